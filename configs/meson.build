@@ -1,0 +1,11 @@
+embedded_examples = custom_target(
+  input: [
+    'dam_break_2d.json',
+    'dam_break_3d.json',
+    'flock_2d.json',
+    'flock_3d.json',
+    'still_tank.json',
+  ],
+  output: 'embedded_examples.c',
+  command: [embed, 'nb_example_files', meson.current_source_dir(), '@OUTPUT@', '@INPUT@'],
+)

@@ -1,0 +1,102 @@
+/* Types that cross between host and device. Both compilers read this file, so the layouts cannot drift. */
+#ifndef NB_ABI_H
+#define NB_ABI_H
+
+#ifdef __OPENCL_VERSION__
+typedef uint NbU32;
+typedef long NbI64;
+typedef ulong NbU64;
+#else
+#include <stdint.h>
+typedef uint32_t NbU32;
+typedef int64_t NbI64;
+typedef uint64_t NbU64;
+#endif
+
+enum { NB_PERIODIC, NB_REFLECT, NB_REMOVE };
+
+/* Particles come in sets. Each is one index range, with a cell table of its own. */
+enum { NB_SOLID, NB_MOBILE, NB_SET_COUNT };
+#define NB_SET_BIT(set) (1U << (set))
+#define NB_ALL_SETS (NB_SET_BIT(NB_SOLID) | NB_SET_BIT(NB_MOBILE))
+
+typedef struct {
+    NbU32 first, count;
+} NbRange;
+
+/* Positions are 64-bit counts of a small unit from the domain's low corner. */
+typedef struct {
+    NbI64 size[3];  /* a power of two on a periodic axis */
+    NbI64 wrap[3];  /* size - 1 on a periodic axis, else all ones */
+    NbI64 slack[3]; /* how far past a removing face a particle may be */
+    float radii_per_unit[3];
+    float units_per_radius[3];
+    float radii_per_length;
+    int boundary[3];
+} NbDeviceSpace;
+
+typedef struct {
+    NbI64 origin[3];
+    NbU64 extent[3];
+    NbU64 cells_per_unit[3]; /* times 2^64 */
+    float cell_size[3];      /* in radii */
+    float cells_per_radius[3];
+    int cells[3];
+    NbU32 cell_count; /* also the number of the extra cell that holds whatever is outside or removed */
+    NbU32 coarse;     /* cells are so large that the low words of two positions can agree by chance */
+    NbU32 unused;
+} NbDeviceGrid;
+
+/* Where to look for neighbors, and how far. */
+typedef struct {
+    NbDeviceGrid grid;
+    float reach;        /* in radii */
+    NbU32 first_mobile; /* lower indices are solid particles */
+    NbU32 has_solids;
+    NbU32 anchor_stride;
+} NbDeviceSearch;
+
+/* A convex piece of a solid, already grown by the guard's margin: a box, or a sphere if it has a radius. */
+typedef struct {
+    NbI64 center[3];
+    NbI64 half_size[3];
+    float radius; /* in radii */
+    NbU32 unused;
+} NbBarrier;
+
+/* Maxima over the mobile particles. Displacement is in radii, since the last rebuild. */
+enum { NB_PEAK_DISPLACEMENT, NB_PEAK_SPEED, NB_PEAK_SCALAR, NB_PEAK_ACCELERATION, NB_PEAK_COUNT };
+
+enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 7 };
+
+/* All that the host reads after a pass that moves particles. */
+typedef struct {
+    NbU32 peak[NB_PEAK_COUNT];   /* the bits of a float that is not negative, which order as integers do */
+    NbU32 fault[NB_FAULT_COUNT]; /* 0, or the complement of the lowest index that has this fault */
+    NbU32 removed;
+} NbReport;
+
+typedef struct {
+    float dt;
+    float peak[NB_PEAK_COUNT];
+    NbU32 barrier_count;
+    NbU32 report_slot;
+} NbDeviceStep;
+
+/* What a pass leaves behind: new positions and velocities, the model's scalar, or a count for output. */
+#define NB_WRITES_MOTION 0
+#define NB_WRITES_SCALAR 1
+#define NB_WRITES_COUNT 2
+
+/* Lists are cut from one pool, in blocks. */
+#define NB_LIST_TILE 32
+#define NB_SCALAR_BLOCK_BYTES (NB_LIST_TILE * 16)
+#define NB_VECTOR_BLOCK_BYTES 32
+
+typedef struct {
+    NbU32 blocks;     /* asked for, whether or not they fit */
+    NbU32 overflowed; /* the pool was too small */
+    NbU32 crowded;    /* a particle has too many neighbors to list */
+} NbListUsage;
+
+#endif

@@ -1,0 +1,81 @@
+/* Builds the Verlet lists. A particle's head is its first block in the pool and its number of batches. */
+
+#define LIST_ARGUMENTS                                                                                       \
+    NbRange range, NbDeviceSpace space, const global int4 *restrict low, const global int4 *restrict high,   \
+        SEARCH_ARGUMENTS, global uint2 *restrict heads, global Batch *restrict pool, uint pool_blocks,       \
+        global NbListUsage *usage
+
+/* Finds all of particle i's candidates, and returns how many batches they fill. */
+INLINE uint find_all(Found *found, FoundStorage storage, const NbDeviceSpace *space,
+                     const NbDeviceSearch *search, SearchArrays arrays, uint i, global NbListUsage *usage) {
+    int4 low = arrays.low[i];
+    uint sets = i < search->first_mobile ? NB_SET_BIT(NB_MOBILE) : NB_ALL_SETS;
+    Scan scan = search_begin(space, search, arrays, position_join(low, arrays.high[i]), sets);
+    if (found_collect(found, storage, &scan, space, search, arrays, i, low.xyz))
+        atomic_or(&usage->crowded, 1);
+    return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;
+}
+
+#define NO_BLOCK UINT_MAX
+
+INLINE uint take_blocks(uint blocks, uint pool_blocks, global NbListUsage *usage) {
+    if (blocks == 0) return 0;
+    uint first = atomic_add(&usage->blocks, blocks);
+    if ((ulong)first + blocks <= pool_blocks) return first;
+    atomic_or(&usage->overflowed, 1);
+    return NO_BLOCK;
+}
+
+#if VECTOR_LOOPS
+
+/* Lists are staged, so that the threads meet at the pool's counter only now and then. */
+#define STAGE_BATCHES (4 * MAX_FOUND / BATCH_SIZE)
+
+GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
+    Batch stage[STAGE_BATCHES + sizeof(FoundStorage) / sizeof(Batch)];
+    uint staged = 0, waiting = 0;
+    FOR_MY_PARTICLES (i, range) {
+        Found found;
+        uint batches = find_all(&found, stage + staged, &space, &search, SEARCH_ARRAYS(low, high), i, usage);
+        heads[i] = (uint2)(staged, batches);
+        staged += batches;
+        waiting++;
+        if (staged < STAGE_BATCHES && left > 1 && i + 1 < range.first + range.count) continue;
+
+        uint block = take_blocks(staged, pool_blocks, usage);
+        if (block != NO_BLOCK) {
+            for (uint k = 0; k < staged; k++) pool[(size_t)block + k] = stage[k];
+            for (uint k = 0; k < waiting; k++) heads[i - k].x += block;
+        }
+        staged = waiting = 0;
+    }
+}
+
+#else
+
+/* A tile of particles shares its blocks, a batch each per block, so that loads and stores coalesce. */
+GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
+    local uint longest[GROUP_SIZE / NB_LIST_TILE], first_block[GROUP_SIZE / NB_LIST_TILE];
+    uint i = range.first + get_global_id(0), tile = get_local_id(0) / NB_LIST_TILE;
+    bool active = get_global_id(0) < range.count, leader = get_local_id(0) % NB_LIST_TILE == 0;
+    if (leader) longest[tile] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    FoundStorage storage;
+    Found found;
+    uint batches =
+        active ? find_all(&found, storage, &space, &search, SEARCH_ARRAYS(low, high), i, usage) : 0;
+    if (batches) atomic_max(&longest[tile], batches);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (leader) first_block[tile] = take_blocks(longest[tile], pool_blocks, usage);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint block = first_block[tile];
+    if (active && block != NO_BLOCK) {
+        heads[i] = (uint2)(block, batches);
+        global Batch *list = LIST_START(pool, block, i);
+        for (uint k = 0; k < batches; k++) list[k * BATCH_STRIDE] = found_take(&found);
+    }
+}
+
+#endif

@@ -1,0 +1,156 @@
+/* The parts of a pass that do not depend on its rule: loading neighbors, exact sums, storing, reporting. */
+
+typedef struct {
+    const global int4 *low;
+    const global float4 *velocity;
+    uint first_mobile;
+} NeighborArrays;
+
+#if VECTOR_LOOPS
+
+typedef uint8 NeighborIndex;
+#define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
+
+/* Eight records of four words become four vectors. This beats the CPUs' gather instructions. */
+#define GATHER(array, j, x, y, z, w)                                                                         \
+    do {                                                                                                     \
+        float8 a = (float8)(as_float4(array[j.s0]), as_float4(array[j.s4]));                                 \
+        float8 b = (float8)(as_float4(array[j.s1]), as_float4(array[j.s5]));                                 \
+        float8 c = (float8)(as_float4(array[j.s2]), as_float4(array[j.s6]));                                 \
+        float8 d = (float8)(as_float4(array[j.s3]), as_float4(array[j.s7]));                                 \
+        float8 ab_low = ((float16)(a, b)).s08194c5d, ab_high = ((float16)(a, b)).s2a3b6e7f;                  \
+        float8 cd_low = ((float16)(c, d)).s08194c5d, cd_high = ((float16)(c, d)).s2a3b6e7f;                  \
+        x = ((float16)(ab_low, cd_low)).s018945cd;                                                           \
+        y = ((float16)(ab_low, cd_low)).s23ab67ef;                                                           \
+        z = ((float16)(ab_high, cd_high)).s018945cd;                                                         \
+        w = ((float16)(ab_high, cd_high)).s23ab67ef;                                                         \
+    } while (0)
+
+INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint8 j) {
+    Neighbor other;
+    float8 x, y, z, species;
+    GATHER(arrays.low, j, x, y, z, species);
+    GATHER(arrays.velocity, j, other.velocity.x, other.velocity.y, other.velocity.z, other.scalar);
+    other.offset = (real3){offsets_along(space, 0, center.x, as_uint8(x)),
+                           offsets_along(space, 1, center.y, as_uint8(y)),
+                           IN_3D(offsets_along(space, 2, center.z, as_uint8(z)))};
+    other.distance_squared = DOT(other.offset, other.offset);
+    other.solid = as_int8(j) < (int)arrays.first_mobile;
+    return other;
+}
+
+INLINE long lanes_total(int8 partial) {
+    long4 four = convert_long4(partial.lo) + convert_long4(partial.hi);
+    long2 two = four.lo + four.hi;
+    return two.x + two.y;
+}
+
+#else
+
+typedef uint NeighborIndex;
+#define FOR_EACH_IN_BATCH(batch, visit) visit(batch.x), visit(batch.y), visit(batch.z), visit(batch.w)
+
+INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint j) {
+    float3 offset = offset_between(space, center, arrays.low[j].xyz);
+    float4 velocity = arrays.velocity[j];
+    return (Neighbor){{offset.x, offset.y, offset.z},
+                      DOT(offset, offset),
+                      {velocity.x, velocity.y, velocity.z},
+                      velocity.w,
+                      j < arrays.first_mobile};
+}
+
+INLINE long lanes_total(int partial) {
+    return partial;
+}
+
+#endif
+
+/* Terms are added as integers, so a sum does not depend on the order of the neighbors. A term is scaled to
+ * below 2^27, so sixteen fit in a 32-bit lane before it is emptied into the 64-bit total. */
+#define TERM_BITS 27
+#define BATCHES_PER_PARTIAL (VECTOR_LOOPS ? 16 : 16 / BATCH_SIZE)
+
+/* The power of two that takes the bound to just under 2^TERM_BITS. */
+INLINE float term_scale(float bound) {
+    int exponent = clamp((as_int(bound) >> 23) - 126, -96, 127);
+    return as_float((127 + TERM_BITS - exponent) << 23);
+}
+
+INLINE float inverse_power_of_two(float scale) {
+    return as_float((254 << 23) - as_int(scale));
+}
+
+INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
+    return (Particle){
+        .velocity = velocity.xyz, .scalar = velocity.w, .fault = NO_FAULT, .index = i, .low = low};
+}
+
+INLINE float displacement_squared(const NbDeviceSpace *space, const global uint *anchors, size_t stride,
+                                  const Particle *self) {
+    const global uint *mine = anchors + self->index;
+    int3 anchor = as_int3((uint3)(mine[0], mine[stride], IN_3D(mine[2 * stride])));
+    float3 offset = offset_between(space, anchor, position_low_words(self->position));
+    /* After a long move the low words may have come full circle. */
+    return self->moved > 16.0f ? self->moved * self->moved : DOT(offset, offset);
+}
+
+INLINE void note_particle(const Particle *self, float displacement, uint4 *peaks, global NbReport *report) {
+    if (self->fault != NO_FAULT) {
+        atomic_max(&report->fault[self->fault], ~self->index);
+    } else if (self->removed) {
+        atomic_inc(&report->removed);
+    } else {
+        float speed = sqrt(DOT(self->velocity, self->velocity));
+        *peaks = max(*peaks, as_uint4((float4)(displacement, speed, fabs(self->scalar), self->acceleration)));
+    }
+}
+
+/* There are two reports, used in turn. A pass clears the next one, which saves a launch. */
+INLINE void publish_peaks(uint4 peaks, local uint *shared, global NbReport *reports, uint slot) {
+    if (get_global_id(0) == 0) reports[1 - slot] = (NbReport){{0}, {0}, 0};
+#if GROUP_SIZE > 1
+    atomic_max(&shared[0], peaks.x);
+    atomic_max(&shared[1], peaks.y);
+    atomic_max(&shared[2], peaks.z);
+    atomic_max(&shared[3], peaks.w);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint me = get_local_id(0);
+    if (me < NB_PEAK_COUNT && shared[me]) atomic_max(&reports[slot].peak[me], shared[me]);
+#else
+    atomic_max(&reports[slot].peak[0], peaks.x);
+    atomic_max(&reports[slot].peak[1], peaks.y);
+    atomic_max(&reports[slot].peak[2], peaks.z);
+    atomic_max(&reports[slot].peak[3], peaks.w);
+#endif
+}
+
+INLINE void clear_shared_peaks(local uint *shared) {
+#if GROUP_SIZE > 1
+    if (get_local_id(0) < NB_PEAK_COUNT) shared[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+}
+
+#define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
+#define PASS_ARGUMENTS                                                                                       \
+    NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params,                                    \
+        const global NbBarrier *restrict barriers, global NbReport *restrict reports,                        \
+        global int *restrict counts, SEARCH_ARGUMENTS, const global uint2 *restrict heads,                   \
+        const global Batch *restrict pool FIELDS(PASS_FIELD_ARGUMENT)
+
+/* Applied to each of a pass's sums by pass.cl. */
+#define SUM_AS_FLOAT(name) float name;
+#define SUM_AS_REAL(name) real name;
+#define SUM_DECLARE_TOTAL(name) long total_##name = 0;
+#define SUM_DECLARE_PARTIAL(name) lanes partial_##name = 0;
+#define SUM_PARTIAL_PARAMETER(name) , lanes *partial_##name
+#define SUM_PARTIAL_ARGUMENT(name) , &partial_##name
+#define SUM_SCALE(name) scale.name = term_scale(scale.name);
+#define SUM_ADD_TERM(name) *partial_##name += within ? to_lanes(terms.name * scale.name) : (lanes)0;
+#define SUM_ADD_PARTIAL(name) total_##name += lanes_total(partial_##name);
+#define SUM_FINISH(name) sums.name = (float)total_##name * inverse_power_of_two(scale.name);
+
+INLINE uint first_of(Batch batch) {
+    return batch.s0;
+}

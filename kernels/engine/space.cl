@@ -1,0 +1,52 @@
+/* Fixed-point positions and the domain's faces.
+ *
+ * Pair loops read only the low 32 bits of a position. Their wrapped difference is exact for nearby particles
+ * anywhere, and is already the nearest image, because a periodic side is 2^k units with k >= 32. */
+
+INLINE long3 position_join(int4 low, int4 high) {
+    return convert_long3(high.xyz) << 32 | convert_long3(as_uint4(low).xyz);
+}
+
+INLINE int3 position_low_words(long3 position) {
+    return as_int3(convert_uint3(position & 0xffffffffL));
+}
+
+INLINE int3 position_high_words(long3 position) {
+    return convert_int3(position >> 32);
+}
+
+/* From one nearby position to another, in radii. */
+INLINE float3 offset_between(const NbDeviceSpace *space, int3 from, int3 to) {
+    return (float3)((float)as_int(as_uint(to.x) - as_uint(from.x)) * space->radii_per_unit[0],
+                    (float)as_int(as_uint(to.y) - as_uint(from.y)) * space->radii_per_unit[1],
+                    IN_3D((float)as_int(as_uint(to.z) - as_uint(from.z)) * space->radii_per_unit[2]));
+}
+
+/* A difference of full positions, taken to the nearest periodic image. */
+INLINE long3 nearest_image(const NbDeviceSpace *space, long3 difference) {
+    long3 wrap = LONG3(space->wrap);
+    long3 half_side = wrap < 0 ? (long3)0 : LONG3(space->size) >> 1;
+    return ((difference + half_side) & wrap) - half_side;
+}
+
+/* Whether the low words alone give the true offset between two positions. */
+INLINE bool low_words_suffice(const NbDeviceSpace *space, long3 a, long3 b) {
+    long3 difference = nearest_image(space, b - a);
+    return all(difference >= INT_MIN && difference <= INT_MAX);
+}
+
+/* Applies one axis's boundary. Returns the factor for that velocity component, or 0 to remove. */
+INLINE float meet_faces(const NbDeviceSpace *space, int axis, long *position) {
+    long size = space->size[axis], x = *position & space->wrap[axis];
+    *position = x;
+    if (x >= 0 && x <= size) return 1.0f;
+    if (space->boundary[axis] == NB_REMOVE) {
+        return x >= -space->slack[axis] && x <= size + space->slack[axis] ? 1.0f : 0.0f;
+    }
+    /* One long move can bounce several times. */
+    long beyond = (x < 0 ? -x : x - size) - 1;
+    bool odd = beyond / size % 2 == 0;
+    long depth = beyond % size + 1;
+    *position = (x < 0) == odd ? depth : size - depth;
+    return odd ? -1.0f : 1.0f;
+}

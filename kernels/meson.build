@@ -1,0 +1,22 @@
+embedded_kernels = custom_target(
+  input: [
+    'engine/abi.h',
+    'engine/census.cl',
+    'engine/common.cl',
+    'engine/grid.cl',
+    'engine/guard.cl',
+    'engine/lists.cl',
+    'engine/particle.cl',
+    'engine/pass.cl',
+    'engine/pass_support.cl',
+    'engine/prefix_sum.cl',
+    'engine/scalar_search.cl',
+    'engine/sort.cl',
+    'engine/space.cl',
+    'engine/vector_search.cl',
+    'models/boids.cl',
+    'models/sph.cl',
+  ],
+  output: 'embedded_kernels.c',
+  command: [embed, 'nb_kernel_files', meson.current_source_dir(), '@OUTPUT@', '@INPUT@'],
+)

@@ -1,0 +1,48 @@
+project(
+  'nbsim',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_XOPEN_SOURCE=700',
+  '-DNB_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-ffp-contract=off', # so that the first particles are the same on every processor
+    '-Wconversion',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wvla',
+    '-Wno-missing-field-initializers', # tables leave out what is zero
+  ),
+  language: 'c',
+)
+
+math = cc.find_library('m', required: false)
+dependencies = [
+  dependency('OpenCL', include_type: 'system'),
+  dependency('libcjson', include_type: 'system'),
+  dependency('hdf5', language: 'c', include_type: 'system'),
+  dependency('threads'),
+  math,
+]
+includes = include_directories('src', 'kernels')
+embed = find_program('scripts/embed.py')
+
+subdir('kernels')
+subdir('configs')
+subdir('src')
+
+# Linked statically, so that the command is one file that can be copied anywhere.
+nbsim = executable(
+  'nbsim',
+  command_sources,
+  include_directories: includes,
+  link_with: libnbsim.get_static_lib(),
+  dependencies: math,
+  install: true,
+)

@@ -1,0 +1,167 @@
+/* libnbsim: particle simulation on OpenCL devices. This is the only public header.
+ *
+ * A function that can fail returns a status and describes the failure in its NbError. The library never
+ * prints or exits. Start option structs from {0}, which means "the defaults". */
+#ifndef NBSIM_H
+#define NBSIM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NBSIM_API __attribute__((visibility("default")))
+
+/* The values are also the exit codes of the nbsim command. */
+typedef enum {
+    NB_OK = 0,
+    NB_RUN_FAILED = 1,   /* the simulation became unstable */
+    NB_BAD_INPUT = 2,    /* in the scenario, a file it names, or an argument */
+    NB_NO_RESOURCES = 3, /* no usable device, or not enough memory */
+    NB_WRITE_FAILED = 4,
+} NbStatus;
+
+typedef struct {
+    char message[2048];
+} NbError;
+
+NBSIM_API const char *nbsim_version(void);
+
+/* ---- Devices ---- */
+
+typedef struct {
+    int index;
+    char name[128];
+    char platform[128];
+    bool is_gpu, is_cpu;
+    int compute_units;
+    uint64_t memory_bytes;
+    uint64_t largest_buffer_bytes;
+} NbDeviceInfo;
+
+#define NB_MAX_DEVICES 100
+
+/* Lists the usable devices. Finding none is a failure, whose message gives the fix. */
+NBSIM_API NbStatus nbsim_list_devices(NbDeviceInfo devices[NB_MAX_DEVICES], int *count, NbError *error);
+
+/* `selector` is "cpu", "gpu", an index or part of a name. NULL means $NBSIM_DEVICE if that is set, else the
+ * best GPU, else the CPU. */
+NBSIM_API NbStatus nbsim_find_device(const char *selector, NbDeviceInfo *device, NbError *error);
+
+/* If this machine has an NVIDIA driver that OpenCL cannot see, how to fix that; else NULL. */
+NBSIM_API const char *nbsim_driver_advice(void);
+
+/* ---- Built-in examples ---- */
+
+typedef struct {
+    char name[64];
+    char description[256];
+    const char *json;
+} NbExample;
+
+/* Returns false once `index` is past the last example. */
+NBSIM_API bool nbsim_example_at(size_t index, NbExample *example);
+NBSIM_API NbStatus nbsim_find_example(const char *name, NbExample *example, NbError *error);
+
+/* ---- Scenarios: checked input with its first particles. No device is needed. ---- */
+
+typedef struct NbScenario NbScenario;
+
+typedef struct {
+    const char *path;            /* the file to read; with `json`, only a name for messages and paths */
+    const char *json;            /* the scenario's text, if it is not to be read from a file */
+    const char *const *settings; /* overrides, each "dotted.path=value" */
+    size_t setting_count;
+    const NbDeviceInfo *device; /* if given, a run too big for it is refused before any particle is made */
+} NbScenarioSource;
+
+typedef struct {
+    const char *model;
+    int dimensions;
+    uint64_t particles;       /* fluid or agents */
+    uint64_t solid_particles; /* walls */
+    uint64_t device_bytes;    /* the least that a run needs */
+    uint64_t list_bytes;      /* an estimate of what neighbor lists add, if there is room for them */
+    double radius;
+    double time_step;             /* at the start */
+    bool adaptive;                /* the time step follows the flow */
+    int64_t steps;                /* an estimate, if the time step adapts and the run ends at a time */
+    const char *constants;        /* what the model derived, as one line */
+    const char *notes;            /* what was left out or adjusted, a line each */
+    const char *output_directory; /* the scenario's own, else out/<file stem> */
+} NbScenarioInfo;
+
+NBSIM_API NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenario, NbError *error);
+NBSIM_API void nbsim_scenario_destroy(NbScenario *scenario);
+
+/* The strings live as long as the scenario. */
+NBSIM_API NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario);
+
+/* ---- Simulations ---- */
+
+typedef struct NbSimulation NbSimulation;
+
+typedef enum {
+    NB_LOOPS_AUTO,   /* $NBSIM_LOOPS if that is set, else whichever suits the device */
+    NB_LOOPS_SCALAR, /* tuned for GPUs */
+    NB_LOOPS_VECTOR, /* tuned for CPUs */
+} NbLoops;
+
+typedef struct {
+    const char *device;           /* as for nbsim_find_device */
+    const char *output_directory; /* NULL: write nothing */
+    bool overwrite;               /* replace a run that is already there */
+    bool force_snapshots;         /* write them even if the scenario turns them off */
+    bool profile;                 /* time every kernel */
+    NbLoops loops;
+} NbRunOptions;
+
+typedef struct {
+    int64_t steps;
+    double time;
+    double fraction; /* of the run that is done, 0 to 1 */
+    uint64_t particles, removed;
+    uint64_t rebuilds;
+    uint64_t snapshots;
+    uint64_t device_bytes; /* the most held at one time */
+    double step_seconds;   /* wall time spent stepping */
+    bool finished;
+} NbProgress;
+
+/* Called before the first step and after each. Return false to stop the run. */
+typedef bool (*NbProgressCallback)(const NbProgress *progress, void *user);
+
+/* Builds the kernels and fills the device. The scenario must outlive the simulation. */
+NBSIM_API NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options,
+                                NbSimulation **simulation, NbError *error);
+NBSIM_API void nbsim_destroy(NbSimulation *simulation);
+
+/* Steps until the end, or until the callback (which may be NULL) says to stop; a later call goes on from
+ * there. When it returns, all files are complete, after a failure too. */
+NBSIM_API NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user,
+                             NbError *error);
+
+NBSIM_API NbProgress nbsim_progress(const NbSimulation *simulation);
+
+/* ---- Measuring ---- */
+
+typedef struct {
+    const char *name;
+    uint64_t launches;
+    double seconds;
+} NbKernelTime;
+
+/* Needs the `profile` option. Returns false once `index` is past the last kernel. */
+NBSIM_API bool nbsim_kernel_time(NbSimulation *simulation, size_t index, NbKernelTime *time);
+
+/* Rebuilds the grid once, without lists, and gives the wall time. The run's results do not change. */
+NBSIM_API NbStatus nbsim_time_grid_build(NbSimulation *simulation, double *seconds, NbError *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

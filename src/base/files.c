@@ -1,0 +1,128 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_TEXT_FILE ((size_t)1 << 32)
+
+static NbStatus make_path(NbPath *path, const char *a, const char *b, const char *c, NbError *error) {
+    int length = snprintf(path->text, sizeof path->text, "%s%s%s", a, b, c);
+    if (length >= 0 && (size_t)length < sizeof path->text) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "the path '%.80s...' is over %d bytes long", path->text,
+                   PATH_MAX - 1);
+}
+
+NbStatus nb_path_join(const char *folder, const char *name, NbPath *path, NbError *error) {
+    if (name[0] == '/' || folder[0] == '\0' || strcmp(folder, ".") == 0) {
+        return make_path(path, name, "", "", error);
+    }
+    return make_path(path, folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name, error);
+}
+
+NbPath nb_path_folder(const char *path) {
+    NbPath folder = {"."};
+    const char *slash = strrchr(path, '/');
+    if (slash)
+        snprintf(folder.text, sizeof folder.text, "%.*s", slash == path ? 1 : (int)(slash - path), path);
+    return folder;
+}
+
+bool nb_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Reads in growing pieces, since a pipe has no size, and stops at the first byte that text cannot hold. */
+static NbStatus read_all(FILE *file, const char *path, char **text, NbError *error) {
+    size_t length = 0;
+    for (size_t capacity = 1 << 16; capacity <= LARGEST_TEXT_FILE; capacity *= 2) {
+        char *grown = realloc(*text, capacity + 1);
+        if (!grown) return nb_fail_memory(error);
+        *text = grown;
+        size_t fresh = fread(grown + length, 1, capacity - length, file);
+        if (ferror(file)) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot read '%s'", path);
+        if (memchr(grown + length, '\0', fresh)) {
+            return nb_fail(error, NB_BAD_INPUT, "'%s' is UTF-16 or not text at all; save it as UTF-8", path);
+        }
+        length += fresh;
+        grown[length] = '\0';
+        if (length < capacity) return NB_OK;
+    }
+    return nb_fail(error, NB_BAD_INPUT, "'%s' is 4 GiB or more, the limit for a text file", path);
+}
+
+NbStatus nb_read_text_file(const char *path, char **text, NbError *error) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
+    char *content = NULL;
+    NbStatus status = read_all(file, path, &content, error);
+    fclose(file);
+    if (status != NB_OK) {
+        free(content);
+        return status;
+    }
+    if (strncmp(content, "\xef\xbb\xbf", 3) == 0) memmove(content, content + 3, strlen(content) - 2);
+    *text = content;
+    return NB_OK;
+}
+
+NbStatus nb_make_folders(const char *path, NbError *error) {
+    NbPath prefix;
+    NB_TRY(make_path(&prefix, path, "/", "", error));
+    for (char *slash = strchr(prefix.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        int reason = mkdir(prefix.text, 0777) == 0 ? 0 : errno;
+        struct stat found;
+        if (stat(prefix.text, &found) != 0 || !S_ISDIR(found.st_mode)) {
+            return nb_fail_os(error, NB_WRITE_FAILED, reason == EEXIST ? ENOTDIR : reason,
+                              "cannot make the folder '%s'", prefix.text);
+        }
+        *slash = '/';
+    }
+    return NB_OK;
+}
+
+NbStatus nb_partial_path(const char *path, NbPath *partial, NbError *error) {
+    return make_path(partial, path, NB_PARTIAL_SUFFIX, "", error);
+}
+
+/* Returns an errno value. Some file systems cannot sync, which is no reason to fail. */
+static int sync_path(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return errno;
+    int reason = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    close(descriptor);
+    return reason;
+}
+
+NbStatus nb_publish(const NbPath *partial, const char *path, NbError *error) {
+    int reason = sync_path(partial->text);
+    if (reason == 0 && rename(partial->text, path) != 0) reason = errno;
+    if (reason == 0) {
+        NbPath folder = nb_path_folder(path);
+        reason = sync_path(folder.text);
+    }
+    if (reason == 0) return NB_OK;
+    unlink(partial->text);
+    return nb_fail_os(error, NB_WRITE_FAILED, reason, "cannot write '%s'", path);
+}
+
+NbStatus nb_write_text_file(const char *folder, const char *name, const NbText *text, NbError *error) {
+    if (text->failed) return nb_fail_memory(error);
+    NbPath path, partial;
+    NB_TRY(nb_path_join(folder, name, &path, error));
+    NB_TRY(nb_partial_path(path.text, &partial, error));
+    FILE *file = fopen(partial.text, "wb");
+    if (!file) return nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot write '%s'", path.text);
+    int reason = fwrite(nb_text_string(text), 1, text->length, file) == text->length ? 0 : errno;
+    if (fclose(file) != 0 && reason == 0) reason = errno;
+    if (reason == 0) return nb_publish(&partial, path.text, error);
+    unlink(partial.text);
+    return nb_fail_os(error, NB_WRITE_FAILED, reason, "cannot write '%s'", path.text);
+}

@@ -1,0 +1,30 @@
+/* Reading whole files, and writing them so that they appear whole or not at all. */
+#pragma once
+
+#include "base/text.h"
+
+#include <limits.h>
+
+#define NB_PARTIAL_SUFFIX ".partial"
+
+typedef struct {
+    char text[PATH_MAX];
+} NbPath;
+
+/* `name` as seen from `folder`; an absolute name stands as it is. */
+NbStatus nb_path_join(const char *folder, const char *name, NbPath *path, NbError *error);
+NbPath nb_path_folder(const char *path);
+bool nb_same_file(const char *a, const char *b);
+
+/* Reads UTF-8 text, less any byte order mark. The caller frees it. */
+NbStatus nb_read_text_file(const char *path, char **text, NbError *error);
+
+NbStatus nb_make_folders(const char *path, NbError *error);
+
+/* Where to write a file that nb_publish will then move to `path`. */
+NbStatus nb_partial_path(const char *path, NbPath *partial, NbError *error);
+
+/* Flushes a partial file to disk and renames it. On failure the partial file is removed. */
+NbStatus nb_publish(const NbPath *partial, const char *path, NbError *error);
+
+NbStatus nb_write_text_file(const char *folder, const char *name, const NbText *text, NbError *error);

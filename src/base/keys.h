@@ -1,0 +1,74 @@
+/* Key tables: one description of each scenario key, which drives reading, checking and writing it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each names the C type that the value is stored as, and what an absent key leaves there. */
+typedef enum {
+    NB_KEY_NUMBER,       /* double; NaN */
+    NB_KEY_INTEGER,      /* int64_t; NB_UNSET */
+    NB_KEY_FLAG,         /* bool; false */
+    NB_KEY_TEXT,         /* const char *; NULL */
+    NB_KEY_CHOICE,       /* int, an index into `choices`; NB_UNSET */
+    NB_KEY_AXIS_CHOICES, /* int[3], from one word or one per axis; NB_UNSET */
+    NB_KEY_CHOICE_SET,   /* unsigned, a bit per choice; 0 */
+    NB_KEY_VECTOR,       /* NbVector; no components */
+    NB_KEY_VECTORS,      /* NbList of double[3]; no items pointer */
+    NB_KEY_OBJECT,       /* the struct of `table`, in place; read as if empty */
+    NB_KEY_OBJECTS,      /* NbList of the struct of `table`; no items pointer */
+    NB_KEY_VARIANT,      /* NbVariant, whose "type" key picks one of `variants`; no values */
+} NbKeyType;
+
+#define NB_UNSET (-1)
+#define NB_LARGEST_INTEGER 9007199254740991.0 /* 2^53 - 1: JSON parsers round beyond it */
+
+typedef struct {
+    double at[3];
+    int components;
+} NbVector;
+
+typedef struct {
+    void *items;
+    size_t count;
+} NbList;
+
+typedef struct {
+    int kind; /* an index into `variants` */
+    void *values;
+} NbVariant;
+
+typedef struct NbTable NbTable;
+
+typedef struct {
+    const char *name;
+    size_t offset;
+    NbKeyType type;
+    bool required;
+    bool above_min;     /* `min` itself is not allowed */
+    bool allows_auto;   /* the word "auto" stands for NaN */
+    const char *preset; /* the default, as JSON */
+    double min, max;    /* for numbers, and for each component of a vector */
+    const char *unit;
+    const char *const *choices; /* ends with NULL */
+    const NbTable *table;
+    const NbTable *const *variants; /* ends with NULL */
+    const char *help;
+} NbKey;
+
+struct NbTable {
+    const char *name;  /* the value of "type", for a variant */
+    const NbKey *keys; /* ends with {0} */
+    size_t size;
+};
+
+/* Starts a table row for a key that is named after the member it fills. */
+#define NB_KEY(Struct, member, kind)                                                                         \
+    .name = #member, .offset = offsetof(Struct, member), .type = NB_KEY_##kind
+
+/* Wide enough for any units, and narrow enough that squares fit in a float. */
+#define NB_LARGEST 1e15
+#define NB_ANY_SIGN .min = -NB_LARGEST, .max = NB_LARGEST
+#define NB_NOT_NEGATIVE .min = 0, .max = NB_LARGEST
+#define NB_POSITIVE .min = 0, .above_min = true, .max = NB_LARGEST

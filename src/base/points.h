@@ -1,0 +1,21 @@
+/* Particles on the host, in the user's coordinates, on their way to the device. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    double position[3];
+    float velocity[3];
+    float scalar; /* the model's own value; NaN until it is known */
+    float depth;  /* below the fluid's surface */
+    int32_t species;
+} NbPoint;
+
+/* Starts as {0}. */
+typedef struct {
+    NbPoint *items;
+    size_t count, capacity;
+} NbPoints;
+
+NbStatus nb_points_add(NbPoints *points, const double position[3], const double velocity[3], NbError *error);
+void nb_points_free(NbPoints *points);

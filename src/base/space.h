@@ -1,0 +1,44 @@
+/* The domain, and the fixed-point coordinates that particles have in it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "engine/abi.h"
+
+typedef struct {
+    int dimensions;
+    NbBox box;
+    int boundary[3];
+    double radius; /* of interaction */
+    double slack;  /* how far past a removing face a particle may be */
+
+    /* Set by nb_space_choose_units. */
+    double unit[3];
+    int64_t size[3];
+} NbSpace;
+
+/* Picks units of 2^-25 to 2^-24 radii, or finer, and refuses a domain that cannot work. */
+NbStatus nb_space_choose_units(NbSpace *space, NbError *error);
+
+static inline bool nb_space_periodic(const NbSpace *space, int axis) {
+    return axis < space->dimensions && space->boundary[axis] == NB_PERIODIC;
+}
+
+static inline double nb_space_side(const NbSpace *space, int axis) {
+    return space->box.max[axis] - space->box.min[axis];
+}
+
+/* The first axis on which a point is beyond a face that is not periodic, or -1. */
+int nb_space_axis_outside(const NbSpace *space, const double point[3]);
+
+/* `to` less `from`, to the nearest periodic image. */
+void nb_space_offset(const NbSpace *space, const double from[3], const double to[3], double offset[3]);
+
+/* A length along an axis, in units. */
+int64_t nb_space_units(const NbSpace *space, int axis, double length);
+
+/* Both directions wrap on a periodic axis, and keep a point that is inside the domain inside it. */
+int64_t nb_space_to_fixed(const NbSpace *space, int axis, double coordinate);
+double nb_space_to_world(const NbSpace *space, int axis, int64_t fixed);
+
+NbDeviceSpace nb_space_for_device(const NbSpace *space);

@@ -1,0 +1,140 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool reserve(NbText *text, size_t needed) {
+    if (needed <= text->capacity) return true;
+    char *grown = realloc(text->data, 2 * needed);
+    if (!grown) return false;
+    text->data = grown;
+    text->capacity = 2 * needed;
+    return true;
+}
+
+void nb_text_add(NbText *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    text->failed = text->failed || length < 0 || !reserve(text, text->length + (size_t)length + 1);
+    if (text->failed) return;
+
+    va_start(arguments, format);
+    vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    text->length += (size_t)length;
+}
+
+const char *nb_text_string(const NbText *text) {
+    return text->data ? text->data : "";
+}
+
+void nb_text_free(NbText *text) {
+    free(text->data);
+    *text = (NbText){0};
+}
+
+static locale_t plain_locale;
+
+static void make_plain_locale(void) {
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+/* A host program may have set a locale with decimal commas. Returns the locale to go back to. */
+static locale_t use_plain_locale(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_plain_locale);
+    return uselocale(plain_locale);
+}
+
+NbShortText nb_number(double value) {
+    locale_t previous = use_plain_locale();
+    NbShortText result;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, value);
+        if (strtod(result.text, NULL) == value) break;
+    }
+    uselocale(previous);
+    return result;
+}
+
+NbShortText nb_point(const double *coordinates, int dimensions) {
+    NbShortText result;
+    if (dimensions == 2) {
+        snprintf(result.text, sizeof result.text, "(%.10g, %.10g)", coordinates[0], coordinates[1]);
+    } else {
+        snprintf(result.text, sizeof result.text, "(%.10g, %.10g, %.10g)", coordinates[0], coordinates[1],
+                 coordinates[2]);
+    }
+    return result;
+}
+
+NbShortText nb_bytes(double bytes) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB"};
+    size_t unit = 0;
+    double scaled = bytes / 1024;
+    for (; scaled >= 1024 && unit + 1 < NB_COUNT(units); unit++) scaled /= 1024;
+    NbShortText result;
+    snprintf(result.text, sizeof result.text, "%.4g %s (%.16g bytes)", scaled, units[unit], ceil(bytes));
+    return result;
+}
+
+bool nb_parse_number(const char *text, double *value) {
+    locale_t previous = use_plain_locale();
+    char *end = NULL;
+    *value = strtod(text, &end);
+    uselocale(previous);
+    return end != text && *end == '\0' && !strpbrk(text, "xX");
+}
+
+enum { LONGEST_WORD = 64 };
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Insertions, deletions, changes and swaps of adjacent letters, ignoring case. */
+static size_t edit_distance(const char *a, const char *b) {
+    size_t rows = strnlen(a, LONGEST_WORD), columns = strnlen(b, LONGEST_WORD);
+    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) cost[i][0] = i;
+    for (size_t j = 0; j <= columns; j++) cost[0][j] = j;
+    for (size_t i = 1; i <= rows; i++) {
+        for (size_t j = 1; j <= columns; j++) {
+            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + differ);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+            }
+        }
+    }
+    return cost[rows][columns];
+}
+
+void nb_suggest(NbSuggestion *suggestion, const char *candidate) {
+    size_t distance = edit_distance(suggestion->word, candidate), length = strlen(suggestion->word);
+    bool contained = length >= 4 && strstr(candidate, suggestion->word);
+    bool close = distance <= 1 + length / 4 || contained;
+    if (close && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}
+
+void nb_americanize(char *word) {
+    static const char *const spellings[][2] = {{"neighbour", "neighbor"}, {"centre", "center"}};
+    for (size_t k = 0; k < NB_COUNT(spellings); k++) {
+        char *found = strstr(word, spellings[k][0]);
+        if (!found) continue;
+        size_t british = strlen(spellings[k][0]), american = strlen(spellings[k][1]);
+        memcpy(found, spellings[k][1], american);
+        memmove(found + american, found + british, strlen(found + british) + 1);
+    }
+}

@@ -1,0 +1,42 @@
+/* Growing strings, numbers as text in any locale, and spelling help. */
+#pragma once
+
+#include "base/error.h"
+
+/* Starts as {0}. Running out of memory sets `failed`, so that a caller need check only once, at the end. */
+typedef struct {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+} NbText;
+
+void nb_text_add(NbText *text, const char *format, ...) NB_PRINTF(2);
+const char *nb_text_string(const NbText *text);
+void nb_text_free(NbText *text);
+
+/* Returned by value, for use as an argument: nb_number(x).text */
+typedef struct {
+    char text[96];
+} NbShortText;
+
+/* The shortest text that reads back as the same double. */
+NbShortText nb_number(double value);
+NbShortText nb_point(const double *coordinates, int dimensions);
+
+/* "1.5 GiB (1610612736 bytes)" */
+NbShortText nb_bytes(double bytes);
+
+/* Reads a whole string as a decimal number, with a point whatever the locale. */
+bool nb_parse_number(const char *text, double *value);
+
+/* Finds the candidate nearest to a misspelled word. Start with {.word = ...} and offer each in turn. */
+typedef struct {
+    const char *word;
+    const char *best; /* NULL if nothing comes close */
+    size_t distance;
+} NbSuggestion;
+
+void nb_suggest(NbSuggestion *suggestion, const char *candidate);
+
+/* Rewrites the British spellings that can occur in a key or a choice. The word never grows. */
+void nb_americanize(char *word);

@@ -1,0 +1,75 @@
+/* The nbsim command: picks a subcommand and runs it. */
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const Command *const commands[] = {&run_command, &check_command, &devices_command, &example_command,
+                                          &bench_command};
+
+static void print_help(FILE *stream) {
+    fprintf(stream, "nbsim simulates fluids (SPH) and flocks (boids) on any GPU or CPU.\n\n"
+                    "Usage: nbsim COMMAND [options]\n\nCommands:\n");
+    for (size_t k = 0; k < COUNT(commands); k++) {
+        fprintf(stream, "  %-7s %-9s  %s\n", commands[k]->name, commands[k]->operands, commands[k]->summary);
+    }
+    fprintf(stream,
+            "\nTo begin:\n"
+            "  nbsim example dam_break_2d > dam.json\n"
+            "  nbsim run dam.json\n\n"
+            "'nbsim COMMAND --help' describes a command, and 'nbsim --version' gives the version.\n"
+            "Exit codes: 0 done; 1 the simulation failed; 2 bad arguments or input; 3 no usable device\n"
+            "or not enough memory; 4 output could not be written; 128 + N stopped by signal N.\n");
+}
+
+static const Command *find_command(const char *name) {
+    for (size_t k = 0; k < COUNT(commands); k++) {
+        if (strcmp(commands[k]->name, name) == 0) return commands[k];
+    }
+    return NULL;
+}
+
+static int execute(const Command *command, int count, char **words) {
+    Arguments arguments;
+    int code = parse_arguments(command, count, words, &arguments);
+    if (code == 0 && arguments.given & OPTION_HELP) {
+        print_command_help(command);
+    } else if (code == 0) {
+        code = command->run(&arguments);
+    }
+    free_arguments(&arguments);
+    return code;
+}
+
+static int dispatch(int count, char **words) {
+    const Command *command = find_command(words[0]);
+    if (command) return execute(command, count - 1, words + 1);
+    if (strcmp(words[0], "--version") == 0) {
+        printf("nbsim %s\n", nbsim_version());
+        return 0;
+    }
+    if (strcmp(words[0], "--help") != 0 && strcmp(words[0], "-h") != 0 && strcmp(words[0], "help") != 0) {
+        report_error(NB_BAD_INPUT, "there is no command '%s'\n", words[0]);
+        print_help(stderr);
+        return NB_BAD_INPUT;
+    }
+    command = count > 1 ? find_command(words[1]) : NULL;
+    if (command) {
+        print_command_help(command);
+    } else {
+        print_help(stdout);
+    }
+    return 0;
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error that can be reported */
+    if (argc < 2) {
+        print_help(stderr);
+        return NB_BAD_INPUT;
+    }
+    int code = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return code;
+    return report_error(NB_WRITE_FAILED, "cannot write to standard output");
+}

@@ -1,0 +1,174 @@
+/* nbsim run, and nbsim check. */
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static volatile sig_atomic_t stop_signal;
+
+static void note_signal(int number) {
+    stop_signal = number;
+}
+
+/* After the device is open, since some drivers install handlers of their own. */
+static void catch_stop_signals(void) {
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDeviceInfo *device) {
+    if (device) {
+        fprintf(stream, "device     %s (%s, %s)\n", device->name, device->is_gpu ? "GPU" : "CPU",
+                bytes_label(device->memory_bytes).text);
+    }
+    fprintf(stream, "model      %s in %dD: %s\n", info->model, info->dimensions, info->constants);
+    fprintf(stream, "particles  %s", count_label(info->particles).text);
+    if (info->solid_particles) fprintf(stream, ", and %s in solids", count_label(info->solid_particles).text);
+    fprintf(stream, "\nmemory     %s", bytes_label(info->device_bytes).text);
+    if (info->list_bytes)
+        fprintf(stream, ", and about %s for neighbor lists", bytes_label(info->list_bytes).text);
+    fprintf(stream,
+            info->adaptive ? "\ntime step  %.4g at first; about %s steps\n" : "\ntime step  %.4g; %s steps\n",
+            info->time_step, count_label((uint64_t)info->steps).text);
+    for (const char *note = info->notes; *note; note += strcspn(note, "\n") + 1) {
+        fprintf(stream, "note       %.*s\n", (int)strcspn(note, "\n"), note);
+    }
+}
+
+static void print_outcome(const NbProgress *progress, const char *folder) {
+    fprintf(stderr, "%s at time %g: %s steps in %s, %s rebuilds, %s of device memory\n",
+            progress->finished ? "finished" : "stopped", progress->time,
+            count_label((uint64_t)progress->steps).text, duration_label(progress->step_seconds).text,
+            count_label(progress->rebuilds).text, bytes_label(progress->device_bytes).text);
+    if (progress->removed) {
+        fprintf(stderr, "%s particles left the domain and were removed\n",
+                count_label(progress->removed).text);
+    }
+    if (progress->snapshots) {
+        fprintf(stderr, "%s snapshots are in %s; in ParaView, open particles.hdf.series\n",
+                count_label(progress->snapshots).text, folder);
+    }
+}
+
+static bool keep_running(const NbProgress *progress, void *bar) {
+    if (bar) progress_show(bar, progress);
+    return !stop_signal;
+}
+
+static bool stop_at_once(const NbProgress *progress, void *user) {
+    (void)progress, (void)user;
+    return false;
+}
+
+/* Bad input is reported before a missing device, and the device's own failure is kept for the caller. */
+typedef struct {
+    NbScenario *scenario;
+    NbDeviceInfo device;
+    NbStatus device_status;
+    NbError device_error;
+} Loaded;
+
+static int load(const Arguments *arguments, Loaded *loaded) {
+    loaded->device_status = nbsim_find_device(arguments->device, &loaded->device, &loaded->device_error);
+    NbScenarioSource source = {.path = arguments->operands[0],
+                               .settings = arguments->settings,
+                               .setting_count = arguments->setting_count,
+                               .device = loaded->device_status == NB_OK ? &loaded->device : NULL};
+    NbError error;
+    return report_status(nbsim_scenario_load(&source, &loaded->scenario, &error), &error);
+}
+
+static NbRunOptions options_of(const Arguments *arguments, const NbScenarioInfo *info) {
+    return (NbRunOptions){.device = arguments->device,
+                          .output_directory = arguments->output ? arguments->output : info->output_directory,
+                          .overwrite = arguments->given & OPTION_OVERWRITE,
+                          .profile = arguments->given & OPTION_PROFILE};
+}
+
+static int simulate(const Arguments *arguments, const Loaded *loaded) {
+    if (loaded->device_status != NB_OK) return report_status(loaded->device_status, &loaded->device_error);
+    bool talks = !(arguments->given & OPTION_QUIET);
+    NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
+    if (talks && !arguments->device && !loaded->device.is_gpu) warn_of_hidden_driver();
+    if (talks) print_overview(stderr, &info, &loaded->device);
+
+    NbRunOptions options = options_of(arguments, &info);
+    NbSimulation *simulation = NULL;
+    NbError error;
+    NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
+    if (status != NB_OK) return report_status(status, &error);
+
+    catch_stop_signals();
+    ProgressBar bar = progress_start();
+    status = nbsim_run(simulation, keep_running, talks ? &bar : NULL, &error);
+    progress_erase(&bar);
+    NbProgress progress = nbsim_progress(simulation);
+    if (talks && status == NB_OK) print_outcome(&progress, options.output_directory);
+    if (options.profile) print_kernel_times(simulation);
+    nbsim_destroy(simulation);
+    return status == NB_OK && !progress.finished ? 128 + stop_signal : report_status(status, &error);
+}
+
+static int inspect(const Arguments *arguments, const Loaded *loaded) {
+    bool has_device = loaded->device_status == NB_OK;
+    if (!has_device && (arguments->device || arguments->output)) {
+        return report_status(loaded->device_status, &loaded->device_error);
+    }
+    if (!has_device) fprintf(stderr, "nbsim: warning: %s\n", loaded->device_error.message);
+    NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
+    print_overview(stdout, &info, has_device ? &loaded->device : NULL);
+    if (!arguments->output) return 0;
+
+    NbRunOptions options = options_of(arguments, &info);
+    options.force_snapshots = true;
+    NbSimulation *simulation = NULL;
+    NbError error;
+    NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
+    if (status == NB_OK) status = nbsim_run(simulation, stop_at_once, NULL, &error);
+    if (status == NB_OK) fprintf(stderr, "the first state is in %s\n", options.output_directory);
+    nbsim_destroy(simulation);
+    return report_status(status, &error);
+}
+
+static int with_scenario(const Arguments *arguments, int (*act)(const Arguments *, const Loaded *)) {
+    Loaded loaded = {0};
+    int code = load(arguments, &loaded);
+    if (code == 0) code = act(arguments, &loaded);
+    nbsim_scenario_destroy(loaded.scenario);
+    return code;
+}
+
+static int run(const Arguments *arguments) {
+    return with_scenario(arguments, simulate);
+}
+
+static int check(const Arguments *arguments) {
+    return with_scenario(arguments, inspect);
+}
+
+const Command run_command = {
+    .name = "run",
+    .operands = "SCENARIO",
+    .summary = "Run a scenario file",
+    .details =
+        "Snapshots, the resolved scenario and summary.json go to out/<the file's stem>, unless --output or\n"
+        "the scenario names another folder. Ctrl-C stops after the current step, and keeps what was "
+        "written.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = OPTION_OUTPUT | OPTION_SET | OPTION_DEVICE | OPTION_OVERWRITE | OPTION_QUIET | OPTION_PROFILE,
+    .run = run,
+};
+
+const Command check_command = {
+    .name = "check",
+    .operands = "SCENARIO",
+    .summary = "Validate a scenario, and print its counts, memory and time step",
+    .details = "With --output it also writes the first state, for a look; only that needs a device.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = OPTION_OUTPUT | OPTION_SET | OPTION_DEVICE | OPTION_OVERWRITE,
+    .run = check,
+};

@@ -1,0 +1,69 @@
+#include "geometry/piece.h"
+
+NbPiece nb_piece_box(const NbSpace *space, NbBox box) {
+    NbPiece piece = {.box = box, .endless[2] = space->dimensions == 2};
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        double period = nb_space_side(space, axis);
+        if (!nb_space_periodic(space, axis) || nb_piece_side(&piece, axis) < period * (1 - 1e-7)) continue;
+        piece.box.max[axis] = box.min[axis] + period;
+        piece.endless[axis] = true;
+    }
+    return piece;
+}
+
+NbPiece nb_piece_sphere(const NbSpace *space, const double center[3], double radius) {
+    NbPiece piece = {.round = true, .endless[2] = space->dimensions == 2};
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        piece.box.min[axis] = center[axis] - radius;
+        piece.box.max[axis] = center[axis] + radius;
+    }
+    return piece;
+}
+
+void nb_piece_center(const NbPiece *piece, double center[3]) {
+    for (int axis = 0; axis < 3; axis++) center[axis] = (piece->box.min[axis] + piece->box.max[axis]) / 2;
+}
+
+double nb_piece_volume(const NbPiece *piece, int dimensions) {
+    if (piece->round) return nb_ball_volume(nb_piece_side(piece, 0) / 2, dimensions);
+    double volume = 1;
+    for (int axis = 0; axis < dimensions; axis++) volume *= nb_piece_side(piece, axis);
+    return volume;
+}
+
+double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const double point[3]) {
+    double center[3], offset[3];
+    nb_piece_center(piece, center);
+    nb_space_offset(space, center, point, offset);
+    if (piece->round) return nb_length(offset) - nb_piece_side(piece, 0) / 2;
+
+    double outside[3] = {0}, farthest = -INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
+        if (piece->endless[axis]) continue;
+        double beyond = fabs(offset[axis]) - nb_piece_side(piece, axis) / 2;
+        if (beyond > 0) outside[axis] = beyond;
+        if (beyond > farthest) farthest = beyond;
+    }
+    return farthest > 0 ? nb_length(outside) : farthest;
+}
+
+double nb_pieces_distance(NbPieces pieces, const NbSpace *space, const double point[3]) {
+    double nearest = INFINITY;
+    for (size_t k = 0; k < pieces.count; k++) {
+        nearest = fmin(nearest, nb_piece_distance(&pieces.items[k], space, point));
+    }
+    return nearest;
+}
+
+NbBarrier nb_piece_barrier(const NbPiece *piece, const NbSpace *space, double margin) {
+    NbBarrier barrier = {0};
+    double center[3];
+    nb_piece_center(piece, center);
+    for (int axis = 0; axis < 3; axis++) {
+        double half = piece->endless[axis] ? INFINITY : nb_piece_side(piece, axis) / 2 + margin;
+        barrier.center[axis] = nb_space_to_fixed(space, axis, center[axis]);
+        barrier.half_size[axis] = nb_space_units(space, axis, half);
+    }
+    if (piece->round) barrier.radius = (float)((nb_piece_side(piece, 0) / 2 + margin) / space->radius);
+    return barrier;
+}

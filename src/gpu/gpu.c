@@ -1,0 +1,100 @@
+/* Opening and closing a device. */
+#include "gpu/opencl.h"
+
+#include "engine/abi.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error) {
+    if (result == CL_SUCCESS) return NB_OK;
+    bool memory = result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY;
+    return nb_fail(error, NB_NO_RESOURCES, "%s failed to %s (OpenCL error %d)%s", gpu->info.name, action,
+                   result, memory ? ": it is out of memory; is another program using it?" : "");
+}
+
+static NbStatus choose_loops(NbLoops asked, bool *vector, NbError *error) {
+    const char *named = getenv("NBSIM_LOOPS");
+    if (asked != NB_LOOPS_AUTO) {
+        *vector = asked == NB_LOOPS_VECTOR;
+    } else if (named && *named) {
+        *vector = strcmp(named, "vector") == 0;
+        if (!*vector && strcmp(named, "scalar") != 0) {
+            return nb_fail(error, NB_BAD_INPUT, "NBSIM_LOOPS is '%s'; expected scalar or vector", named);
+        }
+    }
+    return NB_OK;
+}
+
+static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
+    bool vector = gpu->info.is_cpu && !gpu->info.is_gpu;
+    NB_TRY(choose_loops(loops, &vector, error));
+    if (vector) {
+        gpu->tuning =
+            (NbTuning){true, .group_size = 1, .block_size = 128, .scan_group = 1, .scan_quads = 2048};
+        return NB_OK;
+    }
+    size_t largest = 0;
+    clGetDeviceInfo(gpu->device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
+    unsigned group = 128;
+    while (group > largest && group > NB_LIST_TILE) group /= 2;
+    gpu->tuning =
+        (NbTuning){false, .group_size = group, .block_size = 1, .scan_group = group, .scan_quads = 4};
+    return NB_OK;
+}
+
+static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, NbError *error) {
+    NB_TRY(nb_device_select(options->device, &gpu->device, &gpu->info, error));
+    NB_TRY(tune(gpu, options->loops, error));
+    cl_int result = CL_SUCCESS;
+    gpu->context = clCreateContext(NULL, 1, &gpu->device, NULL, NULL, &result);
+    NB_TRY(nb_opencl_check(gpu, result, "start", error));
+    gpu->profile = options->profile;
+    gpu->queue = clCreateCommandQueue(gpu->context, gpu->device, gpu->profile ? CL_QUEUE_PROFILING_ENABLE : 0,
+                                      &result);
+    return nb_opencl_check(gpu, result, "make a command queue", error);
+}
+
+NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
+    NbGpu *opened = calloc(1, sizeof *opened);
+    if (!opened) return nb_fail_memory(error);
+    NbStatus status = open_device(opened, options, error);
+    if (status == NB_OK) {
+        *gpu = opened;
+    } else {
+        nb_gpu_close(opened);
+    }
+    return status;
+}
+
+void nb_gpu_close(NbGpu *gpu) {
+    if (!gpu) return;
+    if (gpu->queue) clFinish(gpu->queue);
+    nb_gpu_collect_timings(gpu);
+    for (NbKernel *kernel = gpu->kernels, *next = NULL; kernel; kernel = next) {
+        next = kernel->next;
+        if (kernel->kernel) clReleaseKernel(kernel->kernel);
+        free(kernel);
+    }
+    for (NbProgram *program = gpu->programs, *next = NULL; program; program = next) {
+        next = program->next;
+        if (program->program) clReleaseProgram(program->program);
+        free(program);
+    }
+    while (gpu->buffers) nb_buffer_destroy(gpu->buffers);
+    if (gpu->queue) clReleaseCommandQueue(gpu->queue);
+    if (gpu->context) clReleaseContext(gpu->context);
+    free(gpu);
+}
+
+const NbDeviceInfo *nb_gpu_info(const NbGpu *gpu) {
+    return &gpu->info;
+}
+
+const NbTuning *nb_gpu_tuning(const NbGpu *gpu) {
+    return &gpu->tuning;
+}
+
+NbStatus nb_gpu_finish(NbGpu *gpu, NbError *error) {
+    return nb_opencl_check(gpu, clFinish(gpu->queue), "finish its work", error);
+}

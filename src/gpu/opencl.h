@@ -1,0 +1,58 @@
+/* What the files of this folder share. No other folder sees OpenCL's own types. */
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "gpu/gpu.h"
+
+struct NbBuffer {
+    NbGpu *gpu;
+    cl_mem memory;
+    size_t bytes;
+    NbBuffer *next;
+};
+
+struct NbProgram {
+    NbGpu *gpu;
+    cl_program program;
+    NbProgram *next;
+};
+
+struct NbKernel {
+    NbGpu *gpu;
+    cl_kernel kernel;
+    char name[64];
+    uint64_t launches;
+    double seconds;
+    NbKernel *next;
+};
+
+enum { NB_PENDING_TIMINGS = 256 };
+
+struct NbGpu {
+    NbDeviceInfo info;
+    NbTuning tuning;
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    NbBuffer *buffers;
+    NbProgram *programs;
+    NbKernel *kernels;
+    uint64_t bytes, peak_bytes;
+
+    bool profile;
+    struct {
+        NbKernel *kernel;
+        cl_event event;
+    } pending[NB_PENDING_TIMINGS];
+    size_t pending_count;
+};
+
+NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceInfo *info, NbError *error);
+
+/* Turns an OpenCL result into a status. `action` completes "the device failed to ...". */
+NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error);
+
+/* Adds the times of the launches so far to their kernels, waiting for them if need be. */
+void nb_gpu_collect_timings(NbGpu *gpu);

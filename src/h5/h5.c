@@ -1,0 +1,210 @@
+#include "h5/h5.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <hdf5.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct NbH5File {
+    hid_t id;
+    NbPath path, partial;
+    bool failed;
+    int reason; /* errno at the first failure */
+    H5E_auto2_t host_handler;
+    void *host_handler_data;
+};
+
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Every HDF5 result passes through here. Calls on a failed handle fail harmlessly in turn. */
+static hid_t check(NbH5File *file, hid_t result) {
+    if (result < 0 && !file->failed) {
+        file->failed = true;
+        file->reason = errno;
+    }
+    return result;
+}
+
+static hid_t native_type(NbElement element) {
+    switch (element) {
+    case NB_U8: return H5T_NATIVE_UINT8;
+    case NB_I32: return H5T_NATIVE_INT32;
+    case NB_I64: return H5T_NATIVE_INT64;
+    case NB_F32: return H5T_NATIVE_FLOAT;
+    default: return H5T_NATIVE_DOUBLE;
+    }
+}
+
+static NbStatus begin(const char *path, bool writing, NbH5File **opened, NbError *error) {
+    NbH5File start = {0};
+    NB_TRY(nb_path_join("", path, &start.path, error));
+    NB_TRY(nb_partial_path(path, &start.partial, error));
+    NbH5File *file = malloc(sizeof *file);
+    if (!file) return nb_fail_memory(error);
+    *file = start;
+
+    pthread_mutex_lock(&library_lock);
+    H5dont_atexit(); /* after a failed close, HDF5's own clean-up crashes at exit */
+    H5Eget_auto2(H5E_DEFAULT, &file->host_handler, &file->host_handler_data);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 10, 7)
+    H5Pset_file_locking(access, false, true); /* many cluster file systems have no flock */
+#endif
+    errno = 0;
+    file->id = check(file, writing ? H5Fcreate(file->partial.text, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                                   : H5Fopen(path, H5F_ACC_RDONLY, access));
+    H5Pclose(access);
+    *opened = file;
+    return NB_OK;
+}
+
+static void end(NbH5File *file) {
+    if (file->id >= 0) check(file, H5Fclose(file->id));
+    H5Eset_auto2(H5E_DEFAULT, file->host_handler, file->host_handler_data);
+    pthread_mutex_unlock(&library_lock);
+}
+
+NbStatus nb_h5_create(const char *path, NbH5File **file, NbError *error) {
+    return begin(path, true, file, error);
+}
+
+NbStatus nb_h5_publish(NbH5File *file, NbError *error) {
+    end(file);
+    NbStatus status = NB_OK;
+    if (file->failed) {
+        unlink(file->partial.text);
+        status = nb_fail_os(error, NB_WRITE_FAILED, file->reason, "cannot write '%s'", file->path.text);
+    } else {
+        status = nb_publish(&file->partial, file->path.text, error);
+    }
+    free(file);
+    return status;
+}
+
+void nb_h5_add_group(NbH5File *file, const char *path) {
+    hid_t group = check(file, H5Gcreate2(file->id, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    check(file, H5Gclose(group));
+}
+
+void nb_h5_add_link(NbH5File *file, const char *path, const char *target) {
+    check(file, H5Lcreate_soft(target, file->id, path, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+static void add_attribute(NbH5File *file, const char *owner, const char *name, hid_t type, hsize_t count,
+                          const void *data) {
+    hid_t space = check(file, count ? H5Screate_simple(1, &count, NULL) : H5Screate(H5S_SCALAR));
+    hid_t attribute = check(
+        file, H5Acreate_by_name(file->id, owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    check(file, H5Awrite(attribute, type, data));
+    check(file, H5Aclose(attribute));
+    H5Sclose(space);
+}
+
+void nb_h5_add_attribute(NbH5File *file, const char *owner, const char *name, NbElement element, size_t count,
+                         const void *data) {
+    add_attribute(file, owner, name, native_type(element), count, data);
+}
+
+static void add_string(NbH5File *file, const char *owner, const char *name, size_t size, const void *data) {
+    hid_t type = check(file, H5Tcopy(H5T_C_S1));
+    check(file, H5Tset_size(type, size));
+    if (size != H5T_VARIABLE) check(file, H5Tset_strpad(type, H5T_STR_NULLPAD));
+    add_attribute(file, owner, name, type, 0, data);
+    H5Tclose(type);
+}
+
+void nb_h5_add_fixed_text(NbH5File *file, const char *owner, const char *name, const char *text) {
+    add_string(file, owner, name, strlen(text), text);
+}
+
+void nb_h5_add_text(NbH5File *file, const char *owner, const char *name, const char *text) {
+    add_string(file, owner, name, H5T_VARIABLE, &text);
+}
+
+void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
+    enum { CHUNK_ROWS = 1 << 18 };
+    char path[256];
+    snprintf(path, sizeof path, "%s/%s", group, array->name);
+    int rank = array->columns ? 2 : 1;
+    hsize_t shape[] = {array->rows, array->columns};
+    hid_t space = check(file, H5Screate_simple(rank, shape, NULL));
+    hid_t creation = check(file, H5Pcreate(H5P_DATASET_CREATE));
+    check(file, H5Pset_obj_track_times(creation, false)); /* so that equal runs give equal bytes */
+    if (array->compressed && array->rows > 0) {
+        hsize_t chunk[] = {array->rows < CHUNK_ROWS ? array->rows : CHUNK_ROWS, array->columns};
+        check(file, H5Pset_chunk(creation, rank, chunk));
+        check(file, H5Pset_shuffle(creation));
+        check(file, H5Pset_deflate(creation, 1));
+    }
+    hid_t type = native_type(array->element);
+    hid_t set = check(file, H5Dcreate2(file->id, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    if (array->rows > 0) check(file, H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array->data));
+    check(file, H5Dclose(set));
+    H5Pclose(creation);
+    H5Sclose(space);
+    if (array->units) nb_h5_add_text(file, path, "units", array->units);
+}
+
+bool nb_h5_has_signature(const char *path) {
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char start[sizeof signature] = "";
+    FILE *file = fopen(path, "rb");
+    if (!file) return false;
+    bool whole = fread(start, sizeof signature - 1, 1, file) == 1;
+    fclose(file);
+    return whole && strcmp(start, signature) == 0;
+}
+
+NbStatus nb_h5_open(const char *path, NbH5File **file, NbError *error) {
+    NbH5File *opened = NULL;
+    NB_TRY(begin(path, false, &opened, error));
+    if (opened->failed) {
+        nb_h5_close(opened);
+        return nb_fail(error, NB_BAD_INPUT, "cannot open '%s': the HDF5 file is damaged or cut short", path);
+    }
+    *file = opened;
+    return NB_OK;
+}
+
+void nb_h5_close(NbH5File *file) {
+    if (!file) return;
+    end(file);
+    free(file);
+}
+
+bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns) {
+    hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT), space = H5Dget_space(set);
+    int rank = H5Sget_simple_extent_ndims(space);
+    hsize_t shape[2] = {0, 0};
+    bool found = (rank == 1 || rank == 2) && H5Sget_simple_extent_dims(space, shape, NULL) >= 0;
+    H5Sclose(space);
+    H5Dclose(set);
+    *rows = shape[0];
+    *columns = shape[1];
+    return found;
+}
+
+NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error) {
+    hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT);
+    herr_t result = H5Dread(set, native_type(element), H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
+    H5Dclose(set);
+    if (result >= 0) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "cannot read %s in '%s' as numbers", path, file->path.text);
+}
+
+int64_t nb_h5_integer(NbH5File *file, const char *name, int64_t fallback) {
+    hid_t attribute = H5Aopen(file->id, name, H5P_DEFAULT), space = H5Aget_space(attribute);
+    int64_t value = fallback;
+    if (H5Sget_simple_extent_npoints(space) != 1 || H5Aread(attribute, H5T_NATIVE_INT64, &value) < 0) {
+        value = fallback;
+    }
+    H5Sclose(space);
+    H5Aclose(attribute);
+    return value;
+}

@@ -1,0 +1,115 @@
+/* How deep each fluid particle starts, found column by column, so that any filling is in balance. */
+#include "init/stages.h"
+
+#include <stdlib.h>
+
+/* In spacings. Columns are wider than a spacing, so that each holds a part of every lattice that it crosses.
+ */
+#define COLUMN_WIDTH 1.5
+#define LARGEST_GAP 1.75
+
+/* Columns run along the axis nearest to gravity. Gravity along a periodic axis builds no pressure. */
+typedef struct {
+    int axis;
+    double up;    /* 1 or -1 */
+    double slope; /* the share of gravity along the axis */
+} Vertical;
+
+typedef struct {
+    int64_t column[2];
+    double height;
+    size_t point;
+} Entry;
+
+static Vertical find_vertical(const NbScene *scene) {
+    const double *gravity = scene->scale.gravity;
+    Vertical vertical = {0};
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        if (nb_space_periodic(&scene->space, axis) || gravity[axis] == 0) continue;
+        double slope = fabs(gravity[axis]) / nb_length(gravity);
+        if (slope >= vertical.slope) vertical = (Vertical){axis, gravity[axis] < 0 ? 1 : -1, slope};
+    }
+    return vertical;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const Entry *a = left, *b = right;
+    for (int k = 0; k < 2; k++) {
+        if (a->column[k] != b->column[k]) return a->column[k] < b->column[k] ? -1 : 1;
+    }
+    if (a->height != b->height) return a->height > b->height ? -1 : 1;
+    return a->point < b->point ? -1 : 1;
+}
+
+/* Water under a solid is as deep as the water beside it, so the column goes on up through the solid. */
+static double climb_through_solids(const NbScene *scene, Vertical vertical, const NbPoint *from,
+                                   double highest) {
+    double spacing = scene->scale.spacing, height = vertical.up * from->position[vertical.axis];
+    double point[3] = {from->position[0], from->position[1], from->position[2]};
+    while (height + 0.5 * spacing < highest) {
+        point[vertical.axis] = vertical.up * (height + spacing);
+        if (nb_pieces_distance(scene->pieces, &scene->space, point) > 0.49 * spacing) break;
+        height += spacing;
+    }
+    return height;
+}
+
+static void descend_columns(NbScene *scene, Vertical vertical, const Entry *entries, double highest) {
+    NbPoints *points = &scene->points[NB_MOBILE];
+    double spacing = scene->scale.spacing, surface = 0;
+    for (size_t k = 0; k < points->count; k++) {
+        const Entry *entry = &entries[k];
+        NbPoint *point = &points->items[entry->point];
+        bool below_last =
+            k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
+        double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
+        if (entry->height < joins_at) {
+            double top = climb_through_solids(scene, vertical, point, highest);
+            if (top < joins_at) surface = top + 0.5 * spacing;
+        }
+        point->depth = (float)((surface - entry->height) * vertical.slope);
+        scene->facts.depth = fmax(scene->facts.depth, point->depth + 0.5 * spacing * vertical.slope);
+    }
+}
+
+static double bottom_of(const NbBox *box, Vertical vertical) {
+    return vertical.up > 0 ? box->min[vertical.axis] : -box->max[vertical.axis];
+}
+
+/* Water is taken to fall to the floor of the deepest vessel, or else out of the domain. */
+static double floor_height(const NbScene *scene, Vertical vertical) {
+    double lowest = INFINITY, bottom = bottom_of(&scene->space.box, vertical);
+    for (size_t k = 0; k < scene->solids.count; k++) {
+        const NbVariant *shape = &((const NbSolid *)scene->solids.items)[k].shape;
+        NbPiece region = nb_shape_region(shape, &scene->space);
+        if (nb_shape_kind(shape)->walls) lowest = fmin(lowest, bottom_of(&region.box, vertical));
+    }
+    return isinf(lowest) ? bottom : fmax(lowest, bottom);
+}
+
+NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    Vertical vertical = find_vertical(scene);
+    if (vertical.slope == 0 || points->count == 0) return NB_OK;
+    Entry *entries = malloc(points->count * sizeof *entries);
+    if (!entries) return nb_fail_memory(error);
+
+    double spacing = scene->scale.spacing, highest = -INFINITY;
+    for (size_t k = 0; k < points->count; k++) {
+        const double *position = points->items[k].position;
+        entries[k] = (Entry){.height = vertical.up * position[vertical.axis], .point = k};
+        highest = fmax(highest, entries[k].height);
+        for (int across = 0; across < 2; across++) {
+            int axis = (vertical.axis + 1 + across) % 3;
+            /* The shift keeps the columns' edges off the rows of a lattice. */
+            double at = (position[axis] - points->items[0].position[axis]) / (COLUMN_WIDTH * spacing) + 0.1;
+            entries[k].column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
+        }
+    }
+    qsort(entries, points->count, sizeof *entries, compare_entries);
+    descend_columns(scene, vertical, entries, highest);
+    free(entries);
+    scene->facts.fall_height =
+        fmax(highest + 0.5 * spacing - floor_height(scene, vertical), 0) * vertical.slope;
+    return NB_OK;
+}

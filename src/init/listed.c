@@ -1,0 +1,130 @@
+/* Particles that the user lists: in the scenario, a CSV file or a snapshot. */
+#include "init/stages.h"
+
+#include "base/csv.h"
+#include "snapshot/snapshot.h"
+
+#include <stdio.h>
+
+NbStatus nb_listed_plan(const NbGroup *group, double *count, NbError *error) {
+    size_t rows = group->positions.count;
+    if (group->velocities.items && group->velocities.count != rows) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "velocities is a list of %zu; expected %zu, one for each position",
+                       group->velocities.count, rows);
+    }
+    /* A CSV file is not counted ahead: its size already bounds its rows. */
+    if (group->file && nb_h5_has_signature(group->file)) {
+        NbStatus status = nb_snapshot_rows(group->file, &rows, error);
+        if (status != NB_OK) nb_error_prefix(error, "file");
+        NB_TRY(status);
+    }
+    *count = (double)rows;
+    return NB_OK;
+}
+
+/* The message is for the caller to say where the point came from. */
+static NbStatus check_point(const NbScene *scene, const NbPoint *point, NbError *error) {
+    const double *position = point->position;
+    NB_TRY(nb_require_in_domain(&scene->space, position, "the particle at", error));
+    for (int axis = 0; axis < 3; axis++) {
+        if (fabs(position[axis]) <= NB_LARGEST && fabsf(point->velocity[axis]) <= NB_LARGEST) continue;
+        return nb_fail(error, NB_BAD_INPUT, "a value is too large; expected at most %g", NB_LARGEST);
+    }
+    const NbSolid *solid = nb_solid_around(scene, position);
+    if (!solid) return NB_OK;
+    size_t index = (size_t)(solid - (const NbSolid *)scene->solids.items);
+    return nb_fail(error, NB_BAD_INPUT, "the particle at %s is inside %s; move or remove it",
+                   nb_point(position, scene->space.dimensions).text,
+                   nb_item_label("solids", index, solid->name).text);
+}
+
+static NbStatus add_point(NbScene *scene, const double *position, const double *velocity, NbError *error) {
+    NbPoints *points = &scene->points[NB_MOBILE];
+    NB_TRY(nb_points_add(points, position, velocity, error));
+    return check_point(scene, &points->items[points->count - 1], error);
+}
+
+static NbStatus fill_from_scenario(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
+    const double *positions = group->positions.items, *velocities = group->velocities.items;
+    for (size_t row = 0; row < group->positions.count; row++) {
+        NbStatus status =
+            add_point(scene, &positions[3 * row], velocities ? &velocities[3 * row] : NULL, error);
+        if (status != NB_OK) nb_error_prefix(error, "particles.%zu.positions.%zu", index, row);
+        NB_TRY(status);
+    }
+    return NB_OK;
+}
+
+static NbStatus check_columns(const NbCsv *csv, int dimensions, NbError *error) {
+    const char *expected = dimensions == 2 ? "x,y or x,y,vx,vy" : "x,y,z or x,y,z,vx,vy,vz";
+    size_t width = (size_t)dimensions;
+    if (!csv->has_header && csv->columns != width && csv->columns != 2 * width) {
+        return nb_fail(error, NB_BAD_INPUT, "'%s' has %zu columns and no header; a %dD domain needs %s",
+                       csv->path, csv->columns, dimensions, expected);
+    }
+    bool moving = false;
+    for (size_t w = width; w < 2 * width; w++) moving |= csv->column_of[w] >= 0;
+    for (size_t w = 0; w < (moving ? 2 * width : width); w++) {
+        if (csv->column_of[w] >= 0) continue;
+        return nb_fail(error, NB_BAD_INPUT, "'%s' has no column named %s; a %dD domain needs the header %s",
+                       csv->path, csv->wanted[w], dimensions, expected);
+    }
+    return NB_OK;
+}
+
+static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbError *error) {
+    int dimensions = scene->space.dimensions;
+    NB_TRY(check_columns(csv, dimensions, error));
+    for (;;) {
+        double values[NB_CSV_MAX_WANTED], position[3] = {0}, velocity[3] = {0};
+        bool found = false;
+        NB_TRY(nb_csv_next(csv, values, &found, error));
+        if (!found) return NB_OK;
+        for (int axis = 0; axis < dimensions; axis++) {
+            position[axis] = values[axis];
+            velocity[axis] = nb_clamp(values[dimensions + axis], -2 * NB_LARGEST, 2 * NB_LARGEST);
+        }
+        NbStatus status = dimensions == 2 && values[4] != 0
+                              ? nb_fail(error, NB_BAD_INPUT, "z is %g, but the domain is 2D", values[4])
+                              : add_point(scene, position, velocity, error);
+        if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", csv->path, csv->line);
+        NB_TRY(status);
+    }
+}
+
+static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, NbError *error) {
+    static const char *const columns[][7] = {{"x", "y", "vx", "vy", "z"}, {"x", "y", "z", "vx", "vy", "vz"}};
+    NbCsv csv;
+    NbStatus status = nb_csv_open(&csv, group->file, columns[scene->space.dimensions - 2], error);
+    if (status == NB_OK && group->species != NB_UNSET) {
+        status = nb_fail(error, NB_BAD_INPUT, "'%s' is no snapshot, so remove species", group->file);
+    }
+    if (status == NB_OK) status = read_csv_rows(scene, &csv, error);
+    nb_csv_close(&csv);
+    return status;
+}
+
+static NbStatus fill_from_snapshot(NbScene *scene, const NbGroup *group, NbError *error) {
+    NbPoints *points = &scene->points[NB_MOBILE];
+    const NbScalarOutput *source = &scene->scale.scalar_source;
+    NbSnapshotQuery query = {scene->space.dimensions, group->species, source->name, source->offset,
+                             source->factor};
+    size_t first = points->count;
+    NB_TRY(nb_snapshot_read(group->file, &query, points, error));
+    for (size_t k = first; k < points->count; k++) {
+        NbStatus status = check_point(scene, &points->items[k], error);
+        if (status != NB_OK) nb_error_prefix(error, "'%s', row %zu", group->file, k - first);
+        NB_TRY(status);
+    }
+    return NB_OK;
+}
+
+NbStatus nb_listed_fill(NbScene *scene, size_t index, NbError *error) {
+    const NbGroup *group = (const NbGroup *)scene->groups.items + index;
+    if (!group->file) return fill_from_scenario(scene, group, index, error);
+    NbStatus status = nb_h5_has_signature(group->file) ? fill_from_snapshot(scene, group, error)
+                                                       : fill_from_csv(scene, group, error);
+    if (status != NB_OK) nb_error_prefix(error, "particles.%zu.file", index);
+    return status;
+}

@@ -1,0 +1,128 @@
+/* Writing a table's struct as JSON. cJSON's own printer is not used, because it loses digits. */
+#include "json/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// NOLINTBEGIN(misc-no-recursion)
+
+typedef struct {
+    NbText *text;
+    int dimensions, depth;
+} Writer;
+
+static void new_line(Writer *writer, bool after_item) {
+    nb_text_add(writer->text, "%s\n%*s", after_item ? "," : "", 2 * writer->depth, "");
+}
+
+static void write_string(NbText *text, const char *value) {
+    nb_text_add(text, "\"");
+    for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
+        nb_text_add(text, *at < ' ' ? "\\u%04x" : *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    }
+    nb_text_add(text, "\"");
+}
+
+static void write_vector(Writer *writer, const double *vector) {
+    for (int axis = 0; axis < writer->dimensions; axis++) {
+        nb_text_add(writer->text, "%s%s", axis ? ", " : "[", nb_number(vector[axis]).text);
+    }
+    nb_text_add(writer->text, "]");
+}
+
+static void write_axis_choices(Writer *writer, const NbKey *key, const int *choices) {
+    for (int axis = 0; axis < writer->dimensions; axis++) {
+        nb_text_add(writer->text, "%s\"%s\"", axis ? ", " : "[", key->choices[choices[axis]]);
+    }
+    nb_text_add(writer->text, "]");
+}
+
+static void write_choice_set(NbText *text, const NbKey *key, unsigned bits) {
+    nb_text_add(text, "[");
+    for (int k = 0; key->choices[k]; k++) {
+        if (bits >> k & 1) nb_text_add(text, "\"%s\"%s", key->choices[k], bits >> (k + 1) ? ", " : "");
+    }
+    nb_text_add(text, "]");
+}
+
+static void write_object(Writer *writer, const NbTable *table, const void *values);
+
+static void write_list(Writer *writer, const NbKey *key, const NbList *list) {
+    nb_text_add(writer->text, "[");
+    writer->depth++;
+    for (size_t k = 0; k < list->count; k++) {
+        new_line(writer, k > 0);
+        if (key->table) {
+            write_object(writer, key->table, (const char *)list->items + k * key->table->size);
+        } else {
+            write_vector(writer, (const double *)list->items + 3 * k);
+        }
+    }
+    writer->depth--;
+    if (list->count > 0) new_line(writer, false);
+    nb_text_add(writer->text, "]");
+}
+
+static bool is_absent(const NbKey *key, const void *value) {
+    switch (key->type) {
+    case NB_KEY_NUMBER: return isnan(*(const double *)value) && !key->allows_auto;
+    case NB_KEY_INTEGER: return *(const int64_t *)value == NB_UNSET;
+    case NB_KEY_TEXT: return !*(const char *const *)value;
+    case NB_KEY_CHOICE:
+    case NB_KEY_AXIS_CHOICES: return *(const int *)value == NB_UNSET;
+    case NB_KEY_VECTOR: return ((const NbVector *)value)->components == 0;
+    case NB_KEY_VECTORS:
+    case NB_KEY_OBJECTS: return !((const NbList *)value)->items;
+    case NB_KEY_VARIANT: return !((const NbVariant *)value)->values;
+    default: return false;
+    }
+}
+
+static void write_value(Writer *writer, const NbKey *key, const void *value) {
+    NbText *text = writer->text;
+    const double *number = value;
+    const NbVariant *variant = value;
+    switch (key->type) {
+    case NB_KEY_NUMBER: nb_text_add(text, "%s", isnan(*number) ? "\"auto\"" : nb_number(*number).text); break;
+    case NB_KEY_INTEGER: nb_text_add(text, "%" PRId64, *(const int64_t *)value); break;
+    case NB_KEY_FLAG: nb_text_add(text, "%s", *(const bool *)value ? "true" : "false"); break;
+    case NB_KEY_TEXT: write_string(text, *(const char *const *)value); break;
+    case NB_KEY_CHOICE: write_string(text, key->choices[*(const int *)value]); break;
+    case NB_KEY_AXIS_CHOICES: write_axis_choices(writer, key, value); break;
+    case NB_KEY_CHOICE_SET: write_choice_set(text, key, *(const unsigned *)value); break;
+    case NB_KEY_VECTOR: write_vector(writer, ((const NbVector *)value)->at); break;
+    case NB_KEY_VECTORS:
+    case NB_KEY_OBJECTS: write_list(writer, key, value); break;
+    case NB_KEY_OBJECT: write_object(writer, key->table, value); break;
+    case NB_KEY_VARIANT: write_object(writer, key->variants[variant->kind], variant->values); break;
+    }
+}
+
+static void write_object(Writer *writer, const NbTable *table, const void *values) {
+    nb_text_add(writer->text, "{");
+    writer->depth++;
+    bool any = table->name != NULL;
+    if (any) {
+        new_line(writer, false);
+        nb_text_add(writer->text, "\"type\": \"%s\"", table->name);
+    }
+    for (const NbKey *key = table->keys; key->name; key++) {
+        const void *value = (const char *)values + key->offset;
+        if (is_absent(key, value)) continue;
+        new_line(writer, any);
+        nb_text_add(writer->text, "\"%s\": ", key->name);
+        write_value(writer, key, value);
+        any = true;
+    }
+    writer->depth--;
+    new_line(writer, false);
+    nb_text_add(writer->text, "}");
+}
+
+// NOLINTEND(misc-no-recursion)
+
+void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions) {
+    Writer writer = {text, dimensions, 0};
+    write_object(&writer, table, values);
+    nb_text_add(text, "\n");
+}

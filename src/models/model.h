@@ -1,0 +1,90 @@
+/* A model is tables and a few formulas. The engine owns every loop; see docs/architecture.md. */
+#pragma once
+
+#include "base/keys.h"
+#include "base/space.h"
+#include "base/text.h"
+
+/* One sweep of a pair rule over a set. Its functions are <name>_bounds, <name>_pair and <name>_update. */
+typedef struct {
+    const char *name;
+    const char *const *sums; /* ends with NULL */
+    int over;                /* the set that is updated */
+    unsigned with;           /* the sets whose particles are its neighbors */
+    int writes;              /* one of NB_WRITES_* */
+} NbPass;
+
+/* A reason for a kernel to stop the run. Kernels see the name as FAULT_<name>. */
+typedef struct {
+    const char *name;
+    const char *problem; /* completes "particle 7 ..." */
+} NbFault;
+
+/* An array in the snapshots: offset + factor * the particle's scalar. */
+typedef struct {
+    const char *name, *units;
+    double offset, factor;
+} NbScalarOutput;
+
+/* What placing the particles needs to know of the model. */
+typedef struct {
+    double radius;
+    double spacing; /* 0 for agents; otherwise the particles are a fluid, on a lattice */
+    double gravity[3];
+    NbScalarOutput scalar_source; /* the array of a snapshot that restores the scalar, if it has a name */
+} NbModelScale;
+
+/* What a model may derive its constants from. */
+typedef struct {
+    double top_speed;
+    double depth;       /* of the deepest fluid */
+    double fall_height; /* from the highest fluid to the floor */
+} NbSceneFacts;
+
+enum { NB_MAX_PARAMS = 32, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
+
+typedef struct {
+    /* The members of the kernels' Params struct. */
+    const char *param_names[NB_MAX_PARAMS];
+    float params[NB_MAX_PARAMS];
+    size_t param_count;
+
+    NbScalarOutput outputs[NB_MAX_SCALAR_OUTPUTS];
+    size_t output_count;
+    double scalar_per_depth; /* gives the scalar's first value */
+    char summary[200];       /* for the user */
+} NbModelSetup;
+
+typedef struct {
+    NbTable table; /* first, so that a variant's table is also its model */
+    const char *kernel_file;
+    const NbPass *passes;  /* in the order of a step; ends with {0} */
+    const NbFault *faults; /* ends with {0} */
+    int default_boundary;
+    bool si_units;
+    const char *stability_advice;
+
+    /* Checks keys against each other, and fills the defaults that need no particles. */
+    NbStatus (*resolve)(void *keys, int dimensions, NbModelScale *scale, NbError *error);
+
+    /* Fills the remaining defaults, and the setup. */
+    NbStatus (*derive)(void *keys, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                       NbError *error);
+
+    /* The largest safe step, from the NB_PEAK_* values. NULL if the user must give one. */
+    double (*stable_step)(const void *keys, const float *peaks);
+} NbModel;
+
+/* The registry, as the variants of the "model" key. */
+extern const NbTable *const nb_model_tables[];
+
+static inline const NbModel *nb_model_of(const NbVariant *variant) {
+    return (const NbModel *)nb_model_tables[variant->kind];
+}
+
+static inline void nb_setup_param(NbModelSetup *setup, const char *name, double value) {
+    setup->param_names[setup->param_count] = name;
+    setup->params[setup->param_count++] = (float)value;
+}
+
+#define NB_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -1,0 +1,138 @@
+#include "neighbors/grid.h"
+
+#include "base/embedded.h"
+
+/* After the cells come the one for whatever is outside, and the end of that. */
+enum { EXTRA_ENTRIES = 2 };
+
+static size_t tile_entries(const NbGrid *grid) {
+    const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
+    return (size_t)4 * tuning->scan_group * tuning->scan_quads;
+}
+
+static size_t tiles_for(const NbGrid *grid, size_t cells) {
+    return (cells + EXTRA_ENTRIES + tile_entries(grid) - 1) / tile_entries(grid);
+}
+
+static size_t zone_bytes(size_t cells) {
+    return (cells / 32 + 1) * sizeof(uint32_t);
+}
+
+size_t nb_grid_bytes(size_t capacity, size_t most_cells, int dimensions, bool has_solids) {
+    size_t per_particle = (size_t)dimensions * sizeof(uint32_t) + 2 * sizeof(uint64_t);
+    size_t table = most_cells * sizeof(uint32_t);
+    return capacity * per_particle + (has_solids ? 2 * table + zone_bytes(most_cells) : table);
+}
+
+void nb_grid_add_search_source(NbText *source, const NbTuning *tuning) {
+    nb_add_kernel_file(source, "engine/grid.cl");
+    nb_add_kernel_file(source, tuning->vector_loops ? "engine/vector_search.cl" : "engine/scalar_search.cl");
+}
+
+void nb_grid_add_sort_source(NbText *source) {
+    nb_add_kernel_file(source, "engine/prefix_sum.cl");
+    nb_add_kernel_file(source, "engine/sort.cl");
+}
+
+static NbStatus create_buffers(NbGrid *grid, size_t most_cells, NbError *error) {
+    size_t capacity = grid->store->capacity, tiles = tiles_for(grid, most_cells);
+    size_t table = tiles * tile_entries(grid) * sizeof(uint32_t);
+    bool has_solids = grid->store->set[NB_SOLID].count > 0;
+    const struct {
+        NbBuffer **buffer;
+        size_t bytes;
+    } wanted[] = {{&grid->cells[NB_MOBILE], table},
+                  {&grid->cells[NB_SOLID], has_solids ? table : 0},
+                  {&grid->wall_zone, has_solids ? zone_bytes(most_cells) : 0},
+                  {&grid->anchors, capacity * (size_t)grid->space->dimensions * sizeof(uint32_t)},
+                  {&grid->slots, capacity * sizeof(uint64_t)},
+                  {&grid->ids_by_cell, capacity * sizeof(uint64_t)},
+                  {&grid->tile_totals, tiles * sizeof(uint32_t)}};
+    for (size_t k = 0; k < NB_COUNT(wanted); k++) {
+        NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
+    }
+    return NB_OK;
+}
+
+#define KERNEL(name)                                                                                         \
+    { #name, &grid->name }
+
+NbStatus nb_grid_create(NbGrid *grid, NbProgram *program, size_t most_cells, NbError *error) {
+    const struct {
+        const char *name;
+        NbKernel **kernel;
+    } wanted[] = {KERNEL(count_cells), KERNEL(total_tiles), KERNEL(scan_totals),   KERNEL(scan_tiles),
+                  KERNEL(scatter_ids), KERNEL(reorder),     KERNEL(mark_wall_zone)};
+    for (size_t k = 0; k < NB_COUNT(wanted); k++) {
+        NB_TRY(nb_kernel_find(program, wanted[k].name, wanted[k].kernel, error));
+    }
+    return create_buffers(grid, most_cells, error);
+}
+
+static NbStatus prefix_sum(NbGrid *grid, NbBuffer *values, uint32_t tiles, uint32_t base, NbError *error) {
+    size_t group = nb_gpu_tuning(grid->gpu)->scan_group;
+    NbArguments per_tile = {{NB_BUFFER(values), NB_BUFFER(grid->tile_totals)}};
+    NbArguments totals = {{NB_BUFFER(grid->tile_totals), NB_VALUE(tiles), NB_VALUE(base)}};
+    NB_TRY(nb_kernel_launch(grid->total_tiles, tiles, group, &per_tile, error));
+    NB_TRY(nb_kernel_launch(grid->scan_totals, 1, group, &totals, error));
+    return nb_kernel_launch(grid->scan_tiles, tiles, group, &per_tile, error);
+}
+
+/* Leaves the sorted particles in the twins. */
+static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
+    NbRange range = grid->store->set[set];
+    NbBuffer *const *field = grid->store->field, *cells = grid->cells[set];
+    uint32_t tiles = (uint32_t)tiles_for(grid, grid->layout.cell_count);
+    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
+
+    NB_TRY(nb_buffer_clear(cells, tiles * tile_entries(grid) * sizeof(uint32_t), error));
+    NbArguments count = {{NB_VALUE(range), NB_VALUE(grid->layout), NB_BUFFER(field[NB_FIELD_low]),
+                          NB_BUFFER(field[NB_FIELD_high]), NB_BUFFER(cells), NB_BUFFER(grid->slots)}};
+    NB_TRY(nb_kernel_launch_over(grid->count_cells, range.count, &count, error));
+    NB_TRY(prefix_sum(grid, cells, tiles, range.first, error));
+    NbArguments scatter = {{NB_VALUE(range), NB_BUFFER(field[NB_FIELD_id]), NB_BUFFER(cells),
+                            NB_BUFFER(grid->slots), NB_BUFFER(grid->ids_by_cell)}};
+    NB_TRY(nb_kernel_launch_over(grid->scatter_ids, range.count, &scatter, error));
+    NbArguments reorder = {{NB_VALUE(range), NB_VALUE(grid->layout.cell_count), NB_BUFFER(cells),
+                            NB_BUFFER(grid->slots), NB_BUFFER(grid->ids_by_cell), NB_BUFFER(grid->anchors),
+                            NB_VALUE(anchor_stride)}};
+    nb_store_add_arguments(grid->store, &reorder);
+    return nb_kernel_launch_over(grid->reorder, range.count, &reorder, error);
+}
+
+NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double reach, NbError *error) {
+    grid->layout = *layout;
+    NbRange solids = grid->store->set[NB_SOLID];
+    if (solids.count == 0) return NB_OK;
+    NB_TRY(sort_set(grid, NB_SOLID, error));
+    NB_TRY(nb_store_adopt_twins(grid->store, solids, error));
+
+    NbDeviceSpace space = nb_space_for_device(grid->space);
+    NbDeviceSearch search = nb_grid_search(grid, reach);
+    NbBuffer *const *field = grid->store->field;
+    NbArguments mark = {{NB_VALUE(solids), NB_VALUE(space), NB_VALUE(search), NB_BUFFER(field[NB_FIELD_low]),
+                         NB_BUFFER(field[NB_FIELD_high]), NB_BUFFER(grid->wall_zone)}};
+    NB_TRY(nb_buffer_clear(grid->wall_zone, zone_bytes(layout->cell_count), error));
+    return nb_kernel_launch_over(grid->mark_wall_zone, solids.count, &mark, error);
+}
+
+NbStatus nb_grid_sort_mobile(NbGrid *grid, NbError *error) {
+    NB_TRY(sort_set(grid, NB_MOBILE, error));
+    for (int field = 0; field < NB_FIELD_COUNT; field++) nb_store_swap(grid->store, field);
+    return NB_OK;
+}
+
+NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach) {
+    const NbStore *store = grid->store;
+    return (NbDeviceSearch){grid->layout, nb_grid_safe_reach(&grid->layout, reach),
+                            store->set[NB_MOBILE].first, store->set[NB_SOLID].count > 0,
+                            (uint32_t)store->capacity};
+}
+
+void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments) {
+    nb_arguments_add(arguments, NB_VALUE(*search));
+    nb_arguments_add(arguments, NB_BUFFER(grid->anchors));
+    nb_arguments_add(arguments, NB_BUFFER(grid->cells[NB_SOLID]));
+    nb_arguments_add(arguments, NB_BUFFER(grid->cells[NB_MOBILE]));
+    nb_arguments_add(arguments, NB_BUFFER(grid->wall_zone));
+}

@@ -1,0 +1,61 @@
+#include "particles/frame.h"
+
+#include <stdlib.h>
+
+#define FIELD_BYTES(kernel_type, name, type, width) sizeof(type[width]),
+
+size_t nb_field_bytes(int field) {
+    static const size_t bytes[] = {NB_FIELDS(FIELD_BYTES)};
+    return bytes[field];
+}
+
+size_t nb_frame_bytes_per_particle(void) {
+    size_t bytes = 0;
+    for (int field = 0; field < NB_FIELD_COUNT; field++) bytes += nb_field_bytes(field);
+    return bytes;
+}
+
+NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error) {
+    if (count > frame->capacity) {
+        nb_frame_free(frame);
+        for (int field = 0; field < NB_FIELD_COUNT; field++) {
+            frame->field[field] = malloc(count * nb_field_bytes(field));
+            if (!frame->field[field]) return nb_fail_memory(error);
+        }
+        frame->capacity = count;
+    }
+    frame->count = count;
+    return NB_OK;
+}
+
+void nb_frame_free(NbFrame *frame) {
+    for (int field = 0; field < NB_FIELD_COUNT; field++) free(frame->field[field]);
+    *frame = (NbFrame){0};
+}
+
+NbStatus nb_frame_from_points(NbFrame *frame, const NbSpace *space, const NbPoints *points, NbError *error) {
+    NB_TRY(nb_frame_resize(frame, points->count, error));
+    for (size_t k = 0; k < points->count; k++) {
+        const NbPoint *point = &points->items[k];
+        for (int axis = 0; axis < 3; axis++) {
+            uint64_t fixed = (uint64_t)nb_space_to_fixed(space, axis, point->position[axis]);
+            frame->low[k][axis] = (int32_t)(uint32_t)fixed;
+            frame->high[k][axis] = (int32_t)(uint32_t)(fixed >> 32);
+            frame->velocity[k][axis] = point->velocity[axis];
+        }
+        frame->low[k][3] = point->species;
+        frame->high[k][3] = 0;
+        frame->velocity[k][3] = isnan(point->scalar) ? 0 : point->scalar;
+        frame->id[k][0] = k;
+    }
+    return NB_OK;
+}
+
+void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]) {
+    position[2] = 0;
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        uint64_t fixed =
+            (uint64_t)(uint32_t)frame->high[index][axis] << 32 | (uint32_t)frame->low[index][axis];
+        position[axis] = nb_space_to_world(space, axis, (int64_t)fixed);
+    }
+}

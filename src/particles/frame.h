@@ -1,0 +1,58 @@
+/* A set of particles on the host, laid out as on the device: one array per field. */
+#pragma once
+
+#include "base/points.h"
+#include "base/space.h"
+
+/* X(the kernels' type, name, the host's type, values per particle). Buffers, transfers, the sort and the
+ * kernels' arguments all follow from this table.
+ *
+ *   low       the low words of the position, then the species
+ *   high      the high words, then whether the particle has been removed
+ *   velocity  the velocity, then the model's scalar */
+#define NB_FIELDS(X)                                                                                         \
+    X(int4, low, int32_t, 4)                                                                                 \
+    X(int4, high, int32_t, 4)                                                                                \
+    X(float4, velocity, float, 4)                                                                            \
+    X(ulong, id, uint64_t, 1)
+
+#define NB_FIELD_INDEX(kernel_type, name, type, width) NB_FIELD_##name,
+enum { NB_FIELDS(NB_FIELD_INDEX) NB_FIELD_COUNT };
+
+#define NB_FIELD_MEMBER(kernel_type, name, type, width) type(*name)[width];
+
+/* Starts as {0}. */
+typedef struct {
+    size_t count, capacity;
+    union {
+        struct {
+            NB_FIELDS(NB_FIELD_MEMBER)
+        };
+        void *field[NB_FIELD_COUNT];
+    };
+} NbFrame;
+
+/* Of one particle's value. */
+size_t nb_field_bytes(int field);
+size_t nb_frame_bytes_per_particle(void);
+
+/* Sets the count. What the frame held is lost. */
+NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error);
+void nb_frame_free(NbFrame *frame);
+
+/* Ids are the points' indices. */
+NbStatus nb_frame_from_points(NbFrame *frame, const NbSpace *space, const NbPoints *points, NbError *error);
+
+void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]);
+
+static inline int32_t nb_frame_species(const NbFrame *frame, size_t index) {
+    return frame->low[index][3];
+}
+
+static inline bool nb_frame_removed(const NbFrame *frame, size_t index) {
+    return frame->high[index][3] != 0;
+}
+
+static inline float nb_frame_scalar(const NbFrame *frame, size_t index) {
+    return frame->velocity[index][3];
+}

@@ -1,0 +1,89 @@
+#include "particles/store.h"
+
+#include "base/embedded.h"
+
+/* Searches read whole vectors, past the last particle. */
+enum { PADDING = 8 };
+
+/* A tile of the lists never holds particles of two sets. */
+static size_t first_mobile(size_t solid_count) {
+    return (solid_count + NB_LIST_TILE - 1) / NB_LIST_TILE * NB_LIST_TILE;
+}
+
+size_t nb_store_capacity(size_t solid_count, size_t mobile_count) {
+    return first_mobile(solid_count) + mobile_count + PADDING;
+}
+
+size_t nb_store_bytes(size_t capacity) {
+    return 2 * capacity * nb_frame_bytes_per_particle();
+}
+
+static NbStatus write_set(NbStore *store, int set, const NbFrame *frame, NbError *error) {
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        size_t size = nb_field_bytes(field);
+        NB_TRY(nb_buffer_write(store->field[field], store->set[set].first * size, frame->count * size,
+                               frame->field[field], error));
+    }
+    return NB_OK;
+}
+
+NbStatus nb_store_create(NbStore *store, NbGpu *gpu, const NbSpace *space,
+                         const NbPoints points[NB_SET_COUNT], NbError *error) {
+    size_t solids = points[NB_SOLID].count, mobile = points[NB_MOBILE].count;
+    *store = (NbStore){.set = {{0, (uint32_t)solids}, {(uint32_t)first_mobile(solids), (uint32_t)mobile}},
+                       .capacity = nb_store_capacity(solids, mobile)};
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        size_t bytes = store->capacity * nb_field_bytes(field);
+        NB_TRY(nb_buffer_create(gpu, bytes, &store->field[field], error));
+        NB_TRY(nb_buffer_create(gpu, bytes, &store->twin[field], error));
+    }
+    NbFrame frame = {0};
+    NbStatus status = NB_OK;
+    for (int set = 0; set < NB_SET_COUNT && status == NB_OK; set++) {
+        status = nb_frame_from_points(&frame, space, &points[set], error);
+        if (status == NB_OK) status = write_set(store, set, &frame, error);
+    }
+    nb_frame_free(&frame);
+    return status;
+}
+
+NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error) {
+    NB_TRY(nb_frame_resize(frame, range.count, error));
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        size_t size = nb_field_bytes(field);
+        NB_TRY(nb_buffer_read(store->field[field], range.first * size, range.count * size,
+                              frame->field[field], error));
+    }
+    return NB_OK;
+}
+
+void nb_store_swap(NbStore *store, int field) {
+    NbBuffer *old = store->field[field];
+    store->field[field] = store->twin[field];
+    store->twin[field] = old;
+}
+
+NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error) {
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        size_t size = nb_field_bytes(field);
+        NB_TRY(nb_buffer_copy(store->twin[field], store->field[field], range.first * size, range.count * size,
+                              error));
+    }
+    return NB_OK;
+}
+
+void nb_store_add_arguments(const NbStore *store, NbArguments *arguments) {
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        nb_arguments_add(arguments, NB_BUFFER(store->field[field]));
+        nb_arguments_add(arguments, NB_BUFFER(store->twin[field]));
+    }
+}
+
+#define FIELD_TEXT(kernel_type, name, type, width) " X(" #kernel_type ", " #name ")"
+
+void nb_store_begin_source(NbText *source, int dimensions) {
+    nb_text_add(source, "#define DIMENSIONS %d\n#define FIELDS(X)%s\n", dimensions, NB_FIELDS(FIELD_TEXT));
+    nb_add_kernel_file(source, "engine/abi.h");
+    nb_add_kernel_file(source, "engine/common.cl");
+    nb_add_kernel_file(source, "engine/space.cl");
+}

@@ -1,0 +1,37 @@
+/* All particles on the device: the solid set, then the mobile one.
+ *
+ * Every field has a twin, which a kernel writes while it reads the field; then the two are swapped. Solids
+ * take no part in most swaps, so their range is kept equal in both. */
+#pragma once
+
+#include "gpu/gpu.h"
+#include "particles/frame.h"
+
+typedef struct {
+    NbRange set[NB_SET_COUNT];
+    size_t capacity; /* of every per-particle buffer, padding included */
+    NbBuffer *field[NB_FIELD_COUNT], *twin[NB_FIELD_COUNT];
+} NbStore;
+
+/* Indices must fit a signed 32-bit lane, with their padding. */
+#define NB_MAX_PARTICLES 2e9
+
+size_t nb_store_capacity(size_t solid_count, size_t mobile_count);
+size_t nb_store_bytes(size_t capacity);
+
+/* The buffers belong to the device, so there is nothing to destroy. */
+NbStatus nb_store_create(NbStore *store, NbGpu *gpu, const NbSpace *space,
+                         const NbPoints points[NB_SET_COUNT], NbError *error);
+
+NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
+
+void nb_store_swap(NbStore *store, int field);
+
+/* Copies a range of every twin over its field. */
+NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error);
+
+/* Adds each field and its twin, in the order of the kernels' FIELDS(X). */
+void nb_store_add_arguments(const NbStore *store, NbArguments *arguments);
+
+/* Starts a program: DIMENSIONS, FIELDS(X) and the engine's basic files. */
+void nb_store_begin_source(NbText *source, int dimensions);

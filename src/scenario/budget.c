@@ -1,0 +1,48 @@
+#include "scenario/budget.h"
+
+#include <unistd.h>
+
+double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
+    NbSearchPlan plan = nb_scenario_search_plan(scenario);
+    size_t each =
+        nb_store_bytes(1) + (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
+    return (counts[NB_SOLID] + counts[NB_MOBILE]) * (double)each +
+           nb_search_bytes(&plan, counts[NB_SOLID], counts[NB_MOBILE]);
+}
+
+/* The first particles, a copy of the device's, and a snapshot's rows. */
+static double host_bytes(double particles) {
+    return particles * (double)(sizeof(NbPoint) + 2 * nb_frame_bytes_per_particle());
+}
+
+static NbStatus check_sizes(double particles, double bytes, const NbDeviceInfo *device, NbError *error) {
+    if (device && bytes > (double)nb_device_usable_bytes(device)) {
+        return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
+                       nb_bytes((double)nb_device_usable_bytes(device)).text);
+    }
+    if (device && particles * (double)nb_field_bytes(NB_FIELD_low) > (double)device->largest_buffer_bytes) {
+        return nb_fail(error, NB_NO_RESOURCES, "%s allows only %s in one array", device->name,
+                       nb_bytes((double)device->largest_buffer_bytes).text);
+    }
+    if (particles > NB_MAX_PARTICLES) {
+        return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles", NB_MAX_PARTICLES);
+    }
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double on_host = host_bytes(particles) + (device && device->is_cpu ? bytes : 0);
+    if (memory > 0 && on_host > memory) {
+        return nb_fail(error, NB_NO_RESOURCES, "they need %s of this machine's own, which has %s",
+                       nb_bytes(on_host).text, nb_bytes(memory).text);
+    }
+    return NB_OK;
+}
+
+NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],
+                         const NbDeviceInfo *device, NbError *error) {
+    double particles = counts[NB_SOLID] + counts[NB_MOBILE], bytes = nb_budget_device_bytes(scenario, counts);
+    NbError limit;
+    if (check_sizes(particles, bytes, device, &limit) == NB_OK) return NB_OK;
+    return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory; %s. %s", particles,
+                   nb_bytes(bytes).text, limit.message,
+                   nb_scene_is_fluid(&scenario->scene) ? "Raise model.spacing, or make the scene smaller"
+                                                       : "Lower the groups' counts");
+}

@@ -1,0 +1,11 @@
+/* The memory that a run needs, known before any of it is taken. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+/* Without lists, which a run can do without. */
+double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]);
+
+/* Refuses a run that is too big for this machine or, unless it is NULL, for the device. */
+NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],
+                         const NbDeviceInfo *device, NbError *error);

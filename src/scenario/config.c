@@ -1,0 +1,58 @@
+#include "scenario/config.h"
+
+#include "base/version.h"
+#include "init/scene.h"
+
+static const char *const boundaries[] = {
+    [NB_PERIODIC] = "periodic", [NB_REFLECT] = "reflect", [NB_REMOVE] = "remove", NULL};
+
+static const NbKey domain_keys[] = {
+    {NB_KEY(NbDomain, min, VECTOR), .required = true, NB_ANY_SIGN,
+     .help = "the low corner, as 2 or 3 numbers"},
+    {NB_KEY(NbDomain, max, VECTOR), .required = true, NB_ANY_SIGN, .help = "the high corner"},
+    {NB_KEY(NbDomain, boundary, AXIS_CHOICES), .choices = boundaries, .help = "what happens at the faces"},
+    {0}};
+
+static const NbKey time_keys[] = {
+    {NB_KEY(NbTimeOptions, steps, INTEGER), .max = NB_LARGEST_INTEGER, .help = "the number of steps to take"},
+    {NB_KEY(NbTimeOptions, end, NUMBER), NB_NOT_NEGATIVE, .help = "the time to stop at"},
+    {NB_KEY(NbTimeOptions, dt, NUMBER), .allows_auto = true, .min = 1e-30, .max = NB_LARGEST,
+     .help = "the time step"},
+    {0}};
+
+static const NbKey output_keys[] = {
+    {NB_KEY(NbOutputOptions, directory, TEXT), .help = "the output folder"},
+    {NB_KEY(NbOutputOptions, snapshots, FLAG), .preset = "true", .help = "whether to write any"},
+    {NB_KEY(NbOutputOptions, every, INTEGER), .min = 1, .max = NB_LARGEST_INTEGER,
+     .help = "steps between snapshots"},
+    {NB_KEY(NbOutputOptions, interval, NUMBER), .min = 1e-30, .max = NB_LARGEST,
+     .help = "time between snapshots"},
+    {NB_KEY(NbOutputOptions, fields, CHOICE_SET), .choices = NB_NAMES("neighbors"),
+     .help = "optional arrays"},
+    {0}};
+
+static const NbTable domain_table = {NULL, domain_keys, sizeof(NbDomain)};
+static const NbTable time_table = {NULL, time_keys, sizeof(NbTimeOptions)};
+static const NbTable output_table = {NULL, output_keys, sizeof(NbOutputOptions)};
+
+/* The domain comes before every other vector, since it sets the number of dimensions. */
+static const NbKey keys[] = {
+    {"$schema", offsetof(NbConfig, schema), NB_KEY_TEXT, .help = "for editors"},
+    {NB_KEY(NbConfig, version, INTEGER), .preset = "1", .min = 1, .max = NB_FORMAT_VERSION,
+     .help = "the version of this format"},
+    {NB_KEY(NbConfig, description, TEXT), .help = "free text"},
+    {NB_KEY(NbConfig, seed, INTEGER), .preset = "1", .max = NB_LARGEST_INTEGER, .help = "the random seed"},
+    {NB_KEY(NbConfig, domain, OBJECT), .required = true, .table = &domain_table,
+     .help = "where particles live, such as {\"min\": [0, 0], \"max\": [1, 1]}"},
+    {NB_KEY(NbConfig, model, VARIANT), .required = true, .variants = nb_model_tables,
+     .help = "the physics, such as {\"type\": \"sph\", \"spacing\": 0.01}"},
+    {NB_KEY(NbConfig, particles, OBJECTS), .required = true, .table = &nb_group_table,
+     .help = "a list of groups, such as [{\"count\": 1000}]"},
+    {NB_KEY(NbConfig, solids, OBJECTS), .table = &nb_solid_table, .help = "walls and obstacles"},
+    {NB_KEY(NbConfig, time, OBJECT), .required = true, .table = &time_table,
+     .help = "how long to run, such as {\"end\": 1}"},
+    {NB_KEY(NbConfig, output, OBJECT), .table = &output_table, .help = "what to write"},
+    {NB_KEY(NbConfig, neighbors, OBJECT), .table = &nb_search_table, .help = "how to search"},
+    {0}};
+
+const NbTable nb_config_table = {NULL, keys, sizeof(NbConfig)};

@@ -1,0 +1,40 @@
+/* A scenario's keys, as read. docs/scenario.md describes them. */
+#pragma once
+
+#include "base/keys.h"
+#include "neighbors/schedule.h"
+
+typedef struct {
+    NbVector min, max;
+    int boundary[3];
+} NbDomain;
+
+typedef struct {
+    int64_t steps;
+    double end;
+    double dt; /* NaN for an automatic step */
+} NbTimeOptions;
+
+/* Bits of `fields`. */
+enum { NB_OUTPUT_NEIGHBORS = 1 };
+
+typedef struct {
+    const char *directory;
+    bool snapshots;
+    int64_t every;
+    double interval;
+    unsigned fields;
+} NbOutputOptions;
+
+typedef struct {
+    const char *schema, *description;
+    int64_t version, seed;
+    NbDomain domain;
+    NbVariant model;
+    NbList particles, solids;
+    NbTimeOptions time;
+    NbOutputOptions output;
+    NbSearchOptions neighbors;
+} NbConfig;
+
+extern const NbTable nb_config_table;

@@ -1,0 +1,46 @@
+/* What follows from a loaded scenario. */
+#include "scenario/scenario.h"
+
+#include "base/files.h"
+#include "scenario/budget.h"
+
+NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
+    return (NbSearchPlan){&scenario->scene.space, scenario->config.neighbors, scenario->scene.crowding};
+}
+
+double nb_scenario_time_step(const NbScenario *scenario, const float *peak) {
+    const NbConfig *config = &scenario->config;
+    return isnan(config->time.dt) ? scenario->model->stable_step(config->model.values, peak)
+                                  : config->time.dt;
+}
+
+bool nb_scenario_reads_file(const NbScenario *scenario, const char *path) {
+    for (size_t k = 0; k < scenario->config.particles.count; k++) {
+        const NbGroup *group = (const NbGroup *)scenario->config.particles.items + k;
+        if (group->file && nb_same_file(group->file, path)) return true;
+    }
+    return scenario->path && nb_same_file(scenario->path, path);
+}
+
+NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
+    const NbScene *scene = &scenario->scene;
+    const NbTimeOptions *time = &scenario->config.time;
+    double counts[NB_SET_COUNT] = {(double)scene->points[NB_SOLID].count,
+                                   (double)scene->points[NB_MOBILE].count};
+    double dt = nb_scenario_time_step(scenario, scenario->peak);
+    NbSearchPlan plan = nb_scenario_search_plan(scenario);
+    return (NbScenarioInfo){
+        .model = scenario->model->table.name,
+        .dimensions = scene->space.dimensions,
+        .particles = scene->points[NB_MOBILE].count,
+        .solid_particles = scene->points[NB_SOLID].count,
+        .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
+        .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),
+        .radius = scene->space.radius,
+        .time_step = dt,
+        .adaptive = isnan(time->dt),
+        .steps = time->steps != NB_UNSET ? time->steps : (int64_t)fmin(ceil(time->end / dt - 1e-6), 1e18),
+        .constants = scenario->setup.summary,
+        .notes = nb_text_string(&scene->notes),
+        .output_directory = scenario->output_directory};
+}

@@ -1,0 +1,24 @@
+/* A checked scenario with its first particles. It does not change once it is loaded. */
+#pragma once
+
+#include "init/scene.h"
+#include "neighbors/search.h"
+#include "scenario/config.h"
+
+struct NbScenario {
+    const char *path; /* NULL if it was given as text */
+    const char *output_directory;
+    NbConfig config; /* with every default filled in, and absolute paths */
+    const NbModel *model;
+    NbModelSetup setup;
+    NbScene scene;
+    float peak[NB_PEAK_COUNT]; /* of the first state */
+    NbArena arena;
+};
+
+NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario);
+
+/* The step that the scenario asks for, given the particles' NB_PEAK_* values. */
+double nb_scenario_time_step(const NbScenario *scenario, const float *peak);
+
+bool nb_scenario_reads_file(const NbScenario *scenario, const char *path);

@@ -1,0 +1,122 @@
+#include "sim/writer.h"
+
+#include "sim/folder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ENGINE_ARRAYS = 5, MOST_ARRAYS = ENGINE_ARRAYS + NB_MAX_SCALAR_OUTPUTS };
+
+/* A snapshot in the making. */
+typedef struct {
+    uint32_t *order; /* each row's index in the frame */
+    size_t rows;
+    NbArray arrays[MOST_ARRAYS];
+    size_t array_count;
+    NbArena arena;
+} Table;
+
+static bool order_by_id(Table *table, const NbFrame *frame) {
+    size_t ids = 0;
+    for (size_t k = 0; k < frame->count; k++) ids = frame->id[k][0] < ids ? ids : frame->id[k][0] + 1;
+    table->order = nb_arena_allocate(&table->arena, ids, sizeof *table->order);
+    if (!table->order) return false;
+    for (size_t k = 0; k < frame->count; k++) {
+        if (!nb_frame_removed(frame, k)) table->order[frame->id[k][0]] = (uint32_t)k + 1;
+    }
+    for (size_t id = 0; id < ids; id++) {
+        if (table->order[id]) table->order[table->rows++] = table->order[id] - 1;
+    }
+    return true;
+}
+
+static void *add_array(Table *table, const char *name, NbElement element, size_t columns, const char *units) {
+    size_t bytes = element == NB_I64 || element == NB_F64 ? 8 : 4;
+    void *data = nb_arena_allocate(&table->arena, table->rows, (columns ? columns : 1) * bytes);
+    table->arrays[table->array_count++] = (NbArray){name, element, table->rows, columns, data, units, false};
+    return data;
+}
+
+static bool add_motion(Table *table, const NbScenario *scenario, const NbFrame *frame) {
+    bool si = scenario->model->si_units;
+    int64_t *id = add_array(table, "id", NB_I64, 0, NULL);
+    double *position = add_array(table, "position", NB_F64, 3, si ? "m" : "length");
+    float *velocity = add_array(table, "velocity", NB_F32, 3, si ? "m/s" : "length/time");
+    int32_t *species = add_array(table, "species", NB_I32, 0, NULL);
+    if (!id || !position || !velocity || !species) return false;
+    for (size_t row = 0; row < table->rows; row++) {
+        size_t k = table->order[row];
+        id[row] = (int64_t)frame->id[k][0];
+        nb_frame_position(frame, &scenario->scene.space, k, &position[3 * row]);
+        memcpy(&velocity[3 * row], frame->velocity[k], 3 * sizeof *velocity);
+        species[row] = nb_frame_species(frame, k);
+    }
+    return true;
+}
+
+static bool add_scalars(Table *table, const NbModelSetup *setup, const NbFrame *frame) {
+    for (size_t k = 0; k < setup->output_count; k++) {
+        const NbScalarOutput *output = &setup->outputs[k];
+        float *values = add_array(table, output->name, NB_F32, 0, output->units);
+        if (!values) return false;
+        for (size_t row = 0; row < table->rows; row++) {
+            values[row] =
+                (float)(output->offset + output->factor * nb_frame_scalar(frame, table->order[row]));
+        }
+    }
+    return true;
+}
+
+static bool add_neighbors(Table *table, const NbWriterJob *job) {
+    if (!job->neighbors || job->set != NB_MOBILE) return true;
+    int32_t *counts = add_array(table, "neighbors", NB_I32, 0, NULL);
+    for (size_t row = 0; counts && row < table->rows; row++) counts[row] = job->neighbors[table->order[row]];
+    return counts != NULL;
+}
+
+static void *write_job(void *argument) {
+    NbWriter *writer = argument;
+    const NbWriterJob *job = &writer->job;
+    const NbScenario *scenario = writer->scenario;
+    Table table = {0};
+    bool whole = order_by_id(&table, &job->frame) && add_motion(&table, scenario, &job->frame) &&
+                 add_scalars(&table, &scenario->setup, &job->frame) && add_neighbors(&table, job);
+    NbSnapshot snapshot = {job->time,  job->step,    scenario->scene.space.dimensions,
+                           table.rows, table.arrays, table.array_count};
+    writer->status = whole ? nb_series_add(&writer->series[job->set], &snapshot, &writer->error)
+                           : nb_fail_memory(&writer->error);
+    nb_arena_free(&table.arena);
+    atomic_store(&writer->failed, writer->status != NB_OK);
+    return NULL;
+}
+
+NbStatus nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder, NbError *error) {
+    writer->scenario = scenario;
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        writer->series[set] = (NbSeries){.folder = folder, .stem = nb_set_stems[set]};
+    }
+    if (!(scenario->config.output.fields & NB_OUTPUT_NEIGHBORS)) return NB_OK;
+    writer->job.neighbors =
+        calloc(scenario->scene.points[NB_MOBILE].count + 1, sizeof *writer->job.neighbors);
+    return writer->job.neighbors ? NB_OK : nb_fail_memory(error);
+}
+
+void nb_writer_destroy(NbWriter *writer) {
+    NbError ignored;
+    nb_writer_wait(writer, &ignored);
+    for (int set = 0; set < NB_SET_COUNT; set++) nb_series_free(&writer->series[set]);
+    nb_frame_free(&writer->job.frame);
+    free(writer->job.neighbors);
+}
+
+void nb_writer_start(NbWriter *writer) {
+    writer->running = pthread_create(&writer->thread, NULL, write_job, writer) == 0;
+    if (!writer->running) write_job(writer);
+}
+
+NbStatus nb_writer_wait(NbWriter *writer, NbError *error) {
+    if (writer->running) pthread_join(writer->thread, NULL);
+    writer->running = false;
+    if (writer->status != NB_OK) *error = writer->error;
+    return writer->status;
+}

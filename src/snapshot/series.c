@@ -1,0 +1,42 @@
+#include "snapshot/series.h"
+
+#include "base/files.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define SNAPSHOT_SUFFIX ".hdf" /* the only one that ParaView 5.11 takes */
+#define INDEX_SUFFIX SNAPSHOT_SUFFIX ".series"
+
+enum { DIGITS = 6 };
+
+NbStatus nb_series_add(NbSeries *series, const NbSnapshot *snapshot, NbError *error) {
+    char name[64];
+    snprintf(name, sizeof name, "%s_%0*zu" SNAPSHOT_SUFFIX, series->stem, DIGITS, series->count);
+    NbPath path;
+    NB_TRY(nb_path_join(series->folder, name, &path, error));
+    NB_TRY(nb_snapshot_write(path.text, snapshot, error));
+    nb_text_add(&series->entries, "%s    {\"name\": \"%s\", \"time\": %s}", series->count ? ",\n" : "", name,
+                nb_number(snapshot->time).text);
+    series->count++;
+
+    NbText index = {.failed = series->entries.failed};
+    nb_text_add(&index, "{\n  \"file-series-version\": \"1.0\",\n  \"files\": [\n%s\n  ]\n}\n",
+                nb_text_string(&series->entries));
+    snprintf(name, sizeof name, "%s" INDEX_SUFFIX, series->stem);
+    NbStatus status = nb_write_text_file(series->folder, name, &index, error);
+    nb_text_free(&index);
+    return status;
+}
+
+void nb_series_free(NbSeries *series) {
+    nb_text_free(&series->entries);
+}
+
+bool nb_series_owns(const char *stem, const char *name) {
+    if (strncmp(name, stem, strlen(stem)) != 0) return false;
+    const char *rest = name + strlen(stem);
+    if (*rest != '_') return strcmp(rest, INDEX_SUFFIX) == 0;
+    size_t digits = strspn(rest + 1, "0123456789");
+    return digits >= DIGITS && strcmp(rest + 1 + digits, SNAPSHOT_SUFFIX) == 0;
+}

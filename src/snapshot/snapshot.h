@@ -1,0 +1,31 @@
+/* Snapshot files, in the layout of docs/output.md. */
+#pragma once
+
+#include "base/points.h"
+#include "h5/h5.h"
+
+typedef struct {
+    double time;
+    int64_t step;
+    int dimensions;
+    size_t rows;
+    const NbArray *arrays; /* one of them is named "position" */
+    size_t array_count;
+} NbSnapshot;
+
+NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError *error);
+
+/* Which particles to take from a snapshot, and how. */
+typedef struct {
+    int dimensions;
+    int64_t species; /* negative for all */
+
+    /* If the file has this array, a point's scalar is (value - offset) / factor. May be NULL. */
+    const char *scalar_name;
+    double scalar_offset, scalar_factor;
+} NbSnapshotQuery;
+
+NbStatus nb_snapshot_rows(const char *path, size_t *rows, NbError *error);
+
+/* Appends to `points`. Every value read is finite. */
+NbStatus nb_snapshot_read(const char *path, const NbSnapshotQuery *query, NbPoints *points, NbError *error);

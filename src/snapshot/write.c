@@ -1,0 +1,73 @@
+#include "snapshot/snapshot.h"
+
+#include "base/version.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_integer(NbH5File *file, const char *name, int64_t value) {
+    nb_h5_add_attribute(file, "/", name, NB_I64, 0, &value);
+}
+
+static void add_vtk_count(NbH5File *file, const char *name, size_t value) {
+    int64_t count = (int64_t)value;
+    nb_h5_add_array(file, "/VTKHDF", &(NbArray){name, NB_I64, .rows = 1, .data = &count});
+}
+
+/* One vertex cell per particle: ParaView draws nothing without cells, and filters a poly-vertex as a whole.
+ * With no particles it wants one empty cell. */
+static void add_vtk_cells(NbH5File *file, size_t rows, int32_t *numbers, uint8_t *types) {
+    size_t cells = rows > 0 ? rows : 1;
+    for (size_t k = 0; k <= cells; k++) numbers[k] = rows > 0 ? (int32_t)k : 0;
+    memset(types, rows > 0, cells);
+    add_vtk_count(file, "NumberOfPoints", rows);
+    add_vtk_count(file, "NumberOfConnectivityIds", rows);
+    add_vtk_count(file, "NumberOfCells", cells);
+    const NbArray arrays[] = {{"Connectivity", NB_I32, .rows = rows, .data = numbers, .compressed = true},
+                              {"Offsets", NB_I32, .rows = cells + 1, .data = numbers, .compressed = true},
+                              {"Types", NB_U8, .rows = cells, .data = types, .compressed = true}};
+    for (size_t k = 0; k < NB_COUNT(arrays); k++) nb_h5_add_array(file, "/VTKHDF", &arrays[k]);
+}
+
+/* Soft links, since hard ones would hide /particles from h5py's visit(). */
+static void add_vtk_view(NbH5File *file, const NbSnapshot *snapshot) {
+    nb_h5_add_group(file, "/VTKHDF");
+    nb_h5_add_attribute(file, "/VTKHDF", "Version", NB_I64, 2, (const int64_t[]){1, 0});
+    nb_h5_add_fixed_text(file, "/VTKHDF", "Type", "UnstructuredGrid");
+    nb_h5_add_group(file, "/VTKHDF/FieldData");
+    nb_h5_add_array(file, "/VTKHDF/FieldData",
+                    &(NbArray){"time", NB_F64, .rows = 1, .data = &snapshot->time});
+    nb_h5_add_group(file, "/VTKHDF/PointData");
+    for (size_t k = 0; k < snapshot->array_count; k++) {
+        const char *name = snapshot->arrays[k].name;
+        char link[128], target[128];
+        snprintf(link, sizeof link, "/VTKHDF/PointData/%s", name);
+        snprintf(target, sizeof target, "/particles/%s", name);
+        nb_h5_add_link(file, strcmp(name, "position") == 0 ? "/VTKHDF/Points" : link, target);
+    }
+}
+
+NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError *error) {
+    int32_t *numbers = malloc((snapshot->rows + 2) * sizeof *numbers);
+    uint8_t *types = malloc(snapshot->rows + 1);
+    NbH5File *file = NULL;
+    NbStatus status = numbers && types ? nb_h5_create(path, &file, error) : nb_fail_memory(error);
+    if (status == NB_OK) {
+        nb_h5_add_attribute(file, "/", "time", NB_F64, 0, &snapshot->time);
+        add_integer(file, "step", snapshot->step);
+        add_integer(file, "format_version", NB_FORMAT_VERSION);
+        add_integer(file, "dimensions", snapshot->dimensions);
+        nb_h5_add_text(file, "/", "nbsim_version", nbsim_version());
+        nb_h5_add_group(file, "/particles");
+        for (size_t k = 0; k < snapshot->array_count; k++) {
+            nb_h5_add_array(file, "/particles", &snapshot->arrays[k]);
+        }
+        add_vtk_view(file, snapshot);
+        add_vtk_cells(file, snapshot->rows, numbers, types);
+        status = nb_h5_publish(file, error);
+    }
+    free(numbers);
+    free(types);
+    return status;
+}
