@@ -22,6 +22,7 @@ library_sources = files(
   'init/groups.c',
   'init/lattice.c',
   'init/listed.c',
+  'init/packing.c',
   'init/scene.c',
   'init/solids.c',
   'json/document.c',

@@ -58,8 +58,9 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         self->fault = NB_FAULT_POSITION;
         return;
     }
-    long x = self->position.x + (long)rint(units.x), y = self->position.y + (long)rint(units.y);
-    long z = IN_3D(self->position.z + (long)rint(units.z));
+    units += copysign((float3)0.5f, units); /* so that truncating rounds */
+    long x = self->position.x + (long)units.x, y = self->position.y + (long)units.y;
+    long z = IN_3D(self->position.z + (long)units.z);
     float3 turn = (float3)(meet_faces(space, 0, &x), meet_faces(space, 1, &y),
                            DIMENSIONS == 3 ? meet_faces(space, 2, &z) : 1.0f);
     self->position = (long3)(x, y, z);

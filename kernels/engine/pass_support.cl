@@ -11,29 +11,26 @@ typedef struct {
 typedef uint8 NeighborIndex;
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
 
+typedef struct {
+    uint8 x, y, z, w;
+} Columns;
+
 /* Eight records of four words become four vectors. This beats the CPUs' gather instructions. */
-#define GATHER(array, j, x, y, z, w)                                                                         \
-    do {                                                                                                     \
-        float8 a = (float8)(as_float4(array[j.s0]), as_float4(array[j.s4]));                                 \
-        float8 b = (float8)(as_float4(array[j.s1]), as_float4(array[j.s5]));                                 \
-        float8 c = (float8)(as_float4(array[j.s2]), as_float4(array[j.s6]));                                 \
-        float8 d = (float8)(as_float4(array[j.s3]), as_float4(array[j.s7]));                                 \
-        float8 ab_low = ((float16)(a, b)).s08194c5d, ab_high = ((float16)(a, b)).s2a3b6e7f;                  \
-        float8 cd_low = ((float16)(c, d)).s08194c5d, cd_high = ((float16)(c, d)).s2a3b6e7f;                  \
-        x = ((float16)(ab_low, cd_low)).s018945cd;                                                           \
-        y = ((float16)(ab_low, cd_low)).s23ab67ef;                                                           \
-        z = ((float16)(ab_high, cd_high)).s018945cd;                                                         \
-        w = ((float16)(ab_high, cd_high)).s23ab67ef;                                                         \
-    } while (0)
+INLINE Columns gather(const global uint4 *records, uint8 j) {
+    uint16 ab = (uint16)(records[j.s0], records[j.s4], records[j.s1], records[j.s5]);
+    uint16 cd = (uint16)(records[j.s2], records[j.s6], records[j.s3], records[j.s7]);
+    uint16 xy = (uint16)(ab.s08194c5d, cd.s08194c5d), zw = (uint16)(ab.s2a3b6e7f, cd.s2a3b6e7f);
+    return (Columns){xy.s018945cd, xy.s23ab67ef, zw.s018945cd, zw.s23ab67ef};
+}
 
 INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint8 j) {
+    Columns low = gather((const global uint4 *)arrays.low, j);
+    Columns motion = gather((const global uint4 *)arrays.velocity, j);
     Neighbor other;
-    float8 x, y, z, species;
-    GATHER(arrays.low, j, x, y, z, species);
-    GATHER(arrays.velocity, j, other.velocity.x, other.velocity.y, other.velocity.z, other.scalar);
-    other.offset = (real3){offsets_along(space, 0, center.x, as_uint8(x)),
-                           offsets_along(space, 1, center.y, as_uint8(y)),
-                           IN_3D(offsets_along(space, 2, center.z, as_uint8(z)))};
+    other.velocity = (real3){as_float8(motion.x), as_float8(motion.y), as_float8(motion.z)};
+    other.scalar = as_float8(motion.w);
+    other.offset = (real3){offsets_along(space, 0, center.x, low.x), offsets_along(space, 1, center.y, low.y),
+                           IN_3D(offsets_along(space, 2, center.z, low.z))};
     other.distance_squared = DOT(other.offset, other.offset);
     other.solid = as_int8(j) < (int)arrays.first_mobile;
     return other;

@@ -10,7 +10,7 @@ typedef uint4 Batch;
 #define LIST_START(pool, block, i) ((pool) + (size_t)(block)*NB_LIST_TILE + (i) % NB_LIST_TILE)
 
 /* A run is a first index and a mask, whose highest bit stands for that index. */
-typedef uint2 FoundStorage[MAX_RUNS + 1];
+typedef uint2 FoundStorage[MAX_RUNS + BATCH_SIZE];
 
 typedef struct {
     uint2 *runs;
@@ -52,14 +52,14 @@ INLINE bool found_collect(Found *found, uint2 *storage, Scan *scan, const NbDevi
         if (mask) storage[runs++] = (uint2)(first, mask);
         hits += popcount(mask);
     }
-    storage[runs] = (uint2)(i, 0);
+    /* The particle itself fills the last batch. */
+    for (uint k = 0; k < BATCH_SIZE; k++) storage[runs + k] = (uint2)(i, 0x80000000U);
     *found = (Found){storage, hits, storage[0].x, storage[0]};
     return runs == MAX_RUNS;
 }
 
 INLINE uint found_take_one(Found *found) {
     uint2 run = found->run;
-    if (!run.y) return run.x; /* the closing entry: the particle itself */
     uint skip = clz(run.y);
     found->run.y ^= 0x80000000U >> skip;
     if (!found->run.y) found->run = *++found->runs;

@@ -15,29 +15,31 @@ GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int
     }
 }
 
-GROUP_KERNEL void scatter_ids(NbRange range, const global ulong *restrict id,
-                              const global uint *restrict starts, const global uint2 *restrict slots,
-                              global ulong *restrict ids_by_cell) {
+GROUP_KERNEL void scatter(NbRange range, const global uint *restrict starts,
+                          const global uint2 *restrict slots, global uint *restrict arrivals) {
     FOR_MY_PARTICLES (i, range) {
         uint2 slot = slots[i];
-        ids_by_cell[starts[slot.x] + slot.y] = id[i];
+        arrivals[starts[slot.x] + slot.y] = i;
     }
 }
 
 #define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict sorted_##name
 #define SORT_MOVE(type, name) sorted_##name[to] = name[i];
 
+/* Work goes by destination, since scattered reads cost a GPU less than scattered writes. */
 GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,
-                          const global uint2 *restrict slots, const global ulong *restrict ids_by_cell,
+                          const global uint2 *restrict slots, const global uint *restrict arrivals,
                           global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
-    FOR_MY_PARTICLES (i, range) {
+    FOR_MY_PARTICLES (place, range) {
+        uint i = arrivals[place], to = place;
         uint2 slot = slots[i];
-        uint first = starts[slot.x], end = starts[slot.x + 1], to = first;
-        if (slot.x == outside_cell) {
-            to += slot.y; /* no search looks here, and it may hold too many to rank */
-        } else {
+        /* No search looks outside, where there may be too many to rank. */
+        if (slot.x != outside_cell) {
             ulong mine = id[i];
-            for (uint k = first; k < end; k++) to += ids_by_cell[k] < mine;
+            to -= slot.y;
+            uint first = to, end = starts[slot.x + 1];
+#pragma unroll 2
+            for (uint k = first; k < end; k++) to += id[arrivals[k]] < mine;
         }
         uint4 anchor = as_uint4(low[i]);
         FIELDS(SORT_MOVE)

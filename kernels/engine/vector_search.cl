@@ -17,16 +17,9 @@ typedef struct {
 
 #define LANE_NUMBERS ((uint8)(0, 1, 2, 3, 4, 5, 6, 7))
 
-/* For each 8-bit mask, the numbers of its set bits, packed four bits apiece from the low end. */
-#define PUSH_LANE(mask, lane, rest) ((mask) >> (lane)&1 ? (rest)*16U + (lane) : (rest))
-#define LANES_2(m, n) PUSH_LANE(m, n, PUSH_LANE(m, (n) + 1, 0U))
-#define COUNT_2(m, n) (((m) >> (n)&1) + ((m) >> ((n) + 1) & 1))
-#define LANES_4(m, n) (LANES_2(m, n) | LANES_2(m, (n) + 2) << 4 * COUNT_2(m, n))
-#define LANES_8(m) (LANES_4(m, 0) | LANES_4(m, 4) << 4 * (COUNT_2(m, 0) + COUNT_2(m, 2)))
-#define MASKS_4(m) LANES_8(m), LANES_8((m) + 1), LANES_8((m) + 2), LANES_8((m) + 3)
-#define MASKS_16(m) MASKS_4(m), MASKS_4((m) + 4), MASKS_4((m) + 8), MASKS_4((m) + 12)
-#define MASKS_64(m) MASKS_16(m), MASKS_16((m) + 16), MASKS_16((m) + 32), MASKS_16((m) + 48)
-constant uint set_lanes[256] = {MASKS_64(0), MASKS_64(64), MASKS_64(128), MASKS_64(192)};
+/* For each 8-bit mask, the numbers of its set bits, packed four bits apiece from the low end. The host
+ * supplies the values. */
+constant uint set_lanes[256] = {SET_LANES};
 
 INLINE uint lane_bits(int8 truth) {
 #if defined(__clang__) && defined(__AVX__)

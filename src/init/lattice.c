@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-/* In spacings. A point is left out if it is nearer than this to a solid, or to an earlier particle. */
-#define SOLID_CLEARANCE 0.25
+/* In spacings. A point is left out if it is nearer than this to an earlier particle. Solids get no clearance:
+ * with too few particles round one, the water there would be light, and rise. */
 #define PARTICLE_CLEARANCE 0.7
 
 /* In spacings. Far above the rounding of coordinates, even on a map. */
@@ -61,15 +61,16 @@ static void fit_axis(NbScene *scene, const char *label, Lattice *lattice, int ax
     }
 }
 
-static bool in_earlier_group(const NbScene *scene, size_t index, const NbBins *earlier,
-                             const double point[3]) {
+/* In spacings, negative inside. */
+static double distance_to_earlier_shapes(const NbScene *scene, size_t index, const double point[3]) {
+    double nearest = INFINITY;
     for (size_t k = 0; k < index; k++) {
         const NbGroup *group = (const NbGroup *)scene->groups.items + k;
-        if (nb_group_is_listed(group)) continue;
         NbPiece region = nb_group_region(scene, group);
-        if (nb_piece_distance(&region, &scene->space, point) < -0.5 * scene->scale.spacing) return true;
+        if (!nb_group_is_listed(group))
+            nearest = fmin(nearest, nb_piece_distance(&region, &scene->space, point));
     }
-    return index > 0 && nb_bins_visit(earlier, point, NULL, NULL) > 0;
+    return nearest / scene->scale.spacing;
 }
 
 static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const NbBins *earlier,
@@ -89,14 +90,21 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
             nb_piece_distance(&lattice->region, space, point) > TOLERANCE * spacing) {
             continue;
         }
-        if (nb_pieces_distance(scene->pieces, space, point) < (SOLID_CLEARANCE - TOLERANCE) * spacing) {
+        double to_solids = nb_pieces_distance(scene->pieces, space, point) / spacing;
+        double to_shapes = distance_to_earlier_shapes(scene, index, point);
+        if (to_solids < TOLERANCE) {
             lattice->in_solids++;
-        } else if (in_earlier_group(scene, index, earlier, point)) {
+        } else if (to_shapes < -0.5 || (index > 0 && nb_bins_visit(earlier, point, NULL, NULL) > 0)) {
             lattice->in_groups++;
         } else {
             NB_TRY(nb_require_in_domain(space, point, what, error));
             NB_TRY(nb_points_add(&scene->points[NB_MOBILE], point, NULL, error));
+            continue;
         }
+        /* Half a spacing in, the cut runs between two rows and leaves no gap. */
+        double inside = -fmin(to_solids, to_shapes);
+        if (inside < 1 && fabs(inside - 0.5) > TOLERANCE)
+            NB_TRY(nb_points_add(&scene->cuts, point, NULL, error));
     }
     return NB_OK;
 }

@@ -64,6 +64,7 @@ static void survey(NbScene *scene) {
 NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     NB_TRY(nb_solids_fill(scene, error));
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
+    NB_TRY(nb_pack_near_cuts(scene, error));
     survey(scene);
     if (nb_scene_is_fluid(scene)) NB_TRY(nb_measure_depths(scene, error));
     return scene->notes.failed ? nb_fail_memory(error) : NB_OK;
@@ -71,6 +72,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
 
 void nb_scene_free(NbScene *scene) {
     for (int set = 0; set < NB_SET_COUNT; set++) nb_points_free(&scene->points[set]);
+    nb_points_free(&scene->cuts);
     nb_text_free(&scene->notes);
     nb_arena_free(&scene->arena);
 }

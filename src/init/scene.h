@@ -35,6 +35,7 @@ typedef struct {
     NbPoints points[NB_SET_COUNT];
     NbPieces pieces; /* of all solids, in their order */
     size_t *piece_solid;
+    NbPoints cuts; /* lattice points left out next to a solid or an earlier group */
     NbSceneFacts facts;
     double crowding; /* an estimate of the neighbors that a particle has */
     NbText notes;    /* for the user, a line each */

@@ -28,6 +28,8 @@ NbStatus nb_listed_fill(NbScene *scene, size_t index, NbError *error);
 double nb_lattice_count(const NbScene *scene, const NbPiece *region);
 NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error);
 
+NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error);
+
 /* Sets each fluid point's depth, and the facts about depth and fall. */
 NbStatus nb_measure_depths(NbScene *scene, NbError *error);
 

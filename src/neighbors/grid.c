@@ -19,12 +19,24 @@ static size_t zone_bytes(size_t cells) {
 }
 
 size_t nb_grid_bytes(size_t capacity, size_t most_cells, int dimensions, bool has_solids) {
-    size_t per_particle = (size_t)dimensions * sizeof(uint32_t) + 2 * sizeof(uint64_t);
+    size_t per_particle = ((size_t)dimensions + 3) * sizeof(uint32_t);
     size_t table = most_cells * sizeof(uint32_t);
     return capacity * per_particle + (has_solids ? 2 * table + zone_bytes(most_cells) : table);
 }
 
+/* See vector_search.cl. Built with macros, this table would slow every start by a second. */
+static void define_set_lanes(NbText *source) {
+    nb_text_add(source, "#define SET_LANES");
+    for (unsigned mask = 0; mask < 256; mask++) {
+        unsigned packed = 0;
+        for (unsigned lane = 8; lane-- > 0;) packed = mask >> lane & 1 ? packed << 4 | lane : packed;
+        nb_text_add(source, " %uU,", packed);
+    }
+    nb_text_add(source, "\n");
+}
+
 void nb_grid_add_search_source(NbText *source, const NbTuning *tuning) {
+    if (tuning->vector_loops) define_set_lanes(source);
     nb_add_kernel_file(source, "engine/grid.cl");
     nb_add_kernel_file(source, tuning->vector_loops ? "engine/vector_search.cl" : "engine/scalar_search.cl");
 }
@@ -46,7 +58,7 @@ static NbStatus create_buffers(NbGrid *grid, size_t most_cells, NbError *error) 
                   {&grid->wall_zone, has_solids ? zone_bytes(most_cells) : 0},
                   {&grid->anchors, capacity * (size_t)grid->space->dimensions * sizeof(uint32_t)},
                   {&grid->slots, capacity * sizeof(uint64_t)},
-                  {&grid->ids_by_cell, capacity * sizeof(uint64_t)},
+                  {&grid->arrivals, capacity * sizeof(uint32_t)},
                   {&grid->tile_totals, tiles * sizeof(uint32_t)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
@@ -62,7 +74,7 @@ NbStatus nb_grid_create(NbGrid *grid, NbProgram *program, size_t most_cells, NbE
         const char *name;
         NbKernel **kernel;
     } wanted[] = {KERNEL(count_cells), KERNEL(total_tiles), KERNEL(scan_totals),   KERNEL(scan_tiles),
-                  KERNEL(scatter_ids), KERNEL(reorder),     KERNEL(mark_wall_zone)};
+                  KERNEL(scatter),     KERNEL(reorder),     KERNEL(mark_wall_zone)};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         NB_TRY(nb_kernel_find(program, wanted[k].name, wanted[k].kernel, error));
     }
@@ -90,11 +102,11 @@ static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
                           NB_BUFFER(field[NB_FIELD_high]), NB_BUFFER(cells), NB_BUFFER(grid->slots)}};
     NB_TRY(nb_kernel_launch_over(grid->count_cells, range.count, &count, error));
     NB_TRY(prefix_sum(grid, cells, tiles, range.first, error));
-    NbArguments scatter = {{NB_VALUE(range), NB_BUFFER(field[NB_FIELD_id]), NB_BUFFER(cells),
-                            NB_BUFFER(grid->slots), NB_BUFFER(grid->ids_by_cell)}};
-    NB_TRY(nb_kernel_launch_over(grid->scatter_ids, range.count, &scatter, error));
+    NbArguments scatter = {
+        {NB_VALUE(range), NB_BUFFER(cells), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
+    NB_TRY(nb_kernel_launch_over(grid->scatter, range.count, &scatter, error));
     NbArguments reorder = {{NB_VALUE(range), NB_VALUE(grid->layout.cell_count), NB_BUFFER(cells),
-                            NB_BUFFER(grid->slots), NB_BUFFER(grid->ids_by_cell), NB_BUFFER(grid->anchors),
+                            NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals), NB_BUFFER(grid->anchors),
                             NB_VALUE(anchor_stride)}};
     nb_store_add_arguments(grid->store, &reorder);
     return nb_kernel_launch_over(grid->reorder, range.count, &reorder, error);

@@ -13,8 +13,8 @@ typedef struct {
     NbBuffer *cells[NB_SET_COUNT];
     NbBuffer *wall_zone; /* a bit for each cell that is within reach of a solid */
     NbBuffer *anchors;   /* the positions at the last sort */
-    NbBuffer *slots, *ids_by_cell, *tile_totals;
-    NbKernel *count_cells, *total_tiles, *scan_totals, *scan_tiles, *scatter_ids, *reorder, *mark_wall_zone;
+    NbBuffer *slots, *arrivals, *tile_totals;
+    NbKernel *count_cells, *total_tiles, *scan_totals, *scan_tiles, *scatter, *reorder, *mark_wall_zone;
 } NbGrid;
 
 size_t nb_grid_bytes(size_t capacity, size_t most_cells, int dimensions, bool has_solids);

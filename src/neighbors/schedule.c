@@ -35,7 +35,7 @@ typedef struct {
 } Costs;
 
 double nb_choose_skin(double stride, int dimensions, bool vector_loops) {
-    Costs costs = vector_loops ? (Costs){0.1, 1.3, 2.0} : (Costs){0.2, 1.4, 2.0};
+    Costs costs = vector_loops ? (Costs){0.1, 1.3, 2.0} : (Costs){0.3, 2.0, 2.8};
     double best_skin = 0, least_cost = costs.walk + costs.sort;
     for (int moves = 1; moves <= 64; moves++) {
         double skin = fmax(2 * STRIDE_MARGIN * stride * moves, LEAST_SKIN);

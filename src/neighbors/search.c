@@ -1,7 +1,5 @@
 #include "neighbors/search.h"
 
-#include <stdlib.h>
-
 /* Cells are coarsened beyond these, so that memory follows the particle count. */
 #define CELLS_PER_PARTICLE 5
 #define CELLS_IN_ANY_CASE 0x1p17
@@ -13,10 +11,8 @@
 static NbGridRequest request_for(const NbSearchPlan *plan, double particles, double skin, bool vector_loops) {
     bool fine = !vector_loops && plan->crowding >= CROWDED;
     NbGridRequest request = {1 + skin,
-                             {fine ? 4 : 2, fine ? 2 : 1, fine ? 2 : 1},
+                             {4, fine ? 2 : 1, fine ? 2 : 1},
                              nb_clamp(CELLS_PER_PARTICLE * particles, CELLS_IN_ANY_CASE, CELLS_AT_MOST)};
-    if (getenv("NB_DX")) request.divisions[0] = atof(getenv("NB_DX"));                        // TUNE
-    if (getenv("NB_DY")) request.divisions[1] = request.divisions[2] = atof(getenv("NB_DY")); // TUNE
     if (plan->options.search == NB_SEARCH_BRUTE) request.most_cells = 1;
     return request;
 }

@@ -1,0 +1,190 @@
+/* Evens out the fluid where a lattice was cut by a solid or another group. Pressure would otherwise fling
+ * particles into the gaps at the first step (Colagrossi et al. 2012). */
+#include "init/stages.h"
+
+#include "init/bins.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far from a cut particles may shift, in radii, and for how many rounds. 3D gets less, to start promptly.
+ */
+#define BAND(scene) ((scene)->space.dimensions == 2 ? 4 : 2)
+#define ROUNDS(scene) ((scene)->space.dimensions == 2 ? 200 : 30)
+
+/* In spacings. */
+#define LONGEST_SHIFT 0.7
+#define NEGLIGIBLE_SHIFT 1e-4
+
+/* Of the descent. */
+#define RATE 1.5
+#define MOMENTUM 0.8
+
+typedef struct {
+    size_t point;
+    size_t first_link, end_link;
+    double start[3], drift[3];
+} Mover;
+
+typedef struct {
+    NbScene *scene;
+    NbPoints all; /* the mobile points, then the solid ones */
+    Mover *movers;
+    size_t mover_count;
+    uint32_t *links;
+    size_t link_count;
+    NbArena arena;
+} Packing;
+
+static bool is_filled(const NbScene *scene, const double point[3]) {
+    double margin = 0.5 * scene->scale.spacing;
+    for (size_t k = 0; k < scene->groups.count; k++) {
+        const NbGroup *group = (const NbGroup *)scene->groups.items + k;
+        NbPiece region = nb_group_region(scene, group);
+        if (!nb_group_is_listed(group) && nb_piece_distance(&region, &scene->space, point) <= 0) return true;
+    }
+    return nb_pieces_distance(scene->pieces, &scene->space, point) < margin;
+}
+
+/* A particle that has air within its radius would be pushed out into it. */
+static bool is_immersed(const NbScene *scene, const NbPoint *point) {
+    if (nb_group_is_listed((const NbGroup *)scene->groups.items + point->species)) return false;
+    double reach = scene->space.radius - 0.51 * scene->scale.spacing;
+    for (int side = 0; side < 2 * scene->space.dimensions; side++) {
+        double probe[3];
+        memcpy(probe, point->position, sizeof probe);
+        probe[side / 2] += side % 2 ? reach : -reach;
+        if (!is_filled(scene, probe)) return false;
+    }
+    return true;
+}
+
+static void mark(size_t index, void *flags) {
+    ((bool *)flags)[index] = true;
+}
+
+static void add_link(size_t index, void *user) {
+    Packing *packing = user;
+    packing->links[packing->link_count++] = (uint32_t)index;
+}
+
+static NbStatus find_movers(Packing *packing, const NbPoints *cuts, NbError *error) {
+    const NbScene *scene = packing->scene;
+    const NbPoints *fluid = &scene->points[NB_MOBILE];
+    bool *near = nb_arena_allocate(&packing->arena, fluid->count, sizeof *near);
+    if (!near) return nb_fail_memory(error);
+    NbBins bins;
+    NbStatus status = nb_bins_create(&bins, &scene->space, BAND(scene) * scene->space.radius, fluid->items,
+                                     fluid->count, error);
+    for (size_t k = 0; k < cuts->count && status == NB_OK; k++)
+        nb_bins_visit(&bins, cuts->items[k].position, mark, near);
+    nb_bins_free(&bins);
+    NB_TRY(status);
+
+    size_t count = 0;
+    for (size_t k = 0; k < fluid->count; k++) count += near[k];
+    packing->movers = nb_arena_allocate(&packing->arena, count, sizeof *packing->movers);
+    if (!packing->movers) return nb_fail_memory(error);
+    for (size_t k = 0; k < fluid->count; k++) {
+        if (!near[k] || !is_immersed(scene, &fluid->items[k])) continue;
+        Mover *mover = &packing->movers[packing->mover_count++];
+        mover->point = k;
+        memcpy(mover->start, fluid->items[k].position, sizeof mover->start);
+    }
+    return NB_OK;
+}
+
+static NbStatus link_movers(Packing *packing, const NbBins *bins, NbError *error) {
+    size_t count = 0;
+    for (size_t k = 0; k < packing->mover_count; k++)
+        count += nb_bins_visit(bins, packing->movers[k].start, NULL, NULL);
+    packing->links = nb_arena_allocate(&packing->arena, count, sizeof *packing->links);
+    if (!packing->links) return nb_fail_memory(error);
+    for (Mover *mover = packing->movers; mover < packing->movers + packing->mover_count; mover++) {
+        mover->first_link = packing->link_count;
+        nb_bins_visit(bins, mover->start, add_link, packing);
+        mover->end_link = packing->link_count;
+    }
+    return NB_OK;
+}
+
+static NbStatus find_neighbors(Packing *packing, NbError *error) {
+    const NbScene *scene = packing->scene;
+    for (int set = NB_MOBILE; set >= NB_SOLID; set--) {
+        const NbPoints *points = &scene->points[set];
+        for (size_t k = 0; k < points->count; k++)
+            NB_TRY(nb_points_add(&packing->all, points->items[k].position, NULL, error));
+    }
+    /* Those that come within the radius from farther away stay near its edge, where the push fades. */
+    double reach = scene->space.radius + 0.25 * scene->scale.spacing;
+    NbBins bins;
+    NbStatus status =
+        nb_bins_create(&bins, &scene->space, reach, packing->all.items, packing->all.count, error);
+    if (status == NB_OK) status = link_movers(packing, &bins, error);
+    nb_bins_free(&bins);
+    return status;
+}
+
+/* Adds the push that an even pressure gives through Wendland's kernel. Returns the size of the new drift. */
+static double push(const Packing *packing, Mover *mover) {
+    const NbSpace *space = &packing->scene->space;
+    const NbPoint *points = packing->all.items;
+    double sum[3] = {0}, weight = 0;
+    for (size_t link = mover->first_link; link < mover->end_link; link++) {
+        double offset[3];
+        nb_space_offset(space, points[packing->links[link]].position, points[mover->point].position, offset);
+        double t = 1 - nb_length(offset) / space->radius, slope = t > 0 ? t * t * t : 0;
+        for (int axis = 0; axis < 3; axis++) sum[axis] += slope * offset[axis];
+        weight += slope;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        mover->drift[axis] = MOMENTUM * mover->drift[axis] + RATE * sum[axis] / weight;
+    return nb_length(mover->drift);
+}
+
+static void shift(Packing *packing, Mover *mover) {
+    const NbScene *scene = packing->scene;
+    double *position = packing->all.items[mover->point].position, moved[3], from_start[3];
+    for (int axis = 0; axis < 3; axis++) moved[axis] = position[axis] + mover->drift[axis];
+    nb_space_offset(&scene->space, mover->start, moved, from_start);
+    bool allowed = nb_length(from_start) < LONGEST_SHIFT * scene->scale.spacing &&
+                   nb_space_axis_outside(&scene->space, moved) < 0 && !nb_solid_around(scene, moved);
+    if (allowed) {
+        memcpy(position, moved, sizeof moved);
+    } else {
+        memset(mover->drift, 0, sizeof mover->drift);
+    }
+}
+
+static void descend(Packing *packing) {
+    NbScene *scene = packing->scene;
+    for (int round = 0; round < ROUNDS(scene); round++) {
+        double largest = 0;
+        for (size_t k = 0; k < packing->mover_count; k++)
+            largest = fmax(largest, push(packing, &packing->movers[k]));
+        if (largest < NEGLIGIBLE_SHIFT * scene->scale.spacing) {
+            if (round == 0) return;
+            break;
+        }
+        for (size_t k = 0; k < packing->mover_count; k++) shift(packing, &packing->movers[k]);
+    }
+    for (size_t k = 0; k < packing->mover_count; k++) {
+        size_t point = packing->movers[k].point;
+        memcpy(scene->points[NB_MOBILE].items[point].position, packing->all.items[point].position,
+               sizeof(double[3]));
+    }
+    nb_text_add(&scene->notes,
+                "shifted %zu particles near the overlaps, each by under %g spacings, to close gaps\n",
+                packing->mover_count, LONGEST_SHIFT);
+}
+
+NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error) {
+    if (scene->cuts.count == 0) return NB_OK;
+    Packing packing = {.scene = scene};
+    NbStatus status = find_movers(&packing, &scene->cuts, error);
+    if (status == NB_OK) status = find_neighbors(&packing, error);
+    if (status == NB_OK) descend(&packing);
+    nb_points_free(&packing.all);
+    nb_arena_free(&packing.arena);
+    return status;
+}
