@@ -46,3 +46,5 @@ nbsim = executable(
   dependencies: math,
   install: true,
 )
+
+subdir('tests')

@@ -109,7 +109,6 @@ static NbStatus run_case(const Case *chosen, const Arguments *arguments, const N
     NbStatus status = measure(&source, &options, &result, error);
     if (status != NB_OK) return status;
     print_result(chosen->name, &result);
-    if (getenv("NB_NOBASE")) return NB_OK; // TUNE
     return device->is_gpu ? NB_OK : compare_with_baseline(arguments, source, options, &result, error);
 }
 

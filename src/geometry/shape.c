@@ -47,9 +47,10 @@ static NbPiece box_region(const void *keys, const NbSpace *space) {
 }
 
 /* Each axis's slabs cover the edges of those before, so that they meet without overlapping. */
-static size_t tank_walls(const void *keys, const NbSpace *space, double thickness, NbPiece *pieces) {
+static size_t tank_walls(const void *keys, const NbSpace *space, const NbShell *shell, NbPiece *pieces) {
     const Box *tank = keys;
     NbBox covered = box_region(keys, space).box;
+    double thickness = shell->layers * shell->spacing;
     size_t count = 0;
     for (int axis = 0; axis < space->dimensions; axis++) {
         if (nb_space_periodic(space, axis)) continue;
@@ -60,6 +61,11 @@ static size_t tank_walls(const void *keys, const NbSpace *space, double thicknes
         high.max[axis] = covered.max[axis] += thickness;
         pieces[count++] = nb_piece_box(space, low);
         if (axis < space->dimensions - 1 || tank->lid) pieces[count++] = nb_piece_box(space, high);
+
+        /* Later slabs overhang to a whole number of spacings, so that the floor's particles are not thinned.
+         */
+        double spacings = (covered.max[axis] - covered.min[axis]) / shell->spacing;
+        covered.max[axis] += (ceil(spacings - 1e-4) - spacings) * shell->spacing;
     }
     return count;
 }
@@ -84,10 +90,10 @@ NbPiece nb_shape_region(const NbVariant *shape, const NbSpace *space) {
     return nb_shape_kind(shape)->region(shape->values, space);
 }
 
-size_t nb_shape_solid_pieces(const NbVariant *shape, const NbSpace *space, double wall_thickness,
+size_t nb_shape_solid_pieces(const NbVariant *shape, const NbSpace *space, const NbShell *shell,
                              NbPiece pieces[NB_MAX_SHAPE_PIECES]) {
     const NbShapeKind *kind = nb_shape_kind(shape);
-    if (kind->walls) return kind->walls(shape->values, space, wall_thickness, pieces);
+    if (kind->walls) return kind->walls(shape->values, space, shell, pieces);
     pieces[0] = nb_shape_region(shape, space);
     return 1;
 }

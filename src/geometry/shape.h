@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/keys.h"
-#include "geometry/piece.h"
+#include "geometry/shell.h"
 
 enum { NB_MAX_SHAPE_PIECES = 6 };
 
@@ -16,7 +16,7 @@ typedef struct {
     NbPiece (*region)(const void *keys, const NbSpace *space);
 
     /* For a vessel: its walls, which lie outside the region. Returns their number. */
-    size_t (*walls)(const void *keys, const NbSpace *space, double thickness, NbPiece *pieces);
+    size_t (*walls)(const void *keys, const NbSpace *space, const NbShell *shell, NbPiece *pieces);
 } NbShapeKind;
 
 /* The variants of a "shape" key. */
@@ -30,5 +30,5 @@ NbStatus nb_shape_check(const NbVariant *shape, int dimensions, NbError *error);
 NbPiece nb_shape_region(const NbVariant *shape, const NbSpace *space);
 
 /* The pieces that a solid of this shape consists of. Returns their number. */
-size_t nb_shape_solid_pieces(const NbVariant *shape, const NbSpace *space, double wall_thickness,
+size_t nb_shape_solid_pieces(const NbVariant *shape, const NbSpace *space, const NbShell *shell,
                              NbPiece pieces[NB_MAX_SHAPE_PIECES]);

@@ -3,6 +3,7 @@
 
 #include "init/bins.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 /* In spacings. A point is left out if it is nearer than this to an earlier particle. Solids get no clearance:
@@ -41,24 +42,47 @@ static bool is_confined(const NbScene *scene, const NbPiece *box, int axis) {
     return space->boundary[axis] == NB_REFLECT && fabs(face[axis] - space->box.max[axis]) < tolerance;
 }
 
-static void fit_axis(NbScene *scene, const char *label, Lattice *lattice, int axis) {
+static void note_fit(NbScene *scene, const char *label, const Lattice *lattice, int axis) {
     double spacing = scene->scale.spacing, side = nb_piece_side(&lattice->region, axis);
-    double rows = rows_along(scene, &lattice->region, axis);
-    lattice->rows[axis] = (int64_t)rows;
-    lattice->pitch[axis] = axis < scene->space.dimensions ? spacing : 0;
-    bool fits = fabs(side - rows * lattice->pitch[axis]) < TOLERANCE * spacing;
-    if (fits || rows == 0 || lattice->region.round) return;
+    double pitch = lattice->pitch[axis], left_out = side - (double)lattice->rows[axis] * pitch;
+    bool fills = fabs(left_out) < TOLERANCE * spacing;
+    if (fills && pitch == spacing) return;
+    nb_text_add(&scene->notes,
+                "%s: the side along %c is %.6g spacings, filled by %" PRId64 " rows %.6g m apart", label,
+                nb_axis_name(axis), side / spacing, lattice->rows[axis], pitch);
+    if (!fills)
+        nb_text_add(&scene->notes, "; %.3g m is %s", fabs(left_out), left_out > 0 ? "left out" : "added");
+    nb_text_add(&scene->notes, "\n");
+}
 
-    nb_text_add(&scene->notes, "%s: the side along %c is %.6g spacings; ", label, nb_axis_name(axis),
-                side / spacing);
-    if (is_confined(scene, &lattice->region, axis)) {
-        lattice->pitch[axis] = side / rows;
-        nb_text_add(&scene->notes, "its %.0f rows are %.6g m apart, to meet both ends\n", rows, side / rows);
-    } else {
-        double left_out = side - rows * spacing;
-        nb_text_add(&scene->notes, "its %.0f rows fill %.6g m, so %.3g m is %s\n", rows, rows * spacing,
-                    fabs(left_out), left_out > 0 ? "left out" : "added");
+/* Rows are spread to meet both ends of a confined side. The longest free side makes up for that, so that each
+ * particle keeps its volume, and the pressure its balance. */
+static void fit_box(NbScene *scene, const char *label, Lattice *lattice) {
+    double spacing = scene->scale.spacing, stretch = 1;
+    int free_axis = -1;
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        double side = nb_piece_side(&lattice->region, axis), rows = (double)lattice->rows[axis];
+        if (!is_confined(scene, &lattice->region, axis)) {
+            if (free_axis < 0 || lattice->rows[axis] > lattice->rows[free_axis]) free_axis = axis;
+        } else if (fabs(side - rows * spacing) >= TOLERANCE * spacing) {
+            lattice->pitch[axis] = side / rows;
+            stretch *= lattice->pitch[axis] / spacing;
+        }
     }
+    if (free_axis >= 0 && stretch != 1) {
+        lattice->pitch[free_axis] = spacing / stretch;
+        double rows = round(nb_piece_side(&lattice->region, free_axis) / lattice->pitch[free_axis]);
+        lattice->rows[free_axis] = (int64_t)fmax(rows, 1);
+    }
+    for (int axis = 0; axis < scene->space.dimensions; axis++) note_fit(scene, label, lattice, axis);
+}
+
+static void lay_out(NbScene *scene, const char *label, Lattice *lattice) {
+    for (int axis = 0; axis < 3; axis++) {
+        lattice->rows[axis] = (int64_t)rows_along(scene, &lattice->region, axis);
+        lattice->pitch[axis] = axis < scene->space.dimensions ? scene->scale.spacing : 0;
+    }
+    if (!lattice->region.round) fit_box(scene, label, lattice);
 }
 
 /* In spacings, negative inside. */
@@ -122,7 +146,7 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
     size_t before = points->count;
     NbStatus status = NB_OK;
     if (nb_lattice_count(scene, &lattice.region) > 0) {
-        for (int axis = 0; axis < 3; axis++) fit_axis(scene, label.text, &lattice, axis);
+        lay_out(scene, label.text, &lattice);
         NbBins earlier;
         double clearance = PARTICLE_CLEARANCE * scene->scale.spacing;
         status = nb_bins_create(&earlier, &scene->space, clearance, points->items, before, error);

@@ -39,7 +39,7 @@ static double estimate_crowding(const NbScene *scene, const NbBox *bounds) {
     double radius = scene->space.radius, count = (double)scene->points[NB_MOBILE].count;
     if (nb_scene_is_fluid(scene)) return nb_ball_volume(radius / scene->scale.spacing, dimensions);
     double share = nb_ball_volume(1, dimensions);
-    for (int axis = 0; axis < dimensions; axis++) {
+    for (int axis = 0; axis < 3 && axis < dimensions; axis++) {
         double side = fmin(bounds->max[axis] - bounds->min[axis], nb_space_side(&scene->space, axis));
         share *= radius / fmax(side, radius);
     }

@@ -37,8 +37,7 @@ NbStatus nb_solids_plan(NbScene *scene, double *count, NbError *error) {
             return nb_fail(error, NB_BAD_INPUT, "solids.%zu.shape.%s", index, cause.message);
         }
         NbPiece *pieces = scene->pieces.items + scene->pieces.count;
-        size_t added =
-            nb_shape_solid_pieces(&solid->shape, &scene->space, shell.layers * shell.spacing, pieces);
+        size_t added = nb_shape_solid_pieces(&solid->shape, &scene->space, &shell, pieces);
         for (size_t k = 0; k < added; k++) {
             *count += nb_shell_count(&shell, &pieces[k]);
             scene->piece_solid[scene->pieces.count++] = index;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define FIELD_BYTES(kernel_type, name, type, width) sizeof(type[width]),
+#define FIELD_BYTES(kernel_type, name, type, width) sizeof(type) * (width),
 
 size_t nb_field_bytes(int field) {
     static const size_t bytes[] = {NB_FIELDS(FIELD_BYTES)};

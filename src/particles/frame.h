@@ -19,6 +19,7 @@
 #define NB_FIELD_INDEX(kernel_type, name, type, width) NB_FIELD_##name,
 enum { NB_FIELDS(NB_FIELD_INDEX) NB_FIELD_COUNT };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define NB_FIELD_MEMBER(kernel_type, name, type, width) type(*name)[width];
 
 /* Starts as {0}. */

@@ -1,0 +1,18 @@
+#!/bin/sh
+# Checks formatting and runs the linters; with --fix, formats instead.
+set -eu
+cd "$(dirname "$0")/.."
+
+scripts/setup.sh --tests
+code=$(find src kernels tests -name '*.[ch]' -o -name '*.cl')
+if [ "${1:-}" = --fix ]; then
+    clang-format -i $code
+    exec .venv/bin/ruff format scripts tests
+fi
+clang-format --dry-run --Werror $code
+.venv/bin/ruff format --check scripts tests
+.venv/bin/ruff check scripts tests
+.venv/bin/mypy
+
+scripts/build.sh build -Dtests=enabled
+find src tests -name '*.c' | xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p build

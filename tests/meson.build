@@ -1,0 +1,25 @@
+cmocka = dependency('cmocka', required: get_option('tests'), include_type: 'system')
+if not cmocka.found()
+  subdir_done()
+endif
+
+foreach name : ['base', 'geometry', 'grid', 'json', 'schedule']
+  unit = executable(
+    'test_' + name,
+    'units' / 'test_' + name + '.c',
+    include_directories: includes,
+    link_with: libnbsim.get_static_lib(),
+    dependencies: [cmocka, math],
+  )
+  test(name, unit, timeout: 300)
+endforeach
+
+# Against the shared library, to show that the public header is enough.
+api = executable(
+  'test_api',
+  'units/test_api.c',
+  include_directories: includes,
+  link_with: libnbsim.get_shared_lib(),
+  dependencies: [cmocka, math],
+)
+test('api', api, timeout: 300)

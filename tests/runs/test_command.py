@@ -1,0 +1,160 @@
+"""The command line, and the built-in examples."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+from harness import COMMAND, LOOPS, ROOT, as_options, example, read_snapshot
+from reference import offsets, periods
+
+EXAMPLES = sorted(path.stem for path in (ROOT / "configs").glob("*.json"))
+COMMANDS = ["run", "check", "devices", "example", "bench"]
+
+
+@pytest.mark.sanitized
+def test_help(nbsim):
+    overview = nbsim("--help").out
+    for command in COMMANDS:
+        assert f"\n  {command} " in overview
+        assert f"Usage: nbsim {command}" in nbsim(command, "--help").out
+    assert re.fullmatch(r"nbsim \d+\.\d+\.\d+\n", nbsim("--version").out)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], "Usage"),
+        (["walk"], "no command 'walk'"),
+        (["run"], "SCENARIO is missing"),
+        (["run", "a.json", "b.json"], "unexpected argument 'b.json'"),
+        (["run", "a.json", "--outptu", "x"], "no option --outptu"),
+        (["run", "a.json", "--output"], "--output needs a value"),
+        (["run", "a.json"], "cannot open 'a.json'"),
+        (["example", "dam"], "dam_break_2d"),
+        (["bench", "dam"], "no case 'dam'"),
+    ],
+)
+def test_bad_arguments(nbsim, arguments, expected):
+    result = nbsim(*arguments, code=2)
+    assert expected in result.err
+    assert not result.out
+
+
+@pytest.mark.sanitized
+def test_choosing_a_device(nbsim):
+    (line,) = [line for line in nbsim("devices").out.splitlines() if "[default]" in line]
+    index, kind, name = re.match(r"(\d+)  (\w+)  (.*) \(", line).groups()
+    path = nbsim.write(example("flock_2d"))
+    for selector in (index, kind.lower(), name[1:].upper()):
+        assert name in nbsim("check", path, f"--device={selector}").out
+    assert name in nbsim("run", path, "--device", "abacus", code=3).err
+    assert "abacus" in nbsim("run", path, env={"NBSIM_DEVICE": "abacus"}, code=3).err
+
+
+def test_without_a_platform(nbsim):
+    (nbsim.folder / "vendors").mkdir()
+    env = {"OCL_ICD_VENDORS": str(nbsim.folder / "vendors"), "OCL_ICD_FILENAMES": "", "NBSIM_DEVICE": ""}
+    path = nbsim.write(example("flock_2d"))
+    assert "install pocl-opencl-icd" in nbsim("devices", env=env, code=3).err
+    assert "install pocl-opencl-icd" in nbsim("run", path, env=env, code=3).err
+    assert "20,000" in nbsim("check", path, env=env).out
+
+
+@pytest.mark.sanitized
+def test_check_reports_and_can_write_the_first_state(nbsim):
+    path = nbsim.write(example("still_tank"))
+    report = nbsim("check", path).out
+    assert all(part in report for part in ("1,500", "MiB", "0.0003497", "sound speed 34.31"))
+    assert not (nbsim.folder / "out").exists()
+    nbsim("check", path, "--output", "look", "--set", "output.snapshots=false")
+    assert [len(read_snapshot(file).id) for file in nbsim.folder.glob("look/particles_*")] == [1500]
+
+
+def test_messages_go_to_standard_error(nbsim):
+    path = nbsim.write(example("flock_2d") | {"time": {"steps": 2, "dt": 0.1}})
+    result = nbsim("run", path, "--profile")
+    assert not result.out
+    assert all(part in result.err for part in ("device ", "20,000", "finished", "steer_"))
+    assert "\r" not in result.err
+    assert nbsim("run", path, "--overwrite", "--quiet").err == ""
+
+
+@pytest.mark.parametrize("on_terminal", [True, False])
+def test_progress(nbsim, on_terminal):
+    path = nbsim.write(example("still_tank") | {"time": {"end": 1e5}, "output": {}})
+    reader, writer = pty.openpty() if on_terminal else os.pipe()
+    env = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([COMMAND, "run", path], cwd=nbsim.folder, stderr=writer, env=env) as process:
+        os.close(writer)
+        shown = b""
+        while b"steps/s" not in shown and process.poll() is None:
+            shown += os.read(reader, 4096)
+        process.terminate()
+    os.close(reader)
+    assert b" left " in shown
+    assert (b"\r[---" in shown) == on_terminal
+
+
+@pytest.mark.sanitized
+def test_bench(nbsim):
+    rows = nbsim("bench", "boids_100k", "--set", "time.steps=3").out.splitlines()
+    name, particles, steps, *measured = rows[2].split()
+    assert (name, particles, steps) == ("boids_100k", "100000", "3")
+    assert float(measured[2]) > 0
+
+
+def test_examples_are_listed_name_first(nbsim):
+    assert sorted(line.split()[0] for line in nbsim("example").out.splitlines()) == EXAMPLES
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_agrees_across_devices_and_loops(nbsim, name):
+    scenario = json.loads(nbsim("example", name).out)
+    assert scenario == example(name)
+    settings = ["time.end=null", "time.steps=3", 'output.fields=["neighbors"]']
+    devices = [line.split()[0] for line in nbsim("devices").out.splitlines()]
+    runs = [
+        nbsim.run(scenario, *settings, loops=one, env={"NBSIM_DEVICE": d}) for d in devices for one in LOOPS
+    ]
+    expected = runs[0]
+    for run in runs[1:]:
+        assert (run.first.neighbors == expected.first.neighbors).all()
+        moved = offsets(
+            0 * run.last.position[:1], run.last.position - expected.last.position, periods(scenario["domain"])
+        )
+        assert abs(moved).max() < 1e-5
+        assert run.last.velocity == pytest.approx(expected.last.velocity, abs=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_runs_to_its_end(nbsim, name):
+    result = nbsim.run(example(name))
+    assert result.summary["status"] == "finished"
+    assert result.summary["removed"] < 0.02 * len(result.first.id)
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("skin", [0, 0.2])
+@pytest.mark.parametrize("name", ["flock_3d", "dam_break_2d"])
+def test_oclgrind_finds_no_race_or_stray_access(nbsim, loops, name, skin):
+    """Oclgrind exits with 0 whatever it finds, so its log is the result."""
+    small = {
+        "flock_3d": [
+            "particles.0.count=300",
+            "domain.max=[9,9,9]",
+            'domain.boundary=["periodic","remove","reflect"]',
+        ],
+        "dam_break_2d": ["model.spacing=0.0146", "time.end=null", "particles.0.speed=3"],
+    }
+    log = nbsim.folder / "oclgrind.log"
+    settings = as_options(
+        [*small[name], "time.steps=4", f"neighbors.skin={skin}", 'output.fields=["neighbors"]']
+    )
+    prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
+    env = {"NBSIM_LOOPS": loops, "NBSIM_DEVICE": "oclgrind"}
+    assert "finished" in nbsim("run", nbsim.write(example(name)), *settings, prefix=prefix, env=env).err
+    assert log.read_text() == ""

@@ -1,0 +1,105 @@
+"""Small inputs of the kinds that break neighbor searches."""
+
+import itertools
+
+import numpy as np
+import pytest
+from harness import drifters
+from reference import assert_counts, brute_counts
+
+
+def pairs(snapshot):
+    return snapshot.neighbors.sum() / 2
+
+
+@pytest.mark.parametrize("skin", ["auto", 0, 0.3, 3])
+@pytest.mark.parametrize(
+    ("side", "radius", "xs"),
+    [(2.5, 1, (1, 1.5)), (7.3, 1, (6.9, 0.4)), (3, 0.1, (2.98, 0.03)), (2, 1, (0.1, 1.8))],
+)
+def test_a_periodic_pair_counts_once(nbsim, loops, side, radius, xs, skin):
+    scenario = drifters([[x, 1] for x in xs], [0, 0], [side, side], radius=radius, boundary="periodic")
+    assert nbsim.run(scenario, f"neighbors.skin={skin}", loops=loops).first.neighbors.tolist() == [1, 1]
+
+
+def test_a_short_periodic_side_is_refused_by_axis(nbsim):
+    assert "along y" in nbsim.refuses(drifters([[1, 1]], [0, 0], [5, 1.5], boundary="periodic"))
+
+
+@pytest.mark.parametrize("center", [(0, 0, 0), (-16, 16, -16)])
+def test_a_lattice_has_its_pairs_anywhere(nbsim, loops, center):
+    points = (np.array(list(itertools.product(range(4), repeat=3))) - 1.5) * 0.75 + center
+    assert pairs(nbsim.run(drifters(points, [-20] * 3, [20] * 3), loops=loops).first) == 144
+
+
+@pytest.mark.parametrize("skin", ["auto", 0])
+@pytest.mark.parametrize("count", [600, 4000])
+def test_a_dense_ball_loses_no_neighbor(nbsim, loops, count, skin):
+    """4,000 is more than a list holds, so those passes walk the grid."""
+    scenario = drifters([], [-5] * 3, [5] * 3, steps=1)
+    scenario["particles"] = [{"count": count, "shape": {"type": "sphere", "center": [0] * 3, "radius": 0.45}}]
+    for snapshot in nbsim.run(scenario, f"neighbors.skin={skin}", loops=loops).snapshots:
+        assert (snapshot.neighbors == count - 1).all()
+
+
+@pytest.mark.parametrize("skin", ["auto", 0.4])
+def test_lists_grow_as_a_flock_collapses(nbsim, loops, skin):
+    points = np.random.default_rng(1).uniform(-10, 10, (600, 3))
+    scenario = drifters(points, [-11] * 3, [11] * 3, velocities=-points / 100, steps=120)
+    snapshots = nbsim.run(scenario, f"neighbors.skin={skin}", "output.every=10", loops=loops).snapshots
+    assert snapshots[0].neighbors.mean() < 1
+    assert (snapshots[10].neighbors == 599).all()
+    for snapshot in snapshots:
+        assert_counts(snapshot.neighbors, brute_counts(snapshot.position, 1, np.zeros(3)))
+
+
+def test_lists_that_do_not_fit_give_way_to_walking(nbsim):
+    """These lists would take over 300 MB, and PoCL allows a quarter of its limit in one buffer."""
+    scenario = drifters([], [0] * 3, [6.5] * 3)
+    scenario["particles"] = [{"count": 80_000}]
+    limited = nbsim.run(scenario, "neighbors.skin=0.1", env={"POCL_MEMORY_LIMIT": "1", "NBSIM_DEVICE": "cpu"})
+    roomy = nbsim.run(scenario, "neighbors.skin=0.1", env={"NBSIM_DEVICE": "cpu"})
+    assert limited.summary["device_bytes"] < 30e6 < 300e6 < roomy.summary["device_bytes"]
+    assert limited.same_bytes_as(roomy)
+
+
+@pytest.mark.parametrize("points", [[], [[1, 1]], [[1, 1], [6, 1]]])
+def test_few_particles_have_no_pairs(nbsim, loops, points):
+    result = nbsim.run(drifters(points, [0, 0], [8, 8], steps=2), loops=loops)
+    assert [snapshot.neighbors.tolist() for snapshot in result.snapshots] == [[0] * len(points)] * 3
+
+
+@pytest.mark.parametrize("skin", [0, 3])
+def test_removed_particles_leave_nothing_behind(nbsim, loops, skin):
+    scenario = drifters(
+        [[7.75, 1], [7.85, 1]], [0, 0], [8, 8], velocities=[[0.1, 0]] * 2, boundary="remove", steps=5
+    )
+    result = nbsim.run(scenario, f"neighbors.skin={skin}", loops=loops)
+    assert [snapshot.neighbors.tolist() for snapshot in result.snapshots] == [[1, 1], [1, 1], [0], [], [], []]
+    assert result.snapshots[2].id.tolist() == [0]
+    assert (result.summary["particles"], result.summary["removed"], result.summary["steps"]) == (0, 2, 5)
+
+
+def test_two_boids_on_one_spot(nbsim, loops):
+    scenario = drifters([[1, 1]] * 2, [0, 0], [4, 4], velocities=[[1, 0], [-1, 0]], steps=1, dt=0.1)
+    result = nbsim.run(scenario, "model.separation=5", "model.alignment=1", loops=loops)
+    assert pairs(result.first) == 1
+    assert result.last.velocity == pytest.approx(np.array([[0.8, 0], [-0.8, 0]]))
+
+
+@pytest.mark.parametrize("low", [0, 3_999_990])
+def test_precision_far_from_the_origin(nbsim, loops, low):
+    far = {"low": [low, 0], "high": [4_000_010, 1], "radius": 0.1}
+    row = nbsim.run(drifters([[4e6 + x, 0.5] for x in (0, 0.06, 0.12)], **far), loops=loops)
+    assert row.first.neighbors.tolist() == [1, 2, 1]
+    mover = drifters([[4e6, 0.5]], velocities=[[0.01, 0]], steps=100, **far)
+    assert nbsim.run(mover, "output.every=100", loops=loops).last.position[0, 0] - 4e6 == pytest.approx(
+        1, abs=1e-6
+    )
+
+
+def test_particles_whose_low_words_agree_are_not_neighbors(nbsim, loops):
+    """With a radius of 1, the low words of a position repeat every 256."""
+    points = [[1000 + 256 * k, 1000] for k in range(4)] + [[1000.5, 1000]]
+    result = nbsim.run(drifters(points, [0, 0], [1e6, 1e6]), loops=loops)
+    assert result.first.neighbors.tolist() == [1, 0, 0, 0, 1]

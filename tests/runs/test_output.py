@@ -1,0 +1,166 @@
+"""The output folder: its files, their layout, and what is left when things go wrong."""
+
+import json
+import resource
+import signal
+import subprocess
+import time
+
+import h5py
+import numpy as np
+import pytest
+from harness import COMMAND, Result, drifters, example, water
+
+pytestmark = pytest.mark.sanitized
+
+
+def small_dam(**options):
+    return water([([0, 0], [0.1, 0.1])], [0.3, 0.2], **options)
+
+
+def indexed_times(result):
+    index = json.loads((result.folder / "particles.hdf.series").read_text())
+    assert [entry["name"] for entry in index["files"]] == [path.name for path in result.files]
+    return [entry["time"] for entry in index["files"]]
+
+
+def test_snapshot_layout(nbsim):
+    result = nbsim.run(small_dam(end=0.01), 'output.fields=["neighbours"]')
+    with h5py.File(result.files[-1]) as file:
+        attributes = dict(file.attrs)
+        assert isinstance(attributes.pop("nbsim_version"), str)
+        assert attributes == {
+            "time": 0.01,
+            "step": result.summary["steps"],
+            "format_version": 1,
+            "dimensions": 2,
+        }
+        layout = {name: (a.dtype.str, a.shape, a.attrs.get("units")) for name, a in file["particles"].items()}
+        assert layout == {
+            "id": ("<i8", (100,), None),
+            "position": ("<f8", (100, 3), "m"),
+            "velocity": ("<f4", (100, 3), "m/s"),
+            "species": ("<i4", (100,), None),
+            "density": ("<f4", (100,), "kg/m^3"),
+            "pressure": ("<f4", (100,), "Pa"),
+            "neighbors": ("<i4", (100,), None),
+        }
+        assert not file["particles/position"][:, 2].any()
+    names = {path.name for path in result.folder.iterdir()} - {path.name for path in result.files}
+    assert names == {
+        "particles.hdf.series",
+        "solids_000000.hdf",
+        "solids.hdf.series",
+        "scenario.json",
+        "summary.json",
+    }
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("points", [[], [[1, 2, 3], [3, 2, 1.5]]])
+def test_vtk_reads_a_snapshot(nbsim, points):
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+    from vtkmodules.vtkIOHDF import vtkHDFReader
+
+    result = nbsim.run(drifters(points, [0] * 3, [4] * 3, velocities=points))
+    reader = vtkHDFReader()
+    reader.SetFileName(str(result.files[0]))
+    reader.Update()
+    grid = reader.GetOutput()
+    assert (grid.GetNumberOfPoints(), grid.GetNumberOfCells()) == (len(points), max(len(points), 1))
+    assert vtk_to_numpy(grid.GetPoints().GetData()).tolist() == points
+    assert vtk_to_numpy(grid.GetPointData().GetArray("velocity")).tolist() == points
+
+
+def test_automatic_steps_land_on_snapshot_times(nbsim):
+    """3 * 0.03 is just under 0.09, and must not give a snapshot of its own."""
+    result = nbsim.run(small_dam(end=0.09, interval=0.03))
+    assert indexed_times(result) == [snapshot.time for snapshot in result.snapshots] == [0, 0.03, 0.06, 0.09]
+
+
+def test_the_final_state_is_written_once(nbsim):
+    scenario = drifters([[1, 1]], [0, 0], [4, 4], steps=6, dt=0.5)
+    assert indexed_times(nbsim.run(scenario, "output.every=3")) == [0, 1.5, 3]
+    assert indexed_times(nbsim.run(scenario, "output.every=4")) == [0, 2, 3]
+    assert indexed_times(nbsim.run(scenario, "output.every=null")) == [0, 3]
+
+
+def test_snapshots_can_be_turned_off(nbsim):
+    result = nbsim.run(small_dam(end=0.01), "output.snapshots=false")
+    assert sorted(path.name for path in result.folder.iterdir()) == ["scenario.json", "summary.json"]
+    summary = result.summary
+    assert (summary["status"], summary["format_version"], summary["time"]) == ("finished", 1, 0.01)
+    assert summary["device"] in nbsim("devices").out
+    assert min(summary[key] for key in ("steps", "rebuilds", "device_bytes", "step_seconds")) > 0
+
+
+def test_the_resolved_scenario_repeats_the_run(nbsim):
+    (nbsim.folder / "drops.csv").write_text("0.2,0.1\n0.25,0.1\n")
+    scenario = small_dam(end=0.02) | {"description": 'a "quoted"\nline, café \\'}
+    scenario["particles"].append({"file": "drops.csv", "speed": 0.1 + 0.2})
+    first = nbsim.run(scenario)
+    resolved = json.loads((first.folder / "scenario.json").read_text())
+    assert resolved["description"] == scenario["description"]
+    assert resolved["model"]["sound_speed"] == pytest.approx(20 * np.sqrt(9.81 * 0.1))
+    assert nbsim.run(first.folder / "scenario.json").same_bytes_as(first)
+
+
+def test_a_run_is_replaced_only_on_request(nbsim):
+    path = nbsim.write(drifters([[1, 1]], [0, 0], [4, 4], steps=3))
+    folder = nbsim.folder / "out" / path.stem
+    nbsim("run", path)
+    (folder / "particles_notes.hdf").write_text("mine")
+    assert "--overwrite" in nbsim("run", path, code=2).err
+    nbsim("run", path, "--overwrite", "--set", "model.radius=0", code=2)
+    assert (folder / "particles_000003.hdf").exists()
+    nbsim("run", path, "--overwrite", "--set", "time.steps=0")
+    assert sorted(path.name for path in folder.glob("*.hdf")) == [
+        "particles_000000.hdf",
+        "particles_notes.hdf",
+    ]
+
+
+def test_an_input_is_never_overwritten(nbsim):
+    scenario = drifters([[1, 1]], [0, 0], [4, 4], steps=1)
+    first = nbsim.run(scenario)
+    scenario["particles"] = [{"file": str(first.files[-1])}]
+    for source in (first.folder / "scenario.json", nbsim.write(scenario)):
+        assert "is an input" in nbsim("run", source, "--output", first.folder, "--overwrite", code=2).err
+    assert len(first.files) == 2
+
+
+def test_the_scenario_can_name_its_folder(nbsim):
+    (nbsim.folder / "study").mkdir()
+    path = nbsim.write(drifters([], [0, 0], [4, 4])).rename(nbsim.folder / "study" / "a.json")
+    nbsim("run", path, "--set", "output.directory=résultats 100%s")
+    assert (nbsim.folder / "study" / "résultats 100%s" / "summary.json").exists()
+
+
+def test_a_folder_that_cannot_be_made(nbsim):
+    path = nbsim.write(drifters([], [0, 0], [4, 4]))
+    assert "Not a directory" in nbsim("run", path, "--output", path / "out", code=4).err
+
+
+def test_a_failed_write_leaves_no_half_file(nbsim):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, 4 << 20))
+
+    settings = ["particles.0.count=150000", "domain.max=[2000,2000]", "time.steps=2"]
+    result = nbsim.run(example("flock_2d"), *settings, code=4, preexec_fn=limit_files)
+    assert "particles_000000.hdf': File too large" in result.err
+    assert sorted(path.name for path in result.folder.iterdir()) == ["scenario.json", "summary.json"]
+    assert (result.summary["status"], result.summary["snapshots"]) == ("failed", 0)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_whole_files(nbsim, number):
+    result = Result(0, "", "", nbsim.folder / "run")
+    path = nbsim.write(drifters([[1, 1]], [0, 0], [4, 4], steps=10**9))
+    with subprocess.Popen([COMMAND, "run", path, "--output", result.folder, "--quiet"]) as process:
+        while len(result.files) < 5 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(number)
+    assert [snapshot.step for snapshot in result.snapshots] == list(range(len(result.files)))
+    if number != signal.SIGKILL:
+        assert (process.returncode, result.summary["status"]) == (128 + number, "stopped")
+        assert indexed_times(result)[-1] == result.summary["time"]
