@@ -34,6 +34,7 @@ library_sources = files(
   'neighbors/grid.c',
   'neighbors/layout.c',
   'neighbors/lists.c',
+  'neighbors/scan.c',
   'neighbors/schedule.c',
   'neighbors/search.c',
   'particles/frame.c',

@@ -1,5 +1,5 @@
-/* An exclusive prefix sum in place, in three launches and O(n) work: total each tile, scan the totals, scan
- * each tile from its total. The array is padded to whole tiles. */
+/* An exclusive prefix sum in place, with O(n) work: total each tile, scan the totals, and scan each tile from
+ * its total. The array is padded to whole tiles. */
 
 #define SCAN_KERNEL kernel __attribute__((reqd_work_group_size(SCAN_GROUP, 1, 1)))
 
@@ -38,24 +38,18 @@ SCAN_KERNEL void total_tiles(const global uint4 *values, global uint *totals) {
     if (get_local_id(0) == 0) totals[get_group_id(0)] = total;
 }
 
-/* Launched as one work-group. */
-SCAN_KERNEL void scan_totals(global uint *totals, uint count, uint base) {
-    local uint tree[SCAN_GROUP];
-    uint share = (count + SCAN_GROUP - 1) / SCAN_GROUP;
-    uint first = min((uint)get_local_id(0) * share, count), end = min(first + share, count), sum = 0;
-    for (uint k = first; k < end; k++) sum += totals[k];
-    uint running = base + group_prefix_sum(sum, tree);
-    for (uint k = first; k < end; k++) {
-        uint total = totals[k];
-        totals[k] = running;
-        running += total;
-    }
-}
+/* A few totals are added up here, which saves launches. Many have been scanned already. */
+SCAN_KERNEL void scan_tiles(global uint4 *values, const global uint *totals, uint totals_scanned, uint base) {
+    local uint tree[SCAN_GROUP], before;
+    uint tile = get_group_id(0), me = get_local_id(0), share = 0;
+    if (me == 0) before = base + (totals_scanned ? totals[tile] : 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint k = me; k < tile && !totals_scanned; k += SCAN_GROUP) share += totals[k];
+    if (share) atomic_add(&before, share);
 
-SCAN_KERNEL void scan_tiles(global uint4 *values, const global uint *totals) {
-    local uint tree[SCAN_GROUP];
     global uint4 *mine = values + get_global_id(0) * SCAN_QUADS;
-    uint running = totals[get_group_id(0)] + group_prefix_sum(sum_of_quads(mine, 1), tree);
+    uint running = group_prefix_sum(sum_of_quads(mine, 1), tree);
+    running += before;
     for (uint k = 0; k < SCAN_QUADS; k++) {
         uint4 quad = mine[k];
         mine[k] = running + (uint4)(0, quad.x, quad.x + quad.y, quad.x + quad.y + quad.z);

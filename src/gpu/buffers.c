@@ -61,6 +61,14 @@ void nb_buffer_destroy(NbBuffer *buffer) {
     free(buffer);
 }
 
+NbStatus nb_buffer_reserve(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error) {
+    if (*buffer && (*buffer)->bytes >= bytes) return NB_OK;
+    size_t spare = *buffer ? bytes / 8 : 0;
+    nb_buffer_destroy(*buffer);
+    *buffer = NULL;
+    return nb_buffer_create(gpu, bytes + spare, buffer, error);
+}
+
 NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error) {
     if (bytes == 0) return NB_OK;
     cl_int result =

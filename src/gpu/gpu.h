@@ -35,6 +35,10 @@ uint64_t nb_gpu_peak_bytes(const NbGpu *gpu);
 NbStatus nb_buffer_create(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error);
 void nb_buffer_destroy(NbBuffer *buffer);
 
+/* Makes `*buffer`, which may be NULL, hold at least `bytes`. If it must grow, it gets some to spare and loses
+ * what it held. */
+NbStatus nb_buffer_reserve(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error);
+
 /* These two wait for the transfer. */
 NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error);
 NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const void *data, NbError *error);

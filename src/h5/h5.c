@@ -66,6 +66,7 @@ static NbStatus begin(const char *path, bool writing, NbH5File **opened, NbError
 
 static void end(NbH5File *file) {
     if (file->id >= 0) check(file, H5Fclose(file->id));
+    H5Eclear2(H5E_DEFAULT); /* a thread that ends would leak its messages */
     H5Eset_auto2(H5E_DEFAULT, file->host_handler, file->host_handler_data);
     pthread_mutex_unlock(&library_lock);
 }

@@ -5,15 +5,6 @@
 /* After the cells come the one for whatever is outside, and the end of that. */
 enum { EXTRA_ENTRIES = 2 };
 
-static size_t tile_entries(const NbGrid *grid) {
-    const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
-    return (size_t)4 * tuning->scan_group * tuning->scan_quads;
-}
-
-static size_t tiles_for(const NbGrid *grid, size_t cells) {
-    return (cells + EXTRA_ENTRIES + tile_entries(grid) - 1) / tile_entries(grid);
-}
-
 static size_t zone_bytes(size_t cells) {
     return (cells / 32 + 1) * sizeof(uint32_t);
 }
@@ -47,8 +38,8 @@ void nb_grid_add_sort_source(NbText *source) {
 }
 
 static NbStatus create_buffers(NbGrid *grid, size_t most_cells, NbError *error) {
-    size_t capacity = grid->store->capacity, tiles = tiles_for(grid, most_cells);
-    size_t table = tiles * tile_entries(grid) * sizeof(uint32_t);
+    size_t capacity = grid->store->capacity;
+    size_t table = nb_scan_bytes(&grid->scan, most_cells + EXTRA_ENTRIES);
     bool has_solids = grid->store->set[NB_SOLID].count > 0;
     const struct {
         NbBuffer **buffer;
@@ -58,8 +49,7 @@ static NbStatus create_buffers(NbGrid *grid, size_t most_cells, NbError *error) 
                   {&grid->wall_zone, has_solids ? zone_bytes(most_cells) : 0},
                   {&grid->anchors, capacity * (size_t)grid->space->dimensions * sizeof(uint32_t)},
                   {&grid->slots, capacity * sizeof(uint64_t)},
-                  {&grid->arrivals, capacity * sizeof(uint32_t)},
-                  {&grid->tile_totals, tiles * sizeof(uint32_t)}};
+                  {&grid->arrivals, capacity * sizeof(uint32_t)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
     }
@@ -73,35 +63,26 @@ NbStatus nb_grid_create(NbGrid *grid, NbProgram *program, size_t most_cells, NbE
     const struct {
         const char *name;
         NbKernel **kernel;
-    } wanted[] = {KERNEL(count_cells), KERNEL(total_tiles), KERNEL(scan_totals),   KERNEL(scan_tiles),
-                  KERNEL(scatter),     KERNEL(reorder),     KERNEL(mark_wall_zone)};
+    } wanted[] = {KERNEL(count_cells), KERNEL(scatter), KERNEL(reorder), KERNEL(mark_wall_zone)};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         NB_TRY(nb_kernel_find(program, wanted[k].name, wanted[k].kernel, error));
     }
+    NB_TRY(nb_scan_create(&grid->scan, grid->gpu, program, error));
     return create_buffers(grid, most_cells, error);
-}
-
-static NbStatus prefix_sum(NbGrid *grid, NbBuffer *values, uint32_t tiles, uint32_t base, NbError *error) {
-    size_t group = nb_gpu_tuning(grid->gpu)->scan_group;
-    NbArguments per_tile = {{NB_BUFFER(values), NB_BUFFER(grid->tile_totals)}};
-    NbArguments totals = {{NB_BUFFER(grid->tile_totals), NB_VALUE(tiles), NB_VALUE(base)}};
-    NB_TRY(nb_kernel_launch(grid->total_tiles, tiles, group, &per_tile, error));
-    NB_TRY(nb_kernel_launch(grid->scan_totals, 1, group, &totals, error));
-    return nb_kernel_launch(grid->scan_tiles, tiles, group, &per_tile, error);
 }
 
 /* Leaves the sorted particles in the twins. */
 static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
     NbRange range = grid->store->set[set];
     NbBuffer *const *field = grid->store->field, *cells = grid->cells[set];
-    uint32_t tiles = (uint32_t)tiles_for(grid, grid->layout.cell_count);
+    size_t entries = grid->layout.cell_count + EXTRA_ENTRIES;
     uint32_t anchor_stride = (uint32_t)grid->store->capacity;
 
-    NB_TRY(nb_buffer_clear(cells, tiles * tile_entries(grid) * sizeof(uint32_t), error));
+    NB_TRY(nb_buffer_clear(cells, entries * sizeof(uint32_t), error));
     NbArguments count = {{NB_VALUE(range), NB_VALUE(grid->layout), NB_BUFFER(field[NB_FIELD_low]),
                           NB_BUFFER(field[NB_FIELD_high]), NB_BUFFER(cells), NB_BUFFER(grid->slots)}};
     NB_TRY(nb_kernel_launch_over(grid->count_cells, range.count, &count, error));
-    NB_TRY(prefix_sum(grid, cells, tiles, range.first, error));
+    NB_TRY(nb_scan(&grid->scan, cells, entries, range.first, error));
     NbArguments scatter = {
         {NB_VALUE(range), NB_BUFFER(cells), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
     NB_TRY(nb_kernel_launch_over(grid->scatter, range.count, &scatter, error));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "neighbors/layout.h"
+#include "neighbors/scan.h"
 #include "particles/store.h"
 
 typedef struct {
@@ -9,12 +10,13 @@ typedef struct {
     NbStore *store;
     const NbSpace *space;
     NbDeviceGrid layout;
+    NbScan scan;
 
     NbBuffer *cells[NB_SET_COUNT];
     NbBuffer *wall_zone; /* a bit for each cell that is within reach of a solid */
     NbBuffer *anchors;   /* the positions at the last sort */
-    NbBuffer *slots, *arrivals, *tile_totals;
-    NbKernel *count_cells, *total_tiles, *scan_totals, *scan_tiles, *scatter, *reorder, *mark_wall_zone;
+    NbBuffer *slots, *arrivals;
+    NbKernel *count_cells, *scatter, *reorder, *mark_wall_zone;
 } NbGrid;
 
 size_t nb_grid_bytes(size_t capacity, size_t most_cells, int dimensions, bool has_solids);

@@ -1,6 +1,7 @@
 /* The sort on the device, against cells worked out on the host. */
 #include "unit.h"
 
+#include "base/embedded.h"
 #include "base/random.h"
 #include "neighbors/search.h"
 
@@ -81,6 +82,41 @@ TEST(particles_are_ordered_by_cell_then_id) {
     }
 }
 
+static void check_prefix_sum(NbLoops loops, size_t entries) {
+    NbError error;
+    NbText source = {0};
+    nb_store_begin_source(&source, 2);
+    nb_add_kernel_file(&source, "engine/prefix_sum.cl");
+    NbGpu *gpu = NULL;
+    NbProgram *program = NULL;
+    NbBuffer *buffer = NULL;
+    NbScan scan;
+    assert_ok(nb_gpu_open(&(NbRunOptions){.loops = loops}, &gpu, &error));
+    assert_ok(nb_program_build(gpu, &source, &program, &error));
+    assert_ok(nb_scan_create(&scan, gpu, program, &error));
+    assert_ok(nb_buffer_create(gpu, nb_scan_bytes(&scan, entries), &buffer, &error));
+
+    uint32_t *values = test_malloc(entries * sizeof *values), sum = 5;
+    for (size_t k = 0; k < entries; k++) values[k] = (uint32_t)(k * k % 11);
+    assert_ok(nb_buffer_write(buffer, 0, entries * sizeof *values, values, &error));
+    assert_ok(nb_scan(&scan, buffer, entries, sum, &error));
+    assert_ok(nb_buffer_read(buffer, 0, entries * sizeof *values, values, &error));
+    size_t right = 0;
+    for (; right < entries && values[right] == sum; right++) sum += (uint32_t)(right * right % 11);
+    assert_int_equal(right, entries);
+    test_free(values);
+    nb_text_free(&source);
+    nb_gpu_close(gpu);
+}
+
+TEST(prefix_sums_of_one_two_and_three_levels) {
+    const size_t sizes[] = {3, 100003, 9000001};
+    for (size_t k = 0; k < NB_COUNT(sizes); k++) {
+        check_prefix_sum(NB_LOOPS_SCALAR, sizes[k]);
+        check_prefix_sum(NB_LOOPS_VECTOR, sizes[k]);
+    }
+}
+
 TEST(a_huge_domain_keeps_to_its_budget_of_cells) {
     NbError error;
     NbSpace space = {3, {{0}, {1e9, 3, 1e5}}, {NB_REFLECT, NB_PERIODIC, NB_REMOVE}, .radius = 1};
@@ -90,5 +126,6 @@ TEST(a_huge_domain_keeps_to_its_budget_of_cells) {
     assert_true(grid.coarse);
 }
 
-RUN_TESTS(cmocka_unit_test(particles_are_ordered_by_cell_then_id),
+RUN_TESTS(cmocka_unit_test(prefix_sums_of_one_two_and_three_levels),
+          cmocka_unit_test(particles_are_ordered_by_cell_then_id),
           cmocka_unit_test(a_huge_domain_keeps_to_its_budget_of_cells))

@@ -1,0 +1,18 @@
+/* Exclusive prefix sums of 32-bit counts on the device, by engine/prefix_sum.cl. */
+#pragma once
+
+#include "gpu/gpu.h"
+
+typedef struct {
+    NbGpu *gpu;
+    NbKernel *total_tiles, *scan_tiles;
+    NbBuffer *totals[2]; /* of the tiles, and of the tiles of those */
+} NbScan;
+
+NbStatus nb_scan_create(NbScan *scan, NbGpu *gpu, NbProgram *program, NbError *error);
+
+/* The size that a buffer of this many entries needs. What its padding holds does not matter. */
+size_t nb_scan_bytes(const NbScan *scan, size_t entries);
+
+/* In place. The sums start from `base`. */
+NbStatus nb_scan(NbScan *scan, NbBuffer *values, size_t entries, uint32_t base, NbError *error);
