@@ -13,7 +13,10 @@ typedef int64_t NbI64;
 typedef uint64_t NbU64;
 #endif
 
-enum { NB_PERIODIC, NB_REFLECT, NB_REMOVE };
+enum { NB_PERIODIC, NB_REFLECT, NB_REMOVE, NB_OPEN };
+
+/* In units, either way from the domain's low corner. Differences of positions then fit 63 bits. */
+#define NB_FARTHEST ((NbI64)1 << 60)
 
 /* Particles come in sets. Each is one index range, with a cell table of its own. */
 enum { NB_SOLID, NB_MOBILE, NB_SET_COUNT };
@@ -35,25 +38,39 @@ typedef struct {
     int boundary[3];
 } NbDeviceSpace;
 
+/* Cells over a window of space. docs/search.md describes the grids. */
 typedef struct {
     NbI64 origin[3];
     NbU64 extent[3];
+    NbU64 fold[3];           /* extent - 1 where the grid wraps, else all ones */
     NbU64 cells_per_unit[3]; /* times 2^64 */
     float cell_size[3];      /* in radii */
     float cells_per_radius[3];
     int cells[3];
-    NbU32 cell_count; /* also the number of the extra cell that holds whatever is outside or removed */
-    NbU32 coarse;     /* cells are so large that the low words of two positions can agree by chance */
-    NbU32 unused;
+    int wraps[3];
+    NbU32 coarse; /* the low words of two candidates' positions can agree by chance */
+    NbU32 hashed;
 } NbDeviceGrid;
+
+/* A hashed grid keeps only the segments of rows that hold particles, and numbers only their occupied cells.
+ */
+#define NB_SEGMENT_CELLS 32
+
+typedef struct {
+    NbU64 key;
+    NbU32 occupied;   /* a bit for each cell; none in a free slot */
+    NbU32 first_cell; /* the number of the first occupied one */
+} NbSegment;
 
 /* Where to look for neighbors, and how far. */
 typedef struct {
     NbDeviceGrid grid;
-    float reach;        /* in radii */
+    float reach;        /* in radii: cells this near are visited */
+    float cutoff;       /* and particles this near are found */
     NbU32 first_mobile; /* lower indices are solid particles */
     NbU32 has_solids;
     NbU32 anchor_stride;
+    NbU32 solid_slot_bits, mobile_slot_bits, zone_bits; /* the sizes of a hashed grid's tables */
 } NbDeviceSearch;
 
 /* A convex piece of a solid, already grown by the guard's margin: a box, or a sphere if it has a radius. */
@@ -64,8 +81,19 @@ typedef struct {
     NbU32 unused;
 } NbBarrier;
 
-/* Maxima over the mobile particles. Displacement is in radii, since the last rebuild. */
-enum { NB_PEAK_DISPLACEMENT, NB_PEAK_SPEED, NB_PEAK_SCALAR, NB_PEAK_ACCELERATION, NB_PEAK_COUNT };
+/* Maxima over the mobile particles. Displacement is since the last rebuild, and a move is one pass's; both in
+ * radii. */
+enum {
+    NB_PEAK_DISPLACEMENT,
+    NB_PEAK_MOVE,
+    NB_PEAK_SPEED,
+    NB_PEAK_SCALAR,
+    NB_PEAK_ACCELERATION,
+    NB_PEAK_COUNT
+};
+
+/* Lists are never kept beyond this displacement, in radii, so that low words can measure it. */
+#define NB_LONGEST_DISPLACEMENT 16.0f
 
 enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 7 };
 
@@ -98,5 +126,32 @@ typedef struct {
     NbU32 overflowed; /* the pool was too small */
     NbU32 crowded;    /* a particle has too many neighbors to list */
 } NbListUsage;
+
+/* How far the mobile particles lie above and below one of them, in units, as the bits of floats. */
+typedef struct {
+    NbI64 reference[3];
+    NbU32 beyond[6];
+} NbBounds;
+
+/* Maxima of displacements in radii: along each axis, against each axis, and in size. Each is raised by the
+ * bias, to make it positive, and held as the bits of a float. Zero means that there is none. */
+enum { NB_SPREAD_ALONG = 0, NB_SPREAD_AGAINST = 3, NB_SPREAD_SIZE = 6, NB_SPREAD_COUNT };
+#define NB_SPREAD_BIAS (2 * NB_LONGEST_DISPLACEMENT)
+
+typedef struct {
+    NbU32 most[NB_SPREAD_COUNT + 1];
+} NbSpread;
+
+/* Sample k is of particle first + (offset + k * stride) % count. */
+typedef struct {
+    NbRange among;
+    NbU32 offset, stride;
+} NbSampling;
+
+/* What was found round one sampled particle. */
+typedef struct {
+    NbU32 candidates, neighbors, solid_neighbors;
+    NbU32 checksum; /* of the neighbors' indices */
+} NbFindings;
 
 #endif

@@ -37,8 +37,39 @@ typedef struct {
 
 #define FLOAT3(array) ((float3)((array)[0], (array)[1], (array)[2]))
 #define LONG3(array) ((long3)((array)[0], (array)[1], (array)[2]))
+#define ULONG3(array) ((ulong3)((array)[0], (array)[1], (array)[2]))
+
+#define FOR_MY_SHARE(i, range, share)                                                                        \
+    for (uint i = (range).first + (uint)get_global_id(0) * (share), left = (share);                          \
+         left > 0 && i < (range).first + (range).count; i++, left--)
 
 /* One particle per work-item on a GPU; a block of them on a CPU, which spreads the cost of atomics. */
-#define FOR_MY_PARTICLES(i, range)                                                                           \
-    for (uint i = (range).first + (uint)get_global_id(0) * BLOCK_SIZE, left = BLOCK_SIZE;                    \
-         left > 0 && i < (range).first + (range).count; i++, left--)
+#define FOR_MY_PARTICLES(i, range) FOR_MY_SHARE (i, range, BLOCK_SIZE)
+
+/* Several on any device, so that the results of particles in a row can be merged before an atomic. */
+#define FOR_MY_STRETCH(i, range) FOR_MY_SHARE (i, range, STRETCH_SIZE)
+
+/* Maxima over all work-items go through local memory, which the whole group must clear first. */
+INLINE void maxima_clear(local uint *shared, uint count) {
+#if GROUP_SIZE > 1
+    if (get_local_id(0) < count) shared[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+}
+
+INLINE void maxima_publish(const uint *mine, local uint *shared, global uint *overall, uint count) {
+#if GROUP_SIZE > 1
+#pragma unroll
+    for (uint k = 0; k < count; k++) atomic_max(&shared[k], mine[k]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint me = get_local_id(0);
+    if (me < count && shared[me]) atomic_max(&overall[me], shared[me]);
+#else
+    for (uint k = 0; k < count; k++) atomic_max(&overall[k], mine[k]);
+#endif
+}
+
+/* For values that are not negative, whose bits order as integers do. */
+INLINE void raise_to(uint *maximum, float value) {
+    *maximum = max(*maximum, as_uint(value));
+}

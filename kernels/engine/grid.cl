@@ -1,29 +1,5 @@
-/* Cells, and the scan that yields every index span that may hold a neighbor.
- *
- * Cells are numbered x fastest, so a row of them is one span. They are short in x, and each row is trimmed to
- * the chord that the search sphere cuts through it. */
-
-typedef struct {
-    int3 cell;
-    float3 within; /* 0 to 1 across the cell */
-    bool inside;
-} Place;
-
-INLINE Place grid_place(const NbDeviceGrid *grid, long3 position) {
-    ulong3 from_origin = as_ulong3(position - LONG3(grid->origin));
-    ulong3 scale = (ulong3)(grid->cells_per_unit[0], grid->cells_per_unit[1], grid->cells_per_unit[2]);
-    Place place;
-    place.inside =
-        from_origin.x < grid->extent[0] && from_origin.y < grid->extent[1] && from_origin.z < grid->extent[2];
-    place.cell = (int3)((int)mul_hi(from_origin.x, scale.x), (int)mul_hi(from_origin.y, scale.y),
-                        IN_3D((int)mul_hi(from_origin.z, scale.z)));
-    place.within = convert_float3(convert_int3(from_origin * scale >> 40)) * 0x1p-24f;
-    return place;
-}
-
-INLINE uint grid_row_start(const NbDeviceGrid *grid, int y, int z) {
-    return (uint)(z * grid->cells[1] + y) * (uint)grid->cells[0];
-}
+/* The scan that yields every index span that may hold a neighbor. Cells are short in x, and each row of them
+ * is trimmed to the chord that the search sphere cuts through it. */
 
 /* The rows to visit along y or z, as offsets from the particle's own. */
 typedef struct {
@@ -31,12 +7,11 @@ typedef struct {
     float cell_size; /* 0 when the rows go all the way round, so that none is trimmed */
 } Sweep;
 
-INLINE Sweep sweep_begin(const NbDeviceSpace *space, const NbDeviceSearch *search, int axis, int cell,
-                         float within) {
+INLINE Sweep sweep_begin(const NbDeviceSearch *search, int axis, int cell, float within) {
     int cells = search->grid.cells[axis];
     float reach = search->reach * search->grid.cells_per_radius[axis];
     Sweep sweep = {(int)floor(within - reach), (int)floor(within + reach), 0, search->grid.cell_size[axis]};
-    if (space->boundary[axis] != NB_PERIODIC) {
+    if (!search->grid.wraps[axis]) {
         sweep.first = max(sweep.first, -cell);
         sweep.last = min(sweep.last, cells - 1 - cell);
     } else if (sweep.last - sweep.first >= cells) {
@@ -59,16 +34,16 @@ typedef struct {
     Place place;
     Sweep y, z;
     uint sets;      /* bits of the sets still to visit, lowest first */
-    uint2 wrapped;  /* cells of the last row that lie across a periodic face, still to visit */
+    int2 wrapped;   /* cells of the last row that lie across a periodic face, still to visit */
     uint next, end; /* the span of particles in hand */
 } Scan;
 
-INLINE Scan scan_begin(const NbDeviceSpace *space, const NbDeviceSearch *search, long3 position, uint sets) {
+INLINE Scan scan_begin(const NbDeviceSearch *search, long3 position, uint sets) {
     Scan scan;
     scan.place = grid_place(&search->grid, position);
-    scan.y = sweep_begin(space, search, 1, scan.place.cell.y, scan.place.within.y);
+    scan.y = sweep_begin(search, 1, scan.place.cell.y, scan.place.within.y);
 #if DIMENSIONS == 3
-    scan.z = sweep_begin(space, search, 2, scan.place.cell.z, scan.place.within.z);
+    scan.z = sweep_begin(search, 2, scan.place.cell.z, scan.place.within.z);
 #else
     scan.z = (Sweep){0, 0, 0, 0.0f};
 #endif
@@ -90,16 +65,8 @@ INLINE bool scan_next_row(Scan *scan) {
     return scan->sets != 0;
 }
 
-/* Gives the next run of cells as [x, y). Empty runs are given too, which keeps a GPU's lanes in step. */
-INLINE bool scan_next_cells(Scan *scan, const NbDeviceSpace *space, const NbDeviceSearch *search,
-                            uint2 *run) {
-    if (scan->wrapped.y) {
-        *run = scan->wrapped;
-        scan->wrapped = 0;
-        return true;
-    }
-    if (!scan_next_row(scan)) return false;
-
+/* The cells along x of the row in hand, as [x, y). Those across a wrapping face are left in the scan. */
+INLINE int2 scan_chord(Scan *scan, const NbDeviceSearch *search) {
     const NbDeviceGrid *grid = &search->grid;
     Place at = scan->place;
     float gap_y = sweep_gap(scan->y, at.within.y), gap_z = sweep_gap(scan->z, at.within.z);
@@ -110,46 +77,69 @@ INLINE bool scan_next_cells(Scan *scan, const NbDeviceSpace *space, const NbDevi
     int end = misses ? first : at.cell.x + (int)(half_chord + at.within.x) + 1;
 
     int cells = grid->cells[0];
-    uint row = grid_row_start(grid, wrap_cell(at.cell.y + scan->y.now, grid->cells[1]),
-                              IN_3D(wrap_cell(at.cell.z + scan->z.now, grid->cells[2])));
-    if (space->boundary[0] == NB_PERIODIC && !misses && (first < 0 || end > cells)) {
-        if (end - first >= cells) {
-            first = 0;
-            end = cells;
-        } else {
-            scan->wrapped = row + (first < 0 ? (uint2)(first + cells, cells) : (uint2)(0, end - cells));
-        }
+    if (grid->wraps[0] && !misses && (first < 0 || end > cells)) {
+        if (end - first >= cells) return (int2)(0, cells);
+        scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
     }
-    *run = row + (uint2)(max(first, 0), max(min(end, cells), 0));
+    return (int2)(max(first, 0), max(min(end, cells), 0));
+}
+
+/* Empty runs are given too, which keeps a GPU's lanes in step. */
+INLINE bool scan_next_cells(Scan *scan, const NbDeviceSearch *search, CellRun *run) {
+    int2 along = scan->wrapped;
+    if (along.y) {
+        scan->wrapped = 0;
+    } else {
+        if (!scan_next_row(scan)) return false;
+        along = scan_chord(scan, search);
+    }
+    int3 at = scan->place.cell;
+    run->first = (int3)(along.x, wrap_cell(at.y + scan->y.now, search->grid.cells[1]),
+                        IN_3D(wrap_cell(at.z + scan->z.now, search->grid.cells[2])));
+    run->count = along.y - along.x;
     return true;
 }
 
-/* What a search reads. Anchors are the low words at the last rebuild: all x, then all y, then all z. */
+/* What a search reads. */
 typedef struct {
     const global int4 *low, *high;
     const global uint *anchors, *solid_cells, *mobile_cells, *wall_zone;
+    const global NbSegment *solid_segments, *mobile_segments;
 } SearchArrays;
 
+INLINE uint sets_seen_by(const NbDeviceSearch *search, uint i) {
+    return i < search->first_mobile ? NB_SET_BIT(NB_MOBILE) : NB_ALL_SETS;
+}
+
+/* The bit of the wall zone that stands for a cell. Hashed cells may share one, which costs only time. */
+INLINE uint zone_bit(const NbDeviceSearch *search, int3 cell) {
+    if (!search->grid.hashed) return dense_cell(&search->grid, cell);
+    return key_slot(segment_key(&search->grid, cell), search->zone_bits) * NB_SEGMENT_CELLS +
+           in_segment(cell.x);
+}
+
 /* Like scan_begin, but most particles are far from every solid and skip that set whole. */
-INLINE Scan search_begin(const NbDeviceSpace *space, const NbDeviceSearch *search, SearchArrays arrays,
-                         long3 position, uint sets) {
-    Scan scan = scan_begin(space, search, position, sets);
+INLINE Scan search_begin(const NbDeviceSearch *search, SearchArrays arrays, long3 position, uint sets) {
+    Scan scan = scan_begin(search, position, sets);
     if (scan.sets & NB_SET_BIT(NB_SOLID)) {
-        int3 at = scan.place.cell;
-        uint cell = grid_row_start(&search->grid, at.y, at.z) + at.x;
-        bool near = search->has_solids && arrays.wall_zone[cell / 32] >> cell % 32 & 1;
+        uint bit = zone_bit(search, scan.place.cell);
+        bool near = search->has_solids && arrays.wall_zone[bit / 32] >> bit % 32 & 1;
         if (!near) scan.sets &= ~NB_SET_BIT(NB_SOLID);
     }
     return scan;
 }
 
-INLINE bool search_next_span(Scan *scan, const NbDeviceSpace *space, const NbDeviceSearch *search,
-                             SearchArrays arrays) {
-    uint2 run;
-    if (!scan_next_cells(scan, space, search, &run)) return false;
-    const global uint *starts = scan->sets & NB_SET_BIT(NB_SOLID) ? arrays.solid_cells : arrays.mobile_cells;
-    scan->next = starts[run.x];
-    scan->end = starts[run.y];
+INLINE bool search_next_span(Scan *scan, const NbDeviceSearch *search, SearchArrays arrays) {
+    CellRun run;
+    if (!scan_next_cells(scan, search, &run)) return false;
+    bool solid = scan->sets & NB_SET_BIT(NB_SOLID);
+    uint2 cells = search->grid.hashed
+                      ? hashed_cells(&search->grid, solid ? arrays.solid_segments : arrays.mobile_segments,
+                                     solid ? search->solid_slot_bits : search->mobile_slot_bits, run)
+                      : dense_cell(&search->grid, run.first) + (uint2)(0, run.count);
+    const global uint *starts = solid ? arrays.solid_cells : arrays.mobile_cells;
+    scan->next = starts[cells.x];
+    scan->end = starts[cells.y];
     return true;
 }
 
@@ -160,5 +150,8 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 
 #define SEARCH_ARGUMENTS                                                                                     \
     NbDeviceSearch search, const global uint *restrict anchors, const global uint *restrict solid_cells,     \
-        const global uint *restrict mobile_cells, const global uint *restrict wall_zone
-#define SEARCH_ARRAYS(low, high) ((SearchArrays){low, high, anchors, solid_cells, mobile_cells, wall_zone})
+        const global uint *restrict mobile_cells, const global uint *restrict wall_zone,                     \
+        const global NbSegment *restrict solid_segments, const global NbSegment *restrict mobile_segments
+#define SEARCH_ARRAYS(low, high)                                                                             \
+    ((SearchArrays){low, high, anchors, solid_cells, mobile_cells, wall_zone, solid_segments,                \
+                    mobile_segments})

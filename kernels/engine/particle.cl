@@ -3,7 +3,7 @@
 typedef struct {
     Params params;
     float dt;
-    float peak[NB_PEAK_COUNT]; /* as of the last pass that moved particles */
+    const float *peak; /* as of the last pass that moved particles */
 
     /* The engine's own. */
     const NbDeviceSpace *space;
@@ -66,6 +66,8 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
     self->position = (long3)(x, y, z);
     if (turn.x * turn.y * turn.z == 0.0f) {
         self->removed = true;
+    } else if (max(max(abs(x), abs(y)), abs(z)) > NB_FARTHEST) {
+        self->fault = NB_FAULT_POSITION;
     } else {
         self->velocity *= turn;
     }

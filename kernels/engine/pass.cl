@@ -28,13 +28,12 @@ INLINE void PASS_ADD(const Context *context, NeighborArrays arrays, const Partic
     }
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
-    const Context context = {params, step.dt,  {step.peak[0], step.peak[1], step.peak[2], step.peak[3]},
-                             &space, barriers, step.barrier_count};
+    const Context context = {params, step.dt, step.peak, &space, barriers, step.barrier_count};
     const NeighborArrays arrays = {low, velocity, search.first_mobile};
 #if PASS_WRITES == NB_WRITES_MOTION
     local uint shared_peaks[NB_PEAK_COUNT];
-    clear_shared_peaks(shared_peaks);
-    uint4 peaks = 0;
+    maxima_clear(shared_peaks, NB_PEAK_COUNT);
+    uint peaks[NB_PEAK_COUNT] = {0};
 #endif
 
     FOR_MY_PARTICLES (i, range) {
@@ -46,7 +45,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         /* Solid neighbors always come first, so the first index tells whether there are any. */
 #if PASS_WALKS
         SearchArrays searched = SEARCH_ARRAYS(low, high);
-        Scan scan = search_begin(&space, &search, searched, position_join(self.low, high[i]), PASS_WITH);
+        Scan scan = search_begin(&search, searched, position_join(self.low, high[i]), PASS_WITH);
         FoundStorage storage;
         for (bool more = true; more;) {
             Found found;
@@ -71,8 +70,8 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         next_low[i] = (int4)(position_low_words(self.position), self.low.w);
         next_high[i] = (int4)(position_high_words(self.position), self.removed);
         next_velocity[i] = (float4)(self.velocity, self.scalar);
-        float displacement = sqrt(displacement_squared(&space, anchors, search.anchor_stride, &self));
-        note_particle(&self, displacement, &peaks, &reports[step.report_slot]);
+        float displacement = displacement_of(&space, anchor_load(anchors, search.anchor_stride, i), &self);
+        note_particle(&self, displacement, peaks, &reports[step.report_slot]);
 #elif PASS_WRITES == NB_WRITES_SCALAR
         /* In place, since the set is not its own neighbor; and in both copies, since they are not swapped. */
         if (self.scalar != velocity[i].w)

@@ -83,50 +83,31 @@ INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
         .velocity = velocity.xyz, .scalar = velocity.w, .fault = NO_FAULT, .index = i, .low = low};
 }
 
-INLINE float displacement_squared(const NbDeviceSpace *space, const global uint *anchors, size_t stride,
-                                  const Particle *self) {
-    const global uint *mine = anchors + self->index;
-    int3 anchor = as_int3((uint3)(mine[0], mine[stride], IN_3D(mine[2 * stride])));
+INLINE float displacement_of(const NbDeviceSpace *space, int3 anchor, const Particle *self) {
     float3 offset = offset_between(space, anchor, position_low_words(self->position));
     /* After a long move the low words may have come full circle. */
-    return self->moved > 16.0f ? self->moved * self->moved : DOT(offset, offset);
+    return self->moved > NB_LONGEST_DISPLACEMENT ? self->moved + NB_LONGEST_DISPLACEMENT
+                                                 : sqrt(DOT(offset, offset));
 }
 
-INLINE void note_particle(const Particle *self, float displacement, uint4 *peaks, global NbReport *report) {
+INLINE void note_particle(const Particle *self, float displacement, uint *peaks, global NbReport *report) {
     if (self->fault != NO_FAULT) {
         atomic_max(&report->fault[self->fault], ~self->index);
     } else if (self->removed) {
         atomic_inc(&report->removed);
     } else {
-        float speed = sqrt(DOT(self->velocity, self->velocity));
-        *peaks = max(*peaks, as_uint4((float4)(displacement, speed, fabs(self->scalar), self->acceleration)));
+        raise_to(&peaks[NB_PEAK_DISPLACEMENT], displacement);
+        raise_to(&peaks[NB_PEAK_MOVE], self->moved);
+        raise_to(&peaks[NB_PEAK_SPEED], sqrt(DOT(self->velocity, self->velocity)));
+        raise_to(&peaks[NB_PEAK_SCALAR], fabs(self->scalar));
+        raise_to(&peaks[NB_PEAK_ACCELERATION], self->acceleration);
     }
 }
 
 /* There are two reports, used in turn. A pass clears the next one, which saves a launch. */
-INLINE void publish_peaks(uint4 peaks, local uint *shared, global NbReport *reports, uint slot) {
+INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport *reports, uint slot) {
     if (get_global_id(0) == 0) reports[1 - slot] = (NbReport){{0}, {0}, 0};
-#if GROUP_SIZE > 1
-    atomic_max(&shared[0], peaks.x);
-    atomic_max(&shared[1], peaks.y);
-    atomic_max(&shared[2], peaks.z);
-    atomic_max(&shared[3], peaks.w);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    uint me = get_local_id(0);
-    if (me < NB_PEAK_COUNT && shared[me]) atomic_max(&reports[slot].peak[me], shared[me]);
-#else
-    atomic_max(&reports[slot].peak[0], peaks.x);
-    atomic_max(&reports[slot].peak[1], peaks.y);
-    atomic_max(&reports[slot].peak[2], peaks.z);
-    atomic_max(&reports[slot].peak[3], peaks.w);
-#endif
-}
-
-INLINE void clear_shared_peaks(local uint *shared) {
-#if GROUP_SIZE > 1
-    if (get_local_id(0) < NB_PEAK_COUNT) shared[get_local_id(0)] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
+    maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
 }
 
 #define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name

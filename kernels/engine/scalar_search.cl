@@ -2,6 +2,7 @@
  * one flat loop, so that lanes with uneven rows do not wait for each other twice. */
 
 #define MAX_RUNS 96
+#define FINDS_ITSELF 0
 
 /* Indices travel four to a load. Unused places hold the particle's own index. */
 typedef uint4 Batch;
@@ -18,7 +19,7 @@ typedef struct {
     uint2 run; /* being unpacked */
 } Found;
 
-INLINE uint hit_mask(const NbDeviceSpace *space, float reach, const global int4 *candidates, uint count,
+INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4 *candidates, uint count,
                      int3 center) {
     uint mask = 0, tested = 0;
     /* Whole fours are tested; the arrays are padded for it. */
@@ -26,7 +27,7 @@ INLINE uint hit_mask(const NbDeviceSpace *space, float reach, const global int4 
 #pragma unroll
         for (int k = 0; k < 4; k++) {
             float3 offset = offset_between(space, center, candidates[tested + k].xyz);
-            mask = mask * 2 + (DOT(offset, offset) < reach * reach);
+            mask = mask * 2 + (DOT(offset, offset) < cutoff * cutoff);
         }
         tested += 4;
     } while (tested < count);
@@ -37,11 +38,11 @@ INLINE uint hit_mask(const NbDeviceSpace *space, float reach, const global int4 
 INLINE bool found_collect(Found *found, uint2 *storage, Scan *scan, const NbDeviceSpace *space,
                           const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
     uint runs = 0, hits = 0;
-    while (runs < MAX_RUNS && (scan->next < scan->end || search_next_span(scan, space, search, arrays))) {
+    while (runs < MAX_RUNS && (scan->next < scan->end || search_next_span(scan, search, arrays))) {
         uint first = scan->next, count = min(scan->end - first, 32U);
         if (count == 0) continue;
         scan->next += count;
-        uint mask = hit_mask(space, search->reach, arrays.low + first, count, center);
+        uint mask = hit_mask(space, search->cutoff, arrays.low + first, count, center);
         if (i - first < 32) mask &= ~(0x80000000U >> (i - first));
         if (search->grid.coarse) {
             for (uint k = 0; k < count; k++) {

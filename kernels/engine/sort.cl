@@ -1,66 +1,82 @@
 /* A counting sort of one set by cell, and by id within a cell. A prefix sum runs after the count. */
 
-/* A slot is a particle's cell and its turn of arrival there. */
+/* A slot is a particle's cell and its turn of arrival there. The last cell holds whatever is outside or
+ * removed. */
 GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int4 *restrict low,
-                              const global int4 *restrict high, global uint *restrict counts,
+                              const global int4 *restrict high, const global NbSegment *restrict segments,
+                              uint slot_bits, uint outside_cell, global uint *restrict counts,
                               global uint2 *restrict slots) {
     FOR_MY_PARTICLES (i, range) {
-        int4 upper = high[i];
-        Place place = grid_place(&grid, position_join(low[i], upper));
-        bool removed = upper.w != 0;
-        uint cell = place.inside && !removed
-                        ? grid_row_start(&grid, place.cell.y, place.cell.z) + place.cell.x
-                        : grid.cell_count;
+        Place place = particle_place(&grid, low[i], high[i]);
+        uint cell = outside_cell;
+        if (place.inside && grid.hashed) {
+            uint2 segment = segment_find(segments, slot_bits, segment_key(&grid, place.cell));
+            cell = segment_cell(segment, in_segment(place.cell.x));
+        } else if (place.inside) {
+            cell = dense_cell(&grid, place.cell);
+        }
         slots[i] = (uint2)(cell, atomic_inc(&counts[cell]));
     }
 }
+
+/* The turn of a particle that an incremental update leaves in its cell. */
+#define STAYS UINT_MAX
 
 GROUP_KERNEL void scatter(NbRange range, const global uint *restrict starts,
                           const global uint2 *restrict slots, global uint *restrict arrivals) {
     FOR_MY_PARTICLES (i, range) {
         uint2 slot = slots[i];
-        arrivals[starts[slot.x] + slot.y] = i;
+        if (slot.y != STAYS) arrivals[starts[slot.x] + slot.y] = i;
     }
+}
+
+INLINE uint lower_ids(const global ulong *id, ulong mine, const global uint *arrivals, uint first, uint end) {
+    uint lower = 0;
+#pragma unroll 2
+    for (uint k = first; k < end; k++) lower += id[arrivals[k]] < mine;
+    return lower;
+}
+
+INLINE void anchor_store(global uint *anchors, size_t stride, uint i, int4 low) {
+    anchors[i] = low.x;
+    anchors[stride + i] = low.y;
+#if DIMENSIONS == 3
+    anchors[2 * stride + i] = low.z;
+#endif
 }
 
 #define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict sorted_##name
 #define SORT_MOVE(type, name) sorted_##name[to] = name[i];
 
-/* Work goes by destination, since scattered reads cost a GPU less than scattered writes. */
-GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,
+/* Work goes by destination, since scattered reads cost a GPU less than scattered writes. Cells from
+ * `ranked_cells` on keep the order of arrival: no search looks outside, where there may be too many to rank.
+ */
+GROUP_KERNEL void reorder(NbRange range, uint ranked_cells, const global uint *restrict starts,
                           const global uint2 *restrict slots, const global uint *restrict arrivals,
                           global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
     FOR_MY_PARTICLES (place, range) {
         uint i = arrivals[place], to = place;
         uint2 slot = slots[i];
-        /* No search looks outside, where there may be too many to rank. */
-        if (slot.x != outside_cell) {
-            ulong mine = id[i];
+        if (slot.x < ranked_cells) {
             to -= slot.y;
-            uint first = to, end = starts[slot.x + 1];
-#pragma unroll 2
-            for (uint k = first; k < end; k++) to += id[arrivals[k]] < mine;
+            to += lower_ids(id, id[i], arrivals, to, starts[slot.x + 1]);
         }
-        uint4 anchor = as_uint4(low[i]);
         FIELDS(SORT_MOVE)
-        anchors[to] = anchor.x;
-        anchors[(size_t)anchor_stride + to] = anchor.y;
-#if DIMENSIONS == 3
-        anchors[(size_t)anchor_stride * 2 + to] = anchor.z;
-#endif
+        anchor_store(anchors, anchor_stride, to, low[i]);
     }
 }
 
 /* Sets a bit for each cell that comes within reach of a solid particle. */
-GROUP_KERNEL void mark_wall_zone(NbRange range, NbDeviceSpace space, NbDeviceSearch search,
-                                 const global int4 *low, const global int4 *high, global uint *wall_zone) {
+GROUP_KERNEL void mark_wall_zone(NbRange range, NbDeviceSearch search, const global int4 *low,
+                                 const global int4 *high, global uint *wall_zone) {
     FOR_MY_PARTICLES (i, range) {
-        Scan scan = scan_begin(&space, &search, position_join(low[i], high[i]), 1);
-        for (uint2 run; scan_next_cells(&scan, &space, &search, &run);) {
-            while (run.x < run.y) {
-                uint bits = min(run.y - run.x, 32 - run.x % 32);
-                atomic_or(&wall_zone[run.x / 32], UINT_MAX >> (32 - bits) << run.x % 32);
-                run.x += bits;
+        Scan scan = scan_begin(&search, position_join(low[i], high[i]), 1);
+        for (CellRun run; scan_next_cells(&scan, &search, &run);) {
+            while (run.count > 0) {
+                uint bit = zone_bit(&search, run.first), bits = min((uint)run.count, 32 - bit % 32);
+                atomic_or(&wall_zone[bit / 32], UINT_MAX >> (32 - bits) << bit % 32);
+                run.first.x += bits;
+                run.count -= bits;
             }
         }
     }

@@ -22,6 +22,16 @@ INLINE float3 offset_between(const NbDeviceSpace *space, int3 from, int3 to) {
                     IN_3D((float)as_int(as_uint(to.z) - as_uint(from.z)) * space->radii_per_unit[2]));
 }
 
+/* Anchors are the low words at the last sort: all x, then all y, then all z. */
+INLINE int3 anchor_load(const global uint *anchors, size_t stride, uint i) {
+    return as_int3((uint3)(anchors[i], anchors[stride + i], IN_3D(anchors[2 * stride + i])));
+}
+
+/* Where a particle was at the last sort, but for any wrap round a periodic axis. */
+INLINE long3 anchor_position(int4 low, int4 high, int3 anchor) {
+    return position_join(low, high) - convert_long3(as_int3(as_uint3(low.xyz) - as_uint3(anchor)));
+}
+
 /* A difference of full positions, taken to the nearest periodic image. */
 INLINE long3 nearest_image(const NbDeviceSpace *space, long3 difference) {
     long3 wrap = LONG3(space->wrap);
@@ -40,6 +50,7 @@ INLINE float meet_faces(const NbDeviceSpace *space, int axis, long *position) {
     long size = space->size[axis], x = *position & space->wrap[axis];
     *position = x;
     if (x >= 0 && x <= size) return 1.0f;
+    if (space->boundary[axis] == NB_OPEN) return 1.0f;
     if (space->boundary[axis] == NB_REMOVE) {
         return x >= -space->slack[axis] && x <= size + space->slack[axis] ? 1.0f : 0.0f;
     }

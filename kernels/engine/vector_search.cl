@@ -1,6 +1,7 @@
 /* Finding candidates eight at a time, as suits a CPU. */
 
 #define MAX_FOUND 2048
+#define FINDS_ITSELF 1
 
 /* Indices travel eight to a load. Unused places hold the particle's own index. */
 typedef uint8 Batch;
@@ -11,7 +12,7 @@ typedef uint8 Batch;
 typedef Batch FoundStorage[MAX_FOUND / BATCH_SIZE + 2];
 
 typedef struct {
-    const Batch *batches;
+    const uint *indices;
     uint hits, first_index;
 } Found;
 
@@ -42,14 +43,14 @@ INLINE bool found_collect(Found *found, Batch *storage, Scan *scan, const NbDevi
     const global uint *xs = arrays.anchors, *ys = xs + search->anchor_stride,
                       *zs = ys + search->anchor_stride;
     size_t hits = 0;
-    while (hits < MAX_FOUND && (scan->next < scan->end || search_next_span(scan, space, search, arrays))) {
+    while (hits < MAX_FOUND && (scan->next < scan->end || search_next_span(scan, search, arrays))) {
         uint end = min(scan->end, scan->next + (uint)(MAX_FOUND - hits));
         for (size_t j = scan->next; j < end; j += 8) {
             real3 offset = {offsets_along(space, 0, center.x, vload8(0, xs + j)),
                             offsets_along(space, 1, center.y, vload8(0, ys + j)),
                             IN_3D(offsets_along(space, 2, center.z, vload8(0, zs + j)))};
             int8 wanted = as_int8(LANE_NUMBERS) < (int)(end - j);
-            uint bits = lane_bits(wanted & (DOT(offset, offset) < search->reach * search->reach));
+            uint bits = lane_bits(wanted & (DOT(offset, offset) < search->cutoff * search->cutoff));
             vstore8((uint)j + ((uint8)set_lanes[bits] >> LANE_NUMBERS * 4 & 7), 0, indices + hits);
             hits += popcount(bits);
         }
@@ -64,10 +65,15 @@ INLINE bool found_collect(Found *found, Batch *storage, Scan *scan, const NbDevi
         hits = kept;
     }
     vstore8((uint8)i, 0, indices + hits);
-    *found = (Found){storage, hits, indices[0]};
+    *found = (Found){indices, hits, indices[0]};
     return full;
 }
 
+INLINE uint found_take_one(Found *found) {
+    return *found->indices++;
+}
+
 INLINE Batch found_take(Found *found) {
-    return *found->batches++;
+    found->indices += BATCH_SIZE;
+    return *(const Batch *)(found->indices - BATCH_SIZE);
 }

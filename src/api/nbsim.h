@@ -116,6 +116,7 @@ typedef struct {
     bool overwrite;               /* replace a run that is already there */
     bool force_snapshots;         /* write them even if the scenario turns them off */
     bool profile;                 /* time every kernel */
+    bool verify;                  /* check the neighbors against brute force before every pass */
     NbLoops loops;
 } NbRunOptions;
 
@@ -125,6 +126,7 @@ typedef struct {
     double fraction; /* of the run that is done, 0 to 1 */
     uint64_t particles, removed;
     uint64_t rebuilds;
+    uint64_t verified; /* neighbor sets that were checked against brute force */
     uint64_t snapshots;
     uint64_t device_bytes; /* the most held at one time */
     double step_seconds;   /* wall time spent stepping */
@@ -145,6 +147,79 @@ NBSIM_API NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callba
                              NbError *error);
 
 NBSIM_API NbProgress nbsim_progress(const NbSimulation *simulation);
+
+/* ---- Point clouds: neighbors and clusters, with no simulation ---- */
+
+typedef enum { NB_SEARCH_AUTO, NB_SEARCH_GRID, NB_SEARCH_HASH, NB_SEARCH_BRUTE } NbSearchMethod;
+
+/* As in a scenario; NULL past the last method. */
+NBSIM_API const char *nbsim_search_name(NbSearchMethod method);
+
+typedef struct {
+    int dimensions; /* 2 or 3 */
+    size_t count;
+    const double *coordinates; /* `dimensions` for each point */
+    const int64_t *ids;        /* a snapshot's, rising; else NULL. The calls below speak only of rows */
+} NbCloud;
+
+/* Reads a CSV file or a snapshot. Free only clouds that came from here. */
+NBSIM_API NbStatus nbsim_cloud_read(const char *path, NbCloud *cloud, NbError *error);
+NBSIM_API void nbsim_cloud_free(NbCloud *cloud);
+
+typedef struct {
+    const NbCloud *points;
+    const NbCloud *queries; /* if given, these are the ones whose neighbors among the points are found */
+    double radius;
+    double period[3]; /* the side of a periodic box that starts at 0; 0 for an open axis */
+    NbSearchMethod method;
+} NbCloudSearch;
+
+/* Keeps a device and its kernels ready between calls. It serves one thread at a time. */
+typedef struct NbFinder NbFinder;
+
+/* `device` is as for nbsim_find_device. */
+NBSIM_API NbStatus nbsim_finder_create(const char *device, NbFinder **finder, NbError *error);
+NBSIM_API void nbsim_finder_destroy(NbFinder *finder);
+
+/* The most device memory that the finder has held. */
+NBSIM_API uint64_t nbsim_finder_peak_bytes(const NbFinder *finder);
+
+/* Fills a count for each query, or else for each point. `pairs` may be NULL; two points make one pair, not
+ * two. */
+NBSIM_API NbStatus nbsim_count_neighbors(NbFinder *finder, const NbCloudSearch *search, int32_t *counts,
+                                         uint64_t *pairs, NbError *error);
+
+/* Sorted by i, then j. Both are rows of the points, with i < j; or i is a row of the queries. */
+typedef struct {
+    uint64_t count;
+    int64_t *i, *j;
+    double *distance;
+} NbPairs;
+
+/* If the pairs would not fit, it fails before storing any, and gives the bytes needed. */
+NBSIM_API NbStatus nbsim_find_pairs(NbFinder *finder, const NbCloudSearch *search, NbPairs *pairs,
+                                    NbError *error);
+NBSIM_API void nbsim_pairs_free(NbPairs *pairs);
+
+/* Friends of friends: gives each point the lowest row of its cluster. It takes no queries. */
+NBSIM_API NbStatus nbsim_find_clusters(NbFinder *finder, const NbCloudSearch *search, int64_t *labels,
+                                       NbError *error);
+
+/* A column of a table. Exactly one of the arrays is given. */
+typedef struct {
+    const char *name; /* letters, digits and underscores */
+    const int32_t *counts;
+    const int64_t *integers;
+    const double *numbers;
+} NbColumn;
+
+/* Changes nothing. Refuses a path that does not end in .csv, .hdf, .hdf5 or .h5, or whose folder cannot be
+ * written to. */
+NBSIM_API NbStatus nbsim_table_check(const char *path, NbError *error);
+
+/* As CSV or HDF5, by the extension. The file appears whole or not at all. */
+NBSIM_API NbStatus nbsim_table_write(const char *path, const NbColumn *columns, size_t column_count,
+                                     size_t rows, NbError *error);
 
 /* ---- Measuring ---- */
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -113,16 +112,27 @@ NbStatus nb_publish(const NbPath *partial, const char *path, NbError *error) {
     return nb_fail_os(error, NB_WRITE_FAILED, reason, "cannot write '%s'", path);
 }
 
+NbStatus nb_write_file(const char *path, void (*put)(FILE *file, const void *content), const void *content,
+                       NbError *error) {
+    NbPath partial;
+    NB_TRY(nb_partial_path(path, &partial, error));
+    FILE *file = fopen(partial.text, "wb");
+    if (!file) return nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot write '%s'", path);
+    put(file, content);
+    int reason = !ferror(file) ? 0 : errno ? errno : EIO;
+    if (fclose(file) != 0 && reason == 0) reason = errno;
+    if (reason == 0) return nb_publish(&partial, path, error);
+    unlink(partial.text);
+    return nb_fail_os(error, NB_WRITE_FAILED, reason, "cannot write '%s'", path);
+}
+
+static void put_text(FILE *file, const void *text) {
+    fputs(nb_text_string(text), file);
+}
+
 NbStatus nb_write_text_file(const char *folder, const char *name, const NbText *text, NbError *error) {
     if (text->failed) return nb_fail_memory(error);
-    NbPath path, partial;
+    NbPath path;
     NB_TRY(nb_path_join(folder, name, &path, error));
-    NB_TRY(nb_partial_path(path.text, &partial, error));
-    FILE *file = fopen(partial.text, "wb");
-    if (!file) return nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot write '%s'", path.text);
-    int reason = fwrite(nb_text_string(text), 1, text->length, file) == text->length ? 0 : errno;
-    if (fclose(file) != 0 && reason == 0) reason = errno;
-    if (reason == 0) return nb_publish(&partial, path.text, error);
-    unlink(partial.text);
-    return nb_fail_os(error, NB_WRITE_FAILED, reason, "cannot write '%s'", path.text);
+    return nb_write_file(path.text, put_text, text, error);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 #define NB_PARTIAL_SUFFIX ".partial"
 
@@ -27,4 +28,7 @@ NbStatus nb_partial_path(const char *path, NbPath *partial, NbError *error);
 /* Flushes a partial file to disk and renames it. On failure the partial file is removed. */
 NbStatus nb_publish(const NbPath *partial, const char *path, NbError *error);
 
+/* `put` need not check its writes. */
+NbStatus nb_write_file(const char *path, void (*put)(FILE *file, const void *content), const void *content,
+                       NbError *error);
 NbStatus nb_write_text_file(const char *folder, const char *name, const NbText *text, NbError *error);

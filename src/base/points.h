@@ -19,3 +19,8 @@ typedef struct {
 
 NbStatus nb_points_add(NbPoints *points, const double position[3], const double velocity[3], NbError *error);
 void nb_points_free(NbPoints *points);
+
+/* An NbPointSource over NbPoints. */
+static inline NbPoint nb_points_at(const void *points, size_t index) {
+    return ((const NbPoints *)points)->items[index];
+}

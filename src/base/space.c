@@ -41,7 +41,10 @@ NbStatus nb_space_choose_units(NbSpace *space, NbError *error) {
 int nb_space_axis_outside(const NbSpace *space, const double point[3]) {
     for (int axis = 0; axis < space->dimensions; axis++) {
         if (nb_space_periodic(space, axis)) continue;
-        if (point[axis] < space->box.min[axis] || point[axis] > space->box.max[axis]) return axis;
+        double from_min = point[axis] - space->box.min[axis];
+        bool outside = space->boundary[axis] == NB_OPEN ? fabs(from_min) > nb_space_farthest(space, axis)
+                                                        : from_min < 0 || point[axis] > space->box.max[axis];
+        if (outside) return axis;
     }
     return -1;
 }
@@ -56,7 +59,7 @@ void nb_space_offset(const NbSpace *space, const double from[3], const double to
 }
 
 int64_t nb_space_units(const NbSpace *space, int axis, double length) {
-    double limit = ldexp(1, LARGEST_SIZE_BITS + 1);
+    const double limit = 2.0 * NB_FARTHEST;
     return llrint(nb_clamp(length / space->unit[axis], -limit, limit));
 }
 

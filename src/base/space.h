@@ -28,7 +28,12 @@ static inline double nb_space_side(const NbSpace *space, int axis) {
     return space->box.max[axis] - space->box.min[axis];
 }
 
-/* The first axis on which a point is beyond a face that is not periodic, or -1. */
+/* How far from the domain's low corner an open axis reaches. */
+static inline double nb_space_farthest(const NbSpace *space, int axis) {
+    return (double)NB_FARTHEST * space->unit[axis];
+}
+
+/* The first axis on which a point is where no particle can be, or -1. */
 int nb_space_axis_outside(const NbSpace *space, const double point[3]);
 
 /* `to` less `from`, to the nearest periodic image. */

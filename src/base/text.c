@@ -54,15 +54,20 @@ static locale_t use_plain_locale(void) {
     return uselocale(plain_locale);
 }
 
-NbShortText nb_number(double value) {
+NbShortText nb_rounded(double value, int digits) {
     locale_t previous = use_plain_locale();
     NbShortText result;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, value);
-        if (strtod(result.text, NULL) == value) break;
-    }
+    snprintf(result.text, sizeof result.text, "%.*g", digits, value);
     uselocale(previous);
     return result;
+}
+
+NbShortText nb_number(double value) {
+    for (int digits = 15;; digits++) {
+        NbShortText result = nb_rounded(value, digits);
+        double read = 0;
+        if (digits == 17 || (nb_parse_number(result.text, &read) && read == value)) return result;
+    }
 }
 
 NbShortText nb_point(const double *coordinates, int dimensions) {

@@ -21,6 +21,7 @@ typedef struct {
 
 /* The shortest text that reads back as the same double. */
 NbShortText nb_number(double value);
+NbShortText nb_rounded(double value, int digits);
 NbShortText nb_point(const double *coordinates, int dimensions);
 
 /* "1.5 GiB (1610612736 bytes)" */

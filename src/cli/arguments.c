@@ -6,32 +6,42 @@
 #include <string.h>
 
 typedef struct {
-    unsigned bit;
     const char *name, *value, *help;
 } Option;
 
-static const Option options[] = {
-    {OPTION_OUTPUT, "--output", "DIR", "the folder to write to"},
-    {OPTION_SET, "--set", "KEY=VALUE",
-     "change a key, as in model.spacing=0.005; null removes it; may repeat"},
-    {OPTION_DEVICE, "--device", "D",
-     "cpu, gpu, an index or part of a name (default: $NBSIM_DEVICE, else the best)"},
-    {OPTION_OVERWRITE, "--overwrite", NULL, "replace a run that is already in the folder"},
-    {OPTION_QUIET, "--quiet", NULL, "print only errors"},
-    {OPTION_PROFILE, "--profile", NULL, "print the time spent in each kernel"},
-    {OPTION_HELP, "--help", NULL, "show this help"},
+static const Option options[OPTION_COUNT] = {
+    [OPTION_RADIUS] = {"--radius", "R", "points closer than this are neighbors"},
+    [OPTION_OUTPUT] = {"--output", "DIR", "the folder to write to"},
+    [OPTION_OUTPUT_FILE] = {"--output", "FILE", "a .csv file, or for HDF5 a .hdf, .hdf5 or .h5 file"},
+    [OPTION_PAIRS] = {"--pairs", NULL, "list the pairs and their distances, not the counts"},
+    [OPTION_QUERY] = {"--query", "POINTS", "find the neighbors that these have among the first points"},
+    [OPTION_PERIODIC] = {"--periodic", "LX,LY[,LZ]",
+                         "the sides of a periodic box that starts at 0; 0 leaves an axis open"},
+    [OPTION_SEARCH] = {"--search", "S", "auto (the default), grid, hash or brute"},
+    [OPTION_SET] = {"--set", "KEY=VALUE",
+                    "change a key, as in model.spacing=0.005; null removes it; may repeat"},
+    [OPTION_DEVICE] = {"--device", "D",
+                       "cpu, gpu, an index or part of a name (default: $NBSIM_DEVICE, else the best)"},
+    [OPTION_OVERWRITE] = {"--overwrite", NULL, "replace a run that is already in the folder"},
+    [OPTION_QUIET] = {"--quiet", NULL, "print only errors"},
+    [OPTION_PROFILE] = {"--profile", NULL, "print the time spent in each kernel"},
+    [OPTION_VERIFY] = {"--verify", NULL, "check the neighbors against brute force before every pass; slow"},
+    [OPTION_HELP] = {"--help", NULL, "show this help"},
 };
 
 static bool takes(const Command *command, const Option *option) {
-    return ((command->options | OPTION_HELP) & option->bit) != 0;
+    return ((command->options | BIT(OPTION_HELP)) & BIT(option - options)) != 0;
 }
 
 void print_command_help(const Command *command) {
-    printf("Usage: nbsim %s%s%s [options]\n\n%s.\n%s\nOptions:\n", command->name,
-           *command->operands ? " " : "", command->operands, command->summary, command->details);
+    printf("Usage: nbsim %s%s%s", command->name, *command->operands ? " " : "", command->operands);
+    for (int k = 0; k < OPTION_COUNT; k++) {
+        if (command->required & BIT(k)) printf(" %s %s", options[k].name, options[k].value);
+    }
+    printf(" [options]\n\n%s.\n%s\nOptions:\n", command->summary, command->details);
     for (const Option *option = options; option < options + COUNT(options); option++) {
         if (!takes(command, option)) continue;
-        printf("  %s %-*s %s\n", option->name, 16 - (int)strlen(option->name),
+        printf("  %s %-*s %s\n", option->name, 20 - (int)strlen(option->name),
                option->value ? option->value : "", option->help);
     }
 }
@@ -68,10 +78,8 @@ static int take_option(const Command *command, int count, char **words, int *at,
         }
         value = words[++*at];
     }
-    arguments->given |= option->bit;
-    if (option->bit == OPTION_OUTPUT) arguments->output = value;
-    if (option->bit == OPTION_DEVICE) arguments->device = value;
-    if (option->bit == OPTION_SET) arguments->settings[arguments->setting_count++] = value;
+    arguments->value[option - options] = value ? value : "";
+    if (option == &options[OPTION_SET]) arguments->settings[arguments->setting_count++] = value;
     return 0;
 }
 
@@ -89,7 +97,7 @@ int parse_arguments(const Command *command, int count, char **words, Arguments *
             return NB_BAD_INPUT;
         }
     }
-    if (arguments->given & OPTION_HELP) return 0;
+    if (arguments->value[OPTION_HELP]) return 0;
     if (arguments->operand_count < command->least_operands) {
         return report_error(NB_BAD_INPUT, "%s is missing; see 'nbsim %s --help'", command->operands,
                             command->name);
@@ -97,6 +105,11 @@ int parse_arguments(const Command *command, int count, char **words, Arguments *
     if (arguments->operand_count > command->most_operands) {
         return report_error(NB_BAD_INPUT, "unexpected argument '%s'; see 'nbsim %s --help'",
                             arguments->operands[command->most_operands], command->name);
+    }
+    for (int k = 0; k < OPTION_COUNT; k++) {
+        if (!(command->required & BIT(k)) || arguments->value[k]) continue;
+        return report_error(NB_BAD_INPUT, "%s %s is missing: %s", options[k].name, options[k].value,
+                            options[k].help);
     }
     return 0;
 }

@@ -36,13 +36,13 @@ static const Case cases[] = {
     {"boids_16m", BOIDS(16000000, 0.00765, 0.00153), false},
 };
 
+#define STRATEGIES "strategies"
+
 enum { GRID_BUILDS = 21 };
 
-typedef struct {
-    NbProgress progress;
-    uint64_t particles; /* fluid and walls together */
-    double grid_seconds;
-} Result;
+void add_settings(Settings *settings, const char *const *more, size_t count) {
+    for (size_t k = 0; k < count && more[k]; k++) settings->items[settings->count++] = more[k];
+}
 
 static int compare_doubles(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
@@ -60,8 +60,8 @@ static NbStatus median_grid_seconds(NbSimulation *simulation, double *median, Nb
     return status;
 }
 
-static NbStatus measure(const NbScenarioSource *source, const NbRunOptions *options, Result *result,
-                        NbError *error) {
+NbStatus measure_case(const NbScenarioSource *source, const NbRunOptions *options, BenchResult *result,
+                      NbError *error) {
     NbScenario *scenario = NULL;
     NbSimulation *simulation = NULL;
     NbStatus status = nbsim_scenario_load(source, &scenario, error);
@@ -69,7 +69,7 @@ static NbStatus measure(const NbScenarioSource *source, const NbRunOptions *opti
     if (status == NB_OK) status = nbsim_run(simulation, NULL, NULL, error);
     if (status == NB_OK) {
         NbScenarioInfo info = nbsim_scenario_info(scenario);
-        *result = (Result){nbsim_progress(simulation), info.particles + info.solid_particles, 0};
+        *result = (BenchResult){nbsim_progress(simulation), info.particles + info.solid_particles, 0};
         if (options->profile) print_kernel_times(simulation);
         status = median_grid_seconds(simulation, &result->grid_seconds, error);
     }
@@ -78,7 +78,7 @@ static NbStatus measure(const NbScenarioSource *source, const NbRunOptions *opti
     return status;
 }
 
-static void print_result(const char *name, const Result *result) {
+static void print_result(const char *name, const BenchResult *result) {
     const NbProgress *run = &result->progress;
     printf("%-16s %10" PRIu64 " %6" PRId64 " %8" PRIu64 " %9.3f %9.3f %9.3f %9.0f\n", name, result->particles,
            run->steps, run->rebuilds, run->step_seconds, 1e3 * run->step_seconds / (double)run->steps,
@@ -88,11 +88,15 @@ static void print_result(const char *name, const Result *result) {
 
 /* A CPU's speed varies too much to quote, so it is set against scalar loops that walk the grid. */
 static NbStatus compare_with_baseline(const Arguments *arguments, NbScenarioSource source,
-                                      NbRunOptions options, const Result *tuned, NbError *error) {
-    arguments->settings[source.setting_count++] = "neighbors.skin=0";
+                                      NbRunOptions options, const BenchResult *tuned, NbError *error) {
+    Settings settings = {0};
+    add_settings(&settings, arguments->settings, arguments->setting_count);
+    add_settings(&settings, (const char *const[]){"neighbors.skin=0", "neighbors.update=full"}, 2);
+    source.settings = settings.items;
+    source.setting_count = settings.count;
     options.loops = NB_LOOPS_SCALAR;
-    Result baseline;
-    NbStatus status = measure(&source, &options, &baseline, error);
+    BenchResult baseline;
+    NbStatus status = measure_case(&source, &options, &baseline, error);
     if (status != NB_OK) return status;
     print_result("  scalar walk", &baseline);
     printf("  %s is %.2f times as fast as the scalar walk\n", source.path,
@@ -104,9 +108,10 @@ static NbStatus run_case(const Case *chosen, const Arguments *arguments, const N
                          NbError *error) {
     NbScenarioSource source = {chosen->name, chosen->json, arguments->settings, arguments->setting_count,
                                device};
-    NbRunOptions options = {.device = arguments->device, .profile = arguments->given & OPTION_PROFILE};
-    Result result;
-    NbStatus status = measure(&source, &options, &result, error);
+    NbRunOptions options = {.device = arguments->value[OPTION_DEVICE],
+                            .profile = arguments->value[OPTION_PROFILE]};
+    BenchResult result;
+    NbStatus status = measure_case(&source, &options, &result, error);
     if (status != NB_OK) return status;
     print_result(chosen->name, &result);
     return device->is_gpu ? NB_OK : compare_with_baseline(arguments, source, options, &result, error);
@@ -119,31 +124,49 @@ static const Case *find_case(const char *name) {
     return NULL;
 }
 
-static int bench(const Arguments *arguments) {
-    for (size_t k = 0; k < arguments->operand_count; k++) {
-        if (find_case(arguments->operands[k])) continue;
-        return report_error(NB_BAD_INPUT, "there is no case '%s'; 'nbsim bench --help' lists them",
-                            arguments->operands[k]);
-    }
-    NbDeviceInfo device;
-    NbError error;
-    NbStatus status = nbsim_find_device(arguments->device, &device, &error);
-    if (status != NB_OK) return report_status(status, &error);
-    if (!arguments->device && !device.is_gpu) warn_of_hidden_driver();
-
-    printf("nbsim %s on %s\n%-16s %10s %6s %8s %9s %9s %9s %9s\n", nbsim_version(), device.name, "case",
-           "particles", "steps", "rebuilds", "seconds", "ms/step", "ms/grid", "B/particle");
+static NbStatus run_cases(const Arguments *arguments, const NbDeviceInfo *device, NbError *error) {
+    printf("%-16s %10s %6s %8s %9s %9s %9s %9s\n", "case", "particles", "steps", "rebuilds", "seconds",
+           "ms/step", "ms/grid", "B/particle");
     fflush(stdout);
+    NbStatus status = NB_OK;
     for (size_t k = 0; k < arguments->operand_count && status == NB_OK; k++) {
-        status = run_case(find_case(arguments->operands[k]), arguments, &device, &error);
+        const Case *named = find_case(arguments->operands[k]);
+        if (named) status = run_case(named, arguments, device, error);
     }
     for (size_t k = 0; k < COUNT(cases) && arguments->operand_count == 0 && status == NB_OK; k++) {
-        if (cases[k].small || device.is_gpu) status = run_case(&cases[k], arguments, &device, &error);
+        if (cases[k].small || device->is_gpu) status = run_case(&cases[k], arguments, device, error);
         if (status == NB_NO_RESOURCES && !cases[k].small) {
-            fprintf(stderr, "skipped %s\n", error.message);
+            fprintf(stderr, "skipped %s\n", error->message);
             status = NB_OK;
         }
     }
+    return status;
+}
+
+static int bench(const Arguments *arguments) {
+    if (arguments->setting_count > MOST_BENCH_SETTINGS) {
+        return report_error(NB_BAD_INPUT, "bench takes --set up to %d times", MOST_BENCH_SETTINGS);
+    }
+    bool wants_cases = arguments->operand_count == 0, wants_strategies = wants_cases;
+    for (size_t k = 0; k < arguments->operand_count; k++) {
+        const char *name = arguments->operands[k];
+        if (strcmp(name, STRATEGIES) == 0) {
+            wants_strategies = true;
+        } else if (find_case(name)) {
+            wants_cases = true;
+        } else {
+            return report_error(NB_BAD_INPUT, "there is no case '%s'; 'nbsim bench --help' lists them", name);
+        }
+    }
+    NbDeviceInfo device;
+    NbError error;
+    NbStatus status = nbsim_find_device(arguments->value[OPTION_DEVICE], &device, &error);
+    if (status != NB_OK) return report_status(status, &error);
+    if (!arguments->value[OPTION_DEVICE] && !device.is_gpu) warn_of_hidden_driver();
+
+    printf("nbsim %s on %s\n", nbsim_version(), device.name);
+    if (wants_cases) status = run_cases(arguments, &device, &error);
+    if (wants_strategies && status == NB_OK) status = compare_strategies(arguments, &device, &error);
     return report_status(status, &error);
 }
 
@@ -153,8 +176,9 @@ const Command bench_command = {
     .summary = "Time the standard cases on this device",
     .details =
         "The cases are dam_break_80k, dam_break_1m, dam_break_8m, boids_100k, boids_1m and boids_16m.\n"
-        "A GPU runs all that fit. A CPU runs the two smallest, and each again as a scalar grid walk.\n",
+        "A GPU runs all that fit. A CPU runs the two smallest, and each again as a scalar grid walk.\n"
+        "The case " STRATEGIES " sets the search's own choices against fixed ones, in six scenes.\n",
     .most_operands = SIZE_MAX,
-    .options = OPTION_SET | OPTION_DEVICE | OPTION_PROFILE,
+    .options = BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_PROFILE),
     .run = bench,
 };

@@ -5,31 +5,42 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+#define BIT(option) (1U << (option))
+
+/* In the order of the help. */
 enum {
-    OPTION_OUTPUT = 1 << 0,
-    OPTION_SET = 1 << 1,
-    OPTION_DEVICE = 1 << 2,
-    OPTION_OVERWRITE = 1 << 3,
-    OPTION_QUIET = 1 << 4,
-    OPTION_PROFILE = 1 << 5,
-    OPTION_HELP = 1 << 6,
+    OPTION_RADIUS,
+    OPTION_OUTPUT,
+    OPTION_OUTPUT_FILE,
+    OPTION_PAIRS,
+    OPTION_QUERY,
+    OPTION_PERIODIC,
+    OPTION_SEARCH,
+    OPTION_SET,
+    OPTION_DEVICE,
+    OPTION_OVERWRITE,
+    OPTION_QUIET,
+    OPTION_PROFILE,
+    OPTION_VERIFY,
+    OPTION_HELP,
+    OPTION_COUNT
 };
 
 typedef struct {
-    const char **operands, **settings; /* each has room for one more */
+    const char **operands, **settings;
     size_t operand_count, setting_count;
-    const char *output, *device;
-    unsigned given; /* OPTION_* bits */
+    const char *value[OPTION_COUNT]; /* NULL if the option was not given; empty for a flag that was */
 } Arguments;
 
 typedef struct {
-    const char *name, *operands, *summary, *details;
+    const char *name, *british_name, *operands, *summary, *details;
     size_t least_operands, most_operands;
-    unsigned options;
+    unsigned options, required;             /* BIT(OPTION_*) */
     int (*run)(const Arguments *arguments); /* returns the exit code */
 } Command;
 
-extern const Command run_command, check_command, devices_command, example_command, bench_command;
+extern const Command run_command, check_command, devices_command, example_command, bench_command,
+    neighbors_command, clusters_command;
 
 /* arguments.c. Free the arguments whether or not parsing succeeds. */
 int parse_arguments(const Command *command, int count, char **words, Arguments *arguments);
@@ -50,6 +61,26 @@ typedef struct {
 Label count_label(uint64_t count);
 Label bytes_label(uint64_t bytes);
 Label duration_label(double seconds);
+
+/* bench.c and strategies.c */
+enum { MOST_BENCH_SETTINGS = 64 };
+
+typedef struct {
+    const char *items[2 * MOST_BENCH_SETTINGS];
+    size_t count;
+} Settings;
+
+typedef struct {
+    NbProgress progress;
+    uint64_t particles; /* fluid and walls together */
+    double grid_seconds;
+} BenchResult;
+
+/* Adds up to `count`, or up to the first NULL. */
+void add_settings(Settings *settings, const char *const *more, size_t count);
+NbStatus measure_case(const NbScenarioSource *source, const NbRunOptions *options, BenchResult *result,
+                      NbError *error);
+NbStatus compare_strategies(const Arguments *arguments, const NbDeviceInfo *device, NbError *error);
 
 /* progress.c */
 typedef struct {

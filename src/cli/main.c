@@ -5,14 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Command *const commands[] = {&run_command, &check_command, &devices_command, &example_command,
-                                          &bench_command};
+static const Command *const commands[] = {&run_command,     &check_command, &devices_command,
+                                          &example_command, &bench_command, &neighbors_command,
+                                          &clusters_command};
 
 static void print_help(FILE *stream) {
     fprintf(stream, "nbsim simulates fluids (SPH) and flocks (boids) on any GPU or CPU.\n\n"
                     "Usage: nbsim COMMAND [options]\n\nCommands:\n");
     for (size_t k = 0; k < COUNT(commands); k++) {
-        fprintf(stream, "  %-7s %-9s  %s\n", commands[k]->name, commands[k]->operands, commands[k]->summary);
+        fprintf(stream, "  %-9s %-9s  %s\n", commands[k]->name, commands[k]->operands, commands[k]->summary);
     }
     fprintf(stream,
             "\nTo begin:\n"
@@ -25,7 +26,9 @@ static void print_help(FILE *stream) {
 
 static const Command *find_command(const char *name) {
     for (size_t k = 0; k < COUNT(commands); k++) {
-        if (strcmp(commands[k]->name, name) == 0) return commands[k];
+        const char *british = commands[k]->british_name;
+        if (strcmp(commands[k]->name, name) == 0 || (british && strcmp(british, name) == 0))
+            return commands[k];
     }
     return NULL;
 }
@@ -33,7 +36,7 @@ static const Command *find_command(const char *name) {
 static int execute(const Command *command, int count, char **words) {
     Arguments arguments;
     int code = parse_arguments(command, count, words, &arguments);
-    if (code == 0 && arguments.given & OPTION_HELP) {
+    if (code == 0 && arguments.value[OPTION_HELP]) {
         print_command_help(command);
     } else if (code == 0) {
         code = command->run(&arguments);

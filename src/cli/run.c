@@ -46,6 +46,10 @@ static void print_outcome(const NbProgress *progress, const char *folder) {
         fprintf(stderr, "%s particles left the domain and were removed\n",
                 count_label(progress->removed).text);
     }
+    if (progress->verified) {
+        fprintf(stderr, "%s neighbor sets were checked, and all match brute force\n",
+                count_label(progress->verified).text);
+    }
     if (progress->snapshots) {
         fprintf(stderr, "%s snapshots are in %s; in ParaView, open particles.hdf.series\n",
                 count_label(progress->snapshots).text, folder);
@@ -71,7 +75,8 @@ typedef struct {
 } Loaded;
 
 static int load(const Arguments *arguments, Loaded *loaded) {
-    loaded->device_status = nbsim_find_device(arguments->device, &loaded->device, &loaded->device_error);
+    loaded->device_status =
+        nbsim_find_device(arguments->value[OPTION_DEVICE], &loaded->device, &loaded->device_error);
     NbScenarioSource source = {.path = arguments->operands[0],
                                .settings = arguments->settings,
                                .setting_count = arguments->setting_count,
@@ -81,17 +86,20 @@ static int load(const Arguments *arguments, Loaded *loaded) {
 }
 
 static NbRunOptions options_of(const Arguments *arguments, const NbScenarioInfo *info) {
-    return (NbRunOptions){.device = arguments->device,
-                          .output_directory = arguments->output ? arguments->output : info->output_directory,
-                          .overwrite = arguments->given & OPTION_OVERWRITE,
-                          .profile = arguments->given & OPTION_PROFILE};
+    return (NbRunOptions){.device = arguments->value[OPTION_DEVICE],
+                          .output_directory = arguments->value[OPTION_OUTPUT]
+                                                  ? arguments->value[OPTION_OUTPUT]
+                                                  : info->output_directory,
+                          .overwrite = arguments->value[OPTION_OVERWRITE],
+                          .profile = arguments->value[OPTION_PROFILE],
+                          .verify = arguments->value[OPTION_VERIFY]};
 }
 
 static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (loaded->device_status != NB_OK) return report_status(loaded->device_status, &loaded->device_error);
-    bool talks = !(arguments->given & OPTION_QUIET);
+    bool talks = !arguments->value[OPTION_QUIET];
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
-    if (talks && !arguments->device && !loaded->device.is_gpu) warn_of_hidden_driver();
+    if (talks && !arguments->value[OPTION_DEVICE] && !loaded->device.is_gpu) warn_of_hidden_driver();
     if (talks) print_overview(stderr, &info, &loaded->device);
 
     NbRunOptions options = options_of(arguments, &info);
@@ -113,13 +121,13 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
 
 static int inspect(const Arguments *arguments, const Loaded *loaded) {
     bool has_device = loaded->device_status == NB_OK;
-    if (!has_device && (arguments->device || arguments->output)) {
+    if (!has_device && (arguments->value[OPTION_DEVICE] || arguments->value[OPTION_OUTPUT])) {
         return report_status(loaded->device_status, &loaded->device_error);
     }
     if (!has_device) fprintf(stderr, "nbsim: warning: %s\n", loaded->device_error.message);
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
     print_overview(stdout, &info, has_device ? &loaded->device : NULL);
-    if (!arguments->output) return 0;
+    if (!arguments->value[OPTION_OUTPUT]) return 0;
 
     NbRunOptions options = options_of(arguments, &info);
     options.force_snapshots = true;
@@ -158,7 +166,8 @@ const Command run_command = {
         "written.\n",
     .least_operands = 1,
     .most_operands = 1,
-    .options = OPTION_OUTPUT | OPTION_SET | OPTION_DEVICE | OPTION_OVERWRITE | OPTION_QUIET | OPTION_PROFILE,
+    .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE) |
+               BIT(OPTION_QUIET) | BIT(OPTION_PROFILE) | BIT(OPTION_VERIFY),
     .run = run,
 };
 
@@ -169,6 +178,6 @@ const Command check_command = {
     .details = "With --output it also writes the first state, for a look; only that needs a device.\n",
     .least_operands = 1,
     .most_operands = 1,
-    .options = OPTION_OUTPUT | OPTION_SET | OPTION_DEVICE | OPTION_OVERWRITE,
+    .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE),
     .run = check,
 };

@@ -61,6 +61,10 @@ void nb_buffer_destroy(NbBuffer *buffer) {
     free(buffer);
 }
 
+void nb_gpu_release_buffers(NbGpu *gpu) {
+    while (gpu->buffers) nb_buffer_destroy(gpu->buffers);
+}
+
 NbStatus nb_buffer_reserve(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error) {
     if (*buffer && (*buffer)->bytes >= bytes) return NB_OK;
     size_t spare = *buffer ? bytes / 8 : 0;

@@ -1,8 +1,6 @@
 /* Opening and closing a device. */
 #include "gpu/opencl.h"
 
-#include "engine/abi.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,16 +28,26 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     bool vector = gpu->info.is_cpu && !gpu->info.is_gpu;
     NB_TRY(choose_loops(loops, &vector, error));
     if (vector) {
-        gpu->tuning =
-            (NbTuning){true, .group_size = 1, .block_size = 128, .scan_group = 1, .scan_quads = 2048};
+        gpu->tuning = (NbTuning){true,
+                                 .group_size = 1,
+                                 .block_size = 128,
+                                 .stretch_size = 1024,
+                                 .radix_share = 4096,
+                                 .scan_group = 1,
+                                 .scan_quads = 2048};
         return NB_OK;
     }
     size_t largest = 0;
     clGetDeviceInfo(gpu->device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
     unsigned group = 128;
     while (group > largest && group > NB_LIST_TILE) group /= 2;
-    gpu->tuning =
-        (NbTuning){false, .group_size = group, .block_size = 1, .scan_group = group, .scan_quads = 4};
+    gpu->tuning = (NbTuning){false,
+                             .group_size = group,
+                             .block_size = 1,
+                             .stretch_size = 4,
+                             .radix_share = 4,
+                             .scan_group = group,
+                             .scan_quads = 4};
     return NB_OK;
 }
 
@@ -79,9 +87,10 @@ void nb_gpu_close(NbGpu *gpu) {
     for (NbProgram *program = gpu->programs, *next = NULL; program; program = next) {
         next = program->next;
         if (program->program) clReleaseProgram(program->program);
+        nb_text_free(&program->source);
         free(program);
     }
-    while (gpu->buffers) nb_buffer_destroy(gpu->buffers);
+    nb_gpu_release_buffers(gpu);
     if (gpu->queue) clReleaseCommandQueue(gpu->queue);
     if (gpu->context) clReleaseContext(gpu->context);
     free(gpu);

@@ -2,19 +2,21 @@
 #pragma once
 
 #include "base/text.h"
+#include "engine/abi.h"
 
 typedef struct NbGpu NbGpu;
 typedef struct NbBuffer NbBuffer;
 typedef struct NbProgram NbProgram;
-typedef struct NbKernel NbKernel;
 
 /* How work is cut up for this device. Kernels see each member as an upper-case macro. */
 typedef struct {
     bool vector_loops;
-    unsigned group_size; /* work-items in a group */
-    unsigned block_size; /* particles for each work-item */
-    unsigned scan_group; /* work-items in a group of the prefix sum */
-    unsigned scan_quads; /* fours of values for each of those */
+    unsigned group_size;   /* work-items in a group */
+    unsigned block_size;   /* particles for each work-item */
+    unsigned stretch_size; /* the same, in kernels that merge their particles' results */
+    unsigned radix_share;  /* keys for each work-item of the radix sort */
+    unsigned scan_group;   /* work-items in a group of the prefix sum */
+    unsigned scan_quads;   /* fours of values for each of those */
 } NbTuning;
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error);
@@ -35,6 +37,9 @@ uint64_t nb_gpu_peak_bytes(const NbGpu *gpu);
 NbStatus nb_buffer_create(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error);
 void nb_buffer_destroy(NbBuffer *buffer);
 
+/* Destroys them all, and keeps the programs. */
+void nb_gpu_release_buffers(NbGpu *gpu);
+
 /* Makes `*buffer`, which may be NULL, hold at least `bytes`. If it must grow, it gets some to spare and loses
  * what it held. */
 NbStatus nb_buffer_reserve(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error);
@@ -50,9 +55,8 @@ NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 
 /* ---- Kernels ---- */
 
-/* The tuning macros are put before the source. */
-NbStatus nb_program_build(NbGpu *gpu, const NbText *source, NbProgram **program, NbError *error);
-NbStatus nb_kernel_find(NbProgram *program, const char *name, NbKernel **kernel, NbError *error);
+/* Takes the source, and puts the tuning macros before it. The same source is built only once. */
+NbStatus nb_program_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error);
 
 typedef struct {
     const NbBuffer *buffer;
@@ -72,12 +76,23 @@ typedef struct {
 
 void nb_arguments_add(NbArguments *arguments, NbArgument argument);
 
-NbStatus nb_kernel_launch(NbKernel *kernel, size_t groups, size_t group_size, const NbArguments *arguments,
-                          NbError *error);
+NbStatus nb_launch_groups(NbProgram *program, const char *kernel, size_t groups, size_t group_size,
+                          const NbArguments *arguments, NbError *error);
 
-/* Launches enough work-items for FOR_MY_PARTICLES to cover this many. */
-NbStatus nb_kernel_launch_over(NbKernel *kernel, size_t particles, const NbArguments *arguments,
-                               NbError *error);
+/* Launches a work-item for each `share` of the range, which becomes the kernel's first argument. An empty
+ * range must do no harm: the first launch is tried with one, so that drivers that compile on first use can be
+ * timed apart. */
+NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+                          const NbArguments *arguments, NbError *error);
+
+/* For kernels that loop with FOR_MY_PARTICLES, and with FOR_MY_STRETCH. */
+NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const NbArguments *arguments,
+                   NbError *error);
+NbStatus nb_launch_stretches(NbProgram *program, const char *kernel, NbRange range,
+                             const NbArguments *arguments, NbError *error);
+
+/* Wall time that the first launches spent compiling. */
+double nb_gpu_compile_seconds(const NbGpu *gpu);
 
 bool nb_gpu_kernel_time(NbGpu *gpu, size_t index, NbKernelTime *time);
 void nb_gpu_reset_timings(NbGpu *gpu);

@@ -1,62 +1,26 @@
-/* Building programs, launching kernels and timing them. */
+/* Launching kernels, and timing them. */
 #include "gpu/opencl.h"
+
+#include "base/wall_clock.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static NbStatus fail_with_log(const NbProgram *program, NbError *error) {
-    const NbGpu *gpu = program->gpu;
-    size_t size = 0;
-    clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = calloc(size + 1, 1);
-    if (!log) return nb_fail_memory(error);
-    clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    nb_error_set(error, "%s cannot build the kernels:\n%s", gpu->info.name, log);
-    free(log);
-    return NB_NO_RESOURCES;
-}
-
-NbStatus nb_program_build(NbGpu *gpu, const NbText *source, NbProgram **program, NbError *error) {
-    NbProgram *made = source->failed ? NULL : malloc(sizeof *made);
-    if (!made) return nb_fail_memory(error);
-    *made = (NbProgram){.gpu = gpu, .next = gpu->programs};
-    gpu->programs = made;
-
-    const NbTuning *tuning = &gpu->tuning;
-    char macros[256];
-    snprintf(macros, sizeof macros,
-             "#define VECTOR_LOOPS %d\n#define GROUP_SIZE %u\n#define BLOCK_SIZE %u\n"
-             "#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n",
-             tuning->vector_loops, tuning->group_size, tuning->block_size, tuning->scan_group,
-             tuning->scan_quads);
-    const char *parts[] = {macros, nb_text_string(source)};
+static NbStatus find_kernel(NbProgram *program, const char *name, NbKernel **kernel, NbError *error) {
+    NbKernel **link = &program->gpu->kernels;
+    while (*link && ((*link)->program != program || strcmp((*link)->name, name) != 0)) link = &(*link)->next;
+    if (!*link) {
+        *link = calloc(1, sizeof **link);
+        if (!*link) return nb_fail_memory(error);
+        (*link)->program = program;
+        snprintf((*link)->name, sizeof(*link)->name, "%s", name);
+    }
+    *kernel = *link;
     cl_int result = CL_SUCCESS;
-    made->program = clCreateProgramWithSource(gpu->context, NB_COUNT(parts), parts, NULL, &result);
-    NB_TRY(nb_opencl_check(gpu, result, "take the kernels' source", error));
-
-    /* No fast-math options: they would remove the checks for NaN. */
-    result = clBuildProgram(made->program, 1, &gpu->device, "-cl-std=CL1.2 -w", NULL, NULL);
-    if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(made, error);
-    NB_TRY(nb_opencl_check(gpu, result, "build the kernels", error));
-    *program = made;
-    return NB_OK;
-}
-
-NbStatus nb_kernel_find(NbProgram *program, const char *name, NbKernel **kernel, NbError *error) {
-    NbKernel *made = calloc(1, sizeof *made);
-    if (!made) return nb_fail_memory(error);
-    made->gpu = program->gpu;
-    snprintf(made->name, sizeof made->name, "%s", name);
-    NbKernel **last = &program->gpu->kernels;
-    while (*last) last = &(*last)->next;
-    *last = made;
-
-    cl_int result = CL_SUCCESS;
-    made->kernel = clCreateKernel(program->program, name, &result);
-    NB_TRY(nb_opencl_check(program->gpu, result, "find a kernel", error));
-    *kernel = made;
-    return NB_OK;
+    if (!(*kernel)->kernel) (*kernel)->kernel = clCreateKernel(program->program, name, &result);
+    return nb_opencl_check(program->gpu, result, "find a kernel", error);
 }
 
 static size_t count_arguments(const NbArguments *arguments) {
@@ -71,45 +35,89 @@ void nb_arguments_add(NbArguments *arguments, NbArgument argument) {
     arguments->items[count] = argument;
 }
 
-static cl_int set_arguments(NbKernel *kernel, const NbArguments *arguments) {
-    cl_int result = CL_SUCCESS;
-    size_t count = count_arguments(arguments);
-    for (cl_uint k = 0; k < count && result == CL_SUCCESS; k++) {
-        const NbArgument *argument = &arguments->items[k];
-        result = argument->buffer
-                     ? clSetKernelArg(kernel->kernel, k, sizeof(cl_mem), &argument->buffer->memory)
-                     : clSetKernelArg(kernel->kernel, k, argument->size, argument->value);
+typedef struct {
+    NbKernel *kernel;
+    size_t groups, group_size;
+    const NbRange *range; /* the first argument, unless it is NULL */
+    const NbArguments *arguments;
+} Launch;
+
+static cl_int set_arguments(const Launch *launch) {
+    cl_kernel kernel = launch->kernel->kernel;
+    cl_uint next = 0;
+    cl_int result =
+        launch->range ? clSetKernelArg(kernel, next++, sizeof *launch->range, launch->range) : CL_SUCCESS;
+    size_t count = count_arguments(launch->arguments);
+    for (size_t k = 0; k < count && result == CL_SUCCESS; k++) {
+        const NbArgument *argument = &launch->arguments->items[k];
+        result = argument->buffer ? clSetKernelArg(kernel, next++, sizeof(cl_mem), &argument->buffer->memory)
+                                  : clSetKernelArg(kernel, next++, argument->size, argument->value);
     }
     return result;
 }
 
-NbStatus nb_kernel_launch(NbKernel *kernel, size_t groups, size_t group_size, const NbArguments *arguments,
-                          NbError *error) {
-    if (groups == 0) return NB_OK;
-    NbGpu *gpu = kernel->gpu;
+static NbStatus enqueue(NbGpu *gpu, const Launch *launch, bool timed, NbError *error) {
     if (gpu->pending_count == NB_PENDING_TIMINGS) nb_gpu_collect_timings(gpu);
-    size_t items = groups * group_size;
+    size_t items = launch->groups * launch->group_size;
     cl_event event = NULL;
-    cl_int result = set_arguments(kernel, arguments);
+    cl_int result = set_arguments(launch);
     if (result == CL_SUCCESS) {
-        result = clEnqueueNDRangeKernel(gpu->queue, kernel->kernel, 1, NULL, &items, &group_size, 0, NULL,
-                                        gpu->profile ? &event : NULL);
+        result = clEnqueueNDRangeKernel(gpu->queue, launch->kernel->kernel, 1, NULL, &items,
+                                        &launch->group_size, 0, NULL, timed ? &event : NULL);
     }
     if (event) {
-        gpu->pending[gpu->pending_count].kernel = kernel;
+        gpu->pending[gpu->pending_count].kernel = launch->kernel;
         gpu->pending[gpu->pending_count++].event = event;
     }
     NbStatus status = nb_opencl_check(gpu, result, "run a kernel", error);
-    if (status != NB_OK) nb_error_prefix(error, "%s", kernel->name);
+    if (status != NB_OK) nb_error_prefix(error, "%s", launch->kernel->name);
     return status;
 }
 
-NbStatus nb_kernel_launch_over(NbKernel *kernel, size_t particles, const NbArguments *arguments,
-                               NbError *error) {
-    const NbTuning *tuning = &kernel->gpu->tuning;
-    size_t per_group = (size_t)tuning->group_size * tuning->block_size;
-    return nb_kernel_launch(kernel, (particles + per_group - 1) / per_group, tuning->group_size, arguments,
-                            error);
+NbStatus nb_launch_groups(NbProgram *program, const char *kernel, size_t groups, size_t group_size,
+                          const NbArguments *arguments, NbError *error) {
+    if (groups == 0) return NB_OK;
+    Launch launch = {NULL, groups, group_size, NULL, arguments};
+    NB_TRY(find_kernel(program, kernel, &launch.kernel, error));
+    return enqueue(program->gpu, &launch, program->gpu->profile, error);
+}
+
+static NbStatus compile_by_launching(NbGpu *gpu, Launch launch, NbError *error) {
+    NbRange nothing = {launch.range->first, 0};
+    launch.range = &nothing;
+    NB_TRY(nb_gpu_finish(gpu, error));
+    double start = nb_wall_seconds();
+    NB_TRY(enqueue(gpu, &launch, false, error));
+    NB_TRY(nb_gpu_finish(gpu, error));
+    gpu->compile_seconds += nb_wall_seconds() - start;
+    launch.kernel->compiled = true;
+    return NB_OK;
+}
+
+NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+                          const NbArguments *arguments, NbError *error) {
+    if (range.count == 0) return NB_OK;
+    NbGpu *gpu = program->gpu;
+    size_t per_group = gpu->tuning.group_size * share;
+    Launch launch = {NULL, (range.count + per_group - 1) / per_group, gpu->tuning.group_size, &range,
+                     arguments};
+    NB_TRY(find_kernel(program, kernel, &launch.kernel, error));
+    if (!launch.kernel->compiled) NB_TRY(compile_by_launching(gpu, launch, error));
+    return enqueue(gpu, &launch, gpu->profile, error);
+}
+
+NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const NbArguments *arguments,
+                   NbError *error) {
+    return nb_launch_shares(program, kernel, range, program->gpu->tuning.block_size, arguments, error);
+}
+
+NbStatus nb_launch_stretches(NbProgram *program, const char *kernel, NbRange range,
+                             const NbArguments *arguments, NbError *error) {
+    return nb_launch_shares(program, kernel, range, program->gpu->tuning.stretch_size, arguments, error);
+}
+
+double nb_gpu_compile_seconds(const NbGpu *gpu) {
+    return gpu->compile_seconds;
 }
 
 void nb_gpu_collect_timings(NbGpu *gpu) {

@@ -16,13 +16,17 @@ struct NbBuffer {
 struct NbProgram {
     NbGpu *gpu;
     cl_program program;
+    NbText source; /* empty unless it was built */
     NbProgram *next;
 };
 
+typedef struct NbKernel NbKernel;
+
 struct NbKernel {
-    NbGpu *gpu;
+    const NbProgram *program;
     cl_kernel kernel;
     char name[64];
+    bool compiled;
     uint64_t launches;
     double seconds;
     NbKernel *next;
@@ -40,6 +44,7 @@ struct NbGpu {
     NbProgram *programs;
     NbKernel *kernels;
     uint64_t bytes, peak_bytes;
+    double compile_seconds;
 
     bool profile;
     struct {

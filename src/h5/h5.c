@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct NbH5File {
@@ -132,14 +133,14 @@ void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
     enum { CHUNK_ROWS = 1 << 18 };
     char path[256];
     snprintf(path, sizeof path, "%s/%s", group, array->name);
-    int rank = array->columns ? 2 : 1;
-    hsize_t shape[] = {array->rows, array->columns};
-    hid_t space = check(file, H5Screate_simple(rank, shape, NULL));
+    int skipped = array->layers ? 0 : 1, rank = (array->columns ? 3 : 2) - skipped;
+    hsize_t shape[] = {array->layers, array->rows, array->columns};
+    hid_t space = check(file, H5Screate_simple(rank, shape + skipped, NULL));
     hid_t creation = check(file, H5Pcreate(H5P_DATASET_CREATE));
     check(file, H5Pset_obj_track_times(creation, false)); /* so that equal runs give equal bytes */
     if (array->compressed && array->rows > 0) {
-        hsize_t chunk[] = {array->rows < CHUNK_ROWS ? array->rows : CHUNK_ROWS, array->columns};
-        check(file, H5Pset_chunk(creation, rank, chunk));
+        hsize_t chunk[] = {1, array->rows < CHUNK_ROWS ? array->rows : CHUNK_ROWS, array->columns};
+        check(file, H5Pset_chunk(creation, rank, chunk + skipped));
         check(file, H5Pset_shuffle(creation));
         check(file, H5Pset_deflate(creation, 1));
     }
@@ -155,6 +156,8 @@ void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
 bool nb_h5_has_signature(const char *path) {
     static const char signature[] = "\x89HDF\r\n\x1a\n";
     char start[sizeof signature] = "";
+    struct stat found; /* peeking into a pipe would take its first bytes */
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode)) return false;
     FILE *file = fopen(path, "rb");
     if (!file) return false;
     bool whole = fread(start, sizeof signature - 1, 1, file) == 1;

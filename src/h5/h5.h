@@ -15,6 +15,7 @@ typedef struct {
     const void *data;
     const char *units; /* may be NULL */
     bool compressed;
+    size_t layers; /* if any, a third dimension, which comes first */
 } NbArray;
 
 /* ---- Writing. A failure is remembered, and nb_h5_publish returns it. ---- */

@@ -15,6 +15,12 @@ NbShortText nb_item_label(const char *list, size_t index, const char *name) {
 NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const char *what, NbError *error) {
     int axis = nb_space_axis_outside(space, point);
     if (axis < 0) return NB_OK;
+    if (space->boundary[axis] == NB_OPEN) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "%s %s is over %.3g from domain.min along %c, the limit at this radius", what,
+                       nb_point(point, space->dimensions).text, nb_space_farthest(space, axis),
+                       nb_axis_name(axis));
+    }
     return nb_fail(error, NB_BAD_INPUT,
                    "%s %s is outside the domain, which spans %.15g to %.15g along %c; move it or enlarge the "
                    "domain",

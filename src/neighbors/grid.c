@@ -2,17 +2,20 @@
 
 #include "base/embedded.h"
 
-/* After the cells come the one for whatever is outside, and the end of that. */
-enum { EXTRA_ENTRIES = 2 };
-
 static size_t zone_bytes(size_t cells) {
-    return (cells / 32 + 1) * sizeof(uint32_t);
+    return (cells / 32 + 2) * sizeof(uint32_t);
 }
 
-size_t nb_grid_bytes(size_t capacity, size_t most_cells, int dimensions, bool has_solids) {
-    size_t per_particle = ((size_t)dimensions + 3) * sizeof(uint32_t);
-    size_t table = most_cells * sizeof(uint32_t);
-    return capacity * per_particle + (has_solids ? 2 * table + zone_bytes(most_cells) : table);
+/* A hashed grid has up to a cell for each particle. */
+static size_t table_cells(const NbGridRoom *room, size_t capacity) {
+    return room->may_hash && room->most_cells < capacity ? capacity : room->most_cells;
+}
+
+size_t nb_grid_bytes(const NbGridRoom *room, size_t solids, size_t mobile, int dimensions) {
+    size_t capacity = nb_store_capacity(solids, mobile), cells = table_cells(room, capacity);
+    size_t bytes = capacity * ((size_t)dimensions + 3) * sizeof(uint32_t) + cells * sizeof(uint32_t);
+    if (solids > 0) bytes += cells * sizeof(uint32_t) + zone_bytes(cells);
+    return bytes + (room->may_hash ? nb_segments_bytes(solids) + nb_segments_bytes(mobile) : 0);
 }
 
 /* See vector_search.cl. Built with macros, this table would slow every start by a second. */
@@ -28,85 +31,100 @@ static void define_set_lanes(NbText *source) {
 
 void nb_grid_add_search_source(NbText *source, const NbTuning *tuning) {
     if (tuning->vector_loops) define_set_lanes(source);
+    nb_add_kernel_file(source, "engine/cells.cl");
     nb_add_kernel_file(source, "engine/grid.cl");
     nb_add_kernel_file(source, tuning->vector_loops ? "engine/vector_search.cl" : "engine/scalar_search.cl");
+    nb_add_kernel_file(source, "engine/walk.cl");
 }
 
-void nb_grid_add_sort_source(NbText *source) {
-    nb_add_kernel_file(source, "engine/prefix_sum.cl");
-    nb_add_kernel_file(source, "engine/sort.cl");
+static NbStatus build_program(NbGrid *grid, const char *const *more_files, NbError *error) {
+    static const char *const files[] = {"engine/prefix_sum.cl", "engine/radix_sort.cl", "engine/segments.cl",
+                                        "engine/sort.cl", "engine/coverage.cl"};
+    NbText source = {0};
+    nb_store_begin_source(&source, grid->space->dimensions);
+    nb_grid_add_search_source(&source, nb_gpu_tuning(grid->gpu));
+    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
+    for (; *more_files; more_files++) nb_add_kernel_file(&source, *more_files);
+    return nb_program_build(grid->gpu, &source, &grid->program, error);
 }
 
-static NbStatus create_buffers(NbGrid *grid, size_t most_cells, NbError *error) {
-    size_t capacity = grid->store->capacity;
-    size_t table = nb_scan_bytes(&grid->scan, most_cells + EXTRA_ENTRIES);
+static NbStatus create_buffers(NbGrid *grid, NbError *error) {
+    size_t capacity = grid->store->capacity, cells = table_cells(&grid->room, capacity);
+    size_t table = nb_scan_bytes(&grid->scan, cells + NB_EXTRA_CELL_ENTRIES);
     bool has_solids = grid->store->set[NB_SOLID].count > 0;
     const struct {
         NbBuffer **buffer;
         size_t bytes;
     } wanted[] = {{&grid->cells[NB_MOBILE], table},
                   {&grid->cells[NB_SOLID], has_solids ? table : 0},
-                  {&grid->wall_zone, has_solids ? zone_bytes(most_cells) : 0},
+                  {&grid->wall_zone, has_solids ? zone_bytes(cells) : 0},
                   {&grid->anchors, capacity * (size_t)grid->space->dimensions * sizeof(uint32_t)},
                   {&grid->slots, capacity * sizeof(uint64_t)},
-                  {&grid->arrivals, capacity * sizeof(uint32_t)}};
+                  {&grid->arrivals, capacity * sizeof(uint32_t)},
+                  {&grid->measured, sizeof(NbBounds)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
     }
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        size_t particles = grid->room.may_hash ? grid->store->set[set].count : 0;
+        NB_TRY(nb_segments_create(&grid->segments[set], grid->gpu, particles, error));
+    }
+    grid->zone_bits = (uint32_t)ilogb((double)zone_bytes(cells) / sizeof(uint32_t));
     return NB_OK;
 }
 
-#define KERNEL(name)                                                                                         \
-    { #name, &grid->name }
+NbStatus nb_grid_create(NbGrid *grid, const char *const *more_files, NbError *error) {
+    NB_TRY(build_program(grid, more_files, error));
+    grid->scan = (NbScan){grid->gpu, grid->program};
+    return create_buffers(grid, error);
+}
 
-NbStatus nb_grid_create(NbGrid *grid, NbProgram *program, size_t most_cells, NbError *error) {
-    const struct {
-        const char *name;
-        NbKernel **kernel;
-    } wanted[] = {KERNEL(count_cells), KERNEL(scatter), KERNEL(reorder), KERNEL(mark_wall_zone)};
-    for (size_t k = 0; k < NB_COUNT(wanted); k++) {
-        NB_TRY(nb_kernel_find(program, wanted[k].name, wanted[k].kernel, error));
-    }
-    NB_TRY(nb_scan_create(&grid->scan, grid->gpu, program, error));
-    return create_buffers(grid, most_cells, error);
+NbStatus nb_grid_count_cells(NbGrid *grid, const NbDeviceGrid *layout, int set, uint32_t *outside_cell,
+                             NbError *error) {
+    NbSegments *segments = &grid->segments[set];
+    if (layout->hashed)
+        NB_TRY(nb_segments_build(segments, &grid->scan, layout, grid->store, set, grid->slots, error));
+    *outside_cell = layout->hashed ? segments->cells : nb_cell_count(layout);
+    size_t entries = (size_t)*outside_cell + NB_EXTRA_CELL_ENTRIES;
+    NB_TRY(nb_buffer_clear(grid->cells[set], entries * sizeof(uint32_t), error));
+    NbArguments arguments = {{NB_VALUE(*layout), NB_POSITIONS(grid->store), NB_BUFFER(segments->table),
+                              NB_VALUE(segments->slot_bits), NB_VALUE(*outside_cell),
+                              NB_BUFFER(grid->cells[set]), NB_BUFFER(grid->slots)}};
+    return nb_launch(grid->program, "count_cells", grid->store->set[set], &arguments, error);
 }
 
 /* Leaves the sorted particles in the twins. */
 static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
     NbRange range = grid->store->set[set];
-    NbBuffer *const *field = grid->store->field, *cells = grid->cells[set];
-    size_t entries = grid->layout.cell_count + EXTRA_ENTRIES;
-    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
+    NbBuffer *cells = grid->cells[set];
+    uint32_t outside_cell = 0;
+    NB_TRY(nb_grid_count_cells(grid, &grid->layout, set, &outside_cell, error));
+    NB_TRY(nb_scan(&grid->scan, cells, (size_t)outside_cell + NB_EXTRA_CELL_ENTRIES, range.first, error));
+    NbArguments scatter = {{NB_BUFFER(cells), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
+    NB_TRY(nb_launch(grid->program, "scatter", range, &scatter, error));
 
-    NB_TRY(nb_buffer_clear(cells, entries * sizeof(uint32_t), error));
-    NbArguments count = {{NB_VALUE(range), NB_VALUE(grid->layout), NB_BUFFER(field[NB_FIELD_low]),
-                          NB_BUFFER(field[NB_FIELD_high]), NB_BUFFER(cells), NB_BUFFER(grid->slots)}};
-    NB_TRY(nb_kernel_launch_over(grid->count_cells, range.count, &count, error));
-    NB_TRY(nb_scan(&grid->scan, cells, entries, range.first, error));
-    NbArguments scatter = {
-        {NB_VALUE(range), NB_BUFFER(cells), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
-    NB_TRY(nb_kernel_launch_over(grid->scatter, range.count, &scatter, error));
-    NbArguments reorder = {{NB_VALUE(range), NB_VALUE(grid->layout.cell_count), NB_BUFFER(cells),
-                            NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals), NB_BUFFER(grid->anchors),
-                            NB_VALUE(anchor_stride)}};
+    uint32_t ranked_cells = grid->for_cloud ? 0 : outside_cell,
+             anchor_stride = (uint32_t)grid->store->capacity;
+    NbArguments reorder = {{NB_VALUE(ranked_cells), NB_BUFFER(cells), NB_BUFFER(grid->slots),
+                            NB_BUFFER(grid->arrivals), NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride)}};
     nb_store_add_arguments(grid->store, &reorder);
-    return nb_kernel_launch_over(grid->reorder, range.count, &reorder, error);
+    return nb_launch(grid->program, "reorder", range, &reorder, error);
 }
 
 NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double reach, NbError *error) {
     grid->layout = *layout;
+    grid->reach = reach;
     NbRange solids = grid->store->set[NB_SOLID];
     if (solids.count == 0) return NB_OK;
     NB_TRY(sort_set(grid, NB_SOLID, error));
     NB_TRY(nb_store_adopt_twins(grid->store, solids, error));
+    if (grid->for_cloud) return NB_OK;
 
-    NbDeviceSpace space = nb_space_for_device(grid->space);
-    NbDeviceSearch search = nb_grid_search(grid, reach);
-    NbBuffer *const *field = grid->store->field;
-    NbArguments mark = {{NB_VALUE(solids), NB_VALUE(space), NB_VALUE(search), NB_BUFFER(field[NB_FIELD_low]),
-                         NB_BUFFER(field[NB_FIELD_high]), NB_BUFFER(grid->wall_zone)}};
-    NB_TRY(nb_buffer_clear(grid->wall_zone, zone_bytes(layout->cell_count), error));
-    return nb_kernel_launch_over(grid->mark_wall_zone, solids.count, &mark, error);
+    NbDeviceSearch search = nb_grid_search(grid, reach, reach);
+    NbArguments mark = {{NB_VALUE(search), NB_POSITIONS(grid->store), NB_BUFFER(grid->wall_zone)}};
+    size_t bytes = layout->hashed ? sizeof(uint32_t) << grid->zone_bits : zone_bytes(nb_cell_count(layout));
+    NB_TRY(nb_buffer_clear(grid->wall_zone, bytes, error));
+    return nb_launch(grid->program, "mark_wall_zone", solids, &mark, error);
 }
 
 NbStatus nb_grid_sort_mobile(NbGrid *grid, NbError *error) {
@@ -115,17 +133,23 @@ NbStatus nb_grid_sort_mobile(NbGrid *grid, NbError *error) {
     return NB_OK;
 }
 
-NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach) {
+NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff) {
     const NbStore *store = grid->store;
-    return (NbDeviceSearch){grid->layout, nb_grid_safe_reach(&grid->layout, reach),
-                            store->set[NB_MOBILE].first, store->set[NB_SOLID].count > 0,
-                            (uint32_t)store->capacity};
+    return (NbDeviceSearch){.grid = grid->layout,
+                            .reach = nb_grid_safe_reach(&grid->layout, reach),
+                            .cutoff = (float)cutoff,
+                            .first_mobile = store->set[NB_MOBILE].first,
+                            .has_solids = store->set[NB_SOLID].count > 0,
+                            .anchor_stride = (uint32_t)store->capacity,
+                            .solid_slot_bits = grid->segments[NB_SOLID].slot_bits,
+                            .mobile_slot_bits = grid->segments[NB_MOBILE].slot_bits,
+                            .zone_bits = grid->zone_bits};
 }
 
 void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments) {
     nb_arguments_add(arguments, NB_VALUE(*search));
-    nb_arguments_add(arguments, NB_BUFFER(grid->anchors));
-    nb_arguments_add(arguments, NB_BUFFER(grid->cells[NB_SOLID]));
-    nb_arguments_add(arguments, NB_BUFFER(grid->cells[NB_MOBILE]));
-    nb_arguments_add(arguments, NB_BUFFER(grid->wall_zone));
+    const NbBuffer *buffers[] = {
+        grid->anchors,   grid->cells[NB_SOLID],          grid->cells[NB_MOBILE],
+        grid->wall_zone, grid->segments[NB_SOLID].table, grid->segments[NB_MOBILE].table};
+    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
 }

@@ -1,32 +1,47 @@
-/* The grid on the device: particles sorted by cell, and each set's table of where the cells start. */
+/* The grid on the device, dense or hashed: particles sorted by cell, and each set's table of where the cells
+ * start. */
 #pragma once
 
 #include "neighbors/layout.h"
-#include "neighbors/scan.h"
-#include "particles/store.h"
+#include "neighbors/segments.h"
+
+/* After the cells come the one for whatever is outside, and the end of that. */
+enum { NB_EXTRA_CELL_ENTRIES = 2 };
+
+/* What the tables are sized for. */
+typedef struct {
+    size_t most_cells; /* of a dense layout */
+    bool may_hash;
+} NbGridRoom;
 
 typedef struct {
+    /* Given. */
     NbGpu *gpu;
     NbStore *store;
     const NbSpace *space;
-    NbDeviceGrid layout;
-    NbScan scan;
+    NbGridRoom room;
+    bool for_cloud; /* nothing moves, the order within a cell is free, and the solid set is never searched */
 
+    NbProgram *program;
+    NbScan scan;
+    NbDeviceGrid layout;
+    double reach; /* that the wall zone was marked for */
     NbBuffer *cells[NB_SET_COUNT];
+    NbSegments segments[NB_SET_COUNT];
     NbBuffer *wall_zone; /* a bit for each cell that is within reach of a solid */
-    NbBuffer *anchors;   /* the positions at the last sort */
+    uint32_t zone_bits;
+    NbBuffer *anchors; /* the positions at the last sort */
     NbBuffer *slots, *arrivals;
-    NbKernel *count_cells, *scatter, *reorder, *mark_wall_zone;
+    NbBuffer *measured; /* for small results */
 } NbGrid;
 
-size_t nb_grid_bytes(size_t capacity, size_t most_cells, int dimensions, bool has_solids);
+size_t nb_grid_bytes(const NbGridRoom *room, size_t solids, size_t mobile, int dimensions);
 
 /* Adds the kernel files that any search of the grid needs. */
 void nb_grid_add_search_source(NbText *source, const NbTuning *tuning);
-void nb_grid_add_sort_source(NbText *source);
 
-/* The grid starts with its first three members set. The program must hold the sort's source. */
-NbStatus nb_grid_create(NbGrid *grid, NbProgram *program, size_t most_cells, NbError *error);
+/* The grid's program also gets `more_files`, which end with NULL. */
+NbStatus nb_grid_create(NbGrid *grid, const char *const *more_files, NbError *error);
 
 /* Takes a new layout, for searches of up to `reach` radii, and sorts the solids into it. */
 NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double reach, NbError *error);
@@ -34,7 +49,11 @@ NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double rea
 /* Removed particles end up last in the range. */
 NbStatus nb_grid_sort_mobile(NbGrid *grid, NbError *error);
 
-NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach);
+/* The first stage of a sort, which fills `slots`. The set must be sorted before it is searched again. */
+NbStatus nb_grid_count_cells(NbGrid *grid, const NbDeviceGrid *layout, int set, uint32_t *outside_cell,
+                             NbError *error);
+
+NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff);
 
 /* Adds the kernels' SEARCH_ARGUMENTS. `search` must last until the launch. */
 void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments);

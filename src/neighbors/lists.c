@@ -1,7 +1,5 @@
 #include "neighbors/lists.h"
 
-#include "base/embedded.h"
-
 /* Enough that a run grows its pool only a few times. */
 #define HEADROOM 1.1
 
@@ -9,46 +7,26 @@ static size_t block_bytes(const NbGrid *grid) {
     return nb_gpu_tuning(grid->gpu)->vector_loops ? NB_VECTOR_BLOCK_BYTES : NB_SCALAR_BLOCK_BYTES;
 }
 
-void nb_lists_add_source(NbText *source) {
-    nb_add_kernel_file(source, "engine/lists.cl");
-}
-
-NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbProgram *program, NbError *error) {
+NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbError *error) {
     *lists = (NbLists){0};
-    NB_TRY(nb_kernel_find(program, "build_lists", &lists->build, error));
     NB_TRY(nb_buffer_create(grid->gpu, grid->store->capacity * 2 * sizeof(uint32_t), &lists->heads, error));
     NB_TRY(nb_buffer_create(grid->gpu, 0, &lists->pool, error));
     return nb_buffer_create(grid->gpu, sizeof(NbListUsage), &lists->usage, error);
 }
 
-static NbStatus launch(const NbLists *lists, const NbGrid *grid, double reach, NbRange range, size_t threads,
-                       NbError *error) {
+static NbStatus try_build(NbLists *lists, const NbGrid *grid, double reach, NbListUsage *usage,
+                          NbError *error) {
+    NB_TRY(nb_buffer_clear(lists->usage, sizeof *usage, error));
     NbDeviceSpace space = nb_space_for_device(grid->space);
-    NbDeviceSearch search = nb_grid_search(grid, reach);
-    NbBuffer *const *field = grid->store->field;
-    NbArguments arguments = {
-        {NB_VALUE(range), NB_VALUE(space), NB_BUFFER(field[NB_FIELD_low]), NB_BUFFER(field[NB_FIELD_high])}};
+    NbDeviceSearch search = nb_grid_search(grid, reach, reach * NB_ROUNDING_MARGIN);
+    NbArguments arguments = {{NB_VALUE(space), NB_POSITIONS(grid->store)}};
     nb_grid_add_arguments(grid, &search, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(lists->heads));
     nb_arguments_add(&arguments, NB_BUFFER(lists->pool));
     nb_arguments_add(&arguments, NB_VALUE(lists->pool_blocks));
     nb_arguments_add(&arguments, NB_BUFFER(lists->usage));
-    return nb_kernel_launch_over(lists->build, threads, &arguments, error);
-}
-
-NbStatus nb_lists_warm_up(NbLists *lists, const NbGrid *grid, NbError *error) {
     for (int set = 0; set < NB_SET_COUNT; set++) {
-        NB_TRY(launch(lists, grid, 1, (NbRange){0}, grid->store->set[set].count, error));
-    }
-    return NB_OK;
-}
-
-static NbStatus try_build(NbLists *lists, const NbGrid *grid, double reach, NbListUsage *usage,
-                          NbError *error) {
-    NB_TRY(nb_buffer_clear(lists->usage, sizeof *usage, error));
-    for (int set = 0; set < NB_SET_COUNT; set++) {
-        NbRange range = grid->store->set[set];
-        NB_TRY(launch(lists, grid, reach, range, range.count, error));
+        NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[set], &arguments, error));
     }
     return nb_buffer_read(lists->usage, 0, sizeof *usage, usage, error);
 }

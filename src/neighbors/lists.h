@@ -6,17 +6,11 @@
 typedef struct {
     NbBuffer *heads, *pool, *usage;
     uint32_t pool_blocks;
-    NbKernel *build;
 } NbLists;
 
-void nb_lists_add_source(NbText *source);
-
 /* Takes next to no memory until the first build. */
-NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbProgram *program, NbError *error);
+NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbError *error);
 
 /* Lists every candidate within `reach` radii, in a freshly sorted grid. `built` is false if they cannot all
  * be stored; no list may be used then. */
 NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *built, NbError *error);
-
-/* Makes a driver that compiles on first use do so now. */
-NbStatus nb_lists_warm_up(NbLists *lists, const NbGrid *grid, NbError *error);

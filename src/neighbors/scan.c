@@ -16,17 +16,11 @@ size_t nb_scan_bytes(const NbScan *scan, size_t entries) {
     return tiles_for(scan, entries) * tile_entries(scan) * sizeof(uint32_t);
 }
 
-NbStatus nb_scan_create(NbScan *scan, NbGpu *gpu, NbProgram *program, NbError *error) {
-    *scan = (NbScan){.gpu = gpu};
-    NB_TRY(nb_kernel_find(program, "total_tiles", &scan->total_tiles, error));
-    return nb_kernel_find(program, "scan_tiles", &scan->scan_tiles, error);
-}
-
 static NbStatus total_tiles(NbScan *scan, int level, NbBuffer *values, size_t tiles, NbError *error) {
     NB_TRY(nb_buffer_reserve(scan->gpu, nb_scan_bytes(scan, tiles), &scan->totals[level], error));
     NbArguments arguments = {{NB_BUFFER(values), NB_BUFFER(scan->totals[level])}};
-    return nb_kernel_launch(scan->total_tiles, tiles > 1 ? tiles : 0, nb_gpu_tuning(scan->gpu)->scan_group,
-                            &arguments, error);
+    return nb_launch_groups(scan->program, "total_tiles", tiles > 1 ? tiles : 0,
+                            nb_gpu_tuning(scan->gpu)->scan_group, &arguments, error);
 }
 
 static NbStatus scan_tiles(NbScan *scan, int level, NbBuffer *values, size_t tiles, uint32_t base,
@@ -34,7 +28,8 @@ static NbStatus scan_tiles(NbScan *scan, int level, NbBuffer *values, size_t til
     uint32_t totals_scanned = level == 0 && tiles > FEW_TILES;
     NbArguments arguments = {
         {NB_BUFFER(values), NB_BUFFER(scan->totals[level]), NB_VALUE(totals_scanned), NB_VALUE(base)}};
-    return nb_kernel_launch(scan->scan_tiles, tiles, nb_gpu_tuning(scan->gpu)->scan_group, &arguments, error);
+    return nb_launch_groups(scan->program, "scan_tiles", tiles, nb_gpu_tuning(scan->gpu)->scan_group,
+                            &arguments, error);
 }
 
 NbStatus nb_scan(NbScan *scan, NbBuffer *values, size_t entries, uint32_t base, NbError *error) {

@@ -3,13 +3,12 @@
 
 #include "gpu/gpu.h"
 
+/* Starts with its first two members set. */
 typedef struct {
     NbGpu *gpu;
-    NbKernel *total_tiles, *scan_tiles;
+    NbProgram *program;
     NbBuffer *totals[2]; /* of the tiles, and of the tiles of those */
 } NbScan;
-
-NbStatus nb_scan_create(NbScan *scan, NbGpu *gpu, NbProgram *program, NbError *error);
 
 /* The size that a buffer of this many entries needs. What its padding holds does not matter. */
 size_t nb_scan_bytes(const NbScan *scan, size_t entries);

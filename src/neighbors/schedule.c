@@ -1,53 +1,146 @@
 #include "neighbors/schedule.h"
 
-#include <math.h>
-
-static const char *const methods[] = {"auto", "grid", "brute", NULL};
-
-static const NbKey keys[] = {
-    {NB_KEY(NbSearchOptions, skin, NUMBER), .allows_auto = true, .min = 0, .max = 3,
-     .help = "how far past the radius lists reach, as a fraction of it; 0 for no lists"},
-    {NB_KEY(NbSearchOptions, search, CHOICE), .preset = "\"auto\"", .choices = methods,
-     .help = "how candidates are found"},
-    {0}};
-
-const NbTable nb_search_table = {NULL, keys, sizeof(NbSearchOptions)};
-
-/* In radii. */
-#define LEAST_SKIN 0.03
-#define LARGEST_SKIN 0.6
+#define LEAST_SKIN 0.02
+#define LARGEST_SKIN 0.8
 #define CELL_SKIN_STEP 0.05
 #define LARGEST_WALKING_DISPLACEMENT 0.25
+
+/* Lists seldom outlive this displacement, since the grid's window must follow the particles. */
+#define USUAL_LONGEST_DISPLACEMENT 4
 
 /* The fastest particle may get a little faster before the list is used up. */
 #define STRIDE_MARGIN 1.04
 
-bool nb_rebuild_is_due(double skin, const NbOutlook *outlook) {
-    /* Two particles, each having moved half the skin, may have closed all of it. */
-    if (skin > 0) return 2 * outlook->displacement > skin;
-    /* A walk stays exact by reaching farther, so one grid serves a whole step. */
-    return outlook->displacement > (outlook->starts_step ? 0 : LARGEST_WALKING_DISPLACEMENT);
+/* A move is rounded to whole units, which are smaller than this. */
+#define MOVE_ROUNDING 1e-6
+
+enum { LONGEST_LIFE = 256, LONGEST_LIST_GAP = 512, LONGEST_PROBE_GAP = 32 };
+
+static bool is_time_for(const NbSchedule *schedule, const NbBackoff *backoff) {
+    return schedule->rebuilds >= backoff->next;
 }
 
-/* Times, as multiples of one pass over a list without a skin; see docs/performance.md. */
-typedef struct {
-    double sort, build, walk;
-} Costs;
+static void note_try(const NbSchedule *schedule, NbBackoff *backoff, bool succeeded, uint64_t longest_gap) {
+    backoff->gap = succeeded ? 0 : backoff->gap < longest_gap / 2 ? 2 * backoff->gap + 2 : longest_gap;
+    backoff->next = schedule->rebuilds + backoff->gap;
+}
 
-double nb_choose_skin(double stride, int dimensions, bool vector_loops) {
-    Costs costs = vector_loops ? (Costs){0.1, 1.3, 2.0} : (Costs){0.3, 2.0, 2.8};
-    double best_skin = 0, least_cost = costs.walk + costs.sort;
-    for (int moves = 1; moves <= 64; moves++) {
-        double skin = fmax(2 * STRIDE_MARGIN * stride * moves, LEAST_SKIN);
-        if (!(skin <= LARGEST_SKIN)) break;
-        double length = pow(1 + skin, dimensions);
-        double cost = length + (costs.sort + costs.build * length) / (moves + 1);
-        if (cost < least_cost) {
+NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *work) {
+    return (NbSchedule){*options, *work, .near_share = 1, .far_share = 1, .displacement = INFINITY};
+}
+
+/* ---- Keeping what there is ---- */
+
+void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double move) {
+    /* Two particles close in by at most twice what either goes: since the rebuild, or since the slack was
+     * last known. */
+    double spent = 2 * (move * NB_ROUNDING_MARGIN + MOVE_ROUNDING);
+    schedule->slack = fmax(schedule->skin - 2 * displacement, schedule->slack - spent);
+    schedule->displacement = displacement;
+    schedule->last_move = move;
+    schedule->moves++;
+}
+
+bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step) {
+    if (schedule->displacement > NB_LONGEST_DISPLACEMENT) return true;
+    if (schedule->skin > 0) return schedule->slack < 0;
+    /* A walk stays exact by reaching farther, so one grid serves a whole step. */
+    return schedule->displacement > (starts_step ? 0 : LARGEST_WALKING_DISPLACEMENT);
+}
+
+static double far_room(double skin) {
+    return NB_BLOCK_REACHES * (1 + skin) - 1;
+}
+
+static bool chooses_skin(const NbSchedule *schedule) {
+    /* Brute force is the reference, and is to rest on as little as it can. */
+    return isnan(schedule->options.skin) && schedule->options.search != NB_SEARCH_BRUTE;
+}
+
+bool nb_schedule_wants_motion_test(const NbSchedule *schedule) {
+    if (schedule->displacement > NB_LONGEST_DISPLACEMENT || schedule->options.search == NB_SEARCH_BRUTE)
+        return false;
+    /* Now and then it is tried whatever it is expected to show, since a crowd may have fallen into step. */
+    bool probes = is_time_for(schedule, &schedule->motion_probe);
+    if (schedule->skin == 0)
+        return probes && chooses_skin(schedule) && is_time_for(schedule, &schedule->lists);
+
+    double bound = 2 * schedule->displacement, skin = schedule->skin;
+    double slack = fmin(skin - schedule->near_share * bound, far_room(skin) - schedule->far_share * bound);
+    if (probes || slack < 0) return probes;
+    double moves_gained = 1 + floor(slack / (2 * schedule->last_move + MOVE_ROUNDING));
+    double test = nb_cost_of_motion_test(&schedule->work);
+    double upkeep = nb_cost_of_rebuild(&schedule->work, skin) + schedule->motion_tests * test;
+    return test / moves_gained < upkeep / schedule->moves;
+}
+
+void nb_schedule_note_relative_motion(NbSchedule *schedule, const NbRelativeMotion *motion) {
+    double bound = 2 * schedule->displacement + MOVE_ROUNDING;
+    schedule->near_share = nb_clamp(motion->near / bound, 0, 1);
+    schedule->far_share = nb_clamp(motion->far / bound, 0, 1);
+    schedule->slack = fmin(schedule->skin - motion->near, motion->far_room - motion->far);
+    schedule->motion_tests++;
+
+    /* Probing starts afresh after a success, but not with the next expiry of the same lists. */
+    bool renewed = schedule->skin > 0 && schedule->slack >= 0;
+    if (renewed) schedule->motion_probe.gap = 0;
+    note_try(schedule, &schedule->motion_probe, false, LONGEST_PROBE_GAP);
+}
+
+/* ---- Choosing anew ---- */
+
+/* The mean cost of a pass over the life of lists with this skin, when any two particles may close in by
+ * `rate` a move. */
+static double cost_with_skin(const NbSchedule *schedule, double skin, double rate) {
+    const NbWorkload *work = &schedule->work;
+    double rebuild = nb_cost_of_rebuild(work, skin), untested = floor(skin / rate) + 1;
+    double room =
+        fmin(skin / fmax(schedule->near_share, 1e-3), far_room(skin) / fmax(schedule->far_share, 1e-3));
+    double tested = floor(fmin(room, 2 * USUAL_LONGEST_DISPLACEMENT) / rate) + 1;
+    /* A test lasts until its slack is spent, and the slack dwindles: on average to about a third. */
+    double tests = (tested - untested) / fmax(1, untested / 3);
+    double upkeep = fmin(rebuild / untested, (rebuild + tests * nb_cost_of_motion_test(work)) / tested);
+    return nb_cost_of_listed_pass(work, skin) + upkeep;
+}
+
+double nb_schedule_next_skin(const NbSchedule *schedule, double stride) {
+    if (!is_time_for(schedule, &schedule->lists)) return 0;
+    if (!chooses_skin(schedule)) return isnan(schedule->options.skin) ? 0 : schedule->options.skin;
+
+    /* The best skin is one that just outlasts a whole number of moves, with or without the motion test. */
+    double rate = 2 * stride + MOVE_ROUNDING, shares[] = {1, schedule->near_share};
+    double best_skin = 0, least_cost = nb_cost_of_walking(&schedule->work);
+    for (size_t k = 0; k < NB_COUNT(shares); k++) {
+        for (int moves = 1; moves <= LONGEST_LIFE; moves += 1 + moves / 8) {
+            double skin = fmax(STRIDE_MARGIN * shares[k] * rate * moves, LEAST_SKIN);
+            if (!(skin <= LARGEST_SKIN)) break;
+            double cost = cost_with_skin(schedule, skin, rate);
+            if (cost >= least_cost) continue;
             least_cost = cost;
             best_skin = skin;
         }
     }
     return best_skin;
+}
+
+void nb_schedule_note_rebuild(NbSchedule *schedule, double skin, bool listed) {
+    schedule->rebuilds++;
+    schedule->skin = schedule->slack = listed ? skin : 0;
+    schedule->displacement = schedule->moves = schedule->motion_tests = 0;
+    /* Crowds disperse, so lists that did not fit are tried again. */
+    if (skin > 0) note_try(schedule, &schedule->lists, listed, LONGEST_LIST_GAP);
+}
+
+double nb_schedule_most_movers(const NbSchedule *schedule) {
+    bool vector_loops = schedule->work.vector_loops;
+    if (schedule->options.update == NB_UPDATE_INCREMENTAL) return nb_most_movers(vector_loops);
+    bool tries = schedule->options.update == NB_UPDATE_AUTO && nb_movers_that_pay(vector_loops) > 0 &&
+                 is_time_for(schedule, &schedule->merge);
+    return tries ? nb_movers_that_pay(vector_loops) : -1;
+}
+
+void nb_schedule_note_merge(NbSchedule *schedule, bool merged) {
+    note_try(schedule, &schedule->merge, merged, LONGEST_PROBE_GAP);
 }
 
 double nb_skin_for_cells(double skin, double sized_for) {

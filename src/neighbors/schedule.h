@@ -1,30 +1,52 @@
-/* When to rebuild, and with what skin. Every choice follows from counts, so that runs repeat. */
+/* When to rebuild, and with what skin. Every choice follows from counts, so that runs repeat. Distances are
+ * in radii. */
 #pragma once
 
-#include "base/keys.h"
+#include "neighbors/costs.h"
+#include "neighbors/motion.h"
+#include "neighbors/options.h"
 
-typedef enum { NB_SEARCH_AUTO, NB_SEARCH_GRID, NB_SEARCH_BRUTE } NbSearchMethod;
-
-/* The scenario's "neighbors" object. */
+/* Something that is tried again after a failure, ever less often. Time is counted in rebuilds. */
 typedef struct {
-    double skin; /* in radii; NaN to choose it as the run goes */
-    int search;
-} NbSearchOptions;
+    uint64_t next, gap;
+} NbBackoff;
 
-extern const NbTable nb_search_table;
-
-/* What is known just before a pass. Distances are in radii. */
 typedef struct {
-    double displacement; /* the largest since the last rebuild */
-    double stride;       /* how far the fastest particle goes from one pass's positions to the next's */
-    bool starts_step;
-} NbOutlook;
+    NbSearchOptions options;
+    NbWorkload work;
+    uint64_t rebuilds;
+    NbBackoff lists, motion_probe, merge;
 
-/* `skin` is that of the lists in use, or 0 while passes walk the grid. */
-bool nb_rebuild_is_due(double skin, const NbOutlook *outlook);
+    /* Relative motion as last measured, as shares of the most that the displacement allowed. */
+    double near_share, far_share;
 
-/* The cheapest skin at this stride, or 0 if walking is cheaper still. */
-double nb_choose_skin(double stride, int dimensions, bool vector_loops);
+    /* Since the last rebuild. */
+    double skin;         /* of the lists in use; 0 while passes walk the grid */
+    double displacement; /* the largest */
+    double slack;     /* how much closer any two particles may still come before the lists could miss them */
+    double last_move; /* the longest of the last pass */
+    double moves, motion_tests;
+} NbSchedule;
+
+NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *work);
+
+void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double move);
+
+/* Whether the lists, or the grid that passes walk, may no longer be used. */
+bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step);
+
+/* Once they have expired: whether to measure the relative motion, which may renew them. */
+bool nb_schedule_wants_motion_test(const NbSchedule *schedule);
+void nb_schedule_note_relative_motion(NbSchedule *schedule, const NbRelativeMotion *motion);
+
+/* The skin for the next rebuild, or 0 to walk. `stride` is how far the fastest particle will go in a pass. */
+double nb_schedule_next_skin(const NbSchedule *schedule, double stride);
+void nb_schedule_note_rebuild(NbSchedule *schedule, double skin, bool listed);
+
+/* The share of movers up to which the next rebuild is to be an incremental update; negative if none is to be
+ * tried. */
+double nb_schedule_most_movers(const NbSchedule *schedule);
+void nb_schedule_note_merge(NbSchedule *schedule, bool merged);
 
 /* Cells are sized for a little more than the skin, so that they need not change each time it does. Returns
  * the skin to size them for, given the one that they are sized for now. */

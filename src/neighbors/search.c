@@ -1,34 +1,17 @@
 #include "neighbors/search.h"
 
-/* Cells are coarsened beyond these, so that memory follows the particle count. */
-#define CELLS_PER_PARTICLE 5
-#define CELLS_IN_ANY_CASE 0x1p17
-#define CELLS_AT_MOST 0x1p30
+#include <string.h>
 
-/* From here on, testing fewer candidates pays for visiting more rows of cells. */
-#define CROWDED 60
-
-static NbGridRequest request_for(const NbSearchPlan *plan, double particles, double skin, bool vector_loops) {
-    bool fine = !vector_loops && plan->crowding >= CROWDED;
-    NbGridRequest request = {1 + skin,
-                             {4, fine ? 2 : 1, fine ? 2 : 1},
-                             nb_clamp(CELLS_PER_PARTICLE * particles, CELLS_IN_ANY_CASE, CELLS_AT_MOST)};
-    if (plan->options.search == NB_SEARCH_BRUTE) request.most_cells = 1;
-    return request;
-}
-
-/* The cells without a skin. Any skin is then held to as many. */
-static size_t most_cells(const NbSearchPlan *plan, double particles, bool vector_loops) {
-    NbGridRequest request = request_for(plan, particles, 0, vector_loops);
-    return nb_grid_layout(plan->space, &request).cell_count;
-}
+/* In rebuilds. Reviews come quickly at first, while the first guesses wear off. */
+enum { LONGEST_REVIEW_GAP = 64 };
 
 double nb_search_bytes(const NbSearchPlan *plan, double solids, double mobile) {
-    /* Scaled up from a count that cannot overflow. */
-    double particles = solids + mobile, counted = fmin(particles, NB_MAX_PARTICLES);
-    size_t cells = most_cells(plan, counted, false);
-    double bytes = (double)nb_grid_bytes((size_t)counted, cells, plan->space->dimensions, solids > 0);
-    return bytes * fmax(1, particles / NB_MAX_PARTICLES) + particles * 2 * sizeof(uint32_t);
+    /* Scaled up from counts that cannot overflow. */
+    double particles = solids + mobile, scale = fmax(1, particles / NB_MAX_PARTICLES);
+    NbGridRoom room = nb_coverage_room(plan->space, (NbSearchMethod)plan->options.search, particles / scale);
+    size_t grid =
+        nb_grid_bytes(&room, (size_t)(solids / scale), (size_t)(mobile / scale), plan->space->dimensions);
+    return (double)grid * scale + particles * 2 * sizeof(uint32_t);
 }
 
 double nb_search_list_bytes(const NbSearchPlan *plan, double mobile) {
@@ -40,94 +23,130 @@ double nb_search_list_bytes(const NbSearchPlan *plan, double mobile) {
 
 NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu, NbStore *store,
                           NbError *error) {
-    const NbTuning *tuning = nb_gpu_tuning(gpu);
-    *search = (NbSearch){.plan = *plan,
-                         .grid = {.gpu = gpu, .store = store, .space = plan->space},
-                         .most_cells = most_cells(plan, (double)store->capacity, tuning->vector_loops),
-                         .cell_skin = -1,
-                         .displacement = INFINITY};
-    NbText source = {0};
-    nb_store_begin_source(&source, plan->space->dimensions);
-    nb_grid_add_search_source(&source, tuning);
-    nb_grid_add_sort_source(&source);
-    nb_lists_add_source(&source);
-    NbProgram *program = NULL;
-    NbStatus status = nb_program_build(gpu, &source, &program, error);
-    nb_text_free(&source);
-    NB_TRY(status);
-    NB_TRY(nb_grid_create(&search->grid, program, search->most_cells, error));
-    NB_TRY(nb_lists_create(&search->lists, &search->grid, program, error));
-    return plan->options.skin == 0 ? NB_OK : nb_lists_warm_up(&search->lists, &search->grid, error);
+    static const char *const files[] = {"engine/merge.cl", "engine/lists.cl", "engine/motion.cl",
+                                        "engine/survey.cl", NULL};
+    NbSearchMethod method = (NbSearchMethod)plan->options.search;
+    NbWorkload work = {nb_gpu_tuning(gpu)->vector_loops, plan->space->dimensions, store->set[NB_MOBILE].count,
+                       plan->crowding, plan->moves_per_step};
+    *search = (NbSearch){
+        .grid = {gpu, store, plan->space, nb_coverage_room(plan->space, method, (double)store->capacity)},
+        .schedule = nb_schedule_start(&plan->options, &work),
+        .coverage = {method},
+        .cell_skin = -1};
+    NB_TRY(nb_grid_create(&search->grid, files, error));
+    return nb_lists_create(&search->lists, &search->grid, error);
 }
 
-void nb_search_note_motion(NbSearch *search, double displacement, uint32_t removed) {
-    search->displacement = displacement;
+void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed) {
+    nb_schedule_note_pass(&search->schedule, peak[NB_PEAK_DISPLACEMENT], peak[NB_PEAK_MOVE]);
     search->removed += removed;
 }
 
-static NbStatus size_cells(NbSearch *search, double skin, NbError *error) {
-    bool fixed = !isnan(search->plan.options.skin);
-    double cell_skin = fixed ? search->plan.options.skin : nb_skin_for_cells(skin, search->cell_skin);
-    if (cell_skin == search->cell_skin) return NB_OK;
-    search->cell_skin = cell_skin;
-    NbGrid *grid = &search->grid;
-    NbGridRequest request = request_for(&search->plan, (double)grid->store->capacity, cell_skin,
-                                        nb_gpu_tuning(grid->gpu)->vector_loops);
-    request.most_cells = (double)search->most_cells;
-    NbDeviceGrid layout = nb_grid_layout(grid->space, &request);
-    return nb_grid_set_layout(grid, &layout, request.reach, error);
+/* ---- Rebuilding ---- */
+
+static NbCellShape shape_cells(NbSearch *search, double skin) {
+    const NbSchedule *schedule = &search->schedule;
+    bool fixed = !isnan(schedule->options.skin);
+    search->cell_skin = fixed ? schedule->options.skin : nb_skin_for_cells(skin, search->cell_skin);
+    return (NbCellShape){1 + search->cell_skin,
+                         nb_fine_cells_pay(schedule->work.crowding, schedule->work.vector_loops)};
 }
 
-static NbStatus sort(NbSearch *search, NbError *error) {
+/* Gives whether the cells are new. */
+static NbStatus lay_grid(NbSearch *search, double skin, bool reviews, bool *changed, NbError *error) {
+    NbCellShape shape = shape_cells(search, skin);
+    if (reviews) {
+        NB_TRY(nb_coverage_update(&search->coverage, &search->grid, shape, error));
+        search->travel = 0;
+    }
+    NbDeviceGrid layout = nb_coverage_layout(&search->coverage, &search->grid, shape);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and equal floats come from
+    // one formula
+    *changed = memcmp(&layout, &search->grid.layout, sizeof layout) != 0 || shape.reach > search->grid.reach;
+    return *changed ? nb_grid_set_layout(&search->grid, &layout, shape.reach, error) : NB_OK;
+}
+
+static NbStatus sort_in_full(NbSearch *search, NbError *error) {
     NB_TRY(nb_grid_sort_mobile(&search->grid, error));
     search->grid.store->set[NB_MOBILE].count -= search->removed;
     search->removed = 0;
     return NB_OK;
 }
 
-static double next_skin(const NbSearch *search, double stride) {
-    const NbSearchPlan *plan = &search->plan;
-    if (search->rebuilds < search->retry_lists_at) return 0;
-    if (!isnan(plan->options.skin)) return plan->options.skin;
-    if (plan->options.search == NB_SEARCH_BRUTE)
-        return 0; /* the reference is to rest on as little as it can */
-    return nb_choose_skin(stride, plan->space->dimensions, nb_gpu_tuning(search->grid.gpu)->vector_loops);
+static NbStatus sort(NbSearch *search, bool same_cells, NbError *error) {
+    double most_movers = nb_schedule_most_movers(&search->schedule), movers = 0;
+    if (most_movers >= 0 && same_cells && !search->grid.layout.hashed && search->removed == 0) {
+        NB_TRY(nb_merge_movers(&search->merge, &search->grid, most_movers, &movers, error));
+        bool merged = movers <= most_movers;
+        nb_schedule_note_merge(&search->schedule, merged);
+        search->updates += merged;
+        if (merged) return NB_OK;
+    }
+    return sort_in_full(search, error);
+}
+
+static NbStatus measure_workload(NbSearch *search, NbError *error) {
+    NbCandidateSource source = nb_search_source(search);
+    NbSurvey survey;
+    NB_TRY(nb_survey(&search->surveyor, &source, &survey, error));
+    NbSchedule *schedule = &search->schedule;
+    schedule->work.crowding = survey.neighbors;
+    schedule->work.particles = search->grid.store->set[NB_MOBILE].count;
+    uint64_t gap = 3 * schedule->rebuilds;
+    search->next_review = schedule->rebuilds + (gap < LONGEST_REVIEW_GAP ? gap : LONGEST_REVIEW_GAP);
+    return NB_OK;
 }
 
 static NbStatus rebuild(NbSearch *search, double stride, NbError *error) {
-    double skin = next_skin(search, stride);
-    NB_TRY(size_cells(search, skin, error));
-    NB_TRY(sort(search, error));
-    search->displacement = 0;
-    search->rebuilds++;
-    bool listed = false;
+    NbSchedule *schedule = &search->schedule;
+    double skin = nb_schedule_next_skin(schedule, stride);
+    search->travel += schedule->displacement;
+    bool on_schedule = schedule->rebuilds >= search->next_review;
+    bool reviews = on_schedule || search->travel > search->coverage.leeway / 2, changed = false,
+         listed = false;
+    NB_TRY(lay_grid(search, skin, reviews, &changed, error));
+    NB_TRY(sort(search, !changed && !reviews, error));
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
-    search->skin = listed ? skin : 0;
-    if (listed) {
-        search->list_failures = 0;
-    } else if (skin > 0) {
-        /* Crowds disperse, so lists are tried again, ever less often. */
-        search->list_failures += search->list_failures < 8;
-        search->retry_lists_at = search->rebuilds + (2U << search->list_failures);
-    }
+    nb_schedule_note_rebuild(schedule, skin, listed);
+    return on_schedule ? measure_workload(search, error) : NB_OK;
+}
+
+static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
+    NbRelativeMotion motion;
+    NB_TRY(nb_measure_relative_motion(&search->spreads, &search->grid, search->coverage.window,
+                                      1 + search->schedule.skin, &motion, error));
+    nb_schedule_note_relative_motion(&search->schedule, &motion);
+    search->motion_tests++;
     return NB_OK;
 }
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
-    NbOutlook outlook = {search->displacement, stride, starts_step};
-    bool due = search->removed > 0 || nb_rebuild_is_due(search->skin, &outlook);
-    return due ? rebuild(search, stride, error) : NB_OK;
+    NbSchedule *schedule = &search->schedule;
+    bool forced = search->removed > 0 || search->travel + schedule->displacement > search->coverage.leeway;
+    if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
+        NB_TRY(test_relative_motion(search, error));
+    }
+    return forced || nb_schedule_expired(schedule, starts_step) ? rebuild(search, stride, error) : NB_OK;
 }
 
 NbStatus nb_search_sort_only(NbSearch *search, NbError *error) {
-    search->displacement = INFINITY;
-    return sort(search, error);
+    bool changed = false; /* the window must hold the particles as they are now */
+    if (isfinite(search->schedule.displacement))
+        NB_TRY(lay_grid(search, search->schedule.skin, true, &changed, error));
+    search->schedule.displacement = INFINITY;
+    return sort_in_full(search, error);
 }
 
-void nb_search_add_arguments(const NbSearch *search, NbDeviceSearch *storage, NbArguments *arguments) {
+NbCandidateSource nb_search_source(const NbSearch *search) {
     /* A walk starts from where a particle is now, and finds the others by where they were sorted. */
-    *storage = nb_grid_search(&search->grid, 1 + search->displacement);
-    nb_grid_add_arguments(&search->grid, storage, arguments);
+    double reach = 1 + search->schedule.displacement;
+    return (NbCandidateSource){&search->grid, search->schedule.skin > 0 ? &search->lists : NULL,
+                               nb_grid_search(&search->grid, reach, reach * NB_ROUNDING_MARGIN)};
+}
+
+void nb_search_add_arguments(const NbSearch *search, const NbCandidateSource *source,
+                             NbArguments *arguments) {
+    nb_grid_add_arguments(&search->grid, &source->walk, arguments);
     nb_arguments_add(arguments, NB_BUFFER(search->lists.heads));
     nb_arguments_add(arguments, NB_BUFFER(search->lists.pool));
 }

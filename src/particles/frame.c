@@ -33,22 +33,17 @@ void nb_frame_free(NbFrame *frame) {
     *frame = (NbFrame){0};
 }
 
-NbStatus nb_frame_from_points(NbFrame *frame, const NbSpace *space, const NbPoints *points, NbError *error) {
-    NB_TRY(nb_frame_resize(frame, points->count, error));
-    for (size_t k = 0; k < points->count; k++) {
-        const NbPoint *point = &points->items[k];
-        for (int axis = 0; axis < 3; axis++) {
-            uint64_t fixed = (uint64_t)nb_space_to_fixed(space, axis, point->position[axis]);
-            frame->low[k][axis] = (int32_t)(uint32_t)fixed;
-            frame->high[k][axis] = (int32_t)(uint32_t)(fixed >> 32);
-            frame->velocity[k][axis] = point->velocity[axis];
-        }
-        frame->low[k][3] = point->species;
-        frame->high[k][3] = 0;
-        frame->velocity[k][3] = isnan(point->scalar) ? 0 : point->scalar;
-        frame->id[k][0] = k;
+void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id) {
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t fixed = (uint64_t)nb_space_to_fixed(space, axis, point->position[axis]);
+        frame->low[index][axis] = (int32_t)(uint32_t)fixed;
+        frame->high[index][axis] = (int32_t)(uint32_t)(fixed >> 32);
+        frame->velocity[index][axis] = point->velocity[axis];
     }
-    return NB_OK;
+    frame->low[index][3] = point->species;
+    frame->high[index][3] = 0;
+    frame->velocity[index][3] = isnan(point->scalar) ? 0 : point->scalar;
+    frame->id[index][0] = id;
 }
 
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]) {

@@ -41,9 +41,7 @@ size_t nb_frame_bytes_per_particle(void);
 NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error);
 void nb_frame_free(NbFrame *frame);
 
-/* Ids are the points' indices. */
-NbStatus nb_frame_from_points(NbFrame *frame, const NbSpace *space, const NbPoints *points, NbError *error);
-
+void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id);
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]);
 
 static inline int32_t nb_frame_species(const NbFrame *frame, size_t index) {

@@ -5,6 +5,9 @@
 /* Searches read whole vectors, past the last particle. */
 enum { PADDING = 8 };
 
+/* Particles go to the device a cacheful at a time. */
+enum { FILL_BATCH = 1 << 15 };
+
 /* A tile of the lists never holds particles of two sets. */
 static size_t first_mobile(size_t solid_count) {
     return (solid_count + NB_LIST_TILE - 1) / NB_LIST_TILE * NB_LIST_TILE;
@@ -18,30 +21,41 @@ size_t nb_store_bytes(size_t capacity) {
     return 2 * capacity * nb_frame_bytes_per_particle();
 }
 
-static NbStatus write_set(NbStore *store, int set, const NbFrame *frame, NbError *error) {
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(field);
-        NB_TRY(nb_buffer_write(store->field[field], store->set[set].first * size, frame->count * size,
-                               frame->field[field], error));
-    }
-    return NB_OK;
-}
-
-NbStatus nb_store_create(NbStore *store, NbGpu *gpu, const NbSpace *space,
-                         const NbPoints points[NB_SET_COUNT], NbError *error) {
-    size_t solids = points[NB_SOLID].count, mobile = points[NB_MOBILE].count;
-    *store = (NbStore){.set = {{0, (uint32_t)solids}, {(uint32_t)first_mobile(solids), (uint32_t)mobile}},
-                       .capacity = nb_store_capacity(solids, mobile)};
+NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
+                         NbError *error) {
+    *store = (NbStore){
+        .set = {{0, (uint32_t)solid_count}, {(uint32_t)first_mobile(solid_count), (uint32_t)mobile_count}},
+        .capacity = nb_store_capacity(solid_count, mobile_count)};
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
         size_t bytes = store->capacity * nb_field_bytes(field);
         NB_TRY(nb_buffer_create(gpu, bytes, &store->field[field], error));
         NB_TRY(nb_buffer_create(gpu, bytes, &store->twin[field], error));
     }
+    return NB_OK;
+}
+
+static NbStatus write_frame(NbStore *store, size_t first, const NbFrame *frame, NbError *error) {
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        size_t size = nb_field_bytes(field);
+        NB_TRY(nb_buffer_write(store->field[field], first * size, frame->count * size, frame->field[field],
+                               error));
+    }
+    return NB_OK;
+}
+
+NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
+                       const void *points, NbError *error) {
+    NbRange range = store->set[set];
     NbFrame frame = {0};
     NbStatus status = NB_OK;
-    for (int set = 0; set < NB_SET_COUNT && status == NB_OK; set++) {
-        status = nb_frame_from_points(&frame, space, &points[set], error);
-        if (status == NB_OK) status = write_set(store, set, &frame, error);
+    for (size_t done = 0; done < range.count && status == NB_OK; done += frame.count) {
+        status =
+            nb_frame_resize(&frame, range.count - done < FILL_BATCH ? range.count - done : FILL_BATCH, error);
+        for (size_t k = 0; k < frame.count; k++) {
+            NbPoint point = source(points, done + k);
+            nb_frame_set(&frame, space, k, &point, done + k);
+        }
+        if (status == NB_OK) status = write_frame(store, range.first + done, &frame, error);
     }
     nb_frame_free(&frame);
     return status;

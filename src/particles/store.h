@@ -20,8 +20,12 @@ size_t nb_store_capacity(size_t solid_count, size_t mobile_count);
 size_t nb_store_bytes(size_t capacity);
 
 /* The buffers belong to the device, so there is nothing to destroy. */
-NbStatus nb_store_create(NbStore *store, NbGpu *gpu, const NbSpace *space,
-                         const NbPoints points[NB_SET_COUNT], NbError *error);
+NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count, NbError *error);
+
+/* Gives a set its particles. Ids are their indices. */
+typedef NbPoint (*NbPointSource)(const void *points, size_t index);
+NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
+                       const void *points, NbError *error);
 
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
 
@@ -32,6 +36,9 @@ NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error);
 
 /* Adds each field and its twin, in the order of the kernels' FIELDS(X). */
 void nb_store_add_arguments(const NbStore *store, NbArguments *arguments);
+
+/* The two arguments `low` and `high`. */
+#define NB_POSITIONS(store) NB_BUFFER((store)->field[NB_FIELD_low]), NB_BUFFER((store)->field[NB_FIELD_high])
 
 /* Starts a program: DIMENSIONS, FIELDS(X) and the engine's basic files. */
 void nb_store_begin_source(NbText *source, int dimensions);

@@ -6,44 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static NbStatus launch(NbStepper *stepper, const NbPassKernels *kernels, bool listed, NbRange range,
-                       NbError *error) {
-    const NbModelSetup *setup = stepper->plan.setup;
-    NbArguments arguments = {{NB_VALUE(range),
-                              NB_VALUE(stepper->space),
-                              NB_VALUE(stepper->step),
-                              {.value = setup->params, .size = setup->param_count * sizeof(float)},
-                              NB_BUFFER(stepper->barriers),
-                              NB_BUFFER(stepper->reports),
-                              NB_BUFFER(stepper->counts)}};
-    NbDeviceSearch search;
-    nb_search_add_arguments(stepper->search, &search, &arguments);
-    nb_store_add_arguments(stepper->store, &arguments);
-    return nb_kernel_launch_over(listed ? kernels->listed : kernels->walking,
-                                 stepper->store->set[kernels->pass->over].count, &arguments, error);
-}
-
-static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
-    double per_step =
-        (double)stepper->step.peak[NB_PEAK_SPEED] * stepper->step.dt * stepper->space.radii_per_length;
-    return nb_search_update(stepper->search, per_step / (double)stepper->moving_pass_count, starts_step,
-                            error);
-}
-
-static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step, NbError *error) {
-    NB_TRY(update_search(stepper, starts_step, error));
-    return launch(stepper, kernels, nb_search_has_lists(stepper->search),
-                  stepper->store->set[kernels->pass->over], error);
-}
-
 /* ---- Creating ---- */
 
-/* Launching over no particles makes a driver that compiles on first use do so now, not in a timed step. */
-static NbStatus prepare_kernels(NbStepper *stepper, NbProgram *program, NbPassKernels *kernels,
-                                NbError *error) {
-    NB_TRY(nb_kernel_find(program, nb_pass_kernel_name(kernels->pass, false).text, &kernels->listed, error));
-    NB_TRY(nb_kernel_find(program, nb_pass_kernel_name(kernels->pass, true).text, &kernels->walking, error));
-    return launch(stepper, kernels, nb_search_has_lists(stepper->search), (NbRange){0}, error);
+static NbPassKernels kernels_of(const NbPass *pass) {
+    return (NbPassKernels){pass, nb_pass_kernel_name(pass, false), nb_pass_kernel_name(pass, true)};
 }
 
 static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
@@ -55,14 +21,14 @@ static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
     NbText source = {0};
     nb_passes_source(&source, stepper->plan.model, stepper->plan.setup, passes, grid->space->dimensions,
                      nb_gpu_tuning(grid->gpu));
-    NbProgram *program = NULL;
-    NbStatus status = nb_program_build(grid->gpu, &source, &program, error);
-    nb_text_free(&source);
-    NB_TRY(status);
-    for (size_t k = 0; k < stepper->pass_count; k++) {
-        NB_TRY(prepare_kernels(stepper, program, &stepper->passes[k], error));
-    }
-    return stepper->census.pass ? prepare_kernels(stepper, program, &stepper->census, error) : NB_OK;
+    return nb_program_build(grid->gpu, &source, &stepper->program, error);
+}
+
+static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
+    double per_step =
+        (double)stepper->step.peak[NB_PEAK_SPEED] * stepper->step.dt * stepper->space.radii_per_length;
+    return nb_search_update(stepper->search, per_step / stepper->search->schedule.work.moves_per_step,
+                            starts_step, error);
 }
 
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
@@ -85,14 +51,13 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
                            .search = search,
                            .store = search->grid.store,
                            .space = nb_space_for_device(search->grid.space),
-                           .census.pass = plan->counts_neighbors ? &nb_census_pass : NULL,
                            .step = {.dt = (float)dt, .barrier_count = (uint32_t)plan->solids.count}};
     memcpy(stepper->step.peak, plan->peak, sizeof plan->peak);
     for (const NbPass *pass = plan->model->passes; pass->name; pass++) {
         if (pass->over == NB_SOLID && stepper->store->set[NB_SOLID].count == 0) continue;
-        stepper->passes[stepper->pass_count++].pass = pass;
-        stepper->moving_pass_count += pass->writes == NB_WRITES_MOTION;
+        stepper->passes[stepper->pass_count++] = kernels_of(pass);
     }
+    if (plan->counts_neighbors) stepper->census = kernels_of(&nb_census_pass);
     NB_TRY(create_buffers(stepper, error));
     NB_TRY(update_search(stepper, true, error));
     return build_kernels(stepper, error);
@@ -136,13 +101,53 @@ static NbStatus check_faults(const NbStepper *stepper, const NbReport *report, N
     for (int fault = 0; fault < NB_FAULT_COUNT; fault++) {
         if (!report->fault[fault]) continue;
         NB_TRY(name_particle(stepper, (NbRange){~report->fault[fault], 1}, error));
-        nb_error_append(error, " %s",
+        nb_error_append(error, " %s. %s",
                         fault < NB_FIRST_MODEL_FAULT
                             ? problems[fault]
-                            : stepper->plan.model->faults[fault - NB_FIRST_MODEL_FAULT].problem);
+                            : stepper->plan.model->faults[fault - NB_FIRST_MODEL_FAULT].problem,
+                        stepper->plan.model->stability_advice);
         return NB_RUN_FAILED;
     }
     return NB_OK;
+}
+
+static NbStatus verify(NbStepper *stepper, const NbCandidateSource *source, int set, NbError *error) {
+    NbMismatch mismatch;
+    NB_TRY(nb_verify(&stepper->search->surveyor, source, set, &mismatch, error));
+    if (!mismatch.found) return NB_OK;
+    NB_TRY(name_particle(stepper, (NbRange){mismatch.index, 1}, error));
+    nb_error_append(error,
+                    "%s has %" PRIu32 " neighbors, but the search gave a different set of %" PRIu32
+                    ". This is a fault in nbsim or in the device; please report it",
+                    set == NB_SOLID ? ", of a solid," : "", mismatch.true_neighbors, mismatch.live_neighbors);
+    return NB_RUN_FAILED;
+}
+
+static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step, NbError *error) {
+    NB_TRY(update_search(stepper, starts_step, error));
+    NbCandidateSource source = nb_search_source(stepper->search);
+    if (stepper->plan.verifies) NB_TRY(verify(stepper, &source, kernels->pass->over, error));
+
+    const NbModelSetup *setup = stepper->plan.setup;
+    NbArguments arguments = {{NB_VALUE(stepper->space),
+                              NB_VALUE(stepper->step),
+                              {.value = setup->params, .size = setup->param_count * sizeof(float)},
+                              NB_BUFFER(stepper->barriers),
+                              NB_BUFFER(stepper->reports),
+                              NB_BUFFER(stepper->counts)}};
+    nb_search_add_arguments(stepper->search, &source, &arguments);
+    nb_store_add_arguments(stepper->store, &arguments);
+    return nb_launch(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
+                     stepper->store->set[kernels->pass->over], &arguments, error);
+}
+
+static NbStatus look_at_search(NbStepper *stepper, NbSearchSight *sight, NbError *error) {
+    NB_TRY(update_search(stepper, true, error));
+    NbSearch *search = stepper->search;
+    *sight =
+        (NbSearchSight){stepper->store->set[NB_MOBILE].count, search->grid.layout, search->schedule.skin};
+    NbCandidateSource source = nb_search_source(search);
+    return nb_survey(&search->surveyor, &source, &sight->survey, error);
 }
 
 static NbStatus take_motion(NbStepper *stepper, NbError *error) {
@@ -160,13 +165,14 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
     memcpy(step->peak, report.peak, sizeof step->peak);
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
     stepper->removed += report.removed;
-    nb_search_note_motion(stepper->search, step->peak[NB_PEAK_DISPLACEMENT], report.removed);
+    nb_search_note_pass(stepper->search, step->peak, report.removed);
     return NB_OK;
 }
 
-NbStatus nb_stepper_step(NbStepper *stepper, double dt, NbError *error) {
+NbStatus nb_stepper_step(NbStepper *stepper, double dt, NbSearchSight *sight, NbError *error) {
     stepper->step.dt = (float)dt;
     stepper->step.peak[NB_PEAK_ACCELERATION] = 0;
+    if (sight) NB_TRY(look_at_search(stepper, sight, error));
     for (size_t k = 0; k < stepper->pass_count && stepper->store->set[NB_MOBILE].count > 0; k++) {
         const NbPassKernels *kernels = &stepper->passes[k];
         NB_TRY(run_pass(stepper, kernels, k == 0, error));

@@ -11,13 +11,22 @@ typedef struct {
     NbPieces solids;
     double guard_margin;
     bool counts_neighbors;
+    bool verifies;             /* checks the neighbors against brute force before every pass */
     float peak[NB_PEAK_COUNT]; /* of the first state */
 } NbStepperPlan;
 
 typedef struct {
     const NbPass *pass;
-    NbKernel *listed, *walking;
+    NbShortText listed, walking; /* the names of its kernels */
 } NbPassKernels;
+
+/* The search as the first pass of a step found it. */
+typedef struct {
+    uint32_t particles;
+    NbDeviceGrid layout;
+    double skin;
+    NbSurvey survey;
+} NbSearchSight;
 
 typedef struct {
     NbStepperPlan plan;
@@ -25,7 +34,8 @@ typedef struct {
     NbStore *store;
     NbDeviceSpace space;
     NbPassKernels passes[NB_MAX_PASSES], census;
-    size_t pass_count, moving_pass_count;
+    size_t pass_count;
+    NbProgram *program;
     NbBuffer *barriers, *reports, *counts;
 
     NbDeviceStep step;
@@ -37,8 +47,9 @@ typedef struct {
 NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSearch *search, double dt,
                            NbError *error);
 
-/* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. */
-NbStatus nb_stepper_step(NbStepper *stepper, double dt, NbError *error);
+/* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
+ */
+NbStatus nb_stepper_step(NbStepper *stepper, double dt, NbSearchSight *sight, NbError *error);
 
 /* Runs the passes over solids, so that their values fit the fluid as it is now. */
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, NbError *error);

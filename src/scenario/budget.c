@@ -1,6 +1,6 @@
 #include "scenario/budget.h"
 
-#include <unistd.h>
+#include "base/machine.h"
 
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
@@ -27,9 +27,9 @@ static NbStatus check_sizes(double particles, double bytes, const NbDeviceInfo *
     if (particles > NB_MAX_PARTICLES) {
         return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles", NB_MAX_PARTICLES);
     }
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double memory = nb_machine_memory();
     double on_host = host_bytes(particles) + (device && device->is_cpu ? bytes : 0);
-    if (memory > 0 && on_host > memory) {
+    if (on_host > memory) {
         return nb_fail(error, NB_NO_RESOURCES, "they need %s of this machine's own, which has %s",
                        nb_bytes(on_host).text, nb_bytes(memory).text);
     }

@@ -4,7 +4,7 @@
 #include "init/scene.h"
 
 static const char *const boundaries[] = {
-    [NB_PERIODIC] = "periodic", [NB_REFLECT] = "reflect", [NB_REMOVE] = "remove", NULL};
+    [NB_PERIODIC] = "periodic", [NB_REFLECT] = "reflect", [NB_REMOVE] = "remove", [NB_OPEN] = "open", NULL};
 
 static const NbKey domain_keys[] = {
     {NB_KEY(NbDomain, min, VECTOR), .required = true, NB_ANY_SIGN,
@@ -29,6 +29,12 @@ static const NbKey output_keys[] = {
      .help = "time between snapshots"},
     {NB_KEY(NbOutputOptions, fields, CHOICE_SET), .choices = NB_NAMES("neighbors"),
      .help = "optional arrays"},
+    {NB_KEY(NbOutputOptions, stats_every, INTEGER), .min = 1, .max = NB_LARGEST_INTEGER,
+     .help = "steps between the rows of stats.csv"},
+    {NB_KEY(NbOutputOptions, heat_map, FLAG), .preset = "false",
+     .help = "whether to write the particles per cell, at each snapshot time"},
+    {NB_KEY(NbOutputOptions, heat_map_cell, NUMBER), .min = 1e-30, .max = NB_LARGEST,
+     .help = "the width of those cells; by default the interaction radius"},
     {0}};
 
 static const NbTable domain_table = {NULL, domain_keys, sizeof(NbDomain)};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/keys.h"
-#include "neighbors/schedule.h"
+#include "neighbors/options.h"
 
 typedef struct {
     NbVector min, max;
@@ -24,6 +24,9 @@ typedef struct {
     int64_t every;
     double interval;
     unsigned fields;
+    int64_t stats_every;
+    bool heat_map;
+    double heat_map_cell;
 } NbOutputOptions;
 
 typedef struct {

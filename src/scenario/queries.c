@@ -5,7 +5,11 @@
 #include "scenario/budget.h"
 
 NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
-    return (NbSearchPlan){&scenario->scene.space, scenario->config.neighbors, scenario->scene.crowding};
+    int moves = 0;
+    for (const NbPass *pass = scenario->model->passes; pass->name; pass++)
+        moves += pass->writes == NB_WRITES_MOTION;
+    return (NbSearchPlan){&scenario->scene.space, scenario->config.neighbors, scenario->scene.crowding,
+                          moves};
 }
 
 double nb_scenario_time_step(const NbScenario *scenario, const float *peak) {

@@ -85,6 +85,8 @@ static NbStatus describe_scene(NbScenario *scenario, NbError *error) {
 
     scene->space =
         (NbSpace){.dimensions = dimensions, .radius = scene->scale.radius, .slack = scene->scale.spacing};
+    if (config->output.heat_map && isnan(config->output.heat_map_cell))
+        config->output.heat_map_cell = scene->scale.radius;
     bool uses_default = domain->boundary[0] == NB_UNSET;
     for (int axis = 0; axis < dimensions; axis++) {
         if (uses_default) domain->boundary[axis] = scenario->model->default_boundary;

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/version.h"
+#include "sim/heat_map.h"
+#include "sim/stats.h"
 #include "snapshot/series.h"
 #include "json/json.h"
 
@@ -22,6 +24,7 @@ static bool belongs_to_a_run(const char *entry) {
     if (length > suffix && strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) == 0)
         name[length - suffix] = '\0';
     return strcmp(name, SCENARIO_FILE) == 0 || strcmp(name, SUMMARY_FILE) == 0 ||
+           strcmp(name, NB_STATS_FILE) == 0 || nb_series_owns(NB_HEAT_MAP_STEM, name) ||
            nb_series_owns(nb_set_stems[NB_SOLID], name) || nb_series_owns(nb_set_stems[NB_MOBILE], name);
 }
 
@@ -89,7 +92,7 @@ NbStatus nb_folder_start(const char *folder, const NbScenario *scenario, NbError
 typedef struct {
     int64_t format_version;
     const char *nbsim_version, *status, *error, *device;
-    int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes;
+    int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds;
 } Summary;
 
@@ -103,6 +106,7 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, solid_particles, INTEGER)},
                                      {NB_KEY(Summary, removed, INTEGER)},
                                      {NB_KEY(Summary, rebuilds, INTEGER)},
+                                     {NB_KEY(Summary, verified, INTEGER)},
                                      {NB_KEY(Summary, snapshots, INTEGER)},
                                      {NB_KEY(Summary, device, TEXT)},
                                      {NB_KEY(Summary, device_bytes, INTEGER)},
@@ -123,6 +127,7 @@ NbStatus nb_folder_write_summary(const char *folder, const NbScenario *scenario,
                        .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
                        .removed = (int64_t)progress->removed,
                        .rebuilds = (int64_t)progress->rebuilds,
+                       .verified = (int64_t)progress->verified,
                        .snapshots = (int64_t)progress->snapshots,
                        .device_bytes = (int64_t)progress->device_bytes,
                        .time = progress->time,

@@ -1,22 +1,23 @@
 /* A run: setting it up, and the order of things in its loop. */
+#include "base/wall_clock.h"
 #include "passes/stepper.h"
 #include "scenario/budget.h"
 #include "sim/clock.h"
 #include "sim/folder.h"
+#include "sim/stats.h"
 #include "sim/writer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* An automatic step this far below the first one means that the flow has blown up. */
 #define COLLAPSED_STEP 1e-3
 
 struct NbSimulation {
     const NbScenario *scenario;
-    char *folder; /* NULL: write nothing */
-    bool writes_snapshots;
+    char *folder;          /* NULL: write nothing */
+    bool writes_snapshots; /* of the particles, or only heat maps */
 
     NbGpu *gpu;
     NbStore store;
@@ -24,6 +25,7 @@ struct NbSimulation {
     NbStepper stepper;
     NbClock clock;
     NbWriter writer;
+    NbStats stats;
 
     double first_dt, step_seconds;
     uint64_t snapshots;
@@ -32,21 +34,24 @@ struct NbSimulation {
     NbError failure_message;
 };
 
-static double wall_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+/* A clock that stands still while the device compiles. */
+static double stepping_clock(const NbSimulation *run) {
+    return nb_wall_seconds() - nb_gpu_compile_seconds(run->gpu);
 }
 
 /* ---- Setting up ---- */
 
-static NbStatus fill_device(NbSimulation *run, NbError *error) {
+static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbError *error) {
     const NbScenario *scenario = run->scenario;
     const NbScene *scene = &scenario->scene;
     double counts[NB_SET_COUNT] = {(double)scene->points[NB_SOLID].count,
                                    (double)scene->points[NB_MOBILE].count};
     NB_TRY(nb_budget_check(scenario, counts, nb_gpu_info(run->gpu), error));
-    NB_TRY(nb_store_create(&run->store, run->gpu, &scene->space, scene->points, error));
+    NB_TRY(nb_store_create(&run->store, run->gpu, scene->points[NB_SOLID].count,
+                           scene->points[NB_MOBILE].count, error));
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        NB_TRY(nb_store_fill(&run->store, set, &scene->space, nb_points_at, &scene->points[set], error));
+    }
     NbSearchPlan search = nb_scenario_search_plan(scenario);
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
 
@@ -54,7 +59,8 @@ static NbStatus fill_device(NbSimulation *run, NbError *error) {
                              .setup = &scenario->setup,
                              .solids = scene->pieces,
                              .guard_margin = nb_scene_guard_margin(scene),
-                             .counts_neighbors = run->writer.job.neighbors != NULL};
+                             .counts_neighbors = run->writer.job.neighbors != NULL,
+                             .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
     NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
@@ -73,12 +79,16 @@ static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbError *
         NB_TRY(nb_folder_check(options->output_directory, scenario, options->overwrite, error));
         run->folder = strdup(options->output_directory);
         if (!run->folder) return nb_fail_memory(error);
-        run->writes_snapshots = scenario->config.output.snapshots || options->force_snapshots;
+        bool particles = scenario->config.output.snapshots || options->force_snapshots;
+        run->writes_snapshots = particles || scenario->config.output.heat_map;
+        if (run->writes_snapshots)
+            NB_TRY(nb_writer_create(&run->writer, scenario, run->folder, particles, error));
     }
-    if (run->writes_snapshots) NB_TRY(nb_writer_create(&run->writer, scenario, run->folder, error));
     NB_TRY(nb_gpu_open(options, &run->gpu, error));
-    NB_TRY(fill_device(run, error));
-    return run->folder ? nb_folder_start(run->folder, scenario, error) : NB_OK;
+    NB_TRY(fill_device(run, options, error));
+    if (!run->folder) return NB_OK;
+    NB_TRY(nb_folder_start(run->folder, scenario, error));
+    return nb_stats_open(&run->stats, run->folder, error);
 }
 
 NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, NbSimulation **simulation,
@@ -98,6 +108,7 @@ NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, N
 void nbsim_destroy(NbSimulation *simulation) {
     if (!simulation) return;
     nb_writer_destroy(&simulation->writer);
+    nb_stats_close(&simulation->stats);
     nb_gpu_close(simulation->gpu);
     free(simulation->folder);
     free(simulation);
@@ -129,42 +140,44 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus step_particles(NbSimulation *run, NbTick *tick, NbError *error) {
-    double dt = nb_scenario_time_step(run->scenario, run->stepper.step.peak);
-    if (!(dt >= COLLAPSED_STEP * run->first_dt)) {
-        NB_TRY(nb_stepper_name_fastest(&run->stepper, error));
-        nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g",
-                        run->first_dt, dt);
-        return NB_RUN_FAILED;
-    }
-    *tick = nb_clock_plan(&run->clock, dt);
-    return nb_stepper_step(&run->stepper, tick->dt, error);
+static NbStatus step_particles(NbSimulation *run, double dt, NbTick tick, NbSearchSight *sight,
+                               NbError *error) {
+    if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, tick.dt, sight, error);
+    NB_TRY(nb_stepper_name_fastest(&run->stepper, error));
+    nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
+                    run->first_dt, dt, run->scenario->model->stability_advice);
+    return NB_RUN_FAILED;
 }
 
 static NbStatus take_step(NbSimulation *run, NbError *error) {
-    NbTick tick = {0};
-    NbStatus status = step_particles(run, &tick, error);
+    double dt = nb_scenario_time_step(run->scenario, run->stepper.step.peak);
+    NbTick tick = nb_clock_plan(&run->clock, dt);
+    NbClock after = run->clock;
+    bool snapshot_due = nb_clock_advance(&after, tick) && !nb_clock_finished(&after);
+    NbSearchSight seen, *sight = nb_stats_due(&run->stats, &after) ? &seen : NULL;
+
+    NbStatus status = step_particles(run, dt, tick, sight, error);
     if (status == NB_RUN_FAILED) {
-        nb_error_prefix(error, "the run failed at step %" PRId64 ", from time %g", run->clock.step + 1,
+        nb_error_prefix(error, "the run failed at step %" PRId64 ", from time %g", after.step,
                         run->clock.now);
-        nb_error_append(error, ". %s", run->scenario->model->stability_advice);
     }
     NB_TRY(status);
-    bool snapshot_due = nb_clock_advance(&run->clock, tick) && !nb_clock_finished(&run->clock);
+    run->clock = after;
+    NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, sight, error));
     if (atomic_load(&run->writer.failed)) return nb_writer_wait(&run->writer, error);
     return snapshot_due ? take_snapshot(run, error) : NB_OK;
 }
 
 static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user, NbError *error) {
     if (run->clock.step == 0) NB_TRY(take_snapshot(run, error));
-    double start = wall_seconds() - run->step_seconds;
+    double start = stepping_clock(run) - run->step_seconds;
     for (;;) {
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
         if (progress.finished) return take_snapshot(run, error);
         if (!go_on) return NB_OK;
         NbStatus status = take_step(run, error);
-        run->step_seconds = wall_seconds() - start;
+        run->step_seconds = stepping_clock(run) - start;
         NB_TRY(status);
     }
 }
@@ -195,13 +208,15 @@ NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *
 
 NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
+    const uint64_t *verified = simulation->search.surveyor.verified;
     return (NbProgress){.steps = clock->step,
                         .time = clock->now,
                         .fraction = nb_clock_fraction(clock),
                         .particles =
                             simulation->scenario->scene.points[NB_MOBILE].count - simulation->stepper.removed,
                         .removed = simulation->stepper.removed,
-                        .rebuilds = simulation->search.rebuilds,
+                        .rebuilds = simulation->search.schedule.rebuilds,
+                        .verified = verified[NB_SOLID] + verified[NB_MOBILE],
                         .snapshots = simulation->snapshots,
                         .device_bytes = nb_gpu_peak_bytes(simulation->gpu),
                         .step_seconds = simulation->step_seconds,
@@ -216,9 +231,9 @@ bool nbsim_kernel_time(NbSimulation *simulation, size_t index, NbKernelTime *tim
 
 NbStatus nbsim_time_grid_build(NbSimulation *simulation, double *seconds, NbError *error) {
     NB_TRY(nb_gpu_finish(simulation->gpu, error));
-    double start = wall_seconds();
+    double start = stepping_clock(simulation);
     NB_TRY(nb_search_sort_only(&simulation->search, error));
     NB_TRY(nb_gpu_finish(simulation->gpu, error));
-    *seconds = wall_seconds() - start;
+    *seconds = stepping_clock(simulation) - start;
     return NB_OK;
 }

@@ -1,6 +1,8 @@
 #include "sim/writer.h"
 
 #include "sim/folder.h"
+#include "sim/heat_map.h"
+#include "snapshot/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,24 +76,50 @@ static bool add_neighbors(Table *table, const NbWriterJob *job) {
     return counts != NULL;
 }
 
-static void *write_job(void *argument) {
-    NbWriter *writer = argument;
+static NbStatus write_particles(NbWriter *writer, Table *table, NbError *error) {
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
+    bool whole = order_by_id(table, &job->frame) && add_motion(table, scenario, &job->frame) &&
+                 add_scalars(table, &scenario->setup, &job->frame) && add_neighbors(table, job);
+    if (!whole) return nb_fail_memory(error);
+    NbSnapshot snapshot = {job->time,   job->step,     scenario->scene.space.dimensions,
+                           table->rows, table->arrays, table->array_count};
+    NbPath path;
+    NB_TRY(nb_series_next_path(&writer->series[job->set], &path, error));
+    NB_TRY(nb_snapshot_write(path.text, &snapshot, error));
+    return nb_series_add(&writer->series[job->set], job->time, error);
+}
+
+static NbStatus write_heat_map(NbWriter *writer, NbArena *arena, NbError *error) {
+    const NbWriterJob *job = &writer->job;
+    const NbScenario *scenario = writer->scenario;
+    NbGridData map = {job->time, job->step};
+    NB_TRY(nb_heat_map_count(&map, &scenario->scene.space, &job->frame, scenario->config.output.heat_map_cell,
+                             arena, error));
+    NbPath path;
+    NB_TRY(nb_series_next_path(&writer->heat_maps, &path, error));
+    NB_TRY(nb_grid_file_write(path.text, &map, error));
+    return nb_series_add(&writer->heat_maps, job->time, error);
+}
+
+static void *write_job(void *argument) {
+    NbWriter *writer = argument;
     Table table = {0};
-    bool whole = order_by_id(&table, &job->frame) && add_motion(&table, scenario, &job->frame) &&
-                 add_scalars(&table, &scenario->setup, &job->frame) && add_neighbors(&table, job);
-    NbSnapshot snapshot = {job->time,  job->step,    scenario->scene.space.dimensions,
-                           table.rows, table.arrays, table.array_count};
-    writer->status = whole ? nb_series_add(&writer->series[job->set], &snapshot, &writer->error)
-                           : nb_fail_memory(&writer->error);
+    NbStatus status = writer->writes_particles ? write_particles(writer, &table, &writer->error) : NB_OK;
+    if (status == NB_OK && writer->job.set == NB_MOBILE && writer->scenario->config.output.heat_map) {
+        status = write_heat_map(writer, &table.arena, &writer->error);
+    }
     nb_arena_free(&table.arena);
-    atomic_store(&writer->failed, writer->status != NB_OK);
+    writer->status = status;
+    atomic_store(&writer->failed, status != NB_OK);
     return NULL;
 }
 
-NbStatus nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder, NbError *error) {
+NbStatus nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder,
+                          bool writes_particles, NbError *error) {
     writer->scenario = scenario;
+    writer->writes_particles = writes_particles;
+    writer->heat_maps = (NbSeries){.folder = folder, .stem = NB_HEAT_MAP_STEM};
     for (int set = 0; set < NB_SET_COUNT; set++) {
         writer->series[set] = (NbSeries){.folder = folder, .stem = nb_set_stems[set]};
     }
@@ -105,6 +133,7 @@ void nb_writer_destroy(NbWriter *writer) {
     NbError ignored;
     nb_writer_wait(writer, &ignored);
     for (int set = 0; set < NB_SET_COUNT; set++) nb_series_free(&writer->series[set]);
+    nb_series_free(&writer->heat_maps);
     nb_frame_free(&writer->job.frame);
     free(writer->job.neighbors);
 }

@@ -1,4 +1,5 @@
-/* Turns a copy of the particles into a snapshot, on a thread of its own, while the run steps on. */
+/* Turns a copy of the particles into a snapshot and a heat map, on a thread of its own, while the run steps
+ * on. */
 #pragma once
 
 #include "scenario/scenario.h"
@@ -17,7 +18,8 @@ typedef struct {
 
 typedef struct {
     const NbScenario *scenario;
-    NbSeries series[NB_SET_COUNT];
+    bool writes_particles;
+    NbSeries series[NB_SET_COUNT], heat_maps;
     NbWriterJob job; /* the caller's to fill, between nb_writer_wait and nb_writer_start */
 
     pthread_t thread;
@@ -28,7 +30,8 @@ typedef struct {
 } NbWriter;
 
 /* The folder's name must outlive the writer. */
-NbStatus nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder, NbError *error);
+NbStatus nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder,
+                          bool writes_particles, NbError *error);
 void nb_writer_destroy(NbWriter *writer);
 
 void nb_writer_start(NbWriter *writer);

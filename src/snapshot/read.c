@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
     const char *path;
@@ -80,6 +81,45 @@ static NbStatus read_points(Reader *reader, const NbSnapshotQuery *query, NbPoin
     if (reader->rows == 0 || points->count > before) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "'%s' has no particle of species %" PRId64, reader->path,
                    query->species);
+}
+
+static NbStatus read_ids(Reader *reader, NbCloud *cloud, NbError *error) {
+    size_t rows = 0, columns = 0;
+    if (reader->rows == 0 || !nb_h5_shape(reader->file, "/particles/id", &rows, &columns)) return NB_OK;
+    if (rows != reader->rows || columns != 0) {
+        return nb_fail(error, NB_BAD_INPUT, "/particles/id in '%s' must have %zu rows of 1", reader->path,
+                       reader->rows);
+    }
+    int64_t *ids = malloc(rows * sizeof *ids);
+    if (!ids) return nb_fail_memory(error);
+    cloud->ids = ids;
+    NB_TRY(nb_h5_read_array(reader->file, "/particles/id", NB_I64, ids, error));
+    for (size_t row = 1; row < rows; row++) {
+        if (ids[row] > ids[row - 1]) continue;
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s', row %zu: id %" PRId64 " comes after %" PRId64 "; order the rows by id",
+                       reader->path, row, ids[row], ids[row - 1]);
+    }
+    return NB_OK;
+}
+
+static NbStatus read_cloud(Reader *reader, NbCloud *cloud, NbError *error) {
+    size_t width = nb_h5_integer(reader->file, "dimensions", 3) == 2 ? 2 : 3;
+    double *position = NULL, *coordinates = malloc((reader->rows * width + 1) * sizeof *coordinates);
+    if (!coordinates) return nb_fail_memory(error);
+    *cloud = (NbCloud){(int)width, reader->rows, coordinates};
+    NB_TRY(read_array(reader, "position", 3, &position, error));
+    for (size_t k = 0; position && k < reader->rows * width; k++)
+        coordinates[k] = position[k / width * 3 + k % width];
+    return read_ids(reader, cloud, error);
+}
+
+NbStatus nb_snapshot_read_cloud(const char *path, NbCloud *cloud, NbError *error) {
+    Reader reader = {.path = path};
+    NbStatus status = open_reader(&reader, error);
+    if (status == NB_OK) status = read_cloud(&reader, cloud, error);
+    close_reader(&reader);
+    return status;
 }
 
 NbStatus nb_snapshot_rows(const char *path, size_t *rows, NbError *error) {

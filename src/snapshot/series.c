@@ -1,7 +1,5 @@
 #include "snapshot/series.h"
 
-#include "base/files.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -10,19 +8,25 @@
 
 enum { DIGITS = 6 };
 
-NbStatus nb_series_add(NbSeries *series, const NbSnapshot *snapshot, NbError *error) {
-    char name[64];
-    snprintf(name, sizeof name, "%s_%0*zu" SNAPSHOT_SUFFIX, series->stem, DIGITS, series->count);
-    NbPath path;
-    NB_TRY(nb_path_join(series->folder, name, &path, error));
-    NB_TRY(nb_snapshot_write(path.text, snapshot, error));
-    nb_text_add(&series->entries, "%s    {\"name\": \"%s\", \"time\": %s}", series->count ? ",\n" : "", name,
-                nb_number(snapshot->time).text);
+static NbShortText next_name(const NbSeries *series) {
+    NbShortText name;
+    snprintf(name.text, sizeof name.text, "%s_%0*zu" SNAPSHOT_SUFFIX, series->stem, DIGITS, series->count);
+    return name;
+}
+
+NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error) {
+    return nb_path_join(series->folder, next_name(series).text, path, error);
+}
+
+NbStatus nb_series_add(NbSeries *series, double time, NbError *error) {
+    nb_text_add(&series->entries, "%s    {\"name\": \"%s\", \"time\": %s}", series->count ? ",\n" : "",
+                next_name(series).text, nb_number(time).text);
     series->count++;
 
     NbText index = {.failed = series->entries.failed};
     nb_text_add(&index, "{\n  \"file-series-version\": \"1.0\",\n  \"files\": [\n%s\n  ]\n}\n",
                 nb_text_string(&series->entries));
+    char name[64];
     snprintf(name, sizeof name, "%s" INDEX_SUFFIX, series->stem);
     NbStatus status = nb_write_text_file(series->folder, name, &index, error);
     nb_text_free(&index);

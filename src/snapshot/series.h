@@ -1,8 +1,7 @@
-/* Numbered snapshots, and the index that gives ParaView their times. */
+/* Numbered files, and the index that gives ParaView their times. */
 #pragma once
 
-#include "base/text.h"
-#include "snapshot/snapshot.h"
+#include "base/files.h"
 
 /* Starts with only the folder and the stem set. */
 typedef struct {
@@ -11,8 +10,9 @@ typedef struct {
     NbText entries;
 } NbSeries;
 
-/* Writes the snapshot first, so that the index names only whole files. */
-NbStatus nb_series_add(NbSeries *series, const NbSnapshot *snapshot, NbError *error);
+/* A file is written at the next path first and then added, so that the index names only whole files. */
+NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error);
+NbStatus nb_series_add(NbSeries *series, double time, NbError *error);
 void nb_series_free(NbSeries *series);
 
 /* Whether a series with this stem writes a file of this name. */

@@ -15,6 +15,12 @@ typedef struct {
 
 NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError *error);
 
+/* What all of nbsim's HDF5 files start with: the versions; those and the moment of a run; and the group that
+ * VTK reads. */
+void nb_add_versions(NbH5File *file);
+void nb_add_moment(NbH5File *file, double time, int64_t step, int dimensions);
+void nb_add_vtk_root(NbH5File *file, const char *type, const double *time);
+
 /* Which particles to take from a snapshot, and how. */
 typedef struct {
     int dimensions;
@@ -26,6 +32,9 @@ typedef struct {
 } NbSnapshotQuery;
 
 NbStatus nb_snapshot_rows(const char *path, size_t *rows, NbError *error);
+
+/* Free the cloud whether or not this succeeds. */
+NbStatus nb_snapshot_read_cloud(const char *path, NbCloud *cloud, NbError *error);
 
 /* Appends to `points`. Every value read is finite. */
 NbStatus nb_snapshot_read(const char *path, const NbSnapshotQuery *query, NbPoints *points, NbError *error);

@@ -10,6 +10,27 @@ static void add_integer(NbH5File *file, const char *name, int64_t value) {
     nb_h5_add_attribute(file, "/", name, NB_I64, 0, &value);
 }
 
+void nb_add_versions(NbH5File *file) {
+    add_integer(file, "format_version", NB_FORMAT_VERSION);
+    nb_h5_add_text(file, "/", "nbsim_version", nbsim_version());
+}
+
+void nb_add_moment(NbH5File *file, double time, int64_t step, int dimensions) {
+    nb_add_versions(file);
+    nb_h5_add_attribute(file, "/", "time", NB_F64, 0, &time);
+    add_integer(file, "step", step);
+    add_integer(file, "dimensions", dimensions);
+}
+
+void nb_add_vtk_root(NbH5File *file, const char *type, const double *time) {
+    nb_h5_add_group(file, "/VTKHDF");
+    nb_h5_add_attribute(file, "/VTKHDF", "Version", NB_I64, 2, (const int64_t[]){1, 0});
+    nb_h5_add_fixed_text(file, "/VTKHDF", "Type", type);
+    nb_h5_add_group(file, "/VTKHDF/FieldData");
+    nb_h5_add_array(file, "/VTKHDF/FieldData", &(NbArray){"time", NB_F64, .rows = 1, .data = time});
+    nb_h5_add_group(file, "/VTKHDF/PointData");
+}
+
 static void add_vtk_count(NbH5File *file, const char *name, size_t value) {
     int64_t count = (int64_t)value;
     nb_h5_add_array(file, "/VTKHDF", &(NbArray){name, NB_I64, .rows = 1, .data = &count});
@@ -32,13 +53,7 @@ static void add_vtk_cells(NbH5File *file, size_t rows, int32_t *numbers, uint8_t
 
 /* Soft links, since hard ones would hide /particles from h5py's visit(). */
 static void add_vtk_view(NbH5File *file, const NbSnapshot *snapshot) {
-    nb_h5_add_group(file, "/VTKHDF");
-    nb_h5_add_attribute(file, "/VTKHDF", "Version", NB_I64, 2, (const int64_t[]){1, 0});
-    nb_h5_add_fixed_text(file, "/VTKHDF", "Type", "UnstructuredGrid");
-    nb_h5_add_group(file, "/VTKHDF/FieldData");
-    nb_h5_add_array(file, "/VTKHDF/FieldData",
-                    &(NbArray){"time", NB_F64, .rows = 1, .data = &snapshot->time});
-    nb_h5_add_group(file, "/VTKHDF/PointData");
+    nb_add_vtk_root(file, "UnstructuredGrid", &snapshot->time);
     for (size_t k = 0; k < snapshot->array_count; k++) {
         const char *name = snapshot->arrays[k].name;
         char link[128], target[128];
@@ -54,11 +69,7 @@ NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError
     NbH5File *file = NULL;
     NbStatus status = numbers && types ? nb_h5_create(path, &file, error) : nb_fail_memory(error);
     if (status == NB_OK) {
-        nb_h5_add_attribute(file, "/", "time", NB_F64, 0, &snapshot->time);
-        add_integer(file, "step", snapshot->step);
-        add_integer(file, "format_version", NB_FORMAT_VERSION);
-        add_integer(file, "dimensions", snapshot->dimensions);
-        nb_h5_add_text(file, "/", "nbsim_version", nbsim_version());
+        nb_add_moment(file, snapshot->time, snapshot->step, snapshot->dimensions);
         nb_h5_add_group(file, "/particles");
         for (size_t k = 0; k < snapshot->array_count; k++) {
             nb_h5_add_array(file, "/particles", &snapshot->arrays[k]);

@@ -1,5 +1,6 @@
 """Running the nbsim command, and reading what it wrote with h5py alone."""
 
+import csv
 import json
 import os
 import subprocess
@@ -24,6 +25,17 @@ def read_snapshot(path):
         return SimpleNamespace(time=file.attrs["time"], step=file.attrs["step"], **arrays)
 
 
+def read_table(path):
+    """Columns by name, from a CSV or HDF5 file."""
+    if path.suffix != ".csv":
+        with h5py.File(path) as file:
+            return {name: column[:] for name, column in file.items()}
+    header, *rows = csv.reader(path.read_text().splitlines())
+    columns = np.array(rows, str).reshape(len(rows), len(header)).T
+    is_text = [len(rows) > 0 and column[0].isalpha() for column in columns]
+    return {n: c if text else c.astype(float) for n, c, text in zip(header, columns, is_text, strict=True)}
+
+
 @dataclass
 class Result:
     code: int
@@ -34,6 +46,10 @@ class Result:
     @property
     def summary(self):
         return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def stats(self):
+        return read_table(self.folder / "stats.csv")
 
     @property
     def files(self):
@@ -87,13 +103,13 @@ class Nbsim:
         path.write_text(json.dumps(scenario, default=lambda array: array.tolist()))
         return path
 
-    def run(self, scenario, *settings, loops=None, env=None, **options):
+    def run(self, scenario, *settings, loops=None, env=None, flags=(), **options):
         """Takes a scenario or the path of one."""
         path = self.write(scenario) if isinstance(scenario, dict) else scenario
         self.count += 1
         folder = self.folder / f"run{self.count}"
         env = (env or {}) | ({"NBSIM_LOOPS": loops} if loops else {})
-        result = self("run", path, "--output", folder, *as_options(settings), env=env, **options)
+        result = self("run", path, "--output", folder, *as_options(settings), *flags, env=env, **options)
         result.folder = folder
         return result
 

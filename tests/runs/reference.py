@@ -30,6 +30,20 @@ def tree_counts(points, others, radius):
     ]
 
 
+def tree_of(points, period):
+    """SciPy wants a period on every axis or none, so an open one gets a huge one."""
+    low = np.where(period > 0, 0, points.min(axis=0, initial=0) - 1e3)
+    box = np.where(period > 0, period, 4 * (points.max(axis=0, initial=0) - low))
+    return cKDTree((points - low) % box, boxsize=box)
+
+
+def periodic_tree_counts(points, radius, period):
+    tree = tree_of(points, period)
+    return [
+        tree.query_ball_point(tree.data, radius * (1 + s * BAND), return_length=True) - 1 for s in (-1, 1)
+    ]
+
+
 def assert_counts(found, bounds):
     least, most = bounds
     wrong = np.flatnonzero((found < least) | (found > most))

@@ -11,7 +11,7 @@ from harness import COMMAND, LOOPS, ROOT, as_options, example, read_snapshot
 from reference import offsets, periods
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "configs").glob("*.json"))
-COMMANDS = ["run", "check", "devices", "example", "bench"]
+COMMANDS = ["run", "check", "devices", "example", "bench", "neighbors", "clusters"]
 
 
 @pytest.mark.sanitized
@@ -138,9 +138,9 @@ def test_an_example_runs_to_its_end(nbsim, name):
 
 
 @pytest.mark.tools
-@pytest.mark.parametrize("skin", [0, 0.2])
+@pytest.mark.parametrize("search", ["skin=0 update=incremental", "skin=0.02", "skin=0.2 search=hash"])
 @pytest.mark.parametrize("name", ["flock_3d", "dam_break_2d"])
-def test_oclgrind_finds_no_race_or_stray_access(nbsim, loops, name, skin):
+def test_oclgrind_finds_no_race_or_stray_access(nbsim, loops, name, search):
     """Oclgrind exits with 0 whatever it finds, so its log is the result."""
     small = {
         "flock_3d": [
@@ -152,7 +152,12 @@ def test_oclgrind_finds_no_race_or_stray_access(nbsim, loops, name, skin):
     }
     log = nbsim.folder / "oclgrind.log"
     settings = as_options(
-        [*small[name], "time.steps=4", f"neighbors.skin={skin}", 'output.fields=["neighbors"]']
+        [
+            *small[name],
+            "time.steps=4",
+            *(f"neighbors.{key}" for key in search.split()),
+            'output.fields=["neighbors"]',
+        ]
     )
     prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
     env = {"NBSIM_LOOPS": loops, "NBSIM_DEVICE": "oclgrind"}

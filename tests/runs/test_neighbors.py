@@ -98,8 +98,34 @@ def test_precision_far_from_the_origin(nbsim, loops, low):
     )
 
 
-def test_particles_whose_low_words_agree_are_not_neighbors(nbsim, loops):
+@pytest.mark.parametrize("search", ["grid", "hash", "brute"])
+def test_particles_whose_low_words_agree_are_not_neighbors(nbsim, loops, search):
     """With a radius of 1, the low words of a position repeat every 256."""
-    points = [[1000 + 256 * k, 1000] for k in range(4)] + [[1000.5, 1000]]
-    result = nbsim.run(drifters(points, [0, 0], [1e6, 1e6]), loops=loops)
-    assert result.first.neighbors.tolist() == [1, 0, 0, 0, 1]
+    points = [[1000 + 256 * k, 1000] for k in range(4)] + [[1000.5, 1000], [0, 0], [1e7, 1e7]]
+    result = nbsim.run(drifters(points, [0, 0], [1e7, 1e7]), f"neighbors.search={search}", loops=loops)
+    assert result.first.neighbors.tolist() == [1, 0, 0, 0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("boundary", ["open", "periodic"])
+def test_a_folded_hashed_grid_tells_its_layers_apart(nbsim, loops, boundary):
+    """An axis this long is folded at a power of two, so these all share a cell."""
+    points = [[0.25 + x * 2**30, 0.25 + y * 2**30] for x in range(3) for y in range(3)] + [[-0.25, -0.25]]
+    scenario = drifters(points, [0, 0], [2**32] * 2, boundary=boundary)
+    assert nbsim.run(scenario, "neighbors.search=hash", loops=loops).first.neighbors.tolist() == [1] + [
+        0
+    ] * 8 + [1]
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("search", ["auto", "grid", "hash"])
+def test_a_far_outlier_takes_no_memory(nbsim, loops, search):
+    scenario = drifters([[0, 0, 0], [0.5, 0, 0], [1e5] * 3], [0] * 3, [1] * 3, boundary="open", steps=2)
+    result = nbsim.run(scenario, f"neighbors.search={search}", loops=loops)
+    assert result.last.neighbors.tolist() == [1, 1, 0]
+    assert result.summary["device_bytes"] < 1e6
+
+
+def test_an_open_axis_has_an_end_that_is_named(nbsim):
+    assert "the limit at this radius" in nbsim.refuses(drifters([[1e12, 0]], [0, 0], [1, 1], boundary="open"))
+    runaway = drifters([[0, 0]], [0, 0], [1, 1], boundary="open", velocities=[[3e10, 0]], steps=5)
+    assert "step 3, from time 2: particle 0" in nbsim.run(runaway, code=1).err

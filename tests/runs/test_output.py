@@ -13,6 +13,8 @@ from harness import COMMAND, Result, drifters, example, water
 
 pytestmark = pytest.mark.sanitized
 
+WITHOUT_SNAPSHOTS = ["scenario.json", "stats.csv", "summary.json"]
+
 
 def small_dam(**options):
     return water([([0, 0], [0.1, 0.1])], [0.3, 0.2], **options)
@@ -52,6 +54,7 @@ def test_snapshot_layout(nbsim):
         "solids_000000.hdf",
         "solids.hdf.series",
         "scenario.json",
+        "stats.csv",
         "summary.json",
     }
 
@@ -87,7 +90,7 @@ def test_the_final_state_is_written_once(nbsim):
 
 def test_snapshots_can_be_turned_off(nbsim):
     result = nbsim.run(small_dam(end=0.01), "output.snapshots=false")
-    assert sorted(path.name for path in result.folder.iterdir()) == ["scenario.json", "summary.json"]
+    assert sorted(path.name for path in result.folder.iterdir()) == WITHOUT_SNAPSHOTS
     summary = result.summary
     assert (summary["status"], summary["format_version"], summary["time"]) == ("finished", 1, 0.01)
     assert summary["device"] in nbsim("devices").out
@@ -148,7 +151,7 @@ def test_a_failed_write_leaves_no_half_file(nbsim):
     settings = ["particles.0.count=150000", "domain.max=[2000,2000]", "time.steps=2"]
     result = nbsim.run(example("flock_2d"), *settings, code=4, preexec_fn=limit_files)
     assert "particles_000000.hdf': File too large" in result.err
-    assert sorted(path.name for path in result.folder.iterdir()) == ["scenario.json", "summary.json"]
+    assert sorted(path.name for path in result.folder.iterdir()) == WITHOUT_SNAPSHOTS
     assert (result.summary["status"], result.summary["snapshots"]) == ("failed", 0)
 
 

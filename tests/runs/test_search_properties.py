@@ -1,16 +1,18 @@
 """Seeded random scenes, against brute force at every step."""
 
+import itertools
+
 import numpy as np
 import pytest
 from harness import drifters
-from reference import assert_counts, brute_counts, periods
+from reference import assert_counts, brute_counts, periodic_tree_counts, periods
 
 
 def random_scene(seed):
     random = np.random.default_rng(seed)
     dimensions = 2 + seed % 2
     radius = 10 ** random.uniform(-3, 3)
-    sides = radius * random.choice([2, 2.01, 2.9, 3.7, 6, 11, 40, 700], dimensions)
+    sides = radius * random.choice([2, 2.01, 2.9, 3.7, 6, 11, 40, 700, 1e8], dimensions)
     low = random.choice([0, -1, 1e5]) * radius * random.uniform(size=dimensions)
     count = int(random.integers(1, 400))
 
@@ -20,15 +22,19 @@ def random_scene(seed):
     spread = radius * random.choice([0.3, 1, 3])
     points = (centers[random.integers(6, size=count)] + random.normal(0, spread, (count, dimensions))) % sides
     velocities = random.normal(0, radius * random.choice([0.003, 0.03, 0.3]), (count, dimensions))
-    velocities[0] *= 30
-    boundary = random.choice(["periodic", "reflect", "remove"], dimensions, p=[0.5, 0.3, 0.2]).tolist()
+    velocities[0] *= random.choice([1, 30])
+    velocities += random.normal(0, radius * random.choice([0, 0.2]), dimensions)
+    boundary = random.choice(
+        ["periodic", "reflect", "remove", "open"], dimensions, p=[0.4, 0.2, 0.2, 0.2]
+    ).tolist()
     scenario = drifters(
         low + points, low, low + sides, radius=radius, boundary=boundary, velocities=velocities
     )
     scenario["time"]["steps"] = 10
     scenario["neighbors"] = {
         "skin": ["auto", 0, 0.05, 0.4, 2][seed % 5],
-        "search": "grid" if seed % 7 else "brute",
+        "search": ["brute", "grid", "hash", "auto", "grid", "hash", "auto"][seed % 7],
+        "update": ["auto", "full", "incremental"][seed % 3],
     }
     return scenario
 
@@ -51,12 +57,17 @@ def test_more_random_scenes(nbsim, loops, seed):
     check_scene(nbsim, loops, seed)
 
 
-def test_head_on_pairs_meet_in_time(nbsim, loops):
-    """The worst case for a skin: both close in at top speed, from just outside each other's list."""
-    gaps = np.linspace(1.0, 1.6, 61)
-    points = [[5 + side * gap / 2, 3 * row + 1] for row, gap in enumerate(gaps) for side in (-1, 1)]
-    scenario = drifters(points, [0, 0], [10, 200], velocities=[[0.013, 0], [-0.013, 0]] * len(gaps), steps=30)
-    result = nbsim.run(scenario, "neighbors.skin=0.2", loops=loops)
-    assert result.summary["rebuilds"] == 4
-    for snapshot in result.snapshots:
-        assert_counts(snapshot.neighbors, brute_counts(snapshot.position, 1, np.zeros(2)))
+@pytest.mark.parametrize("search", ["auto", "grid", "hash", "brute"])
+def test_every_strategy_finds_what_scipy_finds(nbsim, loops, search):
+    scenario = drifters([], [0] * 3, [9, 8, 7], boundary=["periodic", "open", "reflect"], steps=24)
+    scenario["model"] |= {"alignment": 0.1, "separation": 0.002, "min_speed": 0.015, "max_speed": 0.03}
+    scenario["particles"] = [{"count": 1201, "speed": 0.02}]
+    scenario["output"]["every"] = 3
+    expected = nbsim.run(scenario, "neighbors.search=brute", loops=loops)
+    for snapshot in expected.snapshots:
+        assert_counts(
+            snapshot.neighbors, periodic_tree_counts(snapshot.position, 1, periods(scenario["domain"]))
+        )
+    for update, skin in itertools.product(["full", "incremental"], ["auto", 0, 0.1]):
+        scenario["neighbors"] = {"search": search, "update": update, "skin": skin}
+        assert nbsim.run(scenario, loops=loops).same_bytes_as(expected), scenario["neighbors"]

@@ -62,7 +62,7 @@ def test_the_search_never_changes_the_flow(nbsim, loops, name):
     result = nbsim.run(example(name), *settings, loops=loops)
     for snapshot in result.snapshots:
         assert_counts(snapshot.neighbors, tree_counts(snapshot.position, result.solids.position, 3 * spacing))
-    for other in ("skin=auto", "skin=0", "skin=0.25"):
+    for other in ("skin=0", "skin=0.25", "search=hash", "update=incremental"):
         assert nbsim.run(example(name), *settings, f"neighbors.{other}", loops=loops).same_bytes_as(result), (
             other
         )

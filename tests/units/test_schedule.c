@@ -1,6 +1,7 @@
 /* When to step, write and rebuild. */
 #include "unit.h"
 
+#include "neighbors/schedule.h"
 #include "sim/clock.h"
 
 static NbClock clock_for(double dt, double end, double interval) {
@@ -37,17 +38,37 @@ TEST(rounding_adds_no_step) {
     assert_int_equal(clock.step, 3);
 }
 
+static NbSchedule schedule_for(bool vector_loops) {
+    return nb_schedule_start(&(NbSearchOptions){.skin = NAN}, &(NbWorkload){vector_loops, 3, 1e6, 30, 1});
+}
+
 TEST(a_skin_outlasts_a_move_or_is_zero) {
     for (int vector = 0; vector < 2; vector++) {
+        NbSchedule schedule = schedule_for(vector);
         for (int k = 0; k < 100; k++) {
-            double stride = 0.005 * k, skin = nb_choose_skin(stride, 3, vector);
+            double stride = 0.005 * k, skin = nb_schedule_next_skin(&schedule, stride);
             assert_true(skin == 0 || skin > 2 * stride);
         }
-        assert_true(nb_choose_skin(0, 3, vector) > 0);
-        assert_true(nb_choose_skin(0.4, 3, vector) == 0);
+        assert_true(nb_schedule_next_skin(&schedule, 0) > 0);
+        assert_true(nb_schedule_next_skin(&schedule, 0.4) == 0);
+    }
+}
+
+TEST(slack_that_a_motion_test_found_is_spent_move_by_move) {
+    NbSchedule schedule = schedule_for(false);
+    nb_schedule_note_rebuild(&schedule, 0.2, true);
+    nb_schedule_note_pass(&schedule, 0.3, 0.3);
+    assert_true(nb_schedule_expired(&schedule, true));
+    nb_schedule_note_relative_motion(&schedule,
+                                     &(NbRelativeMotion){.near = 0.05, .far = 0.1, .far_room = 1.4});
+    for (int moves = 1; moves <= 4; moves++) {
+        nb_schedule_note_pass(&schedule, 0.3 + 0.02 * moves, 0.02);
+        assert_int_equal(nb_schedule_expired(&schedule, true), 2 * 0.02 * moves > 0.2 - 0.05);
     }
 }
 
 RUN_TESTS(cmocka_unit_test(automatic_steps_land_without_slivers),
           cmocka_unit_test(a_fixed_step_is_shortened_only_by_the_end),
-          cmocka_unit_test(rounding_adds_no_step), cmocka_unit_test(a_skin_outlasts_a_move_or_is_zero))
+          cmocka_unit_test(rounding_adds_no_step),
+          cmocka_unit_test(slack_that_a_motion_test_found_is_spent_move_by_move),
+          cmocka_unit_test(a_skin_outlasts_a_move_or_is_zero))

@@ -1,0 +1,89 @@
+/* Questions about a point cloud. Its points are the mobile set, any queries are the solid set, and ids are
+ * rows. */
+
+#define CLOUD_ARGUMENTS                                                                                      \
+    NbRange range, NbDeviceSpace space, const global int4 *restrict low, const global int4 *restrict high,   \
+        const global ulong *restrict id, SEARCH_ARGUMENTS
+#define POINTS NB_SET_BIT(NB_MOBILE)
+
+GROUP_KERNEL void count_neighbors(CLOUD_ARGUMENTS, global uint *restrict counts) {
+    const SearchArrays arrays = SEARCH_ARRAYS(low, high);
+    FoundStorage storage;
+    FOR_MY_PARTICLES (i, range) {
+        uint count = 0;
+        for (Walk walk = walk_begin(&search, arrays, i, POINTS);
+             walk_collect(&walk, storage, &space, &search, arrays);) {
+            count += walk.found.hits;
+        }
+        counts[id[i]] = count - (FINDS_ITSELF && i >= search.first_mobile);
+    }
+}
+
+/* A point's partners are its neighbors in later rows; a query's are all its neighbors. Without `fills` this
+ * counts them into `starts`, and with it lists them from there. */
+GROUP_KERNEL void list_partners(CLOUD_ARGUMENTS, uint fills, global uint *restrict starts,
+                                global uint *restrict partners) {
+    const SearchArrays arrays = SEARCH_ARRAYS(low, high);
+    FoundStorage storage;
+    FOR_MY_PARTICLES (i, range) {
+        uint row = id[i], least = i < search.first_mobile ? 0 : row + 1, next = fills ? starts[row] : 0;
+        FOR_EACH_FOUND (j, i, POINTS) {
+            uint partner = id[j];
+            if (fills && partner >= least) partners[next] = partner;
+            next += partner >= least;
+        }
+        if (!fills) starts[row] = next;
+    }
+}
+
+/* ---- Union-find. A parent has a lower index than its child, and a root is only ever hooked by a
+ * compare-and-swap. So any value that a racing read gives is an ancestor, and the sets come out the same in
+ * any order. ---- */
+
+GROUP_KERNEL void start_clusters(NbRange range, global uint *parents, global uint *lowest_rows) {
+    FOR_MY_PARTICLES (i, range) {
+        parents[i] = i;
+        lowest_rows[i] = UINT_MAX;
+    }
+}
+
+/* Halves the path on its way. */
+INLINE uint find_root(volatile global uint *parents, uint i) {
+    for (uint parent = parents[i]; parent != i; parent = parents[i]) {
+        uint above = parents[parent];
+        if (above == parent) return parent;
+        parents[i] = above;
+        i = above;
+    }
+    return i;
+}
+
+GROUP_KERNEL void join_clusters(CLOUD_ARGUMENTS, volatile global uint *parents) {
+    const SearchArrays arrays = SEARCH_ARRAYS(low, high);
+    FoundStorage storage;
+    FOR_MY_PARTICLES (i, range) {
+        uint mine = i;
+        FOR_EACH_FOUND (j, i, POINTS) {
+            if (j >= i) continue;
+            for (uint other = find_root(parents, j); other != mine;) {
+                uint upper = max(mine, other), lower = min(mine, other);
+                uint parent = atomic_cmpxchg(&parents[upper], upper, lower);
+                mine = lower;
+                other = parent == upper ? lower : find_root(parents, parent);
+            }
+        }
+    }
+}
+
+GROUP_KERNEL void name_clusters(NbRange range, const global ulong *id, volatile global uint *parents,
+                                volatile global uint *lowest_rows) {
+    FOR_MY_PARTICLES (i, range) {
+        uint root = find_root(parents, i);
+        if (id[i] < lowest_rows[root]) atomic_min(&lowest_rows[root], (uint)id[i]);
+    }
+}
+
+GROUP_KERNEL void label_points(NbRange range, const global ulong *id, volatile global uint *parents,
+                               const global uint *lowest_rows, global uint *labels) {
+    FOR_MY_PARTICLES (i, range) labels[id[i]] = lowest_rows[find_root(parents, i)];
+}

@@ -1,0 +1,91 @@
+/* Looks at a sample of the particles: what the search finds for them, and what brute force does. */
+
+INLINE uint sampled(NbSampling sampling, uint k) {
+    return sampling.among.first + (sampling.offset + (ulong)k * sampling.stride) % sampling.among.count;
+}
+
+/* Without fused operations, so that every kernel here rounds a distance alike. */
+INLINE bool within_radius(const NbDeviceSpace *space, int4 a, int4 b) {
+#pragma OPENCL FP_CONTRACT OFF
+    float3 offset = offset_between(space, a.xyz, b.xyz);
+    return DOT(offset, offset) < 1.0f;
+}
+
+INLINE void note_neighbor(NbFindings *findings, uint j, uint first_mobile) {
+    uint mixed = (j + 1) * 0x9e3779b9U;
+    findings->neighbors++;
+    findings->solid_neighbors += j < first_mobile;
+    findings->checksum += (mixed ^ mixed >> 15) * 0x85ebca6bU;
+}
+
+GROUP_KERNEL void survey_lists(NbRange samples, NbSampling sampling, NbDeviceSpace space,
+                               const global int4 *low, uint first_mobile, const global uint2 *heads,
+                               const global Batch *pool, global NbFindings *results) {
+    FOR_MY_PARTICLES (k, samples) {
+        uint i = sampled(sampling, k);
+        NbFindings findings = {0};
+        const global Batch *list = LIST_START(pool, heads[i].x, i);
+        for (uint batch = 0; batch < heads[i].y; batch++) {
+            const global uint *indices = (const global uint *)&list[batch * BATCH_STRIDE];
+#pragma unroll
+            for (int lane = 0; lane < BATCH_SIZE; lane++) {
+                uint j = indices[lane];
+                findings.candidates += j != i;
+                if (within_radius(&space, low[i], low[j]) & j != i) note_neighbor(&findings, j, first_mobile);
+            }
+        }
+        results[k] = findings;
+    }
+}
+
+GROUP_KERNEL void survey_grid(NbRange samples, NbSampling sampling, NbDeviceSpace space,
+                              const global int4 *low, const global int4 *high, SEARCH_ARGUMENTS,
+                              global NbFindings *results) {
+    const SearchArrays arrays = SEARCH_ARRAYS(low, high);
+    FoundStorage storage;
+    FOR_MY_PARTICLES (k, samples) {
+        uint i = sampled(sampling, k), sets = sets_seen_by(&search, i);
+        NbFindings findings = {0};
+        for (Scan scan = walk_begin(&search, arrays, i, sets).scan;
+             search_next_span(&scan, &search, arrays);) {
+            findings.candidates += scan.end - scan.next - (scan.next <= i && i < scan.end);
+        }
+        FOR_EACH_FOUND (j, i, sets) {
+            if (within_radius(&space, low[i], low[j]) & j != i)
+                note_neighbor(&findings, j, search.first_mobile);
+        }
+        results[k] = findings;
+    }
+}
+
+/* Each item of the range tests one sample against one chunk of `others`. */
+GROUP_KERNEL void survey_brute(NbRange items, NbSampling sampling, uint samples, NbRange others,
+                               uint chunk_size, NbDeviceSpace space, const global int4 *low,
+                               const global int4 *high, uint first_mobile, global NbFindings *results) {
+    FOR_MY_PARTICLES (item, items) {
+        uint k = item % samples, i = sampled(sampling, k), first = others.first + item / samples * chunk_size;
+        NbFindings findings = {0};
+        for (uint j = first; j < min(first + chunk_size, others.first + others.count); j++) {
+            if (within_radius(&space, low[i], low[j]) && j != i &&
+                low_words_suffice(&space, position_join(low[i], high[i]), position_join(low[j], high[j]))) {
+                note_neighbor(&findings, j, first_mobile);
+            }
+        }
+        if (findings.neighbors == 0) continue;
+        atomic_add(&results[k].neighbors, findings.neighbors);
+        atomic_add(&results[k].checksum, findings.checksum);
+    }
+}
+
+/* Counts the samples that have left the cell they were sorted into. */
+GROUP_KERNEL void survey_movers(NbRange samples, NbSampling sampling, NbDeviceGrid grid,
+                                const global int4 *low, const global int4 *high, const global uint *anchors,
+                                uint anchor_stride, global uint *movers) {
+    FOR_MY_PARTICLES (k, samples) {
+        uint i = sampled(sampling, k);
+        Place now = particle_place(&grid, low[i], high[i]);
+        Place then =
+            grid_place(&grid, anchor_position(low[i], high[i], anchor_load(anchors, anchor_stride, i)));
+        if (!now.inside || any(now.cell != then.cell)) atomic_inc(movers);
+    }
+}

@@ -1,0 +1,63 @@
+/* Building programs. */
+#include "gpu/opencl.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static NbStatus fail_with_log(const NbProgram *program, NbError *error) {
+    const NbGpu *gpu = program->gpu;
+    size_t size = 0;
+    clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (!log) return nb_fail_memory(error);
+    clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    nb_error_set(error, "%s cannot build the kernels:\n%s", gpu->info.name, log);
+    free(log);
+    return NB_NO_RESOURCES;
+}
+
+static NbStatus compile(NbProgram *program, const char *source, NbError *error) {
+    const NbGpu *gpu = program->gpu;
+    const NbTuning *tuning = &gpu->tuning;
+    char macros[256];
+    snprintf(
+        macros, sizeof macros,
+        "#define VECTOR_LOOPS %d\n#define GROUP_SIZE %u\n#define BLOCK_SIZE %u\n#define STRETCH_SIZE %u\n"
+        "#define RADIX_SHARE %u\n#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n",
+        tuning->vector_loops, tuning->group_size, tuning->block_size, tuning->stretch_size,
+        tuning->radix_share, tuning->scan_group, tuning->scan_quads);
+    const char *parts[] = {macros, source};
+    cl_int result = CL_SUCCESS;
+    program->program = clCreateProgramWithSource(gpu->context, NB_COUNT(parts), parts, NULL, &result);
+    NB_TRY(nb_opencl_check(gpu, result, "take the kernels' source", error));
+
+    /* No fast-math options: they would remove the checks for NaN. */
+    result = clBuildProgram(program->program, 1, &gpu->device, "-cl-std=CL1.2 -w", NULL, NULL);
+    if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(program, error);
+    return nb_opencl_check(gpu, result, "build the kernels", error);
+}
+
+static NbStatus find_or_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error) {
+    if (source->failed) return nb_fail_memory(error);
+    for (NbProgram *built = gpu->programs; built; built = built->next) {
+        if (strcmp(nb_text_string(&built->source), nb_text_string(source)) != 0) continue;
+        *program = built;
+        return NB_OK;
+    }
+    NbProgram *made = malloc(sizeof *made);
+    if (!made) return nb_fail_memory(error);
+    *made = (NbProgram){.gpu = gpu, .next = gpu->programs};
+    gpu->programs = made;
+    NB_TRY(compile(made, nb_text_string(source), error));
+    made->source = *source;
+    *source = (NbText){0};
+    *program = made;
+    return NB_OK;
+}
+
+NbStatus nb_program_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error) {
+    NbStatus status = find_or_build(gpu, source, program, error);
+    nb_text_free(source);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* The rebuild test on relative motion, by engine/motion.cl. docs/search.md has the argument. */
+#pragma once
+
+#include "neighbors/grid.h"
+
+/* Upper bounds since the last rebuild, in radii. */
+typedef struct {
+    double near;     /* on the relative motion of two particles whose blocks touch */
+    double far;      /* on that of any two, along one axis */
+    double far_room; /* how much of that the particles of blocks that do not touch need to become neighbors */
+} NbRelativeMotion;
+
+/* A block is this many reaches wide. */
+#define NB_BLOCK_REACHES 2
+
+/* `*spreads` starts as NULL. The window is the grid's, and `reach` that of the lists. */
+NbStatus nb_measure_relative_motion(NbBuffer **spreads, const NbGrid *grid, NbWindow window, double reach,
+                                    NbRelativeMotion *motion, NbError *error);

@@ -1,0 +1,24 @@
+/* stats.csv: what the neighbor search did, and what it cost. docs/search.md describes the columns. */
+#pragma once
+
+#include "base/rows.h"
+#include "passes/stepper.h"
+#include "sim/clock.h"
+
+#define NB_STATS_FILE "stats.csv"
+
+/* Starts as {0}, and writes nothing until it is opened. */
+typedef struct {
+    NbRowFile file;
+    uint64_t rebuilds, updates; /* as of the step before */
+} NbStats;
+
+NbStatus nb_stats_open(NbStats *stats, const char *folder, NbError *error);
+void nb_stats_close(NbStats *stats);
+
+/* Whether the step that took the clock to where it is gets a row. */
+bool nb_stats_due(const NbStats *stats, const NbClock *clock);
+
+/* Called after every step. `sight` is what that step saw, or NULL if it gets no row. */
+NbStatus nb_stats_note_step(NbStats *stats, const NbClock *clock, const NbSearch *search,
+                            const NbSearchSight *sight, NbError *error);
