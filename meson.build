@@ -13,6 +13,7 @@ add_project_arguments(
   '-DNB_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments(
     '-ffp-contract=off', # so that the first particles are the same on every processor
+    '-fno-math-errno', # so that rounding and square roots are single instructions
     '-Wconversion',
     '-Wmissing-prototypes',
     '-Wshadow',

@@ -21,6 +21,7 @@ embedded_kernels = custom_target(
     'engine/sort.cl',
     'engine/space.cl',
     'engine/survey.cl',
+    'engine/vector_rows.cl',
     'engine/vector_search.cl',
     'engine/walk.cl',
     'models/boids.cl',

@@ -6,15 +6,38 @@
         const global ulong *restrict id, SEARCH_ARGUMENTS
 #define POINTS NB_SET_BIT(NB_MOBILE)
 
+/* The last stage of the sort. It moves only positions, and leaves each cell in the order of arrival. */
+GROUP_KERNEL void reorder_cloud(NbRange range, const global uint *restrict arrivals,
+                                global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
+#if VECTOR_LOOPS
+    FOR_MY_PARTICLES (to, range) {
+        PREFETCH(&low[arrivals[to]]);
+        PREFETCH(&high[arrivals[to]]);
+    }
+#endif
+    FOR_MY_PARTICLES (to, range) {
+        uint i = arrivals[to];
+        sorted_low[to] = low[i];
+        sorted_high[to] = high[i];
+        sorted_id[to] = i - range.first;
+        anchor_store(anchors, anchor_stride, to, low[i]);
+    }
+}
+
 GROUP_KERNEL void count_neighbors(CLOUD_ARGUMENTS, global uint *restrict counts) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
-    FoundStorage storage;
+    Walk walk;
     FOR_MY_PARTICLES (i, range) {
         uint count = 0;
-        for (Walk walk = walk_begin(&search, arrays, i, POINTS);
-             walk_collect(&walk, storage, &space, &search, arrays);) {
-            count += walk.found.hits;
+#if VECTOR_LOOPS
+        if (!search.grid.coarse) {
+            candidates_begin(&walk.candidates, &search, arrays, position_join(low[i], high[i]), POINTS);
+            counts[id[i]] = count_candidates(&walk.candidates, &space, &search, arrays, low[i].xyz) -
+                            (i >= search.first_mobile);
+            continue;
         }
+#endif
+        FOR_EACH_FILLING (i, POINTS) count += walk.found.hits;
         counts[id[i]] = count - (FINDS_ITSELF && i >= search.first_mobile);
     }
 }
@@ -24,7 +47,7 @@ GROUP_KERNEL void count_neighbors(CLOUD_ARGUMENTS, global uint *restrict counts)
 GROUP_KERNEL void list_partners(CLOUD_ARGUMENTS, uint fills, global uint *restrict starts,
                                 global uint *restrict partners) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
-    FoundStorage storage;
+    Walk walk;
     FOR_MY_PARTICLES (i, range) {
         uint row = id[i], least = i < search.first_mobile ? 0 : row + 1, next = fills ? starts[row] : 0;
         FOR_EACH_FOUND (j, i, POINTS) {
@@ -60,7 +83,7 @@ INLINE uint find_root(volatile global uint *parents, uint i) {
 
 GROUP_KERNEL void join_clusters(CLOUD_ARGUMENTS, volatile global uint *parents) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
-    FoundStorage storage;
+    Walk walk;
     FOR_MY_PARTICLES (i, range) {
         uint mine = i;
         FOR_EACH_FOUND (j, i, POINTS) {

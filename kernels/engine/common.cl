@@ -35,6 +35,13 @@ typedef struct {
 #define IN_3D(value) 0
 #endif
 
+/* A driver is free to ignore prefetch(). */
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
+#else
+#define PREFETCH(pointer) prefetch(pointer, 1)
+#endif
+
 #define FLOAT3(array) ((float3)((array)[0], (array)[1], (array)[2]))
 #define LONG3(array) ((long3)((array)[0], (array)[1], (array)[2]))
 #define ULONG3(array) ((ulong3)((array)[0], (array)[1], (array)[2]))

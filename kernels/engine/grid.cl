@@ -10,7 +10,7 @@ typedef struct {
 INLINE Sweep sweep_begin(const NbDeviceSearch *search, int axis, int cell, float within) {
     int cells = search->grid.cells[axis];
     float reach = search->reach * search->grid.cells_per_radius[axis];
-    Sweep sweep = {(int)floor(within - reach), (int)floor(within + reach), 0, search->grid.cell_size[axis]};
+    Sweep sweep = {-(int)(reach + (1.0f - within)), (int)(reach + within), 0, search->grid.cell_size[axis]};
     if (!search->grid.wraps[axis]) {
         sweep.first = max(sweep.first, -cell);
         sweep.last = min(sweep.last, cells - 1 - cell);
@@ -129,14 +129,17 @@ INLINE Scan search_begin(const NbDeviceSearch *search, SearchArrays arrays, long
     return scan;
 }
 
+INLINE uint2 set_hashed_cells(const NbDeviceSearch *search, SearchArrays arrays, bool solid, CellRun run) {
+    return hashed_cells(&search->grid, solid ? arrays.solid_segments : arrays.mobile_segments,
+                        solid ? search->solid_slot_bits : search->mobile_slot_bits, run);
+}
+
 INLINE bool search_next_span(Scan *scan, const NbDeviceSearch *search, SearchArrays arrays) {
     CellRun run;
     if (!scan_next_cells(scan, search, &run)) return false;
     bool solid = scan->sets & NB_SET_BIT(NB_SOLID);
-    uint2 cells = search->grid.hashed
-                      ? hashed_cells(&search->grid, solid ? arrays.solid_segments : arrays.mobile_segments,
-                                     solid ? search->solid_slot_bits : search->mobile_slot_bits, run)
-                      : dense_cell(&search->grid, run.first) + (uint2)(0, run.count);
+    uint2 cells = search->grid.hashed ? set_hashed_cells(search, arrays, solid, run)
+                                      : dense_cell(&search->grid, run.first) + (uint2)(0, run.count);
     const global uint *starts = solid ? arrays.solid_cells : arrays.mobile_cells;
     scan->next = starts[cells.x];
     scan->end = starts[cells.y];

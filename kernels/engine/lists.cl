@@ -9,8 +9,10 @@
 INLINE uint find_all(Found *found, FoundStorage storage, const NbDeviceSpace *space,
                      const NbDeviceSearch *search, SearchArrays arrays, uint i, global NbListUsage *usage) {
     int4 low = arrays.low[i];
-    Scan scan = search_begin(search, arrays, position_join(low, arrays.high[i]), sets_seen_by(search, i));
-    if (found_collect(found, storage, &scan, space, search, arrays, i, low.xyz))
+    Candidates candidates;
+    candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]),
+                     sets_seen_by(search, i));
+    if (found_collect(found, storage, &candidates, space, search, arrays, i, low.xyz))
         atomic_or(&usage->crowded, 1);
     return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;
 }

@@ -1,10 +1,22 @@
 /* Bounds how far any two particles have moved relative to each other since the last rebuild. docs/search.md
  * has the argument. The spreads are one for each block, after one for the result. */
 
-INLINE void spread_flush(uint *mine, global NbSpread *spread) {
+/* A GPU's group merges its blocks' spreads in local memory, since global atomics would take most of the time.
+ * A place there holds a spread, and then the block that has it. */
+#define PLACES (GROUP_SIZE > 1 ? 64 : 1)
+#define PLACE_WORDS (NB_SPREAD_COUNT + 1)
+
+INLINE void spread_flush(uint *mine, uint block, local uint *places, global NbSpread *spreads) {
+    local uint *place = places + block % PLACES * PLACE_WORDS;
+    uint holder = GROUP_SIZE > 1 ? atomic_cmpxchg(&place[NB_SPREAD_COUNT], 0, block) : ~block;
 #pragma unroll
     for (int k = 0; k < NB_SPREAD_COUNT; k++) {
-        if (DIMENSIONS == 3 || k % 3 != 2) atomic_max(&spread->most[k], mine[k]);
+        if (DIMENSIONS == 2 && k % 3 == 2) continue;
+        if (holder == 0 || holder == block) {
+            atomic_max(&place[k], mine[k]);
+        } else {
+            atomic_max(&spreads[block].most[k], mine[k]);
+        }
         mine[k] = 0;
     }
 }
@@ -24,17 +36,27 @@ GROUP_KERNEL void gather_spreads(NbRange range, NbDeviceSpace space, NbDeviceGri
                                  const global int4 *restrict low, const global int4 *restrict high,
                                  const global uint *restrict anchors, uint anchor_stride,
                                  global NbSpread *spreads) {
+    local uint places[PLACES * PLACE_WORDS];
+    for (uint k = get_local_id(0); k < PLACES * PLACE_WORDS; k += GROUP_SIZE) places[k] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
     uint mine[NB_SPREAD_COUNT] = {0}, held = 0;
     FOR_MY_STRETCH (i, range) {
         int3 anchor = anchor_load(anchors, anchor_stride, i);
         Place place = grid_place(&blocks, anchor_position(low[i], high[i], anchor));
         if (!place.inside) continue;
         uint block = 1 + dense_cell(&blocks, place.cell);
-        if (held && block != held) spread_flush(mine, &spreads[held]);
+        if (held && block != held) spread_flush(mine, held, places, spreads);
         held = block;
         spread_add(mine, offset_between(&space, anchor, low[i].xyz));
     }
-    if (held) spread_flush(mine, &spreads[held]);
+    if (held) spread_flush(mine, held, places, spreads);
+
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint k = get_local_id(0); k < PLACES * PLACE_WORDS; k += GROUP_SIZE) {
+        uint word = k % PLACE_WORDS, block = places[k - word + NB_SPREAD_COUNT];
+        if (block && word < NB_SPREAD_COUNT) atomic_max(&spreads[block].most[word], places[k]);
+    }
 }
 
 INLINE float8 spread_load(const global NbSpread *spreads, uint block) {

@@ -45,11 +45,12 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         /* Solid neighbors always come first, so the first index tells whether there are any. */
 #if PASS_WALKS
         SearchArrays searched = SEARCH_ARRAYS(low, high);
-        Scan scan = search_begin(&search, searched, position_join(self.low, high[i]), PASS_WITH);
+        Candidates candidates;
+        candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), PASS_WITH);
         FoundStorage storage;
         for (bool more = true; more;) {
             Found found;
-            more = found_collect(&found, storage, &scan, &space, &search, searched, i, self.low.xyz);
+            more = found_collect(&found, storage, &candidates, &space, &search, searched, i, self.low.xyz);
             self.near_solid |= found.first_index < search.first_mobile;
             uint batches = (found.hits + BATCH_SIZE - 1) / BATCH_SIZE;
             ADD_BATCHES(batches, found_take(&found))

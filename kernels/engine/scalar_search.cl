@@ -19,6 +19,13 @@ typedef struct {
     uint2 run; /* being unpacked */
 } Found;
 
+typedef Scan Candidates;
+
+INLINE void candidates_begin(Candidates *candidates, const NbDeviceSearch *search, SearchArrays arrays,
+                             long3 position, uint sets) {
+    *candidates = search_begin(search, arrays, position, sets);
+}
+
 INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4 *candidates, uint count,
                      int3 center) {
     uint mask = 0, tested = 0;

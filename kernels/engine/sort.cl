@@ -15,6 +15,14 @@ GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int
         } else if (place.inside) {
             cell = dense_cell(&grid, place.cell);
         }
+#if VECTOR_LOOPS
+        slots[i].x = cell;
+        PREFETCH(&counts[cell]);
+    }
+    /* A CPU's atomics wait for each other, so their cache misses would not overlap without the loop above. */
+    FOR_MY_PARTICLES (i, range) {
+        uint cell = slots[i].x;
+#endif
         slots[i] = (uint2)(cell, atomic_inc(&counts[cell]));
     }
 }
@@ -48,16 +56,15 @@ INLINE void anchor_store(global uint *anchors, size_t stride, uint i, int4 low) 
 #define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict sorted_##name
 #define SORT_MOVE(type, name) sorted_##name[to] = name[i];
 
-/* Work goes by destination, since scattered reads cost a GPU less than scattered writes. Cells from
- * `ranked_cells` on keep the order of arrival: no search looks outside, where there may be too many to rank.
- */
-GROUP_KERNEL void reorder(NbRange range, uint ranked_cells, const global uint *restrict starts,
+/* Work goes by destination, since scattered reads cost a GPU less than scattered writes.  */
+GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,
                           const global uint2 *restrict slots, const global uint *restrict arrivals,
                           global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
     FOR_MY_PARTICLES (place, range) {
         uint i = arrivals[place], to = place;
         uint2 slot = slots[i];
-        if (slot.x < ranked_cells) {
+        /* No search looks outside, where there may be too many to rank. */
+        if (slot.x != outside_cell) {
             to -= slot.y;
             to += lower_ids(id, id[i], arrivals, to, starts[slot.x + 1]);
         }

@@ -42,12 +42,12 @@ GROUP_KERNEL void survey_grid(NbRange samples, NbSampling sampling, NbDeviceSpac
                               const global int4 *low, const global int4 *high, SEARCH_ARGUMENTS,
                               global NbFindings *results) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
-    FoundStorage storage;
+    Walk walk;
     FOR_MY_PARTICLES (k, samples) {
         uint i = sampled(sampling, k), sets = sets_seen_by(&search, i);
         NbFindings findings = {0};
-        for (Scan scan = walk_begin(&search, arrays, i, sets).scan;
-             search_next_span(&scan, &search, arrays);) {
+        Scan scan = search_begin(&search, arrays, position_join(low[i], high[i]), sets);
+        while (search_next_span(&scan, &search, arrays)) {
             findings.candidates += scan.end - scan.next - (scan.next <= i && i < scan.end);
         }
         FOR_EACH_FOUND (j, i, sets) {

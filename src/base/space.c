@@ -66,7 +66,9 @@ int64_t nb_space_units(const NbSpace *space, int axis, double length) {
 int64_t nb_space_to_fixed(const NbSpace *space, int axis, double coordinate) {
     double from_min = coordinate - space->box.min[axis];
     if (!nb_space_periodic(space, axis)) return nb_space_units(space, axis, from_min);
-    return nb_space_units(space, axis, fmod(from_min, nb_space_side(space, axis))) & (space->size[axis] - 1);
+    double side = nb_space_side(space, axis);
+    return nb_space_units(space, axis, fabs(from_min) < side ? from_min : fmod(from_min, side)) &
+           (space->size[axis] - 1);
 }
 
 double nb_space_to_world(const NbSpace *space, int axis, int64_t fixed) {

@@ -36,7 +36,8 @@ static bool takes(const Command *command, const Option *option) {
 void print_command_help(const Command *command) {
     printf("Usage: nbsim %s%s%s", command->name, *command->operands ? " " : "", command->operands);
     for (int k = 0; k < OPTION_COUNT; k++) {
-        if (command->required & BIT(k)) printf(" %s %s", options[k].name, options[k].value);
+        if (command->required & BIT(k) && options[k].value)
+            printf(" %s %s", options[k].name, options[k].value);
     }
     printf(" [options]\n\n%s.\n%s\nOptions:\n", command->summary, command->details);
     for (const Option *option = options; option < options + COUNT(options); option++) {

@@ -1,10 +1,14 @@
 /* Device memory. */
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for madvise
 #include "gpu/opencl.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Sizes are rounded up to this, so that clearing can use the widest pattern, which is the fastest. */
 #define GRANULE sizeof(cl_uint4)
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 static size_t round_up(size_t bytes) {
     return bytes == 0 ? GRANULE : (bytes + GRANULE - 1) / GRANULE * GRANULE;
@@ -24,10 +28,25 @@ uint64_t nb_gpu_peak_bytes(const NbGpu *gpu) {
     return gpu->peak_bytes;
 }
 
+/* A CPU's large buffers get huge pages, which are quicker to fault in and to jump about in. Gives NULL to
+ * leave the memory to the driver. */
+static void *allocate_on_host(const NbBuffer *buffer) {
+    void *memory = NULL;
+#ifdef MADV_HUGEPAGE
+    const NbDeviceInfo *device = &buffer->gpu->info;
+    if (!device->is_cpu || device->is_gpu || buffer->bytes < HUGE_PAGE) return NULL;
+    if (posix_memalign(&memory, HUGE_PAGE, buffer->bytes) != 0) return NULL;
+    madvise(memory, buffer->bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
 static NbStatus allocate(NbBuffer *buffer, NbError *error) {
     NbGpu *gpu = buffer->gpu;
     cl_int result = CL_SUCCESS;
-    buffer->memory = clCreateBuffer(gpu->context, CL_MEM_READ_WRITE, buffer->bytes, NULL, &result);
+    buffer->on_host = allocate_on_host(buffer);
+    cl_mem_flags flags = CL_MEM_READ_WRITE | (buffer->on_host ? CL_MEM_USE_HOST_PTR : 0);
+    buffer->memory = clCreateBuffer(gpu->context, flags, buffer->bytes, buffer->on_host, &result);
     NB_TRY(nb_opencl_check(gpu, result, "make a buffer", error));
     /* Drivers allocate on first use, so only this shows whether the memory is really there. */
     NB_TRY(nb_buffer_clear(buffer, buffer->bytes, error));
@@ -57,7 +76,9 @@ void nb_buffer_destroy(NbBuffer *buffer) {
     while (*link != buffer) link = &(*link)->next;
     *link = buffer->next;
     buffer->gpu->bytes -= buffer->bytes;
+    if (buffer->on_host) clFinish(buffer->gpu->queue);
     if (buffer->memory) clReleaseMemObject(buffer->memory);
+    free(buffer->on_host);
     free(buffer);
 }
 

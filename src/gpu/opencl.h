@@ -9,6 +9,7 @@
 struct NbBuffer {
     NbGpu *gpu;
     cl_mem memory;
+    void *on_host; /* the memory itself, if it is not the driver's */
     size_t bytes;
     NbBuffer *next;
 };

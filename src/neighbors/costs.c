@@ -1,11 +1,10 @@
 #include "neighbors/costs.h"
 
-#include <math.h>
-
-/* In nanoseconds for a particle, and for each of its neighbors; and the launches and reads that go with it.
- */
 typedef struct {
-    double particle, neighbor, commands;
+    double particle, row,
+        neighbor;    /* nanoseconds for a particle, and for each row of cells and neighbor that it has */
+    double solids;   /* a solid particle's share of that, less the neighbors: most are dry */
+    double commands; /* launches and reads */
 } Operation;
 
 typedef struct {
@@ -15,23 +14,25 @@ typedef struct {
     double most_movers, movers_that_pay;
 } Device;
 
-/* Fitted on an H100 and on PoCL, as docs/search.md describes. */
-static const Device gpu = {.sort = {0.07, 0, 6},
-                           .build = {0.09, 0.0052, 4},
-                           .listed_pass = {0.06, 0.0032, 3},
-                           .walk = {0.12, 0.0087, 3},
-                           .motion_test = {0.03, 0, 5},
-                           .command = 4,
-                           .idle_lanes = 4e4,
-                           .most_movers = 0.25};
+/* Fitted to `--profile` on an H100, and on PoCL with four threads, for flocks with 8 to 110 neighbors and a
+ * dam break. */
+static const Device gpu = {.sort = {0.07, 0, 0, 0, 6},
+                           .build = {0, 0.016, 0.0054, 1, 4},
+                           .listed_pass = {0.06, 0, 0.0038, 0.5, 3},
+                           .walk = {0.01, 0.018, 0.0082, 0.5, 3},
+                           .motion_test = {0.04, 0, 0, 1, 6},
+                           .command = 4.5,
+                           .idle_lanes = 6e4,
+                           .most_movers = 0.1};
 
-static const Device cpu = {.sort = {25, 0, 6},
-                           .build = {60, 1.3, 3},
-                           .listed_pass = {30, 1.3, 2},
-                           .walk = {80, 2.6, 2},
-                           .motion_test = {10, 0, 4},
-                           .command = 10,
-                           .most_movers = 0.25};
+static const Device cpu = {.sort = {14, 0, 0, 0, 6},
+                           .build = {25, 3, 0.85, 0.7, 3},
+                           .listed_pass = {31, 0, 0.7, 0.2, 2},
+                           .walk = {42, 2.5, 1.5, 0.3, 2},
+                           .motion_test = {9, 0, 0, 1, 4},
+                           .command = 15,
+                           .most_movers = 0.25,
+                           .movers_that_pay = 0.05};
 
 static const Device *device_of(bool vector_loops) {
     return vector_loops ? &cpu : &gpu;
@@ -40,9 +41,10 @@ static const Device *device_of(bool vector_loops) {
 static double cost(const NbWorkload *work, const Operation *operation, double skin) {
     const Device *device = device_of(work->vector_loops);
     double reach = 1 + skin, neighbors = work->crowding * reach * reach * (work->dimensions == 3 ? reach : 1);
-    return operation->commands * device->command +
-           1e-3 * (work->particles + device->idle_lanes) *
-               (operation->particle + operation->neighbor * neighbors);
+    double alone = operation->particle + operation->row * (work->dimensions == 3 ? 9 : 3);
+    double nanoseconds = (work->particles + device->idle_lanes) * (alone + operation->neighbor * neighbors) +
+                         work->solids * operation->solids * alone;
+    return operation->commands * device->command + 1e-3 * nanoseconds;
 }
 
 double nb_cost_of_walking(const NbWorkload *work) {

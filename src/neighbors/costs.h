@@ -6,7 +6,7 @@
 typedef struct {
     bool vector_loops;
     int dimensions;
-    double particles;
+    double particles, solids;
     double crowding;       /* the neighbors that a particle has */
     double moves_per_step; /* passes that move the particles */
 } NbWorkload;

@@ -33,6 +33,7 @@ void nb_grid_add_search_source(NbText *source, const NbTuning *tuning) {
     if (tuning->vector_loops) define_set_lanes(source);
     nb_add_kernel_file(source, "engine/cells.cl");
     nb_add_kernel_file(source, "engine/grid.cl");
+    if (tuning->vector_loops) nb_add_kernel_file(source, "engine/vector_rows.cl");
     nb_add_kernel_file(source, tuning->vector_loops ? "engine/vector_search.cl" : "engine/scalar_search.cl");
     nb_add_kernel_file(source, "engine/walk.cl");
 }
@@ -103,12 +104,15 @@ static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
     NbArguments scatter = {{NB_BUFFER(cells), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
     NB_TRY(nb_launch(grid->program, "scatter", range, &scatter, error));
 
-    uint32_t ranked_cells = grid->for_cloud ? 0 : outside_cell,
-             anchor_stride = (uint32_t)grid->store->capacity;
-    NbArguments reorder = {{NB_VALUE(ranked_cells), NB_BUFFER(cells), NB_BUFFER(grid->slots),
-                            NB_BUFFER(grid->arrivals), NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride)}};
+    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
+    NbArguments reorder = {{{0}}};
+    if (!grid->for_cloud)
+        reorder = (NbArguments){{NB_VALUE(outside_cell), NB_BUFFER(cells), NB_BUFFER(grid->slots)}};
+    nb_arguments_add(&reorder, NB_BUFFER(grid->arrivals));
+    nb_arguments_add(&reorder, NB_BUFFER(grid->anchors));
+    nb_arguments_add(&reorder, NB_VALUE(anchor_stride));
     nb_store_add_arguments(grid->store, &reorder);
-    return nb_launch(grid->program, "reorder", range, &reorder, error);
+    return nb_launch(grid->program, grid->for_cloud ? "reorder_cloud" : "reorder", range, &reorder, error);
 }
 
 NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double reach, NbError *error) {

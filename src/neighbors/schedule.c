@@ -131,11 +131,12 @@ void nb_schedule_note_rebuild(NbSchedule *schedule, double skin, bool listed) {
     if (skin > 0) note_try(schedule, &schedule->lists, listed, LONGEST_LIST_GAP);
 }
 
-double nb_schedule_most_movers(const NbSchedule *schedule) {
+double nb_schedule_most_movers(const NbSchedule *schedule, double skin) {
     bool vector_loops = schedule->work.vector_loops;
     if (schedule->options.update == NB_UPDATE_INCREMENTAL) return nb_most_movers(vector_loops);
-    bool tries = schedule->options.update == NB_UPDATE_AUTO && nb_movers_that_pay(vector_loops) > 0 &&
-                 is_time_for(schedule, &schedule->merge);
+    /* A run without lists may be short of memory, and the update takes some. */
+    bool tries = schedule->options.update == NB_UPDATE_AUTO && skin > 0 &&
+                 nb_movers_that_pay(vector_loops) > 0 && is_time_for(schedule, &schedule->merge);
     return tries ? nb_movers_that_pay(vector_loops) : -1;
 }
 

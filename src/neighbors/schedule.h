@@ -45,7 +45,7 @@ void nb_schedule_note_rebuild(NbSchedule *schedule, double skin, bool listed);
 
 /* The share of movers up to which the next rebuild is to be an incremental update; negative if none is to be
  * tried. */
-double nb_schedule_most_movers(const NbSchedule *schedule);
+double nb_schedule_most_movers(const NbSchedule *schedule, double skin);
 void nb_schedule_note_merge(NbSchedule *schedule, bool merged);
 
 /* Cells are sized for a little more than the skin, so that they need not change each time it does. Returns

@@ -27,7 +27,7 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
                                         "engine/survey.cl", NULL};
     NbSearchMethod method = (NbSearchMethod)plan->options.search;
     NbWorkload work = {nb_gpu_tuning(gpu)->vector_loops, plan->space->dimensions, store->set[NB_MOBILE].count,
-                       plan->crowding, plan->moves_per_step};
+                       store->set[NB_SOLID].count,       plan->crowding,          plan->moves_per_step};
     *search = (NbSearch){
         .grid = {gpu, store, plan->space, nb_coverage_room(plan->space, method, (double)store->capacity)},
         .schedule = nb_schedule_start(&plan->options, &work),
@@ -73,8 +73,8 @@ static NbStatus sort_in_full(NbSearch *search, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus sort(NbSearch *search, bool same_cells, NbError *error) {
-    double most_movers = nb_schedule_most_movers(&search->schedule), movers = 0;
+static NbStatus sort(NbSearch *search, double skin, bool same_cells, NbError *error) {
+    double most_movers = nb_schedule_most_movers(&search->schedule, skin), movers = 0;
     if (most_movers >= 0 && same_cells && !search->grid.layout.hashed && search->removed == 0) {
         NB_TRY(nb_merge_movers(&search->merge, &search->grid, most_movers, &movers, error));
         bool merged = movers <= most_movers;
@@ -105,7 +105,7 @@ static NbStatus rebuild(NbSearch *search, double stride, NbError *error) {
     bool reviews = on_schedule || search->travel > search->coverage.leeway / 2, changed = false,
          listed = false;
     NB_TRY(lay_grid(search, skin, reviews, &changed, error));
-    NB_TRY(sort(search, !changed && !reviews, error));
+    NB_TRY(sort(search, skin, !changed && !reviews, error));
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
     nb_schedule_note_rebuild(schedule, skin, listed);
     return on_schedule ? measure_workload(search, error) : NB_OK;

@@ -17,17 +17,24 @@ size_t nb_store_capacity(size_t solid_count, size_t mobile_count) {
     return first_mobile(solid_count) + mobile_count + PADDING;
 }
 
-size_t nb_store_bytes(size_t capacity) {
-    return 2 * capacity * nb_frame_bytes_per_particle();
+static size_t stored_bytes(int field, unsigned unused_fields) {
+    return unused_fields >> field & 1 ? 0 : nb_field_bytes(field);
+}
+
+size_t nb_store_bytes(size_t capacity, unsigned unused_fields) {
+    size_t bytes = 0;
+    for (int field = 0; field < NB_FIELD_COUNT; field++) bytes += stored_bytes(field, unused_fields);
+    return 2 * capacity * bytes;
 }
 
 NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
-                         NbError *error) {
+                         unsigned unused_fields, NbError *error) {
     *store = (NbStore){
         .set = {{0, (uint32_t)solid_count}, {(uint32_t)first_mobile(solid_count), (uint32_t)mobile_count}},
+        .unused_fields = unused_fields,
         .capacity = nb_store_capacity(solid_count, mobile_count)};
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t bytes = store->capacity * nb_field_bytes(field);
+        size_t bytes = store->capacity * stored_bytes(field, unused_fields);
         NB_TRY(nb_buffer_create(gpu, bytes, &store->field[field], error));
         NB_TRY(nb_buffer_create(gpu, bytes, &store->twin[field], error));
     }
@@ -36,7 +43,7 @@ NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t 
 
 static NbStatus write_frame(NbStore *store, size_t first, const NbFrame *frame, NbError *error) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(field);
+        size_t size = stored_bytes(field, store->unused_fields);
         NB_TRY(nb_buffer_write(store->field[field], first * size, frame->count * size, frame->field[field],
                                error));
     }
@@ -64,7 +71,7 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error) {
     NB_TRY(nb_frame_resize(frame, range.count, error));
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(field);
+        size_t size = stored_bytes(field, store->unused_fields);
         NB_TRY(nb_buffer_read(store->field[field], range.first * size, range.count * size,
                               frame->field[field], error));
     }
@@ -79,7 +86,7 @@ void nb_store_swap(NbStore *store, int field) {
 
 NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(field);
+        size_t size = stored_bytes(field, store->unused_fields);
         NB_TRY(nb_buffer_copy(store->twin[field], store->field[field], range.first * size, range.count * size,
                               error));
     }

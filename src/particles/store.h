@@ -9,7 +9,8 @@
 
 typedef struct {
     NbRange set[NB_SET_COUNT];
-    size_t capacity; /* of every per-particle buffer, padding included */
+    unsigned unused_fields; /* a bit for each field that gets no memory */
+    size_t capacity;        /* of every per-particle buffer, padding included */
     NbBuffer *field[NB_FIELD_COUNT], *twin[NB_FIELD_COUNT];
 } NbStore;
 
@@ -17,10 +18,11 @@ typedef struct {
 #define NB_MAX_PARTICLES 2e9
 
 size_t nb_store_capacity(size_t solid_count, size_t mobile_count);
-size_t nb_store_bytes(size_t capacity);
+size_t nb_store_bytes(size_t capacity, unsigned unused_fields);
 
 /* The buffers belong to the device, so there is nothing to destroy. */
-NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count, NbError *error);
+NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
+                         unsigned unused_fields, NbError *error);
 
 /* Gives a set its particles. Ids are their indices. */
 typedef NbPoint (*NbPointSource)(const void *points, size_t index);

@@ -5,7 +5,7 @@
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
     size_t each =
-        nb_store_bytes(1) + (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
+        nb_store_bytes(1, 0) + (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
     return (counts[NB_SOLID] + counts[NB_MOBILE]) * (double)each +
            nb_search_bytes(&plan, counts[NB_SOLID], counts[NB_MOBILE]);
 }

@@ -48,7 +48,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbEr
                                    (double)scene->points[NB_MOBILE].count};
     NB_TRY(nb_budget_check(scenario, counts, nb_gpu_info(run->gpu), error));
     NB_TRY(nb_store_create(&run->store, run->gpu, scene->points[NB_SOLID].count,
-                           scene->points[NB_MOBILE].count, error));
+                           scene->points[NB_MOBILE].count, 0, error));
     for (int set = 0; set < NB_SET_COUNT; set++) {
         NB_TRY(nb_store_fill(&run->store, set, &scene->space, nb_points_at, &scene->points[set], error));
     }

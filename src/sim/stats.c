@@ -8,7 +8,7 @@
     "rebuilds,updates,motion_tests"
 
 /* A row costs up to a pass, so by default they thin out. */
-enum { EARLY_STEPS = 100, EARLY_GAP = 10, LATE_GAP = 50, DIGITS = 6 };
+enum { EARLY_STEPS = 100, EARLY_GAP = 20, LATE_GAP = 100, DIGITS = 6 };
 
 NbStatus nb_stats_open(NbStats *stats, const char *folder, NbError *error) {
     return nb_rows_create(&stats->file, folder, NB_STATS_FILE, HEADER, error);

@@ -92,6 +92,7 @@ class Nbsim:
             capture_output=True,
             text=True,
             check=False,
+            timeout=600,
             **options,
         )
         assert done.returncode == code, done.stderr

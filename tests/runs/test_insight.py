@@ -41,7 +41,7 @@ def test_stats_of_a_large_run_come_from_a_sample(nbsim):
 def test_rows_thin_out_and_change_nothing(nbsim):
     scenario = gas(100, [8, 8], steps=205) | {"output": {}}
     usual, every_step = nbsim.run(scenario), nbsim.run(scenario, "output.stats_every=1")
-    assert usual.stats["step"].tolist() == [1, *range(10, 101, 10), 150, 200, 205]
+    assert usual.stats["step"].tolist() == [1, 20, 40, 60, 80, 100, 200, 205]
     assert every_step.same_bytes_as(usual)
     assert every_step.summary["rebuilds"] == usual.summary["rebuilds"] == usual.stats["rebuilds"][-1]
     assert (every_step.stats["choice"] != "skip").sum() == usual.summary["rebuilds"]

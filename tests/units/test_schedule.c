@@ -39,7 +39,7 @@ TEST(rounding_adds_no_step) {
 }
 
 static NbSchedule schedule_for(bool vector_loops) {
-    return nb_schedule_start(&(NbSearchOptions){.skin = NAN}, &(NbWorkload){vector_loops, 3, 1e6, 30, 1});
+    return nb_schedule_start(&(NbSearchOptions){.skin = NAN}, &(NbWorkload){vector_loops, 3, 1e6, 0, 30, 1});
 }
 
 TEST(a_skin_outlasts_a_move_or_is_zero) {
