@@ -39,6 +39,11 @@ INLINE uint dense_cell(const NbDeviceGrid *grid, int3 cell) {
 /* ---- The hashed grid. A key is a segment's whole address, so two that share a slot are never confused. ----
  */
 
+/* A run that never hashes is built without the branch, which would cost a GPU registers. */
+INLINE bool is_hashed(const NbDeviceGrid *grid) {
+    return MAY_HASH && grid->hashed;
+}
+
 INLINE ulong segment_key(const NbDeviceGrid *grid, int3 cell) {
     uint along_x = (uint)grid->cells[0] / NB_SEGMENT_CELLS + 1;
     return ((ulong)(uint)cell.z * (uint)grid->cells[1] + (uint)cell.y) * along_x +

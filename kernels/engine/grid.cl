@@ -78,8 +78,12 @@ INLINE int2 scan_chord(Scan *scan, const NbDeviceSearch *search) {
 
     int cells = grid->cells[0];
     if (grid->wraps[0] && !misses && (first < 0 || end > cells)) {
-        if (end - first >= cells) return (int2)(0, cells);
-        scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
+        if (end - first >= cells) {
+            first = 0;
+            end = cells;
+        } else {
+            scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
+        }
     }
     return (int2)(max(first, 0), max(min(end, cells), 0));
 }
@@ -113,7 +117,7 @@ INLINE uint sets_seen_by(const NbDeviceSearch *search, uint i) {
 
 /* The bit of the wall zone that stands for a cell. Hashed cells may share one, which costs only time. */
 INLINE uint zone_bit(const NbDeviceSearch *search, int3 cell) {
-    if (!search->grid.hashed) return dense_cell(&search->grid, cell);
+    if (!is_hashed(&search->grid)) return dense_cell(&search->grid, cell);
     return key_slot(segment_key(&search->grid, cell), search->zone_bits) * NB_SEGMENT_CELLS +
            in_segment(cell.x);
 }
@@ -138,8 +142,8 @@ INLINE bool search_next_span(Scan *scan, const NbDeviceSearch *search, SearchArr
     CellRun run;
     if (!scan_next_cells(scan, search, &run)) return false;
     bool solid = scan->sets & NB_SET_BIT(NB_SOLID);
-    uint2 cells = search->grid.hashed ? set_hashed_cells(search, arrays, solid, run)
-                                      : dense_cell(&search->grid, run.first) + (uint2)(0, run.count);
+    uint2 cells = is_hashed(&search->grid) ? set_hashed_cells(search, arrays, solid, run)
+                                           : dense_cell(&search->grid, run.first) + (uint2)(0, run.count);
     const global uint *starts = solid ? arrays.solid_cells : arrays.mobile_cells;
     scan->next = starts[cells.x];
     scan->end = starts[cells.y];

@@ -9,7 +9,7 @@ GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int
     FOR_MY_PARTICLES (i, range) {
         Place place = particle_place(&grid, low[i], high[i]);
         uint cell = outside_cell;
-        if (place.inside && grid.hashed) {
+        if (place.inside && is_hashed(&grid)) {
             uint2 segment = segment_find(segments, slot_bits, segment_key(&grid, place.cell));
             cell = segment_cell(segment, in_segment(place.cell.x));
         } else if (place.inside) {

@@ -49,13 +49,13 @@ INLINE void add_spans(Candidates *candidates, const Scan *scan, const NbDeviceSe
     const global uint *starts = solid ? arrays.solid_cells : arrays.mobile_cells;
     int last_y = scan->y.last - scan->y.first, last_z = scan->z.last - scan->z.first;
     row_ints row = (z * grid->cells[1] + y) * grid->cells[0];
-    RowValues from = {grid->hashed ? first : row + first}, to = {grid->hashed ? end : row + end};
+    RowValues from = {is_hashed(grid) ? first : row + first}, to = {is_hashed(grid) ? end : row + end};
     RowValues ys = {y}, zs = {z};
     size_t count = candidates->count;
     for (int layer = 0; layer <= 4 * last_z; layer += 4) {
         for (int k = layer; k <= layer + last_y; k++, count++) {
             uint2 cells = (uint2)(from.at[k], to.at[k]);
-            if (grid->hashed) {
+            if (is_hashed(grid)) {
                 CellRun run = {(int3)(from.at[k], ys.at[k], zs.at[k]), to.at[k] - from.at[k]};
                 cells = set_hashed_cells(search, arrays, solid, run);
             }

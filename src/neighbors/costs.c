@@ -29,7 +29,7 @@ static const Device cpu = {.sort = {14, 0, 0, 0, 6},
                            .build = {25, 3, 0.85, 0.7, 3},
                            .listed_pass = {31, 0, 0.7, 0.2, 2},
                            .walk = {42, 2.5, 1.5, 0.3, 2},
-                           .motion_test = {9, 0, 0, 1, 4},
+                           .motion_test = {11, 0, 0, 1, 6},
                            .command = 15,
                            .most_movers = 0.25,
                            .movers_that_pay = 0.05};

@@ -29,7 +29,10 @@ static void define_set_lanes(NbText *source) {
     nb_text_add(source, "\n");
 }
 
-void nb_grid_add_search_source(NbText *source, const NbTuning *tuning) {
+void nb_grid_begin_source(NbText *source, const NbGrid *grid) {
+    const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
+    nb_store_begin_source(source, grid->space->dimensions);
+    nb_text_add(source, "#define MAY_HASH %d\n", grid->room.may_hash);
     if (tuning->vector_loops) define_set_lanes(source);
     nb_add_kernel_file(source, "engine/cells.cl");
     nb_add_kernel_file(source, "engine/grid.cl");
@@ -42,8 +45,7 @@ static NbStatus build_program(NbGrid *grid, const char *const *more_files, NbErr
     static const char *const files[] = {"engine/prefix_sum.cl", "engine/radix_sort.cl", "engine/segments.cl",
                                         "engine/sort.cl", "engine/coverage.cl"};
     NbText source = {0};
-    nb_store_begin_source(&source, grid->space->dimensions);
-    nb_grid_add_search_source(&source, nb_gpu_tuning(grid->gpu));
+    nb_grid_begin_source(&source, grid);
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
     for (; *more_files; more_files++) nb_add_kernel_file(&source, *more_files);
     return nb_program_build(grid->gpu, &source, &grid->program, error);

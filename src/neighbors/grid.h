@@ -37,8 +37,8 @@ typedef struct {
 
 size_t nb_grid_bytes(const NbGridRoom *room, size_t solids, size_t mobile, int dimensions);
 
-/* Adds the kernel files that any search of the grid needs. */
-void nb_grid_add_search_source(NbText *source, const NbTuning *tuning);
+/* Starts a program with all that a search of the grid needs. */
+void nb_grid_begin_source(NbText *source, const NbGrid *grid);
 
 /* The grid's program also gets `more_files`, which end with NULL. */
 NbStatus nb_grid_create(NbGrid *grid, const char *const *more_files, NbError *error);

@@ -94,11 +94,15 @@ void nb_schedule_note_relative_motion(NbSchedule *schedule, const NbRelativeMoti
 static double cost_with_skin(const NbSchedule *schedule, double skin, double rate) {
     const NbWorkload *work = &schedule->work;
     double rebuild = nb_cost_of_rebuild(work, skin), untested = floor(skin / rate) + 1;
-    double room =
-        fmin(skin / fmax(schedule->near_share, 1e-3), far_room(skin) / fmax(schedule->far_share, 1e-3));
+    double share = fmax(schedule->near_share, 1e-3);
+    double room = fmin(skin / share, far_room(skin) / fmax(schedule->far_share, 1e-3));
     double tested = floor(fmin(room, 2 * USUAL_LONGEST_DISPLACEMENT) / rate) + 1;
-    /* A test lasts until its slack is spent, and the slack dwindles: on average to about a third. */
-    double tests = (tested - untested) / fmax(1, untested / 3);
+    /* A test lasts for as many moves as its slack allows, and the slack dwindles by `share` of a move each
+     * move. */
+    double first_slack = fmax(skin / rate - share * untested, 0),
+           last_slack = fmax(skin / rate - share * tested, 0);
+    double tests =
+        fmax(log((first_slack + 0.5) / (last_slack + 0.5)) / share, (tested - untested) / (first_slack + 1));
     double upkeep = fmin(rebuild / untested, (rebuild + tests * nb_cost_of_motion_test(work)) / tested);
     return nb_cost_of_listed_pass(work, skin) + upkeep;
 }

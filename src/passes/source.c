@@ -1,7 +1,6 @@
 #include "passes/source.h"
 
 #include "base/embedded.h"
-#include "neighbors/grid.h"
 
 #include <stdio.h>
 
@@ -41,9 +40,8 @@ static void add_kernel(NbText *source, const NbPass *pass, bool walks) {
 }
 
 void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *setup,
-                      const NbPass *const *passes, int dimensions, const NbTuning *tuning) {
-    nb_store_begin_source(source, dimensions);
-    nb_grid_add_search_source(source, tuning);
+                      const NbPass *const *passes, const NbGrid *grid) {
+    nb_grid_begin_source(source, grid);
     add_model_names(source, model, setup);
     nb_add_kernel_file(source, "engine/guard.cl");
     nb_add_kernel_file(source, "engine/particle.cl");

@@ -1,8 +1,8 @@
 /* Assembles the program that wraps a model's rules in the engine's loops. */
 #pragma once
 
-#include "gpu/gpu.h"
 #include "models/model.h"
+#include "neighbors/grid.h"
 
 /* The pass that counts neighbors for output. */
 extern const NbPass nb_census_pass;
@@ -12,4 +12,4 @@ NbShortText nb_pass_kernel_name(const NbPass *pass, bool walks);
 
 /* `passes` ends with NULL. Only names from the model's tables reach the source, never the user's text. */
 void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *setup,
-                      const NbPass *const *passes, int dimensions, const NbTuning *tuning);
+                      const NbPass *const *passes, const NbGrid *grid);

@@ -19,8 +19,7 @@ static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
 
     const NbGrid *grid = &stepper->search->grid;
     NbText source = {0};
-    nb_passes_source(&source, stepper->plan.model, stepper->plan.setup, passes, grid->space->dimensions,
-                     nb_gpu_tuning(grid->gpu));
+    nb_passes_source(&source, stepper->plan.model, stepper->plan.setup, passes, grid);
     return nb_program_build(grid->gpu, &source, &stepper->program, error);
 }
 
