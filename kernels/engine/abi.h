@@ -73,13 +73,73 @@ typedef struct {
     NbU32 solid_slot_bits, mobile_slot_bits, zone_bits; /* the sizes of a hashed grid's tables */
 } NbDeviceSearch;
 
-/* A convex piece of a solid, already grown by the guard's margin: a box, or a sphere if it has a radius. */
+/* A particle's tag holds, from the low end: its species; its material; and the share of a whole volume that
+ * it lacks. A fluid's material says which fluid it is, and a solid's whether fluid sticks to it. */
+enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_SHORTFALL_SHIFT = 17, NB_TAG_WHOLE = 1 << 13 };
+enum { NB_MAX_SPECIES = 1 << NB_TAG_MATERIAL_SHIFT, NB_MAX_MATERIALS = 8 };
+
+/* A part of a solid, with the guard's margin: a tree of triangles if it has nodes; else a sphere if it has a
+ * radius; else a box. */
 typedef struct {
     NbI64 center[3];
     NbI64 half_size[3];
-    float radius; /* in radii */
+    float offset[3]; /* of the center from the solid's, in radii */
+    float radius;    /* in radii */
+    NbU32 solid;
+    NbU32 first_node, end_node;
     NbU32 unused;
 } NbBarrier;
+
+/* As in src/geometry/tree.h, but in radii from the solid's center; and only a leaf has a count. */
+typedef struct {
+    float min[3], max[3];
+    NbU32 first, count, after;
+} NbGuardNode;
+
+/* A velocity or an acceleration over a rigid body. The gradient is for each radius from its center. */
+typedef struct {
+    float at_center[3], gradient[3][3];
+} NbRigidField;
+
+typedef struct {
+    NbI64 center[3];
+    float rotation[3][3];
+    NbRigidField velocity, acceleration;
+    NbU32 displaces;
+} NbPose;
+
+/* An acceleration that fades to nothing at its radius, which is in radii. */
+typedef struct {
+    NbI64 center[3];
+    float along[3], outward, radius;
+    NbU32 unused;
+} NbPush;
+
+enum { NB_MAX_PUSHES = 8 };
+
+/* A point; or a gauge, which is a column of them upward from `at`, with two sums each: of fluid and of solid.
+ */
+typedef struct {
+    NbI64 at[3];
+    float acceleration[3];
+    float bin_size; /* in radii */
+    NbU32 is_point, bins, first_sum, unused;
+} NbDeviceProbe;
+
+/* Probes add up 64-bit integers: the totals, then a force and a torque for each solid, then each probe's own.
+ */
+enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_SUMS };
+enum { NB_LOAD_SUMS = 6 };
+enum {
+    NB_POINT_FLUID,
+    NB_POINT_PRESSURE,
+    NB_POINT_MOVERS,
+    NB_POINT_VELOCITY,
+    NB_POINT_SUMS = NB_POINT_VELOCITY + 3
+};
+#define NB_PROBE_UNIT 0x1p30f
+#define NB_PROBE_HEIGHT_UNIT 1024.0f /* radii */
+#define NB_LOAD_UNIT 0x1p34f
 
 /* Maxima over the mobile particles. Displacement is since the last rebuild, and a move is one pass's; both in
  * radii. */
@@ -102,6 +162,7 @@ typedef struct {
     NbU32 peak[NB_PEAK_COUNT];   /* the bits of a float that is not negative, which order as integers do */
     NbU32 fault[NB_FAULT_COUNT]; /* 0, or the complement of the lowest index that has this fault */
     NbU32 removed;
+    NbU32 first_removed; /* the complement of the lowest index */
 } NbReport;
 
 typedef struct {
@@ -109,12 +170,19 @@ typedef struct {
     float peak[NB_PEAK_COUNT];
     NbU32 barrier_count;
     NbU32 report_slot;
+    float acceleration[3];  /* that forces add everywhere */
+    float wall_speed;       /* the highest */
+    float top_acceleration; /* of that and any wall, together */
+    NbU32 push_count;
+    NbPush pushes[NB_MAX_PUSHES];
 } NbDeviceStep;
 
-/* What a pass leaves behind: new positions and velocities, the model's scalar, or a count for output. */
+/* What a pass leaves behind: new positions and velocities, the model's scalar, a count for output, or loads
+ * on the solids. */
 #define NB_WRITES_MOTION 0
 #define NB_WRITES_SCALAR 1
 #define NB_WRITES_COUNT 2
+#define NB_WRITES_LOAD 3
 
 /* Lists are cut from one pool, in blocks. */
 #define NB_LIST_TILE 32

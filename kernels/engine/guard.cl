@@ -1,40 +1,144 @@
-/* The no-penetration guard. Each barrier is convex, so a move that stays behind a plane separating the
- * particle from it can neither enter it nor jump over it, however thin it is. */
+/* The no-penetration guard. Boxes, spheres and triangles are convex, so a move that stays behind a plane
+ * separating the particle from one can neither enter it nor jump over it, however thin it is. */
 
 /* Stopping this many radii short keeps rounding from catching a particle on the seam of two flush boxes. */
 #define GUARD_CLEARANCE 1e-5f
 #define GUARD_ROUNDS 4
 
-/* The separating plane: its normal, pointing at the particle, and in w the distance to it in radii. */
-INLINE float4 separating_plane(const NbDeviceSpace *space, const global NbBarrier *barrier, long3 position) {
-    long3 from_center = nearest_image(space, position - LONG3(barrier->center));
-    if (barrier->radius > 0.0f) {
-        float3 offset = convert_float3(from_center) * FLOAT3(space->radii_per_unit);
-        float apart = sqrt(DOT(offset, offset));
-        return (float4)(offset / apart, apart - barrier->radius);
-    }
-    long3 beyond = (from_center < 0 ? -from_center : from_center) - LONG3(barrier->half_size);
-    float3 gap = convert_float3(beyond) * FLOAT3(space->radii_per_unit);
+/* A moving solid pushes a particle back out of its margin by up to this many radii a move, so that errors
+ * cannot add up. */
+#define GUARD_RECOVERY 1e-3f
+
+/* Separating planes are a normal that points at the particle, and in w the distance to it in radii. */
+INLINE float4 box_plane(float3 from_center, float3 gap) {
     float4 plane = (float4)(from_center.x < 0 ? -1.0f : 1.0f, 0.0f, 0.0f, gap.x);
     if (gap.y > plane.w) plane = (float4)(0.0f, from_center.y < 0 ? -1.0f : 1.0f, 0.0f, gap.y);
     if (IN_3D(gap.z > plane.w)) plane = (float4)(0.0f, 0.0f, from_center.z < 0 ? -1.0f : 1.0f, gap.z);
     return plane;
 }
 
-/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. */
-INLINE float3 guard_move(const NbDeviceSpace *space, const global NbBarrier *barriers, uint barrier_count,
-                         long3 position, float3 move, float3 *velocity) {
-    for (int round = 0; round < GUARD_ROUNDS; round++) {
-        bool clear = true;
-        for (uint k = 0; k < barrier_count; k++) {
-            float4 plane = separating_plane(space, &barriers[k], position);
-            float excess = -DOT(move, plane) - fmax(plane.w - GUARD_CLEARANCE, 0.0f);
-            if (!(excess > 0.0f)) continue;
-            move += excess * plane.xyz;
-            *velocity -= fmin(DOT(*velocity, plane), 0.0f) * plane.xyz;
-            clear &= excess < 0.01f * GUARD_CLEARANCE;
+INLINE float4 ball_plane(float3 offset, float radius) {
+    float apart = sqrt(DOT(offset, offset));
+    return (float4)(offset / apart, apart - radius);
+}
+
+/* In integers, so that a box may be of any length. */
+INLINE float4 fixed_piece_plane(const NbDeviceSpace *space, const global NbBarrier *barrier, long3 position) {
+    long3 from_center = nearest_image(space, position - LONG3(barrier->center));
+    if (barrier->radius > 0.0f)
+        return ball_plane(convert_float3(from_center) * FLOAT3(space->radii_per_unit), barrier->radius);
+    long3 beyond = (from_center < 0 ? -from_center : from_center) - LONG3(barrier->half_size);
+    return box_plane(convert_float3(position_high_words(from_center)),
+                     convert_float3(beyond) * FLOAT3(space->radii_per_unit));
+}
+
+/* A move in radii, and the velocity that goes with it. */
+typedef struct {
+    float3 move, velocity;
+    bool clear;
+} Slide;
+
+INLINE void slide_along(Slide *slide, float4 plane, float least_gap) {
+    float excess = -DOT(slide->move, plane) - fmax(plane.w - GUARD_CLEARANCE, least_gap);
+    if (!(excess > 0.0f)) return;
+    slide->move += excess * plane.xyz;
+    slide->velocity -= fmin(DOT(slide->velocity, plane), 0.0f) * plane.xyz;
+    slide->clear &= excess < (SOLIDS_MOVE || SOLIDS_ARE_DRAWN ? 10.0f : 0.01f) * GUARD_CLEARANCE;
+}
+
+INLINE float3 from_segment(float3 a, float3 b, float3 point) {
+    float3 edge = b - a, arm = point - a;
+    return arm - edge * clamp(DOT(arm, edge) / (DOT(edge, edge) + 1e-30f), 0.0f, 1.0f);
+}
+
+INLINE float3 from_triangle(const global float *corners, size_t triangle, float3 point) {
+    float3 a = vload3(3 * triangle, corners), b = vload3(3 * triangle + 1, corners),
+           nearest = from_segment(a, b, point);
+#if DIMENSIONS == 3
+    float3 c = vload3(3 * triangle + 2, corners), normal = cross(b - a, c - a);
+    bool over = dot(cross(b - a, point - a), normal) > 0.0f && dot(cross(c - b, point - b), normal) > 0.0f &&
+                dot(cross(a - c, point - c), normal) > 0.0f;
+    if (over) return normal * (dot(point - a, normal) / dot(normal, normal));
+    float3 second = from_segment(b, c, point), third = from_segment(c, a, point);
+    if (dot(second, second) < dot(nearest, nearest)) nearest = second;
+    if (dot(third, third) < dot(nearest, nearest)) nearest = third;
+#endif
+    return nearest;
+}
+
+/* The barrier's radius is the margin round its triangles. */
+INLINE void slide_along_surface(Slide *slide, Walls walls, const global NbBarrier *barrier, float3 point,
+                                float least_gap) {
+    float reach = barrier->radius + sqrt(DOT(slide->move, slide->move)) + GUARD_RECOVERY;
+    for (uint at = barrier->first_node; at < barrier->end_node;) {
+        const global NbGuardNode *node = &walls.nodes[at];
+        float3 gap = fmax(fmax(FLOAT3(node->min) - point, point - FLOAT3(node->max)), (float3)0.0f);
+        bool near = DOT(gap, gap) < reach * reach;
+        for (uint k = 0; near && k < node->count; k++) {
+            slide_along(slide,
+                        ball_plane(from_triangle(walls.corners, node->first + k, point), barrier->radius),
+                        least_gap);
         }
-        if (clear) return move;
+        at = near ? at + 1 : node->after;
     }
-    return 0.0f; /* wedged: each push leads into another barrier */
+}
+
+/* Works in the solid's own frame, on the move relative to it. Returns whether they met. */
+INLINE bool slide_along_moving(Slide *slide, const NbDeviceSpace *space, Walls walls,
+                               const global NbBarrier *barrier, long3 position, float dt) {
+    const global NbPose *pose = &walls.poses[barrier->solid];
+    /* The image that counts is the one nearest to the piece, which may be far from the solid's center. */
+    float3 to_piece = times(pose->rotation, FLOAT3(barrier->offset));
+    long3 piece = LONG3(pose->center) + convert_long3(to_piece * FLOAT3(space->units_per_radius));
+    float3 arm = to_piece + arm_from(space, piece, position), point = times_transposed(pose->rotation, arm);
+    float3 carried = field_at(&pose->velocity, arm), carried_move = carried * (dt * space->radii_per_length);
+    Slide own = {times_transposed(pose->rotation, slide->move - carried_move),
+                 times_transposed(pose->rotation, slide->velocity - carried), true};
+    float3 before = own.move, from_center = point - FLOAT3(barrier->offset);
+    if (SOLIDS_ARE_DRAWN && barrier->end_node) {
+        slide_along_surface(&own, walls, barrier, point, -GUARD_RECOVERY);
+    } else {
+        float3 gap =
+            fabs(from_center) - convert_float3(LONG3(barrier->half_size)) * FLOAT3(space->radii_per_unit);
+        slide_along(&own,
+                    barrier->radius > 0.0f ? ball_plane(from_center, barrier->radius)
+                                           : box_plane(from_center, gap),
+                    -GUARD_RECOVERY);
+    }
+    if (all(own.move == before)) return false;
+    *slide = (Slide){times(pose->rotation, own.move) + carried_move,
+                     times(pose->rotation, own.velocity) + carried, slide->clear && own.clear};
+    return true;
+}
+
+INLINE void slide_along_fixed(Slide *slide, const NbDeviceSpace *space, Walls walls,
+                              const global NbBarrier *barrier, long3 position) {
+    if (SOLIDS_ARE_DRAWN && barrier->end_node) {
+        float3 point = FLOAT3(barrier->offset) + arm_from(space, LONG3(barrier->center), position);
+        slide_along_surface(slide, walls, barrier, point, -0.05f * GUARD_RECOVERY);
+    } else {
+        slide_along(slide, fixed_piece_plane(space, barrier, position), 0.0f);
+    }
+}
+
+/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. */
+INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
+                         float3 *velocity, float dt) {
+    Slide slide = {move, *velocity, false};
+    bool carried = false;
+    for (int round = 0; round < GUARD_ROUNDS && !slide.clear; round++) {
+        slide.clear = true;
+        for (uint k = 0; k < walls.barrier_count; k++) {
+            const global NbBarrier *barrier = &walls.barriers[k];
+            if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces) {
+                carried |= slide_along_moving(&slide, space, walls, barrier, position, dt);
+            } else {
+                slide_along_fixed(&slide, space, walls, barrier, position);
+            }
+        }
+    }
+    *velocity = slide.velocity;
+    /* Wedged, so that each push leads into another barrier: it stays put, unless that would let a solid run
+     * over it. */
+    return slide.clear || carried ? slide.move : 0.0f;
 }

@@ -5,10 +5,11 @@ typedef struct {
     float dt;
     const float *peak; /* as of the last pass that moved particles */
 
+    const NbDeviceStep *step;
+
     /* The engine's own. */
     const NbDeviceSpace *space;
-    const global NbBarrier *barriers;
-    uint barrier_count;
+    Walls walls;
 } Context;
 
 typedef struct {
@@ -16,6 +17,10 @@ typedef struct {
     float scalar;       /* the model's own value, which travels with the velocity */
     float acceleration; /* its size, for the time step; an update may set it */
     int fault;          /* an update may set it, to stop the run */
+    float3 shift;       /* an update may set it: a length that the next move adds */
+    float3
+        load; /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
+    float3 frame_acceleration; /* of a solid's particle */
 
     /* The engine's own. */
     uint index;
@@ -32,7 +37,7 @@ typedef struct {
     real distance_squared;
     real3 velocity;
     real scalar;
-    lanes solid;
+    lanes solid, tag;
 } Neighbor;
 
 INLINE real3 relative_velocity(const Particle *self, Neighbor other) {
@@ -40,18 +45,32 @@ INLINE real3 relative_velocity(const Particle *self, Neighbor other) {
                    IN_3D(other.velocity.z - self->velocity.z)};
 }
 
+/* What the scenario's forces add. */
+INLINE float3 outside_acceleration(const Context *context, const Particle *self) {
+    float3 total = FLOAT3(context->step->acceleration);
+    for (uint k = 0; k < context->step->push_count; k++) {
+        const NbPush *push = &context->step->pushes[k];
+        float3 arm = arm_from(context->space, LONG3(push->center), self->position) / push->radius;
+        float squared = DOT(arm, arm), fade = fmax(1.0f - squared, 0.0f);
+        total += fade * fade * (FLOAT3(push->along) + push->outward * arm / (sqrt(squared) + 1e-20f));
+    }
+    return total;
+}
+
 /* Moves a particle with its velocity. Solids and the domain's faces may change that velocity. */
 INLINE void particle_move(const Context *context, Particle *self, float dt) {
     const NbDeviceSpace *space = context->space;
     float3 move = self->velocity * (dt * space->radii_per_length);
+    if (PARTICLES_SHIFT) move += self->shift * space->radii_per_length;
     self->moved += sqrt(DOT(move, move));
     if (!isfinite(DOT(self->velocity, self->velocity))) {
         self->fault = NB_FAULT_VELOCITY;
         return;
     }
     if (self->near_solid) {
-        move = guard_move(space, context->barriers, context->barrier_count, self->position, move,
-                          &self->velocity);
+        move = guard_move(space, context->walls, self->position, move, &self->velocity, dt);
+        /* A solid may carry a particle farther than it would have gone. */
+        if (SOLIDS_MOVE || SOLIDS_ARE_DRAWN) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     }
     float3 units = move * FLOAT3(space->units_per_radius);
     if (!(fabs(units.x) + fabs(units.y) + fabs(units.z) < 0x1p61f)) {

@@ -28,7 +28,8 @@ INLINE void PASS_ADD(const Context *context, NeighborArrays arrays, const Partic
     }
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
-    const Context context = {params, step.dt, step.peak, &space, barriers, step.barrier_count};
+    const Context context = {params, step.dt, step.peak,
+                             &step,  &space,  {barriers, nodes, corners, poses, step.barrier_count}};
     const NeighborArrays arrays = {low, velocity, search.first_mobile};
 #if PASS_WRITES == NB_WRITES_MOTION
     local uint shared_peaks[NB_PEAK_COUNT];
@@ -38,6 +39,11 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 
     FOR_MY_PARTICLES (i, range) {
         Particle self = particle_load(i, low[i], velocity[i]);
+#if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
+        const global NbPose *pose = &poses[TAG_SPECIES(self.low.w)];
+        float3 arm = arm_from(&space, LONG3(pose->center), position_join(self.low, high[i]));
+        if (SOLIDS_MOVE) self.frame_acceleration = field_at(&pose->acceleration, arm);
+#endif
         RULE(sums) scale = RULE(bounds)(&context, &self);
         PASS_SUMS(SUM_SCALE)
         PASS_SUMS(SUM_DECLARE_TOTAL)
@@ -75,10 +81,12 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         note_particle(&self, displacement, peaks, &reports[step.report_slot]);
 #elif PASS_WRITES == NB_WRITES_SCALAR
         /* In place, since the set is not its own neighbor; and in both copies, since they are not swapped. */
-        if (self.scalar != velocity[i].w)
+        if (SOLIDS_STICK || self.scalar != velocity[i].w)
             velocity[i] = next_velocity[i] = (float4)(self.velocity, self.scalar);
+#elif PASS_WRITES == NB_WRITES_LOAD
+        add_load(results, TAG_SPECIES(self.low.w), arm, self.load);
 #else
-        counts[i] = (int)self.scalar;
+        results[i] = (uint)self.scalar;
 #endif
     }
 

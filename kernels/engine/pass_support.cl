@@ -33,6 +33,7 @@ INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays,
                            IN_3D(offsets_along(space, 2, center.z, low.z))};
     other.distance_squared = DOT(other.offset, other.offset);
     other.solid = as_int8(j) < (int)arrays.first_mobile;
+    other.tag = as_int8(low.w);
     return other;
 }
 
@@ -48,13 +49,15 @@ typedef uint NeighborIndex;
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch.x), visit(batch.y), visit(batch.z), visit(batch.w)
 
 INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint j) {
-    float3 offset = offset_between(space, center, arrays.low[j].xyz);
+    int4 low = arrays.low[j];
+    float3 offset = offset_between(space, center, low.xyz);
     float4 velocity = arrays.velocity[j];
     return (Neighbor){{offset.x, offset.y, offset.z},
                       DOT(offset, offset),
                       {velocity.x, velocity.y, velocity.z},
                       velocity.w,
-                      j < arrays.first_mobile};
+                      j < arrays.first_mobile,
+                      low.w};
 }
 
 INLINE long lanes_total(int partial) {
@@ -95,6 +98,7 @@ INLINE void note_particle(const Particle *self, float displacement, uint *peaks,
         atomic_max(&report->fault[self->fault], ~self->index);
     } else if (self->removed) {
         atomic_inc(&report->removed);
+        atomic_max(&report->first_removed, ~self->index);
     } else {
         raise_to(&peaks[NB_PEAK_DISPLACEMENT], displacement);
         raise_to(&peaks[NB_PEAK_MOVE], self->moved);
@@ -110,12 +114,19 @@ INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport
     maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
 }
 
+INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
+    long3 along = convert_long3(force * NB_LOAD_UNIT),
+          about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
+    long terms[NB_LOAD_SUMS] = {along.x, along.y, along.z, about.x, about.y, about.z};
+    for (int k = 0; k < NB_LOAD_SUMS; k++)
+        add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
+}
+
 #define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 #define PASS_ARGUMENTS                                                                                       \
-    NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params,                                    \
-        const global NbBarrier *restrict barriers, global NbReport *restrict reports,                        \
-        global int *restrict counts, SEARCH_ARGUMENTS, const global uint2 *restrict heads,                   \
-        const global Batch *restrict pool FIELDS(PASS_FIELD_ARGUMENT)
+    NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
+        global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
+        const global uint2 *restrict heads, const global Batch *restrict pool FIELDS(PASS_FIELD_ARGUMENT)
 
 /* Applied to each of a pass's sums by pass.cl. */
 #define SUM_AS_FLOAT(name) float name;

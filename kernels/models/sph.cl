@@ -1,90 +1,256 @@
 /* Weakly compressible SPH, with the formulas of docs/models.md.
  *
  * A particle's scalar is its excess density, e = rho / rho0 - 1, so that p = rho0 c0^2 e and V = V0 / (1 +
- * e). With d the offset in radii and t = 1 - |d|, Wendland's kernel gives V0 grad W = gradient * t^3 * d. */
+ * e). All fluids share rho0 c0^2, and differ in inertia. With d the offset in radii and t = 1 - |d|,
+ * Wendland's kernel gives V0 grad W = gradient * t^3 * d. The upper-case switches are fixed for a run, so
+ * that what it does not use costs nothing. */
 
 /* The largest value of t^3 |d|, and of 1 / (1 + e) while the density is in its allowed range. */
 #define PEAK_SLOPE 0.1055f
 #define PEAK_VOLUME 2.0f
 
-/* The excess density that still water gains along an offset. */
-INLINE real hydrostatic_gain(Params p, real3 offset) {
-    real3 slope = {p.hydrostatic_x, p.hydrostatic_y, p.hydrostatic_z};
-    return DOT(slope, offset);
+/* Of the speed of the fastest particle: how fast shifting evens the particles out, and its limit. */
+#define SHIFT_RATE 1.0f
+#define SHIFT_LIMIT 0.5f
+
+#define VECTOR(p, name) ((float3)((p).name##_x, (p).name##_y, (p).name##_z))
+#define WENDLAND(r) ((1.0f - (r)) * (1.0f - (r)) * ((1.0f - (r)) * (1.0f - (r))) * (4.0f * (r) + 1.0f))
+
+/* A fluid's value, from the params name0, name1, ... */
+#define PICK(type, p, name, tag, result)                                                                     \
+    type result = (p).name##0;                                                                               \
+    _Pragma("unroll") for (int k = 1; k < FLUIDS; k++) result =                                              \
+        TAG_MATERIAL(tag) == k ? (type)((&(p).name##0)[k]) : result
+
+INLINE float own_inertia(Params p, int tag) {
+    PICK(float, p, inertia, tag, inertia);
+    return MIXED ? inertia : 1.0f;
+}
+
+INLINE real inertia_of(Params p, lanes tag) {
+    PICK(real, p, inertia, tag, inertia);
+    return MIXED ? inertia : (real)1.0f;
+}
+
+INLINE real volume_of(Neighbor other) {
+    return TAG_VOLUME(other.tag, to_real);
+}
+
+/* The excess density that still fluid gains in a radius, seen from a frame with this acceleration. */
+INLINE float3 hydrostatic_slope(const Context *context, float3 frame) {
+    float3 slope = VECTOR(context->params, hydrostatic);
+    if (HAS_FORCES || SOLIDS_MOVE)
+        slope += (FLOAT3(context->step->acceleration) - frame) * context->params.slope_per_acceleration;
+    return slope;
 }
 
 INLINE float excess_bound(const Context *context) {
-    float fluid = context->peak[NB_PEAK_SCALAR];
-    return fluid + (1.0f + fluid) * context->params.hydrostatic_size;
+    Params p = context->params;
+    float fluid = context->peak[NB_PEAK_SCALAR], slope = p.hydrostatic_size;
+    if (HAS_FORCES || SOLIDS_MOVE) slope += context->step->top_acceleration * p.slope_per_acceleration;
+    return fluid + (1.0f + fluid) * slope * (MIXED ? p.most_inertia : 1.0f);
 }
 
-/* Walls take the pressure that balances the fluid next to them (Adami, Hu and Adams 2012). */
+/* Half of the most by which two velocities can differ. */
+INLINE float speed_bound(const Context *context) {
+    return context->peak[NB_PEAK_SPEED] + (SOLIDS_MOVE ? context->step->wall_speed : 0.0f);
+}
+
+/* Walls take the pressure that balances the fluid next to them, and sticky ones the velocity that mirrors it
+ * (Adami, Hu and Adams 2012). */
 
 INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
-    return (wall_sums){.excess = excess_bound(context), .weight = 1.0f};
+    float speed = SOLIDS_STICK ? context->peak[NB_PEAK_SPEED] : 0.0f;
+    return (wall_sums){
+        .excess = excess_bound(context), .weight = 1.0f, .x = speed, .y = speed, .z = IN_3D(speed)};
 }
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
-    real r = fast_sqrt(other.distance_squared), t = 1.0f - r;
-    real weight = t * t * (t * t) * (4.0f * r + 1.0f);
-    real excess = other.scalar - (1.0f + other.scalar) * hydrostatic_gain(context->params, other.offset);
-    return (wall_terms){.excess = excess * weight, .weight = weight};
+    real r = fast_sqrt(other.distance_squared), weight = WENDLAND(r);
+    float3 slope = hydrostatic_slope(context, self->frame_acceleration);
+    real excess = other.scalar -
+                  (1.0f + other.scalar) * inertia_of(context->params, other.tag) * DOT(slope, other.offset);
+    wall_terms terms = {.excess = excess * weight, .weight = weight};
+#if SOLIDS_STICK
+    terms.x = weight * other.velocity.x;
+    terms.y = weight * other.velocity.y;
+    terms.z = IN_3D(weight * other.velocity.z);
+#endif
+    return terms;
 }
 
 INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) {
-    /* The upper limit only catches rounding, where the weight is a few quanta. */
-    self->scalar = sums.weight > 0.0f ? clamp(sums.excess / sums.weight, 0.0f, excess_bound(context)) : 0.0f;
+    /* Under a free surface a wall does not pull. The other limits only catch rounding, where the weight is a
+     * few quanta. */
+    float bound = excess_bound(context), speed = context->peak[NB_PEAK_SPEED];
+    self->scalar = sums.weight > 0.0f
+                       ? clamp(sums.excess / sums.weight, FILLED ? -fmin(bound, 0.5f) : 0.0f, bound)
+                       : 0.0f;
+    if (SOLIDS_STICK && TAG_MATERIAL(self->low.w) && sums.weight > 0.0f) {
+        self->velocity = 2.0f * self->velocity -
+                         clamp((float3)(sums.x, sums.y, sums.z) / sums.weight, (float3)-speed, (float3)speed);
+    }
 }
 
-/* Pressure and artificial viscosity; then the kick and the first half of the move. */
+/* Pressure and viscosity; then the kick and the first half of the move. */
+
+INLINE float force_bound(const Context *context, const Particle *self) {
+    Params p = context->params;
+    float excess = fabs(self->scalar) + excess_bound(context);
+    if (FILLED) excess += 2.0f * (fabs(self->scalar) + p.background);
+    float friction = (MIXED ? p.most_inertia : 1.0f) * p.damping + (VISCOUS ? p.most_viscosity : 0.0f);
+    return PEAK_VOLUME *
+           (PEAK_SLOPE * p.sound_speed_squared * excess + friction * 2.0f * speed_bound(context));
+}
+
+/* `excess` is the pair's summed pressure; `inertia` and `viscosity` are theirs too, and count where they rub.
+ */
+INLINE real3 force_between(Params p, const Particle *self, Neighbor other, real excess, lanes rubs,
+                           real inertia, real viscosity) {
+    real3 d = other.offset, dv = relative_velocity(self, other);
+    real t = 1.0f - fast_sqrt(other.distance_squared);
+    real softened = other.distance_squared + 0.0025f;
+    real damping = rubs ? inertia * p.damping * DOT(dv, d) : (real)0.0f;
+    real scale = fast_divide(t * t * t * volume_of(other), softened * (1.0f + other.scalar));
+    real size = scale * (damping - p.sound_speed_squared * excess * softened);
+    real3 force = {size * d.x, size * d.y, IN_3D(size * d.z)};
+#if VISCOUS
+    real drag = rubs ? scale * softened * viscosity : (real)0.0f;
+    force = (real3){force.x + drag * dv.x, force.y + drag * dv.y, IN_3D(force.z + drag * dv.z)};
+#endif
+    return force;
+}
+
+INLINE real harmonic_mean(float own, real other, lanes is_wall) {
+    return FLUIDS == 1 ? (real)own
+           : is_wall   ? (real)own
+                       : fast_divide(2.0f * own * other, own + other + 1e-30f);
+}
 
 INLINE force_sums force_bounds(const Context *context, const Particle *self) {
-    Params p = context->params;
-    float pressure = PEAK_SLOPE * p.sound_speed_squared * (fabs(self->scalar) + excess_bound(context));
-    float bound = PEAK_VOLUME * (pressure + p.damping * 2.0f * context->peak[NB_PEAK_SPEED]);
+    float bound = force_bound(context, self);
     return (force_sums){bound, bound, bound};
 }
 
 INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
-    real3 d = other.offset, dv = relative_velocity(self, other);
-    real t = 1.0f - fast_sqrt(other.distance_squared);
-    real softened = other.distance_squared + 0.0025f;
-    real viscous = other.solid ? (real)0.0f : p.damping * DOT(dv, d); /* walls are free-slip */
-    real pressure = p.sound_speed_squared * (self->scalar + other.scalar);
-    real size = fast_divide(t * t * t * (viscous - pressure * softened), softened * (1.0f + other.scalar));
-    return (force_terms){size * d.x, size * d.y, IN_3D(size * d.z)};
+    /* Tension would tear holes in a filled domain, so it acts only through its gradient (Sun et al. 2018). */
+    real excess = other.scalar +
+                  (FILLED ? 2.0f * fmax(self->scalar + p.background, 0.0f) - self->scalar : self->scalar);
+    lanes rubs = SOLIDS_STICK ? !other.solid | (TAG_MATERIAL(other.tag) != 0) : !other.solid;
+    PICK(float, p, viscosity, self->low.w, own_viscosity);
+    PICK(real, p, viscosity, other.tag, other_viscosity);
+    real3 force =
+        force_between(p, self, other, excess, rubs,
+                      harmonic_mean(own_inertia(p, self->low.w), inertia_of(p, other.tag), other.solid),
+                      harmonic_mean(own_viscosity, other_viscosity, other.solid));
+    return (force_terms){force.x, force.y, force.z};
 }
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
     Params p = context->params;
-    float3 acceleration = (float3)(p.gravity_x, p.gravity_y, p.gravity_z) +
-                          (float3)(sums.x, sums.y, sums.z) * (p.gradient / (1.0f + self->scalar));
+    float3 acceleration =
+        VECTOR(p, gravity) + (float3)(sums.x, sums.y, sums.z) *
+                                 (p.gradient / (own_inertia(p, self->low.w) * (1.0f + self->scalar)));
+    if (HAS_FORCES) acceleration += outside_acceleration(context, self);
     self->acceleration = sqrt(DOT(acceleration, acceleration));
     self->velocity += context->dt * acceleration;
-    particle_move(context, self, 0.5f * context->dt);
-    if (self->moved > 0.5f && self->fault == NO_FAULT) self->fault = FAULT_JUMP;
+    /* A summed density belongs to the positions at which the next forces act. */
+    float share = SUMMATION ? 1.0f : 0.5f;
+    particle_move(context, self, share * context->dt);
+    if (self->moved > share && self->fault == NO_FAULT) self->fault = FAULT_JUMP;
 }
 
-/* Continuity with density diffusion (Fourtakas et al. 2019); then the second half of the move. */
+/* Continuity with density diffusion (Fourtakas et al. 2019), or summation; then the rest of the move, with
+ * any shift. */
 
 INLINE density_sums density_bounds(const Context *context, const Particle *self) {
-    float compression = PEAK_SLOPE * (1.0f + self->scalar) * 2.0f * context->peak[NB_PEAK_SPEED];
+    float compression = PEAK_SLOPE * (1.0f + self->scalar) * 2.0f * speed_bound(context);
     float diffusion = context->params.diffusion * (fabs(self->scalar) + excess_bound(context));
-    return (density_sums){PEAK_VOLUME * (compression + diffusion)};
+    float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE : 0.0f;
+    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope, slope,
+                          slope};
 }
 
 INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
-    real t = 1.0f - fast_sqrt(other.distance_squared);
-    real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - hydrostatic_gain(p, d);
+    real r = fast_sqrt(other.distance_squared), t = 1.0f - r;
+    real slope = fast_divide(t * t * t * volume_of(other), 1.0f + other.scalar);
+    float3 hydrostatic = hydrostatic_slope(context, 0.0f);
+    real gain = DOT(hydrostatic, d) * (0.5f * (own_inertia(p, self->low.w) + inertia_of(p, other.tag)));
+    real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - gain;
     real rate = p.diffusion * unevenness - (1.0f + self->scalar) * DOT(dv, d);
-    return (density_terms){fast_divide(t * t * t * rate, 1.0f + other.scalar)};
+    density_terms terms = {SUMMATION ? WENDLAND(r) * volume_of(other) : slope * rate};
+#if PARTICLES_SHIFT
+    terms.x = slope * d.x;
+    terms.y = slope * d.y;
+    terms.z = IN_3D(slope * d.z);
+    terms.support = slope * other.distance_squared;
+#endif
+    return terms;
+}
+
+/* Away from where particles crowd (Sun et al. 2019), but not where a free surface cuts the kernel. */
+INLINE float3 shift_velocity(const Context *context, density_sums sums) {
+    float per_sum = context->params.gradient / context->space->radii_per_length;
+    float3 shift = -SHIFT_RATE * per_sum * (float3)(sums.x, sums.y, sums.z);
+    shift *= fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
+    if (!FILLED) shift *= clamp((per_sum * sums.support / DIMENSIONS - 0.94f) / 0.05f, 0.0f, 1.0f);
+    return shift * fmax(context->peak[NB_PEAK_SPEED], context->step->wall_speed);
 }
 
 INLINE void density_update(const Context *context, Particle *self, density_sums sums) {
-    self->scalar += context->dt * context->params.gradient * sums.rate;
-    particle_move(context, self, 0.5f * context->dt);
+    if (SUMMATION) {
+        self->scalar =
+            fmax((1.0f + sums.rate) * context->params.lattice_weight - 1.0f, FILLED ? -1.0f : 0.0f);
+    } else {
+        self->scalar += context->dt * context->params.gradient * sums.rate;
+    }
+    if (PARTICLES_SHIFT) self->shift = context->dt * shift_velocity(context, sums);
+    particle_move(context, self, SUMMATION ? 0.0f : 0.5f * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
+}
+
+/* The fluid's force on a wall particle: the reaction to the force pass, less any background pressure. */
+
+INLINE load_sums load_bounds(const Context *context, const Particle *self) {
+    float bound = force_bound(context, self);
+    return (load_sums){bound, bound, bound};
+}
+
+INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {
+    Params p = context->params;
+    PICK(real, p, viscosity, other.tag, viscosity);
+    lanes rubs = (lanes)TAG_MATERIAL(self->low.w) != 0;
+    real3 force =
+        force_between(p, self, other, self->scalar + other.scalar, rubs, inertia_of(p, other.tag), viscosity);
+    return (load_terms){force.x, force.y, force.z};
+}
+
+INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
+    Params p = context->params;
+    float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
+    self->load = (float3)(sums.x, sums.y, sums.z) *
+                 (per_sum * TAG_VOLUME(self->low.w, convert_float) / (1.0f + self->scalar));
+}
+
+/* For probes. Weights add up to one inside the fluid, and pressures are excess densities. */
+
+INLINE float probe_weight(const Context *context, float distance, float scalar) {
+    return context->params.lattice_weight * WENDLAND(distance) / (1.0f + scalar);
+}
+
+INLINE float probe_inertia(const Context *context, int tag) {
+    return own_inertia(context->params, tag);
+}
+
+INLINE float probe_pressure(const Context *context, float3 offset, int tag, float scalar, float3 frame) {
+    float3 slope = hydrostatic_slope(context, frame);
+    return scalar - (1.0f + scalar) * own_inertia(context->params, tag) * DOT(slope, offset);
+}
+
+INLINE float3 probe_up(const Context *context) {
+    float3 gravity = VECTOR(context->params, gravity);
+    return -gravity / (sqrt(DOT(gravity, gravity)) + 1e-30f);
 }

@@ -91,6 +91,8 @@ typedef struct {
     int64_t steps;                /* an estimate, if the time step adapts and the run ends at a time */
     const char *constants;        /* what the model derived, as one line */
     const char *notes;            /* what was left out or adjusted, a line each */
+    const char *warnings;         /* what may spoil the run, a line each */
+    const char *extents;          /* each group's and solid's count and bounding box, a line each */
     const char *output_directory; /* the scenario's own, else out/<file stem> */
 } NbScenarioInfo;
 
@@ -130,6 +132,7 @@ typedef struct {
     uint64_t snapshots;
     uint64_t device_bytes; /* the most held at one time */
     double step_seconds;   /* wall time spent stepping */
+    size_t warnings;       /* so far */
     bool finished;
 } NbProgress;
 
@@ -147,6 +150,9 @@ NBSIM_API NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callba
                              NbError *error);
 
 NBSIM_API NbProgress nbsim_progress(const NbSimulation *simulation);
+
+/* NULL once `index` is past the last. The text lives as long as the simulation. */
+NBSIM_API const char *nbsim_warning(const NbSimulation *simulation, size_t index);
 
 /* ---- Point clouds: neighbors and clusters, with no simulation ---- */
 

@@ -10,9 +10,8 @@
 /* The next line that is neither a comment nor empty of values, or NULL. */
 static char *next_line(NbCsv *csv) {
     while (*csv->rest) {
-        char *line = csv->rest, *end = line + strcspn(line, "\r\n");
-        csv->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
-        *end = '\0';
+        char *line = csv->rest;
+        csv->rest = nb_cut_line(line);
         csv->line++;
         if (line[strspn(line, " \t")] != '#' && line[strspn(line, " \t,;\"")] != '\0') return line;
     }
@@ -60,10 +59,17 @@ static bool parse_cell(const NbCsv *csv, char *cell, double *value) {
     return parsed;
 }
 
+/* A unit in brackets may follow the name. */
+static bool names(const char *cell, const char *name) {
+    if (strncasecmp(cell, name, strlen(name)) != 0) return false;
+    const char *rest = cell + strlen(name);
+    return strchr("[(", rest[strspn(rest, " ")]) != NULL;
+}
+
 static NbStatus match_header(NbCsv *csv, NbError *error) {
     for (size_t w = 0; csv->wanted[w]; w++) {
         for (size_t column = 0; column < csv->columns; column++) {
-            if (strcasecmp(csv->cells[column], csv->wanted[w]) != 0) continue;
+            if (!names(csv->cells[column], csv->wanted[w])) continue;
             if (csv->column_of[w] >= 0) {
                 return nb_fail(error, NB_BAD_INPUT, "'%s' has two columns named %s; keep one", csv->path,
                                csv->wanted[w]);

@@ -6,9 +6,11 @@
 typedef struct {
     double position[3];
     float velocity[3];
-    float scalar; /* the model's own value; NaN until it is known */
-    float depth;  /* below the fluid's surface */
-    int32_t species;
+    float scalar;    /* the model's own value; NaN until it is known */
+    float depth;     /* below the surface, in the model's own fluid of the same weight */
+    float shortfall; /* the share of a whole particle's volume that it lacks */
+    int16_t species;
+    int16_t material; /* which fluid it is; or for a solid, whether fluid sticks to it */
 } NbPoint;
 
 /* Starts as {0}. */

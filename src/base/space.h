@@ -9,13 +9,16 @@ typedef struct {
     int dimensions;
     NbBox box;
     int boundary[3];
-    double radius; /* of interaction */
-    double slack;  /* how far past a removing face a particle may be */
+    double radius;       /* of interaction */
+    double solid_travel; /* how far, in radii, a solid may go between two rebuilds */
+    double slack;        /* how far past a removing face a particle may be */
 
     /* Set by nb_space_choose_units. */
     double unit[3];
     int64_t size[3];
 } NbSpace;
+
+#define NB_SOLID_TRAVEL 1
 
 /* Picks units of 2^-25 to 2^-24 radii, or finer, and refuses a domain that cannot work. */
 NbStatus nb_space_choose_units(NbSpace *space, NbError *error);

@@ -99,6 +99,13 @@ bool nb_parse_number(const char *text, double *value) {
     return end != text && *end == '\0' && !strpbrk(text, "xX");
 }
 
+char *nb_cut_line(char *line) {
+    char *end = line + strcspn(line, "\r\n"),
+         *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+    *end = '\0';
+    return next;
+}
+
 enum { LONGEST_WORD = 64 };
 
 static size_t smaller(size_t a, size_t b) {

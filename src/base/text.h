@@ -30,6 +30,9 @@ NbShortText nb_bytes(double bytes);
 /* Reads a whole string as a decimal number, with a point whatever the locale. */
 bool nb_parse_number(const char *text, double *value);
 
+/* Ends the line that starts here, whatever its kind of line end, and returns the start of the next. */
+char *nb_cut_line(char *line);
+
 /* Finds the candidate nearest to a misspelled word. Start with {.word = ...} and offer each in turn. */
 typedef struct {
     const char *word;

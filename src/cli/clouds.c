@@ -176,7 +176,8 @@ static int clusters(const Arguments *arguments) {
 }
 
 #define POINTS_HELP                                                                                          \
-    "POINTS is a snapshot, or a CSV file with the columns x,y or x,y,z, whose ids are its rows from 0.\n"
+    "POINTS is a snapshot, or a CSV file with the columns x,y or x,y,z, whose ids are its rows from 0.\n"    \
+    "Points within a relative 1e-5 of the radius may go either way, so avoid a lattice's own spacing.\n"
 #define REQUIRED (BIT(OPTION_RADIUS) | BIT(OPTION_OUTPUT_FILE))
 #define SHARED (REQUIRED | BIT(OPTION_PERIODIC) | BIT(OPTION_SEARCH) | BIT(OPTION_DEVICE) | BIT(OPTION_QUIET))
 

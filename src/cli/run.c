@@ -18,6 +18,11 @@ static void catch_stop_signals(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
+static void print_lines(FILE *stream, const char *heading, const char *lines) {
+    for (; *lines; lines += strcspn(lines, "\n") + 1)
+        fprintf(stream, "%-10s %.*s\n", heading, (int)strcspn(lines, "\n"), lines);
+}
+
 static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDeviceInfo *device) {
     if (device) {
         fprintf(stream, "device     %s (%s, %s)\n", device->name, device->is_gpu ? "GPU" : "CPU",
@@ -32,9 +37,8 @@ static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDev
     fprintf(stream,
             info->adaptive ? "\ntime step  %.4g at first; about %s steps\n" : "\ntime step  %.4g; %s steps\n",
             info->time_step, count_label((uint64_t)info->steps).text);
-    for (const char *note = info->notes; *note; note += strcspn(note, "\n") + 1) {
-        fprintf(stream, "note       %.*s\n", (int)strcspn(note, "\n"), note);
-    }
+    print_lines(stream, "note", info->notes);
+    print_lines(stream, "warning", info->warnings);
 }
 
 static void print_outcome(const NbProgress *progress, const char *folder) {
@@ -42,10 +46,6 @@ static void print_outcome(const NbProgress *progress, const char *folder) {
             progress->finished ? "finished" : "stopped", progress->time,
             count_label((uint64_t)progress->steps).text, duration_label(progress->step_seconds).text,
             count_label(progress->rebuilds).text, bytes_label(progress->device_bytes).text);
-    if (progress->removed) {
-        fprintf(stderr, "%s particles left the domain and were removed\n",
-                count_label(progress->removed).text);
-    }
     if (progress->verified) {
         fprintf(stderr, "%s neighbor sets were checked, and all match brute force\n",
                 count_label(progress->verified).text);
@@ -56,8 +56,20 @@ static void print_outcome(const NbProgress *progress, const char *folder) {
     }
 }
 
-static bool keep_running(const NbProgress *progress, void *bar) {
-    if (bar) progress_show(bar, progress);
+typedef struct {
+    const NbSimulation *simulation;
+    ProgressBar bar;
+    size_t warnings_shown;
+} Watcher;
+
+static bool keep_running(const NbProgress *progress, void *user) {
+    Watcher *watcher = user;
+    while (watcher && watcher->warnings_shown < progress->warnings) {
+        progress_erase(&watcher->bar);
+        fprintf(stderr, "nbsim: warning: %s\n",
+                nbsim_warning(watcher->simulation, watcher->warnings_shown++));
+    }
+    if (watcher) progress_show(&watcher->bar, progress);
     return !stop_signal;
 }
 
@@ -109,9 +121,9 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (status != NB_OK) return report_status(status, &error);
 
     catch_stop_signals();
-    ProgressBar bar = progress_start();
-    status = nbsim_run(simulation, keep_running, talks ? &bar : NULL, &error);
-    progress_erase(&bar);
+    Watcher watcher = {simulation, progress_start()};
+    status = nbsim_run(simulation, keep_running, talks ? &watcher : NULL, &error);
+    progress_erase(&watcher.bar);
     NbProgress progress = nbsim_progress(simulation);
     if (talks && status == NB_OK) print_outcome(&progress, options.output_directory);
     if (options.profile) print_kernel_times(simulation);
@@ -127,6 +139,7 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     if (!has_device) fprintf(stderr, "nbsim: warning: %s\n", loaded->device_error.message);
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
     print_overview(stdout, &info, has_device ? &loaded->device : NULL);
+    print_lines(stdout, "extent", info.extents);
     if (!arguments->value[OPTION_OUTPUT]) return 0;
 
     NbRunOptions options = options_of(arguments, &info);

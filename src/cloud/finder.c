@@ -84,7 +84,11 @@ static NbStatus describe_space(const NbCloudSearch *search, NbSpace *space, NbEr
             fmax(space->box.max[axis] + search->radius, nextafter(space->box.max[axis], INFINITY));
         space->box.max[axis] = periodic ? search->period[axis] : beyond;
     }
-    return nb_space_choose_units(space, error);
+    NbStatus status = nb_space_choose_units(space, error);
+    if (status != NB_OK)
+        nb_error_prefix(error, "with the radius %g, and the periodic box or the points' own as the domain",
+                        search->radius);
+    return status;
 }
 
 static NbStatus check_room(const NbFinder *finder, const NbGridRoom *room, size_t queries, size_t points,

@@ -3,6 +3,7 @@
 #include "snapshot/snapshot.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void nbsim_cloud_free(NbCloud *cloud) {
     free((void *)cloud->coordinates);
@@ -12,9 +13,8 @@ void nbsim_cloud_free(NbCloud *cloud) {
 
 static NbStatus find_dimensions(NbCsv *csv, int *dimensions, NbError *error) {
     if (!csv->has_header) {
-        /* Four columns are x,y,vx,vy. */
-        if (csv->columns == 4) csv->column_of[2] = -1;
-        if (csv->columns < 2 || csv->columns == 5 || csv->columns > 6) {
+        /* Four could be x,y,vx,vy or x,y,z,mass. */
+        if (csv->columns < 2 || csv->columns == 4 || csv->columns == 5 || csv->columns > 6) {
             return nb_fail(error, NB_BAD_INPUT,
                            "'%s' has %zu columns and no header; add one that names x,y or x,y,z", csv->path,
                            csv->columns);
@@ -56,6 +56,11 @@ static NbStatus read_csv(const char *path, NbCloud *cloud, NbError *error) {
 }
 
 NbStatus nbsim_cloud_read(const char *path, NbCloud *cloud, NbError *error) {
+    const char *extension = strrchr(path, '.');
+    if (extension && strcmp(extension, ".series") == 0) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' is an index; name one snapshot, such as particles_000000.hdf", path);
+    }
     NbCloud read = {0};
     NbStatus status =
         nb_h5_has_signature(path) ? nb_snapshot_read_cloud(path, &read, error) : read_csv(path, &read, error);

@@ -48,7 +48,7 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
     double point[3] = {from->position[0], from->position[1], from->position[2]};
     while (height + 0.5 * spacing < highest) {
         point[vertical.axis] = vertical.up * (height + spacing);
-        if (nb_pieces_distance(scene->pieces, &scene->space, point) > 0.49 * spacing) break;
+        if (nb_solids_distance(scene, point) > 0.49 * spacing) break;
         height += spacing;
     }
     return height;
@@ -56,19 +56,22 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
 
 static void descend_columns(NbScene *scene, Vertical vertical, const Entry *entries, double highest) {
     NbPoints *points = &scene->points[NB_MOBILE];
-    double spacing = scene->scale.spacing, surface = 0;
+    double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
     for (size_t k = 0; k < points->count; k++) {
         const Entry *entry = &entries[k];
         NbPoint *point = &points->items[entry->point];
         bool below_last =
             k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
         double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
-        if (entry->height < joins_at) {
-            double top = climb_through_solids(scene, vertical, point, highest);
-            if (top < joins_at) surface = top + 0.5 * spacing;
-        }
-        point->depth = (float)((surface - entry->height) * vertical.slope);
-        scene->facts.depth = fmax(scene->facts.depth, point->depth + 0.5 * spacing * vertical.slope);
+        double inertia = scene->facts.fluids[point->material].density / scene->scale.fluid.density;
+        double top =
+            entry->height < joins_at ? climb_through_solids(scene, vertical, point, highest) : INFINITY;
+        weight = top < joins_at ? inertia * (top + 0.5 * spacing - entry->height)
+                                : weight + (inertia + inertia_above) / 2 * (entry[-1].height - entry->height);
+        inertia_above = inertia;
+        point->depth = (float)(weight * vertical.slope);
+        scene->facts.depth =
+            fmax(scene->facts.depth, point->depth + 0.5 * inertia * spacing * vertical.slope);
     }
 }
 
@@ -79,10 +82,10 @@ static double bottom_of(const NbBox *box, Vertical vertical) {
 /* Water is taken to fall to the floor of the deepest vessel, or else out of the domain. */
 static double floor_height(const NbScene *scene, Vertical vertical) {
     double lowest = INFINITY, bottom = bottom_of(&scene->space.box, vertical);
-    for (size_t k = 0; k < scene->solids.count; k++) {
-        const NbVariant *shape = &((const NbSolid *)scene->solids.items)[k].shape;
-        NbPiece region = nb_shape_region(shape, &scene->space);
-        if (nb_shape_kind(shape)->walls) lowest = fmin(lowest, bottom_of(&region.box, vertical));
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const NbBody *body = &scene->solids[k].body;
+        if (body->kind->walls && body->cut_count == 0)
+            lowest = fmin(lowest, bottom_of(&body->bounds, vertical));
     }
     return isinf(lowest) ? bottom : fmax(lowest, bottom);
 }

@@ -5,16 +5,23 @@
 
 #include <stdio.h>
 
+/* A shape that is this small a share of its bounding box is taken to be empty. */
+enum { MOST_DRAWS = 1000000 };
+
 static const NbKey keys[] = {
     {NB_KEY(NbGroup, name, TEXT), .help = "a label for messages"},
     {NB_KEY(NbGroup, shape, VARIANT), .variants = nb_shape_tables, .help = "the region to fill"},
     {NB_KEY(NbGroup, count, INTEGER), .max = NB_LARGEST_INTEGER, .help = "the number of agents"},
     {NB_KEY(NbGroup, positions, VECTORS), NB_ANY_SIGN, .help = "the particles, listed"},
     {NB_KEY(NbGroup, velocities, VECTORS), NB_ANY_SIGN, .help = "one for each position"},
-    {NB_KEY(NbGroup, file, TEXT), .help = "a CSV file or a snapshot"},
+    {NB_KEY(NbGroup, file, PATH), .help = "a CSV file or a snapshot"},
     {NB_KEY(NbGroup, species, INTEGER), .max = INT32_MAX, .help = "the group to take from a snapshot"},
     {NB_KEY(NbGroup, velocity, VECTOR), NB_ANY_SIGN, .help = "one velocity for all"},
     {NB_KEY(NbGroup, speed, NUMBER), NB_NOT_NEGATIVE, .help = "one speed for all, in random directions"},
+    {NB_KEY(NbGroup, density, NUMBER), .min = 1e-9, .max = 1e9, .unit = "kg/m^3",
+     .help = "this fluid's, if not the model's"},
+    {NB_KEY(NbGroup, viscosity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
+     .help = "this fluid's, if not the model's"},
     {0}};
 
 const NbTable nb_group_table = {NULL, keys, sizeof(NbGroup)};
@@ -41,12 +48,61 @@ static const char *find_conflict(const NbGroup *group, bool fluid) {
     if (group->shape.values && nb_shape_kind(&group->shape)->walls) {
         return ".shape.type is that of a vessel, which belongs under solids; fill it with a box";
     }
+    bool fills = group->shape.values && !nb_shape_kind(&group->shape)->distance;
+    if (!fluid && (fills || !isnan(group->density) || !isnan(group->viscosity))) {
+        return " has a fill, a density or a viscosity, which are for fluids; remove it";
+    }
     return NULL;
 }
 
-NbPiece nb_group_region(const NbScene *scene, const NbGroup *group) {
-    return group->shape.values ? nb_shape_region(&group->shape, &scene->space)
-                               : nb_piece_box(&scene->space, scene->space.box);
+static bool is_plain(const NbRegion *region) {
+    return !region->body.kind || nb_body_is_plain(&region->body);
+}
+
+double nb_region_distance(const NbScene *scene, size_t index, const double point[3]) {
+    const NbRegion *region = &scene->regions[index];
+    if (nb_group_is_listed((const NbGroup *)scene->groups.items + index)) return INFINITY;
+    if (region->flood.wet)
+        return (nb_flood_covers(&region->flood, &scene->space, point) ? -1 : 1) * scene->scale.spacing;
+    return is_plain(region) ? nb_piece_distance(&region->piece, &scene->space, point)
+                            : nb_body_distance(&region->body, point);
+}
+
+/* A message starts with the key at fault. A fill is flooded again each time, since the solids may have
+ * changed. */
+static NbStatus make_region(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
+    NbRegion *region = &scene->regions[index];
+    region->piece = nb_piece_box(&scene->space, scene->space.box);
+    if (!group->shape.values) return NB_OK;
+    NbBody *body = &region->body;
+    if (!body->kind)
+        NB_TRY(nb_scene_make_body(scene, &group->shape, nb_item_label("particles", index, group->name).text,
+                                  body, error));
+    if (!body->kind->distance) return nb_flood(scene, group->shape.values, &region->flood, error);
+    if (body->sheets) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "file is an open surface, with no inside to fill; close it, or make it a solid and use a fill");
+    }
+    region->piece = is_plain(region) ? body->kind->region(body->keys, &scene->space)
+                                     : nb_piece_box(&scene->space, body->bounds);
+    return NB_OK;
+}
+
+static NbStatus choose_material(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
+    NbSceneFacts *facts = &scene->facts;
+    NbFluid own = {isnan(group->density) ? scene->scale.fluid.density : group->density,
+                   isnan(group->viscosity) ? scene->scale.fluid.viscosity : group->viscosity};
+    int k = 0;
+    while (k < facts->fluid_count &&
+           (facts->fluids[k].density != own.density || facts->fluids[k].viscosity != own.viscosity))
+        k++;
+    if (k == NB_MAX_MATERIALS)
+        return nb_fail(error, NB_BAD_INPUT, "particles.%zu is one fluid too many; the limit is %d kinds",
+                       index, k);
+    if (k == facts->fluid_count) facts->fluids[facts->fluid_count++] = own;
+    scene->regions[index].material = k;
+    return NB_OK;
 }
 
 /* A sphere's bounds are computed, so they get the benefit of rounding. */
@@ -63,45 +119,47 @@ static NbStatus require_region_in_domain(const NbScene *scene, size_t index, con
     return nb_require_in_domain(&scene->space, inner.max, what, error);
 }
 
-NbStatus nb_group_plan(const NbScene *scene, size_t index, double *count, NbError *error) {
+NbStatus nb_group_plan(NbScene *scene, size_t index, double *count, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
     const char *conflict = find_conflict(group, nb_scene_is_fluid(scene));
     if (conflict) return nb_fail(error, NB_BAD_INPUT, "particles.%zu%s", index, conflict);
+    NB_TRY(choose_material(scene, group, index, error));
     NbError cause;
     if (nb_group_is_listed(group)) {
         NbStatus status = nb_listed_plan(group, count, &cause);
         return status == NB_OK ? NB_OK : nb_fail(error, status, "particles.%zu.%s", index, cause.message);
     }
-    if (group->shape.values && nb_shape_check(&group->shape, scene->space.dimensions, &cause) != NB_OK) {
-        return nb_fail(error, NB_BAD_INPUT, "particles.%zu.shape.%s", index, cause.message);
-    }
-    NbPiece region = nb_group_region(scene, group);
+    NbStatus status = make_region(scene, group, index, &cause);
+    if (status != NB_OK) return nb_fail(error, status, "particles.%zu.shape.%s", index, cause.message);
+    const NbRegion *region = &scene->regions[index];
     if (nb_scene_is_fluid(scene)) {
-        *count = nb_lattice_count(scene, &region);
+        *count = region->flood.wet ? region->flood.count : nb_lattice_count(scene, &region->piece);
         return NB_OK;
     }
     *count = (double)group->count;
-    return require_region_in_domain(scene, index, &region, error);
+    return require_region_in_domain(scene, index, &region->piece, error);
 }
 
-static void draw_point(NbRandom *random, const NbPiece *region, const NbSpace *space, double point[3]) {
-    double from_center[3] = {0};
-    do {
-        for (int axis = 0; axis < space->dimensions; axis++) {
-            double share = nb_random_uniform(random);
-            from_center[axis] = 2 * share - 1;
-            point[axis] = region->box.min[axis] + share * nb_piece_side(region, axis);
+static bool draw_point(NbRandom *random, const NbScene *scene, size_t index, double point[3]) {
+    const NbRegion *region = &scene->regions[index];
+    for (int tries = 0; tries < MOST_DRAWS; tries++) {
+        for (int axis = 0; axis < scene->space.dimensions; axis++) {
+            point[axis] =
+                region->piece.box.min[axis] + nb_random_uniform(random) * nb_piece_side(&region->piece, axis);
         }
-    } while (region->round && nb_dot(from_center, from_center) > 1);
+        if ((is_plain(region) && !region->piece.round) || nb_body_distance(&region->body, point) <= 0)
+            return true;
+    }
+    return false;
 }
 
-static NbStatus scatter_agents(NbScene *scene, const NbGroup *group, NbError *error) {
+static NbStatus scatter_agents(NbScene *scene, size_t index, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
-    NbPiece region = nb_group_region(scene, group);
-    for (int64_t k = 0; k < group->count; k++) {
+    for (int64_t k = 0; k < ((const NbGroup *)scene->groups.items)[index].count; k++) {
         NbRandom random = nb_random_stream(scene->seed, points->count, NB_RANDOM_POSITION);
         double point[3] = {0};
-        draw_point(&random, &region, &scene->space, point);
+        if (!draw_point(&random, scene, index, point))
+            return nb_fail(error, NB_BAD_INPUT, "particles.%zu.shape is empty, or nearly so", index);
         NB_TRY(nb_points_add(points, point, NULL, error));
     }
     return NB_OK;
@@ -127,10 +185,11 @@ NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error) {
     } else if (nb_scene_is_fluid(scene)) {
         NB_TRY(nb_lattice_fill(scene, index, error));
     } else {
-        NB_TRY(scatter_agents(scene, group, error));
+        NB_TRY(scatter_agents(scene, index, error));
     }
     for (size_t id = first; id < points->count; id++) {
-        points->items[id].species = (int32_t)index;
+        points->items[id].species = (int16_t)index;
+        points->items[id].material = (int16_t)scene->regions[index].material;
         set_velocity(scene, group, id, &points->items[id]);
     }
     return NB_OK;

@@ -15,6 +15,7 @@
 
 typedef struct {
     NbPiece region;
+    bool is_box; /* so that every point is in the shape */
     int64_t rows[3];
     double pitch[3];
     size_t in_solids, in_groups; /* points left out */
@@ -38,7 +39,7 @@ static bool is_confined(const NbScene *scene, const NbPiece *box, int axis) {
     double tolerance = TOLERANCE * scene->scale.spacing, face[3];
     nb_piece_center(box, face);
     face[axis] = box->box.max[axis];
-    if (box->endless[axis] || fabs(nb_pieces_distance(scene->pieces, space, face)) < tolerance) return true;
+    if (box->endless[axis] || fabs(nb_solids_distance(scene, face)) < tolerance) return true;
     return space->boundary[axis] == NB_REFLECT && fabs(face[axis] - space->box.max[axis]) < tolerance;
 }
 
@@ -77,24 +78,46 @@ static void fit_box(NbScene *scene, const char *label, Lattice *lattice) {
     for (int axis = 0; axis < scene->space.dimensions; axis++) note_fit(scene, label, lattice, axis);
 }
 
-static void lay_out(NbScene *scene, const char *label, Lattice *lattice) {
+static void lay_out(NbScene *scene, const char *label, const NbFlood *flood, Lattice *lattice) {
     for (int axis = 0; axis < 3; axis++) {
         lattice->rows[axis] = (int64_t)rows_along(scene, &lattice->region, axis);
         lattice->pitch[axis] = axis < scene->space.dimensions ? scene->scale.spacing : 0;
+        if (!flood->wet) continue;
+        lattice->region.box.min[axis] = flood->origin[axis];
+        lattice->rows[axis] = flood->rows[axis];
+        lattice->pitch[axis] = flood->pitch[axis];
     }
-    if (!lattice->region.round) fit_box(scene, label, lattice);
+    if (lattice->is_box) fit_box(scene, label, lattice);
 }
 
 /* In spacings, negative inside. */
 static double distance_to_earlier_shapes(const NbScene *scene, size_t index, const double point[3]) {
     double nearest = INFINITY;
-    for (size_t k = 0; k < index; k++) {
-        const NbGroup *group = (const NbGroup *)scene->groups.items + k;
-        NbPiece region = nb_group_region(scene, group);
-        if (!nb_group_is_listed(group))
-            nearest = fmin(nearest, nb_piece_distance(&region, &scene->space, point));
-    }
+    for (size_t k = 0; k < index; k++) nearest = fmin(nearest, nb_region_distance(scene, k, point));
     return nearest / scene->scale.spacing;
+}
+
+/* A distance in spacings. A mesh is slow to ask, so the last answer is reused while it is sure to be far from
+ * zero. */
+typedef struct {
+    double at[3], distance;
+} Known;
+
+static bool is_stale(Known *known, const double point[3], double spacing) {
+    if (fabs(known->distance) - nb_distance(known->at, point) / spacing > 1.5) return false;
+    *known = (Known){{point[0], point[1], point[2]}};
+    return true;
+}
+
+/* A fill ends at the solids, and the points that it stopped at are where its lattice is cut. */
+static bool borders_flood(const NbScene *scene, size_t index, const double point[3]) {
+    const NbFlood *flood = &scene->regions[index].flood;
+    for (int side = 0; flood->wet && side < 2 * scene->space.dimensions; side++) {
+        double beside[3] = {point[0], point[1], point[2]};
+        beside[side / 2] += (side % 2 ? 1 : -1) * flood->pitch[side / 2];
+        if (nb_flood_covers(flood, &scene->space, beside)) return true;
+    }
+    return false;
 }
 
 static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const NbBins *earlier,
@@ -102,6 +125,7 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
     const NbSpace *space = &scene->space;
     const int64_t *rows = lattice->rows;
     double spacing = scene->scale.spacing;
+    Known shape = {0}, solids = {0};
     char what[64];
     snprintf(what, sizeof what, "particles.%zu.shape: its particle at", index);
     for (int64_t k = 0; k < rows[0] * rows[1] * rows[2]; k++) {
@@ -110,14 +134,15 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
         for (int axis = 0; axis < 3; axis++) {
             point[axis] = lattice->region.box.min[axis] + ((double)at[axis] + 0.5) * lattice->pitch[axis];
         }
-        if (lattice->region.round &&
-            nb_piece_distance(&lattice->region, space, point) > TOLERANCE * spacing) {
-            continue;
-        }
-        double to_solids = nb_pieces_distance(scene->pieces, space, point) / spacing;
+        if (!lattice->is_box && is_stale(&shape, point, spacing))
+            shape.distance = nb_region_distance(scene, index, point) / spacing;
+        if (shape.distance > TOLERANCE && !borders_flood(scene, index, point)) continue;
+        if (is_stale(&solids, point, spacing)) solids.distance = nb_solids_distance(scene, point) / spacing;
+        double to_solids = solids.distance;
+        if (shape.distance > TOLERANCE && to_solids >= TOLERANCE) continue;
         double to_shapes = distance_to_earlier_shapes(scene, index, point);
         if (to_solids < TOLERANCE) {
-            lattice->in_solids++;
+            lattice->in_solids += !scene->regions[index].flood.wet;
         } else if (to_shapes < -0.5 || (index > 0 && nb_bins_visit(earlier, point, NULL, NULL) > 0)) {
             lattice->in_groups++;
         } else {
@@ -142,11 +167,13 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
     const NbPoints *points = &scene->points[NB_MOBILE];
     NbShortText label = nb_item_label("particles", index, group->name);
-    Lattice lattice = {.region = nb_group_region(scene, group)};
+    const NbRegion *region = &scene->regions[index];
+    Lattice lattice = {region->piece,
+                       !region->piece.round && (!region->body.kind || nb_body_is_plain(&region->body))};
     size_t before = points->count;
     NbStatus status = NB_OK;
     if (nb_lattice_count(scene, &lattice.region) > 0) {
-        lay_out(scene, label.text, &lattice);
+        lay_out(scene, label.text, &region->flood, &lattice);
         NbBins earlier;
         double clearance = PARTICLE_CLEARANCE * scene->scale.spacing;
         status = nb_bins_create(&earlier, &scene->space, clearance, points->items, before, error);

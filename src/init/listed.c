@@ -33,10 +33,10 @@ static NbStatus check_point(const NbScene *scene, const NbPoint *point, NbError 
     }
     const NbSolid *solid = nb_solid_around(scene, position);
     if (!solid) return NB_OK;
-    size_t index = (size_t)(solid - (const NbSolid *)scene->solids.items);
+    size_t index = (size_t)(solid - scene->solids);
     return nb_fail(error, NB_BAD_INPUT, "the particle at %s is inside %s; move or remove it",
                    nb_point(position, scene->space.dimensions).text,
-                   nb_item_label("solids", index, solid->name).text);
+                   nb_item_label("solids", index, solid->keys->name).text);
 }
 
 static NbStatus add_point(NbScene *scene, const double *position, const double *velocity, NbError *error) {
@@ -108,8 +108,9 @@ static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, NbError *err
 static NbStatus fill_from_snapshot(NbScene *scene, const NbGroup *group, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
     const NbScalarOutput *source = &scene->scale.scalar_source;
-    NbSnapshotQuery query = {scene->space.dimensions, group->species, source->name, source->offset,
-                             source->factor};
+    double density = isnan(group->density) ? scene->scale.fluid.density : group->density;
+    NbSnapshotQuery query = {scene->space.dimensions, group->species, source->name, density * source->offset,
+                             density * source->factor};
     size_t first = points->count;
     NB_TRY(nb_snapshot_read(group->file, &query, points, error));
     for (size_t k = first; k < points->count; k++) {

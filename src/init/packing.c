@@ -39,11 +39,9 @@ typedef struct {
 static bool is_filled(const NbScene *scene, const double point[3]) {
     double margin = 0.5 * scene->scale.spacing;
     for (size_t k = 0; k < scene->groups.count; k++) {
-        const NbGroup *group = (const NbGroup *)scene->groups.items + k;
-        NbPiece region = nb_group_region(scene, group);
-        if (!nb_group_is_listed(group) && nb_piece_distance(&region, &scene->space, point) <= 0) return true;
+        if (nb_region_distance(scene, k, point) <= 0) return true;
     }
-    return nb_pieces_distance(scene->pieces, &scene->space, point) < margin;
+    return nb_solids_distance(scene, point) < margin;
 }
 
 /* A particle that has air within its radius would be pushed out into it. */
@@ -112,8 +110,10 @@ static NbStatus find_neighbors(Packing *packing, NbError *error) {
     const NbScene *scene = packing->scene;
     for (int set = NB_MOBILE; set >= NB_SOLID; set--) {
         const NbPoints *points = &scene->points[set];
-        for (size_t k = 0; k < points->count; k++)
+        for (size_t k = 0; k < points->count; k++) {
             NB_TRY(nb_points_add(&packing->all, points->items[k].position, NULL, error));
+            packing->all.items[packing->all.count - 1].shortfall = points->items[k].shortfall;
+        }
     }
     /* Those that come within the radius from farther away stay near its edge, where the push fades. */
     double reach = scene->space.radius + 0.25 * scene->scale.spacing;
@@ -133,7 +133,8 @@ static double push(const Packing *packing, Mover *mover) {
     for (size_t link = mover->first_link; link < mover->end_link; link++) {
         double offset[3];
         nb_space_offset(space, points[packing->links[link]].position, points[mover->point].position, offset);
-        double t = 1 - nb_length(offset) / space->radius, slope = t > 0 ? t * t * t : 0;
+        double t = 1 - nb_length(offset) / space->radius,
+               slope = t > 0 ? t * t * t * (1 - points[packing->links[link]].shortfall) : 0;
         for (int axis = 0; axis < 3; axis++) sum[axis] += slope * offset[axis];
         weight += slope;
     }

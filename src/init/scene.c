@@ -28,15 +28,65 @@ NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const
                    nb_axis_name(axis));
 }
 
-NbStatus nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbError *error) {
-    NB_TRY(nb_solids_plan(scene, &counts[NB_SOLID], error));
-    counts[NB_MOBILE] = 0;
+NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, NbBody *body,
+                            NbError *error) {
+    double spacing = nb_scene_is_fluid(scene) ? scene->scale.spacing : scene->space.radius / 100;
+    NbShell shell = {scene->space.dimensions, (int)ceil(scene->space.radius / spacing - 1e-9), spacing};
+    return nb_body_create(body, shape,
+                          &(NbWorkshop){&scene->space, shell, label, &scene->notes, &scene->arena}, error);
+}
+
+static NbStatus plan_groups(NbScene *scene, double *total, NbError *error) {
+    *total = 0;
     for (size_t k = 0; k < scene->groups.count; k++) {
         double count = 0;
         NB_TRY(nb_group_plan(scene, k, &count, error));
-        counts[NB_MOBILE] += count;
+        *total += count;
     }
     return NB_OK;
+}
+
+NbStatus nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbError *error) {
+    if (scene->groups.count > NB_MAX_SPECIES || scene->solid_keys.count > NB_MAX_SPECIES) {
+        return nb_fail(error, NB_BAD_INPUT, "particles and solids may each list up to %d items; join some",
+                       NB_MAX_SPECIES);
+    }
+    scene->regions = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *scene->regions);
+    if (!scene->regions) return nb_fail_memory(error);
+    NB_TRY(nb_solids_plan(scene, &counts[NB_SOLID], error));
+    NB_TRY(plan_groups(scene, &counts[NB_MOBILE], error));
+    if (scene->facts.fluid_count == 0) scene->facts.fluids[scene->facts.fluid_count++] = scene->scale.fluid;
+    bool walls_changed = false;
+    NB_TRY(nb_choose_sheet_sides(scene, &walls_changed, error));
+    return walls_changed ? plan_groups(scene, &counts[NB_MOBILE], error) : NB_OK;
+}
+
+static void add_extent(NbScene *scene, NbShortText label, size_t count, NbBox box) {
+    int dimensions = scene->space.dimensions;
+    nb_text_add(&scene->extents, "%s: %zu particles", label.text, count);
+    if (box.min[0] <= box.max[0])
+        nb_text_add(&scene->extents, ", from %s to %s", nb_point(box.min, dimensions).text,
+                    nb_point(box.max, dimensions).text);
+    nb_text_add(&scene->extents, "\n");
+}
+
+static void list_extents(NbScene *scene) {
+    const NbPoints *mobile = &scene->points[NB_MOBILE], *walls = &scene->points[NB_SOLID];
+    for (size_t k = 0, index = 0; index < scene->groups.count; index++) {
+        NbBox box = NB_EMPTY_BOX;
+        size_t first = k;
+        for (; k < mobile->count && (size_t)mobile->items[k].species == index; k++)
+            nb_box_include(&box, mobile->items[k].position);
+        add_extent(scene,
+                   nb_item_label("particles", index, ((const NbGroup *)scene->groups.items)[index].name),
+                   k - first, box);
+    }
+    for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
+        size_t first = k;
+        while (k < walls->count && (size_t)walls->items[k].species == index) k++;
+        add_extent(scene, nb_item_label("solids", index, scene->solids[index].keys->name), k - first,
+                   scene->solids[index].body.bounds);
+    }
 }
 
 /* Takes agents to be spread evenly over their bounding box. */
@@ -72,13 +122,24 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
     survey(scene);
-    if (nb_scene_is_fluid(scene)) NB_TRY(nb_measure_depths(scene, error));
-    return scene->notes.failed ? nb_fail_memory(error) : NB_OK;
+    list_extents(scene);
+    if (nb_scene_is_fluid(scene)) {
+        nb_note_narrow_gaps(scene);
+        NB_TRY(nb_find_free_surface(scene, error));
+        NB_TRY(nb_measure_depths(scene, error));
+    }
+    return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)
+                                                                                  : NB_OK;
 }
 
 void nb_scene_free(NbScene *scene) {
     for (int set = 0; set < NB_SET_COUNT; set++) nb_points_free(&scene->points[set]);
     nb_points_free(&scene->cuts);
+    for (size_t k = 0; k < scene->solid_count; k++) nb_body_destroy(&scene->solids[k].body);
+    for (size_t k = 0; scene->regions && k < scene->groups.count; k++)
+        nb_body_destroy(&scene->regions[k].body);
+    nb_text_free(&scene->warnings);
+    nb_text_free(&scene->extents);
     nb_text_free(&scene->notes);
     nb_arena_free(&scene->arena);
 }

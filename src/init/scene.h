@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "geometry/motion.h"
 #include "geometry/shape.h"
 #include "models/model.h"
 
@@ -13,14 +14,39 @@ typedef struct {
     const char *file;
     int64_t species;
     NbVector velocity;
-    double speed;
+    double speed, density, viscosity;
 } NbGroup;
 
 typedef struct {
     const char *name;
     NbVariant shape;
     int slip;
+    NbVariant motion;
+} NbSolidKeys;
+
+typedef struct {
+    const NbSolidKeys *keys;
+    NbBody body;
+    NbPieces pieces; /* no items unless the body is plain */
+    NbMotion motion;
+    bool sticky;
 } NbSolid;
+
+/* The points of a lattice that a fill has reached. */
+typedef struct {
+    double origin[3], pitch[3];
+    int64_t rows[3];
+    uint8_t *wet; /* a bit for each */
+    double count;
+} NbFlood;
+
+/* The space that a group fills. It has none if it lists its particles. */
+typedef struct {
+    NbPiece piece; /* all there is to a plain shape; else its bounding box */
+    NbBody body;   /* of no kind, unless the group has a shape */
+    NbFlood flood;
+    int material;
+} NbRegion;
 
 extern const NbTable nb_group_table, nb_solid_table;
 
@@ -28,17 +54,19 @@ typedef struct {
     /* Given. */
     NbSpace space;
     NbModelScale scale;
-    NbList groups, solids;
+    NbList groups, solid_keys;
     uint64_t seed;
 
     /* Made. */
     NbPoints points[NB_SET_COUNT];
-    NbPieces pieces; /* of all solids, in their order */
-    size_t *piece_solid;
+    NbSolid *solids;
+    NbRegion *regions; /* one for each group */
+    size_t solid_count;
     NbPoints cuts; /* lattice points left out next to a solid or an earlier group */
     NbSceneFacts facts;
-    double crowding; /* an estimate of the neighbors that a particle has */
-    NbText notes;    /* for the user, a line each */
+    double crowding;          /* an estimate of the neighbors that a particle has */
+    NbText warnings, extents; /* like the notes: what may spoil the run, and where each group and solid is */
+    NbText notes;             /* for the user, a line each */
     NbArena arena;
 } NbScene;
 
@@ -47,6 +75,9 @@ NbStatus nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbError *err
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error);
 void nb_scene_free(NbScene *scene);
+
+/* Explains that a point is beyond a face of the domain, unless it is not. `what` starts the message. */
+NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const char *what, NbError *error);
 
 static inline bool nb_scene_is_fluid(const NbScene *scene) {
     return scene->scale.spacing > 0;

@@ -1,75 +1,186 @@
 /* Solids, and the wall particles that stand for them. */
 #include "init/stages.h"
 
-#include "geometry/shell.h"
+#include "geometry/lining.h"
+
+enum { SLIP_FREE, SLIP_NONE };
 
 static const NbKey keys[] = {
-    {NB_KEY(NbSolid, name, TEXT), .help = "a label for messages"},
-    {NB_KEY(NbSolid, shape, VARIANT), .required = true, .variants = nb_shape_tables, .help = "its shape"},
-    {NB_KEY(NbSolid, slip, CHOICE), .preset = "\"free\"", .choices = NB_NAMES("free"),
+    {NB_KEY(NbSolidKeys, name, TEXT), .help = "a label for messages and probes"},
+    {NB_KEY(NbSolidKeys, shape, VARIANT), .required = true, .variants = nb_shape_tables, .help = "its shape"},
+    {NB_KEY(NbSolidKeys, slip, CHOICE), .choices = NB_NAMES("free", "none"),
      .help = "how the fluid moves along it"},
+    {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
     {0}};
 
-const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolid)};
+const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolidKeys)};
 
-static NbShell shell_of(const NbScene *scene) {
-    double spacing = scene->scale.spacing;
-    return (NbShell){scene->space.dimensions, (int)ceil(scene->space.radius / spacing - 1e-9), spacing};
+static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
+    solid->pieces.items = nb_arena_allocate(&scene->arena, NB_MAX_SHAPE_PIECES, sizeof(NbPiece));
+    if (!solid->pieces.items) return nb_fail_memory(error);
+    solid->pieces.count = nb_body_pieces(&solid->body, solid->pieces.items);
+    return NB_OK;
+}
+
+/* A message starts with the key at fault. */
+static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, NbSolid *solid,
+                           NbError *error) {
+    NbError cause;
+    solid->keys = own;
+    NbStatus status = nb_scene_make_body(scene, &own->shape, label, &solid->body, &cause);
+    if (status != NB_OK) return nb_fail(error, status, "shape.%s", cause.message);
+    if (!solid->body.kind->distance)
+        return nb_fail(error, NB_BAD_INPUT, "shape.type is fill, which belongs under particles");
+    const NbShell *shell = &solid->body.shell;
+    double margin =
+        (solid->body.kind->walls || solid->body.sheets ? sqrt(shell->dimensions) * shell->layers + 1 : 0.5) *
+        shell->spacing;
+    status = nb_motion_create(&solid->motion, &own->motion, &solid->body.bounds, margin,
+                              scene->space.dimensions, &scene->arena, &cause);
+    if (status != NB_OK) return nb_fail(error, status, "motion.%s", cause.message);
+
+    /* A surface that slides would do nothing if the fluid slipped. */
+    if (own->slip == NB_UNSET)
+        own->slip = solid->motion.keys && solid->motion.keys->in_place ? SLIP_NONE : SLIP_FREE;
+    solid->sticky = own->slip == SLIP_NONE;
+    if (nb_body_is_plain(&solid->body)) return make_pieces(scene, solid, error);
+    /* Less than one row of particles could not hold water back. */
+    solid->body.padding = fmax(scene->scale.spacing - solid->body.thickness, 0) / 2;
+    return NB_OK;
+}
+
+/* Before there is a lining to count: its area, taken as the bounding box's, times its depth. */
+static double estimate_lining(const NbScene *scene, const NbSolid *solid) {
+    NbBox box = solid->body.bounds;
+    for (int axis = 0; axis < scene->space.dimensions && !nb_motion_displaces(&solid->motion); axis++) {
+        if (scene->space.boundary[axis] == NB_OPEN) continue;
+        box.max[axis] = fmin(box.max[axis], box.min[axis] + nb_space_side(&scene->space, axis));
+    }
+    NbPiece piece = nb_piece_box(&scene->space, box);
+    return nb_shell_count(&solid->body.shell, &piece);
 }
 
 NbStatus nb_solids_plan(NbScene *scene, double *count, NbError *error) {
     *count = 0;
-    if (scene->solids.count == 0) return NB_OK;
+    if (scene->solid_keys.count == 0) return NB_OK;
     if (!nb_scene_is_fluid(scene)) {
         return nb_fail(error, NB_BAD_INPUT,
                        "solids need a fluid model; remove them, and use domain.boundary");
     }
-    size_t most = scene->solids.count * NB_MAX_SHAPE_PIECES;
-    scene->pieces.items = nb_arena_allocate(&scene->arena, most, sizeof(NbPiece));
-    scene->piece_solid = nb_arena_allocate(&scene->arena, most, sizeof(size_t));
-    if (!scene->pieces.items || !scene->piece_solid) return nb_fail_memory(error);
-
-    NbShell shell = shell_of(scene);
-    for (size_t index = 0; index < scene->solids.count; index++) {
-        const NbSolid *solid = (const NbSolid *)scene->solids.items + index;
+    scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
+    if (!scene->solids) return nb_fail_memory(error);
+    while (scene->solid_count < scene->solid_keys.count) {
+        size_t index = scene->solid_count++;
+        NbSolidKeys *own = (NbSolidKeys *)scene->solid_keys.items + index;
+        NbSolid *solid = &scene->solids[index];
         NbError cause;
-        if (nb_shape_check(&solid->shape, shell.dimensions, &cause) != NB_OK) {
-            return nb_fail(error, NB_BAD_INPUT, "solids.%zu.shape.%s", index, cause.message);
-        }
-        NbPiece *pieces = scene->pieces.items + scene->pieces.count;
-        size_t added = nb_shape_solid_pieces(&solid->shape, &scene->space, &shell, pieces);
-        for (size_t k = 0; k < added; k++) {
-            *count += nb_shell_count(&shell, &pieces[k]);
-            scene->piece_solid[scene->pieces.count++] = index;
-        }
+        NbStatus status =
+            make_solid(scene, own, nb_item_label("solids", index, own->name).text, solid, &cause);
+        if (status != NB_OK) return nb_fail(error, status, "solids.%zu.%s", index, cause.message);
+        for (size_t k = 0; k < solid->pieces.count; k++)
+            *count += nb_shell_count(&solid->body.shell, &solid->pieces.items[k]);
+        if (!solid->pieces.items) *count += estimate_lining(scene, solid);
+
+        NbSceneFacts *facts = &scene->facts;
+        facts->driven_speed = fmax(facts->driven_speed, nb_motion_top_speed(&solid->motion));
+        facts->solids_move |= solid->motion.keys != NULL;
+        facts->solids_stick |= solid->sticky;
+        facts->solids_are_drawn |= !solid->pieces.items;
+        if (nb_motion_displaces(&solid->motion)) scene->space.solid_travel = NB_SOLID_TRAVEL;
     }
+    return NB_OK;
+}
+
+double nb_solid_distance(const NbSolid *solid, const double point[3]) {
+    return solid->pieces.items ? nb_pieces_distance(solid->pieces, solid->body.space, point)
+                               : nb_body_distance(&solid->body, point);
+}
+
+double nb_solids_distance(const NbScene *scene, const double point[3]) {
+    double nearest = INFINITY;
+    for (size_t k = 0; k < scene->solid_count; k++)
+        nearest = fmin(nearest, nb_solid_distance(&scene->solids[k], point));
+    return nearest;
+}
+
+const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]) {
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        if (nb_solid_distance(&scene->solids[k], point) < 0) return &scene->solids[k];
+    }
+    return NULL;
+}
+
+typedef struct {
+    const NbScene *scene;
+    const NbSolid *solid;
+    bool *yields_to; /* for each solid */
+} Claim;
+
+static double distance_to_taken(const void *user, const double point[3]) {
+    const Claim *claim = user;
+    double nearest = INFINITY;
+    for (size_t k = 0; k < claim->scene->solid_count; k++) {
+        if (claim->yields_to[k]) nearest = fmin(nearest, nb_solid_distance(&claim->scene->solids[k], point));
+    }
+    return nearest;
+}
+
+static bool move_alike(const NbSolid *a, const NbSolid *b) {
+    if (!nb_motion_displaces(&a->motion) && !nb_motion_displaces(&b->motion)) return true;
+    if (!nb_motion_displaces(&a->motion) || !nb_motion_displaces(&b->motion)) return false;
+    /* Compared at times that no period is likely to fall in with. */
+    for (int k = 0; k < 32; k++) {
+        NbTransform poses[2] = {nb_motion_pose(&a->motion, 1e-3 * pow(1.6, k)),
+                                nb_motion_pose(&b->motion, 1e-3 * pow(1.6, k))};
+        double ends[2][3];
+        for (int n = 0; n < 2; n++) nb_transform_apply(&poses[n], a->body.bounds.min, ends[n]);
+        if (nb_distance(ends[0], ends[1]) > 1e-3 * a->body.shell.spacing) return false;
+    }
+    return true;
+}
+
+/* Where solids overlap, two layers of particles would push twice as hard. Plain solids keep theirs, and then
+ * the earlier ones. Solids that may come apart each keep their own. */
+static bool yields(const NbSolid *own, const NbSolid *other) {
+    bool first = !own->pieces.items != !other->pieces.items ? other->pieces.items != NULL : other < own;
+    return first && move_alike(own, other);
+}
+
+static NbStatus line_pieces(const Claim *claim, NbPoints *points, NbError *error) {
+    const NbSolid *solid = claim->solid;
+    size_t kept = points->count;
+    for (size_t k = 0; k < solid->pieces.count; k++)
+        NB_TRY(nb_shell_add_points(&solid->body.shell, &solid->pieces.items[k], points, error));
+    for (size_t p = kept; p < points->count; p++) {
+        if (distance_to_taken(claim, points->items[p].position) > 0) points->items[kept++] = points->items[p];
+    }
+    points->count = kept;
     return NB_OK;
 }
 
 NbStatus nb_solids_fill(NbScene *scene, NbError *error) {
     NbPoints *points = &scene->points[NB_SOLID];
-    NbShell shell = shell_of(scene);
-    NbPieces earlier = {scene->pieces.items, 0};
-    for (size_t k = 0; k < scene->pieces.count; k++) {
-        size_t solid = scene->piece_solid[k], first = points->count, kept = first;
-        while (scene->piece_solid[earlier.count] < solid) earlier.count++;
-        NB_TRY(nb_shell_add_points(&shell, &scene->pieces.items[k], points, error));
-
-        /* Where solids overlap, two layers of particles would push twice as hard. */
+    bool *yields_to = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *yields_to);
+    if (!yields_to) return nb_fail_memory(error);
+    for (size_t index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        Claim claim = {scene, solid, yields_to};
+        for (size_t k = 0; k < scene->solid_count; k++) yields_to[k] = yields(solid, &scene->solids[k]);
+        NbLining lining = {&solid->body, nb_motion_displaces(&solid->motion), distance_to_taken, &claim};
+        size_t first = points->count;
+        NB_TRY(solid->pieces.items ? line_pieces(&claim, points, error)
+                                   : nb_lining_add_points(&lining, points, error));
         for (size_t p = first; p < points->count; p++) {
-            NbPoint point = points->items[p];
-            point.species = (int32_t)solid;
-            if (nb_pieces_distance(earlier, &scene->space, point.position) > 0) points->items[kept++] = point;
+            points->items[p].species = (int16_t)index;
+            points->items[p].material = solid->sticky;
         }
-        points->count = kept;
+        if (points->count > first) continue;
+        nb_text_add(
+            &scene->notes,
+            "%s has no wall particles: it spans %s to %s, beyond the domain or inside another solid\n",
+            nb_item_label("solids", index, solid->keys->name).text,
+            nb_point(solid->body.bounds.min, scene->space.dimensions).text,
+            nb_point(solid->body.bounds.max, scene->space.dimensions).text);
     }
     return NB_OK;
-}
-
-const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]) {
-    for (size_t k = 0; k < scene->pieces.count; k++) {
-        if (nb_piece_distance(&scene->pieces.items[k], &scene->space, point) >= 0) continue;
-        return (const NbSolid *)scene->solids.items + scene->piece_solid[k];
-    }
-    return NULL;
 }

@@ -9,14 +9,31 @@ NbShortText nb_item_label(const char *list, size_t index, const char *name);
 NbStatus nb_solids_plan(NbScene *scene, double *count, NbError *error);
 NbStatus nb_solids_fill(NbScene *scene, NbError *error);
 
+NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, NbBody *body,
+                            NbError *error);
+
+/* As they are at the start; negative inside. */
+double nb_solid_distance(const NbSolid *solid, const double point[3]);
+double nb_solids_distance(const NbScene *scene, const double point[3]);
+
 /* A solid that the point is inside, or NULL. */
 const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]);
 
-NbStatus nb_group_plan(const NbScene *scene, size_t index, double *count, NbError *error);
+NbStatus nb_group_plan(NbScene *scene, size_t index, double *count, NbError *error);
 NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error);
 
-/* The space that a group without listed particles fills. */
-NbPiece nb_group_region(const NbScene *scene, const NbGroup *group);
+/* To the space that a group fills; infinite if it lists its particles. For a fill, only the sign is right. */
+double nb_region_distance(const NbScene *scene, size_t index, const double point[3]);
+
+/* A message starts with the key at fault. */
+NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error);
+bool nb_flood_covers(const NbFlood *flood, const NbSpace *space, const double point[3]);
+
+/* An open sheet with water on one side only is a vessel's face, and gets a full wall behind it. Gives whether
+ * any does. */
+NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error);
+void nb_note_narrow_gaps(NbScene *scene);
+NbStatus nb_find_free_surface(NbScene *scene, NbError *error);
 
 static inline bool nb_group_is_listed(const NbGroup *group) {
     return group->positions.items || group->file;
@@ -32,6 +49,3 @@ NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error);
 
 /* Sets each fluid point's depth, and the facts about depth and fall. */
 NbStatus nb_measure_depths(NbScene *scene, NbError *error);
-
-/* Explains that a point is beyond a face of the domain, unless it is not. `what` starts the message. */
-NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const char *what, NbError *error);

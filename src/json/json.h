@@ -17,9 +17,21 @@ NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error);
 /* The text under a key of the top level, or NULL. */
 const char *nb_json_text(const NbJson *json, const char *key);
 
+/* The files that a document names. */
+typedef struct NbNamedFile {
+    const char *path;
+    const struct NbNamedFile *next;
+} NbNamedFile;
+
+typedef struct {
+    const char *folder; /* that relative paths start from */
+    const NbNamedFile *named;
+} NbJsonFiles;
+
 /* Checks an object against a table and fills its struct. The first vector read sets the number of
  * components, two or three, that all others must have. */
-NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbArena *arena, NbError *error);
+NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonFiles *files,
+                      NbArena *arena, NbError *error);
 
 /* Writes a table's struct so that nb_json_read gives it back exactly. */
 void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions);

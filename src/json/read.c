@@ -1,14 +1,19 @@
 /* Checking a document against key tables, and filling their structs. The tables bound the recursion. */
 #include "json/json.h"
 
+#include "base/files.h"
+
 #include <cjson/cJSON.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // NOLINTBEGIN(misc-no-recursion)
 
 typedef struct {
+    NbJsonFiles *files;
     NbArena *arena;
     NbError *error;
     int dimensions;
@@ -99,6 +104,48 @@ static NbStatus read_vector(Reader *reader, const Path *path, const cJSON *json,
     return NB_OK;
 }
 
+static NbStatus read_angles(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                            NbVector *angles) {
+    angles->components = reader->dimensions;
+    return reader->dimensions == 2 ? read_number(reader, path, json, key, &angles->at[2])
+                                   : read_vector(reader, path, json, key, angles->at);
+}
+
+static NbStatus read_plan(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                          NbVector *place) {
+    place->components = reader->dimensions - 1;
+    if (place->components == 1 && cJSON_IsNumber(json))
+        return read_number(reader, path, json, key, place->at);
+    if (!cJSON_IsArray(json) || cJSON_GetArraySize(json) != place->components) {
+        return fail_value(reader, path, json,
+                          place->components == 1 ? "[x], without the height" : "[x, y], without the height");
+    }
+    for (int axis = 0; axis < place->components; axis++) {
+        NB_TRY(read_number(reader, &(Path){path, NULL, (size_t)axis}, cJSON_GetArrayItem(json, axis), key,
+                           &place->at[axis]));
+    }
+    return NB_OK;
+}
+
+static NbStatus read_path(Reader *reader, const Path *path, const cJSON *json, const char **file) {
+    if (!cJSON_IsString(json)) return fail_value(reader, path, json, "a file's name, in double quotes");
+    NbPath joined, absolute;
+    NB_TRY(nb_path_join(reader->files->folder, json->valuestring, &joined, reader->error));
+    if (!realpath(joined.text, absolute.text)) {
+        int reason = errno;
+        start_message(reader->error, "", path);
+        nb_error_append(reader->error, ", which is relative to the scenario: cannot open '%s'", joined.text);
+        nb_error_add_reason(reader->error, reason);
+        return NB_BAD_INPUT;
+    }
+    NbNamedFile *named = nb_arena_allocate(reader->arena, 1, sizeof *named);
+    *file = nb_arena_copy(reader->arena, absolute.text);
+    if (!named || !*file) return nb_fail_memory(reader->error);
+    *named = (NbNamedFile){*file, reader->files->named};
+    reader->files->named = named;
+    return NB_OK;
+}
+
 static const char *choice_name(const NbKey *key, int index) {
     if (key->choices) return key->choices[index];
     return key->variants[index] ? key->variants[index]->name : NULL;
@@ -163,10 +210,13 @@ static NbStatus read_choice_set(Reader *reader, const Path *path, const cJSON *j
 static NbStatus read_object(Reader *reader, const Path *path, const cJSON *json, const NbTable *table,
                             void *values);
 
+static NbStatus read_variant(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                             NbVariant *variant);
+
 static NbStatus read_list(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                           NbList *list) {
     if (!cJSON_IsArray(json)) return fail_value(reader, path, json, "a list, in [ ]");
-    size_t size = key->table ? key->table->size : sizeof(double[3]);
+    size_t size = key->table ? key->table->size : key->variants ? sizeof(NbVariant) : sizeof(double[3]);
     list->count = (size_t)cJSON_GetArraySize(json);
     list->items = nb_arena_allocate(reader->arena, list->count, size);
     if (!list->items) return nb_fail_memory(reader->error);
@@ -174,8 +224,9 @@ static NbStatus read_list(Reader *reader, const Path *path, const cJSON *json, c
     const cJSON *child = NULL;
     cJSON_ArrayForEach (child, json) {
         void *target = (char *)list->items + item.index * size;
-        NB_TRY(key->table ? read_object(reader, &item, child, key->table, target)
-                          : read_vector(reader, &item, child, key, target));
+        NB_TRY(key->table      ? read_object(reader, &item, child, key->table, target)
+               : key->variants ? read_variant(reader, &item, child, key, target)
+                               : read_vector(reader, &item, child, key, target));
         item.index++;
     }
     return NB_OK;
@@ -215,6 +266,7 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
         if (!cJSON_IsString(json)) return fail_value(reader, path, json, "text, in double quotes");
         *(const char **)target = nb_arena_copy(reader->arena, json->valuestring);
         return *(const char **)target ? NB_OK : nb_fail_memory(reader->error);
+    case NB_KEY_PATH: return read_path(reader, path, json, target);
     case NB_KEY_CHOICE: return read_choice(reader, path, json, key, target);
     case NB_KEY_AXIS_CHOICES: return read_axis_choices(reader, path, json, key, target);
     case NB_KEY_CHOICE_SET: return read_choice_set(reader, path, json, key, target);
@@ -222,7 +274,10 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
         NB_TRY(read_vector(reader, path, json, key, ((NbVector *)target)->at));
         ((NbVector *)target)->components = reader->dimensions;
         return NB_OK;
+    case NB_KEY_PLAN: return read_plan(reader, path, json, key, target);
+    case NB_KEY_ANGLES: return read_angles(reader, path, json, key, target);
     case NB_KEY_VECTORS:
+    case NB_KEY_VARIANTS:
     case NB_KEY_OBJECTS: return read_list(reader, path, json, key, target);
     case NB_KEY_OBJECT: return read_object(reader, path, json, key->table, target);
     case NB_KEY_VARIANT: return read_variant(reader, path, json, key, target);
@@ -294,9 +349,9 @@ static NbStatus read_object(Reader *reader, const Path *path, const cJSON *json,
 
 // NOLINTEND(misc-no-recursion)
 
-NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbArena *arena,
-                      NbError *error) {
-    Reader reader = {arena, error, 0};
+NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonFiles *files,
+                      NbArena *arena, NbError *error) {
+    Reader reader = {files, arena, error, 0};
     memset(values, 0, table->size);
     return read_object(&reader, NULL, json, table, values);
 }

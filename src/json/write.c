@@ -30,6 +30,11 @@ static void write_vector(Writer *writer, const double *vector) {
     nb_text_add(writer->text, "]");
 }
 
+static void write_angles(Writer *writer, const NbVector *angles) {
+    if (writer->dimensions == 3) write_vector(writer, angles->at);
+    if (writer->dimensions == 2) nb_text_add(writer->text, "%s", nb_number(angles->at[2]).text);
+}
+
 static void write_axis_choices(Writer *writer, const NbKey *key, const int *choices) {
     for (int axis = 0; axis < writer->dimensions; axis++) {
         nb_text_add(writer->text, "%s\"%s\"", axis ? ", " : "[", key->choices[choices[axis]]);
@@ -54,6 +59,9 @@ static void write_list(Writer *writer, const NbKey *key, const NbList *list) {
         new_line(writer, k > 0);
         if (key->table) {
             write_object(writer, key->table, (const char *)list->items + k * key->table->size);
+        } else if (key->variants) {
+            const NbVariant *variant = (const NbVariant *)list->items + k;
+            write_object(writer, key->variants[variant->kind], variant->values);
         } else {
             write_vector(writer, (const double *)list->items + 3 * k);
         }
@@ -67,11 +75,15 @@ static bool is_absent(const NbKey *key, const void *value) {
     switch (key->type) {
     case NB_KEY_NUMBER: return isnan(*(const double *)value) && !key->allows_auto;
     case NB_KEY_INTEGER: return *(const int64_t *)value == NB_UNSET;
+    case NB_KEY_PATH:
     case NB_KEY_TEXT: return !*(const char *const *)value;
     case NB_KEY_CHOICE:
     case NB_KEY_AXIS_CHOICES: return *(const int *)value == NB_UNSET;
+    case NB_KEY_PLAN:
+    case NB_KEY_ANGLES:
     case NB_KEY_VECTOR: return ((const NbVector *)value)->components == 0;
     case NB_KEY_VECTORS:
+    case NB_KEY_VARIANTS:
     case NB_KEY_OBJECTS: return !((const NbList *)value)->items;
     case NB_KEY_VARIANT: return !((const NbVariant *)value)->values;
     default: return false;
@@ -86,12 +98,18 @@ static void write_value(Writer *writer, const NbKey *key, const void *value) {
     case NB_KEY_NUMBER: nb_text_add(text, "%s", isnan(*number) ? "\"auto\"" : nb_number(*number).text); break;
     case NB_KEY_INTEGER: nb_text_add(text, "%" PRId64, *(const int64_t *)value); break;
     case NB_KEY_FLAG: nb_text_add(text, "%s", *(const bool *)value ? "true" : "false"); break;
+    case NB_KEY_PATH:
     case NB_KEY_TEXT: write_string(text, *(const char *const *)value); break;
     case NB_KEY_CHOICE: write_string(text, key->choices[*(const int *)value]); break;
     case NB_KEY_AXIS_CHOICES: write_axis_choices(writer, key, value); break;
     case NB_KEY_CHOICE_SET: write_choice_set(text, key, *(const unsigned *)value); break;
+    case NB_KEY_PLAN:
+        write_vector(&(Writer){text, writer->dimensions - 1}, ((const NbVector *)value)->at);
+        break;
+    case NB_KEY_ANGLES: write_angles(writer, value); break;
     case NB_KEY_VECTOR: write_vector(writer, ((const NbVector *)value)->at); break;
     case NB_KEY_VECTORS:
+    case NB_KEY_VARIANTS:
     case NB_KEY_OBJECTS: write_list(writer, key, value); break;
     case NB_KEY_OBJECT: write_object(writer, key->table, value); break;
     case NB_KEY_VARIANT: write_object(writer, key->variants[variant->kind], variant->values); break;

@@ -24,24 +24,36 @@ typedef struct {
 typedef struct {
     const char *name, *units;
     double offset, factor;
+    bool by_density; /* both are in units of the particle's own rest density */
 } NbScalarOutput;
+
+typedef struct {
+    double density, viscosity;
+} NbFluid;
 
 /* What placing the particles needs to know of the model. */
 typedef struct {
     double radius;
     double spacing; /* 0 for agents; otherwise the particles are a fluid, on a lattice */
     double gravity[3];
+    NbFluid fluid;                /* of a group that names none */
     NbScalarOutput scalar_source; /* the array of a snapshot that restores the scalar, if it has a name */
 } NbModelScale;
 
 /* What a model may derive its constants from. */
 typedef struct {
-    double top_speed;
-    double depth;       /* of the deepest fluid */
-    double fall_height; /* from the highest fluid to the floor */
+    double top_speed;    /* of the particles */
+    double driven_speed; /* that solids or pushes may give them */
+    double depth;        /* of the deepest fluid */
+    double fall_height;  /* from the highest fluid to the floor */
+    bool filled;         /* there is no free surface */
+    bool solids_move, solids_stick, has_forces;
+    bool solids_are_drawn; /* some are no plain box, sphere or tank */
+    NbFluid fluids[NB_MAX_MATERIALS];
+    int fluid_count;
 } NbSceneFacts;
 
-enum { NB_MAX_PARAMS = 32, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
+enum { NB_MAX_PARAMS = 48, NB_MAX_SWITCHES = 8, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
 
 typedef struct {
     /* The members of the kernels' Params struct. */
@@ -49,17 +61,28 @@ typedef struct {
     float params[NB_MAX_PARAMS];
     size_t param_count;
 
+    /* Macros that the kernels are built with. */
+    const char *switch_names[NB_MAX_SWITCHES];
+    int switches[NB_MAX_SWITCHES];
+    size_t switch_count;
+    bool shifts; /* an update may set a particle's shift */
+
+    double advance[NB_MAX_PASSES]; /* the share of a step that each pass moves the particles by */
+
     NbScalarOutput outputs[NB_MAX_SCALAR_OUTPUTS];
     size_t output_count;
     double scalar_per_depth; /* gives the scalar's first value */
-    char summary[200];       /* for the user */
+    double volume, pressure_unit,
+        sound_speed;   /* of a fluid: a particle's, and the pressure of a scalar of 1 */
+    char summary[320]; /* for the user */
 } NbModelSetup;
 
 typedef struct {
     NbTable table; /* first, so that a variant's table is also its model */
     const char *kernel_file;
-    const NbPass *passes;  /* in the order of a step; ends with {0} */
-    const NbFault *faults; /* ends with {0} */
+    const NbPass *passes;    /* in the order of a step; ends with {0} */
+    const NbPass *load_pass; /* gives the loads on solids; NULL if the model has no probes */
+    const NbFault *faults;   /* ends with {0} */
     int default_boundary;
     bool si_units;
     const char *stability_advice;
@@ -85,6 +108,11 @@ static inline const NbModel *nb_model_of(const NbVariant *variant) {
 static inline void nb_setup_param(NbModelSetup *setup, const char *name, double value) {
     setup->param_names[setup->param_count] = name;
     setup->params[setup->param_count++] = (float)value;
+}
+
+static inline void nb_setup_switch(NbModelSetup *setup, const char *name, int value) {
+    setup->switch_names[setup->switch_count] = name;
+    setup->switches[setup->switch_count++] = value;
 }
 
 #define NB_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -6,34 +6,56 @@
 #define STANDARD_GRAVITY 9.81
 #define DENSITY_DIFFUSION 0.1
 
+#define USUAL_DAMPING 0.02
+
+/* As a share of rho0 c0^2. */
+#define USUAL_BACKGROUND 0.005
+
+enum { SHIFTING_AUTO, SHIFTING_ON, SHIFTING_OFF };
+enum { CONTINUITY, SUMMATION };
+
 typedef struct {
-    double spacing, density;
+    double spacing, density, viscosity;
     NbVector gravity;
-    double smoothing, artificial_viscosity, cfl, sound_speed;
+    double smoothing, artificial_viscosity, cfl, sound_speed, background_pressure;
+    int shifting, density_method;
+
+    double top_sound_speed, top_viscosity; /* no keys: of all the fluids */
 } Sph;
 
-static const NbKey keys[] = {{NB_KEY(Sph, spacing, NUMBER), .required = true, .min = 1e-9, .max = 1e9,
-                              .unit = "m", .help = "the distance between particles at the start"},
-                             {NB_KEY(Sph, density, NUMBER), .preset = "1000", .min = 1e-9, .max = 1e9,
-                              .unit = "kg/m^3", .help = "the density at rest"},
-                             {NB_KEY(Sph, gravity, VECTOR), .min = -1e9, .max = 1e9, .unit = "m/s^2",
-                              .help = "by default 9.81 down the last axis"},
-                             {NB_KEY(Sph, smoothing, NUMBER), .preset = "1.5", .min = 1, .max = 4,
-                              .help = "the smoothing length h, in spacings; the interaction radius is 2 h"},
-                             {NB_KEY(Sph, artificial_viscosity, NUMBER), .preset = "0.02", .min = 0,
-                              .max = 10, .help = "Monaghan's alpha"},
-                             {NB_KEY(Sph, cfl, NUMBER), .preset = "0.8", .min = 0, .above_min = true,
-                              .max = 2, .help = "the share of h that sound may cross in an automatic step"},
-                             {NB_KEY(Sph, sound_speed, NUMBER), .allows_auto = true, .min = 1e-9, .max = 1e9,
-                              .unit = "m/s",
-                              .help = "by default derived from depth, fall height and the given speeds"},
-                             {0}};
+static const NbKey keys[] = {
+    {NB_KEY(Sph, spacing, NUMBER), .required = true, .min = 1e-9, .max = 1e9, .unit = "m",
+     .help = "the distance between particles at the start"},
+    {NB_KEY(Sph, density, NUMBER), .preset = "1000", .min = 1e-9, .max = 1e9, .unit = "kg/m^3",
+     .help = "the density at rest"},
+    {NB_KEY(Sph, gravity, VECTOR), .min = -1e9, .max = 1e9, .unit = "m/s^2",
+     .help = "by default 9.81 down the last axis"},
+    {NB_KEY(Sph, smoothing, NUMBER), .preset = "1.5", .min = 1, .max = 4,
+     .help = "the smoothing length h, in spacings; the interaction radius is 2 h"},
+    {NB_KEY(Sph, viscosity, NUMBER), .preset = "0", .min = 0, .max = 1e9, .unit = "m^2/s",
+     .help = "the kinematic viscosity"},
+    {NB_KEY(Sph, artificial_viscosity, NUMBER), .allows_auto = true, .min = 0, .max = 10,
+     .help = "Monaghan's alpha; by default 0.02, less what real viscosity supplies"},
+    {NB_KEY(Sph, shifting, CHOICE), .preset = "\"auto\"", .choices = NB_NAMES("auto", "on", "off"),
+     .help = "whether particles are evened out; by default if there is no free surface"},
+    {NB_KEY(Sph, background_pressure, NUMBER), .allows_auto = true, NB_NOT_NEGATIVE, .unit = "Pa",
+     .help = "added in the forces, if there is no free surface"},
+    {NB_KEY(Sph, density_method, CHOICE), .preset = "\"continuity\"",
+     .choices = NB_NAMES("continuity", "summation"), .help = "how the density is found"},
+    {NB_KEY(Sph, cfl, NUMBER), .preset = "0.8", .min = 0, .above_min = true, .max = 2,
+     .help = "the share of h that sound may cross in an automatic step"},
+    {NB_KEY(Sph, sound_speed, NUMBER), .allows_auto = true, .min = 1e-9, .max = 1e9, .unit = "m/s",
+     .help = "by default derived from depth, fall height and the given speeds"},
+    {0}};
 
 static const NbPass passes[] = {
-    {"wall", NB_NAMES("excess", "weight"), NB_SOLID, NB_SET_BIT(NB_MOBILE), NB_WRITES_SCALAR},
+    {"wall", NB_NAMES("excess", "weight", "x", "y", "z"), NB_SOLID, NB_SET_BIT(NB_MOBILE), NB_WRITES_SCALAR},
     {"force", NB_NAMES("x", "y", "z"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
-    {"density", NB_NAMES("rate"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
+    {"density", NB_NAMES("rate", "x", "y", "z", "support"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
     {0}};
+
+static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
+                                 NB_WRITES_LOAD};
 
 static const NbFault faults[] = {
     {"JUMP", "has a velocity that moves it over an interaction radius in one step"},
@@ -44,9 +66,7 @@ static double smoothing_length(const Sph *sph) {
     return sph->smoothing * sph->spacing;
 }
 
-static NbScalarOutput density_output(const Sph *sph) {
-    return (NbScalarOutput){"density", "kg/m^3", sph->density, sph->density};
-}
+static const NbScalarOutput density_output = {"density", "kg/m^3", 1, 1, .by_density = true};
 
 static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
     (void)error;
@@ -56,15 +76,20 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
         sph->gravity.at[dimensions - 1] = -STANDARD_GRAVITY;
     }
     const double *g = sph->gravity.at;
-    *scale = (NbModelScale){2 * smoothing_length(sph), sph->spacing, {g[0], g[1], g[2]}, density_output(sph)};
+    *scale = (NbModelScale){2 * smoothing_length(sph),
+                            sph->spacing,
+                            {g[0], g[1], g[2]},
+                            {sph->density, sph->viscosity},
+                            density_output};
     return NB_OK;
 }
 
-/* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. */
-static double default_sound_speed(const Sph *sph, const NbSceneFacts *facts) {
-    double g = nb_length(sph->gravity.at);
-    double top_speed = sqrt(facts->top_speed * facts->top_speed + 2 * g * facts->fall_height);
-    return fmax(10 * top_speed, 20 * sqrt(g * facts->depth));
+/* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
+ * densest fluid is the softest, so it sets the speed. */
+static double default_sound_speed(const Sph *sph, const NbSceneFacts *facts, double most_inertia) {
+    double g = nb_length(sph->gravity.at), given = fmax(facts->top_speed, facts->driven_speed);
+    double top_speed = sqrt(given * given + 2 * g * facts->fall_height);
+    return fmax(10 * top_speed * sqrt(most_inertia), 20 * sqrt(g * facts->depth));
 }
 
 static void add_vector(NbModelSetup *setup, const char *const names[3], const double vector[3],
@@ -72,36 +97,115 @@ static void add_vector(NbModelSetup *setup, const char *const names[3], const do
     for (int axis = 0; axis < 3; axis++) nb_setup_param(setup, names[axis], factor * vector[axis]);
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
-    Sph *sph = values;
-    if (isnan(sph->sound_speed)) sph->sound_speed = default_sound_speed(sph, facts);
+/* The sum of the kernel's shape over a lattice, by which a summed density is exactly that at rest. */
+static double lattice_sum(const Sph *sph, int dimensions) {
+    int reach = (int)(2 * sph->smoothing), layers = dimensions == 3 ? reach : 0;
+    double sum = 0;
+    for (int z = -layers; z <= layers; z++) {
+        for (int y = -reach; y <= reach; y++) {
+            for (int x = -reach; x <= reach; x++) {
+                double r = fmin(sqrt(x * x + y * y + z * z) / (2 * sph->smoothing), 1);
+                sum += pow(1 - r, 4) * (4 * r + 1);
+            }
+        }
+    }
+    return sum;
+}
+
+/* Gives the largest inertia, which is density over the model's. */
+static double add_fluids(Sph *sph, const NbSceneFacts *facts, NbModelSetup *setup) {
+    static const char *const inertias[] = {"inertia0", "inertia1", "inertia2", "inertia3",
+                                           "inertia4", "inertia5", "inertia6", "inertia7"};
+    static const char *const viscosities[] = {"viscosity0", "viscosity1", "viscosity2", "viscosity3",
+                                              "viscosity4", "viscosity5", "viscosity6", "viscosity7"};
+    double most_inertia = 0, most_viscosity = 0;
+    for (int k = 0; k < facts->fluid_count; k++) {
+        most_inertia = fmax(most_inertia, facts->fluids[k].density / sph->density);
+        nb_setup_param(setup, inertias[k], facts->fluids[k].density / sph->density);
+    }
+    for (int k = 0; k < facts->fluid_count; k++) {
+        double viscosity =
+            facts->fluids[k].density / sph->density * facts->fluids[k].viscosity / smoothing_length(sph);
+        most_viscosity = fmax(most_viscosity, viscosity);
+        sph->top_viscosity = fmax(sph->top_viscosity, facts->fluids[k].viscosity);
+        nb_setup_param(setup, viscosities[k], viscosity);
+    }
+    nb_setup_param(setup, "most_inertia", most_inertia);
+    nb_setup_param(setup, "most_viscosity", most_viscosity);
+    nb_setup_switch(setup, "FLUIDS", facts->fluid_count);
+    nb_setup_switch(setup, "MIXED", facts->fluid_count > 1 || most_inertia != 1);
+    nb_setup_switch(setup, "VISCOUS", most_viscosity > 0);
+    return most_inertia;
+}
+
+static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *facts, double most_inertia,
+                              NbError *error) {
+    if (isnan(sph->sound_speed)) sph->sound_speed = default_sound_speed(sph, facts, most_inertia);
     if (!(sph->sound_speed > 0)) {
         return nb_fail(
             error, NB_BAD_INPUT,
             "model.sound_speed is needed, since there is no depth, fall or speed to derive it from; "
             "give about ten times the top speed that you expect, in m/s");
     }
-    double c = sph->sound_speed, h = smoothing_length(sph), radius = 2 * h, g = nb_length(sph->gravity.at);
+    double c = sph->sound_speed, least_viscosity = INFINITY;
+    for (int k = 0; k < facts->fluid_count; k++) {
+        least_viscosity = fmin(least_viscosity, facts->fluids[k].viscosity);
+        sph->top_sound_speed = fmax(sph->top_sound_speed, c * sqrt(sph->density / facts->fluids[k].density));
+    }
+    if (isnan(sph->artificial_viscosity)) {
+        sph->artificial_viscosity =
+            fmax(0, USUAL_DAMPING - 2 * (dimensions + 2) * least_viscosity / (smoothing_length(sph) * c));
+    }
+    if (sph->shifting == SHIFTING_AUTO) sph->shifting = facts->filled ? SHIFTING_ON : SHIFTING_OFF;
+    if (isnan(sph->background_pressure))
+        sph->background_pressure = facts->filled ? USUAL_BACKGROUND * sph->density * c * c : 0;
+    if (sph->background_pressure == 0 || facts->filled) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "model.background_pressure is %g, but the fluid has a free surface, which that would blow "
+                   "apart; remove it",
+                   sph->background_pressure);
+}
+
+static void add_constants(const Sph *sph, int dimensions, NbModelSetup *setup) {
+    double c = sph->sound_speed, radius = 2 * smoothing_length(sph);
     /* Wendland's C2 kernel at no distance, times the volume of a particle at rest. */
     double own_weight =
         (dimensions == 2 ? 7 / (4 * M_PI) : 21 / (16 * M_PI)) / pow(sph->smoothing, dimensions);
-
     nb_setup_param(setup, "gradient", 20 * own_weight / radius);
+    nb_setup_param(setup, "lattice_weight", 1 / lattice_sum(sph, dimensions));
     nb_setup_param(setup, "sound_speed_squared", c * c);
     nb_setup_param(setup, "damping", 0.5 * sph->artificial_viscosity * c);
     nb_setup_param(setup, "diffusion", DENSITY_DIFFUSION * c);
+    nb_setup_param(setup, "background", sph->background_pressure / (sph->density * c * c));
     add_vector(setup, NB_NAMES("gravity_x", "gravity_y", "gravity_z"), sph->gravity.at, 1);
     add_vector(setup, NB_NAMES("hydrostatic_x", "hydrostatic_y", "hydrostatic_z"), sph->gravity.at,
                radius / (c * c));
-    nb_setup_param(setup, "hydrostatic_size", g * radius / (c * c));
+    nb_setup_param(setup, "hydrostatic_size", nb_length(sph->gravity.at) * radius / (c * c));
+    nb_setup_param(setup, "slope_per_acceleration", radius / (c * c));
+}
 
-    setup->outputs[setup->output_count++] = density_output(sph);
-    setup->outputs[setup->output_count++] = (NbScalarOutput){"pressure", "Pa", 0, sph->density * c * c};
-    setup->scalar_per_depth = g / (c * c);
+static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                       NbError *error) {
+    Sph *sph = values;
+    NB_TRY(fill_defaults(sph, dimensions, facts, add_fluids(sph, facts, setup), error));
+    add_constants(sph, dimensions, setup);
+    bool sums = sph->density_method == SUMMATION;
+    nb_setup_switch(setup, "FILLED", facts->filled);
+    nb_setup_switch(setup, "SUMMATION", sums);
+    setup->shifts = sph->shifting == SHIFTING_ON;
+    setup->advance[1] = sums ? 1 : 0.5;
+    setup->advance[2] = sums ? 0 : 0.5;
+
+    double c = setup->sound_speed = sph->sound_speed;
+    setup->volume = pow(sph->spacing, dimensions);
+    setup->pressure_unit = sph->density * c * c;
+    setup->outputs[setup->output_count++] = density_output;
+    setup->outputs[setup->output_count++] = (NbScalarOutput){"pressure", "Pa", 0, setup->pressure_unit};
+    setup->scalar_per_depth = nb_length(sph->gravity.at) / (c * c);
     snprintf(setup->summary, sizeof setup->summary,
-             "spacing %g m, h %g m, sound speed %.4g m/s, particle mass %.4g %s", sph->spacing, h, c,
-             sph->density * pow(sph->spacing, dimensions), dimensions == 2 ? "kg/m" : "kg");
+             "spacing %g m, h %g m, sound speed %.4g m/s, particle mass %.4g %s%s%s", sph->spacing,
+             smoothing_length(sph), c, sph->density * setup->volume, dimensions == 2 ? "kg/m" : "kg",
+             facts->filled ? "; no free surface" : "", setup->shifts ? "; shifting on" : "");
     return NB_OK;
 }
 
@@ -109,14 +213,16 @@ static double stable_step(const void *values, const float *peaks) {
     const Sph *sph = values;
     double h = smoothing_length(sph);
     double acceleration = fmax(peaks[NB_PEAK_ACCELERATION], nb_length(sph->gravity.at));
-    double acoustic = sph->cfl * h / (sph->sound_speed + peaks[NB_PEAK_SPEED]);
-    return acceleration > 0 ? fmin(acoustic, 0.25 * sqrt(h / acceleration)) : acoustic;
+    double step = sph->cfl * h / (sph->top_sound_speed + peaks[NB_PEAK_SPEED]);
+    if (sph->top_viscosity > 0) step = fmin(step, 0.125 * h * h / sph->top_viscosity);
+    return acceleration > 0 ? fmin(step, 0.25 * sqrt(h / acceleration)) : step;
 }
 
 const NbModel nb_sph_model = {
     .table = {"sph", keys, sizeof(Sph)},
     .kernel_file = "models/sph.cl",
     .passes = passes,
+    .load_pass = &load_pass,
     .faults = faults,
     .default_boundary = NB_REMOVE,
     .si_units = true,

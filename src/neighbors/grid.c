@@ -126,6 +126,8 @@ NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double rea
     NB_TRY(nb_store_adopt_twins(grid->store, solids, error));
     if (grid->for_cloud) return NB_OK;
 
+    /* A walk must still find the solids after they have moved on. */
+    if (grid->space->solid_travel > 0) reach = fmax(reach, 1 + NB_LONGEST_WALK);
     NbDeviceSearch search = nb_grid_search(grid, reach, reach);
     NbArguments mark = {{NB_VALUE(search), NB_POSITIONS(grid->store), NB_BUFFER(grid->wall_zone)}};
     size_t bytes = layout->hashed ? sizeof(uint32_t) << grid->zone_bits : zone_bytes(nb_cell_count(layout));

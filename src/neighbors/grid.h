@@ -8,6 +8,9 @@
 /* After the cells come the one for whatever is outside, and the end of that. */
 enum { NB_EXTRA_CELL_ENTRIES = 2 };
 
+/* The displacement, in radii, up to which passes may walk a grid. */
+#define NB_LONGEST_WALK 0.25
+
 /* What the tables are sized for. */
 typedef struct {
     size_t most_cells; /* of a dense layout */

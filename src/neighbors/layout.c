@@ -4,7 +4,7 @@
 
 /* Along x, more would let rounding move a cell's faces. Along the others, more would overflow a segment's
  * key. */
-static const double most_cells_along[3] = {0x1p24, 0x1p22, 0x1p22};
+static const double most_cells_along[3] = {0x1p24 - NB_SEGMENT_CELLS, 0x1p22, 0x1p22};
 
 /* Room for the particles to move before the window must follow them: in radii, and as a share of its side. */
 #define LEAST_LEEWAY 4
@@ -23,9 +23,9 @@ static double radii_per_unit(const NbSpace *space, int axis) {
     return space->unit[axis] / space->radius;
 }
 
-/* A particle at the edge still sees the solids within a radius. */
+/* A particle at the edge still sees the solids within a radius, and those that may come so near. */
 static int64_t sight_units(const NbSpace *space, int axis) {
-    return nb_space_units(space, axis, 1.001 * space->radius);
+    return nb_space_units(space, axis, (1.001 + space->solid_travel) * space->radius);
 }
 
 NbWindow nb_window_whole(const NbSpace *space) {
@@ -125,6 +125,15 @@ static void lay_axis(NbDeviceGrid *grid, const NbSpace *space, const NbGridReque
     bool wraps_with_low_words = nb_space_periodic(space, axis) && space->size[axis] == (int64_t)1 << 32;
     bool far = (2 * request->reach + 2 + size) / radii_per_unit(space, axis) >= 0x1p31;
     if (folds || (far && !wraps_with_low_words)) grid->coarse = 1;
+}
+
+bool nb_same_cells(const NbDeviceGrid *a, const NbDeviceGrid *b) {
+    bool same = a->hashed == b->hashed && a->coarse == b->coarse;
+    for (int axis = 0; axis < 3; axis++) {
+        same &= a->origin[axis] == b->origin[axis] && a->extent[axis] == b->extent[axis] &&
+                a->cells[axis] == b->cells[axis] && a->wraps[axis] == b->wraps[axis];
+    }
+    return same;
 }
 
 NbDeviceGrid nb_grid_layout(const NbSpace *space, const NbGridRequest *request) {

@@ -30,6 +30,8 @@ NbDeviceGrid nb_grid_layout(const NbSpace *space, const NbGridRequest *request);
 /* The cells that a dense grid would have with no limit. */
 double nb_cells_wanted(const NbSpace *space, const NbGridRequest *request);
 
+bool nb_same_cells(const NbDeviceGrid *a, const NbDeviceGrid *b);
+
 /* Of a dense grid. */
 static inline uint32_t nb_cell_count(const NbDeviceGrid *grid) {
     return (uint32_t)grid->cells[0] * (uint32_t)grid->cells[1] * (uint32_t)grid->cells[2];

@@ -3,7 +3,6 @@
 #define LEAST_SKIN 0.02
 #define LARGEST_SKIN 0.8
 #define CELL_SKIN_STEP 0.05
-#define LARGEST_WALKING_DISPLACEMENT 0.25
 
 /* Lists seldom outlive this displacement, since the grid's window must follow the particles. */
 #define USUAL_LONGEST_DISPLACEMENT 4
@@ -34,6 +33,7 @@ NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *w
 void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double move) {
     /* Two particles close in by at most twice what either goes: since the rebuild, or since the slack was
      * last known. */
+    displacement = fmax(displacement, schedule->solid_travel);
     double spent = 2 * (move * NB_ROUNDING_MARGIN + MOVE_ROUNDING);
     schedule->slack = fmax(schedule->skin - 2 * displacement, schedule->slack - spent);
     schedule->displacement = displacement;
@@ -41,11 +41,18 @@ void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double mov
     schedule->moves++;
 }
 
+void nb_schedule_note_solid_move(NbSchedule *schedule, double move) {
+    schedule->solid_travel += move;
+    schedule->displacement = fmax(schedule->displacement, schedule->solid_travel);
+    schedule->slack =
+        fmax(schedule->skin - 2 * schedule->displacement, schedule->slack - move * NB_ROUNDING_MARGIN);
+}
+
 bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step) {
     if (schedule->displacement > NB_LONGEST_DISPLACEMENT) return true;
     if (schedule->skin > 0) return schedule->slack < 0;
     /* A walk stays exact by reaching farther, so one grid serves a whole step. */
-    return schedule->displacement > (starts_step ? 0 : LARGEST_WALKING_DISPLACEMENT);
+    return schedule->displacement > (starts_step ? 0 : NB_LONGEST_WALK);
 }
 
 static double far_room(double skin) {
@@ -130,7 +137,7 @@ double nb_schedule_next_skin(const NbSchedule *schedule, double stride) {
 void nb_schedule_note_rebuild(NbSchedule *schedule, double skin, bool listed) {
     schedule->rebuilds++;
     schedule->skin = schedule->slack = listed ? skin : 0;
-    schedule->displacement = schedule->moves = schedule->motion_tests = 0;
+    schedule->displacement = schedule->solid_travel = schedule->moves = schedule->motion_tests = 0;
     /* Crowds disperse, so lists that did not fit are tried again. */
     if (skin > 0) note_try(schedule, &schedule->lists, listed, LONGEST_LIST_GAP);
 }

@@ -23,14 +23,17 @@ typedef struct {
     /* Since the last rebuild. */
     double skin;         /* of the lists in use; 0 while passes walk the grid */
     double displacement; /* the largest */
-    double slack;     /* how much closer any two particles may still come before the lists could miss them */
-    double last_move; /* the longest of the last pass */
+    double slack; /* how much closer any two particles may still come before the lists could miss them */
+    double solid_travel; /* the most that a solid can have gone */
+    double last_move;    /* the longest of the last pass */
     double moves, motion_tests;
 } NbSchedule;
 
 NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *work);
 
 void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double move);
+
+void nb_schedule_note_solid_move(NbSchedule *schedule, double move);
 
 /* Whether the lists, or the grid that passes walk, may no longer be used. */
 bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step);

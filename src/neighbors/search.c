@@ -1,7 +1,5 @@
 #include "neighbors/search.h"
 
-#include <string.h>
-
 /* In rebuilds. Reviews come quickly at first, while the first guesses wear off. */
 enum { LONGEST_REVIEW_GAP = 64 };
 
@@ -60,10 +58,9 @@ static NbStatus lay_grid(NbSearch *search, double skin, bool reviews, bool *chan
         search->travel = 0;
     }
     NbDeviceGrid layout = nb_coverage_layout(&search->coverage, &search->grid, shape);
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding, and equal floats come from
-    // one formula
-    *changed = memcmp(&layout, &search->grid.layout, sizeof layout) != 0 || shape.reach > search->grid.reach;
-    return *changed ? nb_grid_set_layout(&search->grid, &layout, shape.reach, error) : NB_OK;
+    *changed = !nb_same_cells(&layout, &search->grid.layout) || shape.reach > search->grid.reach;
+    bool solids_moved = search->schedule.solid_travel > 0;
+    return *changed || solids_moved ? nb_grid_set_layout(&search->grid, &layout, shape.reach, error) : NB_OK;
 }
 
 static NbStatus sort_in_full(NbSearch *search, NbError *error) {
@@ -122,7 +119,8 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > 0 || search->travel + schedule->displacement > search->coverage.leeway;
+    bool forced = search->removed > 0 || schedule->solid_travel > NB_SOLID_TRAVEL ||
+                  search->travel + schedule->displacement > search->coverage.leeway;
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
         NB_TRY(test_relative_motion(search, error));
     }

@@ -40,7 +40,9 @@ void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPo
         frame->high[index][axis] = (int32_t)(uint32_t)(fixed >> 32);
         frame->velocity[index][axis] = point->velocity[axis];
     }
-    frame->low[index][3] = point->species;
+    uint32_t shortfall = (uint32_t)lrintf(point->shortfall * NB_TAG_WHOLE) << NB_TAG_SHORTFALL_SHIFT;
+    frame->low[index][3] =
+        (int32_t)(shortfall | (uint32_t)(point->material << NB_TAG_MATERIAL_SHIFT | point->species));
     frame->high[index][3] = 0;
     frame->velocity[index][3] = isnan(point->scalar) ? 0 : point->scalar;
     frame->id[index][0] = id;

@@ -7,7 +7,7 @@
 /* X(the kernels' type, name, the host's type, values per particle). Buffers, transfers, the sort and the
  * kernels' arguments all follow from this table.
  *
- *   low       the low words of the position, then the species
+ *   low       the low words of the position, then the tag of abi.h
  *   high      the high words, then whether the particle has been removed
  *   velocity  the velocity, then the model's scalar */
 #define NB_FIELDS(X)                                                                                         \
@@ -45,7 +45,15 @@ void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPo
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]);
 
 static inline int32_t nb_frame_species(const NbFrame *frame, size_t index) {
-    return frame->low[index][3];
+    return frame->low[index][3] & (NB_MAX_SPECIES - 1);
+}
+
+static inline int nb_frame_material(const NbFrame *frame, size_t index) {
+    return frame->low[index][3] >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1);
+}
+
+static inline float nb_frame_volume(const NbFrame *frame, size_t index) {
+    return 1 - (float)(frame->low[index][3] >> NB_TAG_SHORTFALL_SHIFT) / NB_TAG_WHOLE;
 }
 
 static inline bool nb_frame_removed(const NbFrame *frame, size_t index) {

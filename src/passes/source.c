@@ -17,6 +17,8 @@ static void add_model_names(NbText *source, const NbModel *model, const NbModelS
     for (size_t k = 0; k < setup->param_count; k++)
         nb_text_add(source, "    float %s;\n", setup->param_names[k]);
     nb_text_add(source, "} Params;\n");
+    for (size_t k = 0; k < setup->switch_count; k++)
+        nb_text_add(source, "#define %s %d\n", setup->switch_names[k], setup->switches[k]);
     for (int k = 0; model->faults[k].name; k++) {
         nb_text_add(source, "#define FAULT_%s %d\n", model->faults[k].name, NB_FIRST_MODEL_FAULT + k);
     }
@@ -40,9 +42,15 @@ static void add_kernel(NbText *source, const NbPass *pass, bool walks) {
 }
 
 void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *setup,
-                      const NbPass *const *passes, const NbGrid *grid) {
+                      const NbSceneFacts *facts, const NbPass *const *passes, const NbGrid *grid) {
     nb_grid_begin_source(source, grid);
     add_model_names(source, model, setup);
+    nb_text_add(source,
+                "#define SOLIDS_MOVE %d\n#define SOLIDS_STICK %d\n#define SOLIDS_ARE_DRAWN %d\n#define "
+                "HAS_FORCES %d\n#define PARTICLES_SHIFT %d\n",
+                facts->solids_move, facts->solids_stick, facts->solids_are_drawn, facts->has_forces,
+                setup->shifts);
+    nb_add_kernel_file(source, "engine/walls.cl");
     nb_add_kernel_file(source, "engine/guard.cl");
     nb_add_kernel_file(source, "engine/particle.cl");
     nb_add_kernel_file(source, "engine/pass_support.cl");
@@ -50,7 +58,9 @@ void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *
     add_sum_types(source, &nb_census_pass);
     nb_add_kernel_file(source, "engine/census.cl");
     for (const NbPass *pass = model->passes; pass->name; pass++) add_sum_types(source, pass);
+    if (model->load_pass) add_sum_types(source, model->load_pass);
     nb_add_kernel_file(source, model->kernel_file);
+    if (model->load_pass) nb_add_kernel_file(source, "engine/probes.cl");
 
     for (; *passes; passes++) {
         add_kernel(source, *passes, false);

@@ -12,4 +12,4 @@ NbShortText nb_pass_kernel_name(const NbPass *pass, bool walks);
 
 /* `passes` ends with NULL. Only names from the model's tables reach the source, never the user's text. */
 void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *setup,
-                      const NbPass *const *passes, const NbGrid *grid);
+                      const NbSceneFacts *facts, const NbPass *const *passes, const NbGrid *grid);

@@ -13,13 +13,15 @@ static NbPassKernels kernels_of(const NbPass *pass) {
 }
 
 static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
-    const NbPass *passes[NB_MAX_PASSES + 2] = {0};
+    const NbPass *passes[NB_MAX_PASSES + 3] = {0};
     for (size_t k = 0; k < stepper->pass_count; k++) passes[k] = stepper->passes[k].pass;
-    passes[stepper->pass_count] = stepper->census.pass;
+    passes[stepper->pass_count] = stepper->loads.pass;
+    passes[stepper->pass_count + (stepper->loads.pass != NULL)] = stepper->census.pass;
 
     const NbGrid *grid = &stepper->search->grid;
     NbText source = {0};
-    nb_passes_source(&source, stepper->plan.model, stepper->plan.setup, passes, grid);
+    nb_passes_source(&source, stepper->plan.model, stepper->plan.setup, &stepper->plan.scene->facts, passes,
+                     grid);
     return nb_program_build(grid->gpu, &source, &stepper->program, error);
 }
 
@@ -32,15 +34,11 @@ static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *err
 
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
-    NbPieces solids = stepper->plan.solids;
     size_t counted = stepper->plan.counts_neighbors ? stepper->store->capacity : 0;
     NB_TRY(nb_buffer_create(grid->gpu, 2 * sizeof(NbReport), &stepper->reports, error));
     NB_TRY(nb_buffer_create(grid->gpu, counted * sizeof(int32_t), &stepper->counts, error));
-    NB_TRY(nb_buffer_create(grid->gpu, solids.count * sizeof(NbBarrier), &stepper->barriers, error));
-    for (size_t k = 0; k < solids.count; k++) {
-        NbBarrier barrier = nb_piece_barrier(&solids.items[k], grid->space, stepper->plan.guard_margin);
-        NB_TRY(nb_buffer_write(stepper->barriers, k * sizeof barrier, sizeof barrier, &barrier, error));
-    }
+    NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
+    stepper->step.barrier_count = stepper->walls.barrier_count;
     return NB_OK;
 }
 
@@ -50,16 +48,22 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
                            .search = search,
                            .store = search->grid.store,
                            .space = nb_space_for_device(search->grid.space),
-                           .step = {.dt = (float)dt, .barrier_count = (uint32_t)plan->solids.count}};
+                           .step = {.dt = (float)dt}};
     memcpy(stepper->step.peak, plan->peak, sizeof plan->peak);
     for (const NbPass *pass = plan->model->passes; pass->name; pass++) {
         if (pass->over == NB_SOLID && stepper->store->set[NB_SOLID].count == 0) continue;
-        stepper->passes[stepper->pass_count++] = kernels_of(pass);
+        stepper->passes[stepper->pass_count] = kernels_of(pass);
+        stepper->passes[stepper->pass_count++].advance = plan->setup->advance[pass - plan->model->passes];
     }
     if (plan->counts_neighbors) stepper->census = kernels_of(&nb_census_pass);
+    if (plan->finds_loads) stepper->loads = kernels_of(plan->model->load_pass);
     NB_TRY(create_buffers(stepper, error));
     NB_TRY(update_search(stepper, true, error));
     return build_kernels(stepper, error);
+}
+
+void nb_stepper_destroy(NbStepper *stepper) {
+    nb_walls_destroy(&stepper->walls);
 }
 
 /* ---- Stepping ---- */
@@ -122,18 +126,17 @@ static NbStatus verify(NbStepper *stepper, const NbCandidateSource *source, int 
     return NB_RUN_FAILED;
 }
 
-static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step, NbError *error) {
+static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step,
+                         NbBuffer *results, NbError *error) {
     NB_TRY(update_search(stepper, starts_step, error));
     NbCandidateSource source = nb_search_source(stepper->search);
     if (stepper->plan.verifies) NB_TRY(verify(stepper, &source, kernels->pass->over, error));
 
-    const NbModelSetup *setup = stepper->plan.setup;
-    NbArguments arguments = {{NB_VALUE(stepper->space),
-                              NB_VALUE(stepper->step),
-                              {.value = setup->params, .size = setup->param_count * sizeof(float)},
-                              NB_BUFFER(stepper->barriers),
-                              NB_BUFFER(stepper->reports),
-                              NB_BUFFER(stepper->counts)}};
+    NbArguments arguments = {
+        {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper->plan.setup)}};
+    nb_walls_add_arguments(&stepper->walls, &arguments);
+    nb_arguments_add(&arguments, NB_BUFFER(stepper->reports));
+    nb_arguments_add(&arguments, NB_BUFFER(results));
     nb_search_add_arguments(stepper->search, &source, &arguments);
     nb_store_add_arguments(stepper->store, &arguments);
     return nb_launch(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
@@ -163,34 +166,73 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
     memcpy(step->peak, report.peak, sizeof step->peak);
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
+    if (report.removed > 0 && stepper->removed == 0) {
+        NB_TRY(name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
+        stepper->first_removed = *error;
+    }
     stepper->removed += report.removed;
     nb_search_note_pass(stepper->search, step->peak, report.removed);
     return NB_OK;
 }
 
-NbStatus nb_stepper_step(NbStepper *stepper, double dt, NbSearchSight *sight, NbError *error) {
+static NbStatus place_solids(NbStepper *stepper, double time, double ahead, NbError *error) {
+    const NbSceneFacts *facts = &stepper->plan.scene->facts;
+    NbDeviceStep *step = &stepper->step;
+    if (facts->solids_move || facts->solids_stick) {
+        double moved = 0;
+        NB_TRY(nb_walls_place(&stepper->walls, stepper->program, stepper->store, time, ahead, &moved, error));
+        if (moved > 0) nb_schedule_note_solid_move(&stepper->search->schedule, moved);
+    }
+    step->wall_speed = (float)stepper->walls.top_speed;
+    step->top_acceleration =
+        (float)(stepper->walls.top_acceleration +
+                nb_length((double[]){step->acceleration[0], step->acceleration[1], step->acceleration[2]}));
+    return NB_OK;
+}
+
+NbStatus nb_stepper_place_solids(NbStepper *stepper, double time, NbError *error) {
+    return place_solids(stepper, time, stepper->step.dt / 2, error);
+}
+
+/* How long the next pass that moves particles takes them, from pass k on; or half a step if none does. */
+static double next_advance(const NbStepper *stepper, size_t k, double dt) {
+    while (k < stepper->pass_count && stepper->passes[k].advance == 0) k++;
+    return dt * (k < stepper->pass_count ? stepper->passes[k].advance : 0.5);
+}
+
+NbStatus nb_stepper_step(NbStepper *stepper, double time, double dt, NbSearchSight *sight, NbError *error) {
     stepper->step.dt = (float)dt;
     stepper->step.peak[NB_PEAK_ACCELERATION] = 0;
+    nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time + dt / 2, &stepper->step);
+    NB_TRY(place_solids(stepper, time, next_advance(stepper, 0, dt), error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
     for (size_t k = 0; k < stepper->pass_count && stepper->store->set[NB_MOBILE].count > 0; k++) {
         const NbPassKernels *kernels = &stepper->passes[k];
-        NB_TRY(run_pass(stepper, kernels, k == 0, error));
+        NB_TRY(run_pass(stepper, kernels, k == 0, stepper->counts, error));
         bool moved = kernels->pass->writes == NB_WRITES_MOTION && stepper->store->set[NB_MOBILE].count > 0;
         if (moved) NB_TRY(take_motion(stepper, error));
+        time += kernels->advance * dt;
+        if (moved && k + 1 < stepper->pass_count)
+            NB_TRY(place_solids(stepper, time, next_advance(stepper, k + 1, dt), error));
     }
     return NB_OK;
 }
 
-NbStatus nb_stepper_refresh_solids(NbStepper *stepper, NbError *error) {
+NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error) {
+    NB_TRY(nb_stepper_place_solids(stepper, time, error));
     for (size_t k = 0; k < stepper->pass_count; k++) {
         if (stepper->passes[k].pass->over == NB_SOLID)
-            NB_TRY(run_pass(stepper, &stepper->passes[k], true, error));
+            NB_TRY(run_pass(stepper, &stepper->passes[k], true, stepper->counts, error));
     }
     return NB_OK;
+}
+
+NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error) {
+    return run_pass(stepper, &stepper->loads, true, sums, error);
 }
 
 NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error) {
-    NB_TRY(run_pass(stepper, &stepper->census, true, error));
+    NB_TRY(run_pass(stepper, &stepper->census, true, stepper->counts, error));
     NbRange range = stepper->store->set[NB_MOBILE];
     return nb_buffer_read(stepper->counts, range.first * sizeof *counts, range.count * sizeof *counts, counts,
                           error);

@@ -1,16 +1,16 @@
 /* Runs a model's passes, one step at a time. */
 #pragma once
 
-#include "geometry/piece.h"
-#include "models/model.h"
+#include "models/forces.h"
 #include "neighbors/search.h"
+#include "passes/walls.h"
 
 typedef struct {
     const NbModel *model;
     const NbModelSetup *setup;
-    NbPieces solids;
-    double guard_margin;
-    bool counts_neighbors;
+    const NbScene *scene;
+    const NbForces *forces;
+    bool counts_neighbors, finds_loads;
     bool verifies;             /* checks the neighbors against brute force before every pass */
     float peak[NB_PEAK_COUNT]; /* of the first state */
 } NbStepperPlan;
@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const NbPass *pass;
     NbShortText listed, walking; /* the names of its kernels */
+    double advance;              /* the share of a step that it moves the particles by */
 } NbPassKernels;
 
 /* The search as the first pass of a step found it. */
@@ -33,26 +34,38 @@ typedef struct {
     NbSearch *search;
     NbStore *store;
     NbDeviceSpace space;
-    NbPassKernels passes[NB_MAX_PASSES], census;
+    NbPassKernels passes[NB_MAX_PASSES], census, loads;
     size_t pass_count;
     NbProgram *program;
-    NbBuffer *barriers, *reports, *counts;
+    NbWalls walls;
+    NbBuffer *reports, *counts;
 
     NbDeviceStep step;
     uint64_t removed;
+    NbError first_removed; /* "particle 7 at (x, y)" */
 } NbStepper;
 
-/* Its buffers and kernels belong to the device, so there is nothing to destroy. `dt` is about the first step.
- */
+#define NB_PARAMS(setup)                                                                                     \
+    ((NbArgument){.value = (setup)->params, .size = (setup)->param_count * sizeof(float)})
+
+/* Destroy it whether or not this succeeds. `dt` is about the first step. */
 NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSearch *search, double dt,
                            NbError *error);
 
+void nb_stepper_destroy(NbStepper *stepper);
+
 /* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
  */
-NbStatus nb_stepper_step(NbStepper *stepper, double dt, NbSearchSight *sight, NbError *error);
+NbStatus nb_stepper_step(NbStepper *stepper, double time, double dt, NbSearchSight *sight, NbError *error);
 
 /* Runs the passes over solids, so that their values fit the fluid as it is now. */
-NbStatus nb_stepper_refresh_solids(NbStepper *stepper, NbError *error);
+NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error);
+
+/* Puts the solids where they are at this time, with their own velocities. */
+NbStatus nb_stepper_place_solids(NbStepper *stepper, double time, NbError *error);
+
+/* After a refresh: adds the force and torque on each solid to the probes' sums. */
+NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error);
 
 /* Counts each mobile particle's neighbors, in the order that the store has afterwards. `counts` needs room
  * for all that it had before. */

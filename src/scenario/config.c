@@ -2,6 +2,8 @@
 
 #include "base/version.h"
 #include "init/scene.h"
+#include "models/forces.h"
+#include "probes/probes.h"
 
 static const char *const boundaries[] = {
     [NB_PERIODIC] = "periodic", [NB_REFLECT] = "reflect", [NB_REMOVE] = "remove", [NB_OPEN] = "open", NULL};
@@ -27,6 +29,8 @@ static const NbKey output_keys[] = {
      .help = "steps between snapshots"},
     {NB_KEY(NbOutputOptions, interval, NUMBER), .min = 1e-30, .max = NB_LARGEST,
      .help = "time between snapshots"},
+    {NB_KEY(NbOutputOptions, probe_interval, NUMBER), .min = 1e-30, .max = NB_LARGEST,
+     .help = "time between the rows of probes.csv"},
     {NB_KEY(NbOutputOptions, fields, CHOICE_SET), .choices = NB_NAMES("neighbors"),
      .help = "optional arrays"},
     {NB_KEY(NbOutputOptions, stats_every, INTEGER), .min = 1, .max = NB_LARGEST_INTEGER,
@@ -55,6 +59,10 @@ static const NbKey keys[] = {
     {NB_KEY(NbConfig, particles, OBJECTS), .required = true, .table = &nb_group_table,
      .help = "a list of groups, such as [{\"count\": 1000}]"},
     {NB_KEY(NbConfig, solids, OBJECTS), .table = &nb_solid_table, .help = "walls and obstacles"},
+    {NB_KEY(NbConfig, forces, VARIANTS), .variants = nb_force_tables,
+     .help = "accelerations besides gravity"},
+    {NB_KEY(NbConfig, probes, VARIANTS), .variants = nb_probe_tables,
+     .help = "what to measure, into probes.csv"},
     {NB_KEY(NbConfig, time, OBJECT), .required = true, .table = &time_table,
      .help = "how long to run, such as {\"end\": 1}"},
     {NB_KEY(NbConfig, output, OBJECT), .table = &output_table, .help = "what to write"},

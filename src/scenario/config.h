@@ -22,7 +22,7 @@ typedef struct {
     const char *directory;
     bool snapshots;
     int64_t every;
-    double interval;
+    double interval, probe_interval;
     unsigned fields;
     int64_t stats_every;
     bool heat_map;
@@ -34,7 +34,7 @@ typedef struct {
     int64_t version, seed;
     NbDomain domain;
     NbVariant model;
-    NbList particles, solids;
+    NbList particles, solids, forces, probes;
     NbTimeOptions time;
     NbOutputOptions output;
     NbSearchOptions neighbors;

@@ -19,9 +19,8 @@ double nb_scenario_time_step(const NbScenario *scenario, const float *peak) {
 }
 
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path) {
-    for (size_t k = 0; k < scenario->config.particles.count; k++) {
-        const NbGroup *group = (const NbGroup *)scenario->config.particles.items + k;
-        if (group->file && nb_same_file(group->file, path)) return true;
+    for (const NbNamedFile *input = scenario->inputs; input; input = input->next) {
+        if (nb_same_file(input->path, path)) return true;
     }
     return scenario->path && nb_same_file(scenario->path, path);
 }
@@ -46,5 +45,7 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
         .steps = time->steps != NB_UNSET ? time->steps : (int64_t)fmin(ceil(time->end / dt - 1e-6), 1e18),
         .constants = scenario->setup.summary,
         .notes = nb_text_string(&scene->notes),
+        .warnings = nb_text_string(&scene->warnings),
+        .extents = nb_text_string(&scene->extents),
         .output_directory = scenario->output_directory};
 }

@@ -2,22 +2,25 @@
 
 #include "base/files.h"
 #include "scenario/budget.h"
-#include "json/json.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static NbStatus read_config(NbScenario *scenario, const NbScenarioSource *source, const char *text,
-                            NbError *error) {
+enum { STEPS_PER_PROBE = 10 };
+
+static NbStatus read_config(NbScenario *scenario, const NbScenarioSource *source, const char *path,
+                            const char *text, NbError *error) {
+    NbPath folder = nb_path_folder(path);
+    NbJsonFiles files = {folder.text};
     NbJson *json = NULL;
     NbStatus status = nb_json_parse(text, &json, error);
     for (size_t k = 0; k < source->setting_count && status == NB_OK; k++) {
         status = nb_json_set(json, source->settings[k], error);
     }
     if (status == NB_OK)
-        status = nb_json_read(json, &nb_config_table, &scenario->config, &scenario->arena, error);
+        status = nb_json_read(json, &nb_config_table, &scenario->config, &files, &scenario->arena, error);
+    scenario->inputs = files.named;
     nb_json_destroy(json);
     return status;
 }
@@ -32,6 +35,10 @@ static NbStatus check_schedule(const NbConfig *config, const NbModel *model, NbE
     if (isnan(config->time.dt) && !model->stable_step) {
         return nb_fail(error, NB_BAD_INPUT, "time.dt must be given as a number: %s has no automatic step",
                        model->table.name);
+    }
+    if (!config->output.heat_map && !isnan(config->output.heat_map_cell)) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "output.heat_map_cell does nothing unless output.heat_map is true");
     }
     if (config->output.every != NB_UNSET && !isnan(config->output.interval)) {
         return nb_fail(
@@ -58,29 +65,13 @@ static NbStatus resolve_output_directory(NbScenario *scenario, const char *path,
     return scenario->output_directory ? NB_OK : nb_fail_memory(error);
 }
 
-static NbStatus resolve_files(NbScenario *scenario, const char *path, NbError *error) {
-    NbPath folder = nb_path_folder(path), joined, absolute;
-    for (size_t k = 0; k < scenario->config.particles.count; k++) {
-        NbGroup *group = (NbGroup *)scenario->config.particles.items + k;
-        if (!group->file) continue;
-        NB_TRY(nb_path_join(folder.text, group->file, &joined, error));
-        if (!realpath(joined.text, absolute.text)) {
-            return nb_fail_os(error, NB_BAD_INPUT, errno,
-                              "particles.%zu.file, which is relative to the scenario: cannot open '%s'", k,
-                              joined.text);
-        }
-        group->file = nb_arena_copy(&scenario->arena, absolute.text);
-        if (!group->file) return nb_fail_memory(error);
-    }
-    return NB_OK;
-}
-
 static NbStatus describe_scene(NbScenario *scenario, NbError *error) {
     NbConfig *config = &scenario->config;
     NbDomain *domain = &config->domain;
     NbScene *scene = &scenario->scene;
     int dimensions = domain->min.components;
-    *scene = (NbScene){.groups = config->particles, .solids = config->solids, .seed = (uint64_t)config->seed};
+    *scene =
+        (NbScene){.groups = config->particles, .solid_keys = config->solids, .seed = (uint64_t)config->seed};
     NB_TRY(scenario->model->resolve(config->model.values, dimensions, &scene->scale, error));
 
     scene->space =
@@ -97,6 +88,17 @@ static NbStatus describe_scene(NbScenario *scenario, NbError *error) {
     return nb_space_choose_units(&scene->space, error);
 }
 
+static NbStatus add_forces(NbScenario *scenario, NbError *error) {
+    NbScene *scene = &scenario->scene;
+    scene->facts.has_forces = scenario->config.forces.count > 0;
+    if (scene->facts.has_forces && !nb_scene_is_fluid(scene))
+        return nb_fail(error, NB_BAD_INPUT, "forces need a fluid model; remove them");
+    NB_TRY(
+        nb_forces_create(&scenario->forces, scenario->config.forces, &scene->space, &scenario->arena, error));
+    scene->facts.driven_speed = fmax(scene->facts.driven_speed, scenario->forces.top_speed);
+    return NB_OK;
+}
+
 static void start_scalars(NbScenario *scenario) {
     const NbPoints *points = &scenario->scene.points[NB_MOBILE];
     float *peak = scenario->peak;
@@ -110,21 +112,25 @@ static void start_scalars(NbScenario *scenario) {
 
 static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, const char *path,
                       const char *text, NbError *error) {
-    NB_TRY(read_config(scenario, source, text, error));
+    NB_TRY(read_config(scenario, source, path, text, error));
     scenario->model = nb_model_of(&scenario->config.model);
     NB_TRY(check_schedule(&scenario->config, scenario->model, error));
     NB_TRY(resolve_output_directory(scenario, path, error));
-    NB_TRY(resolve_files(scenario, path, error));
     NB_TRY(describe_scene(scenario, error));
 
     NbScene *scene = &scenario->scene;
     double counts[NB_SET_COUNT];
     NB_TRY(nb_scene_plan(scene, counts, error));
+    NB_TRY(add_forces(scenario, error));
+    NB_TRY(nb_scenario_check_probes(scenario, error));
     NB_TRY(nb_budget_check(scenario, counts, source->device, error));
     NB_TRY(nb_scene_fill(scene, error));
     NB_TRY(scenario->model->derive(scenario->config.model.values, scene->space.dimensions, &scene->facts,
                                    &scenario->setup, error));
     start_scalars(scenario);
+    double *interval = &scenario->config.output.probe_interval;
+    if (scenario->config.probes.count > 0 && isnan(*interval))
+        *interval = STEPS_PER_PROBE * nb_scenario_time_step(scenario, scenario->peak);
     return NB_OK;
 }
 
@@ -157,6 +163,7 @@ NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenar
 void nbsim_scenario_destroy(NbScenario *scenario) {
     if (!scenario) return;
     nb_scene_free(&scenario->scene);
+    nb_text_free(&scenario->probe_header);
     nb_arena_free(&scenario->arena);
     free(scenario);
 }

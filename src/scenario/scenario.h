@@ -2,8 +2,10 @@
 #pragma once
 
 #include "init/scene.h"
+#include "models/forces.h"
 #include "neighbors/search.h"
 #include "scenario/config.h"
+#include "json/json.h"
 
 struct NbScenario {
     const char *path; /* NULL if it was given as text */
@@ -12,6 +14,9 @@ struct NbScenario {
     const NbModel *model;
     NbModelSetup setup;
     NbScene scene;
+    NbForces forces;
+    NbText probe_header;
+    const NbNamedFile *inputs;
     float peak[NB_PEAK_COUNT]; /* of the first state */
     NbArena arena;
 };
@@ -20,5 +25,8 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario);
 
 /* The step that the scenario asks for, given the particles' NB_PEAK_* values. */
 double nb_scenario_time_step(const NbScenario *scenario, const float *peak);
+
+/* Checks the probes against the scene, and finds their solids. */
+NbStatus nb_scenario_check_probes(NbScenario *scenario, NbError *error);
 
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/version.h"
+#include "sim/gauges.h"
 #include "sim/heat_map.h"
 #include "sim/stats.h"
 #include "snapshot/series.h"
@@ -24,8 +25,9 @@ static bool belongs_to_a_run(const char *entry) {
     if (length > suffix && strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) == 0)
         name[length - suffix] = '\0';
     return strcmp(name, SCENARIO_FILE) == 0 || strcmp(name, SUMMARY_FILE) == 0 ||
-           strcmp(name, NB_STATS_FILE) == 0 || nb_series_owns(NB_HEAT_MAP_STEM, name) ||
-           nb_series_owns(nb_set_stems[NB_SOLID], name) || nb_series_owns(nb_set_stems[NB_MOBILE], name);
+           strcmp(name, NB_STATS_FILE) == 0 || strcmp(name, NB_PROBES_FILE) == 0 ||
+           nb_series_owns(NB_HEAT_MAP_STEM, name) || nb_series_owns(nb_set_stems[NB_SOLID], name) ||
+           nb_series_owns(nb_set_stems[NB_MOBILE], name);
 }
 
 typedef NbStatus (*Visitor)(const char *path, const void *context, NbError *error);

@@ -4,7 +4,9 @@
 #include "scenario/budget.h"
 #include "sim/clock.h"
 #include "sim/folder.h"
+#include "sim/gauges.h"
 #include "sim/stats.h"
+#include "sim/warnings.h"
 #include "sim/writer.h"
 
 #include <inttypes.h>
@@ -26,6 +28,8 @@ struct NbSimulation {
     NbClock clock;
     NbWriter writer;
     NbStats stats;
+    NbGauges gauges;
+    NbWarnings warnings;
 
     double first_dt, step_seconds;
     uint64_t snapshots;
@@ -57,8 +61,9 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbEr
 
     NbStepperPlan stepper = {.model = scenario->model,
                              .setup = &scenario->setup,
-                             .solids = scene->pieces,
-                             .guard_margin = nb_scene_guard_margin(scene),
+                             .scene = scene,
+                             .forces = &scenario->forces,
+                             .finds_loads = scenario->config.probes.count > 0,
                              .counts_neighbors = run->writer.job.neighbors != NULL,
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
@@ -88,6 +93,7 @@ static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbError *
     NB_TRY(fill_device(run, options, error));
     if (!run->folder) return NB_OK;
     NB_TRY(nb_folder_start(run->folder, scenario, error));
+    NB_TRY(nb_gauges_open(&run->gauges, scenario, run->gpu, run->folder, error));
     return nb_stats_open(&run->stats, run->folder, error);
 }
 
@@ -108,6 +114,8 @@ NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, N
 void nbsim_destroy(NbSimulation *simulation) {
     if (!simulation) return;
     nb_writer_destroy(&simulation->writer);
+    nb_gauges_close(&simulation->gauges);
+    nb_stepper_destroy(&simulation->stepper);
     nb_stats_close(&simulation->stats);
     nb_gpu_close(simulation->gpu);
     free(simulation->folder);
@@ -119,7 +127,8 @@ void nbsim_destroy(NbSimulation *simulation) {
 static NbStatus hand_to_writer(NbSimulation *run, int set, NbError *error) {
     NB_TRY(nb_writer_wait(&run->writer, error));
     NbWriterJob *job = &run->writer.job;
-    if (set == NB_SOLID) NB_TRY(nb_stepper_refresh_solids(&run->stepper, error));
+    if (set == NB_SOLID) NB_TRY(nb_stepper_refresh_solids(&run->stepper, run->clock.now, error));
+    NB_TRY(nb_stepper_place_solids(&run->stepper, run->clock.now, error));
     if (set == NB_MOBILE && job->neighbors)
         NB_TRY(nb_stepper_count_neighbors(&run->stepper, job->neighbors, error));
     NB_TRY(nb_store_read(&run->store, run->store.set[set], &job->frame, error));
@@ -132,7 +141,8 @@ static NbStatus hand_to_writer(NbSimulation *run, int set, NbError *error) {
 
 static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
     if (!run->writes_snapshots || run->last_snapshot_step == run->clock.step) return NB_OK;
-    if (run->snapshots == 0 && run->store.set[NB_SOLID].count > 0)
+    bool solids_move = run->scenario->scene.space.solid_travel > 0;
+    if ((run->snapshots == 0 || solids_move) && run->store.set[NB_SOLID].count > 0)
         NB_TRY(hand_to_writer(run, NB_SOLID, error));
     NB_TRY(hand_to_writer(run, NB_MOBILE, error));
     run->last_snapshot_step = run->clock.step;
@@ -142,7 +152,8 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
 
 static NbStatus step_particles(NbSimulation *run, double dt, NbTick tick, NbSearchSight *sight,
                                NbError *error) {
-    if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, tick.dt, sight, error);
+    if (dt >= COLLAPSED_STEP * run->first_dt)
+        return nb_stepper_step(&run->stepper, run->clock.now, tick.dt, sight, error);
     NB_TRY(nb_stepper_name_fastest(&run->stepper, error));
     nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
                     run->first_dt, dt, run->scenario->model->stability_advice);
@@ -164,12 +175,19 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     NB_TRY(status);
     run->clock = after;
     NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, sight, error));
+    NB_TRY(
+        nb_gauges_read(&run->gauges, &run->stepper, run->clock.now, nb_clock_finished(&run->clock), error));
+    nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
+    if (nb_clock_finished(&run->clock)) nb_warnings_sum_up(&run->warnings, run->scenario, run->clock.now);
     if (atomic_load(&run->writer.failed)) return nb_writer_wait(&run->writer, error);
     return snapshot_due ? take_snapshot(run, error) : NB_OK;
 }
 
 static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user, NbError *error) {
-    if (run->clock.step == 0) NB_TRY(take_snapshot(run, error));
+    if (run->clock.step == 0) {
+        NB_TRY(take_snapshot(run, error));
+        NB_TRY(nb_gauges_read(&run->gauges, &run->stepper, 0, false, error));
+    }
     double start = stepping_clock(run) - run->step_seconds;
     for (;;) {
         NbProgress progress = nbsim_progress(run);
@@ -220,7 +238,12 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
                         .snapshots = simulation->snapshots,
                         .device_bytes = nb_gpu_peak_bytes(simulation->gpu),
                         .step_seconds = simulation->step_seconds,
+                        .warnings = simulation->warnings.count,
                         .finished = nb_clock_finished(clock)};
+}
+
+const char *nbsim_warning(const NbSimulation *simulation, size_t index) {
+    return index < simulation->warnings.count ? simulation->warnings.messages[index].message : NULL;
 }
 
 /* ---- Measuring ---- */

@@ -56,17 +56,31 @@ static bool add_motion(Table *table, const NbScenario *scenario, const NbFrame *
     return true;
 }
 
-static bool add_scalars(Table *table, const NbModelSetup *setup, const NbFrame *frame) {
+static bool add_scalars(Table *table, const NbScenario *scenario, const NbWriterJob *job) {
+    const NbModelSetup *setup = &scenario->setup;
+    const NbScene *scene = &scenario->scene;
+    const NbFrame *frame = &job->frame;
     for (size_t k = 0; k < setup->output_count; k++) {
         const NbScalarOutput *output = &setup->outputs[k];
         float *values = add_array(table, output->name, NB_F32, 0, output->units);
         if (!values) return false;
         for (size_t row = 0; row < table->rows; row++) {
-            values[row] =
-                (float)(output->offset + output->factor * nb_frame_scalar(frame, table->order[row]));
+            size_t at = table->order[row];
+            const NbFluid *fluid = job->set == NB_MOBILE ? &scene->facts.fluids[nb_frame_material(frame, at)]
+                                                         : &scene->scale.fluid;
+            values[row] = (float)((output->by_density ? fluid->density : 1) *
+                                  (output->offset + output->factor * nb_frame_scalar(frame, at)));
         }
     }
     return true;
+}
+
+static bool add_volumes(Table *table, const NbScenario *scenario, const NbWriterJob *job) {
+    if (job->set != NB_SOLID || !scenario->scene.facts.solids_are_drawn) return true;
+    float *shares = add_array(table, "volume_share", NB_F32, 0, NULL);
+    for (size_t row = 0; shares && row < table->rows; row++)
+        shares[row] = nb_frame_volume(&job->frame, table->order[row]);
+    return shares != NULL;
 }
 
 static bool add_neighbors(Table *table, const NbWriterJob *job) {
@@ -80,7 +94,8 @@ static NbStatus write_particles(NbWriter *writer, Table *table, NbError *error) 
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
     bool whole = order_by_id(table, &job->frame) && add_motion(table, scenario, &job->frame) &&
-                 add_scalars(table, &scenario->setup, &job->frame) && add_neighbors(table, job);
+                 add_scalars(table, scenario, job) && add_volumes(table, scenario, job) &&
+                 add_neighbors(table, job);
     if (!whole) return nb_fail_memory(error);
     NbSnapshot snapshot = {job->time,   job->step,     scenario->scene.space.dimensions,
                            table->rows, table->arrays, table->array_count};

@@ -1,0 +1,67 @@
+/* Solids: their poses, and the tags that particles carry. */
+
+/* See NB_TAG_* in abi.h. These suit both a particle's own tag and a neighbor's. */
+#define TAG_SPECIES(tag) ((tag) & (NB_MAX_SPECIES - 1))
+#define TAG_MATERIAL(tag) ((tag) >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1))
+#define TAG_VOLUME(tag, convert)                                                                             \
+    (SOLIDS_ARE_DRAWN ? 1.0f - convert((tag) >> NB_TAG_SHORTFALL_SHIFT) * (1.0f / NB_TAG_WHOLE) : 1.0f)
+
+typedef struct {
+    const global NbBarrier *barriers;
+    const global NbGuardNode *nodes;
+    const global float *corners;
+    const global NbPose *poses;
+    uint barrier_count;
+} Walls;
+
+#define WALL_ARGUMENTS                                                                                       \
+    const global NbBarrier *restrict barriers, const global NbGuardNode *restrict nodes,                     \
+        const global float *restrict corners, const global NbPose *restrict poses
+
+/* From a center to a position at any distance, in radii. */
+INLINE float3 arm_from(const NbDeviceSpace *space, long3 center, long3 position) {
+    return convert_float3(nearest_image(space, position - center)) * FLOAT3(space->radii_per_unit);
+}
+
+INLINE float3 times(const global float (*matrix)[3], float3 v) {
+    return (float3)(dot(FLOAT3(matrix[0]), v), dot(FLOAT3(matrix[1]), v), dot(FLOAT3(matrix[2]), v));
+}
+
+INLINE float3 times_transposed(const global float (*matrix)[3], float3 v) {
+    return v.x * FLOAT3(matrix[0]) + v.y * FLOAT3(matrix[1]) + v.z * FLOAT3(matrix[2]);
+}
+
+INLINE float3 field_at(const global NbRigidField *field, float3 arm) {
+    return FLOAT3(field->at_center) + times(field->gradient, arm);
+}
+
+#define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict twin_##name
+
+/* Also takes back the velocities that a pass gave sticky walls. Solids are the same in both copies of every
+ * field. */
+GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
+                              const global float *restrict arms FIELDS(PLACE_ARGUMENT)) {
+    FOR_MY_PARTICLES (i, range) {
+        float3 own_velocity = 0.0f;
+#if SOLIDS_MOVE
+        const global NbPose *pose = &poses[TAG_SPECIES(low[i].w)];
+        float3 arm = times(pose->rotation, vload3(id[i], arms));
+        own_velocity = field_at(&pose->velocity, arm);
+        if (pose->displaces) {
+            long3 position =
+                LONG3(pose->center) + convert_long3(arm * FLOAT3(space.units_per_radius)) & LONG3(space.wrap);
+            low[i] = twin_low[i] = (int4)(position_low_words(position), low[i].w);
+            high[i] = twin_high[i] = (int4)(position_high_words(position), 0);
+        }
+#endif
+        velocity[i] = twin_velocity[i] = (float4)(own_velocity, velocity[i].w);
+    }
+}
+
+/* Sums of 64 bits, from atomics of 32. Their order does not matter. */
+INLINE void add_to_sum(global uint *sums, uint index, long term) {
+    if (term == 0) return;
+    ulong low = (ulong)atomic_add(&sums[2 * index], (uint)term) + (uint)term;
+    uint high = (uint)(term >> 32) + (uint)(low >> 32);
+    if (high) atomic_add(&sums[2 * index + 1], high);
+}

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Installs what is missing, and runs the validation cases. See --help, and docs/validation.md.
+set -eu
+root=$(cd "$(dirname "$0")/.." && pwd)
+
+"$root/scripts/setup.sh" --tests
+"$root/scripts/build.sh" >&2
+PYTHONPATH="$root/scripts" exec "$root/.venv/bin/python" -m validation --nbsim "$root/build/nbsim" "$@"

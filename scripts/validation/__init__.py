@@ -1,0 +1,1 @@
+"""Runs the validation cases, and compares them with exact solutions and experiments."""

@@ -1,0 +1,97 @@
+"""Runs the validation cases, plots them, and writes the tables of docs/validation.md."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from subprocess import CalledProcessError
+
+from validation import exact, published, report
+from validation.runs import Bench, Curve, Figure, Outcome
+
+
+@dataclass
+class Case:
+    title: str
+    run: Callable[[Bench, int], Outcome]
+    rows: tuple[int, ...]
+    required: int  # The limits are meant to hold from this resolution on.
+    resolution: str = "Rows in the depth"
+
+
+CASES = {
+    "still_2d": Case("Still tank, 2D", exact.still_2d, (15, 30, 60), 30),
+    "still_3d": Case("Still tank, 3D", exact.still_3d, (15, 30), 30),
+    "still_slope": Case("Still tank with a sloping floor", exact.still_slope, (15, 30, 60), 30),
+    "poiseuille": Case("Poiseuille flow", exact.poiseuille, (10, 20, 40), 20, "Rows across"),
+    "taylor_green": Case("Taylor-Green vortex", exact.taylor_green, (25, 50, 100), 50, "Rows across"),
+    "cavity_100": Case("Lid-driven cavity, Re 100", published.cavity, (25, 50, 100), 50, "Rows across"),
+    "cavity_1000": Case("Lid-driven cavity, Re 1000", published.cavity_1000, (100, 200), 200, "Rows across"),
+    "dam_break_front": Case("Dam-break front", published.dam_break_front, (25, 50, 100), 25, "Rows in the width a"),
+    "spheric_2": Case("SPHERIC test 2", published.spheric_2, (25, 50, 100), 50, "Rows in 1 m"),
+    "spheric_10": Case("SPHERIC test 10", published.spheric_10, (16, 31, 47), 31),
+}
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/validate.sh", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE[:ROWS]", help=f"by default all of: {', '.join(CASES)}")
+    parser.add_argument("--data", type=Path, help="the folder of published data; see docs/validation.md")
+    parser.add_argument("--output", type=Path, default=Path("out/validation"), help="default: %(default)s")
+    parser.add_argument("--nbsim", type=Path, default=Path("build/nbsim"), help="default: %(default)s")
+    parser.add_argument("--coarse", action="store_true", help="leave out each case's finest resolution")
+    parser.add_argument("--keep", action="store_true", help="reuse results that are in the output folder")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
+    parser.add_argument("--no-plots", action="store_true")
+    options = parser.parse_args()
+    for word in options.cases:
+        if word.partition(":")[0] not in CASES or not (word.partition(":")[2] or "1").isdigit():
+            parser.error(f"there is no case {word}; expected CASE or CASE:ROWS, with one of {', '.join(CASES)}")
+    if options.data and not options.data.is_dir():
+        parser.error(f"--data: there is no folder {options.data}")
+    return options
+
+
+def measure(options: argparse.Namespace, name: str, rows: int) -> Outcome | None:
+    saved = options.output / f"{name}_{rows}.json"
+    if not (options.keep and saved.exists()):
+        try:
+            outcome = CASES[name].run(Bench(options.nbsim.resolve(), options.output / f"{name}_{rows}", options.data), rows)
+        except FileNotFoundError as missing:
+            print(f"skipped {name}: {missing}", file=sys.stderr)
+            return None
+        except CalledProcessError:
+            return Outcome([Figure("The run failed", 1, 0, form="{:.0f}")])
+        saved.write_text(json.dumps(asdict(outcome), default=float))
+        print(f"ran {name} with {rows} rows", file=sys.stderr)
+    parts = json.loads(saved.read_text())
+    return Outcome([Figure(**figure) for figure in parts["figures"]], [Curve(**curve) for curve in parts["curves"]])
+
+
+def main() -> int:
+    options = parse()
+    wanted = []
+    for name, _, given in (word.partition(":") for word in options.cases or CASES):
+        wanted += [(name, rows) for rows in ([int(given)] if given else CASES[name].rows[: -1 if options.coarse else None])]
+    results: dict[str, report.Results] = {}
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for (name, rows), outcome in zip(wanted, pool.map(lambda run: measure(options, *run), wanted), strict=True):
+            if outcome:
+                results.setdefault(name, {})[rows] = outcome
+
+    tables = "\n".join(report.table(CASES[name].title, CASES[name].resolution, found) for name, found in results.items())
+    options.output.mkdir(parents=True, exist_ok=True)
+    (options.output / "tables.md").write_text(tables)
+    print(tables)
+    for name, found in results.items():
+        if not options.no_plots:
+            report.plot(CASES[name].title, found, options.output / f"{name}.png")
+    judged = [o for name, found in results.items() for rows, o in found.items() if rows >= CASES[name].required]
+    return 0 if results and all(figure.passes for outcome in judged for figure in outcome.figures) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,151 @@
+/* Placing shapes, and cutting one from another. */
+#include "geometry/shape.h"
+
+#include <string.h>
+
+/* In spacings: how finely a surface is trimmed along a cut, and how far beside it the solid is looked for. */
+#define FINEST_TRIM 0.15
+#define BESIDE 0.05
+
+// NOLINTBEGIN(misc-no-recursion): the scenario's nesting bounds it
+
+const NbTable *const nb_shape_tables[] = {
+    &nb_box_kind.table,     &nb_sphere_kind.table, &nb_tank_kind.table, &nb_cylinder_kind.table,
+    &nb_polygon_kind.table, &nb_mesh_kind.table,   &nb_fill_kind.table, NULL};
+
+static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop *workshop, NbError *error) {
+    body->cuts = nb_arena_allocate(workshop->arena, shapes->count, sizeof *body->cuts);
+    if (!body->cuts) return nb_fail_memory(error);
+    while (body->cut_count < shapes->count) {
+        size_t k = body->cut_count++;
+        NbError cause;
+        NbStatus status =
+            nb_body_create(&body->cuts[k], (const NbVariant *)shapes->items + k, workshop, &cause);
+        if (status != NB_OK) return nb_fail(error, status, "subtract.%zu.%s", k, cause.message);
+        if (body->cuts[k].kind->distance && !body->cuts[k].sheets) continue;
+        return nb_fail(error, NB_BAD_INPUT,
+                       "subtract.%zu encloses nothing; only closed shapes can be cut away", k);
+    }
+    return NB_OK;
+}
+
+NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *workshop, NbError *error) {
+    *body = (NbBody){nb_shape_kind(shape), shape->values, workshop->space, workshop->shell,
+                     .thickness = INFINITY};
+    if (!body->kind->distance) return NB_OK;
+    const NbShapeKeys *keys = shape->values;
+    body->placed = keys->rotate.components || keys->translate.components;
+    body->placement = nb_transform_by_angles(keys->pivot.at, keys->rotate.at, keys->translate.at);
+    NB_TRY(body->kind->prepare(body, workshop, error));
+    NbBox own = body->bounds;
+    for (int k = 0; k < 8 && body->placed; k++) {
+        double corner[3];
+        nb_box_corner(&own, k, corner);
+        nb_transform_apply(&body->placement, corner, corner);
+        if (k == 0) body->bounds = NB_EMPTY_BOX;
+        nb_box_include(&body->bounds, corner);
+    }
+    return create_cuts(body, &keys->subtract, workshop, error);
+}
+
+void nb_body_destroy(NbBody *body) {
+    for (size_t k = 0; k < body->cut_count; k++) nb_body_destroy(&body->cuts[k]);
+    nb_tree_free(&body->tree);
+}
+
+size_t nb_body_pieces(const NbBody *body, NbPiece pieces[NB_MAX_SHAPE_PIECES]) {
+    if (body->kind->walls) return body->kind->walls(body->keys, body->space, &body->shell, pieces);
+    pieces[0] = body->kind->region(body->keys, body->space);
+    return 1;
+}
+
+static double uncut_distance(const NbBody *body, const double point[3]) {
+    double near[3];
+    for (int axis = 0; axis < 3; axis++) {
+        near[axis] = point[axis];
+        if (!nb_space_periodic(body->space, axis)) continue;
+        double side = nb_space_side(body->space, axis),
+               middle = (body->bounds.min[axis] + body->bounds.max[axis]) / 2;
+        near[axis] -= side * rint((point[axis] - middle) / side);
+    }
+    if (body->placed) nb_transform_undo(&body->placement, near, near);
+    return body->kind->distance(body, near) - body->padding;
+}
+
+double nb_body_distance(const NbBody *body, const double point[3]) {
+    double distance = uncut_distance(body, point);
+    for (size_t k = 0; k < body->cut_count; k++)
+        distance = fmax(distance, -nb_body_distance(&body->cuts[k], point));
+    return distance;
+}
+
+/* How far a point is from every surface but that of `source`, which is the body or one of its cuts. */
+static double clearance(const NbBody *body, const NbBody *source, const double point[3]) {
+    double nearest = source == body ? INFINITY : fabs(uncut_distance(body, point));
+    for (const NbBody *cut = body->cuts; cut < body->cuts + body->cut_count; cut++) {
+        if (cut != source) nearest = fmin(nearest, fabs(nb_body_distance(cut, point)));
+    }
+    return nearest;
+}
+
+static bool touches(const NbBody *body, const NbTriangle *triangle, const double point[3]) {
+    double normal[3], front[3], back[3];
+    nb_triangle_normal(triangle, body->space->dimensions, normal);
+    nb_add_scaled(point, BESIDE * body->shell.spacing, normal, front);
+    nb_add_scaled(point, -BESIDE * body->shell.spacing, normal, back);
+    return nb_body_distance(body, front) < 0 || nb_body_distance(body, back) < 0;
+}
+
+/* Keeps what has the body beside it, halving a triangle for as long as another surface may cross it. */
+static void add_trimmed(const NbBody *body, const NbBody *source, NbTriangle triangle,
+                        NbTriangles *triangles) {
+    double center[3], longest = 0;
+    int first = 0;
+    nb_triangle_center(&triangle, center);
+    for (int k = 0; k < (body->space->dimensions == 3 ? 3 : 1); k++) {
+        double length = nb_distance(triangle.corner[k], triangle.corner[(k + 1) % 3]);
+        if (length > longest) first = k;
+        longest = fmax(longest, length);
+    }
+    bool uniform = clearance(body, source, center) > longest * 2 / 3;
+    if (uniform || longest < FINEST_TRIM * body->shell.spacing * (body->space->dimensions - 1)) {
+        if (touches(body, &triangle, center))
+            nb_triangles_add(triangles, triangle.corner[0], triangle.corner[1], triangle.corner[2]);
+        return;
+    }
+    for (int end = 0; end < 2; end++) {
+        NbTriangle half = triangle;
+        for (int axis = 0; axis < 3; axis++) {
+            half.corner[(first + end) % 3][axis] =
+                (triangle.corner[first][axis] + triangle.corner[(first + 1) % 3][axis]) / 2;
+        }
+        if (body->space->dimensions == 2) memcpy(half.corner[2], half.corner[1], sizeof half.corner[2]);
+        add_trimmed(body, source, half, triangles);
+    }
+}
+
+static void add_uncut_surface(const NbBody *body, NbTriangles *triangles) {
+    size_t first = 3 * triangles->count;
+    body->kind->add_surface(body, triangles);
+    for (size_t k = first; k < 3 * triangles->count && body->placed; k++) {
+        double *corner = triangles->items[k / 3].corner[k % 3];
+        nb_transform_apply(&body->placement, corner, corner);
+    }
+}
+
+void nb_body_add_surface(const NbBody *body, NbTriangles *triangles) {
+    if (body->cut_count == 0) {
+        add_uncut_surface(body, triangles);
+        return;
+    }
+    for (size_t k = 0; k <= body->cut_count; k++) {
+        const NbBody *source = k < body->cut_count ? &body->cuts[k] : body;
+        NbTriangles whole = {0};
+        (source == body ? add_uncut_surface : nb_body_add_surface)(source, &whole);
+        for (size_t n = 0; n < whole.count; n++) add_trimmed(body, source, whole.items[n], triangles);
+        triangles->failed |= whole.failed;
+        nb_triangles_free(&whole);
+    }
+}
+
+// NOLINTEND(misc-no-recursion)

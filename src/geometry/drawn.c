@@ -1,0 +1,176 @@
+/* Shapes that the user draws: polygons and meshes. */
+#include "geometry/mesh.h"
+#include "geometry/shape.h"
+
+/* A mesh this many times the size of the domain is taken to be in the wrong unit. */
+#define TOO_LARGE 20
+
+typedef struct {
+    NbShapeKeys common;
+    NbList points;
+} Polygon;
+
+typedef struct {
+    NbShapeKeys common;
+    const char *file;
+    double scale;
+} Mesh;
+
+static const NbKey polygon_keys[] = {{NB_KEY(Polygon, points, VECTORS), .required = true, NB_ANY_SIGN,
+                                      .help = "the corners, in order either way round"},
+                                     NB_SHAPE_KEYS,
+                                     {0}};
+
+static const NbKey mesh_keys[] = {{NB_KEY(Mesh, file, PATH), .required = true, .help = "an STL or OBJ file"},
+                                  {NB_KEY(Mesh, scale, NUMBER), .preset = "1", NB_POSITIVE,
+                                   .help = "meters to a unit of the file; 0.001 for millimeters"},
+                                  NB_SHAPE_KEYS,
+                                  {0}};
+
+static const double *polygon_corner(const NbBody *body, size_t k) {
+    const NbList *points = &((const Polygon *)body->keys)->points;
+    return (const double *)points->items + 3 * (k % points->count);
+}
+
+static size_t polygon_corners(const NbBody *body) {
+    return ((const Polygon *)body->keys)->points.count;
+}
+
+static NbStatus polygon_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+    if (workshop->space->dimensions != 2)
+        return nb_fail(error, NB_BAD_INPUT, "type is polygon, which is 2D; in 3D use a mesh");
+    if (polygon_corners(body) < 3) {
+        return nb_fail(error, NB_BAD_INPUT, "points is a list of %zu; expected at least 3",
+                       polygon_corners(body));
+    }
+    double area = 0, perimeter = 0;
+    body->bounds = NB_EMPTY_BOX;
+    for (size_t k = 0; k < polygon_corners(body); k++) {
+        double a[3], b[3];
+        nb_subtract(polygon_corner(body, k), polygon_corner(body, 0), a);
+        nb_subtract(polygon_corner(body, k + 1), polygon_corner(body, 0), b);
+        area += (a[0] * b[1] - a[1] * b[0]) / 2;
+        perimeter += nb_distance(a, b);
+        nb_box_include(&body->bounds, polygon_corner(body, k));
+    }
+    /* This is a strip's width; a small, compact shape would seem thinner than it is. */
+    if (perimeter > 10 * workshop->shell.spacing) body->thickness = 2 * fabs(area) / perimeter;
+    return NB_OK;
+}
+
+static double polygon_distance(const NbBody *body, const double point[3]) {
+    double nearest = INFINITY;
+    bool inside = false;
+    for (size_t k = 0; k < polygon_corners(body); k++) {
+        const double *a = polygon_corner(body, k), *b = polygon_corner(body, k + 1);
+        double offset[3];
+        nb_segment_offset(a, b, point, offset);
+        nearest = fmin(nearest, nb_dot(offset, offset));
+        if ((a[1] > point[1]) != (b[1] > point[1]))
+            inside ^= point[0] < a[0] + (point[1] - a[1]) / (b[1] - a[1]) * (b[0] - a[0]);
+    }
+    return inside ? -sqrt(nearest) : sqrt(nearest);
+}
+
+static void polygon_surface(const NbBody *body, NbTriangles *triangles) {
+    for (size_t k = 0; k < polygon_corners(body); k++) {
+        nb_triangles_add(triangles, polygon_corner(body, k), polygon_corner(body, k + 1),
+                         polygon_corner(body, k + 1));
+    }
+}
+
+static NbStatus check_size(const NbBody *body, const NbWorkshop *workshop, NbError *error) {
+    const Mesh *mesh = body->keys;
+    double size = nb_box_diagonal(&body->bounds), domain = nb_box_diagonal(&workshop->space->box);
+    if (size <= TOO_LARGE * domain && size >= workshop->shell.spacing) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "scale is %g, so that '%s' has the bounding box %s to %s, which is %s. Set scale to the "
+                   "file's unit: 0.001 for "
+                   "millimeters, 0.0254 for inches",
+                   mesh->scale, mesh->file, nb_point(body->bounds.min, 3).text,
+                   nb_point(body->bounds.max, 3).text,
+                   size > domain ? "far larger than the domain" : "smaller than a spacing");
+}
+
+static void note_repairs(const NbMeshReport *report, const NbWorkshop *workshop) {
+    if (report->holes) {
+        nb_text_add(workshop->notes, "%s: closed %zu small hole%s in the mesh, the first at %s\n",
+                    workshop->label, report->holes, report->holes > 1 ? "s" : "",
+                    nb_point(report->hole_at, 3).text);
+    }
+    if (report->sheets) {
+        nb_text_add(
+            workshop->notes,
+            "%s: the mesh has %u open sheet%s, with no inside; the first has a hole or rim round %s\n",
+            workshop->label, report->sheets, report->sheets > 1 ? "s" : "",
+            nb_point(report->opening_at, 3).text);
+    }
+}
+
+/* The placement is applied to the triangles, once. */
+static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+    const Mesh *mesh = body->keys;
+    if (workshop->space->dimensions != 3)
+        return nb_fail(error, NB_BAD_INPUT, "type is mesh, which is 3D; in 2D use a polygon");
+    NbTriangles *triangles = &body->tree.triangles;
+    NbStatus status = nb_mesh_read(mesh->file, triangles, error);
+    if (status != NB_OK) nb_error_prefix(error, "file");
+    NB_TRY(status);
+    for (size_t k = 0; k < 3 * triangles->count; k++) {
+        double *corner = triangles->items[k / 3].corner[k % 3];
+        nb_add_scaled((double[3]){0}, mesh->scale, corner, corner);
+        if (body->placed) nb_transform_apply(&body->placement, corner, corner);
+    }
+    body->placed = false;
+    body->bounds = nb_triangles_bounds(triangles);
+    NB_TRY(check_size(body, workshop, error));
+
+    NbMeshReport report;
+    double spacing = workshop->shell.spacing;
+    NB_TRY(nb_mesh_repair(triangles, spacing, &report, error));
+    if (triangles->count == 0)
+        return nb_fail(error, NB_BAD_INPUT, "file: the triangles of '%s' have no area", mesh->file);
+    note_repairs(&report, workshop);
+    if (report.closed_area > 50 * spacing * spacing && !report.sheets)
+        body->thickness = 2 * report.closed_volume / report.closed_area;
+    body->sheets = report.sheets;
+    body->sheet_sides = nb_arena_allocate(workshop->arena, report.sheets + 1, sizeof *body->sheet_sides);
+    return body->sheet_sides ? nb_tree_build(&body->tree, error) : nb_fail_memory(error);
+}
+
+/* A sheet is a spacing thick about its middle, or a wall that starts at it. That wall ends a little beyond
+ * the rim. */
+static double sheet_distance(const NbBody *body, const double point[3]) {
+    NbNearest nearest = nb_tree_nearest(&body->tree, point, true);
+    if (!nearest.triangle) return INFINITY;
+    int side = (int)body->sheet_sides[nearest.triangle->sheet];
+    if (side == 0) return nearest.distance - body->shell.spacing / 2;
+    double past_back = nearest.distance - body->shell.layers * body->shell.spacing;
+    double behind = side * nearest.facing, past_rim = nearest.distance * (0.5 - behind);
+    return fmax(behind <= 0 ? nearest.distance : behind < 0.55 ? past_rim : -nearest.distance, past_back);
+}
+
+static double mesh_distance(const NbBody *body, const double point[3]) {
+    double distance = nb_tree_nearest(&body->tree, point, false).distance;
+    if (isfinite(distance) && nb_tree_encloses(&body->tree, point)) distance = -distance;
+    return body->sheets ? fmin(distance, sheet_distance(body, point)) : distance;
+}
+
+static void mesh_surface(const NbBody *body, NbTriangles *triangles) {
+    for (size_t k = 0; k < body->tree.triangles.count; k++) {
+        const NbTriangle *triangle = &body->tree.triangles.items[k];
+        nb_triangles_add(triangles, triangle->corner[0], triangle->corner[1], triangle->corner[2]);
+    }
+}
+
+const NbShapeKind nb_polygon_kind = {
+    {"polygon", polygon_keys, sizeof(Polygon)}, polygon_prepare, polygon_distance, polygon_surface};
+const NbShapeKind nb_mesh_kind = {
+    {"mesh", mesh_keys, sizeof(Mesh)}, mesh_prepare, mesh_distance, mesh_surface};
+
+static const NbKey fill_keys[] = {
+    {NB_KEY(NbFill, from, VECTOR), .required = true, NB_ANY_SIGN, .help = "a point in the water"},
+    {NB_KEY(NbFill, level, NUMBER), .required = true, NB_ANY_SIGN, .help = "the height of the surface"},
+    {0}};
+
+const NbShapeKind nb_fill_kind = {{"fill", fill_keys, sizeof(NbFill)}};

@@ -1,0 +1,168 @@
+/* Reading STL and OBJ files. Normals are ignored. */
+#include "geometry/mesh.h"
+
+#include "base/files.h"
+#include "base/keys.h"
+#include "base/points.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+enum { STL_HEADER = 84, STL_RECORD = 50, STL_NORMAL = 12 };
+
+#define BLANKS " \t\f\v"
+
+static uint32_t little_endian(const unsigned char *bytes) {
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+static NbStatus read_records(FILE *file, const char *path, uint32_t count, NbTriangles *triangles,
+                             NbError *error) {
+    for (uint32_t k = 0; k < count; k++) {
+        unsigned char record[STL_RECORD];
+        if (fread(record, sizeof record, 1, file) != 1) {
+            return nb_fail(error, NB_BAD_INPUT,
+                           "'%s' ends in triangle %u of the %u that its header gives; export it again", path,
+                           k + 1, count);
+        }
+        double corners[3][3];
+        for (size_t n = 0; n < 9; n++) {
+            uint32_t bits = little_endian(record + STL_NORMAL + 4 * n);
+            float value = 0;
+            memcpy(&value, &bits, sizeof value);
+            corners[n / 3][n % 3] = value;
+            if (fabsf(value) <= NB_LARGEST) continue;
+            return nb_fail(error, NB_BAD_INPUT,
+                           "'%s', triangle %u: a coordinate is %g; expected a finite number", path, k + 1,
+                           value);
+        }
+        nb_triangles_add(triangles, corners[0], corners[1], corners[2]);
+    }
+    return NB_OK;
+}
+
+/* Binary files often start with "solid" too, so the size and the zero bytes decide. */
+static NbStatus read_if_binary(const char *path, bool *binary, NbTriangles *triangles, NbError *error) {
+    FILE *file = fopen(path, "rb");
+    if (!file) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
+    unsigned char header[STL_HEADER] = {0};
+    struct stat found;
+    bool whole = fread(header, sizeof header, 1, file) == 1 && fstat(fileno(file), &found) == 0;
+    uint32_t count = little_endian(header + STL_HEADER - 4);
+    bool utf16 = (header[0] == 0xff && header[1] == 0xfe) || (header[0] == 0xfe && header[1] == 0xff);
+    double stored = whole ? (double)(found.st_size - STL_HEADER) / STL_RECORD : 0;
+    *binary = whole && (stored == count || (!utf16 && memchr(header, 0, sizeof header)));
+    /* Some programs leave the count at zero. */
+    if (*binary && count == 0 && stored == floor(stored)) count = (uint32_t)stored;
+    NbStatus status = *binary ? read_records(file, path, count, triangles, error) : NB_OK;
+    if (status == NB_OK && *binary && stored >= count + 1.0) {
+        status = nb_fail(error, NB_BAD_INPUT,
+                         "'%s' has room for %.0f triangles, but its header gives %u; export it again", path,
+                         floor(stored), count);
+    }
+    fclose(file);
+    return status;
+}
+
+typedef struct {
+    char *rest;        /* of the line */
+    NbPoints vertices; /* of the file if it is OBJ, else of the facet */
+    NbTriangles *triangles;
+    bool in_facet;
+} Parser;
+
+static const char *next_word(Parser *parser) {
+    char *word = parser->rest + strspn(parser->rest, BLANKS), *end = word + strcspn(word, BLANKS);
+    parser->rest = end + (*end != '\0');
+    *end = '\0';
+    return word;
+}
+
+static NbStatus read_vertex(Parser *parser, NbError *error) {
+    double position[3];
+    for (int axis = 0; axis < 3; axis++) {
+        char *word = (char *)next_word(parser), *comma = strchr(word, ',');
+        if (comma) *comma = '.'; /* an exporter that followed its locale */
+        if (nb_parse_number(word, &position[axis]) && fabs(position[axis]) <= NB_LARGEST) continue;
+        return nb_fail(error, NB_BAD_INPUT, "%c is \"%.40s\"; expected a finite number", nb_axis_name(axis),
+                       word);
+    }
+    return nb_points_add(&parser->vertices, position, NULL, error);
+}
+
+/* A face with more corners becomes a fan. Where that strays outside a concave face, it does so twice, which
+ * parity undoes. */
+static NbStatus read_face(Parser *parser, NbError *error) {
+    const double *first = NULL, *last = NULL;
+    long long known = (long long)parser->vertices.count;
+    size_t corners = 0;
+    for (const char *word = next_word(parser); *word && *word != '#'; word = next_word(parser), corners++) {
+        char *end = NULL;
+        long long number = strtoll(word, &end, 10);
+        if ((*end && *end != '/') || number == 0 || number > known || number < -known) {
+            return nb_fail(error, NB_BAD_INPUT, "a face names vertex \"%.40s\"; expected 1 to %lld", word,
+                           known);
+        }
+        const double *corner = parser->vertices.items[number > 0 ? number - 1 : known + number].position;
+        if (corners >= 2) nb_triangles_add(parser->triangles, first, last, corner);
+        if (corners == 0) first = corner;
+        last = corner;
+    }
+    return corners >= 3
+               ? NB_OK
+               : nb_fail(error, NB_BAD_INPUT, "a face has %zu corners; expected at least 3", corners);
+}
+
+static NbStatus end_facet(Parser *parser, NbError *error) {
+    const NbPoint *corners = parser->vertices.items;
+    if (parser->vertices.count != 3) {
+        return nb_fail(error, NB_BAD_INPUT, "a facet has %zu vertices; expected 3", parser->vertices.count);
+    }
+    nb_triangles_add(parser->triangles, corners[0].position, corners[1].position, corners[2].position);
+    parser->vertices.count = 0;
+    parser->in_facet = false;
+    return NB_OK;
+}
+
+static NbStatus read_line(Parser *parser, NbError *error) {
+    const char *word = next_word(parser);
+    if (strcasecmp(word, "facet") == 0) parser->in_facet = true;
+    if (strcasecmp(word, "vertex") == 0 || strcmp(word, "v") == 0) return read_vertex(parser, error);
+    if (strcasecmp(word, "endfacet") == 0) return end_facet(parser, error);
+    return strcmp(word, "f") == 0 ? read_face(parser, error) : NB_OK;
+}
+
+static NbStatus read_text(char *text, const char *path, NbTriangles *triangles, NbError *error) {
+    Parser parser = {.triangles = triangles};
+    NbStatus status = NB_OK;
+    size_t line = 0;
+    for (; *text && status == NB_OK; line++) {
+        parser.rest = text;
+        text = nb_cut_line(text);
+        status = read_line(&parser, error);
+    }
+    if (status == NB_OK && parser.in_facet)
+        status = nb_fail(error, NB_BAD_INPUT, "the file ends inside a facet; export it again");
+    if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", path, line);
+    nb_points_free(&parser.vertices);
+    return status;
+}
+
+NbStatus nb_mesh_read(const char *path, NbTriangles *triangles, NbError *error) {
+    bool binary = false;
+    NB_TRY(read_if_binary(path, &binary, triangles, error));
+    if (!binary) {
+        char *text = NULL;
+        NB_TRY(nb_read_text_file(path, &text, error));
+        NbStatus status = read_text(text, path, triangles, error);
+        free(text);
+        NB_TRY(status);
+    }
+    if (triangles->failed) return nb_fail_memory(error);
+    return triangles->count > 0
+               ? NB_OK
+               : nb_fail(error, NB_BAD_INPUT, "'%s' has no triangles; expected STL or OBJ", path);
+}

@@ -1,0 +1,133 @@
+#include "geometry/motion.h"
+
+#include <string.h>
+
+enum { CONSTANT, OSCILLATING, TABLE };
+
+#define COMMON_KEYS                                                                                          \
+    {NB_KEY(NbMotionKeys, center, VECTOR), NB_ANY_SIGN,                                                      \
+     .help = "the point that it turns about; by default its middle"},                                        \
+        {NB_KEY(NbMotionKeys, start, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "s",                   \
+         .help = "when it starts"},                                                                          \
+        {NB_KEY(NbMotionKeys, stop, NUMBER), NB_NOT_NEGATIVE, .unit = "s", .help = "when it stops"}, {       \
+        NB_KEY(NbMotionKeys, in_place, FLAG), .preset = "false",                                             \
+                                              .help = "only its surface moves, as a lid or a belt does"      \
+    }
+
+static const NbKey constant_keys[] = {
+    {NB_KEY(NbMotionKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s", .help = "the velocity"},
+    {NB_KEY(NbMotionKeys, angular_velocity, ANGLES), NB_ANY_SIGN, .unit = "degrees/s",
+     .help = "a vector along the axis; one number in 2D"},
+    COMMON_KEYS,
+    {0}};
+
+static const NbKey oscillating_keys[] = {
+    {NB_KEY(NbMotionKeys, amplitude, VECTOR), NB_ANY_SIGN, .unit = "m", .help = "the amplitude of its shift"},
+    {NB_KEY(NbMotionKeys, angle, ANGLES), NB_ANY_SIGN, .unit = "degrees",
+     .help = "that of its turn: a vector along the axis; one number in 2D"},
+    {NB_KEY(NbMotionKeys, period, NUMBER), .required = true, NB_POSITIVE, .unit = "s", .help = "the period"},
+    {NB_KEY(NbMotionKeys, phase, NUMBER), .preset = "0", NB_ANY_SIGN, .unit = "degrees",
+     .help = "that of the sine, at the start"},
+    COMMON_KEYS,
+    {0}};
+
+static const NbKey table_keys[] = {
+    {NB_KEY(NbMotionKeys, file, PATH), .required = true, .help = "a CSV file of times, shifts and angles"},
+    COMMON_KEYS,
+    {0}};
+
+static const NbTable constant = {"constant", constant_keys, sizeof(NbMotionKeys)};
+static const NbTable oscillating = {"oscillating", oscillating_keys, sizeof(NbMotionKeys)};
+static const NbTable table = {"table", table_keys, sizeof(NbMotionKeys)};
+
+const NbTable *const nb_motion_tables[] = {
+    [CONSTANT] = &constant, [OSCILLATING] = &oscillating, [TABLE] = &table, NULL};
+
+static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbError *error) {
+    static const NbRecordColumn flat[] = {{"x", "m", 0}, {"y", "m", 1}, {"angle", "deg", 5}, {0}};
+    static const NbRecordColumn full[] = {{"x", "m", 0},
+                                          {"y", "m", 1},
+                                          {"z", "m", 2},
+                                          {"rx", "deg", 3},
+                                          {"ry", "deg", 4},
+                                          {"rz", "deg", 5},
+                                          {0}};
+    NbStatus status = nb_record_read(&motion->record, motion->keys->file, dimensions == 2 ? flat : full,
+                                     dimensions, arena, error);
+    if (status != NB_OK) nb_error_prefix(error, "file");
+    return status;
+}
+
+NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBox *bounds, double margin,
+                          int dimensions, NbArena *arena, NbError *error) {
+    const NbMotionKeys *keys = variant->values;
+    *motion = (NbMotion){keys, variant->kind};
+    nb_box_center(bounds, motion->center);
+    if (keys && keys->center.components) memcpy(motion->center, keys->center.at, sizeof motion->center);
+    for (int k = 0; k < 8; k++) {
+        double corner[3];
+        nb_box_corner(bounds, k, corner);
+        motion->reach = fmax(motion->reach, nb_distance(corner, motion->center) + margin);
+    }
+    if (!keys) return NB_OK;
+    if (keys->stop <= keys->start)
+        return nb_fail(error, NB_BAD_INPUT, "stop is %g; expected more than start, %g", keys->stop,
+                       keys->start);
+    if (motion->kind == TABLE) return read_table(motion, dimensions, arena, error);
+    if (keys->velocity.components || keys->angular_velocity.components || keys->amplitude.components ||
+        keys->angle.components) {
+        return NB_OK;
+    }
+    return nb_fail(error, NB_BAD_INPUT,
+                   motion->kind == CONSTANT ? "velocity or angular_velocity is needed"
+                                            : "amplitude or angle is needed");
+}
+
+/* Every kind starts from where the solid was drawn. */
+static NbTransform pose_after(const NbMotion *motion, double elapsed) {
+    const NbMotionKeys *keys = motion->keys;
+    double values[NB_RECORD_VALUES] = {0}, *shift = values, *turn = values + 3;
+    if (motion->kind == TABLE) {
+        double first[NB_RECORD_VALUES];
+        nb_record_at(&motion->record, 0, first);
+        nb_record_at(&motion->record, elapsed, values);
+        for (int k = 0; k < NB_RECORD_VALUES; k++) values[k] -= first[k];
+        return nb_transform_by_angles(motion->center, turn, shift);
+    }
+    bool steady = motion->kind == CONSTANT;
+    double phase = keys->phase * M_PI / 180;
+    double factor = steady ? elapsed : sin(2 * M_PI * elapsed / keys->period + phase) - sin(phase);
+    nb_add_scaled(shift, factor, steady ? keys->velocity.at : keys->amplitude.at, shift);
+    nb_add_scaled(turn, factor, steady ? keys->angular_velocity.at : keys->angle.at, turn);
+    return nb_transform_by_turn(motion->center, turn, shift);
+}
+
+NbTransform nb_motion_pose(const NbMotion *motion, double time) {
+    if (!motion->keys) return nb_transform_by_turn(motion->center, (double[3]){0}, (double[3]){0});
+    return pose_after(motion, fmax(fmin(time, motion->keys->stop) - motion->keys->start, 0));
+}
+
+double nb_motion_travel(const NbMotion *motion, const NbTransform *from, const NbTransform *to) {
+    /* Two rotations differ in one plane, so the sum of squares is twice that of the largest stretch. */
+    double squares = 0;
+    for (int row = 0; row < 3; row++) squares += pow(nb_distance(from->rotation[row], to->rotation[row]), 2);
+    return nb_distance(from->to, to->to) + motion->reach * sqrt(squares / 2);
+}
+
+double nb_motion_top_speed(const NbMotion *motion) {
+    const NbMotionKeys *keys = motion->keys;
+    if (!keys) return 0;
+    double per_degree = motion->reach * M_PI / 180, top = 0;
+    if (motion->kind == CONSTANT)
+        return nb_length(keys->velocity.at) + per_degree * nb_length(keys->angular_velocity.at);
+    if (motion->kind == OSCILLATING)
+        return (nb_length(keys->amplitude.at) + per_degree * nb_length(keys->angle.at)) * 2 * M_PI /
+               keys->period;
+    const NbRecordRow *rows = motion->record.rows;
+    for (size_t k = 1; k < motion->record.count; k++) {
+        double travel = nb_distance(rows[k].values, rows[k - 1].values) +
+                        per_degree * nb_distance(rows[k].values + 3, rows[k - 1].values + 3);
+        top = fmax(top, travel / (rows[k].time - rows[k - 1].time));
+    }
+    return top;
+}

@@ -1,0 +1,46 @@
+/* Prescribed motion of a solid. */
+#pragma once
+
+#include "base/keys.h"
+#include "base/record.h"
+#include "geometry/transform.h"
+
+/* The keys of all kinds; each kind's table has those that it takes. */
+typedef struct {
+    NbVector center;
+    double start, stop;
+    bool in_place;
+    NbVector velocity, angular_velocity;
+    NbVector amplitude, angle;
+    double period, phase;
+    const char *file;
+} NbMotionKeys;
+
+/* The variants of a "motion" key. */
+extern const NbTable *const nb_motion_tables[];
+
+typedef struct {
+    const NbMotionKeys *keys; /* NULL for a solid at rest */
+    int kind;
+    double center[3];
+    double reach; /* of the solid from its center */
+    NbRecord record;
+} NbMotion;
+
+/* `variant` may be absent. The center is by default that of the bounds, beyond which the solid reaches by up
+ * to `margin`. A message starts with the key at fault. */
+NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBox *bounds, double margin,
+                          int dimensions, NbArena *arena, NbError *error);
+
+/* Whether the solid leaves its place, and does not only slide in it. */
+static inline bool nb_motion_displaces(const NbMotion *motion) {
+    return motion->keys && !motion->keys->in_place;
+}
+
+/* From where the solid was drawn. For one that slides in place, this is where its surface would have gone. */
+NbTransform nb_motion_pose(const NbMotion *motion, double time);
+
+/* The most that a point of the solid moves from one pose to another. */
+double nb_motion_travel(const NbMotion *motion, const NbTransform *from, const NbTransform *to);
+
+double nb_motion_top_speed(const NbMotion *motion);

@@ -1,0 +1,49 @@
+#include "geometry/transform.h"
+
+#include <string.h>
+
+/* Rodrigues' formula. */
+NbTransform nb_transform_by_turn(const double center[3], const double turn[3], const double shift[3]) {
+    double degrees = nb_length(turn), sine = sin(degrees * M_PI / 180), cosine = cos(degrees * M_PI / 180),
+           axis[3];
+    NbTransform transform;
+    for (int k = 0; k < 3; k++) axis[k] = degrees > 0 ? turn[k] / degrees : 0;
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++)
+            transform.rotation[row][column] = (1 - cosine) * axis[row] * axis[column];
+        transform.rotation[row][row] += cosine;
+        transform.rotation[row][(row + 1) % 3] -= sine * axis[(row + 2) % 3];
+        transform.rotation[row][(row + 2) % 3] += sine * axis[(row + 1) % 3];
+        transform.from[row] = center[row];
+        transform.to[row] = center[row] + shift[row];
+    }
+    return transform;
+}
+
+NbTransform nb_transform_by_angles(const double center[3], const double angles[3], const double shift[3]) {
+    NbTransform transform = nb_transform_by_turn(center, (double[]){angles[0], 0, 0}, shift);
+    for (int axis = 1; axis < 3; axis++) {
+        double turn[3] = {0}, product[3][3] = {{0}};
+        turn[axis] = angles[axis];
+        NbTransform next = nb_transform_by_turn(center, turn, shift);
+        for (int k = 0; k < 27; k++)
+            product[k / 9][k / 3 % 3] += next.rotation[k / 9][k % 3] * transform.rotation[k % 3][k / 3 % 3];
+        memcpy(transform.rotation, product, sizeof product);
+    }
+    return transform;
+}
+
+void nb_transform_apply(const NbTransform *transform, const double point[3], double result[3]) {
+    double arm[3];
+    nb_subtract(point, transform->from, arm);
+    for (int row = 0; row < 3; row++)
+        result[row] = nb_dot(transform->rotation[row], arm) + transform->to[row];
+}
+
+void nb_transform_undo(const NbTransform *transform, const double point[3], double result[3]) {
+    double arm[3];
+    nb_subtract(point, transform->to, arm);
+    const double(*r)[3] = transform->rotation;
+    for (int k = 0; k < 3; k++)
+        result[k] = r[0][k] * arm[0] + r[1][k] * arm[1] + r[2][k] * arm[2] + transform->from[k];
+}

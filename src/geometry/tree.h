@@ -1,0 +1,37 @@
+/* A hierarchy of boxes over triangles. */
+#pragma once
+
+#include "geometry/triangles.h"
+
+enum { NB_LEAF_TRIANGLES = 4 };
+
+/* In depth-first order: a node's first child follows it, and `after` skips its subtree. */
+typedef struct {
+    NbBox box;
+    uint32_t first, count; /* of triangles; a leaf has at most NB_LEAF_TRIANGLES */
+    uint32_t after;
+} NbTreeNode;
+
+/* Starts as {0}, and gets its triangles before it is built. */
+typedef struct {
+    NbTriangles triangles;
+    NbTreeNode *nodes;
+    size_t node_count;
+} NbTree;
+
+/* Reorders the triangles. */
+NbStatus nb_tree_build(NbTree *tree, NbError *error);
+void nb_tree_free(NbTree *tree);
+
+typedef struct {
+    const NbTriangle *triangle; /* NULL if there is none */
+    double distance;
+    double facing; /* the cosine between its normal and the way to the point */
+} NbNearest;
+
+/* Among the closed surfaces, or among the sheets. Of triangles that tie, it gives the one that faces the
+ * point best. */
+NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets);
+
+/* By the parity of crossings with the closed surfaces, so that their triangles may face either way. */
+bool nb_tree_encloses(const NbTree *tree, const double point[3]);

@@ -1,0 +1,21 @@
+/* Accelerations that a scenario adds to the model's own. */
+#pragma once
+
+#include "base/keys.h"
+#include "base/record.h"
+#include "base/space.h"
+
+/* The variants of an item of "forces". */
+extern const NbTable *const nb_force_tables[];
+
+typedef struct {
+    NbList items;      /* of NbVariant */
+    NbRecord *records; /* one for each item */
+    double top_speed;  /* an estimate of what the pushes can give */
+} NbForces;
+
+NbStatus nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
+                          NbError *error);
+
+/* Sets the step's acceleration and pushes, to their values in the middle of it. */
+void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step);

@@ -1,0 +1,213 @@
+#include "passes/walls.h"
+
+#include <stdlib.h>
+
+/* A table's velocity jumps at each row, so accelerations are averaged over this many steps. */
+#define WINDOW_STEPS 20
+
+/* ---- Barriers ---- */
+
+typedef struct {
+    NbBarrier *barriers;
+    NbTree *trees; /* one for each solid */
+    size_t nodes, triangles;
+    NbArena arena;
+} Barriers;
+
+/* In radii, from a solid's center. */
+static void relative(const NbScene *scene, const NbSolid *solid, const double point[3], float offset[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        offset[axis] = (float)((point[axis] - solid->motion.center[axis]) / scene->space.radius);
+}
+
+static NbStatus list_barriers(NbWalls *walls, Barriers *all, NbError *error) {
+    const NbScene *scene = walls->scene;
+    double margin = nb_scene_guard_margin(scene);
+    for (size_t index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        for (size_t k = 0; k < solid->pieces.count; k++) {
+            NbBarrier *barrier = &all->barriers[walls->barrier_count++];
+            double center[3];
+            *barrier = nb_piece_barrier(&solid->pieces.items[k], &scene->space, margin);
+            barrier->solid = (uint32_t)index;
+            nb_piece_center(&solid->pieces.items[k], center);
+            relative(scene, solid, center, barrier->offset);
+        }
+        if (solid->pieces.items) continue;
+        NbTree *tree = &all->trees[index];
+        nb_body_add_surface(&solid->body, &tree->triangles);
+        NB_TRY(nb_tree_build(tree, error));
+        if (tree->node_count == 0) continue;
+        NbBarrier *barrier = &all->barriers[walls->barrier_count++];
+        *barrier = (NbBarrier){.radius = (float)(margin / scene->space.radius),
+                               .solid = (uint32_t)index,
+                               .first_node = (uint32_t)all->nodes,
+                               .end_node = (uint32_t)(all->nodes + tree->node_count)};
+        double center[3];
+        nb_box_center(&solid->body.bounds, center);
+        relative(scene, solid, center, barrier->offset);
+        for (int axis = 0; axis < 3; axis++)
+            barrier->center[axis] = nb_space_to_fixed(&scene->space, axis, center[axis]);
+        all->nodes += tree->node_count;
+        all->triangles += tree->triangles.count;
+    }
+    return NB_OK;
+}
+
+static NbStatus upload(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer, NbError *error) {
+    if (!data) return nb_fail_memory(error);
+    NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
+    return nb_buffer_write(*buffer, 0, bytes, data, error);
+}
+
+static NbStatus upload_trees(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError *error) {
+    const NbScene *scene = walls->scene;
+    NbGuardNode *nodes = nb_arena_allocate(&all->arena, all->nodes, sizeof *nodes);
+    float(*corners)[3] = nb_arena_allocate(&all->arena, 3 * all->triangles, sizeof *corners);
+    if (!nodes || !corners) return nb_fail_memory(error);
+    uint32_t first_node = 0, first_triangle = 0;
+    for (size_t index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        const NbTree *tree = &all->trees[index];
+        for (size_t k = 0; k < tree->node_count; k++) {
+            const NbTreeNode *from = &tree->nodes[k];
+            NbGuardNode *node = &nodes[first_node + k];
+            *node = (NbGuardNode){.after = first_node + from->after,
+                                  .first = first_triangle + from->first,
+                                  .count = from->count <= NB_LEAF_TRIANGLES ? from->count : 0};
+            relative(scene, solid, from->box.min, node->min);
+            relative(scene, solid, from->box.max, node->max);
+        }
+        for (size_t k = 0; k < 3 * tree->triangles.count; k++) {
+            relative(scene, solid, tree->triangles.items[k / 3].corner[k % 3],
+                     corners[3 * (size_t)first_triangle + k]);
+        }
+        first_node += (uint32_t)tree->node_count;
+        first_triangle += (uint32_t)tree->triangles.count;
+    }
+    NB_TRY(upload(gpu, nodes, all->nodes * sizeof *nodes, &walls->nodes, error));
+    return upload(gpu, corners, 3 * all->triangles * sizeof *corners, &walls->corners, error);
+}
+
+static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError *error) {
+    const NbScene *scene = walls->scene;
+    size_t count = scene->facts.solids_move ? scene->points[NB_SOLID].count : 0;
+    float(*arms)[3] = nb_arena_allocate(arena, count, sizeof *arms);
+    for (size_t id = 0; arms && id < count; id++) {
+        const NbPoint *point = &scene->points[NB_SOLID].items[id];
+        relative(scene, &scene->solids[point->species], point->position, arms[id]);
+    }
+    return upload(gpu, arms, count * sizeof *arms, &walls->arms, error);
+}
+
+/* ---- Poses ---- */
+
+/* What slides in place has the velocities of its motion, but at the points where it was drawn. */
+static NbPose pose_at(NbWalls *walls, const NbMotion *motion, double time, double ahead) {
+    const NbSpace *space = &walls->scene->space;
+    double window = walls->window;
+    NbTransform now = nb_motion_pose(motion, time), next = nb_motion_pose(motion, time + ahead);
+    NbTransform before = nb_motion_pose(motion, time - window), after = nb_motion_pose(motion, time + window);
+    NbPose pose = {.displaces = nb_motion_displaces(motion)};
+    NbTransform place = pose.displaces ? now : nb_motion_pose(motion, -1);
+    double squares = 0, linear[3];
+    for (int row = 0; row < 3; row++) {
+        pose.center[row] = nb_space_to_fixed(space, row, place.to[row]);
+        pose.velocity.at_center[row] = (float)((next.to[row] - now.to[row]) / ahead);
+        linear[row] =
+            pose.displaces ? (after.to[row] - 2 * now.to[row] + before.to[row]) / (window * window) : 0;
+        pose.acceleration.at_center[row] = (float)linear[row];
+        double rate[3], change[3];
+        for (int k = 0; k < 3; k++) {
+            pose.rotation[row][k] = (float)place.rotation[row][k];
+            rate[k] = (next.rotation[row][k] - now.rotation[row][k]) / ahead;
+            change[k] = pose.displaces
+                            ? (after.rotation[row][k] - 2 * now.rotation[row][k] + before.rotation[row][k]) /
+                                  (window * window)
+                            : 0;
+        }
+        for (int k = 0; k < 3; k++) {
+            pose.velocity.gradient[row][k] = (float)(space->radius * nb_dot(rate, now.rotation[k]));
+            pose.acceleration.gradient[row][k] = (float)(space->radius * nb_dot(change, now.rotation[k]));
+        }
+        squares += nb_dot(change, change);
+    }
+    walls->top_speed = fmax(walls->top_speed, nb_motion_travel(motion, &now, &next) / ahead);
+    walls->top_acceleration = fmax(walls->top_acceleration,
+                                   nb_length(linear) + (motion->reach + 2 * space->radius) * sqrt(squares));
+    return pose;
+}
+
+static NbStatus write_poses(NbWalls *walls, double time, double ahead, NbError *error) {
+    const NbScene *scene = walls->scene;
+    walls->top_speed = walls->top_acceleration = 0;
+    walls->time = time;
+    for (size_t k = 0; k < scene->solid_count; k++)
+        walls->host_poses[k] = pose_at(walls, &scene->solids[k].motion, time, ahead);
+    return nb_buffer_write(walls->poses, 0, scene->solid_count * sizeof(NbPose), walls->host_poses, error);
+}
+
+static NbStatus fill_buffers(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError *error) {
+    size_t solids = walls->scene->solid_count;
+    walls->host_poses = calloc(solids + 1, sizeof *walls->host_poses);
+    all->barriers = nb_arena_allocate(&all->arena, solids * NB_MAX_SHAPE_PIECES, sizeof *all->barriers);
+    all->trees = nb_arena_allocate(&all->arena, solids, sizeof *all->trees);
+    if (!walls->host_poses || !all->barriers || !all->trees) return nb_fail_memory(error);
+    NB_TRY(list_barriers(walls, all, error));
+    NB_TRY(upload(gpu, all->barriers, walls->barrier_count * sizeof *all->barriers, &walls->barriers, error));
+    NB_TRY(upload_trees(walls, all, gpu, error));
+    NB_TRY(upload_arms(walls, gpu, &all->arena, error));
+    NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
+    return write_poses(walls, 0, walls->window, error);
+}
+
+NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbGpu *gpu, double dt, NbError *error) {
+    *walls = (NbWalls){scene, .window = WINDOW_STEPS * dt};
+    Barriers all = {0};
+    NbStatus status = fill_buffers(walls, &all, gpu, error);
+    for (size_t k = 0; all.trees && k < scene->solid_count; k++) nb_tree_free(&all.trees[k]);
+    nb_arena_free(&all.arena);
+    return status;
+}
+
+void nb_walls_destroy(NbWalls *walls) {
+    free(walls->host_poses);
+}
+
+NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, double time, double ahead,
+                        double *moved, NbError *error) {
+    const NbScene *scene = walls->scene;
+    *moved = 0;
+    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
+        if (!nb_motion_displaces(&solid->motion)) continue;
+        NbTransform from = nb_motion_pose(&solid->motion, walls->time),
+                    to = nb_motion_pose(&solid->motion, time);
+        *moved = fmax(*moved, nb_motion_travel(&solid->motion, &from, &to) / scene->space.radius);
+    }
+    if (scene->facts.solids_move) NB_TRY(write_poses(walls, time, ahead, error));
+    NbDeviceSpace space = nb_space_for_device(&scene->space);
+    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(walls->poses), NB_BUFFER(walls->arms)}};
+    nb_store_add_arguments(store, &arguments);
+    return nb_launch(program, "place_walls", store->set[NB_SOLID], &arguments, error);
+}
+
+void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments) {
+    const NbBuffer *buffers[] = {walls->barriers, walls->nodes, walls->corners, walls->poses};
+    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
+}
+
+void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const double point[3],
+                     double position[3], double acceleration[3]) {
+    const NbMotion *motion = &walls->scene->solids[solid].motion;
+    double places[3][3];
+    for (int k = 0; k < 3; k++) {
+        NbTransform pose =
+            nb_motion_pose(motion, nb_motion_displaces(motion) ? time + (k - 1) * walls->window : -1);
+        nb_transform_apply(&pose, point, places[k]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        position[axis] = places[1][axis];
+        acceleration[axis] =
+            (places[0][axis] - 2 * places[1][axis] + places[2][axis]) / (walls->window * walls->window);
+    }
+}

@@ -1,0 +1,46 @@
+/* Checking a scenario's probes against its scene. */
+#include "scenario/scenario.h"
+
+#include "probes/probes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static NbStatus find_solid(const NbScene *scene, NbProbe *probe, size_t index, NbError *error) {
+    NbSuggestion suggestion = {.word = probe->solid};
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const char *name = scene->solids[k].keys->name;
+        if (name) nb_suggest(&suggestion, name);
+        if (!name || strcmp(name, probe->solid) != 0) continue;
+        if (probe->solid_index != NB_UNSET) {
+            return nb_fail(error, NB_BAD_INPUT,
+                           "probes.%zu.solid is \"%.80s\", and two solids have that name; rename one", index,
+                           name);
+        }
+        probe->solid_index = (int64_t)k;
+    }
+    if (probe->solid_index != NB_UNSET) return NB_OK;
+    nb_error_set(error, "probes.%zu.solid is \"%.80s\", but no solid has that name", index, probe->solid);
+    if (suggestion.best) nb_error_append(error, "; did you mean \"%.80s\"?", suggestion.best);
+    return NB_BAD_INPUT;
+}
+
+NbStatus nb_scenario_check_probes(NbScenario *scenario, NbError *error) {
+    const NbScene *scene = &scenario->scene;
+    NbList probes = scenario->config.probes;
+    if (probes.count == 0) return NB_OK;
+    if (!scenario->model->load_pass)
+        return nb_fail(error, NB_BAD_INPUT, "probes need a fluid model; remove them");
+    for (size_t k = 0; k < probes.count; k++) {
+        NbProbe *probe = ((NbVariant *)probes.items)[k].values;
+        probe->solid_index = NB_UNSET;
+        if (probe->solid) NB_TRY(find_solid(scene, probe, k, error));
+        double at[3] = {0};
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];
+        char what[64];
+        snprintf(what, sizeof what, "probes.%zu.at:", k);
+        NB_TRY(nb_require_in_domain(&scene->space, at, what, error));
+    }
+    return nb_probe_header(probes, scene->space.dimensions, &scenario->probe_header, error);
+}

@@ -1,0 +1,23 @@
+/* What a user should know about a run that goes on nonetheless. */
+#pragma once
+
+#include "passes/stepper.h"
+#include "scenario/scenario.h"
+
+enum { NB_MAX_WARNINGS = 4 };
+
+/* Starts as {0}. Each trouble is told when it begins, and summed up at the end. */
+typedef struct {
+    NbError messages[NB_MAX_WARNINGS];
+    size_t count;
+
+    double peak_strain, peak_time; /* the density's largest departure from rest, as a share */
+    double strained_for;
+    uint64_t strained_steps;
+    uint64_t removed;
+    double first_removal, last_removal;
+} NbWarnings;
+
+void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, const NbStepper *stepper,
+                           double time);
+void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, double time);
