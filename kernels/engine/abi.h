@@ -157,10 +157,13 @@ enum {
 
 enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 7 };
 
+#define NB_SCALAR_QUANTUM 0x1p-23f
+
 /* All that the host reads after a pass that moves particles. */
 typedef struct {
     NbU32 peak[NB_PEAK_COUNT];   /* the bits of a float that is not negative, which order as integers do */
     NbU32 fault[NB_FAULT_COUNT]; /* 0, or the complement of the lowest index that has this fault */
+    NbU32 scalar_sum[2]; /* the low and high words, in units of NB_SCALAR_QUANTUM; only if the model asks */
     NbU32 removed;
     NbU32 first_removed; /* the complement of the lowest index */
 } NbReport;
@@ -173,7 +176,8 @@ typedef struct {
     float acceleration[3];  /* that forces add everywhere */
     float wall_speed;       /* the highest */
     float top_acceleration; /* of that and any wall, together */
-    NbU32 push_count;
+    float scalar_drift; /* how far the scalar's mean has strayed from its first value, if the model asks */
+    NbU32 push_count, unused;
     NbPush pushes[NB_MAX_PUSHES];
 } NbDeviceStep;
 

@@ -45,6 +45,17 @@ INLINE real3 relative_velocity(const Particle *self, Neighbor other) {
                    IN_3D(other.velocity.z - self->velocity.z)};
 }
 
+/* From -1 to 1 along each axis: a hash of where the particle is. */
+INLINE float3 particle_dither(const Particle *self) {
+    uint mixed = as_uint(self->low.x) * 0x9e3779b9U + as_uint(self->low.y) * 0x85ebca6bU +
+                 as_uint(self->low.z) * 0xc2b2ae35U;
+    mixed = (mixed ^ mixed >> 15) * 0x2c1b3c6dU;
+    mixed ^= mixed >> 13;
+    return (float3)(mixed & 1023, mixed >> 10 & 1023, DIMENSIONS == 3 ? mixed >> 20 & 1023 : 511.5f) /
+               511.5f -
+           1.0f;
+}
+
 /* What the scenario's forces add. */
 INLINE float3 outside_acceleration(const Context *context, const Particle *self) {
     float3 total = FLOAT3(context->step->acceleration);

@@ -32,7 +32,9 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
                              &step,  &space,  {barriers, nodes, corners, poses, step.barrier_count}};
     const NeighborArrays arrays = {low, velocity, search.first_mobile};
 #if PASS_WRITES == NB_WRITES_MOTION
-    local uint shared_peaks[NB_PEAK_COUNT];
+    local uint shared_peaks[NB_PEAK_COUNT], shared_sum;
+    int scalar_sum = 0;
+    if (SUMS_SCALAR && get_local_id(0) == 0) shared_sum = 0;
     maxima_clear(shared_peaks, NB_PEAK_COUNT);
     uint peaks[NB_PEAK_COUNT] = {0};
 #endif
@@ -78,6 +80,8 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         next_high[i] = (int4)(position_high_words(self.position), self.removed);
         next_velocity[i] = (float4)(self.velocity, self.scalar);
         float displacement = displacement_of(&space, anchor_load(anchors, search.anchor_stride, i), &self);
+        if (SUMS_SCALAR && self.fault == NO_FAULT && !self.removed)
+            scalar_sum += convert_int_rte(self.scalar / NB_SCALAR_QUANTUM);
         note_particle(&self, displacement, peaks, &reports[step.report_slot]);
 #elif PASS_WRITES == NB_WRITES_SCALAR
         /* In place, since the set is not its own neighbor; and in both copies, since they are not swapped. */
@@ -92,6 +96,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 
 #if PASS_WRITES == NB_WRITES_MOTION
     publish_peaks(peaks, shared_peaks, reports, step.report_slot);
+    if (SUMS_SCALAR) publish_scalar_sum(scalar_sum, &shared_sum, &reports[step.report_slot]);
 #endif
 }
 

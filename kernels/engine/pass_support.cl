@@ -110,8 +110,15 @@ INLINE void note_particle(const Particle *self, float displacement, uint *peaks,
 
 /* There are two reports, used in turn. A pass clears the next one, which saves a launch. */
 INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport *reports, uint slot) {
-    if (get_global_id(0) == 0) reports[1 - slot] = (NbReport){{0}, {0}, 0};
+    if (get_global_id(0) == 0) reports[1 - slot] = (NbReport){{0}};
     maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
+}
+
+/* `shared` must have been cleared. */
+INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *report) {
+    atomic_add(shared, sum);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) add_to_sum(report->scalar_sum, 0, (int)*shared);
 }
 
 INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {

@@ -13,6 +13,11 @@
 #define SHIFT_RATE 1.0f
 #define SHIFT_LIMIT 0.5f
 
+/* The extra push between particles closer than a spacing; and a dither, without which a symmetric flow would
+ * squeeze a row of a lattice into a line, having no reason to buckle it either way. */
+#define CLUMP_PUSH 0.2f
+#define SHIFT_DITHER 0.01f
+
 #define VECTOR(p, name) ((float3)((p).name##_x, (p).name##_y, (p).name##_z))
 #define WENDLAND(r) ((1.0f - (r)) * (1.0f - (r)) * ((1.0f - (r)) * (1.0f - (r))) * (4.0f * (r) + 1.0f))
 
@@ -97,7 +102,7 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
 INLINE float force_bound(const Context *context, const Particle *self) {
     Params p = context->params;
     float excess = fabs(self->scalar) + excess_bound(context);
-    if (FILLED) excess += 2.0f * (fabs(self->scalar) + p.background);
+    if (FILLED) excess += 2.0f * p.background;
     float friction = (MIXED ? p.most_inertia : 1.0f) * p.damping + (VISCOUS ? p.most_viscosity : 0.0f);
     return PEAK_VOLUME *
            (PEAK_SLOPE * p.sound_speed_squared * excess + friction * 2.0f * speed_bound(context));
@@ -134,9 +139,9 @@ INLINE force_sums force_bounds(const Context *context, const Particle *self) {
 
 INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
-    /* Tension would tear holes in a filled domain, so it acts only through its gradient (Sun et al. 2018). */
-    real excess = other.scalar +
-                  (FILLED ? 2.0f * fmax(self->scalar + p.background, 0.0f) - self->scalar : self->scalar);
+    /* In a filled domain only differences of pressure act, so its level neither tears holes nor adds
+     * friction. */
+    real excess = other.scalar + (FILLED ? 2.0f * p.background - self->scalar : self->scalar);
     lanes rubs = SOLIDS_STICK ? !other.solid | (TAG_MATERIAL(other.tag) != 0) : !other.solid;
     PICK(float, p, viscosity, self->low.w, own_viscosity);
     PICK(real, p, viscosity, other.tag, other_viscosity);
@@ -167,7 +172,9 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
 INLINE density_sums density_bounds(const Context *context, const Particle *self) {
     float compression = PEAK_SLOPE * (1.0f + self->scalar) * 2.0f * speed_bound(context);
     float diffusion = context->params.diffusion * (fabs(self->scalar) + excess_bound(context));
-    float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE : 0.0f;
+    float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE *
+                                        (1.0f + CLUMP_PUSH * pown(context->params.inverse_spacing_weight, 4))
+                                  : 0.0f;
     return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope, slope,
                           slope};
 }
@@ -183,18 +190,21 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
     real rate = p.diffusion * unevenness - (1.0f + self->scalar) * DOT(dv, d);
     density_terms terms = {SUMMATION ? WENDLAND(r) * volume_of(other) : slope * rate};
 #if PARTICLES_SHIFT
-    terms.x = slope * d.x;
-    terms.y = slope * d.y;
-    terms.z = IN_3D(slope * d.z);
+    real closeness = WENDLAND(r) * p.inverse_spacing_weight,
+         push = slope * (1.0f + CLUMP_PUSH * closeness * closeness * (closeness * closeness));
+    terms.x = push * d.x;
+    terms.y = push * d.y;
+    terms.z = IN_3D(push * d.z);
     terms.support = slope * other.distance_squared;
 #endif
     return terms;
 }
 
 /* Away from where particles crowd (Sun et al. 2019), but not where a free surface cuts the kernel. */
-INLINE float3 shift_velocity(const Context *context, density_sums sums) {
+INLINE float3 shift_velocity(const Context *context, const Particle *self, density_sums sums) {
     float per_sum = context->params.gradient / context->space->radii_per_length;
-    float3 shift = -SHIFT_RATE * per_sum * (float3)(sums.x, sums.y, sums.z);
+    float3 shift =
+        -SHIFT_RATE * per_sum * (float3)(sums.x, sums.y, sums.z) + SHIFT_DITHER * particle_dither(self);
     shift *= fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
     if (!FILLED) shift *= clamp((per_sum * sums.support / DIMENSIONS - 0.94f) / 0.05f, 0.0f, 1.0f);
     return shift * fmax(context->peak[NB_PEAK_SPEED], context->step->wall_speed);
@@ -206,8 +216,10 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
             fmax((1.0f + sums.rate) * context->params.lattice_weight - 1.0f, FILLED ? -1.0f : 0.0f);
     } else {
         self->scalar += context->dt * context->params.gradient * sums.rate;
+        /* A filled domain keeps its volume, but errors in the divergence would let its mean density creep. */
+        if (SUMS_SCALAR) self->scalar -= context->step->scalar_drift;
     }
-    if (PARTICLES_SHIFT) self->shift = context->dt * shift_velocity(context, sums);
+    if (PARTICLES_SHIFT) self->shift = context->dt * shift_velocity(context, self, sums);
     particle_move(context, self, SUMMATION ? 0.0f : 0.5f * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
 }

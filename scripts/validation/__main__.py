@@ -30,7 +30,9 @@ CASES = {
     "taylor_green": Case("Taylor-Green vortex", exact.taylor_green, (25, 50, 100), 50, "Rows across"),
     "cavity_100": Case("Lid-driven cavity, Re 100", published.cavity, (25, 50, 100), 50, "Rows across"),
     "cavity_1000": Case("Lid-driven cavity, Re 1000", published.cavity_1000, (100, 200), 200, "Rows across"),
-    "dam_break_front": Case("Dam-break front", published.dam_break_front, (25, 50, 100), 25, "Rows in the width a"),
+    "dam_break_front": Case(
+        "Dam-break front", published.dam_break_front, (25, 50, 100), 25, "Rows in the width a"
+    ),
     "spheric_2": Case("SPHERIC test 2", published.spheric_2, (25, 50, 100), 50, "Rows in 1 m"),
     "spheric_10": Case("SPHERIC test 10", published.spheric_10, (16, 31, 47), 31),
 }
@@ -38,7 +40,9 @@ CASES = {
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/validate.sh", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE[:ROWS]", help=f"by default all of: {', '.join(CASES)}")
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE[:ROWS]", help=f"by default all of: {', '.join(CASES)}"
+    )
     parser.add_argument("--data", type=Path, help="the folder of published data; see docs/validation.md")
     parser.add_argument("--output", type=Path, default=Path("out/validation"), help="default: %(default)s")
     parser.add_argument("--nbsim", type=Path, default=Path("build/nbsim"), help="default: %(default)s")
@@ -49,7 +53,9 @@ def parse() -> argparse.Namespace:
     options = parser.parse_args()
     for word in options.cases:
         if word.partition(":")[0] not in CASES or not (word.partition(":")[2] or "1").isdigit():
-            parser.error(f"there is no case {word}; expected CASE or CASE:ROWS, with one of {', '.join(CASES)}")
+            parser.error(
+                f"there is no case {word}; expected CASE or CASE:ROWS, with one of {', '.join(CASES)}"
+            )
     if options.data and not options.data.is_dir():
         parser.error(f"--data: there is no folder {options.data}")
     return options
@@ -59,7 +65,9 @@ def measure(options: argparse.Namespace, name: str, rows: int) -> Outcome | None
     saved = options.output / f"{name}_{rows}.json"
     if not (options.keep and saved.exists()):
         try:
-            outcome = CASES[name].run(Bench(options.nbsim.resolve(), options.output / f"{name}_{rows}", options.data), rows)
+            outcome = CASES[name].run(
+                Bench(options.nbsim.resolve(), options.output / f"{name}_{rows}", options.data), rows
+            )
         except FileNotFoundError as missing:
             print(f"skipped {name}: {missing}", file=sys.stderr)
             return None
@@ -68,28 +76,39 @@ def measure(options: argparse.Namespace, name: str, rows: int) -> Outcome | None
         saved.write_text(json.dumps(asdict(outcome), default=float))
         print(f"ran {name} with {rows} rows", file=sys.stderr)
     parts = json.loads(saved.read_text())
-    return Outcome([Figure(**figure) for figure in parts["figures"]], [Curve(**curve) for curve in parts["curves"]])
+    return Outcome(
+        [Figure(**figure) for figure in parts["figures"]], [Curve(**curve) for curve in parts["curves"]]
+    )
 
 
 def main() -> int:
     options = parse()
     wanted = []
     for name, _, given in (word.partition(":") for word in options.cases or CASES):
-        wanted += [(name, rows) for rows in ([int(given)] if given else CASES[name].rows[: -1 if options.coarse else None])]
+        wanted += [
+            (name, rows)
+            for rows in ([int(given)] if given else CASES[name].rows[: -1 if options.coarse else None])
+        ]
     results: dict[str, report.Results] = {}
     with ThreadPoolExecutor(options.jobs) as pool:
-        for (name, rows), outcome in zip(wanted, pool.map(lambda run: measure(options, *run), wanted), strict=True):
+        for (name, rows), outcome in zip(
+            wanted, pool.map(lambda run: measure(options, *run), wanted), strict=True
+        ):
             if outcome:
                 results.setdefault(name, {})[rows] = outcome
 
-    tables = "\n".join(report.table(CASES[name].title, CASES[name].resolution, found) for name, found in results.items())
+    tables = "\n".join(
+        report.table(CASES[name].title, CASES[name].resolution, found) for name, found in results.items()
+    )
     options.output.mkdir(parents=True, exist_ok=True)
     (options.output / "tables.md").write_text(tables)
     print(tables)
     for name, found in results.items():
         if not options.no_plots:
             report.plot(CASES[name].title, found, options.output / f"{name}.png")
-    judged = [o for name, found in results.items() for rows, o in found.items() if rows >= CASES[name].required]
+    judged = [
+        o for name, found in results.items() for rows, o in found.items() if rows >= CASES[name].required
+    ]
     return 0 if results and all(figure.passes for outcome in judged for figure in outcome.figures) else 1
 
 

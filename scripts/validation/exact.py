@@ -7,7 +7,9 @@ from validation.runs import Array, Bench, Curve, Figure, Outcome, outside, point
 G, DEPTH = 9.81, 0.3
 
 
-def still_water(bench: Bench, config: str, spacing: float, end: float, tank: list[float], slope: float = 0) -> Outcome:
+def still_water(
+    bench: Bench, config: str, spacing: float, end: float, tank: list[float], slope: float = 0
+) -> Outcome:
     bench.run(config, {"model.spacing": spacing, "time.end": end, "output.interval": 0.1})
     times, speeds, errors = [], [], []
     for time, arrays in bench.snapshots():
@@ -55,11 +57,19 @@ def poiseuille(bench: Bench, rows: int) -> Outcome:
     weight = 1000 * 0.4 * 0.8
     figures = [
         Figure("Velocity error over the top speed; worst", worst, 0.02, form="{:.2%}"),
-        Figure("Error of the drag on the plates", abs(bench.probes()["drag_x"][-1] / weight - 1), 0.02, form="{:.2%}"),
+        Figure(
+            "Error of the drag on the plates",
+            abs(bench.probes()["drag_x"][-1] / weight - 1),
+            0.02,
+            form="{:.2%}",
+        ),
         bench.crossings(lambda _, x: outside(x, 0, 1)),
     ]
     order, heights = np.argsort(y), np.linspace(0, 1, 21)
-    return Outcome(figures, [Curve(("y", "u"), points(y[order], u[order]), points(heights, poiseuille_profile(heights, 8)))])
+    return Outcome(
+        figures,
+        [Curve(("y", "u"), points(y[order], u[order]), points(heights, poiseuille_profile(heights, 8)))],
+    )
 
 
 def taylor_green(bench: Bench, rows: int) -> Outcome:
@@ -69,6 +79,12 @@ def taylor_green(bench: Bench, rows: int) -> Outcome:
     bench.run("validation/taylor_green.json", {"model.spacing": 1 / rows, "particles.0.file": path})
     probes = bench.probes()
     speed, exact = np.sqrt(probes["energy"] / 250), np.exp(-8 * np.pi**2 * 0.01 * probes["time"])
-    figure = Figure("Error of the RMS speed, while it falls to a fifth; worst", abs(speed / exact - 1).max(), 0.05)
-    curve = Curve(("time", "RMS speed over its first value"), points(probes["time"], speed), points(probes["time"][::5], exact[::5]))
+    figure = Figure(
+        "Error of the RMS speed, while it falls to a fifth; worst", abs(speed / exact - 1).max(), 0.05
+    )
+    curve = Curve(
+        ("time", "RMS speed over its first value"),
+        points(probes["time"], speed),
+        points(probes["time"][::5], exact[::5]),
+    )
     return Outcome([figure], [curve])

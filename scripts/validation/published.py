@@ -26,13 +26,21 @@ def cavity(bench: Bench, rows: int, reynolds: int = 100) -> Outcome:
     end = 15 if reynolds == 100 else 60
     settings = {"model.spacing": 1 / rows, "model.viscosity": 1 / reynolds, "time.end": end}
     probes = [{"name": f"p{k}", "type": "velocity", "at": at} for k, at in enumerate(places)]
-    bench.run("lid_driven_cavity.json", settings | {"probes": probes, "output": {"interval": end / 5, "probe_interval": 0.1}})
+    bench.run(
+        "lid_driven_cavity.json",
+        settings | {"probes": probes, "output": {"interval": end / 5, "probe_interval": 0.1}},
+    )
 
     last, split = bench.probes()[-10:], len(lines[0][0])
     found = np.array([last[f"p{k}_{'x' if k < split else 'y'}"].mean() for k in range(len(places))])
     error = abs(found - np.hstack(lines)[1]).max()
     figures = [
-        Figure("Largest error on the center lines, over U", error, 0.03 if reynolds == 100 else 0.05, form="{:.3f}"),
+        Figure(
+            "Largest error on the center lines, over U",
+            error,
+            0.03 if reynolds == 100 else 0.05,
+            form="{:.3f}",
+        ),
         bench.crossings(lambda _, x: outside(x, 0, 1)),
     ]
     curves = [
@@ -59,8 +67,13 @@ def dam_break_front(bench: Bench, rows: int) -> Outcome:
         table = bench.reference(f"dambreak_{file}.csv")
         measured = FRONT if table is None else table[:, table[0] < 2.8]
         lead = (np.interp(measured[0], times, fronts) / measured[1] - 1)[measured[0] > 1]
-        outcome.figures += [Figure(f"{word} lead over {name}", pick(lead), 0.25, -0.05) for word, pick in (("Least", min), ("Most", max))]
-        outcome.curves.append(Curve(("t √(2g/a)", f"front over a; {name}"), points(times, fronts), points(*measured)))
+        outcome.figures += [
+            Figure(f"{word} lead over {name}", pick(lead), 0.25, -0.05)
+            for word, pick in (("Least", min), ("Most", max))
+        ]
+        outcome.curves.append(
+            Curve(("t √(2g/a)", f"front over a; {name}"), points(times, fronts), points(*measured))
+        )
     outcome.figures.append(bench.crossings(lambda _, x: outside(x, 0, [1.022, 1])))
     return outcome
 
@@ -69,7 +82,9 @@ def binned(probes: Any, name: str, width: float) -> tuple[Array, Array]:
     """Means over centered bins. A dry sensor reads zero."""
     bins = np.rint(probes["time"] / width).astype(int)
     counts = np.bincount(bins)
-    return np.arange(len(counts)) * width, np.bincount(bins, np.nan_to_num(probes[name])) / np.maximum(counts, 1)
+    return np.arange(len(counts)) * width, np.bincount(bins, np.nan_to_num(probes[name])) / np.maximum(
+        counts, 1
+    )
 
 
 def impulse(times: Array, pressures: Array, start: float, end: float) -> float:
@@ -87,15 +102,24 @@ def spheric_2(bench: Bench, rows: int) -> Outcome:
     probes = bench.probes()
     (times, p1), (_, p3), (_, h4) = (binned(probes, name, 0.01) for name in ("P1", "P3", "H4"))
     figures = [
-        Figure("P1 arrival, after the measured, s", times[np.argmax(p1 > 1000)] - 0.394, 0.04, -0.04, "{:+.3f}"),
+        Figure(
+            "P1 arrival, after the measured, s", times[np.argmax(p1 > 1000)] - 0.394, 0.04, -0.04, "{:+.3f}"
+        ),
         Figure("P1 impulse, over the measured", impulse(times, p1, 0, 2) / 5751 - 1, 0.2, -0.2, "{:+.0%}"),
         Figure("P3 impulse, over the measured", impulse(times, p3, 0, 2) / 4644 - 1, 0.2, -0.2, "{:+.0%}"),
         bench.crossings(in_spheric_2_wall, sealed=False),
     ]
-    curves = [Curve(("time, s", name), points(times, y)) for name, y in (("P1, Pa", p1), ("P3, Pa", p3), ("H4, m", h4))]
-    heights, pressures = (bench.reference(f"spheric2_kleefsman_2005_{name}.csv") for name in ("heights", "pressures"))
+    curves = [
+        Curve(("time, s", name), points(times, y))
+        for name, y in (("P1, Pa", p1), ("P3, Pa", p3), ("H4, m", h4))
+    ]
+    heights, pressures = (
+        bench.reference(f"spheric2_kleefsman_2005_{name}.csv") for name in ("heights", "pressures")
+    )
     if heights is not None and pressures is not None:
-        for curve, (t, y) in zip(curves, (pressures[[0, 1]], pressures[[0, 2]], heights[[0, 4]]), strict=True):
+        for curve, (t, y) in zip(
+            curves, (pressures[[0, 1]], pressures[[0, 2]], heights[[0, 4]]), strict=True
+        ):
             curve.reference = points(t[t < 2.5], y[t < 2.5])
         error = (h4 - np.interp(times, heights[0], heights[4]))[times < 2.5]
         figures.insert(0, Figure("H4 error, RMS, m", np.sqrt(np.mean(error**2)), 0.02, form="{:.3f}"))
@@ -112,13 +136,19 @@ def spheric_10(bench: Bench, rows: int) -> Outcome:
     figures = []
     for k, (moment, start, expected) in enumerate(IMPACTS, 1):
         peak = times[np.argmax(np.where((times >= start) & (times < start + 1), pressure, -np.inf))]
-        figures.append(Figure(f"Impact {k}: peak, after the measured, s", peak - moment, 0.06, -0.06, "{:+.3f}"))
+        figures.append(
+            Figure(f"Impact {k}: peak, after the measured, s", peak - moment, 0.06, -0.06, "{:+.3f}")
+        )
         found = impulse(times, pressure, start, start + 1)
-        figures.append(Figure(f"Impact {k}: impulse, over the measured", found / expected - 1, 0.35, -0.35, "{:+.0%}"))
+        figures.append(
+            Figure(f"Impact {k}: impulse, over the measured", found / expected - 1, 0.35, -0.35, "{:+.0%}")
+        )
 
     def in_wall(time: float, x: Array) -> Any:
         angle = np.radians(np.interp(time, *roll))
-        return outside(x @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]], [-0.45, 0], [0.45, 0.508])
+        return outside(
+            x @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]], [-0.45, 0], [0.45, 0.508]
+        )
 
     curve = Curve(("time, s", "pressure, Pa"), points(times, pressure), points(*measured))
     return Outcome([*figures, bench.crossings(in_wall)], [curve])

@@ -14,7 +14,12 @@ def limit_of(figure: Figure) -> str:
 
 def table(title: str, resolution: str, results: Results) -> str:
     """A figure that misses its limit is in bold."""
-    lines = [f"### {title}", "", f"| {resolution} | {' | '.join(map(str, results))} | Limit |", "|---" * (len(results) + 2) + "|"]
+    lines = [
+        f"### {title}",
+        "",
+        f"| {resolution} | {' | '.join(map(str, results))} | Limit |",
+        "|---" * (len(results) + 2) + "|",
+    ]
     for row in zip(*(outcome.figures for outcome in results.values()), strict=False):
         cells = [f.form.format(f.value) if f.passes else f"**{f.form.format(f.value)}**" for f in row]
         lines.append(f"| {row[0].name} | {' | '.join(cells)} | {limit_of(row[0])} |")
@@ -30,7 +35,13 @@ def plot(title: str, results: Results, path: Path) -> None:
     for k, curve in enumerate(curves):
         axes = picture.add_subplot(1, len(curves), k + 1, xlabel=curve.axes[0], ylabel=curve.axes[1])
         if curve.reference:
-            axes.plot(*curve.reference, "ko" if len(curve.reference[0]) < 60 else "k-", ms=4, lw=1, label="reference")
+            axes.plot(
+                *curve.reference,
+                "ko" if len(curve.reference[0]) < 60 else "k-",
+                ms=4,
+                lw=1,
+                label="reference",
+            )
         for rows, outcome in results.items():
             if outcome.curves:
                 axes.plot(*outcome.curves[k].simulated, lw=1, label=f"{rows} rows")

@@ -60,7 +60,15 @@ class Bench:
     def run(self, config: str, settings: dict[str, Any]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         words = [word for key, value in settings.items() for word in ("--set", f"{key}={json.dumps(value)}")]
-        arguments = ["run", CONFIGS / config, "--output", self.folder / "run", "--overwrite", "--quiet", *words]
+        arguments = [
+            "run",
+            CONFIGS / config,
+            "--output",
+            self.folder / "run",
+            "--overwrite",
+            "--quiet",
+            *words,
+        ]
         subprocess.run([self.command, *map(str, arguments)], check=True)
 
     def write_table(self, name: str, header: str, *columns: Any) -> str:
@@ -87,7 +95,9 @@ class Bench:
 
     def crossings(self, in_wall: Callable[[float, Array], Any], *, sealed: bool = True) -> Figure:
         """Particles that were ever seen in a wall; and from a sealed tank, those that were lost."""
-        seen = {i for time, arrays in self.snapshots() for i in arrays["id"][in_wall(time, arrays["position"])]}
+        seen = {
+            i for time, arrays in self.snapshots() for i in arrays["id"][in_wall(time, arrays["position"])]
+        }
         lost = self.summary()["removed"] if sealed else 0
         return Figure("Particles through a wall", len(seen) + lost, 0, form="{:.0f}")
 

@@ -65,7 +65,8 @@ typedef struct {
     const char *switch_names[NB_MAX_SWITCHES];
     int switches[NB_MAX_SWITCHES];
     size_t switch_count;
-    bool shifts; /* an update may set a particle's shift */
+    bool sums_scalar; /* passes are told the drift of the scalar's mean */
+    bool shifts;      /* an update may set a particle's shift */
 
     double advance[NB_MAX_PASSES]; /* the share of a step that each pass moves the particles by */
 

@@ -9,7 +9,7 @@
 #define USUAL_DAMPING 0.02
 
 /* As a share of rho0 c0^2. */
-#define USUAL_BACKGROUND 0.005
+#define USUAL_BACKGROUND 0.01
 
 enum { SHIFTING_AUTO, SHIFTING_ON, SHIFTING_OFF };
 enum { CONTINUITY, SUMMATION };
@@ -97,6 +97,10 @@ static void add_vector(NbModelSetup *setup, const char *const names[3], const do
     for (int axis = 0; axis < 3; axis++) nb_setup_param(setup, names[axis], factor * vector[axis]);
 }
 
+static double wendland(double radii) {
+    return pow(1 - radii, 4) * (4 * radii + 1);
+}
+
 /* The sum of the kernel's shape over a lattice, by which a summed density is exactly that at rest. */
 static double lattice_sum(const Sph *sph, int dimensions) {
     int reach = (int)(2 * sph->smoothing), layers = dimensions == 3 ? reach : 0;
@@ -105,7 +109,7 @@ static double lattice_sum(const Sph *sph, int dimensions) {
         for (int y = -reach; y <= reach; y++) {
             for (int x = -reach; x <= reach; x++) {
                 double r = fmin(sqrt(x * x + y * y + z * z) / (2 * sph->smoothing), 1);
-                sum += pow(1 - r, 4) * (4 * r + 1);
+                sum += wendland(r);
             }
         }
     }
@@ -157,8 +161,10 @@ static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *fact
             fmax(0, USUAL_DAMPING - 2 * (dimensions + 2) * least_viscosity / (smoothing_length(sph) * c));
     }
     if (sph->shifting == SHIFTING_AUTO) sph->shifting = facts->filled ? SHIFTING_ON : SHIFTING_OFF;
+    /* Either keeps particles apart, and background pressure adds friction to slow flows. */
+    bool needs_pressure = facts->filled && sph->shifting == SHIFTING_OFF;
     if (isnan(sph->background_pressure))
-        sph->background_pressure = facts->filled ? USUAL_BACKGROUND * sph->density * c * c : 0;
+        sph->background_pressure = needs_pressure ? USUAL_BACKGROUND * sph->density * c * c : 0;
     if (sph->background_pressure == 0 || facts->filled) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
                    "model.background_pressure is %g, but the fluid has a free surface, which that would blow "
@@ -173,6 +179,7 @@ static void add_constants(const Sph *sph, int dimensions, NbModelSetup *setup) {
         (dimensions == 2 ? 7 / (4 * M_PI) : 21 / (16 * M_PI)) / pow(sph->smoothing, dimensions);
     nb_setup_param(setup, "gradient", 20 * own_weight / radius);
     nb_setup_param(setup, "lattice_weight", 1 / lattice_sum(sph, dimensions));
+    nb_setup_param(setup, "inverse_spacing_weight", 1 / wendland(sph->spacing / radius));
     nb_setup_param(setup, "sound_speed_squared", c * c);
     nb_setup_param(setup, "damping", 0.5 * sph->artificial_viscosity * c);
     nb_setup_param(setup, "diffusion", DENSITY_DIFFUSION * c);
@@ -192,6 +199,7 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     bool sums = sph->density_method == SUMMATION;
     nb_setup_switch(setup, "FILLED", facts->filled);
     nb_setup_switch(setup, "SUMMATION", sums);
+    setup->sums_scalar = facts->filled && !sums;
     setup->shifts = sph->shifting == SHIFTING_ON;
     setup->advance[1] = sums ? 1 : 0.5;
     setup->advance[2] = sums ? 0 : 0.5;

@@ -50,6 +50,7 @@ void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *
                 "HAS_FORCES %d\n#define PARTICLES_SHIFT %d\n",
                 facts->solids_move, facts->solids_stick, facts->solids_are_drawn, facts->has_forces,
                 setup->shifts);
+    nb_text_add(source, "#define SUMS_SCALAR %d\n", setup->sums_scalar);
     nb_add_kernel_file(source, "engine/walls.cl");
     nb_add_kernel_file(source, "engine/guard.cl");
     nb_add_kernel_file(source, "engine/particle.cl");

@@ -166,6 +166,10 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
     memcpy(step->peak, report.peak, sizeof step->peak);
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
+    double sum =
+        (double)(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]) * NB_SCALAR_QUANTUM;
+    step->scalar_drift = (float)(sum / fmax(stepper->store->set[NB_MOBILE].count - report.removed, 1) -
+                                 stepper->plan.mean_scalar);
     if (report.removed > 0 && stepper->removed == 0) {
         NB_TRY(name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
         stepper->first_removed = *error;

@@ -13,6 +13,7 @@ typedef struct {
     bool counts_neighbors, finds_loads;
     bool verifies;             /* checks the neighbors against brute force before every pass */
     float peak[NB_PEAK_COUNT]; /* of the first state */
+    double mean_scalar;        /* likewise */
 } NbStepperPlan;
 
 typedef struct {

@@ -106,6 +106,7 @@ static void start_scalars(NbScenario *scenario) {
     for (size_t k = 0; k < points->count; k++) {
         NbPoint *point = &points->items[k];
         if (isnan(point->scalar)) point->scalar = (float)(point->depth * scenario->setup.scalar_per_depth);
+        scenario->mean_scalar += point->scalar / (double)points->count;
         peak[NB_PEAK_SCALAR] = fmaxf(peak[NB_PEAK_SCALAR], fabsf(point->scalar));
     }
 }

@@ -18,6 +18,7 @@ struct NbScenario {
     NbText probe_header;
     const NbNamedFile *inputs;
     float peak[NB_PEAK_COUNT]; /* of the first state */
+    double mean_scalar;        /* likewise */
     NbArena arena;
 };
 

@@ -62,6 +62,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbEr
     NbStepperPlan stepper = {.model = scenario->model,
                              .setup = &scenario->setup,
                              .scene = scene,
+                             .mean_scalar = scenario->mean_scalar,
                              .forces = &scenario->forces,
                              .finds_loads = scenario->config.probes.count > 0,
                              .counts_neighbors = run->writer.job.neighbors != NULL,

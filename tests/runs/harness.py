@@ -32,7 +32,7 @@ def read_table(path):
             return {name: column[:] for name, column in file.items()}
     header, *rows = csv.reader(path.read_text().splitlines())
     columns = np.array(rows, str).reshape(len(rows), len(header)).T
-    is_text = [len(rows) > 0 and column[0].isalpha() for column in columns]
+    is_text = [len(rows) > 0 and column[0].isalpha() and column[0] != "nan" for column in columns]
     return {n: c if text else c.astype(float) for n, c, text in zip(header, columns, is_text, strict=True)}
 
 
@@ -46,6 +46,10 @@ class Result:
     @property
     def summary(self):
         return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def probes(self):
+        return read_table(self.folder / "probes.csv")
 
     @property
     def stats(self):

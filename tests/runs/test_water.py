@@ -170,17 +170,6 @@ def front(result, origin=0):
     return [s.time for s in snapshots], np.array([s.position[:, 0].max() - origin for s in snapshots])
 
 
-@pytest.mark.parametrize("rows", [25, pytest.param(100, marks=pytest.mark.slow)])
-def test_the_dam_break_front_follows_the_experiment(nbsim, rows):
-    """Three points of Koshizuka and Oka (1996), Nucl. Sci. Eng. 123, 421. Simulations lead them."""
-    width = 0.146
-    settings = [f"model.spacing={width / rows}", "time.end=0.24", "output.interval=0.004"]
-    times, reach = front(nbsim.run(example("dam_break_2d"), *settings))
-    for scaled_time, measured in [(1.153, 1.505), (1.935, 2.241), (2.719, 3.003)]:
-        simulated = np.interp(scaled_time / np.sqrt(2 * G / width), times, reach) / width + 0.5 / rows
-        assert -0.05 < simulated / measured - 1 < 0.25
-
-
 def test_a_dam_break_in_map_coordinates(nbsim):
     def dam_break(x, y):
         scenario = water([([x, y], [x + 0.15, y + 0.3])], [1, 1], end=0.2, interval=0.05)

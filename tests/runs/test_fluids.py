@@ -1,0 +1,114 @@
+"""Viscosity, filled domains and several fluids. The validation cases run here at small sizes."""
+
+import numpy as np
+import pytest
+from harness import COMMAND, box, water
+from scipy.spatial import cKDTree
+
+from validation import exact, published
+from validation.runs import Bench
+
+G = 9.81
+
+
+@pytest.mark.parametrize(
+    ("case", "rows"),
+    [
+        (exact.poiseuille, 20),
+        (exact.taylor_green, 50),
+        (published.cavity, 50),
+        (published.dam_break_front, 25),
+        pytest.param(published.dam_break_front, 100, marks=pytest.mark.slow),
+        pytest.param(published.spheric_2, 25, marks=pytest.mark.slow),
+    ],
+)
+def test_a_validation_case(tmp_path, case, rows):
+    figures = case(Bench(COMMAND, tmp_path), rows).figures
+    assert figures
+    assert [figure for figure in figures if not figure.passes] == []
+
+
+def test_still_water_over_a_slope(tmp_path):
+    pressure, _, last_speed, crossings = exact.still_slope(Bench(COMMAND, tmp_path), 30, end=3).figures
+    assert (pressure.passes, last_speed.passes, crossings.passes) == (True, True, True)
+
+
+def test_two_fluids_share_the_shear_by_their_viscosities(nbsim, loops):
+    """Couette flow: the stress is the same in both, and the upper has three times the dynamic viscosity."""
+    scenario = water([([0, 0], [0.4, 0.5]), ([0, 0.5], [0.4, 1])], [0.4, 1], end=4, spacing=0.05)
+    scenario["domain"]["boundary"] = ["periodic", "remove"]
+    scenario["model"] |= {"gravity": [0, 0], "viscosity": 0.2}
+    scenario["particles"][1] |= {"density": 2000, "viscosity": 0.3}
+    scenario["solids"][0]["slip"] = "none"
+    scenario["solids"].append(
+        {"shape": box([0, 1], [0.4, 1.2]), "motion": {"type": "constant", "velocity": [1, 0]}, "slip": "none"}
+    )
+    scenario["probes"] = [
+        {"name": "drag", "type": "force", "solid": "tank"},
+        {"name": "v", "type": "velocity", "at": [0.2, 0]},
+    ]
+    result = nbsim.run(scenario, loops=loops)
+    assert result.last.velocity[:, 0] == pytest.approx(
+        np.interp(result.last.position[:, 1], [0, 0.5, 1], [0, 0.75, 1]), abs=0.03
+    )
+    assert result.probes["drag_x"][-1] == pytest.approx(200 * 1.5 * 0.4, rel=0.04)
+    assert abs(result.probes["v_x"][-1]) < 0.01
+
+
+def test_oil_rests_on_water(nbsim):
+    scenario = water([([0, 0], [0.1, 0.15]), ([0, 0.15], [0.1, 0.3])], [0.1, 0.4], end=2)
+    scenario["particles"][1]["density"] = 700
+    result = nbsim.run(scenario)
+    for snapshot in (result.first, result.last):
+        height = snapshot.position[:, 1]
+        weight = np.interp(height, [0, 0.15, 0.3], [255, 105, 0])
+        assert np.sqrt(np.mean((snapshot.pressure - G * weight) ** 2)) < 0.02 * G * 255
+        assert ((height > 0.15) == snapshot.species).all()
+        assert snapshot.density == pytest.approx(np.where(snapshot.species, 700, 1000), rel=0.004)
+
+
+def test_oil_rises_through_water(nbsim):
+    scenario = water([([0.1, 0], [0.2, 0.1]), ([0, 0], [0.3, 0.2])], [0.3, 0.3], end=3)
+    scenario["particles"][0]["density"] = 700
+    last = nbsim.run(scenario).last
+    assert last.position[last.species == 0, 1].mean() > 0.16
+
+
+def test_density_by_summation_is_the_sum(nbsim, loops):
+    scenario = water([([0, 0], [0.1, 0.2])], [0.1, 0.3], end=1)
+    result = nbsim.run(scenario, "model.density_method=summation", loops=loops)
+
+    def shape(points, others):
+        r = np.minimum(np.linalg.norm(points[:, None] - others, axis=2) / 0.03, 1)
+        return ((1 - r) ** 4 * (4 * r + 1)).sum(axis=1)
+
+    last, lattice = result.last, (np.indices((7, 7)).reshape(2, -1).T - 3) * 0.01
+    summed = shape(last.position, np.vstack([last.position, result.solids.position])) / shape(
+        np.zeros((1, 2)), lattice
+    )
+    assert last.density == pytest.approx(1000 * np.maximum(summed, 1), abs=0.01)
+    assert last.pressure[last.position[:, 1] < 0.05].mean() == pytest.approx(1000 * G * 0.175, rel=0.15)
+
+
+def test_a_disc_in_a_channel_leaves_no_hole(nbsim):
+    scenario = water([([0, 0], [1, 0.4])], [1, 0.4], end=1.5, lid=True)
+    scenario["domain"]["boundary"] = ["periodic", "remove"]
+    scenario["model"] |= {"gravity": [0, 0], "viscosity": 1e-3}
+    scenario["particles"][0]["velocity"] = [1, 0]
+    scenario["solids"].append(
+        {"shape": {"type": "sphere", "center": [0.3, 0.2], "radius": 0.05}, "slip": "none"}
+    )
+    result = nbsim.run(scenario)
+    assert "no free surface; shifting on" in result.err
+    last, places = result.last, np.indices((199, 79)).reshape(2, -1).T * 0.005 + 0.005
+    tree = cKDTree(last.position)
+    assert tree.query(places[np.hypot(*(places - [0.3, 0.2]).T) > 0.055])[0].max() < 0.01
+    assert np.hypot(*(last.position[last.pressure.argmax()] - [0.25, 0.2])) < 0.025
+    roughness = last.pressure - last.pressure[tree.query(last.position, 7)[1]].mean(axis=1)
+    assert roughness.std() < 0.02 * np.ptp(last.pressure)
+
+
+def test_background_pressure_needs_a_filled_domain(nbsim):
+    assert "free surface" in nbsim.refuses(
+        water([([0, 0], [0.1, 0.1])], [0.1, 0.2], end=0), "model.background_pressure=100"
+    )
