@@ -22,7 +22,7 @@ def still_water(
         return np.asarray(outside(x, 0, tank) | (x[:, -1] < slope * (x[:, 0] - 0.1)))
 
     figures = [
-        Figure("Pressure error, RMS over ρgH; worst", max(errors), 0.02, form="{:.2%}"),
+        Figure("Pressure error, RMS over that at the floor; worst", max(errors), 0.02, form="{:.2%}"),
         Figure("Top speed over √(gH); worst", max(speeds), 0.01, form="{:.2%}"),
         Figure("The same at the end", speeds[-1], 0.01, form="{:.2%}"),
         bench.crossings(in_wall),
@@ -54,7 +54,7 @@ def poiseuille(bench: Bench, rows: int) -> Outcome:
     for time, arrays in list(bench.snapshots())[1:]:
         y, u = arrays["position"][:, 1], arrays["velocity"][:, 0]
         worst = max(worst, abs(u - poiseuille_profile(y, time)).max())
-    weight = 1000 * 0.4 * 0.8
+    weight = 1000 * 0.8 * 0.8
     figures = [
         Figure("Velocity error over the top speed; worst", worst, 0.02, form="{:.2%}"),
         Figure(

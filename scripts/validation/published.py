@@ -13,7 +13,7 @@ GHIA_V = np.array([[0.2344, 0.8047], [0.17527, -0.24533]])
 # Koshizuka and Oka (1996).
 FRONT = np.array([[1.153, 1.935, 2.719], [1.505, 2.241, 3.003]])
 
-# Botia-Vera et al. (2010): the time of each impact, and the impulse from the window's start to a second later.
+# Botia-Vera et al. (2010): the time of each impact, the start of a one-second window, and its impulse.
 IMPACTS = [(2.375, 2.0, 373), (4.067, 3.6, 303), (5.672, 5.2, 320), (7.303, 6.9, 273)]
 
 
@@ -82,9 +82,9 @@ def binned(probes: Any, name: str, width: float) -> tuple[Array, Array]:
     """Means over centered bins. A dry sensor reads zero."""
     bins = np.rint(probes["time"] / width).astype(int)
     counts = np.bincount(bins)
-    return np.arange(len(counts)) * width, np.bincount(bins, np.nan_to_num(probes[name])) / np.maximum(
-        counts, 1
-    )
+    return np.arange(len(counts), dtype=np.float64) * width, np.bincount(
+        bins, np.nan_to_num(probes[name])
+    ) / np.maximum(counts, 1)
 
 
 def impulse(times: Array, pressures: Array, start: float, end: float) -> float:

@@ -12,6 +12,12 @@ def limit_of(figure: Figure) -> str:
     return f"{figure.form.format(figure.low)} to {high}" if figure.low else high
 
 
+def cell(figure: Figure | None) -> str:
+    if not figure:
+        return ""
+    return figure.form.format(figure.value) if figure.passes else f"**{figure.form.format(figure.value)}**"
+
+
 def table(title: str, resolution: str, results: Results) -> str:
     """A figure that misses its limit is in bold."""
     lines = [
@@ -20,16 +26,16 @@ def table(title: str, resolution: str, results: Results) -> str:
         f"| {resolution} | {' | '.join(map(str, results))} | Limit |",
         "|---" * (len(results) + 2) + "|",
     ]
-    for row in zip(*(outcome.figures for outcome in results.values()), strict=False):
-        cells = [f.form.format(f.value) if f.passes else f"**{f.form.format(f.value)}**" for f in row]
-        lines.append(f"| {row[0].name} | {' | '.join(cells)} | {limit_of(row[0])} |")
+    for name, first in {f.name: f for outcome in results.values() for f in outcome.figures}.items():
+        row = [next((f for f in outcome.figures if f.name == name), None) for outcome in results.values()]
+        lines.append(f"| {name} | {' | '.join(map(cell, row))} | {limit_of(first)} |")
     return "\n".join(lines) + "\n"
 
 
 def plot(title: str, results: Results, path: Path) -> None:
     from matplotlib.figure import Figure as Picture  # Only plots need it.
 
-    curves = next(iter(results.values())).curves
+    curves = max((outcome.curves for outcome in results.values()), key=len)
     picture = Picture(figsize=(2 + 4.5 * len(curves), 3.8), layout="constrained")
     picture.suptitle(title)
     for k, curve in enumerate(curves):

@@ -7,6 +7,10 @@
 #define FINEST_TRIM 0.15
 #define BESIDE 0.05
 
+/* In spacings: faces this near are flush, and their opening counts as at least this far from the body. */
+#define FLUSH 1e-4
+#define OPEN 0.55
+
 // NOLINTBEGIN(misc-no-recursion): the scenario's nesting bounds it
 
 const NbTable *const nb_shape_tables[] = {
@@ -73,9 +77,13 @@ static double uncut_distance(const NbBody *body, const double point[3]) {
 }
 
 double nb_body_distance(const NbBody *body, const double point[3]) {
-    double distance = uncut_distance(body, point);
-    for (size_t k = 0; k < body->cut_count; k++)
-        distance = fmax(distance, -nb_body_distance(&body->cuts[k], point));
+    double uncut = uncut_distance(body, point), distance = uncut, spacing = body->shell.spacing;
+    for (size_t k = 0; k < body->cut_count; k++) {
+        double to_cut = nb_body_distance(&body->cuts[k], point);
+        /* Where a cut ends flush with the body, both have a face, and the result has none. */
+        distance =
+            fmax(distance, fabs(to_cut - uncut) < FLUSH * spacing ? fmax(-to_cut, OPEN * spacing) : -to_cut);
+    }
     return distance;
 }
 
@@ -89,11 +97,15 @@ static double clearance(const NbBody *body, const NbBody *source, const double p
 }
 
 static bool touches(const NbBody *body, const NbTriangle *triangle, const double point[3]) {
-    double normal[3], front[3], back[3];
+    double normal[3], beside[3];
     nb_triangle_normal(triangle, body->space->dimensions, normal);
-    nb_add_scaled(point, BESIDE * body->shell.spacing, normal, front);
-    nb_add_scaled(point, -BESIDE * body->shell.spacing, normal, back);
-    return nb_body_distance(body, front) < 0 || nb_body_distance(body, back) < 0;
+    /* The long steps get past the sag of a facet, and the short ones stay in the thinnest wall. */
+    const double steps[] = {BESIDE, -BESIDE, 2 * FLUSH, -2 * FLUSH};
+    for (size_t k = 0; k < NB_COUNT(steps); k++) {
+        nb_add_scaled(point, steps[k] * body->shell.spacing, normal, beside);
+        if (nb_body_distance(body, beside) < 0) return true;
+    }
+    return false;
 }
 
 /* Keeps what has the body beside it, halving a triangle for as long as another surface may cross it. */

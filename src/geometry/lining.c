@@ -47,7 +47,7 @@ static double measure_cut_cell(const Lattice *lattice, const double center[3], d
     return volume / parts;
 }
 
-/* Whether the surface comes near the center, and yet the same distance beyond it is outside again. */
+/* Whether a surface comes near the center, and yet half a spacing beyond it is outside again. */
 static bool finds_sliver(const Lattice *lattice, const double center[3], double distance, double surface[3]) {
     double spacing = lattice->lining.body->shell.spacing, outward[3] = {0}, beyond[3];
     if (distance > 0.87 * spacing) return false;
@@ -59,7 +59,8 @@ static bool finds_sliver(const Lattice *lattice, const double center[3], double 
     nb_normalize(outward);
     nb_add_scaled(center, -distance, outward, surface);
     nb_add_scaled(surface, -0.5 * spacing, outward, beyond);
-    return nb_body_distance(lattice->lining.body, beyond) > 0;
+    return nb_body_distance(lattice->lining.body, surface) < 0.05 * spacing &&
+           nb_body_distance(lattice->lining.body, beyond) > 0;
 }
 
 static NbStatus add_cell(const Lattice *lattice, const double center[3], double distance, double reach,

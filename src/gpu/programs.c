@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* PoCL can fail a build while another process writes the same program to its cache. */
+enum { BUILD_TRIES = 3 };
+
 static NbStatus fail_with_log(const NbProgram *program, NbError *error) {
     const NbGpu *gpu = program->gpu;
     size_t size = 0;
@@ -33,7 +36,10 @@ static NbStatus compile(NbProgram *program, const char *source, NbError *error) 
     NB_TRY(nb_opencl_check(gpu, result, "take the kernels' source", error));
 
     /* No fast-math options: they would remove the checks for NaN. */
-    result = clBuildProgram(program->program, 1, &gpu->device, "-cl-std=CL1.2 -w", NULL, NULL);
+    result = CL_BUILD_PROGRAM_FAILURE;
+    for (int tries = 0; tries < BUILD_TRIES && result == CL_BUILD_PROGRAM_FAILURE; tries++) {
+        result = clBuildProgram(program->program, 1, &gpu->device, "-cl-std=CL1.2 -w", NULL, NULL);
+    }
     if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(program, error);
     return nb_opencl_check(gpu, result, "build the kernels", error);
 }

@@ -39,7 +39,7 @@ static int wrap(const NbFlood *flood, const NbSpace *space, int32_t at[3]) {
 }
 
 static void cell_at(const NbFlood *flood, int dimensions, const double point[3], int32_t at[3]) {
-    at[2] = 0;
+    at[0] = at[1] = at[2] = 0;
     for (int axis = 0; axis < dimensions; axis++) {
         at[axis] =
             (int32_t)nb_clamp(floor((point[axis] - flood->origin[axis]) / flood->pitch[axis]), -2e9, 2e9);

@@ -61,7 +61,7 @@ NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error) {
 #define NARROW 2.9
 
 static void find_outward(const NbScene *scene, const double point[3], double distance, double outward[3]) {
-    outward[2] = 0;
+    outward[0] = outward[1] = outward[2] = 0;
     for (int axis = 0; axis < scene->space.dimensions; axis++) {
         double beside[3] = {point[0], point[1], point[2]};
         beside[axis] += 1e-3 * scene->scale.spacing;

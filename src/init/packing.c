@@ -53,6 +53,8 @@ static bool is_immersed(const NbScene *scene, const NbPoint *point) {
         memcpy(probe, point->position, sizeof probe);
         probe[side / 2] += side % 2 ? reach : -reach;
         if (!is_filled(scene, probe)) return false;
+        probe[side / 2] = (probe[side / 2] + point->position[side / 2]) / 2;
+        if (!is_filled(scene, probe)) return false;
     }
     return true;
 }

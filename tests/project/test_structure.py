@@ -41,8 +41,7 @@ def test_only_the_command_prints_or_exits():
 
 
 def test_every_key_is_documented():
-    manual = (ROOT / "docs/scenario.md").read_text() + (ROOT / "docs/models.md").read_text()
-    manual += (ROOT / "docs/output.md").read_text()
+    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     keys = {key for path in SOURCES for key in re.findall(r"\{NB_KEY\(\w+, (\w+),", path.read_text())}
     assert len(keys) > 40
     assert {key for key in keys if not re.search(rf"[`.]{key}`", manual)} == set()

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from harness import COMMAND, box, water
 from scipy.spatial import cKDTree
-
 from validation import exact, published
 from validation.runs import Bench
 
