@@ -138,10 +138,15 @@ static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *
     return body->sheet_sides ? nb_tree_build(&body->tree, error) : nb_fail_memory(error);
 }
 
+/* Through the depth of the lining. */
+static double exact_to(const NbBody *body) {
+    return (body->shell.layers + 0.5) * body->shell.spacing;
+}
+
 /* A sheet is a spacing thick about its middle, or a wall that starts at it. That wall ends a little beyond
  * the rim. */
 static double sheet_distance(const NbBody *body, const double point[3]) {
-    NbNearest nearest = nb_tree_nearest(&body->tree, point, true);
+    NbNearest nearest = nb_tree_nearest(&body->tree, point, true, exact_to(body));
     if (!nearest.triangle) return INFINITY;
     int side = (int)body->sheet_sides[nearest.triangle->sheet];
     if (side == 0) return nearest.distance - body->shell.spacing / 2;
@@ -151,7 +156,7 @@ static double sheet_distance(const NbBody *body, const double point[3]) {
 }
 
 static double mesh_distance(const NbBody *body, const double point[3]) {
-    double distance = nb_tree_nearest(&body->tree, point, false).distance;
+    double distance = nb_tree_nearest(&body->tree, point, false, exact_to(body)).distance;
     if (isfinite(distance) && nb_tree_encloses(&body->tree, point)) distance = -distance;
     return body->sheets ? fmin(distance, sheet_distance(body, point)) : distance;
 }

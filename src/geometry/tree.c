@@ -71,15 +71,19 @@ static void offer(NbNearest *nearest, const NbTriangle *triangle, const double p
     nearest->distance = fmin(distance, nearest->distance);
 }
 
-NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets) {
+static double discounted(double distance, double exact_to) {
+    return distance > exact_to ? (distance + exact_to) / 2 : distance;
+}
+
+NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets, double exact_to) {
     NbNearest nearest = {NULL, INFINITY, 0};
     if (tree->node_count == 0) return nearest;
     double tie = 1e-9 * nb_box_diagonal(&tree->nodes[0].box);
     const NbTreeNode *stack[DEEPEST] = {tree->nodes};
     for (size_t depth = 1; depth > 0;) {
         const NbTreeNode *node = stack[--depth];
-        if (nb_box_gap_squared(&node->box, point) > (nearest.distance + tie) * (nearest.distance + tie))
-            continue;
+        double reach = discounted(nearest.distance, exact_to) + tie;
+        if (nb_box_gap_squared(&node->box, point) > reach * reach) continue;
         if (node->count > NB_LEAF_TRIANGLES) {
             const NbTreeNode *first = node + 1, *second = &tree->nodes[first->after];
             bool in_order = nb_box_gap_squared(&first->box, point) <= nb_box_gap_squared(&second->box, point);
@@ -92,6 +96,7 @@ NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets
             if ((at->sheet != 0) == sheets) offer(&nearest, at, point, tie);
         }
     }
+    nearest.distance = discounted(nearest.distance, exact_to);
     return nearest;
 }
 

@@ -30,8 +30,9 @@ typedef struct {
 } NbNearest;
 
 /* Among the closed surfaces, or among the sheets. Of triangles that tie, it gives the one that faces the
- * point best. */
-NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets);
+ * point best. What the distance has beyond `exact_to` may be too small, by up to half, which saves most of
+ * the time. */
+NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets, double exact_to);
 
 /* By the parity of crossings with the closed surfaces, so that their triangles may face either way. */
 bool nb_tree_encloses(const NbTree *tree, const double point[3]);

@@ -61,11 +61,10 @@ NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error) {
 #define NARROW 2.9
 
 static void find_outward(const NbScene *scene, const double point[3], double distance, double outward[3]) {
-    outward[0] = outward[1] = outward[2] = 0;
-    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+    for (int axis = 0; axis < 3; axis++) {
         double beside[3] = {point[0], point[1], point[2]};
         beside[axis] += 1e-3 * scene->scale.spacing;
-        outward[axis] = nb_solids_distance(scene, beside) - distance;
+        outward[axis] = axis < scene->space.dimensions ? nb_solids_distance(scene, beside) - distance : 0;
     }
     nb_normalize(outward);
 }
@@ -100,7 +99,7 @@ void nb_note_narrow_gaps(NbScene *scene) {
         const NbSolid *solid = &scene->solids[index];
         /* A gap beside a plain first solid is seen from its other side. */
         bool looks = index > 0 || !solid->pieces.items;
-        double narrowest = INFINITY, middle[3], where[3] = {0};
+        double narrowest = INFINITY, middle[3] = {0}, where[3] = {0};
         for (; k < walls->count && (size_t)walls->items[k].species == index; k++) {
             double width = looks ? gap_before(scene, walls->items[k].position, middle) : INFINITY;
             if (width < narrowest) nb_add_scaled(middle, 0, middle, where);

@@ -24,6 +24,7 @@ typedef struct {
     size_t point;
     size_t first_link, end_link;
     double start[3], drift[3];
+    double clear; /* of the solids, at the start */
 } Mover;
 
 typedef struct {
@@ -89,6 +90,7 @@ static NbStatus find_movers(Packing *packing, const NbPoints *cuts, NbError *err
         if (!near[k] || !is_immersed(scene, &fluid->items[k])) continue;
         Mover *mover = &packing->movers[packing->mover_count++];
         mover->point = k;
+        mover->clear = nb_solids_distance(scene, fluid->items[k].position);
         memcpy(mover->start, fluid->items[k].position, sizeof mover->start);
     }
     return NB_OK;
@@ -127,17 +129,27 @@ static NbStatus find_neighbors(Packing *packing, NbError *error) {
     return status;
 }
 
+static bool wraps(const NbSpace *space) {
+    return nb_space_periodic(space, 0) || nb_space_periodic(space, 1) || nb_space_periodic(space, 2);
+}
+
 /* Adds the push that an even pressure gives through Wendland's kernel. Returns the size of the new drift. */
 static double push(const Packing *packing, Mover *mover) {
     const NbSpace *space = &packing->scene->space;
     const NbPoint *points = packing->all.items;
+    const double *own = points[mover->point].position, per_radius = 1 / space->radius;
     double sum[3] = {0}, weight = 0;
     for (size_t link = mover->first_link; link < mover->end_link; link++) {
+        const NbPoint *other = &points[packing->links[link]];
         double offset[3];
-        nb_space_offset(space, points[packing->links[link]].position, points[mover->point].position, offset);
-        double t = 1 - nb_length(offset) / space->radius,
-               slope = t > 0 ? t * t * t * (1 - points[packing->links[link]].shortfall) : 0;
-        for (int axis = 0; axis < 3; axis++) sum[axis] += slope * offset[axis];
+        nb_subtract(own, other->position, offset);
+        double t = 1 - nb_length(offset) * per_radius;
+        if (t < 0 && wraps(space)) {
+            nb_space_offset(space, other->position, own, offset);
+            t = 1 - nb_length(offset) * per_radius;
+        }
+        double slope = (t > 0) * t * t * t * (1 - other->shortfall);
+        nb_add_scaled(sum, slope, offset, sum);
         weight += slope;
     }
     for (int axis = 0; axis < 3; axis++)
@@ -151,7 +163,8 @@ static void shift(Packing *packing, Mover *mover) {
     for (int axis = 0; axis < 3; axis++) moved[axis] = position[axis] + mover->drift[axis];
     nb_space_offset(&scene->space, mover->start, moved, from_start);
     bool allowed = nb_length(from_start) < LONGEST_SHIFT * scene->scale.spacing &&
-                   nb_space_axis_outside(&scene->space, moved) < 0 && !nb_solid_around(scene, moved);
+                   nb_space_axis_outside(&scene->space, moved) < 0 &&
+                   (nb_length(from_start) < mover->clear || !nb_solid_around(scene, moved));
     if (allowed) {
         memcpy(position, moved, sizeof moved);
     } else {
