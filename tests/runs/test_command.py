@@ -138,6 +138,22 @@ def test_an_example_runs_to_its_end(nbsim, name):
 
 
 @pytest.mark.tools
+def test_oclgrind_finds_no_fault_in_moving_walls_and_probes(nbsim, loops):
+    scenario = example("sloshing") | {"time": {"steps": 2}}
+    scenario["solids"].append(
+        {"shape": {"type": "polygon", "points": [[0, 0], [0.2, 0], [0.1, 0.1]]}, "slip": "none"}
+    )
+    scenario["probes"] += [
+        {"name": "v", "type": "velocity", "at": [0, 0.02]},
+        {"name": "e", "type": "energy"},
+    ]
+    log = nbsim.folder / "oclgrind.log"
+    prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
+    nbsim.run(scenario, "model.spacing=0.03", prefix=prefix, loops=loops, env={"NBSIM_DEVICE": "oclgrind"})
+    assert log.read_text() == ""
+
+
+@pytest.mark.tools
 @pytest.mark.parametrize("search", ["skin=0 update=incremental", "skin=0.02", "skin=0.2 search=hash"])
 @pytest.mark.parametrize("name", ["flock_3d", "dam_break_2d"])
 def test_oclgrind_finds_no_race_or_stray_access(nbsim, loops, name, search):

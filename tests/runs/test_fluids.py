@@ -27,6 +27,11 @@ def test_a_validation_case(tmp_path, case, rows):
     assert [figure for figure in figures if not figure.passes] == []
 
 
+@pytest.mark.xfail(strict=True, reason="the lattice relaxes after a second; see docs/validation.md")
+def test_still_water_never_passes_its_speed_limit(tmp_path):
+    assert exact.still_2d(Bench(COMMAND, tmp_path), 30, end=1.5).figures[1].passes
+
+
 def test_still_water_over_a_slope(tmp_path):
     pressure, _, last_speed, crossings = exact.still_slope(Bench(COMMAND, tmp_path), 30, end=3).figures
     assert (pressure.passes, last_speed.passes, crossings.passes) == (True, True, True)

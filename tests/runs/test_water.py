@@ -18,7 +18,7 @@ def top_speed(snapshot):
 
 
 def assert_still(result):
-    """The lattice relaxes once, in the first two seconds; docs/validation.md has the figures."""
+    """The limit on speed is 1%. The lattice misses it while it relaxes, and must not get worse at that."""
     level = result.first.position[:, -1].max() + SPACING / 2
     for snapshot in result.snapshots:
         height = snapshot.position[:, -1]
