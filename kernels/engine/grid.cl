@@ -78,12 +78,8 @@ INLINE int2 scan_chord(Scan *scan, const NbDeviceSearch *search) {
 
     int cells = grid->cells[0];
     if (grid->wraps[0] && !misses && (first < 0 || end > cells)) {
-        if (end - first >= cells) {
-            first = 0;
-            end = cells;
-        } else {
-            scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
-        }
+        if (end - first >= cells) return (int2)(0, cells);
+        scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
     }
     return (int2)(max(first, 0), max(min(end, cells), 0));
 }

@@ -33,6 +33,17 @@ static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop
     return NB_OK;
 }
 
+/* Of a body that is longer than a period, the stretch that counts is the one nearest to the domain's own. */
+static void keep_one_period(NbBody *body) {
+    for (int axis = 0; axis < body->space->dimensions; axis++) {
+        double period = nb_space_side(body->space, axis), *min = &body->bounds.min[axis],
+               *max = &body->bounds.max[axis];
+        if (!nb_space_periodic(body->space, axis) || *max - *min <= period) continue;
+        *min = nb_clamp(body->space->box.min[axis], *min, *max - period);
+        *max = *min + period;
+    }
+}
+
 NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *workshop, NbError *error) {
     *body = (NbBody){nb_shape_kind(shape), shape->values, workshop->space, workshop->shell,
                      .thickness = INFINITY};
@@ -49,6 +60,7 @@ NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *
         if (k == 0) body->bounds = NB_EMPTY_BOX;
         nb_box_include(&body->bounds, corner);
     }
+    keep_one_period(body);
     return create_cuts(body, &keys->subtract, workshop, error);
 }
 

@@ -36,6 +36,31 @@ static size_t polygon_corners(const NbBody *body) {
     return ((const Polygon *)body->keys)->points.count;
 }
 
+/* Whether the ends of one edge lie on either side of the line through another. */
+static bool straddles(const NbBody *body, size_t edge, size_t line) {
+    double along[3], arm[3], turns[2][3];
+    nb_subtract(polygon_corner(body, line + 1), polygon_corner(body, line), along);
+    for (size_t end = 0; end < 2; end++) {
+        nb_subtract(polygon_corner(body, edge + end), polygon_corner(body, line), arm);
+        nb_cross(along, arm, turns[end]);
+    }
+    double rounding = 1e-9 * nb_dot(along, along);
+    return fmin(turns[0][2], turns[1][2]) < -rounding && fmax(turns[0][2], turns[1][2]) > rounding;
+}
+
+static NbStatus check_crossings(const NbBody *body, NbError *error) {
+    for (size_t a = 0; a < polygon_corners(body); a++) {
+        for (size_t b = a + 2; b < polygon_corners(body); b++) {
+            if (!straddles(body, a, b) || !straddles(body, b, a)) continue;
+            return nb_fail(error, NB_BAD_INPUT,
+                           "points: the edges from points %zu and %zu cross; list the corners in order round "
+                           "the outline",
+                           a, b);
+        }
+    }
+    return NB_OK;
+}
+
 static NbStatus polygon_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
     if (workshop->space->dimensions != 2)
         return nb_fail(error, NB_BAD_INPUT, "type is polygon, which is 2D; in 3D use a mesh");
@@ -43,6 +68,7 @@ static NbStatus polygon_prepare(NbBody *body, const NbWorkshop *workshop, NbErro
         return nb_fail(error, NB_BAD_INPUT, "points is a list of %zu; expected at least 3",
                        polygon_corners(body));
     }
+    NB_TRY(check_crossings(body, error));
     double area = 0, perimeter = 0;
     body->bounds = NB_EMPTY_BOX;
     for (size_t k = 0; k < polygon_corners(body); k++) {

@@ -14,7 +14,7 @@
 
 /* A hole is a flaw if no water could pass it, or if it is one lost face: a small share of its part's area. */
 #define NARROW_HOLE 1.5
-#define LOST_TRIANGLE 0.1
+#define LOST_TRIANGLE 0.35
 #define LOST_QUAD 0.02
 
 /* ---- Numbering things by a key of three words ---- */
@@ -97,14 +97,17 @@ static bool weld(Mesh *mesh, double cell) {
     return true;
 }
 
+/* Two that face opposite ways both stay: they are of two bodies that touch. */
 static bool drop_repeats(Mesh *mesh) {
     Numbering faces;
     if (!numbering_start(&faces, mesh->triangles->count, &mesh->arena)) return false;
     for (size_t k = 0; k < mesh->triangles->count; k++) {
         const uint32_t *v = mesh->corners[k];
-        int64_t least = (int64_t)fmin(fmin(v[0], v[1]), v[2]), most = (int64_t)fmax(fmax(v[0], v[1]), v[2]);
+        int least = v[1] < v[0];
+        if (v[2] < v[least]) least = 2;
         size_t known = faces.count;
-        if (number_of(&faces, (int64_t[]){least, most, (int64_t)v[0] + v[1] + v[2]}) < known) continue;
+        if (number_of(&faces, (int64_t[]){v[least], v[(least + 1) % 3], v[(least + 2) % 3]}) < known)
+            continue;
         mesh->triangles->items[known] = mesh->triangles->items[k];
         memmove(mesh->corners[known], v, sizeof *mesh->corners);
     }
@@ -115,7 +118,7 @@ static bool drop_repeats(Mesh *mesh) {
 /* ---- Parts and their rims ---- */
 
 typedef struct {
-    uint32_t uses, side; /* `side` is 3 * triangle + k, for its first use */
+    uint32_t uses, side; /* `side` is 3 * triangle + k, for its last use that no other has paired */
 } Edge;
 
 typedef struct {
@@ -153,7 +156,7 @@ static bool join_triangles(Mesh *mesh, Topology *topology) {
         uint32_t from = mesh->corners[side / 3][side % 3], to = mesh->corners[side / 3][(side + 1) % 3];
         Edge *edge =
             &topology->edges[number_of(&edges, (int64_t[]){from < to ? from : to, from < to ? to : from, 0})];
-        if (edge->uses++ == 0) edge->side = side;
+        if (edge->uses++ % 2 == 0) edge->side = side;
         /* Triangles that face the same way run along their edge in opposite directions. */
         bool opposed = mesh->corners[edge->side / 3][edge->side % 3] == from;
         uint32_t mine = root_of(facings, side / 3 * 2 + opposed),

@@ -8,6 +8,9 @@
 /* In spacings. A wall is found if it is thicker than this. */
 #define SHORTEST_STRIDE 0.02
 
+/* In spacings. No row lies on a face of the domain, and a leak is looked for a little beyond the next one. */
+#define FACE_MARGIN 0.02
+
 typedef struct {
     int32_t at[3];
     float clear; /* at least this far from any solid, in spacings */
@@ -98,12 +101,14 @@ static NbStatus spread(const NbScene *scene, NbFlood *flood, Stack *stack, NbErr
         if (off < 0 ? is_wet(flood, next.at)
                     : side == 2 * space->dimensions - 1 || space->boundary[off] == NB_REFLECT)
             continue;
+        if (off >= 0) to[off] += (side % 2 ? 1 : -1) * FACE_MARGIN * scene->scale.spacing;
         next.clear = (float)march(scene, from, visit.clear, to);
         if (next.clear == 0) continue;
         if (off >= 0) {
             return nb_fail(error, NB_BAD_INPUT,
                            "level: the water runs out of the domain at %s. Lower the level, close the "
-                           "vessel, or enlarge the domain",
+                           "vessel, or enlarge the domain. "
+                           "'nbsim check' with a box of water reports any holes in a mesh",
                            nb_point(to, space->dimensions).text);
         }
         NB_TRY(wet(flood, stack, next, error));
@@ -119,7 +124,7 @@ static NbStatus lay_lattice(NbScene *scene, const NbFill *fill, NbFlood *flood, 
     for (int axis = 0; axis < space->dimensions; axis++) {
         bool up = axis == space->dimensions - 1;
         double side = up ? fill->level - space->box.min[axis] : nb_space_side(space, axis),
-               rows = fmax(round(side / spacing), 1);
+               rows = fmax(floor(side / spacing + 0.5 - FACE_MARGIN / 2), 1);
         flood->pitch[axis] = nb_space_periodic(space, axis) && !up ? side / rows : spacing;
         flood->origin[axis] = up ? fill->level - rows * spacing : space->box.min[axis];
         flood->rows[axis] = (int64_t)fmin(rows, 1e9);

@@ -50,6 +50,11 @@ NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error) {
                     nb_item_label("solids", index, scene->solids[index].keys->name).text, walls,
                     body->sheets - walls);
         *any |= walls > 0;
+        if (walls == 0 || body->cut_count == 0) continue;
+        nb_text_add(&scene->warnings,
+                    "%s: a cut opens the wall behind a sheet only if it reaches %g m behind the sheet\n",
+                    nb_item_label("solids", index, scene->solids[index].keys->name).text,
+                    body->shell.layers * body->shell.spacing);
     }
     return NB_OK;
 }

@@ -25,6 +25,17 @@ static NbStatus find_solid(const NbScene *scene, NbProbe *probe, size_t index, N
     return NB_BAD_INPUT;
 }
 
+static void warn_if_thin(NbScene *scene, const NbProbe *probe, size_t index) {
+    const NbBody *body = &scene->solids[probe->solid_index].body;
+    bool thin = body->thickness < 1.99 * scene->scale.spacing;
+    for (uint32_t sheet = 1; sheet <= body->sheets; sheet++) thin |= body->sheet_sides[sheet] == 0;
+    if (!thin) return;
+    nb_text_add(&scene->warnings,
+                "probes.%zu: its solid is under two spacings thick, so the load may read a third too low; "
+                "draw it %g m thick\n",
+                index, 2 * scene->scale.spacing);
+}
+
 NbStatus nb_scenario_check_probes(NbScenario *scenario, NbError *error) {
     const NbScene *scene = &scenario->scene;
     NbList probes = scenario->config.probes;
@@ -35,6 +46,8 @@ NbStatus nb_scenario_check_probes(NbScenario *scenario, NbError *error) {
         NbProbe *probe = ((NbVariant *)probes.items)[k].values;
         probe->solid_index = NB_UNSET;
         if (probe->solid) NB_TRY(find_solid(scene, probe, k, error));
+        int kind = ((NbVariant *)probes.items)[k].kind;
+        if (kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE) warn_if_thin(&scenario->scene, probe, k);
         double at[3] = {0};
         for (int axis = 0; axis < 3; axis++)
             at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];

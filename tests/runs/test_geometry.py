@@ -173,3 +173,40 @@ def test_a_fine_mesh_gives_the_walls_of_the_shape_it_stands_for(nbsim):
     scenario = in_cup(nbsim, binary_stl(ball)) | {"particles": [{"shape": box([0.1] * 3, [0.12] * 3)}]}
     walls = nbsim.run(scenario).solids
     assert walls.volume_share.sum() * SPACING**3 == pytest.approx(4 / 3 * np.pi * 0.03**3, rel=0.01)
+
+
+def test_bodies_that_touch_in_one_file_are_solid(nbsim):
+    def particles(*profiles):
+        parts = [revolved([(0, low), (0.04, low), (0.04, high), (0, high)]) for low, high in profiles]
+        scenario = in_cup(nbsim, binary_stl(np.vstack(parts))) | {
+            "particles": [{"shape": box([-0.08] * 2 + [0], [0.08] * 3)}]
+        }
+        return len(nbsim.run(scenario).first.id)
+
+    assert particles((0, 0.03), (0.03, 0.06)) == particles((0, 0.06)) == 16 * 16 * 8 - 52 * 6
+
+
+def test_a_long_bed_counts_within_the_period(nbsim):
+    def particles(length):
+        scenario = water([([0, 0], [0.4, 0.1])], [0.4, 0.2], end=0)
+        bed = [[0, -0.05], [length, -0.05], [length, 0.02], [0.05, 0.02], [0.03, 0.06], [0, 0.02]]
+        scenario["solids"] = [{"shape": {"type": "polygon", "points": bed}}]
+        return len(nbsim.run(scenario, 'domain.boundary=["periodic","remove"]').first.id)
+
+    assert particles(0.6) == particles(0.4) == 310
+
+
+def test_a_polygon_that_crosses_itself_is_refused(nbsim):
+    bow = {"type": "polygon", "points": [[0, 0], [0.1, 0.1], [0.1, 0], [0, 0.1]]}
+    assert "points 0 and 2 cross" in nbsim.refuses(
+        water([], [0.2, 0.2], end=0) | {"particles": [{"shape": bow}]}
+    )
+
+
+@pytest.mark.parametrize("boundary", ["reflect", "remove"])
+def test_a_fill_half_a_spacing_out_of_step_with_the_domain(nbsim, boundary):
+    scenario = water([], [0.405, 0.2], end=0) | {
+        "particles": [{"shape": {"type": "fill", "from": [0.1, 0.05], "level": 0.105}}]
+    }
+    scenario["solids"] *= boundary == "remove"
+    assert len(nbsim.run(scenario, f"domain.boundary={boundary}").first.id) == 400
