@@ -6,10 +6,10 @@ cd "$(dirname "$0")/.."
 scripts/setup.sh --tests
 scripts/build.sh build -Dtests=enabled
 if [ "${1:-}" = --slow ]; then
-    exec .venv/bin/python -m pytest -m slow
+    exec .venv/bin/python -m pytest -n 2 -m slow
 fi
 meson test -C build --print-errorlogs
-.venv/bin/python -m pytest
+.venv/bin/python -m pytest -n 2
 
 echo "Again under AddressSanitizer and UndefinedBehaviorSanitizer"
 scripts/build.sh build-sanitized -Dtests=enabled -Dbuildtype=debug -Db_sanitize=address,undefined
@@ -18,4 +18,4 @@ export ASAN_OPTIONS=exitcode=99
 export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99
 meson test -C build-sanitized --print-errorlogs
-NBSIM=build-sanitized/nbsim .venv/bin/python -m pytest -m "sanitized and not tools"
+NBSIM=build-sanitized/nbsim .venv/bin/python -m pytest -n 2 -m "sanitized and not tools"

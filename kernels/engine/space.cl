@@ -1,7 +1,7 @@
 /* Fixed-point positions and the domain's faces.
  *
- * Pair loops read only the low 32 bits of a position. Their wrapped difference is exact for nearby particles
- * anywhere, and is already the nearest image, because a periodic side is 2^k units with k >= 32. */
+ * * Pair loops read only the low 32 bits of a position. Their wrapped difference is exact for nearby
+ * particles anywhere, and is already the nearest image, because a periodic side is 2^k units with k >= 32. */
 
 INLINE long3 position_join(int4 low, int4 high) {
     return convert_long3(high.xyz) << 32 | convert_long3(as_uint4(low).xyz);

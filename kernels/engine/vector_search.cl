@@ -45,8 +45,8 @@ typedef struct {
     size_t count;
 } Chunks;
 
-/* Spans vary in length, so a loop over each would end in a mispredicted branch. Listing
- * the chunks first takes almost no branches, and leaves one flat loop. Returns whether the scan has more. */
+/* Spans vary in length, so a loop over each would end in a mispredicted branch. Listing the chunks first
+ * takes almost no branches, and leaves one flat loop. Returns whether the scan has more. */
 INLINE bool list_chunks(Chunks *chunks, Candidates *candidates) {
     const uint4 steps = (uint4)(0, 8, 16, 24);
     size_t count = 0, span = candidates->next;

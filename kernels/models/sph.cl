@@ -1,6 +1,6 @@
 /* Weakly compressible SPH, with the formulas of docs/models.md.
  *
- * A particle's scalar is its excess density, e = rho / rho0 - 1, so that p = rho0 c0^2 e and V = V0 / (1 +
+ * * A particle's scalar is its excess density, e = rho / rho0 - 1, so that p = rho0 c0^2 e and V = V0 / (1 +
  * e). All fluids share rho0 c0^2, and differ in inertia. With d the offset in radii and t = 1 - |d|,
  * Wendland's kernel gives V0 grad W = gradient * t^3 * d. The upper-case switches are fixed for a run, so
  * that what it does not use costs nothing. */

@@ -1,6 +1,6 @@
 /* libnbsim: particle simulation on OpenCL devices. This is the only public header.
  *
- * A function that can fail returns a status and describes the failure in its NbError. The library never
+ * * A function that can fail returns a status and describes the failure in its NbError. The library never
  * prints or exits. Start option structs from {0}, which means "the defaults". */
 #ifndef NBSIM_H
 #define NBSIM_H

@@ -7,13 +7,22 @@
 #include <string.h>
 #include <strings.h>
 
+/* A spreadsheet's errors, such as #N/A and #REF!, are cells. */
+static bool is_comment(const char *line) {
+    line += strspn(line, " \t");
+    if (strncmp(line, "sep=", 4) == 0) return true;
+    if (*line != '#') return false;
+    size_t capitals = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return capitals == 0 || !line[1 + capitals] || !strchr("/!?", line[1 + capitals]);
+}
+
 /* The next line that is neither a comment nor empty of values, or NULL. */
 static char *next_line(NbCsv *csv) {
     while (*csv->rest) {
         char *line = csv->rest;
         csv->rest = nb_cut_line(line);
         csv->line++;
-        if (line[strspn(line, " \t")] != '#' && line[strspn(line, " \t,;\"")] != '\0') return line;
+        if (!is_comment(line) && line[strspn(line, " \t,;\"")] != '\0') return line;
     }
     return NULL;
 }

@@ -1,8 +1,8 @@
 /* Wall particles for a body of any shape.
  *
- * They lie on a lattice. Where the surface cuts a cell, its particle stands for the solid part only: it sits
- * at that part's centroid, and has that part's volume. The water then feels the wall where it was drawn, and
- * no staircase. */
+ * * They lie on a lattice. Where the surface cuts a cell, its particle stands for the solid part only: it
+ * sits at that part's centroid, and has that part's volume. The water then feels the wall where it was drawn,
+ * and no staircase. */
 #pragma once
 
 #include "geometry/shape.h"

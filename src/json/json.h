@@ -28,8 +28,8 @@ typedef struct {
     const NbNamedFile *named;
 } NbJsonFiles;
 
-/* Checks an object against a table and fills its struct. The first vector read sets the number of
- * components, two or three, that all others must have. */
+/* Checks an object against a table and fills its struct. The first vector read sets the number of components,
+ * two or three, that all others must have. */
 NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonFiles *files,
                       NbArena *arena, NbError *error);
 

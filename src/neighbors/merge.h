@@ -9,6 +9,6 @@ typedef struct {
 } NbMerge;
 
 /* Gives the order that a full sort would, if the layout is that of the last sort and no particle has been
- * removed since. It finds the share that changed cell, and does nothing more if that is above `most_movers`.
- */
+ * removed since. It finds the share that changed cell, and does nothing more if that is above
+ * `most_movers`. */
 NbStatus nb_merge_movers(NbMerge *merge, NbGrid *grid, double most_movers, double *movers, NbError *error);

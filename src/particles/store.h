@@ -1,6 +1,6 @@
 /* All particles on the device: the solid set, then the mobile one.
  *
- * Every field has a twin, which a kernel writes while it reads the field; then the two are swapped. Solids
+ * * Every field has a twin, which a kernel writes while it reads the field; then the two are swapped. Solids
  * take no part in most swaps, so their range is kept equal in both. */
 #pragma once
 

@@ -34,6 +34,7 @@ def test_csv_variants(nbsim, text):
     ("text", "expected"),
     [
         ("x,y\n1,1\nnan,1\n", "line 3: x"),
+        ("sep=,\nx,y\n#N/A,1\n", "line 3: x"),
         ("x,y\n1,inf\n", "line 2: y"),
         ("x,y\n1,1\n\n1\n", "line 4: y"),
         ("x,y\n1,5,2,5\n", "Decimal commas"),
