@@ -20,20 +20,9 @@ NbPiece nb_piece_sphere(const NbSpace *space, const double center[3], double rad
     return piece;
 }
 
-void nb_piece_center(const NbPiece *piece, double center[3]) {
-    for (int axis = 0; axis < 3; axis++) center[axis] = (piece->box.min[axis] + piece->box.max[axis]) / 2;
-}
-
-double nb_piece_volume(const NbPiece *piece, int dimensions) {
-    if (piece->round) return nb_ball_volume(nb_piece_side(piece, 0) / 2, dimensions);
-    double volume = 1;
-    for (int axis = 0; axis < dimensions; axis++) volume *= nb_piece_side(piece, axis);
-    return volume;
-}
-
 double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const double point[3]) {
     double center[3], offset[3];
-    nb_piece_center(piece, center);
+    nb_box_center(&piece->box, center);
     nb_space_offset(space, center, point, offset);
     if (piece->round) return nb_length(offset) - nb_piece_side(piece, 0) / 2;
 
@@ -58,7 +47,7 @@ double nb_pieces_distance(NbPieces pieces, const NbSpace *space, const double po
 NbBarrier nb_piece_barrier(const NbPiece *piece, const NbSpace *space, double margin) {
     NbBarrier barrier = {0};
     double center[3];
-    nb_piece_center(piece, center);
+    nb_box_center(&piece->box, center);
     for (int axis = 0; axis < 3; axis++) {
         double half = piece->endless[axis] ? INFINITY : nb_piece_side(piece, axis) / 2 + margin;
         barrier.center[axis] = nb_space_to_fixed(space, axis, center[axis]);

@@ -24,9 +24,6 @@ static inline double nb_piece_side(const NbPiece *piece, int axis) {
     return piece->box.max[axis] - piece->box.min[axis];
 }
 
-void nb_piece_center(const NbPiece *piece, double center[3]);
-double nb_piece_volume(const NbPiece *piece, int dimensions);
-
 /* From the surface of the nearest periodic image; negative inside. */
 double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const double point[3]);
 

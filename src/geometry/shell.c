@@ -51,7 +51,7 @@ static double layer_count(const NbShell *shell, const NbPiece *sphere, int layer
 /* Even steps round a circle in 2D; a Fibonacci spiral in 3D. */
 static NbStatus line_sphere(const NbShell *shell, const NbPiece *sphere, NbPoints *points, NbError *error) {
     double center[3];
-    nb_piece_center(sphere, center);
+    nb_box_center(&sphere->box, center);
     for (int layer = 0; layer < shell->layers; layer++) {
         double count = layer_count(shell, sphere, layer);
         double radius = count > 1 ? fmax(layer_radius(shell, sphere, layer), 0.4 * shell->spacing) : 0;

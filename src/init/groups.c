@@ -55,17 +55,13 @@ static const char *find_conflict(const NbGroup *group, bool fluid) {
     return NULL;
 }
 
-static bool is_plain(const NbRegion *region) {
-    return !region->body.kind || nb_body_is_plain(&region->body);
-}
-
 double nb_region_distance(const NbScene *scene, size_t index, const double point[3]) {
     const NbRegion *region = &scene->regions[index];
     if (nb_group_is_listed((const NbGroup *)scene->groups.items + index)) return INFINITY;
     if (region->flood.wet)
         return (nb_flood_covers(&region->flood, &scene->space, point) ? -1 : 1) * scene->scale.spacing;
-    return is_plain(region) ? nb_piece_distance(&region->piece, &scene->space, point)
-                            : nb_body_distance(&region->body, point);
+    return nb_region_is_plain(region) ? nb_piece_distance(&region->piece, &scene->space, point)
+                                      : nb_body_distance(&region->body, point);
 }
 
 /* A message starts with the key at fault. A fill is flooded again each time, since the solids may have
@@ -84,8 +80,8 @@ static NbStatus make_region(NbScene *scene, const NbGroup *group, size_t index, 
             error, NB_BAD_INPUT,
             "file is an open surface, with no inside to fill; close it, or make it a solid and use a fill");
     }
-    region->piece = is_plain(region) ? body->kind->region(body->keys, &scene->space)
-                                     : nb_piece_box(&scene->space, body->bounds);
+    region->piece = nb_region_is_plain(region) ? body->kind->region(body->keys, &scene->space)
+                                               : nb_piece_box(&scene->space, body->bounds);
     return NB_OK;
 }
 
@@ -147,8 +143,7 @@ static bool draw_point(NbRandom *random, const NbScene *scene, size_t index, dou
             point[axis] =
                 region->piece.box.min[axis] + nb_random_uniform(random) * nb_piece_side(&region->piece, axis);
         }
-        if ((is_plain(region) && !region->piece.round) || nb_body_distance(&region->body, point) <= 0)
-            return true;
+        if (nb_region_is_box(region) || nb_body_distance(&region->body, point) <= 0) return true;
     }
     return false;
 }

@@ -37,7 +37,7 @@ double nb_lattice_count(const NbScene *scene, const NbPiece *region) {
 static bool is_confined(const NbScene *scene, const NbPiece *box, int axis) {
     const NbSpace *space = &scene->space;
     double tolerance = TOLERANCE * scene->scale.spacing, face[3];
-    nb_piece_center(box, face);
+    nb_box_center(&box->box, face);
     face[axis] = box->box.max[axis];
     if (box->endless[axis] || fabs(nb_solids_distance(scene, face)) < tolerance) return true;
     return space->boundary[axis] == NB_REFLECT && fabs(face[axis] - space->box.max[axis]) < tolerance;
@@ -168,8 +168,7 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     NbShortText label = nb_item_label("particles", index, group->name);
     const NbRegion *region = &scene->regions[index];
-    Lattice lattice = {region->piece,
-                       !region->piece.round && (!region->body.kind || nb_body_is_plain(&region->body))};
+    Lattice lattice = {region->piece, nb_region_is_box(region)};
     size_t before = points->count;
     NbStatus status = NB_OK;
     if (nb_lattice_count(scene, &lattice.region) > 0) {

@@ -104,15 +104,12 @@ static double estimate_crowding(const NbScene *scene, const NbBox *bounds) {
 
 static void survey(NbScene *scene) {
     const NbPoints *points = &scene->points[NB_MOBILE];
-    NbBox bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    NbBox bounds = NB_EMPTY_BOX;
     for (size_t k = 0; k < points->count; k++) {
         const NbPoint *point = &points->items[k];
         double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]};
         scene->facts.top_speed = fmax(scene->facts.top_speed, nb_length(velocity));
-        for (int axis = 0; axis < 3; axis++) {
-            bounds.min[axis] = fmin(bounds.min[axis], point->position[axis]);
-            bounds.max[axis] = fmax(bounds.max[axis], point->position[axis]);
-        }
+        nb_box_include(&bounds, point->position);
     }
     scene->crowding = estimate_crowding(scene, &bounds);
 }

@@ -35,6 +35,14 @@ NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error);
 void nb_note_narrow_gaps(NbScene *scene);
 NbStatus nb_find_free_surface(NbScene *scene, NbError *error);
 
+static inline bool nb_region_is_plain(const NbRegion *region) {
+    return !region->body.kind || nb_body_is_plain(&region->body);
+}
+
+static inline bool nb_region_is_box(const NbRegion *region) {
+    return nb_region_is_plain(region) && !region->piece.round;
+}
+
 static inline bool nb_group_is_listed(const NbGroup *group) {
     return group->positions.items || group->file;
 }

@@ -30,7 +30,7 @@ static NbStatus list_barriers(NbWalls *walls, Barriers *all, NbError *error) {
             double center[3];
             *barrier = nb_piece_barrier(&solid->pieces.items[k], &scene->space, margin);
             barrier->solid = (uint32_t)index;
-            nb_piece_center(&solid->pieces.items[k], center);
+            nb_box_center(&solid->pieces.items[k].box, center);
             relative(scene, solid, center, barrier->offset);
         }
         if (solid->pieces.items) continue;

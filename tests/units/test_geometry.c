@@ -15,7 +15,7 @@ TEST(distances_reach_across_a_periodic_face) {
 TEST(a_box_that_spans_a_period_has_no_ends) {
     NbPiece slab = nb_piece_box(&space, (NbBox){{-3, 0, 0}, {30, 4, 4}});
     assert_near(nb_piece_distance(&slab, &space, (double[]){-3, 2, 2}), -2, 1e-12);
-    assert_near(nb_piece_volume(&slab, 3), 160, 1e-12);
+    assert_near(nb_piece_side(&slab, 0) * nb_piece_side(&slab, 1) * nb_piece_side(&slab, 2), 160, 1e-12);
 }
 
 /* Each point must lie in one of the layers, and together they must fill the layers' volume. */
