@@ -14,7 +14,9 @@ meson test -C build --print-errorlogs
 echo "Again under AddressSanitizer and UndefinedBehaviorSanitizer"
 scripts/build.sh build-sanitized -Dtests=enabled -Dbuildtype=debug -Db_sanitize=address,undefined
 export NBSIM_DEVICE=cpu # GPU drivers do not run under AddressSanitizer
-export ASAN_OPTIONS=exitcode=99
+# The sanitizer guesses the extent of a loaded library's thread-local storage from its address. When PoCL's
+# happens to lie 16 bytes into a page it guesses wrong, and the leak check crashes.
+export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0
 export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99
 meson test -C build-sanitized --print-errorlogs
