@@ -23,6 +23,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fsanitize=float-cast-overflow', language: 'c')
+endif
+
 math = cc.find_library('m', required: false)
 dependencies = [
   dependency('OpenCL', include_type: 'system'),

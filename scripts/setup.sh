@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev ocl-icd-opencl-dev
           pocl-opencl-icd"
 if [ "${1:-}" = --tests ]; then
-    packages="$packages libcmocka-dev oclgrind clang-format clang-tidy python3-venv"
+    packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy python3-venv time"
 fi
 
 if command -v dpkg-query >/dev/null; then

@@ -1,3 +1,16 @@
+if get_option('fuzzers')
+  foreach name : ['csv', 'mesh', 'scenario']
+    executable(
+      'fuzz_' + name,
+      'fuzz' / 'fuzz_' + name + '.c',
+      include_directories: includes,
+      link_with: libnbsim.get_static_lib(),
+      link_args: '-fsanitize=fuzzer',
+      dependencies: math,
+    )
+  endforeach
+endif
+
 cmocka = dependency('cmocka', required: get_option('tests'), include_type: 'system')
 if not cmocka.found()
   subdir_done()

@@ -1,6 +1,6 @@
 /* libnbsim: particle simulation on OpenCL devices. This is the only public header.
  *
- * * A function that can fail returns a status and describes the failure in its NbError. The library never
+ * A function that can fail returns a status and describes the failure in its NbError. The library never
  * prints or exits. Start option structs from {0}, which means "the defaults". */
 #ifndef NBSIM_H
 #define NBSIM_H
@@ -25,7 +25,7 @@ typedef enum {
 } NbStatus;
 
 typedef struct {
-    char message[2048];
+    char message[8192]; /* several problems get a line each */
 } NbError;
 
 NBSIM_API const char *nbsim_version(void);
@@ -75,7 +75,11 @@ typedef struct {
     const char *json;            /* the scenario's text, if it is not to be read from a file */
     const char *const *settings; /* overrides, each "dotted.path=value" */
     size_t setting_count;
-    const NbDeviceInfo *device; /* if given, a run too big for it is refused before any particle is made */
+
+    /* A run that is too big for this machine is refused before any particle is made; so is one past these. */
+    bool fit_device;         /* the memory of `device`, if there is such a device */
+    const char *device;      /* as for nbsim_find_device */
+    uint64_t most_particles; /* 0 for no limit */
 } NbScenarioSource;
 
 typedef struct {

@@ -26,13 +26,24 @@ void nb_error_append(NbError *error, const char *format, ...) {
     va_end(arguments);
 }
 
-void nb_error_prefix(NbError *error, const char *format, ...) {
+static void put_before(NbError *error, const char *joint, const char *format, va_list arguments) {
     NbError inner = *error;
+    write_at(error, 0, format, arguments);
+    nb_error_append(error, "%s%s", joint, inner.message);
+}
+
+void nb_error_prefix(NbError *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_at(error, 0, format, arguments);
+    put_before(error, ": ", format, arguments);
     va_end(arguments);
-    nb_error_append(error, ": %s", inner.message);
+}
+
+void nb_error_extend_path(NbError *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    put_before(error, ".", format, arguments);
+    va_end(arguments);
 }
 
 void nb_error_add_reason(NbError *error, int code) {

@@ -18,6 +18,9 @@ void nb_error_append(NbError *error, const char *format, ...) NB_PRINTF(2);
 /* Puts "context: " before the message. */
 void nb_error_prefix(NbError *error, const char *format, ...) NB_PRINTF(2);
 
+/* Puts "parent." before a message that starts with a key. */
+void nb_error_extend_path(NbError *error, const char *format, ...) NB_PRINTF(2);
+
 /* Appends the system's reason for an errno value. */
 void nb_error_add_reason(NbError *error, int code);
 

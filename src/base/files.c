@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LARGEST_TEXT_FILE ((size_t)1 << 32)
-
 static NbStatus make_path(NbPath *path, const char *a, const char *b, const char *c, NbError *error) {
     int length = snprintf(path->text, sizeof path->text, "%s%s%s", a, b, c);
     if (length >= 0 && (size_t)length < sizeof path->text) return NB_OK;
@@ -35,40 +33,6 @@ bool nb_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
-}
-
-/* Reads in growing pieces, since a pipe has no size, and stops at the first byte that text cannot hold. */
-static NbStatus read_all(FILE *file, const char *path, char **text, NbError *error) {
-    size_t length = 0;
-    for (size_t capacity = 1 << 16; capacity <= LARGEST_TEXT_FILE; capacity *= 2) {
-        char *grown = realloc(*text, capacity + 1);
-        if (!grown) return nb_fail_memory(error);
-        *text = grown;
-        size_t fresh = fread(grown + length, 1, capacity - length, file);
-        if (ferror(file)) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot read '%s'", path);
-        if (memchr(grown + length, '\0', fresh)) {
-            return nb_fail(error, NB_BAD_INPUT, "'%s' is UTF-16 or not text at all; save it as UTF-8", path);
-        }
-        length += fresh;
-        grown[length] = '\0';
-        if (length < capacity) return NB_OK;
-    }
-    return nb_fail(error, NB_BAD_INPUT, "'%s' is 4 GiB or more, the limit for a text file", path);
-}
-
-NbStatus nb_read_text_file(const char *path, char **text, NbError *error) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
-    char *content = NULL;
-    NbStatus status = read_all(file, path, &content, error);
-    fclose(file);
-    if (status != NB_OK) {
-        free(content);
-        return status;
-    }
-    if (strncmp(content, "\xef\xbb\xbf", 3) == 0) memmove(content, content + 3, strlen(content) - 2);
-    *text = content;
-    return NB_OK;
 }
 
 NbStatus nb_make_folders(const char *path, NbError *error) {

@@ -1,4 +1,4 @@
-/* Reading whole files, and writing them so that they appear whole or not at all. */
+/* Paths, and writing files so that they appear whole or not at all. */
 #pragma once
 
 #include "base/text.h"
@@ -16,9 +16,6 @@ typedef struct {
 NbStatus nb_path_join(const char *folder, const char *name, NbPath *path, NbError *error);
 NbPath nb_path_folder(const char *path);
 bool nb_same_file(const char *a, const char *b);
-
-/* Reads UTF-8 text, less any byte order mark. The caller frees it. */
-NbStatus nb_read_text_file(const char *path, char **text, NbError *error);
 
 NbStatus nb_make_folders(const char *path, NbError *error);
 

@@ -54,6 +54,7 @@ typedef struct {
     bool allows_auto;   /* the word "auto" stands for NaN */
     const char *preset; /* the default, as JSON */
     double min, max;    /* for numbers, and for each component of a vector */
+    size_t most_items;  /* for a list of vectors; 0 for no limit */
     const char *unit;
     const char *const *choices; /* ends with NULL */
     const NbTable *table;
@@ -63,7 +64,7 @@ typedef struct {
 
 struct NbTable {
     const char *name;  /* the value of "type", for a variant */
-    const NbKey *keys; /* ends with {0} */
+    const NbKey *keys; /* up to 64; ends with {0} */
     size_t size;
 };
 

@@ -9,7 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool reserve(NbText *text, size_t needed) {
+enum { LONGEST_EXCERPT = 60 };
+
+bool nb_text_reserve(NbText *text, size_t more) {
+    size_t needed = text->length + more + 1;
     if (needed <= text->capacity) return true;
     char *grown = realloc(text->data, 2 * needed);
     if (!grown) return false;
@@ -23,7 +26,7 @@ void nb_text_add(NbText *text, const char *format, ...) {
     va_start(arguments, format);
     int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    text->failed = text->failed || length < 0 || !reserve(text, text->length + (size_t)length + 1);
+    text->failed = text->failed || length < 0 || !nb_text_reserve(text, (size_t)length);
     if (text->failed) return;
 
     va_start(arguments, format);
@@ -99,11 +102,51 @@ bool nb_parse_number(const char *text, double *value) {
     return end != text && *end == '\0' && !strpbrk(text, "xX");
 }
 
+size_t nb_utf8_length(const char *text) {
+    const unsigned char *at = (const unsigned char *)text;
+    if (*at < 0x80) return 1;
+    if (*at < 0xc2 || *at > 0xf4) return 0;
+    /* These bounds leave out overlong forms, surrogates and what lies past Unicode. */
+    unsigned least = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
+    unsigned most = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
+    if (at[1] < least || at[1] > most) return 0;
+    size_t length = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
+    for (size_t k = 2; k < length; k++) {
+        if ((at[k] & 0xc0) != 0x80) return 0;
+    }
+    return length;
+}
+
+static void make_printable(char *text) {
+    for (size_t length = 0; *text; text += length ? length : 1) {
+        length = nb_utf8_length(text);
+        if (length == 0 || (unsigned char)*text < ' ' || *text == 0x7f) *text = '?';
+    }
+}
+
+NbShortText nb_excerpt(const char *text) {
+    NbShortText excerpt;
+    size_t length = 0;
+    while (length < LONGEST_EXCERPT && text[length])
+        length += nb_utf8_length(text + length) + !nb_utf8_length(text + length);
+    snprintf(excerpt.text, sizeof excerpt.text, "%.*s%s", (int)length, text, text[length] ? "..." : "");
+    make_printable(excerpt.text);
+    return excerpt;
+}
+
 char *nb_cut_line(char *line) {
     char *end = line + strcspn(line, "\r\n"),
          *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
     *end = '\0';
     return next;
+}
+
+bool nb_is_among(const char *word, const char *words) {
+    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (strlen(word) == length && strncmp(word, words, length) == 0) return true;
+    }
+    return false;
 }
 
 enum { LONGEST_WORD = 64 };

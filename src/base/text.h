@@ -11,6 +11,9 @@ typedef struct {
 } NbText;
 
 void nb_text_add(NbText *text, const char *format, ...) NB_PRINTF(2);
+
+/* Makes room for this many more bytes and a terminator. Returns false when memory runs out. */
+bool nb_text_reserve(NbText *text, size_t more);
 const char *nb_text_string(const NbText *text);
 void nb_text_free(NbText *text);
 
@@ -30,8 +33,17 @@ NbShortText nb_bytes(double bytes);
 /* Reads a whole string as a decimal number, with a point whatever the locale. */
 bool nb_parse_number(const char *text, double *value);
 
+/* Of the character that starts here, or 0 if it is not valid. */
+size_t nb_utf8_length(const char *text);
+
+/* The start of a user's text, fit for a message: on one line, and with nothing that a terminal would obey. */
+NbShortText nb_excerpt(const char *text);
+
 /* Ends the line that starts here, whatever its kind of line end, and returns the start of the next. */
 char *nb_cut_line(char *line);
+
+/* `words` are separated by spaces. */
+bool nb_is_among(const char *word, const char *words);
 
 /* Finds the candidate nearest to a misspelled word. Start with {.word = ...} and offer each in turn. */
 typedef struct {

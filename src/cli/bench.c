@@ -106,8 +106,12 @@ static NbStatus compare_with_baseline(const Arguments *arguments, NbScenarioSour
 
 static NbStatus run_case(const Case *chosen, const Arguments *arguments, const NbDeviceInfo *device,
                          NbError *error) {
-    NbScenarioSource source = {chosen->name, chosen->json, arguments->settings, arguments->setting_count,
-                               device};
+    NbScenarioSource source = {chosen->name,
+                               chosen->json,
+                               arguments->settings,
+                               arguments->setting_count,
+                               true,
+                               arguments->value[OPTION_DEVICE]};
     NbRunOptions options = {.device = arguments->value[OPTION_DEVICE],
                             .profile = arguments->value[OPTION_PROFILE]};
     BenchResult result;

@@ -87,14 +87,16 @@ typedef struct {
 } Loaded;
 
 static int load(const Arguments *arguments, Loaded *loaded) {
-    loaded->device_status =
-        nbsim_find_device(arguments->value[OPTION_DEVICE], &loaded->device, &loaded->device_error);
     NbScenarioSource source = {.path = arguments->operands[0],
                                .settings = arguments->settings,
                                .setting_count = arguments->setting_count,
-                               .device = loaded->device_status == NB_OK ? &loaded->device : NULL};
+                               .fit_device = true,
+                               .device = arguments->value[OPTION_DEVICE]};
     NbError error;
-    return report_status(nbsim_scenario_load(&source, &loaded->scenario, &error), &error);
+    NbStatus status = nbsim_scenario_load(&source, &loaded->scenario, &error);
+    if (status == NB_OK)
+        loaded->device_status = nbsim_find_device(source.device, &loaded->device, &loaded->device_error);
+    return report_status(status, &error);
 }
 
 static NbRunOptions options_of(const Arguments *arguments, const NbScenarioInfo *info) {

@@ -89,7 +89,8 @@ static NbStatus time_strategy(const Scene *scene, const Strategy *strategy, cons
     add_settings(&settings, device->is_gpu ? scene->on_gpu : scene->on_cpu, MOST_SETTINGS);
     add_settings(&settings, arguments->settings, arguments->setting_count);
     add_settings(&settings, strategy->settings, COUNT(strategy->settings));
-    NbScenarioSource source = {scene->name, scene->json, settings.items, settings.count, device};
+    NbScenarioSource source = {scene->name,    scene->json, settings.items,
+                               settings.count, true,        arguments->value[OPTION_DEVICE]};
     NbRunOptions options = {.device = arguments->value[OPTION_DEVICE]};
     BenchResult result;
     NbStatus status = measure_case(&source, &options, &result, error);

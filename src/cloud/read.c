@@ -23,7 +23,7 @@ static NbStatus find_dimensions(NbCsv *csv, int *dimensions, NbError *error) {
     for (int axis = 0; axis < 2; axis++) {
         if (csv->column_of[axis] >= 0) continue;
         return nb_fail(error, NB_BAD_INPUT, "'%s' has no column named %s; the header must name x,y or x,y,z",
-                       csv->path, csv->wanted[axis]);
+                       csv->path, csv->wanted[axis].name);
     }
     *dimensions = csv->column_of[2] >= 0 ? 3 : 2;
     return NB_OK;
@@ -48,8 +48,10 @@ static NbStatus read_rows(NbCsv *csv, NbCloud *cloud, NbError *error) {
 }
 
 static NbStatus read_csv(const char *path, NbCloud *cloud, NbError *error) {
-    NbCsv csv;
-    NbStatus status = nb_csv_open(&csv, path, (const char *const[]){"x", "y", "z", NULL}, error);
+    static const NbCsvColumn columns[] = {
+        NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), NB_CSV_POSITION(2, z), {0}};
+    NbCsv csv = {path, columns};
+    NbStatus status = nb_csv_open(&csv, error);
     if (status == NB_OK) status = read_rows(&csv, cloud, error);
     nb_csv_close(&csv);
     return status;

@@ -22,10 +22,10 @@ static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop
     if (!body->cuts) return nb_fail_memory(error);
     while (body->cut_count < shapes->count) {
         size_t k = body->cut_count++;
-        NbError cause;
         NbStatus status =
-            nb_body_create(&body->cuts[k], (const NbVariant *)shapes->items + k, workshop, &cause);
-        if (status != NB_OK) return nb_fail(error, status, "subtract.%zu.%s", k, cause.message);
+            nb_body_create(&body->cuts[k], (const NbVariant *)shapes->items + k, workshop, error);
+        if (status != NB_OK) nb_error_extend_path(error, "subtract.%zu", k);
+        NB_TRY(status);
         if (body->cuts[k].kind->distance && !body->cuts[k].sheets) continue;
         return nb_fail(error, NB_BAD_INPUT,
                        "subtract.%zu encloses nothing; only closed shapes can be cut away", k);

@@ -1,4 +1,5 @@
 /* Shapes that the user draws: polygons and meshes. */
+#include "base/limits.h"
 #include "geometry/mesh.h"
 #include "geometry/shape.h"
 
@@ -17,6 +18,7 @@ typedef struct {
 } Mesh;
 
 static const NbKey polygon_keys[] = {{NB_KEY(Polygon, points, VECTORS), .required = true, NB_ANY_SIGN,
+                                      .most_items = NB_MAX_POLYGON_POINTS,
                                       .help = "the corners, in order either way round"},
                                      NB_SHAPE_KEYS,
                                      {0}};

@@ -1,11 +1,14 @@
 /* Reading STL and OBJ files. Normals are ignored. */
 #include "geometry/mesh.h"
 
-#include "base/files.h"
 #include "base/keys.h"
+#include "base/limits.h"
 #include "base/points.h"
+#include "base/text.h"
+#include "base/text_file.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -13,6 +16,7 @@
 
 enum { STL_HEADER = 84, STL_RECORD = 50, STL_NORMAL = 12 };
 
+#define TOO_MANY "the limit is %d triangles; decimate the mesh, since detail under a spacing is lost anyway"
 #define BLANKS " \t\f\v"
 
 static uint32_t little_endian(const unsigned char *bytes) {
@@ -23,11 +27,8 @@ static NbStatus read_records(FILE *file, const char *path, uint32_t count, NbTri
                              NbError *error) {
     for (uint32_t k = 0; k < count; k++) {
         unsigned char record[STL_RECORD];
-        if (fread(record, sizeof record, 1, file) != 1) {
-            return nb_fail(error, NB_BAD_INPUT,
-                           "'%s' ends in triangle %u of the %u that its header gives; export it again", path,
-                           k + 1, count);
-        }
+        if (fread(record, sizeof record, 1, file) != 1)
+            return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot read '%s'", path);
         double corners[3][3];
         for (size_t n = 0; n < 9; n++) {
             uint32_t bits = little_endian(record + STL_NORMAL + 4 * n);
@@ -44,25 +45,47 @@ static NbStatus read_records(FILE *file, const char *path, uint32_t count, NbTri
     return NB_OK;
 }
 
-/* Binary files often start with "solid" too, so the size and the zero bytes decide. */
+/* `stored` is how many triangles the file's size has room for. */
+static NbStatus check_count(const char *path, uint32_t count, double stored, NbError *error) {
+    if (stored < count) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' ends in triangle %.0f of the %u that its header gives; export it again", path,
+                       floor(stored) + 1, count);
+    }
+    if (stored >= count + 1.0) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' has room for %.0f triangles, but its header gives %u; export it again", path,
+                       floor(stored), count);
+    }
+    if (count <= NB_MAX_TRIANGLES) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "'%s' has %u triangles; " TOO_MANY, path, count, NB_MAX_TRIANGLES);
+}
+
+/* Text has no control bytes but blanks, and a binary file's count and first triangle are sure to have some.
+ */
+static bool has_control_bytes(const unsigned char *bytes, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        if (bytes[k] < '\t') return true;
+    }
+    return false;
+}
+
+/* Binary files often start with "solid" too, so the size and the bytes decide. */
 static NbStatus read_if_binary(const char *path, bool *binary, NbTriangles *triangles, NbError *error) {
     FILE *file = fopen(path, "rb");
     if (!file) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
-    unsigned char header[STL_HEADER] = {0};
+    unsigned char start[STL_HEADER + STL_RECORD] = {0};
+    size_t length = fread(start, 1, sizeof start, file);
     struct stat found;
-    bool whole = fread(header, sizeof header, 1, file) == 1 && fstat(fileno(file), &found) == 0;
-    uint32_t count = little_endian(header + STL_HEADER - 4);
-    bool utf16 = (header[0] == 0xff && header[1] == 0xfe) || (header[0] == 0xfe && header[1] == 0xff);
+    bool whole =
+        length >= STL_HEADER && fstat(fileno(file), &found) == 0 && fseek(file, STL_HEADER, SEEK_SET) == 0;
+    uint32_t count = little_endian(start + STL_HEADER - 4);
     double stored = whole ? (double)(found.st_size - STL_HEADER) / STL_RECORD : 0;
-    *binary = whole && (stored == count || (!utf16 && memchr(header, 0, sizeof header)));
+    *binary = whole && (stored == count || (!nb_starts_wide_text(start) && has_control_bytes(start, length)));
     /* Some programs leave the count at zero. */
-    if (*binary && count == 0 && stored == floor(stored)) count = (uint32_t)stored;
-    NbStatus status = *binary ? read_records(file, path, count, triangles, error) : NB_OK;
-    if (status == NB_OK && *binary && stored >= count + 1.0) {
-        status = nb_fail(error, NB_BAD_INPUT,
-                         "'%s' has room for %.0f triangles, but its header gives %u; export it again", path,
-                         floor(stored), count);
-    }
+    if (*binary && count == 0 && stored == floor(stored)) count = (uint32_t)fmin(stored, UINT32_MAX);
+    NbStatus status = *binary ? check_count(path, count, stored, error) : NB_OK;
+    if (*binary && status == NB_OK) status = read_records(file, path, count, triangles, error);
     fclose(file);
     return status;
 }
@@ -87,10 +110,18 @@ static NbStatus read_vertex(Parser *parser, NbError *error) {
         char *word = (char *)next_word(parser), *comma = strchr(word, ',');
         if (comma) *comma = '.'; /* an exporter that followed its locale */
         if (nb_parse_number(word, &position[axis]) && fabs(position[axis]) <= NB_LARGEST) continue;
-        return nb_fail(error, NB_BAD_INPUT, "%c is \"%.40s\"; expected a finite number", nb_axis_name(axis),
-                       word);
+        return nb_fail(error, NB_BAD_INPUT, "%c is \"%s\"; expected a finite number", nb_axis_name(axis),
+                       nb_excerpt(word).text);
     }
     return nb_points_add(&parser->vertices, position, NULL, error);
+}
+
+static NbStatus add_triangle(Parser *parser, const double *a, const double *b, const double *c,
+                             NbError *error) {
+    if (parser->triangles->count == NB_MAX_TRIANGLES)
+        return nb_fail(error, NB_BAD_INPUT, TOO_MANY, NB_MAX_TRIANGLES);
+    nb_triangles_add(parser->triangles, a, b, c);
+    return NB_OK;
 }
 
 /* A face with more corners becomes a fan. Where that strays outside a concave face, it does so twice, which
@@ -103,11 +134,11 @@ static NbStatus read_face(Parser *parser, NbError *error) {
         char *end = NULL;
         long long number = strtoll(word, &end, 10);
         if ((*end && *end != '/') || number == 0 || number > known || number < -known) {
-            return nb_fail(error, NB_BAD_INPUT, "a face names vertex \"%.40s\"; expected 1 to %lld", word,
-                           known);
+            return nb_fail(error, NB_BAD_INPUT, "a face names vertex \"%s\"; expected 1 to %lld",
+                           nb_excerpt(word).text, known);
         }
         const double *corner = parser->vertices.items[number > 0 ? number - 1 : known + number].position;
-        if (corners >= 2) nb_triangles_add(parser->triangles, first, last, corner);
+        if (corners >= 2) NB_TRY(add_triangle(parser, first, last, corner, error));
         if (corners == 0) first = corner;
         last = corner;
     }
@@ -121,10 +152,9 @@ static NbStatus end_facet(Parser *parser, NbError *error) {
     if (parser->vertices.count != 3) {
         return nb_fail(error, NB_BAD_INPUT, "a facet has %zu vertices; expected 3", parser->vertices.count);
     }
-    nb_triangles_add(parser->triangles, corners[0].position, corners[1].position, corners[2].position);
     parser->vertices.count = 0;
     parser->in_facet = false;
-    return NB_OK;
+    return add_triangle(parser, corners[0].position, corners[1].position, corners[2].position, error);
 }
 
 static NbStatus read_line(Parser *parser, NbError *error) {
@@ -156,7 +186,7 @@ NbStatus nb_mesh_read(const char *path, NbTriangles *triangles, NbError *error) 
     NB_TRY(read_if_binary(path, &binary, triangles, error));
     if (!binary) {
         char *text = NULL;
-        NB_TRY(nb_read_text_file(path, &text, error));
+        NB_TRY(nb_read_text_file(path, NB_MAX_TEXT_BYTES, &text, error));
         NbStatus status = read_text(text, path, triangles, error);
         free(text);
         NB_TRY(status);

@@ -44,14 +44,15 @@ const NbTable *const nb_motion_tables[] = {
     [CONSTANT] = &constant, [OSCILLATING] = &oscillating, [TABLE] = &table, NULL};
 
 static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbError *error) {
-    static const NbRecordColumn flat[] = {{"x", "m", 0}, {"y", "m", 1}, {"angle", "deg", 5}, {0}};
-    static const NbRecordColumn full[] = {{"x", "m", 0},
-                                          {"y", "m", 1},
-                                          {"z", "m", 2},
-                                          {"rx", "deg", 3},
-                                          {"ry", "deg", 4},
-                                          {"rz", "deg", 5},
-                                          {0}};
+    static const NbCsvColumn flat[] = {
+        NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), {"angle", NB_ANGLE, "rz", 5}, {0}};
+    static const NbCsvColumn full[] = {NB_CSV_POSITION(0, x),
+                                       NB_CSV_POSITION(1, y),
+                                       NB_CSV_POSITION(2, z),
+                                       {"rx", NB_ANGLE, .place = 3},
+                                       {"ry", NB_ANGLE, .place = 4},
+                                       {"rz", NB_ANGLE, .place = 5},
+                                       {0}};
     NbStatus status = nb_record_read(&motion->record, motion->keys->file, dimensions == 2 ? flat : full,
                                      dimensions, arena, error);
     if (status != NB_OK) nb_error_prefix(error, "file");

@@ -5,6 +5,10 @@
 
 #define MOST_CELLS 0x1p34
 
+/* A lattice of over this many cells is first tried with about so few, in case the water is far too much. */
+#define LARGE_LATTICE 0x1p24
+#define TRIAL_CELLS 0x1p16
+
 /* In spacings. A wall is found if it is thicker than this. */
 #define SHORTEST_STRIDE 0.02
 
@@ -117,10 +121,10 @@ static NbStatus spread(const NbScene *scene, NbFlood *flood, Stack *stack, NbErr
 }
 
 /* The top row lies half a spacing under the level. */
-static NbStatus lay_lattice(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error) {
+static double lay_lattice(const NbScene *scene, const NbFill *fill, double spacing, NbFlood *flood) {
     const NbSpace *space = &scene->space;
     *flood = (NbFlood){.rows = {1, 1, 1}};
-    double cells = 1, spacing = scene->scale.spacing;
+    double cells = 1;
     for (int axis = 0; axis < space->dimensions; axis++) {
         bool up = axis == space->dimensions - 1;
         double side = up ? fill->level - space->box.min[axis] : nb_space_side(space, axis),
@@ -130,14 +134,7 @@ static NbStatus lay_lattice(NbScene *scene, const NbFill *fill, NbFlood *flood, 
         flood->rows[axis] = (int64_t)fmin(rows, 1e9);
         cells *= rows < 1e9 ? rows : INFINITY;
     }
-    if (cells > MOST_CELLS) {
-        return nb_fail(
-            error, NB_NO_RESOURCES,
-            "level: the domain below it holds over %.3g spacings cubed; shrink it, or raise model.spacing",
-            MOST_CELLS);
-    }
-    flood->wet = nb_arena_allocate(&scene->arena, (size_t)cells / 8 + 1, 1);
-    return flood->wet ? NB_OK : nb_fail_memory(error);
+    return cells;
 }
 
 /* The point may be next to a wall or the level, so any cell round it that it can reach will do. */
@@ -162,6 +159,27 @@ static NbStatus start(const NbScene *scene, const NbFill *fill, NbFlood *flood, 
         nb_point(fill->from.at, dimensions).text);
 }
 
+static NbStatus pour(NbScene *scene, const NbFill *fill, double spacing, NbFlood *flood, NbError *error) {
+    double cells = lay_lattice(scene, fill, spacing, flood);
+    flood->wet = nb_arena_allocate(&scene->arena, (size_t)cells / 8 + 1, 1);
+    if (!flood->wet) return nb_fail_memory(error);
+    Stack stack = {0};
+    NbStatus status = start(scene, fill, flood, &stack, error);
+    while (status == NB_OK && stack.count > 0) status = spread(scene, flood, &stack, error);
+    free(stack.items);
+    return status;
+}
+
+/* From a coarse lattice; 0 if the water leaks out of that, or does not fit into it. */
+static double estimate_count(NbScene *scene, const NbFill *fill, double cells) {
+    double spacing = scene->scale.spacing;
+    NbFlood trial;
+    while (lay_lattice(scene, fill, spacing, &trial) > TRIAL_CELLS) spacing *= 1.2;
+    double share = cells / lay_lattice(scene, fill, spacing, &trial);
+    NbError ignored;
+    return pour(scene, fill, spacing, &trial, &ignored) == NB_OK ? round(trial.count * share) : 0;
+}
+
 NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error) {
     int up = scene->space.dimensions - 1;
     NB_TRY(nb_require_in_domain(&scene->space, fill->from.at, "from, at", error));
@@ -169,10 +187,15 @@ NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *e
         return nb_fail(error, NB_BAD_INPUT, "level is %.15g; expected at least the height of from, %.15g",
                        fill->level, fill->from.at[up]);
     }
-    NB_TRY(lay_lattice(scene, fill, flood, error));
-    Stack stack = {0};
-    NbStatus status = start(scene, fill, flood, &stack, error);
-    while (status == NB_OK && stack.count > 0) status = spread(scene, flood, &stack, error);
-    free(stack.items);
-    return status;
+    double cells = lay_lattice(scene, fill, scene->scale.spacing, flood);
+    if (cells > MOST_CELLS) {
+        return nb_fail(
+            error, NB_NO_RESOURCES,
+            "level: the domain below it holds over %.3g spacings cubed; shrink it, or raise model.spacing",
+            MOST_CELLS);
+    }
+    flood->count =
+        cells > fmin(LARGE_LATTICE, scene->most_particles) ? estimate_count(scene, fill, cells) : 0;
+    return flood->count > 1.5 * scene->most_particles ? NB_OK
+                                                      : pour(scene, fill, scene->scale.spacing, flood, error);
 }

@@ -48,8 +48,7 @@ static const char *find_conflict(const NbGroup *group, bool fluid) {
     if (group->shape.values && nb_shape_kind(&group->shape)->walls) {
         return ".shape.type is that of a vessel, which belongs under solids; fill it with a box";
     }
-    bool fills = group->shape.values && !nb_shape_kind(&group->shape)->distance;
-    if (!fluid && (fills || !isnan(group->density) || !isnan(group->viscosity))) {
+    if (!fluid && (nb_group_is_fill(group) || !isnan(group->density) || !isnan(group->viscosity))) {
         return " has a fill, a density or a viscosity, which are for fluids; remove it";
     }
     return NULL;
@@ -120,16 +119,13 @@ NbStatus nb_group_plan(NbScene *scene, size_t index, double *count, NbError *err
     const char *conflict = find_conflict(group, nb_scene_is_fluid(scene));
     if (conflict) return nb_fail(error, NB_BAD_INPUT, "particles.%zu%s", index, conflict);
     NB_TRY(choose_material(scene, group, index, error));
-    NbError cause;
-    if (nb_group_is_listed(group)) {
-        NbStatus status = nb_listed_plan(group, count, &cause);
-        return status == NB_OK ? NB_OK : nb_fail(error, status, "particles.%zu.%s", index, cause.message);
-    }
-    NbStatus status = make_region(scene, group, index, &cause);
-    if (status != NB_OK) return nb_fail(error, status, "particles.%zu.shape.%s", index, cause.message);
+    bool listed = nb_group_is_listed(group);
+    NbStatus status = listed ? nb_listed_plan(group, count, error) : make_region(scene, group, index, error);
+    if (status != NB_OK) nb_error_extend_path(error, listed ? "particles.%zu" : "particles.%zu.shape", index);
+    if (status != NB_OK || listed) return status;
     const NbRegion *region = &scene->regions[index];
     if (nb_scene_is_fluid(scene)) {
-        *count = region->flood.wet ? region->flood.count : nb_lattice_count(scene, &region->piece);
+        *count = nb_group_is_fill(group) ? region->flood.count : nb_lattice_count(scene, &region->piece);
         return NB_OK;
     }
     *count = (double)group->count;

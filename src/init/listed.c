@@ -68,7 +68,7 @@ static NbStatus check_columns(const NbCsv *csv, int dimensions, NbError *error) 
     for (size_t w = 0; w < (moving ? 2 * width : width); w++) {
         if (csv->column_of[w] >= 0) continue;
         return nb_fail(error, NB_BAD_INPUT, "'%s' has no column named %s; a %dD domain needs the header %s",
-                       csv->path, csv->wanted[w], dimensions, expected);
+                       csv->path, csv->wanted[w].name, dimensions, expected);
     }
     return NB_OK;
 }
@@ -77,26 +77,32 @@ static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbError *error) {
     int dimensions = scene->space.dimensions;
     NB_TRY(check_columns(csv, dimensions, error));
     for (;;) {
-        double values[NB_CSV_MAX_WANTED], position[3] = {0}, velocity[3] = {0};
+        double values[6] = {0}, *velocity = values + 3;
         bool found = false;
         NB_TRY(nb_csv_next(csv, values, &found, error));
         if (!found) return NB_OK;
-        for (int axis = 0; axis < dimensions; axis++) {
-            position[axis] = values[axis];
-            velocity[axis] = nb_clamp(values[dimensions + axis], -2 * NB_LARGEST, 2 * NB_LARGEST);
-        }
-        NbStatus status = dimensions == 2 && values[4] != 0
-                              ? nb_fail(error, NB_BAD_INPUT, "z is %g, but the domain is 2D", values[4])
-                              : add_point(scene, position, velocity, error);
-        if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", csv->path, csv->line);
+        for (int axis = 0; axis < dimensions; axis++)
+            velocity[axis] = nb_clamp(velocity[axis], -2 * NB_LARGEST, 2 * NB_LARGEST);
+        NbStatus status = dimensions == 2 && values[2] != 0
+                              ? nb_fail(error, NB_BAD_INPUT, "z is %g, but the domain is 2D", values[2])
+                              : add_point(scene, values, velocity, error);
+        if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", csv->path, csv->row.line);
         NB_TRY(status);
     }
 }
 
-static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, NbError *error) {
-    static const char *const columns[][7] = {{"x", "y", "vx", "vy", "z"}, {"x", "y", "z", "vx", "vy", "vz"}};
-    NbCsv csv;
-    NbStatus status = nb_csv_open(&csv, group->file, columns[scene->space.dimensions - 2], error);
+static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
+    static const NbCsvColumn columns[][7] = {
+        {NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), NB_CSV_VELOCITY(0, x), NB_CSV_VELOCITY(1, y),
+         NB_CSV_POSITION(2, z)},
+        {NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), NB_CSV_POSITION(2, z), NB_CSV_VELOCITY(0, x),
+         NB_CSV_VELOCITY(1, y), NB_CSV_VELOCITY(2, z)}};
+    NbCsv csv = {group->file, columns[scene->space.dimensions - 2], .in_si_units = nb_scene_is_fluid(scene)};
+    NbStatus status = nb_csv_open(&csv, error);
+    if (*csv.unused.text) {
+        nb_text_add(&scene->notes, "%s: its file has columns that are not used: %s\n",
+                    nb_item_label("particles", index, group->name).text, csv.unused.text);
+    }
     if (status == NB_OK && group->species != NB_UNSET) {
         status = nb_fail(error, NB_BAD_INPUT, "'%s' is no snapshot, so remove species", group->file);
     }
@@ -125,7 +131,7 @@ NbStatus nb_listed_fill(NbScene *scene, size_t index, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
     if (!group->file) return fill_from_scenario(scene, group, index, error);
     NbStatus status = nb_h5_has_signature(group->file) ? fill_from_snapshot(scene, group, error)
-                                                       : fill_from_csv(scene, group, error);
+                                                       : fill_from_csv(scene, group, index, error);
     if (status != NB_OK) nb_error_prefix(error, "particles.%zu.file", index);
     return status;
 }

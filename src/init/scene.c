@@ -1,11 +1,13 @@
 #include "init/stages.h"
 
+#include "base/limits.h"
+
 #include <stdio.h>
 
 NbShortText nb_item_label(const char *list, size_t index, const char *name) {
     NbShortText label;
     if (name && *name) {
-        snprintf(label.text, sizeof label.text, "%s.%zu (%.48s)", list, index, name);
+        snprintf(label.text, sizeof label.text, "%s.%zu (%.68s)", list, index, nb_excerpt(name).text);
     } else {
         snprintf(label.text, sizeof label.text, "%s.%zu", list, index);
     }
@@ -36,29 +38,36 @@ NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *
                           &(NbWorkshop){&scene->space, shell, label, &scene->notes, &scene->arena}, error);
 }
 
-static NbStatus plan_groups(NbScene *scene, double *total, NbError *error) {
-    *total = 0;
-    for (size_t k = 0; k < scene->groups.count; k++) {
+/* A fill is bounded by the solids, so it can be planned only if they are sound. */
+static double plan_groups(NbScene *scene, bool fills_too, NbProblems *problems) {
+    double total = 0;
+    for (size_t k = 0; k < scene->groups.count && !problems->full; k++) {
+        if (!fills_too && nb_group_is_fill((const NbGroup *)scene->groups.items + k)) continue;
         double count = 0;
-        NB_TRY(nb_group_plan(scene, k, &count, error));
-        *total += count;
+        NbError error;
+        nb_problems_note(problems, nb_group_plan(scene, k, &count, &error), &error);
+        total += count;
     }
-    return NB_OK;
+    return total;
 }
 
-NbStatus nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbError *error) {
-    if (scene->groups.count > NB_MAX_SPECIES || scene->solid_keys.count > NB_MAX_SPECIES) {
-        return nb_fail(error, NB_BAD_INPUT, "particles and solids may each list up to %d items; join some",
-                       NB_MAX_SPECIES);
-    }
+void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *problems) {
+    _Static_assert((int)NB_MAX_LISTED_OBJECTS <= NB_MAX_SPECIES,
+                   "a tag must hold any group's or solid's index");
+    NbError error;
     scene->regions = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *scene->regions);
-    if (!scene->regions) return nb_fail_memory(error);
-    NB_TRY(nb_solids_plan(scene, &counts[NB_SOLID], error));
-    NB_TRY(plan_groups(scene, &counts[NB_MOBILE], error));
+    scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
+    if (!scene->regions || !scene->solids) {
+        nb_problems_note(problems, nb_fail_memory(&error), &error);
+        return;
+    }
+    counts[NB_SOLID] = nb_solids_plan(scene, problems);
+    counts[NB_MOBILE] = plan_groups(scene, problems->count == 0, problems);
+    if (problems->count > 0 || counts[NB_SOLID] + counts[NB_MOBILE] > scene->most_particles) return;
     if (scene->facts.fluid_count == 0) scene->facts.fluids[scene->facts.fluid_count++] = scene->scale.fluid;
     bool walls_changed = false;
-    NB_TRY(nb_choose_sheet_sides(scene, &walls_changed, error));
-    return walls_changed ? plan_groups(scene, &counts[NB_MOBILE], error) : NB_OK;
+    nb_problems_note(problems, nb_choose_sheet_sides(scene, &walls_changed, &error), &error);
+    if (walls_changed) counts[NB_MOBILE] = plan_groups(scene, true, problems);
 }
 
 static void add_extent(NbScene *scene, NbShortText label, size_t count, NbBox box) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/problems.h"
 #include "geometry/motion.h"
 #include "geometry/shape.h"
 #include "models/model.h"
@@ -56,6 +57,7 @@ typedef struct {
     NbModelScale scale;
     NbList groups, solid_keys;
     uint64_t seed;
+    double most_particles; /* past this a plan may stop short, since the run will be refused */
 
     /* Made. */
     NbPoints points[NB_SET_COUNT];
@@ -71,7 +73,7 @@ typedef struct {
 } NbScene;
 
 /* Checks what the key tables cannot, and counts from above the particles of each set, without making any. */
-NbStatus nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbError *error);
+void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *problems);
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error);
 void nb_scene_free(NbScene *scene);

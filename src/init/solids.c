@@ -25,10 +25,10 @@ static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
 /* A message starts with the key at fault. */
 static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, NbSolid *solid,
                            NbError *error) {
-    NbError cause;
     solid->keys = own;
-    NbStatus status = nb_scene_make_body(scene, &own->shape, label, &solid->body, &cause);
-    if (status != NB_OK) return nb_fail(error, status, "shape.%s", cause.message);
+    NbStatus status = nb_scene_make_body(scene, &own->shape, label, &solid->body, error);
+    if (status != NB_OK) nb_error_extend_path(error, "shape");
+    NB_TRY(status);
     if (!solid->body.kind->distance)
         return nb_fail(error, NB_BAD_INPUT, "shape.type is fill, which belongs under particles");
     const NbShell *shell = &solid->body.shell;
@@ -36,8 +36,9 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
         (solid->body.kind->walls || solid->body.sheets ? sqrt(shell->dimensions) * shell->layers + 1 : 0.5) *
         shell->spacing;
     status = nb_motion_create(&solid->motion, &own->motion, &solid->body.bounds, margin,
-                              scene->space.dimensions, &scene->arena, &cause);
-    if (status != NB_OK) return nb_fail(error, status, "motion.%s", cause.message);
+                              scene->space.dimensions, &scene->arena, error);
+    if (status != NB_OK) nb_error_extend_path(error, "motion");
+    NB_TRY(status);
 
     /* A surface that slides would do nothing if the fluid slipped. */
     if (own->slip == NB_UNSET)
@@ -60,26 +61,26 @@ static double estimate_lining(const NbScene *scene, const NbSolid *solid) {
     return nb_shell_count(&solid->body.shell, &piece);
 }
 
-NbStatus nb_solids_plan(NbScene *scene, double *count, NbError *error) {
-    *count = 0;
-    if (scene->solid_keys.count == 0) return NB_OK;
-    if (!nb_scene_is_fluid(scene)) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "solids need a fluid model; remove them, and use domain.boundary");
+double nb_solids_plan(NbScene *scene, NbProblems *problems) {
+    double count = 0;
+    NbError error;
+    if (scene->solid_keys.count > 0 && !nb_scene_is_fluid(scene)) {
+        nb_error_set(&error, "solids need a fluid model; remove them, and use domain.boundary");
+        nb_problems_note(problems, NB_BAD_INPUT, &error);
+        return count;
     }
-    scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
-    if (!scene->solids) return nb_fail_memory(error);
     while (scene->solid_count < scene->solid_keys.count) {
         size_t index = scene->solid_count++;
         NbSolidKeys *own = (NbSolidKeys *)scene->solid_keys.items + index;
         NbSolid *solid = &scene->solids[index];
-        NbError cause;
         NbStatus status =
-            make_solid(scene, own, nb_item_label("solids", index, own->name).text, solid, &cause);
-        if (status != NB_OK) return nb_fail(error, status, "solids.%zu.%s", index, cause.message);
+            make_solid(scene, own, nb_item_label("solids", index, own->name).text, solid, &error);
+        if (status != NB_OK) nb_error_extend_path(&error, "solids.%zu", index);
+        if (!nb_problems_note(problems, status, &error)) continue;
+        nb_record_warn(&solid->motion.record, "solids", index, &scene->warnings);
         for (size_t k = 0; k < solid->pieces.count; k++)
-            *count += nb_shell_count(&solid->body.shell, &solid->pieces.items[k]);
-        if (!solid->pieces.items) *count += estimate_lining(scene, solid);
+            count += nb_shell_count(&solid->body.shell, &solid->pieces.items[k]);
+        if (!solid->pieces.items) count += estimate_lining(scene, solid);
 
         NbSceneFacts *facts = &scene->facts;
         facts->driven_speed = fmax(facts->driven_speed, nb_motion_top_speed(&solid->motion));
@@ -88,7 +89,7 @@ NbStatus nb_solids_plan(NbScene *scene, double *count, NbError *error) {
         facts->solids_are_drawn |= !solid->pieces.items;
         if (nb_motion_displaces(&solid->motion)) scene->space.solid_travel = NB_SOLID_TRAVEL;
     }
-    return NB_OK;
+    return count;
 }
 
 double nb_solid_distance(const NbSolid *solid, const double point[3]) {

@@ -6,7 +6,8 @@
 /* "particles.0 (water)", to start a message or a note. */
 NbShortText nb_item_label(const char *list, size_t index, const char *name);
 
-NbStatus nb_solids_plan(NbScene *scene, double *count, NbError *error);
+/* Counts the wall particles from above. */
+double nb_solids_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_solids_fill(NbScene *scene, NbError *error);
 
 NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, NbBody *body,
@@ -25,7 +26,8 @@ NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error);
 /* To the space that a group fills; infinite if it lists its particles. For a fill, only the sign is right. */
 double nb_region_distance(const NbScene *scene, size_t index, const double point[3]);
 
-/* A message starts with the key at fault. */
+/* A message starts with the key at fault. Water that is far past the most particles is only counted, roughly.
+ */
 NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error);
 bool nb_flood_covers(const NbFlood *flood, const NbSpace *space, const double point[3]);
 
@@ -45,6 +47,10 @@ static inline bool nb_region_is_box(const NbRegion *region) {
 
 static inline bool nb_group_is_listed(const NbGroup *group) {
     return group->positions.items || group->file;
+}
+
+static inline bool nb_group_is_fill(const NbGroup *group) {
+    return group->shape.values && !nb_shape_kind(&group->shape)->distance;
 }
 
 NbStatus nb_listed_plan(const NbGroup *group, double *count, NbError *error);

@@ -1,34 +1,15 @@
 /* Parsing a document, and changing it with settings from the command line. */
 #include "json/json.h"
 
+#include "json/scan.h"
+
 #include <cjson/cJSON.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The first byte that is not valid UTF-8, or NULL. cJSON would pass it on into the output files. */
-static const char *find_bad_utf8(const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < 0x80) continue;
-        const char *start = (const char *)at;
-        if (*at < 0xc2 || *at > 0xf4) return start;
-        for (int more = *at >= 0xf0 ? 3 : *at >= 0xe0 ? 2 : 1; more > 0; more--) {
-            if ((*++at & 0xc0) != 0x80) return start;
-        }
-    }
-    return NULL;
-}
-
-static NbStatus fail_at(const char *text, const char *at, const char *problem, NbError *error) {
-    size_t line = 1, column = 1;
-    for (; text < at; text++) {
-        if (*text == '\n') {
-            line++;
-            column = 1;
-        } else if ((*text & 0xc0) != 0x80) {
-            column++;
-        }
-    }
-    return nb_fail(error, NB_BAD_INPUT, "line %zu, column %zu: %s", line, column, problem);
+static bool is_utf8(const char *text) {
+    while (*text && nb_utf8_length(text)) text += nb_utf8_length(text);
+    return !*text;
 }
 
 static char previous_mark(const char *text, const char *at) {
@@ -43,10 +24,8 @@ static NbStatus explain_syntax(const char *text, const char *at, NbError *error)
     const char *problem = "this is not valid JSON";
     if (*at == '\0') {
         problem = before ? "the text ends too soon; a closing bracket is missing" : "the scenario is empty";
-    } else if (*at == '/' || *at == '#') {
-        problem = "JSON has no comments; remove this one, or use the \"description\" key";
-    } else if (before == ',' && strchr("}]", *at)) {
-        problem = "remove the comma before this closing bracket";
+    } else if (strncmp(at, "\xe2\x80", 2) == 0) {
+        problem = "this is a word processor's quote or dash; type a plain \" or -";
     } else if (strncmp(at, "NaN", 3) == 0 || strncmp(at + (*at == '-'), "Infinity", 8) == 0) {
         problem = "numbers must be finite";
     } else if (before && strchr("{,:[", before)) {
@@ -54,33 +33,44 @@ static NbStatus explain_syntax(const char *text, const char *at, NbError *error)
     } else if (before) {
         problem = "expected a comma, a colon or a closing bracket here, or the end of the text";
     }
-    return fail_at(text, at, problem, error);
+    return nb_json_fail_at(text, at, problem, error);
 }
 
-/* Bounded by cJSON's own limit on nesting. */
-static void americanize_keys(cJSON *json) { // NOLINT(misc-no-recursion)
+/* Gives each value its line, if there are any, and each key its American spelling. The parser bounds the
+ * nesting. */
+static void annotate(cJSON *json, const int **lines) { // NOLINT(misc-no-recursion)
+    NB_JSON_LINE(json) = *lines ? *(*lines)++ : 0;
     if (json->string) nb_americanize(json->string);
     cJSON *child = NULL;
-    cJSON_ArrayForEach (child, json) americanize_keys(child);
+    cJSON_ArrayForEach (child, json) annotate(child, lines);
 }
 
-static cJSON *parse_whole(const char *text, const char **end) {
-    cJSON *json = cJSON_ParseWithLengthOpts(text, strlen(text) + 1, end, true);
-    if (json) americanize_keys(json);
-    return json;
-}
-
-NbStatus nb_json_parse(const char *text, NbJson **json, NbError *error) {
-    const char *end = find_bad_utf8(text);
-    if (end) return fail_at(text, end, "this character is not UTF-8; save the file as UTF-8", error);
-    cJSON *parsed = parse_whole(text, &end);
+static NbStatus parse_scanned(const char *text, const int *lines, NbJson **json, NbError *error) {
+    const char *end = text;
+    cJSON *parsed = cJSON_ParseWithLengthOpts(text, strlen(text) + 1, &end, true);
     if (!parsed) return explain_syntax(text, end ? end : text, error);
     if (!cJSON_IsObject(parsed)) {
         cJSON_Delete(parsed);
         return nb_fail(error, NB_BAD_INPUT, "a scenario is a JSON object, in { }");
     }
+    annotate(parsed, &lines);
     *json = parsed;
     return NB_OK;
+}
+
+NbStatus nb_json_parse_in_place(char *text, NbJson **json, NbError *error) {
+    NbValueLines lines;
+    NbStatus status = nb_json_scan(text, &lines, error);
+    if (status == NB_OK) status = parse_scanned(text, lines.items, json, error);
+    free(lines.items);
+    return status;
+}
+
+NbStatus nb_json_parse(const char *text, NbJson **json, NbError *error) {
+    char *copy = strdup(text);
+    NbStatus status = copy ? nb_json_parse_in_place(copy, json, error) : nb_fail_memory(error);
+    free(copy);
+    return status;
 }
 
 void nb_json_destroy(NbJson *json) {
@@ -138,7 +128,8 @@ static NbStatus set_path(cJSON *parent, char *path, const char *text, NbError *e
             return NB_OK;
         }
         if (!rest) {
-            cJSON *value = parse_whole(text, NULL);
+            cJSON *value = cJSON_ParseWithOpts(text, NULL, true);
+            if (value) annotate(value, &(const int *){NULL});
             return put_child(parent, path, child, value ? value : cJSON_CreateString(text), error);
         }
         if (!child) {
@@ -156,7 +147,7 @@ NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error) {
     NbStatus status = NB_OK;
     if (!equals || equals - setting > LONGEST_PATH) {
         status = nb_fail(error, NB_BAD_INPUT, "expected KEY=VALUE, such as model.spacing=0.005");
-    } else if (find_bad_utf8(setting)) {
+    } else if (!is_utf8(setting)) {
         status = nb_fail(error, NB_BAD_INPUT, "this is not UTF-8");
     } else {
         char path[LONGEST_PATH + 1] = "";

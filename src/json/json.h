@@ -3,12 +3,15 @@
 
 #include "base/arena.h"
 #include "base/keys.h"
+#include "base/problems.h"
 #include "base/text.h"
 
 typedef struct cJSON NbJson;
 
-/* Parses an object. A syntax error is named by line and column. */
+/* Parses an object, which may have comments and trailing commas. A syntax error is named by line and column.
+ * The second form spoils the text, and saves a copy. */
 NbStatus nb_json_parse(const char *text, NbJson **json, NbError *error);
+NbStatus nb_json_parse_in_place(char *text, NbJson **json, NbError *error);
 void nb_json_destroy(NbJson *json);
 
 /* Applies "dotted.path=value". A value that is not JSON is a string; null deletes the key. */
@@ -24,14 +27,22 @@ typedef struct NbNamedFile {
 } NbNamedFile;
 
 typedef struct {
+    /* Given. */
     const char *folder; /* that relative paths start from */
-    const NbNamedFile *named;
-} NbJsonFiles;
+    NbArena *arena;
+    NbProblems *problems;
 
-/* Checks an object against a table and fills its struct. The first vector read sets the number of components,
- * two or three, that all others must have. */
-NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonFiles *files,
-                      NbArena *arena, NbError *error);
+    /* Made. */
+    const NbNamedFile *named;
+    uint64_t faulty_keys; /* a bit for each row of the top table whose value is not to be used */
+} NbJsonReading;
+
+/* Checks an object against a table, fills its struct, and notes all that is wrong. The first vector read sets
+ * the number of components, two or three, that all others must have. */
+void nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonReading *reading);
+
+/* Whether a key of the top table was read without a problem. */
+bool nb_json_is_sound(const NbJsonReading *reading, const NbTable *table, const char *key);
 
 /* Writes a table's struct so that nb_json_read gives it back exactly. */
 void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions);

@@ -2,6 +2,8 @@
 #include "json/json.h"
 
 #include "base/files.h"
+#include "base/limits.h"
+#include "json/scan.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -13,10 +15,10 @@
 // NOLINTBEGIN(misc-no-recursion)
 
 typedef struct {
-    NbJsonFiles *files;
-    NbArena *arena;
-    NbError *error;
+    NbJsonReading *reading;
+    NbError *error; /* the problem in hand */
     int dimensions;
+    size_t faults;
 } Reader;
 
 /* A value's dotted path, as a chain back to the top, so that it is spelled out only for a message. */
@@ -32,25 +34,36 @@ static void append_path(NbError *error, const Path *path) {
         nb_error_append(error, ".");
     }
     if (path->name) {
-        nb_error_append(error, "%.80s", path->name);
+        nb_error_append(error, "%s", nb_excerpt(path->name).text);
     } else {
         nb_error_append(error, "%zu", path->index);
     }
 }
 
-static void start_message(NbError *error, const char *opening, const Path *path) {
+/* `json` is where the problem lies, or NULL. */
+static void start_message(NbError *error, const cJSON *json, const char *opening, const Path *path) {
     nb_error_set(error, "%s", opening);
     append_path(error, path);
+    if (json && NB_JSON_LINE(json)) nb_error_prefix(error, "line %d", NB_JSON_LINE(json));
+}
+
+/* Objects and lists note their members' problems, and go on. */
+static void note(Reader *reader, NbStatus status) {
+    reader->faults += !nb_problems_note(reader->reading->problems, status, reader->error);
 }
 
 /* Starts the message "<path> is <value>; expected <what>". */
 static NbStatus fail_value(Reader *reader, const Path *path, const cJSON *json, const char *expected) {
     NbError *error = reader->error;
-    start_message(error, "", path);
-    if (cJSON_IsNumber(json)) {
+    start_message(error, json, "", path);
+    if (cJSON_IsNumber(json) && !isfinite(json->valuedouble)) {
+        nb_error_append(error, " overflows: it is too large for any number");
+    } else if (cJSON_IsNumber(json) && fabs(json->valuedouble) > NB_LARGEST_INTEGER) {
+        nb_error_append(error, " is about %s", nb_rounded(json->valuedouble, 6).text);
+    } else if (cJSON_IsNumber(json)) {
         nb_error_append(error, " is %s", nb_number(json->valuedouble).text);
     } else if (cJSON_IsString(json)) {
-        nb_error_append(error, " is \"%.80s\"", json->valuestring);
+        nb_error_append(error, " is \"%s\"", nb_excerpt(json->valuestring).text);
     } else if (cJSON_IsArray(json)) {
         nb_error_append(error, " is a list of %d", cJSON_GetArraySize(json));
     } else if (cJSON_IsBool(json)) {
@@ -106,6 +119,7 @@ static NbStatus read_vector(Reader *reader, const Path *path, const cJSON *json,
 
 static NbStatus read_angles(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                             NbVector *angles) {
+    if (reader->dimensions == 0) return NB_OK; /* the domain is at fault, and this cannot be judged */
     angles->components = reader->dimensions;
     return reader->dimensions == 2 ? read_number(reader, path, json, key, &angles->at[2])
                                    : read_vector(reader, path, json, key, angles->at);
@@ -113,6 +127,7 @@ static NbStatus read_angles(Reader *reader, const Path *path, const cJSON *json,
 
 static NbStatus read_plan(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                           NbVector *place) {
+    if (reader->dimensions == 0) return NB_OK;
     place->components = reader->dimensions - 1;
     if (place->components == 1 && cJSON_IsNumber(json))
         return read_number(reader, path, json, key, place->at);
@@ -130,19 +145,21 @@ static NbStatus read_plan(Reader *reader, const Path *path, const cJSON *json, c
 static NbStatus read_path(Reader *reader, const Path *path, const cJSON *json, const char **file) {
     if (!cJSON_IsString(json)) return fail_value(reader, path, json, "a file's name, in double quotes");
     NbPath joined, absolute;
-    NB_TRY(nb_path_join(reader->files->folder, json->valuestring, &joined, reader->error));
+    NB_TRY(nb_path_join(reader->reading->folder, json->valuestring, &joined, reader->error));
     if (!realpath(joined.text, absolute.text)) {
         int reason = errno;
-        start_message(reader->error, "", path);
+        start_message(reader->error, json, "", path);
         nb_error_append(reader->error, ", which is relative to the scenario: cannot open '%s'", joined.text);
         nb_error_add_reason(reader->error, reason);
+        if (strpbrk(json->valuestring, "\\\b\f\n\r\t"))
+            nb_error_append(reader->error, "; write / between folders");
         return NB_BAD_INPUT;
     }
-    NbNamedFile *named = nb_arena_allocate(reader->arena, 1, sizeof *named);
-    *file = nb_arena_copy(reader->arena, absolute.text);
+    NbNamedFile *named = nb_arena_allocate(reader->reading->arena, 1, sizeof *named);
+    *file = nb_arena_copy(reader->reading->arena, absolute.text);
     if (!named || !*file) return nb_fail_memory(reader->error);
-    *named = (NbNamedFile){*file, reader->files->named};
-    reader->files->named = named;
+    *named = (NbNamedFile){*file, reader->reading->named};
+    reader->reading->named = named;
     return NB_OK;
 }
 
@@ -177,6 +194,7 @@ static NbStatus read_choice(Reader *reader, const Path *path, const cJSON *json,
 
 static NbStatus read_axis_choices(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                                   int values[3]) {
+    if (reader->dimensions == 0) return NB_OK;
     bool each = cJSON_IsArray(json);
     if (each && cJSON_GetArraySize(json) != reader->dimensions) {
         return fail_value(reader, path, json, "one word, or a list with a word for each axis");
@@ -218,15 +236,24 @@ static NbStatus read_list(Reader *reader, const Path *path, const cJSON *json, c
     if (!cJSON_IsArray(json)) return fail_value(reader, path, json, "a list, in [ ]");
     size_t size = key->table ? key->table->size : key->variants ? sizeof(NbVariant) : sizeof(double[3]);
     list->count = (size_t)cJSON_GetArraySize(json);
-    list->items = nb_arena_allocate(reader->arena, list->count, size);
+    if (key->most_items && list->count > key->most_items) {
+        NbStatus status = fail_value(reader, path, json, "at most");
+        nb_error_append(reader->error, " %zu, the limit", key->most_items);
+        return status;
+    }
+    if ((key->table || key->variants) && list->count > NB_MAX_LISTED_OBJECTS)
+        return fail_value(reader, path, json, "far fewer, each an object in { }");
+    list->items = nb_arena_allocate(reader->reading->arena, list->count, size);
     if (!list->items) return nb_fail_memory(reader->error);
+    size_t faults = reader->faults;
     Path item = {path, NULL, 0};
     const cJSON *child = NULL;
     cJSON_ArrayForEach (child, json) {
         void *target = (char *)list->items + item.index * size;
-        NB_TRY(key->table      ? read_object(reader, &item, child, key->table, target)
-               : key->variants ? read_variant(reader, &item, child, key, target)
-                               : read_vector(reader, &item, child, key, target));
+        note(reader, key->table      ? read_object(reader, &item, child, key->table, target)
+                     : key->variants ? read_variant(reader, &item, child, key, target)
+                                     : read_vector(reader, &item, child, key, target));
+        if (reader->faults > faults && reader->reading->problems->full) break;
         item.index++;
     }
     return NB_OK;
@@ -238,14 +265,14 @@ static NbStatus read_variant(Reader *reader, const Path *path, const cJSON *json
     Path type_path = {path, "type", 0};
     const cJSON *type = cJSON_GetObjectItemCaseSensitive(json, "type");
     if (!type) {
-        start_message(reader->error, "", &type_path);
+        start_message(reader->error, json, "", &type_path);
         nb_error_append(reader->error, " is missing; give one of:");
         append_choices(reader->error, key);
         return NB_BAD_INPUT;
     }
     NB_TRY(read_choice(reader, &type_path, type, key, &variant->kind));
     const NbTable *table = key->variants[variant->kind];
-    variant->values = nb_arena_allocate(reader->arena, 1, table->size);
+    variant->values = nb_arena_allocate(reader->reading->arena, 1, table->size);
     if (!variant->values) return nb_fail_memory(reader->error);
     return read_object(reader, path, json, table, variant->values);
 }
@@ -264,7 +291,7 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
         return cJSON_IsBool(json) ? NB_OK : fail_value(reader, path, json, "true or false");
     case NB_KEY_TEXT:
         if (!cJSON_IsString(json)) return fail_value(reader, path, json, "text, in double quotes");
-        *(const char **)target = nb_arena_copy(reader->arena, json->valuestring);
+        *(const char **)target = nb_arena_copy(reader->reading->arena, json->valuestring);
         return *(const char **)target ? NB_OK : nb_fail_memory(reader->error);
     case NB_KEY_PATH: return read_path(reader, path, json, target);
     case NB_KEY_CHOICE: return read_choice(reader, path, json, key, target);
@@ -286,9 +313,10 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
 }
 
 /* The target starts as zeros, so only the other marks of absence are set. */
-static NbStatus read_absent(Reader *reader, const Path *path, const NbKey *key, void *target) {
+static NbStatus read_absent(Reader *reader, const Path *path, const cJSON *parent, const NbKey *key,
+                            void *target) {
     if (key->required) {
-        start_message(reader->error, "", path);
+        start_message(reader->error, path->parent ? parent : NULL, "", path);
         nb_error_append(reader->error, " is missing: %s", key->help);
         return NB_BAD_INPUT;
     }
@@ -305,15 +333,22 @@ static NbStatus read_absent(Reader *reader, const Path *path, const NbKey *key, 
     return NB_OK;
 }
 
-static NbStatus check_name(Reader *reader, const Path *path, const NbTable *table) {
-    if (table->name && strcmp(path->name, "type") == 0) return NB_OK;
+/* The row of the table, or -1. */
+static int row_named(const NbTable *table, const char *name) {
     for (const NbKey *key = table->keys; key->name; key++) {
-        if (strcmp(key->name, path->name) == 0) return NB_OK;
+        if (strcmp(key->name, name) == 0) return (int)(key - table->keys);
     }
+    return -1;
+}
+
+/* `meant` gets the bit of the row that an unknown key was probably meant for. */
+static NbStatus refuse_name(Reader *reader, const Path *path, const cJSON *member, const NbTable *table,
+                            uint64_t *meant) {
     NbSuggestion suggestion = {.word = path->name};
     for (const NbKey *key = table->keys; key->name; key++) nb_suggest(&suggestion, key->name);
-    start_message(reader->error, "unknown key ", path);
+    start_message(reader->error, member, "unknown key ", path);
     if (suggestion.best) {
+        *meant |= (uint64_t)1 << (row_named(table, suggestion.best) & 63);
         nb_error_append(reader->error, "; did you mean \"%s\"?", suggestion.best);
         return NB_BAD_INPUT;
     }
@@ -324,34 +359,52 @@ static NbStatus check_name(Reader *reader, const Path *path, const NbTable *tabl
     return NB_BAD_INPUT;
 }
 
+static NbStatus check_member(Reader *reader, const Path *path, const cJSON *object, const cJSON *member,
+                             const NbTable *table, uint64_t *meant) {
+    bool is_type = table->name && strcmp(path->name, "type") == 0;
+    if (!is_type && row_named(table, path->name) < 0) return refuse_name(reader, path, member, table, meant);
+    const cJSON *first = cJSON_GetObjectItemCaseSensitive(object, path->name);
+    if (first == member) return NB_OK;
+    start_message(reader->error, member, "", path);
+    nb_error_append(reader->error, " is given twice");
+    if (NB_JSON_LINE(first)) nb_error_append(reader->error, ", first on line %d", NB_JSON_LINE(first));
+    nb_error_append(reader->error, "; keep one");
+    return NB_BAD_INPUT;
+}
+
 static NbStatus read_object(Reader *reader, const Path *path, const cJSON *json, const NbTable *table,
                             void *values) {
     if (path && !cJSON_IsObject(json)) return fail_value(reader, path, json, "an object, in { }");
+    uint64_t meant = 0;
+    size_t faults = reader->faults;
     const cJSON *child = NULL;
     cJSON_ArrayForEach (child, json) {
-        Path member = {path, child->string, 0};
-        NB_TRY(check_name(reader, &member, table));
-        if (cJSON_GetObjectItemCaseSensitive(json, child->string) != child) {
-            start_message(reader->error, "", &member);
-            nb_error_append(reader->error, " is given twice; keep one");
-            return NB_BAD_INPUT;
-        }
+        note(reader, check_member(reader, &(Path){path, child->string, 0}, json, child, table, &meant));
+        if (reader->faults > faults && reader->reading->problems->full) break;
     }
     for (const NbKey *key = table->keys; key->name; key++) {
         Path member = {path, key->name, 0};
         void *target = (char *)values + key->offset;
+        uint64_t bit = (uint64_t)1 << (key - table->keys);
         child = cJSON_GetObjectItemCaseSensitive(json, key->name);
-        NB_TRY(child ? read_value(reader, &member, child, key, target)
-                     : read_absent(reader, &member, key, target));
+        bool misspelled = !child && meant & bit;
+        faults = reader->faults;
+        if (child) note(reader, read_value(reader, &member, child, key, target));
+        if (!child && !misspelled) note(reader, read_absent(reader, &member, json, key, target));
+        if (!path && (misspelled || reader->faults > faults)) reader->reading->faulty_keys |= bit;
     }
     return NB_OK;
 }
 
 // NOLINTEND(misc-no-recursion)
 
-NbStatus nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonFiles *files,
-                      NbArena *arena, NbError *error) {
-    Reader reader = {files, arena, error, 0};
+void nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonReading *reading) {
+    NbError error;
     memset(values, 0, table->size);
-    return read_object(&reader, NULL, json, table, values);
+    read_object(&(Reader){reading, &error}, NULL, json, table, values);
+}
+
+bool nb_json_is_sound(const NbJsonReading *reading, const NbTable *table, const char *key) {
+    int row = row_named(table, key);
+    return row >= 0 && !(reading->faulty_keys >> row & 1);
 }

@@ -4,6 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* Stands for a byte that is not UTF-8, as a path may have. */
+enum { REPLACEMENT_CHARACTER = 0xfffd };
+
 // NOLINTBEGIN(misc-no-recursion)
 
 typedef struct {
@@ -17,8 +20,13 @@ static void new_line(Writer *writer, bool after_item) {
 
 static void write_string(NbText *text, const char *value) {
     nb_text_add(text, "\"");
-    for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
-        nb_text_add(text, *at < ' ' ? "\\u%04x" : *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    for (size_t length = 0; *value; value += length ? length : 1) {
+        length = nb_utf8_length(value);
+        if (length == 0 || (unsigned char)*value < ' ') {
+            nb_text_add(text, "\\u%04x", length ? *value : REPLACEMENT_CHARACTER);
+        } else {
+            nb_text_add(text, "%s%.*s", *value == '"' || *value == '\\' ? "\\" : "", (int)length, value);
+        }
     }
     nb_text_add(text, "\"");
 }

@@ -85,23 +85,25 @@ static NbStatus prepare(NbForces *forces, size_t index, int dimensions, NbArena 
                        force->start);
     if (item->kind == PUSH) return check_push(forces, force, error);
     if (item->kind != TABLE) return NB_OK;
-    NbRecordColumn columns[] = {
-        {"ax", "m/s", 0}, {"ay", "m/s", 1}, {dimensions == 3 ? "az" : NULL, "m/s", 2}, {0}};
+    NbCsvColumn columns[] = {{"ax", NB_ACCELERATION, .place = 0},
+                             {"ay", NB_ACCELERATION, .place = 1},
+                             {dimensions == 3 ? "az" : NULL, NB_ACCELERATION, .place = 2},
+                             {0}};
     NbStatus status = nb_record_read(&forces->records[index], force->file, columns, dimensions, arena, error);
     if (status != NB_OK) nb_error_prefix(error, "file");
     return status;
 }
 
-NbStatus nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
-                          NbError *error) {
+void nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
+                      NbProblems *problems) {
+    NbError error;
     *forces = (NbForces){items, nb_arena_allocate(arena, items.count, sizeof *forces->records)};
-    if (!forces->records) return nb_fail_memory(error);
-    for (size_t k = 0; k < items.count; k++) {
-        NbError cause;
-        NbStatus status = prepare(forces, k, space->dimensions, arena, &cause);
-        if (status != NB_OK) return nb_fail(error, status, "forces.%zu.%s", k, cause.message);
+    if (!forces->records) nb_problems_note(problems, nb_fail_memory(&error), &error);
+    for (size_t k = 0; forces->records && k < items.count && !problems->full; k++) {
+        NbStatus status = prepare(forces, k, space->dimensions, arena, &error);
+        if (status != NB_OK) nb_error_extend_path(&error, "forces.%zu", k);
+        nb_problems_note(problems, status, &error);
     }
-    return NB_OK;
 }
 
 static NbPush push_for_device(const Force *force, const NbSpace *space) {

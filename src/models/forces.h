@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/keys.h"
+#include "base/problems.h"
 #include "base/record.h"
 #include "base/space.h"
 
@@ -14,8 +15,8 @@ typedef struct {
     double top_speed;  /* an estimate of what the pushes can give */
 } NbForces;
 
-NbStatus nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
-                          NbError *error);
+void nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
+                      NbProblems *problems);
 
 /* Sets the step's acceleration and pushes, to their values in the middle of it. */
 void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step);

@@ -1,5 +1,9 @@
 #include "probes/probes.h"
 
+#include "base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define NAME_KEY                                                                                             \
@@ -47,45 +51,78 @@ static int columns_of(NbList probes, size_t index, int dimensions) {
     return nb_probe_column_count((NbProbeKind)((const NbVariant *)probes.items)[index].kind, dimensions);
 }
 
-static bool is_column_of(const char *column, const char *name, int columns) {
-    if (strncmp(column, name, strlen(name)) != 0) return false;
-    const char *rest = column + strlen(name);
-    return !*rest || (columns > 1 && rest[0] == '_' && rest[1] >= 'x' && rest[1] < 'x' + columns && !rest[2]);
-}
-
-static NbStatus check_name(NbList probes, size_t index, int dimensions, NbError *error) {
-    const char *name = name_of(probes, index);
+static NbStatus check_name(const char *name, size_t index, NbError *error) {
     bool plain = !strchr("=+-@ ", name[0]) && strcmp(name, "time") != 0;
     for (const char *at = name; *at; at++) plain &= (unsigned char)*at >= ' ';
-    if (!plain) {
-        return nb_fail(
-            error, NB_BAD_INPUT,
-            "probes.%zu.name is \"%.80s\", which cannot head a column: it may not be empty or \"time\", "
-            "have a line break, or start with a space or one of = + - @, which spreadsheets run as formulas",
-            index, name);
+    /* A spreadsheet that splits at semicolons would start a cell there, quotes or not. */
+    for (const char *at = strchr(name, ';'); at; at = strchr(at + 1, ';')) {
+        char next = at[1 + strspn(at + 1, " \"")];
+        plain &= !next || !strchr("=+-@", next);
     }
-    for (size_t k = 0; k < probes.count; k++) {
-        if (k == index || !is_column_of(name, name_of(probes, k), columns_of(probes, k, dimensions)))
-            continue;
-        return nb_fail(error, NB_BAD_INPUT,
-                       "probes.%zu.name is \"%.80s\", which probes.%zu also uses; rename one", index, name,
-                       k);
-    }
-    return NB_OK;
+    if (plain) return NB_OK;
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "probes.%zu.name is \"%s\", which cannot head a column: it may not be empty or \"time\", "
+        "have a line break, or start with a space or one of = + - @, which spreadsheets run as formulas; "
+        "nor may those follow a semicolon",
+        index, nb_excerpt(name).text);
 }
 
-NbStatus nb_probe_header(NbList probes, int dimensions, NbText *header, NbError *error) {
+/* A probe claims its own name, and that of each of its columns. */
+typedef struct {
+    const char *name;
+    size_t probe;
+} Claim;
+
+static int compare_claims(const void *first, const void *second) {
+    const Claim *a = first, *b = second;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->probe > b->probe) - (a->probe < b->probe);
+}
+
+static void add_cell(NbText *header, const char *name) {
+    const char *quote = strpbrk(name, ",\";") ? "\"" : "";
+    nb_text_add(header, ",%s", quote);
+    for (const char *at = name; *at; at++) nb_text_add(header, *at == '"' ? "\"%c" : "%c", *at);
+    nb_text_add(header, "%s", quote);
+}
+
+static void note_clashes(Claim *claims, size_t count, NbProblems *problems) {
+    qsort(claims, count, sizeof *claims, compare_claims);
+    for (size_t k = 1, told = 0; k < count; k++) {
+        if (strcmp(claims[k - 1].name, claims[k].name) != 0 || claims[k].probe == told) continue;
+        told = claims[k].probe;
+        NbError error;
+        nb_error_set(&error, "probes.%zu.name gives \"%s\", which probes.%zu also uses; rename one", told,
+                     nb_excerpt(claims[k].name).text, claims[k - 1].probe);
+        nb_problems_note(problems, NB_BAD_INPUT, &error);
+    }
+}
+
+void nb_probe_header(NbList probes, int dimensions, NbText *header, NbProblems *problems) {
+    NbError error;
+    NbArena arena = {0};
+    Claim *claims = nb_arena_allocate(&arena, 4 * probes.count, sizeof *claims);
+    size_t count = 0;
+    header->failed = !claims;
     nb_text_add(header, "time");
-    for (size_t k = 0; k < probes.count; k++) {
-        NB_TRY(check_name(probes, k, dimensions, error));
-        const char *name = name_of(probes, k), *quote = strpbrk(name, ",\";") ? "\"" : "";
+    for (size_t k = 0; k < probes.count && claims; k++) {
+        const char *name = name_of(probes, k);
+        nb_problems_note(problems, check_name(name, k, &error), &error);
+        claims[count++] = (Claim){name, k};
         int columns = columns_of(probes, k, dimensions);
-        for (int column = 0; column < columns; column++) {
-            nb_text_add(header, ",%s", quote);
-            for (const char *at = name; *at; at++) nb_text_add(header, *at == '"' ? "\"%c" : "%c", *at);
-            if (columns > 1) nb_text_add(header, "_%c", 'x' + column);
-            nb_text_add(header, "%s", quote);
+        if (columns == 1) add_cell(header, name);
+        for (int axis = 0; columns > 1 && axis < columns && !header->failed; axis++) {
+            size_t size = strlen(name) + sizeof "_x";
+            char *column = nb_arena_allocate(&arena, size, 1);
+            header->failed = !column;
+            if (!column) break;
+            snprintf(column, size, "%s_%c", name, 'x' + axis);
+            claims[count++] = (Claim){column, k};
+            add_cell(header, column);
         }
     }
-    return header->failed ? nb_fail_memory(error) : NB_OK;
+    if (claims) note_clashes(claims, count, problems);
+    if (header->failed) nb_problems_note(problems, nb_fail_memory(&error), &error);
+    nb_arena_free(&arena);
 }

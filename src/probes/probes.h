@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/keys.h"
+#include "base/problems.h"
 #include "base/text.h"
 
 typedef enum {
@@ -29,4 +30,4 @@ int nb_probe_column_count(NbProbeKind kind, int dimensions);
 
 /* Checks that the names can be columns, and gives the header of probes.csv. `probes` is a list of NbVariant.
  */
-NbStatus nb_probe_header(NbList probes, int dimensions, NbText *header, NbError *error);
+void nb_probe_header(NbList probes, int dimensions, NbText *header, NbProblems *problems);

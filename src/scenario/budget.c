@@ -15,7 +15,12 @@ static double host_bytes(double particles) {
     return particles * (double)(sizeof(NbPoint) + 2 * nb_frame_bytes_per_particle());
 }
 
-static NbStatus check_sizes(double particles, double bytes, const NbDeviceInfo *device, NbError *error) {
+double nb_budget_most_particles(void) {
+    return fmin(NB_MAX_PARTICLES, nb_machine_memory() / host_bytes(1));
+}
+
+static NbStatus check_sizes(double particles, double most, double bytes, const NbDeviceInfo *device,
+                            NbError *error) {
     if (device && bytes > (double)nb_device_usable_bytes(device)) {
         return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
                        nb_bytes((double)nb_device_usable_bytes(device)).text);
@@ -33,14 +38,14 @@ static NbStatus check_sizes(double particles, double bytes, const NbDeviceInfo *
         return nb_fail(error, NB_NO_RESOURCES, "they need %s of this machine's own, which has %s",
                        nb_bytes(on_host).text, nb_bytes(memory).text);
     }
-    return NB_OK;
+    return particles <= most ? NB_OK : nb_fail(error, NB_NO_RESOURCES, "at most %.15g are allowed", most);
 }
 
 NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],
                          const NbDeviceInfo *device, NbError *error) {
     double particles = counts[NB_SOLID] + counts[NB_MOBILE], bytes = nb_budget_device_bytes(scenario, counts);
     NbError limit;
-    if (check_sizes(particles, bytes, device, &limit) == NB_OK) return NB_OK;
+    if (check_sizes(particles, scenario->scene.most_particles, bytes, device, &limit) == NB_OK) return NB_OK;
     return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory; %s. %s", particles,
                    nb_bytes(bytes).text, limit.message,
                    nb_scene_is_fluid(&scenario->scene) ? "Raise model.spacing, or make the scene smaller"

@@ -6,6 +6,9 @@
 /* Without lists, which a run can do without. */
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]);
 
+/* That this machine could hold, on any device. */
+double nb_budget_most_particles(void);
+
 /* Refuses a run that is too big for this machine or, unless it is NULL, for the device. */
 NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],
                          const NbDeviceInfo *device, NbError *error);

@@ -10,18 +10,21 @@ static NbStatus find_solid(const NbScene *scene, NbProbe *probe, size_t index, N
     NbSuggestion suggestion = {.word = probe->solid};
     for (size_t k = 0; k < scene->solid_count; k++) {
         const char *name = scene->solids[k].keys->name;
-        if (name) nb_suggest(&suggestion, name);
         if (!name || strcmp(name, probe->solid) != 0) continue;
         if (probe->solid_index != NB_UNSET) {
             return nb_fail(error, NB_BAD_INPUT,
-                           "probes.%zu.solid is \"%.80s\", and two solids have that name; rename one", index,
-                           name);
+                           "probes.%zu.solid is \"%s\", and two solids have that name; rename one", index,
+                           nb_excerpt(name).text);
         }
         probe->solid_index = (int64_t)k;
     }
     if (probe->solid_index != NB_UNSET) return NB_OK;
-    nb_error_set(error, "probes.%zu.solid is \"%.80s\", but no solid has that name", index, probe->solid);
-    if (suggestion.best) nb_error_append(error, "; did you mean \"%.80s\"?", suggestion.best);
+    nb_error_set(error, "probes.%zu.solid is \"%s\", but no solid has that name", index,
+                 nb_excerpt(probe->solid).text);
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        if (scene->solids[k].keys->name) nb_suggest(&suggestion, scene->solids[k].keys->name);
+    }
+    if (suggestion.best) nb_error_append(error, "; did you mean \"%s\"?", nb_excerpt(suggestion.best).text);
     return NB_BAD_INPUT;
 }
 
@@ -36,24 +39,34 @@ static void warn_if_thin(NbScene *scene, const NbProbe *probe, size_t index) {
                 index, 2 * scene->scale.spacing);
 }
 
-NbStatus nb_scenario_check_probes(NbScenario *scenario, NbError *error) {
-    const NbScene *scene = &scenario->scene;
-    NbList probes = scenario->config.probes;
-    if (probes.count == 0) return NB_OK;
-    if (!scenario->model->load_pass)
-        return nb_fail(error, NB_BAD_INPUT, "probes need a fluid model; remove them");
-    for (size_t k = 0; k < probes.count; k++) {
-        NbProbe *probe = ((NbVariant *)probes.items)[k].values;
-        probe->solid_index = NB_UNSET;
-        if (probe->solid) NB_TRY(find_solid(scene, probe, k, error));
-        int kind = ((NbVariant *)probes.items)[k].kind;
-        if (kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE) warn_if_thin(&scenario->scene, probe, k);
-        double at[3] = {0};
-        for (int axis = 0; axis < 3; axis++)
-            at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];
-        char what[64];
-        snprintf(what, sizeof what, "probes.%zu.at:", k);
-        NB_TRY(nb_require_in_domain(&scene->space, at, what, error));
+static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index, bool knows_solids,
+                            NbError *error) {
+    NbProbe *probe = item->values;
+    probe->solid_index = NB_UNSET;
+    if (probe->solid && knows_solids) {
+        NB_TRY(find_solid(scene, probe, index, error));
+        if (item->kind == NB_PROBE_FORCE || item->kind == NB_PROBE_TORQUE) warn_if_thin(scene, probe, index);
     }
-    return nb_probe_header(probes, scene->space.dimensions, &scenario->probe_header, error);
+    double at[3] = {0};
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];
+    char what[64];
+    snprintf(what, sizeof what, "probes.%zu.at:", index);
+    return nb_require_in_domain(&scene->space, at, what, error);
+}
+
+void nb_scenario_check_probes(NbScenario *scenario, bool knows_solids, NbProblems *problems) {
+    NbList probes = scenario->config.probes;
+    if (probes.count == 0) return;
+    NbError error;
+    if (!scenario->model->load_pass) {
+        nb_problems_note(problems, nb_fail(&error, NB_BAD_INPUT, "probes need a fluid model; remove them"),
+                         &error);
+        return;
+    }
+    for (size_t k = 0; k < probes.count && !problems->full; k++) {
+        const NbVariant *item = (const NbVariant *)probes.items + k;
+        nb_problems_note(problems, check_probe(&scenario->scene, item, k, knows_solids, &error), &error);
+    }
+    nb_probe_header(probes, scenario->scene.space.dimensions, &scenario->probe_header, problems);
 }

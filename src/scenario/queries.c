@@ -18,6 +18,25 @@ double nb_scenario_time_step(const NbScenario *scenario, const float *peak) {
                                   : config->time.dt;
 }
 
+static double expected_steps(const NbScenario *scenario) {
+    const NbTimeOptions *time = &scenario->config.time;
+    if (time->steps != NB_UNSET) return (double)time->steps;
+    return fmin(ceil(time->end / nb_scenario_time_step(scenario, scenario->peak) - 1e-6), 1e18);
+}
+
+double nb_scenario_snapshots(const NbScenario *scenario) {
+    const NbOutputOptions *output = &scenario->config.output;
+    double steps = expected_steps(scenario);
+    if (!output->snapshots && !output->heat_map) return 0;
+    if (output->every != NB_UNSET) return ceil(steps / (double)output->every);
+    if (isnan(output->interval)) return fmin(steps, 1);
+    const NbTimeOptions *time = &scenario->config.time;
+    double end = isnan(time->end) ? steps * nb_scenario_time_step(scenario, scenario->peak) : time->end;
+    double marks = ceil(end / output->interval - 1e-6);
+    /* Only an automatic step is shortened to meet each one. */
+    return isnan(time->dt) && !isnan(time->end) ? marks : fmin(marks, steps);
+}
+
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path) {
     for (const NbNamedFile *input = scenario->inputs; input; input = input->next) {
         if (nb_same_file(input->path, path)) return true;
@@ -32,20 +51,19 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
                                    (double)scene->points[NB_MOBILE].count};
     double dt = nb_scenario_time_step(scenario, scenario->peak);
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
-    return (NbScenarioInfo){
-        .model = scenario->model->table.name,
-        .dimensions = scene->space.dimensions,
-        .particles = scene->points[NB_MOBILE].count,
-        .solid_particles = scene->points[NB_SOLID].count,
-        .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
-        .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),
-        .radius = scene->space.radius,
-        .time_step = dt,
-        .adaptive = isnan(time->dt),
-        .steps = time->steps != NB_UNSET ? time->steps : (int64_t)fmin(ceil(time->end / dt - 1e-6), 1e18),
-        .constants = scenario->setup.summary,
-        .notes = nb_text_string(&scene->notes),
-        .warnings = nb_text_string(&scene->warnings),
-        .extents = nb_text_string(&scene->extents),
-        .output_directory = scenario->output_directory};
+    return (NbScenarioInfo){.model = scenario->model->table.name,
+                            .dimensions = scene->space.dimensions,
+                            .particles = scene->points[NB_MOBILE].count,
+                            .solid_particles = scene->points[NB_SOLID].count,
+                            .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
+                            .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),
+                            .radius = scene->space.radius,
+                            .time_step = dt,
+                            .adaptive = isnan(time->dt),
+                            .steps = (int64_t)expected_steps(scenario),
+                            .constants = scenario->setup.summary,
+                            .notes = nb_text_string(&scene->notes),
+                            .warnings = nb_text_string(&scene->warnings),
+                            .extents = nb_text_string(&scene->extents),
+                            .output_directory = scenario->output_directory};
 }

@@ -1,6 +1,8 @@
 #include "scenario/scenario.h"
 
 #include "base/files.h"
+#include "base/limits.h"
+#include "base/text_file.h"
 #include "scenario/budget.h"
 
 #include <stdio.h>
@@ -9,43 +11,70 @@
 
 enum { STEPS_PER_PROBE = 10 };
 
-static NbStatus read_config(NbScenario *scenario, const NbScenarioSource *source, const char *path,
-                            const char *text, NbError *error) {
-    NbPath folder = nb_path_folder(path);
-    NbJsonFiles files = {folder.text};
-    NbJson *json = NULL;
-    NbStatus status = nb_json_parse(text, &json, error);
-    for (size_t k = 0; k < source->setting_count && status == NB_OK; k++) {
-        status = nb_json_set(json, source->settings[k], error);
-    }
-    if (status == NB_OK)
-        status = nb_json_read(json, &nb_config_table, &scenario->config, &files, &scenario->arena, error);
-    scenario->inputs = files.named;
-    nb_json_destroy(json);
-    return status;
+/* A scenario on its way in. */
+typedef struct {
+    NbScenario *scenario;
+    const NbScenarioSource *source;
+    const char *path;
+    NbJsonReading reading;
+    NbProblems problems;
+    NbError error; /* the problem in hand */
+} Loader;
+
+static bool note(Loader *loader, NbStatus status) {
+    return nb_problems_note(&loader->problems, status, &loader->error);
 }
 
-static NbStatus check_schedule(const NbConfig *config, const NbModel *model, NbError *error) {
-    bool has_steps = config->time.steps != NB_UNSET, has_end = !isnan(config->time.end);
-    if (!has_steps && !has_end) return nb_fail(error, NB_BAD_INPUT, "time needs steps or end");
-    if (has_steps && has_end) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "time has both steps and end; keep one (--set time.end=null removes a key)");
-    }
-    if (isnan(config->time.dt) && !model->stable_step) {
-        return nb_fail(error, NB_BAD_INPUT, "time.dt must be given as a number: %s has no automatic step",
-                       model->table.name);
-    }
-    if (!config->output.heat_map && !isnan(config->output.heat_map_cell)) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "output.heat_map_cell does nothing unless output.heat_map is true");
-    }
-    if (config->output.every != NB_UNSET && !isnan(config->output.interval)) {
-        return nb_fail(
-            error, NB_BAD_INPUT,
-            "output has both every and interval; keep one (--set output.interval=null removes a key)");
-    }
-    return NB_OK;
+static void refuse_if(Loader *loader, bool wrong, const char *message) {
+    if (wrong) note(loader, nb_fail(&loader->error, NB_BAD_INPUT, "%s", message));
+}
+
+static bool is_sound(const Loader *loader, const char *key) {
+    return nb_json_is_sound(&loader->reading, &nb_config_table, key);
+}
+
+/* Returns false if the text could not be read at all. */
+static bool read_config(Loader *loader, char *text) {
+    const NbScenarioSource *source = loader->source;
+    NbScenario *scenario = loader->scenario;
+    NbJson *json = NULL;
+    if (!note(loader, nb_json_parse_in_place(text, &json, &loader->error))) return false;
+    for (size_t k = 0; k < source->setting_count; k++)
+        note(loader, nb_json_set(json, source->settings[k], &loader->error));
+    NbPath folder = nb_path_folder(loader->path);
+    loader->reading = (NbJsonReading){folder.text, &scenario->arena, &loader->problems};
+    nb_json_read(json, &nb_config_table, &scenario->config, &loader->reading);
+    loader->reading.folder = NULL;
+    scenario->inputs = loader->reading.named;
+    nb_json_destroy(json);
+    return true;
+}
+
+static void check_time(Loader *loader) {
+    const NbTimeOptions *time = &loader->scenario->config.time;
+    const NbModel *model = loader->scenario->model;
+    bool has_steps = time->steps != NB_UNSET, has_end = !isnan(time->end);
+    refuse_if(loader, !has_steps && !has_end, "time needs steps or end");
+    refuse_if(loader, has_steps && has_end,
+              "time has both steps and end; keep one (--set time.end=null removes a key)");
+    if (!model || model->stable_step || !isnan(time->dt)) return;
+    note(loader, nb_fail(&loader->error, NB_BAD_INPUT,
+                         "time.dt must be given as a number: %s has no automatic step", model->table.name));
+}
+
+static void check_output(Loader *loader) {
+    const NbOutputOptions *output = &loader->scenario->config.output;
+    refuse_if(loader, !output->heat_map && !isnan(output->heat_map_cell),
+              "output.heat_map_cell does nothing unless output.heat_map is true");
+    refuse_if(loader, output->every != NB_UNSET && !isnan(output->interval),
+              "output has both every and interval; keep one (--set output.interval=null removes a key)");
+}
+
+static NbStatus check_snapshot_count(const NbScenario *scenario, NbError *error) {
+    double count = nb_scenario_snapshots(scenario);
+    if (count <= NB_MAX_SNAPSHOTS) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "output.%s asks for %.3g snapshots; the limit is %d, so raise it",
+                   scenario->config.output.every != NB_UNSET ? "every" : "interval", count, NB_MAX_SNAPSHOTS);
 }
 
 static NbStatus resolve_output_directory(NbScenario *scenario, const char *path, NbError *error) {
@@ -70,8 +99,7 @@ static NbStatus describe_scene(NbScenario *scenario, NbError *error) {
     NbDomain *domain = &config->domain;
     NbScene *scene = &scenario->scene;
     int dimensions = domain->min.components;
-    *scene =
-        (NbScene){.groups = config->particles, .solid_keys = config->solids, .seed = (uint64_t)config->seed};
+    *scene = (NbScene){.seed = (uint64_t)config->seed};
     NB_TRY(scenario->model->resolve(config->model.values, dimensions, &scene->scale, error));
 
     scene->space =
@@ -88,15 +116,40 @@ static NbStatus describe_scene(NbScenario *scenario, NbError *error) {
     return nb_space_choose_units(&scene->space, error);
 }
 
-static NbStatus add_forces(NbScenario *scenario, NbError *error) {
+static void add_forces(Loader *loader) {
+    NbScenario *scenario = loader->scenario;
     NbScene *scene = &scenario->scene;
+    NbForces *forces = &scenario->forces;
     scene->facts.has_forces = scenario->config.forces.count > 0;
-    if (scene->facts.has_forces && !nb_scene_is_fluid(scene))
-        return nb_fail(error, NB_BAD_INPUT, "forces need a fluid model; remove them");
-    NB_TRY(
-        nb_forces_create(&scenario->forces, scenario->config.forces, &scene->space, &scenario->arena, error));
-    scene->facts.driven_speed = fmax(scene->facts.driven_speed, scenario->forces.top_speed);
-    return NB_OK;
+    refuse_if(loader, scene->facts.has_forces && !nb_scene_is_fluid(scene),
+              "forces need a fluid model; remove them");
+    nb_forces_create(forces, scenario->config.forces, &scene->space, &scenario->arena, &loader->problems);
+    for (size_t k = 0; forces->records && k < forces->items.count; k++)
+        nb_record_warn(&forces->records[k], "forces", k, &scene->warnings);
+    scene->facts.driven_speed = fmax(scene->facts.driven_speed, forces->top_speed);
+}
+
+/* Makes every check that needs no particles, and whose keys could be read. */
+static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
+    NbScenario *scenario = loader->scenario;
+    NbScene *scene = &scenario->scene;
+    if (is_sound(loader, "model")) scenario->model = nb_model_of(&scenario->config.model);
+    if (is_sound(loader, "time")) check_time(loader);
+    if (is_sound(loader, "output")) {
+        check_output(loader);
+        note(loader, resolve_output_directory(scenario, loader->path, &loader->error));
+    }
+    if (!scenario->model || !is_sound(loader, "domain") ||
+        !note(loader, describe_scene(scenario, &loader->error)))
+        return;
+    if (is_sound(loader, "particles")) scene->groups = scenario->config.particles;
+    if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
+    uint64_t allowed = loader->source->most_particles;
+    scene->most_particles = fmin(nb_budget_most_particles(), allowed ? (double)allowed : INFINITY);
+    nb_scene_plan(scene, counts, &loader->problems);
+    if (is_sound(loader, "forces")) add_forces(loader);
+    if (is_sound(loader, "probes"))
+        nb_scenario_check_probes(scenario, is_sound(loader, "solids"), &loader->problems);
 }
 
 static void start_scalars(NbScenario *scenario) {
@@ -111,20 +164,29 @@ static void start_scalars(NbScenario *scenario) {
     }
 }
 
-static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, const char *path,
-                      const char *text, NbError *error) {
-    NB_TRY(read_config(scenario, source, path, text, error));
-    scenario->model = nb_model_of(&scenario->config.model);
-    NB_TRY(check_schedule(&scenario->config, scenario->model, error));
-    NB_TRY(resolve_output_directory(scenario, path, error));
-    NB_TRY(describe_scene(scenario, error));
+/* The machine comes first, since loading a device's driver takes more than a refusal should. */
+static NbStatus check_budget(const NbScenario *scenario, const NbScenarioSource *source,
+                             const double counts[NB_SET_COUNT], NbError *error) {
+    NB_TRY(nb_budget_check(scenario, counts, NULL, error));
+    NbDeviceInfo device;
+    if (!source->fit_device || nbsim_find_device(source->device, &device, error) != NB_OK) return NB_OK;
+    return nb_budget_check(scenario, counts, &device, error);
+}
+
+static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, const char *path, char *text,
+                      NbError *error) {
+    Loader loader = {scenario, source, path};
+    double counts[NB_SET_COUNT] = {0};
+    if (read_config(&loader, text)) plan(&loader, counts);
+    NB_TRY(nb_problems_report(&loader.problems, error));
+    NB_TRY(check_budget(scenario, source, counts, error));
+    /* Before the particles are made, if their time step has no part in it. */
+    const NbConfig *config = &scenario->config;
+    bool count_is_known =
+        !isnan(config->time.dt) || isnan(config->time.end) == isnan(config->output.interval);
+    if (count_is_known) NB_TRY(check_snapshot_count(scenario, error));
 
     NbScene *scene = &scenario->scene;
-    double counts[NB_SET_COUNT];
-    NB_TRY(nb_scene_plan(scene, counts, error));
-    NB_TRY(add_forces(scenario, error));
-    NB_TRY(nb_scenario_check_probes(scenario, error));
-    NB_TRY(nb_budget_check(scenario, counts, source->device, error));
     NB_TRY(nb_scene_fill(scene, error));
     NB_TRY(scenario->model->derive(scenario->config.model.values, scene->space.dimensions, &scene->facts,
                                    &scenario->setup, error));
@@ -132,18 +194,19 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))
         *interval = STEPS_PER_PROBE * nb_scenario_time_step(scenario, scenario->peak);
-    return NB_OK;
+    return check_snapshot_count(scenario, error);
 }
 
 static NbStatus load(NbScenario *scenario, const NbScenarioSource *source, NbError *error) {
     const char *path = source->path ? source->path : "scenario";
     char *text = NULL;
-    if (!source->json) {
+    if (source->json) {
+        text = strdup(source->json);
+    } else {
         scenario->path = nb_arena_copy(&scenario->arena, path);
-        if (!scenario->path) return nb_fail_memory(error);
-        NB_TRY(nb_read_text_file(path, &text, error));
+        if (scenario->path) NB_TRY(nb_read_text_file(path, NB_MAX_SCENARIO_BYTES, &text, error));
     }
-    NbStatus status = build(scenario, source, path, source->json ? source->json : text, error);
+    NbStatus status = text ? build(scenario, source, path, text, error) : nb_fail_memory(error);
     if (status != NB_OK) nb_error_prefix(error, "%s", path);
     free(text);
     return status;

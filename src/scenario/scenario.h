@@ -28,6 +28,9 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario);
 double nb_scenario_time_step(const NbScenario *scenario, const float *peak);
 
 /* Checks the probes against the scene, and finds their solids. */
-NbStatus nb_scenario_check_probes(NbScenario *scenario, NbError *error);
+void nb_scenario_check_probes(NbScenario *scenario, bool knows_solids, NbProblems *problems);
+
+/* The snapshots that the scenario asks for after its first; an estimate, if that follows the flow. */
+double nb_scenario_snapshots(const NbScenario *scenario);
 
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path);

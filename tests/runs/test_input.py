@@ -1,4 +1,4 @@
-"""Files as people save them, and the messages for what is wrong."""
+"""Snapshots as input, and the messages for wrong values."""
 
 import h5py
 import numpy as np
@@ -10,47 +10,6 @@ pytestmark = pytest.mark.sanitized
 
 def from_file(name, **more):
     return drifters([], [0, 0], [8, 8]) | {"particles": [{"file": str(name), **more}]}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "x,y,vx,vy\n1.5,2,0.25,-1\n3,4,0,0\n",
-        "1.5,2,0.25,-1\n3,4,0,0",
-        '\ufeff"X","Y","VX","VY"\r\n"1.5",2,2.5E-01,-1\r\n\r\n3,4,0,0\r\n,,,\r\n',
-        "x;y;vx;vy\r1,5;2;0,25;-1\r3;4;0;0\r",
-        "# from numpy\n  1.5  2 0.25 -1\n3 4 0 0 \n",
-        "vy\tlabel\tx\ty\tz\tvx\n-1\ta, b\t1.5\t2\t0\t0.25\n0\t\t3\t4\t0\t0\n",
-        ",x,y,vx,vy\n0, 1.5, 2, 0.25, -1\n1, 3, 4, 0, 0\n",
-    ],
-)
-def test_csv_variants(nbsim, text):
-    (nbsim.folder / "my points.csv").write_bytes(text.encode())
-    first = nbsim.run(from_file("my points.csv")).first
-    assert (first.position.tolist(), first.velocity.tolist()) == ([[1.5, 2], [3, 4]], [[0.25, -1], [0, 0]])
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("x,y\n1,1\nnan,1\n", "line 3: x"),
-        ("sep=,\nx,y\n#N/A,1\n", "line 3: x"),
-        ("x,y\n1,inf\n", "line 2: y"),
-        ("x,y\n1,1\n\n1\n", "line 4: y"),
-        ("x,y\n1,5,2,5\n", "Decimal commas"),
-        ("x,y\n1,9\n", "line 2: the particle at (1, 9) is outside the domain"),
-        ("1,2,3\n", "3 columns and no header"),
-        ("x,y,vx\n1,2,3\n", "no column named vy"),
-        ("x,y,z\n1,2,3\n", "the domain is 2D"),
-        ("x,y,x\n1,2,3\n", "two columns named x"),
-        ("", "is empty"),
-    ],
-)
-def test_csv_errors(nbsim, text, expected):
-    (nbsim.folder / "points.csv").write_text(text)
-    message = nbsim.refuses(from_file("points.csv"))
-    assert "points.csv" in message
-    assert expected in message
 
 
 def test_a_snapshot_as_input(nbsim):
@@ -76,29 +35,6 @@ def test_bad_snapshots(nbsim):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ('{\n  "seed": 1,\n}', "line 3, column 1: remove the comma"),
-        ('{\n  "seed": 1\n  "version": 1}', "line 3, column 3: expected a comma"),
-        ("{seed: 1}", "line 1, column 2"),
-        ('{"seed": 1} x', "line 1, column 13"),
-        ('{"seed": 1', "ends too soon"),
-        ('{"seed": 1, "seed": 2}', "seed is given twice"),
-        ('{"seed": 1e999}', "seed is inf"),
-        ('{"seed": 9007199254740993}', "to 9007199254740991"),
-        ("[]", "a JSON object"),
-        ("", "empty"),
-    ],
-)
-def test_syntax_errors(nbsim, text, expected):
-    path = nbsim.folder / "broken.json"
-    path.write_text(text)
-    message = nbsim.refuses(path)
-    assert "broken.json" in message
-    assert expected in message
-
-
-@pytest.mark.parametrize(
     ("name", "setting", "expected"),
     [
         ("flock_2d", "model.radius=-1", "model.radius is -1; expected a number from 1e-09 to 1000000000"),
@@ -109,7 +45,7 @@ def test_syntax_errors(nbsim, text, expected):
         ("flock_2d", "particles.0.count=null", "particles.0 needs a count"),
         ("flock_2d", "particles.0.velocity=[1,0]", "more than one of"),
         ("flock_2d", "particles.5.count=1", "no index into a list of 1"),
-        ("flock_2d", 'particles.0={"positions":[[1,1],[1,1e999]]}', "particles.0.positions.1.1 is inf"),
+        ("flock_2d", 'particles.0={"positions":[[1,1],[1,1e999]]}', "particles.0.positions.1.1 overflows"),
         ("flock_2d", 'particles.0={"positions":[[1,1]],"velocities":[]}', "one for each position"),
         ("flock_2d", 'particles.0={"file":"nowhere.csv"}', "nowhere.csv': No such file"),
         ("flock_2d", "domain.max=[1,1,1]", "domain.max is a list of 3; expected a list of 2"),

@@ -13,7 +13,9 @@ static void read_config(const char *text, const char *const *settings, NbConfig 
     NbJson *json = NULL;
     assert_ok(nb_json_parse(text, &json, &error));
     for (; settings && *settings; settings++) assert_ok(nb_json_set(json, *settings, &error));
-    assert_ok(nb_json_read(json, &nb_config_table, config, &(NbJsonFiles){"."}, arena, &error));
+    NbProblems problems = {0};
+    nb_json_read(json, &nb_config_table, config, &(NbJsonReading){".", arena, &problems});
+    assert_ok(nb_problems_report(&problems, &error));
     nb_json_destroy(json);
 }
 

@@ -1,0 +1,42 @@
+/* The rows and cells of a CSV file, and the numbers in them. The text is left as it is. */
+#pragma once
+
+#include "base/limits.h"
+#include "base/text.h"
+
+typedef struct {
+    const char *start; /* without blanks or quotes */
+    size_t length;
+} NbCell;
+
+/* A place in the text, at the start of a line. */
+typedef struct {
+    const char *at;
+    size_t line; /* from 1 */
+} NbCsvPlace;
+
+typedef struct {
+    NbCell cells[NB_MAX_CSV_COLUMNS];
+    size_t count; /* up to the last cell that is not empty; it may be more than are stored */
+    size_t line;
+} NbCsvRow;
+
+/* Moves to the next line that has any value, and returns false at the end. Comments may be left in. */
+bool nb_csv_seek_row(NbCsvPlace *place, bool skips_comments);
+
+/* The length of the mark that makes this line a comment, or 0. */
+size_t nb_csv_comment_mark(const char *line);
+
+/* A space stands for any run of blanks. */
+char nb_csv_guess_separator(const char *line);
+
+/* Takes the row at this place, and moves past it. */
+void nb_csv_split(NbCsvPlace *place, char separator, NbCsvRow *row);
+
+/* Empty beyond the row's end. */
+NbCell nb_csv_cell(const NbCsvRow *row, size_t column);
+
+/* With a decimal point or a decimal comma. */
+bool nb_cell_number(NbCell cell, double *value);
+
+NbShortText nb_cell_excerpt(NbCell cell);
