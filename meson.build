@@ -28,11 +28,13 @@ if get_option('fuzzers')
 endif
 
 math = cc.find_library('m', required: false)
+threads = dependency('threads')
 dependencies = [
   dependency('OpenCL', include_type: 'system'),
   dependency('libcjson', include_type: 'system'),
   dependency('hdf5', language: 'c', include_type: 'system'),
-  dependency('threads'),
+  dependency('zlib', include_type: 'system'),
+  threads,
   math,
 ]
 includes = include_directories('src', 'kernels')
@@ -48,7 +50,7 @@ nbsim = executable(
   command_sources,
   include_directories: includes,
   link_with: libnbsim.get_static_lib(),
-  dependencies: math,
+  dependencies: [math, threads],
   install: true,
 )
 

@@ -5,9 +5,10 @@ set -eu
 cd "$(dirname "$0")/.."
 
 packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev ocl-icd-opencl-dev
-          pocl-opencl-icd"
+          pocl-opencl-icd zlib1g-dev"
 if [ "${1:-}" = --tests ]; then
-    packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy python3-venv time"
+    packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy python3-venv time
+              locales"
 fi
 
 if command -v dpkg-query >/dev/null; then

@@ -27,6 +27,14 @@ foreach name : ['base', 'geometry', 'grid', 'json', 'schedule']
   test(name, unit, timeout: 300)
 endforeach
 
+# Preloaded by tests/runs/test_faults.py.
+shared_module(
+  'faults',
+  'faults/faults.c',
+  dependencies: [dependency('OpenCL', include_type: 'system').partial_dependency(compile_args: true), dependency('dl')],
+  override_options: ['b_sanitize=none'],
+)
+
 # Against the shared library, to show that the public header is enough.
 api = executable(
   'test_api',

@@ -85,10 +85,11 @@ typedef struct {
 typedef struct {
     const char *model;
     int dimensions;
-    uint64_t particles;       /* fluid or agents */
-    uint64_t solid_particles; /* walls */
-    uint64_t device_bytes;    /* the least that a run needs */
-    uint64_t list_bytes;      /* an estimate of what neighbor lists add, if there is room for them */
+    uint64_t particles;               /* fluid or agents */
+    uint64_t solid_particles;         /* walls */
+    uint64_t device_bytes;            /* the least that a run needs */
+    uint64_t list_bytes;              /* an estimate of what neighbor lists add, if there is room for them */
+    uint64_t snapshots, output_bytes; /* estimates */
     double radius;
     double time_step;             /* at the start */
     bool adaptive;                /* the time step follows the flow */
@@ -120,14 +121,16 @@ typedef struct {
     const char *device;           /* as for nbsim_find_device */
     const char *output_directory; /* NULL: write nothing */
     bool overwrite;               /* replace a run that is already there */
-    bool force_snapshots;         /* write them even if the scenario turns them off */
-    bool profile;                 /* time every kernel */
-    bool verify;                  /* check the neighbors against brute force before every pass */
+    bool resume;                  /* or go on with it, from its last checkpoint; with none, start afresh */
+    bool preview; /* write snapshots even if the scenario turns them off, and no checkpoints */
+    bool profile; /* time every kernel */
+    bool verify;  /* check the neighbors against brute force before every pass */
     NbLoops loops;
 } NbRunOptions;
 
 typedef struct {
     int64_t steps;
+    int64_t resumed_at_step; /* -1 for a run that started afresh */
     double time;
     double fraction; /* of the run that is done, 0 to 1 */
     uint64_t particles, removed;
@@ -143,13 +146,14 @@ typedef struct {
 /* Called before the first step and after each. Return false to stop the run. */
 typedef bool (*NbProgressCallback)(const NbProgress *progress, void *user);
 
-/* Builds the kernels and fills the device. The scenario must outlive the simulation. */
+/* Locks the output folder, builds the kernels and fills the device. The scenario must outlive the simulation.
+ */
 NBSIM_API NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options,
                                 NbSimulation **simulation, NbError *error);
 NBSIM_API void nbsim_destroy(NbSimulation *simulation);
 
 /* Steps until the end, or until the callback (which may be NULL) says to stop; a later call goes on from
- * there. When it returns, all files are complete, after a failure too. */
+ * there. Either way it writes a checkpoint. When it returns, all files are complete, after a failure too. */
 NBSIM_API NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user,
                              NbError *error);
 

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -35,12 +36,51 @@ bool nb_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-NbStatus nb_make_folders(const char *path, NbError *error) {
+bool nb_is_plain_file(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISREG(found.st_mode);
+}
+
+bool nb_file_exists(const char *folder, const char *name) {
+    NbPath path;
+    NbError ignored;
+    struct stat found;
+    /* When in doubt it is there, so that nothing is thrown away for want of it. */
+    return nb_path_join(folder, name, &path, &ignored) != NB_OK || lstat(path.text, &found) == 0 ||
+           errno != ENOENT;
+}
+
+NbStatus nb_require_readable(const char *path, NbError *error) {
+    return access(path, R_OK) == 0 ? NB_OK : nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
+}
+
+NbStatus nb_remove_file(const char *folder, const char *name, NbError *error) {
+    NbPath path;
+    NB_TRY(nb_path_join(folder, name, &path, error));
+    if (unlink(path.text) == 0 || errno == ENOENT) return NB_OK;
+    return nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot remove '%s'", path.text);
+}
+
+NbStatus nb_visit_folder(const char *folder, NbFileVisitor visit, void *context, NbError *error) {
+    DIR *listing = opendir(folder);
+    if (!listing) return nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot list '%s'", folder);
+    NbStatus status = NB_OK;
+    for (const struct dirent *entry = NULL; status == NB_OK && (entry = readdir(listing));) {
+        NbPath path;
+        status = nb_path_join(folder, entry->d_name, &path, error);
+        if (status == NB_OK) status = visit(entry->d_name, path.text, context, error);
+    }
+    closedir(listing);
+    return status;
+}
+
+NbStatus nb_make_folders(const char *path, int *made, NbError *error) {
     NbPath prefix;
     NB_TRY(make_path(&prefix, path, "/", "", error));
     for (char *slash = strchr(prefix.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         int reason = mkdir(prefix.text, 0777) == 0 ? 0 : errno;
+        *made += reason == 0;
         struct stat found;
         if (stat(prefix.text, &found) != 0 || !S_ISDIR(found.st_mode)) {
             return nb_fail_os(error, NB_WRITE_FAILED, reason == EEXIST ? ENOTDIR : reason,
@@ -55,17 +95,22 @@ NbStatus nb_partial_path(const char *path, NbPath *partial, NbError *error) {
     return make_path(partial, path, NB_PARTIAL_SUFFIX, "", error);
 }
 
-/* Returns an errno value. Some file systems cannot sync, which is no reason to fail. */
+/* Some file systems cannot sync, which is no reason to fail. */
+int nb_sync(int descriptor) {
+    return fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+}
+
 static int sync_path(const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return errno;
-    int reason = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    int reason = nb_sync(descriptor);
     close(descriptor);
     return reason;
 }
 
-NbStatus nb_publish(const NbPath *partial, const char *path, NbError *error) {
+NbStatus nb_publish(const NbPath *partial, const char *path, const char *backup, NbError *error) {
     int reason = sync_path(partial->text);
+    if (reason == 0 && backup && rename(path, backup) != 0 && errno != ENOENT) reason = errno;
     if (reason == 0 && rename(partial->text, path) != 0) reason = errno;
     if (reason == 0) {
         NbPath folder = nb_path_folder(path);
@@ -85,7 +130,7 @@ NbStatus nb_write_file(const char *path, void (*put)(FILE *file, const void *con
     put(file, content);
     int reason = !ferror(file) ? 0 : errno ? errno : EIO;
     if (fclose(file) != 0 && reason == 0) reason = errno;
-    if (reason == 0) return nb_publish(&partial, path, error);
+    if (reason == 0) return nb_publish(&partial, path, NULL, error);
     unlink(partial.text);
     return nb_fail_os(error, NB_WRITE_FAILED, reason, "cannot write '%s'", path);
 }

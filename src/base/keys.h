@@ -52,6 +52,7 @@ typedef struct {
     bool required;
     bool above_min;     /* `min` itself is not allowed */
     bool allows_auto;   /* the word "auto" stands for NaN */
+    bool may_change;    /* when a run is resumed */
     const char *preset; /* the default, as JSON */
     double min, max;    /* for numbers, and for each component of a vector */
     size_t most_items;  /* for a list of vectors; 0 for no limit */

@@ -19,6 +19,8 @@ enum {
     OPTION_SET,
     OPTION_DEVICE,
     OPTION_OVERWRITE,
+    OPTION_RESUME,
+    OPTION_MAX_WALL_TIME,
     OPTION_QUIET,
     OPTION_PROFILE,
     OPTION_VERIFY,
@@ -82,15 +84,25 @@ NbStatus measure_case(const NbScenarioSource *source, const NbRunOptions *option
                       NbError *error);
 NbStatus compare_strategies(const Arguments *arguments, const NbDeviceInfo *device, NbError *error);
 
+/* stopping.c */
+enum { EXIT_OUT_OF_TIME = 75 };
+
+/* Call before any thread is made. Until they are deferred, the signals end the process at once. */
+void watch_stop_signals(void);
+void defer_stop_signals(void);
+int stop_signal(void); /* the first that came, or 0 */
+double wall_seconds(void);
+bool parse_duration(const char *text, double *seconds);
+
 /* progress.c */
 typedef struct {
     bool on_terminal, drawn;
-    double last_shown; /* in seconds of stepping */
+    double start, last_shown; /* in seconds of stepping */
     int64_t last_steps;
     double last_fraction;
     double steps_per_second, fraction_per_second;
 } ProgressBar;
 
-ProgressBar progress_start(void);
+ProgressBar progress_start(const NbProgress *progress);
 void progress_show(ProgressBar *bar, const NbProgress *progress);
 void progress_erase(ProgressBar *bar);

@@ -21,7 +21,8 @@ static void print_help(FILE *stream) {
             "  nbsim run dam.json\n\n"
             "'nbsim COMMAND --help' describes a command, and 'nbsim --version' gives the version.\n"
             "Exit codes: 0 done; 1 the simulation failed; 2 bad arguments or input; 3 no usable device\n"
-            "or not enough memory; 4 output could not be written; 128 + N stopped by signal N.\n");
+            "or not enough memory; 4 output could not be written; 75 stopped at --max-wall-time;\n"
+            "128 + N stopped by signal N.\n");
 }
 
 static const Command *find_command(const char *name) {

@@ -10,20 +10,23 @@
 
 enum { BAR_WIDTH = 20, USUAL_COLUMNS = 80 };
 
-ProgressBar progress_start(void) {
+ProgressBar progress_start(const NbProgress *progress) {
     const char *terminal = getenv("TERM");
-    return (ProgressBar){.on_terminal =
-                             isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
+    return (ProgressBar){.on_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+                         .start = progress->step_seconds,
+                         .last_shown = progress->step_seconds,
+                         .last_steps = progress->steps,
+                         .last_fraction = progress->fraction};
 }
 
 static double seconds_between_updates(const ProgressBar *bar) {
-    return bar->on_terminal ? 0.1 : fmin(fmax(2, bar->last_shown / 4), 60);
+    return bar->on_terminal ? 0.1 : fmin(fmax(2, (bar->last_shown - bar->start) / 4), 60);
 }
 
 /* Rates follow the last few seconds, since a flow's cost changes as it goes. */
 static void update_rates(ProgressBar *bar, const NbProgress *progress) {
     double elapsed = progress->step_seconds - bar->last_shown;
-    double weight = fmin(1, elapsed / fmin(progress->step_seconds, 5));
+    double weight = fmin(1, elapsed / fmin(progress->step_seconds - bar->start, 5));
     double steps = (double)(progress->steps - bar->last_steps),
            fraction = progress->fraction - bar->last_fraction;
     bar->steps_per_second += weight * (steps / elapsed - bar->steps_per_second);

@@ -1,22 +1,9 @@
 /* nbsim run, and nbsim check. */
 #include "cli/cli.h"
 
-#include <signal.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-static volatile sig_atomic_t stop_signal;
-
-static void note_signal(int number) {
-    stop_signal = number;
-}
-
-/* After the device is open, since some drivers install handlers of their own. */
-static void catch_stop_signals(void) {
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
 
 static void print_lines(FILE *stream, const char *heading, const char *lines) {
     for (; *lines; lines += strcspn(lines, "\n") + 1)
@@ -37,6 +24,8 @@ static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDev
     fprintf(stream,
             info->adaptive ? "\ntime step  %.4g at first; about %s steps\n" : "\ntime step  %.4g; %s steps\n",
             info->time_step, count_label((uint64_t)info->steps).text);
+    fprintf(stream, "output     %s snapshots; about %s on disk\n", count_label(info->snapshots).text,
+            bytes_label(info->output_bytes).text);
     print_lines(stream, "note", info->notes);
     print_lines(stream, "warning", info->warnings);
 }
@@ -46,6 +35,7 @@ static void print_outcome(const NbProgress *progress, const char *folder) {
             progress->finished ? "finished" : "stopped", progress->time,
             count_label((uint64_t)progress->steps).text, duration_label(progress->step_seconds).text,
             count_label(progress->rebuilds).text, bytes_label(progress->device_bytes).text);
+    if (!progress->finished) fprintf(stderr, "to go on, give the same command with --resume\n");
     if (progress->verified) {
         fprintf(stderr, "%s neighbor sets were checked, and all match brute force\n",
                 count_label(progress->verified).text);
@@ -58,19 +48,23 @@ static void print_outcome(const NbProgress *progress, const char *folder) {
 
 typedef struct {
     const NbSimulation *simulation;
+    bool talks;
+    double deadline;
+    int64_t first_step;
     ProgressBar bar;
     size_t warnings_shown;
 } Watcher;
 
+/* However short the wall time, a step is taken, so that a job that resumes itself comes to an end. */
 static bool keep_running(const NbProgress *progress, void *user) {
     Watcher *watcher = user;
-    while (watcher && watcher->warnings_shown < progress->warnings) {
+    while (watcher->talks && watcher->warnings_shown < progress->warnings) {
         progress_erase(&watcher->bar);
         fprintf(stderr, "nbsim: warning: %s\n",
                 nbsim_warning(watcher->simulation, watcher->warnings_shown++));
     }
-    if (watcher) progress_show(&watcher->bar, progress);
-    return !stop_signal;
+    if (watcher->talks) progress_show(&watcher->bar, progress);
+    return !stop_signal() && (progress->steps == watcher->first_step || wall_seconds() < watcher->deadline);
 }
 
 static bool stop_at_once(const NbProgress *progress, void *user) {
@@ -84,6 +78,7 @@ typedef struct {
     NbDeviceInfo device;
     NbStatus device_status;
     NbError device_error;
+    double deadline; /* in wall seconds */
 } Loaded;
 
 static int load(const Arguments *arguments, Loaded *loaded) {
@@ -105,6 +100,7 @@ static NbRunOptions options_of(const Arguments *arguments, const NbScenarioInfo 
                                                   ? arguments->value[OPTION_OUTPUT]
                                                   : info->output_directory,
                           .overwrite = arguments->value[OPTION_OVERWRITE],
+                          .resume = arguments->value[OPTION_RESUME],
                           .profile = arguments->value[OPTION_PROFILE],
                           .verify = arguments->value[OPTION_VERIFY]};
 }
@@ -119,18 +115,30 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     NbRunOptions options = options_of(arguments, &info);
     NbSimulation *simulation = NULL;
     NbError error;
+    defer_stop_signals();
     NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
     if (status != NB_OK) return report_status(status, &error);
 
-    catch_stop_signals();
-    Watcher watcher = {simulation, progress_start()};
-    status = nbsim_run(simulation, keep_running, talks ? &watcher : NULL, &error);
-    progress_erase(&watcher.bar);
     NbProgress progress = nbsim_progress(simulation);
+    if (talks && progress.resumed_at_step >= 0) {
+        fprintf(stderr, "resumed    at step %s, time %g\n", count_label((uint64_t)progress.steps).text,
+                progress.time);
+    } else if (talks && options.resume) {
+        fprintf(stderr, "note       there is no checkpoint to resume, so the run starts afresh\n");
+    }
+    Watcher watcher = {simulation, talks, loaded->deadline, progress.steps, progress_start(&progress)};
+    status = nbsim_run(simulation, keep_running, &watcher, &error);
+    progress_erase(&watcher.bar);
+    progress = nbsim_progress(simulation);
     if (talks && status == NB_OK) print_outcome(&progress, options.output_directory);
     if (options.profile) print_kernel_times(simulation);
     nbsim_destroy(simulation);
-    return status == NB_OK && !progress.finished ? 128 + stop_signal : report_status(status, &error);
+    if (status == NB_OK && !progress.finished) return stop_signal() ? 128 + stop_signal() : EXIT_OUT_OF_TIME;
+    if (status == NB_WRITE_FAILED || status == NB_NO_RESOURCES) {
+        return report_error((int)status, "%s\nOnce that is mended, --resume goes on from the last checkpoint",
+                            error.message);
+    }
+    return report_status(status, &error);
 }
 
 static int inspect(const Arguments *arguments, const Loaded *loaded) {
@@ -145,7 +153,7 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     if (!arguments->value[OPTION_OUTPUT]) return 0;
 
     NbRunOptions options = options_of(arguments, &info);
-    options.force_snapshots = true;
+    options.preview = true;
     NbSimulation *simulation = NULL;
     NbError error;
     NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
@@ -155,8 +163,9 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     return report_status(status, &error);
 }
 
-static int with_scenario(const Arguments *arguments, int (*act)(const Arguments *, const Loaded *)) {
-    Loaded loaded = {0};
+static int with_scenario(const Arguments *arguments, double deadline,
+                         int (*act)(const Arguments *, const Loaded *)) {
+    Loaded loaded = {.deadline = deadline};
     int code = load(arguments, &loaded);
     if (code == 0) code = act(arguments, &loaded);
     nbsim_scenario_destroy(loaded.scenario);
@@ -164,11 +173,18 @@ static int with_scenario(const Arguments *arguments, int (*act)(const Arguments 
 }
 
 static int run(const Arguments *arguments) {
-    return with_scenario(arguments, simulate);
+    const char *limit = arguments->value[OPTION_MAX_WALL_TIME];
+    double seconds = INFINITY;
+    if (limit && !parse_duration(limit, &seconds))
+        return report_error(
+            NB_BAD_INPUT,
+            "--max-wall-time is '%s'; expected seconds, or a time such as 90m, 11h45m or 11:45:00", limit);
+    watch_stop_signals();
+    return with_scenario(arguments, wall_seconds() + seconds, simulate);
 }
 
 static int check(const Arguments *arguments) {
-    return with_scenario(arguments, inspect);
+    return with_scenario(arguments, INFINITY, inspect);
 }
 
 const Command run_command = {
@@ -177,12 +193,13 @@ const Command run_command = {
     .summary = "Run a scenario file",
     .details =
         "Snapshots, the resolved scenario and summary.json go to out/<the file's stem>, unless --output or\n"
-        "the scenario names another folder. Ctrl-C stops after the current step, and keeps what was "
-        "written.\n",
+        "the scenario names another folder. A checkpoint is written every five minutes, at the end, and on\n"
+        "Ctrl-C, SIGTERM or SIGUSR1, which stop the run; --resume then goes on, to the same bits.\n",
     .least_operands = 1,
     .most_operands = 1,
     .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE) |
-               BIT(OPTION_QUIET) | BIT(OPTION_PROFILE) | BIT(OPTION_VERIFY),
+               BIT(OPTION_RESUME) | BIT(OPTION_MAX_WALL_TIME) | BIT(OPTION_QUIET) | BIT(OPTION_PROFILE) |
+               BIT(OPTION_VERIFY),
     .run = run,
 };
 

@@ -82,7 +82,7 @@ static NbStatus write_hdf5(const char *path, const Table *table, NbError *error)
         if (column->numbers) array = (NbArray){column->name, NB_F64, table->rows, .data = column->numbers};
         nb_h5_add_array(file, "", &array);
     }
-    return nb_h5_publish(file, error);
+    return nb_h5_publish(file, NULL, error);
 }
 
 NbStatus nbsim_table_write(const char *path, const NbColumn *columns, size_t column_count, size_t rows,
@@ -94,7 +94,7 @@ NbStatus nbsim_table_write(const char *path, const NbColumn *columns, size_t col
         return nb_fail(error, NB_BAD_INPUT,
                        "a column is named '%s'; expected letters, digits and underscores", name);
     }
-    NB_TRY(nb_make_folders(nb_path_folder(path).text, error));
+    NB_TRY(nb_make_folders(nb_path_folder(path).text, &(int){0}, error));
     Table table = {columns, column_count, rows};
     return ends_in(path, ".csv") ? nb_write_file(path, put_csv, &table, error)
                                  : write_hdf5(path, &table, error);

@@ -7,8 +7,15 @@
 NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error) {
     if (result == CL_SUCCESS) return NB_OK;
     bool memory = result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY;
+    /* Drivers have no one code for this; NVIDIA's own is -9999. */
+    bool lost = result == CL_OUT_OF_RESOURCES || result == CL_DEVICE_NOT_AVAILABLE ||
+                result == CL_INVALID_COMMAND_QUEUE ||
+                result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || result == -9999;
     return nb_fail(error, NB_NO_RESOURCES, "%s failed to %s (OpenCL error %d)%s", gpu->info.name, action,
-                   result, memory ? ": it is out of memory; is another program using it?" : "");
+                   result,
+                   memory ? ": it is out of memory; is another program using it?"
+                   : lost ? ": it may have been lost or reset, or be short of memory"
+                          : "");
 }
 
 static NbStatus choose_loops(NbLoops asked, bool *vector, NbError *error) {

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct NbH5File {
@@ -36,12 +35,15 @@ static hid_t native_type(NbElement element) {
     case NB_U8: return H5T_NATIVE_UINT8;
     case NB_I32: return H5T_NATIVE_INT32;
     case NB_I64: return H5T_NATIVE_INT64;
+    case NB_U64: return H5T_NATIVE_UINT64;
     case NB_F32: return H5T_NATIVE_FLOAT;
     default: return H5T_NATIVE_DOUBLE;
     }
 }
 
-static NbStatus begin(const char *path, bool writing, NbH5File **opened, NbError *error) {
+typedef enum { READING, WRITING, WRITING_CHECKED } Mode;
+
+static NbStatus begin(const char *path, Mode mode, NbH5File **opened, NbError *error) {
     NbH5File start = {0};
     NB_TRY(nb_path_join("", path, &start.path, error));
     NB_TRY(nb_partial_path(path, &start.partial, error));
@@ -57,9 +59,10 @@ static NbStatus begin(const char *path, bool writing, NbH5File **opened, NbError
 #if H5_VERSION_GE(1, 10, 7)
     H5Pset_file_locking(access, false, true); /* many cluster file systems have no flock */
 #endif
+    if (mode == WRITING_CHECKED) check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     errno = 0;
-    file->id = check(file, writing ? H5Fcreate(file->partial.text, H5F_ACC_TRUNC, H5P_DEFAULT, access)
-                                   : H5Fopen(path, H5F_ACC_RDONLY, access));
+    file->id = check(file, mode != READING ? H5Fcreate(file->partial.text, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                                           : H5Fopen(path, H5F_ACC_RDONLY, access));
     H5Pclose(access);
     *opened = file;
     return NB_OK;
@@ -73,17 +76,21 @@ static void end(NbH5File *file) {
 }
 
 NbStatus nb_h5_create(const char *path, NbH5File **file, NbError *error) {
-    return begin(path, true, file, error);
+    return begin(path, WRITING, file, error);
 }
 
-NbStatus nb_h5_publish(NbH5File *file, NbError *error) {
+NbStatus nb_h5_create_checked(const char *path, NbH5File **file, NbError *error) {
+    return begin(path, WRITING_CHECKED, file, error);
+}
+
+NbStatus nb_h5_publish(NbH5File *file, const char *backup, NbError *error) {
     end(file);
     NbStatus status = NB_OK;
     if (file->failed) {
         unlink(file->partial.text);
         status = nb_fail_os(error, NB_WRITE_FAILED, file->reason, "cannot write '%s'", file->path.text);
     } else {
-        status = nb_publish(&file->partial, file->path.text, error);
+        status = nb_publish(&file->partial, file->path.text, backup, error);
     }
     free(file);
     return status;
@@ -156,8 +163,7 @@ void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
 bool nb_h5_has_signature(const char *path) {
     static const char signature[] = "\x89HDF\r\n\x1a\n";
     char start[sizeof signature] = "";
-    struct stat found; /* peeking into a pipe would take its first bytes */
-    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode)) return false;
+    if (!nb_is_plain_file(path)) return false; /* peeking into a pipe would take its first bytes */
     FILE *file = fopen(path, "rb");
     if (!file) return false;
     bool whole = fread(start, sizeof signature - 1, 1, file) == 1;
@@ -167,7 +173,7 @@ bool nb_h5_has_signature(const char *path) {
 
 NbStatus nb_h5_open(const char *path, NbH5File **file, NbError *error) {
     NbH5File *opened = NULL;
-    NB_TRY(begin(path, false, &opened, error));
+    NB_TRY(begin(path, READING, &opened, error));
     if (opened->failed) {
         nb_h5_close(opened);
         return nb_fail(error, NB_BAD_INPUT, "cannot open '%s': the HDF5 file is damaged or cut short", path);
@@ -182,15 +188,20 @@ void nb_h5_close(NbH5File *file) {
     free(file);
 }
 
-bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns) {
-    hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT), space = H5Dget_space(set);
+static bool read_shape(hid_t space, size_t *rows, size_t *columns) {
     int rank = H5Sget_simple_extent_ndims(space);
     hsize_t shape[2] = {0, 0};
     bool found = (rank == 1 || rank == 2) && H5Sget_simple_extent_dims(space, shape, NULL) >= 0;
-    H5Sclose(space);
-    H5Dclose(set);
     *rows = shape[0];
     *columns = shape[1];
+    return found;
+}
+
+bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns) {
+    hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT), space = H5Dget_space(set);
+    bool found = read_shape(space, rows, columns);
+    H5Sclose(space);
+    H5Dclose(set);
     return found;
 }
 
@@ -202,8 +213,52 @@ NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, v
     return nb_fail(error, NB_BAD_INPUT, "cannot read %s in '%s' as numbers", path, file->path.text);
 }
 
-int64_t nb_h5_integer(NbH5File *file, const char *name, int64_t fallback) {
-    hid_t attribute = H5Aopen(file->id, name, H5P_DEFAULT), space = H5Aget_space(attribute);
+static bool describe_array(hid_t set, NbArray *shape) {
+    hid_t type = H5Dget_type(set), native = H5Tget_native_type(type, H5T_DIR_ASCEND),
+          space = H5Dget_space(set);
+    while (shape->element < NB_ELEMENT_COUNT && H5Tequal(native, native_type(shape->element)) <= 0)
+        shape->element++;
+    bool known = shape->element < NB_ELEMENT_COUNT && read_shape(space, &shape->rows, &shape->columns);
+    H5Sclose(space);
+    H5Tclose(native);
+    H5Tclose(type);
+    return known && H5Dget_storage_size(set) == shape->rows * nb_array_row_bytes(shape);
+}
+
+typedef struct {
+    NbH5File *file;
+    const char *group; /* NULL at the root */
+    NbArrayVisitor visit;
+    void *context;
+    NbError *error;
+} Walk;
+
+/* Gives HDF5 a status, which ends the walk unless it is NB_OK. */
+static herr_t visit_link(hid_t parent, const char *name, const H5L_info_t *link,
+                         void *argument) { // NOLINT(misc-no-recursion)
+    Walk walk = *(const Walk *)argument;
+    if (link->type != H5L_TYPE_HARD) return -1;
+    if (!walk.group) {
+        walk.group = name;
+        return H5Literate_by_name(parent, name, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link, &walk,
+                                  H5P_DEFAULT);
+    }
+    NbArray shape = {name};
+    hid_t set = H5Dopen2(parent, name, H5P_DEFAULT);
+    bool known = describe_array(set, &shape);
+    H5Dclose(set);
+    return known ? (herr_t)walk.visit(walk.file, walk.group, &shape, walk.context, walk.error) : -1;
+}
+
+NbStatus nb_h5_visit_arrays(NbH5File *file, NbArrayVisitor visit, void *context, NbError *error) {
+    Walk walk = {file, NULL, visit, context, error};
+    herr_t result = H5Literate(file->id, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link, &walk);
+    return result >= 0 ? (NbStatus)result : nb_fail(error, NB_BAD_INPUT, "its arrays cannot be listed");
+}
+
+int64_t nb_h5_integer(NbH5File *file, const char *owner, const char *name, int64_t fallback) {
+    hid_t attribute = H5Aopen_by_name(file->id, owner, name, H5P_DEFAULT, H5P_DEFAULT),
+          space = H5Aget_space(attribute);
     int64_t value = fallback;
     if (H5Sget_simple_extent_npoints(space) != 1 || H5Aread(attribute, H5T_NATIVE_INT64, &value) < 0) {
         value = fallback;

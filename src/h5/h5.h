@@ -2,25 +2,18 @@
  * HDF5 library may not be thread-safe; opening another waits for the first to close. */
 #pragma once
 
+#include "base/array.h"
 #include "base/error.h"
 
 typedef struct NbH5File NbH5File;
 
-typedef enum { NB_U8, NB_I32, NB_I64, NB_F32, NB_F64 } NbElement;
-
-typedef struct {
-    const char *name;
-    NbElement element;
-    size_t rows, columns; /* no columns: one dimension */
-    const void *data;
-    const char *units; /* may be NULL */
-    bool compressed;
-    size_t layers; /* if any, a third dimension, which comes first */
-} NbArray;
-
 /* ---- Writing. A failure is remembered, and nb_h5_publish returns it. ---- */
 
 NbStatus nb_h5_create(const char *path, NbH5File **file, NbError *error);
+
+/* In the format of HDF5 1.8, which has checksums on all but the arrays' data. */
+NbStatus nb_h5_create_checked(const char *path, NbH5File **file, NbError *error);
+
 void nb_h5_add_group(NbH5File *file, const char *path);
 void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array);
 void nb_h5_add_link(NbH5File *file, const char *path, const char *target);
@@ -35,8 +28,8 @@ void nb_h5_add_fixed_text(NbH5File *file, const char *owner, const char *name, c
 /* Of variable length, which h5py returns as str. */
 void nb_h5_add_text(NbH5File *file, const char *owner, const char *name, const char *text);
 
-/* Closes the file and gives it its name, or removes it if anything failed. */
-NbStatus nb_h5_publish(NbH5File *file, NbError *error);
+/* Closes the file and gives it its name, or removes it if anything failed. `backup` is as for nb_publish. */
+NbStatus nb_h5_publish(NbH5File *file, const char *backup, NbError *error);
 
 /* ---- Reading ---- */
 
@@ -48,5 +41,11 @@ void nb_h5_close(NbH5File *file);
 bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns);
 NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error);
 
-/* An attribute of the root, or `fallback`. */
-int64_t nb_h5_integer(NbH5File *file, const char *name, int64_t fallback);
+/* Visits each array in each group of the root. It must be whole in the file, and of a type that is written.
+ */
+typedef NbStatus (*NbArrayVisitor)(NbH5File *file, const char *group, NbArray *shape, void *context,
+                                   NbError *error);
+NbStatus nb_h5_visit_arrays(NbH5File *file, NbArrayVisitor visit, void *context, NbError *error);
+
+/* An attribute, or `fallback`. */
+int64_t nb_h5_integer(NbH5File *file, const char *owner, const char *name, int64_t fallback);

@@ -9,7 +9,7 @@
 enum { MOST_DRAWS = 1000000 };
 
 static const NbKey keys[] = {
-    {NB_KEY(NbGroup, name, TEXT), .help = "a label for messages"},
+    {NB_KEY(NbGroup, name, TEXT), .may_change = true, .help = "a label for messages"},
     {NB_KEY(NbGroup, shape, VARIANT), .variants = nb_shape_tables, .help = "the region to fill"},
     {NB_KEY(NbGroup, count, INTEGER), .max = NB_LARGEST_INTEGER, .help = "the number of agents"},
     {NB_KEY(NbGroup, positions, VECTORS), NB_ANY_SIGN, .help = "the particles, listed"},

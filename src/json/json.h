@@ -44,5 +44,8 @@ void nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJson
 /* Whether a key of the top table was read without a problem. */
 bool nb_json_is_sound(const NbJsonReading *reading, const NbTable *table, const char *key);
 
+/* Notes each key that differs, but for those that may change, and for where files are. */
+void nb_json_compare(const NbJson *before, const NbJson *after, const NbTable *table, NbProblems *changes);
+
 /* Writes a table's struct so that nb_json_read gives it back exactly. */
 void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions);

@@ -135,6 +135,14 @@ NbStatus nb_search_sort_only(NbSearch *search, NbError *error) {
     return sort_in_full(search, error);
 }
 
+void nb_search_state(NbSearch *search, NbState *state) {
+    static const NbStateField fields[] = {NB_SAVED("rebuilds", NbSearch, schedule.rebuilds),
+                                          NB_SAVED("updates", NbSearch, updates),
+                                          NB_SAVED("motion_tests", NbSearch, motion_tests),
+                                          {0}};
+    nb_state_fields(state, "search", fields, search);
+}
+
 NbCandidateSource nb_search_source(const NbSearch *search) {
     /* A walk starts from where a particle is now, and finds the others by where they were sorted. */
     double reach = 1 + search->schedule.displacement;

@@ -50,6 +50,9 @@ NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbE
 /* Sorts the particles again without building lists, and makes the next update rebuild. */
 NbStatus nb_search_sort_only(NbSearch *search, NbError *error);
 
+/* Only the counts are kept: no result depends on the rest. */
+void nb_search_state(NbSearch *search, NbState *state);
+
 /* Valid after an update, until particles move. */
 NbCandidateSource nb_search_source(const NbSearch *search);
 

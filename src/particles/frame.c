@@ -1,6 +1,7 @@
 #include "particles/frame.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define FIELD_BYTES(kernel_type, name, type, width) sizeof(type) * (width),
 
@@ -31,6 +32,32 @@ NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error) {
 void nb_frame_free(NbFrame *frame) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) free(frame->field[field]);
     *frame = (NbFrame){0};
+}
+
+#define FIELD_SHAPE(kernel_type, name, type, width) {#name, NB_ELEMENT_OF((type *)0), .columns = (width)},
+
+void nb_frame_state(NbFrame *frame, NbState *state) {
+    NbArray shapes[] = {NB_FIELDS(FIELD_SHAPE)};
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        shapes[field].rows = frame->count;
+        frame->field[field] = nb_state_array(state, "particles", &shapes[field]);
+        if (shapes[field].rows == shapes[0].rows || state->status != NB_OK) continue;
+        state->status = nb_fail(&state->error, NB_BAD_INPUT, "the arrays in /particles differ in length");
+    }
+    frame->count = frame->capacity = shapes[0].rows;
+}
+
+void nb_frame_drop_removed(NbFrame *frame) {
+    size_t kept = 0;
+    for (size_t k = 0; k < frame->count; k++) {
+        if (nb_frame_removed(frame, k)) continue;
+        for (int field = 0; field < NB_FIELD_COUNT && kept < k; field++) {
+            size_t size = nb_field_bytes(field);
+            memcpy((char *)frame->field[field] + kept * size, (char *)frame->field[field] + k * size, size);
+        }
+        kept++;
+    }
+    frame->count = kept;
 }
 
 void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id) {

@@ -3,9 +3,10 @@
 
 #include "base/points.h"
 #include "base/space.h"
+#include "base/state.h"
 
-/* X(the kernels' type, name, the host's type, values per particle). Buffers, transfers, the sort and the
- * kernels' arguments all follow from this table.
+/* X(the kernels' type, name, the host's type, values per particle). Buffers, transfers, the sort, checkpoints
+ * and the kernels' arguments all follow from this table.
  *
  *   low       the low words of the position, then the tag of abi.h
  *   high      the high words, then whether the particle has been removed
@@ -40,6 +41,12 @@ size_t nb_frame_bytes_per_particle(void);
 /* Sets the count. What the frame held is lost. */
 NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error);
 void nb_frame_free(NbFrame *frame);
+
+/* Makes the frame a view of the state's particles, which it does not own. When saving, they are `count` new
+ * ones to fill. */
+void nb_frame_state(NbFrame *frame, NbState *state);
+
+void nb_frame_drop_removed(NbFrame *frame);
 
 void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id);
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]);

@@ -41,7 +41,7 @@ NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t 
     return NB_OK;
 }
 
-static NbStatus write_frame(NbStore *store, size_t first, const NbFrame *frame, NbError *error) {
+NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
         size_t size = stored_bytes(field, store->unused_fields);
         NB_TRY(nb_buffer_write(store->field[field], first * size, frame->count * size, frame->field[field],
@@ -62,7 +62,7 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
             NbPoint point = source(points, done + k);
             nb_frame_set(&frame, space, k, &point, done + k);
         }
-        if (status == NB_OK) status = write_frame(store, range.first + done, &frame, error);
+        if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
     }
     nb_frame_free(&frame);
     return status;
@@ -76,6 +76,14 @@ NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbEr
                               frame->field[field], error));
     }
     return NB_OK;
+}
+
+void nb_store_save(const NbStore *store, NbState *state) {
+    NbFrame frame = {.count = store->set[NB_MOBILE].count};
+    nb_frame_state(&frame, state);
+    NbError error;
+    if (state->status == NB_OK)
+        nb_state_note(state, nb_store_read(store, store->set[NB_MOBILE], &frame, &error), &error);
 }
 
 void nb_store_swap(NbStore *store, int field) {

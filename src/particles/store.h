@@ -1,6 +1,6 @@
 /* All particles on the device: the solid set, then the mobile one.
  *
- * * Every field has a twin, which a kernel writes while it reads the field; then the two are swapped. Solids
+ * Every field has a twin, which a kernel writes while it reads the field; then the two are swapped. Solids
  * take no part in most swaps, so their range is kept equal in both. */
 #pragma once
 
@@ -30,6 +30,10 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
                        const void *points, NbError *error);
 
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
+NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error);
+
+/* Adds every field of the mobile set, with any particles that are marked as removed. */
+void nb_store_save(const NbStore *store, NbState *state);
 
 void nb_store_swap(NbStore *store, int field);
 

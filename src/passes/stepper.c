@@ -66,6 +66,21 @@ void nb_stepper_destroy(NbStepper *stepper) {
     nb_walls_destroy(&stepper->walls);
 }
 
+void nb_stepper_state(NbStepper *stepper, NbState *state) {
+    static const NbStateField fields[] = {
+        NB_SAVED("dt", NbStepper, step.dt),
+        NB_SAVED("peak_speed", NbStepper, step.peak[NB_PEAK_SPEED]),
+        NB_SAVED("peak_scalar", NbStepper, step.peak[NB_PEAK_SCALAR]),
+        NB_SAVED("peak_acceleration", NbStepper, step.peak[NB_PEAK_ACCELERATION]),
+        NB_SAVED_ARRAY("outside_acceleration", NbStepper, step.acceleration),
+        NB_SAVED("scalar_drift", NbStepper, step.scalar_drift),
+        NB_SAVED("mean_scalar", NbStepper, plan.mean_scalar),
+        NB_SAVED("wall_window", NbStepper, walls.window),
+        NB_SAVED("removed", NbStepper, removed),
+        {0}};
+    nb_state_fields(state, "stepper", fields, stepper);
+}
+
 /* ---- Stepping ---- */
 
 static NbStatus name_particle(const NbStepper *stepper, NbRange among, NbError *error) {

@@ -54,6 +54,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
                            NbError *error);
 
 void nb_stepper_destroy(NbStepper *stepper);
+void nb_stepper_state(NbStepper *stepper, NbState *state);
 
 /* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
  */

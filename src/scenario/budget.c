@@ -10,7 +10,23 @@ double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB
            nb_search_bytes(&plan, counts[NB_SOLID], counts[NB_MOBILE]);
 }
 
-/* The first particles, a copy of the device's, and a snapshot's rows. */
+double nb_budget_output_bytes(const NbScenario *scenario, double share) {
+    const double file = 16e3; /* what HDF5 adds to the arrays */
+    const NbOutputOptions *output = &scenario->config.output;
+    const NbScene *scene = &scenario->scene;
+    double mobile = (double)scene->points[NB_MOBILE].count, solids = (double)scene->points[NB_SOLID].count;
+    double row = sizeof(int64_t) + sizeof(double[3]) + sizeof(float[3]) + sizeof(int32_t);
+    row += (double)(sizeof(float) *
+                    (scenario->setup.output_count + (output->fields & NB_OUTPUT_NEIGHBORS ? 1 : 0)));
+    double count = 1 + share * nb_scenario_snapshots(scenario), bytes = output->heat_map ? count * file : 0;
+    if (output->snapshots) bytes += count * (file + row * mobile);
+    if (output->snapshots && solids > 0)
+        bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);
+    /* Two are kept while a third is written. */
+    return bytes + (output->checkpoints ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle()) : 0);
+}
+
+/* The first particles, a copy of the device's, and a snapshot's rows or a checkpoint. */
 static double host_bytes(double particles) {
     return particles * (double)(sizeof(NbPoint) + 2 * nb_frame_bytes_per_particle());
 }

@@ -16,8 +16,9 @@ static const NbKey domain_keys[] = {
     {0}};
 
 static const NbKey time_keys[] = {
-    {NB_KEY(NbTimeOptions, steps, INTEGER), .max = NB_LARGEST_INTEGER, .help = "the number of steps to take"},
-    {NB_KEY(NbTimeOptions, end, NUMBER), NB_NOT_NEGATIVE, .help = "the time to stop at"},
+    {NB_KEY(NbTimeOptions, steps, INTEGER), .may_change = true, .max = NB_LARGEST_INTEGER,
+     .help = "the number of steps to take"},
+    {NB_KEY(NbTimeOptions, end, NUMBER), .may_change = true, NB_NOT_NEGATIVE, .help = "the time to stop at"},
     {NB_KEY(NbTimeOptions, dt, NUMBER), .allows_auto = true, .min = 1e-30, .max = NB_LARGEST,
      .help = "the time step"},
     {0}};
@@ -39,6 +40,11 @@ static const NbKey output_keys[] = {
      .help = "whether to write the particles per cell, at each snapshot time"},
     {NB_KEY(NbOutputOptions, heat_map_cell, NUMBER), .min = 1e-30, .max = NB_LARGEST,
      .help = "the width of those cells; by default the interaction radius"},
+    {NB_KEY(NbOutputOptions, checkpoints, FLAG), .preset = "true", .help = "whether to write any"},
+    {NB_KEY(NbOutputOptions, checkpoint_every, INTEGER), .min = 1, .max = NB_LARGEST_INTEGER,
+     .help = "steps between checkpoints"},
+    {NB_KEY(NbOutputOptions, checkpoint_minutes, NUMBER), .preset = "5", NB_NOT_NEGATIVE,
+     .help = "wall time between checkpoints; 0 for none by the clock"},
     {0}};
 
 static const NbTable domain_table = {NULL, domain_keys, sizeof(NbDomain)};
@@ -47,10 +53,10 @@ static const NbTable output_table = {NULL, output_keys, sizeof(NbOutputOptions)}
 
 /* The domain comes before every other vector, since it sets the number of dimensions. */
 static const NbKey keys[] = {
-    {"$schema", offsetof(NbConfig, schema), NB_KEY_TEXT, .help = "for editors"},
-    {NB_KEY(NbConfig, version, INTEGER), .preset = "1", .min = 1, .max = NB_FORMAT_VERSION,
-     .help = "the version of this format"},
-    {NB_KEY(NbConfig, description, TEXT), .help = "free text"},
+    {"$schema", offsetof(NbConfig, schema), NB_KEY_TEXT, .may_change = true, .help = "for editors"},
+    {NB_KEY(NbConfig, version, INTEGER), .may_change = true, .preset = "1", .min = 1,
+     .max = NB_FORMAT_VERSION, .help = "the version of this format"},
+    {NB_KEY(NbConfig, description, TEXT), .may_change = true, .help = "free text"},
     {NB_KEY(NbConfig, seed, INTEGER), .preset = "1", .max = NB_LARGEST_INTEGER, .help = "the random seed"},
     {NB_KEY(NbConfig, domain, OBJECT), .required = true, .table = &domain_table,
      .help = "where particles live, such as {\"min\": [0, 0], \"max\": [1, 1]}"},
@@ -65,8 +71,9 @@ static const NbKey keys[] = {
      .help = "what to measure, into probes.csv"},
     {NB_KEY(NbConfig, time, OBJECT), .required = true, .table = &time_table,
      .help = "how long to run, such as {\"end\": 1}"},
-    {NB_KEY(NbConfig, output, OBJECT), .table = &output_table, .help = "what to write"},
-    {NB_KEY(NbConfig, neighbors, OBJECT), .table = &nb_search_table, .help = "how to search"},
+    {NB_KEY(NbConfig, output, OBJECT), .may_change = true, .table = &output_table, .help = "what to write"},
+    {NB_KEY(NbConfig, neighbors, OBJECT), .may_change = true, .table = &nb_search_table,
+     .help = "how to search"},
     {0}};
 
 const NbTable nb_config_table = {NULL, keys, sizeof(NbConfig)};

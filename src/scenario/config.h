@@ -27,6 +27,9 @@ typedef struct {
     int64_t stats_every;
     bool heat_map;
     double heat_map_cell;
+    bool checkpoints;
+    int64_t checkpoint_every;
+    double checkpoint_minutes;
 } NbOutputOptions;
 
 typedef struct {

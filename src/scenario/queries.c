@@ -51,19 +51,22 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
                                    (double)scene->points[NB_MOBILE].count};
     double dt = nb_scenario_time_step(scenario, scenario->peak);
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
-    return (NbScenarioInfo){.model = scenario->model->table.name,
-                            .dimensions = scene->space.dimensions,
-                            .particles = scene->points[NB_MOBILE].count,
-                            .solid_particles = scene->points[NB_SOLID].count,
-                            .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
-                            .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),
-                            .radius = scene->space.radius,
-                            .time_step = dt,
-                            .adaptive = isnan(time->dt),
-                            .steps = (int64_t)expected_steps(scenario),
-                            .constants = scenario->setup.summary,
-                            .notes = nb_text_string(&scene->notes),
-                            .warnings = nb_text_string(&scene->warnings),
-                            .extents = nb_text_string(&scene->extents),
-                            .output_directory = scenario->output_directory};
+    return (NbScenarioInfo){
+        .model = scenario->model->table.name,
+        .dimensions = scene->space.dimensions,
+        .particles = scene->points[NB_MOBILE].count,
+        .solid_particles = scene->points[NB_SOLID].count,
+        .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
+        .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),
+        .snapshots = scenario->config.output.snapshots ? 1 + (uint64_t)nb_scenario_snapshots(scenario) : 0,
+        .output_bytes = (uint64_t)fmin(nb_budget_output_bytes(scenario, 1), 1e19),
+        .radius = scene->space.radius,
+        .time_step = dt,
+        .adaptive = isnan(time->dt),
+        .steps = (int64_t)expected_steps(scenario),
+        .constants = scenario->setup.summary,
+        .notes = nb_text_string(&scene->notes),
+        .warnings = nb_text_string(&scene->warnings),
+        .extents = nb_text_string(&scene->extents),
+        .output_directory = scenario->output_directory};
 }

@@ -1,6 +1,7 @@
 /* Simulated time: how long the next step is, and when a snapshot is due. */
 #pragma once
 
+#include "base/state.h"
 #include "scenario/config.h"
 
 typedef struct {
@@ -8,6 +9,9 @@ typedef struct {
     NbOutputOptions output;
     int64_t step;
     double now;
+    int64_t
+        origin_step; /* fixed steps count from here: the start, or a shortened step that once was the last */
+    double origin;
     double next_mark; /* the number of the next multiple of the snapshot interval */
 } NbClock;
 
@@ -17,6 +21,8 @@ typedef struct {
 
 NbClock nb_clock_start(const NbTimeOptions *time, const NbOutputOptions *output);
 
+void nb_clock_state(NbClock *clock, NbState *state);
+
 /* `dt` is the fixed step, or the longest safe one. */
 NbTick nb_clock_plan(const NbClock *clock, double dt);
 
@@ -24,4 +30,5 @@ NbTick nb_clock_plan(const NbClock *clock, double dt);
 bool nb_clock_advance(NbClock *clock, NbTick tick);
 
 bool nb_clock_finished(const NbClock *clock);
+bool nb_clock_overran(const NbClock *clock);
 double nb_clock_fraction(const NbClock *clock);

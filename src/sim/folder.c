@@ -1,138 +1,145 @@
 #include "sim/folder.h"
 
-#include "base/files.h"
-#include "base/version.h"
 #include "sim/gauges.h"
 #include "sim/heat_map.h"
 #include "sim/stats.h"
+#include "sim/summary.h"
+#include "snapshot/checkpoint.h"
 #include "snapshot/series.h"
-#include "json/json.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
-
-#define SCENARIO_FILE "scenario.json"
-#define SUMMARY_FILE "summary.json"
 
 const char *const nb_set_stems[NB_SET_COUNT] = {[NB_SOLID] = "solids", [NB_MOBILE] = "particles"};
 
-static bool belongs_to_a_run(const char *entry) {
+/* In the order of their removal: a run that is half removed must not be taken for one to resume. */
+static const char *const single_files[] = {NB_SUMMARY_FILE, NB_PREVIOUS_CHECKPOINT_FILE, NB_CHECKPOINT_FILE,
+                                           NB_SCENARIO_FILE, NB_PROBES_FILE};
+
+static bool is_run_name(const char *name) {
+    for (size_t k = 0; k < NB_COUNT(single_files); k++) {
+        if (strcmp(name, single_files[k]) == 0) return true;
+    }
+    return strcmp(name, NB_STATS_FILE) == 0 || nb_series_owns(NB_HEAT_MAP_STEM, name) ||
+           nb_series_owns(nb_set_stems[NB_SOLID], name) || nb_series_owns(nb_set_stems[NB_MOBILE], name);
+}
+
+static bool is_partial_run_file(const char *entry) {
     char name[NAME_MAX + 1];
     size_t length = (size_t)snprintf(name, sizeof name, "%s", entry), suffix = strlen(NB_PARTIAL_SUFFIX);
-    if (length > suffix && strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) == 0)
-        name[length - suffix] = '\0';
-    return strcmp(name, SCENARIO_FILE) == 0 || strcmp(name, SUMMARY_FILE) == 0 ||
-           strcmp(name, NB_STATS_FILE) == 0 || strcmp(name, NB_PROBES_FILE) == 0 ||
-           nb_series_owns(NB_HEAT_MAP_STEM, name) || nb_series_owns(nb_set_stems[NB_SOLID], name) ||
-           nb_series_owns(nb_set_stems[NB_MOBILE], name);
+    if (length <= suffix || strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) != 0) return false;
+    name[length - suffix] = '\0';
+    return is_run_name(name);
 }
 
-typedef NbStatus (*Visitor)(const char *path, const void *context, NbError *error);
+/* ---- Opening ---- */
 
-/* A folder that cannot be listed has no files here; writing to it will say why. */
-static NbStatus visit_run_files(const char *folder, Visitor visit, const void *context, NbError *error) {
-    DIR *listing = opendir(folder);
-    if (!listing) return NB_OK;
-    NbStatus status = NB_OK;
-    for (const struct dirent *entry = NULL; status == NB_OK && (entry = readdir(listing));) {
-        if (!belongs_to_a_run(entry->d_name)) continue;
-        NbPath path;
-        status = nb_path_join(folder, entry->d_name, &path, error);
-        if (status == NB_OK) status = visit(path.text, context, error);
-    }
-    closedir(listing);
-    return status;
-}
-
-static NbStatus refuse_input(const char *path, const void *scenario, NbError *error) {
-    if (!nb_scenario_reads_file(scenario, path)) return NB_OK;
-    return nb_fail(
-        error, NB_BAD_INPUT,
-        "'%s' is an input of this run, and its output would replace it; choose another folder with "
-        "--output",
-        path);
-}
-
-static NbStatus refuse_run(const char *path, const void *folder, NbError *error) {
-    (void)path;
-    return nb_fail(error, NB_BAD_INPUT,
-                   "'%s' already holds a run; add --overwrite to replace it, or choose another folder with "
-                   "--output",
-                   (const char *)folder);
-}
-
-static NbStatus remove_file(const char *path, const void *context, NbError *error) {
-    (void)context;
-    return unlink(path) == 0 ? NB_OK : nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot remove '%s'", path);
-}
-
-NbStatus nb_folder_check(const char *folder, const NbScenario *scenario, bool overwrite, NbError *error) {
-    if (!*folder) return nb_fail(error, NB_BAD_INPUT, "the output folder's name is empty");
-    NB_TRY(visit_run_files(folder, refuse_input, scenario, error));
-    return overwrite ? NB_OK : visit_run_files(folder, refuse_run, folder, error);
-}
-
-static NbStatus write_json(const char *folder, const char *name, const NbTable *table, const void *values,
-                           int dimensions, NbError *error) {
-    NbText text = {0};
-    nb_json_write(&text, table, values, dimensions);
-    NbStatus status = nb_write_text_file(folder, name, &text, error);
-    nb_text_free(&text);
-    return status;
-}
-
-NbStatus nb_folder_start(const char *folder, const NbScenario *scenario, NbError *error) {
-    NB_TRY(nb_make_folders(folder, error));
-    NB_TRY(visit_run_files(folder, remove_file, NULL, error));
-    return write_json(folder, SCENARIO_FILE, &nb_config_table, &scenario->config,
-                      scenario->scene.space.dimensions, error);
+/* Other programs write a summary.json or a stats.csv too, but not with these words near the start. */
+static bool bears_mark(const char *name, const char *path) {
+    char start[4096] = "";
+    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
+    size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
+    if (file) fclose(file);
+    for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
+    return strstr(start, strcmp(name, NB_STATS_FILE) == 0 ? NB_STATS_MARK : "nbsim_version") != NULL;
 }
 
 typedef struct {
-    int64_t format_version;
-    const char *nbsim_version, *status, *error, *device;
-    int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
-    double time, step_seconds;
-} Summary;
+    NbFolder *folder;
+    const NbScenario *scenario;
+    bool resumes;
+    NbPath found; /* any file with a run's name */
+    bool marked;
+} Census;
 
-static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
-                                     {NB_KEY(Summary, nbsim_version, TEXT)},
-                                     {NB_KEY(Summary, status, TEXT)},
-                                     {NB_KEY(Summary, error, TEXT)},
-                                     {NB_KEY(Summary, steps, INTEGER)},
-                                     {NB_KEY(Summary, time, NUMBER)},
-                                     {NB_KEY(Summary, particles, INTEGER)},
-                                     {NB_KEY(Summary, solid_particles, INTEGER)},
-                                     {NB_KEY(Summary, removed, INTEGER)},
-                                     {NB_KEY(Summary, rebuilds, INTEGER)},
-                                     {NB_KEY(Summary, verified, INTEGER)},
-                                     {NB_KEY(Summary, snapshots, INTEGER)},
-                                     {NB_KEY(Summary, device, TEXT)},
-                                     {NB_KEY(Summary, device_bytes, INTEGER)},
-                                     {NB_KEY(Summary, step_seconds, NUMBER)},
-                                     {0}};
+static NbStatus count_file(const char *name, const char *path, void *context, NbError *error) {
+    Census *census = context;
+    if (!is_run_name(name) && !is_partial_run_file(name)) return NB_OK;
+    if (nb_scenario_reads_file(census->scenario, path)) {
+        census->folder->keeps_scenario = census->resumes && strcmp(name, NB_SCENARIO_FILE) == 0;
+        if (census->folder->keeps_scenario) return NB_OK;
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "'%s' is an input of this run, and its output would replace it; choose another folder with "
+            "--output",
+            path);
+    }
+    if (!is_run_name(name)) return NB_OK;
+    census->marked = census->marked || bears_mark(name, path);
+    return nb_path_join("", path, &census->found, error);
+}
 
-NbStatus nb_folder_write_summary(const char *folder, const NbScenario *scenario, const NbProgress *progress,
-                                 const char *device, const char *failure, NbError *error) {
-    static const NbTable table = {NULL, summary_keys, sizeof(Summary)};
-    const char *outcome = progress->finished ? "finished" : "stopped";
-    Summary summary = {.format_version = NB_FORMAT_VERSION,
-                       .nbsim_version = nbsim_version(),
-                       .status = failure ? "failed" : outcome,
-                       .error = failure,
-                       .device = device,
-                       .steps = progress->steps,
-                       .particles = (int64_t)progress->particles,
-                       .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
-                       .removed = (int64_t)progress->removed,
-                       .rebuilds = (int64_t)progress->rebuilds,
-                       .verified = (int64_t)progress->verified,
-                       .snapshots = (int64_t)progress->snapshots,
-                       .device_bytes = (int64_t)progress->device_bytes,
-                       .time = progress->time,
-                       .step_seconds = progress->step_seconds};
-    return write_json(folder, SUMMARY_FILE, &table, &summary, 0, error);
+static NbStatus check_contents(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
+                               NbError *error) {
+    Census census = {folder, scenario, options->resume};
+    NB_TRY(nb_visit_folder(folder->path, count_file, &census, error));
+    if (!*census.found.text) return NB_OK;
+    if (!census.marked) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "'%s' has a name that the run needs, and nbsim did not write it; move it, or choose another "
+            "folder with --output",
+            census.found.text);
+    }
+    if (options->overwrite || options->resume) return NB_OK;
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "'%s' already holds a run; add --resume to go on with it or --overwrite to replace it, or choose "
+        "another folder with --output",
+        folder->path);
+}
+
+NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
+                        NbError *error) {
+    if (!*options->output_directory) return nb_fail(error, NB_BAD_INPUT, "the output folder's name is empty");
+    if (options->overwrite && options->resume)
+        return nb_fail(error, NB_BAD_INPUT, "--overwrite and --resume exclude each other; keep one");
+    folder->path = strdup(options->output_directory);
+    if (!folder->path) return nb_fail_memory(error);
+    for (size_t end = strlen(folder->path); end > 1 && folder->path[end - 1] == '/';)
+        folder->path[--end] = '\0';
+    NB_TRY(nb_make_folders(folder->path, &folder->levels_made, error));
+    NB_TRY(nb_lock_take(&folder->lock, folder->path, error));
+    return check_contents(folder, scenario, options, error);
+}
+
+void nb_folder_close(NbFolder *folder) {
+    nb_lock_release(&folder->lock);
+    for (; folder->levels_made > 0 && rmdir(folder->path) == 0; folder->levels_made--) {
+        char *slash = strrchr(folder->path, '/');
+        if (slash) *slash = '\0';
+    }
+    free(folder->path);
+}
+
+/* ---- Starting a run in it ---- */
+
+static NbStatus remove_partial(const char *name, const char *path, void *context, NbError *error) {
+    (void)context;
+    return is_partial_run_file(name) ? nb_remove_file("", path, error) : NB_OK;
+}
+
+NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error) {
+    folder->levels_made = 0;
+    NB_TRY(nb_visit_folder(folder->path, remove_partial, NULL, error));
+    for (size_t k = 0; k < (resumes ? 1 : NB_COUNT(single_files)); k++) {
+        bool kept = folder->keeps_scenario && strcmp(single_files[k], NB_SCENARIO_FILE) == 0;
+        if (!kept) NB_TRY(nb_remove_file(folder->path, single_files[k], error));
+    }
+    return NB_OK;
+}
+
+NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbIdentity *identity, NbError *error) {
+    return folder->keeps_scenario
+               ? NB_OK
+               : nb_write_text_file(folder->path, NB_SCENARIO_FILE, &identity->resolved, error);
+}
+
+double nb_folder_free_bytes(const NbFolder *folder) {
+    struct statvfs found;
+    if (statvfs(folder->path, &found) != 0 || found.f_blocks == 0) return INFINITY;
+    return (double)found.f_bavail * (double)found.f_frsize;
 }

@@ -1,18 +1,34 @@
-/* The output folder, and the two JSON files that describe a run in it. */
+/* The output folder: whose it is, and which of its files belong to a run. */
 #pragma once
 
-#include "scenario/scenario.h"
+#include "base/lock.h"
+#include "scenario/identity.h"
+
+#define NB_SCENARIO_FILE "scenario.json"
 
 /* The stems of each set's snapshots. */
 extern const char *const nb_set_stems[NB_SET_COUNT];
 
-/* Changes nothing. Refuses a folder whose run may not be replaced, or that holds one of the run's inputs
- * under a name that the run would take. */
-NbStatus nb_folder_check(const char *folder, const NbScenario *scenario, bool overwrite, NbError *error);
+/* Starts as {0}. */
+typedef struct {
+    char *path;
+    NbLock lock;
+    int levels_made;     /* of its path, which go again if the run does not start */
+    bool keeps_scenario; /* its scenario.json is the one being resumed, and so an input */
+} NbFolder;
 
-/* Makes the folder, removes an earlier run's files and nothing else, and writes the resolved scenario. */
-NbStatus nb_folder_start(const char *folder, const NbScenario *scenario, NbError *error);
+/* Makes and locks the folder, and changes nothing in it. Refuses one whose run may not be replaced, or that
+ * holds an input or someone else's file under a name that the run would take. Close it whether or not this
+ * succeeds. */
+NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
+                        NbError *error);
+void nb_folder_close(NbFolder *folder);
 
-/* `failure` is NULL unless the run failed. */
-NbStatus nb_folder_write_summary(const char *folder, const NbScenario *scenario, const NbProgress *progress,
-                                 const char *device, const char *failure, NbError *error);
+/* Removes what tells of an earlier run, or with `resumes` only of how it ended. Its numbered files are left
+ * to their series. */
+NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error);
+
+NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbIdentity *identity, NbError *error);
+
+/* Infinite if it is not known. */
+double nb_folder_free_bytes(const NbFolder *folder);

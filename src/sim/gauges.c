@@ -2,6 +2,8 @@
 
 #include "probes/probes.h"
 
+#define ROUNDING 1e-6
+
 enum { MOST_BINS = 1 << 14, DIGITS = 8 };
 
 /* ---- Setting up ---- */
@@ -38,20 +40,30 @@ static void lay_out_sums(NbGauges *gauges) {
     }
 }
 
-NbStatus nb_gauges_open(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, const char *folder,
-                        NbError *error) {
+NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, NbError *error) {
     size_t count = scenario->config.probes.count;
     if (count == 0) return NB_OK;
-    *gauges = (NbGauges){scenario};
+    *gauges = (NbGauges){scenario, .interval = scenario->config.output.probe_interval};
     gauges->probes = nb_arena_allocate(&gauges->arena, count, sizeof *gauges->probes);
     if (!gauges->probes) return nb_fail_memory(error);
     lay_out_sums(gauges);
     gauges->sums = nb_arena_allocate(&gauges->arena, gauges->sum_count, sizeof *gauges->sums);
     if (!gauges->sums) return nb_fail_memory(error);
     NB_TRY(nb_buffer_create(gpu, count * sizeof *gauges->probes, &gauges->device_probes, error));
-    NB_TRY(nb_buffer_create(gpu, gauges->sum_count * sizeof *gauges->sums, &gauges->device_sums, error));
-    return nb_rows_create(&gauges->file, folder, NB_PROBES_FILE, nb_text_string(&scenario->probe_header),
-                          error);
+    return nb_buffer_create(gpu, gauges->sum_count * sizeof *gauges->sums, &gauges->device_sums, error);
+}
+
+void nb_gauges_state(NbGauges *gauges, NbState *state) {
+    static const NbStateField fields[] = {NB_SAVED("interval", NbGauges, interval),
+                                          NB_SAVED("next_mark", NbGauges, next_mark),
+                                          NB_SAVED("last_time", NbGauges, last_time),
+                                          {0}};
+    if (!gauges->scenario) return;
+    double interval = gauges->interval;
+    nb_state_fields(state, "probes", fields, gauges);
+    nb_rows_state(&gauges->file, state, "probes");
+    if (interval != gauges->interval) gauges->next_mark = floor(gauges->last_time / interval + ROUNDING) + 1;
+    gauges->interval = interval;
 }
 
 void nb_gauges_close(NbGauges *gauges) {
@@ -180,7 +192,7 @@ static void values_of(const NbGauges *gauges, const NbDeviceStep *step, size_t i
 NbStatus nb_gauges_read(NbGauges *gauges, NbStepper *stepper, double time, bool last, NbError *error) {
     if (!gauges->file.open) return NB_OK;
     const NbScenario *scenario = gauges->scenario;
-    double marks = (time + 1e-6 * stepper->step.dt) / scenario->config.output.probe_interval;
+    double marks = (time + ROUNDING * stepper->step.dt) / gauges->interval;
     if (marks < gauges->next_mark && (!last || time == gauges->last_time)) return NB_OK;
     gauges->next_mark = floor(marks) + 1;
     gauges->last_time = time;

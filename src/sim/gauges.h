@@ -7,10 +7,11 @@
 
 #define NB_PROBES_FILE "probes.csv"
 
-/* Starts as {0}, and does nothing until it is opened. */
+/* Starts as {0}, and does nothing until it is created and its file opened. */
 typedef struct {
     const NbScenario *scenario;
     NbRowFile file;
+    double interval;
     double next_mark; /* the number of the next multiple of the interval */
     double last_time;
 
@@ -22,8 +23,8 @@ typedef struct {
     NbArena arena;
 } NbGauges;
 
-NbStatus nb_gauges_open(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, const char *folder,
-                        NbError *error);
+NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, NbError *error);
+void nb_gauges_state(NbGauges *gauges, NbState *state);
 void nb_gauges_close(NbGauges *gauges);
 
 /* Adds a row if one is due at this time, or if it is the last. The flow is not changed. */

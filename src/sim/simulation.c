@@ -1,101 +1,18 @@
-/* A run: setting it up, and the order of things in its loop. */
+/* The order of things in a run's loop. */
+#include "sim/run.h"
+
 #include "base/wall_clock.h"
-#include "passes/stepper.h"
-#include "scenario/budget.h"
-#include "sim/clock.h"
-#include "sim/folder.h"
-#include "sim/gauges.h"
-#include "sim/stats.h"
-#include "sim/warnings.h"
-#include "sim/writer.h"
+#include "sim/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* An automatic step this far below the first one means that the flow has blown up. */
 #define COLLAPSED_STEP 1e-3
 
-struct NbSimulation {
-    const NbScenario *scenario;
-    char *folder;          /* NULL: write nothing */
-    bool writes_snapshots; /* of the particles, or only heat maps */
-
-    NbGpu *gpu;
-    NbStore store;
-    NbSearch search;
-    NbStepper stepper;
-    NbClock clock;
-    NbWriter writer;
-    NbStats stats;
-    NbGauges gauges;
-    NbWarnings warnings;
-
-    double first_dt, step_seconds;
-    uint64_t snapshots;
-    int64_t last_snapshot_step;
-    NbStatus failure; /* once set, the run cannot go on */
-    NbError failure_message;
-};
-
 /* A clock that stands still while the device compiles. */
 static double stepping_clock(const NbSimulation *run) {
     return nb_wall_seconds() - nb_gpu_compile_seconds(run->gpu);
-}
-
-/* ---- Setting up ---- */
-
-static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbError *error) {
-    const NbScenario *scenario = run->scenario;
-    const NbScene *scene = &scenario->scene;
-    double counts[NB_SET_COUNT] = {(double)scene->points[NB_SOLID].count,
-                                   (double)scene->points[NB_MOBILE].count};
-    NB_TRY(nb_budget_check(scenario, counts, nb_gpu_info(run->gpu), error));
-    NB_TRY(nb_store_create(&run->store, run->gpu, scene->points[NB_SOLID].count,
-                           scene->points[NB_MOBILE].count, 0, error));
-    for (int set = 0; set < NB_SET_COUNT; set++) {
-        NB_TRY(nb_store_fill(&run->store, set, &scene->space, nb_points_at, &scene->points[set], error));
-    }
-    NbSearchPlan search = nb_scenario_search_plan(scenario);
-    NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
-
-    NbStepperPlan stepper = {.model = scenario->model,
-                             .setup = &scenario->setup,
-                             .scene = scene,
-                             .mean_scalar = scenario->mean_scalar,
-                             .forces = &scenario->forces,
-                             .finds_loads = scenario->config.probes.count > 0,
-                             .counts_neighbors = run->writer.job.neighbors != NULL,
-                             .verifies = options->verify};
-    memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
-    NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
-    NB_TRY(nb_gpu_finish(run->gpu, error));
-    nb_gpu_reset_timings(run->gpu);
-    return NB_OK;
-}
-
-/* The folder is checked first, so that a refusal is quick, and changed last, so that an earlier run is not
- * lost to one that cannot start. */
-static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbError *error) {
-    const NbScenario *scenario = run->scenario;
-    run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
-    run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
-    run->last_snapshot_step = -1;
-    if (options->output_directory) {
-        NB_TRY(nb_folder_check(options->output_directory, scenario, options->overwrite, error));
-        run->folder = strdup(options->output_directory);
-        if (!run->folder) return nb_fail_memory(error);
-        bool particles = scenario->config.output.snapshots || options->force_snapshots;
-        run->writes_snapshots = particles || scenario->config.output.heat_map;
-        if (run->writes_snapshots)
-            NB_TRY(nb_writer_create(&run->writer, scenario, run->folder, particles, error));
-    }
-    NB_TRY(nb_gpu_open(options, &run->gpu, error));
-    NB_TRY(fill_device(run, options, error));
-    if (!run->folder) return NB_OK;
-    NB_TRY(nb_folder_start(run->folder, scenario, error));
-    NB_TRY(nb_gauges_open(&run->gauges, scenario, run->gpu, run->folder, error));
-    return nb_stats_open(&run->stats, run->folder, error);
 }
 
 NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, NbSimulation **simulation,
@@ -103,7 +20,7 @@ NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, N
     NbSimulation *run = calloc(1, sizeof *run);
     if (!run) return nb_fail_memory(error);
     run->scenario = scenario;
-    NbStatus status = set_up(run, options ? options : &(NbRunOptions){0}, error);
+    NbStatus status = nb_run_set_up(run, options ? options : &(NbRunOptions){0}, error);
     if (status == NB_OK) {
         *simulation = run;
     } else {
@@ -119,7 +36,9 @@ void nbsim_destroy(NbSimulation *simulation) {
     nb_stepper_destroy(&simulation->stepper);
     nb_stats_close(&simulation->stats);
     nb_gpu_close(simulation->gpu);
-    free(simulation->folder);
+    nb_warnings_free(&simulation->warnings);
+    nb_identity_free(&simulation->identity);
+    nb_folder_close(&simulation->folder);
     free(simulation);
 }
 
@@ -134,20 +53,21 @@ static NbStatus hand_to_writer(NbSimulation *run, int set, NbError *error) {
         NB_TRY(nb_stepper_count_neighbors(&run->stepper, job->neighbors, error));
     NB_TRY(nb_store_read(&run->store, run->store.set[set], &job->frame, error));
     job->set = set;
-    job->time = run->clock.now;
-    job->step = run->clock.step;
-    nb_writer_start(&run->writer);
+    nb_writer_start(&run->writer, &run->clock);
     return NB_OK;
 }
 
 static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
     if (!run->writes_snapshots || run->last_snapshot_step == run->clock.step) return NB_OK;
     bool solids_move = run->scenario->scene.space.solid_travel > 0;
-    if ((run->snapshots == 0 || solids_move) && run->store.set[NB_SOLID].count > 0)
+    NB_TRY(nb_writer_wait(&run->writer, error));
+    if ((run->writer.series[NB_SOLID].count == 0 || solids_move) && run->writer.writes_particles &&
+        run->store.set[NB_SOLID].count > 0)
         NB_TRY(hand_to_writer(run, NB_SOLID, error));
     NB_TRY(hand_to_writer(run, NB_MOBILE, error));
     run->last_snapshot_step = run->clock.step;
-    run->snapshots++;
+    run->snapshots += run->writer.writes_particles;
+    run->unsaved = true;
     return NB_OK;
 }
 
@@ -175,13 +95,21 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     }
     NB_TRY(status);
     run->clock = after;
+    run->unsaved = true;
     NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, sight, error));
-    NB_TRY(
-        nb_gauges_read(&run->gauges, &run->stepper, run->clock.now, nb_clock_finished(&run->clock), error));
+    NB_TRY(nb_gauges_read(&run->gauges, &run->stepper, run->clock.now, false, error));
     nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
-    if (nb_clock_finished(&run->clock)) nb_warnings_sum_up(&run->warnings, run->scenario, run->clock.now);
     if (atomic_load(&run->writer.failed)) return nb_writer_wait(&run->writer, error);
-    return snapshot_due ? take_snapshot(run, error) : NB_OK;
+    if (snapshot_due) NB_TRY(take_snapshot(run, error));
+    return !nb_clock_finished(&run->clock) && nb_restart_due(run) ? nb_restart_save(run, error) : NB_OK;
+}
+
+/* The probes' closing row comes after the checkpoint, so that a run that is extended drops it. */
+static NbStatus conclude(NbSimulation *run, NbError *error) {
+    NB_TRY(take_snapshot(run, error));
+    NB_TRY(nb_restart_save(run, error));
+    NB_TRY(nb_gauges_read(&run->gauges, &run->stepper, run->clock.now, true, error));
+    return nb_rows_sync(&run->gauges.file, error);
 }
 
 static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user, NbError *error) {
@@ -191,10 +119,11 @@ static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user,
     }
     double start = stepping_clock(run) - run->step_seconds;
     for (;;) {
+        if (nb_clock_finished(&run->clock)) nb_warnings_sum_up(&run->warnings, run->scenario, run->clock.now);
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
-        if (progress.finished) return take_snapshot(run, error);
-        if (!go_on) return NB_OK;
+        if (progress.finished) return conclude(run, error);
+        if (!go_on) return nb_restart_save(run, error);
         NbStatus status = take_step(run, error);
         run->step_seconds = stepping_clock(run) - start;
         NB_TRY(status);
@@ -203,23 +132,23 @@ static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user,
 
 /* Reports the first failure, but still does all that it can. */
 static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *error) {
+    if (!run->folder.path) return status;
     NbError later;
-    NbStatus written = nb_writer_wait(&run->writer, status == NB_OK ? error : &later);
+    NbStatus written = nb_writer_finish(&run->writer, status == NB_OK ? error : &later);
     if (status == NB_OK) status = written;
     run->snapshots = run->writer.series[NB_MOBILE].count;
-    if (!run->folder) return status;
 
     NbProgress progress = nbsim_progress(run);
-    written =
-        nb_folder_write_summary(run->folder, run->scenario, &progress, nb_gpu_info(run->gpu)->name,
-                                status == NB_OK ? NULL : error->message, status == NB_OK ? error : &later);
+    written = nb_summary_write(run->folder.path, run->scenario, &progress, nb_gpu_info(run->gpu)->name,
+                               status == NB_OK ? NULL : error->message, status == NB_OK ? error : &later);
     return status == NB_OK ? written : status;
 }
 
 NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user, NbError *error) {
-    if (simulation->failure == NB_OK) {
+    if (simulation->failure == NB_OK && !simulation->concluded) {
         NbError *message = &simulation->failure_message;
         simulation->failure = complete_files(simulation, loop(simulation, callback, user, message), message);
+        simulation->concluded = nb_clock_finished(&simulation->clock);
     }
     if (simulation->failure != NB_OK) *error = simulation->failure_message;
     return simulation->failure;
@@ -229,6 +158,7 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
     const uint64_t *verified = simulation->search.surveyor.verified;
     return (NbProgress){.steps = clock->step,
+                        .resumed_at_step = simulation->resumed_at_step,
                         .time = clock->now,
                         .fraction = nb_clock_fraction(clock),
                         .particles =
@@ -244,7 +174,7 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
 }
 
 const char *nbsim_warning(const NbSimulation *simulation, size_t index) {
-    return index < simulation->warnings.count ? simulation->warnings.messages[index].message : NULL;
+    return index < simulation->warnings.count ? simulation->warnings.messages[index] : NULL;
 }
 
 /* ---- Measuring ---- */

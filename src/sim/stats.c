@@ -2,16 +2,14 @@
 
 #include <inttypes.h>
 
-#define HEADER                                                                                               \
-    "step,time,particles,choice,grid,passes,skin,cell_size,max_displacement,movers,candidates,pairs,checks_" \
-    "saved,sampled,"                                                                                         \
-    "rebuilds,updates,motion_tests"
-
 /* A row costs up to a pass, so by default they thin out. */
 enum { EARLY_STEPS = 100, EARLY_GAP = 20, LATE_GAP = 100, DIGITS = 6 };
 
-NbStatus nb_stats_open(NbStats *stats, const char *folder, NbError *error) {
-    return nb_rows_create(&stats->file, folder, NB_STATS_FILE, HEADER, error);
+void nb_stats_state(NbStats *stats, NbState *state) {
+    static const NbStateField fields[] = {
+        NB_SAVED("rebuilds", NbStats, rebuilds), NB_SAVED("updates", NbStats, updates), {0}};
+    nb_state_fields(state, "stats", fields, stats);
+    nb_rows_state(&stats->file, state, "stats");
 }
 
 void nb_stats_close(NbStats *stats) {

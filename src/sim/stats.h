@@ -6,14 +6,18 @@
 #include "sim/clock.h"
 
 #define NB_STATS_FILE "stats.csv"
+#define NB_STATS_MARK "step,time,particles,choice,grid,passes,skin"
+#define NB_STATS_HEADER                                                                                      \
+    NB_STATS_MARK ",cell_size,max_displacement,movers,candidates,pairs,checks_saved,sampled,rebuilds,"       \
+                  "updates,motion_tests"
 
-/* Starts as {0}, and writes nothing until it is opened. */
+/* Starts as {0}, and writes nothing until its file is opened. */
 typedef struct {
     NbRowFile file;
     uint64_t rebuilds, updates; /* as of the step before */
 } NbStats;
 
-NbStatus nb_stats_open(NbStats *stats, const char *folder, NbError *error);
+void nb_stats_state(NbStats *stats, NbState *state);
 void nb_stats_close(NbStats *stats);
 
 /* Whether the step that took the clock to where it is gets a row. */

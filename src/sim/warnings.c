@@ -1,6 +1,8 @@
 #include "sim/warnings.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 /* Weakly compressible water is meant to stay within this share of its density. */
 #define STRAIN_LIMIT 0.01
@@ -8,15 +10,41 @@
 /* One impact may pass it for a moment, so the first warning waits for this many steps. */
 enum { PATIENCE = 200 };
 
-static NbError *next_message(NbWarnings *warnings) {
-    return &warnings->messages[warnings->count++];
+void nb_warn(NbWarnings *warnings, const char *format, ...) {
+    NbError warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    const char *copy =
+        warnings->count < NB_MAX_WARNINGS ? nb_arena_copy(&warnings->arena, warning.message) : NULL;
+    if (copy) warnings->messages[warnings->count++] = copy;
+}
+
+void nb_warnings_free(NbWarnings *warnings) {
+    nb_arena_free(&warnings->arena);
+}
+
+void nb_warnings_state(NbWarnings *warnings, NbState *state) {
+    static const NbStateField fields[] = {NB_SAVED("peak_strain", NbWarnings, peak_strain),
+                                          NB_SAVED("peak_time", NbWarnings, peak_time),
+                                          NB_SAVED("strained_for", NbWarnings, strained_for),
+                                          NB_SAVED("strained_steps", NbWarnings, strained_steps),
+                                          NB_SAVED("removed", NbWarnings, removed),
+                                          NB_SAVED("first_removal", NbWarnings, first_removal),
+                                          NB_SAVED("last_removal", NbWarnings, last_removal),
+                                          {0}};
+    nb_state_fields(state, "warnings", fields, warnings);
 }
 
 /* For a given pressure, the strain falls with the square of the sound speed. */
-static void advise_sound_speed(NbError *message, const NbWarnings *warnings, const NbScenario *scenario) {
+static NbShortText advise_sound_speed(const NbWarnings *warnings, const NbScenario *scenario) {
     double speed = scenario->setup.sound_speed;
-    nb_error_append(message, ". To hold it to 1%%, raise model.sound_speed from %.3g to about %.3g", speed,
-                    speed * sqrt(warnings->peak_strain / STRAIN_LIMIT));
+    NbShortText advice;
+    snprintf(advice.text, sizeof advice.text,
+             "To hold it to 1%%, raise model.sound_speed from %.3g to about %.3g", speed,
+             speed * sqrt(warnings->peak_strain / STRAIN_LIMIT));
+    return advice;
 }
 
 static void note_strain(NbWarnings *warnings, const NbScenario *scenario, const NbDeviceStep *step,
@@ -29,10 +57,8 @@ static void note_strain(NbWarnings *warnings, const NbScenario *scenario, const 
     if (strain <= STRAIN_LIMIT) return;
     warnings->strained_for += step->dt;
     if (++warnings->strained_steps != PATIENCE) return;
-    NbError *message = next_message(warnings);
-    nb_error_set(message, "by time %.4g the density has strayed up to %.2g%% from its rest value", time,
-                 100 * warnings->peak_strain);
-    advise_sound_speed(message, warnings, scenario);
+    nb_warn(warnings, "by time %.4g the density has strayed up to %.2g%% from its rest value. %s", time,
+            100 * warnings->peak_strain, advise_sound_speed(warnings, scenario).text);
 }
 
 void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, const NbStepper *stepper,
@@ -41,8 +67,8 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
     if (stepper->removed == warnings->removed) return;
     if (warnings->removed == 0) {
         warnings->first_removal = time;
-        nb_error_set(
-            next_message(warnings),
+        nb_warn(
+            warnings,
             "at time %.4g, %s left the domain and was removed. If that is not meant, enlarge the domain or "
             "raise the walls",
             time, stepper->first_removed.message);
@@ -53,15 +79,13 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
 
 void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, double time) {
     if (warnings->strained_steps > 0) {
-        NbError *message = next_message(warnings);
-        nb_error_set(message,
-                     "some particle's density was over 1%% from its rest value for %.2g%% of the run, and "
-                     "%.2g%% at time %.4g",
-                     100 * warnings->strained_for / time, 100 * warnings->peak_strain, warnings->peak_time);
-        advise_sound_speed(message, warnings, scenario);
+        nb_warn(warnings,
+                "some particle's density was over 1%% from its rest value for %.2g%% of the run, and "
+                "%.2g%% at time %.4g. %s",
+                100 * warnings->strained_for / time, 100 * warnings->peak_strain, warnings->peak_time,
+                advise_sound_speed(warnings, scenario).text);
     }
     if (warnings->removed == 0) return;
-    nb_error_set(next_message(warnings), "%" PRIu64 " of %zu particles were removed, from time %.4g to %.4g",
-                 warnings->removed, scenario->scene.points[NB_MOBILE].count, warnings->first_removal,
-                 warnings->last_removal);
+    nb_warn(warnings, "%" PRIu64 " of %zu particles were removed, from time %.4g to %.4g", warnings->removed,
+            scenario->scene.points[NB_MOBILE].count, warnings->first_removal, warnings->last_removal);
 }

@@ -33,8 +33,8 @@ static bool order_by_id(Table *table, const NbFrame *frame) {
 }
 
 static void *add_array(Table *table, const char *name, NbElement element, size_t columns, const char *units) {
-    size_t bytes = element == NB_I64 || element == NB_F64 ? 8 : 4;
-    void *data = nb_arena_allocate(&table->arena, table->rows, (columns ? columns : 1) * bytes);
+    void *data =
+        nb_arena_allocate(&table->arena, table->rows, (columns ? columns : 1) * nb_element_bytes(element));
     table->arrays[table->array_count++] = (NbArray){name, element, table->rows, columns, data, units, false};
     return data;
 }
@@ -97,65 +97,93 @@ static NbStatus write_particles(NbWriter *writer, Table *table, NbError *error) 
                  add_scalars(table, scenario, job) && add_volumes(table, scenario, job) &&
                  add_neighbors(table, job);
     if (!whole) return nb_fail_memory(error);
-    NbSnapshot snapshot = {job->time,   job->step,     scenario->scene.space.dimensions,
-                           table->rows, table->arrays, table->array_count};
+    NbSnapshot snapshot = {job->moment.time, job->moment.step, scenario->scene.space.dimensions,
+                           table->rows,      table->arrays,    table->array_count};
     NbPath path;
     NB_TRY(nb_series_next_path(&writer->series[job->set], &path, error));
     NB_TRY(nb_snapshot_write(path.text, &snapshot, error));
-    return nb_series_add(&writer->series[job->set], job->time, error);
+    return nb_series_add(&writer->series[job->set], job->moment.time, error);
 }
 
 static NbStatus write_heat_map(NbWriter *writer, NbArena *arena, NbError *error) {
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
-    NbGridData map = {job->time, job->step};
+    NbGridData map = {job->moment.time, job->moment.step};
     NB_TRY(nb_heat_map_count(&map, &scenario->scene.space, &job->frame, scenario->config.output.heat_map_cell,
                              arena, error));
     NbPath path;
-    NB_TRY(nb_series_next_path(&writer->heat_maps, &path, error));
+    NB_TRY(nb_series_next_path(&writer->series[NB_HEAT_MAPS], &path, error));
     NB_TRY(nb_grid_file_write(path.text, &map, error));
-    return nb_series_add(&writer->heat_maps, job->time, error);
+    return nb_series_add(&writer->series[NB_HEAT_MAPS], job->moment.time, error);
+}
+
+static NbStatus write_snapshot(NbWriter *writer, NbError *error) {
+    Table table = {0};
+    NbStatus status = writer->writes_particles ? write_particles(writer, &table, error) : NB_OK;
+    if (status == NB_OK && writer->job.set == NB_MOBILE && writer->scenario->config.output.heat_map) {
+        status = write_heat_map(writer, &table.arena, error);
+    }
+    nb_arena_free(&table.arena);
+    return status;
+}
+
+static NbStatus flush_indexes(NbWriter *writer, NbError *error) {
+    for (int k = 0; k < NB_SERIES_COUNT; k++) NB_TRY(nb_series_flush(&writer->series[k], error));
+    return NB_OK;
+}
+
+static NbStatus write_checkpoint(NbWriter *writer, NbError *error) {
+    NbWriterJob *job = &writer->job;
+    NbStatus status = nb_checkpoint_write(writer->series[0].folder, job->moment, &job->checkpoint, error);
+    nb_state_free(&job->checkpoint);
+    return status == NB_OK ? flush_indexes(writer, error) : status;
 }
 
 static void *write_job(void *argument) {
     NbWriter *writer = argument;
-    Table table = {0};
-    NbStatus status = writer->writes_particles ? write_particles(writer, &table, &writer->error) : NB_OK;
-    if (status == NB_OK && writer->job.set == NB_MOBILE && writer->scenario->config.output.heat_map) {
-        status = write_heat_map(writer, &table.arena, &writer->error);
-    }
-    nb_arena_free(&table.arena);
-    writer->status = status;
-    atomic_store(&writer->failed, status != NB_OK);
+    writer->status =
+        (writer->job.checkpoint.first ? write_checkpoint : write_snapshot)(writer, &writer->error);
+    atomic_store(&writer->failed, writer->status != NB_OK);
     return NULL;
 }
 
-NbStatus nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder,
-                          bool writes_particles, NbError *error) {
+void nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder,
+                      bool writes_particles) {
     writer->scenario = scenario;
     writer->writes_particles = writes_particles;
-    writer->heat_maps = (NbSeries){.folder = folder, .stem = NB_HEAT_MAP_STEM};
-    for (int set = 0; set < NB_SET_COUNT; set++) {
-        writer->series[set] = (NbSeries){.folder = folder, .stem = nb_set_stems[set]};
-    }
-    if (!(scenario->config.output.fields & NB_OUTPUT_NEIGHBORS)) return NB_OK;
-    writer->job.neighbors =
-        calloc(scenario->scene.points[NB_MOBILE].count + 1, sizeof *writer->job.neighbors);
-    return writer->job.neighbors ? NB_OK : nb_fail_memory(error);
+    for (int k = 0; k < NB_SERIES_COUNT; k++)
+        writer->series[k] = (NbSeries){folder, k == NB_HEAT_MAPS ? NB_HEAT_MAP_STEM : nb_set_stems[k]};
 }
 
 void nb_writer_destroy(NbWriter *writer) {
     NbError ignored;
     nb_writer_wait(writer, &ignored);
-    for (int set = 0; set < NB_SET_COUNT; set++) nb_series_free(&writer->series[set]);
-    nb_series_free(&writer->heat_maps);
+    for (int k = 0; k < NB_SERIES_COUNT; k++) nb_series_free(&writer->series[k]);
+    nb_state_free(&writer->job.checkpoint);
     nb_frame_free(&writer->job.frame);
     free(writer->job.neighbors);
 }
 
-void nb_writer_start(NbWriter *writer) {
+void nb_writer_state(NbWriter *writer, NbState *state) {
+    for (int k = 0; k < NB_SERIES_COUNT; k++) nb_series_state(&writer->series[k], state);
+}
+
+NbStatus nb_writer_open(NbWriter *writer, NbError *error) {
+    for (int k = 0; k < NB_SERIES_COUNT; k++) NB_TRY(nb_series_start(&writer->series[k], error));
+    return NB_OK;
+}
+
+void nb_writer_start(NbWriter *writer, const NbClock *clock) {
+    writer->job.moment = (NbMoment){clock->now, clock->step, writer->scenario->scene.space.dimensions};
     writer->running = pthread_create(&writer->thread, NULL, write_job, writer) == 0;
     if (!writer->running) write_job(writer);
+}
+
+NbStatus nb_writer_finish(NbWriter *writer, NbError *error) {
+    NbError later;
+    NbStatus status = nb_writer_wait(writer, error),
+             flushed = flush_indexes(writer, status == NB_OK ? error : &later);
+    return status == NB_OK ? flushed : status;
 }
 
 NbStatus nb_writer_wait(NbWriter *writer, NbError *error) {

@@ -41,5 +41,5 @@ NbStatus nb_grid_file_write(const char *path, const NbGridData *grid, NbError *e
     nb_h5_add_group(file, "/grid");
     nb_h5_add_array(file, "/grid", &array);
     add_vtk_view(file, grid, array);
-    return nb_h5_publish(file, error);
+    return nb_h5_publish(file, NULL, error);
 }

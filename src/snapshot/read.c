@@ -16,14 +16,17 @@ typedef struct {
     NbArena arena;
 } Reader;
 
+NbStatus nb_check_version(NbH5File *file, const char *path, NbError *error) {
+    int64_t version = nb_h5_integer(file, "/", "format_version", NB_FORMAT_VERSION);
+    if (version <= NB_FORMAT_VERSION) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "'%s' has format version %" PRId64 "; this nbsim reads up to %d, so update it", path,
+                   version, NB_FORMAT_VERSION);
+}
+
 static NbStatus open_reader(Reader *reader, NbError *error) {
     NB_TRY(nb_h5_open(reader->path, &reader->file, error));
-    int64_t version = nb_h5_integer(reader->file, "format_version", NB_FORMAT_VERSION);
-    if (version > NB_FORMAT_VERSION) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "'%s' has format version %" PRId64 "; this nbsim reads up to %d, so update it",
-                       reader->path, version, NB_FORMAT_VERSION);
-    }
+    NB_TRY(nb_check_version(reader->file, reader->path, error));
     size_t columns = 0;
     if (nb_h5_shape(reader->file, "/particles/position", &reader->rows, &columns) && columns == 3)
         return NB_OK;
@@ -59,7 +62,7 @@ static NbStatus read_array(Reader *reader, const char *name, size_t columns, dou
 }
 
 static NbStatus read_points(Reader *reader, const NbSnapshotQuery *query, NbPoints *points, NbError *error) {
-    int64_t dimensions = nb_h5_integer(reader->file, "dimensions", query->dimensions);
+    int64_t dimensions = nb_h5_integer(reader->file, "/", "dimensions", query->dimensions);
     if (dimensions != query->dimensions) {
         return nb_fail(error, NB_BAD_INPUT, "'%s' is %" PRId64 "D, but the domain is %dD", reader->path,
                        dimensions, query->dimensions);
@@ -104,7 +107,7 @@ static NbStatus read_ids(Reader *reader, NbCloud *cloud, NbError *error) {
 }
 
 static NbStatus read_cloud(Reader *reader, NbCloud *cloud, NbError *error) {
-    size_t width = nb_h5_integer(reader->file, "dimensions", 3) == 2 ? 2 : 3;
+    size_t width = nb_h5_integer(reader->file, "/", "dimensions", 3) == 2 ? 2 : 3;
     double *position = NULL, *coordinates = malloc((reader->rows * width + 1) * sizeof *coordinates);
     if (!coordinates) return nb_fail_memory(error);
     *cloud = (NbCloud){(int)width, reader->rows, coordinates};

@@ -1,6 +1,9 @@
 #include "snapshot/series.h"
 
+#include "h5/h5.h"
+
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SNAPSHOT_SUFFIX ".hdf" /* the only one that ParaView 5.11 takes */
@@ -8,39 +11,111 @@
 
 enum { DIGITS = 6 };
 
-static NbShortText next_name(const NbSeries *series) {
+/* The index may lag by one file in this many, which keeps its cost linear. */
+enum { INDEX_LAG = 100 };
+
+static NbShortText file_name(const NbSeries *series, size_t number) {
     NbShortText name;
-    snprintf(name.text, sizeof name.text, "%s_%0*zu" SNAPSHOT_SUFFIX, series->stem, DIGITS, series->count);
+    snprintf(name.text, sizeof name.text, "%s_%0*zu" SNAPSHOT_SUFFIX, series->stem, DIGITS, number);
     return name;
 }
 
-NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error) {
-    return nb_path_join(series->folder, next_name(series).text, path, error);
-}
-
-NbStatus nb_series_add(NbSeries *series, double time, NbError *error) {
-    nb_text_add(&series->entries, "%s    {\"name\": \"%s\", \"time\": %s}", series->count ? ",\n" : "",
-                next_name(series).text, nb_number(time).text);
-    series->count++;
-
-    NbText index = {.failed = series->entries.failed};
-    nb_text_add(&index, "{\n  \"file-series-version\": \"1.0\",\n  \"files\": [\n%s\n  ]\n}\n",
-                nb_text_string(&series->entries));
-    char name[64];
-    snprintf(name, sizeof name, "%s" INDEX_SUFFIX, series->stem);
-    NbStatus status = nb_write_text_file(series->folder, name, &index, error);
-    nb_text_free(&index);
-    return status;
-}
-
-void nb_series_free(NbSeries *series) {
-    nb_text_free(&series->entries);
+/* Or -1, if this is no numbered file of the series. */
+static long long number_in(const char *stem, const char *name) {
+    if (strncmp(name, stem, strlen(stem)) != 0 || name[strlen(stem)] != '_') return -1;
+    const char *number = name + strlen(stem) + 1;
+    size_t digits = strspn(number, "0123456789");
+    bool as_written = digits == DIGITS || (digits > DIGITS && digits <= 8 && *number != '0');
+    return as_written && strcmp(number + digits, SNAPSHOT_SUFFIX) == 0 ? strtoll(number, NULL, 10) : -1;
 }
 
 bool nb_series_owns(const char *stem, const char *name) {
-    if (strncmp(name, stem, strlen(stem)) != 0) return false;
-    const char *rest = name + strlen(stem);
-    if (*rest != '_') return strcmp(rest, INDEX_SUFFIX) == 0;
-    size_t digits = strspn(rest + 1, "0123456789");
-    return digits >= DIGITS && strcmp(rest + 1 + digits, SNAPSHOT_SUFFIX) == 0;
+    bool is_index = strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), INDEX_SUFFIX) == 0;
+    return is_index || number_in(stem, name) >= 0;
+}
+
+static void put_index(FILE *file, const void *content) {
+    const NbSeries *series = content;
+    const char *comma = "";
+    fputs("{\n  \"file-series-version\": \"1.0\",\n  \"files\": [", file);
+    for (size_t k = 0; k < series->count; k++) {
+        if (series->entries[k].missing) continue;
+        fprintf(file, "%s\n    {\"name\": \"%s\", \"time\": %s}", comma, file_name(series, k).text,
+                nb_number(series->entries[k].time).text);
+        comma = ",";
+    }
+    fputs("\n  ]\n}\n", file);
+}
+
+/* ParaView cannot open an empty index, so there is none. */
+static NbStatus write_index(NbSeries *series, NbError *error) {
+    NbShortText name;
+    snprintf(name.text, sizeof name.text, "%s" INDEX_SUFFIX, series->stem);
+    size_t first = 0;
+    while (first < series->count && series->entries[first].missing) first++;
+    if (first == series->count) return nb_remove_file(series->folder, name.text, error);
+    NbPath path;
+    NB_TRY(nb_path_join(series->folder, name.text, &path, error));
+    NB_TRY(nb_write_file(path.text, put_index, series, error));
+    series->indexed = series->count;
+    return NB_OK;
+}
+
+static NbStatus tidy(const char *name, const char *path, void *context, NbError *error) {
+    NbSeries *series = context;
+    long long number = number_in(series->stem, name);
+    bool is_later = number >= 0 && (size_t)number >= series->count;
+    return is_later && nb_h5_has_signature(path) ? nb_remove_file(series->folder, name, error) : NB_OK;
+}
+
+NbStatus nb_series_start(NbSeries *series, NbError *error) {
+    for (size_t k = 0; k < series->count; k++)
+        series->entries[k].missing = !nb_file_exists(series->folder, file_name(series, k).text);
+    NB_TRY(write_index(series, error));
+    return nb_visit_folder(series->folder, tidy, series, error);
+}
+
+NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error) {
+    NbShortText name = file_name(series, series->count);
+    NB_TRY(nb_path_join(series->folder, name.text, path, error));
+    if (!nb_file_exists(series->folder, name.text)) return NB_OK;
+    return nb_fail(error, NB_WRITE_FAILED, "'%s' is in the way, and is no snapshot; move it", path->text);
+}
+
+static bool reserve(NbSeries *series, size_t count) {
+    if (count <= series->capacity) return true;
+    NbSeriesEntry *grown = realloc(series->entries, 2 * count * sizeof *grown);
+    if (!grown) return false;
+    series->entries = grown;
+    series->capacity = 2 * count;
+    return true;
+}
+
+NbStatus nb_series_add(NbSeries *series, double time, NbError *error) {
+    if (!reserve(series, series->count + 1)) return nb_fail_memory(error);
+    series->entries[series->count++] = (NbSeriesEntry){time};
+    return series->count - series->indexed > series->count / INDEX_LAG ? write_index(series, error) : NB_OK;
+}
+
+NbStatus nb_series_flush(NbSeries *series, NbError *error) {
+    return series->indexed < series->count ? write_index(series, error) : NB_OK;
+}
+
+void nb_series_state(NbSeries *series, NbState *state) {
+    NbArray shape = {series->stem, NB_F64, series->count};
+    double *times = nb_state_array(state, "series", &shape);
+    if (!times) return;
+    if (!reserve(series, shape.rows)) {
+        state->status = nb_fail_memory(&state->error);
+        return;
+    }
+    series->count = shape.rows;
+    for (size_t k = 0; k < series->count; k++) {
+        if (state->restoring) series->entries[k] = (NbSeriesEntry){times[k]};
+        times[k] = series->entries[k].time;
+    }
+}
+
+void nb_series_free(NbSeries *series) {
+    free(series->entries);
 }

@@ -2,17 +2,32 @@
 #pragma once
 
 #include "base/files.h"
+#include "base/state.h"
+
+typedef struct {
+    double time;
+    bool missing; /* the user has taken the file away */
+} NbSeriesEntry;
 
 /* Starts with only the folder and the stem set. */
 typedef struct {
     const char *folder, *stem;
-    size_t count;
-    NbText entries;
+    NbSeriesEntry *entries;
+    size_t count, capacity;
+    size_t indexed; /* the count when the index was last written */
 } NbSeries;
+
+/* Makes the folder agree with the series: the index names the files that are there, and later ones go. */
+NbStatus nb_series_start(NbSeries *series, NbError *error);
 
 /* A file is written at the next path first and then added, so that the index names only whole files. */
 NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error);
 NbStatus nb_series_add(NbSeries *series, double time, NbError *error);
+
+/* A long series' index is not rewritten for every file. This brings it up to date. */
+NbStatus nb_series_flush(NbSeries *series, NbError *error);
+
+void nb_series_state(NbSeries *series, NbState *state);
 void nb_series_free(NbSeries *series);
 
 /* Whether a series with this stem writes a file of this name. */

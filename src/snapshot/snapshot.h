@@ -21,6 +21,9 @@ void nb_add_versions(NbH5File *file);
 void nb_add_moment(NbH5File *file, double time, int64_t step, int dimensions);
 void nb_add_vtk_root(NbH5File *file, const char *type, const double *time);
 
+/* Refuses a file from a later nbsim. */
+NbStatus nb_check_version(NbH5File *file, const char *path, NbError *error);
+
 /* Which particles to take from a snapshot, and how. */
 typedef struct {
     int dimensions;

@@ -76,7 +76,7 @@ NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError
         }
         add_vtk_view(file, snapshot);
         add_vtk_cells(file, snapshot->rows, numbers, types);
-        status = nb_h5_publish(file, error);
+        status = nb_h5_publish(file, NULL, error);
     }
     free(numbers);
     free(types);

@@ -3,7 +3,9 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -76,6 +78,12 @@ class Result:
     def solids(self):
         return read_snapshot(self.folder / "solids_000000.hdf")
 
+    def copy(self):
+        folder = tempfile.mkdtemp(dir=self.folder.parent)
+        return Result(
+            self.code, self.out, self.err, Path(shutil.copytree(self.folder, folder, dirs_exist_ok=True))
+        )
+
     def same_bytes_as(self, other):
         assert self.files
         return [path.read_bytes() for path in self.files] == [path.read_bytes() for path in other.files]
@@ -108,15 +116,18 @@ class Nbsim:
         path.write_text(json.dumps(scenario, default=lambda array: array.tolist()))
         return path
 
-    def run(self, scenario, *settings, loops=None, env=None, flags=(), **options):
+    def run(self, scenario, *settings, loops=None, env=None, flags=(), folder=None, **options):
         """Takes a scenario or the path of one."""
         path = self.write(scenario) if isinstance(scenario, dict) else scenario
         self.count += 1
-        folder = self.folder / f"run{self.count}"
+        folder = folder or self.folder / f"run{self.count}"
         env = (env or {}) | ({"NBSIM_LOOPS": loops} if loops else {})
         result = self("run", path, "--output", folder, *as_options(settings), *flags, env=env, **options)
         result.folder = folder
         return result
+
+    def resume(self, earlier, scenario, *settings, flags=(), **options):
+        return self.run(scenario, *settings, folder=earlier.folder, flags=["--resume", *flags], **options)
 
     def refuses(self, scenario, *settings, code=2):
         """Returns the message, having checked that nothing was written."""

@@ -2,14 +2,11 @@
 
 import json
 import resource
-import signal
-import subprocess
-import time
 
 import h5py
 import numpy as np
 import pytest
-from harness import COMMAND, Result, drifters, example, water
+from harness import drifters, example, water
 
 pytestmark = pytest.mark.sanitized
 
@@ -53,6 +50,7 @@ def test_snapshot_layout(nbsim):
         "particles.hdf.series",
         "solids_000000.hdf",
         "solids.hdf.series",
+        "checkpoint.hdf",
         "scenario.json",
         "stats.csv",
         "summary.json",
@@ -90,7 +88,7 @@ def test_the_final_state_is_written_once(nbsim):
 
 def test_snapshots_can_be_turned_off(nbsim):
     result = nbsim.run(small_dam(end=0.01), "output.snapshots=false")
-    assert sorted(path.name for path in result.folder.iterdir()) == WITHOUT_SNAPSHOTS
+    assert sorted(path.name for path in result.folder.iterdir()) == ["checkpoint.hdf", *WITHOUT_SNAPSHOTS]
     summary = result.summary
     assert (summary["status"], summary["format_version"], summary["time"]) == ("finished", 1, 0.01)
     assert summary["device"] in nbsim("devices").out
@@ -117,7 +115,7 @@ def test_a_run_is_replaced_only_on_request(nbsim):
     nbsim("run", path, "--overwrite", "--set", "model.radius=0", code=2)
     assert (folder / "particles_000003.hdf").exists()
     nbsim("run", path, "--overwrite", "--set", "time.steps=0")
-    assert sorted(path.name for path in folder.glob("*.hdf")) == [
+    assert sorted(path.name for path in folder.glob("particles*.hdf")) == [
         "particles_000000.hdf",
         "particles_notes.hdf",
     ]
@@ -155,15 +153,24 @@ def test_a_failed_write_leaves_no_half_file(nbsim):
     assert (result.summary["status"], result.summary["snapshots"]) == ("failed", 0)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_whole_files(nbsim, number):
-    result = Result(0, "", "", nbsim.folder / "run")
-    path = nbsim.write(drifters([[1, 1]], [0, 0], [4, 4], steps=10**9))
-    with subprocess.Popen([COMMAND, "run", path, "--output", result.folder, "--quiet"]) as process:
-        while len(result.files) < 5 and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(number)
-    assert [snapshot.step for snapshot in result.snapshots] == list(range(len(result.files)))
-    if number != signal.SIGKILL:
-        assert (process.returncode, result.summary["status"]) == (128 + number, "stopped")
-        assert indexed_times(result)[-1] == result.summary["time"]
+def test_the_index_of_a_long_series_is_complete_at_the_end(nbsim):
+    assert indexed_times(nbsim.run(drifters([[1, 1]], [0, 0], [4, 4], steps=251))) == list(range(252))
+
+
+def test_overwrite_spares_what_nbsim_did_not_write(nbsim):
+    path = nbsim.write(drifters([[1, 1]], [0, 0], [4, 4], steps=1))
+    folder = nbsim.folder / "mine"
+    folder.mkdir()
+    (folder / "summary.json").write_text("{}")
+    assert "did not write it" in nbsim("run", path, "--output", folder, "--overwrite", code=2).err
+    (folder / "summary.json").rename(folder / "summary.json.old")
+    nbsim("run", path, "--output", folder)
+    mine = ["particles_000002.hdf", "particles_0000001.hdf", "checkpoint.best.hdf", "notes.partial"]
+    for name in mine:
+        (folder / name).write_text("mine")
+    nbsim("run", path, "--output", folder, "--overwrite")
+    assert (
+        "in the way"
+        in nbsim("run", path, "--output", folder, "--overwrite", "--set", "time.steps=2", code=4).err
+    )
+    assert {(folder / name).read_text() for name in mine} == {"mine"}

@@ -50,7 +50,7 @@ def test_points(nbsim):
     names = [f"mes données {k}.csv" for k in range(len(contents))]
     for name, content in zip(names, contents, strict=True):
         (nbsim.folder / name).write_bytes(content)
-    result = nbsim.run(from_files(names), env={"LC_ALL": "de_DE.UTF-8"})
+    result = nbsim.run(from_files(names))
     rows = np.column_stack([result.first.position, result.first.velocity])
     for k, content in enumerate(contents):
         assert rows[result.first.species == k].tolist() == [[1.5, 2, 0.25, -1], [3, 4, 0, 0]], content

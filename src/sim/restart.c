@@ -1,0 +1,145 @@
+/* Checkpoints: what goes into one, when one is due, and which to go on from. */
+#include "sim/run.h"
+
+#include "base/text_file.h"
+#include "base/wall_clock.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* All but the particles and the identity. The search starts afresh, since no result depends on it; and the
+ * walls' particles follow from the scenario, the time and the fluid. */
+static void visit_parts(NbSimulation *run, NbState *state) {
+    static const NbStateField fields[] = {NB_SAVED("first_dt", NbSimulation, first_dt),
+                                          NB_SAVED("step_seconds", NbSimulation, step_seconds),
+                                          NB_SAVED("snapshots", NbSimulation, snapshots),
+                                          NB_SAVED("last_snapshot_step", NbSimulation, last_snapshot_step),
+                                          {0}};
+    nb_state_fields(state, "run", fields, run);
+    nb_clock_state(&run->clock, state);
+    nb_search_state(&run->search, state);
+    nb_stepper_state(&run->stepper, state);
+    nb_writer_state(&run->writer, state);
+    nb_stats_state(&run->stats, state);
+    nb_gauges_state(&run->gauges, state);
+    nb_warnings_state(&run->warnings, state);
+}
+
+/* ---- Saving ---- */
+
+bool nb_restart_due(const NbSimulation *run) {
+    const NbOutputOptions *output = &run->scenario->config.output;
+    if (!run->writes_checkpoints) return false;
+    if (output->checkpoint_every != NB_UNSET && run->clock.step % output->checkpoint_every == 0) return true;
+    return output->checkpoint_minutes > 0 &&
+           nb_wall_seconds() - run->last_checkpoint >= 60 * output->checkpoint_minutes;
+}
+
+NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
+    if (!run->writes_checkpoints || !run->unsaved) return NB_OK;
+    /* A checkpoint vouches for all output before it, so that must be on the disk first. */
+    NB_TRY(nb_writer_wait(&run->writer, error));
+    NB_TRY(nb_rows_sync(&run->stats.file, error));
+    NB_TRY(nb_rows_sync(&run->gauges.file, error));
+
+    NbState *state = &run->writer.job.checkpoint;
+    nb_identity_state(&run->identity, state, NULL);
+    nb_state_text(state, "run", "device", nb_gpu_info(run->gpu)->name);
+    nb_store_save(&run->store, state);
+    visit_parts(run, state);
+    NB_TRY(nb_state_status(state, error));
+    nb_writer_start(&run->writer, &run->clock);
+    run->unsaved = false;
+    run->last_checkpoint = nb_wall_seconds();
+    return NB_OK;
+}
+
+/* ---- Resuming ---- */
+
+static NbStatus refuse_changes(const NbSimulation *run, const NbProblems *changes, NbError *error) {
+    if (changes->count == 0) return NB_OK;
+    return nb_fail(error, changes->status,
+                   "the run in '%s' cannot go on with a changed scenario:\n  %s%s\nUndo that, or resume its "
+                   "own " NB_SCENARIO_FILE
+                   "; or start again with --overwrite, or in another folder with --output",
+                   run->folder.path, changes->lines.message, changes->full ? "\n  and more" : "");
+}
+
+/* A run that ended before its first checkpoint is done again, but another run must not be lost to this one.
+ */
+static NbStatus check_fresh_start(const NbSimulation *run, NbError *error) {
+    if (!nb_file_exists(run->folder.path, NB_SCENARIO_FILE)) return NB_OK;
+    NbPath path;
+    char *earlier = NULL;
+    NB_TRY(nb_path_join(run->folder.path, NB_SCENARIO_FILE, &path, error));
+    NB_TRY(nb_read_text_file(path.text, SIZE_MAX, &earlier, error));
+    NbProblems changes = {0};
+    nb_identity_compare(&run->identity, earlier, &changes);
+    free(earlier);
+    return refuse_changes(run, &changes, error);
+}
+
+static NbStatus check_identity(NbSimulation *run, NbRestart *restart, NbError *error) {
+    NbProblems changes = {0};
+    nb_identity_state(&run->identity, &restart->state, &changes);
+    return refuse_changes(run, &changes, error);
+}
+
+NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error) {
+    static const char *const names[] = {NB_CHECKPOINT_FILE, NB_PREVIOUS_CHECKPOINT_FILE};
+    NbProblems damage = {0};
+    for (size_t k = 0; k < NB_COUNT(names); k++) {
+        if (!nb_file_exists(run->folder.path, names[k])) continue;
+        NB_TRY(nb_path_join(run->folder.path, names[k], &restart->path, error));
+        bool damaged = false;
+        NbStatus status = nb_checkpoint_read(restart->path.text, &restart->state, &damaged, error);
+        if (status == NB_OK && damage.count > 0) {
+            restart->newest_is_damaged = true;
+            nb_warn(&run->warnings, "%s; going on from the checkpoint before it", damage.lines.message);
+        }
+        if (!damaged) return status == NB_OK ? check_identity(run, restart, error) : status;
+        nb_problems_note(&damage, status, error);
+        nb_state_free(&restart->state);
+    }
+    if (damage.count == 0) return check_fresh_start(run, error);
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "there is no sound checkpoint to go on from:\n  %s\nRestore one from a backup, or start again with "
+        "--overwrite",
+        damage.lines.message);
+}
+
+static NbStatus status_of(const NbRestart *restart, NbError *error) {
+    NbStatus status = nb_state_status(&restart->state, error);
+    if (status != NB_OK) nb_error_prefix(error, "cannot resume from '%s'", restart->path.text);
+    return status;
+}
+
+NbStatus nb_restart_particles(NbRestart *restart, NbFrame *frame, NbError *error) {
+    nb_frame_state(frame, &restart->state);
+    NB_TRY(status_of(restart, error));
+    nb_frame_drop_removed(frame);
+    return NB_OK;
+}
+
+NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error) {
+    const char *device = nb_state_text(&restart->state, "run", "device", NULL);
+    visit_parts(run, &restart->state);
+    NB_TRY(status_of(restart, error));
+    if (nb_clock_overran(&run->clock)) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "the run in '%s' is at step %" PRId64 " and time %.15g, already past time.%s; raise that, or "
+            "start again with --overwrite",
+            run->folder.path, run->clock.step, run->clock.now, isnan(run->clock.time.end) ? "steps" : "end");
+    }
+    if (strcmp(device, nb_gpu_info(run->gpu)->name) != 0) {
+        nb_warn(&run->warnings,
+                "the run so far was on %s, so it may now differ from an unbroken one by rounding",
+                nb_excerpt(device).text);
+    }
+    run->resumed_at_step = run->clock.step;
+    run->unsaved = false;
+    return NB_OK;
+}

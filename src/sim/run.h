@@ -1,0 +1,61 @@
+/* A simulation's parts, for the files of this folder that work on all of them. */
+#pragma once
+
+#include "passes/stepper.h"
+#include "sim/clock.h"
+#include "sim/folder.h"
+#include "sim/gauges.h"
+#include "sim/stats.h"
+#include "sim/warnings.h"
+#include "sim/writer.h"
+
+struct NbSimulation {
+    const NbScenario *scenario;
+    NbFolder folder; /* without a path: write nothing */
+    NbIdentity identity;
+    bool writes_snapshots; /* of the particles, or only heat maps */
+    bool writes_checkpoints;
+
+    NbGpu *gpu;
+    NbStore store;
+    NbSearch search;
+    NbStepper stepper;
+    NbClock clock;
+    NbWriter writer;
+    NbStats stats;
+    NbGauges gauges;
+    NbWarnings warnings;
+
+    double first_dt, step_seconds;
+    uint64_t snapshots;
+    int64_t last_snapshot_step, resumed_at_step;
+    bool unsaved;           /* it has moved on since the last checkpoint */
+    double last_checkpoint; /* in wall seconds */
+    bool concluded;
+    NbStatus failure; /* once set, the run cannot go on */
+    NbError failure_message;
+};
+
+/* ---- restart.c ---- */
+
+/* A checkpoint that a run is to go on from. Starts as {0}; free its state. */
+typedef struct {
+    NbState state; /* not restoring, if there was none */
+    NbPath path;
+    bool newest_is_damaged;
+} NbRestart;
+
+/* Takes the newest sound checkpoint in the run's folder, and refuses a scenario that is not the folder's. */
+NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error);
+
+/* For a run whose parts all exist. The particles come first, and apart, since they size the rest. */
+NbStatus nb_restart_particles(NbRestart *restart, NbFrame *frame, NbError *error);
+NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error);
+
+/* Hands a checkpoint to the writer, unless the last one is current. The run is not changed. */
+NbStatus nb_restart_save(NbSimulation *run, NbError *error);
+bool nb_restart_due(const NbSimulation *run);
+
+/* ---- set_up.c ---- */
+
+NbStatus nb_run_set_up(NbSimulation *run, const NbRunOptions *options, NbError *error);

@@ -1,0 +1,123 @@
+/* Making a run's parts, and readying its folder. */
+#include "sim/run.h"
+
+#include "base/wall_clock.h"
+#include "scenario/budget.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error) {
+    const NbScene *scene = &run->scenario->scene;
+    const NbPoints *points = scene->points;
+    NbFrame saved = {.count = points[NB_MOBILE].count};
+    if (restart->state.restoring) NB_TRY(nb_restart_particles(restart, &saved, error));
+    double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)saved.count};
+    NB_TRY(nb_budget_check(run->scenario, counts, nb_gpu_info(run->gpu), error));
+    NB_TRY(nb_store_create(&run->store, run->gpu, points[NB_SOLID].count, saved.count, 0, error));
+    NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID], error));
+    if (restart->state.restoring)
+        return nb_store_write(&run->store, run->store.set[NB_MOBILE].first, &saved, error);
+    return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE], error);
+}
+
+static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
+                            NbError *error) {
+    const NbScenario *scenario = run->scenario;
+    NB_TRY(nb_gpu_open(options, &run->gpu, error));
+    NB_TRY(fill_store(run, restart, error));
+    NbSearchPlan search = nb_scenario_search_plan(scenario);
+    NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
+
+    bool counts_neighbors = run->writes_snapshots && scenario->config.output.fields & NB_OUTPUT_NEIGHBORS;
+    if (counts_neighbors)
+        run->writer.job.neighbors = calloc(run->store.capacity, sizeof *run->writer.job.neighbors);
+    if (counts_neighbors && !run->writer.job.neighbors) return nb_fail_memory(error);
+    NbStepperPlan stepper = {.model = scenario->model,
+                             .setup = &scenario->setup,
+                             .scene = &scenario->scene,
+                             .mean_scalar = scenario->mean_scalar,
+                             .forces = &scenario->forces,
+                             .finds_loads = scenario->config.probes.count > 0,
+                             .counts_neighbors = counts_neighbors,
+                             .verifies = options->verify};
+    memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
+    NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
+    if (run->folder.path) NB_TRY(nb_gauges_create(&run->gauges, scenario, run->gpu, error));
+    NB_TRY(nb_gpu_finish(run->gpu, error));
+    nb_gpu_reset_timings(run->gpu);
+    return NB_OK;
+}
+
+static NbStatus claim_folder(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
+                             NbError *error) {
+    const NbOutputOptions *output = &run->scenario->config.output;
+    NB_TRY(nb_folder_open(&run->folder, run->scenario, options, error));
+    if (run->folder.lock.unsupported)
+        nb_warn(&run->warnings,
+                "'%s' is on a file system without locks, so take care that no other run uses it",
+                run->folder.path);
+    NB_TRY(nb_identity_create(&run->identity, run->scenario, error));
+    bool particles = output->snapshots || options->preview;
+    run->writes_snapshots = particles || output->heat_map;
+    run->writes_checkpoints = output->checkpoints && !options->preview;
+    nb_writer_create(&run->writer, run->scenario, run->folder.path, particles);
+    return options->resume ? nb_restart_find(run, restart, error) : NB_OK;
+}
+
+static NbStatus open_table(NbSimulation *run, NbRowFile *file, const char *name, const char *header,
+                           NbError *error) {
+    NbError trouble = {""};
+    NB_TRY(nb_rows_open(file, run->folder.path, name, header, &trouble, error));
+    if (*trouble.message) nb_warn(&run->warnings, "%s", trouble.message);
+    return NB_OK;
+}
+
+static void warn_of_full_disk(NbSimulation *run) {
+    double needed = nb_budget_output_bytes(run->scenario, 1 - nb_clock_fraction(&run->clock));
+    double room = nb_folder_free_bytes(&run->folder);
+    if (needed <= room) return;
+    nb_warn(
+        &run->warnings,
+        "the snapshots will not fit: with the checkpoints they need about %.3g GiB, and the disk of '%s' has "
+        "%.3g GiB free. Make room, or write fewer",
+        needed / 0x1p30, run->folder.path, room / 0x1p30);
+}
+
+/* stats.csv comes first, since it marks the folder as a run's. */
+static NbStatus start_folder(NbSimulation *run, const NbRestart *restart, NbError *error) {
+    NB_TRY(nb_folder_clear(&run->folder, restart->state.restoring, error));
+    /* Or else it would become the previous one, in place of one that is sound. */
+    if (restart->newest_is_damaged) NB_TRY(nb_remove_file(run->folder.path, NB_CHECKPOINT_FILE, error));
+    NB_TRY(open_table(run, &run->stats.file, NB_STATS_FILE, NB_STATS_HEADER, error));
+    NB_TRY(nb_writer_open(&run->writer, error));
+    if (run->scenario->config.probes.count > 0)
+        NB_TRY(open_table(run, &run->gauges.file, NB_PROBES_FILE,
+                          nb_text_string(&run->scenario->probe_header), error));
+    return nb_folder_write_scenario(&run->folder, &run->identity, error);
+}
+
+/* The folder is checked first, so that a refusal is quick, and changed last, so that an earlier run is not
+ * lost to one that cannot start. */
+static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbRestart *restart, NbError *error) {
+    if (options->output_directory) NB_TRY(claim_folder(run, options, restart, error));
+    NB_TRY(fill_device(run, options, restart, error));
+    if (restart->state.restoring) NB_TRY(nb_restart_apply(run, restart, error));
+    if (!run->folder.path) return NB_OK;
+    NB_TRY(start_folder(run, restart, error));
+    if (!options->preview) warn_of_full_disk(run);
+    return NB_OK;
+}
+
+NbStatus nb_run_set_up(NbSimulation *run, const NbRunOptions *options, NbError *error) {
+    const NbScenario *scenario = run->scenario;
+    run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
+    run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
+    run->last_snapshot_step = run->resumed_at_step = -1;
+    run->unsaved = true;
+    NbRestart restart = {0};
+    NbStatus status = set_up(run, options, &restart, error);
+    nb_state_free(&restart.state);
+    run->last_checkpoint = nb_wall_seconds();
+    return status;
+}

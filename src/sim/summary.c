@@ -1,0 +1,54 @@
+#include "sim/summary.h"
+
+#include "base/files.h"
+#include "base/version.h"
+
+typedef struct {
+    int64_t format_version;
+    const char *nbsim_version, *status, *error, *device;
+    int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
+    double time, step_seconds;
+} Summary;
+
+static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
+                                     {NB_KEY(Summary, nbsim_version, TEXT)},
+                                     {NB_KEY(Summary, status, TEXT)},
+                                     {NB_KEY(Summary, error, TEXT)},
+                                     {NB_KEY(Summary, steps, INTEGER)},
+                                     {NB_KEY(Summary, time, NUMBER)},
+                                     {NB_KEY(Summary, particles, INTEGER)},
+                                     {NB_KEY(Summary, solid_particles, INTEGER)},
+                                     {NB_KEY(Summary, removed, INTEGER)},
+                                     {NB_KEY(Summary, rebuilds, INTEGER)},
+                                     {NB_KEY(Summary, verified, INTEGER)},
+                                     {NB_KEY(Summary, snapshots, INTEGER)},
+                                     {NB_KEY(Summary, device, TEXT)},
+                                     {NB_KEY(Summary, device_bytes, INTEGER)},
+                                     {NB_KEY(Summary, step_seconds, NUMBER)},
+                                     {0}};
+
+NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
+                          const char *device, const char *failure, NbError *error) {
+    static const NbTable table = {NULL, summary_keys, sizeof(Summary)};
+    const char *outcome = progress->finished ? "finished" : "stopped";
+    Summary summary = {.format_version = NB_FORMAT_VERSION,
+                       .nbsim_version = nbsim_version(),
+                       .status = failure ? "failed" : outcome,
+                       .error = failure,
+                       .device = device,
+                       .steps = progress->steps,
+                       .particles = (int64_t)progress->particles,
+                       .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
+                       .removed = (int64_t)progress->removed,
+                       .rebuilds = (int64_t)progress->rebuilds,
+                       .verified = (int64_t)progress->verified,
+                       .snapshots = (int64_t)progress->snapshots,
+                       .device_bytes = (int64_t)progress->device_bytes,
+                       .time = progress->time,
+                       .step_seconds = progress->step_seconds};
+    NbText text = {0};
+    nb_json_write(&text, &table, &summary, 0);
+    NbStatus status = nb_write_text_file(folder, NB_SUMMARY_FILE, &text, error);
+    nb_text_free(&text);
+    return status;
+}

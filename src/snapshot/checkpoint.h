@@ -1,0 +1,20 @@
+/* A run's state in an HDF5 file, all of it under checksums. docs/restart.md gives the layout. */
+#pragma once
+
+#include "base/state.h"
+
+#define NB_CHECKPOINT_FILE "checkpoint.hdf"
+#define NB_PREVIOUS_CHECKPOINT_FILE "checkpoint.previous.hdf"
+
+typedef struct {
+    double time;
+    int64_t step;
+    int dimensions;
+} NbMoment;
+
+/* The checkpoint that was there becomes the previous one, once this one is whole. */
+NbStatus nb_checkpoint_write(const char *folder, NbMoment moment, const NbState *state, NbError *error);
+
+/* `damaged` tells a failure that another checkpoint could make up for. Free the state whether or not this
+ * succeeds. */
+NbStatus nb_checkpoint_read(const char *path, NbState *state, bool *damaged, NbError *error);

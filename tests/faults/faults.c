@@ -1,0 +1,144 @@
+/* Preloaded into nbsim, this makes a chosen call go wrong.
+ *
+ *   FAULT_FOLDER   calls that change this folder or a file in it are counted; without it, calls to the device
+ *   FAULT_AT       the call that goes wrong, from 1; with 0 the count is printed at the end
+ *   FAULT_KIND     "once", "lasting", or "kill", which dies halfway through the call
+ *   FAULT_ERRNO    the reason; a full disk by default
+ *   FAULT_LOCALE   a locale to set, as a host program might */
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+static atomic_long calls;
+
+static long number(const char *name, long fallback) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : fallback;
+}
+
+static bool kind_is(const char *kind) {
+    const char *text = getenv("FAULT_KIND");
+    return text && strcmp(text, kind) == 0;
+}
+
+static bool is_due(void) {
+    long call = ++calls, at = number("FAULT_AT", 0);
+    return at > 0 && (call == at || (call > at && kind_is("lasting")));
+}
+
+static bool hits_path(const char *path) {
+    const char *folder = getenv("FAULT_FOLDER");
+    return folder && strncmp(path, folder, strlen(folder)) == 0 && is_due();
+}
+
+static bool hits_descriptor(int descriptor) {
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return readlink(link, path, sizeof path - 1) > 0 && hits_path(path);
+}
+
+static int fail(void) {
+    if (kind_is("kill")) raise(SIGKILL);
+    errno = (int)number("FAULT_ERRNO", ENOSPC);
+    return -1;
+}
+
+__attribute__((constructor)) static void begin(void) {
+    const char *locale = getenv("FAULT_LOCALE");
+    if (locale && !setlocale(LC_ALL, locale)) abort();
+}
+
+__attribute__((destructor)) static void end(void) {
+    if (number("FAULT_AT", -1) == 0) fprintf(stderr, "calls %ld\n", (long)calls);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the system's names are reserved
+
+#define OPEN(name)                                                                                           \
+    int name(const char *path, int flags, ...) {                                                             \
+        va_list arguments;                                                                                   \
+        va_start(arguments, flags);                                                                          \
+        int mode = flags & O_CREAT ? va_arg(arguments, int) : 0;                                             \
+        va_end(arguments);                                                                                   \
+        return flags & O_CREAT && hits_path(path) ? fail() : REAL(name)(path, flags, mode);                  \
+    }
+
+#define FOPEN(name)                                                                                          \
+    FILE *name(const char *path, const char *mode) {                                                         \
+        return *mode == 'w' && hits_path(path) && fail() ? NULL : REAL(name)(path, mode);                    \
+    }
+
+#define PWRITE(name, Offset)                                                                                 \
+    ssize_t name(int descriptor, const void *data, size_t size, Offset offset) {                             \
+        bool hit = hits_descriptor(descriptor);                                                              \
+        ssize_t written = REAL(name)(descriptor, data, hit ? size / 2 : size, offset);                       \
+        return hit ? fail() : written;                                                                       \
+    }
+
+OPEN(open)
+OPEN(open64)
+FOPEN(fopen)
+FOPEN(fopen64)
+PWRITE(pwrite, off_t)
+PWRITE(pwrite64, off64_t)
+
+ssize_t write(int descriptor, const void *data, size_t size) {
+    bool hit = hits_descriptor(descriptor);
+    ssize_t written = REAL(write)(descriptor, data, hit ? size / 2 : size);
+    return hit ? fail() : written;
+}
+
+/* The stream's own writes cannot be reached from here, so what it holds is lost at its close. */
+int fclose(FILE *file) {
+    bool hit = (fcntl(fileno(file), F_GETFL) & O_ACCMODE) != O_RDONLY && hits_descriptor(fileno(file));
+    if (hit) close(fileno(file));
+    int result = REAL(fclose)(file);
+    return hit ? fail() : result;
+}
+
+int fsync(int descriptor) {
+    return hits_descriptor(descriptor) ? fail() : 0; /* not done, since no test cuts the power */
+}
+
+int rename(const char *from, const char *to) {
+    return hits_path(from) ? fail() : REAL(rename)(from, to);
+}
+
+int unlink(const char *path) {
+    return kind_is("kill") && hits_path(path) ? fail() : REAL(unlink)(path);
+}
+
+static bool hits_device(void) {
+    return !getenv("FAULT_FOLDER") && is_due();
+}
+
+cl_int clFinish(cl_command_queue queue) {
+    cl_int result = REAL(clFinish)(queue);
+    return hits_device() ? CL_OUT_OF_RESOURCES : result;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void *data, cl_uint waits, const cl_event *events, cl_event *event) {
+    if (hits_device()) return CL_OUT_OF_RESOURCES;
+    return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, data, waits, events, event);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
