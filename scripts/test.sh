@@ -21,3 +21,6 @@ export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99
 meson test -C build-sanitized --print-errorlogs
 NBSIM=build-sanitized/nbsim .venv/bin/python -m pytest -n 2 -m "sanitized and not tools"
+
+echo "A short pass of the fuzzers"
+scripts/fuzz.sh

@@ -80,7 +80,7 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
 void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, double time) {
     if (warnings->strained_steps > 0) {
         nb_warn(warnings,
-                "some particle's density was over 1%% from its rest value for %.2g%% of the run, and "
+                "some particle's density was over 1%% from its rest value for %.3g%% of the run, and "
                 "%.2g%% at time %.4g. %s",
                 100 * warnings->strained_for / time, 100 * warnings->peak_strain, warnings->peak_time,
                 advise_sound_speed(warnings, scenario).text);

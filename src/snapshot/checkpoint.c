@@ -25,6 +25,12 @@ static bool starts_group(const NbState *state, const NbStateEntry *entry) {
     return first == entry;
 }
 
+static int64_t count_arrays(const NbState *state) {
+    int64_t count = 0;
+    for (const NbStateEntry *entry = state->first; entry; entry = entry->next) count++;
+    return count;
+}
+
 NbStatus nb_checkpoint_write(const char *folder, NbMoment moment, const NbState *state, NbError *error) {
     NbPath path, previous;
     NB_TRY(nb_path_join(folder, NB_CHECKPOINT_FILE, &path, error));
@@ -32,6 +38,7 @@ NbStatus nb_checkpoint_write(const char *folder, NbMoment moment, const NbState 
     NbH5File *file = NULL;
     NB_TRY(nb_h5_create_checked(path.text, &file, error));
     nb_add_moment(file, moment.time, moment.step, moment.dimensions);
+    nb_h5_add_attribute(file, "/", "arrays", NB_I64, 0, &(int64_t){count_arrays(state)});
     for (const NbStateEntry *entry = state->first; entry; entry = entry->next) {
         if (starts_group(state, entry)) nb_h5_add_group(file, entry->group);
         nb_h5_add_array(file, entry->group, &entry->array);
@@ -64,6 +71,9 @@ NbStatus nb_checkpoint_read(const char *path, NbState *state, bool *damaged, NbE
     status = nb_check_version(file, path, error);
     if (status == NB_OK) {
         status = nb_h5_visit_arrays(file, read_array, state, error);
+        /* HDF5 may take a damaged group for a shorter one. */
+        if (status == NB_OK && count_arrays(state) != nb_h5_integer(file, "/", "arrays", -1))
+            status = nb_fail(error, NB_BAD_INPUT, "some of its arrays are missing");
         *damaged = status == NB_BAD_INPUT;
         if (*damaged) nb_error_prefix(error, "'%s' is damaged", path);
     }

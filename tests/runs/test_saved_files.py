@@ -34,7 +34,7 @@ POINTS = [
     'x,y,vx,vy\n"1,5","2,0","0,25",-1\n3,4,0,0\n',
     'note,x,y,vx,vy\n"two\nlines, ""quoted""",1.5,2,0.25,-1\n5" pipe,3,4,0,0\n',
     "x,y,vx,vy,\n0.15D+01,\u00a02,+.25,-1.,\n3,4,0,0,\n\x1a",
-    "TimeStep [s];Np\n0;2\n\nPos.x [m];Pos.y [m];Idp;Vel.x [m/s];Vel.y [m/s];\n1.5;2;0;0.25;-1;\n3;4;1;0;0;\n",
+    "Time;Np\n0;2\n\nPos.x [m];Pos.y [m];Idp;Vel.x [m/s];Vel.y [m/s];\n1.5;2;0;0.25;-1;\n3;4;1;0;0;\n",
     '"velocity:0","velocity:1","Points:0","Points:1","Points:2"\n0.25,-1,1.5,2,0\n0,0,3,4,0\n',
 ]
 
