@@ -37,6 +37,7 @@ typedef struct {
     NbShortText unused;            /* the first few other names in the header, quoted */
     NbCsvRow row;                  /* the last that was read; at first the header, or the first of the data */
     size_t point_line, comma_line; /* the first with either decimal mark, or 0 */
+    bool has_sure_decimal, has_hundreds;
 } NbCsv;
 
 /* Finds the wanted columns by the header's names, or without a header takes them in order. Close the file

@@ -34,13 +34,15 @@ static bool is_name(const NbCsvColumn *column, const char *start, const char *en
            (column->aliases && nb_is_among(word.text, column->aliases));
 }
 
-/* A unit may follow the name: any in brackets, or a known one after a mark, as in "x_mm" or "t/s". */
+/* A unit may follow the name: any in brackets, or a known one after a mark, as in "x_mm", "t/s" or "x in mm".
+ */
 static bool heads(NbCell cell, const NbCsvColumn *column, NbShortText *unit) {
     const char *end = cell.start + cell.length;
     if (cell.length >= sizeof unit->text / 2) return false;
     for (const char *cut = end; cut > cell.start; cut--) {
-        if ((cut < end && !strchr("[(_ /", *cut)) || !is_name(column, cell.start, cut)) continue;
-        *unit = unit_between(cut < end ? cut + 1 : end, end);
+        if ((cut < end && !strchr("[(_ /,", *cut)) || !is_name(column, cell.start, cut)) continue;
+        size_t mark = cut == end ? 0 : end - cut > 4 && strncmp(cut, " in ", 4) == 0 ? 4 : 1;
+        *unit = unit_between(cut + mark, end);
         if (cut == end || *cut == '[' || *cut == '(' ||
             nb_find_unit(unit->text, column->quantity, &(NbUnit){0}))
             return true;
@@ -146,6 +148,47 @@ static Line find_first_row(NbCsv *csv) {
     return (Line){0};
 }
 
+/* ---- What was passed over ---- */
+
+typedef struct {
+    size_t names, units; /* those that would change a value; one in brackets counts twice */
+    bool in_order;
+} Mentions;
+
+static Mentions mentions_in(const NbCsv *csv, const char *at) {
+    static const char marks[] = " \t,;:#%\"[]()\r\n";
+    Mentions found = {.in_order = true};
+    for (size_t length = 0; *at && *at != '\r' && *at != '\n'; at += length ? length : 1) {
+        length = strcspn(at, marks);
+        bool bracketed = at[length] == ']' || at[length] == ')', is_unit = false;
+        NbShortText word = unit_between(at, at + length);
+        for (const NbCsvColumn *column = csv->wanted; column->name && length > 0; column++) {
+            NbUnit unit;
+            is_unit |= nb_find_unit(word.text, column->quantity, &unit) && unit.times != unit.over;
+            if (is_name(column, at, at + length)) found.in_order &= column == csv->wanted + found.names++;
+        }
+        if (is_unit && csv->in_si_units) found.units += bracketed ? 2 : !nb_is_among(word.text, "in min h g");
+    }
+    return found;
+}
+
+/* A title or a comment that names columns or units could be meant as the header. */
+static NbStatus check_passed_over(const NbCsv *csv, const Line *header, bool has_units, NbError *error) {
+    NbCsvPlace data = csv->place, place = {csv->text, 1};
+    nb_csv_seek_row(&data, true);
+    for (; nb_csv_seek_row(&place, false) && place.at < data.at; nb_csv_skip_line(&place)) {
+        Mentions found = mentions_in(csv, place.at);
+        bool misleads = !header && found.names >= 2 && !(found.in_order && found.names == csv->columns);
+        if (!misleads && (has_units || found.units < 2)) continue;
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s', line %zu, is ambiguous: it mentions %s, but is no header that fits the data. "
+                       "Give one name "
+                       "for each column, with any unit after it, as in \"x [mm]\"; or remove that line",
+                       csv->path, place.line, misleads ? "columns" : "units");
+    }
+    return NB_OK;
+}
+
 /* ---- Columns and their units ---- */
 
 static NbStatus match_names(NbCsv *csv, NbShortText *units, NbError *error) {
@@ -233,6 +276,9 @@ static NbStatus take_header(NbCsv *csv, const Line *header, NbError *error) {
     if ((header->is_comment || header->separator == ' ') && data.cells == header->cells)
         csv->separator = data.separator;
     look_at(csv, header->start, header->separator);
+    bool has_units = false;
+    for (size_t w = 0; csv->wanted[w].name; w++) has_units |= is_stated(&units[w]);
+    NB_TRY(check_passed_over(csv, header, has_units, error));
     return apply_units(csv, units, error);
 }
 
@@ -252,5 +298,5 @@ NbStatus nb_csv_find_columns(NbCsv *csv, NbError *error) {
         csv->unit_of[w] = (NbUnit){1, 1};
     }
     csv->place = first.start;
-    return csv->has_header ? take_header(csv, &first, error) : NB_OK;
+    return csv->has_header ? take_header(csv, &first, error) : check_passed_over(csv, NULL, false, error);
 }

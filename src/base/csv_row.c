@@ -25,6 +25,10 @@ static void next_line(NbCsvPlace *place, const char *within) {
     place->line++;
 }
 
+void nb_csv_skip_line(NbCsvPlace *place) {
+    next_line(place, place->at);
+}
+
 /* A spreadsheet's errors, such as #N/A and #REF!, are cells. */
 size_t nb_csv_comment_mark(const char *line) {
     size_t indent = strspn(line, BLANKS);
@@ -62,7 +66,8 @@ char nb_csv_guess_separator(const char *line) {
         last = line[k];
     }
     if (tab) return '\t';
-    return comma && !blank_between_numbers ? ',' : ' ';
+    bool has_clock_time = memchr(line, ':', length);
+    return comma && (!blank_between_numbers || has_clock_time) ? ',' : ' ';
 }
 
 static bool separates(char c, char separator) {

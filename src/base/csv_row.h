@@ -24,6 +24,8 @@ typedef struct {
 /* Moves to the next line that has any value, and returns false at the end. Comments may be left in. */
 bool nb_csv_seek_row(NbCsvPlace *place, bool skips_comments);
 
+void nb_csv_skip_line(NbCsvPlace *place);
+
 /* The length of the mark that makes this line a comment, or 0. */
 size_t nb_csv_comment_mark(const char *line);
 

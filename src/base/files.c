@@ -50,6 +50,13 @@ bool nb_file_exists(const char *folder, const char *name) {
            errno != ENOENT;
 }
 
+bool nb_is_newer(const char *path, const char *than) {
+    struct stat a, b;
+    if (stat(path, &a) != 0 || stat(than, &b) != 0 || !S_ISREG(a.st_mode)) return false;
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec;
+}
+
 NbStatus nb_require_readable(const char *path, NbError *error) {
     return access(path, R_OK) == 0 ? NB_OK : nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
 }

@@ -32,11 +32,23 @@ static NbStatus set_aside(const NbRowFile *file, NbError *trouble, NbError *erro
                                    : nb_fail_os(error, NB_WRITE_FAILED, errno, "cannot write '%s'", kept);
 }
 
+/* Rows start with a digit, so anything else after the checkpoint is the user's. */
+static bool has_notes_after(const char *path, uint64_t bytes) {
+    FILE *file = bytes ? fopen(path, "rb") : NULL;
+    bool found = false;
+    int c = file && fseeko(file, (off_t)bytes, SEEK_SET) == 0 ? getc(file) : EOF;
+    for (int before = '\n'; c != EOF && !found; before = c, c = getc(file))
+        found = before == '\n' && c >= ' ' && (c < '0' || c > '9');
+    if (file) fclose(file);
+    return found;
+}
+
 NbStatus nb_rows_open(NbRowFile *file, const char *folder, const char *name, const char *header,
                       NbError *trouble, NbError *error) {
     NB_TRY(nb_path_join(folder, name, &file->path, error));
     NbChecksum found = nb_file_checksum(file->path.text, file->written.bytes);
-    bool changed = memcmp(&found, &file->written, sizeof found) != 0;
+    bool changed =
+        memcmp(&found, &file->written, sizeof found) != 0 || has_notes_after(file->path.text, found.bytes);
     if (changed) NB_TRY(set_aside(file, trouble, error));
     if (changed || found.bytes == 0) NB_TRY(start_afresh(file, header, error));
     file->descriptor = open(file->path.text, O_WRONLY | O_APPEND | O_CLOEXEC);

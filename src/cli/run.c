@@ -124,7 +124,8 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
         fprintf(stderr, "resumed    at step %s, time %g\n", count_label((uint64_t)progress.steps).text,
                 progress.time);
     } else if (talks && options.resume) {
-        fprintf(stderr, "note       there is no checkpoint to resume, so the run starts afresh\n");
+        fprintf(stderr, "note       there is no checkpoint to resume, so the run starts afresh, in place of "
+                        "any that was there\n");
     }
     Watcher watcher = {simulation, talks, loaded->deadline, progress.steps, progress_start(&progress)};
     status = nbsim_run(simulation, keep_running, &watcher, &error);

@@ -99,6 +99,10 @@ static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, size_t index
          NB_CSV_VELOCITY(1, y), NB_CSV_VELOCITY(2, z)}};
     NbCsv csv = {group->file, columns[scene->space.dimensions - 2], .in_si_units = nb_scene_is_fluid(scene)};
     NbStatus status = nb_csv_open(&csv, error);
+    if (status == NB_OK && !csv.has_header) {
+        nb_text_add(&scene->notes, "%s: its file has no header, so the data start on line %zu, with x\n",
+                    nb_item_label("particles", index, group->name).text, csv.place.line);
+    }
     if (*csv.unused.text) {
         nb_text_add(&scene->notes, "%s: its file has columns that are not used: %s\n",
                     nb_item_label("particles", index, group->name).text, csv.unused.text);

@@ -81,6 +81,10 @@ const char *nb_json_text(const NbJson *json, const char *key) {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, key));
 }
 
+double nb_json_number(const NbJson *json, const char *key) {
+    return cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, key));
+}
+
 /* Finds `name` in an object or a list. A list may be indexed one past its end, to add an item. */
 static NbStatus find_child(cJSON *parent, const char *name, cJSON **child, NbError *error) {
     if (!*name) return nb_fail(error, NB_BAD_INPUT, "the path has an empty part");

@@ -20,6 +20,9 @@ NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error);
 /* The text under a key of the top level, or NULL. */
 const char *nb_json_text(const NbJson *json, const char *key);
 
+/* Likewise, or NaN. */
+double nb_json_number(const NbJson *json, const char *key);
+
 /* The files that a document names. */
 typedef struct NbNamedFile {
     const char *path;

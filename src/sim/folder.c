@@ -44,6 +44,7 @@ static bool bears_mark(const char *name, const char *path) {
     size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
     if (file) fclose(file);
     for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
+    if (strcmp(name, NB_PROBES_FILE) == 0) return strncmp(start, "time,", 5) == 0;
     return strstr(start, strcmp(name, NB_STATS_FILE) == 0 ? NB_STATS_MARK : "nbsim_version") != NULL;
 }
 
@@ -54,6 +55,14 @@ typedef struct {
     NbPath found; /* any file with a run's name */
     bool marked;
 } Census;
+
+static NbStatus refuse_stranger(const char *path, NbError *error) {
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "'%s' has a name that the run needs, and nbsim did not write it; move it, or choose another "
+        "folder with --output",
+        path);
+}
 
 static NbStatus count_file(const char *name, const char *path, void *context, NbError *error) {
     Census *census = context;
@@ -68,7 +77,11 @@ static NbStatus count_file(const char *name, const char *path, void *context, Nb
             path);
     }
     if (!is_run_name(name)) return NB_OK;
-    census->marked = census->marked || bears_mark(name, path);
+    bool is_probes = strcmp(name, NB_PROBES_FILE) == 0; /* its mark is too common to vouch for the others */
+    bool needs_mark = strcmp(name, NB_SUMMARY_FILE) == 0 ||
+                      (!census->resumes && (is_probes || strcmp(name, NB_STATS_FILE) == 0));
+    if (needs_mark && !bears_mark(name, path)) return refuse_stranger(path, error);
+    census->marked = census->marked || (!is_probes && bears_mark(name, path));
     return nb_path_join("", path, &census->found, error);
 }
 
@@ -77,13 +90,7 @@ static NbStatus check_contents(NbFolder *folder, const NbScenario *scenario, con
     Census census = {folder, scenario, options->resume};
     NB_TRY(nb_visit_folder(folder->path, count_file, &census, error));
     if (!*census.found.text) return NB_OK;
-    if (!census.marked) {
-        return nb_fail(
-            error, NB_BAD_INPUT,
-            "'%s' has a name that the run needs, and nbsim did not write it; move it, or choose another "
-            "folder with --output",
-            census.found.text);
-    }
+    if (!census.marked) return refuse_stranger(census.found.text, error);
     if (options->overwrite || options->resume) return NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,

@@ -3,6 +3,7 @@
 
 #include "base/text_file.h"
 #include "base/wall_clock.h"
+#include "sim/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -75,6 +76,12 @@ static NbStatus check_fresh_start(const NbSimulation *run, NbError *error) {
     NB_TRY(nb_path_join(run->folder.path, NB_SCENARIO_FILE, &path, error));
     NB_TRY(nb_read_text_file(path.text, SIZE_MAX, &earlier, error));
     NbProblems changes = {0};
+    for (const NbNamedFile *input = run->scenario->inputs; input; input = input->next) {
+        if (!nb_is_newer(input->path, path.text)) continue;
+        nb_error_set(error, "'%s' is newer than the run, and there is no checkpoint to check it against",
+                     input->path);
+        nb_problems_note(&changes, NB_BAD_INPUT, error);
+    }
     nb_identity_compare(&run->identity, earlier, &changes);
     free(earlier);
     return refuse_changes(run, &changes, error);
@@ -86,7 +93,21 @@ static NbStatus check_identity(NbSimulation *run, NbRestart *restart, NbError *e
     return refuse_changes(run, &changes, error);
 }
 
+static NbStatus refuse_overrun(const NbSimulation *run, const NbClock *clock, NbError *error) {
+    if (!nb_clock_overran(clock)) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "the run in '%s' is at step %" PRId64
+                   " and time %.15g, already past time.%s; raise that, or "
+                   "start again with --overwrite",
+                   run->folder.path, clock->step, clock->now, isnan(clock->time.end) ? "steps" : "end");
+}
+
 NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error) {
+    /* Output that is past both the checkpoint and the end would be removed, and never written again. */
+    NbClock reached = run->clock;
+    nb_summary_read(run->folder.path, &reached.step, &reached.now);
+    NB_TRY(refuse_overrun(run, &reached, error));
+
     static const char *const names[] = {NB_CHECKPOINT_FILE, NB_PREVIOUS_CHECKPOINT_FILE};
     NbProblems damage = {0};
     for (size_t k = 0; k < NB_COUNT(names); k++) {
@@ -127,13 +148,7 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
     const char *device = nb_state_text(&restart->state, "run", "device", NULL);
     visit_parts(run, &restart->state);
     NB_TRY(status_of(restart, error));
-    if (nb_clock_overran(&run->clock)) {
-        return nb_fail(
-            error, NB_BAD_INPUT,
-            "the run in '%s' is at step %" PRId64 " and time %.15g, already past time.%s; raise that, or "
-            "start again with --overwrite",
-            run->folder.path, run->clock.step, run->clock.now, isnan(run->clock.time.end) ? "steps" : "end");
-    }
+    NB_TRY(refuse_overrun(run, &run->clock, error));
     if (strcmp(device, nb_gpu_info(run->gpu)->name) != 0) {
         nb_warn(&run->warnings,
                 "the run so far was on %s, so it may now differ from an unbroken one by rounding",

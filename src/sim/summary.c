@@ -1,7 +1,11 @@
 #include "sim/summary.h"
 
 #include "base/files.h"
+#include "base/limits.h"
+#include "base/text_file.h"
 #include "base/version.h"
+
+#include <stdlib.h>
 
 typedef struct {
     int64_t format_version;
@@ -26,6 +30,22 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, device_bytes, INTEGER)},
                                      {NB_KEY(Summary, step_seconds, NUMBER)},
                                      {0}};
+
+void nb_summary_read(const char *folder, int64_t *steps, double *time) {
+    NbError ignored;
+    NbPath path;
+    char *text = NULL;
+    NbJson *json = NULL;
+    if (nb_path_join(folder, NB_SUMMARY_FILE, &path, &ignored) == NB_OK &&
+        nb_read_text_file(path.text, NB_MAX_SCENARIO_BYTES, &text, &ignored) == NB_OK &&
+        nb_json_parse_in_place(text, &json, &ignored) == NB_OK &&
+        fabs(nb_json_number(json, "steps")) <= NB_LARGEST_INTEGER) {
+        *steps = (int64_t)nb_json_number(json, "steps");
+        *time = nb_json_number(json, "time");
+    }
+    nb_json_destroy(json);
+    free(text);
+}
 
 NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
                           const char *device, const char *failure, NbError *error) {

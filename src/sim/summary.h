@@ -5,6 +5,9 @@
 
 #define NB_SUMMARY_FILE "summary.json"
 
+/* How far the folder's run got, if it left a summary; else these are left alone. */
+void nb_summary_read(const char *folder, int64_t *steps, double *time);
+
 /* `failure` is NULL unless the run failed. */
 NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
                           const char *device, const char *failure, NbError *error);

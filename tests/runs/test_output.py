@@ -165,6 +165,9 @@ def test_overwrite_spares_what_nbsim_did_not_write(nbsim):
     assert "did not write it" in nbsim("run", path, "--output", folder, "--overwrite", code=2).err
     (folder / "summary.json").rename(folder / "summary.json.old")
     nbsim("run", path, "--output", folder)
+    (folder / "probes.csv").write_text("mine")
+    assert "did not write it" in nbsim("run", path, "--output", folder, "--overwrite", code=2).err
+    (folder / "probes.csv").unlink()
     mine = ["particles_000002.hdf", "particles_0000001.hdf", "checkpoint.best.hdf", "notes.partial"]
     for name in mine:
         (folder / name).write_text("mine")

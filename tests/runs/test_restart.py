@@ -125,6 +125,8 @@ def test_changed_physics_is_refused_with_the_difference(nbsim):
     (nbsim.folder / "a.csv").write_text("time,ax\n0,0\n1,2\n")
     assert "a.csv' have changed" in nbsim.resume(first, scenario, code=2).err
     assert differences(before.folder, first.folder) == []
+    (before.folder / "checkpoint.hdf").unlink()
+    assert "a.csv' is newer than the run" in nbsim.resume(before, scenario, code=2).err
     nbsim.resume(first, scenario, "forces.0.file=moved.csv", "description=moved", "time.end=0.003")
     nbsim.resume(first, first.folder / "scenario.json", "time.end=0.004")
     assert [snapshot.time for snapshot in first.snapshots] == [0, 0.002, 0.003, 0.004]
@@ -136,6 +138,7 @@ def test_with_nothing_to_resume(nbsim):
     again = fresh.copy()
     (again.folder / "checkpoint.hdf").unlink()
     assert "seed was 1, and is now 2" in nbsim.resume(again, flock(3), "seed=2", code=2).err
+    assert "already past time.steps" in nbsim.resume(again, flock(2), code=2).err
     nbsim.resume(again, flock(3))
     assert differences(fresh.folder, again.folder) == []
 
@@ -169,11 +172,12 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(nbsim):
 
 
 @pytest.mark.sanitized
-def test_files_that_the_user_took_away_or_changed(nbsim):
+@pytest.mark.parametrize("edit", [lambda text: text.replace(",", ";"), lambda text: text + "my note\n"])
+def test_files_that_the_user_took_away_or_changed(nbsim, edit):
     whole = nbsim.run(SCENARIO, "time.end=0.02")
     part = nbsim.run(SCENARIO, "time.end=0.01")
     part.files[0].unlink()
-    edited = (part.folder / "probes.csv").read_text().replace(",", ";")
+    edited = edit((part.folder / "probes.csv").read_text())
     (part.folder / "probes.csv").write_text(edited)
     assert "kept as" in nbsim.resume(part, SCENARIO, "time.end=0.02").err
     assert (part.folder / "probes.1.csv").read_text() == edited
