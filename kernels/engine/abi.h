@@ -155,7 +155,7 @@ enum {
 /* Lists are never kept beyond this displacement, in radii, so that low words can measure it. */
 #define NB_LONGEST_DISPLACEMENT 16.0f
 
-enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 7 };
+enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 19 };
 
 #define NB_SCALAR_QUANTUM 0x1p-23f
 
@@ -165,7 +165,8 @@ typedef struct {
     NbU32 fault[NB_FAULT_COUNT]; /* 0, or the complement of the lowest index that has this fault */
     NbU32 scalar_sum[2]; /* the low and high words, in units of NB_SCALAR_QUANTUM; only if the model asks */
     NbU32 removed;
-    NbU32 first_removed; /* the complement of the lowest index */
+    NbU32 first_removed; /* the complement of the lowest index, of those that were not captured */
+    NbU32 captured, unused;
 } NbReport;
 
 typedef struct {
@@ -177,7 +178,10 @@ typedef struct {
     float wall_speed;       /* the highest */
     float top_acceleration; /* of that and any wall, together */
     float scalar_drift; /* how far the scalar's mean has strayed from its first value, if the model asks */
-    NbU32 push_count, unused;
+    NbU32 push_count;
+    float time;   /* at its start */
+    NbU64 number; /* of steps before it */
+    NbU64 seed;
     NbPush pushes[NB_MAX_PUSHES];
 } NbDeviceStep;
 
@@ -187,6 +191,83 @@ typedef struct {
 #define NB_WRITES_SCALAR 1
 #define NB_WRITES_COUNT 2
 #define NB_WRITES_LOAD 3
+
+/* How a pass finds a particle's neighbors. */
+#define NB_FINDS_IN_LISTS 0
+#define NB_FINDS_BY_WALKING 1
+#define NB_FINDS_NEAREST 2
+
+typedef struct {
+    NbU64 prey, predator;
+    NbI64 position[3];
+    NbU32 prey_species, predator_species;
+} NbCapture;
+
+/* The boids' table: the traits of each species, and then each one's attitude to each. Lengths are in radii. */
+typedef struct {
+    float cohesion, alignment, separation, inverse_separation_radius, min_speed, max_speed, max_force, view_cosine;
+    float avoidance, avoidance_radius, goal_weight, goal_is_point, goal[3], radius;
+    float most_flight, unused[3];
+} NbBoidTraits;
+
+typedef struct {
+    float flock_range;
+    float drive; /* toward the other, or if negative away from it */
+    float range, captured_within;
+} NbBoidAttitude;
+
+/* ---- The tree for searches at any distance ---- */
+
+#define NB_FAR_LEAF 16
+
+typedef struct {
+    NbI64 center[3], half_size[3]; /* the first is negative if the box is empty */
+} NbFarNode;
+
+typedef struct {
+    NbRange among;
+    int species; /* or -1 for all */
+    NbU32 has_tree, first_leaf;
+} NbDeviceFar;
+
+typedef struct {
+    NbI64 origin[3];
+    float shares_per_unit[3], unused;
+} NbFarWindow;
+
+/* ---- Observables. Their sums are a count, two vectors, and then any bins. ---- */
+
+enum { NB_OBSERVE_HEADING, NB_OBSERVE_PHASE, NB_OBSERVE_OFFSET, NB_OBSERVE_SPIN, NB_OBSERVE_SPEED, NB_OBSERVE_TRAVEL, NB_OBSERVE_FIELD };
+enum { NB_OBSERVED_VALUES = 7, NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_MAX_PAIR_BINS = 256 };
+
+typedef struct {
+    NbDeviceSpace space;
+    NbI64 center[3];
+    NbRange among;
+    float range; /* in radii */
+    int species;
+    NbU32 bins, field;
+} NbObserved;
+
+/* ---- Batches of small runs ---- */
+
+typedef struct {
+    NbDeviceSpace space;
+    NbU64 seed;
+    NbRange among;
+    NbU32 coarse; /* as for a grid */
+    NbU32 failed;
+    NbReport report; /* its peaks are those of the last step; its counts are of the whole run */
+} NbMember;
+
+enum { NB_MAX_TICKS = 64 };
+
+/* The steps of one launch. */
+typedef struct {
+    NbU64 first_number;
+    NbU32 count, unused;
+    float dt[NB_MAX_TICKS], time[NB_MAX_TICKS];
+} NbDeviceTicks;
 
 /* Lists are cut from one pool, in blocks. */
 #define NB_LIST_TILE 32

@@ -59,9 +59,7 @@ GROUP_KERNEL void list_partners(CLOUD_ARGUMENTS, uint fills, global uint *restri
     }
 }
 
-/* ---- Union-find. A parent has a lower index than its child, and a root is only ever hooked by a
- * compare-and-swap. So any value that a racing read gives is an ancestor, and the sets come out the same in
- * any order. ---- */
+/* ---- Clusters ---- */
 
 GROUP_KERNEL void start_clusters(NbRange range, global uint *parents, global uint *lowest_rows) {
     FOR_MY_PARTICLES (i, range) {
@@ -70,30 +68,13 @@ GROUP_KERNEL void start_clusters(NbRange range, global uint *parents, global uin
     }
 }
 
-/* Halves the path on its way. */
-INLINE uint find_root(volatile global uint *parents, uint i) {
-    for (uint parent = parents[i]; parent != i; parent = parents[i]) {
-        uint above = parents[parent];
-        if (above == parent) return parent;
-        parents[i] = above;
-        i = above;
-    }
-    return i;
-}
-
 GROUP_KERNEL void join_clusters(CLOUD_ARGUMENTS, volatile global uint *parents) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
     Walk walk;
     FOR_MY_PARTICLES (i, range) {
         uint mine = i;
         FOR_EACH_FOUND (j, i, POINTS) {
-            if (j >= i) continue;
-            for (uint other = find_root(parents, j); other != mine;) {
-                uint upper = max(mine, other), lower = min(mine, other);
-                uint parent = atomic_cmpxchg(&parents[upper], upper, lower);
-                mine = lower;
-                other = parent == upper ? lower : find_root(parents, parent);
-            }
+            if (j < i) mine = join_sets(parents, mine, j);
         }
     }
 }

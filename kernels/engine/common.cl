@@ -10,6 +10,8 @@ typedef float8 real;
 typedef int8 lanes;
 #define to_real convert_float8
 #define to_lanes convert_int8
+#define TRUE_LANE (-1)
+#define fast_scalar_sqrt(x) sqrt(x)
 #define fast_sqrt(x) sqrt(x)
 #define fast_rsqrt(x) (1.0f / sqrt(x))
 #define fast_divide(a, b) ((a) / (b))
@@ -18,6 +20,8 @@ typedef float real;
 typedef int lanes;
 #define to_real convert_float
 #define to_lanes convert_int
+#define TRUE_LANE 1
+#define fast_scalar_sqrt(x) native_sqrt(x)
 #define fast_sqrt(x) native_sqrt(x)
 #define fast_rsqrt(x) native_rsqrt(x)
 #define fast_divide(a, b) native_divide(a, b)
@@ -26,6 +30,10 @@ typedef int lanes;
 typedef struct {
     real x, y, z;
 } real3;
+
+typedef struct {
+    real x, y, z, w;
+} real4;
 
 #if DIMENSIONS == 3
 #define DOT(a, b) ((a).x * (b).x + (a).y * (b).y + (a).z * (b).z)
@@ -43,6 +51,7 @@ typedef struct {
 #endif
 
 #define FLOAT3(array) ((float3)((array)[0], (array)[1], (array)[2]))
+#define VECTOR(p, name) ((float3)((p).name##_x, (p).name##_y, (p).name##_z))
 #define LONG3(array) ((long3)((array)[0], (array)[1], (array)[2]))
 #define ULONG3(array) ((ulong3)((array)[0], (array)[1], (array)[2]))
 
@@ -79,4 +88,12 @@ INLINE void maxima_publish(const uint *mine, local uint *shared, global uint *ov
 /* For values that are not negative, whose bits order as integers do. */
 INLINE void raise_to(uint *maximum, float value) {
     *maximum = max(*maximum, as_uint(value));
+}
+
+/* Sums of 64 bits, from atomics of 32. Their order does not matter. */
+INLINE void add_to_sum(global uint *sums, uint index, long term) {
+    if (term == 0) return;
+    ulong low = (ulong)atomic_add(&sums[2 * index], (uint)term) + (uint)term;
+    uint high = (uint)(term >> 32) + (uint)(low >> 32);
+    if (high) atomic_add(&sums[2 * index + 1], high);
 }

@@ -1,5 +1,20 @@
 /* What a model's rules see and may call. docs/architecture.md describes the rules themselves. */
 
+#if VECTOR_LOOPS
+typedef uint8 NeighborIndex;
+#else
+typedef uint NeighborIndex;
+#endif
+
+/* As they were before the pass. */
+typedef struct {
+    const global int4 *low, *high;
+    const global float4 *velocity;
+    const global ulong *id;
+    const global Extra *extra;
+    uint first_mobile;
+} NeighborArrays;
+
 typedef struct {
     Params params;
     float dt;
@@ -10,7 +25,15 @@ typedef struct {
     /* The engine's own. */
     const NbDeviceSpace *space;
     Walls walls;
+    const global float *table; /* the model's own */
+    NeighborArrays arrays;
 } Context;
+
+/* The neighbor to which the pair rule gave the lowest rank; of equals, that with the lowest id. */
+typedef struct {
+    float rank; /* infinite if there is none */
+    uint index;
+} Choice;
 
 typedef struct {
     float3 velocity;
@@ -22,7 +45,13 @@ typedef struct {
         load; /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
     float3 frame_acceleration; /* of a solid's particle */
 
+    float reach;               /* in radii: no neighbor is farther */
+    Choice choice;
+    bool captured; /* an update may set it, with `removed`: the choice has caught it */
+    Extra extra;
+
     /* The engine's own. */
+    long3 travel; /* during this pass, through any periodic face */
     uint index;
     int4 low;
     long3 position;
@@ -38,7 +67,14 @@ typedef struct {
     real3 velocity;
     real scalar;
     lanes solid, tag;
+    NeighborIndex index;
+    lanes counts; /* the terms of others are dropped */
 } Neighbor;
+
+/* In radii, at any distance. */
+INLINE float3 offset_to(const Context *context, const Particle *self, uint j) {
+    return arm_from(context->space, self->position, position_join(context->arrays.low[j], context->arrays.high[j]));
+}
 
 INLINE real3 relative_velocity(const Particle *self, Neighbor other) {
     return (real3){other.velocity.x - self->velocity.x, other.velocity.y - self->velocity.y,
@@ -78,7 +114,7 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         self->fault = NB_FAULT_VELOCITY;
         return;
     }
-    if (self->near_solid) {
+    if (self->near_solid || AGENTS_MEET_SOLIDS) {
         move = guard_move(space, context->walls, self->position, move, &self->velocity, dt);
         /* A solid may carry a particle farther than it would have gone. */
         if (SOLIDS_MOVE || SOLIDS_ARE_DRAWN) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
@@ -93,6 +129,7 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
     long z = IN_3D(self->position.z + (long)units.z);
     float3 turn = (float3)(meet_faces(space, 0, &x), meet_faces(space, 1, &y),
                            DIMENSIONS == 3 ? meet_faces(space, 2, &z) : 1.0f);
+    if (KEEPS_TRAVEL) self->travel += LONG3(space->wrap) < 0 ? (long3)(x, y, z) - self->position : convert_long3(units);
     self->position = (long3)(x, y, z);
     if (turn.x * turn.y * turn.z == 0.0f) {
         self->removed = true;

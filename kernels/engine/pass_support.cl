@@ -1,14 +1,12 @@
 /* The parts of a pass that do not depend on its rule: loading neighbors, exact sums, storing, reporting. */
 
-typedef struct {
-    const global int4 *low;
-    const global float4 *velocity;
-    uint first_mobile;
-} NeighborArrays;
+INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
+    if (rank < choice->rank || (rank == choice->rank && rank < INFINITY && id[j] < id[choice->index]))
+        *choice = (Choice){rank, j};
+}
 
 #if VECTOR_LOOPS
 
-typedef uint8 NeighborIndex;
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
 
 typedef struct {
@@ -34,7 +32,37 @@ INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays,
     other.distance_squared = DOT(other.offset, other.offset);
     other.solid = as_int8(j) < (int)arrays.first_mobile;
     other.tag = as_int8(low.w);
+    other.index = j;
     return other;
+}
+
+INLINE real4 table_rows(const global float4 *rows, lanes index) {
+    Columns columns = gather((const global uint4 *)rows, as_uint8(index));
+    return (real4){as_float8(columns.x), as_float8(columns.y), as_float8(columns.z), as_float8(columns.w)};
+}
+
+INLINE lanes is_present(NeighborArrays arrays, uint8 j) {
+    return gather((const global uint4 *)arrays.high, j).w == 0;
+}
+
+INLINE void measure_in_full(const Context *context, const Particle *self, Neighbor *other) {
+    uint indices[8];
+    float3 offsets[8];
+    vstore8(other->index, 0, indices);
+    for (int lane = 0; lane < 8; lane++) offsets[lane] = offset_to(context, self, indices[lane]);
+#define ALONG(a) (float8)(offsets[0].a, offsets[1].a, offsets[2].a, offsets[3].a, offsets[4].a, offsets[5].a, offsets[6].a, offsets[7].a)
+    other->offset = (real3){ALONG(x), ALONG(y), ALONG(z)};
+#undef ALONG
+    other->distance_squared = DOT(other->offset, other->offset);
+}
+
+INLINE void choose_among(Choice *choice, const global ulong *id, float8 rank, uint8 j) {
+    if (!lane_bits((rank <= choice->rank) & (rank < INFINITY))) return;
+    float ranks[8];
+    uint indices[8];
+    vstore8(rank, 0, ranks);
+    vstore8(j, 0, indices);
+    for (int lane = 0; lane < 8; lane++) choose(choice, id, ranks[lane], indices[lane]);
 }
 
 INLINE long lanes_total(int8 partial) {
@@ -45,7 +73,6 @@ INLINE long lanes_total(int8 partial) {
 
 #else
 
-typedef uint NeighborIndex;
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch.x), visit(batch.y), visit(batch.z), visit(batch.w)
 
 INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint j) {
@@ -57,8 +84,25 @@ INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays,
                       {velocity.x, velocity.y, velocity.z},
                       velocity.w,
                       j < arrays.first_mobile,
-                      low.w};
+                      low.w, j};
 }
+
+INLINE real4 table_rows(const global float4 *rows, lanes index) {
+    float4 row = rows[index];
+    return (real4){row.x, row.y, row.z, row.w};
+}
+
+INLINE lanes is_present(NeighborArrays arrays, uint j) {
+    return !arrays.high[j].w;
+}
+
+INLINE void measure_in_full(const Context *context, const Particle *self, Neighbor *other) {
+    float3 offset = offset_to(context, self, other->index);
+    other->offset = (real3){offset.x, offset.y, offset.z};
+    other->distance_squared = DOT(offset, offset);
+}
+
+#define choose_among choose
 
 INLINE long lanes_total(int partial) {
     return partial;
@@ -83,7 +127,7 @@ INLINE float inverse_power_of_two(float scale) {
 
 INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
     return (Particle){
-        .velocity = velocity.xyz, .scalar = velocity.w, .fault = NO_FAULT, .index = i, .low = low};
+        .velocity = velocity.xyz, .scalar = velocity.w, .fault = NO_FAULT, .reach = 1.0f, .choice = {INFINITY}, .index = i, .low = low};
 }
 
 INLINE float displacement_of(const NbDeviceSpace *space, int3 anchor, const Particle *self) {
@@ -98,7 +142,7 @@ INLINE void note_particle(const Particle *self, float displacement, uint *peaks,
         atomic_max(&report->fault[self->fault], ~self->index);
     } else if (self->removed) {
         atomic_inc(&report->removed);
-        atomic_max(&report->first_removed, ~self->index);
+        if (!self->captured) atomic_max(&report->first_removed, ~self->index);
     } else {
         raise_to(&peaks[NB_PEAK_DISPLACEMENT], displacement);
         raise_to(&peaks[NB_PEAK_MOVE], self->moved);
@@ -106,6 +150,13 @@ INLINE void note_particle(const Particle *self, float displacement, uint *peaks,
         raise_to(&peaks[NB_PEAK_SCALAR], fabs(self->scalar));
         raise_to(&peaks[NB_PEAK_ACCELERATION], self->acceleration);
     }
+}
+
+INLINE void log_capture(const Context *context, const Particle *self, global NbReport *report, global NbCapture *log) {
+    NeighborArrays arrays = context->arrays;
+    uint j = self->choice.index;
+    log[atomic_inc(&report->captured)] = (NbCapture){arrays.id[self->index], arrays.id[j], {self->position.x, self->position.y, self->position.z},
+        TAG_SPECIES(self->low.w), TAG_SPECIES(arrays.low[j].w)};
 }
 
 /* There are two reports, used in turn. A pass clears the next one, which saves a launch. */
@@ -133,7 +184,17 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
         global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
-        const global uint2 *restrict heads, const global Batch *restrict pool FIELDS(PASS_FIELD_ARGUMENT)
+        const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS, const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)
+
+#define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
+#define TRADE_PLACES(type, name) { global type *old = name; name = next_##name; next_##name = old; }
+
+#if EXTRA_COUNT
+#define EXTRA_ARRAY extra
+#else
+#define EXTRA_ARRAY 0
+#endif
+#define CONTEXT(first_mobile, barrier_count) {params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, barrier_count}, table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}}
 
 /* Applied to each of a pass's sums by pass.cl. */
 #define SUM_AS_FLOAT(name) float name;
@@ -143,7 +204,7 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
 #define SUM_PARTIAL_PARAMETER(name) , lanes *partial_##name
 #define SUM_PARTIAL_ARGUMENT(name) , &partial_##name
 #define SUM_SCALE(name) scale.name = term_scale(scale.name);
-#define SUM_ADD_TERM(name) *partial_##name += within ? to_lanes(terms.name * scale.name) : (lanes)0;
+#define SUM_ADD_TERM(name) *partial_##name += other.counts ? to_lanes(terms.name * scale.name) : (lanes)0;
 #define SUM_ADD_PARTIAL(name) total_##name += lanes_total(partial_##name);
 #define SUM_FINISH(name) sums.name = (float)total_##name * inverse_power_of_two(scale.name);
 

@@ -26,6 +26,10 @@ INLINE void candidates_begin(Candidates *candidates, const NbDeviceSearch *searc
     *candidates = search_begin(search, arrays, position, sets);
 }
 
+INLINE void candidates_of_range(Candidates *candidates, NbRange range) {
+    *candidates = (Scan){.next = range.first, .end = range.first + range.count};
+}
+
 INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4 *candidates, uint count,
                      int3 center) {
     uint mask = 0, tested = 0;

@@ -45,14 +45,6 @@ INLINE uint lower_ids(const global ulong *id, ulong mine, const global uint *arr
     return lower;
 }
 
-INLINE void anchor_store(global uint *anchors, size_t stride, uint i, int4 low) {
-    anchors[i] = low.x;
-    anchors[stride + i] = low.y;
-#if DIMENSIONS == 3
-    anchors[2 * stride + i] = low.z;
-#endif
-}
-
 #define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict sorted_##name
 #define SORT_MOVE(type, name) sorted_##name[to] = name[i];
 

@@ -1,6 +1,6 @@
 /* Fixed-point positions and the domain's faces.
  *
- * * Pair loops read only the low 32 bits of a position. Their wrapped difference is exact for nearby
+ * Pair loops read only the low 32 bits of a position. Their wrapped difference is exact for nearby
  * particles anywhere, and is already the nearest image, because a periodic side is 2^k units with k >= 32. */
 
 INLINE long3 position_join(int4 low, int4 high) {
@@ -25,6 +25,14 @@ INLINE float3 offset_between(const NbDeviceSpace *space, int3 from, int3 to) {
 /* Anchors are the low words at the last sort: all x, then all y, then all z. */
 INLINE int3 anchor_load(const global uint *anchors, size_t stride, uint i) {
     return as_int3((uint3)(anchors[i], anchors[stride + i], IN_3D(anchors[2 * stride + i])));
+}
+
+INLINE void anchor_store(global uint *anchors, size_t stride, uint i, int4 low) {
+    anchors[i] = low.x;
+    anchors[stride + i] = low.y;
+#if DIMENSIONS == 3
+    anchors[2 * stride + i] = low.z;
+#endif
 }
 
 /* Where a particle was at the last sort, but for any wrap round a periodic axis. */

@@ -33,6 +33,13 @@ typedef struct {
     size_t next, count;
 } Candidates;
 
+INLINE void candidates_of_range(Candidates *candidates, NbRange range) {
+    candidates->firsts[0] = range.first;
+    candidates->ends[0] = range.first + range.count;
+    candidates->next = 0;
+    candidates->count = 1;
+}
+
 INLINE row_floats row_gaps(Sweep sweep, float within, row_ints offset) {
     row_floats ahead = rows_to_floats(offset) - within, behind = -1.0f - ahead;
     return (offset > 0 ? ahead : offset < 0 ? behind : (row_floats)0.0f) * sweep.cell_size;

@@ -57,11 +57,3 @@ GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global N
         velocity[i] = twin_velocity[i] = (float4)(own_velocity, velocity[i].w);
     }
 }
-
-/* Sums of 64 bits, from atomics of 32. Their order does not matter. */
-INLINE void add_to_sum(global uint *sums, uint index, long term) {
-    if (term == 0) return;
-    ulong low = (ulong)atomic_add(&sums[2 * index], (uint)term) + (uint)term;
-    uint high = (uint)(term >> 32) + (uint)(low >> 32);
-    if (high) atomic_add(&sums[2 * index + 1], high);
-}

@@ -1,42 +1,85 @@
-/* Reynolds' boids, with the formulas of docs/models.md. Cohesion and alignment are both means over the
- * neighbors, so they share one sum, the pull. */
+/* Reynolds' boids, with the formulas of docs/agents.md. Cohesion and alignment are both means over the
+ * neighbors, so they share one sum, the pull. Plain boids have their traits in the params; with SPECIES they come
+ * from the table, and the push takes in flight too. */
+
+#if SPECIES
+#define TRAITS(context, self) (((const global NbBoidTraits *)(context)->table)[TAG_SPECIES((self)->low.w)])
+#define ATTITUDES(context, self)                                                                             \
+    ((const global float4 *)((const global NbBoidTraits *)(context)->table + SPECIES) + SPECIES * TAG_SPECIES((self)->low.w))
+#define PUSH_BOUND(traits) fmax((traits).separation, (traits).most_flight)
+#else
+#define TRAITS(context, self) (context)->params
+#define PUSH_BOUND(traits) 1.0f
+#endif
 
 INLINE steer_sums steer_bounds(const Context *context, const Particle *self) {
-    float pull = context->params.cohesion + 2.0f * context->params.alignment * context->peak[NB_PEAK_SPEED];
-    return (steer_sums){.neighbors = 1.0f,
-                        .pull_x = pull,
-                        .pull_y = pull,
-                        .pull_z = pull,
-                        .push_x = 1.0f,
-                        .push_y = 1.0f,
-                        .push_z = 1.0f};
+    float pull = TRAITS(context, self).cohesion * self->reach + 2.0f * TRAITS(context, self).alignment * context->peak[NB_PEAK_SPEED];
+    float push = PUSH_BOUND(TRAITS(context, self));
+    return (steer_sums){1.0f, pull, pull, pull, push, push, push};
 }
 
 INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neighbor other) {
-    Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
-    /* (1 - r / separation_radius) / r. Boids on one spot have no offset, so any finite value pushes nothing.
-     */
-    real push = fast_rsqrt(other.distance_squared + 1e-30f) - p.inverse_separation_radius;
+    real cohesion = TRAITS(context, self).cohesion, alignment = TRAITS(context, self).alignment;
+    /* (1 - r / separation_radius) / r. Boids on one spot have no offset, so any finite value pushes nothing. */
+    real inverse = fast_rsqrt(other.distance_squared + 1e-30f), push = inverse - TRAITS(context, self).inverse_separation_radius;
     push = push > 0.0f ? push : (real)0.0f;
-    return (steer_terms){.neighbors = 1.0f,
-                         .pull_x = p.cohesion * d.x + p.alignment * dv.x,
-                         .pull_y = p.cohesion * d.y + p.alignment * dv.y,
-                         .pull_z = IN_3D(p.cohesion * d.z + p.alignment * dv.z),
-                         .push_x = push * d.x,
-                         .push_y = push * d.y,
-                         .push_z = IN_3D(push * d.z)};
+    steer_terms terms = {.neighbors = 1.0f};
+#if SPECIES
+    real4 attitude = table_rows(ATTITUDES(context, self), TAG_SPECIES(other.tag)); /* as in NbBoidAttitude */
+    real distance = other.distance_squared * inverse;
+    lanes seen = in_view(self, other, distance, TRAITS(context, self).view_cosine), in_range = seen & (distance < attitude.z);
+    lanes flocks = seen & (NEAREST ? attitude.x > 0.0f : other.distance_squared < attitude.x * attitude.x);
+    terms.neighbors = flocks ? (real)1.0f : (real)0.0f;
+    cohesion *= terms.neighbors;
+    alignment *= terms.neighbors;
+    push *= terms.neighbors * TRAITS(context, self).separation;
+    push = in_range & (attitude.y < 0.0f) ? attitude.y * (fast_divide((real)1.0f, attitude.z) - inverse) : push;
+    /* A captor ranks before any prey. */
+    terms.rank = distance < attitude.w ? -inverse : in_range & (attitude.y > 0.0f) ? distance : (real)INFINITY;
+#endif
+    terms.pull_x = cohesion * d.x + alignment * dv.x;
+    terms.pull_y = cohesion * d.y + alignment * dv.y;
+    terms.pull_z = IN_3D(cohesion * d.z + alignment * dv.z);
+    terms.push_x = push * d.x;
+    terms.push_y = push * d.y;
+    terms.push_z = IN_3D(push * d.z);
+    return terms;
 }
 
+#if SPECIES
+INLINE float3 with_aims(const Context *context, const Particle *self, float3 acceleration) {
+    NbBoidTraits traits = TRAITS(context, self);
+    if (self->choice.rank < INFINITY) {
+        float drive = ATTITUDES(context, self)[TAG_SPECIES(context->arrays.low[self->choice.index].w)].y;
+        acceleration += drive * unit_or(offset_to(context, self, self->choice.index), 0.0f);
+    }
+    float3 goal = FLOAT3(traits.goal);
+    if (traits.goal_is_point > 0.0f)
+        goal = -arm_from(context->space, convert_long3_sat(goal * FLOAT3(context->space->units_per_radius)), self->position);
+    acceleration += traits.goal_weight * unit_or(goal, 0.0f) + traits.avoidance * away_from_solids(context, self, traits.avoidance_radius);
+    float size = sqrt(DOT(acceleration, acceleration));
+    return size > traits.max_force ? acceleration * (traits.max_force / size) : acceleration;
+}
+#endif
+
 INLINE void steer_update(const Context *context, Particle *self, steer_sums sums) {
-    Params p = context->params;
     float3 pull = (float3)(sums.pull_x, sums.pull_y, sums.pull_z) / fmax(sums.neighbors, 1.0f);
     float3 push = (float3)(sums.push_x, sums.push_y, sums.push_z);
-    self->velocity += context->dt * (pull - p.separation * push);
+#if SPECIES
+    if (self->choice.rank < 0.0f) {
+        self->captured = self->removed = true;
+        return;
+    }
+    self->velocity += context->dt * with_aims(context, self, pull - push);
+#else
+    self->velocity += context->dt * (pull - context->params.separation * push);
+#endif
 
     float speed = sqrt(DOT(self->velocity, self->velocity));
-    float allowed = clamp(speed, p.min_speed, p.max_speed);
+    float allowed = clamp(speed, TRAITS(context, self).min_speed, TRAITS(context, self).max_speed);
     if (allowed != speed && speed > 0.0f && isfinite(speed))
         self->velocity = self->velocity / speed * allowed;
+    self->shift = context->dt * VECTOR(context->params, wind);
     particle_move(context, self, context->dt);
 }

@@ -1,6 +1,6 @@
 /* Weakly compressible SPH, with the formulas of docs/models.md.
  *
- * * A particle's scalar is its excess density, e = rho / rho0 - 1, so that p = rho0 c0^2 e and V = V0 / (1 +
+ * A particle's scalar is its excess density, e = rho / rho0 - 1, so that p = rho0 c0^2 e and V = V0 / (1 +
  * e). All fluids share rho0 c0^2, and differ in inertia. With d the offset in radii and t = 1 - |d|,
  * Wendland's kernel gives V0 grad W = gradient * t^3 * d. The upper-case switches are fixed for a run, so
  * that what it does not use costs nothing. */
@@ -18,7 +18,6 @@
 #define CLUMP_PUSH 0.2f
 #define SHIFT_DITHER 0.01f
 
-#define VECTOR(p, name) ((float3)((p).name##_x, (p).name##_y, (p).name##_z))
 #define WENDLAND(r) ((1.0f - (r)) * (1.0f - (r)) * ((1.0f - (r)) * (1.0f - (r))) * (4.0f * (r) + 1.0f))
 
 /* A fluid's value, from the params name0, name1, ... */

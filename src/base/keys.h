@@ -1,9 +1,7 @@
 /* Key tables: one description of each scenario key, which drives reading, checking and writing it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/text.h"
 
 /* Each names the C type that the value is stored as, and what an absent key leaves there. */
 typedef enum {
@@ -19,6 +17,8 @@ typedef enum {
     NB_KEY_ANGLES,       /* the same: a vector in 3D, and in 2D a number, which is its z */
     NB_KEY_PLAN,         /* the same, without the last axis */
     NB_KEY_VECTORS,      /* NbList of double[3]; no items pointer */
+    NB_KEY_NUMBERS, /* NbNumbers; no values */
+    NB_KEY_NAMED_NUMBERS, /* NbList of NbNamedNumbers, from an object; no items pointer */
     NB_KEY_OBJECT,       /* the struct of `table`, in place; read as if empty */
     NB_KEY_OBJECTS,      /* NbList of the struct of `table`; no items pointer */
     NB_KEY_VARIANT,      /* NbVariant, whose "type" key picks one of `variants`; no values */
@@ -43,6 +43,18 @@ typedef struct {
     void *values;
 } NbVariant;
 
+/* One number, a list of them, or a list of lists of one length. */
+typedef struct {
+    double *values;
+    size_t count, columns; /* no columns unless it is a list of lists */
+    bool is_list;
+} NbNumbers;
+
+typedef struct {
+    const char *name;
+    NbNumbers numbers;
+} NbNamedNumbers;
+
 typedef struct NbTable NbTable;
 
 typedef struct {
@@ -52,10 +64,11 @@ typedef struct {
     bool required;
     bool above_min;     /* `min` itself is not allowed */
     bool allows_auto;   /* the word "auto" stands for NaN */
+    bool allows_index; /* text may be given as a whole number */
     bool may_change;    /* when a run is resumed */
     const char *preset; /* the default, as JSON */
     double min, max;    /* for numbers, and for each component of a vector */
-    size_t most_items;  /* for a list of vectors; 0 for no limit */
+    size_t most_items;  /* for vectors or named numbers; 0 for no limit */
     const char *unit;
     const char *const *choices; /* ends with NULL */
     const NbTable *table;
@@ -68,6 +81,16 @@ struct NbTable {
     const NbKey *keys; /* up to 64; ends with {0} */
     size_t size;
 };
+
+static inline bool nb_key_allows(const NbKey *key, double number) {
+    return (key->above_min ? number > key->min : number >= key->min) && number <= key->max;
+}
+
+/* The number at a dotted path, and its key; or NULL. */
+double *nb_key_find_number(const NbTable *table, void *values, const char *path, const NbKey **found);
+
+/* "list.index.member", for a message. The member may be NULL. */
+NbShortText nb_key_path(const char *list, size_t index, const char *member);
 
 /* Starts a table row for a key that is named after the member it fills. */
 #define NB_KEY(Struct, member, kind)                                                                         \

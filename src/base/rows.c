@@ -5,6 +5,28 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A spreadsheet that splits at semicolons would start a cell after one, quotes or not. */
+static bool starts_formula(const char *text, const char *at) {
+    const char *before = at;
+    while (before > text && strchr(" \"", before[-1])) before--;
+    return strchr("=+-@", *at) && (before == text || before[-1] == ';');
+}
+
+bool nb_is_harmless_cell(const char *text) {
+    for (const char *at = text; *at; at++) {
+        if ((unsigned char)*at < ' ' || starts_formula(text, at)) return false;
+    }
+    return *text != ' ';
+}
+
+void nb_row_add_text(NbText *row, const char *text, const char *suffix) {
+    const char *quote = strpbrk(text, ",\";") ? "\"" : "";
+    nb_text_add(row, "%s%s", row->length ? "," : "", quote);
+    for (const char *at = text; *at; at++)
+        nb_text_add(row, "%s%c", *at == '"' ? "\"" : starts_formula(text, at) ? "'" : "", (unsigned char)*at < ' ' ? ' ' : *at);
+    nb_text_add(row, "%s%s", suffix, quote);
+}
+
 static NbStatus start_afresh(NbRowFile *file, const char *header, NbError *error) {
     NbText text = {0};
     nb_text_add(&text, "%s\n", header);

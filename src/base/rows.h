@@ -18,6 +18,12 @@ typedef struct {
 NbStatus nb_rows_open(NbRowFile *file, const char *folder, const char *name, const char *header,
                       NbError *trouble, NbError *error);
 
+/* Whether a spreadsheet would take the text as text, on one line. */
+bool nb_is_harmless_cell(const char *text);
+
+/* Adds a cell to a row, quoted if need be. Text that is not harmless gets an apostrophe before it. */
+void nb_row_add_text(NbText *row, const char *text, const char *suffix);
+
 /* Takes the row, which has no line end. */
 NbStatus nb_rows_add(NbRowFile *file, NbText *row, NbError *error);
 

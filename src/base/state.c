@@ -55,13 +55,17 @@ void *nb_state_array(NbState *state, const char *group, NbArray *shape) {
     return refuse(state, group, shape->name);
 }
 
+void nb_state_values(NbState *state, const char *group, const NbArray *shape, void *values) {
+    NbArray found = *shape;
+    void *saved = nb_state_array(state, group, &found);
+    if (saved && found.rows != shape->rows) saved = refuse(state, group, shape->name);
+    if (saved && shape->rows) memcpy(state->restoring ? values : saved, state->restoring ? saved : values, shape->rows * nb_array_row_bytes(shape));
+}
+
 void nb_state_fields(NbState *state, const char *group, const NbStateField *fields, void *values) {
     for (const NbStateField *field = fields; field->name; field++) {
-        size_t count = field->bytes / nb_element_bytes(field->element);
-        NbArray shape = {field->name, field->element, count};
-        void *saved = nb_state_array(state, group, &shape), *member = (char *)values + field->offset;
-        if (saved && shape.rows != count) saved = refuse(state, group, field->name);
-        if (saved) memcpy(state->restoring ? member : saved, state->restoring ? saved : member, field->bytes);
+        NbArray shape = {field->name, field->element, field->bytes / nb_element_bytes(field->element)};
+        nb_state_values(state, group, &shape, (char *)values + field->offset);
     }
 }
 

@@ -43,6 +43,9 @@ typedef struct {
 /* Copies the members into the state, or out of it. `fields` ends with {0}. */
 void nb_state_fields(NbState *state, const char *group, const NbStateField *fields, void *values);
 
+/* The same for an array of a known shape. */
+void nb_state_values(NbState *state, const char *group, const NbArray *shape, void *values);
+
 /* For what has no fixed length. When saving, adds an array of this shape and gives its room to fill; when
  * restoring, gives the saved one and sets `rows`. NULL after a failure. */
 void *nb_state_array(NbState *state, const char *group, NbArray *shape);

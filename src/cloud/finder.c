@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define LEAST_RADIUS 1e-30
-#define UNUSED_FIELDS (1U << NB_FIELD_velocity)
+#define CLOUD_FIELDS ((NbFieldSet){{[NB_FIELD_low] = 1, [NB_FIELD_high] = 1, [NB_FIELD_id] = 1}})
 
 NbStatus nbsim_finder_create(const char *device, NbFinder **finder, NbError *error) {
     NbFinder *made = calloc(1, sizeof *made);
@@ -95,10 +95,10 @@ static NbStatus check_room(const NbFinder *finder, const NbGridRoom *room, size_
                            NbError *error) {
     const NbDeviceInfo *device = nb_gpu_info(finder->gpu);
     size_t capacity = nb_store_capacity(queries, points), results = 3 * capacity * sizeof(uint32_t);
-    size_t bytes = nb_store_bytes(capacity, UNUSED_FIELDS) +
+    size_t bytes = nb_store_bytes(capacity, CLOUD_FIELDS) +
                    nb_grid_bytes(room, queries, points, finder->space.dimensions) + results;
     if ((double)capacity <= NB_MAX_PARTICLES && bytes <= nb_device_usable_bytes(device) &&
-        capacity * nb_field_bytes(NB_FIELD_low) <= device->largest_buffer_bytes) {
+        capacity * nb_field_bytes(CLOUD_FIELDS, NB_FIELD_low) <= device->largest_buffer_bytes) {
         return NB_OK;
     }
     return nb_fail(error, NB_NO_RESOURCES, "%zu points need %s of device memory, which is too much for %s",
@@ -117,13 +117,13 @@ static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbErr
     size_t queries = search->queries ? search->queries->count : 0, points = search->points->count;
     NbGridRoom room = nb_coverage_room(&finder->space, search->method, (double)points);
     NB_TRY(check_room(finder, &room, queries, points, error));
-    NB_TRY(nb_store_create(&finder->store, finder->gpu, queries, points, UNUSED_FIELDS, error));
-    NB_TRY(nb_store_fill(&finder->store, NB_SOLID, &finder->space, cloud_point, search->queries, error));
-    NB_TRY(nb_store_fill(&finder->store, NB_MOBILE, &finder->space, cloud_point, search->points, error));
+    NB_TRY(nb_store_create(&finder->store, finder->gpu, queries, points, CLOUD_FIELDS, error));
+    NB_TRY(nb_store_fill(&finder->store, NB_SOLID, &finder->space, cloud_point, search->queries, NULL, error));
+    NB_TRY(nb_store_fill(&finder->store, NB_MOBILE, &finder->space, cloud_point, search->points, NULL, error));
 
     NbGrid *grid = &finder->grid;
     *grid = (NbGrid){finder->gpu, &finder->store, &finder->space, room, .for_cloud = true};
-    NB_TRY(nb_grid_create(grid, (const char *const[]){"engine/cloud.cl", NULL}, error));
+    NB_TRY(nb_grid_create(grid, (const char *const[]){"engine/union_find.cl", "engine/cloud.cl", NULL}, error));
     NbCoverage coverage = {search->method};
     NbCellShape shape = {.reach = 1};
     NB_TRY(nb_coverage_update(&coverage, grid, shape, error));

@@ -55,6 +55,9 @@ NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 
 /* ---- Kernels ---- */
 
+/* In the message of a build that failed, the compiler's own words follow this. */
+#define NB_BUILD_LOG_HEADING "cannot build the kernels:\n"
+
 /* Takes the source, and puts the tuning macros before it. The same source is built only once. */
 NbStatus nb_program_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error);
 
@@ -67,7 +70,7 @@ typedef struct {
 #define NB_BUFFER(b) ((NbArgument){.buffer = (b)})
 #define NB_VALUE(v) ((NbArgument){.value = &(v), .size = sizeof(v)})
 
-enum { NB_MAX_ARGUMENTS = 48 };
+enum { NB_MAX_ARGUMENTS = 56 };
 
 /* Ends at the first unused item, so it can be written as {{NB_VALUE(a), NB_BUFFER(b)}}. */
 typedef struct {

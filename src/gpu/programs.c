@@ -15,7 +15,7 @@ static NbStatus fail_with_log(const NbProgram *program, NbError *error) {
     char *log = calloc(size + 1, 1);
     if (!log) return nb_fail_memory(error);
     clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    nb_error_set(error, "%s cannot build the kernels:\n%s", gpu->info.name, log);
+    nb_error_set(error, "%s " NB_BUILD_LOG_HEADING "%s", gpu->info.name, log);
     free(log);
     return NB_NO_RESOURCES;
 }

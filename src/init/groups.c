@@ -4,12 +4,13 @@
 #include "base/random.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* A shape that is this small a share of its bounding box is taken to be empty. */
 enum { MOST_DRAWS = 1000000 };
 
 static const NbKey keys[] = {
-    {NB_KEY(NbGroup, name, TEXT), .may_change = true, .help = "a label for messages"},
+    {NB_KEY(NbGroup, name, TEXT), .help = "a label for messages, probes and the model"},
     {NB_KEY(NbGroup, shape, VARIANT), .variants = nb_shape_tables, .help = "the region to fill"},
     {NB_KEY(NbGroup, count, INTEGER), .max = NB_LARGEST_INTEGER, .help = "the number of agents"},
     {NB_KEY(NbGroup, positions, VECTORS), NB_ANY_SIGN, .help = "the particles, listed"},
@@ -70,8 +71,9 @@ static NbStatus make_region(NbScene *scene, const NbGroup *group, size_t index, 
     region->piece = nb_piece_box(&scene->space, scene->space.box);
     if (!group->shape.values) return NB_OK;
     NbBody *body = &region->body;
+    double detail = nb_scene_is_fluid(scene) ? scene->scale.spacing : scene->space.radius / 100;
     if (!body->kind)
-        NB_TRY(nb_scene_make_body(scene, &group->shape, nb_item_label("particles", index, group->name).text,
+        NB_TRY(nb_scene_make_body(scene, &group->shape, nb_item_label("particles", index, group->name).text, detail,
                                   body, error));
     if (!body->kind->distance) return nb_flood(scene, group->shape.values, &region->flood, error);
     if (body->sheets) {
@@ -139,7 +141,8 @@ static bool draw_point(NbRandom *random, const NbScene *scene, size_t index, dou
             point[axis] =
                 region->piece.box.min[axis] + nb_random_uniform(random) * nb_piece_side(&region->piece, axis);
         }
-        if (nb_region_is_box(region) || nb_body_distance(&region->body, point) <= 0) return true;
+        bool in_shape = nb_region_is_box(region) || nb_body_distance(&region->body, point) <= 0;
+        if (in_shape && nb_solids_distance(scene, point) > 2 * nb_scene_guard_margin(scene)) return true;
     }
     return false;
 }
@@ -150,21 +153,24 @@ static NbStatus scatter_agents(NbScene *scene, size_t index, NbError *error) {
         NbRandom random = nb_random_stream(scene->seed, points->count, NB_RANDOM_POSITION);
         double point[3] = {0};
         if (!draw_point(&random, scene, index, point))
-            return nb_fail(error, NB_BAD_INPUT, "particles.%zu.shape is empty, or nearly so", index);
+            return nb_fail(error, NB_BAD_INPUT, "particles.%zu.shape is empty, or nearly so, once the solids are taken out", index);
         NB_TRY(nb_points_add(points, point, NULL, error));
     }
     return NB_OK;
 }
 
 static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, NbPoint *point) {
-    if (group->velocity.components > 0) {
-        for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)group->velocity.at[axis];
-    } else if (!isnan(group->speed)) {
+    double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]}, common = scene->scale.speed;
+    if (group->velocity.components > 0) memcpy(velocity, group->velocity.at, sizeof velocity);
+    double speed = nb_length(velocity);
+    if (!isnan(group->speed) || (common > 0 && speed == 0)) {
         NbRandom random = nb_random_stream(scene->seed, id, NB_RANDOM_DIRECTION);
-        double direction[3];
-        nb_random_direction(&random, scene->space.dimensions, direction);
-        for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)(group->speed * direction[axis]);
+        nb_random_direction(&random, scene->space.dimensions, velocity);
+        nb_add_scaled((double[3]){0}, common > 0 ? common : group->speed, velocity, velocity);
+    } else if (common > 0 && fabs(speed - common) > 1e-6 * common) {
+        nb_add_scaled((double[3]){0}, common / speed, velocity, velocity);
     }
+    for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)velocity[axis];
 }
 
 NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error) {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 
 #include <stdio.h>
+#include <string.h>
 
 NbShortText nb_item_label(const char *list, size_t index, const char *name) {
     NbShortText label;
@@ -30,9 +31,8 @@ NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const
                    nb_axis_name(axis));
 }
 
-NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, NbBody *body,
+NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing, NbBody *body,
                             NbError *error) {
-    double spacing = nb_scene_is_fluid(scene) ? scene->scale.spacing : scene->space.radius / 100;
     NbShell shell = {scene->space.dimensions, (int)ceil(scene->space.radius / spacing - 1e-9), spacing};
     return nb_body_create(body, shape,
                           &(NbWorkshop){&scene->space, shell, label, &scene->notes, &scene->arena}, error);
@@ -57,14 +57,23 @@ void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *prob
     NbError error;
     scene->regions = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *scene->regions);
     scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
-    if (!scene->regions || !scene->solids) {
+    NbSceneFacts *facts = &scene->facts;
+    facts->groups = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *facts->groups);
+    if (!scene->regions || !scene->solids || !facts->groups) {
         nb_problems_note(problems, nb_fail_memory(&error), &error);
         return;
     }
+    for (const NbGroup *groups = scene->groups.items; facts->group_count < scene->groups.count; facts->group_count++) {
+        const NbGroup *group = &groups[facts->group_count];
+        facts->groups[facts->group_count] = (NbGroupFacts){group->name, group->count == 0 || (group->positions.items && !group->positions.count)};
+    }
+    facts->warnings = &scene->warnings;
+    memcpy(facts->origin, scene->space.box.min, sizeof facts->origin);
     counts[NB_SOLID] = nb_solids_plan(scene, problems);
     counts[NB_MOBILE] = plan_groups(scene, problems->count == 0, problems);
     if (problems->count > 0 || counts[NB_SOLID] + counts[NB_MOBILE] > scene->most_particles) return;
     if (scene->facts.fluid_count == 0) scene->facts.fluids[scene->facts.fluid_count++] = scene->scale.fluid;
+    if (!nb_scene_is_fluid(scene)) return;
     bool walls_changed = false;
     nb_problems_note(problems, nb_choose_sheet_sides(scene, &walls_changed, &error), &error);
     if (walls_changed) counts[NB_MOBILE] = plan_groups(scene, true, problems);
@@ -124,9 +133,10 @@ static void survey(NbScene *scene) {
 }
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
-    NB_TRY(nb_solids_fill(scene, error));
+    if (nb_scene_is_fluid(scene)) NB_TRY(nb_solids_fill(scene, error));
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
+    NB_TRY(nb_fields_fill(scene, error));
     survey(scene);
     list_extents(scene);
     if (nb_scene_is_fluid(scene)) {

@@ -23,6 +23,7 @@ typedef struct {
     NbVariant shape;
     int slip;
     NbVariant motion;
+    bool inside;
 } NbSolidKeys;
 
 typedef struct {
@@ -61,6 +62,7 @@ typedef struct {
 
     /* Made. */
     NbPoints points[NB_SET_COUNT];
+    float *extra; /* the values of the model's fields, for each mobile particle */
     NbSolid *solids;
     NbRegion *regions; /* one for each group */
     size_t solid_count;
@@ -85,7 +87,12 @@ static inline bool nb_scene_is_fluid(const NbScene *scene) {
     return scene->scale.spacing > 0;
 }
 
+/* How finely solids are drawn. */
+static inline double nb_scene_solid_detail(const NbScene *scene) {
+    return nb_scene_is_fluid(scene) ? scene->scale.spacing : scene->space.radius / 8;
+}
+
 /* How near the guard lets a particle come to a solid. */
 static inline double nb_scene_guard_margin(const NbScene *scene) {
-    return 0.1 * scene->scale.spacing;
+    return 0.1 * nb_scene_solid_detail(scene);
 }

@@ -11,6 +11,7 @@ static const NbKey keys[] = {
     {NB_KEY(NbSolidKeys, slip, CHOICE), .choices = NB_NAMES("free", "none"),
      .help = "how the fluid moves along it"},
     {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
+    {NB_KEY(NbSolidKeys, inside, FLAG), .preset = "false", .help = "for agents: they stay inside its shape, and not outside"},
     {0}};
 
 const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolidKeys)};
@@ -26,11 +27,15 @@ static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
 static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, NbSolid *solid,
                            NbError *error) {
     solid->keys = own;
-    NbStatus status = nb_scene_make_body(scene, &own->shape, label, &solid->body, error);
+    NbStatus status = nb_scene_make_body(scene, &own->shape, label, nb_scene_solid_detail(scene), &solid->body, error);
     if (status != NB_OK) nb_error_extend_path(error, "shape");
     NB_TRY(status);
     if (!solid->body.kind->distance)
         return nb_fail(error, NB_BAD_INPUT, "shape.type is fill, which belongs under particles");
+    if (own->inside && nb_scene_is_fluid(scene))
+        return nb_fail(error, NB_BAD_INPUT, "inside is for agents; for water, use a tank, or subtract the shape from a box");
+    if (own->inside && (solid->body.kind->walls || solid->body.sheets))
+        return nb_fail(error, NB_BAD_INPUT, "inside needs a closed shape, and not a tank or an open mesh");
     const NbShell *shell = &solid->body.shell;
     double margin =
         (solid->body.kind->walls || solid->body.sheets ? sqrt(shell->dimensions) * shell->layers + 1 : 0.5) *
@@ -44,7 +49,9 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
     if (own->slip == NB_UNSET)
         own->slip = solid->motion.keys && solid->motion.keys->in_place ? SLIP_NONE : SLIP_FREE;
     solid->sticky = own->slip == SLIP_NONE;
-    if (nb_body_is_plain(&solid->body)) return make_pieces(scene, solid, error);
+    if (solid->sticky && !nb_scene_is_fluid(scene))
+        return nb_fail(error, NB_BAD_INPUT, "slip is none, which is for fluids; agents slide along a solid");
+    if (nb_body_is_plain(&solid->body) && !own->inside) return make_pieces(scene, solid, error);
     /* Less than one row of particles could not hold water back. */
     solid->body.padding = fmax(scene->scale.spacing - solid->body.thickness, 0) / 2;
     return NB_OK;
@@ -64,11 +71,6 @@ static double estimate_lining(const NbScene *scene, const NbSolid *solid) {
 double nb_solids_plan(NbScene *scene, NbProblems *problems) {
     double count = 0;
     NbError error;
-    if (scene->solid_keys.count > 0 && !nb_scene_is_fluid(scene)) {
-        nb_error_set(&error, "solids need a fluid model; remove them, and use domain.boundary");
-        nb_problems_note(problems, NB_BAD_INPUT, &error);
-        return count;
-    }
     while (scene->solid_count < scene->solid_keys.count) {
         size_t index = scene->solid_count++;
         NbSolidKeys *own = (NbSolidKeys *)scene->solid_keys.items + index;
@@ -87,14 +89,16 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
         facts->solids_move |= solid->motion.keys != NULL;
         facts->solids_stick |= solid->sticky;
         facts->solids_are_drawn |= !solid->pieces.items;
+        facts->has_solids = true;
         if (nb_motion_displaces(&solid->motion)) scene->space.solid_travel = NB_SOLID_TRAVEL;
     }
-    return count;
+    /* Agents meet a solid's surface itself, and need no particles in it. */
+    return nb_scene_is_fluid(scene) ? count : 0;
 }
 
 double nb_solid_distance(const NbSolid *solid, const double point[3]) {
-    return solid->pieces.items ? nb_pieces_distance(solid->pieces, solid->body.space, point)
-                               : nb_body_distance(&solid->body, point);
+    if (solid->pieces.items) return nb_pieces_distance(solid->pieces, solid->body.space, point);
+    return (solid->keys->inside ? -1 : 1) * nb_body_distance(&solid->body, point);
 }
 
 double nb_solids_distance(const NbScene *scene, const double point[3]) {

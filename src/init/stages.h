@@ -10,7 +10,7 @@ NbShortText nb_item_label(const char *list, size_t index, const char *name);
 double nb_solids_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_solids_fill(NbScene *scene, NbError *error);
 
-NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, NbBody *body,
+NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing, NbBody *body,
                             NbError *error);
 
 /* As they are at the start; negative inside. */
@@ -58,6 +58,9 @@ NbStatus nb_listed_fill(NbScene *scene, size_t index, NbError *error);
 
 double nb_lattice_count(const NbScene *scene, const NbPiece *region);
 NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error);
+
+/* Gives the model's fields their first values: from a snapshot that has them, or else the model's own. */
+NbStatus nb_fields_fill(NbScene *scene, NbError *error);
 
 NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error);
 

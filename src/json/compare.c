@@ -54,16 +54,38 @@ static const NbTable *table_of(const NbKey *key, const cJSON *object) {
 static void compare_objects(const Path *path, const cJSON *before, const cJSON *after, const NbTable *table,
                             NbProblems *changes);
 
-static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key,
-                    NbProblems *changes) {
+static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key, NbProblems *changes);
+
+/* For objects whose keys are the user's own. */
+static void compare_members(const Path *path, const cJSON *before, const cJSON *after, NbProblems *changes) {
+    static const NbKey any = {0};
+    const cJSON *member = NULL;
+    cJSON_ArrayForEach (member, after) {
+        Path place = path_to(path, member->string, 0);
+        compare(&place, cJSON_GetObjectItemCaseSensitive(before, member->string), member, &any, changes);
+    }
+    cJSON_ArrayForEach (member, before) {
+        Path place = path_to(path, member->string, 0);
+        if (!cJSON_GetObjectItemCaseSensitive(after, member->string)) note_change(&place, member, NULL, changes);
+    }
+    /* Their order is that of a rule's fields, or of a sweep's members. */
+    for (before = before->child, after = after->child; before && after && changes->count == 0; before = before->next, after = after->next) {
+        NbError error;
+        if (*path->text && strcmp(before->string, after->string) != 0)
+            nb_problems_note(changes, nb_fail(&error, NB_BAD_INPUT, "%s has its keys in another order", path->text), &error);
+    }
+}
+
+static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key, NbProblems *changes) {
     if (cJSON_IsObject(before) && cJSON_IsObject(after)) {
         const NbTable *table = table_of(key, after);
         Path type = path_to(path, "type", 0);
-        if (table && table == table_of(key, before)) {
+        if (table != table_of(key, before)) {
+            note_change(&type, cJSON_GetObjectItem(before, "type"), cJSON_GetObjectItem(after, "type"), changes);
+        } else if (table) {
             compare_objects(path, before, after, table, changes);
         } else {
-            note_change(&type, cJSON_GetObjectItem(before, "type"), cJSON_GetObjectItem(after, "type"),
-                        changes);
+            compare_members(path, before, after, changes);
         }
     } else if ((!before || cJSON_IsArray(before)) && (!after || cJSON_IsArray(after)) &&
                cJSON_GetArraySize(before) == cJSON_GetArraySize(after)) {
@@ -97,5 +119,5 @@ static void compare_objects(const Path *path, const cJSON *before, const cJSON *
 // NOLINTEND(misc-no-recursion)
 
 void nb_json_compare(const NbJson *before, const NbJson *after, const NbTable *table, NbProblems *changes) {
-    compare_objects(&(Path){""}, before, after, table, changes);
+    compare(&(Path){""}, before, after, &(NbKey){.table = table}, changes);
 }

@@ -47,7 +47,7 @@ void nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJson
 /* Whether a key of the top table was read without a problem. */
 bool nb_json_is_sound(const NbJsonReading *reading, const NbTable *table, const char *key);
 
-/* Notes each key that differs, but for those that may change, and for where files are. */
+/* Notes each key that differs, but for those that may change, and for where files are. Without a table, any difference counts. */
 void nb_json_compare(const NbJson *before, const NbJson *after, const NbTable *table, NbProblems *changes);
 
 /* Writes a table's struct so that nb_json_read gives it back exactly. */

@@ -83,8 +83,7 @@ static NbStatus read_number(Reader *reader, const Path *path, const cJSON *json,
     }
     bool whole = key->type == NB_KEY_INTEGER;
     double number = cJSON_GetNumberValue(json);
-    bool in_range = (key->above_min ? number > key->min : number >= key->min) && number <= key->max;
-    if (in_range && (!whole || number == floor(number))) {
+    if (nb_key_allows(key, number) && (!whole || number == floor(number))) {
         *value = number;
         return NB_OK;
     }
@@ -94,6 +93,16 @@ static NbStatus read_number(Reader *reader, const Path *path, const cJSON *json,
     if (key->unit) nb_error_append(reader->error, " (%s)", key->unit);
     if (key->allows_auto) nb_error_append(reader->error, ", or \"auto\"");
     return status;
+}
+
+static NbStatus read_row(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, double *values) {
+    Path item = {path, NULL, 0};
+    const cJSON *child = NULL;
+    cJSON_ArrayForEach (child, json) {
+        NB_TRY(read_number(reader, &item, child, key, &values[item.index]));
+        item.index++;
+    }
+    return NB_OK;
 }
 
 static NbStatus read_vector(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
@@ -108,13 +117,7 @@ static NbStatus read_vector(Reader *reader, const Path *path, const cJSON *json,
                           reader->dimensions == 2 ? "a list of 2 numbers, as the domain is 2D"
                                                   : "a list of 3 numbers, as the domain is 3D");
     }
-    Path item = {path, NULL, 0};
-    const cJSON *child = NULL;
-    cJSON_ArrayForEach (child, json) {
-        NB_TRY(read_number(reader, &item, child, key, &vector[item.index]));
-        item.index++;
-    }
-    return NB_OK;
+    return read_row(reader, path, json, key, vector);
 }
 
 static NbStatus read_angles(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
@@ -135,11 +138,67 @@ static NbStatus read_plan(Reader *reader, const Path *path, const cJSON *json, c
         return fail_value(reader, path, json,
                           place->components == 1 ? "[x], without the height" : "[x, y], without the height");
     }
-    for (int axis = 0; axis < place->components; axis++) {
-        NB_TRY(read_number(reader, &(Path){path, NULL, (size_t)axis}, cJSON_GetArrayItem(json, axis), key,
-                           &place->at[axis]));
+    return read_row(reader, path, json, key, place->at);
+}
+
+static NbStatus read_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, NbNumbers *numbers) {
+    bool is_list = cJSON_IsArray(json), is_table = is_list && cJSON_IsArray(json->child);
+    size_t rows = is_list ? (size_t)cJSON_GetArraySize(json) : 1, columns = is_table ? (size_t)cJSON_GetArraySize(json->child) : 0;
+    if (rows == 0) return fail_value(reader, path, json, "a number, or a list with some");
+    Path item = {path, NULL, 0};
+    for (const cJSON *row = is_table ? json->child : NULL; row; row = row->next, item.index++) {
+        if (!cJSON_IsArray(row) || columns == 0 || (size_t)cJSON_GetArraySize(row) != columns)
+            return fail_value(reader, &item, row, "a list of numbers, as long as every other row");
+    }
+    size_t count = is_table ? rows * columns : rows;
+    *numbers = (NbNumbers){nb_arena_allocate(reader->reading->arena, count, sizeof(double)), count, columns, is_list};
+    if (!numbers->values) return nb_fail_memory(reader->error);
+    if (!is_table) return (is_list ? read_row : read_number)(reader, path, json, key, numbers->values);
+    item.index = 0;
+    for (const cJSON *row = json->child; row; row = row->next, item.index++)
+        NB_TRY(read_row(reader, &item, row, key, numbers->values + item.index * columns));
+    return NB_OK;
+}
+
+static NbStatus check_once(Reader *reader, const Path *path, const cJSON *object, const cJSON *member) {
+    const cJSON *first = cJSON_GetObjectItemCaseSensitive(object, path->name);
+    if (first == member) return NB_OK;
+    start_message(reader->error, member, "", path);
+    nb_error_append(reader->error, " is given twice");
+    if (NB_JSON_LINE(first)) nb_error_append(reader->error, ", first on line %d", NB_JSON_LINE(first));
+    nb_error_append(reader->error, "; keep one");
+    return NB_BAD_INPUT;
+}
+
+static NbStatus check_length(Reader *reader, const Path *path, const cJSON *json, const NbKey *key) {
+    if (!key->most_items || (size_t)cJSON_GetArraySize(json) <= key->most_items) return NB_OK;
+    NbStatus status = fail_value(reader, path, json, "at most");
+    nb_error_append(reader->error, " %zu items, the limit", key->most_items);
+    return status;
+}
+
+static NbStatus read_named_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, NbList *list) {
+    if (!cJSON_IsObject(json)) return fail_value(reader, path, json, "an object, in { }, with a value for each name");
+    NB_TRY(check_length(reader, path, json, key));
+    NbNamedNumbers *items = nb_arena_allocate(reader->reading->arena, (size_t)cJSON_GetArraySize(json), sizeof *items);
+    *list = (NbList){items};
+    const cJSON *child = NULL;
+    cJSON_ArrayForEach (child, json) {
+        Path member = {path, child->string, 0};
+        const char *name = items ? nb_arena_copy(reader->reading->arena, child->string) : NULL;
+        if (!name) return nb_fail_memory(reader->error);
+        items[list->count].name = name;
+        note(reader, check_once(reader, &member, json, child));
+        note(reader, read_numbers(reader, &member, child, key, &items[list->count++].numbers));
     }
     return NB_OK;
+}
+
+static NbStatus read_text(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, const char **text) {
+    bool is_index = key->allows_index && cJSON_IsNumber(json);
+    if (!is_index && !cJSON_IsString(json)) return fail_value(reader, path, json, "text, in double quotes");
+    *text = nb_arena_copy(reader->reading->arena, is_index ? nb_number(json->valuedouble).text : json->valuestring);
+    return *text ? NB_OK : nb_fail_memory(reader->error);
 }
 
 static NbStatus read_path(Reader *reader, const Path *path, const cJSON *json, const char **file) {
@@ -236,11 +295,7 @@ static NbStatus read_list(Reader *reader, const Path *path, const cJSON *json, c
     if (!cJSON_IsArray(json)) return fail_value(reader, path, json, "a list, in [ ]");
     size_t size = key->table ? key->table->size : key->variants ? sizeof(NbVariant) : sizeof(double[3]);
     list->count = (size_t)cJSON_GetArraySize(json);
-    if (key->most_items && list->count > key->most_items) {
-        NbStatus status = fail_value(reader, path, json, "at most");
-        nb_error_append(reader->error, " %zu, the limit", key->most_items);
-        return status;
-    }
+    NB_TRY(check_length(reader, path, json, key));
     if ((key->table || key->variants) && list->count > NB_MAX_LISTED_OBJECTS)
         return fail_value(reader, path, json, "far fewer, each an object in { }");
     list->items = nb_arena_allocate(reader->reading->arena, list->count, size);
@@ -289,10 +344,9 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
     case NB_KEY_FLAG:
         *(bool *)target = cJSON_IsTrue(json);
         return cJSON_IsBool(json) ? NB_OK : fail_value(reader, path, json, "true or false");
-    case NB_KEY_TEXT:
-        if (!cJSON_IsString(json)) return fail_value(reader, path, json, "text, in double quotes");
-        *(const char **)target = nb_arena_copy(reader->reading->arena, json->valuestring);
-        return *(const char **)target ? NB_OK : nb_fail_memory(reader->error);
+    case NB_KEY_TEXT: return read_text(reader, path, json, key, target);
+    case NB_KEY_NUMBERS: return read_numbers(reader, path, json, key, target);
+    case NB_KEY_NAMED_NUMBERS: return read_named_numbers(reader, path, json, key, target);
     case NB_KEY_PATH: return read_path(reader, path, json, target);
     case NB_KEY_CHOICE: return read_choice(reader, path, json, key, target);
     case NB_KEY_AXIS_CHOICES: return read_axis_choices(reader, path, json, key, target);
@@ -363,13 +417,7 @@ static NbStatus check_member(Reader *reader, const Path *path, const cJSON *obje
                              const NbTable *table, uint64_t *meant) {
     bool is_type = table->name && strcmp(path->name, "type") == 0;
     if (!is_type && row_named(table, path->name) < 0) return refuse_name(reader, path, member, table, meant);
-    const cJSON *first = cJSON_GetObjectItemCaseSensitive(object, path->name);
-    if (first == member) return NB_OK;
-    start_message(reader->error, member, "", path);
-    nb_error_append(reader->error, " is given twice");
-    if (NB_JSON_LINE(first)) nb_error_append(reader->error, ", first on line %d", NB_JSON_LINE(first));
-    nb_error_append(reader->error, "; keep one");
-    return NB_BAD_INPUT;
+    return check_once(reader, path, object, member);
 }
 
 static NbStatus read_object(Reader *reader, const Path *path, const cJSON *json, const NbTable *table,

@@ -31,11 +31,35 @@ static void write_string(NbText *text, const char *value) {
     nb_text_add(text, "\"");
 }
 
+static void write_row(NbText *text, const double *values, size_t count) {
+    for (size_t k = 0; k < count; k++) nb_text_add(text, "%s%s", k ? ", " : "[", nb_number(values[k]).text);
+    nb_text_add(text, "]");
+}
+
 static void write_vector(Writer *writer, const double *vector) {
-    for (int axis = 0; axis < writer->dimensions; axis++) {
-        nb_text_add(writer->text, "%s%s", axis ? ", " : "[", nb_number(vector[axis]).text);
+    write_row(writer->text, vector, (size_t)writer->dimensions);
+}
+
+static void write_numbers(NbText *text, const NbNumbers *numbers) {
+    if (!numbers->is_list) nb_text_add(text, "%s", nb_number(numbers->values[0]).text);
+    if (numbers->is_list && !numbers->columns) write_row(text, numbers->values, numbers->count);
+    for (size_t k = 0; numbers->columns && k < numbers->count; k += numbers->columns) {
+        nb_text_add(text, k ? ", " : "[");
+        write_row(text, numbers->values + k, numbers->columns);
     }
-    nb_text_add(writer->text, "]");
+    if (numbers->columns) nb_text_add(text, "]");
+}
+
+static void write_named_numbers(NbText *text, const NbList *list) {
+    nb_text_add(text, "{");
+    for (size_t k = 0; k < list->count; k++) {
+        const NbNamedNumbers *item = (const NbNamedNumbers *)list->items + k;
+        if (k) nb_text_add(text, ", ");
+        write_string(text, item->name);
+        nb_text_add(text, ": ");
+        write_numbers(text, &item->numbers);
+    }
+    nb_text_add(text, "}");
 }
 
 static void write_angles(Writer *writer, const NbVector *angles) {
@@ -92,8 +116,10 @@ static bool is_absent(const NbKey *key, const void *value) {
     case NB_KEY_VECTOR: return ((const NbVector *)value)->components == 0;
     case NB_KEY_VECTORS:
     case NB_KEY_VARIANTS:
+    case NB_KEY_NAMED_NUMBERS:
     case NB_KEY_OBJECTS: return !((const NbList *)value)->items;
     case NB_KEY_VARIANT: return !((const NbVariant *)value)->values;
+    case NB_KEY_NUMBERS: return !((const NbNumbers *)value)->values;
     default: return false;
     }
 }
@@ -119,6 +145,8 @@ static void write_value(Writer *writer, const NbKey *key, const void *value) {
     case NB_KEY_VECTORS:
     case NB_KEY_VARIANTS:
     case NB_KEY_OBJECTS: write_list(writer, key, value); break;
+    case NB_KEY_NUMBERS: write_numbers(text, value); break;
+    case NB_KEY_NAMED_NUMBERS: write_named_numbers(text, value); break;
     case NB_KEY_OBJECT: write_object(writer, key->table, value); break;
     case NB_KEY_VARIANT: write_object(writer, key->variants[variant->kind], variant->values); break;
     }

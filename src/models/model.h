@@ -1,6 +1,7 @@
 /* A model is tables and a few formulas. The engine owns every loop; see docs/architecture.md. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/keys.h"
 #include "base/space.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@ typedef struct {
     int over;                /* the set that is updated */
     unsigned with;           /* the sets whose particles are its neighbors */
     int writes;              /* one of NB_WRITES_* */
+    bool chooses;            /* its terms have a rank too, and a particle is told its lowest neighbor */
 } NbPass;
 
 /* A reason for a kernel to stop the run. Kernels see the name as FAULT_<name>. */
@@ -38,7 +40,17 @@ typedef struct {
     double gravity[3];
     NbFluid fluid;                /* of a group that names none */
     NbScalarOutput scalar_source; /* the array of a snapshot that restores the scalar, if it has a name */
+    double speed;  /* if not 0, every agent starts with it; in a random direction, unless it has one */
+    int nearest;   /* if not 0, the neighbors are this many of the nearest, at any distance */
+    NbList fields; /* of NbNamedNumbers: what each particle keeps besides, and what that starts as */
 } NbModelScale;
+
+enum { NB_MAX_EXTRA_FIELDS = 16 };
+
+typedef struct {
+    const char *name; /* may be NULL */
+    bool is_empty;
+} NbGroupFacts;
 
 /* What a model may derive its constants from. */
 typedef struct {
@@ -51,11 +63,27 @@ typedef struct {
     bool solids_are_drawn; /* some are no plain box, sphere or tank */
     NbFluid fluids[NB_MAX_MATERIALS];
     int fluid_count;
+    bool has_solids;
+    double origin[3]; /* the domain's low corner */
+    NbGroupFacts *groups;
+    size_t group_count;
+    NbText *warnings; /* may be NULL */
 } NbSceneFacts;
 
 enum { NB_MAX_PARAMS = 48, NB_MAX_SWITCHES = 8, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
 
 typedef struct {
+    /* At first the model's own. */
+    const NbPass *passes;
+    const NbFault *faults;
+    NbArena *arena; /* for whatever it points to */
+
+    float *table; /* for the kernels, if the params will not do */
+    size_t table_count;
+    const char *prelude;    /* text for before the model's file; may be NULL */
+    const char *users_rule; /* and for the end of the program */
+    bool removes, captures; /* an update may */
+
     /* The members of the kernels' Params struct. */
     const char *param_names[NB_MAX_PARAMS];
     float params[NB_MAX_PARAMS];
@@ -83,7 +111,7 @@ typedef struct {
     const char *kernel_file;
     const NbPass *passes;    /* in the order of a step; ends with {0} */
     const NbPass *load_pass; /* gives the loads on solids; NULL if the model has no probes */
-    const NbFault *faults;   /* ends with {0} */
+    const NbFault *faults;   /* ends with {0}; may be NULL */
     int default_boundary;
     bool si_units;
     const char *stability_advice;
@@ -106,9 +134,20 @@ static inline const NbModel *nb_model_of(const NbVariant *variant) {
     return (const NbModel *)nb_model_tables[variant->kind];
 }
 
+static inline NbModelSetup nb_setup_start(const NbModel *model, NbArena *arena) {
+    return (NbModelSetup){model->passes, model->faults, arena};
+}
+
+/* By name, or else by index. `key` is for the message, and for a warning if the group is empty. */
+NbStatus nb_find_group(const NbSceneFacts *facts, const char *key, const char *name, size_t *index, NbError *error);
+
 static inline void nb_setup_param(NbModelSetup *setup, const char *name, double value) {
     setup->param_names[setup->param_count] = name;
     setup->params[setup->param_count++] = (float)value;
+}
+
+static inline void nb_setup_vector(NbModelSetup *setup, const char *const names[3], const double vector[3], double factor) {
+    for (int axis = 0; axis < 3; axis++) nb_setup_param(setup, names[axis], factor * vector[axis]);
 }
 
 static inline void nb_setup_switch(NbModelSetup *setup, const char *name, int value) {

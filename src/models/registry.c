@@ -1,6 +1,6 @@
 #include "models/model.h"
 
-#define MODELS(X) X(boids) X(sph)
+#define MODELS(X) X(boids) X(sph) X(vicsek) X(couzin) X(active_brownian) X(custom)
 
 #define DECLARE(name) extern const NbModel nb_##name##_model;
 MODELS(DECLARE)

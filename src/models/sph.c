@@ -92,11 +92,6 @@ static double default_sound_speed(const Sph *sph, const NbSceneFacts *facts, dou
     return fmax(10 * top_speed * sqrt(most_inertia), 20 * sqrt(g * facts->depth));
 }
 
-static void add_vector(NbModelSetup *setup, const char *const names[3], const double vector[3],
-                       double factor) {
-    for (int axis = 0; axis < 3; axis++) nb_setup_param(setup, names[axis], factor * vector[axis]);
-}
-
 static double wendland(double radii) {
     return pow(1 - radii, 4) * (4 * radii + 1);
 }
@@ -184,8 +179,8 @@ static void add_constants(const Sph *sph, int dimensions, NbModelSetup *setup) {
     nb_setup_param(setup, "damping", 0.5 * sph->artificial_viscosity * c);
     nb_setup_param(setup, "diffusion", DENSITY_DIFFUSION * c);
     nb_setup_param(setup, "background", sph->background_pressure / (sph->density * c * c));
-    add_vector(setup, NB_NAMES("gravity_x", "gravity_y", "gravity_z"), sph->gravity.at, 1);
-    add_vector(setup, NB_NAMES("hydrostatic_x", "hydrostatic_y", "hydrostatic_z"), sph->gravity.at,
+    nb_setup_vector(setup, NB_NAMES("gravity_x", "gravity_y", "gravity_z"), sph->gravity.at, 1);
+    nb_setup_vector(setup, NB_NAMES("hydrostatic_x", "hydrostatic_y", "hydrostatic_z"), sph->gravity.at,
                radius / (c * c));
     nb_setup_param(setup, "hydrostatic_size", nb_length(sph->gravity.at) * radius / (c * c));
     nb_setup_param(setup, "slope_per_acceleration", radius / (c * c));

@@ -31,7 +31,7 @@ static void define_set_lanes(NbText *source) {
 
 void nb_grid_begin_source(NbText *source, const NbGrid *grid) {
     const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
-    nb_store_begin_source(source, grid->space->dimensions);
+    nb_store_begin_source(source, grid->store->fields, grid->space->dimensions);
     nb_text_add(source, "#define MAY_HASH %d\n", grid->room.may_hash);
     if (tuning->vector_loops) define_set_lanes(source);
     nb_add_kernel_file(source, "engine/cells.cl");

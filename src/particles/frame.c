@@ -5,14 +5,14 @@
 
 #define FIELD_BYTES(kernel_type, name, type, width) sizeof(type) * (width),
 
-size_t nb_field_bytes(int field) {
+size_t nb_field_bytes(NbFieldSet fields, int field) {
     static const size_t bytes[] = {NB_FIELDS(FIELD_BYTES)};
-    return bytes[field];
+    return fields.count[field] * bytes[field];
 }
 
-size_t nb_frame_bytes_per_particle(void) {
+size_t nb_frame_bytes_per_particle(NbFieldSet fields) {
     size_t bytes = 0;
-    for (int field = 0; field < NB_FIELD_COUNT; field++) bytes += nb_field_bytes(field);
+    for (int field = 0; field < NB_FIELD_COUNT; field++) bytes += nb_field_bytes(fields, field);
     return bytes;
 }
 
@@ -20,7 +20,7 @@ NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error) {
     if (count > frame->capacity) {
         nb_frame_free(frame);
         for (int field = 0; field < NB_FIELD_COUNT; field++) {
-            frame->field[field] = malloc(count * nb_field_bytes(field));
+            frame->field[field] = calloc(count * nb_field_bytes(frame->fields, field) + 1, 1);
             if (!frame->field[field]) return nb_fail_memory(error);
         }
         frame->capacity = count;
@@ -31,7 +31,7 @@ NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error) {
 
 void nb_frame_free(NbFrame *frame) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) free(frame->field[field]);
-    *frame = (NbFrame){0};
+    *frame = (NbFrame){frame->fields};
 }
 
 #define FIELD_SHAPE(kernel_type, name, type, width) {#name, NB_ELEMENT_OF((type *)0), .columns = (width)},
@@ -39,7 +39,9 @@ void nb_frame_free(NbFrame *frame) {
 void nb_frame_state(NbFrame *frame, NbState *state) {
     NbArray shapes[] = {NB_FIELDS(FIELD_SHAPE)};
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        if (!frame->fields.count[field]) continue;
         shapes[field].rows = frame->count;
+        shapes[field].columns *= frame->fields.count[field];
         frame->field[field] = nb_state_array(state, "particles", &shapes[field]);
         if (shapes[field].rows == shapes[0].rows || state->status != NB_OK) continue;
         state->status = nb_fail(&state->error, NB_BAD_INPUT, "the arrays in /particles differ in length");
@@ -52,7 +54,8 @@ void nb_frame_drop_removed(NbFrame *frame) {
     for (size_t k = 0; k < frame->count; k++) {
         if (nb_frame_removed(frame, k)) continue;
         for (int field = 0; field < NB_FIELD_COUNT && kept < k; field++) {
-            size_t size = nb_field_bytes(field);
+            size_t size = nb_field_bytes(frame->fields, field);
+if (size > 0)
             memcpy((char *)frame->field[field] + kept * size, (char *)frame->field[field] + k * size, size);
         }
         kept++;
@@ -65,14 +68,15 @@ void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPo
         uint64_t fixed = (uint64_t)nb_space_to_fixed(space, axis, point->position[axis]);
         frame->low[index][axis] = (int32_t)(uint32_t)fixed;
         frame->high[index][axis] = (int32_t)(uint32_t)(fixed >> 32);
-        frame->velocity[index][axis] = point->velocity[axis];
     }
     uint32_t shortfall = (uint32_t)lrintf(point->shortfall * NB_TAG_WHOLE) << NB_TAG_SHORTFALL_SHIFT;
     frame->low[index][3] =
         (int32_t)(shortfall | (uint32_t)(point->material << NB_TAG_MATERIAL_SHIFT | point->species));
     frame->high[index][3] = 0;
-    frame->velocity[index][3] = isnan(point->scalar) ? 0 : point->scalar;
     frame->id[index][0] = id;
+    if (!frame->fields.count[NB_FIELD_velocity]) return;
+    memcpy(frame->velocity[index], point->velocity, sizeof point->velocity);
+    frame->velocity[index][3] = isnan(point->scalar) ? 0 : point->scalar;
 }
 
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]) {

@@ -10,21 +10,33 @@
  *
  *   low       the low words of the position, then the tag of abi.h
  *   high      the high words, then whether the particle has been removed
- *   velocity  the velocity, then the model's scalar */
+ *   velocity  the velocity, then the model's scalar
+ *   travel    the displacement since the start, through periodic faces; only if a probe asks
+ *   extra     the fields that a model declares */
 #define NB_FIELDS(X)                                                                                         \
     X(int4, low, int32_t, 4)                                                                                 \
     X(int4, high, int32_t, 4)                                                                                \
     X(float4, velocity, float, 4)                                                                            \
-    X(ulong, id, uint64_t, 1)
+    X(ulong, id, uint64_t, 1) \
+ X(long4, travel, int64_t, 4) \
+ X(Extra, extra, float, 1)
 
 #define NB_FIELD_INDEX(kernel_type, name, type, width) NB_FIELD_##name,
 enum { NB_FIELDS(NB_FIELD_INDEX) NB_FIELD_COUNT };
 
+/* How many of each a particle has: none of a field that a run does without. */
+typedef struct {
+    uint8_t count[NB_FIELD_COUNT];
+} NbFieldSet;
+
+#define NB_USUAL_FIELDS ((NbFieldSet){{[NB_FIELD_low] = 1, [NB_FIELD_high] = 1, [NB_FIELD_velocity] = 1, [NB_FIELD_id] = 1}})
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define NB_FIELD_MEMBER(kernel_type, name, type, width) type(*name)[width];
 
-/* Starts as {0}. */
+/* Starts as {0}, or with only its fields set. */
 typedef struct {
+    NbFieldSet fields;
     size_t count, capacity;
     union {
         struct {
@@ -35,8 +47,8 @@ typedef struct {
 } NbFrame;
 
 /* Of one particle's value. */
-size_t nb_field_bytes(int field);
-size_t nb_frame_bytes_per_particle(void);
+size_t nb_field_bytes(NbFieldSet fields, int field);
+size_t nb_frame_bytes_per_particle(NbFieldSet fields);
 
 /* Sets the count. What the frame held is lost. */
 NbStatus nb_frame_resize(NbFrame *frame, size_t count, NbError *error);
@@ -61,6 +73,10 @@ static inline int nb_frame_material(const NbFrame *frame, size_t index) {
 
 static inline float nb_frame_volume(const NbFrame *frame, size_t index) {
     return 1 - (float)(frame->low[index][3] >> NB_TAG_SHORTFALL_SHIFT) / NB_TAG_WHOLE;
+}
+
+static inline float *nb_frame_extra(const NbFrame *frame, size_t index) {
+    return (float *)frame->extra + index * frame->fields.count[NB_FIELD_extra];
 }
 
 static inline bool nb_frame_removed(const NbFrame *frame, size_t index) {

@@ -2,6 +2,8 @@
 
 #include "base/embedded.h"
 
+#include <string.h>
+
 /* Searches read whole vectors, past the last particle. */
 enum { PADDING = 8 };
 
@@ -17,24 +19,18 @@ size_t nb_store_capacity(size_t solid_count, size_t mobile_count) {
     return first_mobile(solid_count) + mobile_count + PADDING;
 }
 
-static size_t stored_bytes(int field, unsigned unused_fields) {
-    return unused_fields >> field & 1 ? 0 : nb_field_bytes(field);
-}
-
-size_t nb_store_bytes(size_t capacity, unsigned unused_fields) {
-    size_t bytes = 0;
-    for (int field = 0; field < NB_FIELD_COUNT; field++) bytes += stored_bytes(field, unused_fields);
-    return 2 * capacity * bytes;
+size_t nb_store_bytes(size_t capacity, NbFieldSet fields) {
+    return 2 * capacity * nb_frame_bytes_per_particle(fields);
 }
 
 NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
-                         unsigned unused_fields, NbError *error) {
+                         NbFieldSet fields, NbError *error) {
     *store = (NbStore){
         .set = {{0, (uint32_t)solid_count}, {(uint32_t)first_mobile(solid_count), (uint32_t)mobile_count}},
-        .unused_fields = unused_fields,
+        .fields = fields,
         .capacity = nb_store_capacity(solid_count, mobile_count)};
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t bytes = store->capacity * stored_bytes(field, unused_fields);
+        size_t bytes = store->capacity * nb_field_bytes(fields, field);
         NB_TRY(nb_buffer_create(gpu, bytes, &store->field[field], error));
         NB_TRY(nb_buffer_create(gpu, bytes, &store->twin[field], error));
     }
@@ -43,7 +39,7 @@ NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t 
 
 NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = stored_bytes(field, store->unused_fields);
+        size_t size = nb_field_bytes(store->fields, field);
         NB_TRY(nb_buffer_write(store->field[field], first * size, frame->count * size, frame->field[field],
                                error));
     }
@@ -51,9 +47,10 @@ NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbEr
 }
 
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
-                       const void *points, NbError *error) {
+                       const void *points, const float *extra, NbError *error) {
     NbRange range = store->set[set];
-    NbFrame frame = {0};
+    NbFrame frame = {store->fields};
+    size_t extras = store->fields.count[NB_FIELD_extra];
     NbStatus status = NB_OK;
     for (size_t done = 0; done < range.count && status == NB_OK; done += frame.count) {
         status =
@@ -62,6 +59,7 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
             NbPoint point = source(points, done + k);
             nb_frame_set(&frame, space, k, &point, done + k);
         }
+        if (status == NB_OK && extra) memcpy(frame.extra, extra + done * extras, frame.count * extras * sizeof *extra);
         if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
     }
     nb_frame_free(&frame);
@@ -69,9 +67,10 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
 }
 
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error) {
+    frame->fields = store->fields;
     NB_TRY(nb_frame_resize(frame, range.count, error));
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = stored_bytes(field, store->unused_fields);
+        size_t size = nb_field_bytes(store->fields, field);
         NB_TRY(nb_buffer_read(store->field[field], range.first * size, range.count * size,
                               frame->field[field], error));
     }
@@ -79,7 +78,7 @@ NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbEr
 }
 
 void nb_store_save(const NbStore *store, NbState *state) {
-    NbFrame frame = {.count = store->set[NB_MOBILE].count};
+    NbFrame frame = {store->fields, store->set[NB_MOBILE].count};
     nb_frame_state(&frame, state);
     NbError error;
     if (state->status == NB_OK)
@@ -92,9 +91,15 @@ void nb_store_swap(NbStore *store, int field) {
     store->twin[field] = old;
 }
 
+void nb_store_take_moves(NbStore *store) {
+    for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        if (field != NB_FIELD_id) nb_store_swap(store, field);
+    }
+}
+
 NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = stored_bytes(field, store->unused_fields);
+        size_t size = nb_field_bytes(store->fields, field);
         NB_TRY(nb_buffer_copy(store->twin[field], store->field[field], range.first * size, range.count * size,
                               error));
     }
@@ -103,15 +108,28 @@ NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error) {
 
 void nb_store_add_arguments(const NbStore *store, NbArguments *arguments) {
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
+        if (!store->fields.count[field]) continue;
         nb_arguments_add(arguments, NB_BUFFER(store->field[field]));
         nb_arguments_add(arguments, NB_BUFFER(store->twin[field]));
     }
 }
 
-#define FIELD_TEXT(kernel_type, name, type, width) " X(" #kernel_type ", " #name ")"
+#define FIELD_TEXT(kernel_type, name, type, width) " X(" #kernel_type ", " #name ")",
 
-void nb_store_begin_source(NbText *source, int dimensions) {
-    nb_text_add(source, "#define DIMENSIONS %d\n#define FIELDS(X)%s\n", dimensions, NB_FIELDS(FIELD_TEXT));
+static void define_fields(NbText *source, const char *macro, NbFieldSet fields) {
+    static const char *const texts[] = {NB_FIELDS(FIELD_TEXT)};
+    nb_text_add(source, "#define %s(X)", macro);
+    for (int field = 0; field < NB_FIELD_COUNT; field++) nb_text_add(source, "%s", fields.count[field] ? texts[field] : "");
+    nb_text_add(source, "\n");
+}
+
+void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions) {
+    int extras = fields.count[NB_FIELD_extra];
+    nb_text_add(source, "#define DIMENSIONS %d\n#define KEEPS_TRAVEL %d\n#define EXTRA_COUNT %d\n", dimensions, fields.count[NB_FIELD_travel], extras);
+    nb_text_add(source, "typedef struct { float at[%d]; } Extra;\n", extras ? extras : 1);
+    define_fields(source, "FIELDS", fields);
+    fields.count[NB_FIELD_id] = 0;
+    define_fields(source, "MOVING_FIELDS", fields);
     nb_add_kernel_file(source, "engine/abi.h");
     nb_add_kernel_file(source, "engine/common.cl");
     nb_add_kernel_file(source, "engine/space.cl");

@@ -9,7 +9,7 @@
 
 typedef struct {
     NbRange set[NB_SET_COUNT];
-    unsigned unused_fields; /* a bit for each field that gets no memory */
+    NbFieldSet fields;
     size_t capacity;        /* of every per-particle buffer, padding included */
     NbBuffer *field[NB_FIELD_COUNT], *twin[NB_FIELD_COUNT];
 } NbStore;
@@ -18,16 +18,16 @@ typedef struct {
 #define NB_MAX_PARTICLES 2e9
 
 size_t nb_store_capacity(size_t solid_count, size_t mobile_count);
-size_t nb_store_bytes(size_t capacity, unsigned unused_fields);
+size_t nb_store_bytes(size_t capacity, NbFieldSet fields);
 
 /* The buffers belong to the device, so there is nothing to destroy. */
 NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
-                         unsigned unused_fields, NbError *error);
+                         NbFieldSet fields, NbError *error);
 
-/* Gives a set its particles. Ids are their indices. */
+/* Gives a set its particles. Ids are their indices. `extra` has the values of each, if the store has any. */
 typedef NbPoint (*NbPointSource)(const void *points, size_t index);
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
-                       const void *points, NbError *error);
+                       const void *points, const float *extra, NbError *error);
 
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
 NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error);
@@ -36,6 +36,9 @@ NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbEr
 void nb_store_save(const NbStore *store, NbState *state);
 
 void nb_store_swap(NbStore *store, int field);
+
+/* Swaps the fields that a pass writes when it moves particles, which are the kernels' MOVING_FIELDS(X). */
+void nb_store_take_moves(NbStore *store);
 
 /* Copies a range of every twin over its field. */
 NbStatus nb_store_adopt_twins(NbStore *store, NbRange range, NbError *error);
@@ -47,4 +50,4 @@ void nb_store_add_arguments(const NbStore *store, NbArguments *arguments);
 #define NB_POSITIONS(store) NB_BUFFER((store)->field[NB_FIELD_low]), NB_BUFFER((store)->field[NB_FIELD_high])
 
 /* Starts a program: DIMENSIONS, FIELDS(X) and the engine's basic files. */
-void nb_store_begin_source(NbText *source, int dimensions);
+void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions);

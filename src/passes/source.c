@@ -3,24 +3,31 @@
 #include "base/embedded.h"
 
 #include <stdio.h>
+#include <string.h>
 
 const NbPass nb_census_pass = {"census", NB_NAMES("neighbors"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_COUNT};
 
-NbShortText nb_pass_kernel_name(const NbPass *pass, bool walks) {
+int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists) {
+    if (scene->scale.nearest && pass != &nb_census_pass) return NB_FINDS_NEAREST;
+    return has_lists ? NB_FINDS_IN_LISTS : NB_FINDS_BY_WALKING;
+}
+
+NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched) {
+    static const char *const ways[] = {[NB_FINDS_IN_LISTS] = "listed", [NB_FINDS_BY_WALKING] = "walking", [NB_FINDS_NEAREST] = "nearest"};
     NbShortText name;
-    snprintf(name.text, sizeof name.text, "%s_%s", pass->name, walks ? "walking" : "listed");
+    snprintf(name.text, sizeof name.text, "%s_%s", pass->name, batched ? "batched" : ways[finds]);
     return name;
 }
 
-static void add_model_names(NbText *source, const NbModel *model, const NbModelSetup *setup) {
+static void add_model_names(NbText *source, const NbModelSetup *setup) {
     nb_text_add(source, "typedef struct {\n");
     for (size_t k = 0; k < setup->param_count; k++)
         nb_text_add(source, "    float %s;\n", setup->param_names[k]);
     nb_text_add(source, "} Params;\n");
     for (size_t k = 0; k < setup->switch_count; k++)
         nb_text_add(source, "#define %s %d\n", setup->switch_names[k], setup->switches[k]);
-    for (int k = 0; model->faults[k].name; k++) {
-        nb_text_add(source, "#define FAULT_%s %d\n", model->faults[k].name, NB_FIRST_MODEL_FAULT + k);
+    for (int k = 0; setup->faults && setup->faults[k].name; k++) {
+        nb_text_add(source, "#define FAULT_%s %d\n", setup->faults[k].name, NB_FIRST_MODEL_FAULT + k);
     }
 }
 
@@ -28,43 +35,69 @@ static void add_sum_types(NbText *source, const NbPass *pass) {
     nb_text_add(source, "#define %s_each_sum(X)", pass->name);
     for (const char *const *sum = pass->sums; *sum; sum++) nb_text_add(source, " X(%s)", *sum);
     nb_text_add(source, "\ntypedef struct { %s_each_sum(SUM_AS_FLOAT) } %s_sums;\n", pass->name, pass->name);
-    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) } %s_terms;\n", pass->name, pass->name);
+    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s} %s_terms;\n", pass->name, pass->chooses ? "real rank; " : "", pass->name);
 }
 
-static void add_kernel(NbText *source, const NbPass *pass, bool walks) {
-    NbShortText name = nb_pass_kernel_name(pass, walks);
+static void add_kernel(NbText *source, const NbPass *pass, int finds, bool batched) {
+    NbShortText name = nb_pass_kernel_name(pass, finds, batched);
     nb_text_add(source,
                 "#define RULE(part) %s_##part\n#define PASS_SUMS %s_each_sum\n"
                 "#define PASS_KERNEL %s\n#define PASS_ADD %s_add\n"
-                "#define PASS_WITH %uU\n#define PASS_WRITES %d\n#define PASS_WALKS %d\n",
-                pass->name, pass->name, name.text, name.text, pass->with, pass->writes, walks);
+                "#define PASS_WITH %uU\n#define PASS_WRITES %d\n#define PASS_CHOOSES %d\n#define PASS_FINDS %d\n#define PASS_BATCHED %d\n",
+                pass->name, pass->name, name.text, name.text, pass->with, pass->writes, pass->chooses, finds, batched);
     nb_add_kernel_file(source, "engine/pass.cl");
 }
 
-void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *setup,
-                      const NbSceneFacts *facts, const NbPass *const *passes, const NbGrid *grid) {
+static void add_switches(NbText *source, const NbPassSource *plan) {
+    const NbScene *scene = plan->scene;
+    const NbSceneFacts *facts = &scene->facts;
+    bool may_remove = plan->setup->removes || plan->setup->captures;
+    for (int axis = 0; axis < scene->space.dimensions; axis++) may_remove |= scene->space.boundary[axis] == NB_REMOVE;
+    const struct {
+        const char *name;
+        int value;
+    } switches[] = {{"SOLIDS_MOVE", facts->solids_move},
+                    {"SOLIDS_STICK", facts->solids_stick},
+                    {"SOLIDS_ARE_DRAWN", facts->solids_are_drawn},
+                    {"AGENTS_MEET_SOLIDS", facts->has_solids && !nb_scene_is_fluid(scene)},
+                    {"HAS_FORCES", facts->has_forces},
+                    {"PARTICLES_SHIFT", plan->setup->shifts},
+                    {"SUMS_SCALAR", plan->setup->sums_scalar},
+                    {"NEAREST", scene->scale.nearest},
+                    {"MAY_REMOVE", plan->batched && may_remove}};
+    for (size_t k = 0; k < NB_COUNT(switches); k++) nb_text_add(source, "#define %s %d\n", switches[k].name, switches[k].value);
+}
+
+void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid) {
+    static const char *const files[] = {"engine/far.cl", "engine/walls.cl", "engine/guard.cl", "engine/particle.cl", "engine/pass_support.cl"};
+    const NbModel *model = plan->model;
+    const NbModelSetup *setup = plan->setup;
     nb_grid_begin_source(source, grid);
-    add_model_names(source, model, setup);
-    nb_text_add(source,
-                "#define SOLIDS_MOVE %d\n#define SOLIDS_STICK %d\n#define SOLIDS_ARE_DRAWN %d\n#define "
-                "HAS_FORCES %d\n#define PARTICLES_SHIFT %d\n",
-                facts->solids_move, facts->solids_stick, facts->solids_are_drawn, facts->has_forces,
-                setup->shifts);
-    nb_text_add(source, "#define SUMS_SCALAR %d\n", setup->sums_scalar);
-    nb_add_kernel_file(source, "engine/walls.cl");
-    nb_add_kernel_file(source, "engine/guard.cl");
-    nb_add_kernel_file(source, "engine/particle.cl");
-    nb_add_kernel_file(source, "engine/pass_support.cl");
+    add_model_names(source, setup);
+    add_switches(source, plan);
+    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(source, files[k]);
+    if (!nb_scene_is_fluid(plan->scene)) nb_add_kernel_file(source, "engine/agents.cl");
 
     add_sum_types(source, &nb_census_pass);
     nb_add_kernel_file(source, "engine/census.cl");
-    for (const NbPass *pass = model->passes; pass->name; pass++) add_sum_types(source, pass);
+    for (const NbPass *pass = setup->passes; pass->name; pass++) add_sum_types(source, pass);
     if (model->load_pass) add_sum_types(source, model->load_pass);
+    if (setup->prelude) nb_text_add(source, "%s\n", setup->prelude);
     nb_add_kernel_file(source, model->kernel_file);
     if (model->load_pass) nb_add_kernel_file(source, "engine/probes.cl");
 
-    for (; *passes; passes++) {
-        add_kernel(source, *passes, false);
-        add_kernel(source, *passes, true);
+    for (const NbPass *const *pass = plan->passes; *pass; pass++) {
+        int finds = nb_pass_finds(*pass, plan->scene, false);
+        add_kernel(source, *pass, finds, plan->batched);
+        if (!plan->batched && finds != NB_FINDS_NEAREST) add_kernel(source, *pass, NB_FINDS_IN_LISTS, false);
     }
+    if (setup->users_rule) nb_text_add(source, "%s", setup->users_rule);
+}
+
+NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program, NbError *error) {
+    NbStatus status = nb_program_build(gpu, source, program, error);
+    const char *log = status == NB_OK ? NULL : strstr(error->message, NB_BUILD_LOG_HEADING);
+    if (!log || !setup->users_rule) return status;
+    NbError found = *error;
+    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile:\n%s", found.message + (log - error->message) + strlen(NB_BUILD_LOG_HEADING));
 }

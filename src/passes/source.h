@@ -1,15 +1,26 @@
 /* Assembles the program that wraps a model's rules in the engine's loops. */
 #pragma once
 
-#include "models/model.h"
+#include "init/scene.h"
 #include "neighbors/grid.h"
 
 /* The pass that counts neighbors for output. */
 extern const NbPass nb_census_pass;
 
-/* The name of one of a pass's two kernels. */
-NbShortText nb_pass_kernel_name(const NbPass *pass, bool walks);
+typedef struct {
+    const NbModel *model;
+    const NbModelSetup *setup;
+    const NbScene *scene;
+    const NbPass *const *passes; /* those that get kernels; ends with NULL */
+    bool batched;
+} NbPassSource;
 
-/* `passes` ends with NULL. Only names from the model's tables reach the source, never the user's text. */
-void nb_passes_source(NbText *source, const NbModel *model, const NbModelSetup *setup,
-                      const NbSceneFacts *facts, const NbPass *const *passes, const NbGrid *grid);
+/* One of NB_FINDS_*, for a pass that walks or has lists. */
+int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists);
+NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched);
+
+/* Of the user's text, only a rule and its checked names reach the source. The grid need only be described. */
+void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid);
+
+/* Takes the source. An error in a user's rule is bad input. */
+NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program, NbError *error);

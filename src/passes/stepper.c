@@ -8,8 +8,8 @@
 
 /* ---- Creating ---- */
 
-static NbPassKernels kernels_of(const NbPass *pass) {
-    return (NbPassKernels){pass, nb_pass_kernel_name(pass, false), nb_pass_kernel_name(pass, true)};
+static NbPassKernels kernels_of(const NbStepper *stepper, const NbPass *pass) {
+    return (NbPassKernels){pass, nb_pass_kernel_name(pass, nb_pass_finds(pass, stepper->plan.scene, true), false), nb_pass_kernel_name(pass, nb_pass_finds(pass, stepper->plan.scene, false), false)};
 }
 
 static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
@@ -20,9 +20,9 @@ static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
 
     const NbGrid *grid = &stepper->search->grid;
     NbText source = {0};
-    nb_passes_source(&source, stepper->plan.model, stepper->plan.setup, &stepper->plan.scene->facts, passes,
-                     grid);
-    return nb_program_build(grid->gpu, &source, &stepper->program, error);
+    const NbStepperPlan *plan = &stepper->plan;
+nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes}, grid);
+    return nb_passes_build(&source, plan->setup, grid->gpu, &stepper->program, error);
 }
 
 static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
@@ -34,9 +34,16 @@ static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *err
 
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
-    size_t counted = stepper->plan.counts_neighbors ? stepper->store->capacity : 0;
+    const NbModelSetup *setup = stepper->plan.setup;
+    size_t result = setup->captures ? sizeof(NbCapture) : stepper->plan.counts_neighbors ? sizeof(int32_t) : 0;
+    size_t table_bytes = setup->table_count * sizeof *setup->table;
+    stepper->ramped_table = malloc(table_bytes + 1);
+    if (!stepper->ramped_table) return nb_fail_memory(error);
+    NB_TRY(nb_buffer_create(grid->gpu, table_bytes, &stepper->table, error));
+    NB_TRY(nb_buffer_write(stepper->table, 0, table_bytes, setup->table, error));
+    NB_TRY(nb_far_create(&stepper->far, grid->gpu, stepper->plan.scene->scale.nearest ? stepper->store : NULL, grid->space->dimensions, error));
     NB_TRY(nb_buffer_create(grid->gpu, 2 * sizeof(NbReport), &stepper->reports, error));
-    NB_TRY(nb_buffer_create(grid->gpu, counted * sizeof(int32_t), &stepper->counts, error));
+    NB_TRY(nb_buffer_create(grid->gpu, stepper->store->capacity * result, &stepper->results, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
     stepper->step.barrier_count = stepper->walls.barrier_count;
     return NB_OK;
@@ -48,15 +55,16 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
                            .search = search,
                            .store = search->grid.store,
                            .space = nb_space_for_device(search->grid.space),
-                           .step = {.dt = (float)dt}};
+                           .step = {.dt = (float)dt, .seed = plan->scene->seed}};
+    memcpy(stepper->params, plan->setup->params, sizeof stepper->params);
     memcpy(stepper->step.peak, plan->peak, sizeof plan->peak);
-    for (const NbPass *pass = plan->model->passes; pass->name; pass++) {
+    for (const NbPass *pass = plan->setup->passes; pass->name; pass++) {
         if (pass->over == NB_SOLID && stepper->store->set[NB_SOLID].count == 0) continue;
-        stepper->passes[stepper->pass_count] = kernels_of(pass);
-        stepper->passes[stepper->pass_count++].advance = plan->setup->advance[pass - plan->model->passes];
+        stepper->passes[stepper->pass_count] = kernels_of(stepper, pass);
+        stepper->passes[stepper->pass_count++].advance = plan->setup->advance[pass - plan->setup->passes];
     }
-    if (plan->counts_neighbors) stepper->census = kernels_of(&nb_census_pass);
-    if (plan->finds_loads) stepper->loads = kernels_of(plan->model->load_pass);
+    if (plan->counts_neighbors) stepper->census = kernels_of(stepper, &nb_census_pass);
+    if (plan->finds_loads) stepper->loads = kernels_of(stepper, plan->model->load_pass);
     NB_TRY(create_buffers(stepper, error));
     NB_TRY(update_search(stepper, true, error));
     return build_kernels(stepper, error);
@@ -64,6 +72,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
 
 void nb_stepper_destroy(NbStepper *stepper) {
     nb_walls_destroy(&stepper->walls);
+    free(stepper->ramped_table);
 }
 
 void nb_stepper_state(NbStepper *stepper, NbState *state) {
@@ -79,6 +88,7 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
         NB_SAVED("removed", NbStepper, removed),
         {0}};
     nb_state_fields(state, "stepper", fields, stepper);
+    if (stepper->plan.setup->captures) nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->captured);
 }
 
 /* ---- Stepping ---- */
@@ -122,7 +132,7 @@ static NbStatus check_faults(const NbStepper *stepper, const NbReport *report, N
         nb_error_append(error, " %s. %s",
                         fault < NB_FIRST_MODEL_FAULT
                             ? problems[fault]
-                            : stepper->plan.model->faults[fault - NB_FIRST_MODEL_FAULT].problem,
+                            : stepper->plan.setup->faults[fault - NB_FIRST_MODEL_FAULT].problem,
                         stepper->plan.model->stability_advice);
         return NB_RUN_FAILED;
     }
@@ -147,12 +157,17 @@ static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool 
     NbCandidateSource source = nb_search_source(stepper->search);
     if (stepper->plan.verifies) NB_TRY(verify(stepper, &source, kernels->pass->over, error));
 
+    if (nb_pass_finds(kernels->pass, stepper->plan.scene, false) == NB_FINDS_NEAREST)
+        NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space, &stepper->search->coverage.window, -1, error));
+
     NbArguments arguments = {
-        {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper->plan.setup)}};
+        {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper)}};
     nb_walls_add_arguments(&stepper->walls, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(stepper->reports));
     nb_arguments_add(&arguments, NB_BUFFER(results));
     nb_search_add_arguments(stepper->search, &source, &arguments);
+    nb_far_add_arguments(&stepper->far, &arguments);
+    nb_arguments_add(&arguments, NB_BUFFER(stepper->table));
     nb_store_add_arguments(stepper->store, &arguments);
     return nb_launch(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
                      stepper->store->set[kernels->pass->over], &arguments, error);
@@ -174,9 +189,7 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
         nb_buffer_read(stepper->reports, step->report_slot * sizeof report, sizeof report, &report, error));
     step->report_slot ^= 1;
     NB_TRY(check_faults(stepper, &report, error));
-    nb_store_swap(stepper->store, NB_FIELD_low);
-    nb_store_swap(stepper->store, NB_FIELD_high);
-    nb_store_swap(stepper->store, NB_FIELD_velocity);
+    nb_store_take_moves(stepper->store);
 
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
     memcpy(step->peak, report.peak, sizeof step->peak);
@@ -185,11 +198,12 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
         (double)(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]) * NB_SCALAR_QUANTUM;
     step->scalar_drift = (float)(sum / fmax(stepper->store->set[NB_MOBILE].count - report.removed, 1) -
                                  stepper->plan.mean_scalar);
-    if (report.removed > 0 && stepper->removed == 0) {
+    if (report.removed > report.captured && stepper->removed == stepper->captured) {
         NB_TRY(name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
         stepper->first_removed = *error;
     }
     stepper->removed += report.removed;
+    stepper->captured += stepper->fresh_captures = report.captured;
     nb_search_note_pass(stepper->search, step->peak, report.removed);
     return NB_OK;
 }
@@ -200,7 +214,7 @@ static NbStatus place_solids(NbStepper *stepper, double time, double ahead, NbEr
     if (facts->solids_move || facts->solids_stick) {
         double moved = 0;
         NB_TRY(nb_walls_place(&stepper->walls, stepper->program, stepper->store, time, ahead, &moved, error));
-        if (moved > 0) nb_schedule_note_solid_move(&stepper->search->schedule, moved);
+        if (moved > 0 && stepper->store->set[NB_SOLID].count > 0) nb_schedule_note_solid_move(&stepper->search->schedule, moved);
     }
     step->wall_speed = (float)stepper->walls.top_speed;
     step->top_acceleration =
@@ -219,7 +233,18 @@ static double next_advance(const NbStepper *stepper, size_t k, double dt) {
     return dt * (k < stepper->pass_count ? stepper->passes[k].advance : 0.5);
 }
 
-NbStatus nb_stepper_step(NbStepper *stepper, double time, double dt, NbSearchSight *sight, NbError *error) {
+static NbStatus follow_ramps(NbStepper *stepper, double time, NbError *error) {
+    const NbRamps *ramps = stepper->plan.ramps;
+    if (ramps->count == 0) return NB_OK;
+    nb_ramps_apply(ramps, time, stepper->params, stepper->ramped_table);
+    return nb_buffer_write(stepper->table, 0, ramps->table_count * sizeof(float), stepper->ramped_table, error);
+}
+
+NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight, NbError *error) {
+    NB_TRY(follow_ramps(stepper, time, error));
+    stepper->fresh_captures = 0;
+    stepper->step.number = (uint64_t)number;
+    stepper->step.time = (float)time;
     stepper->step.dt = (float)dt;
     stepper->step.peak[NB_PEAK_ACCELERATION] = 0;
     nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time + dt / 2, &stepper->step);
@@ -227,7 +252,7 @@ NbStatus nb_stepper_step(NbStepper *stepper, double time, double dt, NbSearchSig
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
     for (size_t k = 0; k < stepper->pass_count && stepper->store->set[NB_MOBILE].count > 0; k++) {
         const NbPassKernels *kernels = &stepper->passes[k];
-        NB_TRY(run_pass(stepper, kernels, k == 0, stepper->counts, error));
+        NB_TRY(run_pass(stepper, kernels, k == 0, stepper->results, error));
         bool moved = kernels->pass->writes == NB_WRITES_MOTION && stepper->store->set[NB_MOBILE].count > 0;
         if (moved) NB_TRY(take_motion(stepper, error));
         time += kernels->advance * dt;
@@ -241,7 +266,7 @@ NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *err
     NB_TRY(nb_stepper_place_solids(stepper, time, error));
     for (size_t k = 0; k < stepper->pass_count; k++) {
         if (stepper->passes[k].pass->over == NB_SOLID)
-            NB_TRY(run_pass(stepper, &stepper->passes[k], true, stepper->counts, error));
+            NB_TRY(run_pass(stepper, &stepper->passes[k], true, stepper->results, error));
     }
     return NB_OK;
 }
@@ -251,8 +276,8 @@ NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error
 }
 
 NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error) {
-    NB_TRY(run_pass(stepper, &stepper->census, true, stepper->counts, error));
+    NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
     NbRange range = stepper->store->set[NB_MOBILE];
-    return nb_buffer_read(stepper->counts, range.first * sizeof *counts, range.count * sizeof *counts, counts,
+    return nb_buffer_read(stepper->results, range.first * sizeof *counts, range.count * sizeof *counts, counts,
                           error);
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "models/forces.h"
+#include "models/ramps.h"
+#include "neighbors/far.h"
 #include "neighbors/search.h"
 #include "passes/walls.h"
 
@@ -10,6 +12,7 @@ typedef struct {
     const NbModelSetup *setup;
     const NbScene *scene;
     const NbForces *forces;
+    const NbRamps *ramps;
     bool counts_neighbors, finds_loads;
     bool verifies;             /* checks the neighbors against brute force before every pass */
     float peak[NB_PEAK_COUNT]; /* of the first state */
@@ -39,15 +42,19 @@ typedef struct {
     size_t pass_count;
     NbProgram *program;
     NbWalls walls;
-    NbBuffer *reports, *counts;
+    NbFar far;
+    NbBuffer *reports, *table;
+    NbBuffer *results; /* the census's counts, or the last step's captures */
+    float params[NB_MAX_PARAMS], *ramped_table;
 
     NbDeviceStep step;
-    uint64_t removed;
+    uint64_t removed, captured; /* the first takes in the second */
+    uint32_t fresh_captures;
     NbError first_removed; /* "particle 7 at (x, y)" */
 } NbStepper;
 
-#define NB_PARAMS(setup)                                                                                     \
-    ((NbArgument){.value = (setup)->params, .size = (setup)->param_count * sizeof(float)})
+#define NB_PARAMS(stepper) \
+    ((NbArgument){.value = (stepper)->params, .size = (stepper)->plan.setup->param_count * sizeof(float)})
 
 /* Destroy it whether or not this succeeds. `dt` is about the first step. */
 NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSearch *search, double dt,
@@ -58,7 +65,7 @@ void nb_stepper_state(NbStepper *stepper, NbState *state);
 
 /* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
  */
-NbStatus nb_stepper_step(NbStepper *stepper, double time, double dt, NbSearchSight *sight, NbError *error);
+NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight, NbError *error);
 
 /* Runs the passes over solids, so that their values fit the fluid as it is now. */
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error);

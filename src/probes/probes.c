@@ -1,6 +1,7 @@
 #include "probes/probes.h"
 
-#include "base/arena.h"
+#include "base/rows.h"
+#include "engine/abi.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +29,15 @@ static const NbKey torque_keys[] = {NAME_KEY,
                                     {0}};
 static const NbKey total_keys[] = {NAME_KEY, {0}};
 
+#define SPECIES_KEY { NB_KEY(NbProbe, species, TEXT), .allows_index = true, .help = "the one group to observe; by default all" }
+#define RANGE_KEY { NB_KEY(NbProbe, range, NUMBER), .min = 1e-9, .max = NB_LARGEST, .help = "by default the interaction radius" }
+
+static const NbKey observable_keys[] = {NAME_KEY, SPECIES_KEY, {0}};
+static const NbKey mean_keys[] = {NAME_KEY, SPECIES_KEY, {NB_KEY(NbProbe, field, TEXT), .required = true, .help = "one of a rule's fields"}, {0}};
+static const NbKey cluster_keys[] = {NAME_KEY, SPECIES_KEY, RANGE_KEY, {0}};
+static const NbKey pair_keys[] = {NAME_KEY, SPECIES_KEY, RANGE_KEY,
+    {NB_KEY(NbProbe, bins, INTEGER), .preset = "50", .min = 1, .max = NB_MAX_PAIR_BINS, .help = "columns, from 0 to the range"}, {0}};
+
 #define KIND(name, keys)                                                                                     \
     &(const NbTable) {                                                                                       \
         name, keys, sizeof(NbProbe)                                                                          \
@@ -36,30 +46,16 @@ static const NbKey total_keys[] = {NAME_KEY, {0}};
 const NbTable *const nb_probe_tables[] = {
     KIND("pressure", point_keys), KIND("velocity", point_keys),       KIND("level", level_keys),
     KIND("force", force_keys),    KIND("torque", torque_keys),        KIND("mass", total_keys),
-    KIND("energy", total_keys),   KIND("kinetic_energy", total_keys), NULL};
+    KIND("energy", total_keys),   KIND("kinetic_energy", total_keys), KIND("count", observable_keys), KIND("polarization", observable_keys), KIND("milling", observable_keys), KIND("mean_speed", observable_keys), KIND("msd", observable_keys), KIND("mean", mean_keys), KIND("nearest_distance", observable_keys), KIND("clusters", cluster_keys), KIND("largest_cluster", cluster_keys), KIND("pair_correlation", pair_keys), NULL};
 
-int nb_probe_column_count(NbProbeKind kind, int dimensions) {
-    if (kind == NB_PROBE_TORQUE) return dimensions == 3 ? 3 : 1;
-    return kind == NB_PROBE_VELOCITY || kind == NB_PROBE_FORCE ? dimensions : 1;
-}
-
-static const char *name_of(NbList probes, size_t index) {
-    return ((const NbProbe *)((const NbVariant *)probes.items)[index].values)->name;
-}
-
-static int columns_of(NbList probes, size_t index, int dimensions) {
-    return nb_probe_column_count((NbProbeKind)((const NbVariant *)probes.items)[index].kind, dimensions);
+size_t nb_probe_column_count(const NbVariant *item, int dimensions) {
+    if (item->kind == NB_PROBE_PAIR_CORRELATION) return (size_t)((const NbProbe *)item->values)->bins;
+    if (item->kind == NB_PROBE_TORQUE) return dimensions == 3 ? 3 : 1;
+    return item->kind == NB_PROBE_VELOCITY || item->kind == NB_PROBE_FORCE ? (size_t)dimensions : 1;
 }
 
 static NbStatus check_name(const char *name, size_t index, NbError *error) {
-    bool plain = !strchr("=+-@ ", name[0]) && strcmp(name, "time") != 0;
-    for (const char *at = name; *at; at++) plain &= (unsigned char)*at >= ' ';
-    /* A spreadsheet that splits at semicolons would start a cell there, quotes or not. */
-    for (const char *at = strchr(name, ';'); at; at = strchr(at + 1, ';')) {
-        char next = at[1 + strspn(at + 1, " \"")];
-        plain &= !next || !strchr("=+-@", next);
-    }
-    if (plain) return NB_OK;
+    if (*name && strcmp(name, "time") != 0 && nb_is_harmless_cell(name)) return NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,
         "probes.%zu.name is \"%s\", which cannot head a column: it may not be empty or \"time\", "
@@ -80,13 +76,6 @@ static int compare_claims(const void *first, const void *second) {
     return order ? order : (a->probe > b->probe) - (a->probe < b->probe);
 }
 
-static void add_cell(NbText *header, const char *name) {
-    const char *quote = strpbrk(name, ",\";") ? "\"" : "";
-    nb_text_add(header, ",%s", quote);
-    for (const char *at = name; *at; at++) nb_text_add(header, *at == '"' ? "\"%c" : "%c", *at);
-    nb_text_add(header, "%s", quote);
-}
-
 static void note_clashes(Claim *claims, size_t count, NbProblems *problems) {
     qsort(claims, count, sizeof *claims, compare_claims);
     for (size_t k = 1, told = 0; k < count; k++) {
@@ -99,30 +88,36 @@ static void note_clashes(Claim *claims, size_t count, NbProblems *problems) {
     }
 }
 
-void nb_probe_header(NbList probes, int dimensions, NbText *header, NbProblems *problems) {
+static const char *column_name(const NbVariant *item, size_t column, size_t columns, NbArena *arena) {
+    const char *name = ((const NbProbe *)item->values)->name;
+    bool has_bins = item->kind == NB_PROBE_PAIR_CORRELATION;
+    if (columns == 1 && !has_bins) return name;
+    size_t size = strlen(name) + sizeof "_255";
+    char *joined = nb_arena_allocate(arena, size, 1);
+    if (joined) snprintf(joined, size, has_bins ? "%s_%d" : "%s_%c", name, (int)column + (has_bins ? 0 : 'x'));
+    return joined;
+}
+
+NbColumnNames nb_probe_columns(NbList probes, int dimensions, NbArena *arena, NbProblems *problems) {
     NbError error;
-    NbArena arena = {0};
-    Claim *claims = nb_arena_allocate(&arena, 4 * probes.count, sizeof *claims);
-    size_t count = 0;
-    header->failed = !claims;
-    nb_text_add(header, "time");
-    for (size_t k = 0; k < probes.count && claims; k++) {
-        const char *name = name_of(probes, k);
+    const NbVariant *items = probes.items;
+    size_t total = 0, claimed = 0;
+    for (size_t k = 0; k < probes.count; k++) total += nb_probe_column_count(&items[k], dimensions);
+    NbColumnNames columns = {nb_arena_allocate(arena, total, sizeof *columns.names)};
+    Claim *claims = calloc(total + probes.count + 1, sizeof *claims);
+    bool whole = columns.names && claims;
+    for (size_t k = 0; k < probes.count && whole; k++) {
+        const char *name = ((const NbProbe *)items[k].values)->name;
         nb_problems_note(problems, check_name(name, k, &error), &error);
-        claims[count++] = (Claim){name, k};
-        int columns = columns_of(probes, k, dimensions);
-        if (columns == 1) add_cell(header, name);
-        for (int axis = 0; columns > 1 && axis < columns && !header->failed; axis++) {
-            size_t size = strlen(name) + sizeof "_x";
-            char *column = nb_arena_allocate(&arena, size, 1);
-            header->failed = !column;
-            if (!column) break;
-            snprintf(column, size, "%s_%c", name, 'x' + axis);
-            claims[count++] = (Claim){column, k};
-            add_cell(header, column);
+        claims[claimed++] = (Claim){name, k};
+        for (size_t column = 0, count = nb_probe_column_count(&items[k], dimensions); column < count && whole; column++) {
+            const char *own = columns.names[columns.count++] = column_name(&items[k], column, count, arena);
+            whole = own != NULL;
+            if (own != name) claims[claimed++] = (Claim){own, k};
         }
     }
-    if (claims) note_clashes(claims, count, problems);
-    if (header->failed) nb_problems_note(problems, nb_fail_memory(&error), &error);
-    nb_arena_free(&arena);
+    if (whole) note_clashes(claims, claimed, problems);
+    if (!whole) nb_problems_note(problems, nb_fail_memory(&error), &error);
+    free(claims);
+    return columns;
 }

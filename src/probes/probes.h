@@ -1,11 +1,12 @@
 /* A scenario's probes: their keys, and the columns that they give. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/keys.h"
 #include "base/problems.h"
-#include "base/text.h"
 
 typedef enum {
+    /* Gauges, which are for fluids. */
     NB_PROBE_PRESSURE,
     NB_PROBE_VELOCITY,
     NB_PROBE_LEVEL,
@@ -14,20 +15,48 @@ typedef enum {
     NB_PROBE_MASS,
     NB_PROBE_ENERGY,
     NB_PROBE_KINETIC_ENERGY,
+
+    /* Observables. */
+    NB_PROBE_COUNT,
+    NB_PROBE_POLARIZATION,
+    NB_PROBE_MILLING,
+    NB_PROBE_MEAN_SPEED,
+    NB_PROBE_MSD,
+    NB_PROBE_MEAN,
+
+    /* Those that search. */
+    NB_PROBE_NEAREST_DISTANCE,
+    NB_PROBE_CLUSTERS,
+    NB_PROBE_LARGEST_CLUSTER,
+    NB_PROBE_PAIR_CORRELATION,
 } NbProbeKind;
 
 /* The keys of all kinds; each kind's table has those that it takes. */
 typedef struct {
-    const char *name, *solid;
+    const char *name, *solid, *species, *field;
     NbVector at, about;
-    int64_t solid_index; /* no key: set once the solids are known, or NB_UNSET */
+    double range;
+    int64_t bins;
+    int64_t solid_index, species_index, field_index; /* no keys: set once the scene is known, or NB_UNSET */
 } NbProbe;
 
 /* The variants of an item of "probes", in the order of NbProbeKind. */
 extern const NbTable *const nb_probe_tables[];
 
-int nb_probe_column_count(NbProbeKind kind, int dimensions);
+static inline bool nb_probe_is_observable(const NbVariant *item) {
+    return item->kind >= NB_PROBE_COUNT;
+}
 
-/* Checks that the names can be columns, and gives the header of probes.csv. `probes` is a list of NbVariant.
- */
-void nb_probe_header(NbList probes, int dimensions, NbText *header, NbProblems *problems);
+static inline bool nb_probe_searches(const NbVariant *item) {
+    return item->kind >= NB_PROBE_NEAREST_DISTANCE;
+}
+
+size_t nb_probe_column_count(const NbVariant *item, int dimensions);
+
+typedef struct {
+    const char **names;
+    size_t count;
+} NbColumnNames;
+
+/* Checks that the names can head columns. `probes` is a list of NbVariant. */
+NbColumnNames nb_probe_columns(NbList probes, int dimensions, NbArena *arena, NbProblems *problems);

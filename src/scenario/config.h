@@ -22,7 +22,8 @@ typedef struct {
     const char *directory;
     bool snapshots;
     int64_t every;
-    double interval, probe_interval;
+    double interval, probe_interval, average_from;
+    bool members;
     unsigned fields;
     int64_t stats_every;
     bool heat_map;
@@ -37,7 +38,7 @@ typedef struct {
     int64_t version, seed;
     NbDomain domain;
     NbVariant model;
-    NbList particles, solids, forces, probes;
+    NbList particles, solids, forces, ramps, probes;
     NbTimeOptions time;
     NbOutputOptions output;
     NbSearchOptions neighbors;

@@ -8,8 +8,17 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
     int moves = 0;
     for (const NbPass *pass = scenario->model->passes; pass->name; pass++)
         moves += pass->writes == NB_WRITES_MOTION;
-    return (NbSearchPlan){&scenario->scene.space, scenario->config.neighbors, scenario->scene.crowding,
-                          moves};
+    NbSearchOptions options = scenario->config.neighbors;
+    if (scenario->scene.scale.nearest) options.skin = 0; /* its steps would not read the lists */
+    return (NbSearchPlan){&scenario->scene.space, options, scenario->scene.crowding, moves};
+}
+
+NbFieldSet nb_scenario_fields(const NbScenario *scenario) {
+    NbFieldSet fields = NB_USUAL_FIELDS;
+    const NbVariant *probes = scenario->config.probes.items;
+    for (size_t k = 0; k < scenario->config.probes.count; k++) fields.count[NB_FIELD_travel] |= probes[k].kind == NB_PROBE_MSD;
+    fields.count[NB_FIELD_extra] = (uint8_t)scenario->scene.scale.fields.count;
+    return fields;
 }
 
 double nb_scenario_time_step(const NbScenario *scenario, const float *peak) {
@@ -35,6 +44,13 @@ double nb_scenario_snapshots(const NbScenario *scenario) {
     double marks = ceil(end / output->interval - 1e-6);
     /* Only an automatic step is shortened to meet each one. */
     return isnan(time->dt) && !isnan(time->end) ? marks : fmin(marks, steps);
+}
+
+bool nb_scenario_has_gauges(const NbScenario *scenario) {
+    for (size_t k = 0; k < scenario->config.probes.count; k++) {
+        if (!nb_probe_is_observable((const NbVariant *)scenario->config.probes.items + k)) return true;
+    }
+    return false;
 }
 
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path) {

@@ -135,6 +135,9 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     NbScene *scene = &scenario->scene;
     if (is_sound(loader, "model")) scenario->model = nb_model_of(&scenario->config.model);
     if (is_sound(loader, "time")) check_time(loader);
+    const NbConfig *config = &scenario->config;
+    refuse_if(loader, is_sound(loader, "time") && is_sound(loader, "output") && config->output.average_from > config->time.end,
+              "output.average_from is after time.end, so there would be nothing to average; lower it");
     if (is_sound(loader, "output")) {
         check_output(loader);
         note(loader, resolve_output_directory(scenario, loader->path, &loader->error));
@@ -188,8 +191,11 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
 
     NbScene *scene = &scenario->scene;
     NB_TRY(nb_scene_fill(scene, error));
+    scenario->setup = nb_setup_start(scenario->model, &scenario->arena);
     NB_TRY(scenario->model->derive(scenario->config.model.values, scene->space.dimensions, &scene->facts,
                                    &scenario->setup, error));
+    NbModelSource model = {&config->model, scene->space.dimensions, &scene->facts, &scenario->arena};
+    NB_TRY(nb_ramps_create(&scenario->ramps, config->ramps, &model, &scenario->setup, error));
     start_scalars(scenario);
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))
@@ -227,7 +233,6 @@ NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenar
 void nbsim_scenario_destroy(NbScenario *scenario) {
     if (!scenario) return;
     nb_scene_free(&scenario->scene);
-    nb_text_free(&scenario->probe_header);
     nb_arena_free(&scenario->arena);
     free(scenario);
 }

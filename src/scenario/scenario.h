@@ -3,7 +3,9 @@
 
 #include "init/scene.h"
 #include "models/forces.h"
+#include "models/ramps.h"
 #include "neighbors/search.h"
+#include "probes/probes.h"
 #include "scenario/config.h"
 #include "json/json.h"
 
@@ -15,7 +17,8 @@ struct NbScenario {
     NbModelSetup setup;
     NbScene scene;
     NbForces forces;
-    NbText probe_header;
+    NbRamps ramps;
+    NbColumnNames columns; /* of the probes */
     const NbNamedFile *inputs;
     float peak[NB_PEAK_COUNT]; /* of the first state */
     double mean_scalar;        /* likewise */
@@ -23,6 +26,7 @@ struct NbScenario {
 };
 
 NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario);
+NbFieldSet nb_scenario_fields(const NbScenario *scenario);
 
 /* The step that the scenario asks for, given the particles' NB_PEAK_* values. */
 double nb_scenario_time_step(const NbScenario *scenario, const float *peak);
@@ -33,4 +37,5 @@ void nb_scenario_check_probes(NbScenario *scenario, bool knows_solids, NbProblem
 /* The snapshots that the scenario asks for after its first; an estimate, if that follows the flow. */
 double nb_scenario_snapshots(const NbScenario *scenario);
 
+bool nb_scenario_has_gauges(const NbScenario *scenario);
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path);

@@ -97,3 +97,20 @@ double nb_clock_fraction(const NbClock *clock) {
     return clock->time.steps != NB_UNSET ? (double)clock->step / (double)clock->time.steps
                                          : clock->now / clock->time.end;
 }
+
+bool nb_sampler_take(NbSampler *sampler, double time, float dt, bool last) {
+    double marks = (time + ROUNDING * dt) / sampler->interval;
+    if (marks < sampler->next_mark && (!last || time == sampler->last_time)) return false;
+    sampler->next_mark = floor(marks) + 1;
+    sampler->last_time = time;
+    return true;
+}
+
+void nb_sampler_state(NbSampler *sampler, NbState *state) {
+    static const NbStateField fields[] = {NB_SAVED("interval", NbSampler, interval), NB_SAVED("next_mark", NbSampler, next_mark),
+                                          NB_SAVED("last_time", NbSampler, last_time), {0}};
+    double interval = sampler->interval;
+    nb_state_fields(state, "probes", fields, sampler);
+    if (interval != sampler->interval) sampler->next_mark = floor(sampler->last_time / interval + ROUNDING) + 1;
+    sampler->interval = interval;
+}

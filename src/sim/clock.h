@@ -32,3 +32,14 @@ bool nb_clock_advance(NbClock *clock, NbTick tick);
 bool nb_clock_finished(const NbClock *clock);
 bool nb_clock_overran(const NbClock *clock);
 double nb_clock_fraction(const NbClock *clock);
+
+/* When the probes are read. Starts with only its interval set. */
+typedef struct {
+    double interval;
+    double next_mark; /* the number of the next multiple of the interval */
+    double last_time;
+} NbSampler;
+
+/* Whether a sample is due after a step of `dt` to this time, or else `last` and not yet taken. If so, it is taken. */
+bool nb_sampler_take(NbSampler *sampler, double time, float dt, bool last);
+void nb_sampler_state(NbSampler *sampler, NbState *state);

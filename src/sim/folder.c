@@ -1,6 +1,7 @@
 #include "sim/folder.h"
 
-#include "sim/gauges.h"
+#include "sim/captures.h"
+#include "sim/recorder.h"
 #include "sim/heat_map.h"
 #include "sim/stats.h"
 #include "sim/summary.h"
@@ -17,7 +18,7 @@ const char *const nb_set_stems[NB_SET_COUNT] = {[NB_SOLID] = "solids", [NB_MOBIL
 
 /* In the order of their removal: a run that is half removed must not be taken for one to resume. */
 static const char *const single_files[] = {NB_SUMMARY_FILE, NB_PREVIOUS_CHECKPOINT_FILE, NB_CHECKPOINT_FILE,
-                                           NB_SCENARIO_FILE, NB_PROBES_FILE};
+                                           NB_SCENARIO_FILE, NB_PROBES_FILE, NB_CAPTURES_FILE};
 
 static bool is_run_name(const char *name) {
     for (size_t k = 0; k < NB_COUNT(single_files); k++) {

@@ -2,9 +2,7 @@
 
 #include "probes/probes.h"
 
-#define ROUNDING 1e-6
-
-enum { MOST_BINS = 1 << 14, DIGITS = 8 };
+enum { MOST_BINS = 1 << 14 };
 
 /* ---- Setting up ---- */
 
@@ -36,14 +34,14 @@ static void lay_out_sums(NbGauges *gauges) {
         gauges->wants_loads |= kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE;
         gauges->wants_walls |=
             kind == NB_PROBE_LEVEL || (kind == NB_PROBE_VELOCITY && scene->facts.solids_stick);
-        gauges->wants_totals |= kind >= NB_PROBE_MASS;
+        gauges->wants_totals |= kind >= NB_PROBE_MASS && kind <= NB_PROBE_KINETIC_ENERGY;
     }
 }
 
 NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, NbError *error) {
     size_t count = scenario->config.probes.count;
-    if (count == 0) return NB_OK;
-    *gauges = (NbGauges){scenario, .interval = scenario->config.output.probe_interval};
+    if (!nb_scenario_has_gauges(scenario)) return NB_OK;
+    *gauges = (NbGauges){scenario};
     gauges->probes = nb_arena_allocate(&gauges->arena, count, sizeof *gauges->probes);
     if (!gauges->probes) return nb_fail_memory(error);
     lay_out_sums(gauges);
@@ -53,21 +51,7 @@ NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *g
     return nb_buffer_create(gpu, gauges->sum_count * sizeof *gauges->sums, &gauges->device_sums, error);
 }
 
-void nb_gauges_state(NbGauges *gauges, NbState *state) {
-    static const NbStateField fields[] = {NB_SAVED("interval", NbGauges, interval),
-                                          NB_SAVED("next_mark", NbGauges, next_mark),
-                                          NB_SAVED("last_time", NbGauges, last_time),
-                                          {0}};
-    if (!gauges->scenario) return;
-    double interval = gauges->interval;
-    nb_state_fields(state, "probes", fields, gauges);
-    nb_rows_state(&gauges->file, state, "probes");
-    if (interval != gauges->interval) gauges->next_mark = floor(gauges->last_time / interval + ROUNDING) + 1;
-    gauges->interval = interval;
-}
-
-void nb_gauges_close(NbGauges *gauges) {
-    nb_rows_close(&gauges->file);
+void nb_gauges_destroy(NbGauges *gauges) {
     nb_arena_free(&gauges->arena);
 }
 
@@ -88,7 +72,8 @@ static void move_points(NbGauges *gauges, const NbWalls *walls, double time) {
     }
 }
 
-static NbStatus measure(NbGauges *gauges, NbStepper *stepper, double time, NbError *error) {
+NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, NbError *error) {
+    if (!gauges->scenario) return NB_OK;
     uint32_t count = (uint32_t)gauges->scenario->config.probes.count;
     size_t bytes = gauges->sum_count * sizeof *gauges->sums;
     move_points(gauges, &stepper->walls, time);
@@ -98,11 +83,10 @@ static NbStatus measure(NbGauges *gauges, NbStepper *stepper, double time, NbErr
     if (gauges->wants_loads) NB_TRY(nb_stepper_add_loads(stepper, gauges->device_sums, error));
 
     NbStore *store = stepper->store;
-    const NbModelSetup *setup = &gauges->scenario->setup;
     for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
         uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
         NbArguments arguments = {
-            {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(setup), NB_VALUE(set),
+            {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper), NB_VALUE(set),
              NB_VALUE(totals), NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_velocity]),
              NB_BUFFER(gauges->device_probes), NB_VALUE(count), NB_BUFFER(gauges->device_sums)}};
         NB_TRY(nb_launch_stretches(stepper->program, "read_probes", store->set[set], &arguments, error));
@@ -162,7 +146,7 @@ static double total_of(const NbGauges *gauges, const NbDeviceStep *step, NbProbe
            setup->pressure_unit * setup->volume * strain * strain * sums[NB_TOTAL_ELASTIC] / 2;
 }
 
-static void values_of(const NbGauges *gauges, const NbDeviceStep *step, size_t index, double time,
+void nb_gauges_values(const NbGauges *gauges, const NbDeviceStep *step, size_t index, double time,
                       double values[3]) {
     const NbScenario *scenario = gauges->scenario;
     const NbProbe *keys = item_at(gauges, index)->values;
@@ -189,25 +173,3 @@ static void values_of(const NbGauges *gauges, const NbDeviceStep *step, size_t i
     }
 }
 
-NbStatus nb_gauges_read(NbGauges *gauges, NbStepper *stepper, double time, bool last, NbError *error) {
-    if (!gauges->file.open) return NB_OK;
-    const NbScenario *scenario = gauges->scenario;
-    double marks = (time + ROUNDING * stepper->step.dt) / gauges->interval;
-    if (marks < gauges->next_mark && (!last || time == gauges->last_time)) return NB_OK;
-    gauges->next_mark = floor(marks) + 1;
-    gauges->last_time = time;
-    NB_TRY(measure(gauges, stepper, time, error));
-
-    NbText row = {0};
-    nb_text_add(&row, "%s", nb_number(time).text);
-    for (size_t k = 0; k < scenario->config.probes.count; k++) {
-        double values[3] = {0};
-        values_of(gauges, &stepper->step, k, time, values);
-        NbProbeKind kind = (NbProbeKind)item_at(gauges, k)->kind;
-        for (int column = 0;
-             column < 3 && column < nb_probe_column_count(kind, scenario->scene.space.dimensions); column++) {
-            nb_text_add(&row, ",%s", isnan(values[column]) ? "nan" : nb_rounded(values[column], DIGITS).text);
-        }
-    }
-    return nb_rows_add(&gauges->file, &row, error);
-}

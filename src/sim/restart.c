@@ -23,7 +23,8 @@ static void visit_parts(NbSimulation *run, NbState *state) {
     nb_stepper_state(&run->stepper, state);
     nb_writer_state(&run->writer, state);
     nb_stats_state(&run->stats, state);
-    nb_gauges_state(&run->gauges, state);
+    nb_recorder_state(&run->recorder, state);
+    if (run->scenario->setup.captures) nb_rows_state(&run->captures, state, "captures");
     nb_warnings_state(&run->warnings, state);
 }
 
@@ -42,7 +43,8 @@ NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
     /* A checkpoint vouches for all output before it, so that must be on the disk first. */
     NB_TRY(nb_writer_wait(&run->writer, error));
     NB_TRY(nb_rows_sync(&run->stats.file, error));
-    NB_TRY(nb_rows_sync(&run->gauges.file, error));
+    NB_TRY(nb_rows_sync(&run->recorder.file, error));
+    NB_TRY(nb_rows_sync(&run->captures, error));
 
     NbState *state = &run->writer.job.checkpoint;
     nb_identity_state(&run->identity, state, NULL);
@@ -61,9 +63,7 @@ NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
 static NbStatus refuse_changes(const NbSimulation *run, const NbProblems *changes, NbError *error) {
     if (changes->count == 0) return NB_OK;
     return nb_fail(error, changes->status,
-                   "the run in '%s' cannot go on with a changed scenario:\n  %s%s\nUndo that, or resume its "
-                   "own " NB_SCENARIO_FILE
-                   "; or start again with --overwrite, or in another folder with --output",
+                   "the run in '%s' cannot go on with a changed scenario:\n  %s%s\nUndo that; or start again with --overwrite, or in another folder with --output",
                    run->folder.path, changes->lines.message, changes->full ? "\n  and more" : "");
 }
 

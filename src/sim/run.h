@@ -4,7 +4,7 @@
 #include "passes/stepper.h"
 #include "sim/clock.h"
 #include "sim/folder.h"
-#include "sim/gauges.h"
+#include "sim/recorder.h"
 #include "sim/stats.h"
 #include "sim/warnings.h"
 #include "sim/writer.h"
@@ -23,7 +23,8 @@ struct NbSimulation {
     NbClock clock;
     NbWriter writer;
     NbStats stats;
-    NbGauges gauges;
+    NbRecorder recorder;
+    NbRowFile captures;
     NbWarnings warnings;
 
     double first_dt, step_seconds;

@@ -3,6 +3,7 @@
 
 #include "base/wall_clock.h"
 #include "scenario/budget.h"
+#include "sim/captures.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,15 +11,15 @@
 static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error) {
     const NbScene *scene = &run->scenario->scene;
     const NbPoints *points = scene->points;
-    NbFrame saved = {.count = points[NB_MOBILE].count};
+    NbFrame saved = {nb_scenario_fields(run->scenario), points[NB_MOBILE].count};
     if (restart->state.restoring) NB_TRY(nb_restart_particles(restart, &saved, error));
     double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)saved.count};
     NB_TRY(nb_budget_check(run->scenario, counts, nb_gpu_info(run->gpu), error));
-    NB_TRY(nb_store_create(&run->store, run->gpu, points[NB_SOLID].count, saved.count, 0, error));
-    NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID], error));
+    NB_TRY(nb_store_create(&run->store, run->gpu, points[NB_SOLID].count, saved.count, saved.fields, error));
+    NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID], NULL, error));
     if (restart->state.restoring)
         return nb_store_write(&run->store, run->store.set[NB_MOBILE].first, &saved, error);
-    return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE], error);
+    return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE], scene->extra, error);
 }
 
 static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
@@ -38,12 +39,13 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                              .scene = &scenario->scene,
                              .mean_scalar = scenario->mean_scalar,
                              .forces = &scenario->forces,
-                             .finds_loads = scenario->config.probes.count > 0,
+                             .ramps = &scenario->ramps,
+.finds_loads = nb_scenario_has_gauges(scenario),
                              .counts_neighbors = counts_neighbors,
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
     NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
-    if (run->folder.path) NB_TRY(nb_gauges_create(&run->gauges, scenario, run->gpu, error));
+    if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, scenario, run->gpu, &run->store, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
     nb_gpu_reset_timings(run->gpu);
     return NB_OK;
@@ -73,6 +75,15 @@ static NbStatus open_table(NbSimulation *run, NbRowFile *file, const char *name,
     return NB_OK;
 }
 
+static NbStatus open_probes(NbSimulation *run, NbError *error) {
+    NbText header = {0};
+    nb_row_add_text(&header, "time", "");
+    for (size_t k = 0; k < run->scenario->columns.count; k++) nb_row_add_text(&header, run->scenario->columns.names[k], "");
+    NbStatus status = header.failed ? nb_fail_memory(error) : open_table(run, &run->recorder.file, NB_PROBES_FILE, header.data, error);
+    nb_text_free(&header);
+    return status;
+}
+
 static void warn_of_full_disk(NbSimulation *run) {
     double needed = nb_budget_output_bytes(run->scenario, 1 - nb_clock_fraction(&run->clock));
     double room = nb_folder_free_bytes(&run->folder);
@@ -91,9 +102,9 @@ static NbStatus start_folder(NbSimulation *run, const NbRestart *restart, NbErro
     if (restart->newest_is_damaged) NB_TRY(nb_remove_file(run->folder.path, NB_CHECKPOINT_FILE, error));
     NB_TRY(open_table(run, &run->stats.file, NB_STATS_FILE, NB_STATS_HEADER, error));
     NB_TRY(nb_writer_open(&run->writer, error));
-    if (run->scenario->config.probes.count > 0)
-        NB_TRY(open_table(run, &run->gauges.file, NB_PROBES_FILE,
-                          nb_text_string(&run->scenario->probe_header), error));
+    if (run->scenario->config.probes.count > 0) NB_TRY(open_probes(run, error));
+    if (run->scenario->setup.captures)
+        NB_TRY(open_table(run, &run->captures, NB_CAPTURES_FILE, nb_captures_header(run->scenario->scene.space.dimensions), error));
     return nb_folder_write_scenario(&run->folder, &run->identity, error);
 }
 

@@ -2,6 +2,7 @@
 #include "sim/run.h"
 
 #include "base/wall_clock.h"
+#include "sim/captures.h"
 #include "sim/summary.h"
 
 #include <inttypes.h>
@@ -32,7 +33,8 @@ NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, N
 void nbsim_destroy(NbSimulation *simulation) {
     if (!simulation) return;
     nb_writer_destroy(&simulation->writer);
-    nb_gauges_close(&simulation->gauges);
+    nb_recorder_close(&simulation->recorder);
+    nb_rows_close(&simulation->captures);
     nb_stepper_destroy(&simulation->stepper);
     nb_stats_close(&simulation->stats);
     nb_gpu_close(simulation->gpu);
@@ -74,7 +76,7 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
 static NbStatus step_particles(NbSimulation *run, double dt, NbTick tick, NbSearchSight *sight,
                                NbError *error) {
     if (dt >= COLLAPSED_STEP * run->first_dt)
-        return nb_stepper_step(&run->stepper, run->clock.now, tick.dt, sight, error);
+        return nb_stepper_step(&run->stepper, run->clock.step, run->clock.now, tick.dt, sight, error);
     NB_TRY(nb_stepper_name_fastest(&run->stepper, error));
     nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
                     run->first_dt, dt, run->scenario->model->stability_advice);
@@ -97,7 +99,8 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     run->clock = after;
     run->unsaved = true;
     NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, sight, error));
-    NB_TRY(nb_gauges_read(&run->gauges, &run->stepper, run->clock.now, false, error));
+    NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, false, error));
+    NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
     nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
     if (atomic_load(&run->writer.failed)) return nb_writer_wait(&run->writer, error);
     if (snapshot_due) NB_TRY(take_snapshot(run, error));
@@ -108,14 +111,14 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
 static NbStatus conclude(NbSimulation *run, NbError *error) {
     NB_TRY(take_snapshot(run, error));
     NB_TRY(nb_restart_save(run, error));
-    NB_TRY(nb_gauges_read(&run->gauges, &run->stepper, run->clock.now, true, error));
-    return nb_rows_sync(&run->gauges.file, error);
+    NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, true, error));
+    return nb_rows_sync(&run->recorder.file, error);
 }
 
 static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user, NbError *error) {
     if (run->clock.step == 0) {
         NB_TRY(take_snapshot(run, error));
-        NB_TRY(nb_gauges_read(&run->gauges, &run->stepper, 0, false, error));
+        NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, 0, false, error));
     }
     double start = stepping_clock(run) - run->step_seconds;
     for (;;) {
@@ -139,7 +142,7 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
     run->snapshots = run->writer.series[NB_MOBILE].count;
 
     NbProgress progress = nbsim_progress(run);
-    written = nb_summary_write(run->folder.path, run->scenario, &progress, nb_gpu_info(run->gpu)->name,
+    written = nb_summary_write(run->folder.path, run->scenario, &progress, run->recorder.averages, nb_gpu_info(run->gpu)->name,
                                status == NB_OK ? NULL : error->message, status == NB_OK ? error : &later);
     return status == NB_OK ? written : status;
 }
@@ -164,6 +167,7 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
                         .particles =
                             simulation->scenario->scene.points[NB_MOBILE].count - simulation->stepper.removed,
                         .removed = simulation->stepper.removed,
+.captured = simulation->stepper.captured,
                         .rebuilds = simulation->search.schedule.rebuilds,
                         .verified = verified[NB_SOLID] + verified[NB_MOBILE],
                         .snapshots = simulation->snapshots,

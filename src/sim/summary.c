@@ -8,10 +8,20 @@
 #include <stdlib.h>
 
 typedef struct {
+    const char *name;
+    double mean, error;
+} Average;
+
+static const NbKey average_keys[] = {{NB_KEY(Average, name, TEXT)}, {NB_KEY(Average, mean, NUMBER)}, {NB_KEY(Average, error, NUMBER)}, {0}};
+static const NbTable average_table = {NULL, average_keys, sizeof(Average)};
+
+typedef struct {
     int64_t format_version;
     const char *nbsim_version, *status, *error, *device;
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds;
+    int64_t captured;
+    NbList averages;
 } Summary;
 
 static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
@@ -23,12 +33,14 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, particles, INTEGER)},
                                      {NB_KEY(Summary, solid_particles, INTEGER)},
                                      {NB_KEY(Summary, removed, INTEGER)},
-                                     {NB_KEY(Summary, rebuilds, INTEGER)},
+                                     {NB_KEY(Summary, captured, INTEGER)},
+{NB_KEY(Summary, rebuilds, INTEGER)},
                                      {NB_KEY(Summary, verified, INTEGER)},
                                      {NB_KEY(Summary, snapshots, INTEGER)},
                                      {NB_KEY(Summary, device, TEXT)},
                                      {NB_KEY(Summary, device_bytes, INTEGER)},
                                      {NB_KEY(Summary, step_seconds, NUMBER)},
+{NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
                                      {0}};
 
 void nb_summary_read(const char *folder, int64_t *steps, double *time) {
@@ -47,7 +59,7 @@ void nb_summary_read(const char *folder, int64_t *steps, double *time) {
     free(text);
 }
 
-NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
+NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress, const NbAverage *averages,
                           const char *device, const char *failure, NbError *error) {
     static const NbTable table = {NULL, summary_keys, sizeof(Summary)};
     const char *outcome = progress->finished ? "finished" : "stopped";
@@ -60,15 +72,22 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
                        .particles = (int64_t)progress->particles,
                        .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
                        .removed = (int64_t)progress->removed,
-                       .rebuilds = (int64_t)progress->rebuilds,
+                       .captured = scenario->setup.captures ? (int64_t)progress->captured : NB_UNSET,
+.rebuilds = (int64_t)progress->rebuilds,
                        .verified = (int64_t)progress->verified,
                        .snapshots = (int64_t)progress->snapshots,
                        .device_bytes = (int64_t)progress->device_bytes,
                        .time = progress->time,
                        .step_seconds = progress->step_seconds};
+    Average *rows = averages ? calloc(scenario->columns.count, sizeof *rows) : NULL;
+    if (averages && !rows) return nb_fail_memory(error);
+    summary.averages = (NbList){rows, scenario->columns.count};
+    for (size_t k = 0; rows && k < scenario->columns.count; k++)
+        rows[k] = (Average){scenario->columns.names[k], nb_average_mean(&averages[k]), nb_average_error(&averages[k])};
     NbText text = {0};
     nb_json_write(&text, &table, &summary, 0);
     NbStatus status = nb_write_text_file(folder, NB_SUMMARY_FILE, &text, error);
     nb_text_free(&text);
+    free(rows);
     return status;
 }

@@ -64,7 +64,8 @@ static void note_strain(NbWarnings *warnings, const NbScenario *scenario, const 
 void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, const NbStepper *stepper,
                            double time) {
     if (scenario->setup.sound_speed > 0) note_strain(warnings, scenario, &stepper->step, time);
-    if (stepper->removed == warnings->removed) return;
+    uint64_t removed = stepper->removed - stepper->captured;
+    if (removed == warnings->removed || scenario->setup.removes) return;
     if (warnings->removed == 0) {
         warnings->first_removal = time;
         nb_warn(
@@ -73,7 +74,7 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
             "raise the walls",
             time, stepper->first_removed.message);
     }
-    warnings->removed = stepper->removed;
+    warnings->removed = removed;
     warnings->last_removal = time;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ENGINE_ARRAYS = 5, MOST_ARRAYS = ENGINE_ARRAYS + NB_MAX_SCALAR_OUTPUTS };
+enum { ENGINE_ARRAYS = 5, MOST_ARRAYS = ENGINE_ARRAYS + NB_MAX_SCALAR_OUTPUTS + NB_MAX_EXTRA_FIELDS };
 
 /* A snapshot in the making. */
 typedef struct {
@@ -75,6 +75,16 @@ static bool add_scalars(Table *table, const NbScenario *scenario, const NbWriter
     return true;
 }
 
+static bool add_fields(Table *table, const NbScenario *scenario, const NbFrame *frame) {
+    NbList fields = scenario->scene.scale.fields;
+    for (size_t k = 0; k < fields.count; k++) {
+        float *values = add_array(table, ((const NbNamedNumbers *)fields.items)[k].name, NB_F32, 0, NULL);
+        if (!values) return false;
+        for (size_t row = 0; row < table->rows; row++) values[row] = nb_frame_extra(frame, table->order[row])[k];
+    }
+    return true;
+}
+
 static bool add_volumes(Table *table, const NbScenario *scenario, const NbWriterJob *job) {
     if (job->set != NB_SOLID || !scenario->scene.facts.solids_are_drawn) return true;
     float *shares = add_array(table, "volume_share", NB_F32, 0, NULL);
@@ -94,7 +104,7 @@ static NbStatus write_particles(NbWriter *writer, Table *table, NbError *error) 
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
     bool whole = order_by_id(table, &job->frame) && add_motion(table, scenario, &job->frame) &&
-                 add_scalars(table, scenario, job) && add_volumes(table, scenario, job) &&
+                 add_scalars(table, scenario, job) && add_fields(table, scenario, &job->frame) && add_volumes(table, scenario, job) &&
                  add_neighbors(table, job);
     if (!whole) return nb_fail_memory(error);
     NbSnapshot snapshot = {job->moment.time, job->moment.step, scenario->scene.space.dimensions,

@@ -21,8 +21,8 @@ static void open_scene(Scene *scene, NbLoops loops, NbSearchOptions options) {
     NbError error;
     assert_ok(nb_space_choose_units(&scene->space, &error));
     assert_ok(nb_gpu_open(&(NbRunOptions){.loops = loops}, &scene->gpu, &error));
-    assert_ok(nb_store_create(&scene->store, scene->gpu, 0, scene->points.count, 0, &error));
-    assert_ok(nb_store_fill(&scene->store, NB_MOBILE, &scene->space, nb_points_at, &scene->points, &error));
+    assert_ok(nb_store_create(&scene->store, scene->gpu, 0, scene->points.count, NB_USUAL_FIELDS, &error));
+    assert_ok(nb_store_fill(&scene->store, NB_MOBILE, &scene->space, nb_points_at, &scene->points, NULL, &error));
     assert_ok(nb_search_create(&scene->search, &(NbSearchPlan){&scene->space, options, 30, 1}, scene->gpu,
                                &scene->store, &error));
 }
@@ -108,10 +108,7 @@ static void displace(Scene *scene, size_t every) {
         scene->points.items[id] = scene->points.items[(id * 31 + 17) % frame.count];
         nb_frame_set(&frame, &scene->space, k, &scene->points.items[id], id);
     }
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        assert_ok(nb_buffer_write(scene->store.field[field], 0, frame.count * nb_field_bytes(field),
-                                  frame.field[field], &error));
-    }
+    assert_ok(nb_store_write(&scene->store, 0, &frame, &error));
     nb_frame_free(&frame);
 }
 
@@ -214,7 +211,7 @@ TEST(the_radix_sort_agrees_with_qsort) {
 static void check_prefix_sum(NbLoops loops, size_t entries) {
     NbError error;
     NbText source = {0};
-    nb_store_begin_source(&source, 2);
+    nb_store_begin_source(&source, NB_USUAL_FIELDS, 2);
     nb_add_kernel_file(&source, "engine/prefix_sum.cl");
     NbGpu *gpu = NULL;
     NbProgram *program = NULL;

@@ -1,0 +1,70 @@
+/* The statements that take particle i through a pass. They are the same in a run of its own and in a batch, and
+ * so are its bits. */
+
+Particle self = particle_load(i, low[i], velocity[i]);
+#if EXTRA_COUNT
+self.extra = extra[i];
+#endif
+#if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
+const global NbPose *pose = &poses[TAG_SPECIES(self.low.w)];
+float3 arm = arm_from(&space, LONG3(pose->center), position_join(self.low, high[i]));
+if (SOLIDS_MOVE) self.frame_acceleration = field_at(&pose->acceleration, arm);
+#endif
+
+#if PASS_FINDS == NB_FINDS_NEAREST
+Batch nearest_batches[NEAREST / BATCH_SIZE + 1];
+float nearest_distances[NEAREST + 1];
+Nearest nearest = {(uint *)nearest_batches, nearest_distances, .wanted = NEAREST};
+find_nearest(&nearest, &far, &space, id, i);
+for (uint k = nearest.count; k % BATCH_SIZE; k++) nearest.indices[k] = i;
+if (nearest.count) self.reach = fmax(1.001f * sqrt(nearest_distances[nearest.count - 1]), 1.0f);
+self.position = position_join(self.low, high[i]);
+#endif
+
+RULE(sums) scale = RULE(bounds)(&context, &self);
+PASS_SUMS(SUM_SCALE)
+PASS_SUMS(SUM_DECLARE_TOTAL)
+
+/* Solid neighbors always come first, so the first index tells whether there are any. */
+#if PASS_FINDS == NB_FINDS_NEAREST
+ADD_BATCHES((nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches[done])
+#elif PASS_FINDS == NB_FINDS_BY_WALKING
+Candidates candidates;
+#if PASS_BATCHED
+SearchArrays searched = {low, high, anchors};
+candidates_of_range(&candidates, among);
+#else
+SearchArrays searched = SEARCH_ARRAYS(low, high);
+candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), PASS_WITH);
+#endif
+FoundStorage storage;
+for (bool more = true; more;) {
+    Found found;
+    more = found_collect(&found, storage, &candidates, &space, &search, searched, i, self.low.xyz);
+    self.near_solid |= found.first_index < search.first_mobile;
+    uint batches = (found.hits + BATCH_SIZE - 1) / BATCH_SIZE;
+    ADD_BATCHES(batches, found_take(&found))
+}
+#else
+uint2 head = heads[i];
+const global Batch *list = LIST_START(pool, head.x, i);
+self.near_solid = search.has_solids && head.y && first_of(*list) < search.first_mobile;
+ADD_BATCHES(head.y, list[done * BATCH_STRIDE])
+#endif
+
+RULE(sums) sums;
+PASS_SUMS(SUM_FINISH)
+self.position = position_join(self.low, high[i]);
+RULE(update)(&context, &self, sums);
+
+#if PASS_WRITES == NB_WRITES_MOTION
+next_low[i] = (int4)(position_low_words(self.position), self.low.w);
+next_high[i] = (int4)(position_high_words(self.position), self.removed);
+next_velocity[i] = (float4)(self.velocity, self.scalar);
+#if EXTRA_COUNT
+next_extra[i] = self.extra;
+#endif
+#if KEEPS_TRAVEL
+next_travel[i] = travel[i] + (long4)(self.travel, 0);
+#endif
+#endif

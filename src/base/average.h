@@ -1,0 +1,18 @@
+/* The mean of a series, with an error that allows for its autocorrelation, in memory that does not grow. */
+#pragma once
+
+enum { NB_AVERAGE_BINS = 256 };
+
+/* Starts as {0}. It is all doubles, so that it can be saved as an array of them. */
+typedef struct {
+    double samples, bins, doublings; /* a bin holds the sum of 2^doublings samples */
+    double open_sum, open_samples;   /* of the bin that is not yet full */
+    double sums[NB_AVERAGE_BINS];
+} NbAverage;
+
+/* NaN is left out. */
+void nb_average_add(NbAverage *average, double value);
+
+/* NaN with no samples; the error also with only one. */
+double nb_average_mean(const NbAverage *average);
+double nb_average_error(const NbAverage *average);
