@@ -56,6 +56,7 @@ library_sources = files(
   'init/packing.c',
   'init/scene.c',
   'init/solids.c',
+  'json/axes.c',
   'json/compare.c',
   'json/document.c',
   'json/read.c',
@@ -100,6 +101,7 @@ library_sources = files(
   'scenario/probes.c',
   'scenario/queries.c',
   'scenario/scenario.c',
+  'scenario/sweep.c',
   'sim/captures.c',
   'sim/clock.c',
   'sim/folder.c',
@@ -118,6 +120,10 @@ library_sources = files(
   'snapshot/read.c',
   'snapshot/series.c',
   'snapshot/write.c',
+  'sweep/batch.c',
+  'sweep/members.c',
+  'sweep/results.c',
+  'sweep/sweep.c',
 )
 
 command_sources = files(

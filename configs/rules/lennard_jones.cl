@@ -3,7 +3,7 @@
 
 // The potential, and the force that parts a pair.
 float2 potential_and_force(Parameters p, float r) {
-    float s6 = pown(p.sigma / r, 6);
+    float s2 = p.sigma * p.sigma / (r * r), s6 = s2 * s2 * s2;
     return 4 * p.epsilon * s6 * (float2)(s6 - 1, (12 * s6 - 6) / r);
 }
 

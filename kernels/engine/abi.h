@@ -203,10 +203,13 @@ typedef struct {
     NbU32 prey_species, predator_species;
 } NbCapture;
 
-/* The boids' table: the traits of each species, and then each one's attitude to each. Lengths are in radii. */
+/* The boids' table: the traits of each species, and then each one's attitude to each. Lengths are in radii.
+ */
 typedef struct {
-    float cohesion, alignment, separation, inverse_separation_radius, min_speed, max_speed, max_force, view_cosine;
-    float avoidance, avoidance_radius, goal_weight, goal_is_point, goal[3], radius;
+    float cohesion, alignment, separation, inverse_separation_radius, min_speed, max_speed, max_force,
+        view_cosine;
+    float avoidance; /* negative: by the boid's own speed */
+    float avoidance_radius, goal_weight, goal_is_point, goal[3], radius;
     float most_flight, unused[3];
 } NbBoidTraits;
 
@@ -237,7 +240,15 @@ typedef struct {
 
 /* ---- Observables. Their sums are a count, two vectors, and then any bins. ---- */
 
-enum { NB_OBSERVE_HEADING, NB_OBSERVE_PHASE, NB_OBSERVE_OFFSET, NB_OBSERVE_SPIN, NB_OBSERVE_SPEED, NB_OBSERVE_TRAVEL, NB_OBSERVE_FIELD };
+enum {
+    NB_OBSERVE_HEADING,
+    NB_OBSERVE_PHASE,
+    NB_OBSERVE_OFFSET,
+    NB_OBSERVE_SPIN,
+    NB_OBSERVE_SPEED,
+    NB_OBSERVE_TRAVEL,
+    NB_OBSERVE_FIELD
+};
 enum { NB_OBSERVED_VALUES = 7, NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_MAX_PAIR_BINS = 256 };
 
 typedef struct {

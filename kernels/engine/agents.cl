@@ -12,7 +12,8 @@ INLINE uint4 philox(uint4 counter, uint2 key) {
 #pragma unroll
     for (int round = 0; round < 10; round++) {
         ulong a = (ulong)0xd2511f53U * counter.x, b = (ulong)0xcd9e8d57U * counter.z;
-        counter = (uint4)((uint)(b >> 32) ^ counter.y ^ key.x, (uint)b, (uint)(a >> 32) ^ counter.w ^ key.y, (uint)a);
+        counter = (uint4)((uint)(b >> 32) ^ counter.y ^ key.x, (uint)b, (uint)(a >> 32) ^ counter.w ^ key.y,
+                          (uint)a);
         key += (uint2)(0x9e3779b9U, 0xbb67ae85U);
     }
     return counter;
@@ -66,7 +67,8 @@ INLINE float3 across(float3 heading, float turns) {
 #if DIMENSIONS == 2
     return (float3)(-heading.y, heading.x, 0.0f);
 #else
-    float3 side = unit_or(cross(heading, fabs(heading.z) < 0.7f ? (float3)(0, 0, 1) : (float3)(1, 0, 0)), 0.0f);
+    float3 side =
+        unit_or(cross(heading, fabs(heading.z) < 0.7f ? (float3)(0, 0, 1) : (float3)(1, 0, 0)), 0.0f);
     float2 ring = around_circle(turns);
     return ring.x * side + ring.y * cross(heading, side);
 #endif
@@ -87,18 +89,22 @@ INLINE void swim(const Context *context, Particle *self, float3 heading, float s
 /* `cosine` is of half the field of view. An agent at rest sees all round. */
 INLINE lanes in_view(const Particle *self, Neighbor other, real distance, float cosine) {
     return (lanes)(cosine <= -1.0f ? TRUE_LANE : 0) |
-           (DOT(other.offset, self->velocity) >= cosine * sqrt(DOT(self->velocity, self->velocity)) * distance);
+           (DOT(other.offset, self->velocity) >=
+            cosine * sqrt(DOT(self->velocity, self->velocity)) * distance);
 }
 
 /* ---- Solids ---- */
 
 /* From the nearest point of a barrier, in its solid's frame; or at least `range` long. */
-INLINE float3 from_barrier(const NbDeviceSpace *space, Walls walls, const global NbBarrier *barrier, float3 point, float range) {
+INLINE float3 from_barrier(const NbDeviceSpace *space, Walls walls, const global NbBarrier *barrier,
+                           float3 point, float range) {
     float3 from_center = point - FLOAT3(barrier->offset), nearest = (float3)(range, 0.0f, 0.0f);
     if (!barrier->end_node && barrier->radius > 0.0f)
-        return unit_or(from_center, 0.0f) * fmax(sqrt(DOT(from_center, from_center)) - barrier->radius, 1e-6f);
+        return unit_or(from_center, 0.0f) *
+               fmax(sqrt(DOT(from_center, from_center)) - barrier->radius, 1e-6f);
     if (!barrier->end_node) {
-        float3 gap = fabs(from_center) - convert_float3(LONG3(barrier->half_size)) * FLOAT3(space->radii_per_unit);
+        float3 gap =
+            fabs(from_center) - convert_float3(LONG3(barrier->half_size)) * FLOAT3(space->radii_per_unit);
         return copysign(fmax((float3)(gap.xy, IN_3D(gap.z)), (float3)0.0f), from_center);
     }
     for (uint at = barrier->first_node; at < barrier->end_node;) {
@@ -120,7 +126,8 @@ INLINE float3 away_from_solids(const Context *context, const Particle *self, flo
     for (uint k = 0; AGENTS_MEET_SOLIDS && k < context->walls.barrier_count; k++) {
         const global NbBarrier *barrier = &context->walls.barriers[k];
         const global NbPose *pose = &context->walls.poses[barrier->solid];
-        float3 point = times_transposed(pose->rotation, arm_from_solid(context->space, pose, barrier, self->position));
+        float3 point =
+            times_transposed(pose->rotation, arm_from_solid(context->space, pose, barrier, self->position));
         float3 offset = from_barrier(context->space, context->walls, barrier, point, range);
         float nearness = fmax(1.0f - sqrt(DOT(offset, offset)) / range, 0.0f);
         total += nearness * times(pose->rotation, unit_or(offset, 0.0f));

@@ -10,8 +10,8 @@ typedef struct {
 } Far;
 
 #define FAR_ARGUMENTS                                                                                        \
-    NbDeviceFar far_shape, const global NbFarNode *restrict far_nodes, const global ulong *restrict far_order, \
-        const global uint *restrict far_places
+    NbDeviceFar far_shape, const global NbFarNode *restrict far_nodes,                                       \
+        const global ulong *restrict far_order, const global uint *restrict far_places
 #define FAR_OF(low, high) ((Far){far_shape, far_nodes, far_order, far_places, low, high})
 
 INLINE bool far_holds(int species, int4 low, int4 high) {
@@ -37,8 +37,10 @@ INLINE float far_distance_squared(const Far *far, const NbDeviceSpace *space, lo
 
 #define FAR_WALK_ENDS UINT_MAX
 
-/* Gives the places [x, y) of the next leaf that comes within the bound, or none; and in z the node to go on from. */
-INLINE uint3 far_step(const Far *far, const NbDeviceSpace *space, long3 position, float bound_squared, uint node) {
+/* Gives the places [x, y) of the next leaf that comes within the bound, or none; and in z the node to go on
+ * from. */
+INLINE uint3 far_step(const Far *far, const NbDeviceSpace *space, long3 position, float bound_squared,
+                      uint node) {
     if (!far->shape.has_tree) return (uint3)(0, node ? 0 : far->shape.among.count, 1);
     while (node != FAR_WALK_ENDS) {
         const global NbFarNode *box = &far->nodes[node];
@@ -59,7 +61,7 @@ INLINE uint3 far_step(const Far *far, const NbDeviceSpace *space, long3 position
 
 /* `bound` may shrink as the loop goes. */
 #define FOR_EACH_FAR_PLACE(place, far, space, position, bound)                                               \
-    for (uint3 walk = 0; walk = far_step(far, space, position, bound, walk.z), walk.y;) \
+    for (uint3 walk = 0; walk = far_step(far, space, position, bound, walk.z), walk.y;)                      \
         for (uint place = walk.x; place < walk.y; place++)
 
 /* The nearest so far, in order. Of two at one distance the lower id comes first. */
@@ -75,7 +77,8 @@ INLINE void nearest_offer(Nearest *nearest, const global ulong *id, uint j, floa
     uint at = nearest->count;
     for (; at > 0; at--) {
         float before = nearest->distances_squared[at - 1];
-        if (before < distance_squared || (before == distance_squared && id[nearest->indices[at - 1]] < id[j])) break;
+        if (before < distance_squared || (before == distance_squared && id[nearest->indices[at - 1]] < id[j]))
+            break;
         nearest->distances_squared[at] = before;
         nearest->indices[at] = nearest->indices[at - 1];
     }
@@ -85,8 +88,10 @@ INLINE void nearest_offer(Nearest *nearest, const global ulong *id, uint j, floa
     if (nearest->count == nearest->wanted) nearest->bound = nearest->distances_squared[nearest->wanted - 1];
 }
 
-/* The arrays need room for one more than is wanted. Those beside it in the order come first, for a tight bound. */
-INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const global ulong *id, uint i) {
+/* The arrays need room for one more than is wanted. Those beside it in the order come first, for a tight
+ * bound. */
+INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const global ulong *id,
+                         uint i) {
     long3 position = position_join(far->low[i], far->high[i]);
     uint first = 0, end = 0;
     nearest->count = 0;
@@ -102,6 +107,7 @@ INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *
     }
     FOR_EACH_FAR_PLACE (place, far, space, position, nearest->bound) {
         uint j = far_particle(far, place);
-        if (j != i && place - first >= end - first) nearest_offer(nearest, id, j, far_distance_squared(far, space, position, j));
+        if (j != i && place - first >= end - first)
+            nearest_offer(nearest, id, j, far_distance_squared(far, space, position, j));
     }
 }

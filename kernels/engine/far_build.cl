@@ -4,7 +4,8 @@
 #define MORTON_BITS (30 / DIMENSIONS)
 
 GROUP_KERNEL void far_keys(NbRange range, NbDeviceSpace space, NbFarWindow window, int species,
-                           const global int4 *restrict low, const global int4 *restrict high, global ulong *restrict keys) {
+                           const global int4 *restrict low, const global int4 *restrict high,
+                           global ulong *restrict keys) {
     FOR_MY_PARTICLES (i, range) {
         long3 from_origin = position_join(low[i], high[i]) - LONG3(window.origin) & LONG3(space.wrap);
         float3 share = convert_float3(from_origin) * FLOAT3(window.shares_per_unit);
@@ -24,8 +25,9 @@ INLINE NbFarNode far_box(long3 least, long3 most) {
     return (NbFarNode){{center.x, center.y, center.z}, {half_size.x, half_size.y, half_size.z}};
 }
 
-GROUP_KERNEL void far_leaves(NbRange leaves, uint count, const global int4 *restrict low, const global int4 *restrict high,
-                             const global ulong *restrict order, global uint *restrict places, global NbFarNode *restrict nodes) {
+GROUP_KERNEL void far_leaves(NbRange leaves, uint count, const global int4 *restrict low,
+                             const global int4 *restrict high, const global ulong *restrict order,
+                             global uint *restrict places, global NbFarNode *restrict nodes) {
     FOR_MY_PARTICLES (node, leaves) {
         long3 least = LONG_MAX, most = LONG_MIN;
         ulong first = (ulong)(node - leaves.first) * NB_FAR_LEAF;

@@ -84,7 +84,8 @@ INLINE void slide_along_surface(Slide *slide, Walls walls, const global NbBarrie
 }
 
 /* The image that counts is the one nearest to the piece, which may be far from the solid's center. */
-INLINE float3 arm_from_solid(const NbDeviceSpace *space, const global NbPose *pose, const global NbBarrier *barrier, long3 position) {
+INLINE float3 arm_from_solid(const NbDeviceSpace *space, const global NbPose *pose,
+                             const global NbBarrier *barrier, long3 position) {
     float3 to_piece = times(pose->rotation, FLOAT3(barrier->offset));
     long3 piece = LONG3(pose->center) + convert_long3(to_piece * FLOAT3(space->units_per_radius));
     return to_piece + arm_from(space, piece, position);
@@ -94,7 +95,8 @@ INLINE float3 arm_from_solid(const NbDeviceSpace *space, const global NbPose *po
 INLINE bool slide_along_moving(Slide *slide, const NbDeviceSpace *space, Walls walls,
                                const global NbBarrier *barrier, long3 position, float dt) {
     const global NbPose *pose = &walls.poses[barrier->solid];
-    float3 arm = arm_from_solid(space, pose, barrier, position), point = times_transposed(pose->rotation, arm);
+    float3 arm = arm_from_solid(space, pose, barrier, position),
+           point = times_transposed(pose->rotation, arm);
     float3 carried = field_at(&pose->velocity, arm), carried_move = carried * (dt * space->radii_per_length);
     Slide own = {times_transposed(pose->rotation, slide->move - carried_move),
                  times_transposed(pose->rotation, slide->velocity - carried), true};

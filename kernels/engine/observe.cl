@@ -52,20 +52,23 @@ GROUP_KERNEL void observe_own(OBSERVE_ARGUMENTS) {
     long3 first = 0, second = 0;
     FloatSum floats = {0};
     FOR_MY_OBSERVED (i) {
-        long3 position = position_join(low[i], high[i]), offset = nearest_image(&space, position - LONG3(member->center));
+        long3 position = position_join(low[i], high[i]),
+              offset = nearest_image(&space, position - LONG3(member->center));
         float3 motion = velocity[i].xyz;
         count++;
         if (quantity == NB_OBSERVE_HEADING) {
             first += in_probe_units(unit_of(motion));
         } else if (quantity == NB_OBSERVE_PHASE) {
-            float3 half_turns = 2.0f * convert_float3(position) / convert_float3(max(LONG3(space.size), (long3)1));
+            float3 half_turns =
+                2.0f * convert_float3(position) / convert_float3(max(LONG3(space.size), (long3)1));
             first += in_probe_units(cospi(half_turns));
             second += in_probe_units(sinpi(half_turns));
         } else if (quantity == NB_OBSERVE_OFFSET) {
             first += offset >> 30;
             second += offset & 0x3fffffff;
         } else if (quantity == NB_OBSERVE_SPIN) {
-            first += in_probe_units(cross(unit_of(convert_float3(offset) * FLOAT3(space.radii_per_unit)), unit_of(motion)));
+            first += in_probe_units(
+                cross(unit_of(convert_float3(offset) * FLOAT3(space.radii_per_unit)), unit_of(motion)));
         } else if (quantity == NB_OBSERVE_SPEED) {
             float_sum_add(&floats, sums, sqrt(dot(motion, motion)));
         }
@@ -141,7 +144,8 @@ GROUP_KERNEL void link_clusters(OBSERVE_ARGUMENTS) {
         uint mine = i;
         FOR_EACH_FAR_PLACE (place, &far, &space, position, bound) {
             uint j = far_particle(&far, place);
-            if (j < i && far_distance_squared(&far, &space, position, j) < bound) mine = join_sets(parents, mine, j);
+            if (j < i && far_distance_squared(&far, &space, position, j) < bound)
+                mine = join_sets(parents, mine, j);
         }
     }
 }

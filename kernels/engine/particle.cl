@@ -45,7 +45,7 @@ typedef struct {
         load; /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
     float3 frame_acceleration; /* of a solid's particle */
 
-    float reach;               /* in radii: no neighbor is farther */
+    float reach; /* in radii: no neighbor is farther */
     Choice choice;
     bool captured; /* an update may set it, with `removed`: the choice has caught it */
     Extra extra;
@@ -73,7 +73,8 @@ typedef struct {
 
 /* In radii, at any distance. */
 INLINE float3 offset_to(const Context *context, const Particle *self, uint j) {
-    return arm_from(context->space, self->position, position_join(context->arrays.low[j], context->arrays.high[j]));
+    return arm_from(context->space, self->position,
+                    position_join(context->arrays.low[j], context->arrays.high[j]));
 }
 
 INLINE real3 relative_velocity(const Particle *self, Neighbor other) {
@@ -129,7 +130,8 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
     long z = IN_3D(self->position.z + (long)units.z);
     float3 turn = (float3)(meet_faces(space, 0, &x), meet_faces(space, 1, &y),
                            DIMENSIONS == 3 ? meet_faces(space, 2, &z) : 1.0f);
-    if (KEEPS_TRAVEL) self->travel += LONG3(space->wrap) < 0 ? (long3)(x, y, z) - self->position : convert_long3(units);
+    if (KEEPS_TRAVEL)
+        self->travel += LONG3(space->wrap) < 0 ? (long3)(x, y, z) - self->position : convert_long3(units);
     self->position = (long3)(x, y, z);
     if (turn.x * turn.y * turn.z == 0.0f) {
         self->removed = true;

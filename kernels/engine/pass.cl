@@ -64,7 +64,8 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         if (SUMS_SCALAR && self.fault == NO_FAULT && !self.removed)
             scalar_sum += convert_int_rte(self.scalar / NB_SCALAR_QUANTUM);
         note_particle(&self, displacement, peaks, &reports[step.report_slot]);
-        if (self.captured) log_capture(&context, &self, &reports[step.report_slot], (global NbCapture *)results);
+        if (self.captured)
+            log_capture(&context, &self, &reports[step.report_slot], (global NbCapture *)results);
 #elif PASS_WRITES == NB_WRITES_SCALAR
         /* In place, since the set is not its own neighbor; and in both copies, since they are not swapped. */
         if (SOLIDS_STICK || self.scalar != velocity[i].w)

@@ -1,19 +1,23 @@
-/* Many small runs, a work-group each, for many steps in one launch. A member has so few particles that testing
- * every pair beats keeping a grid. Nothing is `restrict`, since the fields and their twins trade places. */
+/* Many small runs, a work-group each, for many steps in one launch. A member has so few particles that
+ * testing every pair beats keeping a grid. Nothing is `restrict`, since the fields and their twins trade
+ * places. */
 
-GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMember *members, const global Params *all_params,
-                              const global float *tables, uint table_stride, WALL_ARGUMENTS, uint barrier_count,
-                              global uint *anchors, uint anchor_stride FIELDS(BATCH_FIELD_ARGUMENT)) {
+GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMember *members,
+                              const global Params *all_params, const global float *tables, uint table_stride,
+                              WALL_ARGUMENTS, uint barrier_count, global uint *anchors,
+                              uint anchor_stride FIELDS(BATCH_FIELD_ARGUMENT)) {
     local uint shared[NB_PEAK_COUNT + 1]; /* and whether any particle has a fault */
     global NbMember *member = &members[get_group_id(0)];
     const NbDeviceSpace space = member->space;
     const NbRange among = member->among;
     const Params params = all_params[get_group_id(0)];
     const global float *table = tables + get_group_id(0) * table_stride;
-    const NbDeviceSearch search = {.grid.coarse = member->coarse, .cutoff = 1.0001f, .anchor_stride = anchor_stride};
+    const NbDeviceSearch search = {
+        .grid.coarse = member->coarse, .cutoff = 1.0001f, .anchor_stride = anchor_stride};
     NbDeviceStep step = {.seed = member->seed};
     uint me = get_local_id(0);
-    for (uint k = me; k <= NB_PEAK_COUNT; k += GROUP_SIZE) shared[k] = k < NB_PEAK_COUNT ? member->report.peak[k] : member->failed;
+    for (uint k = me; k <= NB_PEAK_COUNT; k += GROUP_SIZE)
+        shared[k] = k < NB_PEAK_COUNT ? member->report.peak[k] : member->failed;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint tick = 0; tick < (range.count ? ticks.count : 0); tick++) {
@@ -23,7 +27,8 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
 #pragma unroll
         for (int k = 0; k < NB_PEAK_COUNT; k++) step.peak[k] = as_float(shared[k]);
         uint end = among.first + (shared[NB_PEAK_COUNT] ? 0 : among.count), peaks[NB_PEAK_COUNT] = {0};
-        for (uint i = among.first + me; VECTOR_LOOPS && i < end; i += GROUP_SIZE) anchor_store(anchors, anchor_stride, i, low[i]);
+        for (uint i = among.first + me; VECTOR_LOOPS && i < end; i += GROUP_SIZE)
+            anchor_store(anchors, anchor_stride, i, low[i]);
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint k = me; k < NB_PEAK_COUNT; k += GROUP_SIZE) shared[k] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,5 +1,5 @@
-/* The statements that take particle i through a pass. They are the same in a run of its own and in a batch, and
- * so are its bits. */
+/* The statements that take particle i through a pass. They are the same in a run of its own and in a batch,
+ * and so are its bits. */
 
 Particle self = particle_load(i, low[i], velocity[i]);
 #if EXTRA_COUNT

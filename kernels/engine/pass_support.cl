@@ -50,7 +50,9 @@ INLINE void measure_in_full(const Context *context, const Particle *self, Neighb
     float3 offsets[8];
     vstore8(other->index, 0, indices);
     for (int lane = 0; lane < 8; lane++) offsets[lane] = offset_to(context, self, indices[lane]);
-#define ALONG(a) (float8)(offsets[0].a, offsets[1].a, offsets[2].a, offsets[3].a, offsets[4].a, offsets[5].a, offsets[6].a, offsets[7].a)
+#define ALONG(a)                                                                                             \
+    (float8)(offsets[0].a, offsets[1].a, offsets[2].a, offsets[3].a, offsets[4].a, offsets[5].a,             \
+             offsets[6].a, offsets[7].a)
     other->offset = (real3){ALONG(x), ALONG(y), ALONG(z)};
 #undef ALONG
     other->distance_squared = DOT(other->offset, other->offset);
@@ -84,7 +86,8 @@ INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays,
                       {velocity.x, velocity.y, velocity.z},
                       velocity.w,
                       j < arrays.first_mobile,
-                      low.w, j};
+                      low.w,
+                      j};
 }
 
 INLINE real4 table_rows(const global float4 *rows, lanes index) {
@@ -126,8 +129,13 @@ INLINE float inverse_power_of_two(float scale) {
 }
 
 INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
-    return (Particle){
-        .velocity = velocity.xyz, .scalar = velocity.w, .fault = NO_FAULT, .reach = 1.0f, .choice = {INFINITY}, .index = i, .low = low};
+    return (Particle){.velocity = velocity.xyz,
+                      .scalar = velocity.w,
+                      .fault = NO_FAULT,
+                      .reach = 1.0f,
+                      .choice = {INFINITY},
+                      .index = i,
+                      .low = low};
 }
 
 INLINE float displacement_of(const NbDeviceSpace *space, int3 anchor, const Particle *self) {
@@ -152,11 +160,15 @@ INLINE void note_particle(const Particle *self, float displacement, uint *peaks,
     }
 }
 
-INLINE void log_capture(const Context *context, const Particle *self, global NbReport *report, global NbCapture *log) {
+INLINE void log_capture(const Context *context, const Particle *self, global NbReport *report,
+                        global NbCapture *log) {
     NeighborArrays arrays = context->arrays;
     uint j = self->choice.index;
-    log[atomic_inc(&report->captured)] = (NbCapture){arrays.id[self->index], arrays.id[j], {self->position.x, self->position.y, self->position.z},
-        TAG_SPECIES(self->low.w), TAG_SPECIES(arrays.low[j].w)};
+    log[atomic_inc(&report->captured)] = (NbCapture){arrays.id[self->index],
+                                                     arrays.id[j],
+                                                     {self->position.x, self->position.y, self->position.z},
+                                                     TAG_SPECIES(self->low.w),
+                                                     TAG_SPECIES(arrays.low[j].w)};
 }
 
 /* There are two reports, used in turn. A pass clears the next one, which saves a launch. */
@@ -184,17 +196,29 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
         global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
-        const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS, const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)
+        const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS,                \
+        const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)
 
 #define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
-#define TRADE_PLACES(type, name) { global type *old = name; name = next_##name; next_##name = old; }
+#define TRADE_PLACES(type, name)                                                                             \
+    {                                                                                                        \
+        global type *old = name;                                                                             \
+        name = next_##name;                                                                                  \
+        next_##name = old;                                                                                   \
+    }
 
 #if EXTRA_COUNT
 #define EXTRA_ARRAY extra
 #else
 #define EXTRA_ARRAY 0
 #endif
-#define CONTEXT(first_mobile, barrier_count) {params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, barrier_count}, table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}}
+#define CONTEXT(first_mobile, barrier_count)                                                                 \
+    {                                                                                                        \
+        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, barrier_count}, table,  \
+        {                                                                                                    \
+            low, high, velocity, id, EXTRA_ARRAY, first_mobile                                               \
+        }                                                                                                    \
+    }
 
 /* Applied to each of a pass's sums by pass.cl. */
 #define SUM_AS_FLOAT(name) float name;

@@ -1,5 +1,6 @@
-/* Union-find. A parent has a lower index than its child, and a root is only ever hooked by a compare-and-swap. So
- * any value that a racing read gives is an ancestor, and the sets come out the same in any order. */
+/* Union-find. A parent has a lower index than its child, and a root is only ever hooked by a
+ * compare-and-swap. So any value that a racing read gives is an ancestor, and the sets come out the same in
+ * any order. */
 
 /* Halves the path on its way. */
 INLINE uint find_root(volatile global uint *parents, uint i) {

@@ -15,7 +15,8 @@ INLINE void repel_update(const Context *context, Particle *self, repel_sums sums
     Random random = random_begin(context, self);
     float2 first = draw_normals(&random), second = draw_normals(&random);
     float3 kick = (float3)(first, IN_3D(second.y));
-    self->shift = context->dt * p.stiffness * (float3)(sums.x, sums.y, sums.z) + sqrt(2.0f * p.diffusion * context->dt) * kick;
+    self->shift = context->dt * p.stiffness * (float3)(sums.x, sums.y, sums.z) +
+                  sqrt(2.0f * p.diffusion * context->dt) * kick;
     /* A wall stops a swimmer, and does not turn it. */
     float3 heading = heading_of(self);
     swim(context, self, heading, p.speed);
@@ -28,5 +29,7 @@ INLINE void repel_update(const Context *context, Particle *self, repel_sums sums
     float angle = sqrt(dot(tilt, tilt));
 #endif
     float3 side = across(heading, IN_3D(draw_uniform(&random)));
-    self->velocity = p.speed * unit_or(turned(heading, side, sqrt(2.0f * p.rotational_diffusion * context->dt) * angle), heading);
+    self->velocity =
+        p.speed *
+        unit_or(turned(heading, side, sqrt(2.0f * p.rotational_diffusion * context->dt) * angle), heading);
 }

@@ -1,11 +1,12 @@
 /* Reynolds' boids, with the formulas of docs/agents.md. Cohesion and alignment are both means over the
- * neighbors, so they share one sum, the pull. Plain boids have their traits in the params; with SPECIES they come
- * from the table, and the push takes in flight too. */
+ * neighbors, so they share one sum, the pull. Plain boids have their traits in the params; with SPECIES they
+ * come from the table, and the push takes in flight too. */
 
 #if SPECIES
 #define TRAITS(context, self) (((const global NbBoidTraits *)(context)->table)[TAG_SPECIES((self)->low.w)])
 #define ATTITUDES(context, self)                                                                             \
-    ((const global float4 *)((const global NbBoidTraits *)(context)->table + SPECIES) + SPECIES * TAG_SPECIES((self)->low.w))
+    ((const global float4 *)((const global NbBoidTraits *)(context)->table + SPECIES) +                      \
+     SPECIES * TAG_SPECIES((self)->low.w))
 #define PUSH_BOUND(traits) fmax((traits).separation, (traits).most_flight)
 #else
 #define TRAITS(context, self) (context)->params
@@ -13,7 +14,8 @@
 #endif
 
 INLINE steer_sums steer_bounds(const Context *context, const Particle *self) {
-    float pull = TRAITS(context, self).cohesion * self->reach + 2.0f * TRAITS(context, self).alignment * context->peak[NB_PEAK_SPEED];
+    float pull = TRAITS(context, self).cohesion * self->reach +
+                 2.0f * TRAITS(context, self).alignment * context->peak[NB_PEAK_SPEED];
     float push = PUSH_BOUND(TRAITS(context, self));
     return (steer_sums){1.0f, pull, pull, pull, push, push, push};
 }
@@ -21,22 +23,28 @@ INLINE steer_sums steer_bounds(const Context *context, const Particle *self) {
 INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neighbor other) {
     real3 d = other.offset, dv = relative_velocity(self, other);
     real cohesion = TRAITS(context, self).cohesion, alignment = TRAITS(context, self).alignment;
-    /* (1 - r / separation_radius) / r. Boids on one spot have no offset, so any finite value pushes nothing. */
-    real inverse = fast_rsqrt(other.distance_squared + 1e-30f), push = inverse - TRAITS(context, self).inverse_separation_radius;
+    /* (1 - r / separation_radius) / r. Boids on one spot have no offset, so any finite value pushes nothing.
+     */
+    real inverse = fast_rsqrt(other.distance_squared + 1e-30f),
+         push = inverse - TRAITS(context, self).inverse_separation_radius;
     push = push > 0.0f ? push : (real)0.0f;
     steer_terms terms = {.neighbors = 1.0f};
 #if SPECIES
     real4 attitude = table_rows(ATTITUDES(context, self), TAG_SPECIES(other.tag)); /* as in NbBoidAttitude */
     real distance = other.distance_squared * inverse;
-    lanes seen = in_view(self, other, distance, TRAITS(context, self).view_cosine), in_range = seen & (distance < attitude.z);
+    lanes seen = in_view(self, other, distance, TRAITS(context, self).view_cosine),
+          in_range = seen & (distance < attitude.z);
     lanes flocks = seen & (NEAREST ? attitude.x > 0.0f : other.distance_squared < attitude.x * attitude.x);
     terms.neighbors = flocks ? (real)1.0f : (real)0.0f;
     cohesion *= terms.neighbors;
     alignment *= terms.neighbors;
     push *= terms.neighbors * TRAITS(context, self).separation;
-    push = in_range & (attitude.y < 0.0f) ? attitude.y * (fast_divide((real)1.0f, attitude.z) - inverse) : push;
+    push =
+        in_range & (attitude.y < 0.0f) ? attitude.y * (fast_divide((real)1.0f, attitude.z) - inverse) : push;
     /* A captor ranks before any prey. */
-    terms.rank = distance < attitude.w ? -inverse : in_range & (attitude.y > 0.0f) ? distance : (real)INFINITY;
+    terms.rank = distance < attitude.w            ? -inverse
+                 : in_range & (attitude.y > 0.0f) ? distance
+                                                  : (real)INFINITY;
 #endif
     terms.pull_x = cohesion * d.x + alignment * dv.x;
     terms.pull_y = cohesion * d.y + alignment * dv.y;
@@ -56,8 +64,13 @@ INLINE float3 with_aims(const Context *context, const Particle *self, float3 acc
     }
     float3 goal = FLOAT3(traits.goal);
     if (traits.goal_is_point > 0.0f)
-        goal = -arm_from(context->space, convert_long3_sat(goal * FLOAT3(context->space->units_per_radius)), self->position);
-    acceleration += traits.goal_weight * unit_or(goal, 0.0f) + traits.avoidance * away_from_solids(context, self, traits.avoidance_radius);
+        goal = -arm_from(context->space, convert_long3_sat(goal * FLOAT3(context->space->units_per_radius)),
+                         self->position);
+    if (traits.avoidance < 0.0f)
+        traits.avoidance = 4.0f * DOT(self->velocity, self->velocity) * context->space->radii_per_length /
+                           traits.avoidance_radius;
+    acceleration += traits.goal_weight * unit_or(goal, 0.0f) +
+                    traits.avoidance * away_from_solids(context, self, traits.avoidance_radius);
     float size = sqrt(DOT(acceleration, acceleration));
     return size > traits.max_force ? acceleration * (traits.max_force / size) : acceleration;
 }

@@ -2,27 +2,40 @@
 
 INLINE zones_sums zones_bounds(const Context *context, const Particle *self) {
     float speed = context->peak[NB_PEAK_SPEED];
-    return (zones_sums){1.0f, 1.0f, 1.0f, IN_3D(1.0f), 1.0f, speed, speed, IN_3D(speed), 1.0f, 1.0f, IN_3D(1.0f)};
+    return (zones_sums){1.0f,  1.0f,         1.0f, IN_3D(1.0f), 1.0f,       speed,
+                        speed, IN_3D(speed), 1.0f, 1.0f,        IN_3D(1.0f)};
 }
 
 INLINE zones_terms zones_pair(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     real inverse = fast_rsqrt(other.distance_squared + 1e-30f), distance = other.distance_squared * inverse;
-    lanes repels = distance < p.repulsion_radius, seen = !repels & in_view(self, other, distance, p.view_cosine);
+    lanes repels = distance < p.repulsion_radius,
+          seen = !repels & in_view(self, other, distance, p.view_cosine);
     lanes orients = seen & (distance < p.orientation_radius), attracts = seen & !orients;
-    real away = repels ? -inverse : (real)0.0f, along = orients ? (real)1.0f : (real)0.0f, toward = attracts ? inverse : (real)0.0f;
+    real away = repels ? -inverse : (real)0.0f, along = orients ? (real)1.0f : (real)0.0f,
+         toward = attracts ? inverse : (real)0.0f;
     real3 d = other.offset, v = other.velocity;
-    return (zones_terms){repels ? (real)1.0f : (real)0.0f, away * d.x, away * d.y, IN_3D(away * d.z),
-                         along, along * v.x, along * v.y, IN_3D(along * v.z),
-                         toward * d.x, toward * d.y, IN_3D(toward * d.z)};
+    return (zones_terms){repels ? (real)1.0f : (real)0.0f,
+                         away * d.x,
+                         away * d.y,
+                         IN_3D(away * d.z),
+                         along,
+                         along * v.x,
+                         along * v.y,
+                         IN_3D(along * v.z),
+                         toward * d.x,
+                         toward * d.y,
+                         IN_3D(toward * d.z)};
 }
 
 INLINE float3 desired_heading(const Context *context, const Particle *self, zones_sums sums, float3 heading) {
     float3 from_solids = away_from_solids(context, self, context->params.avoidance_radius);
     if (sums.repelling > 0.0f || DOT(from_solids, from_solids) > 0.0f)
         return unit_or((float3)(sums.away_x, sums.away_y, sums.away_z) + unit_or(from_solids, 0.0f), heading);
-    float3 along = sums.orienting > 0.0f ? (float3)(sums.along_x, sums.along_y, sums.along_z) + self->velocity : 0.0f;
-    return unit_or(unit_or(along, 0.0f) + unit_or((float3)(sums.toward_x, sums.toward_y, sums.toward_z), 0.0f), heading);
+    float3 along =
+        sums.orienting > 0.0f ? (float3)(sums.along_x, sums.along_y, sums.along_z) + self->velocity : 0.0f;
+    return unit_or(
+        unit_or(along, 0.0f) + unit_or((float3)(sums.toward_x, sums.toward_y, sums.toward_z), 0.0f), heading);
 }
 
 INLINE void zones_update(const Context *context, Particle *self, zones_sums sums) {
@@ -34,5 +47,6 @@ INLINE void zones_update(const Context *context, Particle *self, zones_sums sums
 
     float cosine = DOT(heading, desired), most = fmin(p.turn_rate * context->dt, M_PI_F);
     float3 side = unit_or(desired - cosine * heading, across(heading, 0.0f));
-    swim(context, self, unit_or(cosine >= cos(most) ? desired : turned(heading, side, most), heading), p.speed);
+    swim(context, self, unit_or(cosine >= cos(most) ? desired : turned(heading, side, most), heading),
+         p.speed);
 }

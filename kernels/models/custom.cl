@@ -57,33 +57,45 @@ INLINE float3 random_direction(Agent *self) {
 #define TAKE_OTHERS_FIELD(name, place) , .name = context->arrays.extra[j].at[place]
 
 INLINE Parameters parameters_of(const Context *context) {
-    return (Parameters){context->params.radius CUSTOM_NUMBERS(TAKE_NUMBER) CUSTOM_LISTS(TAKE_LIST)};
+    return (Parameters) {
+        context->params.radius CUSTOM_NUMBERS(TAKE_NUMBER)
+        CUSTOM_LISTS(TAKE_LIST)
+    };
 }
 
 /* The compiler drops whatever the rule does not use. */
 INLINE Agent agent_of(const Context *context, const Particle *self) {
-    float3 radii = convert_float3(position_join(self->low, context->arrays.high[self->index])) * FLOAT3(context->space->radii_per_unit);
-    return (Agent){VECTOR(context->params, origin) + radii * context->params.radius, self->velocity,
-                   .species = TAG_SPECIES(self->low.w),
-                   .id = context->arrays.id[self->index],
-                   .step = context->step->number,
-                   .time = context->step->time,
-                   .random = random_begin(context, self) CUSTOM_FIELDS(TAKE_OWN_FIELD)};
+    float3 radii = convert_float3(position_join(self->low, context->arrays.high[self->index])) *
+                   FLOAT3(context->space->radii_per_unit);
+    return (Agent) {
+        VECTOR(context->params, origin) + radii * context->params.radius, self->velocity,
+            .species = TAG_SPECIES(self->low.w), .id = context->arrays.id[self->index],
+            .step = context->step->number, .time = context->step->time,
+            .random = random_begin(context, self) CUSTOM_FIELDS(TAKE_OWN_FIELD)
+    };
 }
 
 #define BOUND(name, number, bits) .name = as_float(bits),
 #define IS_IN_BOUNDS(name, number, bits) &(fabs(terms.name) <= as_float(bits))
-#define BLAME(name, number, bits) if (!(fabs(terms.name) <= as_float(bits))) self->fault = FAULT_SUM_0 + (number);
+#define BLAME(name, number, bits)                                                                            \
+    if (!(fabs(terms.name) <= as_float(bits))) self->fault = FAULT_SUM_0 + (number);
 
 INLINE custom_sums custom_bounds(const Context *context, const Particle *self) {
-    return (custom_sums){CUSTOM_SUMS(BOUND)};
+    return (custom_sums) {
+        CUSTOM_SUMS(BOUND)
+    };
 }
 
 INLINE Sums pair_with(const Context *context, Particle *self, uint j, int tag, float3 offset, float3 velocity,
                       float distance_squared, bool counts) {
     float radius = context->params.radius;
-    Other other = {radius * offset, velocity, radius * fast_scalar_sqrt(distance_squared), TAG_SPECIES(tag),
-                   context->arrays.id[j] CUSTOM_FIELDS(TAKE_OTHERS_FIELD)};
+    Other other = {
+        radius * offset,
+        velocity,
+        radius * fast_scalar_sqrt(distance_squared),
+        TAG_SPECIES(tag),
+        context->arrays.id[j] CUSTOM_FIELDS(TAKE_OTHERS_FIELD)
+    };
     Sums terms = {0};
     pair(parameters_of(context), agent_of(context, self), other, &terms);
     if (counts & !(true CUSTOM_SUMS(IS_IN_BOUNDS))) {
@@ -102,9 +114,10 @@ INLINE custom_terms custom_pair(const Context *context, Particle *self, Neighbor
     custom_terms terms = {0};
     for (uint left = lane_bits(other.counts); left; left &= left - 1) {
         uint lane = 31 - clz(left & -left), j = LANE(other.index, uint);
-        float3 offset = (float3)(LANE(other.offset.x, float), LANE(other.offset.y, float), IN_3D(LANE(other.offset.z, float)));
-        Sums one = pair_with(context, self, j, context->arrays.low[j].w, offset, context->arrays.velocity[j].xyz,
-                             LANE(other.distance_squared, float), true);
+        float3 offset = (float3)(LANE(other.offset.x, float), LANE(other.offset.y, float),
+                                 IN_3D(LANE(other.offset.z, float)));
+        Sums one = pair_with(context, self, j, context->arrays.low[j].w, offset,
+                             context->arrays.velocity[j].xyz, LANE(other.distance_squared, float), true);
         CUSTOM_SUMS(PUT_IN_LANE)
     }
     return terms;
@@ -115,9 +128,13 @@ INLINE custom_terms custom_pair(const Context *context, Particle *self, Neighbor
 #define COPY_TERM(name, number, bits) .name = one.name,
 
 INLINE custom_terms custom_pair(const Context *context, Particle *self, Neighbor other) {
-    Sums one = pair_with(context, self, other.index, other.tag, (float3)(other.offset.x, other.offset.y, other.offset.z),
-                         (float3)(other.velocity.x, other.velocity.y, IN_3D(other.velocity.z)), other.distance_squared, other.counts);
-    return (custom_terms){CUSTOM_SUMS(COPY_TERM)};
+    Sums one = pair_with(context, self, other.index, other.tag,
+                         (float3)(other.offset.x, other.offset.y, other.offset.z),
+                         (float3)(other.velocity.x, other.velocity.y, IN_3D(other.velocity.z)),
+                         other.distance_squared, other.counts);
+    return (custom_terms) {
+        CUSTOM_SUMS(COPY_TERM)
+    };
 }
 
 #endif

@@ -1,4 +1,5 @@
-/* The Vicsek model, with the formulas of docs/agents.md. All agents have one speed, so velocities add as headings do. */
+/* The Vicsek model, with the formulas of docs/agents.md. All agents have one speed, so velocities add as
+ * headings do. */
 
 INLINE align_sums align_bounds(const Context *context, const Particle *self) {
     float speed = context->peak[NB_PEAK_SPEED];
@@ -16,14 +17,16 @@ INLINE float3 noisy_heading(Params p, Random *random, float3 heading, float3 tot
     if (DIMENSIONS == 2) return turned(mean, across(mean, 0.0f), p.noise * (share - 0.5f));
     /* A cap's area goes with the square of the sine of half its angle. */
     float sine = sqrt(share) * sin(fmin(p.noise / 4.0f, M_PI_2_F));
-    return (1.0f - 2.0f * sine * sine) * mean + 2.0f * sine * sqrt(1.0f - sine * sine) * across(mean, draw_uniform(random));
+    return (1.0f - 2.0f * sine * sine) * mean +
+           2.0f * sine * sqrt(1.0f - sine * sine) * across(mean, draw_uniform(random));
 }
 
 INLINE void align_update(const Context *context, Particle *self, align_sums sums) {
     Params p = context->params;
     Random random = random_begin(context, self);
     float3 heading = heading_of(self);
-    float3 total = ((float3)(sums.x, sums.y, sums.z) + self->velocity) / sqrt(DOT(self->velocity, self->velocity));
+    float3 total =
+        ((float3)(sums.x, sums.y, sums.z) + self->velocity) / sqrt(DOT(self->velocity, self->velocity));
     float3 next = noisy_heading(p, &random, heading, total, sums.neighbors + 1.0f);
 
     /* The move uses the old heading. What turned that back turns the new one back too. */

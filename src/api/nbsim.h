@@ -84,6 +84,8 @@ typedef struct {
 
 typedef struct {
     const char *model;
+    uint64_t members;  /* of its sweep, or 0; the rest is then about the first of them */
+    bool has_own_rule; /* which only a device can compile, in nbsim_create */
     int dimensions;
     uint64_t particles;               /* fluid or agents */
     uint64_t solid_particles;         /* walls */
@@ -138,9 +140,10 @@ typedef struct {
     uint64_t rebuilds;
     uint64_t verified; /* neighbor sets that were checked against brute force */
     uint64_t snapshots;
-    uint64_t device_bytes; /* the most held at one time */
-    double step_seconds;   /* wall time spent stepping */
-    size_t warnings;       /* so far */
+    uint64_t device_bytes;                           /* the most held at one time */
+    double step_seconds;                             /* wall time spent stepping */
+    size_t warnings;                                 /* so far */
+    uint64_t members, members_ended, members_failed; /* of a sweep, or of its shard */
     bool finished;
 } NbProgress;
 
@@ -148,7 +151,7 @@ typedef struct {
 typedef bool (*NbProgressCallback)(const NbProgress *progress, void *user);
 
 /* Locks the output folder, builds the kernels and fills the device. The scenario must outlive the simulation.
- */
+ * Of a sweep, this makes the first member. */
 NBSIM_API NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options,
                                 NbSimulation **simulation, NbError *error);
 NBSIM_API void nbsim_destroy(NbSimulation *simulation);
@@ -162,6 +165,20 @@ NBSIM_API NbProgress nbsim_progress(const NbSimulation *simulation);
 
 /* NULL once `index` is past the last. The text lives as long as the simulation. */
 NBSIM_API const char *nbsim_warning(const NbSimulation *simulation, size_t index);
+
+/* ---- Sweeps ---- */
+
+typedef struct {
+    uint64_t shard, shard_count; /* every so many members, from this one; shards count from 0 or from 1 */
+    NbProgressCallback progress; /* called after each few steps */
+    void (*warn)(const char *message, void *user);
+    void *user;
+} NbSweepOptions;
+
+/* Runs the members, or resumes them, and writes sweep.csv. If some fail, the rest still run and it then gives
+ * NB_RUN_FAILED. `sweep_options` and `outcome` may be NULL. */
+NBSIM_API NbStatus nbsim_run_sweep(const NbScenario *scenario, const NbRunOptions *options,
+                                   const NbSweepOptions *sweep_options, NbProgress *outcome, NbError *error);
 
 /* ---- Point clouds: neighbors and clusters, with no simulation ---- */
 

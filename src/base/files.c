@@ -41,6 +41,11 @@ bool nb_is_plain_file(const char *path) {
     return stat(path, &found) == 0 && S_ISREG(found.st_mode);
 }
 
+bool nb_is_folder(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
 bool nb_file_exists(const char *folder, const char *name) {
     NbPath path;
     NbError ignored;
@@ -88,8 +93,7 @@ NbStatus nb_make_folders(const char *path, int *made, NbError *error) {
         *slash = '\0';
         int reason = mkdir(prefix.text, 0777) == 0 ? 0 : errno;
         *made += reason == 0;
-        struct stat found;
-        if (stat(prefix.text, &found) != 0 || !S_ISDIR(found.st_mode)) {
+        if (!nb_is_folder(prefix.text)) {
             return nb_fail_os(error, NB_WRITE_FAILED, reason == EEXIST ? ENOTDIR : reason,
                               "cannot make the folder '%s'", prefix.text);
         }

@@ -18,6 +18,7 @@ NbPath nb_path_folder(const char *path);
 bool nb_same_file(const char *a, const char *b);
 
 bool nb_is_plain_file(const char *path);
+bool nb_is_folder(const char *path);
 bool nb_file_exists(const char *folder, const char *name);
 bool nb_is_newer(const char *path, const char *than);
 NbStatus nb_require_readable(const char *path, NbError *error);

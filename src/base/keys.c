@@ -42,9 +42,12 @@ static double *find_in_value(const NbKey *key, void *value, const char *path, co
     switch (key->type) {
     case NB_KEY_NUMBER: return *path ? NULL : value;
     case NB_KEY_VECTOR:
-        return take_index(&path, (size_t)((NbVector *)value)->components, &index) && !*path ? &((NbVector *)value)->at[index] : NULL;
+        return take_index(&path, (size_t)((NbVector *)value)->components, &index) && !*path
+                   ? &((NbVector *)value)->at[index]
+                   : NULL;
     case NB_KEY_VARIANT:
-        return nb_key_find_number(key->variants[((NbVariant *)value)->kind], ((NbVariant *)value)->values, path, found);
+        return nb_key_find_number(key->variants[((NbVariant *)value)->kind], ((NbVariant *)value)->values,
+                                  path, found);
     case NB_KEY_OBJECTS:
         if (!take_index(&path, list->count, &index)) return NULL;
         return nb_key_find_number(key->table, (char *)list->items + index * key->table->size, path, found);

@@ -23,7 +23,11 @@ void nb_row_add_text(NbText *row, const char *text, const char *suffix) {
     const char *quote = strpbrk(text, ",\";") ? "\"" : "";
     nb_text_add(row, "%s%s", row->length ? "," : "", quote);
     for (const char *at = text; *at; at++)
-        nb_text_add(row, "%s%c", *at == '"' ? "\"" : starts_formula(text, at) ? "'" : "", (unsigned char)*at < ' ' ? ' ' : *at);
+        nb_text_add(row, "%s%c",
+                    *at == '"'                 ? "\""
+                    : starts_formula(text, at) ? "'"
+                                               : "",
+                    (unsigned char)*at < ' ' ? ' ' : *at);
     nb_text_add(row, "%s%s", suffix, quote);
 }
 

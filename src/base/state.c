@@ -59,7 +59,9 @@ void nb_state_values(NbState *state, const char *group, const NbArray *shape, vo
     NbArray found = *shape;
     void *saved = nb_state_array(state, group, &found);
     if (saved && found.rows != shape->rows) saved = refuse(state, group, shape->name);
-    if (saved && shape->rows) memcpy(state->restoring ? values : saved, state->restoring ? saved : values, shape->rows * nb_array_row_bytes(shape));
+    if (saved && shape->rows)
+        memcpy(state->restoring ? values : saved, state->restoring ? saved : values,
+               shape->rows * nb_array_row_bytes(shape));
 }
 
 void nb_state_fields(NbState *state, const char *group, const NbStateField *fields, void *values) {

@@ -184,7 +184,8 @@ void nb_suggest(NbSuggestion *suggestion, const char *candidate) {
 }
 
 void nb_americanize(char *word) {
-    static const char *const spellings[][2] = {{"neighbour", "neighbor"}, {"centre", "center"}, {"polarisation", "polarization"}};
+    static const char *const spellings[][2] = {
+        {"neighbour", "neighbor"}, {"centre", "center"}, {"polarisation", "polarization"}};
     for (size_t k = 0; k < NB_COUNT(spellings); k++) {
         char *found = strstr(word, spellings[k][0]);
         if (!found) continue;

@@ -26,6 +26,8 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_RESUME] = {"--resume", NULL, "go on from the folder's last checkpoint; with none, start afresh"},
     [OPTION_MAX_WALL_TIME] = {"--max-wall-time", "T",
                               "stop with exit code 75 after T: seconds, or as in 90m, 11h45m or 11:45:00"},
+    [OPTION_SHARD] = {"--shard", "K/N",
+                      "run every Nth member of a sweep; a last --resume without it joins them"},
     [OPTION_QUIET] = {"--quiet", NULL, "print only errors"},
     [OPTION_PROFILE] = {"--profile", NULL, "print the time spent in each kernel"},
     [OPTION_VERIFY] = {"--verify", NULL, "check the neighbors against brute force before every pass; slow"},

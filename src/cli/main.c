@@ -10,7 +10,7 @@ static const Command *const commands[] = {&run_command,     &check_command, &dev
                                           &clusters_command};
 
 static void print_help(FILE *stream) {
-    fprintf(stream, "nbsim simulates fluids (SPH) and flocks (boids) on any GPU or CPU.\n\n"
+    fprintf(stream, "nbsim simulates fluids (SPH) and collective motion on any GPU or CPU.\n\n"
                     "Usage: nbsim COMMAND [options]\n\nCommands:\n");
     for (size_t k = 0; k < COUNT(commands); k++) {
         fprintf(stream, "  %-9s %-9s  %s\n", commands[k]->name, commands[k]->operands, commands[k]->summary);

@@ -57,6 +57,11 @@ void progress_show(ProgressBar *bar, const NbProgress *progress) {
              duration_label((1 - progress->fraction) / bar->fraction_per_second).text,
              bar->steps_per_second < 100, bar->steps_per_second, progress->time,
              count_label((uint64_t)progress->steps).text);
+    if (progress->members) {
+        snprintf(status, sizeof status, "%3.0f%%  %s left  %s of %s members", floor(100 * progress->fraction),
+                 duration_label((1 - progress->fraction) / bar->fraction_per_second).text,
+                 count_label(progress->members_ended).text, count_label(progress->members).text);
+    }
     if (bar->on_terminal) {
         draw(bar, progress->fraction, status);
     } else {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void print_lines(FILE *stream, const char *heading, const char *lines) {
@@ -15,6 +16,9 @@ static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDev
         fprintf(stream, "device     %s (%s, %s)\n", device->name, device->is_gpu ? "GPU" : "CPU",
                 bytes_label(device->memory_bytes).text);
     }
+    if (info->members)
+        fprintf(stream, "sweep      %s members; the first is described here\n",
+                count_label(info->members).text);
     fprintf(stream, "model      %s in %dD: %s\n", info->model, info->dimensions, info->constants);
     fprintf(stream, "particles  %s", count_label(info->particles).text);
     if (info->solid_particles) fprintf(stream, ", and %s in solids", count_label(info->solid_particles).text);
@@ -26,6 +30,8 @@ static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDev
             info->time_step, count_label((uint64_t)info->steps).text);
     fprintf(stream, "output     %s snapshots; about %s on disk\n", count_label(info->snapshots).text,
             bytes_label(info->output_bytes).text);
+    if (info->members && !info->snapshots)
+        fprintf(stream, "note       members keep no files of their own, unless output.members is true\n");
     print_lines(stream, "note", info->notes);
     print_lines(stream, "warning", info->warnings);
 }
@@ -55,14 +61,17 @@ typedef struct {
     size_t warnings_shown;
 } Watcher;
 
+static void show_warning(const char *message, void *user) {
+    Watcher *watcher = user;
+    progress_erase(&watcher->bar);
+    if (watcher->talks) fprintf(stderr, "nbsim: warning: %s\n", message);
+}
+
 /* However short the wall time, a step is taken, so that a job that resumes itself comes to an end. */
 static bool keep_running(const NbProgress *progress, void *user) {
     Watcher *watcher = user;
-    while (watcher->talks && watcher->warnings_shown < progress->warnings) {
-        progress_erase(&watcher->bar);
-        fprintf(stderr, "nbsim: warning: %s\n",
-                nbsim_warning(watcher->simulation, watcher->warnings_shown++));
-    }
+    while (watcher->warnings_shown < progress->warnings)
+        show_warning(nbsim_warning(watcher->simulation, watcher->warnings_shown++), watcher);
     if (watcher->talks) progress_show(&watcher->bar, progress);
     return !stop_signal() && (progress->steps == watcher->first_step || wall_seconds() < watcher->deadline);
 }
@@ -105,6 +114,46 @@ static NbRunOptions options_of(const Arguments *arguments, const NbScenarioInfo 
                           .verify = arguments->value[OPTION_VERIFY]};
 }
 
+static int exit_code(NbStatus status, const NbProgress *progress, const NbError *error) {
+    if (status == NB_OK && !progress->finished) return stop_signal() ? 128 + stop_signal() : EXIT_OUT_OF_TIME;
+    if (status != NB_WRITE_FAILED && status != NB_NO_RESOURCES) return report_status(status, error);
+    return report_error((int)status, "%s\nOnce that is mended, --resume goes on from the last checkpoint",
+                        error->message);
+}
+
+static bool parse_shard(const char *text, NbSweepOptions *options) {
+    size_t first = strspn(text, "0123456789"),
+           second = text[first] == '/' ? strspn(text + first + 1, "0123456789") : 0;
+    if (first == 0 || first > 9 || second == 0 || second > 9 || text[first + 1 + second]) return false;
+    options->shard = strtoull(text, NULL, 10);
+    options->shard_count = strtoull(text + first + 1, NULL, 10);
+    return options->shard_count > 0 && options->shard <= options->shard_count;
+}
+
+static int sweep(const Arguments *arguments, const Loaded *loaded, const NbRunOptions *options) {
+    NbProgress outcome = {0};
+    Watcher watcher = {NULL, !arguments->value[OPTION_QUIET], loaded->deadline, -1, progress_start(&outcome)};
+    NbSweepOptions sweep_options = {.progress = keep_running, .warn = show_warning, .user = &watcher};
+    const char *shard = arguments->value[OPTION_SHARD];
+    if (shard && !parse_shard(shard, &sweep_options))
+        return report_error(NB_BAD_INPUT,
+                            "--shard is '%s'; expected K/N, with K from 0 to N - 1, or from 1 to N", shard);
+    NbError error;
+    NbStatus status = nbsim_run_sweep(loaded->scenario, options, &sweep_options, &outcome, &error);
+    progress_erase(&watcher.bar);
+    if (watcher.talks && status == NB_OK) {
+        fprintf(stderr, "%s with %s of %s members done, after %s of stepping\n",
+                outcome.finished ? "finished" : "stopped", count_label(outcome.members_ended).text,
+                count_label(outcome.members).text, duration_label(outcome.step_seconds).text);
+        fprintf(stderr,
+                !outcome.finished ? "to go on in %s, give the same command with --resume\n"
+                : shard ? "once all shards are done, --resume without --shard joins them in %s/sweep.csv\n"
+                        : "the results are in %s/sweep.csv\n",
+                options->output_directory);
+    }
+    return exit_code(status, &outcome, &error);
+}
+
 static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (loaded->device_status != NB_OK) return report_status(loaded->device_status, &loaded->device_error);
     bool talks = !arguments->value[OPTION_QUIET];
@@ -113,9 +162,10 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (talks) print_overview(stderr, &info, &loaded->device);
 
     NbRunOptions options = options_of(arguments, &info);
+    defer_stop_signals();
+    if (info.members || arguments->value[OPTION_SHARD]) return sweep(arguments, loaded, &options);
     NbSimulation *simulation = NULL;
     NbError error;
-    defer_stop_signals();
     NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
     if (status != NB_OK) return report_status(status, &error);
 
@@ -134,12 +184,7 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (talks && status == NB_OK) print_outcome(&progress, options.output_directory);
     if (options.profile) print_kernel_times(simulation);
     nbsim_destroy(simulation);
-    if (status == NB_OK && !progress.finished) return stop_signal() ? 128 + stop_signal() : EXIT_OUT_OF_TIME;
-    if (status == NB_WRITE_FAILED || status == NB_NO_RESOURCES) {
-        return report_error((int)status, "%s\nOnce that is mended, --resume goes on from the last checkpoint",
-                            error.message);
-    }
-    return report_status(status, &error);
+    return exit_code(status, &progress, &error);
 }
 
 static int inspect(const Arguments *arguments, const Loaded *loaded) {
@@ -151,15 +196,17 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
     print_overview(stdout, &info, has_device ? &loaded->device : NULL);
     print_lines(stdout, "extent", info.extents);
-    if (!arguments->value[OPTION_OUTPUT]) return 0;
+    const char *folder = arguments->value[OPTION_OUTPUT];
+    if (!folder && !(info.has_own_rule && has_device)) return 0;
 
     NbRunOptions options = options_of(arguments, &info);
+    options.output_directory = folder;
     options.preview = true;
     NbSimulation *simulation = NULL;
     NbError error;
     NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
     if (status == NB_OK) status = nbsim_run(simulation, stop_at_once, NULL, &error);
-    if (status == NB_OK) fprintf(stderr, "the first state is in %s\n", options.output_directory);
+    if (status == NB_OK && folder) fprintf(stderr, "the first state is in %s\n", options.output_directory);
     nbsim_destroy(simulation);
     return report_status(status, &error);
 }
@@ -199,8 +246,8 @@ const Command run_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE) |
-               BIT(OPTION_RESUME) | BIT(OPTION_MAX_WALL_TIME) | BIT(OPTION_QUIET) | BIT(OPTION_PROFILE) |
-               BIT(OPTION_VERIFY),
+               BIT(OPTION_RESUME) | BIT(OPTION_MAX_WALL_TIME) | BIT(OPTION_SHARD) | BIT(OPTION_QUIET) |
+               BIT(OPTION_PROFILE) | BIT(OPTION_VERIFY),
     .run = run,
 };
 

@@ -118,12 +118,15 @@ static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbErr
     NbGridRoom room = nb_coverage_room(&finder->space, search->method, (double)points);
     NB_TRY(check_room(finder, &room, queries, points, error));
     NB_TRY(nb_store_create(&finder->store, finder->gpu, queries, points, CLOUD_FIELDS, error));
-    NB_TRY(nb_store_fill(&finder->store, NB_SOLID, &finder->space, cloud_point, search->queries, NULL, error));
-    NB_TRY(nb_store_fill(&finder->store, NB_MOBILE, &finder->space, cloud_point, search->points, NULL, error));
+    NB_TRY(
+        nb_store_fill(&finder->store, NB_SOLID, &finder->space, cloud_point, search->queries, NULL, error));
+    NB_TRY(
+        nb_store_fill(&finder->store, NB_MOBILE, &finder->space, cloud_point, search->points, NULL, error));
 
     NbGrid *grid = &finder->grid;
     *grid = (NbGrid){finder->gpu, &finder->store, &finder->space, room, .for_cloud = true};
-    NB_TRY(nb_grid_create(grid, (const char *const[]){"engine/union_find.cl", "engine/cloud.cl", NULL}, error));
+    NB_TRY(
+        nb_grid_create(grid, (const char *const[]){"engine/union_find.cl", "engine/cloud.cl", NULL}, error));
     NbCoverage coverage = {search->method};
     NbCellShape shape = {.reach = 1};
     NB_TRY(nb_coverage_update(&coverage, grid, shape, error));

@@ -73,8 +73,8 @@ static NbStatus make_region(NbScene *scene, const NbGroup *group, size_t index, 
     NbBody *body = &region->body;
     double detail = nb_scene_is_fluid(scene) ? scene->scale.spacing : scene->space.radius / 100;
     if (!body->kind)
-        NB_TRY(nb_scene_make_body(scene, &group->shape, nb_item_label("particles", index, group->name).text, detail,
-                                  body, error));
+        NB_TRY(nb_scene_make_body(scene, &group->shape, nb_item_label("particles", index, group->name).text,
+                                  detail, body, error));
     if (!body->kind->distance) return nb_flood(scene, group->shape.values, &region->flood, error);
     if (body->sheets) {
         return nb_fail(
@@ -153,14 +153,17 @@ static NbStatus scatter_agents(NbScene *scene, size_t index, NbError *error) {
         NbRandom random = nb_random_stream(scene->seed, points->count, NB_RANDOM_POSITION);
         double point[3] = {0};
         if (!draw_point(&random, scene, index, point))
-            return nb_fail(error, NB_BAD_INPUT, "particles.%zu.shape is empty, or nearly so, once the solids are taken out", index);
+            return nb_fail(error, NB_BAD_INPUT,
+                           "particles.%zu.shape is empty, or nearly so, once the solids are taken out",
+                           index);
         NB_TRY(nb_points_add(points, point, NULL, error));
     }
     return NB_OK;
 }
 
 static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, NbPoint *point) {
-    double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]}, common = scene->scale.speed;
+    double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]},
+           common = scene->scale.speed;
     if (group->velocity.components > 0) memcpy(velocity, group->velocity.at, sizeof velocity);
     double speed = nb_length(velocity);
     if (!isnan(group->speed) || (common > 0 && speed == 0)) {

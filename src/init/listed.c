@@ -34,7 +34,9 @@ static NbStatus check_point(const NbScene *scene, const NbPoint *point, NbError 
     const NbSolid *solid = nb_solid_around(scene, position);
     if (!solid) return NB_OK;
     size_t index = (size_t)(solid - scene->solids);
-    return nb_fail(error, NB_BAD_INPUT, "the particle at %s is %s %s; move or remove it", nb_point(position, scene->space.dimensions).text, solid->keys->inside ? "outside" : "inside",
+    return nb_fail(error, NB_BAD_INPUT, "the particle at %s is %s %s; move or remove it",
+                   nb_point(position, scene->space.dimensions).text,
+                   solid->keys->inside ? "outside" : "inside",
                    nb_item_label("solids", index, solid->keys->name).text);
 }
 

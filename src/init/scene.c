@@ -31,8 +31,8 @@ NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const
                    nb_axis_name(axis));
 }
 
-NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing, NbBody *body,
-                            NbError *error) {
+NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing,
+                            NbBody *body, NbError *error) {
     NbShell shell = {scene->space.dimensions, (int)ceil(scene->space.radius / spacing - 1e-9), spacing};
     return nb_body_create(body, shape,
                           &(NbWorkshop){&scene->space, shell, label, &scene->notes, &scene->arena}, error);
@@ -63,9 +63,11 @@ void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *prob
         nb_problems_note(problems, nb_fail_memory(&error), &error);
         return;
     }
-    for (const NbGroup *groups = scene->groups.items; facts->group_count < scene->groups.count; facts->group_count++) {
+    for (const NbGroup *groups = scene->groups.items; facts->group_count < scene->groups.count;
+         facts->group_count++) {
         const NbGroup *group = &groups[facts->group_count];
-        facts->groups[facts->group_count] = (NbGroupFacts){group->name, group->count == 0 || (group->positions.items && !group->positions.count)};
+        facts->groups[facts->group_count] = (NbGroupFacts){
+            group->name, group->count == 0 || (group->positions.items && !group->positions.count)};
     }
     facts->warnings = &scene->warnings;
     memcpy(facts->origin, scene->space.box.min, sizeof facts->origin);

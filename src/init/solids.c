@@ -11,7 +11,8 @@ static const NbKey keys[] = {
     {NB_KEY(NbSolidKeys, slip, CHOICE), .choices = NB_NAMES("free", "none"),
      .help = "how the fluid moves along it"},
     {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
-    {NB_KEY(NbSolidKeys, inside, FLAG), .preset = "false", .help = "for agents: they stay inside its shape, and not outside"},
+    {NB_KEY(NbSolidKeys, inside, FLAG), .preset = "false",
+     .help = "for agents: they stay inside its shape, and not outside"},
     {0}};
 
 const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolidKeys)};
@@ -27,13 +28,15 @@ static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
 static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, NbSolid *solid,
                            NbError *error) {
     solid->keys = own;
-    NbStatus status = nb_scene_make_body(scene, &own->shape, label, nb_scene_solid_detail(scene), &solid->body, error);
+    NbStatus status =
+        nb_scene_make_body(scene, &own->shape, label, nb_scene_solid_detail(scene), &solid->body, error);
     if (status != NB_OK) nb_error_extend_path(error, "shape");
     NB_TRY(status);
     if (!solid->body.kind->distance)
         return nb_fail(error, NB_BAD_INPUT, "shape.type is fill, which belongs under particles");
     if (own->inside && nb_scene_is_fluid(scene))
-        return nb_fail(error, NB_BAD_INPUT, "inside is for agents; for water, use a tank, or subtract the shape from a box");
+        return nb_fail(error, NB_BAD_INPUT,
+                       "inside is for agents; for water, use a tank, or subtract the shape from a box");
     if (own->inside && (solid->body.kind->walls || solid->body.sheets))
         return nb_fail(error, NB_BAD_INPUT, "inside needs a closed shape, and not a tank or an open mesh");
     const NbShell *shell = &solid->body.shell;

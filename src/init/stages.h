@@ -10,8 +10,8 @@ NbShortText nb_item_label(const char *list, size_t index, const char *name);
 double nb_solids_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_solids_fill(NbScene *scene, NbError *error);
 
-NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing, NbBody *body,
-                            NbError *error);
+NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing,
+                            NbBody *body, NbError *error);
 
 /* As they are at the start; negative inside. */
 double nb_solid_distance(const NbSolid *solid, const double point[3]);

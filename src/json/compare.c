@@ -54,7 +54,8 @@ static const NbTable *table_of(const NbKey *key, const cJSON *object) {
 static void compare_objects(const Path *path, const cJSON *before, const cJSON *after, const NbTable *table,
                             NbProblems *changes);
 
-static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key, NbProblems *changes);
+static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key,
+                    NbProblems *changes);
 
 /* For objects whose keys are the user's own. */
 static void compare_members(const Path *path, const cJSON *before, const cJSON *after, NbProblems *changes) {
@@ -66,22 +67,28 @@ static void compare_members(const Path *path, const cJSON *before, const cJSON *
     }
     cJSON_ArrayForEach (member, before) {
         Path place = path_to(path, member->string, 0);
-        if (!cJSON_GetObjectItemCaseSensitive(after, member->string)) note_change(&place, member, NULL, changes);
+        if (!cJSON_GetObjectItemCaseSensitive(after, member->string))
+            note_change(&place, member, NULL, changes);
     }
     /* Their order is that of a rule's fields, or of a sweep's members. */
-    for (before = before->child, after = after->child; before && after && changes->count == 0; before = before->next, after = after->next) {
+    for (before = before->child, after = after->child; before && after && changes->count == 0;
+         before = before->next, after = after->next) {
         NbError error;
         if (*path->text && strcmp(before->string, after->string) != 0)
-            nb_problems_note(changes, nb_fail(&error, NB_BAD_INPUT, "%s has its keys in another order", path->text), &error);
+            nb_problems_note(changes,
+                             nb_fail(&error, NB_BAD_INPUT, "%s has its keys in another order", path->text),
+                             &error);
     }
 }
 
-static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key, NbProblems *changes) {
+static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key,
+                    NbProblems *changes) {
     if (cJSON_IsObject(before) && cJSON_IsObject(after)) {
         const NbTable *table = table_of(key, after);
         Path type = path_to(path, "type", 0);
         if (table != table_of(key, before)) {
-            note_change(&type, cJSON_GetObjectItem(before, "type"), cJSON_GetObjectItem(after, "type"), changes);
+            note_change(&type, cJSON_GetObjectItem(before, "type"), cJSON_GetObjectItem(after, "type"),
+                        changes);
         } else if (table) {
             compare_objects(path, before, after, table, changes);
         } else {

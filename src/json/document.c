@@ -4,6 +4,7 @@
 #include "json/scan.h"
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,6 +78,18 @@ void nb_json_destroy(NbJson *json) {
     cJSON_Delete(json);
 }
 
+NbJson *nb_json_copy(const NbJson *json) {
+    return cJSON_Duplicate(json, true);
+}
+
+bool nb_json_has(const NbJson *json, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(json, key) != NULL;
+}
+
+NbJson *nb_json_detach(NbJson *json, const char *key) {
+    return cJSON_DetachItemFromObjectCaseSensitive(json, key);
+}
+
 const char *nb_json_text(const NbJson *json, const char *key) {
     return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(json, key));
 }
@@ -85,8 +98,10 @@ double nb_json_number(const NbJson *json, const char *key) {
     return cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, key));
 }
 
-/* Finds `name` in an object or a list. A list may be indexed one past its end, to add an item. */
-static NbStatus find_child(cJSON *parent, const char *name, cJSON **child, NbError *error) {
+/* Finds `name` in an object or a list. With `extends`, a list may be indexed one past its end, to add an
+ * item. */
+static NbStatus find_child(const cJSON *parent, const char *name, bool extends, cJSON **child,
+                           NbError *error) {
     if (!*name) return nb_fail(error, NB_BAD_INPUT, "the path has an empty part");
     if (cJSON_IsObject(parent)) {
         *child = cJSON_GetObjectItemCaseSensitive(parent, name);
@@ -97,7 +112,7 @@ static NbStatus find_child(cJSON *parent, const char *name, cJSON **child, NbErr
     }
     int count = cJSON_GetArraySize(parent);
     long index = name[strspn(name, "0123456789")] == '\0' ? strtol(name, NULL, 10) : -1;
-    if (index < 0 || index > count) {
+    if (index < 0 || index > count - !extends) {
         return nb_fail(error, NB_BAD_INPUT, "'%s' is no index into a list of %d, counted from 0", name,
                        count);
     }
@@ -119,14 +134,14 @@ static NbStatus put_child(cJSON *parent, const char *name, cJSON *old, cJSON *va
     return nb_fail_memory(error);
 }
 
-static NbStatus set_path(cJSON *parent, char *path, const char *text, NbError *error) {
+static NbStatus set_path(cJSON *parent, char *path, const char *text, bool extends, NbError *error) {
     bool deleting = strcmp(text, "null") == 0;
-    for (;;) {
-        char *rest = strchr(path, '.');
+    for (const char *sweep = strncmp(path, "sweep.", 6) == 0 ? path + 6 : NULL;;) {
+        char *rest = path == sweep ? NULL : strchr(path, '.');
         if (rest) *rest++ = '\0';
         nb_americanize(path);
         cJSON *child = NULL;
-        NB_TRY(find_child(parent, path, &child, error));
+        NB_TRY(find_child(parent, path, extends, &child, error));
         if (deleting && (!rest || !child)) {
             cJSON_Delete(cJSON_DetachItemViaPointer(parent, child));
             return NB_OK;
@@ -145,8 +160,27 @@ static NbStatus set_path(cJSON *parent, char *path, const char *text, NbError *e
     }
 }
 
+enum { LONGEST_PATH = 255 };
+
+NbStatus nb_json_replace(NbJson *json, const char *path, const char *value, NbError *error) {
+    char parts[LONGEST_PATH + 1];
+    snprintf(parts, sizeof parts, "%s", path);
+    return set_path(json, parts, value, false, error);
+}
+
+void nb_json_print_at(NbText *text, const NbJson *json, const char *path) {
+    char parts[LONGEST_PATH + 1], *rest = NULL;
+    snprintf(parts, sizeof parts, "%s", path);
+    NbError ignored;
+    for (char *name = strtok_r(parts, ".", &rest); name && json; name = strtok_r(NULL, ".", &rest)) {
+        cJSON *child = NULL;
+        nb_americanize(name);
+        json = find_child(json, name, false, &child, &ignored) == NB_OK ? child : NULL;
+    }
+    nb_json_print(text, json);
+}
+
 NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error) {
-    enum { LONGEST_PATH = 255 };
     const char *equals = strchr(setting, '=');
     NbStatus status = NB_OK;
     if (!equals || equals - setting > LONGEST_PATH) {
@@ -156,7 +190,7 @@ NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error) {
     } else {
         char path[LONGEST_PATH + 1] = "";
         memcpy(path, setting, (size_t)(equals - setting));
-        status = set_path(json, path, equals + 1, error);
+        status = set_path(json, path, equals + 1, true, error);
     }
     if (status != NB_OK) nb_error_prefix(error, "--set %.200s", setting);
     return status;

@@ -14,8 +14,34 @@ NbStatus nb_json_parse(const char *text, NbJson **json, NbError *error);
 NbStatus nb_json_parse_in_place(char *text, NbJson **json, NbError *error);
 void nb_json_destroy(NbJson *json);
 
-/* Applies "dotted.path=value". A value that is not JSON is a string; null deletes the key. */
+/* Applies "dotted.path=value". A value that is not JSON is a string; null deletes the key. All that follows
+ * "sweep." is one key. */
 NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error);
+
+/* The same, but it adds no item to a list. */
+NbStatus nb_json_replace(NbJson *json, const char *path, const char *value, NbError *error);
+
+/* NULL when memory runs out. */
+NbJson *nb_json_copy(const NbJson *json);
+
+/* Of a key of the top level. What is detached is the caller's. */
+bool nb_json_has(const NbJson *json, const char *key);
+NbJson *nb_json_detach(NbJson *json, const char *key);
+
+/* With every digit: on one line; the same for the value at a dotted path, or null; and with a line for each
+ * key. */
+void nb_json_print(NbText *text, const NbJson *json);
+void nb_json_print_at(NbText *text, const NbJson *json, const char *path);
+void nb_json_print_document(NbText *text, const NbJson *json);
+
+typedef struct {
+    const char *path;
+    size_t count;
+    const char **values, **labels; /* as JSON, and as text */
+} NbJsonAxis;
+
+/* Reads the value of "sweep" into a list of NbJsonAxis. */
+NbStatus nb_json_axes(const NbJson *json, NbArena *arena, NbList *axes, NbError *error);
 
 /* The text under a key of the top level, or NULL. */
 const char *nb_json_text(const NbJson *json, const char *key);
@@ -41,13 +67,15 @@ typedef struct {
 } NbJsonReading;
 
 /* Checks an object against a table, fills its struct, and notes all that is wrong. The first vector read sets
- * the number of components, two or three, that all others must have. */
+ * the number of components, two or three, that all others must have. Paths are made absolute, in the document
+ * too. */
 void nb_json_read(const NbJson *json, const NbTable *table, void *values, NbJsonReading *reading);
 
 /* Whether a key of the top table was read without a problem. */
 bool nb_json_is_sound(const NbJsonReading *reading, const NbTable *table, const char *key);
 
-/* Notes each key that differs, but for those that may change, and for where files are. Without a table, any difference counts. */
+/* Notes each key that differs, but for those that may change, and for where files are. Without a table, any
+ * difference counts. */
 void nb_json_compare(const NbJson *before, const NbJson *after, const NbTable *table, NbProblems *changes);
 
 /* Writes a table's struct so that nb_json_read gives it back exactly. */

@@ -95,7 +95,8 @@ static NbStatus read_number(Reader *reader, const Path *path, const cJSON *json,
     return status;
 }
 
-static NbStatus read_row(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, double *values) {
+static NbStatus read_row(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                         double *values) {
     Path item = {path, NULL, 0};
     const cJSON *child = NULL;
     cJSON_ArrayForEach (child, json) {
@@ -141,9 +142,11 @@ static NbStatus read_plan(Reader *reader, const Path *path, const cJSON *json, c
     return read_row(reader, path, json, key, place->at);
 }
 
-static NbStatus read_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, NbNumbers *numbers) {
+static NbStatus read_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                             NbNumbers *numbers) {
     bool is_list = cJSON_IsArray(json), is_table = is_list && cJSON_IsArray(json->child);
-    size_t rows = is_list ? (size_t)cJSON_GetArraySize(json) : 1, columns = is_table ? (size_t)cJSON_GetArraySize(json->child) : 0;
+    size_t rows = is_list ? (size_t)cJSON_GetArraySize(json) : 1,
+           columns = is_table ? (size_t)cJSON_GetArraySize(json->child) : 0;
     if (rows == 0) return fail_value(reader, path, json, "a number, or a list with some");
     Path item = {path, NULL, 0};
     for (const cJSON *row = is_table ? json->child : NULL; row; row = row->next, item.index++) {
@@ -151,7 +154,8 @@ static NbStatus read_numbers(Reader *reader, const Path *path, const cJSON *json
             return fail_value(reader, &item, row, "a list of numbers, as long as every other row");
     }
     size_t count = is_table ? rows * columns : rows;
-    *numbers = (NbNumbers){nb_arena_allocate(reader->reading->arena, count, sizeof(double)), count, columns, is_list};
+    *numbers = (NbNumbers){nb_arena_allocate(reader->reading->arena, count, sizeof(double)), count, columns,
+                           is_list};
     if (!numbers->values) return nb_fail_memory(reader->error);
     if (!is_table) return (is_list ? read_row : read_number)(reader, path, json, key, numbers->values);
     item.index = 0;
@@ -177,10 +181,13 @@ static NbStatus check_length(Reader *reader, const Path *path, const cJSON *json
     return status;
 }
 
-static NbStatus read_named_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, NbList *list) {
-    if (!cJSON_IsObject(json)) return fail_value(reader, path, json, "an object, in { }, with a value for each name");
+static NbStatus read_named_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                                   NbList *list) {
+    if (!cJSON_IsObject(json))
+        return fail_value(reader, path, json, "an object, in { }, with a value for each name");
     NB_TRY(check_length(reader, path, json, key));
-    NbNamedNumbers *items = nb_arena_allocate(reader->reading->arena, (size_t)cJSON_GetArraySize(json), sizeof *items);
+    NbNamedNumbers *items =
+        nb_arena_allocate(reader->reading->arena, (size_t)cJSON_GetArraySize(json), sizeof *items);
     *list = (NbList){items};
     const cJSON *child = NULL;
     cJSON_ArrayForEach (child, json) {
@@ -194,10 +201,12 @@ static NbStatus read_named_numbers(Reader *reader, const Path *path, const cJSON
     return NB_OK;
 }
 
-static NbStatus read_text(Reader *reader, const Path *path, const cJSON *json, const NbKey *key, const char **text) {
+static NbStatus read_text(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                          const char **text) {
     bool is_index = key->allows_index && cJSON_IsNumber(json);
     if (!is_index && !cJSON_IsString(json)) return fail_value(reader, path, json, "text, in double quotes");
-    *text = nb_arena_copy(reader->reading->arena, is_index ? nb_number(json->valuedouble).text : json->valuestring);
+    *text = nb_arena_copy(reader->reading->arena,
+                          is_index ? nb_number(json->valuedouble).text : json->valuestring);
     return *text ? NB_OK : nb_fail_memory(reader->error);
 }
 
@@ -217,6 +226,7 @@ static NbStatus read_path(Reader *reader, const Path *path, const cJSON *json, c
     NbNamedFile *named = nb_arena_allocate(reader->reading->arena, 1, sizeof *named);
     *file = nb_arena_copy(reader->reading->arena, absolute.text);
     if (!named || !*file) return nb_fail_memory(reader->error);
+    if (!cJSON_SetValuestring((cJSON *)json, *file)) return nb_fail_memory(reader->error);
     *named = (NbNamedFile){*file, reader->reading->named};
     reader->reading->named = named;
     return NB_OK;

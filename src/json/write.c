@@ -1,6 +1,8 @@
-/* Writing a table's struct as JSON. cJSON's own printer is not used, because it loses digits. */
+/* Writing a table's struct, or a document, as JSON. cJSON's own printer is not used, because it loses digits.
+ */
 #include "json/json.h"
 
+#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -173,7 +175,38 @@ static void write_object(Writer *writer, const NbTable *table, const void *value
     nb_text_add(writer->text, "}");
 }
 
+static void print_value(NbText *text, const cJSON *json, bool key_lines) {
+    if (cJSON_IsString(json)) {
+        write_string(text, json->valuestring);
+    } else if (cJSON_IsNumber(json)) {
+        /* What overflowed must do so again. */
+        nb_text_add(text, "%s", isfinite(json->valuedouble) ? nb_number(json->valuedouble).text : "1e999");
+    } else if (cJSON_IsArray(json) || cJSON_IsObject(json)) {
+        nb_text_add(text, cJSON_IsArray(json) ? "[" : "{");
+        for (const cJSON *child = json->child; child; child = child->next) {
+            nb_text_add(text, "%s%s", child == json->child ? "" : ",",
+                        key_lines              ? "\n  "
+                        : child == json->child ? ""
+                                               : " ");
+            if (cJSON_IsObject(json)) write_string(text, child->string);
+            if (cJSON_IsObject(json)) nb_text_add(text, ": ");
+            print_value(text, child, false);
+        }
+        nb_text_add(text, cJSON_IsArray(json) ? "]" : key_lines ? "\n}\n" : "}");
+    } else {
+        nb_text_add(text, cJSON_IsTrue(json) ? "true" : cJSON_IsFalse(json) ? "false" : "null");
+    }
+}
+
 // NOLINTEND(misc-no-recursion)
+
+void nb_json_print(NbText *text, const NbJson *json) {
+    print_value(text, json, false);
+}
+
+void nb_json_print_document(NbText *text, const NbJson *json) {
+    print_value(text, json, true);
+}
 
 void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions) {
     Writer writer = {text, dimensions, 0};

@@ -7,16 +7,18 @@ typedef struct {
     double radius, speed, rotational_diffusion, diffusion, stiffness;
 } ActiveBrownian;
 
-static const NbKey keys[] = {
-    {NB_KEY(ActiveBrownian, radius, NUMBER), .preset = "1", NB_RADIUS_RANGE,
-     .help = "how far the repulsion reaches, which is a particle's diameter"},
-    {NB_KEY(ActiveBrownian, speed, NUMBER), .required = true, .min = 0, .max = 1e9, .help = "the speed of propulsion"},
-    {NB_KEY(ActiveBrownian, rotational_diffusion, NUMBER), .required = true, NB_NOT_NEGATIVE, .unit = "radians^2/time",
-     .help = "how fast the heading wanders"},
-    {NB_KEY(ActiveBrownian, diffusion, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .help = "the translational diffusion constant"},
-    {NB_KEY(ActiveBrownian, stiffness, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "1/time",
-     .help = "the speed of parting, for each length of overlap"},
-    {0}};
+static const NbKey keys[] = {{NB_KEY(ActiveBrownian, radius, NUMBER), .preset = "1", NB_RADIUS_RANGE,
+                              .help = "how far the repulsion reaches, which is a particle's diameter"},
+                             {NB_KEY(ActiveBrownian, speed, NUMBER), .required = true, .min = 0, .max = 1e9,
+                              .help = "the speed of propulsion"},
+                             {NB_KEY(ActiveBrownian, rotational_diffusion, NUMBER), .required = true,
+                              NB_NOT_NEGATIVE, .unit = "radians^2/time",
+                              .help = "how fast the heading wanders"},
+                             {NB_KEY(ActiveBrownian, diffusion, NUMBER), .preset = "0", NB_NOT_NEGATIVE,
+                              .help = "the translational diffusion constant"},
+                             {NB_KEY(ActiveBrownian, stiffness, NUMBER), .preset = "0", NB_NOT_NEGATIVE,
+                              .unit = "1/time", .help = "the speed of parting, for each length of overlap"},
+                             {0}};
 
 static const NbPass passes[] = {{"repel", NB_NAMES("x", "y", "z"), NB_AGENT_PASS}, {0}};
 
@@ -27,7 +29,8 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
     return NB_OK;
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup, NbError *error) {
+static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                       NbError *error) {
     (void)dimensions, (void)facts, (void)error;
     const ActiveBrownian *model = values;
     nb_setup_param(setup, "speed", model->speed);
@@ -35,8 +38,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     nb_setup_param(setup, "diffusion", model->diffusion);
     nb_setup_param(setup, "stiffness", model->stiffness * model->radius); /* overlaps are in radii */
     setup->shifts = true;
-    snprintf(setup->summary, sizeof setup->summary, "diameter %g, speed %g, persistence time %g", model->radius, model->speed,
-             1 / model->rotational_diffusion);
+    snprintf(setup->summary, sizeof setup->summary, "diameter %g, speed %g, persistence time %g",
+             model->radius, model->speed, 1 / model->rotational_diffusion);
     return NB_OK;
 }
 

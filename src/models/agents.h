@@ -11,7 +11,8 @@
 
 #define NB_NEAREST_KEY(Struct)                                                                               \
     {                                                                                                        \
-        NB_KEY(Struct, nearest, INTEGER), .min = 1, .max = 128,                                              \
+        NB_KEY(Struct, nearest, INTEGER),                                                                    \
+            .min = 1, .max = 128,                                                                            \
             .help = "an agent's neighbors are this many of the nearest, at any distance"                     \
     }
 

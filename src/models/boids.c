@@ -52,7 +52,7 @@ typedef struct {
     {NB_KEY(Traits, max_force, NUMBER), NB_NOT_NEGATIVE, .help = "the greatest acceleration; likewise"},       \
     {NB_KEY(Traits, view, NUMBER), NB_VIEW_RANGE, .help = "the field of view; by default all round"},          \
     {NB_KEY(Traits, avoidance, NUMBER), NB_NOT_NEGATIVE,                                                       \
-     .help = "the push from a solid at no distance; by default enough to stop the fastest"},                   \
+     .help = "the push from a solid at no distance; by default enough to turn in time"},                   \
     {NB_KEY(Traits, avoidance_radius, NUMBER), NB_RADIUS_RANGE,                                                \
      .help = "solids closer than this push; by default the radius"},                                           \
     {NB_KEY(Traits, goal, VECTOR), NB_ANY_SIGN, .help = "a point to make for"},                                \
@@ -60,18 +60,21 @@ typedef struct {
     {NB_KEY(Traits, goal_weight, NUMBER), NB_NOT_NEGATIVE, .help = "the pull that way; by default 1"}
 // clang-format on
 
-static const NbKey species_keys[] = {
-    {NB_KEY(Species, name, TEXT), .required = true, .allows_index = true, .help = "that of a group in particles"},
-    TRAIT_KEYS(false, NULL, NULL),
-    {0}};
+static const NbKey species_keys[] = {{NB_KEY(Species, name, TEXT), .required = true, .allows_index = true,
+                                      .help = "that of a group in particles"},
+                                     TRAIT_KEYS(false, NULL, NULL),
+                                     {0}};
 
 static const NbKey interaction_keys[] = {
     {NB_KEY(Interaction, who, TEXT), .required = true, .allows_index = true, .help = "the group that acts"},
-    {NB_KEY(Interaction, does, CHOICE), .required = true, .choices = NB_NAMES("flock", "ignore", "chase", "flee"),
-     .help = "flock, ignore, chase or flee"},
-    {NB_KEY(Interaction, whom, TEXT), .required = true, .allows_index = true, .help = "the group that it reacts to"},
-    {NB_KEY(Interaction, range, NUMBER), NB_RADIUS_RANGE, .help = "within which it does; by default its radius"},
-    {NB_KEY(Interaction, weight, NUMBER), NB_NOT_NEGATIVE, .help = "the acceleration of a chase or a flight; by default 1"},
+    {NB_KEY(Interaction, does, CHOICE), .required = true,
+     .choices = NB_NAMES("flock", "ignore", "chase", "flee"), .help = "flock, ignore, chase or flee"},
+    {NB_KEY(Interaction, whom, TEXT), .required = true, .allows_index = true,
+     .help = "the group that it reacts to"},
+    {NB_KEY(Interaction, range, NUMBER), NB_RADIUS_RANGE,
+     .help = "within which it does; by default its radius"},
+    {NB_KEY(Interaction, weight, NUMBER), NB_NOT_NEGATIVE,
+     .help = "the acceleration of a chase or a flight; by default 1"},
     {NB_KEY(Interaction, capture, NUMBER), NB_RADIUS_RANGE, .help = "prey closer than this is removed"},
     {0}};
 
@@ -81,7 +84,8 @@ static const NbTable interaction_table = {NULL, interaction_keys, sizeof(Interac
 static const NbKey keys[] = {
     TRAIT_KEYS(true, "1", "0"),
     {NB_KEY(Boids, species, OBJECTS), .table = &species_table, .help = "groups with values of their own"},
-    {NB_KEY(Boids, interactions, OBJECTS), .table = &interaction_table, .help = "who flocks with, chases or flees whom"},
+    {NB_KEY(Boids, interactions, OBJECTS), .table = &interaction_table,
+     .help = "who flocks with, chases or flees whom"},
     {NB_KEY(Boids, wind, VECTOR), NB_ANY_SIGN, .help = "a velocity that carries all boids along"},
     NB_NEAREST_KEY(Boids),
     {0}};
@@ -101,7 +105,8 @@ static NbStatus check_traits(const Traits *traits, const char *path, NbError *er
     if (traits->direction.components && nb_length(traits->direction.at) == 0)
         return nb_fail(error, NB_BAD_INPUT, "%s.direction is zero; remove it", path);
     if (!(traits->min_speed > traits->max_speed)) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "%s.min_speed is %g; expected at most %s.max_speed, %g", path, traits->min_speed, path, traits->max_speed);
+    return nb_fail(error, NB_BAD_INPUT, "%s.min_speed is %g; expected at most %s.max_speed, %g", path,
+                   traits->min_speed, path, traits->max_speed);
 }
 
 static Traits traits_of(const Boids *boids, const Species *species) {
@@ -121,7 +126,8 @@ static Traits traits_of(const Boids *boids, const Species *species) {
 /* The engine's radius, which takes in every range. */
 static double widest_range(const Boids *boids) {
     double range = boids->all.radius;
-    for (size_t k = 0; k < boids->species.count; k++) range = fmax(range, ((const Species *)boids->species.items)[k].own.radius);
+    for (size_t k = 0; k < boids->species.count; k++)
+        range = fmax(range, ((const Species *)boids->species.items)[k].own.radius);
     for (size_t k = 0; k < boids->interactions.count; k++) {
         const Interaction *item = (const Interaction *)boids->interactions.items + k;
         range = fmax(range, fmax(item->range, item->capture));
@@ -141,9 +147,11 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
     for (size_t k = 0; k < boids->interactions.count; k++) {
         const Interaction *item = (const Interaction *)boids->interactions.items + k;
         if (item->does != CHASE && !isnan(item->capture))
-            return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu.capture is for a chase; remove it", k);
+            return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu.capture is for a chase; remove it",
+                           k);
         if (item->does < CHASE && !isnan(item->weight))
-            return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu.weight is for a chase or a flight; remove it", k);
+            return nb_fail(error, NB_BAD_INPUT,
+                           "model.interactions.%zu.weight is for a chase or a flight; remove it", k);
     }
     *scale = (NbModelScale){widest_range(boids), .nearest = nb_nearest(boids->nearest)};
     return NB_OK;
@@ -152,34 +160,39 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
 /* ---- The table of species: their traits, and then what each does about each ---- */
 
 static void put_traits(NbBoidTraits *row, const Traits *traits, const NbSceneFacts *facts, double radius) {
-    double speed = or_else(traits->max_speed, facts->top_speed), range = or_else(traits->avoidance_radius, traits->radius);
-    *row = (NbBoidTraits){.cohesion = (float)(traits->cohesion * radius), /* offsets are in radii */
-                          .alignment = (float)traits->alignment,
-                          .separation = (float)traits->separation,
-                          .inverse_separation_radius = (float)(radius / fmax(traits->separation_radius, 1e-28)),
-                          .min_speed = (float)traits->min_speed,
-                          .max_speed = (float)or_else(traits->max_speed, FLT_MAX),
-                          .max_force = (float)or_else(traits->max_force, FLT_MAX),
-                          .view_cosine = (float)nb_view_cosine(or_else(traits->view, 360)),
-                          .avoidance = facts->has_solids ? (float)or_else(traits->avoidance, 2 * speed * speed / range) : 0,
-                          .avoidance_radius = (float)(range / radius),
-                          .goal_weight = (float)or_else(traits->goal_weight, 1),
-                          .goal_is_point = traits->goal.components > 0,
-                          .radius = (float)(traits->radius / radius)};
+    double range = or_else(traits->avoidance_radius, traits->radius);
+    *row =
+        (NbBoidTraits){.cohesion = (float)(traits->cohesion * radius), /* offsets are in radii */
+                       .alignment = (float)traits->alignment,
+                       .separation = (float)traits->separation,
+                       .inverse_separation_radius = (float)(radius / fmax(traits->separation_radius, 1e-28)),
+                       .min_speed = (float)traits->min_speed,
+                       .max_speed = (float)or_else(traits->max_speed, FLT_MAX),
+                       .max_force = (float)or_else(traits->max_force, FLT_MAX),
+                       .view_cosine = (float)nb_view_cosine(or_else(traits->view, 360)),
+                       .avoidance = (float)or_else(traits->avoidance, -1),
+                       .avoidance_radius = (float)(range / radius),
+                       .goal_weight = (float)or_else(traits->goal_weight, 1),
+                       .goal_is_point = traits->goal.components > 0,
+                       .radius = (float)(traits->radius / radius)};
     for (int axis = 0; axis < 3; axis++) {
-        row->goal[axis] = (float)(traits->goal.components ? (traits->goal.at[axis] - facts->origin[axis]) / radius
-                                                          : traits->direction.at[axis]);
+        row->goal[axis] =
+            (float)(traits->goal.components ? (traits->goal.at[axis] - facts->origin[axis]) / radius
+                                            : traits->direction.at[axis]);
     }
 }
 
-static NbStatus fill_traits(const Boids *boids, const NbSceneFacts *facts, NbBoidTraits *rows, NbError *error) {
+static NbStatus fill_traits(const Boids *boids, const NbSceneFacts *facts, NbBoidTraits *rows,
+                            NbError *error) {
     bool given[MOST_SPECIES] = {0};
     double radius = widest_range(boids);
     for (size_t k = 0; k < facts->group_count; k++) put_traits(&rows[k], &boids->all, facts, radius);
     for (size_t k = 0, group = 0; k < boids->species.count; k++) {
         const Species *species = (const Species *)boids->species.items + k;
-        NB_TRY(nb_find_group(facts, nb_key_path("model.species", k, "name").text, species->name, &group, error));
-        if (given[group]) return nb_fail(error, NB_BAD_INPUT, "model.species.%zu names a group again; join the two", k);
+        NB_TRY(
+            nb_find_group(facts, nb_key_path("model.species", k, "name").text, species->name, &group, error));
+        if (given[group])
+            return nb_fail(error, NB_BAD_INPUT, "model.species.%zu names a group again; join the two", k);
         given[group] = true;
         Traits traits = traits_of(boids, species);
         put_traits(&rows[group], &traits, facts, radius);
@@ -187,7 +200,8 @@ static NbStatus fill_traits(const Boids *boids, const NbSceneFacts *facts, NbBoi
     return NB_OK;
 }
 
-static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, NbBoidTraits *traits, NbModelSetup *setup, NbError *error) {
+static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, NbBoidTraits *traits,
+                               NbModelSetup *setup, NbError *error) {
     size_t count = facts->group_count;
     NbBoidAttitude *rows = (NbBoidAttitude *)(traits + count);
     bool *given = nb_arena_allocate(setup->arena, count * count, sizeof *given);
@@ -199,10 +213,13 @@ static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, Nb
     double radius = widest_range(boids);
     for (size_t k = 0, who = 0, whom = 0; k < boids->interactions.count; k++) {
         const Interaction *item = (const Interaction *)boids->interactions.items + k;
-        NB_TRY(nb_find_group(facts, nb_key_path("model.interactions", k, "who").text, item->who, &who, error));
-        NB_TRY(nb_find_group(facts, nb_key_path("model.interactions", k, "whom").text, item->whom, &whom, error));
+        NB_TRY(
+            nb_find_group(facts, nb_key_path("model.interactions", k, "who").text, item->who, &who, error));
+        NB_TRY(nb_find_group(facts, nb_key_path("model.interactions", k, "whom").text, item->whom, &whom,
+                             error));
         if (given[who * count + whom])
-            return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu has the who and whom of an earlier one; keep one", k);
+            return nb_fail(error, NB_BAD_INPUT,
+                           "model.interactions.%zu has the who and whom of an earlier one; keep one", k);
         given[who * count + whom] = true;
         NbBoidAttitude *row = &rows[who * count + whom];
         row->range = (float)or_else(item->range / radius, traits[who].radius);
@@ -217,14 +234,17 @@ static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, Nb
 
 static bool is_plain(const Boids *boids, const NbSceneFacts *facts) {
     const Traits *all = &boids->all;
-    return !boids->species.count && !boids->interactions.count && !facts->has_solids && isnan(all->max_force) &&
-           isnan(all->view) && !all->goal.components && !all->direction.components;
+    return !boids->species.count && !boids->interactions.count && !facts->has_solids &&
+           isnan(all->max_force) && isnan(all->view) && !all->goal.components && !all->direction.components;
 }
 
-static NbStatus derive_species(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup, NbError *error) {
+static NbStatus derive_species(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup,
+                               NbError *error) {
     size_t count = facts->group_count;
     if (count > MOST_SPECIES)
-        return nb_fail(error, NB_BAD_INPUT, "particles is a list of %zu; with these keys of the model the limit is %d", count, MOST_SPECIES);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "particles is a list of %zu; with these keys of the model the limit is %d", count,
+                       MOST_SPECIES);
     setup->passes = species_passes;
     setup->table_count = count * (sizeof(NbBoidTraits) + count * sizeof(NbBoidAttitude)) / sizeof(float);
     setup->table = nb_arena_allocate(setup->arena, setup->table_count, sizeof(float));
@@ -237,7 +257,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
                        NbError *error) {
     (void)dimensions;
     const Boids *boids = values;
-    snprintf(setup->summary, sizeof setup->summary, "radius %g, separation radius %g", boids->all.radius, boids->all.separation_radius);
+    snprintf(setup->summary, sizeof setup->summary, "radius %g, separation radius %g", boids->all.radius,
+             boids->all.separation_radius);
     nb_setup_vector(setup, NB_NAMES("wind_x", "wind_y", "wind_z"), boids->wind.at, 1);
     setup->shifts = boids->wind.components > 0;
     nb_setup_switch(setup, "SPECIES", is_plain(boids, facts) ? 0 : (int)facts->group_count);

@@ -11,20 +11,25 @@ typedef struct {
 
 static const NbKey keys[] = {
     {NB_KEY(Couzin, speed, NUMBER), .preset = "3", NB_SPEED_RANGE, .help = "every agent's speed"},
-    {NB_KEY(Couzin, repulsion_radius, NUMBER), .preset = "1", NB_RADIUS_RANGE, .help = "the inner zone's radius"},
-    {NB_KEY(Couzin, orientation_width, NUMBER), .required = true, .min = 0, .max = 1e9, .help = "the middle zone's width"},
-    {NB_KEY(Couzin, attraction_width, NUMBER), .required = true, .min = 0, .max = 1e9, .help = "the outer zone's width"},
+    {NB_KEY(Couzin, repulsion_radius, NUMBER), .preset = "1", NB_RADIUS_RANGE,
+     .help = "the inner zone's radius"},
+    {NB_KEY(Couzin, orientation_width, NUMBER), .required = true, .min = 0, .max = 1e9,
+     .help = "the middle zone's width"},
+    {NB_KEY(Couzin, attraction_width, NUMBER), .required = true, .min = 0, .max = 1e9,
+     .help = "the outer zone's width"},
     {NB_KEY(Couzin, view, NUMBER), .preset = "270", NB_VIEW_RANGE, .help = "the field of view"},
-    {NB_KEY(Couzin, turn_rate, NUMBER), .preset = "40", NB_NOT_NEGATIVE, .unit = "degrees/time", .help = "the fastest turn"},
+    {NB_KEY(Couzin, turn_rate, NUMBER), .preset = "40", NB_NOT_NEGATIVE, .unit = "degrees/time",
+     .help = "the fastest turn"},
     {NB_KEY(Couzin, noise, NUMBER), .preset = "0.05", .min = 0, .max = 1e3, .unit = "radians",
      .help = "the standard deviation of the error in the desired heading"},
-    {NB_KEY(Couzin, avoidance_radius, NUMBER), NB_RADIUS_RANGE, .help = "solids this near repel; by default the radius of its tightest turn, and the inner zone's"},
+    {NB_KEY(Couzin, avoidance_radius, NUMBER), NB_RADIUS_RANGE,
+     .help = "solids this near repel; by default the radius of its tightest turn, and the inner zone's"},
     NB_NEAREST_KEY(Couzin),
     {0}};
 
 static const NbPass passes[] = {{"zones",
-                                 NB_NAMES("repelling", "away_x", "away_y", "away_z", "orienting", "along_x", "along_y", "along_z",
-                                          "toward_x", "toward_y", "toward_z"),
+                                 NB_NAMES("repelling", "away_x", "away_y", "away_z", "orienting", "along_x",
+                                          "along_y", "along_z", "toward_x", "toward_y", "toward_z"),
                                  NB_AGENT_PASS},
                                 {0}};
 
@@ -36,24 +41,29 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
     (void)dimensions, (void)error;
     Couzin *couzin = values;
     double tightest = couzin->speed / (couzin->turn_rate * M_PI / 180);
-    if (isnan(couzin->avoidance_radius)) couzin->avoidance_radius = fmin(fmin(couzin->repulsion_radius + tightest, outer_radius(couzin)), 1e9);
-    *scale = (NbModelScale){outer_radius(couzin), .speed = couzin->speed, .nearest = nb_nearest(couzin->nearest)};
+    if (isnan(couzin->avoidance_radius))
+        couzin->avoidance_radius = fmin(fmin(couzin->repulsion_radius + tightest, outer_radius(couzin)), 1e9);
+    *scale =
+        (NbModelScale){outer_radius(couzin), .speed = couzin->speed, .nearest = nb_nearest(couzin->nearest)};
     return NB_OK;
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup, NbError *error) {
+static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                       NbError *error) {
     (void)dimensions, (void)facts, (void)error;
     const Couzin *couzin = values;
     double radius = outer_radius(couzin);
     nb_setup_param(setup, "speed", couzin->speed);
     nb_setup_param(setup, "repulsion_radius", couzin->repulsion_radius / radius);
-    nb_setup_param(setup, "orientation_radius", (couzin->repulsion_radius + couzin->orientation_width) / radius);
+    nb_setup_param(setup, "orientation_radius",
+                   (couzin->repulsion_radius + couzin->orientation_width) / radius);
     nb_setup_param(setup, "view_cosine", nb_view_cosine(couzin->view));
     nb_setup_param(setup, "turn_rate", couzin->turn_rate * M_PI / 180);
     nb_setup_param(setup, "noise", couzin->noise);
     nb_setup_param(setup, "avoidance_radius", couzin->avoidance_radius / radius);
-    snprintf(setup->summary, sizeof setup->summary, "zones out to %g, %g and %g; speed %g", couzin->repulsion_radius,
-             couzin->repulsion_radius + couzin->orientation_width, radius, couzin->speed);
+    snprintf(setup->summary, sizeof setup->summary, "zones out to %g, %g and %g; speed %g",
+             couzin->repulsion_radius, couzin->repulsion_radius + couzin->orientation_width, radius,
+             couzin->speed);
     return NB_OK;
 }
 

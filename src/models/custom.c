@@ -19,11 +19,15 @@ typedef struct {
 } Custom;
 
 static const NbKey keys[] = {
-    {NB_KEY(Custom, file, PATH), .required = true, .help = "an OpenCL C file with the functions pair and update"},
+    {NB_KEY(Custom, file, PATH), .required = true,
+     .help = "an OpenCL C file with the functions pair and update"},
     {NB_KEY(Custom, radius, NUMBER), .required = true, NB_RADIUS_RANGE, .help = "how far a particle sees"},
-    {NB_KEY(Custom, parameters, NAMED_NUMBERS), NB_ANY_SIGN, .most_items = MOST_PARAMETERS, .help = "a number or a list for each name"},
-    {NB_KEY(Custom, sums, NAMED_NUMBERS), .required = true, .min = 1e-20, .max = 1e20, .most_items = MOST_SUMS,
-     .help = "for each sum over the neighbors, the largest size that one term can have, such as {\"count\": 1}"},
+    {NB_KEY(Custom, parameters, NAMED_NUMBERS), NB_ANY_SIGN, .most_items = MOST_PARAMETERS,
+     .help = "a number or a list for each name"},
+    {NB_KEY(Custom, sums, NAMED_NUMBERS), .required = true, .min = 1e-20, .max = 1e20,
+     .most_items = MOST_SUMS,
+     .help =
+         "for each sum over the neighbors, the largest size that one term can have, such as {\"count\": 1}"},
     {NB_KEY(Custom, fields, NAMED_NUMBERS), NB_ANY_SIGN, .most_items = NB_MAX_EXTRA_FIELDS,
      .help = "for each value that a particle keeps, what it starts as: a number, or one for each group"},
     NB_NEAREST_KEY(Custom),
@@ -35,19 +39,26 @@ static const NbPass usual_passes[] = {{"custom", NULL, NB_AGENT_PASS}, {0}};
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define KEYWORDS                                                                                             \
-    "auto bool break case char const constant continue default do double else enum extern false float for global goto half " \
-    "if inline int kernel local long private register restrict return short signed sizeof static struct switch true "  \
+    "auto bool break case char const constant continue default do double else enum extern false float for "  \
+    "global goto half "                                                                                      \
+    "if inline int kernel local long private register restrict return short signed sizeof static struct "    \
+    "switch true "                                                                                           \
     "typedef uchar uint ulong union unsigned ushort void volatile while"
 
 static NbStatus check_names(NbList list, const char *key, const char *taken, NbError *error) {
-    for (const NbNamedNumbers *item = list.items; item && item < (const NbNamedNumbers *)list.items + list.count; item++) {
+    for (const NbNamedNumbers *item = list.items;
+         item && item < (const NbNamedNumbers *)list.items + list.count; item++) {
         size_t length = strspn(item->name, LETTERS "0123456789_");
         if (length == 0 || length > LONGEST_NAME || item->name[length] || !strchr(LETTERS, *item->name)) {
-            return nb_fail(error, NB_BAD_INPUT, "model.%s has the name \"%s\"; expected a letter, and then up to %d letters, digits or underscores",
+            return nb_fail(error, NB_BAD_INPUT,
+                           "model.%s has the name \"%s\"; expected a letter, and then up to %d letters, "
+                           "digits or underscores",
                            key, nb_excerpt(item->name).text, LONGEST_NAME - 1);
         }
         if (nb_is_among(item->name, KEYWORDS) || nb_is_among(item->name, taken))
-            return nb_fail(error, NB_BAD_INPUT, "model.%s has the name \"%s\", which is already in use; choose another", key, item->name);
+            return nb_fail(error, NB_BAD_INPUT,
+                           "model.%s has the name \"%s\", which is already in use; choose another", key,
+                           item->name);
     }
     return NB_OK;
 }
@@ -57,11 +68,15 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
     const Custom *custom = values;
     NB_TRY(check_names(custom->parameters, "parameters", "radius", error));
     NB_TRY(check_names(custom->sums, "sums", "", error));
-    NB_TRY(check_names(custom->fields, "fields", "position velocity shift species id step time removed random offset distance neighbors", error));
-    if (custom->sums.count == 0) return nb_fail(error, NB_BAD_INPUT, "model.sums is empty; give at least one, such as {\"count\": 1}");
+    NB_TRY(check_names(
+        custom->fields, "fields",
+        "position velocity shift species id step time removed random offset distance neighbors", error));
+    if (custom->sums.count == 0)
+        return nb_fail(error, NB_BAD_INPUT, "model.sums is empty; give at least one, such as {\"count\": 1}");
     for (size_t k = 0; k < custom->sums.count; k++) {
         const NbNamedNumbers *sum = (const NbNamedNumbers *)custom->sums.items + k;
-        if (sum->numbers.is_list) return nb_fail(error, NB_BAD_INPUT, "model.sums.%s is a list; expected one number", sum->name);
+        if (sum->numbers.is_list)
+            return nb_fail(error, NB_BAD_INPUT, "model.sums.%s is a list; expected one number", sum->name);
     }
     *scale = (NbModelScale){custom->radius, .nearest = nb_nearest(custom->nearest), .fields = custom->fields};
     return NB_OK;
@@ -97,7 +112,8 @@ static bool add_parameters(const Custom *custom, NbModelSetup *setup, NbText *pr
     for (size_t k = 0, offset = 0; setup->table && k < custom->parameters.count; k++) {
         if (!items[k].numbers.is_list) continue;
         nb_text_add(prelude, " X(%s, %zu)", items[k].name, offset);
-        for (size_t n = 0; n < items[k].numbers.count; n++) setup->table[offset++] = (float)items[k].numbers.values[n];
+        for (size_t n = 0; n < items[k].numbers.count; n++)
+            setup->table[offset++] = (float)items[k].numbers.values[n];
     }
     return setup->table != NULL;
 }
@@ -118,8 +134,10 @@ static bool add_sums(const Custom *custom, NbModelSetup *setup, NbText *prelude)
         memcpy(&bits, &bound, sizeof bits);
         nb_text_add(prelude, " X(%s, %zu, %uU)", sum->name, k, bits);
         names[k] = sum->name;
-        faults[k + 1] = (NbFault){joined(setup, "SUM_", nb_number((double)k).text, ""),
-                                  joined(setup, "has a neighbor whose term is not finite, or is larger than model.sums.", sum->name, " allows")};
+        faults[k + 1] =
+            (NbFault){joined(setup, "SUM_", nb_number((double)k).text, ""),
+                      joined(setup, "has a neighbor whose term is not finite, or is larger than model.sums.",
+                             sum->name, " allows")};
         if (!faults[k + 1].name || !faults[k + 1].problem) return false;
     }
     passes[0] = usual_passes[0];
@@ -138,15 +156,19 @@ static NbStatus add_rule(const Custom *custom, NbModelSetup *setup, NbError *err
     for (const char *at = strrchr(custom->file, '/') + 1; *at; at++)
         nb_text_add(&text, "%c", strchr(LETTERS "0123456789_-. ", *at) ? *at : '_');
     nb_text_add(&text, "\"\n%s\n", rule);
-    const char *missing = !strstr(rule, "pair") ? "void pair(Parameters p, Agent self, Other other, Sums *sums)"
-                          : !strstr(rule, "update") ? "void update(Parameters p, Agent *self, Sums sums, float dt)" : NULL;
+    const char *missing =
+        !strstr(rule, "pair")     ? "void pair(Parameters p, Agent self, Other other, Sums *sums)"
+        : !strstr(rule, "update") ? "void update(Parameters p, Agent *self, Sums sums, float dt)"
+                                  : NULL;
     free(rule);
     setup->users_rule = keep(setup, &text);
-    if (missing) return nb_fail(error, NB_BAD_INPUT, "model.file: '%s' lacks the function %s", custom->file, missing);
+    if (missing)
+        return nb_fail(error, NB_BAD_INPUT, "model.file: '%s' lacks the function %s", custom->file, missing);
     return setup->users_rule ? NB_OK : nb_fail_memory(error);
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup, NbError *error) {
+static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                       NbError *error) {
     (void)dimensions;
     const Custom *custom = values;
     nb_setup_param(setup, "radius", custom->radius);
@@ -160,7 +182,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
         nb_text_add(&prelude, " X(%s, %zu)", ((const NbNamedNumbers *)custom->fields.items)[k].name, k);
     setup->prelude = keep(setup, &prelude);
     if (!whole || !setup->prelude) return nb_fail_memory(error);
-    snprintf(setup->summary, sizeof setup->summary, "%s, radius %g", nb_excerpt(strrchr(custom->file, '/') + 1).text, custom->radius);
+    snprintf(setup->summary, sizeof setup->summary, "%s, radius %g",
+             nb_excerpt(strrchr(custom->file, '/') + 1).text, custom->radius);
     return add_rule(custom, setup, error);
 }
 

@@ -139,14 +139,16 @@ static inline NbModelSetup nb_setup_start(const NbModel *model, NbArena *arena) 
 }
 
 /* By name, or else by index. `key` is for the message, and for a warning if the group is empty. */
-NbStatus nb_find_group(const NbSceneFacts *facts, const char *key, const char *name, size_t *index, NbError *error);
+NbStatus nb_find_group(const NbSceneFacts *facts, const char *key, const char *name, size_t *index,
+                       NbError *error);
 
 static inline void nb_setup_param(NbModelSetup *setup, const char *name, double value) {
     setup->param_names[setup->param_count] = name;
     setup->params[setup->param_count++] = (float)value;
 }
 
-static inline void nb_setup_vector(NbModelSetup *setup, const char *const names[3], const double vector[3], double factor) {
+static inline void nb_setup_vector(NbModelSetup *setup, const char *const names[3], const double vector[3],
+                                   double factor) {
     for (int axis = 0; axis < 3; axis++) nb_setup_param(setup, names[axis], factor * vector[axis]);
 }
 

@@ -13,7 +13,8 @@ typedef struct {
 } Ramp;
 
 static const NbKey keys[] = {
-    {NB_KEY(Ramp, key, TEXT), .required = true, .help = "the dotted path of a number in the model, such as model.noise"},
+    {NB_KEY(Ramp, key, TEXT), .required = true,
+     .help = "the dotted path of a number in the model, such as model.noise"},
     {NB_KEY(Ramp, times, NUMBERS), .required = true, NB_NOT_NEGATIVE, .help = "a list of rising times"},
     {NB_KEY(Ramp, values, NUMBERS), .required = true, NB_ANY_SIGN, .help = "its value at each"},
     {0}};
@@ -34,15 +35,21 @@ static NbStatus check_ramp(Ramp *ramp, const NbVariant *model, NbError *error) {
     if (strncmp(ramp->key, "model.", 6) == 0)
         ramp->target = nb_key_find_number(nb_model_tables[model->kind], model->values, ramp->key + 6, &key);
     if (!ramp->target)
-        return nb_fail(error, NB_BAD_INPUT, "key is \"%s\"; expected the path of a number in the model, such as model.noise", nb_excerpt(ramp->key).text);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "key is \"%s\"; expected the path of a number in the model, such as model.noise",
+                       nb_excerpt(ramp->key).text);
     ramp->own_value = *ramp->target;
     if (ramp->times.count < 2 || ramp->values.count != ramp->times.count)
-        return nb_fail(error, NB_BAD_INPUT, "times has %zu numbers and values %zu; expected at least 2, and as many of each", ramp->times.count, ramp->values.count);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "times has %zu numbers and values %zu; expected at least 2, and as many of each",
+                       ramp->times.count, ramp->values.count);
     for (size_t k = 0; k < ramp->times.count; k++) {
         if (k > 0 && ramp->times.values[k] <= ramp->times.values[k - 1])
-            return nb_fail(error, NB_BAD_INPUT, "times.%zu is %g; expected more than the one before", k, ramp->times.values[k]);
+            return nb_fail(error, NB_BAD_INPUT, "times.%zu is %g; expected more than the one before", k,
+                           ramp->times.values[k]);
         if (!nb_key_allows(key, ramp->values.values[k]))
-            return nb_fail(error, NB_BAD_INPUT, "values.%zu is %g; expected %g to %g", k, ramp->values.values[k], key->min, key->max);
+            return nb_fail(error, NB_BAD_INPUT, "values.%zu is %g; expected %g to %g", k,
+                           ramp->values.values[k], key->min, key->max);
     }
     return NB_OK;
 }
@@ -58,10 +65,12 @@ static NbStatus gather_times(NbRamps *ramps, NbList items, const NbModelSource *
     for (Ramp *first = items.items, *ramp = first; ramp < first + items.count; ramp++) {
         NbStatus status = check_ramp(ramp, source->keys, error);
         for (const Ramp *earlier = first; earlier < ramp && status == NB_OK; earlier++) {
-            if (earlier->target == ramp->target) status = nb_fail(error, NB_BAD_INPUT, "key is that of an earlier ramp; join the two");
+            if (earlier->target == ramp->target)
+                status = nb_fail(error, NB_BAD_INPUT, "key is that of an earlier ramp; join the two");
         }
         if (status == NB_OK && count + ramp->times.count > MOST_TIMES)
-            status = nb_fail(error, NB_BAD_INPUT, "times is too long; the limit is %d for all ramps together", MOST_TIMES);
+            status = nb_fail(error, NB_BAD_INPUT, "times is too long; the limit is %d for all ramps together",
+                             MOST_TIMES);
         if (status != NB_OK) nb_error_extend_path(error, "ramps.%td", ramp - first);
         NB_TRY(status);
         memcpy(ramps->times + count, ramp->times.values, ramp->times.count * sizeof *ramps->times);
@@ -69,28 +78,35 @@ static NbStatus gather_times(NbRamps *ramps, NbList items, const NbModelSource *
     }
     qsort(ramps->times, count, sizeof *ramps->times, compare_times);
     for (size_t k = 0; k < count; k++) {
-        if (k == 0 || ramps->times[k] != ramps->times[ramps->count - 1]) ramps->times[ramps->count++] = ramps->times[k];
+        if (k == 0 || ramps->times[k] != ramps->times[ramps->count - 1])
+            ramps->times[ramps->count++] = ramps->times[k];
     }
     return NB_OK;
 }
 
 static NbStatus refuse_ramps(NbError *error) {
-    return nb_fail(error, NB_BAD_INPUT, "ramps names a key that cannot change during a run. Weights, speeds, noise and a rule's parameters "
-                   "can, if the model gives them too; radii, views and bounds cannot");
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "ramps names a key that cannot change during a run. Weights, speeds, noise and a rule's parameters "
+        "can, if the model gives them too; radii, views and bounds cannot");
 }
 
 static bool has_same_program(const NbModelSetup *a, const NbModelSetup *b) {
-    return a->param_count == b->param_count && a->table_count == b->table_count && a->passes->chooses == b->passes->chooses &&
-           memcmp(a->switches, b->switches, sizeof a->switches) == 0 && (!a->prelude || strcmp(a->prelude, b->prelude) == 0);
+    return a->param_count == b->param_count && a->table_count == b->table_count &&
+           a->passes->chooses == b->passes->chooses &&
+           memcmp(a->switches, b->switches, sizeof a->switches) == 0 &&
+           (!a->prelude || strcmp(a->prelude, b->prelude) == 0);
 }
 
-static NbStatus derive_at(NbList items, double time, const NbModelSource *source, const NbModelSetup *usual, float *row, NbError *error) {
+static NbStatus derive_at(NbList items, double time, const NbModelSource *source, const NbModelSetup *usual,
+                          float *row, NbError *error) {
     const NbModel *model = nb_model_of(source->keys);
     NbModelScale before = {0}, after = {0};
     NB_TRY(model->resolve(source->keys->values, source->dimensions, &before, error));
     for (Ramp *ramp = items.items; ramp < (Ramp *)items.items + items.count; ramp++) {
         double share = 0;
-        const double *values = ramp->values.values + locate(ramp->times.values, ramp->times.count, time, &share);
+        const double *values =
+            ramp->values.values + locate(ramp->times.values, ramp->times.count, time, &share);
         *ramp->target = values[0] + share * (values[1] - values[0]);
     }
     NbArena arena = {0};
@@ -98,19 +114,25 @@ static NbStatus derive_at(NbList items, double time, const NbModelSource *source
     facts.warnings = NULL;
     NbModelSetup setup = nb_setup_start(model, &arena);
     NbStatus status = model->resolve(source->keys->values, source->dimensions, &after, error);
-    if (status == NB_OK) status = model->derive(source->keys->values, source->dimensions, &facts, &setup, error);
+    if (status == NB_OK)
+        status = model->derive(source->keys->values, source->dimensions, &facts, &setup, error);
     if (status != NB_OK) nb_error_prefix(error, "ramps, at time %g", time);
-    if (status == NB_OK && (before.radius != after.radius || !has_same_program(usual, &setup))) status = refuse_ramps(error);
+    if (status == NB_OK && (before.radius != after.radius || !has_same_program(usual, &setup)))
+        status = refuse_ramps(error);
     if (status == NB_OK) memcpy(row, setup.params, setup.param_count * sizeof *row);
-    if (status == NB_OK && setup.table) memcpy(row + setup.param_count, setup.table, setup.table_count * sizeof *row);
+    if (status == NB_OK && setup.table)
+        memcpy(row + setup.param_count, setup.table, setup.table_count * sizeof *row);
     nb_arena_free(&arena);
-    for (Ramp *ramp = items.items; ramp < (Ramp *)items.items + items.count; ramp++) *ramp->target = ramp->own_value;
+    for (Ramp *ramp = items.items; ramp < (Ramp *)items.items + items.count; ramp++)
+        *ramp->target = ramp->own_value;
     return status;
 }
 
-NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup, NbError *error) {
+NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup,
+                         NbError *error) {
     if (items.count == 0) return NB_OK;
-    if (setup->sound_speed > 0) return nb_fail(error, NB_BAD_INPUT, "ramps are for agents; for a fluid, use forces");
+    if (setup->sound_speed > 0)
+        return nb_fail(error, NB_BAD_INPUT, "ramps are for agents; for a fluid, use forces");
     *ramps = (NbRamps){.param_count = setup->param_count, .table_count = setup->table_count};
     NB_TRY(gather_times(ramps, items, source, error));
     size_t width = setup->param_count + setup->table_count;
@@ -120,10 +142,13 @@ NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *sour
     for (size_t k = 0; k < ramps->count; k++) {
         float *row = ramps->rows + k * width;
         NB_TRY(derive_at(items, ramps->times[k], source, setup, row, error));
-        if (k > 0) NB_TRY(derive_at(items, 0.75 * ramps->times[k - 1] + 0.25 * ramps->times[k], source, setup, between, error));
+        if (k > 0)
+            NB_TRY(derive_at(items, 0.75 * ramps->times[k - 1] + 0.25 * ramps->times[k], source, setup,
+                             between, error));
         for (size_t n = 0; k > 0 && n < width; n++) {
             double earlier = (row - width)[n], expected = 0.75 * earlier + 0.25 * row[n];
-            if (!(fabs(between[n] - expected) <= 1e-5 * fmax(fabs(earlier), fabsf(row[n])))) return refuse_ramps(error);
+            if (!(fabs(between[n] - expected) <= 1e-5 * fmax(fabs(earlier), fabsf(row[n]))))
+                return refuse_ramps(error);
         }
     }
     nb_ramps_apply(ramps, 0, setup->params, setup->table);
@@ -133,7 +158,8 @@ NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *sour
 void nb_ramps_apply(const NbRamps *ramps, double time, float *params, float *table) {
     double share = 0;
     size_t width = ramps->param_count + ramps->table_count;
-    const float *before = ramps->rows + width * locate(ramps->times, ramps->count, time, &share), *after = before + width;
+    const float *before = ramps->rows + width * locate(ramps->times, ramps->count, time, &share),
+                *after = before + width;
     for (size_t k = 0; k < width; k++) {
         float *value = k < ramps->param_count ? &params[k] : &table[k - ramps->param_count];
         *value = (float)(before[k] + share * ((double)after[k] - before[k]));

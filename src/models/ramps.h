@@ -1,5 +1,6 @@
-/* Keys of a model that change over time. The model's constants are derived at each time that a ramp names, and a
- * run interpolates between those; so only a key that they are linear in can be ramped, which is checked. */
+/* Keys of a model that change over time. The model's constants are derived at each time that a ramp names,
+ * and a run interpolates between those; so only a key that they are linear in can be ramped, which is
+ * checked. */
 #pragma once
 
 #include "models/model.h"
@@ -22,6 +23,7 @@ typedef struct {
 } NbModelSource;
 
 /* Leaves the keys as they were, and the setup as it is at the start. */
-NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup, NbError *error);
+NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup,
+                         NbError *error);
 
 void nb_ramps_apply(const NbRamps *ramps, double time, float *params, float *table);

@@ -181,7 +181,7 @@ static void add_constants(const Sph *sph, int dimensions, NbModelSetup *setup) {
     nb_setup_param(setup, "background", sph->background_pressure / (sph->density * c * c));
     nb_setup_vector(setup, NB_NAMES("gravity_x", "gravity_y", "gravity_z"), sph->gravity.at, 1);
     nb_setup_vector(setup, NB_NAMES("hydrostatic_x", "hydrostatic_y", "hydrostatic_z"), sph->gravity.at,
-               radius / (c * c));
+                    radius / (c * c));
     nb_setup_param(setup, "hydrostatic_size", nb_length(sph->gravity.at) * radius / (c * c));
     nb_setup_param(setup, "slope_per_acceleration", radius / (c * c));
 }

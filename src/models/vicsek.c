@@ -30,13 +30,15 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
     return NB_OK;
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup, NbError *error) {
+static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                       NbError *error) {
     (void)dimensions, (void)facts, (void)error;
     const Vicsek *vicsek = values;
     nb_setup_param(setup, "speed", vicsek->speed);
     nb_setup_param(setup, "noise", vicsek->noise);
     nb_setup_switch(setup, "VECTORIAL", vicsek->noise_type == VECTORIAL);
-    snprintf(setup->summary, sizeof setup->summary, "radius %g, speed %g, noise %g", vicsek->radius, vicsek->speed, vicsek->noise);
+    snprintf(setup->summary, sizeof setup->summary, "radius %g, speed %g, noise %g", vicsek->radius,
+             vicsek->speed, vicsek->noise);
     return NB_OK;
 }
 

@@ -16,9 +16,10 @@ typedef struct {
 NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensions, NbError *error);
 double nb_far_bytes(double particles);
 
-/* Over the mobile particles of one species, or with -1 of all. They should lie within the window. It holds until
- * they move or are sorted. */
-NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window, int species, NbError *error);
+/* Over the mobile particles of one species, or with -1 of all. They should lie within the window. It holds
+ * until they move or are sorted. */
+NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
+                      int species, NbError *error);
 
 /* Adds the kernels' FAR_ARGUMENTS. */
 void nb_far_add_arguments(const NbFar *far, NbArguments *arguments);

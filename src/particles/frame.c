@@ -55,8 +55,9 @@ void nb_frame_drop_removed(NbFrame *frame) {
         if (nb_frame_removed(frame, k)) continue;
         for (int field = 0; field < NB_FIELD_COUNT && kept < k; field++) {
             size_t size = nb_field_bytes(frame->fields, field);
-if (size > 0)
-            memcpy((char *)frame->field[field] + kept * size, (char *)frame->field[field] + k * size, size);
+            if (size > 0)
+                memcpy((char *)frame->field[field] + kept * size, (char *)frame->field[field] + k * size,
+                       size);
         }
         kept++;
     }

@@ -17,9 +17,9 @@
     X(int4, low, int32_t, 4)                                                                                 \
     X(int4, high, int32_t, 4)                                                                                \
     X(float4, velocity, float, 4)                                                                            \
-    X(ulong, id, uint64_t, 1) \
- X(long4, travel, int64_t, 4) \
- X(Extra, extra, float, 1)
+    X(ulong, id, uint64_t, 1)                                                                                \
+    X(long4, travel, int64_t, 4)                                                                             \
+    X(Extra, extra, float, 1)
 
 #define NB_FIELD_INDEX(kernel_type, name, type, width) NB_FIELD_##name,
 enum { NB_FIELDS(NB_FIELD_INDEX) NB_FIELD_COUNT };
@@ -29,7 +29,8 @@ typedef struct {
     uint8_t count[NB_FIELD_COUNT];
 } NbFieldSet;
 
-#define NB_USUAL_FIELDS ((NbFieldSet){{[NB_FIELD_low] = 1, [NB_FIELD_high] = 1, [NB_FIELD_velocity] = 1, [NB_FIELD_id] = 1}})
+#define NB_USUAL_FIELDS                                                                                      \
+    ((NbFieldSet){{[NB_FIELD_low] = 1, [NB_FIELD_high] = 1, [NB_FIELD_velocity] = 1, [NB_FIELD_id] = 1}})
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define NB_FIELD_MEMBER(kernel_type, name, type, width) type(*name)[width];

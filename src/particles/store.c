@@ -59,7 +59,8 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
             NbPoint point = source(points, done + k);
             nb_frame_set(&frame, space, k, &point, done + k);
         }
-        if (status == NB_OK && extra) memcpy(frame.extra, extra + done * extras, frame.count * extras * sizeof *extra);
+        if (status == NB_OK && extra)
+            memcpy(frame.extra, extra + done * extras, frame.count * extras * sizeof *extra);
         if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
     }
     nb_frame_free(&frame);
@@ -119,13 +120,15 @@ void nb_store_add_arguments(const NbStore *store, NbArguments *arguments) {
 static void define_fields(NbText *source, const char *macro, NbFieldSet fields) {
     static const char *const texts[] = {NB_FIELDS(FIELD_TEXT)};
     nb_text_add(source, "#define %s(X)", macro);
-    for (int field = 0; field < NB_FIELD_COUNT; field++) nb_text_add(source, "%s", fields.count[field] ? texts[field] : "");
+    for (int field = 0; field < NB_FIELD_COUNT; field++)
+        nb_text_add(source, "%s", fields.count[field] ? texts[field] : "");
     nb_text_add(source, "\n");
 }
 
 void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions) {
     int extras = fields.count[NB_FIELD_extra];
-    nb_text_add(source, "#define DIMENSIONS %d\n#define KEEPS_TRAVEL %d\n#define EXTRA_COUNT %d\n", dimensions, fields.count[NB_FIELD_travel], extras);
+    nb_text_add(source, "#define DIMENSIONS %d\n#define KEEPS_TRAVEL %d\n#define EXTRA_COUNT %d\n",
+                dimensions, fields.count[NB_FIELD_travel], extras);
     nb_text_add(source, "typedef struct { float at[%d]; } Extra;\n", extras ? extras : 1);
     define_fields(source, "FIELDS", fields);
     fields.count[NB_FIELD_id] = 0;

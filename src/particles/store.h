@@ -10,7 +10,7 @@
 typedef struct {
     NbRange set[NB_SET_COUNT];
     NbFieldSet fields;
-    size_t capacity;        /* of every per-particle buffer, padding included */
+    size_t capacity; /* of every per-particle buffer, padding included */
     NbBuffer *field[NB_FIELD_COUNT], *twin[NB_FIELD_COUNT];
 } NbStore;
 

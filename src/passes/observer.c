@@ -11,7 +11,8 @@ static const NbVariant *probe_at(const NbObserver *observer, size_t member, size
 
 static uint32_t sums_for(const NbVariant *item) {
     switch (item->kind) {
-    case NB_PROBE_PAIR_CORRELATION: return NB_OBSERVED_VALUES + (uint32_t)((const NbProbe *)item->values)->bins;
+    case NB_PROBE_PAIR_CORRELATION:
+        return NB_OBSERVED_VALUES + (uint32_t)((const NbProbe *)item->values)->bins;
     case NB_PROBE_MEAN_SPEED:
     case NB_PROBE_MSD:
     case NB_PROBE_MEAN:
@@ -59,15 +60,18 @@ void nb_observer_destroy(NbObserver *observer) {
 
 /* ---- Summing on the device ---- */
 
-static NbStatus launch(NbObserver *observer, const char *kernel, int32_t quantity, uint32_t gpu_share, NbError *error) {
+static NbStatus launch(NbObserver *observer, const char *kernel, int32_t quantity, uint32_t gpu_share,
+                       NbError *error) {
     uint32_t share = nb_gpu_tuning(observer->gpu)->vector_loops ? NB_OBSERVER_SHARE : gpu_share;
     uint32_t stride = observer->member_stride ? observer->member_stride : UINT32_MAX;
-    NbArguments arguments = {{NB_VALUE(share), NB_VALUE(quantity), NB_BUFFER(observer->device_members), NB_VALUE(stride),
-                              NB_BUFFER(observer->device_sums), NB_VALUE(observer->sum_stride), NB_BUFFER(observer->parents),
+    NbArguments arguments = {{NB_VALUE(share), NB_VALUE(quantity), NB_BUFFER(observer->device_members),
+                              NB_VALUE(stride), NB_BUFFER(observer->device_sums),
+                              NB_VALUE(observer->sum_stride), NB_BUFFER(observer->parents),
                               NB_BUFFER(observer->sizes)}};
     nb_far_add_arguments(&observer->far, &arguments);
     nb_store_add_arguments(observer->store, &arguments);
-    return nb_launch_shares(observer->program, kernel, observer->store->set[NB_MOBILE], share, &arguments, error);
+    return nb_launch_shares(observer->program, kernel, observer->store->set[NB_MOBILE], share, &arguments,
+                            error);
 }
 
 static size_t sum_bytes(const NbObserver *observer) {
@@ -83,7 +87,8 @@ static NbStatus begin_sums(NbObserver *observer, NbError *error) {
     return nb_buffer_clear(observer->device_sums, sum_bytes(observer), error);
 }
 
-static NbStatus sum_by(NbObserver *observer, const char *kernel, int32_t quantity, uint32_t gpu_share, NbError *error) {
+static NbStatus sum_by(NbObserver *observer, const char *kernel, int32_t quantity, uint32_t gpu_share,
+                       NbError *error) {
     NB_TRY(begin_sums(observer, error));
     NB_TRY(launch(observer, kernel, quantity, gpu_share, error));
     return nb_buffer_read(observer->device_sums, 0, sum_bytes(observer), observer->sums, error);
@@ -101,14 +106,16 @@ static NbStatus find_centers(NbObserver *observer, NbError *error) {
         const int64_t *sums = observer->sums + m * observer->sum_stride;
         for (int axis = 0; axis < space->dimensions; axis++) {
             double turns = atan2((double)sums[4 + axis], (double)sums[1 + axis]) / (2 * M_PI);
-            if (nb_space_periodic(space, axis)) observer->rows[m].center[axis] = llrint(turns * (double)space->size[axis]);
+            if (nb_space_periodic(space, axis))
+                observer->rows[m].center[axis] = llrint(turns * (double)space->size[axis]);
         }
     }
     NB_TRY(sum_own(observer, NB_OBSERVE_OFFSET, error));
     for (size_t m = 0; m < observer->member_count; m++) {
         const int64_t *sums = observer->sums + m * observer->sum_stride;
         for (int axis = 0; axis < 3 && sums[0] > 0; axis++)
-            observer->rows[m].center[axis] += llrint((ldexp((double)sums[1 + axis], 30) + (double)sums[4 + axis]) / (double)sums[0]);
+            observer->rows[m].center[axis] +=
+                llrint((ldexp((double)sums[1 + axis], 30) + (double)sums[4 + axis]) / (double)sums[0]);
     }
     return NB_OK;
 }
@@ -143,7 +150,9 @@ static double float_sum(const int64_t *sums) {
     enum { EXPONENT_OF_A_UNIT = 127 + 23 };
     double total = 0;
     for (int bin = 0; bin < NB_FLOAT_BINS; bin++) {
-        if (sums[NB_OBSERVED_VALUES + bin]) total += ldexp((double)sums[NB_OBSERVED_VALUES + bin], bin * NB_FLOAT_BIN_EXPONENTS - EXPONENT_OF_A_UNIT);
+        if (sums[NB_OBSERVED_VALUES + bin])
+            total += ldexp((double)sums[NB_OBSERVED_VALUES + bin],
+                           bin * NB_FLOAT_BIN_EXPONENTS - EXPONENT_OF_A_UNIT);
     }
     return total;
 }
@@ -153,7 +162,8 @@ static void pair_correlation(const NbSpace *space, const NbProbe *keys, const in
     double count = (double)sums[0], density = count - 1, width = keys->range / (double)keys->bins;
     for (int axis = 0; axis < space->dimensions; axis++) density /= nb_space_side(space, axis);
     for (int bin = 0; bin < keys->bins; bin++) {
-        double shell = nb_ball_volume((bin + 1) * width, space->dimensions) - nb_ball_volume(bin * width, space->dimensions);
+        double shell = nb_ball_volume((bin + 1) * width, space->dimensions) -
+                       nb_ball_volume(bin * width, space->dimensions);
         values[bin] = count > 1 ? (double)sums[NB_OBSERVED_VALUES + bin] / (count * density * shell) : NAN;
     }
 }
@@ -168,22 +178,33 @@ static double value_of(int kind, double radius, const int64_t *sums) {
     case NB_PROBE_NEAREST_DISTANCE: return radius * float_sum(sums) / count;
     case NB_PROBE_MEAN:
     case NB_PROBE_MEAN_SPEED: return float_sum(sums) / count;
-    default: return fmin(nb_length((double[]){(double)sums[1], (double)sums[2], (double)sums[3]}) / NB_PROBE_UNIT / count, 1);
+    default:
+        return fmin(nb_length((double[]){(double)sums[1], (double)sums[2], (double)sums[3]}) / NB_PROBE_UNIT /
+                        count,
+                    1);
     }
 }
 
-NbStatus nb_observer_read(NbObserver *observer, size_t probe, const NbWindow *window, double *values, size_t value_stride, NbError *error) {
+NbStatus nb_observer_read(NbObserver *observer, size_t probe, const NbWindow *window, double *values,
+                          size_t value_stride, NbError *error) {
     const NbVariant *first = probe_at(observer, 0, probe);
     observer->sum_stride = sums_for(first);
     for (size_t m = 0; m < observer->member_count; m++) {
         const NbObservedRun *member = &observer->members[m];
         const NbProbe *keys = probe_at(observer, m, probe)->values;
-        NbDeviceSpace space = observer->rows[m].space.radii_per_length > 0 ? observer->rows[m].space : nb_space_for_device(member->space);
-        observer->rows[m] = (NbObserved){space, .among = member->among, .range = (float)(keys->range / member->space->radius),
-                                         .species = (int32_t)keys->species_index, .bins = (uint32_t)keys->bins, .field = (uint32_t)keys->field_index};
+        NbDeviceSpace space = observer->rows[m].space.radii_per_length > 0
+                                  ? observer->rows[m].space
+                                  : nb_space_for_device(member->space);
+        observer->rows[m] = (NbObserved){space,
+                                         .among = member->among,
+                                         .range = (float)(keys->range / member->space->radius),
+                                         .species = (int32_t)keys->species_index,
+                                         .bins = (uint32_t)keys->bins,
+                                         .field = (uint32_t)keys->field_index};
     }
     if (window && nb_probe_searches(first))
-        NB_TRY(nb_far_build(&observer->far, observer->store, observer->members[0].space, window, observer->rows[0].species, error));
+        NB_TRY(nb_far_build(&observer->far, observer->store, observer->members[0].space, window,
+                            observer->rows[0].species, error));
     NB_TRY(sum_probe(observer, first->kind, error));
     for (size_t m = 0; m < observer->member_count; m++, values += value_stride) {
         const int64_t *sums = observer->sums + m * observer->sum_stride;

@@ -34,5 +34,7 @@ enum { NB_OBSERVER_SHARE = 32 };
 NbStatus nb_observer_create(NbObserver *observer, NbError *error);
 void nb_observer_destroy(NbObserver *observer);
 
-/* Puts each member's values of a probe `value_stride` apart. `window` covers the particles of a run of its own. */
-NbStatus nb_observer_read(NbObserver *observer, size_t probe, const NbWindow *window, double *values, size_t value_stride, NbError *error);
+/* Puts each member's values of a probe `value_stride` apart. `window` covers the particles of a run of its
+ * own. */
+NbStatus nb_observer_read(NbObserver *observer, size_t probe, const NbWindow *window, double *values,
+                          size_t value_stride, NbError *error);

@@ -13,7 +13,8 @@ int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists) {
 }
 
 NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched) {
-    static const char *const ways[] = {[NB_FINDS_IN_LISTS] = "listed", [NB_FINDS_BY_WALKING] = "walking", [NB_FINDS_NEAREST] = "nearest"};
+    static const char *const ways[] = {
+        [NB_FINDS_IN_LISTS] = "listed", [NB_FINDS_BY_WALKING] = "walking", [NB_FINDS_NEAREST] = "nearest"};
     NbShortText name;
     snprintf(name.text, sizeof name.text, "%s_%s", pass->name, batched ? "batched" : ways[finds]);
     return name;
@@ -35,7 +36,8 @@ static void add_sum_types(NbText *source, const NbPass *pass) {
     nb_text_add(source, "#define %s_each_sum(X)", pass->name);
     for (const char *const *sum = pass->sums; *sum; sum++) nb_text_add(source, " X(%s)", *sum);
     nb_text_add(source, "\ntypedef struct { %s_each_sum(SUM_AS_FLOAT) } %s_sums;\n", pass->name, pass->name);
-    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s} %s_terms;\n", pass->name, pass->chooses ? "real rank; " : "", pass->name);
+    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s} %s_terms;\n", pass->name,
+                pass->chooses ? "real rank; " : "", pass->name);
 }
 
 static void add_kernel(NbText *source, const NbPass *pass, int finds, bool batched) {
@@ -43,8 +45,10 @@ static void add_kernel(NbText *source, const NbPass *pass, int finds, bool batch
     nb_text_add(source,
                 "#define RULE(part) %s_##part\n#define PASS_SUMS %s_each_sum\n"
                 "#define PASS_KERNEL %s\n#define PASS_ADD %s_add\n"
-                "#define PASS_WITH %uU\n#define PASS_WRITES %d\n#define PASS_CHOOSES %d\n#define PASS_FINDS %d\n#define PASS_BATCHED %d\n",
-                pass->name, pass->name, name.text, name.text, pass->with, pass->writes, pass->chooses, finds, batched);
+                "#define PASS_WITH %uU\n#define PASS_WRITES %d\n#define PASS_CHOOSES %d\n#define PASS_FINDS "
+                "%d\n#define PASS_BATCHED %d\n",
+                pass->name, pass->name, name.text, name.text, pass->with, pass->writes, pass->chooses, finds,
+                batched);
     nb_add_kernel_file(source, "engine/pass.cl");
 }
 
@@ -52,7 +56,8 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
     const NbScene *scene = plan->scene;
     const NbSceneFacts *facts = &scene->facts;
     bool may_remove = plan->setup->removes || plan->setup->captures;
-    for (int axis = 0; axis < scene->space.dimensions; axis++) may_remove |= scene->space.boundary[axis] == NB_REMOVE;
+    for (int axis = 0; axis < scene->space.dimensions; axis++)
+        may_remove |= scene->space.boundary[axis] == NB_REMOVE;
     const struct {
         const char *name;
         int value;
@@ -65,11 +70,13 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
                     {"SUMS_SCALAR", plan->setup->sums_scalar},
                     {"NEAREST", scene->scale.nearest},
                     {"MAY_REMOVE", plan->batched && may_remove}};
-    for (size_t k = 0; k < NB_COUNT(switches); k++) nb_text_add(source, "#define %s %d\n", switches[k].name, switches[k].value);
+    for (size_t k = 0; k < NB_COUNT(switches); k++)
+        nb_text_add(source, "#define %s %d\n", switches[k].name, switches[k].value);
 }
 
 void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid) {
-    static const char *const files[] = {"engine/far.cl", "engine/walls.cl", "engine/guard.cl", "engine/particle.cl", "engine/pass_support.cl"};
+    static const char *const files[] = {"engine/far.cl", "engine/walls.cl", "engine/guard.cl",
+                                        "engine/particle.cl", "engine/pass_support.cl"};
     const NbModel *model = plan->model;
     const NbModelSetup *setup = plan->setup;
     nb_grid_begin_source(source, grid);
@@ -94,10 +101,12 @@ void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *gr
     if (setup->users_rule) nb_text_add(source, "%s", setup->users_rule);
 }
 
-NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program, NbError *error) {
+NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program,
+                         NbError *error) {
     NbStatus status = nb_program_build(gpu, source, program, error);
     const char *log = status == NB_OK ? NULL : strstr(error->message, NB_BUILD_LOG_HEADING);
     if (!log || !setup->users_rule) return status;
     NbError found = *error;
-    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile:\n%s", found.message + (log - error->message) + strlen(NB_BUILD_LOG_HEADING));
+    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile:\n%s",
+                   found.message + (log - error->message) + strlen(NB_BUILD_LOG_HEADING));
 }

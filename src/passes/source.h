@@ -23,4 +23,5 @@ NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched);
 void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid);
 
 /* Takes the source. An error in a user's rule is bad input. */
-NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program, NbError *error);
+NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program,
+                         NbError *error);

@@ -9,7 +9,9 @@
 /* ---- Creating ---- */
 
 static NbPassKernels kernels_of(const NbStepper *stepper, const NbPass *pass) {
-    return (NbPassKernels){pass, nb_pass_kernel_name(pass, nb_pass_finds(pass, stepper->plan.scene, true), false), nb_pass_kernel_name(pass, nb_pass_finds(pass, stepper->plan.scene, false), false)};
+    return (NbPassKernels){pass,
+                           nb_pass_kernel_name(pass, nb_pass_finds(pass, stepper->plan.scene, true), false),
+                           nb_pass_kernel_name(pass, nb_pass_finds(pass, stepper->plan.scene, false), false)};
 }
 
 static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
@@ -21,7 +23,7 @@ static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
     NbText source = {0};
     const NbStepperPlan *plan = &stepper->plan;
-nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes}, grid);
+    nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes}, grid);
     return nb_passes_build(&source, plan->setup, grid->gpu, &stepper->program, error);
 }
 
@@ -35,13 +37,16 @@ static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *err
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
     const NbModelSetup *setup = stepper->plan.setup;
-    size_t result = setup->captures ? sizeof(NbCapture) : stepper->plan.counts_neighbors ? sizeof(int32_t) : 0;
+    size_t result = setup->captures                  ? sizeof(NbCapture)
+                    : stepper->plan.counts_neighbors ? sizeof(int32_t)
+                                                     : 0;
     size_t table_bytes = setup->table_count * sizeof *setup->table;
     stepper->ramped_table = malloc(table_bytes + 1);
     if (!stepper->ramped_table) return nb_fail_memory(error);
     NB_TRY(nb_buffer_create(grid->gpu, table_bytes, &stepper->table, error));
     NB_TRY(nb_buffer_write(stepper->table, 0, table_bytes, setup->table, error));
-    NB_TRY(nb_far_create(&stepper->far, grid->gpu, stepper->plan.scene->scale.nearest ? stepper->store : NULL, grid->space->dimensions, error));
+    NB_TRY(nb_far_create(&stepper->far, grid->gpu, stepper->plan.scene->scale.nearest ? stepper->store : NULL,
+                         grid->space->dimensions, error));
     NB_TRY(nb_buffer_create(grid->gpu, 2 * sizeof(NbReport), &stepper->reports, error));
     NB_TRY(nb_buffer_create(grid->gpu, stepper->store->capacity * result, &stepper->results, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
@@ -88,7 +93,8 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
         NB_SAVED("removed", NbStepper, removed),
         {0}};
     nb_state_fields(state, "stepper", fields, stepper);
-    if (stepper->plan.setup->captures) nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->captured);
+    if (stepper->plan.setup->captures)
+        nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->captured);
 }
 
 /* ---- Stepping ---- */
@@ -158,10 +164,10 @@ static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool 
     if (stepper->plan.verifies) NB_TRY(verify(stepper, &source, kernels->pass->over, error));
 
     if (nb_pass_finds(kernels->pass, stepper->plan.scene, false) == NB_FINDS_NEAREST)
-        NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space, &stepper->search->coverage.window, -1, error));
+        NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space,
+                            &stepper->search->coverage.window, -1, error));
 
-    NbArguments arguments = {
-        {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper)}};
+    NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper)}};
     nb_walls_add_arguments(&stepper->walls, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(stepper->reports));
     nb_arguments_add(&arguments, NB_BUFFER(results));
@@ -214,7 +220,8 @@ static NbStatus place_solids(NbStepper *stepper, double time, double ahead, NbEr
     if (facts->solids_move || facts->solids_stick) {
         double moved = 0;
         NB_TRY(nb_walls_place(&stepper->walls, stepper->program, stepper->store, time, ahead, &moved, error));
-        if (moved > 0 && stepper->store->set[NB_SOLID].count > 0) nb_schedule_note_solid_move(&stepper->search->schedule, moved);
+        if (moved > 0 && stepper->store->set[NB_SOLID].count > 0)
+            nb_schedule_note_solid_move(&stepper->search->schedule, moved);
     }
     step->wall_speed = (float)stepper->walls.top_speed;
     step->top_acceleration =
@@ -237,10 +244,12 @@ static NbStatus follow_ramps(NbStepper *stepper, double time, NbError *error) {
     const NbRamps *ramps = stepper->plan.ramps;
     if (ramps->count == 0) return NB_OK;
     nb_ramps_apply(ramps, time, stepper->params, stepper->ramped_table);
-    return nb_buffer_write(stepper->table, 0, ramps->table_count * sizeof(float), stepper->ramped_table, error);
+    return nb_buffer_write(stepper->table, 0, ramps->table_count * sizeof(float), stepper->ramped_table,
+                           error);
 }
 
-NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight, NbError *error) {
+NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight,
+                         NbError *error) {
     NB_TRY(follow_ramps(stepper, time, error));
     stepper->fresh_captures = 0;
     stepper->step.number = (uint64_t)number;
@@ -278,6 +287,6 @@ NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error
 NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error) {
     NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
     NbRange range = stepper->store->set[NB_MOBILE];
-    return nb_buffer_read(stepper->results, range.first * sizeof *counts, range.count * sizeof *counts, counts,
-                          error);
+    return nb_buffer_read(stepper->results, range.first * sizeof *counts, range.count * sizeof *counts,
+                          counts, error);
 }

@@ -53,7 +53,7 @@ typedef struct {
     NbError first_removed; /* "particle 7 at (x, y)" */
 } NbStepper;
 
-#define NB_PARAMS(stepper) \
+#define NB_PARAMS(stepper)                                                                                   \
     ((NbArgument){.value = (stepper)->params, .size = (stepper)->plan.setup->param_count * sizeof(float)})
 
 /* Destroy it whether or not this succeeds. `dt` is about the first step. */
@@ -65,7 +65,8 @@ void nb_stepper_state(NbStepper *stepper, NbState *state);
 
 /* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
  */
-NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight, NbError *error);
+NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight,
+                         NbError *error);
 
 /* Runs the passes over solids, so that their values fit the fluid as it is now. */
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error);

@@ -29,24 +29,55 @@ static const NbKey torque_keys[] = {NAME_KEY,
                                     {0}};
 static const NbKey total_keys[] = {NAME_KEY, {0}};
 
-#define SPECIES_KEY { NB_KEY(NbProbe, species, TEXT), .allows_index = true, .help = "the one group to observe; by default all" }
-#define RANGE_KEY { NB_KEY(NbProbe, range, NUMBER), .min = 1e-9, .max = NB_LARGEST, .help = "by default the interaction radius" }
+#define SPECIES_KEY                                                                                          \
+    {                                                                                                        \
+        NB_KEY(NbProbe, species, TEXT), .allows_index = true,                                                \
+                                        .help = "the one group to observe; by default all"                   \
+    }
+#define RANGE_KEY                                                                                            \
+    {                                                                                                        \
+        NB_KEY(NbProbe, range, NUMBER), .min = 1e-9, .max = NB_LARGEST,                                      \
+                                        .help = "by default the interaction radius"                          \
+    }
 
 static const NbKey observable_keys[] = {NAME_KEY, SPECIES_KEY, {0}};
-static const NbKey mean_keys[] = {NAME_KEY, SPECIES_KEY, {NB_KEY(NbProbe, field, TEXT), .required = true, .help = "one of a rule's fields"}, {0}};
+static const NbKey mean_keys[] = {
+    NAME_KEY,
+    SPECIES_KEY,
+    {NB_KEY(NbProbe, field, TEXT), .required = true, .help = "one of a rule's fields"},
+    {0}};
 static const NbKey cluster_keys[] = {NAME_KEY, SPECIES_KEY, RANGE_KEY, {0}};
-static const NbKey pair_keys[] = {NAME_KEY, SPECIES_KEY, RANGE_KEY,
-    {NB_KEY(NbProbe, bins, INTEGER), .preset = "50", .min = 1, .max = NB_MAX_PAIR_BINS, .help = "columns, from 0 to the range"}, {0}};
+static const NbKey pair_keys[] = {NAME_KEY,
+                                  SPECIES_KEY,
+                                  RANGE_KEY,
+                                  {NB_KEY(NbProbe, bins, INTEGER), .preset = "50", .min = 1,
+                                   .max = NB_MAX_PAIR_BINS, .help = "columns, from 0 to the range"},
+                                  {0}};
 
 #define KIND(name, keys)                                                                                     \
     &(const NbTable) {                                                                                       \
         name, keys, sizeof(NbProbe)                                                                          \
     }
 
-const NbTable *const nb_probe_tables[] = {
-    KIND("pressure", point_keys), KIND("velocity", point_keys),       KIND("level", level_keys),
-    KIND("force", force_keys),    KIND("torque", torque_keys),        KIND("mass", total_keys),
-    KIND("energy", total_keys),   KIND("kinetic_energy", total_keys), KIND("count", observable_keys), KIND("polarization", observable_keys), KIND("milling", observable_keys), KIND("mean_speed", observable_keys), KIND("msd", observable_keys), KIND("mean", mean_keys), KIND("nearest_distance", observable_keys), KIND("clusters", cluster_keys), KIND("largest_cluster", cluster_keys), KIND("pair_correlation", pair_keys), NULL};
+const NbTable *const nb_probe_tables[] = {KIND("pressure", point_keys),
+                                          KIND("velocity", point_keys),
+                                          KIND("level", level_keys),
+                                          KIND("force", force_keys),
+                                          KIND("torque", torque_keys),
+                                          KIND("mass", total_keys),
+                                          KIND("energy", total_keys),
+                                          KIND("kinetic_energy", total_keys),
+                                          KIND("count", observable_keys),
+                                          KIND("polarization", observable_keys),
+                                          KIND("milling", observable_keys),
+                                          KIND("mean_speed", observable_keys),
+                                          KIND("msd", observable_keys),
+                                          KIND("mean", mean_keys),
+                                          KIND("nearest_distance", observable_keys),
+                                          KIND("clusters", cluster_keys),
+                                          KIND("largest_cluster", cluster_keys),
+                                          KIND("pair_correlation", pair_keys),
+                                          NULL};
 
 size_t nb_probe_column_count(const NbVariant *item, int dimensions) {
     if (item->kind == NB_PROBE_PAIR_CORRELATION) return (size_t)((const NbProbe *)item->values)->bins;
@@ -94,7 +125,8 @@ static const char *column_name(const NbVariant *item, size_t column, size_t colu
     if (columns == 1 && !has_bins) return name;
     size_t size = strlen(name) + sizeof "_255";
     char *joined = nb_arena_allocate(arena, size, 1);
-    if (joined) snprintf(joined, size, has_bins ? "%s_%d" : "%s_%c", name, (int)column + (has_bins ? 0 : 'x'));
+    if (joined)
+        snprintf(joined, size, has_bins ? "%s_%d" : "%s_%c", name, (int)column + (has_bins ? 0 : 'x'));
     return joined;
 }
 
@@ -110,7 +142,8 @@ NbColumnNames nb_probe_columns(NbList probes, int dimensions, NbArena *arena, Nb
         const char *name = ((const NbProbe *)items[k].values)->name;
         nb_problems_note(problems, check_name(name, k, &error), &error);
         claims[claimed++] = (Claim){name, k};
-        for (size_t column = 0, count = nb_probe_column_count(&items[k], dimensions); column < count && whole; column++) {
+        for (size_t column = 0, count = nb_probe_column_count(&items[k], dimensions); column < count && whole;
+             column++) {
             const char *own = columns.names[columns.count++] = column_name(&items[k], column, count, arena);
             whole = own != NULL;
             if (own != name) claims[claimed++] = (Claim){own, k};

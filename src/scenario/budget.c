@@ -5,9 +5,10 @@
 
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
-    size_t each =
-        nb_store_bytes(1, nb_scenario_fields(scenario)) + (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
-    return (counts[NB_SOLID] + counts[NB_MOBILE]) * (double)each + (scenario->scene.scale.nearest ? nb_far_bytes(counts[NB_MOBILE]) : 0) +
+    size_t each = nb_store_bytes(1, nb_scenario_fields(scenario)) +
+                  (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
+    return (counts[NB_SOLID] + counts[NB_MOBILE]) * (double)each +
+           (scenario->scene.scale.nearest ? nb_far_bytes(counts[NB_MOBILE]) : 0) +
            nb_search_bytes(&plan, counts[NB_SOLID], counts[NB_MOBILE]);
 }
 
@@ -17,14 +18,17 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     const NbScene *scene = &scenario->scene;
     double mobile = (double)scene->points[NB_MOBILE].count, solids = (double)scene->points[NB_SOLID].count;
     double row = sizeof(int64_t) + sizeof(double[3]) + sizeof(float[3]) + sizeof(int32_t);
-    row += (double)(sizeof(float) *
-                    (scenario->setup.output_count + scene->scale.fields.count + (output->fields & NB_OUTPUT_NEIGHBORS ? 1 : 0)));
+    row += (double)(sizeof(float) * (scenario->setup.output_count + scene->scale.fields.count +
+                                     (output->fields & NB_OUTPUT_NEIGHBORS ? 1 : 0)));
     double count = 1 + share * nb_scenario_snapshots(scenario), bytes = output->heat_map ? count * file : 0;
     if (output->snapshots) bytes += count * (file + row * mobile);
     if (output->snapshots && solids > 0)
         bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);
     /* Two are kept while a third is written. */
-    return bytes + (output->checkpoints ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle(nb_scenario_fields(scenario))) : 0);
+    return bytes +
+           (output->checkpoints
+                ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle(nb_scenario_fields(scenario)))
+                : 0);
 }
 
 /* The first particles, a copy of the device's, and a snapshot's rows or a checkpoint. */
@@ -42,7 +46,8 @@ static NbStatus check_sizes(double particles, double most, double bytes, const N
         return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
                        nb_bytes((double)nb_device_usable_bytes(device)).text);
     }
-    if (device && particles * (double)nb_field_bytes(NB_USUAL_FIELDS, NB_FIELD_low) > (double)device->largest_buffer_bytes) {
+    if (device && particles * (double)nb_field_bytes(NB_USUAL_FIELDS, NB_FIELD_low) >
+                      (double)device->largest_buffer_bytes) {
         return nb_fail(error, NB_NO_RESOURCES, "%s allows only %s in one array", device->name,
                        nb_bytes((double)device->largest_buffer_bytes).text);
     }

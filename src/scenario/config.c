@@ -26,15 +26,18 @@ static const NbKey time_keys[] = {
 
 static const NbKey output_keys[] = {
     {NB_KEY(NbOutputOptions, directory, TEXT), .may_change = true, .help = "the output folder"},
-    {NB_KEY(NbOutputOptions, snapshots, FLAG), .may_change = true, .preset = "true", .help = "whether to write any"},
+    {NB_KEY(NbOutputOptions, snapshots, FLAG), .may_change = true, .preset = "true",
+     .help = "whether to write any"},
     {NB_KEY(NbOutputOptions, every, INTEGER), .may_change = true, .min = 1, .max = NB_LARGEST_INTEGER,
      .help = "steps between snapshots"},
     {NB_KEY(NbOutputOptions, interval, NUMBER), .may_change = true, .min = 1e-30, .max = NB_LARGEST,
      .help = "time between snapshots"},
     {NB_KEY(NbOutputOptions, probe_interval, NUMBER), .may_change = true, .min = 1e-30, .max = NB_LARGEST,
      .help = "time between the rows of probes.csv"},
-    {NB_KEY(NbOutputOptions, average_from, NUMBER), NB_NOT_NEGATIVE, .help = "the time from which probes are averaged"},
-    {NB_KEY(NbOutputOptions, members, FLAG), .may_change = true, .preset = "false", .help = "whether a sweep keeps each member's own files"},
+    {NB_KEY(NbOutputOptions, average_from, NUMBER), NB_NOT_NEGATIVE,
+     .help = "the time from which probes are averaged"},
+    {NB_KEY(NbOutputOptions, members, FLAG), .may_change = true, .preset = "false",
+     .help = "whether a sweep keeps each member's own files"},
     {NB_KEY(NbOutputOptions, fields, CHOICE_SET), .may_change = true, .choices = NB_NAMES("neighbors"),
      .help = "optional arrays"},
     {NB_KEY(NbOutputOptions, stats_every, INTEGER), .may_change = true, .min = 1, .max = NB_LARGEST_INTEGER,
@@ -43,9 +46,10 @@ static const NbKey output_keys[] = {
      .help = "whether to write the particles per cell, at each snapshot time"},
     {NB_KEY(NbOutputOptions, heat_map_cell, NUMBER), .may_change = true, .min = 1e-30, .max = NB_LARGEST,
      .help = "the width of those cells; by default the interaction radius"},
-    {NB_KEY(NbOutputOptions, checkpoints, FLAG), .may_change = true, .preset = "true", .help = "whether to write any"},
-    {NB_KEY(NbOutputOptions, checkpoint_every, INTEGER), .may_change = true, .min = 1, .max = NB_LARGEST_INTEGER,
-     .help = "steps between checkpoints"},
+    {NB_KEY(NbOutputOptions, checkpoints, FLAG), .may_change = true, .preset = "true",
+     .help = "whether to write any"},
+    {NB_KEY(NbOutputOptions, checkpoint_every, INTEGER), .may_change = true, .min = 1,
+     .max = NB_LARGEST_INTEGER, .help = "steps between checkpoints"},
     {NB_KEY(NbOutputOptions, checkpoint_minutes, NUMBER), .may_change = true, .preset = "5", NB_NOT_NEGATIVE,
      .help = "wall time between checkpoints; 0 for none by the clock"},
     {0}};
@@ -70,7 +74,8 @@ static const NbKey keys[] = {
     {NB_KEY(NbConfig, solids, OBJECTS), .table = &nb_solid_table, .help = "walls and obstacles"},
     {NB_KEY(NbConfig, forces, VARIANTS), .variants = nb_force_tables,
      .help = "accelerations besides gravity"},
-    {NB_KEY(NbConfig, ramps, OBJECTS), .table = &nb_ramp_table, .help = "keys of the model that change over time"},
+    {NB_KEY(NbConfig, ramps, OBJECTS), .table = &nb_ramp_table,
+     .help = "keys of the model that change over time"},
     {NB_KEY(NbConfig, probes, VARIANTS), .variants = nb_probe_tables,
      .help = "what to measure, into probes.csv"},
     {NB_KEY(NbConfig, time, OBJECT), .required = true, .table = &time_table,
@@ -78,6 +83,8 @@ static const NbKey keys[] = {
     {NB_KEY(NbConfig, output, OBJECT), .table = &output_table, .help = "what to write"},
     {NB_KEY(NbConfig, neighbors, OBJECT), .may_change = true, .table = &nb_search_table,
      .help = "how to search"},
+    /* It is taken out before the rest is read, and is here for the messages about unknown keys. */
+    {NB_KEY(NbConfig, sweep, TEXT), .help = "dotted paths, each with a list of values"},
     {0}};
 
 const NbTable nb_config_table = {NULL, keys, sizeof(NbConfig)};

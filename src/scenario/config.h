@@ -34,7 +34,7 @@ typedef struct {
 } NbOutputOptions;
 
 typedef struct {
-    const char *schema, *description;
+    const char *schema, *description, *sweep;
     int64_t version, seed;
     NbDomain domain;
     NbVariant model;

@@ -41,24 +41,29 @@ static void warn_if_thin(NbScene *scene, const NbProbe *probe, size_t index) {
 
 static NbStatus find_field(const NbScene *scene, NbProbe *probe, size_t index, NbError *error) {
     const NbNamedNumbers *fields = scene->scale.fields.items;
-    for (probe->field_index = 0; (size_t)probe->field_index < scene->scale.fields.count; probe->field_index++) {
+    for (probe->field_index = 0; (size_t)probe->field_index < scene->scale.fields.count;
+         probe->field_index++) {
         if (strcmp(fields[probe->field_index].name, probe->field) == 0) return NB_OK;
     }
-    return nb_fail(error, NB_BAD_INPUT, "probes.%zu.field is \"%s\", but model.fields has no such name", index, nb_excerpt(probe->field).text);
+    return nb_fail(error, NB_BAD_INPUT, "probes.%zu.field is \"%s\", but model.fields has no such name",
+                   index, nb_excerpt(probe->field).text);
 }
 
 static NbStatus check_observable(const NbScene *scene, const NbVariant *item, size_t index, NbError *error) {
     NbProbe *probe = item->values;
     size_t group = 0;
     if (probe->species && scene->groups.items)
-        NB_TRY(nb_find_group(&scene->facts, nb_key_path("probes", index, "species").text, probe->species, &group, error));
+        NB_TRY(nb_find_group(&scene->facts, nb_key_path("probes", index, "species").text, probe->species,
+                             &group, error));
     probe->species_index = probe->species ? (int64_t)group : NB_UNSET;
     if (probe->field) NB_TRY(find_field(scene, probe, index, error));
     if (isnan(probe->range)) probe->range = scene->space.radius;
     for (int axis = 0; axis < scene->space.dimensions && item->kind == NB_PROBE_PAIR_CORRELATION; axis++) {
         double most = nb_space_side(&scene->space, axis) / 2;
         if (!nb_space_periodic(&scene->space, axis) || probe->range <= most) continue;
-        return nb_fail(error, NB_BAD_INPUT, "probes.%zu.range is %g; expected at most %g, half the periodic side along %c", index, probe->range, most, nb_axis_name(axis));
+        return nb_fail(error, NB_BAD_INPUT,
+                       "probes.%zu.range is %g; expected at most %g, half the periodic side along %c", index,
+                       probe->range, most, nb_axis_name(axis));
     }
     return NB_OK;
 }
@@ -69,7 +74,8 @@ static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index,
     probe->solid_index = NB_UNSET;
     if (nb_probe_is_observable(item)) return check_observable(scene, item, index, error);
     if (!nb_scene_is_fluid(scene))
-        return nb_fail(error, NB_BAD_INPUT, "probes.%zu.type is %s, which needs a fluid model; remove it", index, nb_probe_tables[item->kind]->name);
+        return nb_fail(error, NB_BAD_INPUT, "probes.%zu.type is %s, which needs a fluid model; remove it",
+                       index, nb_probe_tables[item->kind]->name);
     if (probe->solid && knows_solids) {
         NB_TRY(find_solid(scene, probe, index, error));
         if (item->kind == NB_PROBE_FORCE || item->kind == NB_PROBE_TORQUE) warn_if_thin(scene, probe, index);
@@ -90,5 +96,6 @@ void nb_scenario_check_probes(NbScenario *scenario, bool knows_solids, NbProblem
         const NbVariant *item = (const NbVariant *)probes.items + k;
         nb_problems_note(problems, check_probe(&scenario->scene, item, k, knows_solids, &error), &error);
     }
-    scenario->columns = nb_probe_columns(probes, scenario->scene.space.dimensions, &scenario->arena, problems);
+    scenario->columns =
+        nb_probe_columns(probes, scenario->scene.space.dimensions, &scenario->arena, problems);
 }

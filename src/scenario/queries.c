@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "scenario/budget.h"
+#include "scenario/sweep.h"
 
 NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
     int moves = 0;
@@ -16,7 +17,8 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
 NbFieldSet nb_scenario_fields(const NbScenario *scenario) {
     NbFieldSet fields = NB_USUAL_FIELDS;
     const NbVariant *probes = scenario->config.probes.items;
-    for (size_t k = 0; k < scenario->config.probes.count; k++) fields.count[NB_FIELD_travel] |= probes[k].kind == NB_PROBE_MSD;
+    for (size_t k = 0; k < scenario->config.probes.count; k++)
+        fields.count[NB_FIELD_travel] |= probes[k].kind == NB_PROBE_MSD;
     fields.count[NB_FIELD_extra] = (uint8_t)scenario->scene.scale.fields.count;
     return fields;
 }
@@ -69,6 +71,8 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
     return (NbScenarioInfo){
         .model = scenario->model->table.name,
+        .members = scenario->sweep ? scenario->sweep->members : 0,
+        .has_own_rule = scenario->setup.users_rule != NULL,
         .dimensions = scene->space.dimensions,
         .particles = scene->points[NB_MOBILE].count,
         .solid_particles = scene->points[NB_SOLID].count,

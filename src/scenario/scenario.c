@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "base/text_file.h"
 #include "scenario/budget.h"
+#include "scenario/sweep.h"
+#include "snapshot/series.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,21 +35,28 @@ static bool is_sound(const Loader *loader, const char *key) {
     return nb_json_is_sound(&loader->reading, &nb_config_table, key);
 }
 
-/* Returns false if the text could not be read at all. */
-static bool read_config(Loader *loader, char *text) {
-    const NbScenarioSource *source = loader->source;
+/* A run's folder, or its index, stands for its last snapshot. */
+static NbStatus pin_last_snapshot(NbScenario *scenario, NbGroup *group, NbError *error) {
+    NbPath last;
+    NB_TRY(nb_series_find_last(group->file, "particles", &last, error));
+    if (!*last.text) return NB_OK;
+    NbNamedFile *named = (NbNamedFile *)scenario->inputs;
+    while (named->path != group->file) named = (NbNamedFile *)named->next;
+    group->file = named->path = nb_arena_copy(&scenario->arena, last.text);
+    return group->file ? NB_OK : nb_fail_memory(error);
+}
+
+static void read_config(Loader *loader, NbJson *json) {
     NbScenario *scenario = loader->scenario;
-    NbJson *json = NULL;
-    if (!note(loader, nb_json_parse_in_place(text, &json, &loader->error))) return false;
-    for (size_t k = 0; k < source->setting_count; k++)
-        note(loader, nb_json_set(json, source->settings[k], &loader->error));
     NbPath folder = nb_path_folder(loader->path);
     loader->reading = (NbJsonReading){folder.text, &scenario->arena, &loader->problems};
     nb_json_read(json, &nb_config_table, &scenario->config, &loader->reading);
     loader->reading.folder = NULL;
     scenario->inputs = loader->reading.named;
-    nb_json_destroy(json);
-    return true;
+    for (size_t k = 0; is_sound(loader, "particles") && k < scenario->config.particles.count; k++) {
+        NbGroup *group = (NbGroup *)scenario->config.particles.items + k;
+        if (group->file) note(loader, pin_last_snapshot(scenario, group, &loader->error));
+    }
 }
 
 static void check_time(Loader *loader) {
@@ -136,7 +145,9 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     if (is_sound(loader, "model")) scenario->model = nb_model_of(&scenario->config.model);
     if (is_sound(loader, "time")) check_time(loader);
     const NbConfig *config = &scenario->config;
-    refuse_if(loader, is_sound(loader, "time") && is_sound(loader, "output") && config->output.average_from > config->time.end,
+    refuse_if(loader,
+              is_sound(loader, "time") && is_sound(loader, "output") &&
+                  config->output.average_from > config->time.end,
               "output.average_from is after time.end, so there would be nothing to average; lower it");
     if (is_sound(loader, "output")) {
         check_output(loader);
@@ -176,11 +187,12 @@ static NbStatus check_budget(const NbScenario *scenario, const NbScenarioSource 
     return nb_budget_check(scenario, counts, &device, error);
 }
 
-static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, const char *path, char *text,
+static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, const char *path, NbJson *json,
                       NbError *error) {
     Loader loader = {scenario, source, path};
     double counts[NB_SET_COUNT] = {0};
-    if (read_config(&loader, text)) plan(&loader, counts);
+    read_config(&loader, json);
+    plan(&loader, counts);
     NB_TRY(nb_problems_report(&loader.problems, error));
     NB_TRY(check_budget(scenario, source, counts, error));
     /* Before the particles are made, if their time step has no part in it. */
@@ -203,25 +215,12 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     return check_snapshot_count(scenario, error);
 }
 
-static NbStatus load(NbScenario *scenario, const NbScenarioSource *source, NbError *error) {
-    const char *path = source->path ? source->path : "scenario";
-    char *text = NULL;
-    if (source->json) {
-        text = strdup(source->json);
-    } else {
-        scenario->path = nb_arena_copy(&scenario->arena, path);
-        if (scenario->path) NB_TRY(nb_read_text_file(path, NB_MAX_SCENARIO_BYTES, &text, error));
-    }
-    NbStatus status = text ? build(scenario, source, path, text, error) : nb_fail_memory(error);
-    if (status != NB_OK) nb_error_prefix(error, "%s", path);
-    free(text);
-    return status;
-}
-
-NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenario, NbError *error) {
+NbStatus nb_scenario_from_json(NbJson *json, const NbScenarioSource *source, const char *path,
+                               NbScenario **scenario, NbError *error) {
     NbScenario *made = calloc(1, sizeof *made);
     if (!made) return nb_fail_memory(error);
-    NbStatus status = load(made, source, error);
+    made->path = source->path && !source->json ? nb_arena_copy(&made->arena, path) : NULL;
+    NbStatus status = build(made, source, path, json, error);
     if (status == NB_OK) {
         *scenario = made;
     } else {
@@ -230,8 +229,34 @@ NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenar
     return status;
 }
 
+static NbStatus load_text(char *text, const NbScenarioSource *source, const char *path, NbScenario **scenario,
+                          NbError *error) {
+    NbJson *json = NULL;
+    NB_TRY(nb_json_parse_in_place(text, &json, error));
+    NbProblems problems = {0};
+    for (size_t k = 0; k < source->setting_count; k++)
+        nb_problems_note(&problems, nb_json_set(json, source->settings[k], error), error);
+    NbStatus status = nb_problems_report(&problems, error);
+    if (status == NB_OK && nb_json_has(json, "sweep"))
+        return nb_sweep_load(json, source, path, scenario, error);
+    if (status == NB_OK) status = nb_scenario_from_json(json, source, path, scenario, error);
+    nb_json_destroy(json);
+    return status;
+}
+
+NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenario, NbError *error) {
+    const char *path = source->path ? source->path : "scenario";
+    char *text = source->json ? strdup(source->json) : NULL;
+    if (!source->json) NB_TRY(nb_read_text_file(path, NB_MAX_SCENARIO_BYTES, &text, error));
+    NbStatus status = text ? load_text(text, source, path, scenario, error) : nb_fail_memory(error);
+    if (status != NB_OK) nb_error_prefix(error, "%s", path);
+    free(text);
+    return status;
+}
+
 void nbsim_scenario_destroy(NbScenario *scenario) {
     if (!scenario) return;
+    nb_sweep_destroy(scenario->sweep);
     nb_scene_free(&scenario->scene);
     nb_arena_free(&scenario->arena);
     free(scenario);

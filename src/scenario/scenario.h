@@ -9,7 +9,10 @@
 #include "scenario/config.h"
 #include "json/json.h"
 
+typedef struct NbSweep NbSweep;
+
 struct NbScenario {
+    NbSweep *sweep;   /* if it has one, the rest is its first member */
     const char *path; /* NULL if it was given as text */
     const char *output_directory;
     NbConfig config; /* with every default filled in, and absolute paths */
@@ -24,6 +27,10 @@ struct NbScenario {
     double mean_scalar;        /* likewise */
     NbArena arena;
 };
+
+/* `path` is for messages, and for what is relative to it. Of the source, only the limits count. */
+NbStatus nb_scenario_from_json(NbJson *json, const NbScenarioSource *source, const char *path,
+                               NbScenario **scenario, NbError *error);
 
 NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario);
 NbFieldSet nb_scenario_fields(const NbScenario *scenario);

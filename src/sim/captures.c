@@ -24,8 +24,8 @@ NbStatus nb_captures_log(NbRowFile *file, const NbStepper *stepper, double time,
     const NbSpace *space = &stepper->plan.scene->space;
     for (const NbCapture *capture = captures; status == NB_OK && capture < captures + count; capture++) {
         NbText row = {0};
-        nb_text_add(&row, "%s,%" PRIu64 ",%" PRIu32 ",%" PRIu64 ",%" PRIu32, nb_number(time).text, capture->prey,
-                    capture->prey_species, capture->predator, capture->predator_species);
+        nb_text_add(&row, "%s,%" PRIu64 ",%" PRIu32 ",%" PRIu64 ",%" PRIu32, nb_number(time).text,
+                    capture->prey, capture->prey_species, capture->predator, capture->predator_species);
         for (int axis = 0; axis < space->dimensions; axis++)
             nb_text_add(&row, ",%s", nb_number(nb_space_to_world(space, axis, capture->position[axis])).text);
         status = nb_rows_add(file, &row, error);

@@ -107,10 +107,13 @@ bool nb_sampler_take(NbSampler *sampler, double time, float dt, bool last) {
 }
 
 void nb_sampler_state(NbSampler *sampler, NbState *state) {
-    static const NbStateField fields[] = {NB_SAVED("interval", NbSampler, interval), NB_SAVED("next_mark", NbSampler, next_mark),
-                                          NB_SAVED("last_time", NbSampler, last_time), {0}};
+    static const NbStateField fields[] = {NB_SAVED("interval", NbSampler, interval),
+                                          NB_SAVED("next_mark", NbSampler, next_mark),
+                                          NB_SAVED("last_time", NbSampler, last_time),
+                                          {0}};
     double interval = sampler->interval;
     nb_state_fields(state, "probes", fields, sampler);
-    if (interval != sampler->interval) sampler->next_mark = floor(sampler->last_time / interval + ROUNDING) + 1;
+    if (interval != sampler->interval)
+        sampler->next_mark = floor(sampler->last_time / interval + ROUNDING) + 1;
     sampler->interval = interval;
 }

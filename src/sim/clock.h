@@ -40,6 +40,7 @@ typedef struct {
     double last_time;
 } NbSampler;
 
-/* Whether a sample is due after a step of `dt` to this time, or else `last` and not yet taken. If so, it is taken. */
+/* Whether a sample is due after a step of `dt` to this time, or else `last` and not yet taken. If so, it is
+ * taken. */
 bool nb_sampler_take(NbSampler *sampler, double time, float dt, bool last);
 void nb_sampler_state(NbSampler *sampler, NbState *state);

@@ -1,8 +1,9 @@
 #include "sim/folder.h"
 
+#include "h5/h5.h"
 #include "sim/captures.h"
-#include "sim/recorder.h"
 #include "sim/heat_map.h"
+#include "sim/recorder.h"
 #include "sim/stats.h"
 #include "sim/summary.h"
 #include "snapshot/checkpoint.h"
@@ -17,15 +18,24 @@
 const char *const nb_set_stems[NB_SET_COUNT] = {[NB_SOLID] = "solids", [NB_MOBILE] = "particles"};
 
 /* In the order of their removal: a run that is half removed must not be taken for one to resume. */
-static const char *const single_files[] = {NB_SUMMARY_FILE, NB_PREVIOUS_CHECKPOINT_FILE, NB_CHECKPOINT_FILE,
-                                           NB_SCENARIO_FILE, NB_PROBES_FILE, NB_CAPTURES_FILE};
+static const char *const single_files[] = {NB_SUMMARY_FILE,    NB_PREVIOUS_CHECKPOINT_FILE,
+                                           NB_CHECKPOINT_FILE, NB_SCENARIO_FILE,
+                                           NB_PROBES_FILE,     NB_CAPTURES_FILE,
+                                           NB_SWEEP_FILE,      NB_FAILURES_FILE};
+
+/* These go last, since they mark the folder. */
+static const char *const marking_files[] = {NB_JOURNAL_FILE, NB_STATS_FILE};
+
+static bool is_of_series(const char *name) {
+    return nb_series_owns(NB_HEAT_MAP_STEM, name) || nb_series_owns(nb_set_stems[NB_SOLID], name) ||
+           nb_series_owns(nb_set_stems[NB_MOBILE], name);
+}
 
 static bool is_run_name(const char *name) {
     for (size_t k = 0; k < NB_COUNT(single_files); k++) {
         if (strcmp(name, single_files[k]) == 0) return true;
     }
-    return strcmp(name, NB_STATS_FILE) == 0 || nb_series_owns(NB_HEAT_MAP_STEM, name) ||
-           nb_series_owns(nb_set_stems[NB_SOLID], name) || nb_series_owns(nb_set_stems[NB_MOBILE], name);
+    return strcmp(name, NB_STATS_FILE) == 0 || strcmp(name, NB_JOURNAL_FILE) == 0 || is_of_series(name);
 }
 
 static bool is_partial_run_file(const char *entry) {
@@ -34,6 +44,35 @@ static bool is_partial_run_file(const char *entry) {
     if (length <= suffix || strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) != 0) return false;
     name[length - suffix] = '\0';
     return is_run_name(name);
+}
+
+typedef struct {
+    NbFolderVisitor visit;
+    void *context;
+} FolderVisit;
+
+static NbStatus visit_if_numbered(const char *name, const char *path, void *context, NbError *error) {
+    const FolderVisit *folders = context;
+    return !name[strspn(name, "0123456789")] && nb_is_folder(path)
+               ? folders->visit(path, folders->context, error)
+               : NB_OK;
+}
+
+NbStatus nb_visit_numbered_folders(const char *folder, const char *parent, NbFolderVisitor visit,
+                                   void *context, NbError *error) {
+    NbPath path;
+    NB_TRY(nb_path_join(folder, parent, &path, error));
+    return nb_is_folder(path.text)
+               ? nb_visit_folder(path.text, visit_if_numbered, &(FolderVisit){visit, context}, error)
+               : NB_OK;
+}
+
+NbStatus nb_refuse_changes(const char *folder, const NbProblems *changes, NbError *error) {
+    if (changes->count == 0) return NB_OK;
+    return nb_fail(error, changes->status,
+                   "the run in '%s' cannot go on with a changed scenario:\n  %s%s\nUndo that; or start again "
+                   "with --overwrite, or in another folder with --output",
+                   folder, changes->lines.message, changes->full ? "\n  and more" : "");
 }
 
 /* ---- Opening ---- */
@@ -45,6 +84,7 @@ static bool bears_mark(const char *name, const char *path) {
     size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
     if (file) fclose(file);
     for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
+    if (strcmp(name, NB_JOURNAL_FILE) == 0) return strstr(start, NB_JOURNAL_MARK) != NULL;
     if (strcmp(name, NB_PROBES_FILE) == 0) return strncmp(start, "time,", 5) == 0;
     return strstr(start, strcmp(name, NB_STATS_FILE) == 0 ? NB_STATS_MARK : "nbsim_version") != NULL;
 }
@@ -78,20 +118,28 @@ static NbStatus count_file(const char *name, const char *path, void *context, Nb
             path);
     }
     if (!is_run_name(name)) return NB_OK;
+    census->folder->holds_sweep |= strcmp(name, NB_JOURNAL_FILE) == 0;
     bool is_probes = strcmp(name, NB_PROBES_FILE) == 0; /* its mark is too common to vouch for the others */
-    bool needs_mark = strcmp(name, NB_SUMMARY_FILE) == 0 ||
+    bool needs_mark = strcmp(name, NB_SUMMARY_FILE) == 0 || strcmp(name, NB_JOURNAL_FILE) == 0 ||
                       (!census->resumes && (is_probes || strcmp(name, NB_STATS_FILE) == 0));
     if (needs_mark && !bears_mark(name, path)) return refuse_stranger(path, error);
     census->marked = census->marked || (!is_probes && bears_mark(name, path));
     return nb_path_join("", path, &census->found, error);
 }
 
+static NbStatus note_shard(const char *path, void *folder, NbError *error) {
+    (void)error;
+    ((NbFolder *)folder)->holds_sweep |= nb_file_exists(path, NB_JOURNAL_FILE);
+    return NB_OK;
+}
+
 static NbStatus check_contents(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
                                NbError *error) {
     Census census = {folder, scenario, options->resume};
     NB_TRY(nb_visit_folder(folder->path, count_file, &census, error));
-    if (!*census.found.text) return NB_OK;
-    if (!census.marked) return refuse_stranger(census.found.text, error);
+    NB_TRY(nb_visit_numbered_folders(folder->path, NB_SHARDS_FOLDER, note_shard, folder, error));
+    if (!*census.found.text && !folder->holds_sweep) return NB_OK;
+    if (*census.found.text && !census.marked) return refuse_stranger(census.found.text, error);
     if (options->overwrite || options->resume) return NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,
@@ -130,20 +178,57 @@ static NbStatus remove_partial(const char *name, const char *path, void *context
     return is_partial_run_file(name) ? nb_remove_file("", path, error) : NB_OK;
 }
 
-NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error) {
-    folder->levels_made = 0;
-    NB_TRY(nb_visit_folder(folder->path, remove_partial, NULL, error));
-    for (size_t k = 0; k < (resumes ? 1 : NB_COUNT(single_files)); k++) {
+/* The indexes go first, so that none names a file that is gone. */
+static NbStatus remove_of_series(const char *name, const char *path, void *indexes, NbError *error) {
+    bool goes = is_of_series(name) && (indexes ? strstr(name, ".series") != NULL : nb_h5_has_signature(path));
+    return goes ? nb_remove_file("", path, error) : NB_OK;
+}
+
+// NOLINTBEGIN(misc-no-recursion): a sweep has shards, which have members
+
+static NbStatus remove_inner_run(const char *path, void *context, NbError *error) {
+    (void)context;
+    bool is_ours = nb_file_exists(path, NB_STATS_FILE) || nb_file_exists(path, NB_JOURNAL_FILE);
+    return is_ours ? nb_folder_remove(path, error) : NB_OK;
+}
+
+static NbStatus remove_run(const NbFolder *folder, NbError *error) {
+    /* First, since a shard that is still running refuses to go. */
+    if (folder->holds_sweep)
+        NB_TRY(nb_visit_numbered_folders(folder->path, NB_SHARDS_FOLDER, remove_inner_run, NULL, error));
+    for (size_t k = 0; k < NB_COUNT(single_files); k++) {
         bool kept = folder->keeps_scenario && strcmp(single_files[k], NB_SCENARIO_FILE) == 0;
         if (!kept) NB_TRY(nb_remove_file(folder->path, single_files[k], error));
     }
+    NB_TRY(nb_visit_folder(folder->path, remove_of_series, &(bool){true}, error));
+    NB_TRY(nb_visit_folder(folder->path, remove_of_series, NULL, error));
+    if (folder->holds_sweep)
+        NB_TRY(nb_visit_numbered_folders(folder->path, NB_MEMBERS_FOLDER, remove_inner_run, NULL, error));
+    for (size_t k = 0; k < NB_COUNT(marking_files); k++)
+        NB_TRY(nb_remove_file(folder->path, marking_files[k], error));
     return NB_OK;
 }
 
-NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbIdentity *identity, NbError *error) {
-    return folder->keeps_scenario
-               ? NB_OK
-               : nb_write_text_file(folder->path, NB_SCENARIO_FILE, &identity->resolved, error);
+NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error) {
+    folder->levels_made = 0;
+    NB_TRY(nb_visit_folder(folder->path, remove_partial, NULL, error));
+    return resumes ? nb_remove_file(folder->path, NB_SUMMARY_FILE, error) : remove_run(folder, error);
+}
+
+NbStatus nb_folder_remove(const char *path, NbError *error) {
+    NbFolder folder = {strdup(path), .holds_sweep = nb_file_exists(path, NB_JOURNAL_FILE)};
+    NbStatus status = folder.path ? nb_lock_take(&folder.lock, path, error) : nb_fail_memory(error);
+    if (status == NB_OK) status = nb_folder_clear(&folder, false, error);
+    if (status == NB_OK) folder.levels_made = 2;
+    nb_folder_close(&folder);
+    return status;
+}
+
+// NOLINTEND(misc-no-recursion)
+
+NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbText *scenario, NbError *error) {
+    return folder->keeps_scenario ? NB_OK
+                                  : nb_write_text_file(folder->path, NB_SCENARIO_FILE, scenario, error);
 }
 
 double nb_folder_free_bytes(const NbFolder *folder) {

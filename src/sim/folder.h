@@ -6,6 +6,14 @@
 
 #define NB_SCENARIO_FILE "scenario.json"
 
+/* A sweep's. */
+#define NB_SWEEP_FILE "sweep.csv"
+#define NB_FAILURES_FILE "failures.csv"
+#define NB_JOURNAL_FILE "journal.csv"
+#define NB_JOURNAL_MARK "member,inputs_crc32,row_crc32,status"
+#define NB_MEMBERS_FOLDER "members"
+#define NB_SHARDS_FOLDER "shards"
+
 /* The stems of each set's snapshots. */
 extern const char *const nb_set_stems[NB_SET_COUNT];
 
@@ -15,6 +23,7 @@ typedef struct {
     NbLock lock;
     int levels_made;     /* of its path, which go again if the run does not start */
     bool keeps_scenario; /* its scenario.json is the one being resumed, and so an input */
+    bool holds_sweep;
 } NbFolder;
 
 /* Makes and locks the folder, and changes nothing in it. Refuses one whose run may not be replaced, or that
@@ -24,11 +33,21 @@ NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRu
                         NbError *error);
 void nb_folder_close(NbFolder *folder);
 
-/* Removes what tells of an earlier run, or with `resumes` only of how it ended. Its numbered files are left
- * to their series. */
+/* Removes an earlier run or sweep; or with `resumes`, only its summary and half-written files. */
 NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error);
 
-NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbIdentity *identity, NbError *error);
+NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbText *scenario, NbError *error);
+
+/* Removes the run in a folder, and the folder and its parent if they are then empty. */
+NbStatus nb_folder_remove(const char *path, NbError *error);
+
+/* Visits those such as shards/3, if there are any. */
+typedef NbStatus (*NbFolderVisitor)(const char *path, void *context, NbError *error);
+NbStatus nb_visit_numbered_folders(const char *folder, const char *parent, NbFolderVisitor visit,
+                                   void *context, NbError *error);
+
+/* Explains that a folder's run cannot be resumed, if there are any changes. */
+NbStatus nb_refuse_changes(const char *folder, const NbProblems *changes, NbError *error);
 
 /* Infinite if it is not known. */
 double nb_folder_free_bytes(const NbFolder *folder);

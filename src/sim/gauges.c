@@ -172,4 +172,3 @@ void nb_gauges_values(const NbGauges *gauges, const NbDeviceStep *step, size_t i
         values[0] = total_of(gauges, step, kind);
     }
 }
-

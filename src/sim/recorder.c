@@ -6,23 +6,27 @@
 
 enum { DIGITS = 8 };
 
-NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store, NbError *error) {
+NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store,
+                            NbError *error) {
     const NbConfig *config = &scenario->config;
     if (config->probes.count == 0) return NB_OK;
-    *recorder = (NbRecorder){scenario, {config->output.probe_interval},
+    *recorder = (NbRecorder){scenario,
+                             {config->output.probe_interval},
                              .observed = {&scenario->scene.space, config->probes},
                              .observer = {gpu, store, &recorder->observed, 1}};
     size_t columns = scenario->columns.count;
     bool averages = !isnan(config->output.average_from);
     recorder->values = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->values);
-    if (averages) recorder->averages = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->averages);
+    if (averages)
+        recorder->averages = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->averages);
     if (!recorder->values || (averages && !recorder->averages)) return nb_fail_memory(error);
     NB_TRY(nb_gauges_create(&recorder->gauges, scenario, gpu, error));
     return nb_observer_create(&recorder->observer, error);
 }
 
 void nb_averages_state(NbAverage *averages, size_t count, NbState *state) {
-    nb_state_values(state, "probes", &(NbArray){"averages", NB_F64, count, sizeof *averages / sizeof(double)}, averages);
+    nb_state_values(state, "probes", &(NbArray){"averages", NB_F64, count, sizeof *averages / sizeof(double)},
+                    averages);
 }
 
 void nb_recorder_state(NbRecorder *recorder, NbState *state) {
@@ -53,7 +57,8 @@ static NbStatus measure(NbRecorder *recorder, NbStepper *stepper, double time, N
         const NbVariant *item = (const NbVariant *)scenario->config.probes.items + k;
         size_t columns = nb_probe_column_count(item, scenario->scene.space.dimensions);
         if (nb_probe_is_observable(item)) {
-            NB_TRY(nb_observer_read(&recorder->observer, k, &stepper->search->coverage.window, values, 0, error));
+            NB_TRY(nb_observer_read(&recorder->observer, k, &stepper->search->coverage.window, values, 0,
+                                    error));
         } else {
             double read[3] = {0};
             nb_gauges_values(&recorder->gauges, &stepper->step, k, time, read);
@@ -65,13 +70,15 @@ static NbStatus measure(NbRecorder *recorder, NbStepper *stepper, double time, N
 }
 
 NbStatus nb_recorder_read(NbRecorder *recorder, NbStepper *stepper, double time, bool last, NbError *error) {
-    if (!recorder->scenario || !nb_sampler_take(&recorder->sampler, time, stepper->step.dt, last)) return NB_OK;
+    if (!recorder->scenario || !nb_sampler_take(&recorder->sampler, time, stepper->step.dt, last))
+        return NB_OK;
     NB_TRY(measure(recorder, stepper, time, error));
     nb_averages_add(recorder->averages, recorder->scenario, time, recorder->values);
     if (!recorder->file.open) return NB_OK;
     NbText row = {0};
     nb_text_add(&row, "%s", nb_number(time).text);
     for (size_t k = 0; k < recorder->scenario->columns.count; k++)
-        nb_text_add(&row, ",%s", isnan(recorder->values[k]) ? "nan" : nb_rounded(recorder->values[k], DIGITS).text);
+        nb_text_add(&row, ",%s",
+                    isnan(recorder->values[k]) ? "nan" : nb_rounded(recorder->values[k], DIGITS).text);
     return nb_rows_add(&recorder->file, &row, error);
 }

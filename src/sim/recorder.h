@@ -22,7 +22,8 @@ typedef struct {
     NbArena arena;
 } NbRecorder;
 
-NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store, NbError *error);
+NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store,
+                            NbError *error);
 void nb_recorder_state(NbRecorder *recorder, NbState *state);
 void nb_recorder_close(NbRecorder *recorder);
 

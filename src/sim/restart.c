@@ -30,12 +30,10 @@ static void visit_parts(NbSimulation *run, NbState *state) {
 
 /* ---- Saving ---- */
 
-bool nb_restart_due(const NbSimulation *run) {
-    const NbOutputOptions *output = &run->scenario->config.output;
-    if (!run->writes_checkpoints) return false;
-    if (output->checkpoint_every != NB_UNSET && run->clock.step % output->checkpoint_every == 0) return true;
+bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_checkpoint) {
+    if (output->checkpoint_every != NB_UNSET && step % output->checkpoint_every == 0) return true;
     return output->checkpoint_minutes > 0 &&
-           nb_wall_seconds() - run->last_checkpoint >= 60 * output->checkpoint_minutes;
+           nb_wall_seconds() - last_checkpoint >= 60 * output->checkpoint_minutes;
 }
 
 NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
@@ -60,13 +58,6 @@ NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
 
 /* ---- Resuming ---- */
 
-static NbStatus refuse_changes(const NbSimulation *run, const NbProblems *changes, NbError *error) {
-    if (changes->count == 0) return NB_OK;
-    return nb_fail(error, changes->status,
-                   "the run in '%s' cannot go on with a changed scenario:\n  %s%s\nUndo that; or start again with --overwrite, or in another folder with --output",
-                   run->folder.path, changes->lines.message, changes->full ? "\n  and more" : "");
-}
-
 /* A run that ended before its first checkpoint is done again, but another run must not be lost to this one.
  */
 static NbStatus check_fresh_start(const NbSimulation *run, NbError *error) {
@@ -84,13 +75,13 @@ static NbStatus check_fresh_start(const NbSimulation *run, NbError *error) {
     }
     nb_identity_compare(&run->identity, earlier, &changes);
     free(earlier);
-    return refuse_changes(run, &changes, error);
+    return nb_refuse_changes(run->folder.path, &changes, error);
 }
 
 static NbStatus check_identity(NbSimulation *run, NbRestart *restart, NbError *error) {
     NbProblems changes = {0};
     nb_identity_state(&run->identity, &restart->state, &changes);
-    return refuse_changes(run, &changes, error);
+    return nb_refuse_changes(run->folder.path, &changes, error);
 }
 
 static NbStatus refuse_overrun(const NbSimulation *run, const NbClock *clock, NbError *error) {
@@ -108,20 +99,13 @@ NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error) 
     nb_summary_read(run->folder.path, &reached.step, &reached.now);
     NB_TRY(refuse_overrun(run, &reached, error));
 
-    static const char *const names[] = {NB_CHECKPOINT_FILE, NB_PREVIOUS_CHECKPOINT_FILE};
     NbProblems damage = {0};
-    for (size_t k = 0; k < NB_COUNT(names); k++) {
-        if (!nb_file_exists(run->folder.path, names[k])) continue;
-        NB_TRY(nb_path_join(run->folder.path, names[k], &restart->path, error));
-        bool damaged = false;
-        NbStatus status = nb_checkpoint_read(restart->path.text, &restart->state, &damaged, error);
-        if (status == NB_OK && damage.count > 0) {
-            restart->newest_is_damaged = true;
+    NB_TRY(nb_checkpoint_find(run->folder.path, &restart->state, &restart->path, &damage, error));
+    restart->newest_is_damaged = damage.count > 0;
+    if (restart->state.restoring) {
+        if (damage.count > 0)
             nb_warn(&run->warnings, "%s; going on from the checkpoint before it", damage.lines.message);
-        }
-        if (!damaged) return status == NB_OK ? check_identity(run, restart, error) : status;
-        nb_problems_note(&damage, status, error);
-        nb_state_free(&restart->state);
+        return check_identity(run, restart, error);
     }
     if (damage.count == 0) return check_fresh_start(run, error);
     return nb_fail(

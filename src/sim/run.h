@@ -17,6 +17,7 @@ struct NbSimulation {
     bool writes_checkpoints;
 
     NbGpu *gpu;
+    bool borrows_gpu;
     NbStore store;
     NbSearch search;
     NbStepper stepper;
@@ -55,8 +56,12 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
 
 /* Hands a checkpoint to the writer, unless the last one is current. The run is not changed. */
 NbStatus nb_restart_save(NbSimulation *run, NbError *error);
-bool nb_restart_due(const NbSimulation *run);
+
+/* `last_checkpoint` is in wall seconds. */
+bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_checkpoint);
 
 /* ---- set_up.c ---- */
 
-NbStatus nb_run_set_up(NbSimulation *run, const NbRunOptions *options, NbError *error);
+/* As nbsim_create, but on a device that is already open, unless that is NULL. Its buffers go with the run. */
+NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, NbGpu *gpu,
+                       NbSimulation **simulation, NbError *error);

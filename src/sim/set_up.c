@@ -19,13 +19,14 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
     NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID], NULL, error));
     if (restart->state.restoring)
         return nb_store_write(&run->store, run->store.set[NB_MOBILE].first, &saved, error);
-    return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE], scene->extra, error);
+    return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE],
+                         scene->extra, error);
 }
 
 static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
                             NbError *error) {
     const NbScenario *scenario = run->scenario;
-    NB_TRY(nb_gpu_open(options, &run->gpu, error));
+    if (!run->gpu) NB_TRY(nb_gpu_open(options, &run->gpu, error));
     NB_TRY(fill_store(run, restart, error));
     NbSearchPlan search = nb_scenario_search_plan(scenario);
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
@@ -40,7 +41,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                              .mean_scalar = scenario->mean_scalar,
                              .forces = &scenario->forces,
                              .ramps = &scenario->ramps,
-.finds_loads = nb_scenario_has_gauges(scenario),
+                             .finds_loads = nb_scenario_has_gauges(scenario),
                              .counts_neighbors = counts_neighbors,
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
@@ -55,6 +56,10 @@ static NbStatus claim_folder(NbSimulation *run, const NbRunOptions *options, NbR
                              NbError *error) {
     const NbOutputOptions *output = &run->scenario->config.output;
     NB_TRY(nb_folder_open(&run->folder, run->scenario, options, error));
+    if (options->resume && run->folder.holds_sweep)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' holds a sweep, and this is a single run; choose another folder with --output",
+                       run->folder.path);
     if (run->folder.lock.unsupported)
         nb_warn(&run->warnings,
                 "'%s' is on a file system without locks, so take care that no other run uses it",
@@ -78,8 +83,11 @@ static NbStatus open_table(NbSimulation *run, NbRowFile *file, const char *name,
 static NbStatus open_probes(NbSimulation *run, NbError *error) {
     NbText header = {0};
     nb_row_add_text(&header, "time", "");
-    for (size_t k = 0; k < run->scenario->columns.count; k++) nb_row_add_text(&header, run->scenario->columns.names[k], "");
-    NbStatus status = header.failed ? nb_fail_memory(error) : open_table(run, &run->recorder.file, NB_PROBES_FILE, header.data, error);
+    for (size_t k = 0; k < run->scenario->columns.count; k++)
+        nb_row_add_text(&header, run->scenario->columns.names[k], "");
+    NbStatus status = header.failed
+                          ? nb_fail_memory(error)
+                          : open_table(run, &run->recorder.file, NB_PROBES_FILE, header.data, error);
     nb_text_free(&header);
     return status;
 }
@@ -104,8 +112,9 @@ static NbStatus start_folder(NbSimulation *run, const NbRestart *restart, NbErro
     NB_TRY(nb_writer_open(&run->writer, error));
     if (run->scenario->config.probes.count > 0) NB_TRY(open_probes(run, error));
     if (run->scenario->setup.captures)
-        NB_TRY(open_table(run, &run->captures, NB_CAPTURES_FILE, nb_captures_header(run->scenario->scene.space.dimensions), error));
-    return nb_folder_write_scenario(&run->folder, &run->identity, error);
+        NB_TRY(open_table(run, &run->captures, NB_CAPTURES_FILE,
+                          nb_captures_header(run->scenario->scene.space.dimensions), error));
+    return nb_folder_write_scenario(&run->folder, &run->identity.resolved, error);
 }
 
 /* The folder is checked first, so that a refusal is quick, and changed last, so that an earlier run is not
@@ -120,8 +129,13 @@ static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbRestart
     return NB_OK;
 }
 
-NbStatus nb_run_set_up(NbSimulation *run, const NbRunOptions *options, NbError *error) {
-    const NbScenario *scenario = run->scenario;
+NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, NbGpu *gpu,
+                       NbSimulation **simulation, NbError *error) {
+    NbSimulation *run = calloc(1, sizeof *run);
+    if (!run) return nb_fail_memory(error);
+    run->scenario = scenario;
+    run->gpu = gpu;
+    run->borrows_gpu = gpu != NULL;
     run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
     run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
     run->last_snapshot_step = run->resumed_at_step = -1;
@@ -130,5 +144,15 @@ NbStatus nb_run_set_up(NbSimulation *run, const NbRunOptions *options, NbError *
     NbStatus status = set_up(run, options, &restart, error);
     nb_state_free(&restart.state);
     run->last_checkpoint = nb_wall_seconds();
+    if (status == NB_OK) {
+        *simulation = run;
+    } else {
+        nbsim_destroy(run);
+    }
     return status;
+}
+
+NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, NbSimulation **simulation,
+                      NbError *error) {
+    return nb_run_create(scenario, options ? options : &(NbRunOptions){0}, NULL, simulation, error);
 }

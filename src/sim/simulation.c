@@ -16,20 +16,6 @@ static double stepping_clock(const NbSimulation *run) {
     return nb_wall_seconds() - nb_gpu_compile_seconds(run->gpu);
 }
 
-NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options, NbSimulation **simulation,
-                      NbError *error) {
-    NbSimulation *run = calloc(1, sizeof *run);
-    if (!run) return nb_fail_memory(error);
-    run->scenario = scenario;
-    NbStatus status = nb_run_set_up(run, options ? options : &(NbRunOptions){0}, error);
-    if (status == NB_OK) {
-        *simulation = run;
-    } else {
-        nbsim_destroy(run);
-    }
-    return status;
-}
-
 void nbsim_destroy(NbSimulation *simulation) {
     if (!simulation) return;
     nb_writer_destroy(&simulation->writer);
@@ -37,7 +23,7 @@ void nbsim_destroy(NbSimulation *simulation) {
     nb_rows_close(&simulation->captures);
     nb_stepper_destroy(&simulation->stepper);
     nb_stats_close(&simulation->stats);
-    nb_gpu_close(simulation->gpu);
+    (simulation->borrows_gpu ? nb_gpu_release_buffers : nb_gpu_close)(simulation->gpu);
     nb_warnings_free(&simulation->warnings);
     nb_identity_free(&simulation->identity);
     nb_folder_close(&simulation->folder);
@@ -104,7 +90,9 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
     if (atomic_load(&run->writer.failed)) return nb_writer_wait(&run->writer, error);
     if (snapshot_due) NB_TRY(take_snapshot(run, error));
-    return !nb_clock_finished(&run->clock) && nb_restart_due(run) ? nb_restart_save(run, error) : NB_OK;
+    bool checkpoint_due =
+        nb_checkpoint_due(&run->scenario->config.output, run->clock.step, run->last_checkpoint);
+    return checkpoint_due && !nb_clock_finished(&run->clock) ? nb_restart_save(run, error) : NB_OK;
 }
 
 /* The probes' closing row comes after the checkpoint, so that a run that is extended drops it. */
@@ -142,8 +130,9 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
     run->snapshots = run->writer.series[NB_MOBILE].count;
 
     NbProgress progress = nbsim_progress(run);
-    written = nb_summary_write(run->folder.path, run->scenario, &progress, run->recorder.averages, nb_gpu_info(run->gpu)->name,
-                               status == NB_OK ? NULL : error->message, status == NB_OK ? error : &later);
+    written = nb_summary_write(run->folder.path, run->scenario, &progress, run->recorder.averages,
+                               nb_gpu_info(run->gpu)->name, status == NB_OK ? NULL : error->message,
+                               status == NB_OK ? error : &later);
     return status == NB_OK ? written : status;
 }
 
@@ -167,7 +156,7 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
                         .particles =
                             simulation->scenario->scene.points[NB_MOBILE].count - simulation->stepper.removed,
                         .removed = simulation->stepper.removed,
-.captured = simulation->stepper.captured,
+                        .captured = simulation->stepper.captured,
                         .rebuilds = simulation->search.schedule.rebuilds,
                         .verified = verified[NB_SOLID] + verified[NB_MOBILE],
                         .snapshots = simulation->snapshots,

@@ -12,7 +12,8 @@ typedef struct {
     double mean, error;
 } Average;
 
-static const NbKey average_keys[] = {{NB_KEY(Average, name, TEXT)}, {NB_KEY(Average, mean, NUMBER)}, {NB_KEY(Average, error, NUMBER)}, {0}};
+static const NbKey average_keys[] = {
+    {NB_KEY(Average, name, TEXT)}, {NB_KEY(Average, mean, NUMBER)}, {NB_KEY(Average, error, NUMBER)}, {0}};
 static const NbTable average_table = {NULL, average_keys, sizeof(Average)};
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     const char *nbsim_version, *status, *error, *device;
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds;
-    int64_t captured;
+    int64_t captured, members, members_ended, members_failed;
     NbList averages;
 } Summary;
 
@@ -34,13 +35,16 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, solid_particles, INTEGER)},
                                      {NB_KEY(Summary, removed, INTEGER)},
                                      {NB_KEY(Summary, captured, INTEGER)},
-{NB_KEY(Summary, rebuilds, INTEGER)},
+                                     {NB_KEY(Summary, members, INTEGER)},
+                                     {NB_KEY(Summary, members_ended, INTEGER)},
+                                     {NB_KEY(Summary, members_failed, INTEGER)},
+                                     {NB_KEY(Summary, rebuilds, INTEGER)},
                                      {NB_KEY(Summary, verified, INTEGER)},
                                      {NB_KEY(Summary, snapshots, INTEGER)},
                                      {NB_KEY(Summary, device, TEXT)},
                                      {NB_KEY(Summary, device_bytes, INTEGER)},
                                      {NB_KEY(Summary, step_seconds, NUMBER)},
-{NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
+                                     {NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
                                      {0}};
 
 void nb_summary_read(const char *folder, int64_t *steps, double *time) {
@@ -59,8 +63,9 @@ void nb_summary_read(const char *folder, int64_t *steps, double *time) {
     free(text);
 }
 
-NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress, const NbAverage *averages,
-                          const char *device, const char *failure, NbError *error) {
+NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
+                          const NbAverage *averages, const char *device, const char *failure,
+                          NbError *error) {
     static const NbTable table = {NULL, summary_keys, sizeof(Summary)};
     const char *outcome = progress->finished ? "finished" : "stopped";
     Summary summary = {.format_version = NB_FORMAT_VERSION,
@@ -73,17 +78,22 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
                        .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
                        .removed = (int64_t)progress->removed,
                        .captured = scenario->setup.captures ? (int64_t)progress->captured : NB_UNSET,
-.rebuilds = (int64_t)progress->rebuilds,
+                       .rebuilds = (int64_t)progress->rebuilds,
                        .verified = (int64_t)progress->verified,
                        .snapshots = (int64_t)progress->snapshots,
                        .device_bytes = (int64_t)progress->device_bytes,
                        .time = progress->time,
                        .step_seconds = progress->step_seconds};
+    bool is_sweep = progress->members > 0;
+    summary.members = is_sweep ? (int64_t)progress->members : NB_UNSET;
+    summary.members_ended = is_sweep ? (int64_t)progress->members_ended : NB_UNSET;
+    summary.members_failed = is_sweep ? (int64_t)progress->members_failed : NB_UNSET;
     Average *rows = averages ? calloc(scenario->columns.count, sizeof *rows) : NULL;
     if (averages && !rows) return nb_fail_memory(error);
     summary.averages = (NbList){rows, scenario->columns.count};
     for (size_t k = 0; rows && k < scenario->columns.count; k++)
-        rows[k] = (Average){scenario->columns.names[k], nb_average_mean(&averages[k]), nb_average_error(&averages[k])};
+        rows[k] = (Average){scenario->columns.names[k], nb_average_mean(&averages[k]),
+                            nb_average_error(&averages[k])};
     NbText text = {0};
     nb_json_write(&text, &table, &summary, 0);
     NbStatus status = nb_write_text_file(folder, NB_SUMMARY_FILE, &text, error);

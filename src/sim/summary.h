@@ -10,5 +10,5 @@
 void nb_summary_read(const char *folder, int64_t *steps, double *time);
 
 /* `failure` is NULL unless the run failed, and `averages` unless they were asked for. */
-NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress, const NbAverage *averages,
-                          const char *device, const char *failure, NbError *error);
+NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
+                          const NbAverage *averages, const char *device, const char *failure, NbError *error);

@@ -80,7 +80,8 @@ static bool add_fields(Table *table, const NbScenario *scenario, const NbFrame *
     for (size_t k = 0; k < fields.count; k++) {
         float *values = add_array(table, ((const NbNamedNumbers *)fields.items)[k].name, NB_F32, 0, NULL);
         if (!values) return false;
-        for (size_t row = 0; row < table->rows; row++) values[row] = nb_frame_extra(frame, table->order[row])[k];
+        for (size_t row = 0; row < table->rows; row++)
+            values[row] = nb_frame_extra(frame, table->order[row])[k];
     }
     return true;
 }
@@ -104,8 +105,8 @@ static NbStatus write_particles(NbWriter *writer, Table *table, NbError *error) 
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
     bool whole = order_by_id(table, &job->frame) && add_motion(table, scenario, &job->frame) &&
-                 add_scalars(table, scenario, job) && add_fields(table, scenario, &job->frame) && add_volumes(table, scenario, job) &&
-                 add_neighbors(table, job);
+                 add_scalars(table, scenario, job) && add_fields(table, scenario, &job->frame) &&
+                 add_volumes(table, scenario, job) && add_neighbors(table, job);
     if (!whole) return nb_fail_memory(error);
     NbSnapshot snapshot = {job->moment.time, job->moment.step, scenario->scene.space.dimensions,
                            table->rows,      table->arrays,    table->array_count};

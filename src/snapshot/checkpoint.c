@@ -81,3 +81,18 @@ NbStatus nb_checkpoint_read(const char *path, NbState *state, bool *damaged, NbE
     state->restoring = true;
     return status;
 }
+
+NbStatus nb_checkpoint_find(const char *folder, NbState *state, NbPath *path, NbProblems *damage,
+                            NbError *error) {
+    static const char *const names[] = {NB_CHECKPOINT_FILE, NB_PREVIOUS_CHECKPOINT_FILE};
+    for (size_t k = 0; k < NB_COUNT(names); k++) {
+        if (!nb_file_exists(folder, names[k])) continue;
+        NB_TRY(nb_path_join(folder, names[k], path, error));
+        bool damaged = false;
+        NbStatus status = nb_checkpoint_read(path->text, state, &damaged, error);
+        if (!damaged) return status;
+        nb_problems_note(damage, status, error);
+        nb_state_free(state);
+    }
+    return NB_OK;
+}

@@ -1,6 +1,8 @@
 /* A run's state in an HDF5 file, all of it under checksums. docs/restart.md gives the layout. */
 #pragma once
 
+#include "base/files.h"
+#include "base/problems.h"
 #include "base/state.h"
 
 #define NB_CHECKPOINT_FILE "checkpoint.hdf"
@@ -14,6 +16,10 @@ typedef struct {
 
 /* The checkpoint that was there becomes the previous one, once this one is whole. */
 NbStatus nb_checkpoint_write(const char *folder, NbMoment moment, const NbState *state, NbError *error);
+
+/* Reads the newest that is sound, and notes those that are not. With none, the state is left empty. */
+NbStatus nb_checkpoint_find(const char *folder, NbState *state, NbPath *path, NbProblems *damage,
+                            NbError *error);
 
 /* `damaged` tells a failure that another checkpoint could make up for. Free the state whether or not this
  * succeeds. */

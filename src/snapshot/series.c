@@ -34,6 +34,30 @@ bool nb_series_owns(const char *stem, const char *name) {
     return is_index || number_in(stem, name) >= 0;
 }
 
+typedef struct {
+    const char *stem;
+    long long number;
+    NbPath *path;
+} Last;
+
+static NbStatus note_if_later(const char *name, const char *path, void *context, NbError *error) {
+    Last *last = context;
+    if (number_in(last->stem, name) <= last->number) return NB_OK;
+    last->number = number_in(last->stem, name);
+    return nb_path_join("", path, last->path, error);
+}
+
+NbStatus nb_series_find_last(const char *path, const char *stem, NbPath *last, NbError *error) {
+    *last->text = '\0';
+    const char *name = strrchr(path, '/') + 1;
+    bool is_index = nb_series_owns(stem, name) && number_in(stem, name) < 0;
+    if (!is_index && !nb_is_folder(path)) return NB_OK;
+    NbPath parent = nb_path_folder(path);
+    const char *folder = is_index ? parent.text : path;
+    if (nb_visit_folder(folder, note_if_later, &(Last){stem, -1, last}, error) != NB_OK) return NB_BAD_INPUT;
+    return *last->text ? NB_OK : nb_fail(error, NB_BAD_INPUT, "'%s' has no snapshot to start from", folder);
+}
+
 static void put_index(FILE *file, const void *content) {
     const NbSeries *series = content;
     const char *comma = "";

@@ -30,5 +30,8 @@ NbStatus nb_series_flush(NbSeries *series, NbError *error);
 void nb_series_state(NbSeries *series, NbState *state);
 void nb_series_free(NbSeries *series);
 
+/* If `path` is a folder or an index, gives the last of the numbered files there; else an empty path. */
+NbStatus nb_series_find_last(const char *path, const char *stem, NbPath *last, NbError *error);
+
 /* Whether a series with this stem writes a file of this name. */
 bool nb_series_owns(const char *stem, const char *name);

@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!was_taken(nbsim_scenario_load(&source, &scenario, &error), &error)) return 0;
     require(nbsim_scenario_info(scenario).time_step > 0);
 
-    /* The resolved scenario must repeat the run, so it must be taken, and resolve to itself. */
+    /* The resolved scenario, or that of a sweep's first member, must repeat the run, so it must be taken, and
+     * resolve to itself. */
     NbText first = {0}, second = {0};
     resolve(scenario, &first);
     nbsim_scenario_destroy(scenario);

@@ -117,3 +117,36 @@ class Sph:
         uneven = rho_all - rho[:, None] + self.rho0 * (x_ij @ self.g) / self.c**2
         rate = rho * (vf * approach).sum(axis=1) - 0.2 * self.h * self.c * (fluid * vf * uneven).sum(axis=1)
         return x + dt / 2 * v, v, rho + dt * rate
+
+
+def philox(counter, key):
+    """Philox4x32-10, on arrays of 32-bit words held as uint64."""
+    a, b, c, d = (np.asarray(word, np.uint64) for word in counter)
+    low, half = np.uint64(0xFFFFFFFF), np.uint64(32)
+    for k in range(10):
+        first, second = a * np.uint64(0xD2511F53), c * np.uint64(0xCD9E8D57)
+        keys = [
+            np.uint64((word + k * gain) % 2**32)
+            for word, gain in zip(key, (0x9E3779B9, 0xBB67AE85), strict=True)
+        ]
+        a, b, c, d = second >> half ^ b ^ keys[0], second & low, first >> half ^ d ^ keys[1], first & low
+    return a, b, c, d
+
+
+def uniforms(seed, ids, step):
+    """Each agent's first four draws in a step."""
+    words = philox((ids, 0 * ids, 0 * ids + step, 0 * ids), (seed, 0))
+    return [((word >> np.uint64(9)) + 0.5) / 2**23 for word in words]
+
+
+def units(vectors):
+    size = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(size > 0, size, 1)
+
+
+def neighbor_mask(distances, radius, nearest=None):
+    """Of two at one distance, the lower id is nearer."""
+    others = np.where(np.eye(len(distances), dtype=bool), np.inf, distances)
+    if nearest is None:
+        return others < radius
+    return others.argsort(axis=1, kind="stable").argsort(axis=1) < min(nearest, len(others) - 1)

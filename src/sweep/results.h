@@ -1,0 +1,32 @@
+/* A sweep's results: the journal that grows as members end, and the tables that are made from it. */
+#pragma once
+
+#include "base/average.h"
+#include "base/rows.h"
+#include "scenario/sweep.h"
+
+/* Starts with only the first member's scenario set. */
+typedef struct {
+    const NbScenario *scenario;
+    uint64_t inputs; /* their checksum */
+    NbRowFile journal;
+    const char **rows; /* for each member that has ended: its status, its values, and a message */
+    NbArena arena;
+} NbResults;
+
+NbStatus nb_results_create(NbResults *results, NbError *error);
+void nb_results_destroy(NbResults *results);
+
+/* Takes in the rows of a folder's journal, if it has one. `own` is for the folder that is then opened. */
+NbStatus nb_results_read(NbResults *results, const char *folder, bool own, NbError *error);
+NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error);
+
+/* With either an average for each column, or the reason why it failed. */
+NbStatus nb_results_add(NbResults *results, size_t member, const NbAverage *averages, const char *failure,
+                        NbError *error);
+
+bool nb_results_failed(const NbResults *results, size_t member);
+
+/* Of the members first, first + stride, and so on. */
+NbStatus nb_results_write(const NbResults *results, const char *folder, size_t first, size_t stride,
+                          NbError *error);

@@ -1,0 +1,40 @@
+/* A sweep as it runs, for the files of this folder. */
+#pragma once
+
+#include "gpu/gpu.h"
+#include "sim/folder.h"
+#include "sim/warnings.h"
+#include "sweep/results.h"
+
+typedef struct {
+    const NbScenario *scenario; /* the first member's */
+    const NbSweep *sweep;
+    const NbRunOptions *options;
+    const NbSweepOptions *sweep_options;
+    size_t first, stride; /* of this shard's members */
+
+    NbFolder folder;
+    NbResults results;
+    NbGpu *gpu;
+    NbWarnings told;
+    NbProgress progress;
+    bool stopped;
+} NbSweeper;
+
+/* ---- sweep.c ---- */
+
+/* `under_way` is how many members' worth of work has been done, besides those that have ended. Sets
+ * `stopped`. */
+void nb_sweeper_report(NbSweeper *sweeper, double under_way, double seconds);
+
+/* A warning that has been given is not given again. */
+void nb_sweeper_warn(NbSweeper *sweeper, size_t member, const char *warning);
+
+/* `reached` is NULL for a member that never ran. */
+NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbProgress *reached,
+                             const NbAverage *averages, const char *failure, NbError *error);
+
+/* ---- members.c ---- */
+
+/* Runs all that have not ended, until it is stopped. */
+NbStatus nb_sweeper_run_members(NbSweeper *sweeper, NbError *error);

@@ -1,0 +1,180 @@
+"""Vicsek, Couzin and active Brownian agents, against their formulas and their known states."""
+
+import json
+
+import numpy as np
+import pytest
+from harness import ROOT, read_table
+from reference import neighbor_mask, offsets, periods, philox, uniforms, units
+
+
+def scene(model, dimensions=2, count=300, side=8, steps=1, dt=1, boundary="periodic"):
+    return {
+        "seed": 7,
+        "domain": {"min": [0] * dimensions, "max": [side] * dimensions, "boundary": boundary},
+        "model": model,
+        "particles": [{"count": count}],
+        "time": {"steps": steps, "dt": dt},
+        "output": {"every": 1},
+    }
+
+
+def angles(vectors):
+    return np.arctan2(vectors[:, 1], vectors[:, 0])
+
+
+def headings(radians):
+    return np.column_stack([np.cos(radians), np.sin(radians)])
+
+
+def test_the_reference_generator_gives_the_published_values():
+    assert [int(word) for word in philox((0, 0, 0, 0), (0, 0))] == [
+        0x6627E8D5,
+        0xE169C58D,
+        0xBC57AC4C,
+        0x9B00DBD8,
+    ]
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("options", [{}, {"noise_type": "vectorial", "noise": 0.4}, {"nearest": 6}])
+def test_vicsek_follows_its_formula(nbsim, loops, options):
+    scenario = scene({"type": "vicsek", "speed": 0.3, "noise": 2} | options, steps=3)
+    model, period = scenario["model"], periods(scenario["domain"])
+    states = nbsim.run(scenario, loops=loops).snapshots
+    for before, after in zip(states, states[1:], strict=False):
+        assert np.linalg.norm(before.velocity, axis=1) == pytest.approx(0.3)
+        near = neighbor_mask(
+            np.linalg.norm(offsets(before.position, before.position, period), axis=2), 1, model.get("nearest")
+        )
+        total = (near + np.eye(len(near))) @ units(before.velocity)
+        draw = uniforms(7, before.id, before.step)[0]
+        if "noise_type" in options:
+            expected = units(total + 0.4 * (near.sum(axis=1) + 1)[:, None] * headings(2 * np.pi * draw))
+        else:
+            expected = headings(angles(total) + 2 * (draw - 0.5))
+        assert after.velocity == pytest.approx(0.3 * expected, abs=1e-4)
+        assert after.position == pytest.approx((before.position + before.velocity) % 8, abs=1e-5)
+
+
+def test_vicsek_noise_in_3d_fills_a_cap_evenly(nbsim):
+    scenario = scene({"type": "vicsek", "speed": 1, "noise": 2}, 3, count=20000, side=30)
+    turned = nbsim.run(scenario, "particles.0.velocity=[0,3,0]").last.velocity
+    assert np.sort(turned[:, 1]) == pytest.approx(np.linspace(np.cos(1), 1, 20000), abs=0.01)
+    assert np.sort(np.arctan2(turned[:, 0], turned[:, 2])) == pytest.approx(
+        np.linspace(-np.pi, np.pi, 20000), abs=0.1
+    )
+
+
+@pytest.mark.parametrize(("boundary", "count"), [("periodic", 5), ("periodic", 900), ("open", 900)])
+def test_the_nearest_are_exact_at_any_distance(nbsim, loops, boundary, count):
+    """Clumps of very different sizes, a lattice full of ties, and strays thousands of radii from all."""
+    random = np.random.default_rng(1)
+    sizes = random.choice([0.01, 1, 3000], (count, 1))
+    points = (random.normal(size=(count, 3)) * sizes + 8192 * (sizes == 1)) % 16384
+    points[: count // 9] = [[500 + k % 5, 500 + k // 5 % 5, 500 + k // 25] for k in range(count // 9)]
+    scenario = scene(
+        {"type": "vicsek", "speed": 1, "noise": 0, "nearest": 7}, 3, side=16384, boundary=boundary
+    )
+    result = nbsim.run(scenario | {"particles": [{"positions": points}]}, loops=loops)
+    first = result.first
+    distances = np.linalg.norm(offsets(first.position, first.position, periods(scenario["domain"])), axis=2)
+    total = (neighbor_mask(distances, 1, 7) + np.eye(count)) @ first.velocity
+    assert result.last.velocity == pytest.approx(units(total), abs=1e-4)
+
+
+def test_couzin_follows_its_formula(nbsim, loops):
+    model = {"type": "couzin", "orientation_width": 2, "attraction_width": 3, "noise": 0, "turn_rate": 600}
+    result = nbsim.run(scene(model, 3, side=14, dt=0.1, boundary="open"), loops=loops)
+    x, v = result.first.position, units(result.first.velocity)
+    d = offsets(x, x, np.zeros(3))
+    r = np.linalg.norm(d, axis=2)
+    seen = np.einsum("ijk,ik->ij", units(d), v) >= np.cos(np.radians(135))
+    repel, orient, attract = (r > 0) & (r < 1), seen & (r >= 1) & (r < 3), seen & (r >= 3) & (r < 6)
+    along = np.where(orient.any(axis=1)[:, None], orient @ v + v, 0)
+    social = units(along) + units((units(d) * attract[..., None]).sum(axis=1))
+    desired = units(np.where(repel.any(axis=1)[:, None], -(units(d) * repel[..., None]).sum(axis=1), social))
+    cosine = (desired * v).sum(axis=1)[:, None]
+    expected = np.where(cosine > 0.5, desired, 0.5 * v + np.sqrt(0.75) * units(desired - cosine * v))
+    assert 0.2 < (cosine > 0.5).mean() < 0.8
+    assert result.last.velocity == pytest.approx(3 * expected, abs=1e-3)
+    assert result.last.position == pytest.approx(x + 0.3 * expected, abs=1e-4)
+
+
+def test_overlapping_swimmers_part(nbsim, loops):
+    model = {"type": "active_brownian", "radius": 2, "speed": 0.5, "rotational_diffusion": 0, "stiffness": 3}
+    result = nbsim.run(scene(model, count=60, dt=0.01), loops=loops)
+    d = offsets(result.first.position, result.first.position, np.array([8, 8]))
+    push = -(units(d) * np.maximum(2 - np.linalg.norm(d, axis=2), 0)[..., None]).sum(axis=1)
+    moved = 0.01 * (result.first.velocity + 3 * push)
+    assert result.last.position == pytest.approx((result.first.position + moved) % 8, abs=1e-5)
+
+
+def validation(name):
+    return json.loads((ROOT / "configs" / "validation" / f"{name}.json").read_text())
+
+
+def means_by(result, path, column):
+    table = read_table(result.folder / "sweep.csv")
+    return {value: table[column][table[path] == value].mean() for value in np.unique(table[path])}
+
+
+@pytest.mark.parametrize("seeds", [2, pytest.param(10, marks=pytest.mark.slow)])
+def test_vicseks_order_against_noise(nbsim, seeds):
+    order = means_by(
+        nbsim.run(validation("vicsek_noise"), f"sweep.seed={list(range(1, seeds + 1))}"),
+        "model.noise",
+        "order_mean",
+    )
+    *ordered, disordered = order.values()
+    assert ordered == pytest.approx([0.945, 0.78, 0.56, 0.27], abs=0.03)
+    assert disordered == pytest.approx(np.sqrt(np.pi / 1600), rel=0.1)
+
+
+@pytest.mark.parametrize("seeds", [1, pytest.param(10, marks=pytest.mark.slow)])
+def test_couzins_swarm_torus_and_parallel_group(nbsim, seeds):
+    result = nbsim.run(validation("couzin_zones"), f"sweep.seed={list(range(1, seeds + 1))}")
+    order, milling = (
+        means_by(result, "model.orientation_width", name) for name in ("order_mean", "milling_mean")
+    )
+    assert order[0] < 0.25
+    assert (milling[1], milling[1.5]) == pytest.approx((0.9, 0.9), abs=0.05)
+    assert order[6] > 0.99
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(("count", "end"), [(6000, 6), pytest.param(40000, 30, marks=pytest.mark.slow)])
+def test_free_swimmers_spread_as_theory_says(nbsim, dimensions, count, end):
+    domain = {
+        "min": [0] * dimensions,
+        "max": [200 if dimensions == 2 else 30] * dimensions,
+        "boundary": "periodic",
+    }
+    scenario = validation("active_brownian_free") | {"domain": domain}
+    probes = nbsim.run(scenario, f"particles.0.count={count}", f"time.end={end}").probes
+    t, tau = probes["time"], 2 / (dimensions - 1)
+    exact = 2 * dimensions * 0.5 * t + 2 * 25 * tau * (t - tau * (1 - np.exp(-t / tau)))
+    assert probes["msd"] == pytest.approx(exact, rel=3 / np.sqrt(count))
+
+
+@pytest.mark.sanitized
+def test_a_ramp_changes_a_parameter_linearly(nbsim):
+    scenario = scene({"type": "vicsek", "speed": 1, "noise": 0}, count=3, side=50, steps=6)
+    scenario["ramps"] = [{"key": "model.speed", "times": [1, 3, 4], "values": [1, 2, 0.5]}]
+    speeds = [np.linalg.norm(state.velocity[0]) for state in nbsim.run(scenario).snapshots[1:]]
+    assert speeds == pytest.approx([1, 1, 1.5, 2, 0.5, 0.5])
+    assert "cannot change during a run" in nbsim.refuses(scenario, "ramps.0.key=model.radius")
+    assert "expected the path of a number" in nbsim.refuses(scenario, "ramps.0.key=model.sped")
+    assert "ramps.0.values.1 is -1" in nbsim.refuses(scenario, "ramps.0.values.1=-1")
+    assert "ramps.0.times.1" in nbsim.refuses(scenario, "ramps.0.times.1=0")
+
+
+@pytest.mark.sanitized
+def test_a_run_starts_from_the_last_snapshot_of_another(nbsim):
+    scenario = scene({"type": "vicsek", "speed": 0.3, "noise": 2}, steps=2)
+    first = nbsim.run(scenario)
+    second = nbsim.run(scenario | {"particles": [{"file": first.folder.name}]})
+    assert np.array_equal(second.first.velocity, first.last.velocity)
+    assert json.loads((second.folder / "scenario.json").read_text())["particles"][0]["file"] == str(
+        first.files[-1]
+    )
