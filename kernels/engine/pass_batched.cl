@@ -18,7 +18,7 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
     uint me = get_local_id(0);
     for (uint k = me; k <= NB_PEAK_COUNT; k += GROUP_SIZE)
         shared[k] = k < NB_PEAK_COUNT ? member->report.peak[k] : member->failed;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     for (uint tick = 0; tick < (range.count ? ticks.count : 0); tick++) {
         step.number = ticks.first_number + tick;

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from harness import ROOT, read_table
-from reference import neighbor_mask, offsets, periods, philox, uniforms, units
+from reference import BAND, neighbor_mask, offsets, periods, philox, uniforms, units
 
 
 def scene(model, dimensions=2, count=300, side=8, steps=1, dt=1, boundary="periodic"):
@@ -66,7 +66,7 @@ def test_vicsek_noise_in_3d_fills_a_cap_evenly(nbsim):
     )
 
 
-@pytest.mark.parametrize(("boundary", "count"), [("periodic", 5), ("periodic", 900), ("open", 900)])
+@pytest.mark.parametrize(("boundary", "count"), [("periodic", 9), ("periodic", 900), ("open", 900)])
 def test_the_nearest_are_exact_at_any_distance(nbsim, loops, boundary, count):
     """Clumps of very different sizes, a lattice full of ties, and strays thousands of radii from all."""
     random = np.random.default_rng(1)
@@ -74,13 +74,17 @@ def test_the_nearest_are_exact_at_any_distance(nbsim, loops, boundary, count):
     points = (random.normal(size=(count, 3)) * sizes + 8192 * (sizes == 1)) % 16384
     points[: count // 9] = [[500 + k % 5, 500 + k // 5 % 5, 500 + k // 25] for k in range(count // 9)]
     scenario = scene(
-        {"type": "vicsek", "speed": 1, "noise": 0, "nearest": 7}, 3, side=16384, boundary=boundary
+        {"type": "vicsek", "speed": 1, "noise": 0, "nearest": 10}, 3, side=16384, boundary=boundary
     )
     result = nbsim.run(scenario | {"particles": [{"positions": points}]}, loops=loops)
     first = result.first
     distances = np.linalg.norm(offsets(first.position, first.position, periods(scenario["domain"])), axis=2)
-    total = (neighbor_mask(distances, 1, 7) + np.eye(count)) @ first.velocity
-    assert result.last.velocity == pytest.approx(units(total), abs=1e-4)
+    total = (neighbor_mask(distances, 1, 10) + np.eye(count)) @ first.velocity
+    # As at the radius, two that differ only by rounding may go either way.
+    last, after = np.sort(np.pad(distances, [(0, 0), (0, 3)], constant_values=1e9), axis=1)[:, 10:12].T
+    clear = (after == last) | (after > last * (1 + BAND))
+    assert clear.mean() > 0.95
+    assert result.last.velocity[clear] == pytest.approx(units(total)[clear], abs=1e-4)
 
 
 def test_couzin_follows_its_formula(nbsim, loops):

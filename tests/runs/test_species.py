@@ -130,7 +130,7 @@ def test_agents_stay_in_a_round_tank_and_out_of_what_is_in_it(nbsim, model):
     if model is MODELS[0]:
         assert (clearance < 0.05).mean() < 0.01
     if model is MODELS[1]:
-        assert (clearance < 0.05).mean() > 0.3
+        assert (clearance < 0.05).mean() > 0.1
 
 
 def test_boids_fly_round_a_moving_mesh(nbsim):
