@@ -21,10 +21,11 @@ INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
     other.counts &= is_present(context->arrays, j);
 #endif
 #endif
+    lanes within = other.counts;
     RULE(terms) terms = RULE(pair)(context, self, other);
     PASS_SUMS(SUM_ADD_TERM)
 #if PASS_CHOOSES
-    choose_among(&self->choice, context->arrays.id, other.counts ? terms.rank : (real)INFINITY, j);
+    choose_among(&self->choice, context->arrays.id, within ? terms.rank : (real)INFINITY, j);
 #endif
 }
 

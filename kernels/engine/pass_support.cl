@@ -228,7 +228,7 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
 #define SUM_PARTIAL_PARAMETER(name) , lanes *partial_##name
 #define SUM_PARTIAL_ARGUMENT(name) , &partial_##name
 #define SUM_SCALE(name) scale.name = term_scale(scale.name);
-#define SUM_ADD_TERM(name) *partial_##name += other.counts ? to_lanes(terms.name * scale.name) : (lanes)0;
+#define SUM_ADD_TERM(name) *partial_##name += within ? to_lanes(terms.name * scale.name) : (lanes)0;
 #define SUM_ADD_PARTIAL(name) total_##name += lanes_total(partial_##name);
 #define SUM_FINISH(name) sums.name = (float)total_##name * inverse_power_of_two(scale.name);
 
