@@ -23,7 +23,7 @@ for reader in ${*:-scenario csv mesh}; do
     scenario) # each also with a coarse spacing or a small flock, which gets as far as making particles
         for file in configs/*.json configs/*/*.json; do
             cp "$file" "$corpus"
-            sed -E -e 's/("spacing": )[0-9.e-]+/\10.05/' -e 's/("count": )[0-9]+/\150/' \
+            sed -E -e 's/("spacing": )[0-9.e-]+/\10.05/' -e 's/("count": )[0-9]+/\120/' \
                 -e "s|(\"file\": \")|\1/proc/self/cwd/$(dirname "$file")/|" "$file" >"$corpus/small_${file##*/}"
         done
         runs=1500 ;;

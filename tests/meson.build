@@ -1,15 +1,15 @@
-if get_option('fuzzers')
-  foreach name : ['csv', 'mesh', 'scenario']
-    executable(
-      'fuzz_' + name,
-      'fuzz' / 'fuzz_' + name + '.c',
-      include_directories: includes,
-      link_with: libnbsim.get_static_lib(),
-      link_args: '-fsanitize=fuzzer',
-      dependencies: math,
-    )
-  endforeach
-endif
+foreach name : ['csv', 'mesh', 'scenario']
+  # Declared in any build, so that the linter knows how to compile them.
+  executable(
+    'fuzz_' + name,
+    'fuzz' / 'fuzz_' + name + '.c',
+    include_directories: includes,
+    link_with: libnbsim.get_static_lib(),
+    link_args: '-fsanitize=fuzzer',
+    dependencies: math,
+    build_by_default: get_option('fuzzers'),
+  )
+endforeach
 
 cmocka = dependency('cmocka', required: get_option('tests'), include_type: 'system')
 if not cmocka.found()

@@ -10,15 +10,15 @@ enum { NB_CSV_MAX_WANTED = 8 };
 typedef struct {
     const char *name;
     NbQuantity quantity;
-    const char *aliases; /* in lower case without punctuation, separated by spaces; may be NULL */
     int place;           /* among the values that a row gives */
+    const char *aliases; /* in lower case without punctuation, separated by spaces; may be NULL */
 } NbCsvColumn;
 
 /* Columns that several kinds of table have. The aliases are DualSPHysics's and ParaView's. */
 #define NB_CSV_POSITION(axis, name)                                                                          \
-    { #name, NB_LENGTH, "pos" #name " position" #name " position" #axis " points" #axis, axis }
+    { #name, NB_LENGTH, axis, "pos" #name " position" #name " position" #axis " points" #axis }
 #define NB_CSV_VELOCITY(axis, name)                                                                          \
-    { "v" #name, NB_SPEED, "vel" #name " velocity" #name " velocity" #axis, 3 + (axis) }
+    { "v" #name, NB_SPEED, 3 + (axis), "vel" #name " velocity" #name " velocity" #axis }
 
 typedef struct {
     /* Given. */

@@ -52,7 +52,7 @@ static NbStatus read_rows(NbRecord *record, NbCsv *csv, NbArena *arena, NbError 
 
 NbStatus nb_record_read(NbRecord *record, const char *path, const NbCsvColumn *columns, int fewest,
                         NbArena *arena, NbError *error) {
-    NbCsvColumn wanted[NB_CSV_MAX_WANTED + 1] = {{"time", NB_TIME, "t", NB_RECORD_VALUES}};
+    NbCsvColumn wanted[NB_CSV_MAX_WANTED + 1] = {{"time", NB_TIME, NB_RECORD_VALUES, "t"}};
     size_t count = 0;
     for (; columns[count].name; count++) wanted[1 + count] = columns[count];
     *record = (NbRecord){0};

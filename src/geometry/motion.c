@@ -45,7 +45,7 @@ const NbTable *const nb_motion_tables[] = {
 
 static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbError *error) {
     static const NbCsvColumn flat[] = {
-        NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), {"angle", NB_ANGLE, "rz", 5}, {0}};
+        NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), {"angle", NB_ANGLE, 5, "rz"}, {0}};
     static const NbCsvColumn full[] = {NB_CSV_POSITION(0, x),
                                        NB_CSV_POSITION(1, y),
                                        NB_CSV_POSITION(2, z),

@@ -62,7 +62,8 @@ static bool fill_axis(NbJsonAxis *axis, const cJSON *json, const Range *range, N
         if (!item)
             nb_text_add(&text, "%s", nb_rounded(fabs(value) < 1e-9 * fabs(range->step) ? 0 : value, 15).text);
         axis->values[k] = text.failed ? NULL : nb_arena_copy(arena, nb_text_string(&text));
-        axis->labels[k] = cJSON_IsString(item) ? nb_arena_copy(arena, item->valuestring) : axis->values[k];
+        axis->labels[k] =
+            item && cJSON_IsString(item) ? nb_arena_copy(arena, item->valuestring) : axis->values[k];
         whole = axis->values[k] && axis->labels[k];
         nb_text_free(&text);
     }

@@ -20,9 +20,9 @@ static Path path_to(const Path *parent, const char *name, size_t index) {
 }
 
 static NbShortText describe(const cJSON *json) {
+    if (!json) return (NbShortText){"absent"};
     NbShortText words = {"an object"};
     if (cJSON_IsNumber(json)) return nb_number(json->valuedouble);
-    if (!json) snprintf(words.text, sizeof words.text, "absent");
     if (cJSON_IsBool(json)) snprintf(words.text, sizeof words.text, cJSON_IsTrue(json) ? "true" : "false");
     if (cJSON_IsArray(json))
         snprintf(words.text, sizeof words.text, "a list of %d", cJSON_GetArraySize(json));
@@ -39,8 +39,9 @@ static void note_change(const Path *path, const cJSON *before, const cJSON *afte
 
 /* Not cJSON_Compare, which lets numbers differ by rounding. */
 static bool is_same_scalar(const cJSON *a, const cJSON *b) {
+    if (!a || !b) return a == b;
     if (cJSON_IsNumber(a) && cJSON_IsNumber(b)) return a->valuedouble == b->valuedouble;
-    return a == b || cJSON_Compare(a, b, true);
+    return cJSON_Compare(a, b, true);
 }
 
 static const NbTable *table_of(const NbKey *key, const cJSON *object) {

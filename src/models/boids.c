@@ -173,7 +173,7 @@ static void put_traits(NbBoidTraits *row, const Traits *traits, const NbSceneFac
                        .avoidance = (float)or_else(traits->avoidance, -1),
                        .avoidance_radius = (float)(range / radius),
                        .goal_weight = (float)or_else(traits->goal_weight, 1),
-                       .goal_is_point = traits->goal.components > 0,
+                       .goal_is_point = traits->goal.components > 0 ? 1.0F : 0.0F,
                        .radius = (float)(traits->radius / radius)};
     for (int axis = 0; axis < 3; axis++) {
         row->goal[axis] =

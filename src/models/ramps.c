@@ -34,7 +34,7 @@ static NbStatus check_ramp(Ramp *ramp, const NbVariant *model, NbError *error) {
     const NbKey *key = NULL;
     if (strncmp(ramp->key, "model.", 6) == 0)
         ramp->target = nb_key_find_number(nb_model_tables[model->kind], model->values, ramp->key + 6, &key);
-    if (!ramp->target)
+    if (!ramp->target || !key)
         return nb_fail(error, NB_BAD_INPUT,
                        "key is \"%s\"; expected the path of a number in the model, such as model.noise",
                        nb_excerpt(ramp->key).text);

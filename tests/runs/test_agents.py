@@ -1,6 +1,7 @@
 """Vicsek, Couzin and active Brownian agents, against their formulas and their known states."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def test_vicsek_follows_its_formula(nbsim, loops, options):
     scenario = scene({"type": "vicsek", "speed": 0.3, "noise": 2} | options, steps=3)
     model, period = scenario["model"], periods(scenario["domain"])
     states = nbsim.run(scenario, loops=loops).snapshots
-    for before, after in zip(states, states[1:], strict=False):
+    for before, after in pairwise(states):
         assert np.linalg.norm(before.velocity, axis=1) == pytest.approx(0.3)
         near = neighbor_mask(
             np.linalg.norm(offsets(before.position, before.position, period), axis=2), 1, model.get("nearest")
