@@ -45,7 +45,8 @@ typedef struct {
         load; /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
     float3 frame_acceleration; /* of a solid's particle */
 
-    float reach; /* in radii: no neighbor is farther */
+    float reach;   /* in radii: no neighbor is farther */
+    float3 mirror; /* after a move: -1 along each axis where a face turned it back, else 1 */
     Choice choice;
     bool captured; /* an update may set it, with `removed`: the choice has caught it */
     Extra extra;
@@ -139,5 +140,6 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         self->fault = NB_FAULT_POSITION;
     } else {
         self->velocity *= turn;
+        self->mirror = turn;
     }
 }

@@ -44,6 +44,7 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
             }
 #include "engine/pass_particle.cl"
             note_particle(&self, 0.0f, peaks, &member->report);
+            if (self.captured) atomic_inc(&member->report.captured);
             if (self.fault != NO_FAULT) atomic_or(&shared[NB_PEAK_COUNT], 1);
         }
         atomic_max(&shared[NB_PEAK_SPEED], peaks[NB_PEAK_SPEED]);

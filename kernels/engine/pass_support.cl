@@ -133,6 +133,7 @@ INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
                       .scalar = velocity.w,
                       .fault = NO_FAULT,
                       .reach = 1.0f,
+                      .mirror = 1.0f,
                       .choice = {INFINITY},
                       .index = i,
                       .low = low};

@@ -17,10 +17,10 @@ INLINE void repel_update(const Context *context, Particle *self, repel_sums sums
     float3 kick = (float3)(first, IN_3D(second.y));
     self->shift = context->dt * p.stiffness * (float3)(sums.x, sums.y, sums.z) +
                   sqrt(2.0f * p.diffusion * context->dt) * kick;
-    /* A wall stops a swimmer, and does not turn it. */
+    /* A solid stops a swimmer, and does not turn it; a reflecting face does. */
     float3 heading = heading_of(self);
     swim(context, self, heading, p.speed);
-    if (!AGENTS_MEET_SOLIDS) heading = heading_of(self);
+    heading *= self->mirror;
 
 #if DIMENSIONS == 2
     float angle = second.x;

@@ -17,10 +17,11 @@ typedef struct {
 } Parameters;
 
 typedef struct {
-    float3 position, velocity, shift;
-    int species;
-    ulong id, step;
-    float time;
+    const float3 position;
+    float3 velocity, shift;
+    const int species;
+    const ulong id, step;
+    const float time;
     bool removed;
     Random random;
     CUSTOM_FIELDS(DECLARE_FIELD)

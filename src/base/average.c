@@ -44,5 +44,5 @@ double nb_average_error(const NbAverage *average) {
         if (pair <= 0) break;
         total += 2 * pair;
     }
-    return ldexp(sqrt(fmax(total, variance) / (average->bins - 1)), -(int)average->doublings);
+    return ldexp(sqrt((total > variance ? total : variance) / (average->bins - 1)), -(int)average->doublings);
 }

@@ -58,6 +58,9 @@ NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 /* In the message of a build that failed, the compiler's own words follow this. */
 #define NB_BUILD_LOG_HEADING "cannot build the kernels:\n"
 
+/* In a source that has this line, 0.5 is a float. */
+#define NB_FLOAT_CONSTANTS "#define FLOAT_CONSTANTS\n"
+
 /* Takes the source, and puts the tuning macros before it. The same source is built only once. */
 NbStatus nb_program_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error);
 

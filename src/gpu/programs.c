@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OPTIONS "-cl-std=CL1.2 -w"
+
 /* PoCL can fail a build while another process writes the same program to its cache. */
 enum { BUILD_TRIES = 3 };
 
@@ -35,10 +37,12 @@ static NbStatus compile(NbProgram *program, const char *source, NbError *error) 
     program->program = clCreateProgramWithSource(gpu->context, NB_COUNT(parts), parts, NULL, &result);
     NB_TRY(nb_opencl_check(gpu, result, "take the kernels' source", error));
 
+    const char *options =
+        strstr(source, NB_FLOAT_CONSTANTS) ? OPTIONS " -cl-single-precision-constant" : OPTIONS;
     /* No fast-math options: they would remove the checks for NaN. */
     result = CL_BUILD_PROGRAM_FAILURE;
     for (int tries = 0; tries < BUILD_TRIES && result == CL_BUILD_PROGRAM_FAILURE; tries++) {
-        result = clBuildProgram(program->program, 1, &gpu->device, "-cl-std=CL1.2 -w", NULL, NULL);
+        result = clBuildProgram(program->program, 1, &gpu->device, options, NULL, NULL);
     }
     if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(program, error);
     return nb_opencl_check(gpu, result, "build the kernels", error);

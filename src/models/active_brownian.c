@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 
+/* The heading is kept as the velocity, so that is never quite zero. */
+#define LEAST_SPEED 1e-15
+
 typedef struct {
     double radius, speed, rotational_diffusion, diffusion, stiffness;
 } ActiveBrownian;
@@ -25,7 +28,7 @@ static const NbPass passes[] = {{"repel", NB_NAMES("x", "y", "z"), NB_AGENT_PASS
 static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
     (void)dimensions, (void)error;
     const ActiveBrownian *model = values;
-    *scale = (NbModelScale){model->radius, .speed = model->speed};
+    *scale = (NbModelScale){model->radius, .speed = fmax(model->speed, LEAST_SPEED)};
     return NB_OK;
 }
 
@@ -33,7 +36,7 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
                        NbError *error) {
     (void)dimensions, (void)facts, (void)error;
     const ActiveBrownian *model = values;
-    nb_setup_param(setup, "speed", model->speed);
+    nb_setup_param(setup, "speed", fmax(model->speed, LEAST_SPEED));
     nb_setup_param(setup, "rotational_diffusion", model->rotational_diffusion);
     nb_setup_param(setup, "diffusion", model->diffusion);
     nb_setup_param(setup, "stiffness", model->stiffness * model->radius); /* overlaps are in radii */

@@ -149,11 +149,17 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
         if (item->does != CHASE && !isnan(item->capture))
             return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu.capture is for a chase; remove it",
                            k);
+        if (boids->nearest != NB_UNSET && !isnan(item->capture))
+            return nb_fail(error, NB_BAD_INPUT,
+                           "model.interactions.%zu.capture cannot go with model.nearest, by which prey would "
+                           "often not see its captor; remove one",
+                           k);
         if (item->does < CHASE && !isnan(item->weight))
             return nb_fail(error, NB_BAD_INPUT,
                            "model.interactions.%zu.weight is for a chase or a flight; remove it", k);
     }
-    *scale = (NbModelScale){widest_range(boids), .nearest = nb_nearest(boids->nearest)};
+    *scale = (NbModelScale){widest_range(boids), .usual_range = boids->all.radius,
+                            .nearest = nb_nearest(boids->nearest)};
     return NB_OK;
 }
 

@@ -40,9 +40,10 @@ typedef struct {
     double gravity[3];
     NbFluid fluid;                /* of a group that names none */
     NbScalarOutput scalar_source; /* the array of a snapshot that restores the scalar, if it has a name */
-    double speed;  /* if not 0, every agent starts with it; in a random direction, unless it has one */
-    int nearest;   /* if not 0, the neighbors are this many of the nearest, at any distance */
-    NbList fields; /* of NbNamedNumbers: what each particle keeps besides, and what that starts as */
+    double speed;       /* if not 0, every agent starts with it; in a random direction, unless it has one */
+    double usual_range; /* if not 0, what a user thinks of as the radius */
+    int nearest;        /* if not 0, the neighbors are this many of the nearest, at any distance */
+    NbList fields;      /* of NbNamedNumbers: what each particle keeps besides, and what that starts as */
 } NbModelScale;
 
 enum { NB_MAX_EXTRA_FIELDS = 16 };

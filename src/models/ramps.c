@@ -155,6 +155,13 @@ NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *sour
     return NB_OK;
 }
 
+bool nb_ramps_name(NbList items, const char *path) {
+    for (size_t k = 0; k < items.count; k++) {
+        if (strcmp(((const Ramp *)items.items)[k].key, path) == 0) return true;
+    }
+    return false;
+}
+
 void nb_ramps_apply(const NbRamps *ramps, double time, float *params, float *table) {
     double share = 0;
     size_t width = ramps->param_count + ramps->table_count;

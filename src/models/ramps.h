@@ -26,4 +26,6 @@ typedef struct {
 NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup,
                          NbError *error);
 
+bool nb_ramps_name(NbList items, const char *path);
+
 void nb_ramps_apply(const NbRamps *ramps, double time, float *params, float *table);

@@ -98,7 +98,7 @@ void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *gr
         add_kernel(source, *pass, finds, plan->batched);
         if (!plan->batched && finds != NB_FINDS_NEAREST) add_kernel(source, *pass, NB_FINDS_IN_LISTS, false);
     }
-    if (setup->users_rule) nb_text_add(source, "%s", setup->users_rule);
+    if (setup->users_rule) nb_text_add(source, NB_FLOAT_CONSTANTS "%s", setup->users_rule);
 }
 
 NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program,
@@ -107,6 +107,8 @@ NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, 
     const char *log = status == NB_OK ? NULL : strstr(error->message, NB_BUILD_LOG_HEADING);
     if (!log || !setup->users_rule) return status;
     NbError found = *error;
-    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile:\n%s",
+    bool clashes = strstr(log, "redefinition") || strstr(log, "conflicting types");
+    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile%s:\n%s",
+                   clashes ? "; nbsim may already use one of its names, so try another" : "",
                    found.message + (log - error->message) + strlen(NB_BUILD_LOG_HEADING));
 }

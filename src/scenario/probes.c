@@ -57,7 +57,8 @@ static NbStatus check_observable(const NbScene *scene, const NbVariant *item, si
                              &group, error));
     probe->species_index = probe->species ? (int64_t)group : NB_UNSET;
     if (probe->field) NB_TRY(find_field(scene, probe, index, error));
-    if (isnan(probe->range)) probe->range = scene->space.radius;
+    if (isnan(probe->range))
+        probe->range = scene->scale.usual_range > 0 ? scene->scale.usual_range : scene->space.radius;
     for (int axis = 0; axis < scene->space.dimensions && item->kind == NB_PROBE_PAIR_CORRELATION; axis++) {
         double most = nb_space_side(&scene->space, axis) / 2;
         if (!nb_space_periodic(&scene->space, axis) || probe->range <= most) continue;

@@ -147,8 +147,10 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     const NbConfig *config = &scenario->config;
     refuse_if(loader,
               is_sound(loader, "time") && is_sound(loader, "output") &&
-                  config->output.average_from > config->time.end,
-              "output.average_from is after time.end, so there would be nothing to average; lower it");
+                  config->output.average_from >
+                      (isnan(config->time.end) ? (double)config->time.steps * config->time.dt * (1 + 1e-9)
+                                               : config->time.end),
+              "output.average_from is a time after the end, so there would be nothing to average; lower it");
     if (is_sound(loader, "output")) {
         check_output(loader);
         note(loader, resolve_output_directory(scenario, loader->path, &loader->error));

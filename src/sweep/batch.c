@@ -227,13 +227,13 @@ NbStatus nb_batch_advance(NbBatch *batch, int64_t most_steps, NbError *error) {
 /* ---- Checkpoints ---- */
 
 static void visit_members(NbBatch *batch, NbState *state) {
-    enum { COLUMNS = 4 };
+    enum { COLUMNS = 5 };
     NbArray shape = {"members", NB_I64, batch->count, COLUMNS};
     int64_t *saved = nb_state_array(state, "batch", &shape);
     for (size_t m = 0; saved && m < batch->count && m < shape.rows; m++) {
         NbReport *report = &batch->members[m].report;
-        NbU32 *values[COLUMNS] = {&batch->members[m].failed, &report->removed, &report->peak[NB_PEAK_SPEED],
-                                  &report->peak[NB_PEAK_SCALAR]};
+        NbU32 *values[COLUMNS] = {&batch->members[m].failed, &report->removed, &report->captured,
+                                  &report->peak[NB_PEAK_SPEED], &report->peak[NB_PEAK_SCALAR]};
         for (size_t k = 0; k < COLUMNS; k++, saved++) {
             if (state->restoring) *values[k] = (NbU32)*saved;
             *saved = *values[k];

@@ -119,7 +119,11 @@ static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbB
         NbProgress reached = {.steps = batch->clock.step,
                               .time = batch->clock.now,
                               .particles = member->among.count - member->report.removed,
-                              .removed = member->report.removed};
+                              .removed = member->report.removed,
+                              .captured = member->report.captured};
+        if (reached.removed > reached.captured && !members->scenarios[m]->setup.removes)
+            nb_sweeper_warn(sweeper, members->numbers[m],
+                            "particles left the domain and were removed, as they may in later members");
         const NbAverage *averages = batch->averages + m * sweeper->scenario->columns.count;
         if (!member->failed)
             NB_TRY(nb_sweeper_note_end(sweeper, members->numbers[m], &reached, averages, NULL, error));

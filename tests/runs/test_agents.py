@@ -115,6 +115,20 @@ def test_overlapping_swimmers_part(nbsim, loops):
     assert result.last.position == pytest.approx((result.first.position + moved) % 8, abs=1e-5)
 
 
+def test_swimmers_keep_their_headings_at_rest_and_turn_at_a_face(nbsim):
+    scenario = scene({"type": "active_brownian", "speed": 0, "rotational_diffusion": 0}, steps=3, side=900)
+    states = nbsim.run(
+        scenario | {"ramps": [{"key": "model.speed", "times": [1, 2], "values": [0, 1]}]}
+    ).snapshots
+    assert states[-1].velocity == pytest.approx(units(states[0].velocity.astype(float)), abs=1e-5)
+    assert np.linalg.norm(states[-1].velocity.mean(axis=0)) < 0.2
+    scenario |= {"particles": [{"positions": [[1.5, 5]], "velocity": [-1, 0]}]}
+    scenario["solids"] = [{"shape": {"type": "sphere", "center": [50, 50], "radius": 1}}]
+    assert nbsim.run(scenario, "domain.boundary=reflect", "model.speed=1").last.position[0] == pytest.approx(
+        [1.5, 5]
+    )
+
+
 def validation(name):
     return json.loads((ROOT / "configs" / "validation" / f"{name}.json").read_text())
 

@@ -19,7 +19,7 @@ void update(Parameters p, Agent *self, Sums sums, float dt) {
     if (sums.count > 0) self->mood = p.gain[self->species] * sums.mood / sums.count;
     self->luck = random_uniform(self);
     self->clock = self->time + self->step + self->position.x;
-    self->shift.y = p.lift * dt;
+    self->shift.y = (self->velocity * 0.0).y + p.lift * dt;
     self->removed = self->id == 3;
 }
 """
@@ -77,6 +77,9 @@ def test_a_compile_error_points_at_the_users_line(nbsim):
     scenario = gossip(nbsim, GOSSIP.replace("p.lift", "p.lfit"))
     assert "my rule.cl:11:" in nbsim.refuses(scenario)
     assert "my rule.cl:11:" in nbsim("check", nbsim.write(scenario), code=2).err
+    assert "my rule.cl:11:" in nbsim.refuses(
+        gossip(nbsim, GOSSIP.replace("self->shift.y", "self->position.y"))
+    )
 
 
 def test_a_term_past_its_bound_stops_the_run(nbsim, loops):

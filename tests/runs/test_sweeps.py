@@ -107,7 +107,8 @@ def test_a_member_gives_the_same_bits_alone_or_batched(nbsim, name):
     batched, alone = (nbsim.run(varied(nbsim, name), f"output.members={own}") for own in ("false", "true"))
     assert batched.summary["rebuilds"] == 0 < alone.summary["rebuilds"]
     assert table(batched) == table(alone)
-    assert batched.summary["removed"] == alone.summary["removed"]
+    assert all(batched.summary.get(key) == alone.summary.get(key) for key in ("removed", "captured"))
+    assert ("left the domain" in batched.err) == ("left the domain" in alone.err)
     assert (alone.folder / "members/000001/particles_000000.hdf").exists()
 
 
@@ -236,6 +237,11 @@ def test_the_error_of_a_mean_is_the_spread_between_seeds(nbsim):
         ({"model.noise": []}, "expected a list with some values"),
         ({"model.radius": [4, 5]}, "periodic side"),
         ({"model": [{}], "model.noise": [1]}, "overlap"),
+        ({"output.average_from": [76]}, "a time after the end"),
+        (
+            {"model.noise": [1], "ramps": [[{"key": "model.noise", "times": [0, 1], "values": [0, 1]}]]},
+            "both swept and ramped",
+        ),
         ({"output.every": [1]}, "the same for all members"),
         (
             {name: {"from": 1, "to": 1000} for name in ("seed", "model.noise", "model.speed")},
@@ -245,6 +251,10 @@ def test_the_error_of_a_mean_is_the_spread_between_seeds(nbsim):
 )
 def test_a_wrong_sweep_is_refused_before_anything_runs(nbsim, sweep, expected):
     assert expected in nbsim.refuses(VICSEK | {"sweep": sweep})
+
+
+def test_a_swept_key_cannot_also_be_set(nbsim):
+    assert "--set sweep.seed=[...]" in nbsim.refuses(VICSEK, "seed=3")
 
 
 def test_swept_text_stays_text(nbsim):

@@ -32,10 +32,12 @@ TEST(a_stopped_run_goes_on) {
 TEST(a_failure_is_returned_and_sets_no_handle) {
     NbError error;
     NbScenario *scenario = NULL;
-    NbScenarioSource source = {.path = "mine", .json = "{\"domian\": 1}"};
+    NbScenarioSource source = {.path = "mine",
+                               .json = "{\"domian\": 1, \"model\": {\"type\": \"boids\", \"radius\": 1}, "
+                                       "\"particles\": [], \"time\": {\"steps\": 1, \"dt\": 1}}"};
     assert_int_equal(nbsim_scenario_load(&source, &scenario, &error), NB_BAD_INPUT);
     assert_null(scenario);
-    assert_string_equal(error.message, "mine: unknown key domian; did you mean \"domain\"?");
+    assert_string_equal(error.message, "mine: line 1: unknown key domian; did you mean \"domain\"?");
     nbsim_scenario_destroy(NULL);
     nbsim_destroy(NULL);
 }
