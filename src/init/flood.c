@@ -88,6 +88,10 @@ static NbStatus wet(NbFlood *flood, Stack *stack, Visit visit, NbError *error) {
     stack->items[stack->count++] = visit;
     size_t cell = cell_number(flood, visit.at);
     flood->wet[cell / 8] |= (uint8_t)(1U << cell % 8);
+    for (int axis = 0; axis < 3; axis++) {
+        if (flood->count == 0 || visit.at[axis] < flood->least[axis]) flood->least[axis] = visit.at[axis];
+        if (flood->count == 0 || visit.at[axis] > flood->most[axis]) flood->most[axis] = visit.at[axis];
+    }
     flood->count++;
     return NB_OK;
 }

@@ -16,7 +16,7 @@
 typedef struct {
     NbPiece region;
     bool is_box; /* so that every point is in the shape */
-    int64_t rows[3];
+    int64_t first[3], rows[3];
     double pitch[3];
     size_t in_solids, in_groups; /* points left out */
 } Lattice;
@@ -84,7 +84,13 @@ static void lay_out(NbScene *scene, const char *label, const NbFlood *flood, Lat
         lattice->pitch[axis] = axis < scene->space.dimensions ? scene->scale.spacing : 0;
         if (!flood->wet) continue;
         lattice->region.box.min[axis] = flood->origin[axis];
-        lattice->rows[axis] = flood->rows[axis];
+        /* The wet rows and one more each way, which may lie across a periodic face. */
+        bool wraps = nb_space_periodic(&scene->space, axis) &&
+                     (flood->least[axis] == 0 || flood->most[axis] + 1 == flood->rows[axis]);
+        lattice->first[axis] = wraps || flood->least[axis] == 0 ? 0 : flood->least[axis] - 1;
+        int64_t end =
+            wraps || flood->most[axis] + 1 == flood->rows[axis] ? flood->rows[axis] : flood->most[axis] + 2;
+        lattice->rows[axis] = end - lattice->first[axis];
         lattice->pitch[axis] = flood->pitch[axis];
     }
     if (lattice->is_box) fit_box(scene, label, lattice);
@@ -132,7 +138,8 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
         int64_t at[3] = {k % rows[0], k / rows[0] % rows[1], k / rows[0] / rows[1]};
         double point[3];
         for (int axis = 0; axis < 3; axis++) {
-            point[axis] = lattice->region.box.min[axis] + ((double)at[axis] + 0.5) * lattice->pitch[axis];
+            point[axis] = lattice->region.box.min[axis] +
+                          ((double)(lattice->first[axis] + at[axis]) + 0.5) * lattice->pitch[axis];
         }
         if (!lattice->is_box && is_stale(&shape, point, spacing))
             shape.distance = nb_region_distance(scene, index, point) / spacing;

@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
     double origin[3], pitch[3];
     int64_t rows[3];
-    uint8_t *wet; /* a bit for each */
+    int64_t least[3], most[3]; /* the rows that have any */
+    uint8_t *wet;              /* a bit for each */
     double count;
 } NbFlood;
 

@@ -6,6 +6,9 @@
 #define STANDARD_GRAVITY 9.81
 #define DENSITY_DIFFUSION 0.1
 
+#define SLOWEST_SOUND 1e-9
+#define FASTEST_SOUND 1e9
+
 #define USUAL_DAMPING 0.02
 
 /* As a share of rho0 c0^2. */
@@ -44,8 +47,8 @@ static const NbKey keys[] = {
      .choices = NB_NAMES("continuity", "summation"), .help = "how the density is found"},
     {NB_KEY(Sph, cfl, NUMBER), .preset = "0.8", .min = 0, .above_min = true, .max = 2,
      .help = "the share of h that sound may cross in an automatic step"},
-    {NB_KEY(Sph, sound_speed, NUMBER), .allows_auto = true, .min = 1e-9, .max = 1e9, .unit = "m/s",
-     .help = "by default derived from depth, fall height and the given speeds"},
+    {NB_KEY(Sph, sound_speed, NUMBER), .allows_auto = true, .min = SLOWEST_SOUND, .max = FASTEST_SOUND,
+     .unit = "m/s", .help = "by default derived from depth, fall height and the given speeds"},
     {0}};
 
 static const NbPass passes[] = {
@@ -145,6 +148,12 @@ static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *fact
             error, NB_BAD_INPUT,
             "model.sound_speed is needed, since there is no depth, fall or speed to derive it from; "
             "give about ten times the top speed that you expect, in m/s");
+    }
+    if (sph->sound_speed < SLOWEST_SOUND || sph->sound_speed > FASTEST_SOUND) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "model.sound_speed would be %.3g m/s, from the depth, the fall and the speeds given; "
+                       "check those for a wrong unit",
+                       sph->sound_speed);
     }
     double c = sph->sound_speed, least_viscosity = INFINITY;
     for (int k = 0; k < facts->fluid_count; k++) {

@@ -213,7 +213,8 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     start_scalars(scenario);
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))
-        *interval = STEPS_PER_PROBE * nb_scenario_time_step(scenario, scenario->peak);
+        *interval =
+            nb_clamp(STEPS_PER_PROBE * nb_scenario_time_step(scenario, scenario->peak), 1e-30, NB_LARGEST);
     return check_snapshot_count(scenario, error);
 }
 

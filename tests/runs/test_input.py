@@ -63,6 +63,7 @@ def test_bad_snapshots(nbsim):
             "particles.0.positions.1: the particle at",
         ),
         ("still_tank", "model.gravity=[0,0]", "model.sound_speed is needed"),
+        ("sloshing", "solids.0.motion.period=1e-30", "check those for a wrong unit"),
         ("still_tank", "particles.0.count=5", "count is for agents"),
         ("still_tank", "particles.0.shape.max.1=0.004", "too thin"),
         ("still_tank", "particles.0.shape.max.1=0.6", "outside the domain"),
