@@ -227,7 +227,7 @@ static void take_unit_row(NbCsv *csv, NbShortText *units) {
     for (size_t w = 0; csv->wanted[w].name; w++) {
         NbCell cell = nb_csv_cell(&csv->row, (size_t)csv->column_of[w]);
         given[w] = unit_between(cell.start, cell.start + cell.length);
-        any |= cell.length > 0 && (strchr("[(", *cell.start) ||
+        any |= cell.length > 0 && (strchr("[(", *cell.start) || strcmp(given[w].text, "-") == 0 ||
                                    nb_find_unit(given[w].text, csv->wanted[w].quantity, &(NbUnit){0}));
     }
     if (!any || line.numbers > 0) return;
