@@ -159,11 +159,16 @@ NbStatus nb_sweep_load(NbJson *json, const NbScenarioSource *source, const char 
     *sweep = (NbSweep){json, .most_particles = source->most_particles};
     sweep->path = nb_arena_copy(&sweep->arena, path);
     NbStatus status = sweep->path ? check_sweep(sweep, source, error) : nb_fail_memory(error);
-    if (status == NB_OK) status = load_first(sweep, source, first, error);
+    NbScenario *made = NULL;
+    if (status == NB_OK) status = load_first(sweep, source, &made, error);
+    /* It knows which snapshot a folder stands for. */
+    if (status == NB_OK) status = keep_inputs(sweep, made->inputs, error);
     if (status == NB_OK) {
-        (*first)->sweep = sweep;
-        (*first)->inputs = sweep->inputs;
+        made->sweep = sweep;
+        made->inputs = sweep->inputs;
+        *first = made;
     } else {
+        nbsim_scenario_destroy(made);
         nb_sweep_destroy(sweep);
     }
     return status;

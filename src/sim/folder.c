@@ -20,8 +20,10 @@ const char *const nb_set_stems[NB_SET_COUNT] = {[NB_SOLID] = "solids", [NB_MOBIL
 /* In the order of their removal: a run that is half removed must not be taken for one to resume. */
 static const char *const single_files[] = {NB_SUMMARY_FILE,    NB_PREVIOUS_CHECKPOINT_FILE,
                                            NB_CHECKPOINT_FILE, NB_SCENARIO_FILE,
-                                           NB_PROBES_FILE,     NB_CAPTURES_FILE,
-                                           NB_SWEEP_FILE,      NB_FAILURES_FILE};
+                                           NB_PROBES_FILE,     NB_CAPTURES_FILE};
+
+/* These are nbsim's only in a sweep's folder. */
+static const char *const sweep_files[] = {NB_SWEEP_FILE, NB_FAILURES_FILE};
 
 /* These go last, since they mark the folder. */
 static const char *const marking_files[] = {NB_JOURNAL_FILE, NB_STATS_FILE};
@@ -38,12 +40,16 @@ static bool is_run_name(const char *name) {
     return strcmp(name, NB_STATS_FILE) == 0 || strcmp(name, NB_JOURNAL_FILE) == 0 || is_of_series(name);
 }
 
+static bool is_sweep_name(const char *name) {
+    return strcmp(name, sweep_files[0]) == 0 || strcmp(name, sweep_files[1]) == 0;
+}
+
 static bool is_partial_run_file(const char *entry) {
     char name[NAME_MAX + 1];
     size_t length = (size_t)snprintf(name, sizeof name, "%s", entry), suffix = strlen(NB_PARTIAL_SUFFIX);
     if (length <= suffix || strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) != 0) return false;
     name[length - suffix] = '\0';
-    return is_run_name(name);
+    return is_run_name(name) || is_sweep_name(name);
 }
 
 typedef struct {
@@ -77,6 +83,10 @@ NbStatus nb_refuse_changes(const char *folder, const NbProblems *changes, NbErro
 
 /* ---- Opening ---- */
 
+static bool is_table_over_time(const char *name) {
+    return strcmp(name, NB_PROBES_FILE) == 0 || strcmp(name, NB_CAPTURES_FILE) == 0;
+}
+
 /* Other programs write a summary.json or a stats.csv too, but not with these words near the start. */
 static bool bears_mark(const char *name, const char *path) {
     char start[4096] = "";
@@ -85,7 +95,7 @@ static bool bears_mark(const char *name, const char *path) {
     if (file) fclose(file);
     for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
     if (strcmp(name, NB_JOURNAL_FILE) == 0) return strstr(start, NB_JOURNAL_MARK) != NULL;
-    if (strcmp(name, NB_PROBES_FILE) == 0) return strncmp(start, "time,", 5) == 0;
+    if (is_table_over_time(name)) return strncmp(start, "time,", 5) == 0;
     return strstr(start, strcmp(name, NB_STATS_FILE) == 0 ? NB_STATS_MARK : "nbsim_version") != NULL;
 }
 
@@ -107,7 +117,10 @@ static NbStatus refuse_stranger(const char *path, NbError *error) {
 
 static NbStatus count_file(const char *name, const char *path, void *context, NbError *error) {
     Census *census = context;
-    if (!is_run_name(name) && !is_partial_run_file(name)) return NB_OK;
+    bool is_of_sweep = is_sweep_name(name);
+    if (!is_run_name(name) && !is_of_sweep && !is_partial_run_file(name)) return NB_OK;
+    if (is_of_sweep && !nb_file_exists(census->folder->path, NB_JOURNAL_FILE))
+        return census->scenario->sweep ? refuse_stranger(path, error) : NB_OK;
     if (nb_scenario_reads_file(census->scenario, path)) {
         census->folder->keeps_scenario = census->resumes && strcmp(name, NB_SCENARIO_FILE) == 0;
         if (census->folder->keeps_scenario) return NB_OK;
@@ -119,11 +132,11 @@ static NbStatus count_file(const char *name, const char *path, void *context, Nb
     }
     if (!is_run_name(name)) return NB_OK;
     census->folder->holds_sweep |= strcmp(name, NB_JOURNAL_FILE) == 0;
-    bool is_probes = strcmp(name, NB_PROBES_FILE) == 0; /* its mark is too common to vouch for the others */
+    bool is_table = is_table_over_time(name); /* its mark is too common to vouch for the others */
     bool needs_mark = strcmp(name, NB_SUMMARY_FILE) == 0 || strcmp(name, NB_JOURNAL_FILE) == 0 ||
-                      (!census->resumes && (is_probes || strcmp(name, NB_STATS_FILE) == 0));
+                      (!census->resumes && (is_table || strcmp(name, NB_STATS_FILE) == 0));
     if (needs_mark && !bears_mark(name, path)) return refuse_stranger(path, error);
-    census->marked = census->marked || (!is_probes && bears_mark(name, path));
+    census->marked = census->marked || (!is_table && bears_mark(name, path));
     return nb_path_join("", path, &census->found, error);
 }
 
@@ -200,6 +213,8 @@ static NbStatus remove_run(const NbFolder *folder, NbError *error) {
         bool kept = folder->keeps_scenario && strcmp(single_files[k], NB_SCENARIO_FILE) == 0;
         if (!kept) NB_TRY(nb_remove_file(folder->path, single_files[k], error));
     }
+    for (size_t k = 0; folder->holds_sweep && k < NB_COUNT(sweep_files); k++)
+        NB_TRY(nb_remove_file(folder->path, sweep_files[k], error));
     NB_TRY(nb_visit_folder(folder->path, remove_of_series, &(bool){true}, error));
     NB_TRY(nb_visit_folder(folder->path, remove_of_series, NULL, error));
     if (folder->holds_sweep)

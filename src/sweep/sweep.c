@@ -2,6 +2,7 @@
 #include "sweep/sweeper.h"
 
 #include "base/text_file.h"
+#include "sim/run.h"
 #include "sim/summary.h"
 
 #include <inttypes.h>
@@ -97,6 +98,15 @@ static NbStatus open_folder(NbSweeper *sweeper, NbError *error) {
     return nb_folder_open(&sweeper->folder, sweeper->scenario, &options, error);
 }
 
+/* So that an earlier sweep is not lost to a rule that does not compile. */
+static NbStatus try_rule(const NbSweeper *sweeper, NbError *error) {
+    if (!sweeper->scenario->setup.users_rule) return NB_OK;
+    NbSimulation *trial = NULL;
+    NB_TRY(nb_run_create(sweeper->scenario, &(NbRunOptions){0}, sweeper->gpu, &trial, error));
+    nbsim_destroy(trial);
+    return NB_OK;
+}
+
 /* The journal comes first, since it marks the folder as a sweep's. */
 static NbStatus set_up(Start *start, NbError *error) {
     NbSweeper *sweeper = start->sweeper;
@@ -110,6 +120,7 @@ static NbStatus set_up(Start *start, NbError *error) {
         nb_summary_read(folder, &sweeper->progress.steps, &sweeper->progress.time);
     }
     NB_TRY(nb_gpu_open(sweeper->options, &sweeper->gpu, error));
+    NB_TRY(try_rule(sweeper, error));
     NB_TRY(nb_folder_clear(&sweeper->folder, sweeper->options->resume, error));
     NB_TRY(nb_results_open(&sweeper->results, folder, error));
     NB_TRY(nb_folder_write_scenario(&sweeper->folder, &start->printed, error));

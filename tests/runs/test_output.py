@@ -168,7 +168,13 @@ def test_overwrite_spares_what_nbsim_did_not_write(nbsim):
     (folder / "probes.csv").write_text("mine")
     assert "did not write it" in nbsim("run", path, "--output", folder, "--overwrite", code=2).err
     (folder / "probes.csv").unlink()
-    mine = ["particles_000002.hdf", "particles_0000001.hdf", "checkpoint.best.hdf", "notes.partial"]
+    mine = [
+        "particles_000002.hdf",
+        "particles_0000001.hdf",
+        "checkpoint.best.hdf",
+        "notes.partial",
+        "sweep.csv",
+    ]
     for name in mine:
         (folder / name).write_text("mine")
     nbsim("run", path, "--output", folder, "--overwrite")

@@ -253,6 +253,17 @@ def test_a_wrong_sweep_is_refused_before_anything_runs(nbsim, sweep, expected):
     assert expected in nbsim.refuses(VICSEK | {"sweep": sweep})
 
 
+def test_nothing_is_lost_to_a_sweep_that_cannot_start(nbsim):
+    earlier = nbsim.run(VICSEK, "sweep=null")
+    again = {"folder": earlier.folder, "flags": ["--overwrite"], "code": 2}
+    broken = gossip(nbsim, "void pair(} update") | {"sweep": {"seed": [1]}}
+    assert "does not compile" in nbsim.run(broken, **again).err
+    assert "is an input" in nbsim.run(VICSEK | {"particles": [{"file": str(earlier.folder)}]}, **again).err
+    (earlier.folder / "sweep.csv").write_text("mine")
+    assert "did not write it" in nbsim.run(VICSEK, **again).err
+    assert len(earlier.files) == 2
+
+
 def test_a_swept_key_cannot_also_be_set(nbsim):
     assert "--set sweep.seed=[...]" in nbsim.refuses(VICSEK, "seed=3")
 
