@@ -14,9 +14,8 @@ typedef enum { NB_U8, NB_I32, NB_I64, NB_F32, NB_F64, NB_U64, NB_ELEMENT_COUNT }
              float: NB_F32, double: NB_F64)
 // clang-format on
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are in the order that they are given
-// in
-typedef struct {
+/* The members are in the order that initializers give them in. */
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     const char *name;
     NbElement element;
     size_t rows, columns; /* no columns: one dimension */
