@@ -105,7 +105,7 @@ typedef struct {
     NbI64 center[3];
     float rotation[3][3];
     NbRigidField velocity, acceleration;
-    NbU32 displaces;
+    NbU32 displaces, is_free, unused;
 } NbPose;
 
 /* An acceleration that fades to nothing at its radius, which is in radii. */
@@ -183,6 +183,7 @@ typedef struct {
     NbU64 number; /* of steps before it */
     NbU64 seed;
     NbPush pushes[NB_MAX_PUSHES];
+    NbU32 loads_free_only, unused; /* a pass of loads skips the other solids */
 } NbDeviceStep;
 
 /* What a pass leaves behind: new positions and velocities, the model's scalar, a count for output, or loads

@@ -93,7 +93,7 @@ INLINE float3 arm_from_solid(const NbDeviceSpace *space, const global NbPose *po
 
 /* Works in the solid's own frame, on the move relative to it. Returns whether they met. */
 INLINE bool slide_along_moving(Slide *slide, const NbDeviceSpace *space, Walls walls,
-                               const global NbBarrier *barrier, long3 position, float dt) {
+                               const global NbBarrier *barrier, long3 position, float dt, float mass) {
     const global NbPose *pose = &walls.poses[barrier->solid];
     float3 arm = arm_from_solid(space, pose, barrier, position),
            point = times_transposed(pose->rotation, arm);
@@ -112,8 +112,9 @@ INLINE bool slide_along_moving(Slide *slide, const NbDeviceSpace *space, Walls w
                     -GUARD_RECOVERY);
     }
     if (all(own.move == before)) return false;
-    *slide = (Slide){times(pose->rotation, own.move) + carried_move,
-                     times(pose->rotation, own.velocity) + carried, slide->clear && own.clear};
+    float3 velocity = times(pose->rotation, own.velocity) + carried;
+    if (SOLIDS_ARE_FREE && pose->is_free) add_load(walls.loads, barrier->solid, arm, mass * (slide->velocity - velocity));
+    *slide = (Slide){times(pose->rotation, own.move) + carried_move, velocity, slide->clear && own.clear};
     return true;
 }
 
@@ -127,9 +128,9 @@ INLINE void slide_along_fixed(Slide *slide, const NbDeviceSpace *space, Walls wa
     }
 }
 
-/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. */
+/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free solid gets it, times `mass`. */
 INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
-                         float3 *velocity, float dt) {
+                         float3 *velocity, float dt, float mass) {
     Slide slide = {move, *velocity, false};
     bool carried = false;
     for (int round = 0; round < GUARD_ROUNDS && !slide.clear; round++) {
@@ -137,7 +138,7 @@ INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position
         for (uint k = 0; k < walls.barrier_count; k++) {
             const global NbBarrier *barrier = &walls.barriers[k];
             if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces) {
-                carried |= slide_along_moving(&slide, space, walls, barrier, position, dt);
+                carried |= slide_along_moving(&slide, space, walls, barrier, position, dt, mass);
             } else {
                 slide_along_fixed(&slide, space, walls, barrier, position);
             }

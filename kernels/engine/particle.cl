@@ -43,6 +43,7 @@ typedef struct {
     float3 shift;       /* an update may set it: a length that the next move adds */
     float3
         load; /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
+    float inertia; /* an update may set it: its mass, over that of the model's own fluid */
     float3 frame_acceleration; /* of a solid's particle */
 
     float reach;   /* in radii: no neighbor is farther */
@@ -117,7 +118,7 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         return;
     }
     if (self->near_solid || AGENTS_MEET_SOLIDS) {
-        move = guard_move(space, context->walls, self->position, move, &self->velocity, dt);
+        move = guard_move(space, context->walls, self->position, move, &self->velocity, dt, self->inertia * context->dt * space->radii_per_length);
         /* A solid may carry a particle farther than it would have gone. */
         if (SOLIDS_MOVE || SOLIDS_ARE_DRAWN) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     }

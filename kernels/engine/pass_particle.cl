@@ -7,6 +7,7 @@ self.extra = extra[i];
 #endif
 #if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
 const global NbPose *pose = &poses[TAG_SPECIES(self.low.w)];
+if (SOLIDS_ARE_FREE && step.loads_free_only && !pose->is_free) continue;
 float3 arm = arm_from(&space, LONG3(pose->center), position_join(self.low, high[i]));
 if (SOLIDS_MOVE) self.frame_acceleration = field_at(&pose->acceleration, arm);
 #endif

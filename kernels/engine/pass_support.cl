@@ -132,7 +132,8 @@ INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
     return (Particle){.velocity = velocity.xyz,
                       .scalar = velocity.w,
                       .fault = NO_FAULT,
-                      .reach = 1.0f,
+                      .inertia = 1.0f,
+.reach = 1.0f,
                       .mirror = 1.0f,
                       .choice = {INFINITY},
                       .index = i,
@@ -185,14 +186,6 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
     if (get_local_id(0) == 0) add_to_sum(report->scalar_sum, 0, (int)*shared);
 }
 
-INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
-    long3 along = convert_long3(force * NB_LOAD_UNIT),
-          about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
-    long terms[NB_LOAD_SUMS] = {along.x, along.y, along.z, about.x, about.y, about.z};
-    for (int k = 0; k < NB_LOAD_SUMS; k++)
-        add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
-}
-
 #define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
@@ -215,7 +208,7 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
 #endif
 #define CONTEXT(first_mobile, barrier_count)                                                                 \
     {                                                                                                        \
-        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, barrier_count}, table,  \
+        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count}, table,  \
         {                                                                                                    \
             low, high, velocity, id, EXTRA_ARRAY, first_mobile                                               \
         }                                                                                                    \

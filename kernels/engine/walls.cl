@@ -11,12 +11,13 @@ typedef struct {
     const global NbGuardNode *nodes;
     const global float *corners;
     const global NbPose *poses;
+    global uint *loads;
     uint barrier_count;
 } Walls;
 
 #define WALL_ARGUMENTS                                                                                       \
     const global NbBarrier *restrict barriers, const global NbGuardNode *restrict nodes,                     \
-        const global float *restrict corners, const global NbPose *restrict poses
+        const global float *restrict corners, const global NbPose *restrict poses, global uint *loads
 
 /* From a center to a position at any distance, in radii. */
 INLINE float3 arm_from(const NbDeviceSpace *space, long3 center, long3 position) {
@@ -33,6 +34,12 @@ INLINE float3 times_transposed(const global float (*matrix)[3], float3 v) {
 
 INLINE float3 field_at(const global NbRigidField *field, float3 arm) {
     return FLOAT3(field->at_center) + times(field->gradient, arm);
+}
+
+INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
+    long3 along = convert_long3(force * NB_LOAD_UNIT), about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
+    long terms[] = {along.x, along.y, along.z, about.x, about.y, about.z};
+    for (int k = 0; k < 6; k++) add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
 }
 
 #define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict twin_##name

@@ -159,6 +159,7 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
     if (HAS_FORCES) acceleration += outside_acceleration(context, self);
     self->acceleration = sqrt(DOT(acceleration, acceleration));
     self->velocity += context->dt * acceleration;
+    self->inertia = own_inertia(p, self->low.w);
     /* A summed density belongs to the positions at which the next forces act. */
     float share = SUMMATION ? 1.0f : 0.5f;
     particle_move(context, self, share * context->dt);
@@ -218,6 +219,7 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         /* A filled domain keeps its volume, but errors in the divergence would let its mean density creep. */
         if (SUMS_SCALAR) self->scalar -= context->step->scalar_drift;
     }
+    self->inertia = own_inertia(context->params, self->low.w);
     if (PARTICLES_SHIFT) self->shift = context->dt * shift_velocity(context, self, sums);
     particle_move(context, self, SUMMATION ? 0.0f : 0.5f * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;

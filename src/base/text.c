@@ -84,6 +84,12 @@ NbShortText nb_point(const double *coordinates, int dimensions) {
     return result;
 }
 
+NbShortText nb_rounded_point(const double *coordinates, int dimensions, double grain) {
+    double scale = pow(10, -floor(log10(grain))), rounded[3] = {0};
+    for (int axis = 0; axis < dimensions; axis++) rounded[axis] = rint(coordinates[axis] * scale) / scale + 0.0;
+    return nb_point(rounded, dimensions);
+}
+
 NbShortText nb_bytes(double bytes) {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB"};
     size_t unit = 0;

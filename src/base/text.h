@@ -27,6 +27,9 @@ NbShortText nb_number(double value);
 NbShortText nb_rounded(double value, int digits);
 NbShortText nb_point(const double *coordinates, int dimensions);
 
+/* Without the digits that are finer than `grain`. */
+NbShortText nb_rounded_point(const double *coordinates, int dimensions, double grain);
+
 /* "1.5 GiB (1610612736 bytes)" */
 NbShortText nb_bytes(double bytes);
 

@@ -11,6 +11,9 @@
 #define FLUSH 1e-4
 #define OPEN 0.55
 
+/* In spacings: far above the rounding of coordinates, even on a map. */
+#define NORMAL_STEP 1e-3
+
 // NOLINTBEGIN(misc-no-recursion): the scenario's nesting bounds it
 
 const NbTable *const nb_shape_tables[] = {
@@ -97,6 +100,17 @@ double nb_body_distance(const NbBody *body, const double point[3]) {
             fmax(distance, fabs(to_cut - uncut) < FLUSH * spacing ? fmax(-to_cut, OPEN * spacing) : -to_cut);
     }
     return distance;
+}
+
+void nb_body_normal(const NbBody *body, const double point[3], double normal[3]) {
+    normal[2] = 0;
+    for (int axis = 0; axis < body->space->dimensions; axis++) {
+        double ahead[3] = {point[0], point[1], point[2]}, behind[3] = {point[0], point[1], point[2]};
+        ahead[axis] += NORMAL_STEP * body->shell.spacing;
+        behind[axis] -= NORMAL_STEP * body->shell.spacing;
+        normal[axis] = nb_body_distance(body, ahead) - nb_body_distance(body, behind);
+    }
+    nb_normalize(normal);
 }
 
 /* How far a point is from every surface but that of `source`, which is the body or one of its cuts. */

@@ -59,17 +59,23 @@ static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbE
     return status;
 }
 
+void nb_motion_set_center(NbMotion *motion, const double center[3]) {
+    memcpy(motion->center, center, sizeof motion->center);
+    motion->reach = 0;
+    for (int k = 0; k < 8; k++) {
+        double corner[3];
+        nb_box_corner(&motion->bounds, k, corner);
+        motion->reach = fmax(motion->reach, nb_distance(corner, center) + motion->margin);
+    }
+}
+
 NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBox *bounds, double margin,
                           int dimensions, NbArena *arena, NbError *error) {
     const NbMotionKeys *keys = variant->values;
-    *motion = (NbMotion){keys, variant->kind};
-    nb_box_center(bounds, motion->center);
-    if (keys && keys->center.components) memcpy(motion->center, keys->center.at, sizeof motion->center);
-    for (int k = 0; k < 8; k++) {
-        double corner[3];
-        nb_box_corner(bounds, k, corner);
-        motion->reach = fmax(motion->reach, nb_distance(corner, motion->center) + margin);
-    }
+    *motion = (NbMotion){keys, variant->kind, *bounds, margin};
+    double middle[3];
+    nb_box_center(bounds, middle);
+    nb_motion_set_center(motion, keys && keys->center.components ? keys->center.at : middle);
     if (!keys) return NB_OK;
     if (keys->stop <= keys->start)
         return nb_fail(error, NB_BAD_INPUT, "stop is %g; expected more than start, %g", keys->stop,
@@ -84,28 +90,36 @@ NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBo
                                             : "amplitude or angle is needed");
 }
 
-/* Every kind starts from where the solid was drawn. */
-static NbTransform pose_after(const NbMotion *motion, double elapsed) {
+/* A shift, and then a turn. Every kind starts from where the solid was drawn. */
+static void displacement_at(const NbMotion *motion, double time, double values[NB_RECORD_VALUES]) {
     const NbMotionKeys *keys = motion->keys;
-    double values[NB_RECORD_VALUES] = {0}, *shift = values, *turn = values + 3;
+    if (!keys) return;
+    double elapsed = fmax(fmin(time, keys->stop) - keys->start, 0), *shift = values, *turn = values + 3;
     if (motion->kind == TABLE) {
         double first[NB_RECORD_VALUES];
         nb_record_at(&motion->record, 0, first);
         nb_record_at(&motion->record, elapsed, values);
         for (int k = 0; k < NB_RECORD_VALUES; k++) values[k] -= first[k];
-        return nb_transform_by_angles(motion->center, turn, shift);
+        return;
     }
     bool steady = motion->kind == CONSTANT;
     double phase = keys->phase * M_PI / 180;
     double factor = steady ? elapsed : sin(2 * M_PI * elapsed / keys->period + phase) - sin(phase);
     nb_add_scaled(shift, factor, steady ? keys->velocity.at : keys->amplitude.at, shift);
     nb_add_scaled(turn, factor, steady ? keys->angular_velocity.at : keys->angle.at, turn);
-    return nb_transform_by_turn(motion->center, turn, shift);
 }
 
 NbTransform nb_motion_pose(const NbMotion *motion, double time) {
-    if (!motion->keys) return nb_transform_by_turn(motion->center, (double[3]){0}, (double[3]){0});
-    return pose_after(motion, fmax(fmin(time, motion->keys->stop) - motion->keys->start, 0));
+    double values[NB_RECORD_VALUES] = {0};
+    displacement_at(motion, time, values);
+    bool has_angles = motion->keys && motion->kind == TABLE;
+    return (has_angles ? nb_transform_by_angles : nb_transform_by_turn)(motion->center, values + 3, values);
+}
+
+double nb_motion_angle(const NbMotion *motion, double time) {
+    double values[NB_RECORD_VALUES] = {0};
+    displacement_at(motion, time, values);
+    return values[5];
 }
 
 double nb_motion_travel(const NbMotion *motion, const NbTransform *from, const NbTransform *to) {

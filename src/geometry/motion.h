@@ -22,9 +22,12 @@ extern const NbTable *const nb_motion_tables[];
 typedef struct {
     const NbMotionKeys *keys; /* NULL for a solid at rest */
     int kind;
+    NbBox bounds;
+    double margin;
     double center[3];
     double reach; /* of the solid from its center */
     NbRecord record;
+    bool is_free; /* it has no keys, and moves all the same: src/bodies knows where to */
 } NbMotion;
 
 /* `variant` may be absent. The center is by default that of the bounds, beyond which the solid reaches by up
@@ -32,13 +35,18 @@ typedef struct {
 NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBox *bounds, double margin,
                           int dimensions, NbArena *arena, NbError *error);
 
+void nb_motion_set_center(NbMotion *motion, const double center[3]);
+
 /* Whether the solid leaves its place, and does not only slide in it. */
 static inline bool nb_motion_displaces(const NbMotion *motion) {
-    return motion->keys && !motion->keys->in_place;
+    return motion->is_free || (motion->keys && !motion->keys->in_place);
 }
 
 /* From where the solid was drawn. For one that slides in place, this is where its surface would have gone. */
 NbTransform nb_motion_pose(const NbMotion *motion, double time);
+
+/* In degrees, counting whole turns. For 2D. */
+double nb_motion_angle(const NbMotion *motion, double time);
 
 /* The most that a point of the solid moves from one pose to another. */
 double nb_motion_travel(const NbMotion *motion, const NbTransform *from, const NbTransform *to);

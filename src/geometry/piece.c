@@ -36,6 +36,19 @@ double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const doubl
     return farthest > 0 ? nb_length(outside) : farthest;
 }
 
+void nb_piece_normal(const NbPiece *piece, const NbSpace *space, const double point[3], double normal[3]) {
+    double center[3], farthest = -INFINITY, beyond[3];
+    nb_box_center(&piece->box, center);
+    nb_space_offset(space, center, point, normal);
+    for (int axis = 0; axis < 3; axis++) {
+        beyond[axis] = piece->endless[axis] ? -INFINITY : fabs(normal[axis]) - nb_piece_side(piece, axis) / 2;
+        farthest = fmax(farthest, beyond[axis]);
+    }
+    for (int axis = 0; axis < 3 && !piece->round; axis++)
+        normal[axis] = copysign(farthest > 0 ? fmax(beyond[axis], 0) : beyond[axis] == farthest, normal[axis]);
+    nb_normalize(normal);
+}
+
 double nb_pieces_distance(NbPieces pieces, const NbSpace *space, const double point[3]) {
     double nearest = INFINITY;
     for (size_t k = 0; k < pieces.count; k++) {

@@ -27,6 +27,9 @@ static inline double nb_piece_side(const NbPiece *piece, int axis) {
 /* From the surface of the nearest periodic image; negative inside. */
 double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const double point[3]);
 
+/* The way in which that distance grows; zero at the center of a sphere. */
+void nb_piece_normal(const NbPiece *piece, const NbSpace *space, const double point[3], double normal[3]);
+
 /* To the nearest piece; infinite if there is none. */
 double nb_pieces_distance(NbPieces pieces, const NbSpace *space, const double point[3]);
 

@@ -107,5 +107,8 @@ size_t nb_body_pieces(const NbBody *body, NbPiece pieces[NB_MAX_SHAPE_PIECES]);
 /* To the nearest periodic image; negative inside. It is never too large in size, and exact near a face. */
 double nb_body_distance(const NbBody *body, const double point[3]);
 
+/* The way in which that distance grows. On an edge it lies between those of the faces. */
+void nb_body_normal(const NbBody *body, const double point[3], double normal[3]);
+
 /* All of its surface, and perhaps some faces inside it. */
 void nb_body_add_surface(const NbBody *body, NbTriangles *triangles);

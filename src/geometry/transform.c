@@ -33,6 +33,36 @@ NbTransform nb_transform_by_angles(const double center[3], const double angles[3
     return transform;
 }
 
+NbTransform nb_transform_by_quaternion(const double from[3], const double quaternion[4], const double to[3]) {
+    const double w = quaternion[0], *v = quaternion + 1;
+    NbTransform transform;
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++) transform.rotation[row][column] = 2 * v[row] * v[column];
+        transform.rotation[row][row] += 1 - 2 * nb_dot(v, v);
+        transform.rotation[row][(row + 1) % 3] -= 2 * w * v[(row + 2) % 3];
+        transform.rotation[row][(row + 2) % 3] += 2 * w * v[(row + 1) % 3];
+        transform.from[row] = from[row];
+        transform.to[row] = to[row];
+    }
+    return transform;
+}
+
+/* The table holds four times the product of any two components. The row of the largest loses no digits. */
+void nb_transform_quaternion(const NbTransform *transform, double quaternion[4]) {
+    const double(*r)[3] = transform->rotation;
+    double trace = r[0][0] + r[1][1] + r[2][2], products[4][4] = {{1 + trace}};
+    int largest = 0;
+    for (int a = 0; a < 3; a++) {
+        int b = (a + 1) % 3, c = (a + 2) % 3;
+        products[0][a + 1] = products[a + 1][0] = r[c][b] - r[b][c];
+        products[b + 1][c + 1] = products[c + 1][b + 1] = r[b][c] + r[c][b];
+        products[a + 1][a + 1] = 1 + 2 * r[a][a] - trace;
+        if (products[a + 1][a + 1] > products[largest][largest]) largest = a + 1;
+    }
+    double scale = copysign(2 * sqrt(products[largest][largest]), products[largest][0]);
+    for (int k = 0; k < 4; k++) quaternion[k] = products[largest][k] / scale;
+}
+
 void nb_transform_apply(const NbTransform *transform, const double point[3], double result[3]) {
     double arm[3];
     nb_subtract(point, transform->from, arm);

@@ -15,6 +15,10 @@ NbTransform nb_transform_by_angles(const double center[3], const double angles[3
 /* Turns about the vector, by its length. */
 NbTransform nb_transform_by_turn(const double center[3], const double turn[3], const double shift[3]);
 
+/* Quaternions are w, x, y, z. The one given has no negative w. */
+NbTransform nb_transform_by_quaternion(const double from[3], const double quaternion[4], const double to[3]);
+void nb_transform_quaternion(const NbTransform *transform, double quaternion[4]);
+
 /* The result may be the point itself. */
 void nb_transform_apply(const NbTransform *transform, const double point[3], double result[3]);
 void nb_transform_undo(const NbTransform *transform, const double point[3], double result[3]);

@@ -84,7 +84,7 @@ static double floor_height(const NbScene *scene, Vertical vertical) {
     double lowest = INFINITY, bottom = bottom_of(&scene->space.box, vertical);
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbBody *body = &scene->solids[k].body;
-        if (body->kind->walls && body->cut_count == 0)
+        if (body->kind->walls && body->cut_count == 0 && !scene->solids[k].motion.is_free)
             lowest = fmin(lowest, bottom_of(&body->bounds, vertical));
     }
     return isinf(lowest) ? bottom : fmax(lowest, bottom);
@@ -93,8 +93,8 @@ static double floor_height(const NbScene *scene, Vertical vertical) {
 NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     Vertical vertical = find_vertical(scene);
-    if (vertical.slope == 0 || points->count == 0) return NB_OK;
-    Entry *entries = malloc(points->count * sizeof *entries);
+    if (vertical.slope == 0) return NB_OK;
+    Entry *entries = calloc(points->count + 1, sizeof *entries);
     if (!entries) return nb_fail_memory(error);
 
     double spacing = scene->scale.spacing, highest = -INFINITY;
@@ -112,7 +112,10 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     qsort(entries, points->count, sizeof *entries, compare_entries);
     descend_columns(scene, vertical, entries, highest);
     free(entries);
-    scene->facts.fall_height =
-        fmax(highest + 0.5 * spacing - floor_height(scene, vertical), 0) * vertical.slope;
+    double top = highest + 0.5 * spacing;
+    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
+        if (solid->motion.is_free) top = fmax(top, vertical.up * solid->motion.center[vertical.axis]);
+    }
+    scene->facts.fall_height = fmax(top - floor_height(scene, vertical), 0) * vertical.slope;
     return NB_OK;
 }

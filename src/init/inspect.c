@@ -103,7 +103,7 @@ void nb_note_narrow_gaps(NbScene *scene) {
     for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
         /* A gap beside a plain first solid is seen from its other side. */
-        bool looks = index > 0 || !solid->pieces.items;
+        bool looks = (index > 0 || !solid->pieces.items) && !solid->motion.is_free;
         double narrowest = INFINITY, middle[3] = {0}, where[3] = {0};
         for (; k < walls->count && (size_t)walls->items[k].species == index; k++) {
             double width = looks ? gap_before(scene, walls->items[k].position, middle) : INFINITY;

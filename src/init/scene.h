@@ -3,6 +3,8 @@
 
 #include "base/arena.h"
 #include "base/problems.h"
+#include "base/matrix.h"
+#include "geometry/hull.h"
 #include "geometry/motion.h"
 #include "geometry/shape.h"
 #include "models/model.h"
@@ -24,7 +26,34 @@ typedef struct {
     int slip;
     NbVariant motion;
     bool inside;
+    double friction, restitution;
+
+    bool free;
+    double density, mass;
+    NbVector center_of_mass, velocity, angular_velocity;
+    NbNumbers inertia;
+    unsigned lock;
 } NbSolidKeys;
+
+/* What a free solid is like, as it was drawn. Its motion's center is its center of mass. */
+typedef struct {
+    double mass;
+    NbMatrix inertia;
+    unsigned fixed_along, fixed_about; /* a bit for each axis */
+    double heft; /* its inertia over that of one layer of the fluid round it */
+    NbHull hull;
+} NbRigid;
+
+/* Links a free solid to the ground or to another solid. */
+typedef struct {
+    const char *name, *solid, *to_solid;
+    NbVector at, to;
+    double stiffness, damping, length;
+    bool slack;
+    size_t ends[2]; /* no key: the two solids' indices, or NB_NO_SOLID */
+} NbSpring;
+
+#define NB_NO_SOLID SIZE_MAX
 
 typedef struct {
     const NbSolidKeys *keys;
@@ -32,6 +61,7 @@ typedef struct {
     NbPieces pieces; /* no items unless the body is plain */
     NbMotion motion;
     bool sticky;
+    NbRigid rigid; /* only if its motion is free */
 } NbSolid;
 
 /* The points of a lattice that a fill has reached. */
@@ -51,13 +81,13 @@ typedef struct {
     int material;
 } NbRegion;
 
-extern const NbTable nb_group_table, nb_solid_table;
+extern const NbTable nb_group_table, nb_solid_table, nb_spring_table;
 
 typedef struct {
     /* Given. */
     NbSpace space;
     NbModelScale scale;
-    NbList groups, solid_keys;
+    NbList groups, solid_keys, springs;
     uint64_t seed;
     double most_particles; /* past this a plan may stop short, since the run will be refused */
 
@@ -83,6 +113,15 @@ void nb_scene_free(NbScene *scene);
 
 /* Explains that a point is beyond a face of the domain, unless it is not. `what` starts the message. */
 NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const char *what, NbError *error);
+
+/* `key` is for the message. */
+NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index, NbError *error);
+
+/* As it is at the start; negative inside. */
+double nb_solid_distance(const NbSolid *solid, const double point[3]);
+
+/* "particles.0 (water)", to start a message or a note. */
+NbShortText nb_item_label(const char *list, size_t index, const char *name);
 
 static inline bool nb_scene_is_fluid(const NbScene *scene) {
     return scene->scale.spacing > 0;

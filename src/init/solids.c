@@ -1,6 +1,7 @@
 /* Solids, and the wall particles that stand for them. */
 #include "init/stages.h"
 
+#include "base/names.h"
 #include "geometry/lining.h"
 
 enum { SLIP_FREE, SLIP_NONE };
@@ -13,6 +14,16 @@ static const NbKey keys[] = {
     {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
     {NB_KEY(NbSolidKeys, inside, FLAG), .preset = "false",
      .help = "for agents: they stay inside its shape, and not outside"},
+    {NB_KEY(NbSolidKeys, friction, NUMBER), .min = 0, .max = 100, .help = "Coulomb's coefficient, where a free solid touches"},
+    {NB_KEY(NbSolidKeys, restitution, NUMBER), .min = 0, .max = 1, .help = "the share of its speed that a free solid bounces back with"},
+    {NB_KEY(NbSolidKeys, free, FLAG), .preset = "false", .help = "whether gravity, the fluid and other solids move it"},
+    {NB_KEY(NbSolidKeys, density, NUMBER), .min = 1e-9, .max = 1e9, .unit = "kg/m^3", .help = "of a free solid"},
+    {NB_KEY(NbSolidKeys, mass, NUMBER), .min = 1e-30, .max = NB_LARGEST, .unit = "kg", .help = "or its mass; in 2D, for a meter"},
+    {NB_KEY(NbSolidKeys, center_of_mass, VECTOR), NB_ANY_SIGN, .help = "by default the middle of its volume"},
+    {NB_KEY(NbSolidKeys, inertia, NUMBERS), NB_ANY_SIGN, .unit = "kg m^2", .help = "about the center of mass: one number in 2D; in 3D three, or three rows of three"},
+    {NB_KEY(NbSolidKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s", .help = "at the start"},
+    {NB_KEY(NbSolidKeys, angular_velocity, ANGLES), NB_ANY_SIGN, .unit = "degrees/s", .help = "at the start: a vector along the axis; one number in 2D"},
+    {NB_KEY(NbSolidKeys, lock, CHOICE_SET), .choices = NB_NAMES("x", "y", "z", "rx", "ry", "rz", "angle"), .help = "the ways in which it may not move"},
     {0}};
 
 const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolidKeys)};
@@ -54,6 +65,7 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
     solid->sticky = own->slip == SLIP_NONE;
     if (solid->sticky && !nb_scene_is_fluid(scene))
         return nb_fail(error, NB_BAD_INPUT, "slip is none, which is for fluids; agents slide along a solid");
+    NB_TRY(nb_rigid_plan(scene, solid, error));
     if (nb_body_is_plain(&solid->body) && !own->inside) return make_pieces(scene, solid, error);
     /* Less than one row of particles could not hold water back. */
     solid->body.padding = fmax(scene->scale.spacing - solid->body.thickness, 0) / 2;
@@ -89,7 +101,8 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
 
         NbSceneFacts *facts = &scene->facts;
         facts->driven_speed = fmax(facts->driven_speed, nb_motion_top_speed(&solid->motion));
-        facts->solids_move |= solid->motion.keys != NULL;
+        facts->solids_move |= solid->motion.keys || solid->motion.is_free;
+        facts->solids_are_free |= solid->motion.is_free;
         facts->solids_stick |= solid->sticky;
         facts->solids_are_drawn |= !solid->pieces.items;
         facts->has_solids = true;
@@ -97,6 +110,10 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
     }
     /* Agents meet a solid's surface itself, and need no particles in it. */
     return nb_scene_is_fluid(scene) ? count : 0;
+}
+
+NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index, NbError *error) {
+    return nb_find_named(scene->solid_keys, sizeof(NbSolidKeys), "solid", key, name, index, error);
 }
 
 double nb_solid_distance(const NbSolid *solid, const double point[3]) {
@@ -136,6 +153,7 @@ static double distance_to_taken(const void *user, const double point[3]) {
 static bool move_alike(const NbSolid *a, const NbSolid *b) {
     if (!nb_motion_displaces(&a->motion) && !nb_motion_displaces(&b->motion)) return true;
     if (!nb_motion_displaces(&a->motion) || !nb_motion_displaces(&b->motion)) return false;
+    if (a->motion.is_free || b->motion.is_free) return false;
     /* Compared at times that no period is likely to fall in with. */
     for (int k = 0; k < 32; k++) {
         NbTransform poses[2] = {nb_motion_pose(&a->motion, 1e-3 * pow(1.6, k)),

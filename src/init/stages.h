@@ -3,8 +3,7 @@
 
 #include "init/scene.h"
 
-/* "particles.0 (water)", to start a message or a note. */
-NbShortText nb_item_label(const char *list, size_t index, const char *name);
+
 
 /* Counts the wall particles from above. */
 double nb_solids_plan(NbScene *scene, NbProblems *problems);
@@ -13,8 +12,16 @@ NbStatus nb_solids_fill(NbScene *scene, NbError *error);
 NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing,
                             NbBody *body, NbError *error);
 
-/* As they are at the start; negative inside. */
-double nb_solid_distance(const NbSolid *solid, const double point[3]);
+/* Checks the keys that are for free solids, so far as that is quick. A message starts with the key at fault. */
+NbStatus nb_rigid_plan(const NbScene *scene, NbSolid *solid, NbError *error);
+
+void nb_springs_plan(NbScene *scene, NbProblems *problems);
+
+/* These take time, so they wait until the run is known to fit. Springs come second. */
+NbStatus nb_rigids_prepare(NbScene *scene, NbError *error);
+NbStatus nb_springs_prepare(NbScene *scene, NbError *error);
+
+/* To the nearest. */
 double nb_solids_distance(const NbScene *scene, const double point[3]);
 
 /* A solid that the point is inside, or NULL. */

@@ -60,7 +60,9 @@ typedef struct {
     double depth;        /* of the deepest fluid */
     double fall_height;  /* from the highest fluid to the floor */
     bool filled;         /* there is no free surface */
-    bool solids_move, solids_stick, has_forces;
+    bool solids_move, solids_stick, solids_are_free, has_forces;
+    double least_heft;   /* of the free solids, up to 1; see NbRigid */
+    double longest_step; /* that springs allow */
     bool solids_are_drawn; /* some are no plain box, sphere or tank */
     NbFluid fluids[NB_MAX_MATERIALS];
     int fluid_count;

@@ -24,6 +24,7 @@ typedef struct {
     int shifting, density_method;
 
     double top_sound_speed, top_viscosity; /* no keys: of all the fluids */
+    double least_heft; /* nor this: of the free solids */
 } Sph;
 
 static const NbKey keys[] = {
@@ -200,6 +201,7 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     Sph *sph = values;
     NB_TRY(fill_defaults(sph, dimensions, facts, add_fluids(sph, facts, setup), error));
     add_constants(sph, dimensions, setup);
+    sph->least_heft = facts->least_heft;
     bool sums = sph->density_method == SUMMATION;
     nb_setup_switch(setup, "FILLED", facts->filled);
     nb_setup_switch(setup, "SUMMATION", sums);
@@ -226,7 +228,9 @@ static double stable_step(const void *values, const float *peaks) {
     double h = smoothing_length(sph);
     double acceleration = fmax(peaks[NB_PEAK_ACCELERATION], nb_length(sph->gravity.at));
     double step = sph->cfl * h / (sph->top_sound_speed + peaks[NB_PEAK_SPEED]);
-    if (sph->top_viscosity > 0) step = fmin(step, 0.125 * h * h / sph->top_viscosity);
+    /* A solid that is lighter than a layer of water rings faster than the water does. */
+    step *= sqrt(sph->least_heft);
+    if (sph->top_viscosity > 0) step = fmin(step, 0.125 * h * h * sph->least_heft / sph->top_viscosity);
     return acceleration > 0 ? fmin(step, 0.25 * sqrt(h / acceleration)) : step;
 }
 

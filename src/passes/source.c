@@ -62,7 +62,8 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
         const char *name;
         int value;
     } switches[] = {{"SOLIDS_MOVE", facts->solids_move},
-                    {"SOLIDS_STICK", facts->solids_stick},
+                    {"SOLIDS_ARE_FREE", facts->solids_are_free},
+{"SOLIDS_STICK", facts->solids_stick},
                     {"SOLIDS_ARE_DRAWN", facts->solids_are_drawn},
                     {"AGENTS_MEET_SOLIDS", facts->has_solids && !nb_scene_is_fluid(scene)},
                     {"HAS_FORCES", facts->has_forces},

@@ -93,6 +93,7 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
         NB_SAVED("removed", NbStepper, removed),
         {0}};
     nb_state_fields(state, "stepper", fields, stepper);
+    nb_bodies_state(&stepper->walls.bodies, state);
     if (stepper->plan.setup->captures)
         nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->captured);
 }
@@ -248,6 +249,46 @@ static NbStatus follow_ramps(NbStepper *stepper, double time, NbError *error) {
                            error);
 }
 
+/* The free solids feel the same pressures as the fluid is about to, so that momentum is kept. */
+static NbStatus kick_bodies(NbStepper *stepper, double time, double dt, double ahead, NbError *error) {
+    const NbModelSetup *setup = stepper->plan.setup;
+    if (stepper->store->set[NB_MOBILE].count > 0) {
+        stepper->step.loads_free_only = true;
+        NB_TRY(run_pass(stepper, &stepper->loads, false, stepper->walls.loads, error));
+        stepper->step.loads_free_only = false;
+        NB_TRY(nb_walls_take_loads(&stepper->walls, dt * setup->pressure_unit * setup->volume / stepper->plan.scene->space.radius, false, error));
+    }
+    const float *outside = stepper->step.acceleration;
+    NB_TRY(nb_bodies_kick(&stepper->walls.bodies, (double[]){outside[0], outside[1], outside[2]}, dt, error));
+    return nb_walls_aim(&stepper->walls, time, ahead, error);
+}
+
+static NbStatus drift_bodies(NbStepper *stepper, double time, double dt, NbError *error) {
+    const NbScene *scene = stepper->plan.scene;
+    nb_bodies_drift(&stepper->walls.bodies, time, dt);
+    if (stepper->store->set[NB_MOBILE].count == 0) return NB_OK;
+    double mass = scene->scale.fluid.density * stepper->plan.setup->volume;
+    return nb_walls_take_loads(&stepper->walls, mass * scene->space.radius / dt, true, error);
+}
+
+static NbStatus run_passes(NbStepper *stepper, double time, double dt, NbError *error) {
+    bool must_kick = stepper->plan.scene->facts.solids_are_free;
+    for (size_t k = 0; k < stepper->pass_count; k++) {
+        const NbPassKernels *kernels = &stepper->passes[k];
+        bool moves = kernels->pass->writes == NB_WRITES_MOTION;
+        if (moves && must_kick) NB_TRY(kick_bodies(stepper, time, dt, next_advance(stepper, k, dt), error));
+        must_kick &= !moves;
+        if (stepper->store->set[NB_MOBILE].count == 0) continue;
+        NB_TRY(run_pass(stepper, kernels, k == 0, stepper->results, error));
+        bool moved = moves && stepper->store->set[NB_MOBILE].count > 0;
+        if (moved) NB_TRY(take_motion(stepper, error));
+        time += kernels->advance * dt;
+        if (moved && k + 1 < stepper->pass_count)
+            NB_TRY(place_solids(stepper, time, next_advance(stepper, k + 1, dt), error));
+    }
+    return NB_OK;
+}
+
 NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight,
                          NbError *error) {
     NB_TRY(follow_ramps(stepper, time, error));
@@ -259,16 +300,8 @@ NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double
     nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time + dt / 2, &stepper->step);
     NB_TRY(place_solids(stepper, time, next_advance(stepper, 0, dt), error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
-    for (size_t k = 0; k < stepper->pass_count && stepper->store->set[NB_MOBILE].count > 0; k++) {
-        const NbPassKernels *kernels = &stepper->passes[k];
-        NB_TRY(run_pass(stepper, kernels, k == 0, stepper->results, error));
-        bool moved = kernels->pass->writes == NB_WRITES_MOTION && stepper->store->set[NB_MOBILE].count > 0;
-        if (moved) NB_TRY(take_motion(stepper, error));
-        time += kernels->advance * dt;
-        if (moved && k + 1 < stepper->pass_count)
-            NB_TRY(place_solids(stepper, time, next_advance(stepper, k + 1, dt), error));
-    }
-    return NB_OK;
+    NB_TRY(run_passes(stepper, time, dt, error));
+    return stepper->plan.scene->facts.solids_are_free ? drift_bodies(stepper, time, dt, error) : NB_OK;
 }
 
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error) {

@@ -103,12 +103,21 @@ static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError 
 /* ---- Poses ---- */
 
 /* What slides in place has the velocities of its motion, but at the points where it was drawn. */
-static NbPose pose_at(NbWalls *walls, const NbMotion *motion, double time, double ahead) {
+static NbTransform surface_at(const NbWalls *walls, size_t solid, double time) {
+    const NbMotion *motion = &walls->scene->solids[solid].motion;
+    return motion->is_free ? nb_bodies_pose(&walls->bodies, solid, time) : nb_motion_pose(motion, time);
+}
+
+/* A free solid's acceleration is left out. It follows from the wall pressures that it would feed, and a light
+ * solid would then shake itself apart. */
+static NbPose pose_at(NbWalls *walls, size_t solid, double time, double ahead) {
+    const NbMotion *motion = &walls->scene->solids[solid].motion;
     const NbSpace *space = &walls->scene->space;
     double window = walls->window;
-    NbTransform now = nb_motion_pose(motion, time), next = nb_motion_pose(motion, time + ahead);
-    NbTransform before = nb_motion_pose(motion, time - window), after = nb_motion_pose(motion, time + window);
-    NbPose pose = {.displaces = nb_motion_displaces(motion)};
+    NbTransform now = surface_at(walls, solid, time), next = surface_at(walls, solid, time + ahead);
+    NbTransform before = motion->is_free ? now : nb_motion_pose(motion, time - window);
+    NbTransform after = motion->is_free ? now : nb_motion_pose(motion, time + window);
+    NbPose pose = {.displaces = nb_motion_displaces(motion), .is_free = motion->is_free};
     NbTransform place = pose.displaces ? now : nb_motion_pose(motion, -1);
     double squares = 0, linear[3];
     for (int row = 0; row < 3; row++) {
@@ -138,27 +147,36 @@ static NbPose pose_at(NbWalls *walls, const NbMotion *motion, double time, doubl
     return pose;
 }
 
-static NbStatus write_poses(NbWalls *walls, double time, double ahead, NbError *error) {
+NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error) {
     const NbScene *scene = walls->scene;
     walls->top_speed = walls->top_acceleration = 0;
-    walls->time = time;
+    
     for (size_t k = 0; k < scene->solid_count; k++)
-        walls->host_poses[k] = pose_at(walls, &scene->solids[k].motion, time, ahead);
+        walls->host_poses[k] = pose_at(walls, k, time, ahead);
     return nb_buffer_write(walls->poses, 0, scene->solid_count * sizeof(NbPose), walls->host_poses, error);
+}
+
+static size_t load_bytes(const NbScene *scene) {
+    return scene->facts.solids_are_free ? (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t) : 0;
 }
 
 static NbStatus fill_buffers(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError *error) {
     size_t solids = walls->scene->solid_count;
     walls->host_poses = calloc(solids + 1, sizeof *walls->host_poses);
+    walls->placed = calloc(solids + 1, sizeof *walls->placed);
+    walls->host_loads = malloc(load_bytes(walls->scene) + 1);
     all->barriers = nb_arena_allocate(&all->arena, solids * NB_MAX_SHAPE_PIECES, sizeof *all->barriers);
     all->trees = nb_arena_allocate(&all->arena, solids, sizeof *all->trees);
-    if (!walls->host_poses || !all->barriers || !all->trees) return nb_fail_memory(error);
+    if (!walls->host_poses || !walls->placed || !walls->host_loads || !all->barriers || !all->trees) return nb_fail_memory(error);
+    NB_TRY(nb_bodies_create(&walls->bodies, walls->scene, error));
+    for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
     NB_TRY(list_barriers(walls, all, error));
     NB_TRY(upload(gpu, all->barriers, walls->barrier_count * sizeof *all->barriers, &walls->barriers, error));
     NB_TRY(upload_trees(walls, all, gpu, error));
     NB_TRY(upload_arms(walls, gpu, &all->arena, error));
     NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
-    return write_poses(walls, 0, walls->window, error);
+    NB_TRY(nb_buffer_create(gpu, load_bytes(walls->scene), &walls->loads, error));
+    return nb_walls_aim(walls, 0, walls->window, error);
 }
 
 NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbGpu *gpu, double dt, NbError *error) {
@@ -171,28 +189,47 @@ NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbGpu *gpu, doubl
 }
 
 void nb_walls_destroy(NbWalls *walls) {
+    nb_bodies_destroy(&walls->bodies);
     free(walls->host_poses);
+    free(walls->placed);
+    free(walls->host_loads);
 }
 
 NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, double time, double ahead,
                         double *moved, NbError *error) {
     const NbScene *scene = walls->scene;
     *moved = 0;
-    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
-        if (!nb_motion_displaces(&solid->motion)) continue;
-        NbTransform from = nb_motion_pose(&solid->motion, walls->time),
-                    to = nb_motion_pose(&solid->motion, time);
-        *moved = fmax(*moved, nb_motion_travel(&solid->motion, &from, &to) / scene->space.radius);
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const NbMotion *motion = &scene->solids[k].motion;
+        if (!nb_motion_displaces(motion)) continue;
+        NbTransform pose = nb_bodies_pose(&walls->bodies, k, time);
+        *moved = fmax(*moved, nb_motion_travel(motion, &walls->placed[k], &pose) / scene->space.radius);
+        walls->placed[k] = pose;
     }
-    if (scene->facts.solids_move) NB_TRY(write_poses(walls, time, ahead, error));
+    if (scene->facts.solids_move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
     NbDeviceSpace space = nb_space_for_device(&scene->space);
     NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(walls->poses), NB_BUFFER(walls->arms)}};
     nb_store_add_arguments(store, &arguments);
     return nb_launch(program, "place_walls", store->set[NB_SOLID], &arguments, error);
 }
 
+NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbError *error) {
+    const NbScene *scene = walls->scene;
+    NB_TRY(nb_buffer_read(walls->loads, 0, load_bytes(scene), walls->host_loads, error));
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const int64_t *sums = walls->host_loads + NB_TOTAL_SUMS + NB_LOAD_SUMS * k;
+        double scale = unit / NB_LOAD_UNIT * (from_guard ? fmin(scene->solids[k].rigid.heft, 1) : 1), impulse[3], angular[3];
+        for (int axis = 0; axis < 3; axis++) {
+            impulse[axis] = scale * (double)sums[axis];
+            angular[axis] = scale * scene->space.radius * (double)sums[3 + axis];
+        }
+        nb_bodies_push(&walls->bodies, k, impulse, angular);
+    }
+    return nb_buffer_clear(walls->loads, load_bytes(scene), error);
+}
+
 void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments) {
-    const NbBuffer *buffers[] = {walls->barriers, walls->nodes, walls->corners, walls->poses};
+    const NbBuffer *buffers[] = {walls->barriers, walls->nodes, walls->corners, walls->poses, walls->loads};
     for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
 }
 
@@ -201,8 +238,7 @@ void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const doub
     const NbMotion *motion = &walls->scene->solids[solid].motion;
     double places[3][3];
     for (int k = 0; k < 3; k++) {
-        NbTransform pose =
-            nb_motion_pose(motion, nb_motion_displaces(motion) ? time + (k - 1) * walls->window : -1);
+        NbTransform pose = nb_bodies_pose(&walls->bodies, solid, motion->is_free ? time : time + (k - 1) * walls->window);
         nb_transform_apply(&pose, point, places[k]);
     }
     for (int axis = 0; axis < 3; axis++) {

@@ -1,19 +1,22 @@
 /* The solids on the device: what the guard keeps particles out of, and where each solid is now. */
 #pragma once
 
-#include "init/scene.h"
+#include "bodies/bodies.h"
 #include "particles/store.h"
 
 typedef struct {
     const NbScene *scene;
+    NbBodies bodies;
     NbBuffer *barriers, *nodes, *corners, *poses;
     NbBuffer *arms; /* each wall particle's offset from its solid's center, as drawn, by id */
+    NbBuffer *loads; /* sums on the free solids, laid out as the probes' */
     uint32_t barrier_count;
 
     NbPose *host_poses;
-    double time;                        /* of the last placing */
+    NbTransform *placed; /* where the wall particles were last put */
+    int64_t *host_loads;
     double window;                      /* over which accelerations are averaged */
-    double top_speed, top_acceleration; /* of any surface, at that time */
+    double top_speed, top_acceleration; /* of any surface, as last aimed */
 } NbWalls;
 
 /* Destroy them whether or not this succeeds. `dt` is about the first step. */
@@ -24,6 +27,13 @@ void nb_walls_destroy(NbWalls *walls);
  * `ahead` later. Gives the most that one moved, in radii. */
 NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, double time, double ahead,
                         double *moved, NbError *error);
+
+/* Tells only the guard, after the free solids have been kicked. */
+NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error);
+
+/* Pushes the free solids by the sums in `loads`, which it clears. `unit` is the impulse of a sum of 1. The guard
+ * takes a solid to be too heavy to give way, so of its impulses a light one gets only a share. */
+NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbError *error);
 
 /* Adds the kernels' WALL_ARGUMENTS. */
 void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments);

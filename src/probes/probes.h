@@ -15,6 +15,8 @@ typedef enum {
     NB_PROBE_MASS,
     NB_PROBE_ENERGY,
     NB_PROBE_KINETIC_ENERGY,
+    NB_PROBE_POSE,
+    NB_PROBE_TENSION,
 
     /* Observables. */
     NB_PROBE_COUNT,
@@ -33,12 +35,15 @@ typedef enum {
 
 /* The keys of all kinds; each kind's table has those that it takes. */
 typedef struct {
-    const char *name, *solid, *species, *field;
+    const char *name, *solid, *species, *field, *spring;
     NbVector at, about;
     double range;
     int64_t bins;
     int64_t solid_index, species_index, field_index; /* no keys: set once the scene is known, or NB_UNSET */
+size_t item_index; /* likewise: of its spring */
 } NbProbe;
+
+enum { NB_MAX_GAUGE_COLUMNS = 7 };
 
 /* The variants of an item of "probes", in the order of NbProbeKind. */
 extern const NbTable *const nb_probe_tables[];

@@ -1,32 +1,11 @@
 /* Checking a scenario's probes against its scene. */
 #include "scenario/scenario.h"
 
+#include "base/names.h"
 #include "probes/probes.h"
 
 #include <stdio.h>
 #include <string.h>
-
-static NbStatus find_solid(const NbScene *scene, NbProbe *probe, size_t index, NbError *error) {
-    NbSuggestion suggestion = {.word = probe->solid};
-    for (size_t k = 0; k < scene->solid_count; k++) {
-        const char *name = scene->solids[k].keys->name;
-        if (!name || strcmp(name, probe->solid) != 0) continue;
-        if (probe->solid_index != NB_UNSET) {
-            return nb_fail(error, NB_BAD_INPUT,
-                           "probes.%zu.solid is \"%s\", and two solids have that name; rename one", index,
-                           nb_excerpt(name).text);
-        }
-        probe->solid_index = (int64_t)k;
-    }
-    if (probe->solid_index != NB_UNSET) return NB_OK;
-    nb_error_set(error, "probes.%zu.solid is \"%s\", but no solid has that name", index,
-                 nb_excerpt(probe->solid).text);
-    for (size_t k = 0; k < scene->solid_count; k++) {
-        if (scene->solids[k].keys->name) nb_suggest(&suggestion, scene->solids[k].keys->name);
-    }
-    if (suggestion.best) nb_error_append(error, "; did you mean \"%s\"?", nb_excerpt(suggestion.best).text);
-    return NB_BAD_INPUT;
-}
 
 static void warn_if_thin(NbScene *scene, const NbProbe *probe, size_t index) {
     const NbBody *body = &scene->solids[probe->solid_index].body;
@@ -78,9 +57,13 @@ static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index,
         return nb_fail(error, NB_BAD_INPUT, "probes.%zu.type is %s, which needs a fluid model; remove it",
                        index, nb_probe_tables[item->kind]->name);
     if (probe->solid && knows_solids) {
-        NB_TRY(find_solid(scene, probe, index, error));
+        size_t solid = 0;
+        NB_TRY(nb_find_solid(scene, nb_key_path("probes", index, "solid").text, probe->solid, &solid, error));
+        probe->solid_index = (int64_t)solid;
         if (item->kind == NB_PROBE_FORCE || item->kind == NB_PROBE_TORQUE) warn_if_thin(scene, probe, index);
     }
+    if (probe->spring && knows_solids)
+        NB_TRY(nb_find_named(scene->springs, sizeof(NbSpring), "spring", nb_key_path("probes", index, "spring").text, probe->spring, &probe->item_index, error));
     double at[3] = {0};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];

@@ -25,8 +25,8 @@ NbFieldSet nb_scenario_fields(const NbScenario *scenario) {
 
 double nb_scenario_time_step(const NbScenario *scenario, const float *peak) {
     const NbConfig *config = &scenario->config;
-    return isnan(config->time.dt) ? scenario->model->stable_step(config->model.values, peak)
-                                  : config->time.dt;
+    if (!isnan(config->time.dt)) return config->time.dt;
+    return fmin(scenario->model->stable_step(config->model.values, peak), scenario->scene.facts.longest_step);
 }
 
 static double expected_steps(const NbScenario *scenario) {

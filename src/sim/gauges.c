@@ -113,10 +113,10 @@ static double level_of(const NbScene *scene, const NbDeviceProbe *probe, const i
     return NAN;
 }
 
-static void load_on(const NbGauges *gauges, const NbProbe *keys, double time, double force[3],
+static void load_on(const NbGauges *gauges, const NbBodies *bodies, const NbProbe *keys, double time, double force[3],
                     double torque[3]) {
     const NbScenario *scenario = gauges->scenario;
-    const NbMotion *motion = &scenario->scene.solids[keys->solid_index].motion;
+    
     const int64_t *sums = gauges->sums + NB_TOTAL_SUMS + NB_LOAD_SUMS * keys->solid_index;
     double radius = scenario->scene.space.radius,
            unit = scenario->setup.pressure_unit * scenario->setup.volume / radius;
@@ -125,7 +125,7 @@ static void load_on(const NbGauges *gauges, const NbProbe *keys, double time, do
         torque[axis] = unit * radius * (double)sums[3 + axis] / NB_LOAD_UNIT;
     }
     if (!keys->about.components) return;
-    NbTransform pose = nb_motion_pose(motion, nb_motion_displaces(motion) ? time : -1);
+    NbTransform pose = nb_bodies_pose(bodies, (size_t)keys->solid_index, time);
     double arm[3], extra[3];
     nb_transform_apply(&pose, keys->about.at, arm);
     nb_subtract(pose.to, arm, arm);
@@ -146,8 +146,9 @@ static double total_of(const NbGauges *gauges, const NbDeviceStep *step, NbProbe
            setup->pressure_unit * setup->volume * strain * strain * sums[NB_TOTAL_ELASTIC] / 2;
 }
 
-void nb_gauges_values(const NbGauges *gauges, const NbDeviceStep *step, size_t index, double time,
-                      double values[3]) {
+void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t index, double time, double *values) {
+    const NbDeviceStep *step = &stepper->step;
+    const NbBodies *bodies = &stepper->walls.bodies;
     const NbScenario *scenario = gauges->scenario;
     const NbProbe *keys = item_at(gauges, index)->values;
     const int64_t *sums = gauges->sums + gauges->probes[index].first_sum;
@@ -164,10 +165,14 @@ void nb_gauges_values(const NbGauges *gauges, const NbDeviceStep *step, size_t i
     } else if (kind == NB_PROBE_LEVEL) {
         values[0] = level_of(&scenario->scene, &gauges->probes[index], sums);
     } else if (kind == NB_PROBE_FORCE) {
-        load_on(gauges, keys, time, values, (double[3]){0});
+        load_on(gauges, bodies, keys, time, values, (double[3]){0});
     } else if (kind == NB_PROBE_TORQUE) {
-        load_on(gauges, keys, time, force, values);
+        load_on(gauges, bodies, keys, time, force, values);
         if (scenario->scene.space.dimensions == 2) values[0] = values[2];
+    } else if (kind == NB_PROBE_POSE) {
+        nb_bodies_describe(bodies, (size_t)keys->solid_index, time, values);
+    } else if (kind == NB_PROBE_TENSION) {
+        values[0] = nb_spring_pull(bodies, keys->item_index).tension;
     } else {
         values[0] = total_of(gauges, step, kind);
     }

@@ -20,5 +20,5 @@ void nb_gauges_destroy(NbGauges *gauges);
 
 /* Measures all of them at once, and then gives the values of each. */
 NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, NbError *error);
-void nb_gauges_values(const NbGauges *gauges, const NbDeviceStep *step, size_t index, double time,
-                      double values[3]);
+void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t index, double time,
+                      double *values);

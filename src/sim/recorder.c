@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { DIGITS = 8 };
+/* A pose is exact, may be on a map, and gets differentiated. */
+enum { DIGITS = 8, POSE_DIGITS = 15 };
 
 NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store,
                             NbError *error) {
@@ -19,7 +20,13 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, Nb
     recorder->values = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->values);
     if (averages)
         recorder->averages = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->averages);
-    if (!recorder->values || (averages && !recorder->averages)) return nb_fail_memory(error);
+    recorder->digits = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->digits);
+    if (!recorder->values || !recorder->digits || (averages && !recorder->averages)) return nb_fail_memory(error);
+    for (size_t k = 0, column = 0; k < config->probes.count; k++) {
+        const NbVariant *item = (const NbVariant *)config->probes.items + k;
+        for (size_t left = nb_probe_column_count(item, scenario->scene.space.dimensions); left > 0; left--)
+            recorder->digits[column++] = item->kind == NB_PROBE_POSE ? POSE_DIGITS : DIGITS;
+    }
     NB_TRY(nb_gauges_create(&recorder->gauges, scenario, gpu, error));
     return nb_observer_create(&recorder->observer, error);
 }
@@ -60,8 +67,8 @@ static NbStatus measure(NbRecorder *recorder, NbStepper *stepper, double time, N
             NB_TRY(nb_observer_read(&recorder->observer, k, &stepper->search->coverage.window, values, 0,
                                     error));
         } else {
-            double read[3] = {0};
-            nb_gauges_values(&recorder->gauges, &stepper->step, k, time, read);
+            double read[NB_MAX_GAUGE_COLUMNS] = {0};
+            nb_gauges_values(&recorder->gauges, stepper, k, time, read);
             memcpy(values, read, columns * sizeof *values);
         }
         values += columns;
@@ -79,6 +86,6 @@ NbStatus nb_recorder_read(NbRecorder *recorder, NbStepper *stepper, double time,
     nb_text_add(&row, "%s", nb_number(time).text);
     for (size_t k = 0; k < recorder->scenario->columns.count; k++)
         nb_text_add(&row, ",%s",
-                    isnan(recorder->values[k]) ? "nan" : nb_rounded(recorder->values[k], DIGITS).text);
+                    isnan(recorder->values[k]) ? "nan" : nb_rounded(recorder->values[k], recorder->digits[k]).text);
     return nb_rows_add(&recorder->file, &row, error);
 }

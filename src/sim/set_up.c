@@ -41,7 +41,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                              .mean_scalar = scenario->mean_scalar,
                              .forces = &scenario->forces,
                              .ramps = &scenario->ramps,
-                             .finds_loads = nb_scenario_has_gauges(scenario),
+                             .finds_loads = nb_scenario_has_gauges(scenario) || scenario->scene.facts.solids_are_free,
                              .counts_neighbors = counts_neighbors,
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);

@@ -1,0 +1,167 @@
+#include "geometry/hull.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In spacings. Balls with a radius keep clear of a face that the body lies flush on, so that the way to it is
+ * never in doubt. */
+#define BALL_RADIUS 0.05
+static const double pitches[] = {[2] = 0.5, [3] = 1};
+
+enum { SINKING_ROUNDS = 12 };
+
+typedef struct {
+    int64_t cell[3];
+    double remoteness, at[3];
+} Sample;
+
+typedef struct {
+    const NbBody *body;
+    double pitch, middle[3];
+    Sample *items; /* NULL while they are only counted */
+    size_t count;
+} Samples;
+
+static void sample_line(Samples *samples, const double from[3], const double to[3]) {
+    size_t parts = (size_t)ceil(nb_distance(from, to) / samples->pitch + 1e-9);
+    double along[3];
+    nb_subtract(to, from, along);
+    for (size_t k = 0; samples->items && k <= parts; k++) {
+        Sample *sample = &samples->items[samples->count + k];
+        nb_add_scaled(from, (double)k / (double)parts, along, sample->at);
+        sample->remoteness = nb_distance(sample->at, samples->middle);
+        for (int axis = 0; axis < 3; axis++)
+            sample->cell[axis] = (int64_t)rint((sample->at[axis] - samples->middle[axis]) / samples->pitch);
+    }
+    samples->count += parts + 1;
+}
+
+/* Its edges, and rows along the longest of them. */
+static void sample_triangle(Samples *samples, const NbTriangle *triangle) {
+    const double(*corner)[3] = triangle->corner;
+    sample_line(samples, corner[0], corner[1]);
+    if (samples->body->space->dimensions == 2) return;
+    sample_line(samples, corner[1], corner[2]);
+    sample_line(samples, corner[2], corner[0]);
+    int apex = 0;
+    double longest = 1e-300, normal[3];
+    for (int k = 0; k < 3; k++) {
+        double length = nb_distance(corner[(k + 1) % 3], corner[(k + 2) % 3]);
+        if (length > longest) apex = k;
+        longest = fmax(longest, length);
+    }
+    size_t rows = (size_t)ceil(2 * nb_triangle_normal(triangle, 3, normal) / longest / samples->pitch);
+    for (size_t row = 1; row < rows; row++) {
+        double ends[2][3];
+        for (int end = 0; end < 2; end++) {
+            nb_subtract(corner[(apex + 1 + end) % 3], corner[apex], ends[end]);
+            nb_add_scaled(corner[apex], (double)row / (double)rows, ends[end], ends[end]);
+        }
+        sample_line(samples, ends[0], ends[1]);
+    }
+}
+
+static int compare_numbers(double a, double b) {
+    return (a > b) - (a < b);
+}
+
+static int compare_places(const double a[3], const double b[3], int first_axis) {
+    int order = 0;
+    for (int k = 0; k < 3 && !order; k++) order = compare_numbers(a[(first_axis + k) % 3], b[(first_axis + k) % 3]);
+    return order;
+}
+
+/* By cell, and the remotest first, since that keeps the corners. */
+static int compare_samples(const void *first, const void *second) {
+    const Sample *a = first, *b = second;
+    for (int axis = 0; axis < 3; axis++) {
+        if (a->cell[axis] != b->cell[axis]) return a->cell[axis] < b->cell[axis] ? -1 : 1;
+    }
+    return a->remoteness != b->remoteness ? compare_numbers(b->remoteness, a->remoteness) : compare_places(a->at, b->at, 0);
+}
+
+/* Moves a point of the surface to a radius below it. Fails for a face that is inside the body. */
+static bool sink(const NbBody *body, double point[3], double radius) {
+    double distance = nb_body_distance(body, point), normal[3];
+    if (distance < -0.25 * body->shell.spacing) return false;
+    for (int round = 0; round < SINKING_ROUNDS && fabs(distance + radius) > 1e-6 * radius; round++) {
+        nb_body_normal(body, point, normal);
+        nb_add_scaled(point, -(distance + radius), normal, point);
+        distance = nb_body_distance(body, point);
+    }
+    return fabs(distance + radius) < 0.1 * radius;
+}
+
+static void thin_out(Samples *samples, double radius) {
+    qsort(samples->items, samples->count, sizeof *samples->items, compare_samples);
+    size_t kept = 0;
+    for (size_t k = 0; k < samples->count; k++) {
+        Sample sample = samples->items[k];
+        if (kept > 0 && memcmp(sample.cell, samples->items[kept - 1].cell, sizeof sample.cell) == 0) continue;
+        if (sink(samples->body, sample.at, radius)) samples->items[kept++] = sample;
+    }
+    samples->count = kept;
+}
+
+#define COMPARE_ALONG(axis) \
+    static int compare_along_##axis(const void *a, const void *b) { \
+        return compare_places(((const Sample *)a)->at, ((const Sample *)b)->at, axis); \
+    }
+COMPARE_ALONG(0)
+COMPARE_ALONG(1)
+COMPARE_ALONG(2)
+
+// NOLINTNEXTLINE(misc-no-recursion): it halves the samples each time
+static void add_balls(NbHull *hull, Sample *samples, size_t count, double radius) {
+    static int (*const compare_along[])(const void *, const void *) = {compare_along_0, compare_along_1, compare_along_2};
+    NbBall *ball = &hull->balls[hull->count++];
+    NbBox box = NB_EMPTY_BOX;
+    for (size_t k = 0; k < count; k++) nb_box_include(&box, samples[k].at);
+    nb_box_center(&box, ball->center);
+    for (size_t k = 0; k < count; k++) ball->radius = fmax(ball->radius, nb_distance(samples[k].at, ball->center) + radius);
+    if (count > 1) {
+        int widest = 0;
+        for (int axis = 1; axis < 3; axis++) {
+            if (box.max[axis] - box.min[axis] > box.max[widest] - box.min[widest]) widest = axis;
+        }
+        qsort(samples, count, sizeof *samples, compare_along[widest]);
+        add_balls(hull, samples, count / 2, radius);
+        add_balls(hull, samples + count / 2, count - count / 2, radius);
+    }
+    ball->after = hull->count;
+}
+
+static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangles *surface, NbArena *arena, NbError *error) {
+    int dimensions = body->space->dimensions;
+    double radius = BALL_RADIUS * body->shell.spacing, normal[3];
+    Samples samples = {body, pitches[dimensions] * body->shell.spacing};
+    nb_box_center(&body->bounds, samples.middle);
+    for (size_t k = 0; k < surface->count; k++) {
+        hull->area += nb_triangle_normal(&surface->items[k], dimensions, normal);
+        sample_triangle(&samples, &surface->items[k]);
+    }
+    samples.items = calloc(samples.count + 1, sizeof *samples.items);
+    if (!samples.items) return nb_fail_memory(error);
+    if (nb_body_is_plain(body) && body->kind == &nb_sphere_kind) {
+        memcpy(samples.items[0].at, samples.middle, sizeof samples.middle);
+        samples.count = 1;
+        radius = body->thickness / 2;
+    } else {
+        samples.count = 0;
+        for (size_t k = 0; k < surface->count; k++) sample_triangle(&samples, &surface->items[k]);
+        thin_out(&samples, radius);
+    }
+    hull->balls = nb_arena_allocate(arena, 2 * samples.count, sizeof *hull->balls);
+    if (hull->balls && samples.count > 0) add_balls(hull, samples.items, samples.count, radius);
+    free(samples.items);
+    return hull->balls ? NB_OK : nb_fail_memory(error);
+}
+
+NbStatus nb_hull_create(NbHull *hull, const NbBody *body, NbArena *arena, NbError *error) {
+    *hull = (NbHull){0};
+    NbTriangles surface = {0};
+    nb_body_add_surface(body, &surface);
+    NbStatus status = surface.failed ? nb_fail_memory(error) : cover_surface(hull, body, &surface, arena, error);
+    nb_triangles_free(&surface);
+    return status;
+}
