@@ -38,6 +38,7 @@ embedded_kernels = custom_target(
     'models/couzin.cl',
     'models/custom.cl',
     'models/sph.cl',
+    'models/sph_heat.cl',
     'models/vicsek.cl',
   ],
   output: 'embedded_kernels.c',

@@ -74,8 +74,9 @@ typedef struct {
 } NbDeviceSearch;
 
 /* A particle's tag holds, from the low end: its species; its material; and the share of a whole volume that
- * it lacks. A fluid's material says which fluid it is, and a solid's whether fluid sticks to it. */
+ * it lacks. A fluid's material says which fluid it is, and a solid's how fluid moves along it. */
 enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_SHORTFALL_SHIFT = 17, NB_TAG_WHOLE = 1 << 13 };
+enum { NB_WALL_SLIPS, NB_WALL_STICKS, NB_WALL_FIRST_DRAG };
 enum { NB_MAX_SPECIES = 1 << NB_TAG_MATERIAL_SHIFT, NB_MAX_MATERIALS = 8 };
 
 /* A part of a solid, with the guard's margin: a tree of triangles if it has nodes; else a sphere if it has a
@@ -115,7 +116,14 @@ typedef struct {
     NbU32 unused;
 } NbPush;
 
-enum { NB_MAX_PUSHES = 8 };
+/* Its rate grows with the square of the way from its near edge, at -1/2, to its far one, at 1/2. */
+typedef struct {
+    NbI64 middle[3];
+    float way_per_radius[3], rate, velocity[3];
+    NbU32 unused;
+} NbDamper;
+
+enum { NB_MAX_PUSHES = 8, NB_MAX_DAMPERS = 4 };
 
 /* A point; or a gauge, which is a column of them upward from `at`, with two sums each: of fluid and of solid.
  */
@@ -126,13 +134,16 @@ typedef struct {
     NbU32 is_point, bins, first_sum, unused;
 } NbDeviceProbe;
 
-/* Probes add up 64-bit integers: the totals, then a force and a torque for each solid, then each probe's own.
+/* Probes add up 64-bit integers: the totals, then a force, a torque and a heat flow for each solid, then each
+ * probe's own.
  */
 enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_SUMS };
-enum { NB_LOAD_SUMS = 6 };
+enum { NB_LOAD_HEAT = 6, NB_LOAD_SUMS };
 enum {
     NB_POINT_FLUID,
     NB_POINT_PRESSURE,
+    NB_POINT_WARM,
+    NB_POINT_WARMTH,
     NB_POINT_MOVERS,
     NB_POINT_VELOCITY,
     NB_POINT_SUMS = NB_POINT_VELOCITY + 3
@@ -183,7 +194,9 @@ typedef struct {
     NbU64 number; /* of steps before it */
     NbU64 seed;
     NbPush pushes[NB_MAX_PUSHES];
-    NbU32 loads_free_only, unused; /* a pass of loads skips the other solids */
+    NbU32 loads_free_only; /* a pass of loads skips the other solids */
+    NbU32 damper_count;
+    NbDamper dampers[NB_MAX_DAMPERS];
 } NbDeviceStep;
 
 /* What a pass leaves behind: new positions and velocities, the model's scalar, a count for output, or loads

@@ -113,7 +113,8 @@ INLINE bool slide_along_moving(Slide *slide, const NbDeviceSpace *space, Walls w
     }
     if (all(own.move == before)) return false;
     float3 velocity = times(pose->rotation, own.velocity) + carried;
-    if (SOLIDS_ARE_FREE && pose->is_free) add_load(walls.loads, barrier->solid, arm, mass * (slide->velocity - velocity));
+    if (SOLIDS_ARE_FREE && pose->is_free)
+        add_load(walls.loads, barrier->solid, arm, mass * (slide->velocity - velocity));
     *slide = (Slide){times(pose->rotation, own.move) + carried_move, velocity, slide->clear && own.clear};
     return true;
 }
@@ -128,7 +129,8 @@ INLINE void slide_along_fixed(Slide *slide, const NbDeviceSpace *space, Walls wa
     }
 }
 
-/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free solid gets it, times `mass`. */
+/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free
+ * solid gets it, times `mass`. */
 INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
                          float3 *velocity, float dt, float mass) {
     Slide slide = {move, *velocity, false};

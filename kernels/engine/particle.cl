@@ -40,10 +40,11 @@ typedef struct {
     float scalar;       /* the model's own value, which travels with the velocity */
     float acceleration; /* its size, for the time step; an update may set it */
     int fault;          /* an update may set it, to stop the run */
+    float inertia;      /* an update may set it: its mass, over that of the model's own fluid */
     float3 shift;       /* an update may set it: a length that the next move adds */
     float3
-        load; /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
-    float inertia; /* an update may set it: its mass, over that of the model's own fluid */
+        load;   /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
+    float heat; /* likewise, in a unit of the model's own */
     float3 frame_acceleration; /* of a solid's particle */
 
     float reach;   /* in radii: no neighbor is farther */
@@ -104,6 +105,14 @@ INLINE float3 outside_acceleration(const Context *context, const Particle *self)
         float squared = DOT(arm, arm), fade = fmax(1.0f - squared, 0.0f);
         total += fade * fade * (FLOAT3(push->along) + push->outward * arm / (sqrt(squared) + 1e-20f));
     }
+    for (uint k = 0; HAS_DAMPERS && k < context->step->damper_count; k++) {
+        const NbDamper *damper = &context->step->dampers[k];
+        float3 arm = arm_from(context->space, LONG3(damper->middle), self->position);
+        float way = clamp(0.5f + dot(arm, FLOAT3(damper->way_per_radius)), 0.0f, 1.0f),
+              rate = damper->rate * way * way;
+        /* Implicit, so that no rate overshoots. */
+        total += rate / (1.0f + rate * context->dt) * (FLOAT3(damper->velocity) - self->velocity);
+    }
     return total;
 }
 
@@ -118,7 +127,8 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         return;
     }
     if (self->near_solid || AGENTS_MEET_SOLIDS) {
-        move = guard_move(space, context->walls, self->position, move, &self->velocity, dt, self->inertia * context->dt * space->radii_per_length);
+        move = guard_move(space, context->walls, self->position, move, &self->velocity, dt,
+                          self->inertia * context->dt * space->radii_per_length);
         /* A solid may carry a particle farther than it would have gone. */
         if (SOLIDS_MOVE || SOLIDS_ARE_DRAWN) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     }

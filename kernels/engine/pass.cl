@@ -71,8 +71,13 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         /* In place, since the set is not its own neighbor; and in both copies, since they are not swapped. */
         if (SOLIDS_STICK || self.scalar != velocity[i].w)
             velocity[i] = next_velocity[i] = (float4)(self.velocity, self.scalar);
+#if EXTRA_COUNT
+        extra[i] = next_extra[i] = self.extra;
+#endif
 #elif PASS_WRITES == NB_WRITES_LOAD
         add_load(results, TAG_SPECIES(self.low.w), arm, self.load);
+        add_to_sum(results, NB_TOTAL_SUMS + NB_LOAD_SUMS * TAG_SPECIES(self.low.w) + NB_LOAD_HEAT,
+                   (long)(self.heat * NB_LOAD_UNIT));
 #else
         results[i] = (uint)self.scalar;
 #endif

@@ -41,6 +41,12 @@ INLINE real4 table_rows(const global float4 *rows, lanes index) {
     return (real4){as_float8(columns.x), as_float8(columns.y), as_float8(columns.z), as_float8(columns.w)};
 }
 
+INLINE real extra_of(const Context *context, uint8 j, int k) {
+    const global Extra *extra = context->arrays.extra;
+    return (float8)(extra[j.s0].at[k], extra[j.s1].at[k], extra[j.s2].at[k], extra[j.s3].at[k],
+                    extra[j.s4].at[k], extra[j.s5].at[k], extra[j.s6].at[k], extra[j.s7].at[k]);
+}
+
 INLINE lanes is_present(NeighborArrays arrays, uint8 j) {
     return gather((const global uint4 *)arrays.high, j).w == 0;
 }
@@ -95,6 +101,10 @@ INLINE real4 table_rows(const global float4 *rows, lanes index) {
     return (real4){row.x, row.y, row.z, row.w};
 }
 
+INLINE real extra_of(const Context *context, uint j, int k) {
+    return context->arrays.extra[j].at[k];
+}
+
 INLINE lanes is_present(NeighborArrays arrays, uint j) {
     return !arrays.high[j].w;
 }
@@ -133,7 +143,7 @@ INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
                       .scalar = velocity.w,
                       .fault = NO_FAULT,
                       .inertia = 1.0f,
-.reach = 1.0f,
+                      .reach = 1.0f,
                       .mirror = 1.0f,
                       .choice = {INFINITY},
                       .index = i,
@@ -208,8 +218,8 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #endif
 #define CONTEXT(first_mobile, barrier_count)                                                                 \
     {                                                                                                        \
-        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count}, table,  \
-        {                                                                                                    \
+        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},  \
+            table, {                                                                                         \
             low, high, velocity, id, EXTRA_ARRAY, first_mobile                                               \
         }                                                                                                    \
     }

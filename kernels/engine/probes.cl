@@ -1,10 +1,10 @@
 /* Adds each particle's part to every probe. It needs no search, so it works at any time and changes nothing.
- * The model supplies probe_weight, probe_pressure, probe_inertia and probe_up. */
+ * The model supplies probe_weight, probe_pressure, probe_warmth, probe_inertia and probe_up. */
 
 #define IN_UNITS(value) (long)((value) * (float)NB_PROBE_UNIT)
 
 INLINE void add_to_point(const Context *context, const global NbDeviceProbe *probe, float3 offset, int tag,
-                         float4 motion, bool solid, global uint *sums) {
+                         float4 motion, float warmth, bool solid, global uint *sums) {
     float weight =
         probe_weight(context, sqrt(DOT(offset, offset)), motion.w) * TAG_VOLUME(tag, convert_float);
     uint first = probe->first_sum;
@@ -13,8 +13,12 @@ INLINE void add_to_point(const Context *context, const global NbDeviceProbe *pro
         float pressure = probe_pressure(context, offset, tag, motion.w, FLOAT3(probe->acceleration));
         add_to_sum(sums, first + NB_POINT_PRESSURE, (long)((float)(IN_UNITS(weight) << 16) * pressure));
     }
+    if (!isnan(warmth)) {
+        add_to_sum(sums, first + NB_POINT_WARM, IN_UNITS(weight) << 16);
+        add_to_sum(sums, first + NB_POINT_WARMTH, (long)((float)(IN_UNITS(weight) << 16) * warmth));
+    }
     /* A sticky wall's particles carry the fluid's velocity on through it. */
-    if (solid && !TAG_MATERIAL(tag)) return;
+    if (solid && !TAG_STICKS(tag)) return;
     float3 velocity = motion.xyz / (context->peak[NB_PEAK_SPEED] + context->step->wall_speed + 1e-30f) *
                       (float)IN_UNITS(weight);
     add_to_sum(sums, first + NB_POINT_MOVERS, IN_UNITS(weight));
@@ -37,8 +41,8 @@ INLINE void add_to_gauge(const Context *context, const global NbDeviceProbe *pro
 GROUP_KERNEL void read_probes(NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, uint set,
                               uint adds_totals, const global int4 *restrict low,
                               const global int4 *restrict high, const global float4 *restrict velocity,
-                              const global NbDeviceProbe *restrict probes, uint probe_count,
-                              global uint *sums) {
+                              const global Extra *restrict extra, const global NbDeviceProbe *restrict probes,
+                              uint probe_count, global uint *sums) {
     const Context context = {params, step.dt, step.peak, &step, &space};
     long totals[NB_TOTAL_SUMS] = {0};
     FOR_MY_STRETCH (i, range) {
@@ -52,7 +56,8 @@ GROUP_KERNEL void read_probes(NbRange range, NbDeviceSpace space, NbDeviceStep s
             float3 offset = arm_from(&space, LONG3(probe->at), position);
             float across_squared = offset.x * offset.x + IN_3D(offset.y * offset.y);
             if (probe->is_point && DOT(offset, offset) < 1.0f) {
-                add_to_point(&context, probe, offset, tag, velocity[i], set == NB_SOLID, sums);
+                add_to_point(&context, probe, offset, tag, velocity[i], probe_warmth(&context, extra + i),
+                             set == NB_SOLID, sums);
             } else if (probe->bins && across_squared < 1.0f) {
                 float height = DIMENSIONS == 3 ? position.z * space.radii_per_unit[2]
                                                : position.y * space.radii_per_unit[1];

@@ -3,6 +3,7 @@
 /* See NB_TAG_* in abi.h. These suit both a particle's own tag and a neighbor's. */
 #define TAG_SPECIES(tag) ((tag) & (NB_MAX_SPECIES - 1))
 #define TAG_MATERIAL(tag) ((tag) >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1))
+#define TAG_STICKS(tag) (TAG_MATERIAL(tag) == NB_WALL_STICKS)
 #define TAG_VOLUME(tag, convert)                                                                             \
     (SOLIDS_ARE_DRAWN ? 1.0f - convert((tag) >> NB_TAG_SHORTFALL_SHIFT) * (1.0f / NB_TAG_WHOLE) : 1.0f)
 
@@ -37,7 +38,8 @@ INLINE float3 field_at(const global NbRigidField *field, float3 arm) {
 }
 
 INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
-    long3 along = convert_long3(force * NB_LOAD_UNIT), about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
+    long3 along = convert_long3(force * NB_LOAD_UNIT),
+          about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
     long terms[] = {along.x, along.y, along.z, about.x, about.y, about.z};
     for (int k = 0; k < 6; k++) add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
 }

@@ -40,6 +40,19 @@ INLINE real volume_of(Neighbor other) {
     return TAG_VOLUME(other.tag, to_real);
 }
 
+#include "models/sph_heat.cl"
+
+/* A wall's drag, in the units of a viscosity for each m/s. */
+INLINE real drag_of(Params p, lanes tag) {
+    real drag = 0.0f;
+#if DRAGS
+#pragma unroll
+    for (int k = 0; k < DRAGS; k++)
+        drag = TAG_MATERIAL(tag) == NB_WALL_FIRST_DRAG + k ? (real)(&p.drag0)[k] : drag;
+#endif
+    return drag;
+}
+
 /* The excess density that still fluid gains in a radius, seen from a frame with this acceleration. */
 INLINE float3 hydrostatic_slope(const Context *context, float3 frame) {
     float3 slope = VECTOR(context->params, hydrostatic);
@@ -52,7 +65,7 @@ INLINE float excess_bound(const Context *context) {
     Params p = context->params;
     float fluid = context->peak[NB_PEAK_SCALAR], slope = p.hydrostatic_size;
     if (HAS_FORCES || SOLIDS_MOVE) slope += context->step->top_acceleration * p.slope_per_acceleration;
-    return fluid + (1.0f + fluid) * slope * (MIXED ? p.most_inertia : 1.0f);
+    return fluid + (1.0f + fluid) * slope * (MIXED ? p.most_inertia : 1.0f) * most_weight(p);
 }
 
 /* Half of the most by which two velocities can differ. */
@@ -65,16 +78,22 @@ INLINE float speed_bound(const Context *context) {
 
 INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
     float speed = SOLIDS_STICK ? context->peak[NB_PEAK_SPEED] : 0.0f;
-    return (wall_sums){
-        .excess = excess_bound(context), .weight = 1.0f, .x = speed, .y = speed, .z = IN_3D(speed)};
+    return (wall_sums){.excess = excess_bound(context),
+                       .weight = 1.0f,
+                       .x = speed,
+                       .y = speed,
+                       .z = IN_3D(speed),
+                       .warmth = warmth_bound(context->params)};
 }
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
     real r = fast_sqrt(other.distance_squared), weight = WENDLAND(r);
     float3 slope = hydrostatic_slope(context, self->frame_acceleration);
-    real excess = other.scalar -
-                  (1.0f + other.scalar) * inertia_of(context->params, other.tag) * DOT(slope, other.offset);
+    real excess = other.scalar - (1.0f + other.scalar) * inertia_of(context->params, other.tag) *
+                                     weight_of(context, other) * DOT(slope, other.offset);
     wall_terms terms = {.excess = excess * weight, .weight = weight};
+    if (HEAT && !isnan(self->extra.at[0]))
+        terms.warmth = weight * warmth_over(context, other, self->extra.at[0]);
 #if SOLIDS_STICK
     terms.x = weight * other.velocity.x;
     terms.y = weight * other.velocity.y;
@@ -90,7 +109,8 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
     self->scalar = sums.weight > 0.0f
                        ? clamp(sums.excess / sums.weight, FILLED ? -fmin(bound, 0.5f) : 0.0f, bound)
                        : 0.0f;
-    if (SOLIDS_STICK && TAG_MATERIAL(self->low.w) && sums.weight > 0.0f) {
+    mirror_warmth(context->params, self, sums.warmth, sums.weight);
+    if (SOLIDS_STICK && TAG_STICKS(self->low.w) && sums.weight > 0.0f) {
         self->velocity = 2.0f * self->velocity -
                          clamp((float3)(sums.x, sums.y, sums.z) / sums.weight, (float3)-speed, (float3)speed);
     }
@@ -103,14 +123,17 @@ INLINE float force_bound(const Context *context, const Particle *self) {
     float excess = fabs(self->scalar) + excess_bound(context);
     if (FILLED) excess += 2.0f * p.background;
     float friction = (MIXED ? p.most_inertia : 1.0f) * p.damping + (VISCOUS ? p.most_viscosity : 0.0f);
+#if DRAGS
+    friction += p.most_inertia * p.most_drag * 2.0f * speed_bound(context);
+#endif
     return PEAK_VOLUME *
            (PEAK_SLOPE * p.sound_speed_squared * excess + friction * 2.0f * speed_bound(context));
 }
 
 /* `excess` is the pair's summed pressure; `inertia` and `viscosity` are theirs too, and count where they rub.
- */
+ * `wall_drag` counts in any case. */
 INLINE real3 force_between(Params p, const Particle *self, Neighbor other, real excess, lanes rubs,
-                           real inertia, real viscosity) {
+                           real inertia, real viscosity, real wall_drag) {
     real3 d = other.offset, dv = relative_velocity(self, other);
     real t = 1.0f - fast_sqrt(other.distance_squared);
     real softened = other.distance_squared + 0.0025f;
@@ -118,8 +141,9 @@ INLINE real3 force_between(Params p, const Particle *self, Neighbor other, real 
     real scale = fast_divide(t * t * t * volume_of(other), softened * (1.0f + other.scalar));
     real size = scale * (damping - p.sound_speed_squared * excess * softened);
     real3 force = {size * d.x, size * d.y, IN_3D(size * d.z)};
-#if VISCOUS
+#if VISCOUS || DRAGS
     real drag = rubs ? scale * softened * viscosity : (real)0.0f;
+    if (DRAGS) drag += scale * softened * inertia * wall_drag * fast_sqrt(DOT(dv, dv));
     force = (real3){force.x + drag * dv.x, force.y + drag * dv.y, IN_3D(force.z + drag * dv.z)};
 #endif
     return force;
@@ -131,9 +155,13 @@ INLINE real harmonic_mean(float own, real other, lanes is_wall) {
                        : fast_divide(2.0f * own * other, own + other + 1e-30f);
 }
 
+INLINE float heat_bound(Params p) {
+    return HEAT ? PEAK_VOLUME * p.most_inertia * warmth_bound(p) : 0.0f;
+}
+
 INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     float bound = force_bound(context, self);
-    return (force_sums){bound, bound, bound};
+    return (force_sums){bound, bound, bound, heat_bound(context->params)};
 }
 
 INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -141,21 +169,24 @@ INLINE force_terms force_pair(const Context *context, const Particle *self, Neig
     /* In a filled domain only differences of pressure act, so its level neither tears holes nor adds
      * friction. */
     real excess = other.scalar + (FILLED ? 2.0f * p.background - self->scalar : self->scalar);
-    lanes rubs = SOLIDS_STICK ? !other.solid | (TAG_MATERIAL(other.tag) != 0) : !other.solid;
+    lanes rubs = SOLIDS_STICK ? !other.solid | TAG_STICKS(other.tag) : !other.solid;
     PICK(float, p, viscosity, self->low.w, own_viscosity);
     PICK(real, p, viscosity, other.tag, other_viscosity);
-    real3 force =
-        force_between(p, self, other, excess, rubs,
-                      harmonic_mean(own_inertia(p, self->low.w), inertia_of(p, other.tag), other.solid),
-                      harmonic_mean(own_viscosity, other_viscosity, other.solid));
-    return (force_terms){force.x, force.y, force.z};
+    real inertia = harmonic_mean(own_inertia(p, self->low.w), inertia_of(p, other.tag), other.solid);
+    real3 force = force_between(p, self, other, excess, rubs, inertia,
+                                harmonic_mean(own_viscosity, other_viscosity, other.solid),
+                                other.solid ? drag_of(p, other.tag) : (real)0.0f);
+    return (force_terms){force.x, force.y, force.z, conduction(context, self, other, inertia)};
 }
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
     Params p = context->params;
+    float per_sum = p.gradient / (own_inertia(p, self->low.w) * (1.0f + self->scalar));
     float3 acceleration =
-        VECTOR(p, gravity) + (float3)(sums.x, sums.y, sums.z) *
-                                 (p.gradient / (own_inertia(p, self->low.w) * (1.0f + self->scalar)));
+        own_weight(p, self) * VECTOR(p, gravity) + (float3)(sums.x, sums.y, sums.z) * per_sum;
+#if HEAT
+    warm_by(self, context->dt * p.conduction * per_sum * sums.heat);
+#endif
     if (HAS_FORCES) acceleration += outside_acceleration(context, self);
     self->acceleration = sqrt(DOT(acceleration, acceleration));
     self->velocity += context->dt * acceleration;
@@ -186,6 +217,7 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
     real slope = fast_divide(t * t * t * volume_of(other), 1.0f + other.scalar);
     float3 hydrostatic = hydrostatic_slope(context, 0.0f);
     real gain = DOT(hydrostatic, d) * (0.5f * (own_inertia(p, self->low.w) + inertia_of(p, other.tag)));
+    if (HEAT) gain *= 0.5f * (own_weight(p, self) + weight_of(context, other));
     real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - gain;
     real rate = p.diffusion * unevenness - (1.0f + self->scalar) * DOT(dv, d);
     density_terms terms = {SUMMATION ? WENDLAND(r) * volume_of(other) : slope * rate};
@@ -229,16 +261,17 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
 
 INLINE load_sums load_bounds(const Context *context, const Particle *self) {
     float bound = force_bound(context, self);
-    return (load_sums){bound, bound, bound};
+    return (load_sums){bound, bound, bound, heat_bound(context->params)};
 }
 
 INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     PICK(real, p, viscosity, other.tag, viscosity);
-    lanes rubs = (lanes)TAG_MATERIAL(self->low.w) != 0;
-    real3 force =
-        force_between(p, self, other, self->scalar + other.scalar, rubs, inertia_of(p, other.tag), viscosity);
-    return (load_terms){force.x, force.y, force.z};
+    lanes rubs = TAG_STICKS((lanes)self->low.w);
+    real3 force = force_between(p, self, other, self->scalar + other.scalar, rubs, inertia_of(p, other.tag),
+                                viscosity, drag_of(p, self->low.w));
+    return (load_terms){force.x, force.y, force.z,
+                        conduction(context, self, other, inertia_of(p, other.tag))};
 }
 
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
@@ -246,6 +279,10 @@ INLINE void load_update(const Context *context, Particle *self, load_sums sums) 
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     self->load = (float3)(sums.x, sums.y, sums.z) *
                  (per_sum * TAG_VOLUME(self->low.w, convert_float) / (1.0f + self->scalar));
+#if HEAT
+    self->heat =
+        -sums.heat / p.temperature_range * TAG_VOLUME(self->low.w, convert_float) / (1.0f + self->scalar);
+#endif
 }
 
 /* For probes. Weights add up to one inside the fluid, and pressures are excess densities. */

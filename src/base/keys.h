@@ -96,6 +96,8 @@ NbShortText nb_key_path(const char *list, size_t index, const char *member);
 #define NB_KEY(Struct, member, kind)                                                                         \
     .name = #member, .offset = offsetof(Struct, member), .type = NB_KEY_##kind
 
+#define NB_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Wide enough for any units, and narrow enough that squares fit in a float. */
 #define NB_LARGEST 1e15
 #define NB_ANY_SIGN .min = -NB_LARGEST, .max = NB_LARGEST

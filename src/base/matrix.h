@@ -30,7 +30,8 @@ static inline NbMatrix nb_matrix_inverse(NbMatrix matrix, unsigned left_out) {
         if ((left_out >> k / 3 | left_out >> k % 3) & 1) matrix.at[k / 3][k % 3] = k / 3 == k % 3;
     }
     NbMatrix inverse;
-    for (int row = 0; row < 3; row++) nb_cross(matrix.at[(row + 1) % 3], matrix.at[(row + 2) % 3], inverse.at[row]);
+    for (int row = 0; row < 3; row++)
+        nb_cross(matrix.at[(row + 1) % 3], matrix.at[(row + 2) % 3], inverse.at[row]);
     double determinant = nb_dot(matrix.at[0], inverse.at[0]);
     for (int k = 0; k < 9; k++) inverse.at[k / 3][k % 3] *= left_out >> k / 3 & 1 ? 0 : 1 / determinant;
     return inverse;
@@ -43,5 +44,6 @@ static inline double nb_matrix_trace(const NbMatrix *matrix) {
 /* Adds the inertia of a point about the origin. */
 static inline void nb_inertia_add(NbMatrix *inertia, double mass, const double arm[3]) {
     for (int k = 0; k < 9; k++)
-        inertia->at[k / 3][k % 3] += mass * ((k / 3 == k % 3 ? nb_dot(arm, arm) : 0) - arm[k / 3] * arm[k % 3]);
+        inertia->at[k / 3][k % 3] +=
+            mass * ((k / 3 == k % 3 ? nb_dot(arm, arm) : 0) - arm[k / 3] * arm[k % 3]);
 }

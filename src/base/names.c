@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-NbStatus nb_find_named(NbList list, size_t item_size, const char *noun, const char *key, const char *name, size_t *index, NbError *error) {
+NbStatus nb_find_named(NbList list, size_t item_size, const char *noun, const char *key, const char *name,
+                       size_t *index, NbError *error) {
     NbSuggestion suggestion = {.word = name};
     size_t found = 0;
     for (size_t k = 0; k < list.count; k++) {
@@ -11,7 +12,8 @@ NbStatus nb_find_named(NbList list, size_t item_size, const char *noun, const ch
     }
     if (found == 1) return NB_OK;
     if (found > 1)
-        return nb_fail(error, NB_BAD_INPUT, "%s is \"%s\", and two %ss have that name; rename one", key, nb_excerpt(name).text, noun);
+        return nb_fail(error, NB_BAD_INPUT, "%s is \"%s\", and two %ss have that name; rename one", key,
+                       nb_excerpt(name).text, noun);
     nb_error_set(error, "%s is \"%s\", but no %s has that name", key, nb_excerpt(name).text, noun);
     for (size_t k = 0; k < list.count; k++) {
         const char *own = *(const char *const *)((const char *)list.items + k * item_size);

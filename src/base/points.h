@@ -10,7 +10,7 @@ typedef struct {
     float depth;     /* below the surface, in the model's own fluid of the same weight */
     float shortfall; /* the share of a whole particle's volume that it lacks */
     int16_t species;
-    int16_t material; /* which fluid it is; or for a solid, whether fluid sticks to it */
+    int16_t material; /* which fluid it is; or for a solid, how fluid moves along it */
 } NbPoint;
 
 /* Starts as {0}. */

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-typedef enum { NB_RANDOM_POSITION = 1, NB_RANDOM_DIRECTION } NbRandomPurpose;
+typedef enum { NB_RANDOM_POSITION = 1, NB_RANDOM_DIRECTION, NB_RANDOM_WAVE } NbRandomPurpose;
 
 typedef struct {
     uint64_t state;

@@ -86,7 +86,8 @@ NbShortText nb_point(const double *coordinates, int dimensions) {
 
 NbShortText nb_rounded_point(const double *coordinates, int dimensions, double grain) {
     double scale = pow(10, -floor(log10(grain))), rounded[3] = {0};
-    for (int axis = 0; axis < dimensions; axis++) rounded[axis] = rint(coordinates[axis] * scale) / scale + 0.0;
+    for (int axis = 0; axis < dimensions; axis++)
+        rounded[axis] = rint(coordinates[axis] * scale) / scale + 0.0;
     return nb_point(rounded, dimensions);
 }
 

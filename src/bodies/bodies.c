@@ -45,10 +45,14 @@ void nb_bodies_destroy(NbBodies *bodies) {
 }
 
 void nb_bodies_state(NbBodies *bodies, NbState *state) {
-    static const NbStateField fields[] = {NB_SAVED("time", NbBodies, time), NB_SAVED("last_dt", NbBodies, last_dt), {0}};
+    static const NbStateField fields[] = {
+        NB_SAVED("time", NbBodies, time), NB_SAVED("last_dt", NbBodies, last_dt), {0}};
     if (!bodies->states) return;
     nb_state_fields(state, "bodies", fields, bodies);
-    nb_state_values(state, "bodies", &(NbArray){"states", NB_F64, bodies->scene->solid_count, sizeof(NbBodyState) / sizeof(double)}, bodies->states);
+    nb_state_values(
+        state, "bodies",
+        &(NbArray){"states", NB_F64, bodies->scene->solid_count, sizeof(NbBodyState) / sizeof(double)},
+        bodies->states);
 }
 
 /* ---- Drifting ---- */
@@ -97,7 +101,8 @@ void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, doubl
         values[axis] = pose.to[axis] - (nb_space_periodic(space, axis) ? laps * side : 0);
     }
     if (space->dimensions == 2) {
-        values[2] = motion->is_free ? bodies->states[solid].angle * 180 / M_PI : nb_motion_angle(motion, nb_motion_displaces(motion) ? time : -1);
+        values[2] = motion->is_free ? bodies->states[solid].angle * 180 / M_PI
+                                    : nb_motion_angle(motion, nb_motion_displaces(motion) ? time : -1);
     } else if (motion->is_free) {
         memcpy(values + 3, bodies->states[solid].orientation, sizeof(double[4]));
     } else {
@@ -105,7 +110,8 @@ void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, doubl
     }
 }
 
-void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double point[3], double dt, double velocity[3]) {
+void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double point[3], double dt,
+                              double velocity[3]) {
     memset(velocity, 0, sizeof(double[3]));
     const NbMotion *motion = solid == NB_NO_SOLID ? NULL : &bodies->scene->solids[solid].motion;
     if (motion && motion->is_free) {
@@ -117,7 +123,8 @@ void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double
         nb_cross(spin, arm, velocity);
         nb_add_scaled(velocity, 1, state->velocity, velocity);
     } else if (motion && motion->keys && dt != 0) {
-        NbTransform now = nb_motion_pose(motion, bodies->time), next = nb_motion_pose(motion, bodies->time + dt);
+        NbTransform now = nb_motion_pose(motion, bodies->time),
+                    next = nb_motion_pose(motion, bodies->time + dt);
         double from[3], to[3], own[3];
         nb_subtract(now.to, now.from, from);
         nb_add_scaled(point, nb_motion_displaces(motion) ? 0 : 1, from, from);
@@ -174,8 +181,10 @@ static NbStatus check_speed(const NbBodies *bodies, size_t index, double dt, NbE
     double speed = nb_length(state->velocity) + nb_length(spin) * solid->motion.reach;
     if (speed * dt <= space->radius) return NB_OK;
     return nb_fail(error, NB_RUN_FAILED,
-                   "%s at %s has a velocity that moves it over an interaction radius in one step. Leave time.dt on \"auto\", or raise model.sound_speed to ten times the top speed",
-                   nb_item_label("solids", index, solid->keys->name).text, nb_point(state->center, space->dimensions).text);
+                   "%s at %s has a velocity that moves it over an interaction radius in one step. Leave "
+                   "time.dt on \"auto\", or raise model.sound_speed to ten times the top speed",
+                   nb_item_label("solids", index, solid->keys->name).text,
+                   nb_point(state->center, space->dimensions).text);
 }
 
 NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double dt, NbError *error) {
@@ -185,7 +194,8 @@ NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double d
         if (!nb_bodies_is_loose(bodies, k)) continue;
         double impulse[3];
         for (int axis = 0; axis < 3; axis++)
-            impulse[axis] = scene->solids[k].rigid.mass * (scene->scale.gravity[axis] + acceleration[axis]) * dt;
+            impulse[axis] =
+                scene->solids[k].rigid.mass * (scene->scale.gravity[axis] + acceleration[axis]) * dt;
         nb_bodies_push(bodies, k, impulse, (double[3]){0});
         NB_TRY(check_speed(bodies, k, dt, error));
     }

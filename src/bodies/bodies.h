@@ -9,9 +9,9 @@
 /* All doubles, so that it is saved as a row. */
 typedef struct {
     double center[3], orientation[4];
-    double angle;                     /* about z, in radians, counting whole turns */
+    double angle;                    /* about z, in radians, counting whole turns */
     double velocity[3], momentum[3]; /* the second is angular, about the center */
-    double is_gone;                   /* it has left the domain, and is held there */
+    double is_gone;                  /* it has left the domain, and is held there */
 } NbBodyState;
 
 /* A spring, as it is now. */
@@ -44,7 +44,8 @@ NbTransform nb_bodies_pose(const NbBodies *bodies, size_t solid, double time);
 void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, double *values);
 
 /* Of a point of its surface, which may slide in place, over the `dt` after the present. */
-void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double point[3], double dt, double velocity[3]);
+void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double point[3], double dt,
+                              double velocity[3]);
 
 /* Gives a solid an impulse, and an angular one about its center. One that is not free ignores them. */
 void nb_bodies_push(NbBodies *bodies, size_t solid, const double impulse[3], const double angular[3]);
@@ -55,15 +56,14 @@ NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double d
 void nb_bodies_drift(NbBodies *bodies, double time, double dt);
 
 static inline bool nb_bodies_is_loose(const NbBodies *bodies, size_t solid) {
-    return solid != NB_NO_SOLID && bodies->scene->solids[solid].motion.is_free && !bodies->states[solid].is_gone;
+    return solid != NB_NO_SOLID && bodies->scene->solids[solid].motion.is_free &&
+           !bodies->states[solid].is_gone;
 }
 
 /* Of a free solid, as it is turned now. Locked axes have none. */
 NbMatrix nb_bodies_inverse_inertia(const NbBodies *bodies, size_t solid);
 
 /* ---- springs.c ---- */
-
-
 
 NbPull nb_spring_pull(const NbBodies *bodies, size_t spring);
 void nb_springs_kick(NbBodies *bodies, double dt);

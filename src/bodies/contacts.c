@@ -69,15 +69,19 @@ static double as_drawn(const Finder *finder, size_t other, const double point[3]
 static bool comes_near(const Finder *finder, size_t other, const double center[3], double radius) {
     const NbSolid *solid = &finder->scene->solids[other];
     double drawn[3], within = radius + finder->margin;
-    return as_drawn(finder, other, center, drawn) - solid->motion.reach < within && nb_solid_distance(solid, drawn) < within;
+    return as_drawn(finder, other, center, drawn) - solid->motion.reach < within &&
+           nb_solid_distance(solid, drawn) < within;
 }
 
 static void note_touch(Finder *finder, Touch touch, const double center[3], double radius) {
     nb_add_scaled(center, -(touch.gap + radius), touch.normal, touch.point);
-    if (finder->touch_count < MOST_TOUCHES) finder->touch_count++;
-    else if (touch.gap >= finder->touches[MOST_TOUCHES - 1].gap) return;
+    if (finder->touch_count < MOST_TOUCHES)
+        finder->touch_count++;
+    else if (touch.gap >= finder->touches[MOST_TOUCHES - 1].gap)
+        return;
     size_t place = finder->touch_count - 1;
-    for (; place > 0 && finder->touches[place - 1].gap > touch.gap; place--) finder->touches[place] = finder->touches[place - 1];
+    for (; place > 0 && finder->touches[place - 1].gap > touch.gap; place--)
+        finder->touches[place] = finder->touches[place - 1];
     finder->touches[place] = touch;
 }
 
@@ -89,12 +93,15 @@ static void touch_solid(Finder *finder, size_t other, const double center[3], do
     if (as_drawn(finder, other, center, drawn) - solid->motion.reach >= radius + finder->margin) return;
     for (size_t k = 0; k < (solid->pieces.items ? solid->pieces.count : 1); k++) {
         const NbPiece *piece = solid->pieces.items ? &solid->pieces.items[k] : NULL;
-        Touch touch = {other, .gap = (piece ? nb_piece_distance(piece, space, drawn) : nb_body_distance(&solid->body, drawn)) - radius};
+        Touch touch = {other, .gap = (piece ? nb_piece_distance(piece, space, drawn)
+                                            : nb_body_distance(&solid->body, drawn)) -
+                                     radius};
         if (touch.gap >= finder->margin) continue;
         double normal[3];
         if (piece) nb_piece_normal(piece, space, drawn, normal);
         if (!piece) nb_body_normal(&solid->body, drawn, normal);
-        for (int axis = 0; axis < 3; axis++) touch.normal[axis] = nb_dot(finder->contacts->poses[other].rotation[axis], normal);
+        for (int axis = 0; axis < 3; axis++)
+            touch.normal[axis] = nb_dot(finder->contacts->poses[other].rotation[axis], normal);
         if (nb_length(normal) > 0) note_touch(finder, touch, center, radius);
     }
 }
@@ -106,7 +113,8 @@ static void touch_faces(Finder *finder, const double center[3], double radius) {
         double inside = face % 2 ? space->box.max[axis] - center[axis] : center[axis] - space->box.min[axis];
         Touch touch = {NB_NO_SOLID, .gap = inside - radius};
         touch.normal[axis] = face % 2 ? -1 : 1;
-        if (space->boundary[axis] == NB_REFLECT && touch.gap < finder->margin) note_touch(finder, touch, center, radius);
+        if (space->boundary[axis] == NB_REFLECT && touch.gap < finder->margin)
+            note_touch(finder, touch, center, radius);
     }
 }
 
@@ -114,7 +122,8 @@ static bool is_hidden(const Finder *finder, size_t index) {
     for (const Touch *closer = finder->touches; closer < finder->touches + index; closer++) {
         double offset[3];
         nb_subtract(finder->touches[index].point, closer->point, offset);
-        if (nb_dot(offset, closer->normal) < fmax(-closer->gap, 0) / 2 + FLUSH * finder->scene->scale.spacing) return true;
+        if (nb_dot(offset, closer->normal) < fmax(-closer->gap, 0) / 2 + FLUSH * finder->scene->scale.spacing)
+            return true;
     }
     return false;
 }
@@ -133,14 +142,16 @@ static Patch *patch_for(Finder *finder, const Touch *touch) {
     Patch *patch = &finder->patches[finder->patch_count++];
     for (int k = 0; k <= RIM; k++) patch->scores[k] = -INFINITY;
     memcpy(patch->normal, touch->normal, sizeof patch->normal);
-    nb_cross(touch->normal, fabs(touch->normal[2]) < 0.7 ? (double[]){0, 0, 1} : (double[]){1, 0, 0}, patch->across[0]);
+    nb_cross(touch->normal, fabs(touch->normal[2]) < 0.7 ? (double[]){0, 0, 1} : (double[]){1, 0, 0},
+             patch->across[0]);
     nb_normalize(patch->across[0]);
     nb_cross(touch->normal, patch->across[0], patch->across[1]);
     return patch;
 }
 
 static void add_to_patch(Finder *finder, const Touch *touch) {
-    static const double ways[RIM + 1][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
+    static const double ways[RIM + 1][2] = {{0, 0},  {1, 0},   {1, 1},  {0, 1}, {-1, 1},
+                                            {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
     Patch *patch = patch_for(finder, touch);
     double arm[3];
     nb_subtract(touch->point, finder->contacts->poses[finder->solid].to, arm);
@@ -165,7 +176,9 @@ static NbStatus add_contact(Finder *finder, const Touch *touch, NbError *error) 
     *contact = (NbContact){{finder->solid, touch->other}, .gap = touch->gap};
     memcpy(contact->normal, touch->normal, sizeof contact->normal);
     nb_subtract(touch->point, contacts->poses[finder->solid].to, contact->arms[0]);
-    if (touch->other != NB_NO_SOLID) nb_space_offset(&finder->scene->space, contacts->poses[touch->other].to, touch->point, contact->arms[1]);
+    if (touch->other != NB_NO_SOLID)
+        nb_space_offset(&finder->scene->space, contacts->poses[touch->other].to, touch->point,
+                        contact->arms[1]);
     return NB_OK;
 }
 
@@ -189,7 +202,8 @@ static bool visit_ball(Finder *finder, const NbHull *hull, size_t index) {
     touch_faces(finder, center, radius);
     if (!nb_hull_is_leaf(hull, index)) {
         bool near = finder->touch_count > 0;
-        for (size_t k = 0; k < finder->nearby_count && !near; k++) near = comes_near(finder, nearby[k], center, radius);
+        for (size_t k = 0; k < finder->nearby_count && !near; k++)
+            near = comes_near(finder, nearby[k], center, radius);
         return near;
     }
     for (size_t k = 0; k < finder->nearby_count; k++) touch_solid(finder, nearby[k], center, radius);
@@ -208,7 +222,8 @@ static NbStatus find_for(Finder *finder, size_t solid, NbError *error) {
     double center[3];
     nb_transform_apply(&finder->contacts->poses[solid], hull->balls[0].center, center);
     for (size_t other = 0; other < finder->scene->solid_count; other++) {
-        if (other != solid && comes_near(finder, other, center, hull->balls[0].radius)) finder->contacts->nearby[finder->nearby_count++] = other;
+        if (other != solid && comes_near(finder, other, center, hull->balls[0].radius))
+            finder->contacts->nearby[finder->nearby_count++] = other;
     }
     for (size_t k = 0; k < hull->count;) k = visit_ball(finder, hull, k) ? k + 1 : hull->balls[k].after;
     for (size_t k = 0; k < finder->patch_count; k++) NB_TRY(add_patch(finder, &finder->patches[k], error));
@@ -219,7 +234,8 @@ NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error) {
     const NbScene *scene = bodies->scene;
     Finder finder = {scene, bodies->contacts, .margin = MARGIN * scene->scale.spacing};
     bodies->contacts->count = 0;
-    for (size_t k = 0; k < scene->solid_count; k++) bodies->contacts->poses[k] = nb_bodies_pose(bodies, k, bodies->time + dt);
+    for (size_t k = 0; k < scene->solid_count; k++)
+        bodies->contacts->poses[k] = nb_bodies_pose(bodies, k, bodies->time + dt);
     for (size_t k = 0; k < scene->solid_count; k++) {
         if (nb_bodies_is_loose(bodies, k)) NB_TRY(find_for(&finder, k, error));
     }

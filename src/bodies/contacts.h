@@ -1,11 +1,11 @@
-/* Contacts of free solids with any others. They are found where the solids would be after the coming drift, and
- * met with impulses before it. Nothing is kept from one step to the next, so there is nothing to save. */
+/* Contacts of free solids with any others. They are found where the solids would be after the coming drift,
+ * and met with impulses before it. Nothing is kept from one step to the next, so there is nothing to save. */
 #pragma once
 
 #include "bodies/bodies.h"
 
 typedef struct {
-    size_t solids[2]; /* the second is NB_NO_SOLID for a reflecting face of the domain */
+    size_t solids[2];  /* the second is NB_NO_SOLID for a reflecting face of the domain */
     double arms[2][3]; /* from their centers, after the drift */
     double normal[3];  /* toward the first */
     double gap;

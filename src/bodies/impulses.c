@@ -1,5 +1,5 @@
-/* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. Each contact is met in
- * turn, over and over, until the velocities settle. */
+/* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. Each contact is met
+ * in turn, over and over, until the velocities settle. */
 #include "bodies/contacts.h"
 
 #include <string.h>
@@ -27,7 +27,8 @@ static NbMover mover_of(const NbBodies *bodies, size_t solid) {
     mover.inverse_inertia = nb_bodies_inverse_inertia(bodies, solid);
     nb_matrix_times(&mover.inverse_inertia, bodies->states[solid].momentum, mover.spin);
     memcpy(mover.velocity, bodies->states[solid].velocity, sizeof mover.velocity);
-    for (int axis = 0; axis < 3; axis++) mover.inverse_mass[axis] = rigid->fixed_along >> axis & 1 ? 0 : 1 / rigid->mass;
+    for (int axis = 0; axis < 3; axis++)
+        mover.inverse_mass[axis] = rigid->fixed_along >> axis & 1 ? 0 : 1 / rigid->mass;
     return mover;
 }
 
@@ -42,7 +43,8 @@ static void relative_velocity(const NbMover *movers, const NbContact *contact, d
         const NbMover *mover = &movers[contact->solids[side]];
         double swing[3];
         nb_cross(mover->spin, contact->arms[side], swing);
-        for (int axis = 0; axis < 3; axis++) velocity[axis] += (side ? -1 : 1) * (mover->velocity[axis] + swing[axis]);
+        for (int axis = 0; axis < 3; axis++)
+            velocity[axis] += (side ? -1 : 1) * (mover->velocity[axis] + swing[axis]);
     }
 }
 
@@ -53,7 +55,8 @@ static void apply(NbMover *movers, const NbContact *contact, const double impuls
         nb_cross(contact->arms[side], impulse, angular);
         nb_matrix_times(&mover->inverse_inertia, angular, spin);
         nb_add_scaled(mover->spin, sign, spin, mover->spin);
-        for (int axis = 0; axis < 3; axis++) mover->velocity[axis] += sign * mover->inverse_mass[axis] * impulse[axis];
+        for (int axis = 0; axis < 3; axis++)
+            mover->velocity[axis] += sign * mover->inverse_mass[axis] * impulse[axis];
     }
 }
 
@@ -66,7 +69,8 @@ static double mobility(const NbMover *movers, const NbContact *contact, const do
         nb_cross(contact->arms[side], direction, angular);
         nb_matrix_times(&mover->inverse_inertia, angular, spin);
         total += nb_dot(angular, spin);
-        for (int axis = 0; axis < 3; axis++) total += mover->inverse_mass[axis] * direction[axis] * direction[axis];
+        for (int axis = 0; axis < 3; axis++)
+            total += mover->inverse_mass[axis] * direction[axis] * direction[axis];
     }
     return total;
 }
@@ -76,21 +80,24 @@ static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
     const NbScene *scene = bodies->scene;
     const NbMover *movers = bodies->contacts->movers;
     size_t other = contact->solids[1];
-    const NbSolidKeys *a = scene->solids[contact->solids[0]].keys, *b = other == NB_NO_SOLID ? &face : scene->solids[other].keys;
+    const NbSolidKeys *a = scene->solids[contact->solids[0]].keys,
+                      *b = other == NB_NO_SOLID ? &face : scene->solids[other].keys;
     if (other != NB_NO_SOLID && b->motion.values) {
         double point[3];
         nb_add_scaled(bodies->contacts->poses[other].to, 1, contact->arms[1], point);
         nb_bodies_point_velocity(bodies, other, point, dt, contact->carried);
     }
     double along = mobility(movers, contact, contact->normal), all = 0, velocity[3];
-    for (int axis = 0; axis < 3; axis++) all += mobility(movers, contact, (double[]){axis == 0, axis == 1, axis == 2});
+    for (int axis = 0; axis < 3; axis++)
+        all += mobility(movers, contact, (double[]){axis == 0, axis == 1, axis == 2});
     /* Locks may leave no way to give. */
     contact->normal_mass = along > 1e-9 * all ? 1 / along : 0;
     contact->tangent_mass = all - along > 1e-9 * all ? 1 / (all - along) : 0;
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
     relative_velocity(movers, contact, velocity);
-    double speed = nb_dot(velocity, contact->normal), spacing = scene->scale.spacing, g = nb_length(scene->scale.gravity);
+    double speed = nb_dot(velocity, contact->normal), spacing = scene->scale.spacing,
+           g = nb_length(scene->scale.gravity);
     contact->least_speed = fmin(speed - contact->gap / dt, RECOVERY * spacing / dt);
     /* This step's kick is taken back, or else every bounce would gain by it. */
     double approach = -speed + fmin(nb_dot(scene->scale.gravity, contact->normal), 0) * dt;
@@ -103,7 +110,8 @@ static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
 static double meet(NbMover *movers, NbContact *contact) {
     double velocity[3], pushed[3] = {0}, rub[3], rubbed[3];
     relative_velocity(movers, contact, velocity);
-    double push = fmax(contact->push + contact->normal_mass * (contact->least_speed - nb_dot(velocity, contact->normal)), 0);
+    double push = fmax(
+        contact->push + contact->normal_mass * (contact->least_speed - nb_dot(velocity, contact->normal)), 0);
     if (push == 0 && contact->push == 0) return 0;
     nb_add_scaled(pushed, push - contact->push, contact->normal, pushed);
     apply(movers, contact, pushed);
@@ -129,13 +137,16 @@ void nb_contacts_resolve(NbBodies *bodies, double dt) {
     double largest = 0, change = 1;
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
         change = 0;
-        for (NbContact *contact = first; contact < end; contact++) change = fmax(change, meet(contacts->movers, contact));
+        for (NbContact *contact = first; contact < end; contact++)
+            change = fmax(change, meet(contacts->movers, contact));
         largest = fmax(largest, change);
     }
     for (const NbContact *contact = first; contact < end; contact++) {
         for (int side = 0; side < sides_of(contact); side++) {
             double impulse[3], angular[3];
-            for (int axis = 0; axis < 3; axis++) impulse[axis] = (side ? -1 : 1) * (contact->push * contact->normal[axis] + contact->rub[axis]);
+            for (int axis = 0; axis < 3; axis++)
+                impulse[axis] =
+                    (side ? -1 : 1) * (contact->push * contact->normal[axis] + contact->rub[axis]);
             nb_cross(contact->arms[side], impulse, angular);
             nb_bodies_push(bodies, contact->solids[side], impulse, angular);
         }

@@ -13,7 +13,8 @@ NbPull nb_spring_pull(const NbBodies *bodies, size_t index) {
             NbTransform pose = nb_bodies_pose(bodies, spring->ends[end], bodies->time);
             nb_transform_apply(&pose, pull.ends[end], pull.ends[end]);
         }
-        nb_bodies_point_velocity(bodies, spring->ends[end], pull.ends[end], -bodies->last_dt, velocities[end]);
+        nb_bodies_point_velocity(bodies, spring->ends[end], pull.ends[end], -bodies->last_dt,
+                                 velocities[end]);
     }
     nb_subtract(pull.ends[1], pull.ends[0], pull.direction);
     double stretch = nb_normalize(pull.direction) - spring->length;

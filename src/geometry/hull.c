@@ -67,7 +67,8 @@ static int compare_numbers(double a, double b) {
 
 static int compare_places(const double a[3], const double b[3], int first_axis) {
     int order = 0;
-    for (int k = 0; k < 3 && !order; k++) order = compare_numbers(a[(first_axis + k) % 3], b[(first_axis + k) % 3]);
+    for (int k = 0; k < 3 && !order; k++)
+        order = compare_numbers(a[(first_axis + k) % 3], b[(first_axis + k) % 3]);
     return order;
 }
 
@@ -77,7 +78,8 @@ static int compare_samples(const void *first, const void *second) {
     for (int axis = 0; axis < 3; axis++) {
         if (a->cell[axis] != b->cell[axis]) return a->cell[axis] < b->cell[axis] ? -1 : 1;
     }
-    return a->remoteness != b->remoteness ? compare_numbers(b->remoteness, a->remoteness) : compare_places(a->at, b->at, 0);
+    return a->remoteness != b->remoteness ? compare_numbers(b->remoteness, a->remoteness)
+                                          : compare_places(a->at, b->at, 0);
 }
 
 /* Moves a point of the surface to a radius below it. Fails for a face that is inside the body. */
@@ -103,9 +105,9 @@ static void thin_out(Samples *samples, double radius) {
     samples->count = kept;
 }
 
-#define COMPARE_ALONG(axis) \
-    static int compare_along_##axis(const void *a, const void *b) { \
-        return compare_places(((const Sample *)a)->at, ((const Sample *)b)->at, axis); \
+#define COMPARE_ALONG(axis)                                                                                  \
+    static int compare_along_##axis(const void *a, const void *b) {                                          \
+        return compare_places(((const Sample *)a)->at, ((const Sample *)b)->at, axis);                       \
     }
 COMPARE_ALONG(0)
 COMPARE_ALONG(1)
@@ -113,12 +115,14 @@ COMPARE_ALONG(2)
 
 // NOLINTNEXTLINE(misc-no-recursion): it halves the samples each time
 static void add_balls(NbHull *hull, Sample *samples, size_t count, double radius) {
-    static int (*const compare_along[])(const void *, const void *) = {compare_along_0, compare_along_1, compare_along_2};
+    static int (*const compare_along[])(const void *, const void *) = {compare_along_0, compare_along_1,
+                                                                       compare_along_2};
     NbBall *ball = &hull->balls[hull->count++];
     NbBox box = NB_EMPTY_BOX;
     for (size_t k = 0; k < count; k++) nb_box_include(&box, samples[k].at);
     nb_box_center(&box, ball->center);
-    for (size_t k = 0; k < count; k++) ball->radius = fmax(ball->radius, nb_distance(samples[k].at, ball->center) + radius);
+    for (size_t k = 0; k < count; k++)
+        ball->radius = fmax(ball->radius, nb_distance(samples[k].at, ball->center) + radius);
     if (count > 1) {
         int widest = 0;
         for (int axis = 1; axis < 3; axis++) {
@@ -131,7 +135,8 @@ static void add_balls(NbHull *hull, Sample *samples, size_t count, double radius
     ball->after = hull->count;
 }
 
-static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangles *surface, NbArena *arena, NbError *error) {
+static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangles *surface, NbArena *arena,
+                              NbError *error) {
     int dimensions = body->space->dimensions;
     double radius = BALL_RADIUS * body->shell.spacing, normal[3];
     Samples samples = {body, pitches[dimensions] * body->shell.spacing};
@@ -161,7 +166,8 @@ NbStatus nb_hull_create(NbHull *hull, const NbBody *body, NbArena *arena, NbErro
     *hull = (NbHull){0};
     NbTriangles surface = {0};
     nb_body_add_surface(body, &surface);
-    NbStatus status = surface.failed ? nb_fail_memory(error) : cover_surface(hull, body, &surface, arena, error);
+    NbStatus status =
+        surface.failed ? nb_fail_memory(error) : cover_surface(hull, body, &surface, arena, error);
     nb_triangles_free(&surface);
     return status;
 }

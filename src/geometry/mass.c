@@ -24,7 +24,8 @@ static void add_box(Tally *tally, const double center[3], const double half[3], 
 }
 
 /* The share of a small box that is behind the surface, which is `distance` from its center. */
-static double share_inside(const Tally *tally, const double center[3], const double half[3], double distance) {
+static double share_inside(const Tally *tally, const double center[3], const double half[3],
+                           double distance) {
     double normal[3], width[3];
     nb_body_normal(tally->body, center, normal);
     for (int axis = 0; axis < 3; axis++) width[axis] = 2 * half[axis] * normal[axis];
@@ -37,7 +38,8 @@ static void visit(Tally *tally, const double center[3], const double half[3]) {
     if (distance > reach) return;
     NbBulk *bulk = &tally->bulk;
     bulk->thickness = fmax(bulk->thickness, -2 * distance);
-    bool may_be_thicker = bulk->thickness < fmin(2 * (reach - distance), NB_AMPLE_THICKNESS * tally->body->shell.spacing);
+    bool may_be_thicker =
+        bulk->thickness < fmin(2 * (reach - distance), NB_AMPLE_THICKNESS * tally->body->shell.spacing);
     int widest = 0;
     for (int axis = 1; axis < tally->dimensions; axis++) {
         if (half[axis] / tally->finest[axis] > half[widest] / tally->finest[widest]) widest = axis;
@@ -62,7 +64,8 @@ NbBulk nb_body_bulk(const NbBody *body) {
     nb_box_center(&body->bounds, tally.origin);
     for (int axis = 0; axis < tally.dimensions; axis++) {
         bool has_walls = body->kind->walls && !nb_space_periodic(body->space, axis);
-        half[axis] = (body->bounds.max[axis] - body->bounds.min[axis]) / 2 + (has_walls ? 2 * body->shell.layers * spacing : 0);
+        half[axis] = (body->bounds.max[axis] - body->bounds.min[axis]) / 2 +
+                     (has_walls ? 2 * body->shell.layers * spacing : 0);
         tally.finest[axis] = fmin(2 * half[axis] / finest_division[tally.dimensions], spacing / 2);
     }
     if (nb_body_is_plain(body) && body->kind == &nb_box_kind) {

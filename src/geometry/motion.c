@@ -2,17 +2,35 @@
 
 #include <string.h>
 
-enum { CONSTANT, OSCILLATING, TABLE };
+// clang-format off
+#define SPAN_KEYS \
+    {NB_KEY(NbMotionKeys, start, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "s", .help = "when it starts"}, \
+    {NB_KEY(NbMotionKeys, stop, NUMBER), NB_NOT_NEGATIVE, .unit = "s", .help = "when it stops"}
 
-#define COMMON_KEYS                                                                                          \
-    {NB_KEY(NbMotionKeys, center, VECTOR), NB_ANY_SIGN,                                                      \
-     .help = "the point that it turns about; by default its middle"},                                        \
-        {NB_KEY(NbMotionKeys, start, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "s",                   \
-         .help = "when it starts"},                                                                          \
-        {NB_KEY(NbMotionKeys, stop, NUMBER), NB_NOT_NEGATIVE, .unit = "s", .help = "when it stops"}, {       \
-        NB_KEY(NbMotionKeys, in_place, FLAG), .preset = "false",                                             \
-                                              .help = "only its surface moves, as a lid or a belt does"      \
-    }
+#define COMMON_KEYS \
+    {NB_KEY(NbMotionKeys, center, VECTOR), NB_ANY_SIGN, \
+     .help = "the point that it turns about; by default its middle"}, \
+    SPAN_KEYS, \
+    {NB_KEY(NbMotionKeys, in_place, FLAG), .preset = "false", \
+     .help = "only its surface moves, as a lid or a belt does"}
+
+#define WAVE_KEYS \
+    {NB_KEY(NbMotionKeys, height, NUMBER), .required = true, NB_POSITIVE, .unit = "m", \
+     .help = "from trough to crest; of a spectrum, the significant height"}, \
+    {NB_KEY(NbMotionKeys, period, NUMBER), .required = true, .min = 1e-6, .max = 1e9, .unit = "s", \
+     .help = "of the waves; of a spectrum, that of its peak"}, \
+    {NB_KEY(NbMotionKeys, spectrum, CHOICE), .preset = "\"regular\"", \
+     .choices = NB_NAMES("regular", "jonswap"), .help = "one period, or a random sea"}, \
+    {NB_KEY(NbMotionKeys, gamma, NUMBER), .min = 1, .max = 20, \
+     .help = "how sharp the spectrum's peak is; by default 3.3"}, \
+    {NB_KEY(NbMotionKeys, ramp, NUMBER), NB_NOT_NEGATIVE, .unit = "s", \
+     .help = "the time that it takes to start and to stop; by default two periods"}, \
+    {NB_KEY(NbMotionKeys, depth, NUMBER), .min = 1e-9, .max = 1e9, .unit = "m", \
+     .help = "by default that of the water in front of it"}, \
+    {NB_KEY(NbMotionKeys, direction, VECTOR), NB_ANY_SIGN, \
+     .help = "of the waves; by default toward the water"}, \
+    SPAN_KEYS
+// clang-format on
 
 static const NbKey constant_keys[] = {
     {NB_KEY(NbMotionKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s", .help = "the velocity"},
@@ -36,12 +54,23 @@ static const NbKey table_keys[] = {
     COMMON_KEYS,
     {0}};
 
+static const NbKey piston_keys[] = {WAVE_KEYS, {0}};
+static const NbKey flap_keys[] = {WAVE_KEYS,
+                                  {NB_KEY(NbMotionKeys, center, VECTOR), NB_ANY_SIGN,
+                                   .help = "a point on its hinge; by default the foot of its wet face"},
+                                  {0}};
+
 static const NbTable constant = {"constant", constant_keys, sizeof(NbMotionKeys)};
 static const NbTable oscillating = {"oscillating", oscillating_keys, sizeof(NbMotionKeys)};
 static const NbTable table = {"table", table_keys, sizeof(NbMotionKeys)};
 
+static const NbTable piston = {"piston", piston_keys, sizeof(NbMotionKeys)};
+static const NbTable flap = {"flap", flap_keys, sizeof(NbMotionKeys)};
+
 const NbTable *const nb_motion_tables[] = {
-    [CONSTANT] = &constant, [OSCILLATING] = &oscillating, [TABLE] = &table, NULL};
+    [NB_MOTION_CONSTANT] = &constant, [NB_MOTION_OSCILLATING] = &oscillating,
+    [NB_MOTION_TABLE] = &table,       [NB_MOTION_PISTON] = &piston,
+    [NB_MOTION_FLAP] = &flap,         NULL};
 
 static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbError *error) {
     static const NbCsvColumn flat[] = {
@@ -80,14 +109,32 @@ NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBo
     if (keys->stop <= keys->start)
         return nb_fail(error, NB_BAD_INPUT, "stop is %g; expected more than start, %g", keys->stop,
                        keys->start);
-    if (motion->kind == TABLE) return read_table(motion, dimensions, arena, error);
+    if (motion->kind == NB_MOTION_TABLE) return read_table(motion, dimensions, arena, error);
+    if (nb_motion_makes_waves(motion)) {
+        bool stray = keys->spectrum != NB_JONSWAP && !isnan(keys->gamma);
+        return stray ? nb_fail(error, NB_BAD_INPUT, "gamma needs \"spectrum\": \"jonswap\"") : NB_OK;
+    }
     if (keys->velocity.components || keys->angular_velocity.components || keys->amplitude.components ||
         keys->angle.components) {
         return NB_OK;
     }
     return nb_fail(error, NB_BAD_INPUT,
-                   motion->kind == CONSTANT ? "velocity or angular_velocity is needed"
-                                            : "amplitude or angle is needed");
+                   motion->kind == NB_MOTION_CONSTANT ? "velocity or angular_velocity is needed"
+                                                      : "amplitude or angle is needed");
+}
+
+/* From 0 to 1, with no jump in speed or acceleration. */
+static double eased(double time, double ramp) {
+    double share = time < ramp ? time / ramp : 1;
+    return share * share * share * (10 - 15 * share + 6 * share * share);
+}
+
+static double stroke_after(const NbMotion *motion, double elapsed) {
+    const NbMotionKeys *keys = motion->keys;
+    if (motion->stroke.count == 0) return 0;
+    double left = isnan(keys->stop) ? INFINITY : keys->stop - keys->start - elapsed;
+    double offset = keys->ramp > 0 ? 0 : nb_stroke_at(&motion->stroke, 0);
+    return eased(fmin(elapsed, left), keys->ramp) * nb_stroke_at(&motion->stroke, elapsed) - offset;
 }
 
 /* A shift, and then a turn. Every kind starts from where the solid was drawn. */
@@ -95,14 +142,20 @@ static void displacement_at(const NbMotion *motion, double time, double values[N
     const NbMotionKeys *keys = motion->keys;
     if (!keys) return;
     double elapsed = fmax(fmin(time, keys->stop) - keys->start, 0), *shift = values, *turn = values + 3;
-    if (motion->kind == TABLE) {
+    if (motion->kind == NB_MOTION_TABLE) {
         double first[NB_RECORD_VALUES];
         nb_record_at(&motion->record, 0, first);
         nb_record_at(&motion->record, elapsed, values);
         for (int k = 0; k < NB_RECORD_VALUES; k++) values[k] -= first[k];
         return;
     }
-    bool steady = motion->kind == CONSTANT;
+    if (nb_motion_makes_waves(motion)) {
+        double stroke = stroke_after(motion, elapsed);
+        nb_add_scaled(shift, stroke, motion->along, shift);
+        nb_add_scaled(turn, stroke, motion->about, turn);
+        return;
+    }
+    bool steady = motion->kind == NB_MOTION_CONSTANT;
     double phase = keys->phase * M_PI / 180;
     double factor = steady ? elapsed : sin(2 * M_PI * elapsed / keys->period + phase) - sin(phase);
     nb_add_scaled(shift, factor, steady ? keys->velocity.at : keys->amplitude.at, shift);
@@ -112,7 +165,7 @@ static void displacement_at(const NbMotion *motion, double time, double values[N
 NbTransform nb_motion_pose(const NbMotion *motion, double time) {
     double values[NB_RECORD_VALUES] = {0};
     displacement_at(motion, time, values);
-    bool has_angles = motion->keys && motion->kind == TABLE;
+    bool has_angles = motion->keys && motion->kind == NB_MOTION_TABLE;
     return (has_angles ? nb_transform_by_angles : nb_transform_by_turn)(motion->center, values + 3, values);
 }
 
@@ -133,9 +186,12 @@ double nb_motion_top_speed(const NbMotion *motion) {
     const NbMotionKeys *keys = motion->keys;
     if (!keys) return 0;
     double per_degree = motion->reach * M_PI / 180, top = 0;
-    if (motion->kind == CONSTANT)
+    if (nb_motion_makes_waves(motion))
+        return nb_stroke_peak(&motion->stroke, 1) *
+               (nb_length(motion->along) + per_degree * nb_length(motion->about));
+    if (motion->kind == NB_MOTION_CONSTANT)
         return nb_length(keys->velocity.at) + per_degree * nb_length(keys->angular_velocity.at);
-    if (motion->kind == OSCILLATING)
+    if (motion->kind == NB_MOTION_OSCILLATING)
         return (nb_length(keys->amplitude.at) + per_degree * nb_length(keys->angle.at)) * 2 * M_PI /
                keys->period;
     const NbRecordRow *rows = motion->record.rows;

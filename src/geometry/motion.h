@@ -4,6 +4,7 @@
 #include "base/keys.h"
 #include "base/record.h"
 #include "geometry/transform.h"
+#include "geometry/waves.h"
 
 /* The keys of all kinds; each kind's table has those that it takes. */
 typedef struct {
@@ -14,7 +15,19 @@ typedef struct {
     NbVector amplitude, angle;
     double period, phase;
     const char *file;
+    double height, gamma, ramp, depth;
+    int spectrum;
+    NbVector direction;
 } NbMotionKeys;
+
+typedef enum {
+    NB_MOTION_CONSTANT,
+    NB_MOTION_OSCILLATING,
+    NB_MOTION_TABLE,
+    NB_MOTION_PISTON,
+    NB_MOTION_FLAP
+} NbMotionKind;
+enum { NB_REGULAR_WAVES, NB_JONSWAP };
 
 /* The variants of a "motion" key. */
 extern const NbTable *const nb_motion_tables[];
@@ -27,6 +40,12 @@ typedef struct {
     double center[3];
     double reach; /* of the solid from its center */
     NbRecord record;
+
+    /* Of a paddle, which is at rest until these are set to suit the water. A meter of stroke shifts it by
+     * `along`, and turns it by `about`, in degrees. */
+    NbStroke stroke;
+    double along[3], about[3];
+
     bool is_free; /* it has no keys, and moves all the same: src/bodies knows where to */
 } NbMotion;
 
@@ -36,6 +55,10 @@ NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBo
                           int dimensions, NbArena *arena, NbError *error);
 
 void nb_motion_set_center(NbMotion *motion, const double center[3]);
+
+static inline bool nb_motion_makes_waves(const NbMotion *motion) {
+    return motion->keys && motion->kind >= NB_MOTION_PISTON;
+}
 
 /* Whether the solid leaves its place, and does not only slide in it. */
 static inline bool nb_motion_displaces(const NbMotion *motion) {

@@ -45,7 +45,8 @@ void nb_piece_normal(const NbPiece *piece, const NbSpace *space, const double po
         farthest = fmax(farthest, beyond[axis]);
     }
     for (int axis = 0; axis < 3 && !piece->round; axis++)
-        normal[axis] = copysign(farthest > 0 ? fmax(beyond[axis], 0) : beyond[axis] == farthest, normal[axis]);
+        normal[axis] =
+            copysign(farthest > 0 ? fmax(beyond[axis], 0) : beyond[axis] == farthest, normal[axis]);
     nb_normalize(normal);
 }
 

@@ -23,6 +23,7 @@ static const NbKey keys[] = {
      .help = "this fluid's, if not the model's"},
     {NB_KEY(NbGroup, viscosity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "this fluid's, if not the model's"},
+    {NB_KEY(NbGroup, temperature, NUMBER), NB_TEMPERATURE, .help = "at the start, if not the model's"},
     {0}};
 
 const NbTable nb_group_table = {NULL, keys, sizeof(NbGroup)};

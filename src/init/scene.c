@@ -75,6 +75,7 @@ void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *prob
     memcpy(facts->origin, scene->space.box.min, sizeof facts->origin);
     counts[NB_SOLID] = nb_solids_plan(scene, problems);
     nb_springs_plan(scene, problems);
+    nb_problems_note(problems, nb_heat_plan(scene, &error), &error);
     counts[NB_MOBILE] = plan_groups(scene, problems->count == 0, problems);
     if (problems->count > 0 || counts[NB_SOLID] + counts[NB_MOBILE] > scene->most_particles) return;
     if (scene->facts.fluid_count == 0) scene->facts.fluids[scene->facts.fluid_count++] = scene->scale.fluid;
@@ -142,8 +143,10 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     NB_TRY(nb_springs_prepare(scene, error));
     if (nb_scene_is_fluid(scene)) NB_TRY(nb_solids_fill(scene, error));
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
+    NB_TRY(nb_paddles_fit(scene, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
     NB_TRY(nb_fields_fill(scene, error));
+    NB_TRY(nb_heat_fill(scene, error));
     survey(scene);
     list_extents(scene);
     if (nb_scene_is_fluid(scene)) {

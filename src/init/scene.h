@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/problems.h"
 #include "base/matrix.h"
+#include "base/problems.h"
 #include "geometry/hull.h"
 #include "geometry/motion.h"
 #include "geometry/shape.h"
@@ -17,7 +17,7 @@ typedef struct {
     const char *file;
     int64_t species;
     NbVector velocity;
-    double speed, density, viscosity;
+    double speed, density, viscosity, temperature;
 } NbGroup;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     int slip;
     NbVariant motion;
     bool inside;
-    double friction, restitution;
+    double drag, temperature, friction, restitution;
 
     bool free;
     double density, mass;
@@ -40,7 +40,7 @@ typedef struct {
     double mass;
     NbMatrix inertia;
     unsigned fixed_along, fixed_about; /* a bit for each axis */
-    double heft; /* its inertia over that of one layer of the fluid round it */
+    double heft;                       /* its inertia over that of one layer of the fluid round it */
     NbHull hull;
 } NbRigid;
 
@@ -60,7 +60,7 @@ typedef struct {
     NbBody body;
     NbPieces pieces; /* no items unless the body is plain */
     NbMotion motion;
-    bool sticky;
+    int material;  /* one of NB_WALL_*, or a later drag */
     NbRigid rigid; /* only if its motion is free */
 } NbSolid;
 
@@ -93,7 +93,7 @@ typedef struct {
 
     /* Made. */
     NbPoints points[NB_SET_COUNT];
-    float *extra; /* the values of the model's fields, for each mobile particle */
+    float *extra, *solid_extra; /* the values of the model's fields, for each particle */
     NbSolid *solids;
     NbRegion *regions; /* one for each group */
     size_t solid_count;
@@ -115,7 +115,8 @@ void nb_scene_free(NbScene *scene);
 NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const char *what, NbError *error);
 
 /* `key` is for the message. */
-NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index, NbError *error);
+NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
+                       NbError *error);
 
 /* As it is at the start; negative inside. */
 double nb_solid_distance(const NbSolid *solid, const double point[3]);

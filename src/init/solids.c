@@ -11,19 +11,31 @@ static const NbKey keys[] = {
     {NB_KEY(NbSolidKeys, shape, VARIANT), .required = true, .variants = nb_shape_tables, .help = "its shape"},
     {NB_KEY(NbSolidKeys, slip, CHOICE), .choices = NB_NAMES("free", "none"),
      .help = "how the fluid moves along it"},
+    {NB_KEY(NbSolidKeys, drag, NUMBER), .min = 0, .max = 1,
+     .help = "or its friction: the stress on it, over density times speed squared"},
+    {NB_KEY(NbSolidKeys, temperature, NUMBER), NB_TEMPERATURE,
+     .help = "that it is held at; by default it is insulated"},
     {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
     {NB_KEY(NbSolidKeys, inside, FLAG), .preset = "false",
      .help = "for agents: they stay inside its shape, and not outside"},
-    {NB_KEY(NbSolidKeys, friction, NUMBER), .min = 0, .max = 100, .help = "Coulomb's coefficient, where a free solid touches"},
-    {NB_KEY(NbSolidKeys, restitution, NUMBER), .min = 0, .max = 1, .help = "the share of its speed that a free solid bounces back with"},
-    {NB_KEY(NbSolidKeys, free, FLAG), .preset = "false", .help = "whether gravity, the fluid and other solids move it"},
-    {NB_KEY(NbSolidKeys, density, NUMBER), .min = 1e-9, .max = 1e9, .unit = "kg/m^3", .help = "of a free solid"},
-    {NB_KEY(NbSolidKeys, mass, NUMBER), .min = 1e-30, .max = NB_LARGEST, .unit = "kg", .help = "or its mass; in 2D, for a meter"},
+    {NB_KEY(NbSolidKeys, friction, NUMBER), .min = 0, .max = 100,
+     .help = "Coulomb's coefficient, where a free solid touches"},
+    {NB_KEY(NbSolidKeys, restitution, NUMBER), .min = 0, .max = 1,
+     .help = "the share of its speed that a free solid bounces back with"},
+    {NB_KEY(NbSolidKeys, free, FLAG), .preset = "false",
+     .help = "whether gravity, the fluid and other solids move it"},
+    {NB_KEY(NbSolidKeys, density, NUMBER), .min = 1e-9, .max = 1e9, .unit = "kg/m^3",
+     .help = "of a free solid"},
+    {NB_KEY(NbSolidKeys, mass, NUMBER), .min = 1e-30, .max = NB_LARGEST, .unit = "kg",
+     .help = "or its mass; in 2D, for a meter"},
     {NB_KEY(NbSolidKeys, center_of_mass, VECTOR), NB_ANY_SIGN, .help = "by default the middle of its volume"},
-    {NB_KEY(NbSolidKeys, inertia, NUMBERS), NB_ANY_SIGN, .unit = "kg m^2", .help = "about the center of mass: one number in 2D; in 3D three, or three rows of three"},
+    {NB_KEY(NbSolidKeys, inertia, NUMBERS), NB_ANY_SIGN, .unit = "kg m^2",
+     .help = "about the center of mass: one number in 2D; in 3D three, or three rows of three"},
     {NB_KEY(NbSolidKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s", .help = "at the start"},
-    {NB_KEY(NbSolidKeys, angular_velocity, ANGLES), NB_ANY_SIGN, .unit = "degrees/s", .help = "at the start: a vector along the axis; one number in 2D"},
-    {NB_KEY(NbSolidKeys, lock, CHOICE_SET), .choices = NB_NAMES("x", "y", "z", "rx", "ry", "rz", "angle"), .help = "the ways in which it may not move"},
+    {NB_KEY(NbSolidKeys, angular_velocity, ANGLES), NB_ANY_SIGN, .unit = "degrees/s",
+     .help = "at the start: a vector along the axis; one number in 2D"},
+    {NB_KEY(NbSolidKeys, lock, CHOICE_SET), .choices = NB_NAMES("x", "y", "z", "rx", "ry", "rz", "angle"),
+     .help = "the ways in which it may not move"},
     {0}};
 
 const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolidKeys)};
@@ -32,6 +44,29 @@ static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
     solid->pieces.items = nb_arena_allocate(&scene->arena, NB_MAX_SHAPE_PIECES, sizeof(NbPiece));
     if (!solid->pieces.items) return nb_fail_memory(error);
     solid->pieces.count = nb_body_pieces(&solid->body, solid->pieces.items);
+    return NB_OK;
+}
+
+static NbStatus choose_material(NbScene *scene, NbSolidKeys *own, NbSolid *solid, NbError *error) {
+    /* A surface that slides would do nothing if the fluid slipped. */
+    bool slides = solid->motion.keys && solid->motion.keys->in_place;
+    if (own->slip == NB_UNSET) own->slip = slides && isnan(own->drag) ? SLIP_NONE : SLIP_FREE;
+    solid->material = own->slip == SLIP_NONE ? NB_WALL_STICKS : NB_WALL_SLIPS;
+    if (own->slip == SLIP_FREE && !(own->drag > 0)) return NB_OK;
+    if (!nb_scene_is_fluid(scene))
+        return nb_fail(error, NB_BAD_INPUT, "%s is for fluids; agents slide along a solid",
+                       own->slip == SLIP_NONE ? "slip is none, which" : "drag");
+    if (isnan(own->drag)) return NB_OK;
+    if (own->slip == SLIP_NONE)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "drag is for a wall that the fluid slips along, and slip is none; keep one");
+    NbSceneFacts *facts = &scene->facts;
+    int k = 0;
+    while (k < facts->drag_count && facts->drags[k] != own->drag) k++;
+    if (k == NB_COUNT(facts->drags))
+        return nb_fail(error, NB_BAD_INPUT, "drag is one value too many; the limit is %d different ones", k);
+    if (k == facts->drag_count) facts->drags[facts->drag_count++] = own->drag;
+    solid->material = NB_WALL_FIRST_DRAG + k;
     return NB_OK;
 }
 
@@ -59,12 +94,7 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
     if (status != NB_OK) nb_error_extend_path(error, "motion");
     NB_TRY(status);
 
-    /* A surface that slides would do nothing if the fluid slipped. */
-    if (own->slip == NB_UNSET)
-        own->slip = solid->motion.keys && solid->motion.keys->in_place ? SLIP_NONE : SLIP_FREE;
-    solid->sticky = own->slip == SLIP_NONE;
-    if (solid->sticky && !nb_scene_is_fluid(scene))
-        return nb_fail(error, NB_BAD_INPUT, "slip is none, which is for fluids; agents slide along a solid");
+    NB_TRY(choose_material(scene, own, solid, error));
     NB_TRY(nb_rigid_plan(scene, solid, error));
     if (nb_body_is_plain(&solid->body) && !own->inside) return make_pieces(scene, solid, error);
     /* Less than one row of particles could not hold water back. */
@@ -103,7 +133,7 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
         facts->driven_speed = fmax(facts->driven_speed, nb_motion_top_speed(&solid->motion));
         facts->solids_move |= solid->motion.keys || solid->motion.is_free;
         facts->solids_are_free |= solid->motion.is_free;
-        facts->solids_stick |= solid->sticky;
+        facts->solids_stick |= solid->material == NB_WALL_STICKS;
         facts->solids_are_drawn |= !solid->pieces.items;
         facts->has_solids = true;
         if (nb_motion_displaces(&solid->motion)) scene->space.solid_travel = NB_SOLID_TRAVEL;
@@ -112,7 +142,8 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
     return nb_scene_is_fluid(scene) ? count : 0;
 }
 
-NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index, NbError *error) {
+NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
+                       NbError *error) {
     return nb_find_named(scene->solid_keys, sizeof(NbSolidKeys), "solid", key, name, index, error);
 }
 
@@ -154,6 +185,7 @@ static bool move_alike(const NbSolid *a, const NbSolid *b) {
     if (!nb_motion_displaces(&a->motion) && !nb_motion_displaces(&b->motion)) return true;
     if (!nb_motion_displaces(&a->motion) || !nb_motion_displaces(&b->motion)) return false;
     if (a->motion.is_free || b->motion.is_free) return false;
+    if (nb_motion_makes_waves(&a->motion) || nb_motion_makes_waves(&b->motion)) return false;
     /* Compared at times that no period is likely to fall in with. */
     for (int k = 0; k < 32; k++) {
         NbTransform poses[2] = {nb_motion_pose(&a->motion, 1e-3 * pow(1.6, k)),
@@ -198,7 +230,7 @@ NbStatus nb_solids_fill(NbScene *scene, NbError *error) {
                                    : nb_lining_add_points(&lining, points, error));
         for (size_t p = first; p < points->count; p++) {
             points->items[p].species = (int16_t)index;
-            points->items[p].material = solid->sticky;
+            points->items[p].material = (int16_t)solid->material;
         }
         if (points->count > first) continue;
         nb_text_add(

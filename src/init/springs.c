@@ -12,12 +12,16 @@
 static const NbKey keys[] = {
     {NB_KEY(NbSpring, name, TEXT), .help = "a label for messages and probes"},
     {NB_KEY(NbSpring, solid, TEXT), .required = true, .help = "the name of a free solid"},
-    {NB_KEY(NbSpring, at, VECTOR), NB_ANY_SIGN, .help = "where it is tied to that; by default the center of mass"},
+    {NB_KEY(NbSpring, at, VECTOR), NB_ANY_SIGN,
+     .help = "where it is tied to that; by default the center of mass"},
     {NB_KEY(NbSpring, to, VECTOR), NB_ANY_SIGN, .help = "where the other end is tied"},
     {NB_KEY(NbSpring, to_solid, TEXT), .help = "the name of a solid that the other end rides on"},
-    {NB_KEY(NbSpring, stiffness, NUMBER), .required = true, NB_NOT_NEGATIVE, .unit = "N/m", .help = "the force for each meter of stretch"},
-    {NB_KEY(NbSpring, damping, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "N s/m", .help = "and for each m/s of stretching"},
-    {NB_KEY(NbSpring, length, NUMBER), NB_NOT_NEGATIVE, .unit = "m", .help = "at rest; by default that at the start"},
+    {NB_KEY(NbSpring, stiffness, NUMBER), .required = true, NB_NOT_NEGATIVE, .unit = "N/m",
+     .help = "the force for each meter of stretch"},
+    {NB_KEY(NbSpring, damping, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "N s/m",
+     .help = "and for each m/s of stretching"},
+    {NB_KEY(NbSpring, length, NUMBER), NB_NOT_NEGATIVE, .unit = "m",
+     .help = "at rest; by default that at the start"},
     {NB_KEY(NbSpring, slack, FLAG), .preset = "false", .help = "whether it only pulls, as a rope does"},
     {0}};
 
@@ -29,8 +33,10 @@ static NbStatus find_ends(const NbScene *scene, NbSpring *spring, NbError *error
     NB_TRY(nb_find_solid(scene, "solid", spring->solid, &spring->ends[0], error));
     if (spring->to_solid) NB_TRY(nb_find_solid(scene, "to_solid", spring->to_solid, &spring->ends[1], error));
     if (!scene->solids[spring->ends[0]].keys->free)
-        return nb_fail(error, NB_BAD_INPUT, "solid is \"%s\", which is not free; give it \"free\": true", nb_excerpt(spring->solid).text);
-    if (spring->ends[0] == spring->ends[1]) return nb_fail(error, NB_BAD_INPUT, "to_solid is the same as solid; name another");
+        return nb_fail(error, NB_BAD_INPUT, "solid is \"%s\", which is not free; give it \"free\": true",
+                       nb_excerpt(spring->solid).text);
+    if (spring->ends[0] == spring->ends[1])
+        return nb_fail(error, NB_BAD_INPUT, "to_solid is the same as solid; name another");
     if (spring->to.components || spring->to_solid) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "to is needed: the point where the other end is tied");
 }
@@ -44,7 +50,8 @@ void nb_springs_plan(NbScene *scene, NbProblems *problems) {
     }
 }
 
-/* The most acceleration that a unit of force gives the end's point. Fills in that point, if it was left out. */
+/* The most acceleration that a unit of force gives the end's point. Fills in that point, if it was left out.
+ */
 static double tie(const NbScene *scene, size_t index, NbVector *point) {
     if (index == NB_NO_SOLID) return 0;
     const NbSolid *solid = &scene->solids[index];
@@ -52,7 +59,8 @@ static double tie(const NbScene *scene, size_t index, NbVector *point) {
     point->components = scene->space.dimensions;
     if (!solid->motion.is_free) return 0;
     NbMatrix inverse = nb_matrix_inverse(solid->rigid.inertia, solid->rigid.fixed_about);
-    return 1 / solid->rigid.mass + pow(nb_distance(point->at, solid->motion.center), 2) * nb_matrix_trace(&inverse);
+    return 1 / solid->rigid.mass +
+           pow(nb_distance(point->at, solid->motion.center), 2) * nb_matrix_trace(&inverse);
 }
 
 NbStatus nb_springs_prepare(NbScene *scene, NbError *error) {
@@ -71,7 +79,9 @@ NbStatus nb_springs_prepare(NbScene *scene, NbError *error) {
         for (const size_t *end = spring->ends; end < spring->ends + 2 && *end != NB_NO_SOLID; end++) {
             totals[*end].frequency_squared += spring->stiffness * mobility;
             totals[*end].damping_rate += spring->damping * mobility;
-            facts->longest_step = fmin(facts->longest_step, fmin(MOST_RADIANS / sqrt(totals[*end].frequency_squared), MOST_DAMPING / totals[*end].damping_rate));
+            facts->longest_step =
+                fmin(facts->longest_step, fmin(MOST_RADIANS / sqrt(totals[*end].frequency_squared),
+                                               MOST_DAMPING / totals[*end].damping_rate));
         }
     }
     return NB_OK;

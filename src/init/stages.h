@@ -3,8 +3,6 @@
 
 #include "init/scene.h"
 
-
-
 /* Counts the wall particles from above. */
 double nb_solids_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_solids_fill(NbScene *scene, NbError *error);
@@ -12,7 +10,8 @@ NbStatus nb_solids_fill(NbScene *scene, NbError *error);
 NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing,
                             NbBody *body, NbError *error);
 
-/* Checks the keys that are for free solids, so far as that is quick. A message starts with the key at fault. */
+/* Checks the keys that are for free solids, so far as that is quick. A message starts with the key at fault.
+ */
 NbStatus nb_rigid_plan(const NbScene *scene, NbSolid *solid, NbError *error);
 
 void nb_springs_plan(NbScene *scene, NbProblems *problems);
@@ -68,6 +67,13 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error);
 
 /* Gives the model's fields their first values: from a snapshot that has them, or else the model's own. */
 NbStatus nb_fields_fill(NbScene *scene, NbError *error);
+
+/* Once there is water. */
+NbStatus nb_paddles_fit(NbScene *scene, NbError *error);
+
+/* Gives the particles a temperature, if the scenario has any. */
+NbStatus nb_heat_plan(NbScene *scene, NbError *error);
+NbStatus nb_heat_fill(NbScene *scene, NbError *error);
 
 NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error);
 

@@ -1,6 +1,9 @@
 #include "models/forces.h"
 
-enum { CONSTANT, OSCILLATING, TABLE, PUSH };
+enum { CONSTANT, OSCILLATING, TABLE, PUSH, DAMPING };
+
+/* A zone's default rate, over that at which waves cross it. */
+#define USUAL_DAMPING 10
 
 /* The keys of all kinds; each kind's table has those that it takes. */
 typedef struct {
@@ -10,6 +13,7 @@ typedef struct {
     const char *file;
     NbVector at, direction;
     double radius, strength;
+    NbVector from, to, velocity;
 } Force;
 
 #define SPAN_KEYS                                                                                            \
@@ -46,27 +50,57 @@ static const NbKey push_keys[] = {
     SPAN_KEYS,
     {0}};
 
+static const NbKey damping_keys[] = {
+    {NB_KEY(Force, from, VECTOR), .required = true, NB_ANY_SIGN,
+     .help = "a point on the plane where it begins"},
+    {NB_KEY(Force, to, VECTOR), .required = true, NB_ANY_SIGN,
+     .help = "straight on from that, where it has its full strength"},
+    {NB_KEY(Force, strength, NUMBER), .allows_auto = true, NB_NOT_NEGATIVE, .unit = "1/s",
+     .help = "the rate at which it takes velocity away"},
+    {NB_KEY(Force, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s", .help = "a current that it leaves alone"},
+    SPAN_KEYS,
+    {0}};
+
 static const NbTable constant = {"constant", constant_keys, sizeof(Force)};
 static const NbTable oscillating = {"oscillating", oscillating_keys, sizeof(Force)};
 static const NbTable table = {"table", table_keys, sizeof(Force)};
 static const NbTable push = {"push", push_keys, sizeof(Force)};
 
+static const NbTable damping = {"damping", damping_keys, sizeof(Force)};
+
 const NbTable *const nb_force_tables[] = {
-    [CONSTANT] = &constant, [OSCILLATING] = &oscillating, [TABLE] = &table, [PUSH] = &push, NULL};
+    [CONSTANT] = &constant, [OSCILLATING] = &oscillating, [TABLE] = &table,
+    [PUSH] = &push,         [DAMPING] = &damping,         NULL};
 
 static bool acts_at(const Force *force, double time) {
     return time >= force->start && !(time >= force->stop);
+}
+
+static int count_acting(const NbForces *forces, int kind, double time) {
+    int count = 0;
+    for (const NbVariant *item = forces->items.items, *end = item + forces->items.count; item < end; item++)
+        count += item->kind == kind && acts_at(item->values, time);
+    return count;
+}
+
+static NbStatus check_damper(NbForces *forces, const Force *force, const NbSpace *space, NbError *error) {
+    forces->has_dampers = true;
+    forces->top_speed = fmax(forces->top_speed, nb_length(force->velocity.at));
+    if (nb_distance(force->from.at, force->to.at) < space->radius)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "to is under %g m from from, too short for a damping zone; make it about a wavelength",
+                       space->radius);
+    int together = count_acting(forces, DAMPING, force->start);
+    if (together <= NB_MAX_DAMPERS) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "start is a time when %d damping zones act; the limit is %d",
+                   together, NB_MAX_DAMPERS);
 }
 
 static NbStatus check_push(NbForces *forces, const Force *force, NbError *error) {
     if (force->direction.components && nb_length(force->direction.at) == 0) {
         return nb_fail(error, NB_BAD_INPUT, "direction is zero; remove it to push away from the center");
     }
-    int together = 0;
-    for (const NbVariant *other = forces->items.items, *end = other + forces->items.count; other < end;
-         other++) {
-        together += other->kind == PUSH && acts_at(other->values, force->start);
-    }
+    int together = count_acting(forces, PUSH, force->start);
     if (together > NB_MAX_PUSHES) {
         return nb_fail(error, NB_BAD_INPUT, "start is a time when %d pushes act; the limit is %d", together,
                        NB_MAX_PUSHES);
@@ -77,13 +111,16 @@ static NbStatus check_push(NbForces *forces, const Force *force, NbError *error)
     return NB_OK;
 }
 
-static NbStatus prepare(NbForces *forces, size_t index, int dimensions, NbArena *arena, NbError *error) {
+static NbStatus prepare(NbForces *forces, size_t index, const NbSpace *space, NbArena *arena,
+                        NbError *error) {
+    int dimensions = space->dimensions;
     const NbVariant *item = (const NbVariant *)forces->items.items + index;
     const Force *force = item->values;
     if (force->stop <= force->start)
         return nb_fail(error, NB_BAD_INPUT, "stop is %g; expected more than start, %g", force->stop,
                        force->start);
     if (item->kind == PUSH) return check_push(forces, force, error);
+    if (item->kind == DAMPING) return check_damper(forces, force, space, error);
     if (item->kind != TABLE) return NB_OK;
     NbCsvColumn columns[] = {{"ax", NB_ACCELERATION, .place = 0},
                              {"ay", NB_ACCELERATION, .place = 1},
@@ -100,10 +137,31 @@ void nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbAr
     *forces = (NbForces){items, nb_arena_allocate(arena, items.count, sizeof *forces->records)};
     if (!forces->records) nb_problems_note(problems, nb_fail_memory(&error), &error);
     for (size_t k = 0; forces->records && k < items.count && !problems->full; k++) {
-        NbStatus status = prepare(forces, k, space->dimensions, arena, &error);
+        NbStatus status = prepare(forces, k, space, arena, &error);
         if (status != NB_OK) nb_error_extend_path(&error, "forces.%zu", k);
         nb_problems_note(problems, status, &error);
     }
+}
+
+void nb_forces_settle(NbForces *forces, double wave_speed) {
+    for (const NbVariant *item = forces->items.items, *end = item + forces->items.count;
+         forces->has_dampers && item < end; item++) {
+        Force *force = item->values;
+        if (item->kind == DAMPING && isnan(force->strength))
+            force->strength = USUAL_DAMPING * wave_speed / nb_distance(force->from.at, force->to.at);
+    }
+}
+
+static NbDamper damper_for_device(const Force *force, const NbSpace *space) {
+    NbDamper device = {.rate = (float)force->strength};
+    double across[3];
+    nb_subtract(force->to.at, force->from.at, across);
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        device.middle[axis] = nb_space_to_fixed(space, axis, force->from.at[axis] + across[axis] / 2);
+        device.way_per_radius[axis] = (float)(space->radius * across[axis] / nb_dot(across, across));
+        device.velocity[axis] = (float)force->velocity.at[axis];
+    }
+    return device;
 }
 
 static NbPush push_for_device(const Force *force, const NbSpace *space) {
@@ -120,13 +178,14 @@ static NbPush push_for_device(const Force *force, const NbSpace *space) {
 
 void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step) {
     double total[3] = {0};
-    step->push_count = 0;
+    step->push_count = step->damper_count = 0;
     for (size_t k = 0; k < forces->items.count; k++) {
         const NbVariant *item = (const NbVariant *)forces->items.items + k;
         const Force *force = item->values;
         if (!acts_at(force, time)) continue;
         double values[NB_RECORD_VALUES] = {0}, elapsed = time - force->start;
         if (item->kind == PUSH) step->pushes[step->push_count++] = push_for_device(force, space);
+        if (item->kind == DAMPING) step->dampers[step->damper_count++] = damper_for_device(force, space);
         if (item->kind == TABLE) nb_record_at(&forces->records[k], elapsed, values);
         if (item->kind == OSCILLATING) {
             nb_add_scaled(values, sin(2 * M_PI * (elapsed / force->period + force->phase / 360)),

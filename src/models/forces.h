@@ -12,11 +12,15 @@ extern const NbTable *const nb_force_tables[];
 typedef struct {
     NbList items;      /* of NbVariant */
     NbRecord *records; /* one for each item */
-    double top_speed;  /* an estimate of what the pushes can give */
+    bool has_dampers;
+    double top_speed; /* an estimate of what the pushes can give */
 } NbForces;
 
 void nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
                       NbProblems *problems);
 
-/* Sets the step's acceleration and pushes, to their values in the middle of it. */
+/* Gives the damping zones their default strengths, to stop waves of this speed. */
+void nb_forces_settle(NbForces *forces, double wave_speed);
+
+/* Sets the step's acceleration, pushes and dampers, to their values in the middle of it. */
 void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step);

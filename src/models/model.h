@@ -43,10 +43,17 @@ typedef struct {
     double speed;       /* if not 0, every agent starts with it; in a random direction, unless it has one */
     double usual_range; /* if not 0, what a user thinks of as the radius */
     int nearest;        /* if not 0, the neighbors are this many of the nearest, at any distance */
-    NbList fields;      /* of NbNamedNumbers: what each particle keeps besides, and what that starts as */
+    /* Of NbNamedNumbers: what each particle keeps besides, and what that starts as. Output lacks one that has
+     * no name. */
+    NbList fields;
+    const char *field_units; /* may be NULL */
+    bool asks_for_heat;
+    double temperature; /* the reference, or NaN */
 } NbModelScale;
 
 enum { NB_MAX_EXTRA_FIELDS = 16 };
+
+#define NB_TEMPERATURE .min = -1e9, .max = 1e9, .unit = "K"
 
 typedef struct {
     const char *name; /* may be NULL */
@@ -60,12 +67,17 @@ typedef struct {
     double depth;        /* of the deepest fluid */
     double fall_height;  /* from the highest fluid to the floor */
     bool filled;         /* there is no free surface */
-    bool solids_move, solids_stick, solids_are_free, has_forces;
-    double least_heft;   /* of the free solids, up to 1; see NbRigid */
-    double longest_step; /* that springs allow */
+    bool solids_move, solids_stick, solids_are_free;
+    bool has_forces, has_dampers, has_waves;
+    double least_heft;     /* of the free solids, up to 1; see NbRigid */
+    double longest_step;   /* that springs allow */
     bool solids_are_drawn; /* some are no plain box, sphere or tank */
     NbFluid fluids[NB_MAX_MATERIALS];
     int fluid_count;
+    double drags[NB_MAX_MATERIALS - NB_WALL_FIRST_DRAG]; /* the solids' different coefficients */
+    int drag_count;
+    bool has_heat;
+    double temperature, temperature_range; /* the reference, and the most by which any two differ */
     bool has_solids;
     double origin[3]; /* the domain's low corner */
     NbGroupFacts *groups;
@@ -106,6 +118,7 @@ typedef struct {
     double scalar_per_depth; /* gives the scalar's first value */
     double volume, pressure_unit,
         sound_speed;   /* of a fluid: a particle's, and the pressure of a scalar of 1 */
+    double heat_unit;  /* the watts of a load pass's heat of 1 */
     char summary[320]; /* for the user */
 } NbModelSetup;
 
@@ -159,5 +172,3 @@ static inline void nb_setup_switch(NbModelSetup *setup, const char *name, int va
     setup->switch_names[setup->switch_count] = name;
     setup->switches[setup->switch_count++] = value;
 }
-
-#define NB_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

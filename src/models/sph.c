@@ -11,6 +11,10 @@
 
 #define USUAL_DAMPING 0.02
 
+/* Of water at room temperature. */
+#define WATER_DIFFUSIVITY 1.43e-7
+#define WATER_HEAT_CAPACITY 4182
+
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
 
@@ -22,9 +26,10 @@ typedef struct {
     NbVector gravity;
     double smoothing, artificial_viscosity, cfl, sound_speed, background_pressure;
     int shifting, density_method;
+    double temperature, diffusivity, expansion, heat_capacity;
 
     double top_sound_speed, top_viscosity; /* no keys: of all the fluids */
-    double least_heft; /* nor this: of the free solids */
+    double least_heft;                     /* nor this: of the free solids */
 } Sph;
 
 static const NbKey keys[] = {
@@ -50,15 +55,24 @@ static const NbKey keys[] = {
      .help = "the share of h that sound may cross in an automatic step"},
     {NB_KEY(Sph, sound_speed, NUMBER), .allows_auto = true, .min = SLOWEST_SOUND, .max = FASTEST_SOUND,
      .unit = "m/s", .help = "by default derived from depth, fall height and the given speeds"},
+    {NB_KEY(Sph, temperature, NUMBER), NB_TEMPERATURE,
+     .help = "that at which the fluid has its density; by default the first group's"},
+    {NB_KEY(Sph, diffusivity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
+     .help = "the thermal diffusivity; by default water's"},
+    {NB_KEY(Sph, expansion, NUMBER), .min = -1e9, .max = 1e9, .unit = "1/K",
+     .help = "the share of its weight that fluid loses for each degree; by default none"},
+    {NB_KEY(Sph, heat_capacity, NUMBER), NB_POSITIVE, .unit = "J/(kg K)",
+     .help = "for the heat_flow probe; by default water's"},
     {0}};
 
 static const NbPass passes[] = {
-    {"wall", NB_NAMES("excess", "weight", "x", "y", "z"), NB_SOLID, NB_SET_BIT(NB_MOBILE), NB_WRITES_SCALAR},
-    {"force", NB_NAMES("x", "y", "z"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
+    {"wall", NB_NAMES("excess", "weight", "x", "y", "z", "warmth"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
+     NB_WRITES_SCALAR},
+    {"force", NB_NAMES("x", "y", "z", "heat"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
     {"density", NB_NAMES("rate", "x", "y", "z", "support"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
     {0}};
 
-static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
+static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
                                  NB_WRITES_LOAD};
 
 static const NbFault faults[] = {
@@ -84,7 +98,10 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
                             sph->spacing,
                             {g[0], g[1], g[2]},
                             {sph->density, sph->viscosity},
-                            density_output};
+                            density_output,
+                            .temperature = sph->temperature,
+                            .asks_for_heat = !isnan(sph->temperature) || !isnan(sph->diffusivity) ||
+                                             !isnan(sph->expansion) || !isnan(sph->heat_capacity)};
     return NB_OK;
 }
 
@@ -100,19 +117,78 @@ static double wendland(double radii) {
     return pow(1 - radii, 4) * (4 * radii + 1);
 }
 
-/* The sum of the kernel's shape over a lattice, by which a summed density is exactly that at rest. */
-static double lattice_sum(const Sph *sph, int dimensions) {
+/* Of a term that depends on a point's distance, in radii, and on its row. */
+static double lattice_sum(const Sph *sph, int dimensions, double (*term)(double radii, int row)) {
     int reach = (int)(2 * sph->smoothing), layers = dimensions == 3 ? reach : 0;
     double sum = 0;
     for (int z = -layers; z <= layers; z++) {
         for (int y = -reach; y <= reach; y++) {
             for (int x = -reach; x <= reach; x++) {
                 double r = fmin(sqrt(x * x + y * y + z * z) / (2 * sph->smoothing), 1);
-                sum += wendland(r);
+                sum += term(r, y);
             }
         }
     }
     return sum;
+}
+
+/* By the sum of these, a summed density is exactly that at rest. */
+static double weight_term(double radii, int row) {
+    (void)row;
+    return wendland(radii);
+}
+
+/* A wall particle this many rows away is so for as many rows of fluid. */
+static double drag_term(double radii, int row) {
+    return fmax(row, 0) * pow(1 - radii, 3);
+}
+
+/* Wendland's C2 kernel has the gradient -this * (1 - r)^3 * r, with r in radii, for a particle's volume at
+ * rest. */
+static double gradient_of(const Sph *sph, int dimensions) {
+    double own_weight =
+        (dimensions == 2 ? 7 / (4 * M_PI) : 21 / (16 * M_PI)) / pow(sph->smoothing, dimensions);
+    return 20 * own_weight / (2 * smoothing_length(sph));
+}
+
+/* Scaled so that the rows of fluid along a flat wall lose, together, exactly the stress that was asked for.
+ */
+static void add_drags(const Sph *sph, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup) {
+    static const char *const names[NB_COUNT(facts->drags)] = {"drag0", "drag1", "drag2",
+                                                              "drag3", "drag4", "drag5"};
+    double scale =
+               1 / (sph->spacing * gradient_of(sph, dimensions) * lattice_sum(sph, dimensions, drag_term)),
+           most = 0;
+    for (int k = 0; k < facts->drag_count; k++) {
+        nb_setup_param(setup, names[k], scale * facts->drags[k]);
+        most = fmax(most, scale * facts->drags[k]);
+    }
+    if (facts->drag_count > 0) nb_setup_param(setup, "most_drag", most);
+    nb_setup_switch(setup, "DRAGS", facts->drag_count);
+}
+
+static NbStatus add_heat(Sph *sph, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
+                         NbError *error) {
+    nb_setup_switch(setup, "HEAT", facts->has_heat);
+    if (!facts->has_heat) return NB_OK;
+    sph->temperature = facts->temperature;
+    if (isnan(sph->diffusivity)) sph->diffusivity = WATER_DIFFUSIVITY;
+    if (isnan(sph->expansion)) sph->expansion = 0;
+    if (isnan(sph->heat_capacity)) sph->heat_capacity = WATER_HEAT_CAPACITY;
+    if (fabs(sph->expansion) * facts->temperature_range > 2) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "model.expansion is %g, so the %g degrees between the temperatures would change the "
+                       "fluid's weight many times over; water's is 2.1e-4",
+                       sph->expansion, facts->temperature_range);
+    }
+    double conduction = sph->diffusivity / smoothing_length(sph);
+    nb_setup_param(setup, "temperature", sph->temperature);
+    nb_setup_param(setup, "temperature_range", facts->temperature_range);
+    nb_setup_param(setup, "conduction", conduction);
+    nb_setup_param(setup, "expansion", sph->expansion);
+    setup->heat_unit = sph->heat_capacity * sph->density * pow(sph->spacing, dimensions) *
+                       gradient_of(sph, dimensions) * conduction * facts->temperature_range;
+    return NB_OK;
 }
 
 /* Gives the largest inertia, which is density over the model's. */
@@ -179,11 +255,8 @@ static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *fact
 
 static void add_constants(const Sph *sph, int dimensions, NbModelSetup *setup) {
     double c = sph->sound_speed, radius = 2 * smoothing_length(sph);
-    /* Wendland's C2 kernel at no distance, times the volume of a particle at rest. */
-    double own_weight =
-        (dimensions == 2 ? 7 / (4 * M_PI) : 21 / (16 * M_PI)) / pow(sph->smoothing, dimensions);
-    nb_setup_param(setup, "gradient", 20 * own_weight / radius);
-    nb_setup_param(setup, "lattice_weight", 1 / lattice_sum(sph, dimensions));
+    nb_setup_param(setup, "gradient", gradient_of(sph, dimensions));
+    nb_setup_param(setup, "lattice_weight", 1 / lattice_sum(sph, dimensions, weight_term));
     nb_setup_param(setup, "inverse_spacing_weight", 1 / wendland(sph->spacing / radius));
     nb_setup_param(setup, "sound_speed_squared", c * c);
     nb_setup_param(setup, "damping", 0.5 * sph->artificial_viscosity * c);
@@ -201,6 +274,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     Sph *sph = values;
     NB_TRY(fill_defaults(sph, dimensions, facts, add_fluids(sph, facts, setup), error));
     add_constants(sph, dimensions, setup);
+    add_drags(sph, dimensions, facts, setup);
+    NB_TRY(add_heat(sph, dimensions, facts, setup, error));
     sph->least_heft = facts->least_heft;
     bool sums = sph->density_method == SUMMATION;
     nb_setup_switch(setup, "FILLED", facts->filled);
@@ -231,6 +306,7 @@ static double stable_step(const void *values, const float *peaks) {
     /* A solid that is lighter than a layer of water rings faster than the water does. */
     step *= sqrt(sph->least_heft);
     if (sph->top_viscosity > 0) step = fmin(step, 0.125 * h * h * sph->least_heft / sph->top_viscosity);
+    if (sph->diffusivity > 0) step = fmin(step, 0.125 * h * h / sph->diffusivity);
     return acceleration > 0 ? fmin(step, 0.25 * sqrt(h / acceleration)) : step;
 }
 

@@ -63,10 +63,11 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
         int value;
     } switches[] = {{"SOLIDS_MOVE", facts->solids_move},
                     {"SOLIDS_ARE_FREE", facts->solids_are_free},
-{"SOLIDS_STICK", facts->solids_stick},
+                    {"SOLIDS_STICK", facts->solids_stick},
                     {"SOLIDS_ARE_DRAWN", facts->solids_are_drawn},
                     {"AGENTS_MEET_SOLIDS", facts->has_solids && !nb_scene_is_fluid(scene)},
                     {"HAS_FORCES", facts->has_forces},
+                    {"HAS_DAMPERS", facts->has_dampers},
                     {"PARTICLES_SHIFT", plan->setup->shifts},
                     {"SUMS_SCALAR", plan->setup->sums_scalar},
                     {"NEAREST", scene->scale.nearest},

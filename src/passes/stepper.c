@@ -256,7 +256,9 @@ static NbStatus kick_bodies(NbStepper *stepper, double time, double dt, double a
         stepper->step.loads_free_only = true;
         NB_TRY(run_pass(stepper, &stepper->loads, false, stepper->walls.loads, error));
         stepper->step.loads_free_only = false;
-        NB_TRY(nb_walls_take_loads(&stepper->walls, dt * setup->pressure_unit * setup->volume / stepper->plan.scene->space.radius, false, error));
+        NB_TRY(nb_walls_take_loads(
+            &stepper->walls, dt * setup->pressure_unit * setup->volume / stepper->plan.scene->space.radius,
+            false, error));
     }
     const float *outside = stepper->step.acceleration;
     NB_TRY(nb_bodies_kick(&stepper->walls.bodies, (double[]){outside[0], outside[1], outside[2]}, dt, error));

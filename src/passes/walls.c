@@ -150,14 +150,15 @@ static NbPose pose_at(NbWalls *walls, size_t solid, double time, double ahead) {
 NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error) {
     const NbScene *scene = walls->scene;
     walls->top_speed = walls->top_acceleration = 0;
-    
-    for (size_t k = 0; k < scene->solid_count; k++)
-        walls->host_poses[k] = pose_at(walls, k, time, ahead);
+
+    for (size_t k = 0; k < scene->solid_count; k++) walls->host_poses[k] = pose_at(walls, k, time, ahead);
     return nb_buffer_write(walls->poses, 0, scene->solid_count * sizeof(NbPose), walls->host_poses, error);
 }
 
 static size_t load_bytes(const NbScene *scene) {
-    return scene->facts.solids_are_free ? (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t) : 0;
+    return scene->facts.solids_are_free
+               ? (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t)
+               : 0;
 }
 
 static NbStatus fill_buffers(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError *error) {
@@ -167,7 +168,8 @@ static NbStatus fill_buffers(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError 
     walls->host_loads = malloc(load_bytes(walls->scene) + 1);
     all->barriers = nb_arena_allocate(&all->arena, solids * NB_MAX_SHAPE_PIECES, sizeof *all->barriers);
     all->trees = nb_arena_allocate(&all->arena, solids, sizeof *all->trees);
-    if (!walls->host_poses || !walls->placed || !walls->host_loads || !all->barriers || !all->trees) return nb_fail_memory(error);
+    if (!walls->host_poses || !walls->placed || !walls->host_loads || !all->barriers || !all->trees)
+        return nb_fail_memory(error);
     NB_TRY(nb_bodies_create(&walls->bodies, walls->scene, error));
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
     NB_TRY(list_barriers(walls, all, error));
@@ -218,7 +220,8 @@ NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbErr
     NB_TRY(nb_buffer_read(walls->loads, 0, load_bytes(scene), walls->host_loads, error));
     for (size_t k = 0; k < scene->solid_count; k++) {
         const int64_t *sums = walls->host_loads + NB_TOTAL_SUMS + NB_LOAD_SUMS * k;
-        double scale = unit / NB_LOAD_UNIT * (from_guard ? fmin(scene->solids[k].rigid.heft, 1) : 1), impulse[3], angular[3];
+        double scale = unit / NB_LOAD_UNIT * (from_guard ? fmin(scene->solids[k].rigid.heft, 1) : 1),
+               impulse[3], angular[3];
         for (int axis = 0; axis < 3; axis++) {
             impulse[axis] = scale * (double)sums[axis];
             angular[axis] = scale * scene->space.radius * (double)sums[3 + axis];
@@ -238,7 +241,8 @@ void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const doub
     const NbMotion *motion = &walls->scene->solids[solid].motion;
     double places[3][3];
     for (int k = 0; k < 3; k++) {
-        NbTransform pose = nb_bodies_pose(&walls->bodies, solid, motion->is_free ? time : time + (k - 1) * walls->window);
+        NbTransform pose =
+            nb_bodies_pose(&walls->bodies, solid, motion->is_free ? time : time + (k - 1) * walls->window);
         nb_transform_apply(&pose, point, places[k]);
     }
     for (int axis = 0; axis < 3; axis++) {

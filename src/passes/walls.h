@@ -8,7 +8,7 @@ typedef struct {
     const NbScene *scene;
     NbBodies bodies;
     NbBuffer *barriers, *nodes, *corners, *poses;
-    NbBuffer *arms; /* each wall particle's offset from its solid's center, as drawn, by id */
+    NbBuffer *arms;  /* each wall particle's offset from its solid's center, as drawn, by id */
     NbBuffer *loads; /* sums on the free solids, laid out as the probes' */
     uint32_t barrier_count;
 
@@ -31,8 +31,8 @@ NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, doub
 /* Tells only the guard, after the free solids have been kicked. */
 NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error);
 
-/* Pushes the free solids by the sums in `loads`, which it clears. `unit` is the impulse of a sum of 1. The guard
- * takes a solid to be too heavy to give way, so of its impulses a light one gets only a share. */
+/* Pushes the free solids by the sums in `loads`, which it clears. `unit` is the impulse of a sum of 1. The
+ * guard takes a solid to be too heavy to give way, so of its impulses a light one gets only a share. */
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbError *error);
 
 /* Adds the kernels' WALL_ARGUMENTS. */

@@ -27,7 +27,8 @@ static const NbKey torque_keys[] = {NAME_KEY,
                                     {NB_KEY(NbProbe, about, VECTOR), NB_ANY_SIGN,
                                      .help = "a point that rides on the solid; by default its center"},
                                     {0}};
-static const NbKey tension_keys[] = {NAME_KEY, {NB_KEY(NbProbe, spring, TEXT), .required = true, .help = "the name of a spring"}, {0}};
+static const NbKey tension_keys[] = {
+    NAME_KEY, {NB_KEY(NbProbe, spring, TEXT), .required = true, .help = "the name of a spring"}, {0}};
 static const NbKey total_keys[] = {NAME_KEY, {0}};
 
 #define SPECIES_KEY                                                                                          \
@@ -67,7 +68,11 @@ const NbTable *const nb_probe_tables[] = {KIND("pressure", point_keys),
                                           KIND("torque", torque_keys),
                                           KIND("mass", total_keys),
                                           KIND("energy", total_keys),
-                                          KIND("kinetic_energy", total_keys), KIND("pose", force_keys), KIND("tension", tension_keys),
+                                          KIND("kinetic_energy", total_keys),
+                                          KIND("pose", force_keys),
+                                          KIND("tension", tension_keys),
+                                          KIND("temperature", point_keys),
+                                          KIND("heat_flow", force_keys),
                                           KIND("count", observable_keys),
                                           KIND("polarization", observable_keys),
                                           KIND("milling", observable_keys),
@@ -125,11 +130,14 @@ static const char *column_name(const NbVariant *item, size_t column, size_t colu
     const char *name = ((const NbProbe *)item->values)->name;
     bool has_bins = item->kind == NB_PROBE_PAIR_CORRELATION;
     if (columns == 1 && !has_bins) return name;
-    static const char *const flat_pose[] = {"x", "y", "angle"}, *const parts[] = {"x", "y", "z", "qw", "qx", "qy", "qz"};
+    static const char *const flat_pose[] = {"x", "y", "angle"}, *const parts[] = {"x",  "y",  "z", "qw",
+                                                                                  "qx", "qy", "qz"};
     size_t size = strlen(name) + sizeof "_angle";
     char *joined = nb_arena_allocate(arena, size, 1);
     if (joined && has_bins) snprintf(joined, size, "%s_%d", name, (int)column);
-    if (joined && !has_bins) snprintf(joined, size, "%s_%s", name, (item->kind == NB_PROBE_POSE && columns == 3 ? flat_pose : parts)[column]);
+    if (joined && !has_bins)
+        snprintf(joined, size, "%s_%s", name,
+                 (item->kind == NB_PROBE_POSE && columns == 3 ? flat_pose : parts)[column]);
     return joined;
 }
 

@@ -17,6 +17,8 @@ typedef enum {
     NB_PROBE_KINETIC_ENERGY,
     NB_PROBE_POSE,
     NB_PROBE_TENSION,
+    NB_PROBE_TEMPERATURE,
+    NB_PROBE_HEAT_FLOW,
 
     /* Observables. */
     NB_PROBE_COUNT,
@@ -40,7 +42,7 @@ typedef struct {
     double range;
     int64_t bins;
     int64_t solid_index, species_index, field_index; /* no keys: set once the scene is known, or NB_UNSET */
-size_t item_index; /* likewise: of its spring */
+    size_t item_index;                               /* likewise: of its spring */
 } NbProbe;
 
 enum { NB_MAX_GAUGE_COLUMNS = 7 };

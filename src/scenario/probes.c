@@ -22,7 +22,8 @@ static NbStatus find_field(const NbScene *scene, NbProbe *probe, size_t index, N
     const NbNamedNumbers *fields = scene->scale.fields.items;
     for (probe->field_index = 0; (size_t)probe->field_index < scene->scale.fields.count;
          probe->field_index++) {
-        if (strcmp(fields[probe->field_index].name, probe->field) == 0) return NB_OK;
+        const char *name = fields[probe->field_index].name;
+        if (name && strcmp(name, probe->field) == 0) return NB_OK;
     }
     return nb_fail(error, NB_BAD_INPUT, "probes.%zu.field is \"%s\", but model.fields has no such name",
                    index, nb_excerpt(probe->field).text);
@@ -56,6 +57,10 @@ static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index,
     if (!nb_scene_is_fluid(scene))
         return nb_fail(error, NB_BAD_INPUT, "probes.%zu.type is %s, which needs a fluid model; remove it",
                        index, nb_probe_tables[item->kind]->name);
+    if ((item->kind == NB_PROBE_TEMPERATURE || item->kind == NB_PROBE_HEAT_FLOW) && !scene->facts.has_heat)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "probes.%zu.type is %s, but nothing has a temperature; give model.temperature", index,
+                       nb_probe_tables[item->kind]->name);
     if (probe->solid && knows_solids) {
         size_t solid = 0;
         NB_TRY(nb_find_solid(scene, nb_key_path("probes", index, "solid").text, probe->solid, &solid, error));
@@ -63,7 +68,9 @@ static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index,
         if (item->kind == NB_PROBE_FORCE || item->kind == NB_PROBE_TORQUE) warn_if_thin(scene, probe, index);
     }
     if (probe->spring && knows_solids)
-        NB_TRY(nb_find_named(scene->springs, sizeof(NbSpring), "spring", nb_key_path("probes", index, "spring").text, probe->spring, &probe->item_index, error));
+        NB_TRY(nb_find_named(scene->springs, sizeof(NbSpring), "spring",
+                             nb_key_path("probes", index, "spring").text, probe->spring, &probe->item_index,
+                             error));
     double at[3] = {0};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];

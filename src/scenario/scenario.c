@@ -136,6 +136,7 @@ static void add_forces(Loader *loader) {
     for (size_t k = 0; forces->records && k < forces->items.count; k++)
         nb_record_warn(&forces->records[k], "forces", k, &scene->warnings);
     scene->facts.driven_speed = fmax(scene->facts.driven_speed, forces->top_speed);
+    scene->facts.has_dampers = forces->has_dampers;
 }
 
 /* Makes every check that needs no particles, and whose keys could be read. */
@@ -166,7 +167,8 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     nb_scene_plan(scene, counts, &loader->problems);
     if (is_sound(loader, "forces")) add_forces(loader);
     if (is_sound(loader, "probes"))
-        nb_scenario_check_probes(scenario, is_sound(loader, "solids") && is_sound(loader, "springs"), &loader->problems);
+        nb_scenario_check_probes(scenario, is_sound(loader, "solids") && is_sound(loader, "springs"),
+                                 &loader->problems);
 }
 
 static void start_scalars(NbScenario *scenario) {
@@ -211,6 +213,8 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
                                    &scenario->setup, error));
     NbModelSource model = {&config->model, scene->space.dimensions, &scene->facts, &scenario->arena};
     NB_TRY(nb_ramps_create(&scenario->ramps, config->ramps, &model, &scenario->setup, error));
+    double wave_speed = sqrt(nb_length(scene->scale.gravity) * scene->facts.depth);
+    nb_forces_settle(&scenario->forces, wave_speed > 0 ? wave_speed : scenario->setup.sound_speed / 10);
     start_scalars(scenario);
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))

@@ -28,12 +28,14 @@ static void lay_out_sums(NbGauges *gauges) {
         NbDeviceProbe *probe = &gauges->probes[k];
         NbProbeKind kind = (NbProbeKind)item_at(gauges, k)->kind;
         probe->first_sum = (uint32_t)gauges->sum_count;
-        probe->is_point = kind == NB_PROBE_PRESSURE || kind == NB_PROBE_VELOCITY;
+        probe->is_point =
+            kind == NB_PROBE_PRESSURE || kind == NB_PROBE_VELOCITY || kind == NB_PROBE_TEMPERATURE;
         if (kind == NB_PROBE_LEVEL) stand_gauge(scene, item_at(gauges, k)->values, probe);
         gauges->sum_count += probe->is_point ? NB_POINT_SUMS : 2 * (size_t)probe->bins;
-        gauges->wants_loads |= kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE;
-        gauges->wants_walls |=
-            kind == NB_PROBE_LEVEL || (kind == NB_PROBE_VELOCITY && scene->facts.solids_stick);
+        gauges->wants_loads |=
+            kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE || kind == NB_PROBE_HEAT_FLOW;
+        gauges->wants_walls |= kind == NB_PROBE_LEVEL || kind == NB_PROBE_TEMPERATURE ||
+                               (kind == NB_PROBE_VELOCITY && scene->facts.solids_stick);
         gauges->wants_totals |= kind >= NB_PROBE_MASS && kind <= NB_PROBE_KINETIC_ENERGY;
     }
 }
@@ -85,10 +87,11 @@ NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, Nb
     NbStore *store = stepper->store;
     for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
         uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
-        NbArguments arguments = {
-            {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper), NB_VALUE(set),
-             NB_VALUE(totals), NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_velocity]),
-             NB_BUFFER(gauges->device_probes), NB_VALUE(count), NB_BUFFER(gauges->device_sums)}};
+        NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper),
+                                  NB_VALUE(set), NB_VALUE(totals), NB_POSITIONS(store),
+                                  NB_BUFFER(store->field[NB_FIELD_velocity]),
+                                  NB_BUFFER(store->field[NB_FIELD_extra]), NB_BUFFER(gauges->device_probes),
+                                  NB_VALUE(count), NB_BUFFER(gauges->device_sums)}};
         NB_TRY(nb_launch_stretches(stepper->program, "read_probes", store->set[set], &arguments, error));
     }
     return nb_buffer_read(gauges->device_sums, 0, bytes, gauges->sums, error);
@@ -113,10 +116,10 @@ static double level_of(const NbScene *scene, const NbDeviceProbe *probe, const i
     return NAN;
 }
 
-static void load_on(const NbGauges *gauges, const NbBodies *bodies, const NbProbe *keys, double time, double force[3],
-                    double torque[3]) {
+static void load_on(const NbGauges *gauges, const NbBodies *bodies, const NbProbe *keys, double time,
+                    double force[3], double torque[3]) {
     const NbScenario *scenario = gauges->scenario;
-    
+
     const int64_t *sums = gauges->sums + NB_TOTAL_SUMS + NB_LOAD_SUMS * keys->solid_index;
     double radius = scenario->scene.space.radius,
            unit = scenario->setup.pressure_unit * scenario->setup.volume / radius;
@@ -146,7 +149,8 @@ static double total_of(const NbGauges *gauges, const NbDeviceStep *step, NbProbe
            setup->pressure_unit * setup->volume * strain * strain * sums[NB_TOTAL_ELASTIC] / 2;
 }
 
-void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t index, double time, double *values) {
+void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t index, double time,
+                      double *values) {
     const NbDeviceStep *step = &stepper->step;
     const NbBodies *bodies = &stepper->walls.bodies;
     const NbScenario *scenario = gauges->scenario;
@@ -169,6 +173,13 @@ void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t i
     } else if (kind == NB_PROBE_TORQUE) {
         load_on(gauges, bodies, keys, time, force, values);
         if (scenario->scene.space.dimensions == 2) values[0] = values[2];
+    } else if (kind == NB_PROBE_TEMPERATURE) {
+        const NbSceneFacts *facts = &scenario->scene.facts;
+        values[0] = facts->temperature +
+                    facts->temperature_range * (double)sums[NB_POINT_WARMTH] / (double)sums[NB_POINT_WARM];
+    } else if (kind == NB_PROBE_HEAT_FLOW) {
+        values[0] = scenario->setup.heat_unit / NB_LOAD_UNIT *
+                    (double)gauges->sums[NB_TOTAL_SUMS + NB_LOAD_SUMS * keys->solid_index + NB_LOAD_HEAT];
     } else if (kind == NB_PROBE_POSE) {
         nb_bodies_describe(bodies, (size_t)keys->solid_index, time, values);
     } else if (kind == NB_PROBE_TENSION) {

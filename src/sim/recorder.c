@@ -21,7 +21,8 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, Nb
     if (averages)
         recorder->averages = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->averages);
     recorder->digits = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->digits);
-    if (!recorder->values || !recorder->digits || (averages && !recorder->averages)) return nb_fail_memory(error);
+    if (!recorder->values || !recorder->digits || (averages && !recorder->averages))
+        return nb_fail_memory(error);
     for (size_t k = 0, column = 0; k < config->probes.count; k++) {
         const NbVariant *item = (const NbVariant *)config->probes.items + k;
         for (size_t left = nb_probe_column_count(item, scenario->scene.space.dimensions); left > 0; left--)
@@ -86,6 +87,7 @@ NbStatus nb_recorder_read(NbRecorder *recorder, NbStepper *stepper, double time,
     nb_text_add(&row, "%s", nb_number(time).text);
     for (size_t k = 0; k < recorder->scenario->columns.count; k++)
         nb_text_add(&row, ",%s",
-                    isnan(recorder->values[k]) ? "nan" : nb_rounded(recorder->values[k], recorder->digits[k]).text);
+                    isnan(recorder->values[k]) ? "nan"
+                                               : nb_rounded(recorder->values[k], recorder->digits[k]).text);
     return nb_rows_add(&recorder->file, &row, error);
 }

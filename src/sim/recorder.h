@@ -19,7 +19,7 @@ typedef struct {
     NbRowFile file;
     double *values;      /* a row */
     NbAverage *averages; /* for each column; NULL unless the scenario asks for them */
-    int *digits; /* of each column */
+    int *digits;         /* of each column */
     NbArena arena;
 } NbRecorder;
 

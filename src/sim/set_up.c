@@ -16,7 +16,8 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
     double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)saved.count};
     NB_TRY(nb_budget_check(run->scenario, counts, nb_gpu_info(run->gpu), error));
     NB_TRY(nb_store_create(&run->store, run->gpu, points[NB_SOLID].count, saved.count, saved.fields, error));
-    NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID], NULL, error));
+    NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID],
+                         scene->solid_extra, error));
     if (restart->state.restoring)
         return nb_store_write(&run->store, run->store.set[NB_MOBILE].first, &saved, error);
     return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE],
@@ -41,7 +42,8 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                              .mean_scalar = scenario->mean_scalar,
                              .forces = &scenario->forces,
                              .ramps = &scenario->ramps,
-                             .finds_loads = nb_scenario_has_gauges(scenario) || scenario->scene.facts.solids_are_free,
+                             .finds_loads =
+                                 nb_scenario_has_gauges(scenario) || scenario->scene.facts.solids_are_free,
                              .counts_neighbors = counts_neighbors,
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);

@@ -66,7 +66,9 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
     if (scenario->setup.sound_speed > 0) note_strain(warnings, scenario, &stepper->step, time);
     size_t left = stepper->walls.bodies.just_left;
     if (left != NB_NO_SOLID)
-        nb_warn(warnings, "at time %.4g, %s had left the domain, and is held where it was then. If that is not meant, enlarge the domain",
+        nb_warn(warnings,
+                "at time %.4g, %s had left the domain, and is held where it was then. If that is not meant, "
+                "enlarge the domain",
                 time, nb_item_label("solids", left, scenario->scene.solids[left].keys->name).text);
     uint64_t removed = stepper->removed - stepper->captured;
     if (removed == warnings->removed || scenario->setup.removes) return;

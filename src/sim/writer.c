@@ -78,7 +78,9 @@ static bool add_scalars(Table *table, const NbScenario *scenario, const NbWriter
 static bool add_fields(Table *table, const NbScenario *scenario, const NbFrame *frame) {
     NbList fields = scenario->scene.scale.fields;
     for (size_t k = 0; k < fields.count; k++) {
-        float *values = add_array(table, ((const NbNamedNumbers *)fields.items)[k].name, NB_F32, 0, NULL);
+        const char *name = ((const NbNamedNumbers *)fields.items)[k].name;
+        if (!name) continue;
+        float *values = add_array(table, name, NB_F32, 0, scenario->scene.scale.field_units);
         if (!values) return false;
         for (size_t row = 0; row < table->rows; row++)
             values[row] = nb_frame_extra(frame, table->order[row])[k];
