@@ -12,6 +12,7 @@ embedded_examples = custom_target(
     'sloshing.json',
     'still_tank.json',
     'vicsek.json',
+    'wave_flume.json',
   ],
   output: 'embedded_examples.c',
   command: [embed, 'nb_example_files', meson.current_source_dir(), '@OUTPUT@', '@INPUT@'],

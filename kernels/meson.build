@@ -2,6 +2,7 @@ embedded_kernels = custom_target(
   input: [
     'engine/abi.h',
     'engine/agents.cl',
+    'engine/bonds.cl',
     'engine/cells.cl',
     'engine/census.cl',
     'engine/cloud.cl',
@@ -15,6 +16,7 @@ embedded_kernels = custom_target(
     'engine/merge.cl',
     'engine/motion.cl',
     'engine/observe.cl',
+    'engine/openings.cl',
     'engine/particle.cl',
     'engine/pass.cl',
     'engine/pass_batched.cl',
@@ -39,6 +41,7 @@ embedded_kernels = custom_target(
     'models/custom.cl',
     'models/sph.cl',
     'models/sph_heat.cl',
+    'models/sph_openings.cl',
     'models/vicsek.cl',
   ],
   output: 'embedded_kernels.c',

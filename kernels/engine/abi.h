@@ -125,6 +125,34 @@ typedef struct {
 
 enum { NB_MAX_PUSHES = 8, NB_MAX_DAMPERS = 4 };
 
+/* The last word of a particle's position holds whether it has been removed, and above that the number, from 1,
+ * of the opening whose buffer it is in. */
+enum { NB_REMOVED = 1, NB_OPENING_SHIFT = 1 };
+
+/* What an opening prescribes: an inward velocity, an outward one, the pressure under a level, or none. */
+enum { NB_OPENING_FEEDS, NB_OPENING_DRAWS, NB_OPENING_LEVEL, NB_OPENING_FREE };
+
+/* Lengths are in radii, from the center of its face. Its speed falls with the square of the offset from `peak`,
+ * times `taper`. */
+typedef struct {
+    NbI64 center[3];
+    float inward[3], half_size[3], peak[3], taper[3];
+    float speed, ramp, level;
+    float spacing, depth; /* of its buffer */
+    NbU32 kind, is_round, unused;
+} NbDeviceOpening;
+
+/* A particle that is owed at the back of a buffer, since its parent has left the front. */
+typedef struct {
+    NbU64 parent;
+    NbI64 position[3];
+    float velocity[4];
+    NbU32 opening, unused;
+} NbBirth;
+
+/* The counts of one look at the openings. After them come the particles that entered and left by each. */
+enum { NB_TALLY_BIRTHS, NB_TALLY_DROPPED, NB_TALLY_OPENINGS };
+
 /* A point; or a gauge, which is a column of them upward from `at`, with two sums each: of fluid and of solid.
  */
 typedef struct {
@@ -197,6 +225,7 @@ typedef struct {
     NbU32 loads_free_only; /* a pass of loads skips the other solids */
     NbU32 damper_count;
     NbDamper dampers[NB_MAX_DAMPERS];
+    NbU32 first_bonded, bonded_count; /* ids */
 } NbDeviceStep;
 
 /* What a pass leaves behind: new positions and velocities, the model's scalar, a count for output, or loads

@@ -22,7 +22,7 @@ INLINE Place grid_place(const NbDeviceGrid *grid, long3 position) {
 /* A removed particle is outside every grid. */
 INLINE Place particle_place(const NbDeviceGrid *grid, int4 low, int4 high) {
     Place place = grid_place(grid, position_join(low, high));
-    place.inside &= high.w == 0;
+    place.inside &= !(high.w & NB_REMOVED);
     return place;
 }
 

@@ -9,7 +9,7 @@ GROUP_KERNEL void measure_bounds(NbRange range, const global int4 *restrict low,
     long3 reference = position_join(low[range.first], high[range.first]);
     long3 least = reference, most = reference;
     FOR_MY_STRETCH (i, range) {
-        long3 position = high[i].w ? reference : position_join(low[i], high[i]);
+        long3 position = high[i].w & NB_REMOVED ? reference : position_join(low[i], high[i]);
         least = min(least, position);
         most = max(most, position);
     }

@@ -27,6 +27,8 @@ typedef struct {
     Walls walls;
     const global float *table; /* the model's own */
     NeighborArrays arrays;
+    const global NbDeviceOpening *openings;
+    const global float4 *bond_pulls;
 } Context;
 
 /* The neighbor to which the pair rule gave the lowest rank; of equals, that with the lowest id. */
@@ -52,6 +54,7 @@ typedef struct {
     Choice choice;
     bool captured; /* an update may set it, with `removed`: the choice has caught it */
     Extra extra;
+    const global NbDeviceOpening *opening; /* if it is in the buffer of one; such a particle only glides */
 
     /* The engine's own. */
     long3 travel; /* during this pass, through any periodic face */
@@ -114,6 +117,23 @@ INLINE float3 outside_acceleration(const Context *context, const Particle *self)
         total += rate / (1.0f + rate * context->dt) * (FLOAT3(damper->velocity) - self->velocity);
     }
     return total;
+}
+
+/* What the bonds to other particles add. */
+INLINE float3 bond_acceleration(const Context *context, const Particle *self) {
+    ulong bonded = context->arrays.id[self->index] - context->step->first_bonded;
+    return bonded < context->step->bonded_count ? context->bond_pulls[bonded].xyz : 0.0f;
+}
+
+/* Moves a particle through solids and the domain's faces alike. */
+INLINE void particle_glide(const Context *context, Particle *self, float dt) {
+    float3 move = self->velocity * (dt * context->space->radii_per_length);
+    self->moved += sqrt(DOT(move, move));
+    if (self->moved < NB_LONGEST_DISPLACEMENT) {
+        self->position += convert_long3_rte(move * FLOAT3(context->space->units_per_radius));
+    } else {
+        self->fault = NB_FAULT_POSITION;
+    }
 }
 
 /* Moves a particle with its velocity. Solids and the domain's faces may change that velocity. */

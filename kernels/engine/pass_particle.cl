@@ -5,6 +5,12 @@ Particle self = particle_load(i, low[i], velocity[i]);
 #if EXTRA_COUNT
 self.extra = extra[i];
 #endif
+#if HAS_OPENINGS
+const int opening = high[i].w >> NB_OPENING_SHIFT;
+if (opening) self.opening = &openings[opening - 1];
+#else
+const int opening = 0;
+#endif
 #if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
 const global NbPose *pose = &poses[TAG_SPECIES(self.low.w)];
 if (SOLIDS_ARE_FREE && step.loads_free_only && !pose->is_free) continue;
@@ -60,7 +66,7 @@ RULE(update)(&context, &self, sums);
 
 #if PASS_WRITES == NB_WRITES_MOTION
 next_low[i] = (int4)(position_low_words(self.position), self.low.w);
-next_high[i] = (int4)(position_high_words(self.position), self.removed);
+next_high[i] = (int4)(position_high_words(self.position), self.removed | opening << NB_OPENING_SHIFT);
 next_velocity[i] = (float4)(self.velocity, self.scalar);
 #if EXTRA_COUNT
 next_extra[i] = self.extra;

@@ -196,12 +196,28 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
     if (get_local_id(0) == 0) add_to_sum(report->scalar_sum, 0, (int)*shared);
 }
 
+#if HAS_OPENINGS
+#define OPENING_ARGUMENT , const global NbDeviceOpening *restrict openings
+#define OPENING_ARRAY openings
+#else
+#define OPENING_ARGUMENT
+#define OPENING_ARRAY 0
+#endif
+
+#if HAS_BONDS
+#define BOND_ARGUMENT , const global float4 *restrict bond_pulls
+#define BOND_ARRAY bond_pulls
+#else
+#define BOND_ARGUMENT
+#define BOND_ARRAY 0
+#endif
+
 #define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
         global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
         const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS,                \
-        const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)
+        const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT) OPENING_ARGUMENT BOND_ARGUMENT
 
 #define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define TRADE_PLACES(type, name)                                                                             \
@@ -216,13 +232,9 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #else
 #define EXTRA_ARRAY 0
 #endif
-#define CONTEXT(first_mobile, barrier_count)                                                                 \
-    {                                                                                                        \
-        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},  \
-            table, {                                                                                         \
-            low, high, velocity, id, EXTRA_ARRAY, first_mobile                                               \
-        }                                                                                                    \
-    }
+#define CONTEXT(first_mobile, barrier_count) \
+    {params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count}, \
+     table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY}
 
 /* Applied to each of a pass's sums by pass.cl. */
 #define SUM_AS_FLOAT(name) float name;

@@ -181,6 +181,13 @@ INLINE force_terms force_pair(const Context *context, const Particle *self, Neig
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
     Params p = context->params;
+    /* A summed density belongs to the positions at which the next forces act. */
+    float share = SUMMATION ? 1.0f : 0.5f;
+    if (HAS_OPENINGS && self->opening) {
+        self->velocity *= fabs(FLOAT3(self->opening->inward));
+        particle_glide(context, self, share * context->dt);
+        return;
+    }
     float per_sum = p.gradient / (own_inertia(p, self->low.w) * (1.0f + self->scalar));
     float3 acceleration =
         own_weight(p, self) * VECTOR(p, gravity) + (float3)(sums.x, sums.y, sums.z) * per_sum;
@@ -188,11 +195,10 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
     warm_by(self, context->dt * p.conduction * per_sum * sums.heat);
 #endif
     if (HAS_FORCES) acceleration += outside_acceleration(context, self);
+    if (HAS_BONDS) acceleration += bond_acceleration(context, self);
     self->acceleration = sqrt(DOT(acceleration, acceleration));
     self->velocity += context->dt * acceleration;
     self->inertia = own_inertia(p, self->low.w);
-    /* A summed density belongs to the positions at which the next forces act. */
-    float share = SUMMATION ? 1.0f : 0.5f;
     particle_move(context, self, share * context->dt);
     if (self->moved > share && self->fault == NO_FAULT) self->fault = FAULT_JUMP;
 }
@@ -200,7 +206,12 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
 /* Continuity with density diffusion (Fourtakas et al. 2019), or summation; then the rest of the move, with
  * any shift. */
 
+#include "models/sph_openings.cl"
+
 INLINE density_sums density_bounds(const Context *context, const Particle *self) {
+#if HAS_OPENINGS
+    if (self->opening) return buffer_bounds(context);
+#endif
     float compression = PEAK_SLOPE * (1.0f + self->scalar) * 2.0f * speed_bound(context);
     float diffusion = context->params.diffusion * (fabs(self->scalar) + excess_bound(context));
     float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE *
@@ -211,6 +222,9 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
 }
 
 INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {
+#if HAS_OPENINGS
+    if (self->opening) return buffer_pair(context, self, other);
+#endif
     Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
     real r = fast_sqrt(other.distance_squared), t = 1.0f - r;
@@ -243,6 +257,14 @@ INLINE float3 shift_velocity(const Context *context, const Particle *self, densi
 }
 
 INLINE void density_update(const Context *context, Particle *self, density_sums sums) {
+    float share = SUMMATION ? 0.0f : 0.5f;
+#if HAS_OPENINGS
+    if (self->opening) {
+        buffer_update(context, self, sums);
+        particle_glide(context, self, share * context->dt);
+        return;
+    }
+#endif
     if (SUMMATION) {
         self->scalar =
             fmax((1.0f + sums.rate) * context->params.lattice_weight - 1.0f, FILLED ? -1.0f : 0.0f);
@@ -253,7 +275,7 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
     }
     self->inertia = own_inertia(context->params, self->low.w);
     if (PARTICLES_SHIFT) self->shift = context->dt * shift_velocity(context, self, sums);
-    particle_move(context, self, SUMMATION ? 0.0f : 0.5f * context->dt);
+    particle_move(context, self, share * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
 }
 

@@ -127,7 +127,7 @@ static bool has_air_beside(const NbScene *scene, const NbBins *listed, const dou
     for (int side = 0; side < 2 * scene->space.dimensions; side++) {
         double beside[3] = {point[0], point[1], point[2]};
         beside[side / 2] += (side % 2 ? 1.6 : -1.6) * spacing;
-        if (in_some_region(scene, beside) || nb_solids_distance(scene, beside) < spacing) continue;
+        if (in_some_region(scene, beside) || nb_solids_distance(scene, beside) < spacing || nb_opening_around(scene, beside)) continue;
         if (!listed->heads || nb_bins_visit(listed, beside, NULL, NULL) == 0) return true;
     }
     return false;
@@ -146,7 +146,7 @@ NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
     size_t left = points->count;
     while (status == NB_OK && left > 0 && !has_air_beside(scene, &bins, points->items[left - 1].position))
         left--;
-    scene->facts.filled = left == 0 && points->count > 0;
+    scene->facts.filled = left == 0 && points->count > 0 && !nb_openings_vent(scene);
     nb_bins_free(&bins);
     return status;
 }

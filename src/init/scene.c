@@ -51,7 +51,7 @@ static double plan_groups(NbScene *scene, bool fills_too, NbProblems *problems) 
     return total;
 }
 
-void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *problems) {
+static void plan_particles(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *problems) {
     _Static_assert((int)NB_MAX_LISTED_OBJECTS <= NB_MAX_SPECIES,
                    "a tag must hold any group's or solid's index");
     NbError error;
@@ -83,6 +83,11 @@ void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *prob
     bool walls_changed = false;
     nb_problems_note(problems, nb_choose_sheet_sides(scene, &walls_changed, &error), &error);
     if (walls_changed) counts[NB_MOBILE] = plan_groups(scene, true, problems);
+}
+
+void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *problems) {
+    plan_particles(scene, counts, problems);
+    if (scene->facts.groups) counts[NB_MOBILE] += nb_openings_plan(scene, problems);
 }
 
 static void add_extent(NbScene *scene, NbShortText label, size_t count, NbBox box) {
@@ -145,6 +150,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
     NB_TRY(nb_paddles_fit(scene, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
+NB_TRY(nb_buffers_clear(scene, error));
     NB_TRY(nb_fields_fill(scene, error));
     NB_TRY(nb_heat_fill(scene, error));
     survey(scene);
@@ -153,6 +159,8 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
         nb_note_narrow_gaps(scene);
         NB_TRY(nb_find_free_surface(scene, error));
         NB_TRY(nb_measure_depths(scene, error));
+NB_TRY(nb_bonds_tie(scene, error));
+NB_TRY(nb_buffers_fill(scene, error));
     }
     return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)
                                                                                   : NB_OK;

@@ -18,6 +18,7 @@ typedef struct {
     int64_t species;
     NbVector velocity;
     double speed, density, viscosity, temperature;
+    double shear_modulus, breaking_strain;
 } NbGroup;
 
 typedef struct {
@@ -55,6 +56,37 @@ typedef struct {
 
 #define NB_NO_SOLID SIZE_MAX
 
+/* An inlet or an outlet. */
+typedef struct {
+    const char *name, *group;
+    NbVector min, max, velocity, direction;
+    double level, ramp;
+    int profile;
+    bool round;
+} NbOpeningKeys;
+
+typedef struct {
+    const char *name;
+    const NbOpeningKeys *keys;
+    NbBox face;
+    int axis;        /* of its normal */
+    double inward;   /* 1 or -1 */
+    int64_t rows[3]; /* of its buffer */
+    double pitch[3];
+    NbBox wet;      /* the part of the face that the buffer starts behind */
+    NbPoint sample; /* the kind of particle that it brings */
+    float extra[NB_MAX_EXTRA_FIELDS];
+    NbDeviceOpening device;
+} NbOpening;
+
+/* The springs between particles, from both ends. Ids here count from the first. */
+typedef struct {
+    NbRange ids;
+    uint32_t *starts, *partners;
+    float *lengths;    /* at rest, in radii */
+    float (*kinds)[2]; /* for each group, as in bonds.cl */
+} NbBondLists;
+
 typedef struct {
     const NbSolidKeys *keys;
     NbBody body;
@@ -82,12 +114,13 @@ typedef struct {
 } NbRegion;
 
 extern const NbTable nb_group_table, nb_solid_table, nb_spring_table;
+extern const NbTable *const nb_opening_tables[];
 
 typedef struct {
     /* Given. */
     NbSpace space;
     NbModelScale scale;
-    NbList groups, solid_keys, springs;
+    NbList groups, solid_keys, springs, opening_keys;
     uint64_t seed;
     double most_particles; /* past this a plan may stop short, since the run will be refused */
 
@@ -97,6 +130,10 @@ typedef struct {
     NbSolid *solids;
     NbRegion *regions; /* one for each group */
     size_t solid_count;
+    NbOpening *openings;
+    size_t opening_count;
+    size_t buffered; /* the last of the mobile points, which are in the openings' buffers */
+    NbBondLists bonds;
     NbPoints cuts; /* lattice points left out next to a solid or an earlier group */
     NbSceneFacts facts;
     double crowding;          /* an estimate of the neighbors that a particle has */
@@ -126,6 +163,11 @@ NbShortText nb_item_label(const char *list, size_t index, const char *name);
 
 static inline bool nb_scene_is_fluid(const NbScene *scene) {
     return scene->scale.spacing > 0;
+}
+
+/* Those that the groups start with. */
+static inline size_t nb_scene_particles(const NbScene *scene) {
+    return scene->points[NB_MOBILE].count - scene->buffered;
 }
 
 /* How finely solids are drawn. */

@@ -75,6 +75,23 @@ NbStatus nb_paddles_fit(NbScene *scene, NbError *error);
 NbStatus nb_heat_plan(NbScene *scene, NbError *error);
 NbStatus nb_heat_fill(NbScene *scene, NbError *error);
 
+/* Counts the buffers' particles from above. */
+double nb_openings_plan(NbScene *scene, NbProblems *problems);
+
+/* Takes the particles of both sets out of the buffers' way. */
+NbStatus nb_buffers_clear(NbScene *scene, NbError *error);
+
+/* Comes last, so that no other stage meets their particles. */
+NbStatus nb_buffers_fill(NbScene *scene, NbError *error);
+
+/* The opening whose buffer has room at this point, or NULL. */
+const NbOpening *nb_opening_around(const NbScene *scene, const double point[3]);
+
+/* Whether air can come in by some opening. */
+bool nb_openings_vent(const NbScene *scene);
+
+NbStatus nb_bonds_tie(NbScene *scene, NbError *error);
+
 NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error);
 
 /* Sets each fluid point's depth, and the facts about depth and fall. */

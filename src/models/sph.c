@@ -106,11 +106,11 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
 }
 
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
- * densest fluid is the softest, so it sets the speed. */
+ * densest fluid is the softest, so it sets the speed. A bonded group then keeps its volume, as rubber does. */
 static double default_sound_speed(const Sph *sph, const NbSceneFacts *facts, double most_inertia) {
     double g = nb_length(sph->gravity.at), given = fmax(facts->top_speed, facts->driven_speed);
     double top_speed = sqrt(given * given + 2 * g * facts->fall_height);
-    return fmax(10 * top_speed * sqrt(most_inertia), 20 * sqrt(g * facts->depth));
+    return fmax(fmax(10 * top_speed, 3 * facts->shear_speed) * sqrt(most_inertia), 20 * sqrt(g * facts->depth));
 }
 
 static double wendland(double radii) {
@@ -136,6 +136,11 @@ static double lattice_sum(const Sph *sph, int dimensions, double (*term)(double 
 static double weight_term(double radii, int row) {
     (void)row;
     return wendland(radii);
+}
+
+/* Times the radius in spacings, the weight that a buffer's particle gives to those ahead of it. */
+static double ahead_term(double radii, int row) {
+    return fmax(row, 0) * wendland(radii);
 }
 
 /* A wall particle this many rows away is so for as many rows of fluid. */
@@ -280,7 +285,9 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     bool sums = sph->density_method == SUMMATION;
     nb_setup_switch(setup, "FILLED", facts->filled);
     nb_setup_switch(setup, "SUMMATION", sums);
-    setup->sums_scalar = facts->filled && !sums;
+    if (facts->has_openings)
+        nb_setup_param(setup, "weight_ahead", lattice_sum(sph, dimensions, ahead_term) / (2 * sph->smoothing));
+    setup->sums_scalar = facts->filled && !sums && !facts->sets_pressure;
     setup->shifts = sph->shifting == SHIFTING_ON;
     setup->advance[1] = sums ? 1 : 0.5;
     setup->advance[2] = sums ? 0 : 0.5;

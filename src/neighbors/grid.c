@@ -51,7 +51,7 @@ static NbStatus build_program(NbGrid *grid, const char *const *more_files, NbErr
     return nb_program_build(grid->gpu, &source, &grid->program, error);
 }
 
-static NbStatus create_buffers(NbGrid *grid, NbError *error) {
+NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error) {
     size_t capacity = grid->store->capacity, cells = table_cells(&grid->room, capacity);
     size_t table = nb_scan_bytes(&grid->scan, cells + NB_EXTRA_CELL_ENTRIES);
     bool has_solids = grid->store->set[NB_SOLID].count > 0;
@@ -66,12 +66,11 @@ static NbStatus create_buffers(NbGrid *grid, NbError *error) {
                   {&grid->arrivals, capacity * sizeof(uint32_t)},
                   {&grid->measured, sizeof(NbBounds)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
-        NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
+        nb_buffer_destroy(*wanted[k].buffer);
+*wanted[k].buffer = NULL;
+NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
     }
-    for (int set = 0; set < NB_SET_COUNT; set++) {
-        size_t particles = grid->room.may_hash ? grid->store->set[set].count : 0;
-        NB_TRY(nb_segments_create(&grid->segments[set], grid->gpu, particles, error));
-    }
+    grid->layout = (NbDeviceGrid){0};
     grid->zone_bits = (uint32_t)ilogb((double)zone_bytes(cells) / sizeof(uint32_t));
     return NB_OK;
 }
@@ -79,7 +78,11 @@ static NbStatus create_buffers(NbGrid *grid, NbError *error) {
 NbStatus nb_grid_create(NbGrid *grid, const char *const *more_files, NbError *error) {
     NB_TRY(build_program(grid, more_files, error));
     grid->scan = (NbScan){grid->gpu, grid->program};
-    return create_buffers(grid, error);
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        size_t particles = grid->room.may_hash ? grid->store->set[set].count : 0;
+        NB_TRY(nb_segments_create(&grid->segments[set], grid->gpu, particles, error));
+    }
+    return nb_grid_fit_store(grid, error);
 }
 
 NbStatus nb_grid_count_cells(NbGrid *grid, const NbDeviceGrid *layout, int set, uint32_t *outside_cell,

@@ -46,6 +46,9 @@ void nb_grid_begin_source(NbText *source, const NbGrid *grid);
 /* The grid's program also gets `more_files`, which end with NULL. */
 NbStatus nb_grid_create(NbGrid *grid, const char *const *more_files, NbError *error);
 
+/* Makes the tables anew, for the room and the store's capacity as they are now. It then needs a layout. */
+NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error);
+
 /* Takes a new layout, for searches of up to `reach` radii, and sorts the solids into it. */
 NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double reach, NbError *error);
 

@@ -31,7 +31,7 @@ static int64_t sight_units(const NbSpace *space, int axis) {
 NbWindow nb_window_whole(const NbSpace *space) {
     NbWindow window = {.extent = {1, 1, 1}};
     for (int axis = 0; axis < space->dimensions; axis++) {
-        int64_t margin = nb_space_units(space, axis, space->slack);
+        int64_t margin = nb_space_units(space, axis, fmax(space->slack, space->overhang));
         if (space->boundary[axis] == NB_OPEN) margin = NB_FARTHEST;
         margin = nb_space_periodic(space, axis) ? 0 : margin + sight_units(space, axis);
         window.min[axis] = -margin;

@@ -7,9 +7,13 @@ static size_t block_bytes(const NbGrid *grid) {
     return nb_gpu_tuning(grid->gpu)->vector_loops ? NB_VECTOR_BLOCK_BYTES : NB_SCALAR_BLOCK_BYTES;
 }
 
+NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error) {
+    return nb_buffer_reserve(grid->gpu, grid->store->capacity * 2 * sizeof(uint32_t), &lists->heads, error);
+}
+
 NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbError *error) {
     *lists = (NbLists){0};
-    NB_TRY(nb_buffer_create(grid->gpu, grid->store->capacity * 2 * sizeof(uint32_t), &lists->heads, error));
+    NB_TRY(nb_lists_fit_store(lists, grid, error));
     NB_TRY(nb_buffer_create(grid->gpu, 0, &lists->pool, error));
     return nb_buffer_create(grid->gpu, sizeof(NbListUsage), &lists->usage, error);
 }

@@ -40,6 +40,20 @@ void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed) 
     search->removed += removed;
 }
 
+NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, double distance, NbError *error) {
+    NbGrid *grid = &search->grid;
+    size_t capacity = grid->store->capacity;
+    NB_TRY(nb_store_append(grid->store, grid->gpu, frame, error));
+    search->unsorted = true;
+    search->travel += distance;
+    if (grid->store->capacity == capacity) return NB_OK;
+    grid->room.most_cells =
+        nb_coverage_room(grid->space, search->coverage.method, (double)grid->store->capacity).most_cells;
+    search->next_review = 0;
+    NB_TRY(nb_grid_fit_store(grid, error));
+    return nb_lists_fit_store(&search->lists, grid, error);
+}
+
 /* ---- Rebuilding ---- */
 
 static NbCellShape shape_cells(NbSearch *search, double skin) {
@@ -67,12 +81,13 @@ static NbStatus sort_in_full(NbSearch *search, NbError *error) {
     NB_TRY(nb_grid_sort_mobile(&search->grid, error));
     search->grid.store->set[NB_MOBILE].count -= search->removed;
     search->removed = 0;
+search->unsorted = false;
     return NB_OK;
 }
 
 static NbStatus sort(NbSearch *search, double skin, bool same_cells, NbError *error) {
     double most_movers = nb_schedule_most_movers(&search->schedule, skin), movers = 0;
-    if (most_movers >= 0 && same_cells && !search->grid.layout.hashed && search->removed == 0) {
+    if (most_movers >= 0 && same_cells && !search->grid.layout.hashed && search->removed == 0 && !search->unsorted) {
         NB_TRY(nb_merge_movers(&search->merge, &search->grid, most_movers, &movers, error));
         bool merged = movers <= most_movers;
         nb_schedule_note_merge(&search->schedule, merged);
@@ -119,7 +134,7 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > 0 || schedule->solid_travel > NB_SOLID_TRAVEL ||
+    bool forced = search->removed > 0 || search->unsorted || schedule->solid_travel > NB_SOLID_TRAVEL ||
                   search->travel + schedule->displacement > search->coverage.leeway;
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
         NB_TRY(test_relative_motion(search, error));

@@ -27,7 +27,8 @@ typedef struct {
                       radii */
     uint64_t next_review; /* the rebuild at which window, grid and crowding are next looked at */
     double cell_skin;     /* the skin that the cells are sized for */
-    uint32_t removed;     /* particles that are flagged, and still in the mobile range */
+    bool unsorted; /* particles have been added */
+uint32_t removed;     /* particles that are flagged, and still in the mobile range */
     uint64_t updates;     /* rebuilds that were incremental */
     uint64_t motion_tests;
 } NbSearch;
@@ -42,6 +43,9 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 
 /* Tells the search what a pass did, from its NB_PEAK_* values. */
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed);
+
+/* Adds particles to the store. None is more than `distance` radii from one that was there. */
+NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, double distance, NbError *error);
 
 /* Rebuilds if that is due, which reorders the store and drops removed particles from it. `stride` is how far
  * the fastest particle goes in a pass, in radii. */

@@ -64,16 +64,21 @@ void nb_frame_drop_removed(NbFrame *frame) {
     frame->count = kept;
 }
 
-void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id) {
+void nb_frame_place(NbFrame *frame, size_t index, const int64_t fixed[3]) {
     for (int axis = 0; axis < 3; axis++) {
-        uint64_t fixed = (uint64_t)nb_space_to_fixed(space, axis, point->position[axis]);
-        frame->low[index][axis] = (int32_t)(uint32_t)fixed;
-        frame->high[index][axis] = (int32_t)(uint32_t)(fixed >> 32);
+        frame->low[index][axis] = (int32_t)(uint32_t)fixed[axis];
+        frame->high[index][axis] = (int32_t)(uint32_t)((uint64_t)fixed[axis] >> 32);
     }
+}
+
+void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id) {
+    int64_t fixed[3];
+    for (int axis = 0; axis < 3; axis++) fixed[axis] = nb_space_to_fixed(space, axis, point->position[axis]);
+    nb_frame_place(frame, index, fixed);
     uint32_t shortfall = (uint32_t)lrintf(point->shortfall * NB_TAG_WHOLE) << NB_TAG_SHORTFALL_SHIFT;
     frame->low[index][3] =
         (int32_t)(shortfall | (uint32_t)(point->material << NB_TAG_MATERIAL_SHIFT | point->species));
-    frame->high[index][3] = 0;
+    frame->high[index][3] = point->opening << NB_OPENING_SHIFT;
     frame->id[index][0] = id;
     if (!frame->fields.count[NB_FIELD_velocity]) return;
     memcpy(frame->velocity[index], point->velocity, sizeof point->velocity);

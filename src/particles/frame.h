@@ -9,7 +9,7 @@
  * and the kernels' arguments all follow from this table.
  *
  *   low       the low words of the position, then the tag of abi.h
- *   high      the high words, then whether the particle has been removed
+ *   high      the high words, then NB_REMOVED and the opening that the particle waits in
  *   velocity  the velocity, then the model's scalar
  *   travel    the displacement since the start, through periodic faces; only if a probe asks
  *   extra     the fields that a model declares */
@@ -62,6 +62,7 @@ void nb_frame_state(NbFrame *frame, NbState *state);
 void nb_frame_drop_removed(NbFrame *frame);
 
 void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id);
+void nb_frame_place(NbFrame *frame, size_t index, const int64_t fixed[3]);
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]);
 
 static inline int32_t nb_frame_species(const NbFrame *frame, size_t index) {
@@ -81,7 +82,12 @@ static inline float *nb_frame_extra(const NbFrame *frame, size_t index) {
 }
 
 static inline bool nb_frame_removed(const NbFrame *frame, size_t index) {
-    return frame->high[index][3] != 0;
+    return frame->high[index][3] & NB_REMOVED;
+}
+
+/* Neither removed nor in an opening's buffer. */
+static inline bool nb_frame_is_shown(const NbFrame *frame, size_t index) {
+    return frame->high[index][3] == 0;
 }
 
 static inline float nb_frame_scalar(const NbFrame *frame, size_t index) {

@@ -46,6 +46,32 @@ NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbEr
     return NB_OK;
 }
 
+static NbStatus enlarge(NbBuffer **buffer, NbGpu *gpu, size_t kept, size_t bytes, NbError *error) {
+    NbBuffer *old = *buffer;
+    NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
+    NbStatus status = nb_buffer_copy(old, *buffer, 0, kept, error);
+    nb_buffer_destroy(old);
+    return status;
+}
+
+NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error) {
+    NbRange *mobile = &store->set[NB_MOBILE];
+    size_t count = mobile->count + frame->count, end = (size_t)mobile->first + mobile->count;
+    if (nb_store_capacity(store->set[NB_SOLID].count, count) > store->capacity) {
+        size_t capacity = nb_store_capacity(store->set[NB_SOLID].count, count + count / 4 + FILL_BATCH / 32);
+        if ((double)capacity > NB_MAX_PARTICLES)
+            return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles", NB_MAX_PARTICLES);
+        for (int field = 0; field < NB_FIELD_COUNT; field++) {
+            size_t size = nb_field_bytes(store->fields, field);
+            NB_TRY(enlarge(&store->field[field], gpu, end * size, capacity * size, error));
+            NB_TRY(enlarge(&store->twin[field], gpu, mobile->first * size, capacity * size, error));
+        }
+        store->capacity = capacity;
+    }
+    mobile->count = (uint32_t)count;
+    return nb_store_write(store, end, frame, error);
+}
+
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
                        const void *points, const float *extra, NbError *error) {
     NbRange range = store->set[set];

@@ -24,6 +24,9 @@ size_t nb_store_bytes(size_t capacity, NbFieldSet fields);
 NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
                          NbFieldSet fields, NbError *error);
 
+/* Puts the frame's particles at the end of the mobile set. The capacity grows if it must. */
+NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error);
+
 /* Gives a set its particles. Ids are their indices. `extra` has the values of each, if the store has any. */
 typedef NbPoint (*NbPointSource)(const void *points, size_t index);
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,

@@ -31,12 +31,12 @@ static NbStatus build_program(NbObserver *observer, NbError *error) {
 
 NbStatus nb_observer_create(NbObserver *observer, NbError *error) {
     size_t most_sums = 0, count = observer->member_count;
-    bool searches = false, clusters = false;
+    bool searches = false;
     for (size_t k = 0; k < observer->members[0].probes.count; k++) {
         const NbVariant *item = probe_at(observer, 0, k);
         if (nb_probe_is_observable(item) && sums_for(item) > most_sums) most_sums = sums_for(item);
         searches |= nb_probe_searches(item);
-        clusters |= item->kind == NB_PROBE_CLUSTERS || item->kind == NB_PROBE_LARGEST_CLUSTER;
+        
     }
     if (most_sums == 0) return NB_OK;
     observer->rows = nb_arena_allocate(&observer->arena, count, sizeof *observer->rows);
@@ -44,11 +44,11 @@ NbStatus nb_observer_create(NbObserver *observer, NbError *error) {
     observer->sums = nb_arena_allocate(&observer->arena, count, most_sums * sizeof *observer->sums);
     if (!observer->rows || !observer->uploaded || !observer->sums) return nb_fail_memory(error);
     NbGpu *gpu = observer->gpu;
-    size_t labels = clusters ? observer->store->capacity * sizeof(uint32_t) : 0;
+    
     NB_TRY(nb_buffer_create(gpu, count * sizeof *observer->rows, &observer->device_members, error));
     NB_TRY(nb_buffer_create(gpu, count * most_sums * sizeof *observer->sums, &observer->device_sums, error));
-    NB_TRY(nb_buffer_create(gpu, labels, &observer->parents, error));
-    NB_TRY(nb_buffer_create(gpu, labels, &observer->sizes, error));
+    NB_TRY(nb_buffer_create(gpu, 0, &observer->parents, error));
+    NB_TRY(nb_buffer_create(gpu, 0, &observer->sizes, error));
     const NbStore *searched = searches && !observer->member_stride ? observer->store : NULL;
     NB_TRY(nb_far_create(&observer->far, gpu, searched, observer->members[0].space->dimensions, error));
     return build_program(observer, error);
@@ -121,6 +121,9 @@ static NbStatus find_centers(NbObserver *observer, NbError *error) {
 }
 
 static NbStatus sum_clusters(NbObserver *observer, NbError *error) {
+    size_t labels = observer->store->capacity * sizeof(uint32_t);
+    NB_TRY(nb_buffer_reserve(observer->gpu, labels, &observer->parents, error));
+    NB_TRY(nb_buffer_reserve(observer->gpu, labels, &observer->sizes, error));
     NB_TRY(begin_sums(observer, error));
     NB_TRY(launch(observer, "part_clusters", 0, 1, error));
     NB_TRY(launch(observer, "link_clusters", 0, 1, error));

@@ -68,6 +68,8 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
                     {"AGENTS_MEET_SOLIDS", facts->has_solids && !nb_scene_is_fluid(scene)},
                     {"HAS_FORCES", facts->has_forces},
                     {"HAS_DAMPERS", facts->has_dampers},
+{"HAS_OPENINGS", facts->has_openings},
+{"HAS_BONDS", facts->shear_speed > 0},
                     {"PARTICLES_SHIFT", plan->setup->shifts},
                     {"SUMS_SCALAR", plan->setup->sums_scalar},
                     {"NEAREST", scene->scale.nearest},
@@ -86,6 +88,8 @@ void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *gr
     add_switches(source, plan);
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(source, files[k]);
     if (!nb_scene_is_fluid(plan->scene)) nb_add_kernel_file(source, "engine/agents.cl");
+    if (plan->scene->facts.has_openings) nb_add_kernel_file(source, "engine/openings.cl");
+    if (plan->scene->facts.shear_speed > 0) nb_add_kernel_file(source, "engine/bonds.cl");
 
     add_sum_types(source, &nb_census_pass);
     nb_add_kernel_file(source, "engine/census.cl");

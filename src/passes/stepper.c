@@ -37,9 +37,7 @@ static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *err
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
     const NbModelSetup *setup = stepper->plan.setup;
-    size_t result = setup->captures                  ? sizeof(NbCapture)
-                    : stepper->plan.counts_neighbors ? sizeof(int32_t)
-                                                     : 0;
+    size_t result = setup->captures ? sizeof(NbCapture) : 0;
     size_t table_bytes = setup->table_count * sizeof *setup->table;
     stepper->ramped_table = malloc(table_bytes + 1);
     if (!stepper->ramped_table) return nb_fail_memory(error);
@@ -51,7 +49,10 @@ static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     NB_TRY(nb_buffer_create(grid->gpu, stepper->store->capacity * result, &stepper->results, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
     stepper->step.barrier_count = stepper->walls.barrier_count;
-    return NB_OK;
+    stepper->step.first_bonded = stepper->plan.scene->bonds.ids.first;
+    stepper->step.bonded_count = stepper->plan.scene->bonds.ids.count;
+    NB_TRY(nb_bonds_create(&stepper->bonds, stepper->plan.scene, grid->gpu, error));
+    return nb_traffic_create(&stepper->traffic, stepper->plan.scene, grid->gpu, error);
 }
 
 NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSearch *search, double dt,
@@ -77,6 +78,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
 
 void nb_stepper_destroy(NbStepper *stepper) {
     nb_walls_destroy(&stepper->walls);
+nb_traffic_destroy(&stepper->traffic);
     free(stepper->ramped_table);
 }
 
@@ -94,6 +96,8 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
         {0}};
     nb_state_fields(state, "stepper", fields, stepper);
     nb_bodies_state(&stepper->walls.bodies, state);
+nb_traffic_state(&stepper->traffic, state);
+nb_bonds_state(&stepper->bonds, state);
     if (stepper->plan.setup->captures)
         nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->captured);
 }
@@ -176,6 +180,8 @@ static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool 
     nb_far_add_arguments(&stepper->far, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(stepper->table));
     nb_store_add_arguments(stepper->store, &arguments);
+    if (stepper->traffic.openings) nb_arguments_add(&arguments, NB_BUFFER(stepper->traffic.openings));
+    if (stepper->bonds.pulls) nb_arguments_add(&arguments, NB_BUFFER(stepper->bonds.pulls));
     return nb_launch(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
                      stepper->store->set[kernels->pass->over], &arguments, error);
 }
@@ -209,7 +215,8 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
         NB_TRY(name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
         stepper->first_removed = *error;
     }
-    stepper->removed += report.removed;
+    stepper->traffic.odometer += step->peak[NB_PEAK_MOVE];
+stepper->removed += report.removed;
     stepper->captured += stepper->fresh_captures = report.captured;
     nb_search_note_pass(stepper->search, step->peak, report.removed);
     return NB_OK;
@@ -302,8 +309,10 @@ NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double
     nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time + dt / 2, &stepper->step);
     NB_TRY(place_solids(stepper, time, next_advance(stepper, 0, dt), error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
-    NB_TRY(run_passes(stepper, time, dt, error));
-    return stepper->plan.scene->facts.solids_are_free ? drift_bodies(stepper, time, dt, error) : NB_OK;
+    NB_TRY(nb_bonds_pull(&stepper->bonds, stepper->program, stepper->store, error));
+NB_TRY(run_passes(stepper, time, dt, error));
+    if (stepper->plan.scene->facts.solids_are_free) NB_TRY(drift_bodies(stepper, time, dt, error));
+    return nb_traffic_cross(&stepper->traffic, stepper->program, stepper->search, error);
 }
 
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error) {
@@ -320,7 +329,8 @@ NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error
 }
 
 NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error) {
-    NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
+    NB_TRY(nb_buffer_reserve(stepper->search->grid.gpu, stepper->store->capacity * sizeof *counts, &stepper->results, error));
+NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
     NbRange range = stepper->store->set[NB_MOBILE];
     return nb_buffer_read(stepper->results, range.first * sizeof *counts, range.count * sizeof *counts,
                           counts, error);

@@ -5,6 +5,8 @@
 #include "models/ramps.h"
 #include "neighbors/far.h"
 #include "neighbors/search.h"
+#include "passes/bonds.h"
+#include "passes/traffic.h"
 #include "passes/walls.h"
 
 typedef struct {
@@ -42,6 +44,8 @@ typedef struct {
     size_t pass_count;
     NbProgram *program;
     NbWalls walls;
+    NbTraffic traffic;
+    NbBonds bonds;
     NbFar far;
     NbBuffer *reports, *table;
     NbBuffer *results; /* the census's counts, or the last step's captures */

@@ -19,6 +19,8 @@ typedef enum {
     NB_PROBE_TENSION,
     NB_PROBE_TEMPERATURE,
     NB_PROBE_HEAT_FLOW,
+    NB_PROBE_VOLUME_IN,
+    NB_PROBE_BROKEN_BONDS,
 
     /* Observables. */
     NB_PROBE_COUNT,
@@ -37,12 +39,12 @@ typedef enum {
 
 /* The keys of all kinds; each kind's table has those that it takes. */
 typedef struct {
-    const char *name, *solid, *species, *field, *spring;
+    const char *name, *solid, *species, *field, *spring, *opening;
     NbVector at, about;
     double range;
     int64_t bins;
     int64_t solid_index, species_index, field_index; /* no keys: set once the scene is known, or NB_UNSET */
-    size_t item_index;                               /* likewise: of its spring */
+    size_t item_index;                               /* likewise: of its spring or opening */
 } NbProbe;
 
 enum { NB_MAX_GAUGE_COLUMNS = 7 };

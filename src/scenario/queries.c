@@ -74,7 +74,7 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
         .members = scenario->sweep ? scenario->sweep->members : 0,
         .has_own_rule = scenario->setup.users_rule != NULL,
         .dimensions = scene->space.dimensions,
-        .particles = scene->points[NB_MOBILE].count,
+        .particles = nb_scene_particles(scene),
         .solid_particles = scene->points[NB_SOLID].count,
         .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
         .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),

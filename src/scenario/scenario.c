@@ -162,12 +162,13 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     if (is_sound(loader, "particles")) scene->groups = scenario->config.particles;
     if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
     if (is_sound(loader, "solids") && is_sound(loader, "springs")) scene->springs = scenario->config.springs;
-    uint64_t allowed = loader->source->most_particles;
+    if (is_sound(loader, "openings")) scene->opening_keys = scenario->config.openings;
+uint64_t allowed = loader->source->most_particles;
     scene->most_particles = fmin(nb_budget_most_particles(), allowed ? (double)allowed : INFINITY);
     nb_scene_plan(scene, counts, &loader->problems);
     if (is_sound(loader, "forces")) add_forces(loader);
     if (is_sound(loader, "probes"))
-        nb_scenario_check_probes(scenario, is_sound(loader, "solids") && is_sound(loader, "springs"),
+        nb_scenario_check_probes(scenario, is_sound(loader, "solids") && is_sound(loader, "springs") && is_sound(loader, "openings"),
                                  &loader->problems);
 }
 

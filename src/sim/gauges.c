@@ -84,7 +84,8 @@ NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, Nb
     if (gauges->wants_loads || gauges->wants_walls) NB_TRY(nb_stepper_refresh_solids(stepper, time, error));
     if (gauges->wants_loads) NB_TRY(nb_stepper_add_loads(stepper, gauges->device_sums, error));
 
-    NbStore *store = stepper->store;
+    NB_TRY(nb_bonds_count_broken(&stepper->bonds, &gauges->broken_bonds, error));
+NbStore *store = stepper->store;
     for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
         uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
         NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper),
@@ -182,7 +183,12 @@ void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t i
                     (double)gauges->sums[NB_TOTAL_SUMS + NB_LOAD_SUMS * keys->solid_index + NB_LOAD_HEAT];
     } else if (kind == NB_PROBE_POSE) {
         nb_bodies_describe(bodies, (size_t)keys->solid_index, time, values);
-    } else if (kind == NB_PROBE_TENSION) {
+    } else if (kind == NB_PROBE_VOLUME_IN) {
+        const uint64_t *passed = stepper->traffic.passed[keys->item_index];
+        values[0] = scenario->setup.volume * ((double)passed[0] - (double)passed[1]);
+    } else if (kind == NB_PROBE_BROKEN_BONDS) {
+        values[0] = gauges->broken_bonds;
+} else if (kind == NB_PROBE_TENSION) {
         values[0] = nb_spring_pull(bodies, keys->item_index).tension;
     } else {
         values[0] = total_of(gauges, step, kind);

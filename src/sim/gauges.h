@@ -10,6 +10,7 @@ typedef struct {
     NbDeviceProbe *probes; /* one for each of the scenario's */
     int64_t *sums;         /* the totals, each solid's loads, and then each probe's own */
     size_t sum_count;
+    uint32_t broken_bonds;
     bool wants_loads, wants_totals, wants_walls;
     NbBuffer *device_probes, *device_sums;
     NbArena arena;

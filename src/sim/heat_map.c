@@ -9,7 +9,7 @@ static NbBox box_to_cover(const NbSpace *space, const NbFrame *frame) {
     for (size_t k = 0; k < frame->count; k++) {
         double position[3];
         nb_frame_position(frame, space, k, position);
-        for (int axis = 0; axis < space->dimensions && !nb_frame_removed(frame, k); axis++) {
+        for (int axis = 0; axis < space->dimensions && nb_frame_is_shown(frame, k); axis++) {
             if (space->boundary[axis] != NB_OPEN) continue;
             box.min[axis] = fmin(box.min[axis], position[axis]);
             box.max[axis] = fmax(box.max[axis], position[axis]);
@@ -55,7 +55,7 @@ NbStatus nb_heat_map_count(NbGridData *map, const NbSpace *space, const NbFrame 
             double at = (position[axis] - map->corner[axis]) / map->spacing[axis];
             cell = cell * map->cells[axis] + (size_t)nb_clamp(at, 0, (double)map->cells[axis] - 1);
         }
-        counts[cell] += !nb_frame_removed(frame, k);
+        counts[cell] += nb_frame_is_shown(frame, k);
     }
     if (space->dimensions == 2) memcpy(counts + cells, counts, cells * sizeof *counts);
     map->values = counts;

@@ -33,9 +33,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
 
     bool counts_neighbors = run->writes_snapshots && scenario->config.output.fields & NB_OUTPUT_NEIGHBORS;
-    if (counts_neighbors)
-        run->writer.job.neighbors = calloc(run->store.capacity, sizeof *run->writer.job.neighbors);
-    if (counts_neighbors && !run->writer.job.neighbors) return nb_fail_memory(error);
+    
     NbStepperPlan stepper = {.model = scenario->model,
                              .setup = &scenario->setup,
                              .scene = &scenario->scene,

@@ -37,8 +37,12 @@ static NbStatus hand_to_writer(NbSimulation *run, int set, NbError *error) {
     NbWriterJob *job = &run->writer.job;
     if (set == NB_SOLID) NB_TRY(nb_stepper_refresh_solids(&run->stepper, run->clock.now, error));
     NB_TRY(nb_stepper_place_solids(&run->stepper, run->clock.now, error));
-    if (set == NB_MOBILE && job->neighbors)
+    if (set == NB_MOBILE && run->stepper.plan.counts_neighbors) {
+        free(job->neighbors);
+        job->neighbors = calloc(run->store.capacity, sizeof *job->neighbors);
+        if (!job->neighbors) return nb_fail_memory(error);
         NB_TRY(nb_stepper_count_neighbors(&run->stepper, job->neighbors, error));
+    }
     NB_TRY(nb_store_read(&run->store, run->store.set[set], &job->frame, error));
     job->set = set;
     nb_writer_start(&run->writer, &run->clock);
@@ -110,7 +114,7 @@ static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user,
     }
     double start = stepping_clock(run) - run->step_seconds;
     for (;;) {
-        if (nb_clock_finished(&run->clock)) nb_warnings_sum_up(&run->warnings, run->scenario, run->clock.now);
+        if (nb_clock_finished(&run->clock)) nb_warnings_sum_up(&run->warnings, run->scenario, nb_traffic_entered(&run->stepper.traffic), run->clock.now);
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
         if (progress.finished) return conclude(run, error);
@@ -149,12 +153,14 @@ NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *
 NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
     const uint64_t *verified = simulation->search.surveyor.verified;
-    return (NbProgress){.steps = clock->step,
+    uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic), exited = nb_traffic_exited(&simulation->stepper.traffic);
+return (NbProgress){.steps = clock->step,
                         .resumed_at_step = simulation->resumed_at_step,
                         .time = clock->now,
                         .fraction = nb_clock_fraction(clock),
                         .particles =
-                            simulation->scenario->scene.points[NB_MOBILE].count - simulation->stepper.removed,
+                            nb_scene_particles(&simulation->scenario->scene) + entered - exited - simulation->stepper.removed,
+.entered = entered, .exited = exited,
                         .removed = simulation->stepper.removed,
                         .captured = simulation->stepper.captured,
                         .rebuilds = simulation->search.schedule.rebuilds,

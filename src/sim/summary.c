@@ -21,7 +21,7 @@ typedef struct {
     const char *nbsim_version, *status, *error, *device;
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds;
-    int64_t captured, members, members_ended, members_failed;
+    int64_t captured, entered, exited, members, members_ended, members_failed;
     NbList averages;
 } Summary;
 
@@ -34,7 +34,7 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, particles, INTEGER)},
                                      {NB_KEY(Summary, solid_particles, INTEGER)},
                                      {NB_KEY(Summary, removed, INTEGER)},
-                                     {NB_KEY(Summary, captured, INTEGER)},
+                                     {NB_KEY(Summary, captured, INTEGER)},{NB_KEY(Summary, entered, INTEGER)},{NB_KEY(Summary, exited, INTEGER)},
                                      {NB_KEY(Summary, members, INTEGER)},
                                      {NB_KEY(Summary, members_ended, INTEGER)},
                                      {NB_KEY(Summary, members_failed, INTEGER)},
@@ -78,7 +78,9 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
                        .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
                        .removed = (int64_t)progress->removed,
                        .captured = scenario->setup.captures ? (int64_t)progress->captured : NB_UNSET,
-                       .rebuilds = (int64_t)progress->rebuilds,
+                       .entered = scenario->scene.facts.has_openings ? (int64_t)progress->entered : NB_UNSET,
+.exited = scenario->scene.facts.has_openings ? (int64_t)progress->exited : NB_UNSET,
+.rebuilds = (int64_t)progress->rebuilds,
                        .verified = (int64_t)progress->verified,
                        .snapshots = (int64_t)progress->snapshots,
                        .device_bytes = (int64_t)progress->device_bytes,

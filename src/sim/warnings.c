@@ -84,8 +84,8 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
     warnings->last_removal = time;
 }
 
-void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, double time) {
-    if (warnings->strained_steps > 0) {
+void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, uint64_t entered, double time) {
+ if (warnings->strained_steps > 0) {
         nb_warn(warnings,
                 "some particle's density was over 1%% from its rest value for %.3g%% of the run, and "
                 "%.2g%% at time %.4g. %s",
@@ -93,6 +93,6 @@ void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, double
                 advise_sound_speed(warnings, scenario).text);
     }
     if (warnings->removed == 0) return;
-    nb_warn(warnings, "%" PRIu64 " of %zu particles were removed, from time %.4g to %.4g", warnings->removed,
-            scenario->scene.points[NB_MOBILE].count, warnings->first_removal, warnings->last_removal);
+    nb_warn(warnings, "%" PRIu64 " of %" PRIu64 " particles were removed, from time %.4g to %.4g", warnings->removed,
+ nb_scene_particles(&scenario->scene) + entered, warnings->first_removal, warnings->last_removal);
 }

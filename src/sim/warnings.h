@@ -26,4 +26,4 @@ void nb_warnings_state(NbWarnings *warnings, NbState *state);
 
 void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, const NbStepper *stepper,
                            double time);
-void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, double time);
+void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, uint64_t entered, double time);

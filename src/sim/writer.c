@@ -18,13 +18,37 @@ typedef struct {
     NbArena arena;
 } Table;
 
+typedef struct {
+    uint64_t id;
+    uint32_t index;
+} Row;
+
+static int compare_rows(const void *left, const void *right) {
+    const Row *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* For a flow that has been renewed many times, whose ids are far apart. */
+static bool sort_by_id(Table *table, const NbFrame *frame) {
+    Row *rows = nb_arena_allocate(&table->arena, frame->count, sizeof *rows);
+    table->order = nb_arena_allocate(&table->arena, frame->count, sizeof *table->order);
+    if (!rows || !table->order) return false;
+    for (size_t k = 0; k < frame->count; k++) {
+        if (nb_frame_is_shown(frame, k)) rows[table->rows++] = (Row){frame->id[k][0], (uint32_t)k};
+    }
+    qsort(rows, table->rows, sizeof *rows, compare_rows);
+    for (size_t row = 0; row < table->rows; row++) table->order[row] = rows[row].index;
+    return true;
+}
+
 static bool order_by_id(Table *table, const NbFrame *frame) {
     size_t ids = 0;
     for (size_t k = 0; k < frame->count; k++) ids = frame->id[k][0] < ids ? ids : frame->id[k][0] + 1;
+    if (ids > 4 * frame->count) return sort_by_id(table, frame);
     table->order = nb_arena_allocate(&table->arena, ids, sizeof *table->order);
     if (!table->order) return false;
     for (size_t k = 0; k < frame->count; k++) {
-        if (!nb_frame_removed(frame, k)) table->order[frame->id[k][0]] = (uint32_t)k + 1;
+        if (nb_frame_is_shown(frame, k)) table->order[frame->id[k][0]] = (uint32_t)k + 1;
     }
     for (size_t id = 0; id < ids; id++) {
         if (table->order[id]) table->order[table->rows++] = table->order[id] - 1;

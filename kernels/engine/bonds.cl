@@ -1,0 +1,43 @@
+/* Springs between particles. They are listed by id, less the first that has any, and from both ends. */
+
+/* `places` must have been cleared. Each becomes the particle's index, plus one. */
+GROUP_KERNEL void locate_bonded(NbRange range, uint first_bonded, uint count, const global int4 *restrict high,
+                                const global ulong *restrict id, global uint *restrict places) {
+    FOR_MY_PARTICLES (i, range) {
+        ulong bonded = id[i] - first_bonded;
+        if (bonded < count && !high[i].w) places[bonded] = i + 1;
+    }
+}
+
+/* Lengths are in radii, and 0 once broken. Both ends compute the same bits, so they break together. Each kind
+ * has the acceleration for a strain of one, and the strain that breaks it. */
+GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing, const global int4 *restrict low,
+                             const global int4 *restrict high, const global float2 *restrict kinds,
+                             const global uint *restrict places, const global uint *restrict starts,
+                             const global uint *restrict partners, global float *restrict lengths,
+                             global float4 *restrict pulls, global uint *restrict broken) {
+    FOR_MY_PARTICLES (bonded, range) {
+        float3 pull = 0.0f;
+        uint i = places[bonded] - 1;
+        if (places[bonded]) {
+            long3 position = position_join(low[i], high[i]);
+            float2 kind = kinds[TAG_SPECIES(low[i].w)];
+            for (uint k = starts[bonded]; k < starts[bonded + 1]; k++) {
+                uint place = places[partners[k]];
+                float rest = lengths[k];
+                if (rest == 0.0f || !place) continue;
+                float3 offset = arm_from(&space, position, position_join(low[place - 1], high[place - 1]));
+                float length = sqrt(DOT(offset, offset)), stretch = length - rest;
+                if (stretch > kind.y * rest) {
+                    lengths[k] = 0.0f;
+                    if (partners[k] > bonded) atomic_inc(broken);
+                    continue;
+                }
+                /* With these weights a square or cubic lattice is equally stiff in all directions. */
+                float weight = DIMENSIONS == 3 ? 1.0f : 2.0f / pown(fmax(rest / spacing, 1.0f), 2);
+                pull += kind.x * weight * stretch / spacing / (length + 1e-20f) * offset;
+            }
+        }
+        pulls[bonded] = (float4)(pull, 0.0f);
+    }
+}
