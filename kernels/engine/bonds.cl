@@ -17,7 +17,7 @@ GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing, 
                              const global uint *restrict partners, global float *restrict lengths,
                              global float4 *restrict pulls, global uint *restrict broken) {
     FOR_MY_PARTICLES (bonded, range) {
-        float3 pull = 0.0f;
+        float4 pull = 0.0f;
         uint i = places[bonded] - 1;
         if (places[bonded]) {
             long3 position = position_join(low[i], high[i]);
@@ -35,9 +35,9 @@ GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing, 
                 }
                 /* With these weights a square or cubic lattice is equally stiff in all directions. */
                 float weight = DIMENSIONS == 3 ? 1.0f : 2.0f / pown(fmax(rest / spacing, 1.0f), 2);
-                pull += kind.x * weight * stretch / spacing / (length + 1e-20f) * offset;
+                pull += (float4)(kind.x * weight * stretch / spacing / (length + 1e-20f) * offset, 1.0f);
             }
         }
-        pulls[bonded] = (float4)(pull, 0.0f);
+        pulls[bonded] = pull;
     }
 }

@@ -119,18 +119,19 @@ INLINE float3 outside_acceleration(const Context *context, const Particle *self)
     return total;
 }
 
-/* What the bonds to other particles add. */
-INLINE float3 bond_acceleration(const Context *context, const Particle *self) {
+/* The acceleration that the bonds to other particles add, and how many of them hold. */
+INLINE float4 bond_pull(const Context *context, const Particle *self) {
     ulong bonded = context->arrays.id[self->index] - context->step->first_bonded;
-    return bonded < context->step->bonded_count ? context->bond_pulls[bonded].xyz : 0.0f;
+    return bonded < context->step->bonded_count ? context->bond_pulls[bonded] : (float4)0.0f;
 }
 
 /* Moves a particle through solids and the domain's faces alike. */
 INLINE void particle_glide(const Context *context, Particle *self, float dt) {
-    float3 move = self->velocity * (dt * context->space->radii_per_length);
+    float3 move = (self->velocity * dt + self->shift) * context->space->radii_per_length;
     self->moved += sqrt(DOT(move, move));
     if (self->moved < NB_LONGEST_DISPLACEMENT) {
         self->position += convert_long3_rte(move * FLOAT3(context->space->units_per_radius));
+self->position &= LONG3(context->space->wrap);
     } else {
         self->fault = NB_FAULT_POSITION;
     }

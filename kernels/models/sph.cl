@@ -195,7 +195,7 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
     warm_by(self, context->dt * p.conduction * per_sum * sums.heat);
 #endif
     if (HAS_FORCES) acceleration += outside_acceleration(context, self);
-    if (HAS_BONDS) acceleration += bond_acceleration(context, self);
+    if (HAS_BONDS) acceleration += bond_pull(context, self).xyz;
     self->acceleration = sqrt(DOT(acceleration, acceleration));
     self->velocity += context->dt * acceleration;
     self->inertia = own_inertia(p, self->low.w);
@@ -274,7 +274,7 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         if (SUMS_SCALAR) self->scalar -= context->step->scalar_drift;
     }
     self->inertia = own_inertia(context->params, self->low.w);
-    if (PARTICLES_SHIFT) self->shift = context->dt * shift_velocity(context, self, sums);
+    if (PARTICLES_SHIFT && !(HAS_BONDS && bond_pull(context, self).w > 0.0f)) self->shift = context->dt * shift_velocity(context, self, sums);
     particle_move(context, self, share * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
 }

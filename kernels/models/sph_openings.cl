@@ -1,6 +1,6 @@
 /* The particles in an opening's buffer. Of velocity and pressure, one is prescribed and the other carried back
- * from the particles ahead. They borrow the density pass's sums: `rate` and `support` for the pressure and its
- * weight, `x` and `y` for the inward speed and its weight. */
+ * from the particles ahead. Of the density pass's sums, `rate` and `support` are the pressure and its
+ * weight; `speed` and `movers` the inward speed and its weight; and `x`, `y` and `z` the crowding. */
 
 #if HAS_OPENINGS
 
@@ -10,8 +10,12 @@
 /* Under this share of the usual weight, what is ahead counts as air. */
 #define THIN_AHEAD 0.25f
 
+/* In spacings. Particles that are closer move apart, or else the water that they become would be too stiff for
+ * its time step. */
+#define ELBOW_ROOM 0.95f
+
 INLINE density_sums buffer_bounds(const Context *context) {
-    return (density_sums){excess_bound(context), 2.0f * speed_bound(context), 1.0f, 1.0f, 1.0f};
+    return (density_sums){excess_bound(context), 1.0f, 1.0f, 1.0f, 1.0f, 2.0f * speed_bound(context), 1.0f};
 }
 
 INLINE density_terms buffer_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -20,10 +24,19 @@ INLINE density_terms buffer_pair(const Context *context, const Particle *self, N
     real of_fluid = other.solid ? (real)0.0f : weight;
     real of_movers = SOLIDS_STICK ? TAG_STICKS(other.tag) ? weight : of_fluid : of_fluid;
     real excess = other.scalar - inertia_of(context->params, other.tag) * DOT(slope, other.offset);
-    return (density_terms){.rate = of_fluid * excess,
+    real crowding = fast_divide(fmax(1.0f - r / (ELBOW_ROOM * self->opening->spacing), 0.0f), r + 1e-6f);
+return (density_terms){.rate = of_fluid * excess,
                            .support = of_fluid,
-                           .x = of_movers * DOT(inward, other.velocity),
-                           .y = of_movers};
+                           .x = crowding * other.offset.x, .y = crowding * other.offset.y, .z = IN_3D(crowding * other.offset.z), .speed = of_movers * DOT(inward, other.velocity),
+                           .movers = of_movers};
+}
+
+/* Away from the crowd, but not over an edge of the face. */
+INLINE float3 elbow_way(const global NbDeviceOpening *opening, float3 arm, float3 crowding) {
+    float3 way = -crowding / fmax(sqrt(DOT(crowding, crowding)), 1.0f);
+    float3 share = arm / (FLOAT3(opening->half_size) - 0.4f * opening->spacing);
+    if (!opening->is_round) return fabs(share) > 1.0f & way * arm > 0.0f ? (float3)0.0f : way;
+    return DOT(share, share) > 1.0f && DOT(way, share) > 0.0f ? way * fabs(FLOAT3(opening->inward)) : way;
 }
 
 INLINE void buffer_update(const Context *context, Particle *self, density_sums sums) {
@@ -35,14 +48,15 @@ INLINE void buffer_update(const Context *context, Particle *self, density_sums s
         speed = opening_speed(opening, arm, context->step->time + context->dt);
         self->scalar = FILLED ? ahead : fmax(ahead, 0.0f);
     } else {
-        float own = fmax(thin - sums.y, 0.0f), inertia = own_inertia(p, self->low.w);
-        speed = (sums.x + own * DOT(self->velocity, inward)) / (sums.y + own);
+        float own = fmax(thin - sums.movers, 0.0f), inertia = own_inertia(p, self->low.w);
+        speed = (sums.speed + own * DOT(self->velocity, inward)) / (sums.movers + own);
         /* Water that comes in has paid for its speed with some of its head. */
         float head = -(DIMENSIONS == 3 ? p.hydrostatic_z : p.hydrostatic_y) * below_level(opening, arm) -
                      0.5f * pown(fmax(speed, 0.0f), 2) / p.sound_speed_squared;
         self->scalar = inertia * fmax(head, 0.0f);
         speed += YIELDING * sqrt(p.sound_speed_squared / inertia) * (self->scalar - ahead);
-        if (opening->kind == NB_OPENING_FREE) speed = fmin(speed, 0.0f);
+        if (below_level(opening, arm) < 0.0f) speed = fmin(speed, 0.0f);
+self->shift = context->dt * context->peak[NB_PEAK_SPEED] * elbow_way(opening, arm, (float3)(sums.x, sums.y, sums.z));
     }
     self->velocity = speed * inward;
 }

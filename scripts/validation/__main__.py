@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import exact, published, report
+from validation import bodies, exact, flows, published, report
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -35,6 +35,18 @@ CASES = {
     ),
     "spheric_2": Case("SPHERIC test 2", published.spheric_2, (25, 50, 100), 50, "Rows in 1 m"),
     "spheric_10": Case("SPHERIC test 10", published.spheric_10, (16, 31, 47), 31),
+    "buoyancy": Case("Buoyancy", bodies.buoyancy, (5, 10, 20), 10, "Rows in 0.1 m"),
+    "tumbling": Case("A tumbling body", bodies.tumbling, (5, 10), 5, "Rows in 0.1 m"),
+    "slope": Case("A block on a slope of 30°", bodies.slope, (5, 10), 5, "Rows in 0.1 m"),
+    "spring": Case("A mass on a spring", bodies.spring, (5, 10), 5, "Rows in 0.1 m"),
+    "moored_buoy": Case("A moored buoy", bodies.moored_buoy, (5, 10, 20), 10, "Rows in 0.1 m"),
+    "shear_wave": Case("A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"),
+    "standing_wave": Case("A standing wave", flows.standing_wave, (15, 25, 50), 25),
+    "piston_waves": Case("Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"),
+    "open_channel": Case("An open channel, laminar", flows.open_channel, (10, 20, 40), 20),
+    "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
+    "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),
+    "heated_cavity": Case("A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"),
 }
 
 

@@ -102,5 +102,20 @@ class Bench:
         return Figure("Particles through a wall", len(seen) + lost, 0, form="{:.0f}")
 
 
+def miss(name: str, value: float, expected: float, limit: float) -> Figure:
+    """A value against the expected one, as a share of that."""
+    return Figure(name, value / expected - 1, limit, -limit, "{:+.2%}")
+
+
+def rising_times(time: Array, signal: Array) -> Array:
+    """When it passes upward through zero."""
+    k = np.flatnonzero((signal[:-1] < 0) & (signal[1:] >= 0))
+    return np.asarray(time[k] - signal[k] * (time[k + 1] - time[k]) / (signal[k + 1] - signal[k]))
+
+
+def period_of(time: Array, signal: Array) -> float:
+    return float(np.diff(rising_times(time, signal)).mean())
+
+
 def outside(position: Array, low: Any, high: Any) -> Any:
     return ((position < low) | (position > high)).any(axis=1)

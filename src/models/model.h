@@ -35,6 +35,7 @@ typedef struct {
 
 /* What placing the particles needs to know of the model. */
 typedef struct {
+    
     double radius;
     double spacing; /* 0 for agents; otherwise the particles are a fluid, on a lattice */
     double gravity[3];
@@ -49,6 +50,7 @@ typedef struct {
     const char *field_units; /* may be NULL */
     bool asks_for_heat;
     double temperature; /* the reference, or NaN */
+    bool carries_waves; /* given to the model: some solid makes them */
 } NbModelScale;
 
 enum { NB_MAX_EXTRA_FIELDS = 16 };
@@ -68,7 +70,7 @@ typedef struct {
     double fall_height;  /* from the highest fluid to the floor */
     bool filled;         /* there is no free surface */
     bool solids_move, solids_stick, solids_are_free;
-    bool has_forces, has_dampers, has_waves, has_openings;
+    bool has_forces, has_dampers,  has_openings;
     bool sets_pressure; /* some opening does */
     double shear_speed; /* of waves in the stiffest bonded group, or 0 */
     double least_heft;     /* of the free solids, up to 1; see NbRigid */

@@ -10,6 +10,11 @@
 #define FASTEST_SOUND 1e9
 
 #define USUAL_DAMPING 0.02
+#define USUAL_SMOOTHING 1.5
+
+/* With the usual values a wave would lose a tenth of its height in each wavelength. */
+#define WAVE_DAMPING 0.001
+#define WAVE_SMOOTHING 2
 
 /* Of water at room temperature. */
 #define WATER_DIFFUSIVITY 1.43e-7
@@ -29,7 +34,8 @@ typedef struct {
     double temperature, diffusivity, expansion, heat_capacity;
 
     double top_sound_speed, top_viscosity; /* no keys: of all the fluids */
-    double least_heft;                     /* nor this: of the free solids */
+    bool carries_waves; /* nor this */
+double least_heft;                     /* nor this: of the free solids */
 } Sph;
 
 static const NbKey keys[] = {
@@ -39,12 +45,12 @@ static const NbKey keys[] = {
      .help = "the density at rest"},
     {NB_KEY(Sph, gravity, VECTOR), .min = -1e9, .max = 1e9, .unit = "m/s^2",
      .help = "by default 9.81 down the last axis"},
-    {NB_KEY(Sph, smoothing, NUMBER), .preset = "1.5", .min = 1, .max = 4,
-     .help = "the smoothing length h, in spacings; the interaction radius is 2 h"},
+    {NB_KEY(Sph, smoothing, NUMBER), .allows_auto = true, .min = 1, .max = 4,
+     .help = "the smoothing length h, in spacings; by default 1.5, or 2 with a wave maker"},
     {NB_KEY(Sph, viscosity, NUMBER), .preset = "0", .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "the kinematic viscosity"},
     {NB_KEY(Sph, artificial_viscosity, NUMBER), .allows_auto = true, .min = 0, .max = 10,
-     .help = "Monaghan's alpha; by default 0.02, less what real viscosity supplies"},
+     .help = "Monaghan's alpha; by default 0.02, or 0.001 with a wave maker, less what real viscosity supplies"},
     {NB_KEY(Sph, shifting, CHOICE), .preset = "\"auto\"", .choices = NB_NAMES("auto", "on", "off"),
      .help = "whether particles are evened out; by default if there is no free surface"},
     {NB_KEY(Sph, background_pressure, NUMBER), .allows_auto = true, NB_NOT_NEGATIVE, .unit = "Pa",
@@ -69,7 +75,7 @@ static const NbPass passes[] = {
     {"wall", NB_NAMES("excess", "weight", "x", "y", "z", "warmth"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
      NB_WRITES_SCALAR},
     {"force", NB_NAMES("x", "y", "z", "heat"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
-    {"density", NB_NAMES("rate", "x", "y", "z", "support"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
+    {"density", NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
     {0}};
 
 static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
@@ -93,8 +99,10 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
         sph->gravity.components = dimensions;
         sph->gravity.at[dimensions - 1] = -STANDARD_GRAVITY;
     }
-    const double *g = sph->gravity.at;
-    *scale = (NbModelScale){2 * smoothing_length(sph),
+    sph->carries_waves = scale->carries_waves;
+if (isnan(sph->smoothing)) sph->smoothing = sph->carries_waves ? WAVE_SMOOTHING : USUAL_SMOOTHING;
+const double *g = sph->gravity.at;
+    *scale = (NbModelScale){.radius = 2 * smoothing_length(sph),
                             sph->spacing,
                             {g[0], g[1], g[2]},
                             {sph->density, sph->viscosity},
@@ -243,8 +251,8 @@ static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *fact
         sph->top_sound_speed = fmax(sph->top_sound_speed, c * sqrt(sph->density / facts->fluids[k].density));
     }
     if (isnan(sph->artificial_viscosity)) {
-        sph->artificial_viscosity =
-            fmax(0, USUAL_DAMPING - 2 * (dimensions + 2) * least_viscosity / (smoothing_length(sph) * c));
+        double wanted = sph->carries_waves ? WAVE_DAMPING : USUAL_DAMPING;
+sph->artificial_viscosity = fmax(0, wanted - 2 * (dimensions + 2) * least_viscosity / (smoothing_length(sph) * c));
     }
     if (sph->shifting == SHIFTING_AUTO) sph->shifting = facts->filled ? SHIFTING_ON : SHIFTING_OFF;
     /* Either keeps particles apart, and background pressure adds friction to slow flows. */

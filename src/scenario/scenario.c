@@ -103,12 +103,21 @@ static NbStatus resolve_output_directory(NbScenario *scenario, const char *path,
     return scenario->output_directory ? NB_OK : nb_fail_memory(error);
 }
 
-static NbStatus describe_scene(NbScenario *scenario, NbError *error) {
+static bool has_wave_maker(NbList solids) {
+    bool found = false;
+    for (size_t k = 0; k < solids.count; k++) {
+        const NbVariant *motion = &((const NbSolidKeys *)solids.items)[k].motion;
+        found |= motion->values && (motion->kind == NB_MOTION_PISTON || motion->kind == NB_MOTION_FLAP);
+    }
+    return found;
+}
+
+static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError *error) {
     NbConfig *config = &scenario->config;
     NbDomain *domain = &config->domain;
     NbScene *scene = &scenario->scene;
     int dimensions = domain->min.components;
-    *scene = (NbScene){.seed = (uint64_t)config->seed};
+    *scene = (NbScene){.seed = (uint64_t)config->seed, .scale.carries_waves = knows_solids && has_wave_maker(config->solids)};
     NB_TRY(scenario->model->resolve(config->model.values, dimensions, &scene->scale, error));
 
     scene->space =
@@ -157,7 +166,7 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
         note(loader, resolve_output_directory(scenario, loader->path, &loader->error));
     }
     if (!scenario->model || !is_sound(loader, "domain") ||
-        !note(loader, describe_scene(scenario, &loader->error)))
+        !note(loader, describe_scene(scenario, is_sound(loader, "solids"), &loader->error)))
         return;
     if (is_sound(loader, "particles")) scene->groups = scenario->config.particles;
     if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
