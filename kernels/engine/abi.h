@@ -125,15 +125,15 @@ typedef struct {
 
 enum { NB_MAX_PUSHES = 8, NB_MAX_DAMPERS = 4 };
 
-/* The last word of a particle's position holds whether it has been removed, and above that the number, from 1,
- * of the opening whose buffer it is in. */
+/* The last word of a particle's position holds whether it has been removed, and above that the number, from
+ * 1, of the opening whose buffer it is in. */
 enum { NB_REMOVED = 1, NB_OPENING_SHIFT = 1 };
 
 /* What an opening prescribes: an inward velocity, an outward one, the pressure under a level, or none. */
 enum { NB_OPENING_FEEDS, NB_OPENING_DRAWS, NB_OPENING_LEVEL, NB_OPENING_FREE };
 
-/* Lengths are in radii, from the center of its face. Its speed falls with the square of the offset from `peak`,
- * times `taper`. */
+/* Lengths are in radii, from the center of its face. Its speed falls with the square of the offset from
+ * `peak`, times `taper`. */
 typedef struct {
     NbI64 center[3];
     float inward[3], half_size[3], peak[3], taper[3];

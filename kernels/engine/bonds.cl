@@ -1,8 +1,9 @@
 /* Springs between particles. They are listed by id, less the first that has any, and from both ends. */
 
 /* `places` must have been cleared. Each becomes the particle's index, plus one. */
-GROUP_KERNEL void locate_bonded(NbRange range, uint first_bonded, uint count, const global int4 *restrict high,
-                                const global ulong *restrict id, global uint *restrict places) {
+GROUP_KERNEL void locate_bonded(NbRange range, uint first_bonded, uint count,
+                                const global int4 *restrict high, const global ulong *restrict id,
+                                global uint *restrict places) {
     FOR_MY_PARTICLES (i, range) {
         ulong bonded = id[i] - first_bonded;
         if (bonded < count && !high[i].w) places[bonded] = i + 1;
@@ -11,11 +12,12 @@ GROUP_KERNEL void locate_bonded(NbRange range, uint first_bonded, uint count, co
 
 /* Lengths are in radii, and 0 once broken. Both ends compute the same bits, so they break together. Each kind
  * has the acceleration for a strain of one, and the strain that breaks it. */
-GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing, const global int4 *restrict low,
-                             const global int4 *restrict high, const global float2 *restrict kinds,
-                             const global uint *restrict places, const global uint *restrict starts,
-                             const global uint *restrict partners, global float *restrict lengths,
-                             global float4 *restrict pulls, global uint *restrict broken) {
+GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing,
+                             const global int4 *restrict low, const global int4 *restrict high,
+                             const global float2 *restrict kinds, const global uint *restrict places,
+                             const global uint *restrict starts, const global uint *restrict partners,
+                             global float *restrict lengths, global float4 *restrict pulls,
+                             global uint *restrict broken) {
     FOR_MY_PARTICLES (bonded, range) {
         float4 pull = 0.0f;
         uint i = places[bonded] - 1;

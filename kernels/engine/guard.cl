@@ -146,6 +146,11 @@ INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position
             }
         }
     }
+    /* Two barriers in turn can bend a push into their corner until it leads out again. Water's density would
+     * then follow a move that it does not make. */
+    float ahead = DOT(slide.velocity, *velocity), squared = DOT(slide.velocity, slide.velocity);
+    if (!AGENTS_MEET_SOLIDS && !carried && ahead < 0.9f * squared)
+        slide.velocity *= fmax(ahead, 0.0f) / (squared + 1e-30f);
     *velocity = slide.velocity;
     /* Wedged, so that each push leads into another barrier: it stays put, unless that would let a solid run
      * over it. */

@@ -1,8 +1,8 @@
 /* Inlets and outlets. Behind the face of each is a buffer of particles, which move only along its normal.
  * docs/openings.md describes the method. */
 
-/* In spacings before the face. Water that is on its way out joins the buffer before a wall there could stop it.
- * The gap between the two keeps a particle that trembles from crossing to and fro. */
+/* In spacings before the face. Water that is on its way out joins the buffer before a wall there could stop
+ * it. The gap between the two keeps a particle that trembles from crossing to and fro. */
 #define JOINS_AT 0.45f
 #define LEAVES_AT 0.75f
 
@@ -20,7 +20,8 @@ INLINE float below_level(const global NbDeviceOpening *opening, float3 arm) {
 
 /* Inward. */
 INLINE float opening_speed(const global NbDeviceOpening *opening, float3 arm, float time) {
-    float3 off = (arm - FLOAT3(opening->peak)) * FLOAT3(opening->taper), shares = fmax(1.0f - off * off, 0.0f);
+    float3 off = (arm - FLOAT3(opening->peak)) * FLOAT3(opening->taper),
+           shares = fmax(1.0f - off * off, 0.0f);
     float share = opening->is_round ? fmax(1.0f - DOT(off, off), 0.0f) : shares.x * shares.y * shares.z;
     float risen = time < opening->ramp ? time / opening->ramp : 1.0f;
     return opening->speed * share * risen * risen * (3.0f - 2.0f * risen);
@@ -45,7 +46,8 @@ GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space,
         long3 position = position_join(low[i], words);
         float4 motion = velocity[i];
         for (uint k = 0; k < count && !words.w; k++) {
-            if (!opening_takes(&openings[k], opening_arm(&space, &openings[k], position), motion.xyz)) continue;
+            if (!opening_takes(&openings[k], opening_arm(&space, &openings[k], position), motion.xyz))
+                continue;
             high[i].w = (k + 1) << NB_OPENING_SHIFT;
             atomic_inc(&tally[NB_TALLY_OPENINGS + 2 * k + 1]);
             break;
@@ -63,7 +65,8 @@ GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space,
             high[i].w = 0;
             atomic_inc(&tally[NB_TALLY_OPENINGS + 2 * k]);
             if (opening->kind != NB_OPENING_FEEDS && below_level(opening, arm) < 0.0f) continue;
-            long3 back = position - convert_long3_rte(inward * opening->depth * FLOAT3(space.units_per_radius));
+            long3 back =
+                position - convert_long3_rte(inward * opening->depth * FLOAT3(space.units_per_radius));
             births[atomic_inc(&tally[NB_TALLY_BIRTHS])] =
                 (NbBirth){id[i], {back.x, back.y, back.z}, {motion.x, motion.y, motion.z, motion.w}, k};
         }

@@ -131,7 +131,7 @@ INLINE void particle_glide(const Context *context, Particle *self, float dt) {
     self->moved += sqrt(DOT(move, move));
     if (self->moved < NB_LONGEST_DISPLACEMENT) {
         self->position += convert_long3_rte(move * FLOAT3(context->space->units_per_radius));
-self->position &= LONG3(context->space->wrap);
+        self->position &= LONG3(context->space->wrap);
     } else {
         self->fault = NB_FAULT_POSITION;
     }

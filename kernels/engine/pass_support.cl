@@ -217,7 +217,8 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
     NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
         global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
         const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS,                \
-        const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT) OPENING_ARGUMENT BOND_ARGUMENT
+        const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)                                       \
+    OPENING_ARGUMENT BOND_ARGUMENT
 
 #define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define TRADE_PLACES(type, name)                                                                             \
@@ -232,9 +233,11 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #else
 #define EXTRA_ARRAY 0
 #endif
-#define CONTEXT(first_mobile, barrier_count) \
-    {params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count}, \
-     table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY}
+#define CONTEXT(first_mobile, barrier_count)                                                                 \
+    {                                                                                                        \
+        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},  \
+            table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY           \
+    }
 
 /* Applied to each of a pass's sums by pass.cl. */
 #define SUM_AS_FLOAT(name) float name;

@@ -48,7 +48,7 @@ INLINE real drag_of(Params p, lanes tag) {
 #if DRAGS
 #pragma unroll
     for (int k = 0; k < DRAGS; k++)
-        drag = TAG_MATERIAL(tag) == NB_WALL_FIRST_DRAG + k ? (real)(&p.drag0)[k] : drag;
+        drag = TAG_MATERIAL(tag) == NB_WALL_FIRST_DRAG + k ? (real)((&p.drag0)[k]) : drag;
 #endif
     return drag;
 }
@@ -274,7 +274,8 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         if (SUMS_SCALAR) self->scalar -= context->step->scalar_drift;
     }
     self->inertia = own_inertia(context->params, self->low.w);
-    if (PARTICLES_SHIFT && !(HAS_BONDS && bond_pull(context, self).w > 0.0f)) self->shift = context->dt * shift_velocity(context, self, sums);
+    if (PARTICLES_SHIFT && !(HAS_BONDS && bond_pull(context, self).w > 0.0f))
+        self->shift = context->dt * shift_velocity(context, self, sums);
     particle_move(context, self, share * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
 }

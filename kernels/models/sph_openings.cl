@@ -1,5 +1,5 @@
-/* The particles in an opening's buffer. Of velocity and pressure, one is prescribed and the other carried back
- * from the particles ahead. Of the density pass's sums, `rate` and `support` are the pressure and its
+/* The particles in an opening's buffer. Of velocity and pressure, one is prescribed and the other carried
+ * back from the particles ahead. Of the density pass's sums, `rate` and `support` are the pressure and its
  * weight; `speed` and `movers` the inward speed and its weight; and `x`, `y` and `z` the crowding. */
 
 #if HAS_OPENINGS
@@ -10,8 +10,8 @@
 /* Under this share of the usual weight, what is ahead counts as air. */
 #define THIN_AHEAD 0.25f
 
-/* In spacings. Particles that are closer move apart, or else the water that they become would be too stiff for
- * its time step. */
+/* In spacings. Particles that are closer move apart, or else the water that they become would be too stiff
+ * for its time step. */
 #define ELBOW_ROOM 0.95f
 
 INLINE density_sums buffer_bounds(const Context *context) {
@@ -25,9 +25,12 @@ INLINE density_terms buffer_pair(const Context *context, const Particle *self, N
     real of_movers = SOLIDS_STICK ? TAG_STICKS(other.tag) ? weight : of_fluid : of_fluid;
     real excess = other.scalar - inertia_of(context->params, other.tag) * DOT(slope, other.offset);
     real crowding = fast_divide(fmax(1.0f - r / (ELBOW_ROOM * self->opening->spacing), 0.0f), r + 1e-6f);
-return (density_terms){.rate = of_fluid * excess,
+    return (density_terms){.rate = of_fluid * excess,
                            .support = of_fluid,
-                           .x = crowding * other.offset.x, .y = crowding * other.offset.y, .z = IN_3D(crowding * other.offset.z), .speed = of_movers * DOT(inward, other.velocity),
+                           .x = crowding * other.offset.x,
+                           .y = crowding * other.offset.y,
+                           .z = IN_3D(crowding * other.offset.z),
+                           .speed = of_movers * DOT(inward, other.velocity),
                            .movers = of_movers};
 }
 
@@ -56,7 +59,8 @@ INLINE void buffer_update(const Context *context, Particle *self, density_sums s
         self->scalar = inertia * fmax(head, 0.0f);
         speed += YIELDING * sqrt(p.sound_speed_squared / inertia) * (self->scalar - ahead);
         if (below_level(opening, arm) < 0.0f) speed = fmin(speed, 0.0f);
-self->shift = context->dt * context->peak[NB_PEAK_SPEED] * elbow_way(opening, arm, (float3)(sums.x, sums.y, sums.z));
+        self->shift = context->dt * context->peak[NB_PEAK_SPEED] *
+                      elbow_way(opening, arm, (float3)(sums.x, sums.y, sums.z));
     }
     self->velocity = speed * inward;
 }

@@ -40,13 +40,19 @@ CASES = {
     "slope": Case("A block on a slope of 30°", bodies.slope, (5, 10), 5, "Rows in 0.1 m"),
     "spring": Case("A mass on a spring", bodies.spring, (5, 10), 5, "Rows in 0.1 m"),
     "moored_buoy": Case("A moored buoy", bodies.moored_buoy, (5, 10, 20), 10, "Rows in 0.1 m"),
-    "shear_wave": Case("A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"),
+    "shear_wave": Case(
+        "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"
+    ),
     "standing_wave": Case("A standing wave", flows.standing_wave, (15, 25, 50), 25),
-    "piston_waves": Case("Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"),
+    "piston_waves": Case(
+        "Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"
+    ),
     "open_channel": Case("An open channel, laminar", flows.open_channel, (10, 20, 40), 20),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),
-    "heated_cavity": Case("A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"),
+    "heated_cavity": Case(
+        "A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"
+    ),
 }
 
 

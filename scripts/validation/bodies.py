@@ -34,21 +34,38 @@ def buoyancy(bench: Bench, rows: int) -> Outcome:
     figures = [
         miss("Lift on a fixed square", lift, 1000 * G * 0.01, 0.03),
         Figure("Drift of a neutral one in 3 s, over its side", drift / 0.1, 0.05),
-        in_spacings("Center of a half-dense box over the level", settled(raft, "box_y") - settled(raft, "level"), rows),
+        in_spacings(
+            "Center of a half-dense box over the level", settled(raft, "box_y") - settled(raft, "level"), rows
+        ),
         in_spacings("A dense square over the floor, at the end", stone["box_y"][-1] - 0.05, rows),
     ]
-    return Outcome(figures, [Curve(("time, s", "height of the half-dense box, m"), points(raft["time"], raft["box_y"]))])
+    return Outcome(
+        figures, [Curve(("time, s", "height of the half-dense box, m"), points(raft["time"], raft["box_y"]))]
+    )
 
 
 def moored_buoy(bench: Bench, rows: int) -> Outcome:
     """The spring is slack at a height of 0.25 m, and as stiff as the water."""
     stiffness, lift = 2000, 1000 * G * 0.2
-    spring = {"solid": "box", "at": [0.3, 0.27], "to": [0.3, 0], "length": 0.2, "stiffness": stiffness, "damping": 50}
+    spring = {
+        "solid": "box",
+        "at": [0.3, 0.27],
+        "to": [0.3, 0],
+        "length": 0.2,
+        "stiffness": stiffness,
+        "damping": 50,
+    }
     probes = release(bench, rows, 300, RAFT | {"springs": [spring], "time.end": 5})
     rest = (lift * (settled(probes, "level") + 0.05) - 300 * 0.02 * G + stiffness * 0.25) / (lift + stiffness)
     return Outcome(
         [in_spacings("Rest position, over that of the balance", settled(probes, "box_y") - rest, rows)],
-        [Curve(("time, s", "height, m"), points(probes["time"], probes["box_y"]), points([0, 5], [rest, rest]))],
+        [
+            Curve(
+                ("time, s", "height, m"),
+                points(probes["time"], probes["box_y"]),
+                points([0, 5], [rest, rest]),
+            )
+        ],
     )
 
 
@@ -71,9 +88,26 @@ def slope(bench: Bench, rows: int) -> Outcome:
     for friction in (0, 0.3, 0.55):
         time, way = travel(friction)
         expected = G * (0.5 - friction * np.sqrt(0.75))
-        figures.append(miss(f"Acceleration with a friction of {friction}", 2 * np.polyfit(time, way, 2)[0], expected, 0.05))
-    figures.append(Figure("Creep with 0.6, which holds, in spacings", travel(0.6)[1].max() * rows / 0.1, 0.05, form="{:.3f}"))
-    return Outcome(figures, [Curve(("time, s", "way with a friction of 0.55, m"), points(time, way), points(time[::20], expected * time[::20] ** 2 / 2))])
+        figures.append(
+            miss(
+                f"Acceleration with a friction of {friction}", 2 * np.polyfit(time, way, 2)[0], expected, 0.05
+            )
+        )
+    figures.append(
+        Figure(
+            "Creep with 0.6, which holds, in spacings", travel(0.6)[1].max() * rows / 0.1, 0.05, form="{:.3f}"
+        )
+    )
+    return Outcome(
+        figures,
+        [
+            Curve(
+                ("time, s", "way with a friction of 0.55, m"),
+                points(time, way),
+                points(time[::20], expected * time[::20] ** 2 / 2),
+            )
+        ],
+    )
 
 
 def inertia_of_boxes(boxes: Array) -> Array:
@@ -101,13 +135,17 @@ def tumbling(bench: Bench, rows: int) -> Outcome:
     spin = 2 * (w[:, None] * rate[:, 1:] - rate[:, :1] * axis - np.cross(axis, rate[:, 1:]))
     inertia = inertia_of_boxes(np.array([[[0, 0, 0], [0.3, 0.1, 0.1]], [[0, 0.1, 0], [0.1, 0.2, 0.1]]]))
     first = np.radians([100, 300, 50])
-    change = np.linalg.norm(turn(w, axis, spin @ inertia) - inertia @ first, axis=1) / np.linalg.norm(inertia @ first)
+    change = np.linalg.norm(turn(w, axis, spin @ inertia) - inertia @ first, axis=1) / np.linalg.norm(
+        inertia @ first
+    )
     energy = ((spin @ inertia) * spin).sum(axis=1) / (first @ inertia @ first)
     figures = [
         Figure("Change of the angular momentum in 10 s; worst", change.max(), 0.001, form="{:.3%}"),
         Figure("Change of the energy; worst", abs(energy - 1).max(), 0.001, form="{:.3%}"),
     ]
-    return Outcome(figures, [Curve(("time, s", "spin about its own x, 1/s"), points(probes["time"][1:-1], spin[:, 0]))])
+    return Outcome(
+        figures, [Curve(("time, s", "spin about its own x, 1/s"), points(probes["time"][1:-1], spin[:, 0]))]
+    )
 
 
 def shear_wave(bench: Bench, rows: int) -> Outcome:

@@ -30,14 +30,22 @@ def wave_heights(time: Array, level: Array) -> Array:
 
 
 def piston_waves(bench: Bench, rows: int) -> Outcome:
-    bench.run("wave_flume.json", {"model.spacing": 0.08 / rows, "output.interval": 5, "output.probe_interval": 0.02})
+    bench.run(
+        "wave_flume.json", {"model.spacing": 0.08 / rows, "output.interval": 5, "output.probe_interval": 0.02}
+    )
     probes = bench.probes()
     late = probes[probes["time"] > 10]
     figures = [
         miss("Height after one wavelength", wave_heights(late["time"], late["near"]).mean(), 0.08, 0.05),
         miss("Height after three", wave_heights(late["time"], late["far"]).mean(), 0.08, 0.10),
     ]
-    return Outcome(figures, [Curve(("time, s", f"level at the {name} gauge, m"), points(probes["time"], probes[name])) for name in ("near", "far")])
+    return Outcome(
+        figures,
+        [
+            Curve(("time, s", f"level at the {name} gauge, m"), points(probes["time"], probes[name]))
+            for name in ("near", "far")
+        ],
+    )
 
 
 def open_channel(bench: Bench, rows: int) -> Outcome:
@@ -48,12 +56,23 @@ def open_channel(bench: Bench, rows: int) -> Outcome:
     middle = abs(arrays["position"][:, 0] - 0.25) < 0.125
     y, u = arrays["position"][middle, 1] / 0.1, arrays["velocity"][middle, 0] / 0.15
     figures = [
-        Figure("Velocity error over the top speed, in the middle half; worst", abs(u - y * (2 - y)).max(), 0.05),
+        Figure(
+            "Velocity error over the top speed, in the middle half; worst", abs(u - y * (2 - y)).max(), 0.05
+        ),
         miss("Inflow, against that asked for", inflow, 0.01, 0.01),
         miss("Outflow, against the inflow", -outflow, inflow, 0.01),
     ]
     order, heights = np.argsort(y), np.linspace(0, 1, 11)
-    return Outcome(figures, [Curve(("height over the depth", "u over the top speed"), points(y[order], u[order]), points(heights, heights * (2 - heights)))])
+    return Outcome(
+        figures,
+        [
+            Curve(
+                ("height over the depth", "u over the top speed"),
+                points(y[order], u[order]),
+                points(heights, heights * (2 - heights)),
+            )
+        ],
+    )
 
 
 def rough_channel(bench: Bench, rows: int) -> Outcome:
@@ -63,9 +82,23 @@ def rough_channel(bench: Bench, rows: int) -> Outcome:
     time, speed = probes["time"], probes["speed"]
     figures = [
         miss("Drag coefficient, from the slowing", np.polyfit(time, 1 / speed, 1)[0] / 2, 0.02, 0.05),
-        miss("The same, from the force on the plates", probes["drag_x"][-1] / (1000 * 1.6 * speed[-1] ** 2), 0.02, 0.05),
+        miss(
+            "The same, from the force on the plates",
+            probes["drag_x"][-1] / (1000 * 1.6 * speed[-1] ** 2),
+            0.02,
+            0.05,
+        ),
     ]
-    return Outcome(figures, [Curve(("time, s", "mean speed, m/s"), points(time, speed), points(time[::5], 1 / (1 + 0.04 * time[::5])))])
+    return Outcome(
+        figures,
+        [
+            Curve(
+                ("time, s", "mean speed, m/s"),
+                points(time, speed),
+                points(time[::5], 1 / (1 + 0.04 * time[::5])),
+            )
+        ],
+    )
 
 
 def conduction(bench: Bench, rows: int) -> Outcome:
@@ -81,7 +114,16 @@ def conduction(bench: Bench, rows: int) -> Outcome:
         miss("Heat flow at the end", bench.probes()["heating"][-1], flow, 0.02),
     ]
     order = np.argsort(y)
-    return Outcome(figures, [Curve(("y, m", "warming over the wall's"), points(y[order], warmth[order]), points(y[order][:: len(y) // 20], exact[order][:: len(y) // 20]))])
+    return Outcome(
+        figures,
+        [
+            Curve(
+                ("y, m", "warming over the wall's"),
+                points(y[order], warmth[order]),
+                points(y[order][:: len(y) // 20], exact[order][:: len(y) // 20]),
+            )
+        ],
+    )
 
 
 def heated_cavity(bench: Bench, rows: int) -> Outcome:
@@ -90,5 +132,11 @@ def heated_cavity(bench: Bench, rows: int) -> Outcome:
     time, nusselt = probes["time"], probes["heating"] / (HEAT_PER_DEGREE * 0.011868 * 10)
     return Outcome(
         [miss("Nusselt number, against 2.243", nusselt[time > 25].mean(), 2.243, 0.05)],
-        [Curve(("time, s", "Nusselt number"), points(time[time > 1], nusselt[time > 1]), points([0, 30], [2.243] * 2))],
+        [
+            Curve(
+                ("time, s", "Nusselt number"),
+                points(time[time > 1], nusselt[time > 1]),
+                points([0, 30], [2.243] * 2),
+            )
+        ],
     )

@@ -136,7 +136,7 @@ typedef struct {
     double time;
     double fraction; /* of the run that is done, 0 to 1 */
     uint64_t particles, removed;
-    uint64_t captured; /* of those removed */
+    uint64_t captured;        /* of those removed */
     uint64_t entered, exited; /* by the inlets and outlets */
     uint64_t rebuilds;
     uint64_t verified; /* neighbor sets that were checked against brute force */

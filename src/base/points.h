@@ -11,7 +11,7 @@ typedef struct {
     float shortfall; /* the share of a whole particle's volume that it lacks */
     int16_t species;
     int16_t material; /* which fluid it is; or for a solid, how fluid moves along it */
-    int16_t opening; /* the number, from 1, of that whose buffer it is in */
+    int16_t opening;  /* the number, from 1, of that whose buffer it is in */
 } NbPoint;
 
 /* Starts as {0}. */

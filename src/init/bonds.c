@@ -47,7 +47,8 @@ static NbStatus make_lists(NbScene *scene, const NbBins *bins, NbError *error) {
     if (!bonds->starts) return nb_fail_memory(error);
     size_t total = walk_all(scene, bins);
     if (total > UINT32_MAX)
-        return nb_fail(error, NB_NO_RESOURCES, "there would be %zu bonds, too many; raise model.spacing", total / 2);
+        return nb_fail(error, NB_NO_RESOURCES, "there would be %zu bonds, too many; raise model.spacing",
+                       total / 2);
     bonds->partners = nb_arena_allocate(&scene->arena, total, sizeof *bonds->partners);
     bonds->lengths = nb_arena_allocate(&scene->arena, total, sizeof *bonds->lengths);
     if (!bonds->partners || !bonds->lengths) return nb_fail_memory(error);
@@ -78,8 +79,8 @@ NbStatus nb_bonds_tie(NbScene *scene, NbError *error) {
     if (bonds->ids.count == 0) return NB_OK;
     facts->longest_step = fmin(facts->longest_step, SHEAR_COURANT * spacing / facts->shear_speed);
     NbBins bins;
-    NbStatus status = nb_bins_create(&bins, &scene->space, BOND_RANGE * spacing, points->items + bonds->ids.first,
-                                     bonds->ids.count, error);
+    NbStatus status = nb_bins_create(&bins, &scene->space, BOND_RANGE * spacing,
+                                     points->items + bonds->ids.first, bonds->ids.count, error);
     if (status == NB_OK) status = make_lists(scene, &bins, error);
     nb_bins_free(&bins);
     return status;

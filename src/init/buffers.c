@@ -14,7 +14,8 @@ static NbShortText label_of(const NbScene *scene, const NbOpening *opening) {
 }
 
 /* Where the first water before the face is, in line with a point. */
-static void find_front(const NbScene *scene, const NbOpening *opening, const double point[3], double front[3]) {
+static void find_front(const NbScene *scene, const NbOpening *opening, const double point[3],
+                       double front[3]) {
     memcpy(front, point, 3 * sizeof *front);
     front[opening->axis] = opening->face.min[opening->axis] + opening->inward * scene->scale.spacing / 2;
 }
@@ -27,9 +28,12 @@ static const NbSolid *blocker_at(const NbScene *scene, const double front[3]) {
 
 /* ---- Making room ---- */
 
-static NbStatus refuse_intruder(const NbScene *scene, const NbOpening *opening, int set, size_t index, NbError *error) {
-    const char *name = set == NB_SOLID ? scene->solids[index].keys->name : ((const NbGroup *)scene->groups.items)[index].name;
-    return nb_fail(error, NB_BAD_INPUT, "%s needs the %.2g m behind its face, but %s, which %s, is there; move one",
+static NbStatus refuse_intruder(const NbScene *scene, const NbOpening *opening, int set, size_t index,
+                                NbError *error) {
+    const char *name = set == NB_SOLID ? scene->solids[index].keys->name
+                                       : ((const NbGroup *)scene->groups.items)[index].name;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "%s needs the %.2g m behind its face, but %s, which %s, is there; move one",
                    label_of(scene, opening).text, opening->device.depth * scene->space.radius,
                    nb_item_label(set == NB_SOLID ? "solids" : "particles", index, name).text,
                    set == NB_SOLID ? "moves" : "lists its particles");
@@ -45,19 +49,22 @@ static NbStatus clear_set(NbScene *scene, int set, NbError *error) {
         if (opening) find_front(scene, opening, point->position, front);
         if (!opening || (set == NB_SOLID && blocker_at(scene, front))) {
             points->items[kept++] = *point;
-        } else if (set == NB_SOLID ? nb_motion_displaces(&scene->solids[point->species].motion)
-                                   : nb_group_is_listed((const NbGroup *)scene->groups.items + point->species)) {
+        } else if (set == NB_SOLID
+                       ? nb_motion_displaces(&scene->solids[point->species].motion)
+                       : nb_group_is_listed((const NbGroup *)scene->groups.items + point->species)) {
             return refuse_intruder(scene, opening, set, (size_t)point->species, error);
         }
     }
     if (set == NB_MOBILE && kept < points->count)
-        nb_text_add(&scene->notes, "left out %zu particles that would be behind an opening\n", points->count - kept);
+        nb_text_add(&scene->notes, "left out %zu particles that would be behind an opening\n",
+                    points->count - kept);
     points->count = kept;
     return NB_OK;
 }
 
 NbStatus nb_buffers_clear(NbScene *scene, NbError *error) {
-    for (int set = 0; set < NB_SET_COUNT && scene->opening_count > 0; set++) NB_TRY(clear_set(scene, set, error));
+    for (int set = 0; set < NB_SET_COUNT && scene->opening_count > 0; set++)
+        NB_TRY(clear_set(scene, set, error));
     return NB_OK;
 }
 
@@ -78,7 +85,8 @@ static bool find_column(const NbScene *scene, const NbOpening *opening, size_t c
         behind[axis] = opening->wet.min[axis] + ((double)at[axis] + 0.5) * opening->pitch[axis];
     behind[opening->axis] = opening->face.min[opening->axis] - opening->inward * scene->scale.spacing;
     find_front(scene, opening, behind, front);
-    return nb_opening_around(scene, behind) == opening && !(front[scene->space.dimensions - 1] > opening->keys->level);
+    return nb_opening_around(scene, behind) == opening &&
+           !(front[scene->space.dimensions - 1] > opening->keys->level);
 }
 
 /* As opening_speed in kernels/engine/openings.cl. */
@@ -87,7 +95,8 @@ static double profile_at(const NbScene *scene, const NbOpening *opening, const d
     double center[3], product = 1, rest = 1;
     nb_box_center(&opening->face, center);
     for (int axis = 0; axis < 3; axis++) {
-        double off = ((point[axis] - center[axis]) / scene->space.radius - device->peak[axis]) * device->taper[axis];
+        double off =
+            ((point[axis] - center[axis]) / scene->space.radius - device->peak[axis]) * device->taper[axis];
         product *= 1 - off * off;
         rest -= off * off;
     }
@@ -111,19 +120,24 @@ static NbStatus survey_face(NbScene *scene, NbOpening *opening, NbError *error) 
         NbShortText wall = nb_item_label("solids", (size_t)(blocker - scene->solids), blocker->keys->name);
         if (open == 0)
             return nb_fail(error, NB_BAD_INPUT,
-                           "%s is inside a wall, %s. Put it on the wall's wet face, where it makes its own hole, or check which way it faces",
+                           "%s is inside a wall, %s. Put it on the wall's wet face, where it makes its own "
+                           "hole, or check which way it faces",
                            label.text, wall.text);
-        nb_text_add(&scene->warnings, "%s: %.0f%% of its face is inside a wall, %s, and lets no water through\n", label.text,
+        nb_text_add(&scene->warnings,
+                    "%s: %.0f%% of its face is inside a wall, %s, and lets no water through\n", label.text,
                     100 * (1 - open / columns), wall.text);
     }
     for (int axis = 0; axis < scene->space.dimensions; axis++) {
         double width = (opening->wet.max[axis] - opening->wet.min[axis]) / scene->scale.spacing;
         if (axis != opening->axis && width < NARROW)
-            nb_text_add(&scene->warnings, "%s is %.2g spacings across along %c, too few to resolve; water needs about 4\n",
+            nb_text_add(&scene->warnings,
+                        "%s is %.2g spacings across along %c, too few to resolve; water needs about 4\n",
                         label.text, width, nb_axis_name(axis));
     }
-    double area_share = opening->keys->round ? M_PI / 4 * (double)column_count(opening) / fmax(columns, 1) : 1;
-    double speed = opening->keys->velocity.at[opening->axis] * opening->inward * area_share * open / fmax(profile, 1e-9);
+    double area_share =
+        opening->keys->round ? M_PI / 4 * (double)column_count(opening) / fmax(columns, 1) : 1;
+    double speed =
+        opening->keys->velocity.at[opening->axis] * opening->inward * area_share * open / fmax(profile, 1e-9);
     opening->device.speed = (float)speed;
     scene->facts.driven_speed = fmax(scene->facts.driven_speed, fabs(speed));
     return NB_OK;
@@ -134,7 +148,8 @@ static void note_found(size_t index, void *found) {
 }
 
 /* A column starts like the water before it, in all that the opening does not prescribe. */
-static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const NbBins *water, const double front[3], NbError *error) {
+static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const NbBins *water,
+                            const double front[3], NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
     NbPoint point = opening->sample;
     uint32_t kind = opening->device.kind;
@@ -147,11 +162,15 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const NbBi
         return NB_OK;
     }
     if (kind < NB_OPENING_LEVEL)
-        point.velocity[axis] = opening->keys->ramp > 0 ? 0 : (float)(opening->inward * opening->device.speed * profile_at(scene, opening, front));
+        point.velocity[axis] =
+            opening->keys->ramp > 0
+                ? 0
+                : (float)(opening->inward * opening->device.speed * profile_at(scene, opening, front));
     scene->facts.top_speed = fmax(scene->facts.top_speed, fabsf(point.velocity[axis]));
     memcpy(point.position, front, sizeof point.position);
     for (int64_t layer = 0; layer < opening->rows[axis]; layer++) {
-        point.position[axis] = opening->face.min[axis] - opening->inward * ((double)layer + 0.5) * opening->pitch[axis];
+        point.position[axis] =
+            opening->face.min[axis] - opening->inward * ((double)layer + 0.5) * opening->pitch[axis];
         if (kind == NB_OPENING_LEVEL)
             point.depth = (float)(fmax(opening->keys->level - point.position[up], 0) *
                                   scene->facts.fluids[point.material].density / scene->scale.fluid.density);
@@ -180,7 +199,8 @@ static NbStatus extend_fields(NbScene *scene, NbError *error) {
     if (!extra) return nb_fail_memory(error);
     memcpy(extra, scene->extra, first * fields * sizeof *extra);
     for (size_t k = first; k < points->count; k++)
-        memcpy(extra + k * fields, scene->openings[points->items[k].opening - 1].extra, fields * sizeof *extra);
+        memcpy(extra + k * fields, scene->openings[points->items[k].opening - 1].extra,
+               fields * sizeof *extra);
     scene->extra = extra;
     return NB_OK;
 }
@@ -189,7 +209,8 @@ NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     if (scene->opening_count == 0) return NB_OK;
     const NbPoints *points = &scene->points[NB_MOBILE];
     NbBins water;
-    NbStatus status = nb_bins_create(&water, &scene->space, WATER_IN_REACH * scene->scale.spacing, points->items, points->count, error);
+    NbStatus status = nb_bins_create(&water, &scene->space, WATER_IN_REACH * scene->scale.spacing,
+                                     points->items, points->count, error);
     for (size_t k = 0; k < scene->opening_count && status == NB_OK; k++)
         status = fill_buffer(scene, &scene->openings[k], &water, error);
     nb_bins_free(&water);

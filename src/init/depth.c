@@ -116,11 +116,14 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free) top = fmax(top, vertical.up * solid->motion.center[vertical.axis]);
     }
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count; opening++) {
+    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
+         opening++) {
         if (opening->device.kind != NB_OPENING_FEEDS && opening->device.kind != NB_OPENING_LEVEL) continue;
-        double highest_wet = vertical.up > 0 ? opening->wet.max[vertical.axis] : -opening->wet.min[vertical.axis];
+        double highest_wet =
+            vertical.up > 0 ? opening->wet.max[vertical.axis] : -opening->wet.min[vertical.axis];
         top = fmax(top, fmax(highest_wet, opening->keys->level));
-        scene->facts.depth = fmax(scene->facts.depth, opening->keys->level - bottom_of(&opening->face, vertical));
+        scene->facts.depth =
+            fmax(scene->facts.depth, opening->keys->level - bottom_of(&opening->face, vertical));
     }
     scene->facts.fall_height = fmax(top - floor_height(scene, vertical), 0) * vertical.slope;
     return NB_OK;

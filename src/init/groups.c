@@ -24,8 +24,10 @@ static const NbKey keys[] = {
     {NB_KEY(NbGroup, viscosity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "this fluid's, if not the model's"},
     {NB_KEY(NbGroup, temperature, NUMBER), NB_TEMPERATURE, .help = "at the start, if not the model's"},
-    {NB_KEY(NbGroup, shear_modulus, NUMBER), NB_POSITIVE, .unit = "Pa", .help = "ties the particles into an elastic body"},
-    {NB_KEY(NbGroup, breaking_strain, NUMBER), NB_POSITIVE, .help = "the stretch at which a bond breaks; by default none does"},
+    {NB_KEY(NbGroup, shear_modulus, NUMBER), NB_POSITIVE, .unit = "Pa",
+     .help = "ties the particles into an elastic body"},
+    {NB_KEY(NbGroup, breaking_strain, NUMBER), NB_POSITIVE,
+     .help = "the stretch at which a bond breaks; by default none does"},
     {0}};
 
 const NbTable nb_group_table = {NULL, keys, sizeof(NbGroup)};
@@ -55,7 +57,7 @@ static const char *find_conflict(const NbGroup *group, bool fluid) {
     if (!isnan(group->breaking_strain) && isnan(group->shear_modulus))
         return ".breaking_strain needs bonds to break; give a shear_modulus too";
     if (!fluid && !isnan(group->shear_modulus)) return ".shear_modulus needs a fluid model; remove it";
-if (!fluid && (nb_group_is_fill(group) || !isnan(group->density) || !isnan(group->viscosity))) {
+    if (!fluid && (nb_group_is_fill(group) || !isnan(group->density) || !isnan(group->viscosity))) {
         return " has a fill, a density or a viscosity, which are for fluids; remove it";
     }
     return NULL;

@@ -127,7 +127,9 @@ static bool has_air_beside(const NbScene *scene, const NbBins *listed, const dou
     for (int side = 0; side < 2 * scene->space.dimensions; side++) {
         double beside[3] = {point[0], point[1], point[2]};
         beside[side / 2] += (side % 2 ? 1.6 : -1.6) * spacing;
-        if (in_some_region(scene, beside) || nb_solids_distance(scene, beside) < spacing || nb_opening_around(scene, beside)) continue;
+        if (in_some_region(scene, beside) || nb_solids_distance(scene, beside) < spacing ||
+            nb_opening_around(scene, beside))
+            continue;
         if (!listed->heads || nb_bins_visit(listed, beside, NULL, NULL) == 0) return true;
     }
     return false;

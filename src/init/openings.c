@@ -8,7 +8,8 @@
 enum { INLET, OUTLET };
 enum { UNIFORM, PARABOLIC };
 
-/* Beyond the layers that the water sees, so that it still sees them all when the buffer is at its thinnest. */
+/* Beyond the layers that the water sees, so that it still sees them all when the buffer is at its thinnest.
+ */
 enum { SPARE_LAYERS = 2 };
 
 static const NbKey keys[] = {
@@ -16,16 +17,20 @@ static const NbKey keys[] = {
     {NB_KEY(NbOpeningKeys, min, VECTOR), .required = true, NB_ANY_SIGN, .help = "the low corner of its face"},
     {NB_KEY(NbOpeningKeys, max, VECTOR), .required = true, NB_ANY_SIGN,
      .help = "the high corner, which is the same along one axis"},
-    {NB_KEY(NbOpeningKeys, round, FLAG), .preset = "false", .help = "whether it is the ellipse inside that face"},
-    {NB_KEY(NbOpeningKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s", .help = "the mean, straight through the face"},
+    {NB_KEY(NbOpeningKeys, round, FLAG), .preset = "false",
+     .help = "whether it is the ellipse inside that face"},
+    {NB_KEY(NbOpeningKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s",
+     .help = "the mean, straight through the face"},
     {NB_KEY(NbOpeningKeys, level, NUMBER), NB_ANY_SIGN, .unit = "m", .help = "that of the water behind it"},
     {NB_KEY(NbOpeningKeys, direction, VECTOR), NB_ANY_SIGN,
-     .help = "the way the water goes, if there is no velocity; by default in toward the domain's middle, or out"},
-    {NB_KEY(NbOpeningKeys, profile, CHOICE), .preset = "\"uniform\"", .choices = NB_NAMES("uniform", "parabolic"),
-     .help = "of the velocity"},
+     .help =
+         "the way the water goes, if there is no velocity; by default in toward the domain's middle, or out"},
+    {NB_KEY(NbOpeningKeys, profile, CHOICE), .preset = "\"uniform\"",
+     .choices = NB_NAMES("uniform", "parabolic"), .help = "of the velocity"},
     {NB_KEY(NbOpeningKeys, ramp, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "s",
      .help = "the time in which the velocity rises from nothing"},
-    {NB_KEY(NbOpeningKeys, group, TEXT), .allows_index = true, .help = "the group that new particles join; by default the first"},
+    {NB_KEY(NbOpeningKeys, group, TEXT), .allows_index = true,
+     .help = "the group that new particles join; by default the first"},
     {0}};
 
 const NbTable *const nb_opening_tables[] = {&(const NbTable){"inlet", keys, sizeof(NbOpeningKeys)},
@@ -38,12 +43,14 @@ static NbStatus choose_kind(const NbScene *scene, int type, NbOpening *opening, 
     bool moves = given->velocity.components > 0, has_level = !isnan(given->level);
     const char *conflict = NULL;
     if (type == INLET && !moves && !has_level) conflict = "velocity or level is needed for an inlet";
-    if (type == OUTLET && moves && has_level) conflict = "level and velocity cannot both hold at an outlet; keep one";
+    if (type == OUTLET && moves && has_level)
+        conflict = "level and velocity cannot both hold at an outlet; keep one";
     if (moves && given->direction.components) conflict = "direction follows from the velocity; remove it";
     if (!moves && given->ramp > 0) conflict = "ramp needs a velocity; remove it";
     if (!moves && given->profile != UNIFORM) conflict = "profile needs a velocity; remove it";
     if (given->round && scene->space.dimensions == 2) conflict = "round is for three dimensions; remove it";
-    if (given->round && moves && has_level) conflict = "level is not for a round face with a velocity, which runs full; remove it";
+    if (given->round && moves && has_level)
+        conflict = "level is not for a round face with a velocity, which runs full; remove it";
     if (has_level && !moves && scene->scale.gravity[scene->space.dimensions - 1] >= 0)
         conflict = "level needs model.gravity to point down the last axis";
     if (conflict) return nb_fail(error, NB_BAD_INPUT, "%s", conflict);
@@ -72,11 +79,13 @@ static NbStatus find_face(const NbScene *scene, NbOpening *opening, NbError *err
         if (nb_space_periodic(space, axis)) face->max[axis] = fmin(high, low + nb_space_side(space, axis));
         if (face->max[axis] - face->min[axis] >= 0.999 * scene->scale.spacing) continue;
         return nb_fail(error, NB_BAD_INPUT,
-                       "max must be a spacing or more above min along %c, within the domain; or the same, for the axis that the water goes along",
+                       "max must be a spacing or more above min along %c, within the domain; or the same, "
+                       "for the axis that the water goes along",
                        nb_axis_name(axis));
     }
     if (flat_axes != 1)
-        return nb_fail(error, NB_BAD_INPUT, "max must equal min along exactly one axis, that which the water goes along");
+        return nb_fail(error, NB_BAD_INPUT,
+                       "max must equal min along exactly one axis, that which the water goes along");
     if (!nb_space_periodic(space, opening->axis)) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "max equals min along %c, which is periodic; change domain.boundary",
                    nb_axis_name(opening->axis));
@@ -93,7 +102,8 @@ static NbStatus find_inward(const NbScene *scene, int type, NbOpening *opening, 
     opening->inward = front[axis] < middle[axis] ? 1 : -1;
     if (flow->components) {
         if (flow->at[axis] == 0 || nb_length(flow->at) > (1 + 1e-9) * fabs(flow->at[axis]))
-            return nb_fail(error, NB_BAD_INPUT, "%s is %s; expected one along %c alone, straight through the face", key,
+            return nb_fail(error, NB_BAD_INPUT,
+                           "%s is %s; expected one along %c alone, straight through the face", key,
                            nb_point(flow->at, scene->space.dimensions).text, nb_axis_name(axis));
         opening->inward = (flow->at[axis] > 0) == (type == INLET) ? 1 : -1;
     }
@@ -101,7 +111,8 @@ static NbStatus find_inward(const NbScene *scene, int type, NbOpening *opening, 
     front[axis] += opening->inward * scene->scale.spacing;
     if (!is_inside || nb_space_axis_outside(&scene->space, front) < 0) {
         front[axis] -= 0.9 * opening->inward * scene->scale.spacing;
-        return nb_require_in_domain(&scene->space, front, "min and max: the water before the face, at", error);
+        return nb_require_in_domain(&scene->space, front, "min and max: the water before the face, at",
+                                    error);
     }
     return nb_fail(error, NB_BAD_INPUT, "%s puts the water of this %s outside the domain; turn it round", key,
                    nb_opening_tables[type]->name);
@@ -114,7 +125,9 @@ static NbStatus lay_buffer(const NbScene *scene, NbOpening *opening, NbError *er
     NbBox *wet = &opening->wet;
     *wet = opening->face;
     if (level < wet->min[up] + 0.999 * spacing)
-        return nb_fail(error, NB_BAD_INPUT, "level is %g; expected a spacing or more above the bottom of the face, at %g", level, wet->min[up]);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "level is %g; expected a spacing or more above the bottom of the face, at %g", level,
+                       wet->min[up]);
     if (!opening->keys->round) wet->max[up] = fmin(wet->max[up], level);
     for (int axis = 0; axis < 3; axis++) {
         double side = wet->max[axis] - wet->min[axis];
@@ -123,7 +136,8 @@ static NbStatus lay_buffer(const NbScene *scene, NbOpening *opening, NbError *er
         if (side > 0) area *= opening->pitch[axis];
     }
     double pitch = opening->pitch[opening->axis] = pow(spacing, dimensions) / area;
-    opening->rows[opening->axis] = (int64_t)ceil((scene->space.radius + SPARE_LAYERS * spacing) / pitch - 1e-6);
+    opening->rows[opening->axis] =
+        (int64_t)ceil((scene->space.radius + SPARE_LAYERS * spacing) / pitch - 1e-6);
     return NB_OK;
 }
 
@@ -137,16 +151,19 @@ static void describe_for_device(const NbScene *scene, NbOpening *opening) {
     nb_box_center(&opening->face, center);
     for (int axis = 0; axis < 3; axis++) {
         double side = opening->face.max[axis] - opening->face.min[axis];
-        bool has_edges = side > 0 && !(nb_space_periodic(space, axis) && side > 0.999 * nb_space_side(space, axis));
+        bool has_edges =
+            side > 0 && !(nb_space_periodic(space, axis) && side > 0.999 * nb_space_side(space, axis));
         device->center[axis] = nb_space_to_fixed(space, axis, center[axis]);
         device->half_size[axis] = has_edges ? (float)(side / 2 / radius) : INFINITY;
         if (given->profile == UNIFORM) continue;
-        double peak = axis == up && has_edges && given->level <= opening->face.max[up] ? given->level : center[axis];
+        double peak =
+            axis == up && has_edges && given->level <= opening->face.max[up] ? given->level : center[axis];
         device->peak[axis] = (float)((peak - center[axis]) / radius);
         device->taper[axis] = has_edges ? (float)(radius / (peak - opening->face.min[axis])) : 0;
     }
     device->inward[opening->axis] = (float)opening->inward;
-    device->level = device->kind == NB_OPENING_LEVEL ? (float)((given->level - center[up]) / radius) : -(float)NB_LARGEST;
+    device->level =
+        device->kind == NB_OPENING_LEVEL ? (float)((given->level - center[up]) / radius) : -(float)NB_LARGEST;
     device->ramp = (float)given->ramp;
     device->spacing = (float)(scene->scale.spacing / radius);
     device->depth = (float)((double)opening->rows[opening->axis] * opening->pitch[opening->axis] / radius);
@@ -155,7 +172,8 @@ static void describe_for_device(const NbScene *scene, NbOpening *opening) {
 
 static NbBox buffer_box(const NbScene *scene, const NbOpening *opening) {
     NbBox box = opening->device.kind == NB_OPENING_FEEDS ? opening->wet : opening->face;
-    (opening->inward > 0 ? box.min : box.max)[opening->axis] -= opening->inward * opening->device.depth * scene->space.radius;
+    (opening->inward > 0 ? box.min : box.max)[opening->axis] -=
+        opening->inward * opening->device.depth * scene->space.radius;
     return box;
 }
 
@@ -165,7 +183,8 @@ static NbStatus refuse_overlap(const NbScene *scene, const NbOpening *opening, N
         NbBox other = buffer_box(scene, earlier);
         bool meets = earlier->device.depth > 0;
         for (int axis = 0; axis < scene->space.dimensions; axis++)
-            meets &= fmin(own.max[axis], other.max[axis]) - fmax(own.min[axis], other.min[axis]) > 0.01 * scene->scale.spacing;
+            meets &= fmin(own.max[axis], other.max[axis]) - fmax(own.min[axis], other.min[axis]) >
+                     0.01 * scene->scale.spacing;
         if (meets)
             return nb_fail(error, NB_BAD_INPUT,
                            "min and max: it overlaps openings.%zu, or the %.2g m behind it do; move one",
@@ -178,14 +197,17 @@ static NbStatus choose_sample(NbScene *scene, NbOpening *opening, NbError *error
     size_t group = 0;
     NbSceneFacts quiet = scene->facts; /* a group may well be empty until an inlet fills it */
     quiet.warnings = NULL;
-    if (opening->keys->group && scene->groups.items) NB_TRY(nb_find_group(&quiet, "group", opening->keys->group, &group, error));
-    opening->sample = (NbPoint){.scalar = NAN, .species = (int16_t)group, .opening = (int16_t)(opening - scene->openings + 1)};
+    if (opening->keys->group && scene->groups.items)
+        NB_TRY(nb_find_group(&quiet, "group", opening->keys->group, &group, error));
+    opening->sample = (NbPoint){
+        .scalar = NAN, .species = (int16_t)group, .opening = (int16_t)(opening - scene->openings + 1)};
     double temperature = NAN;
     if (group < scene->groups.count) {
         opening->sample.material = (int16_t)scene->regions[group].material;
         temperature = ((const NbGroup *)scene->groups.items)[group].temperature;
     }
-    if (scene->facts.has_heat) opening->extra[0] = (float)(isnan(temperature) ? scene->facts.temperature : temperature);
+    if (scene->facts.has_heat)
+        opening->extra[0] = (float)(isnan(temperature) ? scene->facts.temperature : temperature);
     return NB_OK;
 }
 
@@ -206,7 +228,10 @@ double nb_openings_plan(NbScene *scene, NbProblems *problems) {
     NbError error;
     size_t count = scene->opening_keys.count;
     if (count > NB_MAX_OPENINGS) {
-        nb_problems_note(problems, nb_fail(&error, NB_BAD_INPUT, "openings has %zu items; the limit is %d", count, NB_MAX_OPENINGS), &error);
+        nb_problems_note(
+            problems,
+            nb_fail(&error, NB_BAD_INPUT, "openings has %zu items; the limit is %d", count, NB_MAX_OPENINGS),
+            &error);
         return 0;
     }
     scene->openings = nb_arena_allocate(&scene->arena, count, sizeof *scene->openings);
@@ -214,11 +239,13 @@ double nb_openings_plan(NbScene *scene, NbProblems *problems) {
     double total = 0;
     for (size_t k = 0; scene->openings && k < count; k++) {
         NbOpening *opening = &scene->openings[scene->opening_count++];
-        NbStatus status = plan_opening(scene, (const NbVariant *)scene->opening_keys.items + k, opening, &error);
+        NbStatus status =
+            plan_opening(scene, (const NbVariant *)scene->opening_keys.items + k, opening, &error);
         if (status != NB_OK) nb_error_extend_path(&error, "openings.%zu", k);
         nb_problems_note(problems, status, &error);
         total += (double)opening->rows[0] * (double)opening->rows[1] * (double)opening->rows[2];
-        scene->space.overhang = fmax(scene->space.overhang, (opening->device.depth + 1) * scene->space.radius);
+        scene->space.overhang =
+            fmax(scene->space.overhang, (opening->device.depth + 1) * scene->space.radius);
         scene->facts.has_openings = true;
         scene->facts.sets_pressure |= opening->device.kind >= NB_OPENING_LEVEL;
     }
@@ -226,7 +253,8 @@ double nb_openings_plan(NbScene *scene, NbProblems *problems) {
 }
 
 const NbOpening *nb_opening_around(const NbScene *scene, const double point[3]) {
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count; opening++) {
+    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
+         opening++) {
         NbBox box = buffer_box(scene, opening);
         double center[3], offset[3], farthest = 0, across = 0;
         nb_box_center(&box, center);
@@ -244,7 +272,8 @@ const NbOpening *nb_opening_around(const NbScene *scene, const double point[3]) 
 bool nb_openings_vent(const NbScene *scene) {
     int up = scene->space.dimensions - 1;
     bool vents = false;
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count; opening++)
+    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
+         opening++)
         vents |= opening->device.kind >= NB_OPENING_LEVEL && !(opening->keys->level >= opening->face.max[up]);
     return vents && nb_length(scene->scale.gravity) > 0;
 }

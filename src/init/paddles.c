@@ -130,7 +130,7 @@ NbStatus nb_paddles_fit(NbScene *scene, NbError *error) {
         NbStatus status = fit(scene, solid, nb_item_label("solids", k, solid->keys->name).text, error);
         if (status != NB_OK) nb_error_extend_path(error, "solids.%zu.motion", k);
         NB_TRY(status);
-        
+
         scene->facts.driven_speed = fmax(scene->facts.driven_speed, nb_motion_top_speed(&solid->motion));
     }
     return NB_OK;

@@ -150,7 +150,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
     NB_TRY(nb_paddles_fit(scene, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
-NB_TRY(nb_buffers_clear(scene, error));
+    NB_TRY(nb_buffers_clear(scene, error));
     NB_TRY(nb_fields_fill(scene, error));
     NB_TRY(nb_heat_fill(scene, error));
     survey(scene);
@@ -159,8 +159,8 @@ NB_TRY(nb_buffers_clear(scene, error));
         nb_note_narrow_gaps(scene);
         NB_TRY(nb_find_free_surface(scene, error));
         NB_TRY(nb_measure_depths(scene, error));
-NB_TRY(nb_bonds_tie(scene, error));
-NB_TRY(nb_buffers_fill(scene, error));
+        NB_TRY(nb_bonds_tie(scene, error));
+        NB_TRY(nb_buffers_fill(scene, error));
     }
     return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)
                                                                                   : NB_OK;

@@ -35,7 +35,7 @@ typedef struct {
 
 /* What placing the particles needs to know of the model. */
 typedef struct {
-    
+
     double radius;
     double spacing; /* 0 for agents; otherwise the particles are a fluid, on a lattice */
     double gravity[3];
@@ -70,9 +70,9 @@ typedef struct {
     double fall_height;  /* from the highest fluid to the floor */
     bool filled;         /* there is no free surface */
     bool solids_move, solids_stick, solids_are_free;
-    bool has_forces, has_dampers,  has_openings;
-    bool sets_pressure; /* some opening does */
-    double shear_speed; /* of waves in the stiffest bonded group, or 0 */
+    bool has_forces, has_dampers, has_openings;
+    bool sets_pressure;    /* some opening does */
+    double shear_speed;    /* of waves in the stiffest bonded group, or 0 */
     double least_heft;     /* of the free solids, up to 1; see NbRigid */
     double longest_step;   /* that springs and bonds allow */
     bool solids_are_drawn; /* some are no plain box, sphere or tank */

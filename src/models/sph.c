@@ -34,8 +34,8 @@ typedef struct {
     double temperature, diffusivity, expansion, heat_capacity;
 
     double top_sound_speed, top_viscosity; /* no keys: of all the fluids */
-    bool carries_waves; /* nor this */
-double least_heft;                     /* nor this: of the free solids */
+    bool carries_waves;                    /* nor this */
+    double least_heft;                     /* nor this: of the free solids */
 } Sph;
 
 static const NbKey keys[] = {
@@ -50,7 +50,8 @@ static const NbKey keys[] = {
     {NB_KEY(Sph, viscosity, NUMBER), .preset = "0", .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "the kinematic viscosity"},
     {NB_KEY(Sph, artificial_viscosity, NUMBER), .allows_auto = true, .min = 0, .max = 10,
-     .help = "Monaghan's alpha; by default 0.02, or 0.001 with a wave maker, less what real viscosity supplies"},
+     .help =
+         "Monaghan's alpha; by default 0.02, or 0.001 with a wave maker, less what real viscosity supplies"},
     {NB_KEY(Sph, shifting, CHOICE), .preset = "\"auto\"", .choices = NB_NAMES("auto", "on", "off"),
      .help = "whether particles are evened out; by default if there is no free surface"},
     {NB_KEY(Sph, background_pressure, NUMBER), .allows_auto = true, NB_NOT_NEGATIVE, .unit = "Pa",
@@ -75,7 +76,8 @@ static const NbPass passes[] = {
     {"wall", NB_NAMES("excess", "weight", "x", "y", "z", "warmth"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
      NB_WRITES_SCALAR},
     {"force", NB_NAMES("x", "y", "z", "heat"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
-    {"density", NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
+    {"density", NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"), NB_MOBILE, NB_ALL_SETS,
+     NB_WRITES_MOTION},
     {0}};
 
 static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
@@ -100,8 +102,8 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
         sph->gravity.at[dimensions - 1] = -STANDARD_GRAVITY;
     }
     sph->carries_waves = scale->carries_waves;
-if (isnan(sph->smoothing)) sph->smoothing = sph->carries_waves ? WAVE_SMOOTHING : USUAL_SMOOTHING;
-const double *g = sph->gravity.at;
+    if (isnan(sph->smoothing)) sph->smoothing = sph->carries_waves ? WAVE_SMOOTHING : USUAL_SMOOTHING;
+    const double *g = sph->gravity.at;
     *scale = (NbModelScale){.radius = 2 * smoothing_length(sph),
                             sph->spacing,
                             {g[0], g[1], g[2]},
@@ -114,11 +116,13 @@ const double *g = sph->gravity.at;
 }
 
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
- * densest fluid is the softest, so it sets the speed. A bonded group then keeps its volume, as rubber does. */
+ * densest fluid is the softest, so it sets the speed. A bonded group then keeps its volume, as rubber does.
+ */
 static double default_sound_speed(const Sph *sph, const NbSceneFacts *facts, double most_inertia) {
     double g = nb_length(sph->gravity.at), given = fmax(facts->top_speed, facts->driven_speed);
     double top_speed = sqrt(given * given + 2 * g * facts->fall_height);
-    return fmax(fmax(10 * top_speed, 3 * facts->shear_speed) * sqrt(most_inertia), 20 * sqrt(g * facts->depth));
+    return fmax(fmax(10 * top_speed, 3 * facts->shear_speed) * sqrt(most_inertia),
+                20 * sqrt(g * facts->depth));
 }
 
 static double wendland(double radii) {
@@ -252,7 +256,8 @@ static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *fact
     }
     if (isnan(sph->artificial_viscosity)) {
         double wanted = sph->carries_waves ? WAVE_DAMPING : USUAL_DAMPING;
-sph->artificial_viscosity = fmax(0, wanted - 2 * (dimensions + 2) * least_viscosity / (smoothing_length(sph) * c));
+        sph->artificial_viscosity =
+            fmax(0, wanted - 2 * (dimensions + 2) * least_viscosity / (smoothing_length(sph) * c));
     }
     if (sph->shifting == SHIFTING_AUTO) sph->shifting = facts->filled ? SHIFTING_ON : SHIFTING_OFF;
     /* Either keeps particles apart, and background pressure adds friction to slow flows. */
@@ -294,7 +299,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     nb_setup_switch(setup, "FILLED", facts->filled);
     nb_setup_switch(setup, "SUMMATION", sums);
     if (facts->has_openings)
-        nb_setup_param(setup, "weight_ahead", lattice_sum(sph, dimensions, ahead_term) / (2 * sph->smoothing));
+        nb_setup_param(setup, "weight_ahead",
+                       lattice_sum(sph, dimensions, ahead_term) / (2 * sph->smoothing));
     setup->sums_scalar = facts->filled && !sums && !facts->sets_pressure;
     setup->shifts = sph->shifting == SHIFTING_ON;
     setup->advance[1] = sums ? 1 : 0.5;

@@ -67,8 +67,8 @@ NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error) {
                   {&grid->measured, sizeof(NbBounds)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         nb_buffer_destroy(*wanted[k].buffer);
-*wanted[k].buffer = NULL;
-NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
+        *wanted[k].buffer = NULL;
+        NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
     }
     grid->layout = (NbDeviceGrid){0};
     grid->zone_bits = (uint32_t)ilogb((double)zone_bytes(cells) / sizeof(uint32_t));

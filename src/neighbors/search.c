@@ -81,13 +81,14 @@ static NbStatus sort_in_full(NbSearch *search, NbError *error) {
     NB_TRY(nb_grid_sort_mobile(&search->grid, error));
     search->grid.store->set[NB_MOBILE].count -= search->removed;
     search->removed = 0;
-search->unsorted = false;
+    search->unsorted = false;
     return NB_OK;
 }
 
 static NbStatus sort(NbSearch *search, double skin, bool same_cells, NbError *error) {
     double most_movers = nb_schedule_most_movers(&search->schedule, skin), movers = 0;
-    if (most_movers >= 0 && same_cells && !search->grid.layout.hashed && search->removed == 0 && !search->unsorted) {
+    if (most_movers >= 0 && same_cells && !search->grid.layout.hashed && search->removed == 0 &&
+        !search->unsorted) {
         NB_TRY(nb_merge_movers(&search->merge, &search->grid, most_movers, &movers, error));
         bool merged = movers <= most_movers;
         nb_schedule_note_merge(&search->schedule, merged);

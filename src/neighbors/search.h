@@ -27,8 +27,8 @@ typedef struct {
                       radii */
     uint64_t next_review; /* the rebuild at which window, grid and crowding are next looked at */
     double cell_skin;     /* the skin that the cells are sized for */
-    bool unsorted; /* particles have been added */
-uint32_t removed;     /* particles that are flagged, and still in the mobile range */
+    bool unsorted;        /* particles have been added */
+    uint32_t removed;     /* particles that are flagged, and still in the mobile range */
     uint64_t updates;     /* rebuilds that were incremental */
     uint64_t motion_tests;
 } NbSearch;

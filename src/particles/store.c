@@ -60,7 +60,8 @@ NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbErr
     if (nb_store_capacity(store->set[NB_SOLID].count, count) > store->capacity) {
         size_t capacity = nb_store_capacity(store->set[NB_SOLID].count, count + count / 4 + FILL_BATCH / 32);
         if ((double)capacity > NB_MAX_PARTICLES)
-            return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles", NB_MAX_PARTICLES);
+            return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles",
+                           NB_MAX_PARTICLES);
         for (int field = 0; field < NB_FIELD_COUNT; field++) {
             size_t size = nb_field_bytes(store->fields, field);
             NB_TRY(enlarge(&store->field[field], gpu, end * size, capacity * size, error));

@@ -22,7 +22,8 @@ NbStatus nb_bonds_create(NbBonds *bonds, const NbScene *scene, NbGpu *gpu, NbErr
                   {&bonds->broken, sizeof(uint32_t)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
         NB_TRY(nb_buffer_create(gpu, wanted[k].bytes, wanted[k].buffer, error));
-        if (wanted[k].data) NB_TRY(nb_buffer_write(*wanted[k].buffer, 0, wanted[k].bytes, wanted[k].data, error));
+        if (wanted[k].data)
+            NB_TRY(nb_buffer_write(*wanted[k].buffer, 0, wanted[k].bytes, wanted[k].data, error));
     }
     return NB_OK;
 }
@@ -32,7 +33,8 @@ static void buffer_state(NbBuffer *buffer, NbArray shape, NbState *state) {
     void *values = nb_state_array(state, "bonds", &shape);
     NbError error;
     if (!values) return;
-    NbStatus status = shape.rows != rows ? nb_fail(&error, NB_BAD_INPUT, "/bonds/%s has the wrong length", shape.name)
+    NbStatus status = shape.rows != rows
+                          ? nb_fail(&error, NB_BAD_INPUT, "/bonds/%s has the wrong length", shape.name)
                       : state->restoring ? nb_buffer_write(buffer, 0, bytes, values, &error)
                                          : nb_buffer_read(buffer, 0, bytes, values, &error);
     nb_state_note(state, status, &error);

@@ -36,7 +36,6 @@ NbStatus nb_observer_create(NbObserver *observer, NbError *error) {
         const NbVariant *item = probe_at(observer, 0, k);
         if (nb_probe_is_observable(item) && sums_for(item) > most_sums) most_sums = sums_for(item);
         searches |= nb_probe_searches(item);
-        
     }
     if (most_sums == 0) return NB_OK;
     observer->rows = nb_arena_allocate(&observer->arena, count, sizeof *observer->rows);
@@ -44,7 +43,7 @@ NbStatus nb_observer_create(NbObserver *observer, NbError *error) {
     observer->sums = nb_arena_allocate(&observer->arena, count, most_sums * sizeof *observer->sums);
     if (!observer->rows || !observer->uploaded || !observer->sums) return nb_fail_memory(error);
     NbGpu *gpu = observer->gpu;
-    
+
     NB_TRY(nb_buffer_create(gpu, count * sizeof *observer->rows, &observer->device_members, error));
     NB_TRY(nb_buffer_create(gpu, count * most_sums * sizeof *observer->sums, &observer->device_sums, error));
     NB_TRY(nb_buffer_create(gpu, 0, &observer->parents, error));

@@ -78,7 +78,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
 
 void nb_stepper_destroy(NbStepper *stepper) {
     nb_walls_destroy(&stepper->walls);
-nb_traffic_destroy(&stepper->traffic);
+    nb_traffic_destroy(&stepper->traffic);
     free(stepper->ramped_table);
 }
 
@@ -96,8 +96,8 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
         {0}};
     nb_state_fields(state, "stepper", fields, stepper);
     nb_bodies_state(&stepper->walls.bodies, state);
-nb_traffic_state(&stepper->traffic, state);
-nb_bonds_state(&stepper->bonds, state);
+    nb_traffic_state(&stepper->traffic, state);
+    nb_bonds_state(&stepper->bonds, state);
     if (stepper->plan.setup->captures)
         nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->captured);
 }
@@ -216,7 +216,7 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
         stepper->first_removed = *error;
     }
     stepper->traffic.odometer += step->peak[NB_PEAK_MOVE];
-stepper->removed += report.removed;
+    stepper->removed += report.removed;
     stepper->captured += stepper->fresh_captures = report.captured;
     nb_search_note_pass(stepper->search, step->peak, report.removed);
     return NB_OK;
@@ -310,7 +310,7 @@ NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double
     NB_TRY(place_solids(stepper, time, next_advance(stepper, 0, dt), error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
     NB_TRY(nb_bonds_pull(&stepper->bonds, stepper->program, stepper->store, error));
-NB_TRY(run_passes(stepper, time, dt, error));
+    NB_TRY(run_passes(stepper, time, dt, error));
     if (stepper->plan.scene->facts.solids_are_free) NB_TRY(drift_bodies(stepper, time, dt, error));
     return nb_traffic_cross(&stepper->traffic, stepper->program, stepper->search, error);
 }
@@ -329,8 +329,9 @@ NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error
 }
 
 NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error) {
-    NB_TRY(nb_buffer_reserve(stepper->search->grid.gpu, stepper->store->capacity * sizeof *counts, &stepper->results, error));
-NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
+    NB_TRY(nb_buffer_reserve(stepper->search->grid.gpu, stepper->store->capacity * sizeof *counts,
+                             &stepper->results, error));
+    NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
     NbRange range = stepper->store->set[NB_MOBILE];
     return nb_buffer_read(stepper->results, range.first * sizeof *counts, range.count * sizeof *counts,
                           counts, error);

@@ -13,8 +13,9 @@ static size_t tally_bytes(const NbScene *scene) {
 NbStatus nb_traffic_create(NbTraffic *traffic, const NbScene *scene, NbGpu *gpu, NbError *error) {
     size_t count = scene->opening_count, size = sizeof(NbDeviceOpening);
     if (count == 0) return NB_OK;
-    *traffic = (NbTraffic){scene, .host_tally = malloc(tally_bytes(scene)), .next_id = scene->points[NB_MOBILE].count,
-                           .buffered = scene->buffered, .passed = calloc(count, sizeof *traffic->passed)};
+    *traffic = (NbTraffic){scene, .host_tally = malloc(tally_bytes(scene)),
+                           .next_id = scene->points[NB_MOBILE].count, .buffered = scene->buffered,
+                           .passed = calloc(count, sizeof *traffic->passed)};
     if (!traffic->host_tally || !traffic->passed) return nb_fail_memory(error);
     NB_TRY(nb_buffer_create(gpu, count * size, &traffic->openings, error));
     for (size_t k = 0; k < count; k++)
@@ -29,11 +30,14 @@ void nb_traffic_destroy(NbTraffic *traffic) {
 }
 
 void nb_traffic_state(NbTraffic *traffic, NbState *state) {
-    static const NbStateField fields[] = {NB_SAVED("odometer", NbTraffic, odometer), NB_SAVED("next_id", NbTraffic, next_id),
-                                          NB_SAVED("buffered", NbTraffic, buffered), {0}};
+    static const NbStateField fields[] = {NB_SAVED("odometer", NbTraffic, odometer),
+                                          NB_SAVED("next_id", NbTraffic, next_id),
+                                          NB_SAVED("buffered", NbTraffic, buffered),
+                                          {0}};
     if (!traffic->scene) return;
     nb_state_fields(state, "openings", fields, traffic);
-    nb_state_values(state, "openings", &(NbArray){"passed", NB_U64, traffic->scene->opening_count, 2}, traffic->passed);
+    nb_state_values(state, "openings", &(NbArray){"passed", NB_U64, traffic->scene->opening_count, 2},
+                    traffic->passed);
 }
 
 static int compare_births(const void *left, const void *right) {
@@ -42,7 +46,8 @@ static int compare_births(const void *left, const void *right) {
 }
 
 /* Ids go by the parents', since the device logs births in no fixed order. */
-static NbStatus give_birth(NbTraffic *traffic, NbBirth *births, size_t count, NbSearch *search, NbError *error) {
+static NbStatus give_birth(NbTraffic *traffic, NbBirth *births, size_t count, NbSearch *search,
+                           NbError *error) {
     const NbScene *scene = traffic->scene;
     NbFrame *frame = &traffic->newborn;
     frame->fields = search->grid.store->fields;
@@ -57,7 +62,8 @@ static NbStatus give_birth(NbTraffic *traffic, NbBirth *births, size_t count, Nb
         memcpy(nb_frame_extra(frame, k), opening->extra, nb_field_bytes(frame->fields, NB_FIELD_extra));
     }
     NbStatus status = nb_search_add(search, frame, scene->space.overhang / scene->space.radius, error);
-    if (status == NB_NO_RESOURCES) nb_error_prefix(error, "there is no room for the water that the inlets bring");
+    if (status == NB_NO_RESOURCES)
+        nb_error_prefix(error, "there is no room for the water that the inlets bring");
     return status;
 }
 
@@ -70,9 +76,10 @@ NbStatus nb_traffic_cross(NbTraffic *traffic, NbProgram *program, NbSearch *sear
     uint32_t count = (uint32_t)scene->opening_count, *tally = traffic->host_tally;
     NB_TRY(nb_buffer_reserve(search->grid.gpu, traffic->buffered * sizeof(NbBirth), &traffic->births, error));
     NB_TRY(nb_buffer_clear(traffic->tally, tally_bytes(scene), error));
-    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(traffic->openings), NB_VALUE(count), NB_POSITIONS(store),
-                              NB_BUFFER(store->field[NB_FIELD_velocity]), NB_BUFFER(store->field[NB_FIELD_id]),
-                              NB_BUFFER(traffic->tally), NB_BUFFER(traffic->births)}};
+    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(traffic->openings), NB_VALUE(count),
+                              NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_velocity]),
+                              NB_BUFFER(store->field[NB_FIELD_id]), NB_BUFFER(traffic->tally),
+                              NB_BUFFER(traffic->births)}};
     NB_TRY(nb_launch(program, "cross_openings", store->set[NB_MOBILE], &arguments, error));
     NB_TRY(nb_buffer_read(traffic->tally, 0, tally_bytes(scene), tally, error));
 
@@ -86,14 +93,16 @@ NbStatus nb_traffic_cross(NbTraffic *traffic, NbProgram *program, NbSearch *sear
     search->removed += tally[NB_TALLY_DROPPED];
     if (tally[NB_TALLY_BIRTHS] == 0) return NB_OK;
     NbBirth *births = malloc(tally[NB_TALLY_BIRTHS] * sizeof *births);
-    NbStatus status = births ? give_birth(traffic, births, tally[NB_TALLY_BIRTHS], search, error) : nb_fail_memory(error);
+    NbStatus status =
+        births ? give_birth(traffic, births, tally[NB_TALLY_BIRTHS], search, error) : nb_fail_memory(error);
     free(births);
     return status;
 }
 
 static uint64_t total(const NbTraffic *traffic, int way) {
     uint64_t sum = 0;
-    for (size_t k = 0; traffic->scene && k < traffic->scene->opening_count; k++) sum += traffic->passed[k][way];
+    for (size_t k = 0; traffic->scene && k < traffic->scene->opening_count; k++)
+        sum += traffic->passed[k][way];
     return sum;
 }
 

@@ -30,7 +30,9 @@ static const NbKey torque_keys[] = {NAME_KEY,
 static const NbKey tension_keys[] = {
     NAME_KEY, {NB_KEY(NbProbe, spring, TEXT), .required = true, .help = "the name of a spring"}, {0}};
 static const NbKey opening_keys[] = {
-    NAME_KEY, {NB_KEY(NbProbe, opening, TEXT), .required = true, .help = "the name of an inlet or an outlet"}, {0}};
+    NAME_KEY,
+    {NB_KEY(NbProbe, opening, TEXT), .required = true, .help = "the name of an inlet or an outlet"},
+    {0}};
 static const NbKey total_keys[] = {NAME_KEY, {0}};
 
 #define SPECIES_KEY                                                                                          \
@@ -74,7 +76,9 @@ const NbTable *const nb_probe_tables[] = {KIND("pressure", point_keys),
                                           KIND("pose", force_keys),
                                           KIND("tension", tension_keys),
                                           KIND("temperature", point_keys),
-                                          KIND("heat_flow", force_keys),KIND("volume_in", opening_keys),KIND("broken_bonds", total_keys),
+                                          KIND("heat_flow", force_keys),
+                                          KIND("volume_in", opening_keys),
+                                          KIND("broken_bonds", total_keys),
                                           KIND("count", observable_keys),
                                           KIND("polarization", observable_keys),
                                           KIND("milling", observable_keys),

@@ -73,7 +73,7 @@ static const NbKey keys[] = {
      .help = "a list of groups, such as [{\"count\": 1000}]"},
     {NB_KEY(NbConfig, solids, OBJECTS), .table = &nb_solid_table, .help = "walls and obstacles"},
     {NB_KEY(NbConfig, springs, OBJECTS), .table = &nb_spring_table, .help = "links that hold free solids"},
-{NB_KEY(NbConfig, openings, VARIANTS), .variants = nb_opening_tables, .help = "inlets and outlets"},
+    {NB_KEY(NbConfig, openings, VARIANTS), .variants = nb_opening_tables, .help = "inlets and outlets"},
     {NB_KEY(NbConfig, forces, VARIANTS), .variants = nb_force_tables,
      .help = "accelerations besides gravity"},
     {NB_KEY(NbConfig, ramps, OBJECTS), .table = &nb_ramp_table,

@@ -73,8 +73,9 @@ static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index,
                              error));
     if (probe->opening && knows_solids)
         NB_TRY(nb_find_named((NbList){scene->openings, scene->opening_count}, sizeof(NbOpening), "opening",
-                             nb_key_path("probes", index, "opening").text, probe->opening, &probe->item_index, error));
-double at[3] = {0};
+                             nb_key_path("probes", index, "opening").text, probe->opening, &probe->item_index,
+                             error));
+    double at[3] = {0};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = axis < probe->at.components ? probe->at.at[axis] : scene->space.box.min[axis];
     char what[64];

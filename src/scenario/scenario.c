@@ -117,7 +117,8 @@ static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError 
     NbDomain *domain = &config->domain;
     NbScene *scene = &scenario->scene;
     int dimensions = domain->min.components;
-    *scene = (NbScene){.seed = (uint64_t)config->seed, .scale.carries_waves = knows_solids && has_wave_maker(config->solids)};
+    *scene = (NbScene){.seed = (uint64_t)config->seed,
+                       .scale.carries_waves = knows_solids && has_wave_maker(config->solids)};
     NB_TRY(scenario->model->resolve(config->model.values, dimensions, &scene->scale, error));
 
     scene->space =
@@ -172,12 +173,14 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
     if (is_sound(loader, "solids") && is_sound(loader, "springs")) scene->springs = scenario->config.springs;
     if (is_sound(loader, "openings")) scene->opening_keys = scenario->config.openings;
-uint64_t allowed = loader->source->most_particles;
+    uint64_t allowed = loader->source->most_particles;
     scene->most_particles = fmin(nb_budget_most_particles(), allowed ? (double)allowed : INFINITY);
     nb_scene_plan(scene, counts, &loader->problems);
     if (is_sound(loader, "forces")) add_forces(loader);
     if (is_sound(loader, "probes"))
-        nb_scenario_check_probes(scenario, is_sound(loader, "solids") && is_sound(loader, "springs") && is_sound(loader, "openings"),
+        nb_scenario_check_probes(scenario,
+                                 is_sound(loader, "solids") && is_sound(loader, "springs") &&
+                                     is_sound(loader, "openings"),
                                  &loader->problems);
 }
 

@@ -85,7 +85,7 @@ NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, Nb
     if (gauges->wants_loads) NB_TRY(nb_stepper_add_loads(stepper, gauges->device_sums, error));
 
     NB_TRY(nb_bonds_count_broken(&stepper->bonds, &gauges->broken_bonds, error));
-NbStore *store = stepper->store;
+    NbStore *store = stepper->store;
     for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
         uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
         NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper),
@@ -188,7 +188,7 @@ void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t i
         values[0] = scenario->setup.volume * ((double)passed[0] - (double)passed[1]);
     } else if (kind == NB_PROBE_BROKEN_BONDS) {
         values[0] = gauges->broken_bonds;
-} else if (kind == NB_PROBE_TENSION) {
+    } else if (kind == NB_PROBE_TENSION) {
         values[0] = nb_spring_pull(bodies, keys->item_index).tension;
     } else {
         values[0] = total_of(gauges, step, kind);

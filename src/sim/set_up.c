@@ -33,7 +33,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
 
     bool counts_neighbors = run->writes_snapshots && scenario->config.output.fields & NB_OUTPUT_NEIGHBORS;
-    
+
     NbStepperPlan stepper = {.model = scenario->model,
                              .setup = &scenario->setup,
                              .scene = &scenario->scene,

@@ -114,7 +114,9 @@ static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user,
     }
     double start = stepping_clock(run) - run->step_seconds;
     for (;;) {
-        if (nb_clock_finished(&run->clock)) nb_warnings_sum_up(&run->warnings, run->scenario, nb_traffic_entered(&run->stepper.traffic), run->clock.now);
+        if (nb_clock_finished(&run->clock))
+            nb_warnings_sum_up(&run->warnings, run->scenario, nb_traffic_entered(&run->stepper.traffic),
+                               run->clock.now);
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
         if (progress.finished) return conclude(run, error);
@@ -153,14 +155,16 @@ NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *
 NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
     const uint64_t *verified = simulation->search.surveyor.verified;
-    uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic), exited = nb_traffic_exited(&simulation->stepper.traffic);
-return (NbProgress){.steps = clock->step,
+    uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic),
+             exited = nb_traffic_exited(&simulation->stepper.traffic);
+    return (NbProgress){.steps = clock->step,
                         .resumed_at_step = simulation->resumed_at_step,
                         .time = clock->now,
                         .fraction = nb_clock_fraction(clock),
-                        .particles =
-                            nb_scene_particles(&simulation->scenario->scene) + entered - exited - simulation->stepper.removed,
-.entered = entered, .exited = exited,
+                        .particles = nb_scene_particles(&simulation->scenario->scene) + entered - exited -
+                                     simulation->stepper.removed,
+                        .entered = entered,
+                        .exited = exited,
                         .removed = simulation->stepper.removed,
                         .captured = simulation->stepper.captured,
                         .rebuilds = simulation->search.schedule.rebuilds,

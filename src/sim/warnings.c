@@ -85,7 +85,7 @@ void nb_warnings_note_step(NbWarnings *warnings, const NbScenario *scenario, con
 }
 
 void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, uint64_t entered, double time) {
- if (warnings->strained_steps > 0) {
+    if (warnings->strained_steps > 0) {
         nb_warn(warnings,
                 "some particle's density was over 1%% from its rest value for %.3g%% of the run, and "
                 "%.2g%% at time %.4g. %s",
@@ -93,6 +93,7 @@ void nb_warnings_sum_up(NbWarnings *warnings, const NbScenario *scenario, uint64
                 advise_sound_speed(warnings, scenario).text);
     }
     if (warnings->removed == 0) return;
-    nb_warn(warnings, "%" PRIu64 " of %" PRIu64 " particles were removed, from time %.4g to %.4g", warnings->removed,
- nb_scene_particles(&scenario->scene) + entered, warnings->first_removal, warnings->last_removal);
+    nb_warn(warnings, "%" PRIu64 " of %" PRIu64 " particles were removed, from time %.4g to %.4g",
+            warnings->removed, nb_scene_particles(&scenario->scene) + entered, warnings->first_removal,
+            warnings->last_removal);
 }

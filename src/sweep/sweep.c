@@ -43,8 +43,8 @@ NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbProgress
     progress->time = fmax(progress->time, reached->time);
     progress->particles += reached->particles;
     progress->removed += reached->removed;
-progress->entered += reached->entered;
-progress->exited += reached->exited;
+    progress->entered += reached->entered;
+    progress->exited += reached->exited;
     progress->captured += reached->captured;
     progress->rebuilds += reached->rebuilds;
     return NB_OK;
