@@ -11,7 +11,8 @@ GROUP_KERNEL void locate_bonded(NbRange range, uint first_bonded, uint count,
 }
 
 /* Lengths are in radii, and 0 once broken. Both ends compute the same bits, so they break together. Each kind
- * has the acceleration for a strain of one, and the strain that breaks it. */
+ * has the acceleration for a strain of one, and the strain that breaks it. A pull ends with the particle's
+ * strength: the tension that it bears, over its density. */
 GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing,
                              const global int4 *restrict low, const global int4 *restrict high,
                              const global float2 *restrict kinds, const global uint *restrict places,
@@ -24,6 +25,8 @@ GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing,
         if (places[bonded]) {
             long3 position = position_join(low[i], high[i]);
             float2 kind = kinds[TAG_SPECIES(low[i].w)];
+            float strength = 3.0f * kind.x * spacing / space.radii_per_length * kind.y /
+                             max(starts[bonded + 1] - starts[bonded], 1U);
             for (uint k = starts[bonded]; k < starts[bonded + 1]; k++) {
                 uint place = places[partners[k]];
                 float rest = lengths[k];
@@ -37,7 +40,8 @@ GROUP_KERNEL void pull_bonds(NbRange range, NbDeviceSpace space, float spacing,
                 }
                 /* With these weights a square or cubic lattice is equally stiff in all directions. */
                 float weight = DIMENSIONS == 3 ? 1.0f : 2.0f / pown(fmax(rest / spacing, 1.0f), 2);
-                pull += (float4)(kind.x * weight * stretch / spacing / (length + 1e-20f) * offset, 1.0f);
+                pull.xyz += kind.x * weight * stretch / spacing / (length + 1e-20f) * offset;
+                pull.w += strength;
             }
         }
         pulls[bonded] = pull;

@@ -1,7 +1,7 @@
 /* Inlets and outlets. Behind the face of each is a buffer of particles, which move only along its normal.
  * docs/openings.md describes the method. */
 
-/* In spacings before the face. Water that is on its way out joins the buffer before a wall there could stop
+/* In spacings before the face. Water joins the buffer before a wall there could stop
  * it. The gap between the two keeps a particle that trembles from crossing to and fro. */
 #define JOINS_AT 0.45f
 #define LEAVES_AT 0.75f
@@ -27,12 +27,11 @@ INLINE float opening_speed(const global NbDeviceOpening *opening, float3 arm, fl
     return opening->speed * share * risen * risen * (3.0f - 2.0f * risen);
 }
 
-INLINE bool opening_takes(const global NbDeviceOpening *opening, float3 arm, float3 velocity) {
+INLINE bool opening_takes(const global NbDeviceOpening *opening, float3 arm) {
     float3 inward = FLOAT3(opening->inward), across = fabs(arm) / FLOAT3(opening->half_size);
     float before = DOT(arm, inward) / opening->spacing;
     bool faces = opening->is_round ? DOT(across, across) < 1.0f : all(across < 1.0f);
-    return opening->kind != NB_OPENING_FEEDS && faces && before < JOINS_AT && before > OUT_OF_REACH &&
-           DOT(velocity, inward) < 0.0f;
+    return opening->kind != NB_OPENING_FEEDS && faces && before < JOINS_AT && before > OUT_OF_REACH;
 }
 
 GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space,
@@ -46,8 +45,7 @@ GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space,
         long3 position = position_join(low[i], words);
         float4 motion = velocity[i];
         for (uint k = 0; k < count && !words.w; k++) {
-            if (!opening_takes(&openings[k], opening_arm(&space, &openings[k], position), motion.xyz))
-                continue;
+            if (!opening_takes(&openings[k], opening_arm(&space, &openings[k], position))) continue;
             high[i].w = (k + 1) << NB_OPENING_SHIFT;
             atomic_inc(&tally[NB_TALLY_OPENINGS + 2 * k + 1]);
             break;

@@ -119,7 +119,8 @@ INLINE float3 outside_acceleration(const Context *context, const Particle *self)
     return total;
 }
 
-/* The acceleration that the bonds to other particles add, and how many of them hold. */
+/* The acceleration that the bonds to other particles add, and the strength that they give; none without any.
+ */
 INLINE float4 bond_pull(const Context *context, const Particle *self) {
     ulong bonded = context->arrays.id[self->index] - context->step->first_bonded;
     return bonded < context->step->bonded_count ? context->bond_pulls[bonded] : (float4)0.0f;

@@ -274,8 +274,11 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         if (SUMS_SCALAR) self->scalar -= context->step->scalar_drift;
     }
     self->inertia = own_inertia(context->params, self->low.w);
-    if (PARTICLES_SHIFT && !(HAS_BONDS && bond_pull(context, self).w > 0.0f))
-        self->shift = context->dt * shift_velocity(context, self, sums);
+    /* Or else suction would hold a crack shut. */
+    float strength = HAS_BONDS ? bond_pull(context, self).w : 0.0f;
+    if (strength > 0.0f)
+        self->scalar = fmax(self->scalar, -self->inertia * strength / context->params.sound_speed_squared);
+    if (PARTICLES_SHIFT && strength == 0.0f) self->shift = context->dt * shift_velocity(context, self, sums);
     particle_move(context, self, share * context->dt);
     if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
 }

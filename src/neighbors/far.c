@@ -9,19 +9,23 @@ double nb_far_bytes(double particles) {
     return particles * (2 * sizeof(uint64_t) + sizeof(uint32_t) + 16.0 / 3 * sizeof(NbFarNode) / NB_FAR_LEAF);
 }
 
-NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensions, NbError *error) {
+static NbStatus build_program(NbFar *far, int dimensions, NbError *error) {
     static const char *const files[] = {"engine/prefix_sum.cl", "engine/radix_sort.cl", "engine/far.cl",
                                         "engine/far_build.cl"};
+    NbText source = {0};
+    nb_store_begin_source(&source, NB_USUAL_FIELDS, dimensions);
+    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
+    return nb_program_build(far->scan.gpu, &source, &far->scan.program, error);
+}
+
+NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensions, NbError *error) {
     *far = (NbFar){{gpu}};
     NB_TRY(nb_buffer_create(gpu, 0, &far->keys, error));
     NB_TRY(nb_buffer_create(gpu, 0, &far->places, error));
     NB_TRY(nb_buffer_create(gpu, 0, &far->nodes, error));
     far->order = far->keys;
-    if (!store || store->set[NB_MOBILE].count <= FEW_PARTICLES) return NB_OK;
-    NbText source = {0};
-    nb_store_begin_source(&source, NB_USUAL_FIELDS, dimensions);
-    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
-    return nb_program_build(gpu, &source, &far->scan.program, error);
+    return store && store->set[NB_MOBILE].count > FEW_PARTICLES ? build_program(far, dimensions, error)
+                                                                : NB_OK;
 }
 
 /* One scale for all axes, so that leaves are about as wide as they are long. */
@@ -55,6 +59,8 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
     NbRange all = store->set[NB_MOBILE], level = {0, 1};
     far->shape = (NbDeviceFar){all, species, .has_tree = all.count > FEW_PARTICLES};
     if (!far->shape.has_tree) return NB_OK;
+    /* A crowd that began with few may have grown. */
+    if (!far->scan.program) NB_TRY(build_program(far, space->dimensions, error));
     NB_TRY(sort_particles(far, store, space, window, error));
 
     while ((uint64_t)level.count * NB_FAR_LEAF < all.count)

@@ -308,11 +308,11 @@ NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double
     stepper->step.peak[NB_PEAK_ACCELERATION] = 0;
     nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time + dt / 2, &stepper->step);
     NB_TRY(place_solids(stepper, time, next_advance(stepper, 0, dt), error));
+    NB_TRY(nb_traffic_cross(&stepper->traffic, stepper->program, stepper->search, error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
     NB_TRY(nb_bonds_pull(&stepper->bonds, stepper->program, stepper->store, error));
     NB_TRY(run_passes(stepper, time, dt, error));
-    if (stepper->plan.scene->facts.solids_are_free) NB_TRY(drift_bodies(stepper, time, dt, error));
-    return nb_traffic_cross(&stepper->traffic, stepper->program, stepper->search, error);
+    return stepper->plan.scene->facts.solids_are_free ? drift_bodies(stepper, time, dt, error) : NB_OK;
 }
 
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error) {

@@ -20,7 +20,7 @@ NbStatus nb_traffic_create(NbTraffic *traffic, const NbScene *scene, NbGpu *gpu,
 void nb_traffic_destroy(NbTraffic *traffic);
 void nb_traffic_state(NbTraffic *traffic, NbState *state);
 
-/* After a step. `program` has the engine's openings.cl. */
+/* Before a step. `program` has the engine's openings.cl. */
 NbStatus nb_traffic_cross(NbTraffic *traffic, NbProgram *program, NbSearch *search, NbError *error);
 
 /* By all openings together. */

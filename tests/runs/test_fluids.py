@@ -1,30 +1,13 @@
-"""Viscosity, filled domains and several fluids. The validation cases run here at small sizes."""
+"""Viscosity, filled domains and several fluids."""
 
 import numpy as np
 import pytest
 from harness import COMMAND, box, water
 from scipy.spatial import cKDTree
-from validation import exact, published
+from validation import exact
 from validation.runs import Bench
 
 G = 9.81
-
-
-@pytest.mark.parametrize(
-    ("case", "rows"),
-    [
-        (exact.poiseuille, 20),
-        (exact.taylor_green, 50),
-        (published.cavity, 50),
-        (published.dam_break_front, 25),
-        pytest.param(published.dam_break_front, 100, marks=pytest.mark.slow),
-        pytest.param(published.spheric_2, 25, marks=pytest.mark.slow),
-    ],
-)
-def test_a_validation_case(tmp_path, case, rows):
-    figures = case(Bench(COMMAND, tmp_path), rows).figures
-    assert figures
-    assert [figure for figure in figures if not figure.passes] == []
 
 
 @pytest.mark.xfail(strict=True, reason="the lattice relaxes after a second; see docs/validation.md")

@@ -1,5 +1,6 @@
 """Drawn shapes: where their walls lie, that they hold, and meshes as people bring them."""
 
+import h5py
 import numpy as np
 import pytest
 from harness import box, drifters, water
@@ -210,3 +211,16 @@ def test_a_fill_half_a_spacing_out_of_step_with_the_domain(nbsim, boundary):
     }
     scenario["solids"] *= boundary == "remove"
     assert len(nbsim.run(scenario, f"domain.boundary={boundary}").first.id) == 400
+
+
+def test_a_drop_that_is_pulled_into_a_corner_comes_to_rest(nbsim):
+    """Its tension draws it in. Were it to keep a velocity that leads out, the tension would run away."""
+    scenario = water([], [0.4, 0.2], end=0)
+    scenario["model"]["sound_speed"] = 30
+    scenario["particles"] = [{"positions": [[0.1995, 0.0013]]}]
+    scenario["solids"].append({"shape": {"type": "polygon", "points": [[0.2, 0], [0.4, 0], [0.4, 0.15]]}})
+    start = nbsim.run(scenario).files[0]
+    with h5py.File(start, "r+") as file:
+        file["particles/density"][0] = 900
+    last = nbsim.run(scenario | {"particles": [{"file": str(start)}]}, "time.end=0.3").last
+    assert last.density[0] > 880

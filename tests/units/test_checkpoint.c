@@ -21,6 +21,14 @@ static NbStatus visit(NbState *saved, Sample *sample) {
     return saved->status;
 }
 
+/* For LeakSanitizer. HDF5 1.10 does not free an object header that it finds damaged. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libhdf5";
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 /* Returns whether the file was taken, having checked that it then gave what was saved. */
 static bool reads_back(const char *path, const Sample expected[2]) {
     NbState saved;
