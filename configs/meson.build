@@ -1,6 +1,7 @@
 embedded_examples = custom_target(
   input: [
     'active_brownian.json',
+    'cave_flock.json',
     'couzin.json',
     'dam_break_2d.json',
     'dam_break_3d.json',
@@ -15,6 +16,7 @@ embedded_examples = custom_target(
     'predator.json',
     'sloshing.json',
     'still_tank.json',
+    'valley_flood.json',
     'vicsek.json',
     'wave_flume.json',
     'weir.json',

@@ -2,7 +2,7 @@
 # Fuzzes the readers with libFuzzer, under AddressSanitizer and UndefinedBehaviorSanitizer, from the files in
 # configs/. With no arguments it makes a short pass with a fixed seed.
 #
-#   scripts/fuzz.sh [SECONDS [scenario] [csv] [mesh]]
+#   scripts/fuzz.sh [SECONDS [scenario] [csv] [mesh] [map]]
 #
 # An input that fails is left in build-fuzz/. Give it to build-fuzz/tests/fuzz_READER to repeat the failure.
 set -eu
@@ -15,7 +15,7 @@ export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 
 seconds=${1:-}
 [ $# = 0 ] || shift
-for reader in ${*:-scenario csv mesh}; do
+for reader in ${*:-scenario csv mesh map}; do
     corpus=build-fuzz/corpus/$reader
     [ -n "$seconds" ] || rm -rf "$corpus"
     mkdir -p "$corpus"
@@ -29,7 +29,8 @@ for reader in ${*:-scenario csv mesh}; do
         runs=1500 ;;
     csv) cp configs/*/*.csv "$corpus" && runs=8000 ;;
     mesh) cp configs/*/*.stl configs/*/*.obj "$corpus" && runs=20000 ;;
-    *) echo "There is no reader '$reader'; expected scenario, csv or mesh" >&2 && exit 2 ;;
+    map) cp configs/*/*.csv configs/*/*.asc "$corpus" && runs=8000 ;;
+    *) echo "There is no reader '$reader'; expected scenario, csv, mesh or map" >&2 && exit 2 ;;
     esac
     length=$([ -n "$seconds" ] && echo "-max_total_time=$seconds" || echo "-seed=1 -runs=$runs")
     log=build-fuzz/$reader.log

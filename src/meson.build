@@ -34,8 +34,10 @@ library_sources = files(
   'geometry/body.c',
   'geometry/boxes.c',
   'geometry/drawn.c',
+  'geometry/ground.c',
   'geometry/hull.c',
   'geometry/lining.c',
+  'geometry/mapped_ground.c',
   'geometry/mass.c',
   'geometry/mesh_file.c',
   'geometry/mesh_repair.c',
@@ -46,6 +48,7 @@ library_sources = files(
   'geometry/transform.c',
   'geometry/tree.c',
   'geometry/triangles.c',
+  'geometry/voxel_ground.c',
   'geometry/waves.c',
   'gpu/buffers.c',
   'gpu/devices.c',
@@ -141,6 +144,15 @@ library_sources = files(
   'sweep/members.c',
   'sweep/results.c',
   'sweep/sweep.c',
+  'terrain/faces.c',
+  'terrain/files.c',
+  'terrain/generate.c',
+  'terrain/height_map.c',
+  'terrain/height_rows.c',
+  'terrain/keys.c',
+  'terrain/mesh_files.c',
+  'terrain/pyramid.c',
+  'terrain/terrain.c',
 )
 
 command_sources = files(
@@ -154,6 +166,7 @@ command_sources = files(
   'cli/run.c',
   'cli/stopping.c',
   'cli/strategies.c',
+  'cli/terrain.c',
 )
 
 libnbsim = both_libraries(

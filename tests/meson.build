@@ -1,4 +1,4 @@
-foreach name : ['csv', 'mesh', 'scenario']
+foreach name : ['csv', 'map', 'mesh', 'scenario']
   # Declared in any build, so that the linter knows how to compile them.
   executable(
     'fuzz_' + name,

@@ -71,7 +71,11 @@ typedef struct {
     NbU32 has_solids;
     NbU32 anchor_stride;
     NbU32 solid_slot_bits, mobile_slot_bits, zone_bits; /* the sizes of a hashed grid's tables */
+    NbU32 wet_since, unused;                            /* see wet.h */
 } NbDeviceSearch;
+
+/* Solid particles are wet or dry in blocks of this many, which no work-group straddles. */
+#define NB_WET_BLOCK 128
 
 /* A particle's tag holds, from the low end: its species; its material; and the share of a whole volume that
  * it lacks. A fluid's material says which fluid it is, and a solid's how fluid moves along it. */
@@ -139,7 +143,8 @@ typedef struct {
     float inward[3], half_size[3], peak[3], taper[3];
     float speed, ramp, level;
     float spacing, depth; /* of its buffer */
-    NbU32 kind, is_round, unused;
+    NbU32 kind, is_round;
+    int material; /* of the fluid that it brings */
 } NbDeviceOpening;
 
 /* A particle that is owed at the back of a buffer, since its parent has left the front. */
@@ -302,6 +307,28 @@ typedef struct {
     int species;
     NbU32 bins, field;
 } NbObserved;
+
+/* ---- Terrain ---- */
+
+enum { NB_AIR, NB_GRASS, NB_DIRT, NB_STONE };
+
+/* Noise and shares count in this unit, and heights in its share of a voxel. A frequency is in 2^-24 lattice
+ * cells for each voxel. */
+enum { NB_NOISE_BITS = 12, NB_NOISE_ONE = 1 << NB_NOISE_BITS, NB_FREQUENCY_BITS = 24, NB_MAX_OCTAVES = 12 };
+
+typedef struct {
+    NbU32 size[3], seed;
+    NbU32 octaves, relief_frequency, soil_frequency, cave_frequency;
+    int height, amplitudes[NB_MAX_OCTAVES], valley, fall;
+    int soil_depth, soil_variation;
+    int cave_fill, cave_contrast, roof, entrance_from;
+    NbU32 wall, birth, survival; /* the last two have a bit for each count of neighbors */
+} NbDeviceTerrain;
+
+/* In voxels from the floor: where the air starts, where the stone ends, and where the caves must. */
+typedef struct {
+    int ground, stone, ceiling, unused;
+} NbTerrainColumn;
 
 /* ---- Batches of small runs ---- */
 

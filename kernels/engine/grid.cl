@@ -151,10 +151,21 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
                              position_join(arrays.low[j], arrays.high[j]));
 }
 
+/* Whether all of a work-group's particles are solid, and far from the water. */
+#if SKIPS_DRY
+#define WET_ARGUMENT , const global uint *restrict wet_stamps
+#define GROUP_IS_DRY(since)                                                                                  \
+    (range.first == 0 && wet_stamps[get_group_id(0) * GROUP_SIZE * BLOCK_SIZE / NB_WET_BLOCK] < (since))
+#else
+#define WET_ARGUMENT
+#define GROUP_IS_DRY(since) false
+#endif
+
 #define SEARCH_ARGUMENTS                                                                                     \
     NbDeviceSearch search, const global uint *restrict anchors, const global uint *restrict solid_cells,     \
         const global uint *restrict mobile_cells, const global uint *restrict wall_zone,                     \
-        const global NbSegment *restrict solid_segments, const global NbSegment *restrict mobile_segments
+        const global NbSegment *restrict solid_segments,                                                     \
+        const global NbSegment *restrict mobile_segments WET_ARGUMENT
 #define SEARCH_ARRAYS(low, high)                                                                             \
     ((SearchArrays){low, high, anchors, solid_cells, mobile_cells, wall_zone, solid_segments,                \
                     mobile_segments})

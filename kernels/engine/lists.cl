@@ -33,6 +33,7 @@ INLINE uint take_blocks(uint blocks, uint pool_blocks, global NbListUsage *usage
 #define STAGE_BATCHES (4 * MAX_FOUND / BATCH_SIZE)
 
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
+    if (GROUP_IS_DRY(search.wet_since)) return;
     Batch stage[STAGE_BATCHES + sizeof(FoundStorage) / sizeof(Batch)];
     uint staged = 0, waiting = 0;
     FOR_MY_PARTICLES (i, range) {
@@ -58,7 +59,8 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     local uint longest[GROUP_SIZE / NB_LIST_TILE], first_block[GROUP_SIZE / NB_LIST_TILE];
     uint i = range.first + get_global_id(0), tile = get_local_id(0) / NB_LIST_TILE;
-    bool active = get_global_id(0) < range.count, leader = get_local_id(0) % NB_LIST_TILE == 0;
+    bool active = get_global_id(0) < range.count && !GROUP_IS_DRY(search.wet_since),
+         leader = get_local_id(0) % NB_LIST_TILE == 0;
     if (leader) longest[tile] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -80,3 +82,18 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
 }
 
 #endif
+
+/* Stamps each block of solids that is in a mobile particle's list. They come first there. */
+GROUP_KERNEL void stamp_wet(NbRange range, uint stamp, const global uint2 *restrict heads,
+                            const global Batch *restrict pool, const global NbListUsage *usage,
+                            global uint *stamps) {
+    if (usage->overflowed || usage->crowded) return;
+    FOR_MY_PARTICLES (i, range) {
+        const global Batch *list = LIST_START(pool, heads[i].x, i);
+        for (uint k = 0; k < heads[i].y * BATCH_SIZE; k++) {
+            uint j = ((const global uint *)(list + k / BATCH_SIZE * BATCH_STRIDE))[k % BATCH_SIZE];
+            if (j >= range.first) break;
+            if (stamps[j / NB_WET_BLOCK] != stamp) atomic_xchg(&stamps[j / NB_WET_BLOCK], stamp);
+        }
+    }
+}

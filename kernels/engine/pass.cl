@@ -45,6 +45,9 @@ INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
 #else
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
+#if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
+    if (GROUP_IS_DRY(search.wet_since)) return;
+#endif
     const Context context = CONTEXT(search.first_mobile, step.barrier_count);
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);

@@ -49,7 +49,9 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
 /* Also takes back the velocities that a pass gave sticky walls. Solids are the same in both copies of every
  * field. */
 GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
-                              const global float *restrict arms FIELDS(PLACE_ARGUMENT)) {
+                              const global float *restrict arms,
+                              uint wet_since WET_ARGUMENT FIELDS(PLACE_ARGUMENT)) {
+    if (!SOLIDS_MOVE && GROUP_IS_DRY(wet_since)) return;
     FOR_MY_PARTICLES (i, range) {
         float3 own_velocity = 0.0f;
 #if SOLIDS_MOVE

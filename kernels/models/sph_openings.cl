@@ -7,6 +7,10 @@
 /* How much of a mismatch of pressure turns into speed, as a share of what a sound wave would carry. */
 #define YIELDING 0.5f
 
+/* The share of the way to the speed of the water ahead that a particle goes in a step, as it leaves. More
+ * would throttle a jet, which gathers speed up to the face. */
+#define LEAVING_FOLLOWS 0.1f
+
 /* Under this share of the usual weight, what is ahead counts as air. */
 #define THIN_AHEAD 0.25f
 
@@ -51,8 +55,10 @@ INLINE void buffer_update(const Context *context, Particle *self, density_sums s
         speed = opening_speed(opening, arm, context->step->time + context->dt);
         self->scalar = FILLED ? ahead : fmax(ahead, 0.0f);
     } else {
-        float own = fmax(thin - sums.movers, 0.0f), inertia = own_inertia(p, self->low.w);
-        speed = (sums.speed + own * DOT(self->velocity, inward)) / (sums.movers + own);
+        float inertia = own_inertia(p, opening->material << NB_TAG_MATERIAL_SHIFT),
+              own = DOT(self->velocity, inward);
+        float following = own < 0.0f && DOT(arm, inward) > -opening->spacing ? LEAVING_FOLLOWS : 1.0f;
+        speed = own + following * (sums.speed - sums.movers * own) / fmax(sums.movers, thin);
         /* Water that comes in has paid for its speed with some of its head. */
         float head = -(DIMENSIONS == 3 ? p.hydrostatic_z : p.hydrostatic_y) * below_level(opening, arm) -
                      0.5f * pown(fmax(speed, 0.0f), 2) / p.sound_speed_squared;

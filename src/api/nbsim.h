@@ -66,7 +66,8 @@ typedef struct {
 NBSIM_API bool nbsim_example_at(size_t index, NbExample *example);
 NBSIM_API NbStatus nbsim_find_example(const char *name, NbExample *example, NbError *error);
 
-/* ---- Scenarios: checked input with its first particles. No device is needed. ---- */
+/* ---- Scenarios: checked input with its first particles. Only a terrain that is to be generated needs a
+ * device. ---- */
 
 typedef struct NbScenario NbScenario;
 
@@ -253,6 +254,33 @@ NBSIM_API NbStatus nbsim_table_check(const char *path, NbError *error);
 /* As CSV or HDF5, by the extension. The file appears whole or not at all. */
 NBSIM_API NbStatus nbsim_table_write(const char *path, const NbColumn *columns, size_t column_count,
                                      size_t rows, NbError *error);
+
+/* ---- Terrain ---- */
+
+typedef struct NbTerrain NbTerrain;
+
+typedef struct {
+    size_t size[3]; /* voxels along x, y and z */
+    double voxel;   /* the side of one */
+    const uint8_t
+        *materials; /* x fastest: 0 air, 1 grass, 2 dirt, 3 stone. They live as long as the terrain */
+    const char *device;
+    double seconds;     /* to generate and read back, without the device's start and the kernels' build */
+    uint64_t triangles; /* of the mesh that was written last */
+} NbTerrainInfo;
+
+/* The source is a terrain's JSON, and names the device. */
+NBSIM_API NbStatus nbsim_terrain_generate(const NbScenarioSource *source, NbTerrain **terrain,
+                                          NbError *error);
+NBSIM_API void nbsim_terrain_destroy(NbTerrain *terrain);
+NBSIM_API NbTerrainInfo nbsim_terrain_info(const NbTerrain *terrain);
+
+/* Changes nothing. Refuses a folder that holds a terrain, unless that may be overwritten. */
+NBSIM_API NbStatus nbsim_terrain_check_folder(const char *directory, bool overwrite, NbError *error);
+
+/* Writes terrain.hdf and the meshes. */
+NBSIM_API NbStatus nbsim_terrain_write(NbTerrain *terrain, const char *directory, bool overwrite,
+                                       NbError *error);
 
 /* ---- Measuring ---- */
 

@@ -43,7 +43,7 @@ typedef struct {
 } Command;
 
 extern const Command run_command, check_command, devices_command, example_command, bench_command,
-    neighbors_command, clusters_command;
+    neighbors_command, clusters_command, terrain_command;
 
 /* arguments.c. Free the arguments whether or not parsing succeeds. */
 int parse_arguments(const Command *command, int count, char **words, Arguments *arguments);

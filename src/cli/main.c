@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Command *const commands[] = {&run_command,     &check_command, &devices_command,
-                                          &example_command, &bench_command, &neighbors_command,
-                                          &clusters_command};
+static const Command *const commands[] = {&run_command,      &check_command,  &devices_command,
+                                          &example_command,  &bench_command,  &neighbors_command,
+                                          &clusters_command, &terrain_command};
 
 static void print_help(FILE *stream) {
     fprintf(stream, "nbsim simulates fluids (SPH) and collective motion on any GPU or CPU.\n\n"

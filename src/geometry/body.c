@@ -1,6 +1,7 @@
 /* Placing shapes, and cutting one from another. */
 #include "geometry/shape.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* In spacings: how finely a surface is trimmed along a cut, and how far beside it the solid is looked for. */
@@ -16,9 +17,11 @@
 
 // NOLINTBEGIN(misc-no-recursion): the scenario's nesting bounds it
 
-const NbTable *const nb_shape_tables[] = {
-    &nb_box_kind.table,     &nb_sphere_kind.table, &nb_tank_kind.table, &nb_cylinder_kind.table,
-    &nb_polygon_kind.table, &nb_mesh_kind.table,   &nb_fill_kind.table, NULL};
+const NbTable *const nb_shape_tables[] = {&nb_box_kind.table,       &nb_sphere_kind.table,
+                                          &nb_tank_kind.table,      &nb_cylinder_kind.table,
+                                          &nb_polygon_kind.table,   &nb_mesh_kind.table,
+                                          &nb_fill_kind.table,      &nb_terrain_kind.table,
+                                          &nb_heightmap_kind.table, NULL};
 
 static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop *workshop, NbError *error) {
     body->cuts = nb_arena_allocate(workshop->arena, shapes->count, sizeof *body->cuts);
@@ -70,6 +73,7 @@ NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *
 void nb_body_destroy(NbBody *body) {
     for (size_t k = 0; k < body->cut_count; k++) nb_body_destroy(&body->cuts[k]);
     nb_tree_free(&body->tree);
+    free(body->samples);
 }
 
 size_t nb_body_pieces(const NbBody *body, NbPiece pieces[NB_MAX_SHAPE_PIECES]) {

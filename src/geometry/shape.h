@@ -47,6 +47,9 @@ typedef struct NbBody {
     NbTree tree;
     uint32_t sheets;
     int8_t *sheet_sides;
+
+    /* Of land: its kind's own, in the arena; and its voxels or heights, which the body frees. */
+    void *ground, *samples;
 } NbBody;
 
 /* What a body is made with. */
@@ -56,6 +59,7 @@ typedef struct {
     const char *label; /* starts its notes */
     NbText *notes;
     NbArena *arena;
+    const char *device; /* for a terrain, as for nbsim_find_device */
 } NbWorkshop;
 
 /* Points and bounds are in the shape's own frame, before its placement. */
@@ -73,10 +77,12 @@ struct NbShapeKind {
      * that. */
     NbPiece (*region)(const void *keys, const NbSpace *space);
     size_t (*walls)(const void *keys, const NbSpace *space, const NbShell *shell, NbPiece *pieces);
+
+    bool is_ground; /* it is known only within the domain, so it cannot move */
 };
 
 extern const NbShapeKind nb_box_kind, nb_sphere_kind, nb_tank_kind, nb_cylinder_kind, nb_polygon_kind,
-    nb_mesh_kind, nb_fill_kind;
+    nb_mesh_kind, nb_fill_kind, nb_terrain_kind, nb_heightmap_kind;
 
 /* The variants of a "shape" key. */
 extern const NbTable *const nb_shape_tables[];

@@ -205,6 +205,16 @@ bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns
     return found;
 }
 
+bool nb_h5_block_shape(NbH5File *file, const char *path, size_t shape[3]) {
+    hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT), space = H5Dget_space(set);
+    hsize_t sides[3] = {0};
+    bool found = H5Sget_simple_extent_ndims(space) == 3 && H5Sget_simple_extent_dims(space, sides, NULL) >= 0;
+    for (int k = 0; k < 3; k++) shape[k] = sides[k];
+    H5Sclose(space);
+    H5Dclose(set);
+    return found;
+}
+
 NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error) {
     hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT);
     herr_t result = H5Dread(set, native_type(element), H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
@@ -266,4 +276,12 @@ int64_t nb_h5_integer(NbH5File *file, const char *owner, const char *name, int64
     H5Sclose(space);
     H5Aclose(attribute);
     return value;
+}
+
+void nb_h5_numbers(NbH5File *file, const char *owner, const char *name, size_t count, double *values) {
+    hid_t attribute = H5Aopen_by_name(file->id, owner, name, H5P_DEFAULT, H5P_DEFAULT),
+          space = H5Aget_space(attribute);
+    if (H5Sget_simple_extent_npoints(space) == (hssize_t)count) H5Aread(attribute, H5T_NATIVE_DOUBLE, values);
+    H5Sclose(space);
+    H5Aclose(attribute);
 }

@@ -39,6 +39,9 @@ void nb_h5_close(NbH5File *file);
 
 /* Returns false if there is no such array of one or two dimensions. */
 bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns);
+
+/* Likewise, of three; the slowest comes first. */
+bool nb_h5_block_shape(NbH5File *file, const char *path, size_t shape[3]);
 NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error);
 
 /* Visits each array in each group of the root. It must be whole in the file, and of a type that is written.
@@ -49,3 +52,6 @@ NbStatus nb_h5_visit_arrays(NbH5File *file, NbArrayVisitor visit, void *context,
 
 /* An attribute, or `fallback`. */
 int64_t nb_h5_integer(NbH5File *file, const char *owner, const char *name, int64_t fallback);
+
+/* Leaves the values alone unless there is such an attribute, with so many. */
+void nb_h5_numbers(NbH5File *file, const char *owner, const char *name, size_t count, double *values);

@@ -103,6 +103,22 @@ static double profile_at(const NbScene *scene, const NbOpening *opening, const d
     return device->is_round ? rest : product;
 }
 
+static void describe(NbScene *scene, const NbOpening *opening, double area) {
+    int dimensions = scene->space.dimensions;
+    nb_text_add(&scene->notes, "%s faces %c%c, with %.4g %s open", label_of(scene, opening).text,
+                opening->inward > 0 ? '+' : '-', nb_axis_name(opening->axis), area,
+                dimensions == 3 ? "m^2" : "m");
+    if (opening->flow != 0)
+        nb_text_add(&scene->notes, ", and %s %.4g m^%d/s", opening->flow > 0 ? "feeds" : "draws",
+                    fabs(opening->flow), dimensions);
+    nb_text_add(&scene->notes, "\n");
+    double top = scene->space.box.max[dimensions - 1];
+    if (opening->device.kind == NB_OPENING_LEVEL && opening->keys->level > top && !scene->facts.filled)
+        nb_text_add(&scene->warnings,
+                    "%s: its level, %g, is above the domain, which ends at %g; check its unit\n",
+                    label_of(scene, opening).text, opening->keys->level, top);
+}
+
 /* Scales the profile so that the flow is the velocity times the area that is open. */
 static NbStatus survey_face(NbScene *scene, NbOpening *opening, NbError *error) {
     const NbSolid *blocker = NULL;
@@ -139,6 +155,10 @@ static NbStatus survey_face(NbScene *scene, NbOpening *opening, NbError *error) 
     double speed =
         opening->keys->velocity.at[opening->axis] * opening->inward * area_share * open / fmax(profile, 1e-9);
     opening->device.speed = (float)speed;
+    double area = open * area_share * pow(scene->scale.spacing, scene->space.dimensions) /
+                  opening->pitch[opening->axis];
+    opening->flow = opening->keys->velocity.at[opening->axis] * opening->inward * area;
+    describe(scene, opening, area);
     scene->facts.driven_speed = fmax(scene->facts.driven_speed, fabs(speed));
     return NB_OK;
 }
@@ -181,12 +201,26 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const NbBi
     return NB_OK;
 }
 
+/* Water would be drawn after the buffer's back, where particles then appear in its midst or vanish from it.
+ */
+static NbStatus refuse_wet_back(const NbScene *scene, const NbOpening *opening, const NbBins *water,
+                                const double front[3], NbError *error) {
+    double back[3] = {front[0], front[1], front[2]}, depth = opening->device.depth * scene->space.radius;
+    back[opening->axis] -= opening->inward * (depth + scene->scale.spacing);
+    if (nb_bins_visit(water, back, NULL, NULL) == 0) return NB_OK;
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "%s has water behind it. Put it on the face of a solid that is a few spacings wider, and %.2g m deep",
+        label_of(scene, opening).text, depth + scene->space.radius);
+}
+
 static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const NbBins *water, NbError *error) {
     NB_TRY(survey_face(scene, opening, error));
     for (size_t k = 0; k < column_count(opening); k++) {
         double front[3];
-        if (find_column(scene, opening, k, front) && !blocker_at(scene, front))
-            NB_TRY(fill_column(scene, opening, water, front, error));
+        if (!find_column(scene, opening, k, front) || blocker_at(scene, front)) continue;
+        NB_TRY(refuse_wet_back(scene, opening, water, front, error));
+        NB_TRY(fill_column(scene, opening, water, front, error));
     }
     return NB_OK;
 }
@@ -205,6 +239,17 @@ static NbStatus extend_fields(NbScene *scene, NbError *error) {
     return NB_OK;
 }
 
+static NbStatus check_balance(const NbScene *scene, NbError *error) {
+    double in = 0, out = 0;
+    for (size_t k = 0; k < scene->opening_count; k++)
+        *(scene->openings[k].flow > 0 ? &in : &out) += fabs(scene->openings[k].flow);
+    if (!scene->facts.filled || scene->facts.sets_pressure || fabs(in - out) <= 0.01 * in) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "openings feed %.4g m^%d/s and draw %.4g, but the vessel is full and sealed. Balance "
+                   "them, or add an outlet with no velocity",
+                   in, scene->space.dimensions, out);
+}
+
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     if (scene->opening_count == 0) return NB_OK;
     const NbPoints *points = &scene->points[NB_MOBILE];
@@ -214,5 +259,7 @@ NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->opening_count && status == NB_OK; k++)
         status = fill_buffer(scene, &scene->openings[k], &water, error);
     nb_bins_free(&water);
-    return status == NB_OK ? extend_fields(scene, error) : status;
+    NB_TRY(status);
+    NB_TRY(check_balance(scene, error));
+    return extend_fields(scene, error);
 }

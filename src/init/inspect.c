@@ -91,8 +91,11 @@ static double gap_before(const NbScene *scene, const double from[3], double midd
         nb_add_scaled(point, -0.1 * spacing, outward, middle);
         find_outward(scene, middle, nb_solids_distance(scene, middle), opposite);
         nb_add_scaled(point, -width / 2, outward, middle);
-        bool is_gap = width > JOINT * spacing && nb_dot(outward, opposite) < -0.98 &&
-                      nb_space_axis_outside(&scene->space, middle) < 0;
+        /* Land is full of crannies, which are no mistake. */
+        nb_add_scaled(point, 0.1 * spacing, outward, point);
+        const NbSolid *facing = nb_solid_around(scene, point);
+        bool is_gap = !(facing && facing->body.kind->is_ground) && width > JOINT * spacing &&
+                      nb_dot(outward, opposite) < -0.98 && nb_space_axis_outside(&scene->space, middle) < 0;
         return is_gap ? width / spacing : INFINITY;
     }
     return INFINITY;
@@ -103,7 +106,8 @@ void nb_note_narrow_gaps(NbScene *scene) {
     for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
         /* A gap beside a plain first solid is seen from its other side. */
-        bool looks = (index > 0 || !solid->pieces.items) && !solid->motion.is_free;
+        bool looks =
+            (index > 0 || !solid->pieces.items) && !solid->motion.is_free && !solid->body.kind->is_ground;
         double narrowest = INFINITY, middle[3] = {0}, where[3] = {0};
         for (; k < walls->count && (size_t)walls->items[k].species == index; k++) {
             double width = looks ? gap_before(scene, walls->items[k].position, middle) : INFINITY;

@@ -168,6 +168,7 @@ static void describe_for_device(const NbScene *scene, NbOpening *opening) {
     device->spacing = (float)(scene->scale.spacing / radius);
     device->depth = (float)((double)opening->rows[opening->axis] * opening->pitch[opening->axis] / radius);
     device->is_round = given->round;
+    device->material = opening->sample.material;
 }
 
 static NbBox buffer_box(const NbScene *scene, const NbOpening *opening) {

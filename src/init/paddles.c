@@ -17,13 +17,21 @@ typedef struct {
     size_t beyond; /* all the particles on that side */
 } Side;
 
+/* Infinite if it spans a period. */
+static double width_of(const NbScene *scene, const NbBox *box, int axis) {
+    double width = box->max[axis] - box->min[axis];
+    return nb_space_periodic(&scene->space, axis) && width > 0.99 * nb_space_side(&scene->space, axis)
+               ? INFINITY
+               : width;
+}
+
 /* By default it pushes along the level axis on which it is thinnest. */
 static NbStatus find_axis(const NbScene *scene, const NbSolid *solid, double axis[3], NbError *error) {
     const NbBox *box = &solid->body.bounds;
     const NbVector *given = &solid->motion.keys->direction;
     int up = scene->space.dimensions - 1;
     memcpy(axis, given->at, sizeof given->at);
-    if (!given->components) axis[up == 2 && box->max[1] - box->min[1] < box->max[0] - box->min[0]] = 1;
+    if (!given->components) axis[up == 2 && width_of(scene, box, 1) < width_of(scene, box, 0)] = 1;
     if (axis[up] == 0 && nb_normalize(axis) > 0) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "direction must be level, and not zero, such as %s",
                    up == 2 ? "[1, 0, 0]" : "[1, 0]");
@@ -44,8 +52,8 @@ static void survey_sides(const NbScene *scene, const NbSolid *solid, const doubl
 }
 
 /* Gives the height of the still surface, and the foot of the wet face. */
-static NbStatus find_water(const NbScene *scene, const NbSolid *solid, NbMotionKeys *keys, double *level,
-                           double foot[3], NbError *error) {
+static NbStatus find_water(NbScene *scene, const NbSolid *solid, const char *label, NbMotionKeys *keys,
+                           double *level, double foot[3], NbError *error) {
     double axis[3], spacing = scene->scale.spacing;
     int up = scene->space.dimensions - 1;
     Side sides[2];
@@ -60,7 +68,11 @@ static NbStatus find_water(const NbScene *scene, const NbSolid *solid, NbMotionK
     for (int k = 0; k < 3; k++) axis[k] = (forward ? axis[k] : -axis[k]) + 0.0;
     if (!keys->direction.components) keys->direction = (NbVector){{axis[0], axis[1], axis[2]}, up + 1};
     *level = wet->max[up] + spacing / 2;
-    if (isnan(keys->depth)) keys->depth = *level - wet->min[up] + spacing / 2;
+    double depth = *level - wet->min[up] + spacing / 2;
+    if (isnan(keys->depth)) keys->depth = depth;
+    if (fabs(keys->depth - depth) > 0.25 * depth)
+        nb_text_add(&scene->warnings, "%s: its depth is %g m, but the water at its face is %.3g m deep\n",
+                    label, keys->depth, depth);
     nb_box_center(wet, foot);
     nb_add_scaled(foot, -nb_solid_distance(solid, foot), axis, foot);
     foot[up] = *level - keys->depth;
@@ -94,7 +106,7 @@ static NbStatus fit(NbScene *scene, NbSolid *solid, const char *label, NbError *
         return nb_fail(error, NB_BAD_INPUT,
                        "type is a wave maker, which needs water, and gravity down the last axis");
     double level = 0, foot[3], upward[3] = {0, up == 1, up == 2};
-    NB_TRY(find_water(scene, solid, keys, &level, foot, error));
+    NB_TRY(find_water(scene, solid, label, keys, &level, foot, error));
     if (isnan(keys->ramp)) keys->ramp = USUAL_RAMP * keys->period;
     if (keys->spectrum == NB_JONSWAP && isnan(keys->gamma)) keys->gamma = USUAL_GAMMA;
     NbSea sea = {keys->height, keys->period, keys->spectrum == NB_JONSWAP, keys->gamma,
@@ -115,11 +127,17 @@ static NbStatus fit(NbScene *scene, NbSolid *solid, const char *label, NbError *
         memcpy(motion->along, direction, sizeof direction);
     }
     NB_TRY(check_sea(scene, &sea, label, error));
+    if (solid->body.bounds.max[up] < level + sea.height / 2)
+        nb_text_add(
+            &scene->warnings,
+            "%s does not reach above its waves' crests, so they will not have their height; make it taller\n",
+            label);
     NB_TRY(nb_stroke_create(&motion->stroke, &sea, &scene->arena, error));
-    nb_text_add(
-        &scene->notes,
-        "%s makes waves %.4g m long in %.4g m of water, moving up to %.3g m each way at the surface\n", label,
-        nb_wavelength(&sea), sea.depth, nb_stroke_peak(&motion->stroke, 0));
+    nb_text_add(&scene->notes,
+                "%s makes waves toward %s, %.4g m long in %.4g m of water, moving up to %.3g m each way at "
+                "the surface\n",
+                label, nb_rounded_point(direction, up + 1, 1e-3).text, nb_wavelength(&sea), sea.depth,
+                nb_stroke_peak(&motion->stroke, 0));
     return NB_OK;
 }
 

@@ -102,6 +102,16 @@ static NbStatus lock(NbRigid *rigid, const NbSolidKeys *keys, int dimensions, Nb
     return NB_OK;
 }
 
+void nb_warn_if_off_solid(NbScene *scene, const NbSolid *solid, const double point[3], const char *label,
+                          const char *key) {
+    const NbBox *box = &solid->body.bounds;
+    if (sqrt(nb_box_gap_squared(box, point)) <= nb_box_diagonal(box) / 4) return;
+    nb_text_add(
+        &scene->warnings,
+        "%s: %s is %s, well outside the solid; it counts from the domain's origin, not from the solid\n",
+        label, key, nb_point(point, scene->space.dimensions).text);
+}
+
 static NbStatus weigh(NbScene *scene, NbSolid *solid, const char *label, NbError *error) {
     const NbSolidKeys *keys = solid->keys;
     NbRigid *rigid = &solid->rigid;
@@ -114,6 +124,7 @@ static NbStatus weigh(NbScene *scene, NbSolid *solid, const char *label, NbError
     if (keys->inertia.values) NB_TRY(take_inertia(&keys->inertia, dimensions, &rigid->inertia, error));
     nb_motion_set_center(&solid->motion,
                          keys->center_of_mass.components ? keys->center_of_mass.at : bulk.centroid);
+    nb_warn_if_off_solid(scene, solid, solid->motion.center, label, "center_of_mass");
     double(*inertia)[3] = rigid->inertia.at, moments[3] = {inertia[0][0], inertia[1][1], inertia[2][2]};
     const char *per = dimensions == 2 ? " a meter" : "";
     nb_text_add(&scene->notes, "%s is free: %.6g kg%s, centered on %s, with an inertia of %s kg m^2%s\n",

@@ -34,8 +34,9 @@ NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const
 NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *label, double spacing,
                             NbBody *body, NbError *error) {
     NbShell shell = {scene->space.dimensions, (int)ceil(scene->space.radius / spacing - 1e-9), spacing};
-    return nb_body_create(body, shape,
-                          &(NbWorkshop){&scene->space, shell, label, &scene->notes, &scene->arena}, error);
+    return nb_body_create(
+        body, shape, &(NbWorkshop){&scene->space, shell, label, &scene->notes, &scene->arena, scene->device},
+        error);
 }
 
 /* A fill is bounded by the solids, so it can be planned only if they are sound. */

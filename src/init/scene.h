@@ -74,6 +74,7 @@ typedef struct {
     int64_t rows[3]; /* of its buffer */
     double pitch[3];
     NbBox wet;      /* the part of the face that the buffer starts behind */
+    double flow;    /* inward, if it is prescribed */
     NbPoint sample; /* the kind of particle that it brings */
     float extra[NB_MAX_EXTRA_FIELDS];
     NbDeviceOpening device;
@@ -122,6 +123,7 @@ typedef struct {
     NbModelScale scale;
     NbList groups, solid_keys, springs, opening_keys;
     uint64_t seed;
+    const char *device;    /* that a terrain is made on, while the scene is planned */
     double most_particles; /* past this a plan may stop short, since the run will be refused */
 
     /* Made. */

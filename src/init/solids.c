@@ -80,6 +80,10 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
     NB_TRY(status);
     if (!solid->body.kind->distance)
         return nb_fail(error, NB_BAD_INPUT, "shape.type is fill, which belongs under particles");
+    if (solid->body.kind->is_ground && (own->free || own->motion.values))
+        return nb_fail(error, NB_BAD_INPUT,
+                       "%s is for a solid that moves, and a %s cannot; to shake it, use forces",
+                       own->free ? "free" : "motion", solid->body.kind->table.name);
     if (own->inside && nb_scene_is_fluid(scene))
         return nb_fail(error, NB_BAD_INPUT,
                        "inside is for agents; for water, use a tank, or subtract the shape from a box");

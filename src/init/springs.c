@@ -72,6 +72,8 @@ NbStatus nb_springs_prepare(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->springs.count; k++) {
         NbSpring *spring = (NbSpring *)scene->springs.items + k;
         double mobility = tie(scene, spring->ends[0], &spring->at) + tie(scene, spring->ends[1], &spring->to);
+        nb_warn_if_off_solid(scene, &scene->solids[spring->ends[0]], spring->at.at,
+                             nb_item_label("springs", k, spring->name).text, "at");
         double length = nb_distance(spring->at.at, spring->to.at);
         if (isnan(spring->length)) spring->length = length;
         double stretch = spring->slack ? fmax(length - spring->length, 0) : fabs(length - spring->length);

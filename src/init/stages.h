@@ -14,6 +14,10 @@ NbStatus nb_scene_make_body(NbScene *scene, const NbVariant *shape, const char *
  */
 NbStatus nb_rigid_plan(const NbScene *scene, NbSolid *solid, NbError *error);
 
+/* For a point that should be on the solid. */
+void nb_warn_if_off_solid(NbScene *scene, const NbSolid *solid, const double point[3], const char *label,
+                          const char *key);
+
 void nb_springs_plan(NbScene *scene, NbProblems *problems);
 
 /* These take time, so they wait until the run is known to fit. Springs come second. */

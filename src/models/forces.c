@@ -87,9 +87,10 @@ static NbStatus check_damper(NbForces *forces, const Force *force, const NbSpace
     forces->has_dampers = true;
     forces->top_speed = fmax(forces->top_speed, nb_length(force->velocity.at));
     if (nb_distance(force->from.at, force->to.at) < space->radius)
-        return nb_fail(error, NB_BAD_INPUT,
-                       "to is under %g m from from, too short for a damping zone; make it about a wavelength",
-                       space->radius);
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "to is under %g m from from, too short for a damping zone; make it one and a half wavelengths",
+            space->radius);
     int together = count_acting(forces, DAMPING, force->start);
     if (together <= NB_MAX_DAMPERS) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "start is a time when %d damping zones act; the limit is %d",
@@ -141,6 +142,15 @@ void nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbAr
         if (status != NB_OK) nb_error_extend_path(&error, "forces.%zu", k);
         nb_problems_note(problems, status, &error);
     }
+}
+
+double nb_damper_way(const NbVariant *item, const double point[3]) {
+    if (item->kind != DAMPING) return NAN;
+    const Force *force = item->values;
+    double across[3], arm[3];
+    nb_subtract(force->to.at, force->from.at, across);
+    nb_subtract(point, force->from.at, arm);
+    return nb_dot(arm, across) / nb_dot(across, across);
 }
 
 void nb_forces_settle(NbForces *forces, double wave_speed) {

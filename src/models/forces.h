@@ -19,6 +19,9 @@ typedef struct {
 void nb_forces_create(NbForces *forces, NbList items, const NbSpace *space, NbArena *arena,
                       NbProblems *problems);
 
+/* How far into a damping zone a point is: 0 at `from` and 1 at `to`. NaN for any other force. */
+double nb_damper_way(const NbVariant *item, const double point[3]);
+
 /* Gives the damping zones their default strengths, to stop waves of this speed. */
 void nb_forces_settle(NbForces *forces, double wave_speed);
 

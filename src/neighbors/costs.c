@@ -1,5 +1,7 @@
 #include "neighbors/costs.h"
 
+#include <math.h>
+
 typedef struct {
     double particle, row,
         neighbor;    /* nanoseconds for a particle, and for each row of cells and neighbor that it has */
@@ -42,8 +44,10 @@ static double cost(const NbWorkload *work, const Operation *operation, double sk
     const Device *device = device_of(work->vector_loops);
     double reach = 1 + skin, neighbors = work->crowding * reach * reach * (work->dimensions == 3 ? reach : 1);
     double alone = operation->particle + operation->row * (work->dimensions == 3 ? 9 : 3);
+    bool skips = work->skips_dry && (operation == &device->build || operation == &device->listed_pass);
+    double solids = skips ? fmin(work->solids, 2 * work->particles) : work->solids;
     double nanoseconds = (work->particles + device->idle_lanes) * (alone + operation->neighbor * neighbors) +
-                         work->solids * operation->solids * alone;
+                         solids * operation->solids * alone;
     return operation->commands * device->command + 1e-3 * nanoseconds;
 }
 

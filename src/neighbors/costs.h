@@ -9,6 +9,7 @@ typedef struct {
     double particles, solids;
     double crowding;       /* the neighbors that a particle has */
     double moves_per_step; /* passes that move the particles */
+    bool skips_dry;        /* listed passes and builds leave most solids out */
 } NbWorkload;
 
 /* One pass, with its share of the step's sort. */

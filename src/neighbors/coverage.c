@@ -100,6 +100,12 @@ NbStatus nb_coverage_update(NbCoverage *coverage, NbGrid *grid, NbCellShape shap
         *coverage = (NbCoverage){NB_SEARCH_BRUTE, nb_window_whole(grid->space), INFINITY, false};
         return NB_OK;
     }
+    /* A window that followed the water would have all those walls sorted again and again. */
+    NbGridRequest whole = request_for(nb_window_whole(grid->space), shape, 0, false);
+    if (grid->wet.stamps && nb_cells_wanted(grid->space, &whole) <= (double)grid->room.most_cells) {
+        *coverage = (NbCoverage){coverage->method, whole.window, INFINITY, false};
+        return NB_OK;
+    }
     NbBounds bounds;
     NB_TRY(measure_bounds(grid, &bounds, error));
     coverage->window = nb_window_round(grid->space, &bounds, !grid->for_cloud, &coverage->leeway);

@@ -32,7 +32,8 @@ static void define_set_lanes(NbText *source) {
 void nb_grid_begin_source(NbText *source, const NbGrid *grid) {
     const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
     nb_store_begin_source(source, grid->store->fields, grid->space->dimensions);
-    nb_text_add(source, "#define MAY_HASH %d\n", grid->room.may_hash);
+    nb_text_add(source, "#define MAY_HASH %d\n#define SKIPS_DRY %d\n", grid->room.may_hash,
+                grid->wet.stamps != NULL);
     if (tuning->vector_loops) define_set_lanes(source);
     nb_add_kernel_file(source, "engine/cells.cl");
     nb_add_kernel_file(source, "engine/grid.cl");
@@ -125,6 +126,7 @@ NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double rea
     grid->reach = reach;
     NbRange solids = grid->store->set[NB_SOLID];
     if (solids.count == 0) return NB_OK;
+    nb_wet_forget(&grid->wet);
     NB_TRY(sort_set(grid, NB_SOLID, error));
     NB_TRY(nb_store_adopt_twins(grid->store, solids, error));
     if (grid->for_cloud) return NB_OK;
@@ -154,7 +156,8 @@ NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff) {
                             .anchor_stride = (uint32_t)store->capacity,
                             .solid_slot_bits = grid->segments[NB_SOLID].slot_bits,
                             .mobile_slot_bits = grid->segments[NB_MOBILE].slot_bits,
-                            .zone_bits = grid->zone_bits};
+                            .zone_bits = grid->zone_bits,
+                            .wet_since = grid->wet.since};
 }
 
 void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments) {
@@ -163,4 +166,5 @@ void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbA
         grid->anchors,   grid->cells[NB_SOLID],          grid->cells[NB_MOBILE],
         grid->wall_zone, grid->segments[NB_SOLID].table, grid->segments[NB_MOBILE].table};
     for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
+    nb_wet_add_argument(&grid->wet, arguments);
 }

@@ -4,6 +4,7 @@
 
 #include "neighbors/layout.h"
 #include "neighbors/segments.h"
+#include "neighbors/wet.h"
 
 /* After the cells come the one for whatever is outside, and the end of that. */
 enum { NB_EXTRA_CELL_ENTRIES = 2 };
@@ -33,6 +34,7 @@ typedef struct {
     NbSegments segments[NB_SET_COUNT];
     NbBuffer *wall_zone; /* a bit for each cell that is within reach of a solid */
     uint32_t zone_bits;
+    NbWetBlocks wet;
     NbBuffer *anchors; /* the positions at the last sort */
     NbBuffer *slots, *arrivals;
     NbBuffer *measured; /* for small results */

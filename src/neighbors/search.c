@@ -26,11 +26,15 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
     NbSearchMethod method = (NbSearchMethod)plan->options.search;
     NbWorkload work = {nb_gpu_tuning(gpu)->vector_loops, plan->space->dimensions, store->set[NB_MOBILE].count,
                        store->set[NB_SOLID].count,       plan->crowding,          plan->moves_per_step};
+    work.skips_dry = nb_skipping_pays(work.solids, work.particles);
     *search = (NbSearch){
         .grid = {gpu, store, plan->space, nb_coverage_room(plan->space, method, (double)store->capacity)},
         .schedule = nb_schedule_start(&plan->options, &work),
         .coverage = {method},
         .cell_skin = -1};
+    if (work.skips_dry)
+        NB_TRY(nb_buffer_create(gpu, (store->set[NB_SOLID].count / NB_WET_BLOCK + 1) * sizeof(uint32_t),
+                                &search->grid.wet.stamps, error));
     NB_TRY(nb_grid_create(&search->grid, files, error));
     return nb_lists_create(&search->lists, &search->grid, error);
 }
@@ -38,6 +42,10 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed) {
     nb_schedule_note_pass(&search->schedule, peak[NB_PEAK_DISPLACEMENT], peak[NB_PEAK_MOVE]);
     search->removed += removed;
+}
+
+void nb_search_note_solid_pass(NbSearch *search) {
+    if (search->schedule.skin > 0) search->grid.wet.settled = search->grid.wet.stamp;
 }
 
 NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, double distance, NbError *error) {
@@ -119,7 +127,11 @@ static NbStatus rebuild(NbSearch *search, double stride, NbError *error) {
          listed = false;
     NB_TRY(lay_grid(search, skin, reviews, &changed, error));
     NB_TRY(sort(search, skin, !changed && !reviews, error));
+    NbWetBlocks *wet = &search->grid.wet;
+    wet->stamp++;
+    wet->since = wet->settled;
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
+    if (!listed) nb_wet_forget(wet);
     nb_schedule_note_rebuild(schedule, skin, listed);
     return on_schedule ? measure_workload(search, error) : NB_OK;
 }

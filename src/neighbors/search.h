@@ -44,6 +44,9 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 /* Tells the search what a pass did, from its NB_PEAK_* values. */
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed);
 
+/* Tells it that a pass has set the solids' values. */
+void nb_search_note_solid_pass(NbSearch *search);
+
 /* Adds particles to the store. None is more than `distance` radii from one that was there. */
 NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, double distance, NbError *error);
 

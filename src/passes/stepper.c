@@ -180,6 +180,7 @@ static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool 
     nb_far_add_arguments(&stepper->far, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(stepper->table));
     nb_store_add_arguments(stepper->store, &arguments);
+    if (kernels->pass->writes == NB_WRITES_SCALAR) nb_search_note_solid_pass(stepper->search);
     if (stepper->traffic.openings) nb_arguments_add(&arguments, NB_BUFFER(stepper->traffic.openings));
     if (stepper->bonds.pulls) nb_arguments_add(&arguments, NB_BUFFER(stepper->bonds.pulls));
     return nb_launch(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
@@ -227,7 +228,8 @@ static NbStatus place_solids(NbStepper *stepper, double time, double ahead, NbEr
     NbDeviceStep *step = &stepper->step;
     if (facts->solids_move || facts->solids_stick) {
         double moved = 0;
-        NB_TRY(nb_walls_place(&stepper->walls, stepper->program, stepper->store, time, ahead, &moved, error));
+        NB_TRY(nb_walls_place(&stepper->walls, stepper->program, &stepper->search->grid, time, ahead, &moved,
+                              error));
         if (moved > 0 && stepper->store->set[NB_SOLID].count > 0)
             nb_schedule_note_solid_move(&stepper->search->schedule, moved);
     }

@@ -197,7 +197,7 @@ void nb_walls_destroy(NbWalls *walls) {
     free(walls->host_loads);
 }
 
-NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, double time, double ahead,
+NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, const NbGrid *grid, double time, double ahead,
                         double *moved, NbError *error) {
     const NbScene *scene = walls->scene;
     *moved = 0;
@@ -210,9 +210,11 @@ NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, doub
     }
     if (scene->facts.solids_move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
     NbDeviceSpace space = nb_space_for_device(&scene->space);
-    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(walls->poses), NB_BUFFER(walls->arms)}};
-    nb_store_add_arguments(store, &arguments);
-    return nb_launch(program, "place_walls", store->set[NB_SOLID], &arguments, error);
+    NbArguments arguments = {
+        {NB_VALUE(space), NB_BUFFER(walls->poses), NB_BUFFER(walls->arms), NB_VALUE(grid->wet.since)}};
+    nb_wet_add_argument(&grid->wet, &arguments);
+    nb_store_add_arguments(grid->store, &arguments);
+    return nb_launch(program, "place_walls", grid->store->set[NB_SOLID], &arguments, error);
 }
 
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbError *error) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bodies/bodies.h"
-#include "particles/store.h"
+#include "neighbors/grid.h"
 
 typedef struct {
     const NbScene *scene;
@@ -25,7 +25,7 @@ void nb_walls_destroy(NbWalls *walls);
 
 /* Puts the wall particles where they are at this time, with the velocities that take them to where they are
  * `ahead` later. Gives the most that one moved, in radii. */
-NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, NbStore *store, double time, double ahead,
+NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, const NbGrid *grid, double time, double ahead,
                         double *moved, NbError *error);
 
 /* Tells only the guard, after the free solids have been kicked. */

@@ -135,6 +135,24 @@ static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError 
     return nb_space_choose_units(&scene->space, error);
 }
 
+static void warn_of_misplaced_damper(NbScene *scene, const NbVariant *force, size_t index) {
+    double farthest = NAN, corner[3];
+    for (int k = 0; k < 8; k++) {
+        nb_box_corner(&scene->space.box, k, corner);
+        farthest = fmax(farthest, nb_damper_way(force, corner));
+    }
+    if (farthest < 0.5)
+        nb_text_add(&scene->warnings,
+                    "forces.%zu: most of this damping zone is outside the domain, so it will be weak\n",
+                    index);
+    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
+        if (nb_motion_makes_waves(&solid->motion) && nb_damper_way(force, solid->motion.center) > 0)
+            nb_text_add(&scene->warnings,
+                        "forces.%zu: this damping zone covers a wave maker; are from and to swapped?\n",
+                        index);
+    }
+}
+
 static void add_forces(Loader *loader) {
     NbScenario *scenario = loader->scenario;
     NbScene *scene = &scenario->scene;
@@ -143,8 +161,10 @@ static void add_forces(Loader *loader) {
     refuse_if(loader, scene->facts.has_forces && !nb_scene_is_fluid(scene),
               "forces need a fluid model; remove them");
     nb_forces_create(forces, scenario->config.forces, &scene->space, &scenario->arena, &loader->problems);
-    for (size_t k = 0; forces->records && k < forces->items.count; k++)
+    for (size_t k = 0; forces->records && k < forces->items.count; k++) {
         nb_record_warn(&forces->records[k], "forces", k, &scene->warnings);
+        warn_of_misplaced_damper(scene, (const NbVariant *)forces->items.items + k, k);
+    }
     scene->facts.driven_speed = fmax(scene->facts.driven_speed, forces->top_speed);
     scene->facts.has_dampers = forces->has_dampers;
 }
@@ -173,6 +193,7 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
     if (is_sound(loader, "solids") && is_sound(loader, "springs")) scene->springs = scenario->config.springs;
     if (is_sound(loader, "openings")) scene->opening_keys = scenario->config.openings;
+    scene->device = loader->source->device;
     uint64_t allowed = loader->source->most_particles;
     scene->most_particles = fmin(nb_budget_most_particles(), allowed ? (double)allowed : INFINITY);
     nb_scene_plan(scene, counts, &loader->problems);

@@ -133,8 +133,9 @@ static NbStatus load_member(const NbSweep *sweep, size_t member, const NbScenari
 }
 
 NbStatus nb_sweep_load_member(const NbSweep *sweep, size_t member, NbScenario **scenario, NbError *error) {
-    return load_member(sweep, member, &(NbScenarioSource){.most_particles = sweep->most_particles}, scenario,
-                       error);
+    return load_member(sweep, member,
+                       &(NbScenarioSource){.device = sweep->device, .most_particles = sweep->most_particles},
+                       scenario, error);
 }
 
 static NbStatus load_first(const NbSweep *sweep, const NbScenarioSource *source, NbScenario **first,
@@ -157,6 +158,7 @@ NbStatus nb_sweep_load(NbJson *json, const NbScenarioSource *source, const char 
         return nb_fail_memory(error);
     }
     *sweep = (NbSweep){json, .most_particles = source->most_particles};
+    if (source->device) sweep->device = nb_arena_copy(&sweep->arena, source->device);
     sweep->path = nb_arena_copy(&sweep->arena, path);
     NbStatus status = sweep->path ? check_sweep(sweep, source, error) : nb_fail_memory(error);
     NbScenario *made = NULL;

@@ -11,6 +11,7 @@ struct NbSweep {
     NbList axes; /* of NbJsonAxis */
     size_t members;
     uint64_t most_particles;
+    const char *device;        /* that terrains are made on; may be NULL */
     const NbNamedFile *inputs; /* of all members */
     NbArena arena;
 };

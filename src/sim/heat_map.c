@@ -1,7 +1,5 @@
 #include "sim/heat_map.h"
 
-#include <string.h>
-
 #define MOST_CELLS 0x1p24
 
 static NbBox box_to_cover(const NbSpace *space, const NbFrame *frame) {
@@ -45,7 +43,7 @@ NbStatus nb_heat_map_count(NbGridData *map, const NbSpace *space, const NbFrame 
     NbBox box = box_to_cover(space, frame);
     lay_cells(map, &box, cell_size);
     size_t cells = map->cells[0] * map->cells[1] * map->cells[2];
-    int32_t *counts = nb_arena_allocate(arena, space->dimensions == 2 ? 2 * cells : cells, sizeof *counts);
+    int32_t *counts = nb_arena_allocate(arena, cells, sizeof *counts);
     if (!counts) return nb_fail_memory(error);
     for (size_t k = 0; k < frame->count; k++) {
         double position[3];
@@ -57,7 +55,7 @@ NbStatus nb_heat_map_count(NbGridData *map, const NbSpace *space, const NbFrame 
         }
         counts[cell] += nb_frame_is_shown(frame, k);
     }
-    if (space->dimensions == 2) memcpy(counts + cells, counts, cells * sizeof *counts);
+    map->element = NB_I32;
     map->values = counts;
     return NB_OK;
 }

@@ -7,10 +7,12 @@ typedef struct {
     double time;
     int64_t step;
     int dimensions;
-    size_t cells[3];              /* at least two along each of the dimensions, and one along z in 2D */
+    size_t cells[3];              /* one along z in 2D */
     double corner[3], spacing[3]; /* the low corner of the first cell */
     const char *name;
-    const int32_t *values; /* x fastest. In 2D, the layer twice over */
+    NbElement element;
+    const void *values;    /* x fastest */
+    const char *made_from; /* JSON, or NULL */
 } NbGridData;
 
 NbStatus nb_grid_file_write(const char *path, const NbGridData *grid, NbError *error);

@@ -14,7 +14,9 @@ static void resolve(const NbScenario *scenario, NbText *text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     NbError error = {""};
     NbScenario *scenario = NULL;
-    NbScenarioSource source = {as_file(data, size), .most_particles = MOST_PARTICLES};
+    /* Without a device, a terrain is checked but not made. */
+    NbScenarioSource source = {as_file(data, size), .device = "none of them",
+                               .most_particles = MOST_PARTICLES};
     if (!was_taken(nbsim_scenario_load(&source, &scenario, &error), &error)) return 0;
     require(nbsim_scenario_info(scenario).time_step > 0);
 

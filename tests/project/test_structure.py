@@ -9,7 +9,7 @@ HOMES = {"CL/": "gpu", "cjson/": "json", "hdf5": "h5", "zlib": "base"}
 
 
 def floors():
-    rows = re.findall(r"^\| (\d) \| `src/(\w+)`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (\d+) \| `src/(\w+)`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
     return {folder: int(floor) for floor, folder in rows}
 
 

@@ -178,3 +178,23 @@ def test_a_flume_with_everything_survives_a_kill_in_a_write(nbsim):
     assert "resumed    at step" in nbsim("run", path, "--output", folder, "--resume").err
     assert differences(whole.folder, folder) == []
     assert (np.diff(whole.probes["time"]) > 0).all()
+
+
+def test_a_drain_passes_about_what_a_hole_does(nbsim):
+    def lost(scenario):
+        result = nbsim.run(scenario, "domain.min.1=-0.05")
+        return (result.first.position[:, 1] > 0.005).sum() - (result.last.position[:, 1] > 0.005).sum()
+
+    tank = water([([0, 0], [0.6, 0.4])], [0.6, 0.6], end=0.5)
+    drained = lost(with_openings(tank, box([0.26, 0], [0.34, 0], "outlet")))
+    tank["solids"][0]["shape"]["subtract"] = [box([0.26, -0.2], [0.34, 0.01])]
+    assert drained == pytest.approx(lost(tank), rel=0.15)
+
+
+@pytest.mark.sanitized
+def test_openings_that_cannot_work_in_their_water_are_named(nbsim):
+    full = water([([0, 0], [0.4, 0.2])], [0.4, 0.2], end=1, lid=True)
+    inlet = box([0, 0], [0, 0.1], "inlet", velocity=[0.3, 0])
+    assert "feed 0.03 m^2/s and draw 0, but the vessel is full" in nbsim.refuses(with_openings(full, inlet))
+    adrift = inlet | {"min": [0.2, 0.05], "max": [0.2, 0.1]}
+    assert "openings.0 (a) has water behind it" in nbsim.refuses(with_openings(full, adrift))

@@ -224,5 +224,6 @@ def test_a_misspelled_key_is_one_problem(nbsim):
 
 def test_the_example_that_reads_files(nbsim):
     report = nbsim("check", ROOT / "configs/chute/chute.json").out
+    assert "7 have no data" in nbsim("check", ROOT / "configs/catchment/catchment.json").out
     assert "(drops): 3 particles" in report
     assert "warning" not in report

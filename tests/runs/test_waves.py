@@ -79,3 +79,20 @@ def test_a_damping_zone_slows_water_by_the_square_of_the_way_in(nbsim, loops):
 )
 def test_a_wrong_wave_is_named(nbsim, change, words):
     assert words in nbsim.refuses(flume(end=1, **{"type": "piston", "height": 0.08, "period": 1.2} | change))
+
+
+def test_likely_slips_draw_warnings(nbsim):
+    scenario = flume(1, end=0, type="piston", height=0.08, period=1.2, depth=3)
+    scenario["solids"][1]["shape"]["max"][1] = 0.42
+    scenario["forces"] = [{"type": "damping", "from": [1, 0], "to": [0.5, 0]}]
+    warnings = nbsim.run(scenario).err
+    for words in ("from and to swapped", "its depth is 3 m", "does not reach above"):
+        assert words in warnings
+
+
+def test_a_paddle_does_not_push_along_a_period_that_it_spans(nbsim):
+    scenario = water([([0.3, 0, 0], [1, 0.24, 0.3])], [1, 0.24, 0.5], end=0, spacing=0.03)
+    scenario["domain"]["boundary"] = ["remove", "periodic", "remove"]
+    waves = {"type": "piston", "height": 0.05, "period": 1}
+    scenario["solids"].append({"shape": box([0, 0, 0], [0.3, 0.24, 0.5]), "motion": waves})
+    assert "toward (1, 0, 0)" in nbsim.run(scenario).err

@@ -1,0 +1,107 @@
+/* The shape "terrain". */
+#include "geometry/ground.h"
+
+#include "h5/h5.h"
+#include "terrain/faces.h"
+#include "terrain/pyramid.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    NbShapeKeys common;
+    const char *file;
+    NbTerrainKeys terrain;
+} Keys;
+
+typedef struct {
+    NbVoxels voxels;
+    NbPyramid pyramid;
+} Ground;
+
+static const NbKey keys[] = {
+    {NB_KEY(Keys, file, PATH), .help = "a terrain.hdf, or a terrain's JSON file; or else give its keys here"},
+    NB_TERRAIN_KEYS(Keys),
+    NB_SHAPE_KEYS,
+    {0}};
+
+static NbStatus generate(NbVoxels *voxels, const NbTerrainKeys *resolved, const NbWorkshop *workshop,
+                         NbError *error) {
+    return nb_voxels_generate(voxels, resolved, workshop->device, &(double){0}, &(NbShortText){""}, error);
+}
+
+static NbStatus read_file(NbVoxels *voxels, const char *path, const NbWorkshop *workshop, NbError *error) {
+    if (nb_h5_has_signature(path)) return nb_voxels_read(voxels, path, error);
+    NbTerrainFile file;
+    NbStatus status = nb_terrain_file_load(&(NbScenarioSource){path}, &file, workshop->arena, error);
+    if (status == NB_BAD_INPUT)
+        nb_error_append(error, "\n  A terrain's file is a terrain.hdf, or the JSON that makes one");
+    return status == NB_OK ? generate(voxels, &file.terrain, workshop, error) : status;
+}
+
+static NbStatus find_voxels(NbVoxels *voxels, Keys *given, const NbWorkshop *workshop, NbError *error) {
+    if (given->file && nb_terrain_is_described(&given->terrain))
+        return nb_fail(error, NB_BAD_INPUT,
+                       "file has the whole terrain, so remove size, seed, relief, soil and caves");
+    if (!given->file) NB_TRY(nb_terrain_resolve(&given->terrain, error));
+    NbStatus status = given->file ? read_file(voxels, given->file, workshop, error)
+                                  : generate(voxels, &given->terrain, workshop, error);
+    if (status != NB_OK)
+        nb_error_prefix(error, given->file ? "file" : "type is terrain, which is made on a device");
+    if (!isnan(given->terrain.voxel)) voxels->voxel = given->terrain.voxel;
+    return status;
+}
+
+static NbStatus prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+    NB_TRY(nb_ground_require_3d(body, error));
+    Ground *ground = body->ground = nb_arena_allocate(workshop->arena, 1, sizeof *ground);
+    if (!ground) return nb_fail_memory(error);
+    NbStatus status = find_voxels(&ground->voxels, (Keys *)body->keys, workshop, error);
+    body->samples = ground->voxels.materials;
+    NB_TRY(status);
+    for (int axis = 0; axis < 3; axis++)
+        body->bounds.max[axis] = (double)ground->voxels.size[axis] * ground->voxels.voxel;
+    NB_TRY(nb_ground_require_in_play(body, "Move it with translate", error));
+    NB_TRY(nb_pyramid_create(&ground->pyramid, &ground->voxels, workshop->arena, error));
+    nb_ground_find_endless(body, ground->pyramid.endless);
+    return NB_OK;
+}
+
+static double distance(const NbBody *body, const double point[3]) {
+    const Ground *ground = body->ground;
+    double voxel = ground->voxels.voxel;
+    return voxel * nb_pyramid_distance(&ground->pyramid,
+                                       (double[]){point[0] / voxel, point[1] / voxel, point[2] / voxel},
+                                       nb_ground_exact_to(body) / voxel);
+}
+
+/* A face that ends where the ground goes on is drawn on with it. */
+static void add_face(const NbBody *body, const NbFace *face, const NbBox *in_play, NbTriangles *triangles) {
+    const Ground *ground = body->ground;
+    NbBox box;
+    for (int k = 0; k < 3; k++) {
+        int axis = (face->axis + k) % 3;
+        size_t low = face->corner[axis], high = low + (k ? face->sides[k - 1] : 0);
+        bool goes_down = low == 0 && ground->pyramid.endless[axis][0],
+             goes_up = high == ground->voxels.size[axis] && ground->pyramid.endless[axis][1];
+        box.min[axis] = fmax(goes_down ? -INFINITY : (double)low * ground->voxels.voxel, in_play->min[axis]);
+        box.max[axis] = fmin(goes_up ? INFINITY : (double)high * ground->voxels.voxel, in_play->max[axis]);
+        if (box.min[axis] > box.max[axis] || (k == 0 && (goes_down || goes_up))) return;
+    }
+    double corners[4][3];
+    for (int k = 0; k < 4; k++)
+        nb_box_corner(&box, (k & 1) << (face->axis + 1) % 3 | (k >> 1) << (face->axis + 2) % 3, corners[k]);
+    nb_triangles_add_quad(triangles, corners[0], corners[1], corners[3], corners[2]);
+}
+
+static void add_surface(const NbBody *body, NbTriangles *triangles) {
+    NbFaces faces = {0};
+    NbError error;
+    NbBox in_play = nb_ground_in_play(body);
+    triangles->failed |=
+        nb_faces_find(&faces, &((const Ground *)body->ground)->voxels, false, &error) != NB_OK;
+    for (size_t k = 0; k < faces.count; k++) add_face(body, &faces.items[k], &in_play, triangles);
+    free(faces.items);
+}
+
+const NbShapeKind nb_terrain_kind = {
+    {"terrain", keys, sizeof(Keys)}, prepare, distance, add_surface, .is_ground = true};
