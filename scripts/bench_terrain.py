@@ -44,9 +44,8 @@ def main() -> None:
         start = time.perf_counter()
         expected = generate(keys)
         times.append(time.perf_counter() - start)
-    print(
-        f"NumPy and SciPy: {1e3 * statistics.median(times):.0f} ms; nbsim is {statistics.median(times) / ours:.1f} times as fast"
-    )
+    theirs = statistics.median(times)
+    print(f"NumPy and SciPy: {1e3 * theirs:.0f} ms; nbsim is {theirs / ours:.1f} times as fast")
     if (expected != voxels).any():
         sys.exit("the voxels differ")
 

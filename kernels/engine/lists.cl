@@ -90,10 +90,10 @@ GROUP_KERNEL void stamp_wet(NbRange range, uint stamp, const global uint2 *restr
     if (usage->overflowed || usage->crowded) return;
     FOR_MY_PARTICLES (i, range) {
         const global Batch *list = LIST_START(pool, heads[i].x, i);
-        for (uint k = 0; k < heads[i].y * BATCH_SIZE; k++) {
+        for (uint k = 0, last = UINT_MAX; k < heads[i].y * BATCH_SIZE; k++) {
             uint j = ((const global uint *)(list + k / BATCH_SIZE * BATCH_STRIDE))[k % BATCH_SIZE];
             if (j >= range.first) break;
-            if (stamps[j / NB_WET_BLOCK] != stamp) atomic_xchg(&stamps[j / NB_WET_BLOCK], stamp);
+            if (j / NB_WET_BLOCK != last) atomic_xchg(&stamps[last = j / NB_WET_BLOCK], stamp);
         }
     }
 }

@@ -57,7 +57,7 @@ void nb_bodies_drift(NbBodies *bodies, double time, double dt);
 
 static inline bool nb_bodies_is_loose(const NbBodies *bodies, size_t solid) {
     return solid != NB_NO_SOLID && bodies->scene->solids[solid].motion.is_free &&
-           !bodies->states[solid].is_gone;
+           bodies->states[solid].is_gone == 0;
 }
 
 /* Of a free solid, as it is turned now. Locked axes have none. */
@@ -65,5 +65,5 @@ NbMatrix nb_bodies_inverse_inertia(const NbBodies *bodies, size_t solid);
 
 /* ---- springs.c ---- */
 
-NbPull nb_spring_pull(const NbBodies *bodies, size_t spring);
+NbPull nb_spring_pull(const NbBodies *bodies, size_t index);
 void nb_springs_kick(NbBodies *bodies, double dt);

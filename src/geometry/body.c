@@ -108,7 +108,7 @@ double nb_body_distance(const NbBody *body, const double point[3]) {
 
 void nb_body_normal(const NbBody *body, const double point[3], double normal[3]) {
     normal[2] = 0;
-    for (int axis = 0; axis < body->space->dimensions; axis++) {
+    for (int axis = 0; axis < 3 && axis < body->space->dimensions; axis++) {
         double ahead[3] = {point[0], point[1], point[2]}, behind[3] = {point[0], point[1], point[2]};
         ahead[axis] += NORMAL_STEP * body->shell.spacing;
         behind[axis] -= NORMAL_STEP * body->shell.spacing;

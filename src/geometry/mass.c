@@ -41,7 +41,7 @@ static void visit(Tally *tally, const double center[3], const double half[3]) {
     bool may_be_thicker =
         bulk->thickness < fmin(2 * (reach - distance), NB_AMPLE_THICKNESS * tally->body->shell.spacing);
     int widest = 0;
-    for (int axis = 1; axis < tally->dimensions; axis++) {
+    for (int axis = 1; axis < 3 && axis < tally->dimensions; axis++) {
         if (half[axis] / tally->finest[axis] > half[widest] / tally->finest[widest]) widest = axis;
     }
     if (distance < -reach && !may_be_thicker) {

@@ -203,7 +203,7 @@ static NbStatus choose_sample(NbScene *scene, NbOpening *opening, NbError *error
     opening->sample = (NbPoint){
         .scalar = NAN, .species = (int16_t)group, .opening = (int16_t)(opening - scene->openings + 1)};
     double temperature = NAN;
-    if (group < scene->groups.count) {
+    if (scene->groups.items && group < scene->groups.count) {
         opening->sample.material = (int16_t)scene->regions[group].material;
         temperature = ((const NbGroup *)scene->groups.items)[group].temperature;
     }

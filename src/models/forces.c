@@ -166,7 +166,7 @@ static NbDamper damper_for_device(const Force *force, const NbSpace *space) {
     NbDamper device = {.rate = (float)force->strength};
     double across[3];
     nb_subtract(force->to.at, force->from.at, across);
-    for (int axis = 0; axis < space->dimensions; axis++) {
+    for (int axis = 0; axis < 3 && axis < space->dimensions; axis++) {
         device.middle[axis] = nb_space_to_fixed(space, axis, force->from.at[axis] + across[axis] / 2);
         device.way_per_radius[axis] = (float)(space->radius * across[axis] / nb_dot(across, across));
         device.velocity[axis] = (float)force->velocity.at[axis];

@@ -79,9 +79,13 @@ NbStatus nb_faces_find(NbFaces *faces, const NbVoxels *voxels, bool by_material,
     NbStatus status = NB_OK;
     for (int axis = 0; axis < 3 && status == NB_OK; axis++) {
         size_t area = nb_voxel_count(voxels) / size[axis];
-        Sweep sweep = {voxels,         by_material,       axis,
-                       axis == 0,      axis == 2 ? 1 : 2, {1, size[0], size[0] * size[1]},
-                       calloc(area, 1)};
+        Sweep sweep = {voxels,
+                       by_material,
+                       axis,
+                       axis == 0,
+                       axis == 2 ? 1 : 2,
+                       {1, size[0], size[0] * size[1]},
+                       calloc(area + 1, 1)};
         status = sweep.mask ? sweep_planes(&sweep, area, faces, error) : nb_fail_memory(error);
         free(sweep.mask);
     }

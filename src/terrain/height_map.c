@@ -113,7 +113,9 @@ NbStatus nb_height_map_read(NbHeightMap *map, const char *path, bool is_table, N
 /* ---- Gaps ---- */
 
 static int find_beside(const NbHeightMap *map, size_t at, size_t beside[4]) {
-    size_t width = map->cells[0], x = at % width;
+    size_t width = map->cells[0];
+    if (width == 0) return 0;
+    size_t x = at % width;
     int count = 0;
     if (x > 0) beside[count++] = at - 1;
     if (x + 1 < width) beside[count++] = at + 1;

@@ -35,5 +35,5 @@ NbStatus nb_terrain_file_load(const NbScenarioSource *source, NbTerrainFile *fil
                               NbError *error);
 
 /* As HDF5, with the keys that made them. */
-NbStatus nb_voxels_write(const NbVoxels *voxels, const NbTerrainFile *keys, const char *path, NbError *error);
+NbStatus nb_voxels_write(const NbVoxels *voxels, const NbTerrainFile *file, const char *path, NbError *error);
 NbStatus nb_voxels_read(NbVoxels *voxels, const char *path, NbError *error);

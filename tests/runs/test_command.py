@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from harness import COMMAND, LOOPS, ROOT, as_options, example, read_snapshot
+from harness import COMMAND, LOOPS, ROOT, as_options, box, example, read_snapshot, water
 from reference import offsets, periods
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "configs").glob("*.json"))
@@ -150,6 +150,44 @@ def test_oclgrind_finds_no_fault_in_moving_walls_and_probes(nbsim, loops):
     log = nbsim.folder / "oclgrind.log"
     prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
     nbsim.run(scenario, "model.spacing=0.03", prefix=prefix, loops=loops, env={"NBSIM_DEVICE": "oclgrind"})
+    assert log.read_text() == ""
+
+
+@pytest.mark.tools
+def test_oclgrind_finds_no_fault_in_openings_bonds_heat_and_bodies(nbsim, loops):
+    scenario = water([([0, 0], [0.1, 0.04]), ([0.02, 0.04], [0.05, 0.06])], [0.1, 0.1], end=0.004)
+    scenario["model"] |= {"temperature": 300, "expansion": 1e-3, "sound_speed": 20}
+    scenario["particles"][0]["velocity"] = [3, 0]
+    scenario["particles"][1] |= {"shear_modulus": 1e4, "breaking_strain": 0.05}
+    scenario["solids"][0] |= {"drag": 0.01, "temperature": 320}
+    scenario["solids"].append({"shape": box([0.06, 0.04], [0.09, 0.07]), "free": True, "density": 800})
+    scenario["openings"] = [
+        box([0, 0], [0, 0.04], "inlet", velocity=[4, 0]),
+        box([0.1, 0], [0.1, 0.1], "outlet", level=0.04),
+    ]
+    log = nbsim.folder / "oclgrind.log"
+    prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
+    summary = nbsim.run(scenario, prefix=prefix, loops=loops, env={"NBSIM_DEVICE": "oclgrind"}).summary
+    assert min(summary["entered"], summary["exited"]) > 0
+    assert log.read_text() == ""
+
+
+@pytest.mark.tools
+def test_oclgrind_finds_no_fault_in_a_terrain_and_its_dry_walls(nbsim, loops):
+    scenario = water([([4, 4, 5], [6, 6, 7])], [10, 10, 4], end=0.01, spacing=0.5)
+    land = {
+        "type": "terrain",
+        "size": [11, 10, 7],
+        "relief": {"height": 5, "amplitude": 0},
+        "caves": {"rounds": 1},
+    }
+    log = nbsim.folder / "oclgrind.log"
+    prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
+    options = {"prefix": prefix, "loops": loops, "env": {"NBSIM_DEVICE": "oclgrind"}, "flags": ["--profile"]}
+    assert (
+        "stamp_wet"
+        in nbsim.run(scenario | {"solids": [{"shape": land}]}, "neighbors.skin=0.1", **options).err
+    )
     assert log.read_text() == ""
 
 
