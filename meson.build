@@ -54,4 +54,27 @@ nbsim = executable(
   install: true,
 )
 
+if get_option('python')
+  subdir('src/python')
+else
+  install_headers('src/api/nbsim.h')
+  import('pkgconfig').generate(
+    libnbsim.get_shared_lib(),
+    name: 'nbsim',
+    description: 'Particle simulation on OpenCL devices',
+    libraries_private: dependencies,
+  )
+  install_subdir('configs', install_dir: get_option('datadir') / 'nbsim' / 'examples', strip_directory: true, exclude_files: 'meson.build')
+  install_data('scripts/completion.bash', rename: 'nbsim', install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+  if meson.can_run_host_binaries()
+    custom_target(
+      output: 'nbsim.1',
+      command: [find_program('scripts/man_page.py'), nbsim],
+      capture: true,
+      install: true,
+      install_dir: get_option('mandir') / 'man1',
+    )
+  endif
+endif
+
 subdir('tests')

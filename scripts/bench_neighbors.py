@@ -1,8 +1,6 @@
 """Times counting neighbors against other libraries. All get the same array and every core of the CPU."""
 
-import ctypes
 import os
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 import freud
 import numpy as np
 import vesin
+from nbsim import Finder
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
@@ -21,46 +20,8 @@ POINTS, NEIGHBORS, ROUNDS = 1_000_000, 30, 3
 THREADS = len(os.sched_getaffinity(0))
 
 
-class Cloud(ctypes.Structure):
-    _fields_ = (
-        ("dimensions", ctypes.c_int),
-        ("count", ctypes.c_size_t),
-        ("coordinates", ctypes.c_void_p),
-        ("ids", ctypes.c_void_p),
-    )
-
-
-class CloudSearch(ctypes.Structure):
-    _fields_ = (
-        ("points", ctypes.POINTER(Cloud)),
-        ("queries", ctypes.POINTER(Cloud)),
-        ("radius", ctypes.c_double),
-        ("period", ctypes.c_double * 3),
-        ("method", ctypes.c_int),
-    )
-
-
-class Nbsim:
-    def __init__(self, library: str) -> None:
-        self.library = ctypes.CDLL(library)
-        self.library.nbsim_finder_peak_bytes.restype = ctypes.c_uint64
-        self.finder, self.error = ctypes.c_void_p(), ctypes.create_string_buffer(2048)
-        self.check(self.library.nbsim_finder_create(b"cpu", ctypes.byref(self.finder), self.error))
-
-    def check(self, status: int) -> None:
-        if status:
-            sys.exit(self.error.value.decode())
-
-    def __call__(self, points: Points, side: float) -> Counts:
-        cloud = Cloud(3, len(points), points.ctypes.data)
-        search = ctypes.byref(CloudSearch(ctypes.pointer(cloud), None, 1, (side, side, side)))
-        counts = np.empty(len(points), np.int32)
-        address = ctypes.c_void_p(counts.ctypes.data)
-        self.check(self.library.nbsim_count_neighbors(self.finder, search, address, None, self.error))
-        return counts
-
-    def peak_bytes(self) -> int:
-        return int(self.library.nbsim_finder_peak_bytes(self.finder))
+def counter(finder: Finder) -> Method:
+    return lambda points, side: finder.neighbors(points, 1, periodic=side)
 
 
 def tally(count: int, i: Counts, j: Counts) -> Counts:
@@ -99,13 +60,13 @@ def uniform_points(count: int) -> tuple[Points, float]:
     return np.random.default_rng(1).uniform(0, side, (count, 3)), side
 
 
-def main(library: str) -> None:
+def main() -> None:
     print(f"{POINTS:,} points with {NEIGHBORS} neighbors each, {THREADS} threads, the best of {2 * ROUNDS}")
-    cloud, nbsim, tenfold = uniform_points(POINTS), Nbsim(library), Nbsim(library)
+    cloud, nbsim, tenfold = uniform_points(POINTS), Finder("cpu"), Finder("cpu")
     peers = (scipy_counts, scipy_pairs, freud_counts, vesin_pairs)
-    entries: dict[str, tuple[Method, tuple[Points, float]]] = {"nbsim": (nbsim, cloud)}
+    entries: dict[str, tuple[Method, tuple[Points, float]]] = {"nbsim": (counter(nbsim), cloud)}
     entries |= {peer.__name__: (peer, cloud) for peer in peers}
-    entries["tenfold"] = (tenfold, uniform_points(10 * POINTS))
+    entries["tenfold"] = (counter(tenfold), uniform_points(10 * POINTS))
 
     # In turns, so that a change in the machine's load falls on all alike; and twice running, because a
     # virtual machine is slow to hand out memory that has lain idle.
@@ -119,9 +80,9 @@ def main(library: str) -> None:
     for name in list(entries)[:-1]:
         ratio, differing = seconds[name] / seconds["nbsim"], np.count_nonzero(counts[name] != counts["nbsim"])
         print(f"{name:14}{seconds[name]:7.3f} s, {ratio:4.1f} times nbsim's; {differing} counts differ")
-    slower, larger = seconds["tenfold"] / seconds["nbsim"], tenfold.peak_bytes() / nbsim.peak_bytes()
+    slower, larger = seconds["tenfold"] / seconds["nbsim"], tenfold.peak_bytes / nbsim.peak_bytes
     print(f"Ten times the points take {slower:.1f} times the time and {larger:.1f} times the memory")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 scripts/setup.sh --tests
 scripts/build.sh
 .venv/bin/pip install --quiet freud-analysis vesin
-exec .venv/bin/python scripts/bench_neighbors.py build/src/libnbsim.so
+PYTHONPATH=src/python exec .venv/bin/python scripts/bench_neighbors.py

@@ -4,14 +4,14 @@ set -eu
 cd "$(dirname "$0")/.."
 
 scripts/setup.sh --tests
-code=$(find src kernels tests -name '*.[ch]' -o -name '*.cl')
+code=$(find src kernels tests docs -name '*.[ch]' -o -name '*.cl')
 if [ "${1:-}" = --fix ]; then
     clang-format -i $code
-    exec .venv/bin/ruff format scripts tests
+    exec .venv/bin/ruff format scripts src/python tests
 fi
 clang-format --dry-run --Werror $code
-.venv/bin/ruff format --check scripts tests
-.venv/bin/ruff check scripts tests
+.venv/bin/ruff format --check scripts src/python tests
+.venv/bin/ruff check scripts src/python tests
 .venv/bin/mypy
 
 scripts/build.sh build -Dtests=enabled

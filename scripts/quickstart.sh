@@ -1,8 +1,12 @@
 #!/bin/sh
-# Installs what is missing, builds nbsim and runs a dam break.
+# Installs what is missing, then nbsim into .venv, and makes a movie of a dam break.
 set -eu
 cd "$(dirname "$0")/.."
 
 scripts/setup.sh
-scripts/build.sh
-build/nbsim run configs/dam_break_2d.json --output out/quickstart --overwrite
+python3 -m venv .venv
+echo "Building nbsim, and installing it into .venv"
+.venv/bin/python -m pip install --quiet '.[plot]'
+.venv/bin/nbsim run configs/dam_break_3d.json --output out/quickstart --overwrite
+.venv/bin/nbsim plot out/quickstart
+echo "To use nbsim in this shell: . .venv/bin/activate"

@@ -1,14 +1,17 @@
 #!/bin/sh
 # Installs what is missing to build nbsim on Debian or Ubuntu; with --tests, also what its tests and
-# linters need.
+# linters need; and with --slow after that, what the slow tests do.
 set -eu
 cd "$(dirname "$0")/.."
 
 packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev ocl-icd-opencl-dev
-          pocl-opencl-icd zlib1g-dev"
+          pocl-opencl-icd zlib1g-dev python3-venv ca-certificates"
 if [ "${1:-}" = --tests ]; then
-    packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy python3-venv time
-              locales"
+    packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy time locales git
+              ffmpeg man-db"
+fi
+if [ "${2:-}" = --slow ]; then
+    packages="$packages python3-paraview"
 fi
 
 if command -v dpkg-query >/dev/null; then

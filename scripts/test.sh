@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-scripts/setup.sh --tests
+scripts/setup.sh --tests "$@"
 scripts/build.sh build -Dtests=enabled
 if [ "${1:-}" = --slow ]; then
     exec .venv/bin/python -m pytest -n 2 -m slow

@@ -110,6 +110,14 @@ NBSIM_API void nbsim_scenario_destroy(NbScenario *scenario);
 /* The strings live as long as the scenario. */
 NBSIM_API NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario);
 
+/* From each point to the nearest solid, where its motion has it at this time, and a free one where it starts.
+ * It is negative inside, exact near a surface and never too large. A point has a value for each dimension. */
+NBSIM_API void nbsim_solid_distances(const NbScenario *scenario, double time, const double *points,
+                                     size_t count, double *distances);
+
+/* The JSON Schema of a scenario. Free it with free(). */
+NBSIM_API NbStatus nbsim_schema(char **json, NbError *error);
+
 /* ---- Simulations ---- */
 
 typedef struct NbSimulation NbSimulation;
@@ -162,6 +170,26 @@ NBSIM_API void nbsim_destroy(NbSimulation *simulation);
  * there. Either way it writes a checkpoint. When it returns, all files are complete, after a failure too. */
 NBSIM_API NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user,
                              NbError *error);
+
+/* Takes this many steps, or fewer if the run ends. Output is written as it falls due, and at the end as by
+ * nbsim_run. */
+NBSIM_API NbStatus nbsim_step(NbSimulation *simulation, int64_t steps, NbError *error);
+
+/* Writes a checkpoint, and waits for all output so far. */
+NBSIM_API NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error);
+
+/* The arrays of a snapshot, by index; NULL past the last. */
+NBSIM_API const char *nbsim_array_name(const NbSimulation *simulation, size_t index);
+
+/* An array has a row for each particle that nbsim_progress counts, in the order of their ids. A row of
+ * "position" or "velocity" has a value for each dimension, and of any other one value. `count` is of all the
+ * values. */
+NBSIM_API NbStatus nbsim_read_array(NbSimulation *simulation, const char *name, double *values, size_t count,
+                                    NbError *error);
+
+/* For "position", "velocity", "temperature" and a rule's fields. If any value is refused, nothing changes. */
+NBSIM_API NbStatus nbsim_write_array(NbSimulation *simulation, const char *name, const double *values,
+                                     size_t count, NbError *error);
 
 NBSIM_API NbProgress nbsim_progress(const NbSimulation *simulation);
 
@@ -234,6 +262,11 @@ typedef struct {
 NBSIM_API NbStatus nbsim_find_pairs(NbFinder *finder, const NbCloudSearch *search, NbPairs *pairs,
                                     NbError *error);
 NBSIM_API void nbsim_pairs_free(NbPairs *pairs);
+
+/* The pairs among a simulation's particles as they are now, as rows of its arrays, and across any periodic
+ * face. A radius of 0 stands for the model's. */
+NBSIM_API NbStatus nbsim_find_neighbors(NbSimulation *simulation, double radius, NbPairs *pairs,
+                                        NbError *error);
 
 /* Friends of friends: gives each point the lowest row of its cluster. It takes no queries. */
 NBSIM_API NbStatus nbsim_find_clusters(NbFinder *finder, const NbCloudSearch *search, int64_t *labels,

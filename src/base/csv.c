@@ -50,6 +50,8 @@ static NbStatus check_marks(NbCsv *csv, const char *name, NbCell cell, NbError *
 
 static NbStatus read_value(NbCsv *csv, size_t w, double *value, NbError *error) {
     NbCell cell = nb_csv_cell(&csv->row, (size_t)csv->column_of[w]);
+    *value = NAN;
+    if (csv->wanted[w].may_lack && nb_cell_is_nothing(cell)) return NB_OK;
     bool parsed = nb_cell_number(cell, value);
     *value = *value * csv->unit_of[w].times / csv->unit_of[w].over;
     if (parsed && isfinite(*value)) return check_marks(csv, csv->wanted[w].name, cell, error);

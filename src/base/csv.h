@@ -12,6 +12,7 @@ typedef struct {
     NbQuantity quantity;
     int place;           /* among the values that a row gives */
     const char *aliases; /* in lower case without punctuation, separated by spaces; may be NULL */
+    bool may_lack;       /* a missing value reads as NaN */
 } NbCsvColumn;
 
 /* Columns that several kinds of table have. The aliases are DualSPHysics's and ParaView's. */

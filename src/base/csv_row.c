@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -153,6 +154,14 @@ bool nb_cell_number(NbCell cell, double *value) {
     }
     text[length] = '\0';
     return nb_parse_number(text, value);
+}
+
+bool nb_cell_is_nothing(NbCell cell) {
+    static const char *const words[] = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "*"};
+    bool found = false;
+    for (size_t k = 0; k < NB_COUNT(words) && !found; k++)
+        found = cell.length == strlen(words[k]) && strncasecmp(cell.start, words[k], cell.length) == 0;
+    return found;
 }
 
 NbShortText nb_cell_excerpt(NbCell cell) {

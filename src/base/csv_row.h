@@ -41,4 +41,7 @@ NbCell nb_csv_cell(const NbCsvRow *row, size_t column);
 /* With a decimal point or a decimal comma. */
 bool nb_cell_number(NbCell cell, double *value);
 
+/* Whether it is empty, or one of the words for a missing value. */
+bool nb_cell_is_nothing(NbCell cell);
+
 NbShortText nb_cell_excerpt(NbCell cell);

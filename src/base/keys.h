@@ -65,6 +65,7 @@ typedef struct {
     bool above_min;     /* `min` itself is not allowed */
     bool allows_auto;   /* the word "auto" stands for NaN */
     bool allows_index;  /* text may be given as a whole number */
+    bool is_free_form;  /* an object that other code reads */
     bool may_change;    /* when a run is resumed */
     const char *preset; /* the default, as JSON */
     double min, max;    /* for numbers, and for each component of a vector */

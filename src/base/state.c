@@ -77,3 +77,10 @@ const char *nb_state_text(NbState *state, const char *group, const char *name, c
     if (saved && !state->restoring) memcpy(saved, text, shape.rows);
     return saved ? saved : "";
 }
+
+bool nb_state_holds(const NbState *state, const char *group, const char *name) {
+    const NbStateEntry *entry = state->first;
+    while (entry && (strcmp(entry->group, group) != 0 || strcmp(entry->array.name, name) != 0))
+        entry = entry->next;
+    return entry != NULL;
+}

@@ -50,6 +50,8 @@ void nb_state_values(NbState *state, const char *group, const NbArray *shape, vo
  * restoring, gives the saved one and sets `rows`. NULL after a failure. */
 void *nb_state_array(NbState *state, const char *group, NbArray *shape);
 
+bool nb_state_holds(const NbState *state, const char *group, const char *name);
+
 /* Saves the text and returns it; or returns the saved one, which lives as long as the state. Never NULL. */
 const char *nb_state_text(NbState *state, const char *group, const char *name, const char *text);
 

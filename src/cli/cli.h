@@ -40,10 +40,12 @@ typedef struct {
     size_t least_operands, most_operands;
     unsigned options, required;             /* BIT(OPTION_*) */
     int (*run)(const Arguments *arguments); /* returns the exit code */
+    int (*hand_over)(
+        char **words); /* or this does, given the words as they are, from the command's name on */
 } Command;
 
 extern const Command run_command, check_command, devices_command, example_command, bench_command,
-    neighbors_command, clusters_command, terrain_command;
+    neighbors_command, clusters_command, terrain_command, schema_command, plot_command;
 
 /* arguments.c. Free the arguments whether or not parsing succeeds. */
 int parse_arguments(const Command *command, int count, char **words, Arguments *arguments);

@@ -1,7 +1,8 @@
-/* nbsim devices, and nbsim example. */
+/* nbsim devices, example and schema. */
 #include "cli/cli.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static int list_devices(const Arguments *arguments) {
     (void)arguments;
@@ -26,7 +27,7 @@ static int show_examples(const Arguments *arguments) {
     NbExample example;
     if (arguments->operand_count == 0) {
         for (size_t k = 0; nbsim_example_at(k, &example); k++)
-            printf("%-14s %s\n", example.name, example.description);
+            printf("%-18s %s\n", example.name, example.description);
         return 0;
     }
     NbError error;
@@ -34,6 +35,25 @@ static int show_examples(const Arguments *arguments) {
     if (status == NB_OK) fputs(example.json, stdout);
     return report_status(status, &error);
 }
+
+static int show_schema(const Arguments *arguments) {
+    (void)arguments;
+    char *json = NULL;
+    NbError error;
+    NbStatus status = nbsim_schema(&json, &error);
+    if (status == NB_OK) fputs(json, stdout);
+    free(json);
+    return report_status(status, &error);
+}
+
+const Command schema_command = {
+    .name = "schema",
+    .operands = "",
+    .summary = "Print the JSON Schema of a scenario",
+    .details = "Save it, and name that file under \"$schema\" in a scenario: editors then complete and check "
+               "the keys.\n",
+    .run = show_schema,
+};
 
 const Command devices_command = {
     .name = "devices",

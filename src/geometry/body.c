@@ -1,6 +1,8 @@
 /* Placing shapes, and cutting one from another. */
 #include "geometry/shape.h"
 
+#include "geometry/ground.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +68,7 @@ NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *
         if (k == 0) body->bounds = NB_EMPTY_BOX;
         nb_box_include(&body->bounds, corner);
     }
+    if (body->kind->is_ground) NB_TRY(nb_ground_check_faces(body, workshop, error));
     keep_one_period(body);
     return create_cuts(body, &keys->subtract, workshop, error);
 }

@@ -50,3 +50,22 @@ void nb_ground_find_endless(const NbBody *body, bool endless[3][2]) {
         endless[axis][1] = body->bounds.max[axis] > domain.max[axis] - rounding && axis < 2;
     }
 }
+
+NbStatus nb_ground_check_faces(const NbBody *body, const NbWorkshop *workshop, NbError *error) {
+    for (int axis = 0; axis < 3; axis++) {
+        double length = body->bounds.max[axis] - body->bounds.min[axis],
+               side = nb_space_side(body->space, axis);
+        if (length <= side + 1e-3 * body->shell.spacing) continue;
+        if (nb_space_periodic(body->space, axis))
+            return nb_fail(error, NB_BAD_INPUT,
+                           "type is %s, and it is %.15g long along %c, where the period is %.15g; crop it, "
+                           "or lengthen the domain",
+                           body->kind->table.name, length, nb_axis_name(axis), side);
+        if (body->space->boundary[axis] == NB_OPEN && axis < 2)
+            nb_text_add(workshop->notes,
+                        "%s: the domain is open along %c, so all %.6g m of the land count; with \"remove\" "
+                        "only %.6g would\n",
+                        workshop->label, nb_axis_name(axis), length, side);
+    }
+    return NB_OK;
+}

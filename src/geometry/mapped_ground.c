@@ -107,6 +107,11 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbWor
         gaps += isnan(map->heights[k]) != 0;
     }
     if (gaps == cells) return nb_fail(error, NB_BAD_INPUT, "file: no cell of '%s' has data", given->file);
+    if (all.low > nb_ground_domain(body).max[2])
+        return nb_fail(error, NB_BAD_INPUT,
+                       "file: the heights of '%s' are from %.6g to %.6g m, so the whole domain is "
+                       "underground; raise it, or lower the map with translate",
+                       given->file, all.low, all.high);
     nb_text_add(workshop->notes, "%s: %zu x %zu cells of %.6g m, with heights from %.6g to %.6g m",
                 workshop->label, map->cells[0], map->cells[1], map->cell[0], all.low, all.high);
     if (gaps) nb_text_add(workshop->notes, "; %zu have no data, and %s", gaps, outcomes[given->no_data]);
@@ -128,6 +133,10 @@ static NbStatus read_map(NbBody *body, NbHeightMap *map, NbError *error) {
     NB_TRY(status);
     if (map->is_placed && !isnan(given->cell))
         return nb_fail(error, NB_BAD_INPUT, "cell is in the file's header already; remove it");
+    if (map->has_units && fabs(given->height_scale) != 1)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "height_scale would convert the heights a second time, after the unit in the file's "
+                       "header; remove it");
     for (int axis = 0; axis < 2 && !map->is_placed; axis++) {
         map->cell[axis] = given->cell;
         map->first[axis] = given->cell / 2;

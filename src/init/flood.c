@@ -200,6 +200,13 @@ NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *e
     }
     flood->count =
         cells > fmin(LARGE_LATTICE, scene->most_particles) ? estimate_count(scene, fill, cells) : 0;
-    return flood->count > 1.5 * scene->most_particles ? NB_OK
-                                                      : pour(scene, fill, scene->scale.spacing, flood, error);
+    if (flood->count > 1.5 * scene->most_particles) return NB_OK;
+    NbStatus status = pour(scene, fill, scene->scale.spacing, flood, error);
+    for (size_t k = 0; k < scene->solid_count && status == NB_BAD_INPUT; k++) {
+        const NbBody *body = &scene->solids[k].body;
+        if (body->kind->is_ground)
+            nb_error_append(error, ". solids.%zu spans %s to %s", k, nb_point(body->bounds.min, 3).text,
+                            nb_point(body->bounds.max, 3).text);
+    }
+    return status;
 }

@@ -80,3 +80,6 @@ void nb_json_compare(const NbJson *before, const NbJson *after, const NbTable *t
 
 /* Writes a table's struct so that nb_json_read gives it back exactly. */
 void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions);
+
+/* The JSON Schema of the documents that a table reads. It cannot say how keys bear on each other. */
+NbStatus nb_json_schema(NbText *text, const NbTable *table, const char *title, NbError *error);

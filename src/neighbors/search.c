@@ -44,6 +44,11 @@ void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed) 
     search->removed += removed;
 }
 
+void nb_search_note_jump(NbSearch *search) {
+    search->unsorted = true;
+    search->travel = INFINITY;
+}
+
 void nb_search_note_solid_pass(NbSearch *search) {
     if (search->schedule.skin > 0) search->grid.wet.settled = search->grid.wet.stamp;
 }

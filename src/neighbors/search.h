@@ -27,7 +27,7 @@ typedef struct {
                       radii */
     uint64_t next_review; /* the rebuild at which window, grid and crowding are next looked at */
     double cell_skin;     /* the skin that the cells are sized for */
-    bool unsorted;        /* particles have been added */
+    bool unsorted;        /* particles have been added, or put elsewhere */
     uint32_t removed;     /* particles that are flagged, and still in the mobile range */
     uint64_t updates;     /* rebuilds that were incremental */
     uint64_t motion_tests;
@@ -43,6 +43,9 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 
 /* Tells the search what a pass did, from its NB_PEAK_* values. */
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed);
+
+/* Tells it that particles may have been put anywhere. */
+void nb_search_note_jump(NbSearch *search);
 
 /* Tells it that a pass has set the solids' values. */
 void nb_search_note_solid_pass(NbSearch *search);

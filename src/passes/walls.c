@@ -20,6 +20,27 @@ static void relative(const NbScene *scene, const NbSolid *solid, const double po
         offset[axis] = (float)((point[axis] - solid->motion.center[axis]) / scene->space.radius);
 }
 
+/* In radii: as far as an agent is likely to look. */
+#define SEAM_MARGIN 3
+
+/* A particle meets only the nearest image of a solid. So one that spans a period is drawn on past both its
+ * ends. */
+static void draw_across_seams(const NbSpace *space, const NbBox *bounds, NbTriangles *triangles) {
+    for (int axis = 0; axis < 3; axis++) {
+        double period = nb_space_side(space, axis), middle = (bounds->min[axis] + bounds->max[axis]) / 2;
+        for (size_t k = 0, count = nb_space_periodic(space, axis) ? triangles->count : 0; k < 2 * count;
+             k++) {
+            NbTriangle image = triangles->items[k / 2];
+            double side = k % 2 ? 1 : -1, nearest = INFINITY;
+            for (int n = 0; n < 3; n++)
+                nearest = fmin(nearest, side * ((image.corner[n][axis] += side * period) - middle));
+            bool is_beyond = nearest > period / 2 - 1e-3 * space->radius;
+            if (is_beyond && nearest < period / 2 + SEAM_MARGIN * space->radius)
+                nb_triangles_add(triangles, image.corner[0], image.corner[1], image.corner[2]);
+        }
+    }
+}
+
 static NbStatus list_barriers(NbWalls *walls, Barriers *all, NbError *error) {
     const NbScene *scene = walls->scene;
     double margin = nb_scene_guard_margin(scene);
@@ -36,6 +57,8 @@ static NbStatus list_barriers(NbWalls *walls, Barriers *all, NbError *error) {
         if (solid->pieces.items) continue;
         NbTree *tree = &all->trees[index];
         nb_body_add_surface(&solid->body, &tree->triangles);
+        if (!nb_motion_displaces(&solid->motion))
+            draw_across_seams(&scene->space, &solid->body.bounds, &tree->triangles);
         NB_TRY(nb_tree_build(tree, error));
         if (tree->node_count == 0) continue;
         NbBarrier *barrier = &all->barriers[walls->barrier_count++];

@@ -21,6 +21,12 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     row += (double)(sizeof(float) * (scenario->setup.output_count + scene->scale.fields.count +
                                      (output->fields & NB_OUTPUT_NEIGHBORS ? 1 : 0)));
     double count = 1 + share * nb_scenario_snapshots(scenario), bytes = output->heat_map ? count * file : 0;
+    /* Air takes next to no room in a grid. */
+    if (output->grid)
+        bytes +=
+            count * (file + 3 * sizeof(float) * mobile *
+                                pow(scene->scale.spacing / fmax(output->grid_cell, scene->scale.spacing / 4),
+                                    scene->space.dimensions));
     if (output->snapshots) bytes += count * (file + row * mobile);
     if (output->snapshots && solids > 0)
         bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);

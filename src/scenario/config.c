@@ -46,6 +46,12 @@ static const NbKey output_keys[] = {
      .help = "whether to write the particles per cell, at each snapshot time"},
     {NB_KEY(NbOutputOptions, heat_map_cell, NUMBER), .may_change = true, .min = 1e-30, .max = NB_LARGEST,
      .help = "the width of those cells; by default the interaction radius"},
+    {NB_KEY(NbOutputOptions, grid, FLAG), .may_change = true, .preset = "false",
+     .help = "whether to write the water resampled on a grid, at each snapshot time"},
+    {NB_KEY(NbOutputOptions, grid_cell, NUMBER), .may_change = true, .min = 1e-30, .max = NB_LARGEST,
+     .unit = "m", .help = "the width of its cells; by default the spacing"},
+    {NB_KEY(NbOutputOptions, compress, FLAG), .may_change = true, .preset = "false",
+     .help = "whether snapshots are compressed, without loss"},
     {NB_KEY(NbOutputOptions, checkpoints, FLAG), .may_change = true, .preset = "true",
      .help = "whether to write any"},
     {NB_KEY(NbOutputOptions, checkpoint_every, INTEGER), .may_change = true, .min = 1,
@@ -85,8 +91,9 @@ static const NbKey keys[] = {
     {NB_KEY(NbConfig, output, OBJECT), .table = &output_table, .help = "what to write"},
     {NB_KEY(NbConfig, neighbors, OBJECT), .may_change = true, .table = &nb_search_table,
      .help = "how to search"},
-    /* It is taken out before the rest is read, and is here for the messages about unknown keys. */
-    {NB_KEY(NbConfig, sweep, TEXT), .help = "dotted paths, each with a list of values"},
+    /* It is taken out before the rest is read, and is here for the schema and the messages about unknown
+       keys. */
+    {NB_KEY(NbConfig, sweep, TEXT), .is_free_form = true, .help = "dotted paths, each with a list of values"},
     {0}};
 
 const NbTable nb_config_table = {NULL, keys, sizeof(NbConfig)};

@@ -28,6 +28,8 @@ typedef struct {
     int64_t stats_every;
     bool heat_map;
     double heat_map_cell;
+    bool grid, compress;
+    double grid_cell;
     bool checkpoints;
     int64_t checkpoint_every;
     double checkpoint_minutes;
@@ -45,3 +47,7 @@ typedef struct {
 } NbConfig;
 
 extern const NbTable nb_config_table;
+
+static inline bool nb_output_has_grids(const NbOutputOptions *output) {
+    return output->heat_map || output->grid;
+}

@@ -38,7 +38,7 @@ static double expected_steps(const NbScenario *scenario) {
 double nb_scenario_snapshots(const NbScenario *scenario) {
     const NbOutputOptions *output = &scenario->config.output;
     double steps = expected_steps(scenario);
-    if (!output->snapshots && !output->heat_map) return 0;
+    if (!output->snapshots && !nb_output_has_grids(output)) return 0;
     if (output->every != NB_UNSET) return ceil(steps / (double)output->every);
     if (isnan(output->interval)) return fmin(steps, 1);
     const NbTimeOptions *time = &scenario->config.time;
@@ -89,4 +89,28 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
         .warnings = nb_text_string(&scene->warnings),
         .extents = nb_text_string(&scene->extents),
         .output_directory = scenario->output_directory};
+}
+
+void nbsim_solid_distances(const NbScenario *scenario, double time, const double *points, size_t count,
+                           double *distances) {
+    const NbScene *scene = &scenario->scene;
+    size_t dimensions = (size_t)scene->space.dimensions;
+    for (size_t k = 0; k < count; k++) distances[k] = INFINITY;
+    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
+        NbTransform pose = nb_motion_pose(&solid->motion, nb_motion_displaces(&solid->motion) ? time : -1);
+        for (size_t k = 0; k < count; k++) {
+            const double *given = points + k * dimensions;
+            double point[3] = {given[0], given[1], dimensions == 3 ? given[2] : 0};
+            nb_transform_undo(&pose, point, point);
+            distances[k] = fmin(distances[k], nb_solid_distance(solid, point));
+        }
+    }
+}
+
+NbStatus nbsim_schema(char **json, NbError *error) {
+    NbText text = {0};
+    NbStatus status = nb_json_schema(&text, &nb_config_table, "nbsim scenario", error);
+    if (status != NB_OK) nb_text_free(&text);
+    *json = text.data;
+    return status;
 }

@@ -75,6 +75,8 @@ static void check_output(Loader *loader) {
     const NbOutputOptions *output = &loader->scenario->config.output;
     refuse_if(loader, !output->heat_map && !isnan(output->heat_map_cell),
               "output.heat_map_cell does nothing unless output.heat_map is true");
+    refuse_if(loader, !output->grid && !isnan(output->grid_cell),
+              "output.grid_cell does nothing unless output.grid is true");
     refuse_if(loader, output->every != NB_UNSET && !isnan(output->interval),
               "output has both every and interval; keep one (--set output.interval=null removes a key)");
 }
@@ -125,6 +127,10 @@ static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError 
         (NbSpace){.dimensions = dimensions, .radius = scene->scale.radius, .slack = scene->scale.spacing};
     if (config->output.heat_map && isnan(config->output.heat_map_cell))
         config->output.heat_map_cell = scene->scale.radius;
+    if (config->output.grid && !nb_scene_is_fluid(scene))
+        return nb_fail(error, NB_BAD_INPUT, "output.grid is for water; for agents, use output.heat_map");
+    if (config->output.grid && isnan(config->output.grid_cell))
+        config->output.grid_cell = scene->scale.spacing;
     bool uses_default = domain->boundary[0] == NB_UNSET;
     for (int axis = 0; axis < dimensions; axis++) {
         if (uses_default) domain->boundary[axis] = scenario->model->default_boundary;

@@ -127,8 +127,8 @@ static NbStatus load_member(const NbSweep *sweep, size_t member, const NbScenari
     NB_TRY(status);
     NbOutputOptions *output = &(*scenario)->config.output;
     if (isnan(output->average_from)) output->average_from = 0;
-    if (!output->members) output->snapshots = output->heat_map = false;
-    if (!output->members) output->heat_map_cell = NAN;
+    if (!output->members) output->snapshots = output->heat_map = output->grid = false;
+    if (!output->members) output->heat_map_cell = output->grid_cell = NAN;
     return NB_OK;
 }
 

@@ -2,7 +2,7 @@
 
 #include "h5/h5.h"
 #include "sim/captures.h"
-#include "sim/heat_map.h"
+
 #include "sim/recorder.h"
 #include "sim/stats.h"
 #include "sim/summary.h"
@@ -15,7 +15,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-const char *const nb_set_stems[NB_SET_COUNT] = {[NB_SOLID] = "solids", [NB_MOBILE] = "particles"};
+const char *const nb_series_stems[NB_SERIES_COUNT] = {
+    [NB_SOLID] = "solids", [NB_MOBILE] = "particles", [NB_HEAT_MAPS] = "heat_map", [NB_GRIDS] = "grid"};
 
 /* In the order of their removal: a run that is half removed must not be taken for one to resume. */
 static const char *const single_files[] = {NB_SUMMARY_FILE,    NB_PREVIOUS_CHECKPOINT_FILE,
@@ -29,8 +30,9 @@ static const char *const sweep_files[] = {NB_SWEEP_FILE, NB_FAILURES_FILE};
 static const char *const marking_files[] = {NB_JOURNAL_FILE, NB_STATS_FILE};
 
 static bool is_of_series(const char *name) {
-    return nb_series_owns(NB_HEAT_MAP_STEM, name) || nb_series_owns(nb_set_stems[NB_SOLID], name) ||
-           nb_series_owns(nb_set_stems[NB_MOBILE], name);
+    bool owned = false;
+    for (int k = 0; k < NB_SERIES_COUNT; k++) owned |= nb_series_owns(nb_series_stems[k], name);
+    return owned;
 }
 
 static bool is_run_name(const char *name) {

@@ -15,7 +15,9 @@
 #define NB_SHARDS_FOLDER "shards"
 
 /* The stems of each set's snapshots. */
-extern const char *const nb_set_stems[NB_SET_COUNT];
+/* The series of numbered files: those of the sets, and then these. */
+enum { NB_HEAT_MAPS = NB_SET_COUNT, NB_GRIDS, NB_SERIES_COUNT };
+extern const char *const nb_series_stems[NB_SERIES_COUNT];
 
 /* Starts as {0}. */
 typedef struct {

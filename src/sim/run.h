@@ -4,6 +4,7 @@
 #include "passes/stepper.h"
 #include "sim/clock.h"
 #include "sim/folder.h"
+#include "sim/live.h"
 #include "sim/recorder.h"
 #include "sim/stats.h"
 #include "sim/warnings.h"
@@ -13,7 +14,7 @@ struct NbSimulation {
     const NbScenario *scenario;
     NbFolder folder; /* without a path: write nothing */
     NbIdentity identity;
-    bool writes_snapshots; /* of the particles, or only heat maps */
+    bool writes_snapshots; /* of the particles, or only grids */
     bool writes_checkpoints;
 
     NbGpu *gpu;
@@ -27,6 +28,7 @@ struct NbSimulation {
     NbRecorder recorder;
     NbRowFile captures;
     NbWarnings warnings;
+    NbLive live;
 
     double first_dt, step_seconds;
     uint64_t snapshots;

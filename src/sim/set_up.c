@@ -66,7 +66,7 @@ static NbStatus claim_folder(NbSimulation *run, const NbRunOptions *options, NbR
                 run->folder.path);
     NB_TRY(nb_identity_create(&run->identity, run->scenario, error));
     bool particles = output->snapshots || options->preview;
-    run->writes_snapshots = particles || output->heat_map;
+    run->writes_snapshots = particles || nb_output_has_grids(output);
     run->writes_checkpoints = output->checkpoints && !options->preview;
     nb_writer_create(&run->writer, run->scenario, run->folder.path, particles);
     return options->resume ? nb_restart_find(run, restart, error) : NB_OK;

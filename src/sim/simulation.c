@@ -19,6 +19,7 @@ static double stepping_clock(const NbSimulation *run) {
 void nbsim_destroy(NbSimulation *simulation) {
     if (!simulation) return;
     nb_writer_destroy(&simulation->writer);
+    nb_live_destroy(&simulation->live);
     nb_recorder_close(&simulation->recorder);
     nb_rows_close(&simulation->captures);
     nb_stepper_destroy(&simulation->stepper);
@@ -107,7 +108,8 @@ static NbStatus conclude(NbSimulation *run, NbError *error) {
     return nb_rows_sync(&run->recorder.file, error);
 }
 
-static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user, NbError *error) {
+static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback callback, void *user,
+                     NbError *error) {
     if (run->clock.step == 0) {
         NB_TRY(take_snapshot(run, error));
         NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, 0, false, error));
@@ -121,6 +123,8 @@ static NbStatus loop(NbSimulation *run, NbProgressCallback callback, void *user,
         bool go_on = !callback || callback(&progress, user);
         if (progress.finished) return conclude(run, error);
         if (!go_on) return nb_restart_save(run, error);
+        if (run->clock.step >= last_step) return NB_OK;
+        nb_live_forget(&run->live);
         NbStatus status = take_step(run, error);
         run->step_seconds = stepping_clock(run) - start;
         NB_TRY(status);
@@ -142,14 +146,36 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
     return status == NB_OK ? written : status;
 }
 
-NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user, NbError *error) {
-    if (simulation->failure == NB_OK && !simulation->concluded) {
-        NbError *message = &simulation->failure_message;
-        simulation->failure = complete_files(simulation, loop(simulation, callback, user, message), message);
-        simulation->concluded = nb_clock_finished(&simulation->clock);
+/* A pause at `last_step` leaves the files as they are in the midst of a run. */
+static NbStatus advance(NbSimulation *run, int64_t last_step, NbProgressCallback callback, void *user,
+                        NbError *error) {
+    if (run->failure == NB_OK && !run->concluded) {
+        NbStatus status = loop(run, last_step, callback, user, &run->failure_message);
+        run->concluded = nb_clock_finished(&run->clock);
+        bool pauses = status == NB_OK && !run->concluded && run->clock.step >= last_step;
+        run->failure = pauses ? NB_OK : complete_files(run, status, &run->failure_message);
     }
-    if (simulation->failure != NB_OK) *error = simulation->failure_message;
-    return simulation->failure;
+    if (run->failure != NB_OK) *error = run->failure_message;
+    return run->failure;
+}
+
+NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user, NbError *error) {
+    return advance(simulation, INT64_MAX, callback, user, error);
+}
+
+NbStatus nbsim_step(NbSimulation *simulation, int64_t steps, NbError *error) {
+    if (steps < 0) return nb_fail(error, NB_BAD_INPUT, "cannot take %" PRId64 " steps", steps);
+    int64_t now = simulation->clock.step;
+    return advance(simulation, steps < INT64_MAX - now ? now + steps : INT64_MAX, NULL, NULL, error);
+}
+
+NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error) {
+    if (!simulation->writes_checkpoints)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "a checkpoint needs an output folder, and output.checkpoints left on");
+    NB_TRY(nbsim_step(simulation, 0, error));
+    NB_TRY(nb_restart_save(simulation, error));
+    return nb_writer_finish(&simulation->writer, error);
 }
 
 NbProgress nbsim_progress(const NbSimulation *simulation) {

@@ -1,9 +1,10 @@
-/* Writes snapshots, heat maps and checkpoints from a copy of the particles, on a thread of its own, while the
+/* Writes snapshots, grids and checkpoints from a copy of the particles, on a thread of its own, while the
  * run steps on. */
 #pragma once
 
 #include "scenario/scenario.h"
 #include "sim/clock.h"
+#include "sim/folder.h"
 #include "snapshot/checkpoint.h"
 #include "snapshot/series.h"
 
@@ -18,9 +19,6 @@ typedef struct {
     int32_t *neighbors; /* in the frame's order; written if not NULL, for the mobile set */
     NbMoment moment;
 } NbWriterJob;
-
-/* After those of the sets. */
-enum { NB_HEAT_MAPS = NB_SET_COUNT, NB_SERIES_COUNT };
 
 typedef struct {
     const NbScenario *scenario;

@@ -9,9 +9,8 @@ typedef struct {
     int dimensions;
     size_t cells[3];              /* one along z in 2D */
     double corner[3], spacing[3]; /* the low corner of the first cell */
-    const char *name;
-    NbElement element;
-    const void *values;    /* x fastest */
+    NbArray arrays[3];            /* x fastest; their shapes are filled in for them */
+    size_t array_count;
     const char *made_from; /* JSON, or NULL */
 } NbGridData;
 

@@ -5,6 +5,7 @@
 #include "base/text_file.h"
 #include "base/version.h"
 #include "snapshot/grid_file.h"
+#include "snapshot/snapshot.h"
 #include "json/json.h"
 
 #include <stdlib.h>
@@ -54,9 +55,8 @@ NbStatus nb_voxels_write(const NbVoxels *voxels, const NbTerrainFile *file, cons
     NbGridData grid = {.dimensions = 3,
                        .cells = {voxels->size[0], voxels->size[1], voxels->size[2]},
                        .spacing = {voxels->voxel, voxels->voxel, voxels->voxel},
-                       .name = "material",
-                       .element = NB_U8,
-                       .values = voxels->materials,
+                       .arrays = {{"material", NB_U8, .data = voxels->materials}},
+                       .array_count = 1,
                        .made_from = json.data};
     NbStatus status = json.failed ? nb_fail_memory(error) : nb_grid_file_write(path, &grid, error);
     nb_text_free(&json);
@@ -64,10 +64,7 @@ NbStatus nb_voxels_write(const NbVoxels *voxels, const NbTerrainFile *file, cons
 }
 
 static NbStatus read_open(NbVoxels *voxels, NbH5File *file, const char *path, NbError *error) {
-    int64_t version = nb_h5_integer(file, "/", "format_version", 1);
-    if (version > NB_FORMAT_VERSION)
-        return nb_fail(error, NB_BAD_INPUT, "'%s' is in format %lld, from a newer nbsim; upgrade", path,
-                       (long long)version);
+    if (nb_h5_integer(file, "/", "format_version", 1) != 1) NB_TRY(nb_check_version(file, path, error));
     size_t shape[3];
     if (!nb_h5_block_shape(file, MATERIALS, shape) || !shape[0] || !shape[1] || !shape[2])
         return nb_fail(error, NB_BAD_INPUT,

@@ -1,6 +1,7 @@
 #include "terrain/height_map.h"
 
 #include "base/csv.h"
+#include "base/files.h"
 #include "base/keys.h"
 #include "base/points.h"
 #include "base/text_file.h"
@@ -81,13 +82,15 @@ static NbStatus read_points(NbCsv *csv, NbPoints *points, NbError *error) {
 }
 
 static NbStatus read_columns(NbHeightMap *map, const char *path, NbError *error) {
-    static const NbCsvColumn wanted[] = {{"x", NB_LENGTH, 0, "easting east"},
-                                         {"y", NB_LENGTH, 1, "northing north"},
-                                         {"z", NB_LENGTH, 2, "height elevation elev h"},
-                                         {0}};
+    static const NbCsvColumn wanted[] = {
+        {"x", NB_LENGTH, 0, "easting east"},
+        {"y", NB_LENGTH, 1, "northing north"},
+        {"z", NB_LENGTH, 2, "height elevation elev h value", .may_lack = true},
+        {0}};
     NbCsv csv = {path, wanted, true};
     NbPoints points = {0};
     NbStatus status = read_points(&csv, &points, error);
+    map->has_units = status == NB_OK && csv.unit_of[2].times != csv.unit_of[2].over;
     nb_csv_close(&csv);
     if (status == NB_OK && (status = place_points(map, &points, error)) != NB_OK)
         nb_error_prefix(error, "'%s'", path);
@@ -95,14 +98,24 @@ static NbStatus read_columns(NbHeightMap *map, const char *path, NbError *error)
     return status;
 }
 
+static bool is_tiff(const char *path) {
+    char start[4] = "";
+    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
+    bool whole = file && fread(start, sizeof start, 1, file) == 1;
+    if (file) fclose(file);
+    return whole &&
+           (memcmp(start, "II*", 4) == 0 || memcmp(start, "II+", 4) == 0 || memcmp(start, "MM\0*", 4) == 0);
+}
+
 NbStatus nb_height_map_read(NbHeightMap *map, const char *path, bool is_table, NbError *error) {
     *map = (NbHeightMap){.cell = {1, 1}};
+    if (is_tiff(path))
+        return nb_fail(error, NB_BAD_INPUT, "'%s' is a TIFF file; convert it with gdal_translate -of AAIGrid",
+                       path);
     char *text = NULL;
     NB_TRY(nb_read_text_file(path, NB_MAX_TEXT_BYTES, &text, error));
-    bool is_tiff = strncmp(text, "II*", 3) == 0, is_esri = nb_is_esri_grid(text);
-    NbStatus status = is_tiff    ? nb_fail(error, NB_BAD_INPUT,
-                                           "it is a TIFF file; convert it with gdal_translate -of AAIGrid")
-                      : is_esri  ? nb_read_esri_grid(map, text, error)
+    bool is_esri = nb_is_esri_grid(text);
+    NbStatus status = is_esri    ? nb_read_esri_grid(map, text, error)
                       : is_table ? nb_read_height_table(map, text, error)
                                  : NB_OK;
     free(text);

@@ -9,6 +9,7 @@ typedef struct {
     double cell[2];
     double *heights; /* x fastest, y rising; NaN where there is no data. The owner frees them */
     bool is_placed;  /* the file says where it lies, and how large its cells are */
+    bool has_units;  /* its heights were converted to meters */
 } NbHeightMap;
 
 /* An ESRI ASCII grid, or a CSV file. That is a table of heights if `is_table`, and otherwise has the columns

@@ -48,13 +48,11 @@ static bool take_cell(const char **at, char separator, NbCell *cell) {
 }
 
 static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *error) {
-    static const char *const nothings[] = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "*"};
     double height = NAN;
-    bool is_known = nb_cell_number(cell, &height);
-    if (!is_known) height = NAN;
-    for (size_t k = 0; k < NB_COUNT(nothings) && !is_known; k++) is_known = is_word(cell, nothings[k]);
-    if (cell.length == 0 && rows->separator == ' ') is_known = false;
-    if (height == rows->no_data || nb_means_no_data(height)) height = NAN;
+    bool is_nothing = nb_cell_is_nothing(cell) && (cell.length > 0 || rows->separator != ' ');
+    bool is_known = is_nothing || nb_cell_number(cell, &height);
+    /* Many a file has single precision in its cells, and not in its header. */
+    if (nb_means_no_data(height) || fabs(height - rows->no_data) <= 1e-7 * fabs(height)) height = NAN;
     if (!is_known || fabs(height) > NB_LARGEST)
         return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a height",
                        rows->place.line, column, nb_cell_excerpt(cell).text);
@@ -108,19 +106,29 @@ static void take_rows(NbHeightMap *map, Rows *rows) {
 
 /* ---- A plain table ---- */
 
-static bool counts_up(const double *values, size_t count) {
+static bool counts_up(const double *values, size_t count, size_t stride) {
     bool counts = count > 2;
-    for (size_t k = 0; k < count; k++) counts &= values[k] == values[0] + (double)k;
+    for (size_t k = 0; k < count; k++) counts &= values[k * stride] == values[0] + (double)k;
     return counts && (values[0] == 0 || values[0] == 1);
 }
 
 /* As pandas and R write them, unless they are told not to. */
 static bool has_labels(const Rows *rows) {
     bool has_fractions = false;
-    for (size_t k = rows->width; k < rows->count; k++)
-        has_fractions |= rows->values[k] > floor(rows->values[k]);
-    return isnan(rows->values[0]) ? counts_up(rows->values + 1, rows->width - 1)
-                                  : has_fractions && counts_up(rows->values, rows->width);
+    for (size_t k = 0; k < rows->count; k++) has_fractions |= rows->values[k] > floor(rows->values[k]);
+    if (isnan(rows->values[0])) return counts_up(rows->values + 1, rows->width - 1, 1);
+    return has_fractions &&
+           (counts_up(rows->values, rows->width, 1) || counts_up(rows->values, rows->lines, rows->width));
+}
+
+/* One of the first two columns starts with a run of one value, and the other repeats after that run. */
+static bool has_coordinates(const Rows *rows) {
+    const double *values = rows->values;
+    if (rows->width != 3 || rows->lines < 9) return false;
+    size_t slow = values[1] == values[4], run = 1;
+    while (run < rows->lines && values[3 * run + slow] == values[slow]) run++;
+    return run > 2 && run < rows->lines && values[3 * run + 1 - slow] == values[1 - slow] &&
+           values[4 - slow] != values[1 - slow];
 }
 
 static bool are_blank(const double *first, size_t count, size_t stride) {
@@ -129,10 +137,10 @@ static bool are_blank(const double *first, size_t count, size_t stride) {
     return blank;
 }
 
-/* Spreadsheets pad a table with empty rows and columns. */
+/* Spreadsheets pad a table with empty columns, and scripts end a row with a separator. */
 static void settle_blanks(Rows *rows) {
     size_t stride = rows->width, lines = rows->lines;
-    while (lines > 0 && are_blank(rows->values + (lines - 1) * stride, stride, 1)) lines--;
+
     while (are_blank(rows->values + rows->width - 1, lines, stride)) rows->width--;
     rows->count = lines * rows->width;
     for (size_t k = 0; k < rows->count; k++) {
@@ -146,11 +154,17 @@ static NbStatus check_table(Rows *rows, NbError *error) {
     if (rows->odd_line)
         return nb_fail(error, NB_BAD_INPUT, "it is ragged: line %zu has %zu values, and the first row %zu",
                        rows->odd_line, rows->odd_width, rows->width);
-    if (rows->count > 0) settle_blanks(rows);
     if (rows->count == 0) return nb_fail(error, NB_BAD_INPUT, "it has no heights");
+    if (are_blank(rows->values + rows->count - rows->width, rows->width, 1))
+        return nb_fail(error, NB_BAD_INPUT,
+                       "its last row is empty, which is ambiguous: padding, or cells without data? Remove "
+                       "it, or write nan there");
+    settle_blanks(rows);
+    if (has_coordinates(rows))
+        return nb_fail(error, NB_BAD_INPUT, "its columns look like x, y and z; remove the shape's cell");
     if (!has_labels(rows)) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
-                   "its first row numbers the columns; save the heights alone, without a header or an index");
+                   "it has numbered rows or columns; save the heights alone, without a header or an index");
 }
 
 NbStatus nb_read_height_table(NbHeightMap *map, const char *text, NbError *error) {
@@ -225,6 +239,10 @@ static NbStatus place_grid(NbHeightMap *map, const double header[HEADER_KEYS], N
 /* The format lets a row run over several lines. */
 static NbStatus check_grid(const Rows *rows, size_t height, NbError *error) {
     bool is_whole = rows->count == height * rows->width;
+    if (is_whole && rows->odd_width == height && rows->lines == rows->width)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "it has %zu rows of %zu values; ncols and nrows seem to be swapped", rows->lines,
+                       height);
     if (is_whole && (!rows->odd_line || rows->lines != height)) return NB_OK;
     if (rows->odd_line && rows->lines <= height)
         return nb_fail(error, NB_BAD_INPUT, "it is ragged: line %zu has %zu values, and ncols is %zu",

@@ -41,7 +41,7 @@ def test_only_the_command_prints_or_exits():
 
 
 def test_every_key_is_documented():
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md") if path.name != "reference.md")
     keys = {key for path in SOURCES for key in re.findall(r"\{NB_KEY\(\w+, (\w+),", path.read_text())}
     assert len(keys) > 40
     assert {key for key in keys if not re.search(rf"[`.]{key}`", manual)} == set()

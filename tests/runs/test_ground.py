@@ -167,7 +167,7 @@ SAVED = {
     ),
     "a table": ("\ufeff# heights\n" + rows(", ") + "\n", 2),
     "a table with semicolons": (rows(";", "\r\n").replace(".", ","), 2),
-    "a padded table": (rows(",", ",,\n") + ",,,,,,\n", 2),
+    "a padded table": (rows(",", ",,\n"), 2),
     "columns": (points("Elevation,Easting,Northing\n", "{z},{x},{y}"), None),
     "bare columns": (points("", "{x} {y} {z}"), None),
 }
@@ -197,10 +197,32 @@ def test_cells_without_data(nbsim, no_data, height):
     assert (result.last.position[:, 2] > 2).all()
 
 
-def test_an_empty_cell_has_no_data(nbsim):
-    (nbsim.folder / "map.csv").write_text("2,,2\n2,2,NA\n")
-    result = nbsim.run(on_land({"type": "heightmap", "file": "map.csv", "cell": 4}, [10, 8, 8]))
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("2,,2\n2,2,NA\n", {"cell": 4}),
+        ("x,y,z\n2,2,2\n6,2,\n2,6,#N/A\n6,6,2\n", {}),
+        (
+            "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 4\nnodata_value -999.9\n"
+            + "2 -999.90002441\n" * 2,
+            {},
+        ),
+    ],
+)
+def test_the_ways_to_say_that_a_cell_has_no_data(nbsim, text, keys):
+    (nbsim.folder / "map.csv").write_text(text)
+    result = nbsim.run(on_land({"type": "heightmap", "file": "map.csv"} | keys, [10, 8, 8]))
     assert "heights from 2 to 2 m; 2 have no data" in result.err
+
+
+def test_a_cliff_at_a_periodic_seam_does_not_leak(nbsim):
+    solid = np.arange(8)[:, None, None] < np.tile(np.arange(10) // 2 + 1, (6, 1))
+    with h5py.File(nbsim.folder / "ramp.hdf", "w") as file:
+        file["grid/material"] = solid
+    scenario = on_land({"type": "terrain", "file": "ramp.hdf"}, [10, 6, 9], box([3, 0, 5], [8, 6, 7]), end=2)
+    scenario["domain"]["boundary"] = ["periodic", "periodic", "remove"]
+    assert count_in_rock(nbsim.run(scenario), solid) == 0
+    assert "where the period is 9" in nbsim.refuses(scenario, "domain.max.0=9")
 
 
 ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
@@ -221,7 +243,14 @@ ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
         (ESRI + "-9999 nan -9999\n" * 2, {}, "has data"),
         ("1,2,3,4\n1,2,3\n", {"cell": 1}, "it is ragged: line 2 has 3 values, and the first row 4"),
         ("1,2,3,4\n1,2,3,4\n", {}, "If it is a table of heights, give the shape a cell"),
-        (",0,1,2\n0,5.5,5,5\n1,5,5,5\n", {"cell": 1}, "its first row numbers the columns"),
+        (",0,1,2\n0,5.5,5,5\n1,5,5,5\n", {"cell": 1}, "it has numbered rows or columns"),
+        ("0,5.5,5\n1,5,5\n2,5,5\n", {"cell": 1}, "it has numbered rows or columns"),
+        ("1,2\n,\n", {"cell": 1}, "its last row is empty, which is ambiguous"),
+        (points("", "{x} {y} {z}"), {"cell": 1}, "look like x, y and z"),
+        (ESRI + "1 2\n" * 3, {}, "seem to be swapped"),
+        (ESRI + "400 401 402\n" * 2, {}, "the whole domain is underground"),
+        (points("x,y,z [ft]\n", "{x},{y},{z}"), {"height_scale": 0.3048}, "a second time"),
+        ("II*\0\x08\0\0\0", {}, "gdal_translate"),
         ("x,y,z\n0,0,1\n1,0,1\n0.37,1,1\n", {}, "not on a regular grid"),
     ],
 )

@@ -1,0 +1,27 @@
+python = import('python').find_installation()
+package = python.get_install_dir(pure: false) / 'nbsim'
+
+# The package declares the library's functions by reading the header.
+shared_module('nbsim-core', link_whole: libnbsim.get_static_lib(), dependencies: dependencies, install: true, install_dir: package)
+install_data('../api/nbsim.h', install_dir: package)
+
+python.install_sources(
+  'nbsim/__init__.py',
+  'nbsim/clouds.py',
+  'nbsim/library.py',
+  'nbsim/py.typed',
+  'nbsim/results.py',
+  'nbsim/simulation.py',
+  subdir: 'nbsim',
+  pure: false,
+)
+python.install_sources(
+  'nbsim/plot/__init__.py',
+  'nbsim/plot/__main__.py',
+  'nbsim/plot/charts.py',
+  'nbsim/plot/frames.py',
+  'nbsim/plot/scenes.py',
+  'nbsim/plot/solids.py',
+  subdir: 'nbsim/plot',
+  pure: false,
+)

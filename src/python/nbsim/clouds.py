@@ -1,0 +1,151 @@
+"""Neighbors and clusters of points in memory."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nbsim.library import BadInput, load
+
+Periods = float | Sequence[float] | None
+
+
+class Pairs(NamedTuple):
+    """Rows of the points, sorted and with i < j; or i is a row of the queries."""
+
+    i: NDArray[np.int64]
+    j: NDArray[np.int64]
+    distance: NDArray[np.float64]
+
+
+def collect_pairs(function: str, *arguments: Any) -> Pairs:
+    library = load()
+    found = library.ffi.new("NbPairs *")
+    try:
+        library.call(function, *arguments, found)
+        i, j, distance = (
+            library.ffi.buffer(column, 8 * found.count) for column in (found.i, found.j, found.distance)
+        )
+        return Pairs(
+            np.frombuffer(i, np.int64).copy(),
+            np.frombuffer(j, np.int64).copy(),
+            np.frombuffer(distance).copy(),
+        )
+    finally:
+        library.c.nbsim_pairs_free(found)
+
+
+class Search:
+    """Owns all that its C struct points to."""
+
+    def __init__(self, points: ArrayLike, radius: float, periodic: Periods, query: ArrayLike | None) -> None:
+        ffi = load().ffi
+        self.arrays = [
+            np.ascontiguousarray(one, float) for one in ([points] if query is None else [points, query])
+        ]
+        if any(array.ndim != 2 or array.shape[1] not in (2, 3) for array in self.arrays):
+            raise BadInput(f"the shapes are {[a.shape for a in self.arrays]}; expected (N, 2) or (N, 3)")
+        dimensions = self.arrays[0].shape[1]
+        if np.shape(0 if periodic is None else periodic) not in ((), (dimensions,)):
+            raise BadInput(f"periodic is {periodic}; expected one side, or {dimensions}")
+        self.clouds = [
+            ffi.new(
+                "NbCloud *",
+                {
+                    "dimensions": a.shape[1],
+                    "count": len(a),
+                    "coordinates": ffi.cast("double *", a.ctypes.data),
+                },
+            )
+            for a in self.arrays
+        ]
+        self.rows = len(self.arrays[-1])
+        self.struct = ffi.new("NbCloudSearch *", {"points": self.clouds[0], "radius": radius})
+        self.struct.queries = ffi.NULL if query is None else self.clouds[1]
+        self.struct.period = np.broadcast_to(0.0 if periodic is None else periodic, dimensions).tolist()
+
+
+class Finder:
+    """Keeps a device ready. A periodic box starts at 0, and a side of 0 leaves an axis open."""
+
+    def __init__(self, device: str | None = None) -> None:
+        self._library, self._lock = load(), threading.Lock()
+        handle = self._library.create("NbFinder", "nbsim_finder_create", self._library.string(device))
+        self._handle = self._library.ffi.gc(handle, self._library.c.nbsim_finder_destroy)
+
+    @property
+    def peak_bytes(self) -> int:
+        return int(self._library.c.nbsim_finder_peak_bytes(self._handle))
+
+    def neighbors(
+        self, points: ArrayLike, radius: float, *, periodic: Periods = None, query: ArrayLike | None = None
+    ) -> NDArray[np.int32]:
+        search, ffi = Search(points, radius, periodic, query), self._library.ffi
+        counts = np.empty(search.rows, np.int32)
+        with self._lock:
+            self._library.call(
+                "nbsim_count_neighbors",
+                self._handle,
+                search.struct,
+                ffi.from_buffer("int32_t[]", counts),
+                ffi.NULL,
+            )
+        return counts
+
+    def pairs(
+        self, points: ArrayLike, radius: float, *, periodic: Periods = None, query: ArrayLike | None = None
+    ) -> Pairs:
+        search = Search(points, radius, periodic, query)
+        with self._lock:
+            return collect_pairs("nbsim_find_pairs", self._handle, search.struct)
+
+    def clusters(self, points: ArrayLike, radius: float, *, periodic: Periods = None) -> NDArray[np.int64]:
+        search = Search(points, radius, periodic, None)
+        labels = np.empty(search.rows, np.int64)
+        with self._lock:
+            self._library.call(
+                "nbsim_find_clusters",
+                self._handle,
+                search.struct,
+                self._library.ffi.from_buffer("int64_t[]", labels),
+            )
+        return labels
+
+
+@functools.cache
+def finder_for(device: str | None) -> Finder:
+    return Finder(device)
+
+
+def neighbors(
+    points: ArrayLike,
+    radius: float,
+    *,
+    periodic: Periods = None,
+    query: ArrayLike | None = None,
+    device: str | None = None,
+) -> NDArray[np.int32]:
+    """How many other points are within the radius of each point; or how many points, of each query."""
+    return finder_for(device).neighbors(points, radius, periodic=periodic, query=query)
+
+
+def pairs(
+    points: ArrayLike,
+    radius: float,
+    *,
+    periodic: Periods = None,
+    query: ArrayLike | None = None,
+    device: str | None = None,
+) -> Pairs:
+    """All pairs that are closer than the radius."""
+    return finder_for(device).pairs(points, radius, periodic=periodic, query=query)
+
+
+def clusters(
+    points: ArrayLike, radius: float, *, periodic: Periods = None, device: str | None = None
+) -> NDArray[np.int64]:
+    """Friends of friends: for each point, the lowest row of its cluster."""
+    return finder_for(device).clusters(points, radius, periodic=periodic)

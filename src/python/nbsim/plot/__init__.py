@@ -1,0 +1,1 @@
+"""nbsim plot: movies, pictures and charts, drawn by Matplotlib without a display."""

@@ -1,0 +1,84 @@
+"""Makes a movie, pictures or charts of a run or a sweep. It needs no display."""
+
+import argparse
+import importlib.util
+import sys
+from pathlib import Path
+
+import nbsim
+
+EPILOG = """With no option, a run gives FOLDER/movie.gif, and a sweep FOLDER/sweep.png.
+The output's ending decides:
+.gif or .mp4 for a movie, .png, .pdf or .svg for one picture, and none for a folder of frames."""
+
+
+def parse(words: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="nbsim plot", description=__doc__, epilog=EPILOG, allow_abbrev=False
+    )
+    add, kind = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("folder", type=Path, metavar="FOLDER", help="the output of a run or a sweep")
+    add("--output", type=Path, metavar="FILE", help="where to write")
+    kind("--color", "--colour", metavar="ARRAY", help="speed, species, pressure or any other array")
+    kind("--heat-map", action="store_true", help="show the heat maps, and not the particles")
+    kind("--probes", nargs="*", metavar="NAME", help="chart these probes, or all, against time")
+    kind(
+        "--sweep", nargs="?", const="", metavar="PROBE", help="chart a probe's mean against the swept values"
+    )
+    add("--time", type=float, metavar="T", help="of a single picture; by default the last")
+    add("--every", type=int, default=1, metavar="N", help="use every Nth snapshot")
+    add("--range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of the colors")
+    add(
+        "--view",
+        type=float,
+        nargs=2,
+        default=[24, -62],
+        metavar=("UP", "ROUND"),
+        help="in 3D: the eye, in degrees",
+    )
+    add("--slice", metavar="AXIS=PLACE", help="in 3D: a cut, such as y=0.3, drawn flat")
+    add("--opacity", type=float, metavar="SHARE", help="in 3D: that of the solids, from 0 to 1")
+    add("--width", type=int, default=900, metavar="PIXELS", help="default: %(default)s")
+    add("--fps", type=float, default=15, help="frames a second; default: %(default)s")
+    options = parser.parse_args(words)
+    if options.every < 1 or not 0 < options.fps <= 100 or not 200 <= options.width <= 8000:
+        parser.error("expected --every of 1 or more, --fps up to 100, and --width from 200 to 8000")
+    if options.opacity is not None and not 0 <= options.opacity <= 1:
+        parser.error("expected --opacity from 0 to 1")
+    return options
+
+
+def draw(options: argparse.Namespace) -> Path:
+    if not importlib.util.find_spec("matplotlib"):
+        raise nbsim.NoResources(
+            f"pictures need Matplotlib; install it with: {sys.executable} -m pip install matplotlib"
+        )
+    from nbsim.plot import charts, frames, scenes
+
+    run = nbsim.open(options.folder)
+    if options.sweep is not None or "sweep" in run.scenario:
+        figure = charts.phase_diagram(run, options.sweep, options.width)
+        return frames.save_picture(figure, options.output or options.folder / "sweep.png")
+    if options.probes is not None:
+        figure = charts.probe_chart(run, options.probes, options.width)
+        return frames.save_picture(figure, options.output or options.folder / "probes.png")
+    scene = scenes.HeatMaps(run, options) if options.heat_map else scenes.Particles(run, options)
+    name = ("heat_map" if options.heat_map else "movie" if options.time is None else "picture") + (
+        ".gif" if options.time is None else ".png"
+    )
+    return frames.save(scene, options.output or options.folder / name, options)
+
+
+def main(words: list[str] | None = None) -> int:
+    try:
+        print(f"written to {draw(parse(words))}", file=sys.stderr)
+    except (nbsim.Error, OSError) as error:
+        print(f"nbsim: error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, nbsim.BadInput) else 3 if isinstance(error, nbsim.NoResources) else 4
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

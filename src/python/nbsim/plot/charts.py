@@ -1,0 +1,125 @@
+"""Charts of a run's probes, and of a sweep."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nbsim import BadInput, Results
+from nbsim.plot.scenes import new_figure
+
+PARTS = {"x", "y", "z", "angle", "qw", "qx", "qy", "qz"}
+MOST_PANELS, MOST_CURVES = 12, 8
+
+# In 3D, and then in 2D.
+UNITS = {
+    "pressure": ("Pa", "Pa"),
+    "velocity": ("m/s", "m/s"),
+    "level": ("m", "m"),
+    "temperature": ("K", "K"),
+    "force": ("N", "N/m"),
+    "tension": ("N", "N/m"),
+    "torque": ("N m", "N m/m"),
+    "mass": ("kg", "kg/m"),
+    "energy": ("J", "J/m"),
+    "kinetic_energy": ("J", "J/m"),
+    "heat_flow": ("W", "W/m"),
+    "volume_in": ("m³", "m²"),
+}
+
+
+def columns_of(name: str, table: Any, names: list[str]) -> list[str]:
+    if name in table:
+        return [name]
+    parts = {
+        column: column.removeprefix(f"{name}_")
+        for column in table
+        if column.startswith(f"{name}_") and column not in names
+    }
+    return [column for column, part in parts.items() if part in PARTS or part.isdigit()]
+
+
+def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
+    """A panel for each probe, or column, that is named."""
+    table, scenario = run.probes, run.scenario
+    kinds = {probe["name"]: probe["type"] for probe in scenario["probes"]}
+    panels = {name: columns_of(name, table, list(kinds)) for name in wanted or kinds}
+    for name, columns in panels.items():
+        if not columns:
+            raise BadInput(f"there is no probe '{name}'; this run has {', '.join(kinds)}")
+    if len(panels) > MOST_PANELS:
+        raise BadInput(
+            f"{len(panels)} probes are too many for one chart; name up to {MOST_PANELS} after --probes"
+        )
+    figure = new_figure(width, 0.15 + 0.27 * len(panels))
+    for axes, (name, columns) in zip(
+        figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels.items(), strict=True
+    ):
+        kind = kinds.get(name) or kinds[name.rpartition("_")[0]]
+        lines = axes.plot(table.index, table[columns], linewidth=1)
+        if 1 < len(columns) <= MOST_CURVES:
+            axes.legend(
+                lines,
+                [column.removeprefix(f"{name}_") for column in columns],
+                loc="upper right",
+                ncols=len(columns),
+            )
+        axes.set_ylabel(
+            f"{name}, {UNITS[kind][len(scenario['domain']['min']) == 2]}" if kind in UNITS else name
+        )
+        axes.grid(alpha=0.3)
+    axes.set_xlabel("time, s" if scenario["model"]["type"] == "sph" else "time")
+    return figure
+
+
+def draw_curves(axes: Any, table: Any, probe: str, along: str, across: str | None) -> None:
+    """The bars are the standard error between seeds, or else that within the run."""
+    for value, part in table.groupby(across) if across else [(None, table)]:
+        groups = part.groupby(along)
+        means, errors = (
+            groups[f"{probe}_mean"].mean(),
+            groups[f"{probe}_mean"].sem().fillna(groups[f"{probe}_error"].mean()),
+        )
+        axes.errorbar(means.index, means, errors, marker="o", markersize=3, linewidth=1, label=f" {value}")
+    if across:
+        axes.legend(title=across)
+    axes.set(xlabel=along, ylabel=probe)
+    axes.grid(alpha=0.3)
+
+
+def phase_diagram(run: Results, probe: str | None, width: int) -> Figure:
+    """Seeds are averaged. A second path gives a curve for each value; or if it has many, a map."""
+    table = run.sweep
+    paths = list(table.columns[: table.columns.get_loc("status")])
+    probes = [
+        column.removesuffix("_mean") for column in table.columns[len(paths) :] if column.endswith("_mean")
+    ]
+    probe = probe or next(iter(probes), "")
+    if probe not in probes:
+        raise BadInput(f"there is no probe '{probe}'; this sweep has {', '.join(probes) or 'none'}")
+    table = table[table["status"] == "finished"]
+    if table.empty:
+        raise BadInput(f"no member of the sweep in '{run.folder}' has finished")
+    varied = (
+        sorted(
+            (path for path in paths if path != "seed" and table[path].nunique() > 1),
+            key=lambda path: -table[path].nunique(),
+        )
+        or paths[:1]
+    )
+    if len(varied) > 2:
+        raise BadInput(
+            f"the sweep varies {', '.join(varied)}, and a diagram shows two; chart its sweep.csv yourself"
+        )
+    figure = new_figure(width, 0.62)
+    axes = figure.add_subplot()
+    if len(varied) == 1 or table[varied[1]].nunique() <= MOST_CURVES:
+        draw_curves(axes, table, probe, varied[0], varied[1] if varied[1:] else None)
+        return figure
+    means = table.pivot_table(f"{probe}_mean", varied[1], varied[0], dropna=False)
+    figure.colorbar(
+        axes.pcolormesh(np.asarray(means.columns), np.asarray(means.index), means, shading="nearest"),
+        label=probe,
+    )
+    axes.set(xlabel=varied[0], ylabel=varied[1])
+    return figure

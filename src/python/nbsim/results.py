@@ -1,0 +1,220 @@
+"""A run's output folder. Nothing is read until it is asked for, so a run may still be going."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from nbsim.library import BadInput
+
+if TYPE_CHECKING:
+    import pandas
+
+FORMAT_VERSION = 1
+VECTORS = ("position", "velocity")
+
+
+class Snapshot(Mapping[str, NDArray[Any]]):
+    """One file's arrays, by name or as attributes. Vectors have a column for each dimension."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._arrays: dict[str, NDArray[Any]] = {}
+
+    @cached_property
+    def _header(self) -> dict[str, Any]:
+        with h5py.File(self.path) as file:
+            if file.attrs["format_version"] > FORMAT_VERSION:
+                raise BadInput(f"'{self.path}' is from a newer nbsim; upgrade")
+            group = "particles" if "particles" in file else "grid"
+            return (
+                dict(file["VTKHDF"].attrs) | dict(file.attrs) | {"group": group, "names": list(file[group])}
+            )
+
+    @property
+    def time(self) -> float:
+        return float(self._header["time"])
+
+    @property
+    def step(self) -> int:
+        return int(self._header["step"])
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._header["dimensions"])
+
+    @property
+    def axes(self) -> list[NDArray[np.float64]]:
+        """A grid's cell centers along x, y and z. Its arrays are indexed the other way round."""
+        sides = zip(
+            self._header["Origin"],
+            self._header["Spacing"],
+            next(iter(self.values())).shape[::-1],
+            strict=True,
+        )
+        return [origin + spacing * np.arange(count) for origin, spacing, count in sides]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self:
+            raise KeyError(f"there is no array {name!r} in '{self.path}', which has {', '.join(self)}")
+        if name not in self._arrays:
+            with h5py.File(self.path) as file:
+                array = file[self._header["group"]][name][:]
+            self._arrays[name] = array[:, : self.dimensions] if name in VECTORS else array
+        return self._arrays[name]
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name.startswith("_") or name not in self:
+            raise AttributeError(f"a snapshot has no {name!r}")
+        return self[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._header["names"]
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._header["names"]
+
+    def __len__(self) -> int:
+        return len(self._header["names"])
+
+    def __repr__(self) -> str:
+        return f"Snapshot({str(self.path)!r})"
+
+
+class Series(Sequence[Snapshot]):
+    """Numbered files, as many as there are at the moment."""
+
+    def __init__(self, folder: Path, stem: str) -> None:
+        self.folder, self._stem = folder, stem
+
+    def _names(self) -> list[str]:
+        pattern = re.compile(rf"{self._stem}_\d{{6,}}\.hdf")
+        return sorted(filter(pattern.fullmatch, os.listdir(self.folder)), key=lambda name: (len(name), name))
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def __iter__(self) -> Iterator[Snapshot]:
+        return (Snapshot(self.folder / name) for name in self._names())
+
+    @overload
+    def __getitem__(self, index: int) -> Snapshot: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Snapshot]: ...
+
+    def __getitem__(self, index: int | slice) -> Snapshot | list[Snapshot]:
+        return list(self)[index]
+
+    def _timed(self) -> tuple[list[Snapshot], NDArray[np.float64]]:
+        """The index has all but the newest few, which must be opened."""
+        snapshots, index = list(self), self.folder / f"{self._stem}.hdf.series"
+        known = (
+            {entry["name"]: entry["time"] for entry in json.loads(index.read_text())["files"]}
+            if index.exists()
+            else {}
+        )
+        known |= {one.path.name: one.time for one in snapshots if one.path.name not in known}
+        times = [known[one.path.name] for one in snapshots]
+        return snapshots, np.array(times, float)
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return self._timed()[1]
+
+    def at(self, time: float) -> Snapshot:
+        """The one that is nearest to this time."""
+        snapshots, times = self._timed()
+        if not snapshots:
+            raise IndexError(f"'{self.folder}' has no {self._stem}_*.hdf")
+        return snapshots[int(abs(times - time).argmin())]
+
+
+def find_row(ids: Any, wanted: int) -> int | None:
+    """Ids rise, and none is less than its row."""
+    if wanted < len(ids) and ids[wanted] == wanted:
+        return wanted
+    row = int(np.searchsorted(ids[: wanted + 1], wanted))
+    return row if row < len(ids) and ids[row] == wanted else None
+
+
+class Results(Series):
+    """A sequence of the particles' snapshots, with the folder's other files as properties."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, "particles")
+        self.solids, self.heat_maps, self.grids = (
+            Series(folder, stem) for stem in ("solids", "heat_map", "grid")
+        )
+
+    def _table(self, name: str, advice: str) -> "pandas.DataFrame":
+        import pandas  # It is slow to load.
+
+        if not (self.folder / name).exists():
+            raise BadInput(f"'{self.folder}' has no {name}; {advice}")
+        return pandas.read_csv(self.folder / name, float_precision="round_trip")
+
+    @property
+    def probes(self) -> "pandas.DataFrame":
+        """Indexed by time."""
+        return self._table("probes.csv", "add probes to the scenario").set_index("time")
+
+    @property
+    def sweep(self) -> "pandas.DataFrame":
+        return self._table("sweep.csv", "it is no sweep, or none of it has ended yet")
+
+    @property
+    def stats(self) -> "pandas.DataFrame":
+        return self._table("stats.csv", "it is no single run")
+
+    @property
+    def scenario(self) -> Any:
+        return json.loads((self.folder / "scenario.json").read_text())
+
+    @property
+    def summary(self) -> Any:
+        """None while the run is going."""
+        path = self.folder / "summary.json"
+        return json.loads(path.read_text()) if path.exists() else None
+
+    def member(self, number: int) -> "Results":
+        """Of a sweep whose output.members is true."""
+        return open(self.folder / "members" / f"{number:06d}")
+
+    def path(self, id: int) -> "pandas.DataFrame":
+        """One particle's values, indexed by the times of the snapshots that have it."""
+        import pandas
+
+        rows = {}
+        for snapshot in self:
+            with h5py.File(snapshot.path) as file:
+                arrays, dimensions = file["particles"], file.attrs["dimensions"]
+                row = find_row(arrays["id"], id) if id >= 0 else None
+                if row is None:
+                    continue
+                values = dict(zip("xyz"[:dimensions], arrays["position"][row], strict=False))
+                values |= dict(zip(("vx", "vy", "vz")[:dimensions], arrays["velocity"][row], strict=False))
+                rows[float(file.attrs["time"])] = values | {
+                    name: array[row] for name, array in arrays.items() if name not in (*VECTORS, "id")
+                }
+        if not rows:
+            raise KeyError(f"no snapshot in '{self.folder}' has a particle with the id {id}")
+        return pandas.DataFrame.from_dict(rows, orient="index").rename_axis("time")
+
+    def __repr__(self) -> str:
+        return f"Results({str(self.folder)!r})"
+
+
+def open(folder: str | os.PathLike[str]) -> Results:
+    """The output of a run or a sweep."""
+    path = Path(folder).absolute()
+    if not (path / "scenario.json").is_file():
+        raise BadInput(f"'{folder}' is not the output folder of a run: it has no scenario.json")
+    return Results(path)

@@ -1,0 +1,99 @@
+"""Each way to install, with the source removed afterwards; and the manual's commands, run on those installs."""
+
+import re
+import shutil
+
+import pytest
+from installs import ROOT, blocks, follow, sh
+from PIL import Image
+
+FIRST_RUN = "nbsim example flock_2d > flock.json; nbsim run flock.json --set time.steps=3; ls out/flock"
+IDENTITY = "git -c user.name=test -c user.email=test@example.org"
+
+
+def test_meson_installs_all_that_it_promises(checkout, tmp_path):
+    prefix = tmp_path / "prefix"
+    sh(
+        f"meson setup build --prefix {prefix} --libdir lib -Dtests=disabled -Doptimization=0; meson install -C build",
+        checkout,
+    )
+    shutil.rmtree(checkout)
+
+    def use(script):
+        paths = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
+        return sh(script, tmp_path / "empty", path=prefix / "bin", **paths)
+
+    assert "particles_000001.hdf" in use(FIRST_RUN)
+    assert "pier" in use(f"nbsim check {prefix}/share/nbsim/examples/chute/chute.json")
+    assert "--max-wall-time" in use(f"MANWIDTH=200 man --warnings -l {prefix}/share/man/man1/nbsim.1")
+    completing = (
+        f". {prefix}/share/bash-completion/completions/nbsim; COMP_CWORD=2; COMP_WORDS=(nbsim run --re)"
+    )
+    assert use(completing + "; _nbsim; echo ${COMPREPLY[@]}") == "--resume\n"
+
+    declared = set(
+        re.findall(r"^NBSIM_API [^(]*?(\w+)\(", (prefix / "include/nbsim.h").read_text(), re.MULTILINE)
+    )
+    assert set(use(f"nm -Dj --defined-only {prefix}/lib/libnbsim.so.0").split()) == declared
+    shutil.copy(ROOT / "docs/two_flocks.c", tmp_path / "empty")
+    assert re.findall(
+        "at time 5 it flies (....)", use(blocks("docs/c_api.md", "sh")[0] + "./two_flocks")
+    ) == ["east", "west"]
+
+
+def test_the_manual_works_on_a_wheel(checkout, environment, tmp_path):
+    commands = environment / "bin"
+    sh("pip wheel --quiet --no-deps --wheel-dir .. .", checkout, path=commands)
+    shutil.rmtree(checkout)
+    sh('pip install --quiet "$(ls nbsim-*.whl)[plot]"', tmp_path, path=commands)
+    assert "particles_000001.hdf" in sh(FIRST_RUN, tmp_path / "empty", path=commands)
+
+    peak = re.search(
+        r"The drag peaks at (\d+) N", follow("docs/tutorial.md", tmp_path / "tutorial", commands)
+    )
+    assert 5 < int(peak[1]) < 100
+    assert Image.open(tmp_path / "tutorial/pier.gif").n_frames == 31
+    assert Image.open(tmp_path / "tutorial/force.png").width == 900
+    follow("README.md", tmp_path / "readme", commands, skipped=1)
+    follow("docs/pictures.md", tmp_path / "pictures", commands)
+    follow("docs/python.md", tmp_path / "python", commands)
+    follow("docs/terrain.md", tmp_path / "terrain", commands)
+
+
+@pytest.mark.slow
+def test_pip_installs_from_a_git_url(checkout, environment, tmp_path):
+    sh(f"git init -q; git add -A; {IDENTITY} commit -qm all", checkout)
+    sh(f"pip install --quiet git+{checkout.as_uri()}", tmp_path, path=environment / "bin")
+    shutil.rmtree(checkout)
+    script = (
+        FIRST_RUN
+        + '; python -c \'import nbsim; print(len(nbsim.run("flock.json", "again", settings={"time.steps": 3})))\''
+    )
+    assert sh(script, tmp_path / "empty", path=environment / "bin").endswith("summary.json\n2\n")
+
+
+@pytest.mark.slow
+def test_the_source_archive_builds(checkout):
+    sh(
+        f"git init -q; git add -A; {IDENTITY} commit -qm all; meson setup build; meson dist -C build",
+        checkout,
+    )
+    assert len(list(checkout.glob("build/meson-dist/nbsim-*.tar.xz"))) == 1
+
+
+def test_the_model_that_the_manual_adds_works(checkout):
+    host, kernel = blocks("docs/architecture.md", "c")
+    (checkout / "src/models/drift.c").write_text(host)
+    (checkout / "kernels/models/drift.cl").write_text(kernel)
+    (checkout / "two.json").write_text(
+        """{"domain": {"min": [0, 0], "max": [9, 9]}, "model": {"type": "drift", "rate": 2},
+        "particles": [{"positions": [[4, 4], [4, 4.5]], "velocities": [[1, 0], [0, 0]]}],
+        "probes": [{"name": "first", "type": "msd"}], "time": {"steps": 1, "dt": 0.1}}"""
+    )
+    script = """
+        sed -i "s|'models/custom.c',|& 'models/drift.c',|" src/meson.build
+        sed -i "s|'models/custom.cl',|& 'models/drift.cl',|" kernels/meson.build
+        sed -i 's|X(custom)|& X(drift)|' src/models/registry.c
+        meson setup build -Dtests=disabled -Doptimization=0; ninja -C build nbsim
+        build/nbsim run two.json; tail -n 1 out/two/probes.csv"""
+    assert float(sh(script, checkout).split(",")[-1]) == pytest.approx((0.08**2 + 0.02**2) / 2, rel=1e-4)

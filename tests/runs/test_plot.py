@@ -1,0 +1,121 @@
+"""nbsim plot."""
+
+import importlib.util
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from harness import box, water
+from nbsim.plot.__main__ import main
+from PIL import Image
+from test_python import FLOCK
+
+
+def plot(folder, *words, code=0):
+    assert main([str(folder), *map(str, words)]) == code
+
+
+def pixels(path):
+    return np.asarray(Image.open(path).convert("RGB")).astype(int)
+
+
+def place_of(mask):
+    """As shares of the picture, from its lower left."""
+    assert mask.sum() > 200
+    rows, columns = np.nonzero(mask)
+    return np.median(columns) / mask.shape[1], 1 - np.median(rows) / mask.shape[0]
+
+
+@pytest.mark.parametrize("more", [[], [0.2]], ids=["2D", "3D"])
+def test_the_groups_and_the_solid_are_drawn_where_they_are(nbsim, more):
+    def corners(x0, x1, top):
+        return [x0, *[0] * len(more), 0], [x1, *more, top]
+
+    scenario = water([corners(0, 0.2, 0.1), corners(0.8, 1, 0.3)], [1, *more, 0.4], end=0, spacing=0.02)
+    scenario["solids"].append({"shape": box(*corners(0.4, 0.6, 0.3))})
+    folder = nbsim.run(scenario).folder
+    plot(folder, "--color", "species", "--time", 0, "--view", 10, -90, "--opacity", 1)
+    picture = pixels(folder / "picture.png")
+    blue, orange = (
+        place_of(abs(picture - color).sum(axis=2) < 10) for color in ([31, 119, 180], [255, 127, 14])
+    )
+    gray = place_of((np.ptp(picture, axis=2) == 0) & (abs(picture[..., 0] - 130) < 50))
+    assert blue[0] < gray[0] < orange[0]
+    assert blue[1] < orange[1]
+
+
+def test_the_solids_of_agents_are_drawn_and_move(nbsim):
+    disc = {
+        "shape": {"type": "sphere", "center": [0, 20], "radius": 3},
+        "motion": {"type": "constant", "velocity": [3, 0]},
+    }
+    folder = nbsim.run(FLOCK | {"solids": [disc]}).folder
+    plot(folder, "--output", folder / "frames")
+    first, *_, last = (
+        place_of((pixels(path) == 140).all(axis=2)) for path in sorted(folder.glob("frames/*.png"))
+    )
+    assert last[0] > first[0] + 0.2
+
+
+def test_movies_have_a_frame_for_each_snapshot(nbsim):
+    folder = nbsim.run(FLOCK, "output.heat_map=true").folder
+    plot(folder)
+    plot(folder, "--heat-map", "--every", 2)
+    plot(folder, "--output", folder / "-a movie.mp4", "--width", 401)
+    assert (Image.open(folder / "movie.gif").n_frames, Image.open(folder / "heat_map.gif").n_frames) == (4, 2)
+    count = [
+        "ffprobe",
+        "-v",
+        "error",
+        "-count_frames",
+        "-show_entries",
+        "stream=nb_read_frames",
+        "-of",
+        "csv=p=0",
+    ]
+    assert subprocess.check_output([*count, folder / "-a movie.mp4"], text=True).strip() == "4"
+
+
+def test_charts_show_the_numbers(nbsim):
+    import nbsim as package
+    from nbsim.plot import charts
+
+    probes = [{"name": "a $\\b$", "type": "polarization"}]
+    run = package.open(nbsim.run(FLOCK | {"probes": probes}).folder)
+    assert np.array_equal(
+        charts.probe_chart(run, [], 600).axes[0].lines[0].get_ydata(), run.probes.iloc[:, 0]
+    )
+    plot(run.folder, "--probes")
+
+    sweep = package.open(nbsim.run(FLOCK | {"sweep": {"model.alignment": [0, 1, 2], "seed": [1, 2]}}).folder)
+    line = charts.phase_diagram(sweep, None, 600).axes[0].lines[0]
+    assert line.get_ydata().astype(float) == pytest.approx(
+        sweep.sweep["order_mean"].to_numpy().reshape(3, 2).mean(axis=1)
+    )
+    paths = {"model.alignment": {"from": 0, "to": 9}, "model.cohesion": {"from": 0, "to": 8}}
+    folder = nbsim.run(FLOCK | {"sweep": paths}).folder
+    plot(folder)
+    assert (
+        charts.phase_diagram(package.open(folder), "order", 600).axes[0].collections[0].get_array().size == 90
+    )
+
+
+def test_what_is_wrong_or_missing_is_named(nbsim, capsys, monkeypatch):
+    folder = nbsim.run(FLOCK).folder
+
+    def complaint(*words, code=2):
+        plot(folder, *words, code=code)
+        return capsys.readouterr().err
+
+    assert "this run has speed, id, species" in complaint("--color", "pressure")
+    assert "this run has order" in complaint("--probes", "drag")
+    assert "output.heat_map=true" in complaint("--heat-map")
+    assert "a plane of a 3D run" in complaint("--slice", "z=1")
+    assert "expected a .gif" in complaint("--output", folder / "movie.avi")
+    monkeypatch.setenv("PATH", os.devnull)
+    assert "apt install ffmpeg" in complaint("--output", folder / "movie.mp4", code=3)
+    assert "pip install '.[plot]'" in nbsim("plot", folder, code=3).err
+    monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
+    assert "pip install matplotlib" in complaint(code=3)
+    assert not list(folder.glob("movie*"))
