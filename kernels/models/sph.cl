@@ -190,7 +190,7 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
     }
     float per_sum = p.gradient / (own_inertia(p, self->low.w) * (1.0f + self->scalar));
     float3 acceleration =
-        own_weight(p, self) * VECTOR(p, gravity) + (float3)(sums.x, sums.y, sums.z) * per_sum;
+        (float3)(sums.x, sums.y, sums.z) * per_sum + own_weight(p, self) * VECTOR(p, gravity);
 #if HEAT
     warm_by(self, context->dt * p.conduction * per_sum * sums.heat);
 #endif

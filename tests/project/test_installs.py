@@ -1,4 +1,4 @@
-"""Each way to install, with the source removed afterwards; and the manual's commands, run on those installs."""
+"""Each way to install, with the source removed afterwards, and the manual's commands on those installs."""
 
 import re
 import shutil
@@ -13,10 +13,8 @@ IDENTITY = "git -c user.name=test -c user.email=test@example.org"
 
 def test_meson_installs_all_that_it_promises(checkout, tmp_path):
     prefix = tmp_path / "prefix"
-    sh(
-        f"meson setup build --prefix {prefix} --libdir lib -Dtests=disabled -Doptimization=0; meson install -C build",
-        checkout,
-    )
+    sh(f"meson setup build --prefix {prefix} --libdir lib -Dtests=disabled -Doptimization=0", checkout)
+    sh("meson install -C build", checkout)
     shutil.rmtree(checkout)
 
     def use(script):
@@ -65,10 +63,8 @@ def test_pip_installs_from_a_git_url(checkout, environment, tmp_path):
     sh(f"git init -q; git add -A; {IDENTITY} commit -qm all", checkout)
     sh(f"pip install --quiet git+{checkout.as_uri()}", tmp_path, path=environment / "bin")
     shutil.rmtree(checkout)
-    script = (
-        FIRST_RUN
-        + '; python -c \'import nbsim; print(len(nbsim.run("flock.json", "again", settings={"time.steps": 3})))\''
-    )
+    again = 'import nbsim; print(len(nbsim.run("flock.json", "again", settings={"time.steps": 3})))'
+    script = f"{FIRST_RUN}; python -c '{again}'"
     assert sh(script, tmp_path / "empty", path=environment / "bin").endswith("summary.json\n2\n")
 
 

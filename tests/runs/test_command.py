@@ -183,6 +183,7 @@ def test_oclgrind_finds_no_fault_in_a_terrain_and_its_dry_walls(nbsim, loops):
     }
     log = nbsim.folder / "oclgrind.log"
     prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
+    prefix += ["--build-options", "-cl-opt-disable"]  # Oclgrind cannot run the funnel shifts that LLVM makes
     options = {"prefix": prefix, "loops": loops, "env": {"NBSIM_DEVICE": "oclgrind"}, "flags": ["--profile"]}
     assert (
         "stamp_wet"

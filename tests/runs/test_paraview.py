@@ -13,7 +13,8 @@ from paraview import servermanager, simple
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 reader, seen = simple.OpenDataFile(sys.argv[1]), []
-source = simple.Contour(reader, ContourBy="fraction", Isosurfaces=[0.5]) if "grid" in sys.argv[1][-16:] else reader
+is_grid = sys.argv[1].endswith("grid.hdf.series")
+source = simple.Contour(reader, ContourBy="fraction", Isosurfaces=[0.5]) if is_grid else reader
 for time in reader.TimestepValues:
     source.UpdatePipeline(time)
     data = servermanager.Fetch(source)

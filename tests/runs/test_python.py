@@ -139,6 +139,15 @@ def test_clouds_in_memory():
         package.neighbors(np.zeros((5, 4)), 1)
 
 
+@pytest.fixture
+def ctrl_c():
+    """As at a terminal: a job in the background starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_leaves_a_checkpoint(tmp_path):
     with package.Simulation(FLOCK | {"time": {"steps": 10**9, "dt": 0.1}, "output": {}}, tmp_path) as flock:
         flock.step()

@@ -56,7 +56,10 @@ class Solids:
         if not self.loaded:
             drawn = [solid for k, solid in enumerate(self.items) if k not in self.outlined]
             few: dict[str, Any] = {
-                "particles": [{"count": 0}] * len(self.scenario["particles"]),
+                "particles": [
+                    {key: group[key] for key in group.keys() & {"name"}} | {"count": 0}
+                    for group in self.scenario["particles"]
+                ],
                 "probes": [],
             }
             self.loaded = Scenario(self.scenario | few | {"solids": drawn})
