@@ -161,6 +161,8 @@ library_sources = files(
 command_sources = files(
   'cli/arguments.c',
   'cli/bench.c',
+  'cli/bench_cases.c',
+  'cli/bench_report.c',
   'cli/clouds.c',
   'cli/listings.c',
   'cli/main.c',

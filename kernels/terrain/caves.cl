@@ -67,7 +67,8 @@ GROUP_KERNEL void grow_caves(NbRange range, NbDeviceTerrain terrain, const globa
             if (row_y >= ny || row_z >= terrain.size[2]) continue;
             const global uint *at = caves + ((size_t)row_z * ny + row_y) * words + word;
             uint before = word > 0 ? at[-1] : 0, after = word + 1 < words ? at[1] : 0;
-            add_to_counts(sum, add_three(*at << 1 | before >> 31, *at, *at >> 1 | after << 31));
+            add_to_counts(
+                sum, add_three((uint)(upsample(*at, before) >> 31), *at, (uint)(upsample(after, *at) >> 1)));
         }
         /* A hollow voxel has counted itself. */
         next[i] = bitselect(look_up(terrain.birth, sum), look_up(terrain.survival << 1, sum), caves[i]) &

@@ -29,6 +29,7 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_SHARD] = {"--shard", "K/N",
                       "run every Nth member of a sweep; a last --resume without it joins them"},
     [OPTION_QUIET] = {"--quiet", NULL, "print only errors"},
+    [OPTION_JSON] = {"--json", NULL, "print the results as JSON, with the device and each scenario"},
     [OPTION_PROFILE] = {"--profile", NULL, "print the time spent in each kernel"},
     [OPTION_VERIFY] = {"--verify", NULL, "check the neighbors against brute force before every pass; slow"},
     [OPTION_HELP] = {"--help", NULL, "show this help"},

@@ -23,6 +23,7 @@ enum {
     OPTION_MAX_WALL_TIME,
     OPTION_SHARD,
     OPTION_QUIET,
+    OPTION_JSON,
     OPTION_PROFILE,
     OPTION_VERIFY,
     OPTION_HELP,
@@ -66,26 +67,6 @@ typedef struct {
 Label count_label(uint64_t count);
 Label bytes_label(uint64_t bytes);
 Label duration_label(double seconds);
-
-/* bench.c and strategies.c */
-enum { MOST_BENCH_SETTINGS = 64 };
-
-typedef struct {
-    const char *items[2 * MOST_BENCH_SETTINGS];
-    size_t count;
-} Settings;
-
-typedef struct {
-    NbProgress progress;
-    uint64_t particles; /* fluid and walls together */
-    double grid_seconds;
-} BenchResult;
-
-/* Adds up to `count`, or up to the first NULL. */
-void add_settings(Settings *settings, const char *const *more, size_t count);
-NbStatus measure_case(const NbScenarioSource *source, const NbRunOptions *options, BenchResult *result,
-                      NbError *error);
-NbStatus compare_strategies(const Arguments *arguments, const NbDeviceInfo *device, NbError *error);
 
 /* stopping.c */
 enum { EXIT_OUT_OF_TIME = 75 };

@@ -17,7 +17,7 @@ static int hand_over(char **words) {
     words[0] = PROGRAM;
     if (slash) execv(path, words);
     execvp(PROGRAM, words);
-    if (errno != ENOENT)
+    if (errno != ENOENT && errno != ENOTDIR)
         return report_error(NB_NO_RESOURCES, "cannot start " PROGRAM ": %s", strerror(errno));
     return report_error(NB_NO_RESOURCES, "pictures need nbsim's Python package. In a Python environment, and "
                                          "in the folder of nbsim's source, run:\n"

@@ -1,8 +1,8 @@
-/* nbsim bench strategies: the search's own choices against fixed ones. docs/search.md has the results. */
-#include "cli/cli.h"
+/* nbsim bench strategies: the search's own choices against fixed ones. docs/performance.md has the results.
+ */
+#include "cli/bench.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #define BOX(low, high) "{\"shape\": {\"type\": \"box\", \"min\": " low ", \"max\": " high "}}"
 #define TANK(high) "{\"shape\": {\"type\": \"tank\", \"min\": [0, 0, 0], \"max\": " high "}}"
@@ -83,47 +83,42 @@ static const Strategy strategies[] = {
     [HASHED] = {"hash", {"neighbors.search=hash"}},
 };
 
-static NbStatus time_strategy(const Scene *scene, const Strategy *strategy, const Arguments *arguments,
-                              const NbDeviceInfo *device, double *seconds, NbError *error) {
-    Settings settings = {0};
-    add_settings(&settings, device->is_gpu ? scene->on_gpu : scene->on_cpu, MOST_SETTINGS);
-    add_settings(&settings, arguments->settings, arguments->setting_count);
-    add_settings(&settings, strategy->settings, COUNT(strategy->settings));
-    NbScenarioSource source = {scene->name,    scene->json, settings.items,
-                               settings.count, true,        arguments->value[OPTION_DEVICE]};
-    NbRunOptions options = {.device = arguments->value[OPTION_DEVICE]};
-    BenchResult result;
-    NbStatus status = measure_case(&source, &options, &result, error);
-    if (status == NB_OK) *seconds = fmin(*seconds, result.progress.step_seconds);
+static NbStatus time_strategy(Bench *bench, const Scene *scene, const Strategy *strategy, double *seconds,
+                              NbError *error) {
+    Trial trial = {scene->name, strategy->heading, scene->json};
+    add_settings(&trial, bench->device.is_gpu ? scene->on_gpu : scene->on_cpu, MOST_SETTINGS);
+    add_settings(&trial, bench->arguments->settings, bench->arguments->setting_count);
+    add_settings(&trial, strategy->settings, COUNT(strategy->settings));
+    NbStatus status = measure_trial(bench, &trial, error);
+    if (status == NB_OK) *seconds = fmin(*seconds, trial.progress.step_seconds);
     return status;
 }
 
-static NbStatus compare_on(const Scene *scene, const Arguments *arguments, const NbDeviceInfo *device,
-                           NbError *error) {
+static NbStatus compare_on(Bench *bench, const Scene *scene, NbError *error) {
     double seconds[COUNT(strategies)], best_fixed = INFINITY;
     for (size_t k = 0; k < COUNT(strategies); k++) seconds[k] = INFINITY;
     /* A CPU shares its cores, so it takes the best of several rounds. */
-    for (size_t turn = 0; turn < COUNT(strategies) * (device->is_gpu ? 1 : ROUNDS); turn++) {
+    for (size_t turn = 0; turn < COUNT(strategies) * (bench->device.is_gpu ? 1 : ROUNDS); turn++) {
         size_t k = turn % COUNT(strategies);
-        NbStatus status = time_strategy(scene, &strategies[k], arguments, device, &seconds[k], error);
+        NbStatus status = time_strategy(bench, scene, &strategies[k], &seconds[k], error);
         if (status != NB_OK) return status;
     }
-    printf("%-18s", scene->name);
-    for (size_t k = 0; k < COUNT(strategies); k++) printf(" %8.3f", seconds[k]);
+    print_in_table(bench, "%-18s", scene->name);
+    for (size_t k = 0; k < COUNT(strategies); k++) print_in_table(bench, " %8.3f", seconds[k]);
     for (size_t k = EVERY_STEP; k <= LAST_FIXED; k++) best_fixed = fmin(best_fixed, seconds[k]);
-    printf(" %9.2f %6.2f\n", seconds[AUTO] / best_fixed, seconds[EVERY_STEP] / seconds[AUTO]);
-    fflush(stdout);
+    print_in_table(bench, " %9.2f %6.2f\n", seconds[AUTO] / best_fixed, seconds[EVERY_STEP] / seconds[AUTO]);
     return NB_OK;
 }
 
-NbStatus compare_strategies(const Arguments *arguments, const NbDeviceInfo *device, NbError *error) {
-    printf("\nSeconds with each strategy. The gain is auto's, over rebuilding every step (skin 0).\n%-18s",
-           "scene");
-    for (size_t k = 0; k < COUNT(strategies); k++) printf(" %8s", strategies[k].heading);
-    printf(" %9s %6s\n", "auto/best", "gain");
-    fflush(stdout);
+NbStatus compare_strategies(Bench *bench, NbError *error) {
+    print_in_table(
+        bench,
+        "\nSeconds with each strategy. The gain is auto's, over rebuilding every step (skin 0).\n%-18s",
+        "scene");
+    for (size_t k = 0; k < COUNT(strategies); k++) print_in_table(bench, " %8s", strategies[k].heading);
+    print_in_table(bench, " %9s %6s\n", "auto/best", "gain");
     NbStatus status = NB_OK;
     for (size_t k = 0; k < COUNT(scenes) && status == NB_OK; k++)
-        status = compare_on(&scenes[k], arguments, device, error);
+        status = compare_on(bench, &scenes[k], error);
     return status;
 }

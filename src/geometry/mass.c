@@ -14,7 +14,7 @@ typedef struct {
 
 static void add_box(Tally *tally, const double center[3], const double half[3], double share) {
     double volume = share, arm[3];
-    for (int axis = 0; axis < tally->dimensions; axis++) volume *= 2 * half[axis];
+    for (int axis = 0; axis < 3; axis++) volume *= axis < tally->dimensions ? 2 * half[axis] : 1;
     nb_subtract(center, tally->origin, arm);
     tally->bulk.volume += volume;
     nb_add_scaled(tally->bulk.centroid, volume, arm, tally->bulk.centroid);

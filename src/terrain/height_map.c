@@ -127,13 +127,12 @@ NbStatus nb_height_map_read(NbHeightMap *map, const char *path, bool is_table, N
 
 static int find_beside(const NbHeightMap *map, size_t at, size_t beside[4]) {
     size_t width = map->cells[0];
-    if (width == 0) return 0;
-    size_t x = at % width;
+    ldiv_t row = ldiv((long)at, (long)width);
     int count = 0;
-    if (x > 0) beside[count++] = at - 1;
-    if (x + 1 < width) beside[count++] = at + 1;
-    if (at >= width) beside[count++] = at - width;
-    if (at / width + 1 < map->cells[1]) beside[count++] = at + width;
+    if (row.rem > 0) beside[count++] = at - 1;
+    if ((size_t)row.rem + 1 < width) beside[count++] = at + 1;
+    if (row.quot > 0) beside[count++] = at - width;
+    if ((size_t)row.quot + 1 < map->cells[1]) beside[count++] = at + width;
     return count;
 }
 

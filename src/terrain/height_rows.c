@@ -92,8 +92,9 @@ static NbStatus read_rows(Rows *rows, NbError *error) {
     return NB_OK;
 }
 
-static void take_rows(NbHeightMap *map, Rows *rows) {
-    size_t width = map->cells[0] = rows->width, height = map->cells[1] = rows->count / width;
+static void take_rows(NbHeightMap *map, Rows *rows, size_t height) {
+    size_t width = map->cells[0] = rows->width;
+    map->cells[1] = height;
     for (size_t k = 0; k < height / 2 * width; k++) {
         double *north = &rows->values[k],
                *south = &rows->values[(height - 1 - k / width) * width + k % width], held = *north;
@@ -150,7 +151,6 @@ static void settle_blanks(Rows *rows) {
 }
 
 static NbStatus check_table(Rows *rows, NbError *error) {
-
     if (rows->odd_line)
         return nb_fail(error, NB_BAD_INPUT, "it is ragged: line %zu has %zu values, and the first row %zu",
                        rows->odd_line, rows->odd_width, rows->width);
@@ -175,7 +175,7 @@ NbStatus nb_read_height_table(NbHeightMap *map, const char *text, NbError *error
     if (status == NB_BAD_INPUT && rows.lines == 0)
         nb_error_append(error, ". If its columns are x, y and z, remove the shape's cell");
     if (status == NB_OK) status = check_table(&rows, error);
-    if (status == NB_OK) take_rows(map, &rows);
+    if (status == NB_OK) take_rows(map, &rows, rows.lines);
     free(rows.values);
     return status;
 }
@@ -261,7 +261,7 @@ NbStatus nb_read_esri_grid(NbHeightMap *map, const char *text, NbError *error) {
     rows.width = (size_t)header[COLUMNS];
     NbStatus status = read_rows(&rows, error);
     if (status == NB_OK) status = check_grid(&rows, (size_t)header[ROWS], error);
-    if (status == NB_OK) take_rows(map, &rows);
+    if (status == NB_OK) take_rows(map, &rows, (size_t)header[ROWS]);
     free(rows.values);
     return status;
 }

@@ -174,20 +174,20 @@ def test_oclgrind_finds_no_fault_in_openings_bonds_heat_and_bodies(nbsim, loops)
 
 @pytest.mark.tools
 def test_oclgrind_finds_no_fault_in_a_terrain_and_its_dry_walls(nbsim, loops):
-    scenario = water([([4, 4, 5], [6, 6, 7])], [10, 10, 4], end=0.01, spacing=0.5)
+    scenario = water([([4, 4, 5], [6, 6, 7])], [20, 19, 4], end=0.01, spacing=0.5)
+    scenario["particles"][0]["velocity"] = [0, 0, -4]
     land = {
         "type": "terrain",
-        "size": [11, 10, 7],
+        "size": [21, 19, 7],
         "relief": {"height": 5, "amplitude": 0},
         "caves": {"rounds": 1},
     }
     log = nbsim.folder / "oclgrind.log"
     prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
-    prefix += ["--build-options", "-cl-opt-disable"]  # Oclgrind cannot run the funnel shifts that LLVM makes
     options = {"prefix": prefix, "loops": loops, "env": {"NBSIM_DEVICE": "oclgrind"}, "flags": ["--profile"]}
     assert (
         "stamp_wet"
-        in nbsim.run(scenario | {"solids": [{"shape": land}]}, "neighbors.skin=0.1", **options).err
+        in nbsim.run(scenario | {"solids": [{"shape": land}]}, "neighbors.skin=0.02", **options).err
     )
     assert log.read_text() == ""
 

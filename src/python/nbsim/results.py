@@ -159,7 +159,9 @@ class Results(Series):
 
         if not (self.folder / name).exists():
             raise BadInput(f"'{self.folder}' has no {name}; {advice}")
-        return pandas.read_csv(self.folder / name, float_precision="round_trip")
+        # Until 3.1, pandas read the last digit exactly only when asked to.
+        is_old = tuple(map(int, pandas.__version__.split(".")[:2])) < (3, 1)
+        return pandas.read_csv(self.folder / name, **({"float_precision": "round_trip"} if is_old else {}))
 
     @property
     def probes(self) -> "pandas.DataFrame":
