@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing to build nbsim on Debian or Ubuntu; with --tests, also what its tests and
-# linters need; and with --slow after that, what the slow tests do.
+# linters need; and with --slow or --peers after that, what the slow tests or the other simulators do.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -12,6 +12,8 @@ if [ "${1:-}" = --tests ]; then
 fi
 if [ "${2:-}" = --slow ]; then
     packages="$packages python3-paraview"
+elif [ "${2:-}" = --peers ]; then
+    packages="$packages g++ python3-dev libgl1 libx11-6 libxext6"
 fi
 
 if command -v dpkg-query >/dev/null; then

@@ -353,7 +353,6 @@ typedef struct {
 /* Lists are cut from one pool, in blocks. */
 #define NB_LIST_TILE 32
 #define NB_SCALAR_BLOCK_BYTES (NB_LIST_TILE * 16)
-#define NB_VECTOR_BLOCK_BYTES 32
 
 typedef struct {
     NbU32 blocks;     /* asked for, whether or not they fit */

@@ -3,13 +3,24 @@
 #define INLINE static inline __attribute__((always_inline))
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 
-/* A `real` holds one neighbor's value in scalar loops and eight neighbors' in vector loops. So choose with
+/* A `real` holds one neighbor's value in scalar loops and LANES neighbors' in vector loops. So choose with
  * `condition ? a : b`, never with `if`, and do not use a comparison as a number. */
 #if VECTOR_LOOPS
-typedef float8 real;
-typedef int8 lanes;
-#define to_real convert_float8
-#define to_lanes convert_int8
+#if LANES == 16
+#define WIDE(name) name##16
+#else
+#define WIDE(name) name##8
+#endif
+typedef WIDE(float) real;
+typedef WIDE(int) lanes;
+typedef WIDE(uint) unsigned_lanes;
+#define to_real WIDE(convert_float)
+#define to_lanes WIDE(convert_int)
+#define as_real WIDE(as_float)
+#define as_lanes WIDE(as_int)
+#define as_unsigned_lanes WIDE(as_uint)
+#define load_lanes(array) WIDE(vload)(0, array)
+#define store_lanes(values, array) WIDE(vstore)(values, 0, array)
 #define TRUE_LANE (-1)
 #define fast_scalar_sqrt(x) sqrt(x)
 #define fast_sqrt(x) sqrt(x)

@@ -1,7 +1,7 @@
 /* What a model's rules see and may call. docs/architecture.md describes the rules themselves. */
 
 #if VECTOR_LOOPS
-typedef uint8 NeighborIndex;
+typedef unsigned_lanes NeighborIndex;
 #else
 typedef uint NeighborIndex;
 #endif

@@ -10,73 +10,83 @@ INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
 
 typedef struct {
-    uint8 x, y, z, w;
+    unsigned_lanes x, y, z, w;
 } Columns;
 
-/* Eight records of four words become four vectors. This beats the CPUs' gather instructions. */
+/* A record of four words from each lane becomes four vectors. This beats the CPUs' gather instructions. */
+#if LANES == 16
+INLINE Columns gather(const global uint4 *records, uint16 j) {
+    uint16 a = (uint16)(records[j.s0], records[j.s1], records[j.s2], records[j.s3]);
+    uint16 b = (uint16)(records[j.s4], records[j.s5], records[j.s6], records[j.s7]);
+    uint16 c = (uint16)(records[j.s8], records[j.s9], records[j.sa], records[j.sb]);
+    uint16 d = (uint16)(records[j.sc], records[j.sd], records[j.se], records[j.sf]);
+    return (Columns){
+        (uint16)(a.s048c, b.s048c, c.s048c, d.s048c), (uint16)(a.s159d, b.s159d, c.s159d, d.s159d),
+        (uint16)(a.s26ae, b.s26ae, c.s26ae, d.s26ae), (uint16)(a.s37bf, b.s37bf, c.s37bf, d.s37bf)};
+}
+#else
 INLINE Columns gather(const global uint4 *records, uint8 j) {
     uint16 ab = (uint16)(records[j.s0], records[j.s4], records[j.s1], records[j.s5]);
     uint16 cd = (uint16)(records[j.s2], records[j.s6], records[j.s3], records[j.s7]);
     uint16 xy = (uint16)(ab.s08194c5d, cd.s08194c5d), zw = (uint16)(ab.s2a3b6e7f, cd.s2a3b6e7f);
     return (Columns){xy.s018945cd, xy.s23ab67ef, zw.s018945cd, zw.s23ab67ef};
 }
+#endif
 
-INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint8 j) {
+INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center,
+                              NeighborIndex j) {
     Columns low = gather((const global uint4 *)arrays.low, j);
     Columns motion = gather((const global uint4 *)arrays.velocity, j);
     Neighbor other;
-    other.velocity = (real3){as_float8(motion.x), as_float8(motion.y), as_float8(motion.z)};
-    other.scalar = as_float8(motion.w);
+    other.velocity = (real3){as_real(motion.x), as_real(motion.y), as_real(motion.z)};
+    other.scalar = as_real(motion.w);
     other.offset = (real3){offsets_along(space, 0, center.x, low.x), offsets_along(space, 1, center.y, low.y),
                            IN_3D(offsets_along(space, 2, center.z, low.z))};
     other.distance_squared = DOT(other.offset, other.offset);
-    other.solid = as_int8(j) < (int)arrays.first_mobile;
-    other.tag = as_int8(low.w);
+    other.solid = as_lanes(j) < (int)arrays.first_mobile;
+    other.tag = as_lanes(low.w);
     other.index = j;
     return other;
 }
 
 INLINE real4 table_rows(const global float4 *rows, lanes index) {
-    Columns columns = gather((const global uint4 *)rows, as_uint8(index));
-    return (real4){as_float8(columns.x), as_float8(columns.y), as_float8(columns.z), as_float8(columns.w)};
+    Columns columns = gather((const global uint4 *)rows, as_unsigned_lanes(index));
+    return (real4){as_real(columns.x), as_real(columns.y), as_real(columns.z), as_real(columns.w)};
 }
 
-INLINE real extra_of(const Context *context, uint8 j, int k) {
-    const global Extra *extra = context->arrays.extra;
-    return (float8)(extra[j.s0].at[k], extra[j.s1].at[k], extra[j.s2].at[k], extra[j.s3].at[k],
-                    extra[j.s4].at[k], extra[j.s5].at[k], extra[j.s6].at[k], extra[j.s7].at[k]);
+INLINE real extra_of(const Context *context, NeighborIndex j, int k) {
+    real values;
+#pragma unroll
+    for (int lane = 0; lane < LANES; lane++)
+        ((float *)&values)[lane] = context->arrays.extra[((const uint *)&j)[lane]].at[k];
+    return values;
 }
 
-INLINE lanes is_present(NeighborArrays arrays, uint8 j) {
+INLINE lanes is_present(NeighborArrays arrays, NeighborIndex j) {
     return gather((const global uint4 *)arrays.high, j).w == 0;
 }
 
 INLINE void measure_in_full(const Context *context, const Particle *self, Neighbor *other) {
-    uint indices[8];
-    float3 offsets[8];
-    vstore8(other->index, 0, indices);
-    for (int lane = 0; lane < 8; lane++) offsets[lane] = offset_to(context, self, indices[lane]);
-#define ALONG(a)                                                                                             \
-    (float8)(offsets[0].a, offsets[1].a, offsets[2].a, offsets[3].a, offsets[4].a, offsets[5].a,             \
-             offsets[6].a, offsets[7].a)
-    other->offset = (real3){ALONG(x), ALONG(y), ALONG(z)};
-#undef ALONG
+    uint indices[LANES];
+    float x[LANES], y[LANES], z[LANES];
+    store_lanes(other->index, indices);
+    for (int lane = 0; lane < LANES; lane++) {
+        float3 offset = offset_to(context, self, indices[lane]);
+        x[lane] = offset.x;
+        y[lane] = offset.y;
+        z[lane] = offset.z;
+    }
+    other->offset = (real3){load_lanes(x), load_lanes(y), load_lanes(z)};
     other->distance_squared = DOT(other->offset, other->offset);
 }
 
-INLINE void choose_among(Choice *choice, const global ulong *id, float8 rank, uint8 j) {
+INLINE void choose_among(Choice *choice, const global ulong *id, real rank, NeighborIndex j) {
     if (!lane_bits((rank <= choice->rank) & (rank < INFINITY))) return;
-    float ranks[8];
-    uint indices[8];
-    vstore8(rank, 0, ranks);
-    vstore8(j, 0, indices);
-    for (int lane = 0; lane < 8; lane++) choose(choice, id, ranks[lane], indices[lane]);
-}
-
-INLINE long lanes_total(int8 partial) {
-    long4 four = convert_long4(partial.lo) + convert_long4(partial.hi);
-    long2 two = four.lo + four.hi;
-    return two.x + two.y;
+    float ranks[LANES];
+    uint indices[LANES];
+    store_lanes(rank, ranks);
+    store_lanes(j, indices);
+    for (int lane = 0; lane < LANES; lane++) choose(choice, id, ranks[lane], indices[lane]);
 }
 
 #else

@@ -82,13 +82,21 @@ static NbStatus compare_with_baseline(Bench *bench, const Trial *tuned, NbError 
     return NB_OK;
 }
 
+/* The baseline would overrule such a setting. */
+static bool sets_search(const Arguments *arguments) {
+    bool found = false;
+    for (size_t k = 0; k < arguments->setting_count; k++)
+        found |= strstr(arguments->settings[k], "neighbors.") == arguments->settings[k];
+    return found;
+}
+
 static NbStatus run_case(Bench *bench, const Case *chosen, NbError *error) {
     Trial trial = {chosen->name, "auto", chosen->json};
     add_settings(&trial, bench->arguments->settings, bench->arguments->setting_count);
     NbStatus status = measure_trial(bench, &trial, error);
     if (status != NB_OK) return status;
     print_row(bench, chosen->name, &trial);
-    bool compares = !bench->device.is_gpu && chosen->size == RUNS_ANYWHERE;
+    bool compares = !bench->device.is_gpu && chosen->size == RUNS_ANYWHERE && !sets_search(bench->arguments);
     return compares ? compare_with_baseline(bench, &trial, error) : NB_OK;
 }
 
@@ -151,7 +159,8 @@ const Command bench_command = {
     .operands = "[CASE]...",
     .summary = "Time the standard cases on this device",
     .details =
-        "A CPU runs dam_break_80k and boids_100k, and each again as a scalar grid walk.\n"
+        "A CPU runs dam_break_80k and boids_100k, and unless --set names the search, each again as a scalar "
+        "walk.\n"
         "A GPU runs those, and dam_break_1m, dam_break_8m, boids_10k, boids_1m and boids_16m if they fit.\n"
         "spheric_2, dam_break_200m and boids_400m run only when named.\n"
         "The case " STRATEGIES " sets the search's own choices against fixed ones, in six scenes.\n",

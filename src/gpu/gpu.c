@@ -31,6 +31,16 @@ static NbStatus choose_loops(NbLoops asked, bool *vector, NbError *error) {
     return NB_OK;
 }
 
+static NbStatus choose_lanes(const NbGpu *gpu, unsigned *lanes, NbError *error) {
+    cl_uint native = 0;
+    clGetDeviceInfo(gpu->device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof native, &native, NULL);
+    const char *named = getenv("NBSIM_LANES");
+    if (!named || !*named) named = native >= 16 ? "16" : "8";
+    *lanes = strcmp(named, "16") == 0 ? 16 : 8;
+    if (*lanes == 16 || strcmp(named, "8") == 0) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "NBSIM_LANES is '%s'; expected 8 or 16", named);
+}
+
 static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     bool vector = gpu->info.is_cpu && !gpu->info.is_gpu;
     NB_TRY(choose_loops(loops, &vector, error));
@@ -42,13 +52,14 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
                                  .radix_share = 4096,
                                  .scan_group = 1,
                                  .scan_quads = 2048};
-        return NB_OK;
+        return choose_lanes(gpu, &gpu->tuning.lanes, error);
     }
     size_t largest = 0;
     clGetDeviceInfo(gpu->device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
     unsigned group = 128;
     while (group > largest && group > NB_LIST_TILE) group /= 2;
     gpu->tuning = (NbTuning){false,
+                             .lanes = 1,
                              .group_size = group,
                              .block_size = 1,
                              .stretch_size = 4,

@@ -11,6 +11,7 @@ typedef struct NbProgram NbProgram;
 /* How work is cut up for this device. Kernels see each member as an upper-case macro. */
 typedef struct {
     bool vector_loops;
+    unsigned lanes;        /* neighbors that a work-item takes at once */
     unsigned group_size;   /* work-items in a group */
     unsigned block_size;   /* particles for each work-item */
     unsigned stretch_size; /* the same, in kernels that merge their particles' results */

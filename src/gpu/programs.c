@@ -26,12 +26,12 @@ static NbStatus compile(NbProgram *program, const char *source, NbError *error) 
     const NbGpu *gpu = program->gpu;
     const NbTuning *tuning = &gpu->tuning;
     char macros[256];
-    snprintf(
-        macros, sizeof macros,
-        "#define VECTOR_LOOPS %d\n#define GROUP_SIZE %u\n#define BLOCK_SIZE %u\n#define STRETCH_SIZE %u\n"
-        "#define RADIX_SHARE %u\n#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n",
-        tuning->vector_loops, tuning->group_size, tuning->block_size, tuning->stretch_size,
-        tuning->radix_share, tuning->scan_group, tuning->scan_quads);
+    snprintf(macros, sizeof macros,
+             "#define VECTOR_LOOPS %d\n#define LANES %u\n#define GROUP_SIZE %u\n#define BLOCK_SIZE "
+             "%u\n#define STRETCH_SIZE %u\n"
+             "#define RADIX_SHARE %u\n#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n",
+             tuning->vector_loops, tuning->lanes, tuning->group_size, tuning->block_size,
+             tuning->stretch_size, tuning->radix_share, tuning->scan_group, tuning->scan_quads);
     const char *parts[] = {macros, source};
     cl_int result = CL_SUCCESS;
     program->program = clCreateProgramWithSource(gpu->context, NB_COUNT(parts), parts, NULL, &result);

@@ -4,7 +4,8 @@
 #define HEADROOM 1.1
 
 static size_t block_bytes(const NbGrid *grid) {
-    return nb_gpu_tuning(grid->gpu)->vector_loops ? NB_VECTOR_BLOCK_BYTES : NB_SCALAR_BLOCK_BYTES;
+    const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
+    return tuning->vector_loops ? tuning->lanes * sizeof(uint32_t) : NB_SCALAR_BLOCK_BYTES;
 }
 
 NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Searches read whole vectors, past the last particle. */
-enum { PADDING = 8 };
+enum { PADDING = 16 };
 
 /* Particles go to the device a cacheful at a time. */
 enum { FILL_BATCH = 1 << 15 };
