@@ -75,7 +75,7 @@ def compare_flock() -> None:
     theirs = min(time_tree(points, ours["scenario"]["model"]["radius"]) for _ in range(ROUNDS))
     step = ours["step_seconds"] / ours["steps"]
     print(
-        f"boids_100k: a step takes {1e3 * step:.1f} ms, and cKDTree lists its pairs in {1e3 * theirs:.0f} ms: "
+        f"boids_100k: a step takes {1e3 * step:.1f} ms; cKDTree lists the pairs in {1e3 * theirs:.0f} ms: "
         f"{theirs / step:.1f} times as long",
         flush=True,
     )

@@ -24,8 +24,8 @@ SIDES = [(1, 2, 4, 3), (5, 7, 8, 6), (1, 5, 6, 2), (3, 4, 8, 7), (1, 3, 7, 5), (
 
 
 def write_tank(path: Path) -> None:
-    """It keeps particles a whole spacing from a wall."""
-    low, size = np.full(3, -SPACING / 2), np.add(TANK, SPACING)
+    """Particles that start within a radius of its wall are shot away, so the tank is a little larger."""
+    low, size = np.full(3, -1.5 * SPACING), np.add(TANK, 3 * SPACING)
     corners = ["v {} {} {}".format(*(low + size * corner)) for corner in CORNERS]
     path.write_text("\n".join(corners + [f"f {a} {b} {c}\nf {a} {c} {d}" for a, b, c, d in SIDES]) + "\n")
 
