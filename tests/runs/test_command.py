@@ -106,6 +106,31 @@ def test_bench(nbsim):
     assert float(measured[2]) > 0
 
 
+def test_bench_as_json_holds_a_scenario_that_repeats_it(nbsim):
+    report = json.loads(nbsim("bench", "boids_10k", "--json", "--set", "time.steps=40").out)
+    result = report["results"][0]
+    again = nbsim.run(result["scenario"], *result["settings"]).summary
+    assert (result["case"], result["particles"], result["steps"]) == ("boids_10k", 10_000, 40)
+    assert (again["steps"], again["rebuilds"]) == (result["steps"], result["rebuilds"])
+
+
+@pytest.mark.parametrize("skin", [0, 0.2])
+@pytest.mark.parametrize("name", ["dam_break_3d", "flock_2d"])
+def test_eight_and_sixteen_lanes_agree(nbsim, name, skin):
+    settings = ["time.end=null", "time.steps=3", 'output.fields=["neighbors"]', f"neighbors.skin={skin}"]
+    narrow, wide = (
+        nbsim.run(example(name), *settings, loops="vector", env={"NBSIM_LANES": lanes})
+        for lanes in ("8", "16")
+    )
+    assert (narrow.first.neighbors == wide.first.neighbors).all()
+    change = abs(narrow.last.velocity - narrow.first.velocity).max()
+    assert abs(narrow.last.velocity - wide.last.velocity).max() < 1e-3 * change
+
+
+def test_other_lanes_are_refused(nbsim):
+    assert "8 or 16" in nbsim.run(example("flock_2d"), env={"NBSIM_LANES": "12"}, code=2).err
+
+
 def test_examples_are_listed_name_first(nbsim):
     assert sorted(line.split()[0] for line in nbsim("example").out.splitlines()) == EXAMPLES
 
