@@ -352,7 +352,6 @@ typedef struct {
 
 /* Lists are cut from one pool, in blocks. */
 #define NB_LIST_TILE 32
-#define NB_SCALAR_BLOCK_BYTES (NB_LIST_TILE * 16)
 
 typedef struct {
     NbU32 blocks;     /* asked for, whether or not they fit */

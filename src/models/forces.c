@@ -154,10 +154,10 @@ double nb_damper_way(const NbVariant *item, const double point[3]) {
 }
 
 void nb_forces_settle(NbForces *forces, double wave_speed) {
-    for (const NbVariant *item = forces->items.items, *end = item + forces->items.count;
-         forces->has_dampers && item < end; item++) {
-        Force *force = item->values;
-        if (item->kind == DAMPING && isnan(force->strength))
+    const NbVariant *items = forces->items.items;
+    for (size_t k = 0; k < forces->items.count; k++) {
+        Force *force = items[k].values;
+        if (items[k].kind == DAMPING && isnan(force->strength))
             force->strength = USUAL_DAMPING * wave_speed / nb_distance(force->from.at, force->to.at);
     }
 }

@@ -5,7 +5,7 @@
 
 static size_t block_bytes(const NbGrid *grid) {
     const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
-    return tuning->vector_loops ? tuning->lanes * sizeof(uint32_t) : NB_SCALAR_BLOCK_BYTES;
+    return tuning->vector_loops ? tuning->lanes * sizeof(uint32_t) : NB_LIST_TILE * sizeof(uint32_t[4]);
 }
 
 NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error) {

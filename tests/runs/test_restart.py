@@ -36,6 +36,13 @@ def spoil(path, at):
     path.write_bytes(content)
 
 
+def excuse_hdf5_leaks(folder):
+    """HDF5 1.10 does not free an object header whose checksum it rejects."""
+    path = folder / "leaks.supp"
+    path.write_text((ROOT / "tests/leaks.supp").read_text() + "leak:libhdf5\n")
+    return {"LSAN_OPTIONS": f"suppressions={path}:print_suppressions=0"}
+
+
 def test_a_flock_broken_between_two_rebuilds(nbsim, loops):
     scenario = flock(100, stats_every=1) | {"neighbors": {"skin": 0.3}}
     whole = nbsim.run(scenario, loops=loops)
@@ -158,7 +165,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(nbsim):
     ):
         broken = whole.copy()
         damage(broken.folder / "checkpoint.hdf")
-        message = nbsim.resume(broken, scenario).err
+        message = nbsim.resume(broken, scenario, env=excuse_hdf5_leaks(nbsim.folder)).err
         assert "damaged" in message
         assert differences(whole.folder, broken.folder) == []
         assert saved_step(broken.folder / "checkpoint.previous.hdf") == 7
