@@ -77,9 +77,10 @@ static bool acts_at(const Force *force, double time) {
 }
 
 static int count_acting(const NbForces *forces, int kind, double time) {
+    const NbVariant *items = forces->items.items;
     int count = 0;
-    for (const NbVariant *item = forces->items.items, *end = item + forces->items.count; item < end; item++)
-        count += item->kind == kind && acts_at(item->values, time);
+    for (size_t k = 0; k < forces->items.count; k++)
+        count += items[k].kind == kind && acts_at(items[k].values, time);
     return count;
 }
 
