@@ -54,6 +54,7 @@ library_sources = files(
   'gpu/devices.c',
   'gpu/gpu.c',
   'gpu/kernels.c',
+  'gpu/mailbox.c',
   'gpu/programs.c',
   'h5/h5.c',
   'init/bins.c',

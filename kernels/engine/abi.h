@@ -71,7 +71,7 @@ typedef struct {
     NbU32 has_solids;
     NbU32 anchor_stride;
     NbU32 solid_slot_bits, mobile_slot_bits, zone_bits; /* the sizes of a hashed grid's tables */
-    NbU32 wet_since, unused;                            /* see wet.h */
+    NbU32 wet_since, wet_stamp;                         /* see wet.h */
 } NbDeviceSearch;
 
 /* Solid particles are wet or dry in blocks of this many, which no work-group straddles. */
@@ -210,14 +210,19 @@ typedef struct {
     NbU32 scalar_sum[2]; /* the low and high words, in units of NB_SCALAR_QUANTUM; only if the model asks */
     NbU32 removed;
     NbU32 first_removed; /* the complement of the lowest index, of those that were not captured */
-    NbU32 captured, unused;
+    NbU32 captured;
+    NbU32 needs_host; /* there is a fault, or a particle was removed */
 } NbReport;
+
+/* One is being read by the host, one written, and one cleared. */
+#define NB_REPORT_SLOTS 3
 
 typedef struct {
     float dt;
     float peak[NB_PEAK_COUNT];
     NbU32 barrier_count;
     NbU32 report_slot;
+    NbU32 is_ahead, unused; /* see src/passes/ahead.h */
     float acceleration[3];  /* that forces add everywhere */
     float wall_speed;       /* the highest */
     float top_acceleration; /* of that and any wall, together */

@@ -1,9 +1,12 @@
 /* Where a position lies in a grid, and the numbers of cells. Both grids number them x fastest, so that a run
  * of cells along x is one span of the sorted particles. */
 
+/* NVIDIA's compiler keeps a float3 here in memory, byte by byte. */
 typedef struct {
     int3 cell;
-    float3 within; /* 0 to 1 across the cell */
+    struct {
+        float x, y, z;
+    } within; /* 0 to 1 across the cell */
     bool inside;
 } Place;
 
@@ -15,8 +18,16 @@ INLINE Place grid_place(const NbDeviceGrid *grid, long3 position) {
         from_origin.x < grid->extent[0] && from_origin.y < grid->extent[1] && from_origin.z < grid->extent[2];
     place.cell = (int3)((int)mul_hi(from_origin.x, scale.x), (int)mul_hi(from_origin.y, scale.y),
                         IN_3D((int)mul_hi(from_origin.z, scale.z)));
-    place.within = convert_float3(convert_int3(from_origin * scale >> 40)) * 0x1p-24f;
+    float3 within = convert_float3(convert_int3(from_origin * scale >> 40)) * 0x1p-24f;
+    place.within.x = within.x;
+    place.within.y = within.y;
+    place.within.z = within.z;
     return place;
+}
+
+/* A hashed grid may fold an axis that is not periodic. */
+INLINE bool wraps(const NbDeviceGrid *grid, int axis) {
+    return (PERIODIC || MAY_HASH) && grid->wraps[axis];
 }
 
 /* A removed particle is outside every grid. */

@@ -3,6 +3,12 @@
 #define INLINE static inline __attribute__((always_inline))
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 
+#if defined(__NV_CL_C_VERSION) && !VECTOR_LOOPS
+#define NVIDIA 1
+#else
+#define NVIDIA 0
+#endif
+
 /* A `real` holds one neighbor's value in scalar loops and LANES neighbors' in vector loops. So choose with
  * `condition ? a : b`, never with `if`, and do not use a comparison as a number. */
 #if VECTOR_LOOPS
@@ -32,10 +38,24 @@ typedef int lanes;
 #define to_real convert_float
 #define to_lanes convert_int
 #define TRUE_LANE 1
-#define fast_scalar_sqrt(x) native_sqrt(x)
+#define fast_scalar_sqrt(x) fast_sqrt(x)
+#if NVIDIA
+/* Its native_ functions spend three more instructions each on subnormal numbers. */
+#define APPROXIMATE(name, instruction) \
+    INLINE float name(float x) { \
+        float result; \
+        asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x)); \
+        return result; \
+    }
+APPROXIMATE(fast_sqrt, "sqrt")
+APPROXIMATE(fast_rsqrt, "rsqrt")
+APPROXIMATE(fast_reciprocal, "rcp")
+#define fast_divide(a, b) ((a) * fast_reciprocal(b))
+#else
 #define fast_sqrt(x) native_sqrt(x)
 #define fast_rsqrt(x) native_rsqrt(x)
 #define fast_divide(a, b) native_divide(a, b)
+#endif
 #endif
 
 typedef struct {

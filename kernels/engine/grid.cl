@@ -11,7 +11,9 @@ INLINE Sweep sweep_begin(const NbDeviceSearch *search, int axis, int cell, float
     int cells = search->grid.cells[axis];
     float reach = search->reach * search->grid.cells_per_radius[axis];
     Sweep sweep = {-(int)(reach + (1.0f - within)), (int)(reach + within), 0, search->grid.cell_size[axis]};
-    if (!search->grid.wraps[axis]) {
+    /* A GPU's lanes stay on the same row if all visit as many. */
+    if (!VECTOR_LOOPS && reach > 0.75f) sweep.first = -(sweep.last = (int)(reach + 1.0f));
+    if (!wraps(&search->grid, axis)) {
         sweep.first = max(sweep.first, -cell);
         sweep.last = min(sweep.last, cells - 1 - cell);
     } else if (sweep.last - sweep.first >= cells) {
@@ -23,10 +25,11 @@ INLINE Sweep sweep_begin(const NbDeviceSearch *search, int axis, int cell, float
 
 INLINE float sweep_gap(Sweep sweep, float within) {
     float ahead = (float)sweep.now - within;
-    return (sweep.now > 0 ? ahead : sweep.now < 0 ? ahead + 1.0f : 0.0f) * sweep.cell_size;
+    return fmax(fmax(ahead, -1.0f - ahead), 0.0f) * sweep.cell_size;
 }
 
 INLINE int wrap_cell(int cell, int cells) {
+    if (!PERIODIC && !MAY_HASH) return cell;
     return cell < 0 ? cell + cells : cell >= cells ? cell - cells : cell;
 }
 
@@ -68,16 +71,16 @@ INLINE bool scan_next_row(Scan *scan) {
 /* The cells along x of the row in hand, as [x, y). Those across a wrapping face are left in the scan. */
 INLINE int2 scan_chord(Scan *scan, const NbDeviceSearch *search) {
     const NbDeviceGrid *grid = &search->grid;
-    Place at = scan->place;
-    float gap_y = sweep_gap(scan->y, at.within.y), gap_z = sweep_gap(scan->z, at.within.z);
+    const Place *at = &scan->place;
+    float gap_y = sweep_gap(scan->y, at->within.y), gap_z = sweep_gap(scan->z, at->within.z);
     float chord_squared = search->reach * search->reach - gap_y * gap_y - gap_z * gap_z;
     bool misses = chord_squared < 0.0f;
     float half_chord = fast_sqrt(misses ? 0.0f : chord_squared) * grid->cells_per_radius[0];
-    int first = at.cell.x - (int)(half_chord + (1.0f - at.within.x));
-    int end = misses ? first : at.cell.x + (int)(half_chord + at.within.x) + 1;
+    int first = at->cell.x - (int)(half_chord + (1.0f - at->within.x));
+    int end = misses ? first : at->cell.x + (int)(half_chord + at->within.x) + 1;
 
     int cells = grid->cells[0];
-    if (grid->wraps[0] && !misses && (first < 0 || end > cells)) {
+    if (wraps(grid, 0) && !misses && (first < 0 || end > cells)) {
         if (end - first >= cells) return (int2)(0, cells);
         scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
     }
@@ -153,11 +156,13 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 
 /* Whether all of a work-group's particles are solid, and far from the water. */
 #if SKIPS_DRY
-#define WET_ARGUMENT , const global uint *restrict wet_stamps
+#define WET_ARGUMENT , global uint *restrict wet_stamps
+#define STAMP_WET(j) wet_stamps[(j) / NB_WET_BLOCK] = search.wet_stamp
 #define GROUP_IS_DRY(since)                                                                                  \
     (range.first == 0 && wet_stamps[get_group_id(0) * GROUP_SIZE * BLOCK_SIZE / NB_WET_BLOCK] < (since))
 #else
 #define WET_ARGUMENT
+#define STAMP_WET(j)
 #define GROUP_IS_DRY(since) false
 #endif
 

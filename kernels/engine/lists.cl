@@ -1,18 +1,24 @@
-/* Builds the Verlet lists. A particle's head is its first block in the pool and its number of batches. */
+/* Builds the Verlet lists. A particle's head is its first block in the pool and its number of batches.
+ * Solid neighbors come first, and building the mobile particles' lists stamps them as wet. */
 
 #define LIST_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, const global int4 *restrict low, const global int4 *restrict high,   \
         SEARCH_ARGUMENTS, global uint2 *restrict heads, global Batch *restrict pool, uint pool_blocks,       \
         global NbListUsage *usage
 
+#if VECTOR_LOOPS
+typedef Batch *Runs;
+#define found_collect_in found_collect
+#endif
+
 /* Finds all of particle i's candidates, and returns how many batches they fill. */
-INLINE uint find_all(Found *found, FoundStorage storage, const NbDeviceSpace *space,
+INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space,
                      const NbDeviceSearch *search, SearchArrays arrays, uint i, global NbListUsage *usage) {
     int4 low = arrays.low[i];
     Candidates candidates;
     candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]),
                      sets_seen_by(search, i));
-    if (found_collect(found, storage, &candidates, space, search, arrays, i, low.xyz))
+    if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz))
         atomic_or(&usage->crowded, 1);
     return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;
 }
@@ -39,6 +45,8 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     FOR_MY_PARTICLES (i, range) {
         Found found;
         uint batches = find_all(&found, stage + staged, &space, &search, SEARCH_ARRAYS(low, high), i, usage);
+        const uint *indices = (const uint *)(stage + staged);
+        for (uint k = 0; SKIPS_DRY && k < found.hits && indices[k] < range.first; k++) STAMP_WET(indices[k]);
         heads[i] = (uint2)(staged, batches);
         staged += batches;
         waiting++;
@@ -55,6 +63,11 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
 
 #else
 
+INLINE void unpack(Found *found, uint batches, global Batch *list) {
+#pragma unroll 1
+    for (uint k = 0; k < batches; k++) list[k * BATCH_STRIDE] = found_take(found);
+}
+
 /* A tile of particles shares its blocks, a batch each per block, so that loads and stores coalesce. */
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     local uint longest[GROUP_SIZE / NB_LIST_TILE], first_block[GROUP_SIZE / NB_LIST_TILE];
@@ -64,10 +77,12 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     if (leader) longest[tile] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    FoundStorage storage;
+    local uint2 lent[LENT_RUNS * GROUP_SIZE + 1];
+    FoundStorage own;
+    Runs runs = {lent + get_local_id(0), LENT_RUNS, own};
     Found found;
     uint batches =
-        active ? find_all(&found, storage, &space, &search, SEARCH_ARRAYS(low, high), i, usage) : 0;
+        active ? find_all(&found, runs, &space, &search, SEARCH_ARRAYS(low, high), i, usage) : 0;
     if (batches) atomic_max(&longest[tile], batches);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (leader) first_block[tile] = take_blocks(longest[tile], pool_blocks, usage);
@@ -77,23 +92,30 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     if (active && block != NO_BLOCK) {
         heads[i] = (uint2)(block, batches);
         global Batch *list = LIST_START(pool, block, i);
-        for (uint k = 0; k < batches; k++) list[k * BATCH_STRIDE] = found_take(&found);
+        for (uint k = 0; SKIPS_DRY && batches && run_load(runs, k).x < range.first; k++) {
+            uint2 run = run_load(runs, k);
+            STAMP_WET(run.x + clz(run.y));
+            STAMP_WET(run.x + clz(run.y & -run.y));
+        }
+        /* Twice, so that the usual case is built without a branch. */
+        if (LENT_RUNS && found.stored <= LENT_RUNS) {
+            found.runs.all_lent = true;
+            unpack(&found, batches, list);
+        } else {
+            unpack(&found, batches, list);
+        }
     }
 }
 
 #endif
 
-/* Stamps each block of solids that is in a mobile particle's list. They come first there. */
-GROUP_KERNEL void stamp_wet(NbRange range, uint stamp, const global uint2 *restrict heads,
-                            const global Batch *restrict pool, const global NbListUsage *usage,
-                            global uint *stamps) {
-    if (usage->overflowed || usage->crowded) return;
+/* Half the range of the low words is at least 64 radii along an axis that is not periodic. No pair that is
+ * listed has drifted that far apart. */
+GROUP_KERNEL void hide_removed(NbRange range, NbDeviceSpace space, global int4 *restrict low,
+                               const global int4 *restrict high, const global uint *restrict anchors,
+                               uint anchor_stride) {
+    int3 away = convert_int3(LONG3(space.wrap) < 0) & INT_MIN;
     FOR_MY_PARTICLES (i, range) {
-        const global Batch *list = LIST_START(pool, heads[i].x, i);
-        for (uint k = 0, last = UINT_MAX; k < heads[i].y * BATCH_SIZE; k++) {
-            uint j = ((const global uint *)(list + k / BATCH_SIZE * BATCH_STRIDE))[k % BATCH_SIZE];
-            if (j >= range.first) break;
-            if (j / NB_WET_BLOCK != last) atomic_xchg(&stamps[last = j / NB_WET_BLOCK], stamp);
-        }
+        if (high[i].w & NB_REMOVED) low[i] = (int4)(anchor_load(anchors, anchor_stride, i) ^ away, low[i].w);
     }
 }

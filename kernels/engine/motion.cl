@@ -44,7 +44,7 @@ GROUP_KERNEL void gather_spreads(NbRange range, NbDeviceSpace space, NbDeviceGri
     FOR_MY_STRETCH (i, range) {
         int3 anchor = anchor_load(anchors, anchor_stride, i);
         Place place = grid_place(&blocks, anchor_position(low[i], high[i], anchor));
-        if (!place.inside) continue;
+        if (!place.inside || high[i].w & NB_REMOVED) continue;
         uint block = 1 + dense_cell(&blocks, place.cell);
         if (held && block != held) spread_flush(mine, held, places, spreads);
         held = block;

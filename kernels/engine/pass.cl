@@ -7,6 +7,7 @@
  *   PASS_WRITES    one of NB_WRITES_*
  *   PASS_CHOOSES   1 if the rule ranks its neighbors
  *   PASS_FINDS     one of NB_FINDS_*
+ *   PASS_IN_TEAMS  1 if several work-items share each list
  *   PASS_BATCHED   1 to step many small runs at once */
 
 INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
@@ -48,7 +49,9 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
     if (GROUP_IS_DRY(search.wet_since)) return;
 #endif
-    const Context context = CONTEXT(search.first_mobile, step.barrier_count);
+    float peak[NB_PEAK_COUNT];
+    const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0;
+    const Context context = CONTEXT(peak, search.first_mobile, step.barrier_count);
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);
 #endif
@@ -60,7 +63,20 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
     uint peaks[NB_PEAK_COUNT] = {0};
 #endif
 
+#if PASS_IN_TEAMS
+#include "engine/pass_teams.cl"
+    for (uint i = group_first + get_local_id(0); i < group_first + group_count; i += GROUP_SIZE) {
+#else
     FOR_MY_PARTICLES (i, range) {
+        if (!goes_on) break;
+#endif
+#if PASS_WRITES == NB_WRITES_MOTION
+        if (MAY_REMOVE && high[i].w & NB_REMOVED) {
+            next_low[i] = low[i];
+            next_high[i] = high[i];
+            continue;
+        }
+#endif
 #include "engine/pass_particle.cl"
 
 #if PASS_WRITES == NB_WRITES_MOTION
@@ -104,4 +120,5 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #undef PASS_WRITES
 #undef PASS_CHOOSES
 #undef PASS_FINDS
+#undef PASS_IN_TEAMS
 #undef PASS_BATCHED

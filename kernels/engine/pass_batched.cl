@@ -33,7 +33,7 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
         for (uint k = me; k < NB_PEAK_COUNT; k += GROUP_SIZE) shared[k] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        const Context context = CONTEXT(0, barrier_count);
+        const Context context = CONTEXT(step.peak, 0, barrier_count);
 #if PASS_FINDS == NB_FINDS_NEAREST
         const Far far = {{among, .species = -1}, .low = low, .high = high};
 #endif

@@ -1,16 +1,7 @@
 /* The statements that take particle i through a pass. They are the same in a run of its own and in a batch,
  * and so are its bits. */
 
-Particle self = particle_load(i, low[i], velocity[i]);
-#if EXTRA_COUNT
-self.extra = extra[i];
-#endif
-#if HAS_OPENINGS
-const int opening = high[i].w >> NB_OPENING_SHIFT;
-if (opening) self.opening = &openings[opening - 1];
-#else
-const int opening = 0;
-#endif
+#include "engine/pass_self.cl"
 #if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
 const global NbPose *pose = &poses[TAG_SPECIES(self.low.w)];
 if (SOLIDS_ARE_FREE && step.loads_free_only && !pose->is_free) continue;
@@ -56,7 +47,12 @@ for (bool more = true; more;) {
 uint2 head = heads[i];
 const global Batch *list = LIST_START(pool, head.x, i);
 self.near_solid = search.has_solids && head.y && first_of(*list) < search.first_mobile;
+#if PASS_IN_TEAMS
+PASS_SUMS(SUM_TAKE_FROM_TEAM)
+self.fault = team_faults[get_local_id(0)];
+#else
 ADD_BATCHES(head.y, list[done * BATCH_STRIDE])
+#endif
 #endif
 
 RULE(sums) sums;

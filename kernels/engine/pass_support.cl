@@ -127,6 +127,14 @@ INLINE void measure_in_full(const Context *context, const Particle *self, Neighb
 
 #define choose_among choose
 
+#define TEAM_UNROLL 4
+
+/* A team member's share of the next batches, of which `left` remain in particle i's list. */
+INLINE void load_ahead(uint *indices, const global uint *list, int left, uint i) {
+#pragma unroll
+    for (int k = 0; k < TEAM_UNROLL; k++) indices[k] = k < left ? list[k * BATCH_STRIDE * BATCH_SIZE] : i;
+}
+
 INLINE long lanes_total(int partial) {
     return partial;
 }
@@ -136,10 +144,12 @@ INLINE long lanes_total(int partial) {
 /* Terms are added as integers, so a sum does not depend on the order of the neighbors. A term is scaled to
  * below 2^27, so sixteen fit in a 32-bit lane before it is emptied into the 64-bit total. */
 #define TERM_BITS 27
-#define BATCHES_PER_PARTIAL (VECTOR_LOOPS ? 16 : 16 / BATCH_SIZE)
+#define TERMS_PER_PARTIAL 16
+#define BATCHES_PER_PARTIAL (VECTOR_LOOPS ? TERMS_PER_PARTIAL : TERMS_PER_PARTIAL / BATCH_SIZE)
 
-/* The power of two that takes the bound to just under 2^TERM_BITS. */
+/* The power of two that takes the bound to just under 2^TERM_BITS. A sum whose bound is a constant 0 costs nothing. */
 INLINE float term_scale(float bound) {
+    if (bound == 0.0f) return 0.0f;
     int exponent = clamp((as_int(bound) >> 23) - 126, -96, 127);
     return as_float((127 + TERM_BITS - exponent) << 23);
 }
@@ -168,6 +178,7 @@ INLINE float displacement_of(const NbDeviceSpace *space, int3 anchor, const Part
 }
 
 INLINE void note_particle(const Particle *self, float displacement, uint *peaks, global NbReport *report) {
+    if (self->fault != NO_FAULT || self->removed) atomic_or(&report->needs_host, 1);
     if (self->fault != NO_FAULT) {
         atomic_max(&report->fault[self->fault], ~self->index);
     } else if (self->removed) {
@@ -193,9 +204,18 @@ INLINE void log_capture(const Context *context, const Particle *self, global NbR
                                                      TAG_SPECIES(arrays.low[j].w)};
 }
 
-/* There are two reports, used in turn. A pass clears the next one, which saves a launch. */
+/* A pass that was launched before the host had seen the last report reads it here. Returns false if the pass
+ * must change nothing, since the host has something to look at first. */
+INLINE bool take_peaks(float *peak, const NbDeviceStep *step, const global NbReport *reports) {
+    const global NbReport *last = &reports[(step->report_slot + NB_REPORT_SLOTS - 1) % NB_REPORT_SLOTS];
+#pragma unroll
+    for (int k = 0; k < NB_PEAK_COUNT; k++) peak[k] = step->is_ahead ? as_float(last->peak[k]) : step->peak[k];
+    return !(step->is_ahead && last->needs_host);
+}
+
+/* Reports are used in turn. A pass clears the next one, which saves a launch. */
 INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport *reports, uint slot) {
-    if (get_global_id(0) == 0) reports[1 - slot] = (NbReport){{0}};
+    if (get_global_id(0) == 0) reports[(slot + 1) % NB_REPORT_SLOTS] = (NbReport){{0}};
     maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
 }
 
@@ -243,9 +263,9 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #else
 #define EXTRA_ARRAY 0
 #endif
-#define CONTEXT(first_mobile, barrier_count)                                                                 \
+#define CONTEXT(peak, first_mobile, barrier_count)                                                                 \
     {                                                                                                        \
-        params, step.dt, step.peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},  \
+        params, step.dt, peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},  \
             table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY           \
     }
 
@@ -257,9 +277,24 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #define SUM_PARTIAL_PARAMETER(name) , lanes *partial_##name
 #define SUM_PARTIAL_ARGUMENT(name) , &partial_##name
 #define SUM_SCALE(name) scale.name = term_scale(scale.name);
+#if NVIDIA
+/* It converts NaN to 0, so one masked scale serves several sums. */
+#define SUM_ADD_TERM(name) *partial_##name += convert_int(terms.name * (within ? scale.name : 0.0f));
+#else
 #define SUM_ADD_TERM(name) *partial_##name += within ? to_lanes(terms.name * scale.name) : (lanes)0;
+#endif
 #define SUM_ADD_PARTIAL(name) total_##name += lanes_total(partial_##name);
 #define SUM_FINISH(name) sums.name = (float)total_##name * inverse_power_of_two(scale.name);
+
+/* Teams add their totals in local memory in two parts, since its atomics have 32 bits. */
+#define TEAM_PARTICLES (TEAM_ROUNDS * GROUP_SIZE / TEAM_SIZE)
+#define SUM_DECLARE_SHARED(name) local int shared_##name[2][TEAM_PARTICLES];
+#define SUM_CLEAR_SHARED(name) shared_##name[0][get_local_id(0)] = shared_##name[1][get_local_id(0)] = 0;
+#define SUM_ADD_TO_SHARED(name) \
+    atomic_add(&shared_##name[0][place], (int)(total_##name & 0xffff)); \
+    atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));
+#define SUM_TAKE_FROM_TEAM(name) \
+    total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;
 
 INLINE uint first_of(Batch batch) {
     return batch.s0;

@@ -13,9 +13,30 @@ typedef uint4 Batch;
 /* A run is a first index and a mask, whose highest bit stands for that index. */
 typedef uint2 FoundStorage[MAX_RUNS + BATCH_SIZE];
 
+/* Local memory is quicker than a private array, so a kernel may lend some for the first runs. */
 typedef struct {
-    uint2 *runs;
+    local uint2 *lent; /* with the whole group's runs interleaved */
+    uint lent_count;
+    uint2 *own;
+    bool all_lent;
+} Runs;
+
+INLINE uint2 run_load(Runs runs, uint k) {
+    return runs.all_lent || k < runs.lent_count ? runs.lent[k * GROUP_SIZE] : runs.own[k];
+}
+
+INLINE void run_store(Runs runs, uint k, uint2 run) {
+    if (k < runs.lent_count) {
+        runs.lent[k * GROUP_SIZE] = run;
+    } else {
+        runs.own[k] = run;
+    }
+}
+
+typedef struct {
+    Runs runs;
     uint hits, first_index;
+    uint stored, taken; /* runs */
     uint2 run; /* being unpacked */
 } Found;
 
@@ -30,51 +51,73 @@ INLINE void candidates_of_range(Candidates *candidates, NbRange range) {
     *candidates = (Scan){.next = range.first, .end = range.first + range.count};
 }
 
+/* Negative within the cutoff. Without a periodic axis all have the same unit, which then needs no scaling. */
+INLINE float beyond_cutoff(const NbDeviceSpace *space, float cutoff, int3 center, int3 other) {
+    float3 offset = convert_float3(as_int3(as_uint3(other) - as_uint3(center)));
+    if (PERIODIC) {
+        offset *= FLOAT3(space->radii_per_unit);
+    } else {
+        cutoff *= space->units_per_radius[0];
+    }
+    float beyond = offset.y * offset.y + (offset.x * offset.x + -(cutoff * cutoff));
+    return DIMENSIONS == 3 ? offset.z * offset.z + beyond : beyond;
+}
+
 INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4 *candidates, uint count,
                      int3 center) {
     uint mask = 0, tested = 0;
-    /* Whole fours are tested; the arrays are padded for it. */
+    /* Whole fours are tested; the arrays are padded for it. Unrolling would part lanes with odd counts. */
+#pragma unroll 1
     do {
 #pragma unroll
-        for (int k = 0; k < 4; k++) {
-            float3 offset = offset_between(space, center, candidates[tested + k].xyz);
-            mask = mask * 2 + (DOT(offset, offset) < cutoff * cutoff);
-        }
+        for (int k = 0; k < 4; k++)
+            mask = mask << 1 | as_uint(beyond_cutoff(space, cutoff, center, candidates[k].xyz)) >> 31;
+        candidates += 4;
         tested += 4;
     } while (tested < count);
     return mask >> (tested - count) << (32 - count);
 }
 
+INLINE uint without_far_ones(uint2 run, const NbDeviceSpace *space, SearchArrays arrays, uint i) {
+    for (uint left = run.y; left;) {
+        uint skip = clz(left), bit = 0x80000000U >> skip;
+        left ^= bit;
+        if (!truly_near(space, arrays, i, run.x + skip)) run.y ^= bit;
+    }
+    return run.y;
+}
+
 /* Collects particle i's candidates until the storage is full. Returns whether the scan has more. */
-INLINE bool found_collect(Found *found, uint2 *storage, Scan *scan, const NbDeviceSpace *space,
-                          const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
-    uint runs = 0, hits = 0;
-    while (runs < MAX_RUNS && (scan->next < scan->end || search_next_span(scan, search, arrays))) {
+INLINE bool found_collect_in(Found *found, Runs runs, Scan *scan, const NbDeviceSpace *space,
+                             const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
+    uint stored = 0, hits = 0;
+    while (stored < MAX_RUNS && (scan->next < scan->end || search_next_span(scan, search, arrays))) {
         uint first = scan->next, count = min(scan->end - first, 32U);
         if (count == 0) continue;
         scan->next += count;
         uint mask = hit_mask(space, search->cutoff, arrays.low + first, count, center);
         if (i - first < 32) mask &= ~(0x80000000U >> (i - first));
-        if (search->grid.coarse) {
-            for (uint k = 0; k < count; k++) {
-                uint bit = 0x80000000U >> k;
-                if (mask & bit && !truly_near(space, arrays, i, first + k)) mask ^= bit;
-            }
-        }
-        if (mask) storage[runs++] = (uint2)(first, mask);
+        if (search->grid.coarse) mask = without_far_ones((uint2)(first, mask), space, arrays, i);
+        if (mask) run_store(runs, stored++, (uint2)(first, mask));
         hits += popcount(mask);
     }
     /* The particle itself fills the last batch. */
-    for (uint k = 0; k < BATCH_SIZE; k++) storage[runs + k] = (uint2)(i, 0x80000000U);
-    *found = (Found){storage, hits, storage[0].x, storage[0]};
-    return runs == MAX_RUNS;
+    for (uint k = 0; k < BATCH_SIZE; k++) run_store(runs, stored + k, (uint2)(i, 0x80000000U));
+    uint2 run = run_load(runs, 0);
+    *found = (Found){runs, hits, run.x, stored + BATCH_SIZE, 0, run};
+    return stored == MAX_RUNS;
+}
+
+INLINE bool found_collect(Found *found, uint2 *storage, Scan *scan, const NbDeviceSpace *space,
+                          const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
+    return found_collect_in(found, (Runs){.own = storage}, scan, space, search, arrays, i, center);
 }
 
 INLINE uint found_take_one(Found *found) {
     uint2 run = found->run;
     uint skip = clz(run.y);
     found->run.y ^= 0x80000000U >> skip;
-    if (!found->run.y) found->run = *++found->runs;
+    if (!found->run.y) found->run = run_load(found->runs, ++found->taken);
     return run.x + skip;
 }
 

@@ -17,7 +17,7 @@ INLINE steer_sums steer_bounds(const Context *context, const Particle *self) {
     float pull = TRAITS(context, self).cohesion * (NEAREST ? self->reach : 1.0f) +
                  2.0f * TRAITS(context, self).alignment * context->peak[NB_PEAK_SPEED];
     float push = PUSH_BOUND(TRAITS(context, self));
-    return (steer_sums){1.0f, pull, pull, pull, push, push, push};
+    return (steer_sums){1.0f, pull, pull, IN_3D(pull), push, push, IN_3D(push)};
 }
 
 INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neighbor other) {

@@ -83,7 +83,7 @@ INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
                        .x = speed,
                        .y = speed,
                        .z = IN_3D(speed),
-                       .warmth = warmth_bound(context->params)};
+                       .warmth = HEAT ? warmth_bound(context->params) : 0.0f};
 }
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -161,7 +161,7 @@ INLINE float heat_bound(Params p) {
 
 INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     float bound = force_bound(context, self);
-    return (force_sums){bound, bound, bound, heat_bound(context->params)};
+    return (force_sums){bound, bound, IN_3D(bound), heat_bound(context->params)};
 }
 
 INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -217,7 +217,7 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
     float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE *
                                         (1.0f + CLUMP_PUSH * pown(context->params.inverse_spacing_weight, 4))
                                   : 0.0f;
-    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope, slope,
+    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope, IN_3D(slope),
                           slope};
 }
 
@@ -287,7 +287,7 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
 
 INLINE load_sums load_bounds(const Context *context, const Particle *self) {
     float bound = force_bound(context, self);
-    return (load_sums){bound, bound, bound, heat_bound(context->params)};
+    return (load_sums){bound, bound, IN_3D(bound), heat_bound(context->params)};
 }
 
 INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {

@@ -96,6 +96,10 @@ NbStatus nb_buffer_reserve(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError 
 
 NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error) {
     if (bytes == 0) return NB_OK;
+    if (bytes <= NB_MAILBOX_BYTES) {
+        NB_TRY(nb_mailbox_request(buffer, offset, bytes, error));
+        return nb_mailbox_collect(buffer->gpu, bytes, data, error);
+    }
     cl_int result =
         clEnqueueReadBuffer(buffer->gpu->queue, buffer->memory, CL_TRUE, offset, bytes, data, 0, NULL, NULL);
     return nb_opencl_check(buffer->gpu, result, "return its results", error);
@@ -103,6 +107,7 @@ NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *dat
 
 NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const void *data, NbError *error) {
     if (bytes == 0) return NB_OK;
+    buffer->gpu->changes++;
     cl_int result =
         clEnqueueWriteBuffer(buffer->gpu->queue, buffer->memory, CL_TRUE, offset, bytes, data, 0, NULL, NULL);
     return nb_opencl_check(buffer->gpu, result, "take in data", error);
@@ -110,12 +115,14 @@ NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const vo
 
 NbStatus nb_buffer_copy(NbBuffer *from, NbBuffer *to, size_t offset, size_t bytes, NbError *error) {
     if (bytes == 0) return NB_OK;
+    from->gpu->changes++;
     cl_int result =
         clEnqueueCopyBuffer(from->gpu->queue, from->memory, to->memory, offset, offset, bytes, 0, NULL, NULL);
     return nb_opencl_check(from->gpu, result, "copy a buffer", error);
 }
 
 NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error) {
+    buffer->gpu->changes++;
     const cl_uint4 zero = {{0}};
     cl_int result = clEnqueueFillBuffer(buffer->gpu->queue, buffer->memory, &zero, sizeof zero, 0,
                                         round_up(bytes), 0, NULL, NULL);

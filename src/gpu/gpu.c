@@ -58,6 +58,9 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     clGetDeviceInfo(gpu->device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);
     unsigned group = 128;
     while (group > largest && group > NB_LIST_TILE) group /= 2;
+    const unsigned runs = 28;
+    cl_ulong local_bytes = 0;
+    clGetDeviceInfo(gpu->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);
     gpu->tuning = (NbTuning){false,
                              .lanes = 1,
                              .group_size = group,
@@ -65,7 +68,7 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
                              .stretch_size = 4,
                              .radix_share = 4,
                              .scan_group = group,
-                             .scan_quads = 4};
+                             .scan_quads = 4, .lent_runs = local_bytes > sizeof(cl_uint2) * (runs + 1) * group ? runs : 0};
     return NB_OK;
 }
 
@@ -78,7 +81,8 @@ static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, NbError *er
     gpu->profile = options->profile;
     gpu->queue = clCreateCommandQueue(gpu->context, gpu->device, gpu->profile ? CL_QUEUE_PROFILING_ENABLE : 0,
                                       &result);
-    return nb_opencl_check(gpu, result, "make a command queue", error);
+    NB_TRY(nb_opencl_check(gpu, result, "make a command queue", error));
+    return nb_mailbox_open(gpu, error);
 }
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
@@ -109,6 +113,7 @@ void nb_gpu_close(NbGpu *gpu) {
         free(program);
     }
     nb_gpu_release_buffers(gpu);
+    nb_mailbox_close(gpu);
     if (gpu->queue) clReleaseCommandQueue(gpu->queue);
     if (gpu->context) clReleaseContext(gpu->context);
     free(gpu);

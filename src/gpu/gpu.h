@@ -18,6 +18,7 @@ typedef struct {
     unsigned radix_share;  /* keys for each work-item of the radix sort */
     unsigned scan_group;   /* work-items in a group of the prefix sum */
     unsigned scan_quads;   /* fours of values for each of those */
+    unsigned lent_runs;    /* of a work-item's, that fit in local memory while it builds a list */
 } NbTuning;
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error);
@@ -54,6 +55,13 @@ NbStatus nb_buffer_copy(NbBuffer *from, NbBuffer *to, size_t offset, size_t byte
 /* Zeroes at least the first `bytes`. */
 NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 
+/* ---- The mailbox: one small read at a time, which later launches need not wait for. ---- */
+
+enum { NB_MAILBOX_BYTES = 256 };
+
+NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbError *error);
+NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error);
+
 /* ---- Kernels ---- */
 
 /* In the message of a build that failed, the compiler's own words follow this. */
@@ -86,9 +94,13 @@ void nb_arguments_add(NbArguments *arguments, NbArgument argument);
 NbStatus nb_launch_groups(NbProgram *program, const char *kernel, size_t groups, size_t group_size,
                           const NbArguments *arguments, NbError *error);
 
-/* Launches a work-item for each `share` of the range, which becomes the kernel's first argument. An empty
+/* Launches a work-group for each `share` of the range, which becomes the kernel's first argument. An empty
  * range must do no harm: the first launch is tried with one, so that drivers that compile on first use can be
  * timed apart. */
+NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+                          const NbArguments *arguments, NbError *error);
+
+/* The same, with a work-item for each share. */
 NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
                           const NbArguments *arguments, NbError *error);
 
@@ -97,6 +109,9 @@ NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const 
                    NbError *error);
 NbStatus nb_launch_stretches(NbProgram *program, const char *kernel, NbRange range,
                              const NbArguments *arguments, NbError *error);
+
+/* How many commands have been given that may change a buffer. */
+uint64_t nb_gpu_changes(const NbGpu *gpu);
 
 /* Wall time that the first launches spent compiling. */
 double nb_gpu_compile_seconds(const NbGpu *gpu);

@@ -58,6 +58,7 @@ static cl_int set_arguments(const Launch *launch) {
 
 static NbStatus enqueue(NbGpu *gpu, const Launch *launch, bool timed, NbError *error) {
     if (gpu->pending_count == NB_PENDING_TIMINGS) nb_gpu_collect_timings(gpu);
+    gpu->changes++;
     size_t items = launch->groups * launch->group_size;
     cl_event event = NULL;
     cl_int result = set_arguments(launch);
@@ -94,16 +95,20 @@ static NbStatus compile_by_launching(NbGpu *gpu, Launch launch, NbError *error) 
     return NB_OK;
 }
 
-NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
                           const NbArguments *arguments, NbError *error) {
     if (range.count == 0) return NB_OK;
     NbGpu *gpu = program->gpu;
-    size_t per_group = gpu->tuning.group_size * share;
-    Launch launch = {NULL, (range.count + per_group - 1) / per_group, gpu->tuning.group_size, &range,
+    Launch launch = {NULL, (range.count + share - 1) / share, gpu->tuning.group_size, &range,
                      arguments};
     NB_TRY(find_kernel(program, kernel, &launch.kernel, error));
     if (!launch.kernel->compiled) NB_TRY(compile_by_launching(gpu, launch, error));
     return enqueue(gpu, &launch, gpu->profile, error);
+}
+
+NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+                          const NbArguments *arguments, NbError *error) {
+    return nb_launch_group_shares(program, kernel, range, program->gpu->tuning.group_size * share, arguments, error);
 }
 
 NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const NbArguments *arguments,
@@ -114,6 +119,10 @@ NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const 
 NbStatus nb_launch_stretches(NbProgram *program, const char *kernel, NbRange range,
                              const NbArguments *arguments, NbError *error) {
     return nb_launch_shares(program, kernel, range, program->gpu->tuning.stretch_size, arguments, error);
+}
+
+uint64_t nb_gpu_changes(const NbGpu *gpu) {
+    return gpu->changes;
 }
 
 double nb_gpu_compile_seconds(const NbGpu *gpu) {

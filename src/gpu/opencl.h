@@ -45,7 +45,14 @@ struct NbGpu {
     NbProgram *programs;
     NbKernel *kernels;
     uint64_t bytes, peak_bytes;
+    uint64_t changes;
     double compile_seconds;
+
+    struct {
+        cl_mem pinned;
+        void *contents;
+        cl_event arrival;
+    } mailbox;
 
     bool profile;
     struct {
@@ -59,6 +66,9 @@ NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceIn
 
 /* Turns an OpenCL result into a status. `action` completes "the device failed to ...". */
 NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error);
+
+NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error);
+void nb_mailbox_close(NbGpu *gpu);
 
 /* Adds the times of the launches so far to their kernels, waiting for them if need be. */
 void nb_gpu_collect_timings(NbGpu *gpu);

@@ -45,7 +45,7 @@ static double cost(const NbWorkload *work, const Operation *operation, double sk
     double reach = 1 + skin, neighbors = work->crowding * reach * reach * (work->dimensions == 3 ? reach : 1);
     double alone = operation->particle + operation->row * (work->dimensions == 3 ? 9 : 3);
     bool skips = work->skips_dry && (operation == &device->build || operation == &device->listed_pass);
-    double solids = skips ? fmin(work->solids, 2 * work->particles) : work->solids;
+    double solids = skips ? fmin(work->solids / 2, 2 * work->particles) : work->solids;
     double nanoseconds = (work->particles + device->idle_lanes) * (alone + operation->neighbor * neighbors) +
                          solids * operation->solids * alone;
     return operation->commands * device->command + 1e-3 * nanoseconds;

@@ -25,6 +25,7 @@ typedef struct {
     const NbSpace *space;
     NbGridRoom room;
     bool for_cloud; /* nothing moves, the order within a cell is free, and the solid set is never searched */
+    bool has_long_lists;
 
     NbProgram *program;
     NbScan scan;

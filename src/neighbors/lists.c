@@ -30,13 +30,7 @@ static NbStatus try_build(NbLists *lists, const NbGrid *grid, double reach, NbLi
     nb_arguments_add(&arguments, NB_BUFFER(lists->pool));
     nb_arguments_add(&arguments, NB_VALUE(lists->pool_blocks));
     nb_arguments_add(&arguments, NB_BUFFER(lists->usage));
-    NbRange mobile = grid->store->set[NB_MOBILE];
-    NB_TRY(nb_launch(grid->program, "build_lists", mobile, &arguments, error));
-    if (grid->wet.stamps) {
-        NbArguments stamp = {{NB_VALUE(grid->wet.stamp), NB_BUFFER(lists->heads), NB_BUFFER(lists->pool),
-                              NB_BUFFER(lists->usage), NB_BUFFER(grid->wet.stamps)}};
-        NB_TRY(nb_launch(grid->program, "stamp_wet", mobile, &stamp, error));
-    }
+    NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[NB_MOBILE], &arguments, error));
     NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[NB_SOLID], &arguments, error));
     return nb_buffer_read(lists->usage, 0, sizeof *usage, usage, error);
 }

@@ -55,6 +55,12 @@ bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step) {
     return schedule->displacement > (starts_step ? 0 : NB_LONGEST_WALK);
 }
 
+bool nb_schedule_will_last(const NbSchedule *schedule, double stride) {
+    NbSchedule after = *schedule;
+    nb_schedule_note_pass(&after, schedule->displacement + STRIDE_MARGIN * stride, STRIDE_MARGIN * stride);
+    return schedule->skin > 0 && !nb_schedule_expired(&after, false);
+}
+
 static double far_room(double skin) {
     return NB_BLOCK_REACHES * (1 + skin) - 1;
 }

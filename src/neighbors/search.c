@@ -3,6 +3,9 @@
 /* In rebuilds. Reviews come quickly at first, while the first guesses wear off. */
 enum { LONGEST_REVIEW_GAP = 64 };
 
+/* One in this many particles. */
+enum { MOST_HIDDEN = 8 };
+
 double nb_search_bytes(const NbSearchPlan *plan, double solids, double mobile) {
     /* Scaled up from counts that cannot overflow. */
     double particles = solids + mobile, scale = fmax(1, particles / NB_MAX_PARTICLES);
@@ -32,6 +35,7 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
         .schedule = nb_schedule_start(&plan->options, &work),
         .coverage = {method},
         .cell_skin = -1};
+    search->grid.has_long_lists = nb_fine_cells_pay(work.crowding, work.vector_loops);
     if (work.skips_dry)
         NB_TRY(nb_buffer_create(gpu, (store->set[NB_SOLID].count / NB_WET_BLOCK + 1) * sizeof(uint32_t),
                                 &search->grid.wet.stamps, error));
@@ -42,6 +46,21 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed) {
     nb_schedule_note_pass(&search->schedule, peak[NB_PEAK_DISPLACEMENT], peak[NB_PEAK_MOVE]);
     search->removed += removed;
+}
+
+NbStatus nb_search_hide_removed(NbSearch *search, NbError *error) {
+    const NbGrid *grid = &search->grid;
+    NbRange mobile = grid->store->set[NB_MOBILE];
+    bool has_room = false;
+    for (int axis = 0; axis < grid->space->dimensions; axis++) has_room |= !nb_space_periodic(grid->space, axis);
+    if (!has_room || search->removed > mobile.count / MOST_HIDDEN || search->schedule.skin == 0 ||
+        search->removed == search->hidden)
+        return NB_OK;
+    search->hidden = search->removed;
+    NbDeviceSpace space = nb_space_for_device(grid->space);
+    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
+    NbArguments arguments = {{NB_VALUE(space), NB_POSITIONS(grid->store), NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride)}};
+    return nb_launch(grid->program, "hide_removed", mobile, &arguments, error);
 }
 
 void nb_search_note_jump(NbSearch *search) {
@@ -93,7 +112,7 @@ static NbStatus lay_grid(NbSearch *search, double skin, bool reviews, bool *chan
 static NbStatus sort_in_full(NbSearch *search, NbError *error) {
     NB_TRY(nb_grid_sort_mobile(&search->grid, error));
     search->grid.store->set[NB_MOBILE].count -= search->removed;
-    search->removed = 0;
+    search->removed = search->hidden = 0;
     search->unsorted = false;
     return NB_OK;
 }
@@ -152,7 +171,7 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > 0 || search->unsorted || schedule->solid_travel > NB_SOLID_TRAVEL ||
+    bool forced = search->removed > search->hidden || search->unsorted || schedule->solid_travel > NB_SOLID_TRAVEL ||
                   search->travel + schedule->displacement > search->coverage.leeway;
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
         NB_TRY(test_relative_motion(search, error));

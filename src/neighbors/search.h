@@ -29,6 +29,7 @@ typedef struct {
     double cell_skin;     /* the skin that the cells are sized for */
     bool unsorted;        /* particles have been added, or put elsewhere */
     uint32_t removed;     /* particles that are flagged, and still in the mobile range */
+    uint32_t hidden;      /* those of them that force no rebuild; set it to 0 to have them dropped */
     uint64_t updates;     /* rebuilds that were incremental */
     uint64_t motion_tests;
 } NbSearch;
@@ -43,6 +44,9 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 
 /* Tells the search what a pass did, from its NB_PEAK_* values. */
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed);
+
+/* Where it can, puts the removed particles out of every neighbor's range, so that the lists outlast them. */
+NbStatus nb_search_hide_removed(NbSearch *search, NbError *error);
 
 /* Tells it that particles may have been put anywhere. */
 void nb_search_note_jump(NbSearch *search);

@@ -1,4 +1,4 @@
-/* Which blocks of solid particles are near the water, in a scene that is mostly dry walls.
+/* Which blocks of solid particles are near the water, in a scene with many walls.
  *
  * Each build of the lists stamps the blocks that the water's lists name. Kernels skip a block whose stamp is
  * older than the lists of the last pass over the solids. That pass left it with empty lists and the values of
@@ -17,6 +17,10 @@ typedef struct {
 } NbWetBlocks;
 
 static inline bool nb_skipping_pays(double solids, double mobile) {
+    return solids > mobile / 4 + 4096;
+}
+
+static inline bool nb_mostly_dry(double solids, double mobile) {
     return solids > 2 * mobile + 4096;
 }
 

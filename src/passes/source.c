@@ -12,6 +12,18 @@ int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists) {
     return has_lists ? NB_FINDS_IN_LISTS : NB_FINDS_BY_WALKING;
 }
 
+/* Teams pay where lists are long, and where there are too few particles to fill a device. */
+NbTeams nb_teams_for(const NbWorkload *work) {
+    const double few = 60e3, crowded = 60;
+    if (work->vector_loops) return (NbTeams){0};
+    if (work->particles < few) return (NbTeams){4, 1};
+    return work->crowding >= crowded ? (NbTeams){4, 4} : (NbTeams){0};
+}
+
+bool nb_pass_in_teams(const NbPass *pass, int finds, NbTeams teams) {
+    return teams.size > 0 && finds == NB_FINDS_IN_LISTS && pass->writes == NB_WRITES_MOTION && !pass->chooses;
+}
+
 NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched) {
     static const char *const ways[] = {
         [NB_FINDS_IN_LISTS] = "listed", [NB_FINDS_BY_WALKING] = "walking", [NB_FINDS_NEAREST] = "nearest"};
@@ -40,15 +52,15 @@ static void add_sum_types(NbText *source, const NbPass *pass) {
                 pass->chooses ? "real rank; " : "", pass->name);
 }
 
-static void add_kernel(NbText *source, const NbPass *pass, int finds, bool batched) {
-    NbShortText name = nb_pass_kernel_name(pass, finds, batched);
+static void add_kernel(NbText *source, const NbPassSource *plan, const NbPass *pass, int finds) {
+    NbShortText name = nb_pass_kernel_name(pass, finds, plan->batched);
     nb_text_add(source,
                 "#define RULE(part) %s_##part\n#define PASS_SUMS %s_each_sum\n"
                 "#define PASS_KERNEL %s\n#define PASS_ADD %s_add\n"
                 "#define PASS_WITH %uU\n#define PASS_WRITES %d\n#define PASS_CHOOSES %d\n#define PASS_FINDS "
-                "%d\n#define PASS_BATCHED %d\n",
+                "%d\n#define PASS_IN_TEAMS %d\n#define PASS_BATCHED %d\n",
                 pass->name, pass->name, name.text, name.text, pass->with, pass->writes, pass->chooses, finds,
-                batched);
+                nb_pass_in_teams(pass, finds, plan->teams), plan->batched);
     nb_add_kernel_file(source, "engine/pass.cl");
 }
 
@@ -73,7 +85,9 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
                     {"PARTICLES_SHIFT", plan->setup->shifts},
                     {"SUMS_SCALAR", plan->setup->sums_scalar},
                     {"NEAREST", scene->scale.nearest},
-                    {"MAY_REMOVE", plan->batched && may_remove}};
+                    {"TEAM_SIZE", (int)plan->teams.size},
+                    {"TEAM_ROUNDS", (int)plan->teams.rounds},
+                    {"MAY_REMOVE", may_remove}};
     for (size_t k = 0; k < NB_COUNT(switches); k++)
         nb_text_add(source, "#define %s %d\n", switches[k].name, switches[k].value);
 }
@@ -101,8 +115,8 @@ void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *gr
 
     for (const NbPass *const *pass = plan->passes; *pass; pass++) {
         int finds = nb_pass_finds(*pass, plan->scene, false);
-        add_kernel(source, *pass, finds, plan->batched);
-        if (!plan->batched && finds != NB_FINDS_NEAREST) add_kernel(source, *pass, NB_FINDS_IN_LISTS, false);
+        add_kernel(source, plan, *pass, finds);
+        if (!plan->batched && finds != NB_FINDS_NEAREST) add_kernel(source, plan, *pass, NB_FINDS_IN_LISTS);
     }
     if (setup->users_rule) nb_text_add(source, NB_FLOAT_CONSTANTS "%s", setup->users_rule);
 }

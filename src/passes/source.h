@@ -2,16 +2,27 @@
 #pragma once
 
 #include "init/scene.h"
+#include "neighbors/costs.h"
 #include "neighbors/grid.h"
 
 /* The pass that counts neighbors for output. */
 extern const NbPass nb_census_pass;
+
+/* On a GPU, several work-items may share a particle's list. */
+typedef struct {
+    unsigned size;   /* 0 if they do not */
+    unsigned rounds; /* particles that a team takes in turn */
+} NbTeams;
+
+NbTeams nb_teams_for(const NbWorkload *work);
+bool nb_pass_in_teams(const NbPass *pass, int finds, NbTeams teams);
 
 typedef struct {
     const NbModel *model;
     const NbModelSetup *setup;
     const NbScene *scene;
     const NbPass *const *passes; /* those that get kernels; ends with NULL */
+    NbTeams teams;
     bool batched;
 } NbPassSource;
 

@@ -1,7 +1,5 @@
 #include "passes/stepper.h"
 
-#include "passes/source.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,15 +21,19 @@ static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
     NbText source = {0};
     const NbStepperPlan *plan = &stepper->plan;
-    nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes}, grid);
+    nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes, stepper->teams}, grid);
     return nb_passes_build(&source, plan->setup, grid->gpu, &stepper->program, error);
 }
 
-static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
+/* How far the fastest particle goes in a pass, in radii. */
+static double stride(const NbStepper *stepper) {
     double per_step =
         (double)stepper->step.peak[NB_PEAK_SPEED] * stepper->step.dt * stepper->space.radii_per_length;
-    return nb_search_update(stepper->search, per_step / stepper->search->schedule.work.moves_per_step,
-                            starts_step, error);
+    return per_step / stepper->search->schedule.work.moves_per_step;
+}
+
+static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
+    return nb_search_update(stepper->search, stride(stepper), starts_step, error);
 }
 
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
@@ -45,7 +47,7 @@ static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     NB_TRY(nb_buffer_write(stepper->table, 0, table_bytes, setup->table, error));
     NB_TRY(nb_far_create(&stepper->far, grid->gpu, stepper->plan.scene->scale.nearest ? stepper->store : NULL,
                          grid->space->dimensions, error));
-    NB_TRY(nb_buffer_create(grid->gpu, 2 * sizeof(NbReport), &stepper->reports, error));
+    NB_TRY(nb_buffer_create(grid->gpu, NB_REPORT_SLOTS * sizeof(NbReport), &stepper->reports, error));
     NB_TRY(nb_buffer_create(grid->gpu, stepper->store->capacity * result, &stepper->results, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
     stepper->step.barrier_count = stepper->walls.barrier_count;
@@ -73,6 +75,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
     if (plan->finds_loads) stepper->loads = kernels_of(stepper, plan->model->load_pass);
     NB_TRY(create_buffers(stepper, error));
     NB_TRY(update_search(stepper, true, error));
+    stepper->teams = nb_teams_for(&search->schedule.work);
     return build_kernels(stepper, error);
 }
 
@@ -150,9 +153,10 @@ static NbStatus check_faults(const NbStepper *stepper, const NbReport *report, N
     return NB_OK;
 }
 
-static NbStatus verify(NbStepper *stepper, const NbCandidateSource *source, int set, NbError *error) {
+static NbStatus verify(NbStepper *stepper, int set, NbError *error) {
+    NbCandidateSource source = nb_search_source(stepper->search);
     NbMismatch mismatch;
-    NB_TRY(nb_verify(&stepper->search->surveyor, source, set, &mismatch, error));
+    NB_TRY(nb_verify(&stepper->search->surveyor, &source, set, &mismatch, error));
     if (!mismatch.found) return NB_OK;
     NB_TRY(name_particle(stepper, (NbRange){mismatch.index, 1}, error));
     nb_error_append(error,
@@ -162,17 +166,10 @@ static NbStatus verify(NbStepper *stepper, const NbCandidateSource *source, int 
     return NB_RUN_FAILED;
 }
 
-static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step,
-                         NbBuffer *results, NbError *error) {
-    NB_TRY(update_search(stepper, starts_step, error));
+static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, const NbDeviceStep *step,
+                            NbBuffer *results, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
-    if (stepper->plan.verifies) NB_TRY(verify(stepper, &source, kernels->pass->over, error));
-
-    if (nb_pass_finds(kernels->pass, stepper->plan.scene, false) == NB_FINDS_NEAREST)
-        NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space,
-                            &stepper->search->coverage.window, -1, error));
-
-    NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper)}};
+    NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(*step), NB_PARAMS(stepper)}};
     nb_walls_add_arguments(&stepper->walls, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(stepper->reports));
     nb_arguments_add(&arguments, NB_BUFFER(results));
@@ -180,28 +177,75 @@ static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool 
     nb_far_add_arguments(&stepper->far, &arguments);
     nb_arguments_add(&arguments, NB_BUFFER(stepper->table));
     nb_store_add_arguments(stepper->store, &arguments);
-    if (kernels->pass->writes == NB_WRITES_SCALAR) nb_search_note_solid_pass(stepper->search);
     if (stepper->traffic.openings) nb_arguments_add(&arguments, NB_BUFFER(stepper->traffic.openings));
     if (stepper->bonds.pulls) nb_arguments_add(&arguments, NB_BUFFER(stepper->bonds.pulls));
-    return nb_launch(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
-                     stepper->store->set[kernels->pass->over], &arguments, error);
+
+    const NbPass *pass = kernels->pass;
+    const NbTuning *tuning = nb_gpu_tuning(stepper->search->grid.gpu);
+    NbTeams teams = stepper->teams;
+    size_t share = nb_pass_in_teams(pass, nb_pass_finds(pass, stepper->plan.scene, source.lists), teams)
+                       ? teams.rounds * tuning->group_size / teams.size
+                       : tuning->block_size * tuning->group_size;
+    return nb_launch_group_shares(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
+                     stepper->store->set[pass->over], share, &arguments, error);
+}
+
+static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step,
+                         NbBuffer *results, NbError *error) {
+    NB_TRY(update_search(stepper, starts_step, error));
+    if (stepper->plan.verifies) NB_TRY(verify(stepper, kernels->pass->over, error));
+    if (nb_pass_finds(kernels->pass, stepper->plan.scene, false) == NB_FINDS_NEAREST)
+        NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space,
+                            &stepper->search->coverage.window, -1, error));
+    if (nb_ahead_claim(&stepper->ahead, kernels, &stepper->step, stepper->search->grid.gpu)) return NB_OK;
+    if (kernels->pass->writes == NB_WRITES_SCALAR) nb_search_note_solid_pass(stepper->search);
+    return launch_pass(stepper, kernels, &stepper->step, results, error);
+}
+
+/* Whether the host has no part between two passes that move particles, but to read the report. */
+static bool can_run_ahead(const NbStepperPlan *plan) {
+    const NbSceneFacts *facts = &plan->scene->facts;
+    return !(facts->solids_move || facts->solids_are_free || facts->solids_stick || facts->has_forces ||
+             facts->has_openings || facts->shear_speed > 0 || plan->scene->scale.nearest ||
+             plan->ramps->count > 0 || plan->setup->sums_scalar || plan->setup->captures || plan->verifies);
+}
+
+/* Launches the pass after pass k, if it looks set to follow with the same lists. */
+static NbStatus run_ahead(NbStepper *stepper, size_t k, double next_time, NbError *error) {
+    bool ends_step = k + 1 == stepper->pass_count;
+    const NbPassKernels *next = &stepper->passes[ends_step ? 0 : k + 1];
+    if (next->pass->writes != NB_WRITES_MOTION || (ends_step && isnan(next_time)) ||
+        !can_run_ahead(&stepper->plan) || !nb_schedule_will_last(&stepper->search->schedule, stride(stepper)))
+        return NB_OK;
+    NbDeviceStep step = stepper->step;
+    step.is_ahead = true;
+    step.report_slot = nb_next_report_slot(&step);
+    step.number += ends_step;
+    if (ends_step) step.time = (float)next_time;
+    nb_store_take_moves(stepper->store);
+    NbStatus status = launch_pass(stepper, next, &step, stepper->results, error);
+    nb_store_take_moves(stepper->store);
+    stepper->ahead = nb_ahead_note(next, &step, stepper->search->grid.gpu);
+    return status;
 }
 
 static NbStatus look_at_search(NbStepper *stepper, NbSearchSight *sight, NbError *error) {
-    NB_TRY(update_search(stepper, true, error));
     NbSearch *search = stepper->search;
+    search->hidden = 0;
+    NB_TRY(update_search(stepper, true, error));
     *sight =
         (NbSearchSight){stepper->store->set[NB_MOBILE].count, search->grid.layout, search->schedule.skin};
     NbCandidateSource source = nb_search_source(search);
     return nb_survey(&search->surveyor, &source, &sight->survey, error);
 }
 
-static NbStatus take_motion(NbStepper *stepper, NbError *error) {
+static NbStatus take_motion(NbStepper *stepper, size_t k, double next_time, NbError *error) {
     NbDeviceStep *step = &stepper->step;
     NbReport report;
-    NB_TRY(
-        nb_buffer_read(stepper->reports, step->report_slot * sizeof report, sizeof report, &report, error));
-    step->report_slot ^= 1;
+    NB_TRY(nb_mailbox_request(stepper->reports, step->report_slot * sizeof report, sizeof report, error));
+    NB_TRY(run_ahead(stepper, k, next_time, error));
+    NB_TRY(nb_mailbox_collect(stepper->search->grid.gpu, sizeof report, &report, error));
+    step->report_slot = nb_next_report_slot(step);
     NB_TRY(check_faults(stepper, &report, error));
     nb_store_take_moves(stepper->store);
 
@@ -210,8 +254,8 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
     double sum =
         (double)(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]) * NB_SCALAR_QUANTUM;
-    step->scalar_drift = (float)(sum / fmax(stepper->store->set[NB_MOBILE].count - report.removed, 1) -
-                                 stepper->plan.mean_scalar);
+    uint32_t present = stepper->store->set[NB_MOBILE].count - stepper->search->removed - report.removed;
+    step->scalar_drift = (float)(sum / fmax(present, 1) - stepper->plan.mean_scalar);
     if (report.removed > report.captured && stepper->removed == stepper->captured) {
         NB_TRY(name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
         stepper->first_removed = *error;
@@ -220,7 +264,8 @@ static NbStatus take_motion(NbStepper *stepper, NbError *error) {
     stepper->removed += report.removed;
     stepper->captured += stepper->fresh_captures = report.captured;
     nb_search_note_pass(stepper->search, step->peak, report.removed);
-    return NB_OK;
+    bool may_hide = !stepper->plan.verifies && !stepper->plan.scene->facts.has_openings;
+    return may_hide ? nb_search_hide_removed(stepper->search, error) : NB_OK;
 }
 
 static NbStatus place_solids(NbStepper *stepper, double time, double ahead, NbError *error) {
@@ -282,7 +327,8 @@ static NbStatus drift_bodies(NbStepper *stepper, double time, double dt, NbError
     return nb_walls_take_loads(&stepper->walls, mass * scene->space.radius / dt, true, error);
 }
 
-static NbStatus run_passes(NbStepper *stepper, double time, double dt, NbError *error) {
+static NbStatus run_passes(NbStepper *stepper, const NbStepOrder *order, NbError *error) {
+    double time = order->time, dt = order->dt;
     bool must_kick = stepper->plan.scene->facts.solids_are_free;
     for (size_t k = 0; k < stepper->pass_count; k++) {
         const NbPassKernels *kernels = &stepper->passes[k];
@@ -292,7 +338,7 @@ static NbStatus run_passes(NbStepper *stepper, double time, double dt, NbError *
         if (stepper->store->set[NB_MOBILE].count == 0) continue;
         NB_TRY(run_pass(stepper, kernels, k == 0, stepper->results, error));
         bool moved = moves && stepper->store->set[NB_MOBILE].count > 0;
-        if (moved) NB_TRY(take_motion(stepper, error));
+        if (moved) NB_TRY(take_motion(stepper, k, order->next_time, error));
         time += kernels->advance * dt;
         if (moved && k + 1 < stepper->pass_count)
             NB_TRY(place_solids(stepper, time, next_advance(stepper, k + 1, dt), error));
@@ -300,11 +346,11 @@ static NbStatus run_passes(NbStepper *stepper, double time, double dt, NbError *
     return NB_OK;
 }
 
-NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight,
-                         NbError *error) {
+NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight, NbError *error) {
+    double time = order->time, dt = order->dt;
     NB_TRY(follow_ramps(stepper, time, error));
     stepper->fresh_captures = 0;
-    stepper->step.number = (uint64_t)number;
+    stepper->step.number = (uint64_t)order->number;
     stepper->step.time = (float)time;
     stepper->step.dt = (float)dt;
     stepper->step.peak[NB_PEAK_ACCELERATION] = 0;
@@ -313,7 +359,7 @@ NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double
     NB_TRY(nb_traffic_cross(&stepper->traffic, stepper->program, stepper->search, error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));
     NB_TRY(nb_bonds_pull(&stepper->bonds, stepper->program, stepper->store, error));
-    NB_TRY(run_passes(stepper, time, dt, error));
+    NB_TRY(run_passes(stepper, order, error));
     return stepper->plan.scene->facts.solids_are_free ? drift_bodies(stepper, time, dt, error) : NB_OK;
 }
 

@@ -5,7 +5,9 @@
 #include "models/ramps.h"
 #include "neighbors/far.h"
 #include "neighbors/search.h"
+#include "passes/ahead.h"
 #include "passes/bonds.h"
+#include "passes/source.h"
 #include "passes/traffic.h"
 #include "passes/walls.h"
 
@@ -42,6 +44,7 @@ typedef struct {
     NbDeviceSpace space;
     NbPassKernels passes[NB_MAX_PASSES], census, loads;
     size_t pass_count;
+    NbTeams teams;
     NbProgram *program;
     NbWalls walls;
     NbTraffic traffic;
@@ -52,6 +55,7 @@ typedef struct {
     float params[NB_MAX_PARAMS], *ramped_table;
 
     NbDeviceStep step;
+    NbAhead ahead;
     uint64_t removed, captured; /* the first takes in the second */
     uint32_t fresh_captures;
     NbError first_removed; /* "particle 7 at (x, y)" */
@@ -67,10 +71,15 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
 void nb_stepper_destroy(NbStepper *stepper);
 void nb_stepper_state(NbStepper *stepper, NbState *state);
 
+typedef struct {
+    int64_t number;
+    double time, dt;
+    double next_time; /* when a step of the same length will start at once; else NAN */
+} NbStepOrder;
+
 /* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
  */
-NbStatus nb_stepper_step(NbStepper *stepper, int64_t number, double time, double dt, NbSearchSight *sight,
-                         NbError *error);
+NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight, NbError *error);
 
 /* Runs the passes over solids, so that their values fit the fluid as it is now. */
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error);

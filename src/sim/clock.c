@@ -98,10 +98,17 @@ double nb_clock_fraction(const NbClock *clock) {
                                          : clock->now / clock->time.end;
 }
 
+static double marks_passed(const NbSampler *sampler, double time, float dt) {
+    return (time + ROUNDING * dt) / sampler->interval;
+}
+
+bool nb_sampler_due(const NbSampler *sampler, double time, float dt) {
+    return !(marks_passed(sampler, time, dt) < sampler->next_mark);
+}
+
 bool nb_sampler_take(NbSampler *sampler, double time, float dt, bool last) {
-    double marks = (time + ROUNDING * dt) / sampler->interval;
-    if (marks < sampler->next_mark && (!last || time == sampler->last_time)) return false;
-    sampler->next_mark = floor(marks) + 1;
+    if (!nb_sampler_due(sampler, time, dt) && (!last || time == sampler->last_time)) return false;
+    sampler->next_mark = floor(marks_passed(sampler, time, dt)) + 1;
     sampler->last_time = time;
     return true;
 }

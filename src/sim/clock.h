@@ -40,7 +40,9 @@ typedef struct {
     double last_time;
 } NbSampler;
 
-/* Whether a sample is due after a step of `dt` to this time, or else `last` and not yet taken. If so, it is
- * taken. */
+/* After a step of `dt` to this time. */
+bool nb_sampler_due(const NbSampler *sampler, double time, float dt);
+
+/* Takes a sample if one is due, or else `last` and not yet taken. Returns whether it did. */
 bool nb_sampler_take(NbSampler *sampler, double time, float dt, bool last);
 void nb_sampler_state(NbSampler *sampler, NbState *state);

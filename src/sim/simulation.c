@@ -64,10 +64,18 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus step_particles(NbSimulation *run, double dt, NbTick tick, NbSearchSight *sight,
+/* Whether a step of the same length will follow the one that ends at `after`, with no reading in between. */
+static bool goes_straight_on(const NbSimulation *run, NbClock after) {
+    double dt = after.time.dt;
+    if (isnan(dt) || nb_clock_finished(&after) || nb_stats_due(&run->stats, &after)) return false;
+    if (run->recorder.scenario && nb_sampler_due(&run->recorder.sampler, after.now, (float)dt)) return false;
+    nb_clock_advance(&after, nb_clock_plan(&after, dt));
+    return !nb_stats_due(&run->stats, &after);
+}
+
+static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *order, NbSearchSight *sight,
                                NbError *error) {
-    if (dt >= COLLAPSED_STEP * run->first_dt)
-        return nb_stepper_step(&run->stepper, run->clock.step, run->clock.now, tick.dt, sight, error);
+    if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, order, sight, error);
     NB_TRY(nb_stepper_name_fastest(&run->stepper, error));
     nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
                     run->first_dt, dt, run->scenario->model->stability_advice);
@@ -81,7 +89,9 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     bool snapshot_due = nb_clock_advance(&after, tick) && !nb_clock_finished(&after);
     NbSearchSight seen, *sight = nb_stats_due(&run->stats, &after) ? &seen : NULL;
 
-    NbStatus status = step_particles(run, dt, tick, sight, error);
+    NbStepOrder order = {run->clock.step, run->clock.now, tick.dt,
+                         !snapshot_due && goes_straight_on(run, after) ? after.now : NAN};
+    NbStatus status = step_particles(run, dt, &order, sight, error);
     if (status == NB_RUN_FAILED) {
         nb_error_prefix(error, "the run failed at step %" PRId64 ", from time %g", after.step,
                         run->clock.now);

@@ -1,0 +1,46 @@
+/* The statements in which teams of work-items add up the sums of a group's particles. A team reads its
+ * particle's neighbors side by side, and those mostly lie in a row, so the loads coalesce. Each team takes
+ * TEAM_ROUNDS particles in turn; afterward, each particle has one work-item for its update. */
+
+local int team_faults[TEAM_PARTICLES];
+PASS_SUMS(SUM_DECLARE_SHARED)
+if (get_local_id(0) < TEAM_PARTICLES) {
+    team_faults[get_local_id(0)] = NO_FAULT;
+    PASS_SUMS(SUM_CLEAR_SHARED)
+}
+barrier(CLK_LOCAL_MEM_FENCE);
+
+const uint group_first = range.first + get_group_id(0) * TEAM_PARTICLES;
+const uint group_count = goes_on ? min((uint)TEAM_PARTICLES, range.first + range.count - group_first) : 0;
+#pragma unroll 1
+for (uint place = get_local_id(0) / TEAM_SIZE; place < group_count; place += GROUP_SIZE / TEAM_SIZE) {
+    uint i = group_first + place, member = get_local_id(0) % TEAM_SIZE;
+#include "engine/pass_self.cl"
+    RULE(sums) scale = RULE(bounds)(&context, &self);
+    PASS_SUMS(SUM_SCALE)
+
+    uint2 head = heads[i];
+    const global uint *list = (const global uint *)LIST_START(pool, head.x, i) + member;
+    int left = head.y;
+    uint next[TEAM_UNROLL];
+    load_ahead(next, list, left, i);
+    PASS_SUMS(SUM_DECLARE_TOTAL)
+    while (left > 0) {
+        PASS_SUMS(SUM_DECLARE_PARTIAL)
+#pragma unroll 1
+        for (int stop = max(left - TERMS_PER_PARTIAL, 0); left > stop;) {
+            uint indices[TEAM_UNROLL];
+#pragma unroll
+            for (uint k = 0; k < TEAM_UNROLL; k++) indices[k] = next[k];
+            list += TEAM_UNROLL * BATCH_STRIDE * BATCH_SIZE;
+            left -= TEAM_UNROLL;
+            load_ahead(next, list, left, i);
+#pragma unroll
+            for (uint k = 0; k < TEAM_UNROLL; k++) ADD_NEIGHBOR(indices[k]);
+        }
+        PASS_SUMS(SUM_ADD_PARTIAL)
+    }
+    PASS_SUMS(SUM_ADD_TO_SHARED)
+    if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
+}
+barrier(CLK_LOCAL_MEM_FENCE);
