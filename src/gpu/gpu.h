@@ -6,6 +6,7 @@
 
 typedef struct NbGpu NbGpu;
 typedef struct NbBuffer NbBuffer;
+typedef struct NbPinned NbPinned;
 typedef struct NbProgram NbProgram;
 
 /* How work is cut up for this device. Kernels see each member as an upper-case macro. */
@@ -61,6 +62,12 @@ enum { NB_MAILBOX_BYTES = 256 };
 
 NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbError *error);
 NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error);
+/* ---- Pinned host memory, which a GPU fills several times as fast as any other ---- */
+
+/* NULL if so much cannot or should not be pinned. Destroy it before the device closes. */
+NbPinned *nb_pinned_create(NbGpu *gpu, size_t bytes);
+void *nb_pinned_data(const NbPinned *pinned);
+void nb_pinned_destroy(NbPinned *pinned);
 
 /* ---- Kernels ---- */
 

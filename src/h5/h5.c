@@ -83,15 +83,22 @@ NbStatus nb_h5_create_checked(const char *path, NbH5File **file, NbError *error)
     return begin(path, WRITING_CHECKED, file, error);
 }
 
-NbStatus nb_h5_publish(NbH5File *file, const char *backup, NbError *error) {
+static NbStatus end_writing(NbH5File *file, NbError *error) {
     end(file);
-    NbStatus status = NB_OK;
-    if (file->failed) {
-        unlink(file->partial.text);
-        status = nb_fail_os(error, NB_WRITE_FAILED, file->reason, "cannot write '%s'", file->path.text);
-    } else {
-        status = nb_publish(&file->partial, file->path.text, backup, error);
-    }
+    if (!file->failed) return NB_OK;
+    unlink(file->partial.text);
+    return nb_fail_os(error, NB_WRITE_FAILED, file->reason, "cannot write '%s'", file->path.text);
+}
+
+NbStatus nb_h5_publish(NbH5File *file, const char *backup, NbError *error) {
+    NbStatus status = end_writing(file, error);
+    if (status == NB_OK) status = nb_publish(&file->partial, file->path.text, backup, error);
+    free(file);
+    return status;
+}
+
+NbStatus nb_h5_finish(NbH5File *file, NbError *error) {
+    NbStatus status = end_writing(file, error);
     free(file);
     return status;
 }
@@ -136,8 +143,16 @@ void nb_h5_add_text(NbH5File *file, const char *owner, const char *name, const c
     add_string(file, owner, name, H5T_VARIABLE, &text);
 }
 
-void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
-    enum { CHUNK_ROWS = 1 << 18 };
+static void write_chunks(NbH5File *file, hid_t set, const NbPackedArray *packed) {
+    for (size_t k = 0; k < packed->chunk_count; k++) {
+        const hsize_t start[] = {k * NB_CHUNK_ROWS, 0};
+        check(file,
+              H5Dwrite_chunk(set, H5P_DEFAULT, 0, start, packed->chunks[k].bytes, packed->chunks[k].data));
+    }
+}
+
+/* The values are the array's own, unless they come packed. */
+static void add_array(NbH5File *file, const char *group, const NbArray *array, const NbPackedArray *packed) {
     char path[256];
     snprintf(path, sizeof path, "%s/%s", group, array->name);
     int skipped = array->layers ? 0 : 1, rank = (array->columns ? 3 : 2) - skipped;
@@ -146,18 +161,30 @@ void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
     hid_t creation = check(file, H5Pcreate(H5P_DATASET_CREATE));
     check(file, H5Pset_obj_track_times(creation, false)); /* so that equal runs give equal bytes */
     if (array->compressed && array->rows > 0) {
-        hsize_t chunk[] = {1, array->rows < CHUNK_ROWS ? array->rows : CHUNK_ROWS, array->columns};
+        hsize_t chunk[] = {1, nb_chunk_rows(array->rows), array->columns};
         check(file, H5Pset_chunk(creation, rank, chunk + skipped));
         check(file, H5Pset_shuffle(creation));
-        check(file, H5Pset_deflate(creation, 1));
+        check(file, H5Pset_deflate(creation, NB_DEFLATE_LEVEL));
     }
     hid_t type = native_type(array->element);
     hid_t set = check(file, H5Dcreate2(file->id, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
-    if (array->rows > 0) check(file, H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array->data));
+    if (packed) {
+        write_chunks(file, set, packed);
+    } else if (array->rows > 0) {
+        check(file, H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array->data));
+    }
     check(file, H5Dclose(set));
     H5Pclose(creation);
     H5Sclose(space);
     if (array->units) nb_h5_add_text(file, path, "units", array->units);
+}
+
+void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array) {
+    add_array(file, group, array, NULL);
+}
+
+void nb_h5_add_packed_array(NbH5File *file, const char *group, const NbPackedArray *array) {
+    add_array(file, group, &array->shape, array);
 }
 
 bool nb_h5_has_signature(const char *path) {

@@ -2,8 +2,7 @@
  * HDF5 library may not be thread-safe; opening another waits for the first to close. */
 #pragma once
 
-#include "base/array.h"
-#include "base/error.h"
+#include "h5/packed.h"
 
 typedef struct NbH5File NbH5File;
 
@@ -16,6 +15,7 @@ NbStatus nb_h5_create_checked(const char *path, NbH5File **file, NbError *error)
 
 void nb_h5_add_group(NbH5File *file, const char *path);
 void nb_h5_add_array(NbH5File *file, const char *group, const NbArray *array);
+void nb_h5_add_packed_array(NbH5File *file, const char *group, const NbPackedArray *array);
 void nb_h5_add_link(NbH5File *file, const char *path, const char *target);
 
 /* A count of zero makes a scalar. */
@@ -30,6 +30,9 @@ void nb_h5_add_text(NbH5File *file, const char *owner, const char *name, const c
 
 /* Closes the file and gives it its name, or removes it if anything failed. `backup` is as for nb_publish. */
 NbStatus nb_h5_publish(NbH5File *file, const char *backup, NbError *error);
+
+/* Likewise, but leaves the file under its partial name, for nb_publish. */
+NbStatus nb_h5_finish(NbH5File *file, NbError *error);
 
 /* ---- Reading ---- */
 

@@ -5,13 +5,11 @@
 #include <string.h>
 
 void nb_live_forget(NbLive *live) {
-    if (!live->table.arena.newest) return;
-    nb_arena_free(&live->table.arena);
-    live->table = (NbSnapshotTable){0};
+    live->table.array_count = 0;
 }
 
 void nb_live_destroy(NbLive *live) {
-    nb_live_forget(live);
+    nb_table_free(&live->table);
     nb_frame_free(&live->frame);
     nbsim_finder_destroy(live->finder);
 }

@@ -39,7 +39,7 @@ bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_
 NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
     if (!run->writes_checkpoints || !run->unsaved) return NB_OK;
     /* A checkpoint vouches for all output before it, so that must be on the disk first. */
-    NB_TRY(nb_writer_wait(&run->writer, error));
+    NB_TRY(nb_writer_prepare_checkpoint(&run->writer, error));
     NB_TRY(nb_rows_sync(&run->stats.file, error));
     NB_TRY(nb_rows_sync(&run->recorder.file, error));
     NB_TRY(nb_rows_sync(&run->captures, error));

@@ -33,8 +33,7 @@ void nbsim_destroy(NbSimulation *simulation) {
 
 /* ---- Running ---- */
 
-static NbStatus hand_to_writer(NbSimulation *run, int set, NbError *error) {
-    NB_TRY(nb_writer_wait(&run->writer, error));
+static NbStatus copy_for_writer(NbSimulation *run, int set, NbError *error) {
     NbWriterJob *job = &run->writer.job;
     if (set == NB_SOLID) NB_TRY(nb_stepper_refresh_solids(&run->stepper, run->clock.now, error));
     NB_TRY(nb_stepper_place_solids(&run->stepper, run->clock.now, error));
@@ -44,20 +43,19 @@ static NbStatus hand_to_writer(NbSimulation *run, int set, NbError *error) {
         if (!job->neighbors) return nb_fail_memory(error);
         NB_TRY(nb_stepper_count_neighbors(&run->stepper, job->neighbors, error));
     }
-    NB_TRY(nb_store_read(&run->store, run->store.set[set], &job->frame, error));
-    job->set = set;
-    nb_writer_start(&run->writer, &run->clock);
-    return NB_OK;
+    return nb_mirror_read(&job->particles[set], run->gpu, &run->store, set, error);
 }
 
 static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
     if (!run->writes_snapshots || run->last_snapshot_step == run->clock.step) return NB_OK;
+    NbWriter *writer = &run->writer;
     bool solids_move = run->scenario->scene.space.solid_travel > 0;
-    NB_TRY(nb_writer_wait(&run->writer, error));
-    if ((run->writer.series[NB_SOLID].count == 0 || solids_move) && run->writer.writes_particles &&
-        run->store.set[NB_SOLID].count > 0)
-        NB_TRY(hand_to_writer(run, NB_SOLID, error));
-    NB_TRY(hand_to_writer(run, NB_MOBILE, error));
+    NB_TRY(nb_writer_prepare_snapshot(writer, error));
+    writer->job.has_solids = (writer->series[NB_SOLID].begun == 0 || solids_move) &&
+                             writer->writes_particles && run->store.set[NB_SOLID].count > 0;
+    if (writer->job.has_solids) NB_TRY(copy_for_writer(run, NB_SOLID, error));
+    NB_TRY(copy_for_writer(run, NB_MOBILE, error));
+    nb_writer_start(writer, &run->clock);
     run->last_snapshot_step = run->clock.step;
     run->snapshots += run->writer.writes_particles;
     run->unsaved = true;
@@ -103,7 +101,7 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, false, error));
     NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
     nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
-    if (atomic_load(&run->writer.failed)) return nb_writer_wait(&run->writer, error);
+    NB_TRY(nb_writer_check(&run->writer, error));
     if (snapshot_due) NB_TRY(take_snapshot(run, error));
     bool checkpoint_due =
         nb_checkpoint_due(&run->scenario->config.output, run->clock.step, run->last_checkpoint);

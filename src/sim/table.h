@@ -1,6 +1,7 @@
 /* The arrays of a snapshot, made from the particles as the device has them. */
 #pragma once
 
+#include "base/scratch.h"
 #include "scenario/scenario.h"
 
 typedef struct {
@@ -14,15 +15,15 @@ enum {
     NB_MOST_ARRAYS = NB_ENGINE_ARRAYS + NB_MAX_SCALAR_OUTPUTS + NB_MAX_EXTRA_FIELDS
 };
 
-/* Starts as {0}; free its arena. */
+/* Starts as {0}. It keeps its memory when it is made again. */
 typedef struct {
     uint32_t *order; /* each row's index in the frame */
     size_t rows;
     NbArray arrays[NB_MOST_ARRAYS];
     size_t array_count;
-    bool compressed;
-    NbArena arena;
+    NbScratch order_memory, array_memory[NB_MOST_ARRAYS];
 } NbSnapshotTable;
 
 NbStatus nb_table_make(NbSnapshotTable *table, const NbScenario *scenario, const NbSnapshotSource *source,
                        NbError *error);
+void nb_table_free(NbSnapshotTable *table);

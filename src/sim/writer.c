@@ -2,28 +2,28 @@
 
 #include "sim/folder.h"
 #include "sim/grids.h"
-#include "sim/table.h"
-#include "snapshot/snapshot.h"
 
 #include <stdlib.h>
 
-static NbStatus write_particles(NbWriter *writer, NbSnapshotTable *table, NbError *error) {
+static NbStatus write_particles(NbWriter *writer, int set, NbError *error) {
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
-    NB_TRY(nb_table_make(table, scenario, &(NbSnapshotSource){job->set, &job->frame, job->neighbors}, error));
+    NbSnapshotTable *table = &writer->table;
+    NB_TRY(nb_table_make(table, scenario,
+                         &(NbSnapshotSource){set, &job->particles[set].frame, job->neighbors}, error));
     NbSnapshot snapshot = {job->moment.time, job->moment.step, scenario->scene.space.dimensions,
                            table->rows,      table->arrays,    table->array_count};
     NbPath path;
-    NB_TRY(nb_series_next_path(&writer->series[job->set], &path, error));
-    NB_TRY(nb_snapshot_write(path.text, &snapshot, error));
-    return nb_series_add(&writer->series[job->set], job->moment.time, error);
+    NB_TRY(nb_series_next_path(&writer->series[set], &path, error));
+    NB_TRY(nb_snapshot_write(path.text, &snapshot, &writer->cells[set], error));
+    return nb_publisher_start(&writer->publisher, &writer->series[set], &path, job->moment.time, error);
 }
 
 static NbStatus write_grid(NbWriter *writer, int series, NbArena *arena, NbError *error) {
     const NbWriterJob *job = &writer->job;
     NbGridData grid = {job->moment.time, job->moment.step};
-    NB_TRY((series == NB_HEAT_MAPS ? nb_heat_map_count : nb_resample)(&grid, writer->scenario, &job->frame,
-                                                                      arena, error));
+    NB_TRY((series == NB_HEAT_MAPS ? nb_heat_map_count : nb_resample)(
+        &grid, writer->scenario, &job->particles[NB_MOBILE].frame, arena, error));
     NbPath path;
     NB_TRY(nb_series_next_path(&writer->series[series], &path, error));
     NB_TRY(nb_grid_file_write(path.text, &grid, error));
@@ -32,14 +32,12 @@ static NbStatus write_grid(NbWriter *writer, int series, NbArena *arena, NbError
 
 static NbStatus write_snapshot(NbWriter *writer, NbError *error) {
     const NbOutputOptions *output = &writer->scenario->config.output;
-    bool is_mobile = writer->job.set == NB_MOBILE;
-    NbSnapshotTable table = {0};
-    NbStatus status = writer->writes_particles ? write_particles(writer, &table, error) : NB_OK;
-    if (status == NB_OK && is_mobile && output->heat_map)
-        status = write_grid(writer, NB_HEAT_MAPS, &table.arena, error);
-    if (status == NB_OK && is_mobile && output->grid)
-        status = write_grid(writer, NB_GRIDS, &table.arena, error);
-    nb_arena_free(&table.arena);
+    if (writer->job.has_solids) NB_TRY(write_particles(writer, NB_SOLID, error));
+    if (writer->writes_particles) NB_TRY(write_particles(writer, NB_MOBILE, error));
+    NbArena arena = {0};
+    NbStatus status = output->heat_map ? write_grid(writer, NB_HEAT_MAPS, &arena, error) : NB_OK;
+    if (status == NB_OK && output->grid) status = write_grid(writer, NB_GRIDS, &arena, error);
+    nb_arena_free(&arena);
     return status;
 }
 
@@ -63,6 +61,20 @@ static void *write_job(void *argument) {
     return NULL;
 }
 
+static NbStatus wait_for_job(NbWriter *writer, NbError *error) {
+    if (writer->running) pthread_join(writer->thread, NULL);
+    writer->running = false;
+    if (writer->status != NB_OK) *error = writer->error;
+    return writer->status;
+}
+
+/* The publisher's file is the earlier one, so its failure is the one to give. */
+static NbStatus wait_for_disk(NbWriter *writer, NbError *error) {
+    NbStatus status = wait_for_job(writer, error);
+    NB_TRY(nb_publisher_wait(&writer->publisher, error));
+    return status;
+}
+
 void nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *folder,
                       bool writes_particles) {
     writer->scenario = scenario;
@@ -72,10 +84,14 @@ void nb_writer_create(NbWriter *writer, const NbScenario *scenario, const char *
 
 void nb_writer_destroy(NbWriter *writer) {
     NbError ignored;
-    nb_writer_wait(writer, &ignored);
+    wait_for_disk(writer, &ignored);
     for (int k = 0; k < NB_SERIES_COUNT; k++) nb_series_free(&writer->series[k]);
     nb_state_free(&writer->job.checkpoint);
-    nb_frame_free(&writer->job.frame);
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        nb_mirror_free(&writer->job.particles[set]);
+        nb_vtk_cells_free(&writer->cells[set]);
+    }
+    nb_table_free(&writer->table);
     free(writer->job.neighbors);
 }
 
@@ -93,22 +109,30 @@ NbStatus nb_writer_open(NbWriter *writer, NbError *error) {
     return NB_OK;
 }
 
+NbStatus nb_writer_prepare_snapshot(NbWriter *writer, NbError *error) {
+    return wait_for_job(writer, error);
+}
+
+NbStatus nb_writer_prepare_checkpoint(NbWriter *writer, NbError *error) {
+    NB_TRY(wait_for_disk(writer, error));
+    nb_table_free(&writer->table); /* the host's budget has room for a table or a checkpoint, not both */
+    return NB_OK;
+}
+
 void nb_writer_start(NbWriter *writer, const NbClock *clock) {
     writer->job.moment = (NbMoment){clock->now, clock->step, writer->scenario->scene.space.dimensions};
     writer->running = pthread_create(&writer->thread, NULL, write_job, writer) == 0;
     if (!writer->running) write_job(writer);
 }
 
-NbStatus nb_writer_finish(NbWriter *writer, NbError *error) {
-    NbError later;
-    NbStatus status = nb_writer_wait(writer, error),
-             flushed = flush_indexes(writer, status == NB_OK ? error : &later);
-    return status == NB_OK ? flushed : status;
+NbStatus nb_writer_check(NbWriter *writer, NbError *error) {
+    bool failed = atomic_load(&writer->failed) || atomic_load(&writer->publisher.failed);
+    return failed ? wait_for_disk(writer, error) : NB_OK;
 }
 
-NbStatus nb_writer_wait(NbWriter *writer, NbError *error) {
-    if (writer->running) pthread_join(writer->thread, NULL);
-    writer->running = false;
-    if (writer->status != NB_OK) *error = writer->error;
-    return writer->status;
+NbStatus nb_writer_finish(NbWriter *writer, NbError *error) {
+    NbError later;
+    NbStatus status = wait_for_disk(writer, error),
+             flushed = flush_indexes(writer, status == NB_OK ? error : &later);
+    return status == NB_OK ? flushed : status;
 }

@@ -2,21 +2,23 @@
  * run steps on. */
 #pragma once
 
-#include "scenario/scenario.h"
+#include "particles/mirror.h"
 #include "sim/clock.h"
 #include "sim/folder.h"
+#include "sim/publisher.h"
+#include "sim/table.h"
 #include "snapshot/checkpoint.h"
-#include "snapshot/series.h"
+#include "snapshot/snapshot.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* A checkpoint, if that has anything in it; else a snapshot of one set. */
+/* A checkpoint, if that has anything in it; else a snapshot of the mobile set, and perhaps of the solids. */
 typedef struct {
     NbState checkpoint;
-    int set;
-    NbFrame frame;
-    int32_t *neighbors; /* in the frame's order; written if not NULL, for the mobile set */
+    bool has_solids;
+    NbMirror particles[NB_SET_COUNT];
+    int32_t *neighbors; /* in the order of the mobile particles; written if not NULL */
     NbMoment moment;
 } NbWriterJob;
 
@@ -24,7 +26,10 @@ typedef struct {
     const NbScenario *scenario;
     bool writes_particles;
     NbSeries series[NB_SERIES_COUNT];
-    NbWriterJob job; /* the caller's to fill, between nb_writer_wait and nb_writer_start */
+    NbWriterJob job; /* the caller's to fill, between one of the two nb_writer_prepare and nb_writer_start */
+    NbSnapshotTable table;
+    NbVtkCells cells[NB_SET_COUNT];
+    NbPublisher publisher;
 
     pthread_t thread;
     bool running;
@@ -42,8 +47,14 @@ void nb_writer_state(NbWriter *writer, NbState *state);
 /* Removes the numbered files that it does not know of. */
 NbStatus nb_writer_open(NbWriter *writer, NbError *error);
 
+/* Each waits until the job is free. Before a checkpoint, all earlier files are on the disk too. */
+NbStatus nb_writer_prepare_snapshot(NbWriter *writer, NbError *error);
+NbStatus nb_writer_prepare_checkpoint(NbWriter *writer, NbError *error);
+
 void nb_writer_start(NbWriter *writer, const NbClock *clock);
 
-/* Waits for the job in hand, and gives its result. The second form also brings the indexes up to date. */
-NbStatus nb_writer_wait(NbWriter *writer, NbError *error);
+/* Gives any failure so far, and does not wait if there has been none. */
+NbStatus nb_writer_check(NbWriter *writer, NbError *error);
+
+/* Waits until all files are on the disk, and brings the indexes up to date. */
 NbStatus nb_writer_finish(NbWriter *writer, NbError *error);

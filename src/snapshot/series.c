@@ -93,14 +93,15 @@ static NbStatus tidy(const char *name, const char *path, void *context, NbError 
 }
 
 NbStatus nb_series_start(NbSeries *series, NbError *error) {
+    series->begun = series->count;
     for (size_t k = 0; k < series->count; k++)
         series->entries[k].missing = !nb_file_exists(series->folder, file_name(series, k).text);
     NB_TRY(write_index(series, error));
     return nb_visit_folder(series->folder, tidy, series, error);
 }
 
-NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error) {
-    NbShortText name = file_name(series, series->count);
+NbStatus nb_series_next_path(NbSeries *series, NbPath *path, NbError *error) {
+    NbShortText name = file_name(series, series->begun++);
     NB_TRY(nb_path_join(series->folder, name.text, path, error));
     if (!nb_file_exists(series->folder, name.text)) return NB_OK;
     return nb_fail(error, NB_WRITE_FAILED, "'%s' is in the way, and is no snapshot; move it", path->text);

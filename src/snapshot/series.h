@@ -14,14 +14,16 @@ typedef struct {
     const char *folder, *stem;
     NbSeriesEntry *entries;
     size_t count, capacity;
+    size_t begun;   /* the count, with the files that are still on their way to the disk */
     size_t indexed; /* the count when the index was last written */
 } NbSeries;
 
 /* Makes the folder agree with the series: the index names the files that are there, and later ones go. */
 NbStatus nb_series_start(NbSeries *series, NbError *error);
 
-/* A file is written at the next path first and then added, so that the index names only whole files. */
-NbStatus nb_series_next_path(const NbSeries *series, NbPath *path, NbError *error);
+/* A file is written at the next path first and then added, so that the index names only whole files. One
+ * thread may take the next path while another adds the file before it. */
+NbStatus nb_series_next_path(NbSeries *series, NbPath *path, NbError *error);
 NbStatus nb_series_add(NbSeries *series, double time, NbError *error);
 
 /* A long series' index is not rewritten for every file. This brings it up to date. */

@@ -13,7 +13,18 @@ typedef struct {
     size_t array_count;
 } NbSnapshot;
 
-NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError *error);
+/* What VTK needs beside the particles. It depends only on their number, so a series keeps it from one file to
+ * the next. Starts as {0}. */
+typedef struct {
+    size_t rows;
+    NbPackedArray connectivity, offsets, types;
+    NbArena arena; /* empty until they are made */
+} NbVtkCells;
+
+void nb_vtk_cells_free(NbVtkCells *cells);
+
+/* Leaves the file under its partial name, for nb_publish. */
+NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbVtkCells *cells, NbError *error);
 
 /* What all of nbsim's HDF5 files start with: the versions; those and the moment of a run; and the group that
  * VTK reads. */

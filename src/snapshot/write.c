@@ -38,17 +38,42 @@ static void add_vtk_count(NbH5File *file, const char *name, size_t value) {
 
 /* One vertex cell per particle: ParaView draws nothing without cells, and filters a poly-vertex as a whole.
  * With no particles it wants one empty cell. */
-static void add_vtk_cells(NbH5File *file, size_t rows, int32_t *numbers, uint8_t *types) {
-    size_t cells = rows > 0 ? rows : 1;
-    for (size_t k = 0; k <= cells; k++) numbers[k] = rows > 0 ? (int32_t)k : 0;
-    memset(types, rows > 0, cells);
-    add_vtk_count(file, "NumberOfPoints", rows);
-    add_vtk_count(file, "NumberOfConnectivityIds", rows);
-    add_vtk_count(file, "NumberOfCells", cells);
-    const NbArray arrays[] = {{"Connectivity", NB_I32, .rows = rows, .data = numbers, .compressed = true},
-                              {"Offsets", NB_I32, .rows = cells + 1, .data = numbers, .compressed = true},
-                              {"Types", NB_U8, .rows = cells, .data = types, .compressed = true}};
-    for (size_t k = 0; k < NB_COUNT(arrays); k++) nb_h5_add_array(file, "/VTKHDF", &arrays[k]);
+static NbStatus pack_vtk_cells(NbVtkCells *cells, int32_t *numbers, uint8_t *types, NbError *error) {
+    size_t rows = cells->rows, count = rows > 0 ? rows : 1;
+    for (size_t k = 0; k <= count; k++) numbers[k] = rows > 0 ? (int32_t)k : 0;
+    memset(types, rows > 0, count);
+    NB_TRY(nb_pack_array(&(NbArray){"Connectivity", NB_I32, rows, .data = numbers}, &cells->arena,
+                         &cells->connectivity, error));
+    NB_TRY(nb_pack_array(&(NbArray){"Offsets", NB_I32, count + 1, .data = numbers}, &cells->arena,
+                         &cells->offsets, error));
+    return nb_pack_array(&(NbArray){"Types", NB_U8, count, .data = types}, &cells->arena, &cells->types,
+                         error);
+}
+
+static NbStatus update_vtk_cells(NbVtkCells *cells, size_t rows, NbError *error) {
+    if (cells->arena.newest && cells->rows == rows) return NB_OK;
+    nb_vtk_cells_free(cells);
+    cells->rows = rows;
+    int32_t *numbers = malloc((rows + 2) * sizeof *numbers);
+    uint8_t *types = malloc(rows + 1);
+    NbStatus status = numbers && types ? pack_vtk_cells(cells, numbers, types, error) : nb_fail_memory(error);
+    free(numbers);
+    free(types);
+    if (status != NB_OK) nb_vtk_cells_free(cells);
+    return status;
+}
+
+void nb_vtk_cells_free(NbVtkCells *cells) {
+    nb_arena_free(&cells->arena);
+}
+
+static void add_vtk_cells(NbH5File *file, const NbVtkCells *cells) {
+    add_vtk_count(file, "NumberOfPoints", cells->rows);
+    add_vtk_count(file, "NumberOfConnectivityIds", cells->rows);
+    add_vtk_count(file, "NumberOfCells", cells->types.shape.rows);
+    nb_h5_add_packed_array(file, "/VTKHDF", &cells->connectivity);
+    nb_h5_add_packed_array(file, "/VTKHDF", &cells->offsets);
+    nb_h5_add_packed_array(file, "/VTKHDF", &cells->types);
 }
 
 /* Soft links, since hard ones would hide /particles from h5py's visit(). */
@@ -63,22 +88,15 @@ static void add_vtk_view(NbH5File *file, const NbSnapshot *snapshot) {
     }
 }
 
-NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbError *error) {
-    int32_t *numbers = malloc((snapshot->rows + 2) * sizeof *numbers);
-    uint8_t *types = malloc(snapshot->rows + 1);
+NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbVtkCells *cells, NbError *error) {
+    NB_TRY(update_vtk_cells(cells, snapshot->rows, error));
     NbH5File *file = NULL;
-    NbStatus status = numbers && types ? nb_h5_create(path, &file, error) : nb_fail_memory(error);
-    if (status == NB_OK) {
-        nb_add_moment(file, snapshot->time, snapshot->step, snapshot->dimensions);
-        nb_h5_add_group(file, "/particles");
-        for (size_t k = 0; k < snapshot->array_count; k++) {
-            nb_h5_add_array(file, "/particles", &snapshot->arrays[k]);
-        }
-        add_vtk_view(file, snapshot);
-        add_vtk_cells(file, snapshot->rows, numbers, types);
-        status = nb_h5_publish(file, NULL, error);
-    }
-    free(numbers);
-    free(types);
-    return status;
+    NB_TRY(nb_h5_create(path, &file, error));
+    nb_add_moment(file, snapshot->time, snapshot->step, snapshot->dimensions);
+    nb_h5_add_group(file, "/particles");
+    for (size_t k = 0; k < snapshot->array_count; k++)
+        nb_h5_add_array(file, "/particles", &snapshot->arrays[k]);
+    add_vtk_view(file, snapshot);
+    add_vtk_cells(file, cells);
+    return nb_h5_finish(file, error);
 }

@@ -1,0 +1,27 @@
+/* An array that is compressed once, to go into many files. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/error.h"
+
+/* How every compressed array is stored: in chunks of so many rows at most, shuffled and then deflated. */
+enum { NB_CHUNK_ROWS = 1 << 18, NB_DEFLATE_LEVEL = 1 };
+
+static inline size_t nb_chunk_rows(size_t rows) {
+    return rows < NB_CHUNK_ROWS ? rows : NB_CHUNK_ROWS;
+}
+
+typedef struct {
+    const void *data;
+    size_t bytes;
+} NbChunk;
+
+typedef struct {
+    NbArray shape; /* without data */
+    NbChunk *chunks;
+    size_t chunk_count;
+} NbPackedArray;
+
+/* For an array without layers. The chunks are the arena's. */
+NbStatus nb_pack_array(const NbArray *array, NbArena *arena, NbPackedArray *packed, NbError *error);
