@@ -53,6 +53,7 @@ library_sources = files(
   'geometry/voxel_ground.c',
   'geometry/waves.c',
   'gpu/buffers.c',
+  'gpu/build_log.c',
   'gpu/devices.c',
   'gpu/gpu.c',
   'gpu/kernels.c',

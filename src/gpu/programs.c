@@ -1,7 +1,8 @@
 /* Building programs. */
 #include "gpu/opencl.h"
 
-#include <stdio.h>
+#include "gpu/build_log.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,31 +11,26 @@
 /* PoCL can fail a build while another process writes the same program to its cache. */
 enum { BUILD_TRIES = 3 };
 
-static NbStatus fail_with_log(const NbProgram *program, NbError *error) {
+static NbStatus fail_with_log(const NbProgram *program, const char *source, NbError *error) {
     const NbGpu *gpu = program->gpu;
     size_t size = 0;
     clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (!log) return nb_fail_memory(error);
     clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    nb_error_set(error, "%s " NB_BUILD_LOG_HEADING "%s", gpu->info.name, log);
+    NbText located = {0};
+    nb_build_log_locate(&located, log, source);
+    nb_error_set(error, "%s " NB_BUILD_LOG_HEADING "%s", gpu->info.name,
+                 located.failed ? log : nb_text_string(&located));
+    nb_text_free(&located);
     free(log);
     return NB_NO_RESOURCES;
 }
 
 static NbStatus compile(NbProgram *program, const char *source, NbError *error) {
     const NbGpu *gpu = program->gpu;
-    const NbTuning *tuning = &gpu->tuning;
-    char macros[256];
-    snprintf(macros, sizeof macros,
-             "#define VECTOR_LOOPS %d\n#define LANES %u\n#define GROUP_SIZE %u\n#define BLOCK_SIZE "
-             "%u\n#define STRETCH_SIZE %u\n"
-             "#define RADIX_SHARE %u\n#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n",
-             tuning->vector_loops, tuning->lanes, tuning->group_size, tuning->block_size,
-             tuning->stretch_size, tuning->radix_share, tuning->scan_group, tuning->scan_quads);
-    const char *parts[] = {macros, source};
     cl_int result = CL_SUCCESS;
-    program->program = clCreateProgramWithSource(gpu->context, NB_COUNT(parts), parts, NULL, &result);
+    program->program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &result);
     NB_TRY(nb_opencl_check(gpu, result, "take the kernels' source", error));
 
     const char *options =
@@ -44,8 +40,23 @@ static NbStatus compile(NbProgram *program, const char *source, NbError *error) 
     for (int tries = 0; tries < BUILD_TRIES && result == CL_BUILD_PROGRAM_FAILURE; tries++) {
         result = clBuildProgram(program->program, 1, &gpu->device, options, NULL, NULL);
     }
-    if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(program, error);
+    if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(program, source, error);
     return nb_opencl_check(gpu, result, "build the kernels", error);
+}
+
+static NbStatus compile_tuned(NbProgram *program, const char *source, NbError *error) {
+    const NbTuning *tuning = &program->gpu->tuning;
+    NbText whole = {0};
+    nb_text_add(&whole,
+                "#define VECTOR_LOOPS %d\n#define LANES %u\n#define GROUP_SIZE %u\n#define BLOCK_SIZE "
+                "%u\n#define STRETCH_SIZE %u\n"
+                "#define RADIX_SHARE %u\n#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n",
+                tuning->vector_loops, tuning->lanes, tuning->group_size, tuning->block_size,
+                tuning->stretch_size, tuning->radix_share, tuning->scan_group, tuning->scan_quads);
+    nb_text_add(&whole, "%s", source);
+    NbStatus status = whole.failed ? nb_fail_memory(error) : compile(program, nb_text_string(&whole), error);
+    nb_text_free(&whole);
+    return status;
 }
 
 static NbStatus find_or_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error) {
@@ -59,7 +70,7 @@ static NbStatus find_or_build(NbGpu *gpu, NbText *source, NbProgram **program, N
     if (!made) return nb_fail_memory(error);
     *made = (NbProgram){.gpu = gpu, .next = gpu->programs};
     gpu->programs = made;
-    NB_TRY(compile(made, nb_text_string(source), error));
+    NB_TRY(compile_tuned(made, nb_text_string(source), error));
     made->source = *source;
     *source = (NbText){0};
     *program = made;
