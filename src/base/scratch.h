@@ -1,4 +1,4 @@
-/* Memory that is filled again and again, and so is faulted in only once. */
+/* Large working memory, which is kept from one filling to the next, so that it is faulted in only once. */
 #pragma once
 
 #include <stddef.h>

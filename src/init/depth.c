@@ -1,6 +1,9 @@
 /* How deep each fluid particle starts, found column by column, so that any filling is in balance. */
 #include "init/stages.h"
 
+#include "base/parallel.h"
+#include "base/scratch.h"
+
 #include <stdlib.h>
 
 /* In spacings. Columns are wider than a spacing, so that each holds a part of every lattice that it crosses.
@@ -41,6 +44,76 @@ static int compare_entries(const void *left, const void *right) {
     return a->point < b->point ? -1 : 1;
 }
 
+static Entry make_entry(const NbScene *scene, Vertical vertical, size_t point) {
+    const NbPoint *points = scene->points[NB_MOBILE].items;
+    Entry entry = {.height = vertical.up * points[point].position[vertical.axis], .point = point};
+    for (int across = 0; across < 2; across++) {
+        int axis = (vertical.axis + 1 + across) % 3;
+        /* The shift keeps the columns' edges off the rows of a lattice. */
+        double at = (points[point].position[axis] - points[0].position[axis]) /
+                        (COLUMN_WIDTH * scene->scale.spacing) +
+                    0.1;
+        entry.column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
+    }
+    return entry;
+}
+
+/* Columns may come in any order, so they are dealt into buckets, which are small enough to sort in the cache.
+ */
+typedef struct {
+    Entry *entries;
+    size_t *ends;
+    size_t count; /* a power of two */
+} Buckets;
+
+static size_t bucket_of(const Buckets *buckets, const Entry *entry) {
+    const uint64_t golden = 0x9e3779b97f4a7c15;
+    uint64_t hash = ((uint64_t)entry->column[0] * golden + (uint64_t)entry->column[1]) * golden;
+    return (size_t)(hash >> 32) & (buckets->count - 1);
+}
+
+static void deal_entries(const NbScene *scene, Vertical vertical, Buckets *buckets) {
+    size_t count = scene->points[NB_MOBILE].count;
+    for (size_t k = 0; k < count; k++) {
+        Entry entry = make_entry(scene, vertical, k);
+        buckets->ends[bucket_of(buckets, &entry)]++;
+    }
+    for (size_t bucket = 0, start = 0; bucket < buckets->count; bucket++) {
+        size_t size = buckets->ends[bucket];
+        buckets->ends[bucket] = start;
+        start += size;
+    }
+    for (size_t k = 0; k < count; k++) {
+        Entry entry = make_entry(scene, vertical, k);
+        buckets->entries[buckets->ends[bucket_of(buckets, &entry)]++] = entry;
+    }
+}
+
+static void sort_buckets(void *context, size_t first, size_t end) {
+    const Buckets *buckets = context;
+    for (size_t bucket = first; bucket < end; bucket++) {
+        size_t start = bucket > 0 ? buckets->ends[bucket - 1] : 0;
+        qsort(buckets->entries + start, buckets->ends[bucket] - start, sizeof(Entry), compare_entries);
+    }
+}
+
+/* An entry for each point, with those of a column together and from the top down. NULL when memory runs out.
+ */
+static Entry *list_by_column(const NbScene *scene, Vertical vertical, NbScratch *memory) {
+    enum { POINTS_PER_BUCKET = 256, BUCKETS_WORTH_A_THREAD = 128 };
+    size_t count = scene->points[NB_MOBILE].count;
+    Buckets buckets = {.count = 1};
+    while (buckets.count < count / POINTS_PER_BUCKET) buckets.count *= 2;
+    buckets.ends = calloc(buckets.count, sizeof *buckets.ends);
+    buckets.entries = buckets.ends ? nb_scratch_reserve(memory, count, sizeof *buckets.entries) : NULL;
+    if (buckets.entries) {
+        deal_entries(scene, vertical, &buckets);
+        nb_parallel_for(buckets.count, BUCKETS_WORTH_A_THREAD, sort_buckets, &buckets);
+    }
+    free(buckets.ends);
+    return buckets.entries;
+}
+
 /* Water under a solid is as deep as the water beside it, so the column goes on up through the solid. */
 static double climb_through_solids(const NbScene *scene, Vertical vertical, const NbPoint *from,
                                    double highest) {
@@ -55,10 +128,13 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
 }
 
 static void descend_columns(NbScene *scene, Vertical vertical, const Entry *entries, double highest) {
+    enum { POINTS_AHEAD = 16 };
     NbPoints *points = &scene->points[NB_MOBILE];
     double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
     for (size_t k = 0; k < points->count; k++) {
         const Entry *entry = &entries[k];
+        if (k + POINTS_AHEAD < points->count)
+            __builtin_prefetch(&points->items[entry[POINTS_AHEAD].point].depth);
         NbPoint *point = &points->items[entry->point];
         bool below_last =
             k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
@@ -94,24 +170,14 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     Vertical vertical = find_vertical(scene);
     if (vertical.slope == 0) return NB_OK;
-    Entry *entries = calloc(points->count + 1, sizeof *entries);
+    NbScratch memory = {0};
+    const Entry *entries = list_by_column(scene, vertical, &memory);
     if (!entries) return nb_fail_memory(error);
 
     double spacing = scene->scale.spacing, highest = -INFINITY;
-    for (size_t k = 0; k < points->count; k++) {
-        const double *position = points->items[k].position;
-        entries[k] = (Entry){.height = vertical.up * position[vertical.axis], .point = k};
-        highest = fmax(highest, entries[k].height);
-        for (int across = 0; across < 2; across++) {
-            int axis = (vertical.axis + 1 + across) % 3;
-            /* The shift keeps the columns' edges off the rows of a lattice. */
-            double at = (position[axis] - points->items[0].position[axis]) / (COLUMN_WIDTH * spacing) + 0.1;
-            entries[k].column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
-        }
-    }
-    qsort(entries, points->count, sizeof *entries, compare_entries);
+    for (size_t k = 0; k < points->count; k++) highest = fmax(highest, entries[k].height);
     descend_columns(scene, vertical, entries, highest);
-    free(entries);
+    nb_scratch_free(&memory);
     double top = highest + 0.5 * spacing;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free) top = fmax(top, vertical.up * solid->motion.center[vertical.axis]);
