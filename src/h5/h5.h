@@ -2,7 +2,7 @@
  * HDF5 library may not be thread-safe; opening another waits for the first to close. */
 #pragma once
 
-#include "h5/packed.h"
+#include "base/packed_array.h"
 
 typedef struct NbH5File NbH5File;
 

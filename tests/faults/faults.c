@@ -4,6 +4,7 @@
  *   FAULT_AT       the call that goes wrong, from 1; with 0 the count is printed at the end
  *   FAULT_KIND     "once", "lasting", or "kill", which dies halfway through the call
  *   FAULT_ERRNO    the reason; a full disk by default
+ *   FAULT_PINNING  if set, no buffer can be mapped, and each refusal is printed
  *   FAULT_LOCALE   a locale to set, as a host program might */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
 #undef _FORTIFY_SOURCE
@@ -139,6 +140,17 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, void *data, cl_uint waits, const cl_event *events, cl_event *event) {
     if (hits_device()) return CL_OUT_OF_RESOURCES;
     return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, data, waits, events, event);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                         size_t offset, size_t size, cl_uint waits, const cl_event *events, cl_event *event,
+                         cl_int *result) {
+    if (!getenv("FAULT_PINNING"))
+        return REAL(clEnqueueMapBuffer)(queue, buffer, blocking, flags, offset, size, waits, events, event,
+                                        result);
+    fputs("refused to pin\n", stderr);
+    if (result) *result = CL_MAP_FAILURE;
+    return NULL;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -78,6 +78,12 @@ def test_a_read_only_folder(nbsim):
     assert differences(before.folder, whole.folder) == []
 
 
+def test_snapshots_do_without_pinned_memory(nbsim):
+    unpinned = nbsim.run(SHORT, env=PRELOAD | {"FAULT_PINNING": "1"})
+    assert "refused to pin" in unpinned.err
+    assert differences(nbsim.run(SHORT).folder, unpinned.folder) == []
+
+
 def test_snapshots_that_will_not_fit_draw_a_warning(nbsim):
     settings = ["output.every=1", "particles.0.count=500000", "domain.max=[4000,4000]"]
     long = nbsim.run(example("flock_2d"), "time.steps=1e7", *settings, flags=["--max-wall-time=0"], code=75)

@@ -57,6 +57,24 @@ def test_snapshot_layout(nbsim):
     }
 
 
+def test_large_snapshots_of_a_shrinking_flock(nbsim):
+    """Large enough for several threads to fill the rows, and for VTK's cells to take two chunks."""
+    scenario = drifters([], [0, 0], [1000, 1000], boundary="remove", steps=2, dt=0.5)
+    result = nbsim.run(scenario | {"particles": [{"count": 300_000, "speed": 1}], "output": {"every": 1}})
+    first, counts = result.first, []
+    for path, snapshot in zip(result.files, result.snapshots, strict=True):
+        counts.append(len(snapshot.id))
+        assert (np.diff(snapshot.id) > 0).all()
+        assert np.array_equal(snapshot.velocity, first.velocity[snapshot.id])
+        expected = (first.position + snapshot.time * first.velocity)[snapshot.id]
+        assert np.abs(snapshot.position - expected).max() < 1e-5
+        with h5py.File(path) as file:
+            assert np.array_equal(file["VTKHDF/Connectivity"], np.arange(counts[-1]))
+            assert np.array_equal(file["VTKHDF/Offsets"], np.arange(counts[-1] + 1))
+            assert np.array_equal(file["VTKHDF/Types"], np.ones(counts[-1]))
+    assert 300_000 == counts[0] > counts[1] > counts[2] > 2**18
+
+
 @pytest.mark.tools
 @pytest.mark.parametrize("points", [[], [[1, 2, 3], [3, 2, 1.5]]])
 def test_vtk_reads_a_snapshot(nbsim, points):

@@ -1,4 +1,4 @@
-#include "h5/packed.h"
+#include "base/packed_array.h"
 
 #include <stdlib.h>
 #include <string.h>

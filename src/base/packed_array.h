@@ -1,4 +1,4 @@
-/* An array that is compressed once, to go into many files. */
+/* An array that is compressed once, as HDF5 would, to go into many files. */
 #pragma once
 
 #include "base/arena.h"
