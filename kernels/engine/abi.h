@@ -358,6 +358,9 @@ typedef struct {
 /* Lists are cut from one pool, in blocks. */
 #define NB_LIST_TILE 32
 
+/* A team of work-items has a member for each place in a batch of the scalar loops. */
+#define NB_TEAM_SIZE 4
+
 typedef struct {
     NbU32 blocks;     /* asked for, whether or not they fit */
     NbU32 overflowed; /* the pool was too small */

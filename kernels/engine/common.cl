@@ -41,16 +41,16 @@ typedef int lanes;
 #define fast_scalar_sqrt(x) fast_sqrt(x)
 #if NVIDIA
 /* Its native_ functions spend three more instructions each on subnormal numbers. */
-#define APPROXIMATE(name, instruction) \
-    INLINE float name(float x) { \
-        float result; \
-        asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x)); \
-        return result; \
+#define APPROXIMATE(name, instruction)                                                                       \
+    INLINE float name(float x) {                                                                             \
+        float result;                                                                                        \
+        asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));                                  \
+        return result;                                                                                       \
     }
 APPROXIMATE(fast_sqrt, "sqrt")
 APPROXIMATE(fast_rsqrt, "rsqrt")
 APPROXIMATE(fast_reciprocal, "rcp")
-#define fast_divide(a, b) ((a) * fast_reciprocal(b))
+#define fast_divide(a, b) ((a)*fast_reciprocal(b))
 #else
 #define fast_sqrt(x) native_sqrt(x)
 #define fast_rsqrt(x) native_rsqrt(x)

@@ -12,8 +12,8 @@ typedef Batch *Runs;
 #endif
 
 /* Finds all of particle i's candidates, and returns how many batches they fill. */
-INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space,
-                     const NbDeviceSearch *search, SearchArrays arrays, uint i, global NbListUsage *usage) {
+INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, const NbDeviceSearch *search,
+                     SearchArrays arrays, uint i, global NbListUsage *usage) {
     int4 low = arrays.low[i];
     Candidates candidates;
     candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]),
@@ -81,8 +81,7 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     FoundStorage own;
     Runs runs = {lent + get_local_id(0), LENT_RUNS, own};
     Found found;
-    uint batches =
-        active ? find_all(&found, runs, &space, &search, SEARCH_ARRAYS(low, high), i, usage) : 0;
+    uint batches = active ? find_all(&found, runs, &space, &search, SEARCH_ARRAYS(low, high), i, usage) : 0;
     if (batches) atomic_max(&longest[tile], batches);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (leader) first_block[tile] = take_blocks(longest[tile], pool_blocks, usage);

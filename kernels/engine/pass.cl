@@ -94,11 +94,11 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         extra[i] = next_extra[i] = self.extra;
 #endif
 #elif PASS_WRITES == NB_WRITES_LOAD
-        add_load(results, TAG_SPECIES(self.low.w), arm, self.load);
-        add_to_sum(results, NB_TOTAL_SUMS + NB_LOAD_SUMS * TAG_SPECIES(self.low.w) + NB_LOAD_HEAT,
-                   (long)(self.heat * NB_LOAD_UNIT));
+    add_load(results, TAG_SPECIES(self.low.w), arm, self.load);
+    add_to_sum(results, NB_TOTAL_SUMS + NB_LOAD_SUMS * TAG_SPECIES(self.low.w) + NB_LOAD_HEAT,
+               (long)(self.heat * NB_LOAD_UNIT));
 #else
-        results[i] = (uint)self.scalar;
+    results[i] = (uint)self.scalar;
 #endif
     }
 

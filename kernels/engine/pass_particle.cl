@@ -51,7 +51,7 @@ self.near_solid = search.has_solids && head.y && first_of(*list) < search.first_
 PASS_SUMS(SUM_TAKE_FROM_TEAM)
 self.fault = team_faults[get_local_id(0)];
 #else
-ADD_BATCHES(head.y, list[done * BATCH_STRIDE])
+ADD_BATCHES(head.y, load_batch(list + done * BATCH_STRIDE))
 #endif
 #endif
 

@@ -127,14 +127,6 @@ INLINE void measure_in_full(const Context *context, const Particle *self, Neighb
 
 #define choose_among choose
 
-#define TEAM_UNROLL 4
-
-/* A team member's share of the next batches, of which `left` remain in particle i's list. */
-INLINE void load_ahead(uint *indices, const global uint *list, int left, uint i) {
-#pragma unroll
-    for (int k = 0; k < TEAM_UNROLL; k++) indices[k] = k < left ? list[k * BATCH_STRIDE * BATCH_SIZE] : i;
-}
-
 INLINE long lanes_total(int partial) {
     return partial;
 }
@@ -147,7 +139,8 @@ INLINE long lanes_total(int partial) {
 #define TERMS_PER_PARTIAL 16
 #define BATCHES_PER_PARTIAL (VECTOR_LOOPS ? TERMS_PER_PARTIAL : TERMS_PER_PARTIAL / BATCH_SIZE)
 
-/* The power of two that takes the bound to just under 2^TERM_BITS. A sum whose bound is a constant 0 costs nothing. */
+/* The power of two that takes the bound to just under 2^TERM_BITS. A sum whose bound is a constant 0 costs
+ * nothing. */
 INLINE float term_scale(float bound) {
     if (bound == 0.0f) return 0.0f;
     int exponent = clamp((as_int(bound) >> 23) - 126, -96, 127);
@@ -209,7 +202,8 @@ INLINE void log_capture(const Context *context, const Particle *self, global NbR
 INLINE bool take_peaks(float *peak, const NbDeviceStep *step, const global NbReport *reports) {
     const global NbReport *last = &reports[(step->report_slot + NB_REPORT_SLOTS - 1) % NB_REPORT_SLOTS];
 #pragma unroll
-    for (int k = 0; k < NB_PEAK_COUNT; k++) peak[k] = step->is_ahead ? as_float(last->peak[k]) : step->peak[k];
+    for (int k = 0; k < NB_PEAK_COUNT; k++)
+        peak[k] = step->is_ahead ? as_float(last->peak[k]) : step->peak[k];
     return !(step->is_ahead && last->needs_host);
 }
 
@@ -263,9 +257,9 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #else
 #define EXTRA_ARRAY 0
 #endif
-#define CONTEXT(peak, first_mobile, barrier_count)                                                                 \
+#define CONTEXT(peak, first_mobile, barrier_count)                                                           \
     {                                                                                                        \
-        params, step.dt, peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},  \
+        params, step.dt, peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},       \
             table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY           \
     }
 
@@ -285,16 +279,6 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #endif
 #define SUM_ADD_PARTIAL(name) total_##name += lanes_total(partial_##name);
 #define SUM_FINISH(name) sums.name = (float)total_##name * inverse_power_of_two(scale.name);
-
-/* Teams add their totals in local memory in two parts, since its atomics have 32 bits. */
-#define TEAM_PARTICLES (TEAM_ROUNDS * GROUP_SIZE / TEAM_SIZE)
-#define SUM_DECLARE_SHARED(name) local int shared_##name[2][TEAM_PARTICLES];
-#define SUM_CLEAR_SHARED(name) shared_##name[0][get_local_id(0)] = shared_##name[1][get_local_id(0)] = 0;
-#define SUM_ADD_TO_SHARED(name) \
-    atomic_add(&shared_##name[0][place], (int)(total_##name & 0xffff)); \
-    atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));
-#define SUM_TAKE_FROM_TEAM(name) \
-    total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;
 
 INLINE uint first_of(Batch batch) {
     return batch.s0;

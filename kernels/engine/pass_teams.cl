@@ -13,8 +13,8 @@ barrier(CLK_LOCAL_MEM_FENCE);
 const uint group_first = range.first + get_group_id(0) * TEAM_PARTICLES;
 const uint group_count = goes_on ? min((uint)TEAM_PARTICLES, range.first + range.count - group_first) : 0;
 #pragma unroll 1
-for (uint place = get_local_id(0) / TEAM_SIZE; place < group_count; place += GROUP_SIZE / TEAM_SIZE) {
-    uint i = group_first + place, member = get_local_id(0) % TEAM_SIZE;
+for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += GROUP_SIZE / NB_TEAM_SIZE) {
+    uint i = group_first + place, member = get_local_id(0) % NB_TEAM_SIZE;
 #include "engine/pass_self.cl"
     RULE(sums) scale = RULE(bounds)(&context, &self);
     PASS_SUMS(SUM_SCALE)
@@ -35,8 +35,15 @@ for (uint place = get_local_id(0) / TEAM_SIZE; place < group_count; place += GRO
             list += TEAM_UNROLL * BATCH_STRIDE * BATCH_SIZE;
             left -= TEAM_UNROLL;
             load_ahead(next, list, left, i);
+            if (holds_for_any(left >= 0)) {
 #pragma unroll
-            for (uint k = 0; k < TEAM_UNROLL; k++) ADD_NEIGHBOR(indices[k]);
+                for (int k = 0; k < TEAM_UNROLL; k++) ADD_NEIGHBOR(indices[k]);
+            } else {
+#pragma unroll
+                for (int k = 0; k < TEAM_UNROLL - 1; k++) {
+                    if (k < left + TEAM_UNROLL) ADD_NEIGHBOR(indices[k]);
+                }
+            }
         }
         PASS_SUMS(SUM_ADD_PARTIAL)
     }

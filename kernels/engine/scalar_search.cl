@@ -37,18 +37,33 @@ typedef struct {
     Runs runs;
     uint hits, first_index;
     uint stored, taken; /* runs */
-    uint2 run; /* being unpacked */
+    uint2 run;          /* being unpacked */
 } Found;
 
-typedef Scan Candidates;
+/* The scan is a span ahead, so that the cells' table is read while the span before is tested. */
+typedef struct {
+    Scan scan;
+    bool scan_has_span;
+    uint next, end;
+} Candidates;
 
 INLINE void candidates_begin(Candidates *candidates, const NbDeviceSearch *search, SearchArrays arrays,
                              long3 position, uint sets) {
-    *candidates = search_begin(search, arrays, position, sets);
+    *candidates = (Candidates){search_begin(search, arrays, position, sets)};
+    candidates->scan_has_span = search_next_span(&candidates->scan, search, arrays);
 }
 
 INLINE void candidates_of_range(Candidates *candidates, NbRange range) {
-    *candidates = (Scan){.next = range.first, .end = range.first + range.count};
+    *candidates = (Candidates){.next = range.first, .end = range.first + range.count};
+}
+
+INLINE bool candidates_left(Candidates *candidates, const NbDeviceSearch *search, SearchArrays arrays) {
+    if (candidates->next < candidates->end) return true;
+    if (!candidates->scan_has_span) return false;
+    candidates->next = candidates->scan.next;
+    candidates->end = candidates->scan.end;
+    candidates->scan_has_span = search_next_span(&candidates->scan, search, arrays);
+    return true;
 }
 
 /* Negative within the cutoff. Without a periodic axis all have the same unit, which then needs no scaling. */
@@ -87,14 +102,14 @@ INLINE uint without_far_ones(uint2 run, const NbDeviceSpace *space, SearchArrays
     return run.y;
 }
 
-/* Collects particle i's candidates until the storage is full. Returns whether the scan has more. */
-INLINE bool found_collect_in(Found *found, Runs runs, Scan *scan, const NbDeviceSpace *space,
+/* Collects particle i's candidates until the storage is full. Returns whether there may be more. */
+INLINE bool found_collect_in(Found *found, Runs runs, Candidates *candidates, const NbDeviceSpace *space,
                              const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
     uint stored = 0, hits = 0;
-    while (stored < MAX_RUNS && (scan->next < scan->end || search_next_span(scan, search, arrays))) {
-        uint first = scan->next, count = min(scan->end - first, 32U);
+    while (stored < MAX_RUNS && candidates_left(candidates, search, arrays)) {
+        uint first = candidates->next, count = min(candidates->end - first, 32U);
         if (count == 0) continue;
-        scan->next += count;
+        candidates->next += count;
         uint mask = hit_mask(space, search->cutoff, arrays.low + first, count, center);
         if (i - first < 32) mask &= ~(0x80000000U >> (i - first));
         if (search->grid.coarse) mask = without_far_ones((uint2)(first, mask), space, arrays, i);
@@ -108,9 +123,9 @@ INLINE bool found_collect_in(Found *found, Runs runs, Scan *scan, const NbDevice
     return stored == MAX_RUNS;
 }
 
-INLINE bool found_collect(Found *found, uint2 *storage, Scan *scan, const NbDeviceSpace *space,
+INLINE bool found_collect(Found *found, uint2 *storage, Candidates *candidates, const NbDeviceSpace *space,
                           const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
-    return found_collect_in(found, (Runs){.own = storage}, scan, space, search, arrays, i, center);
+    return found_collect_in(found, (Runs){.own = storage}, candidates, space, search, arrays, i, center);
 }
 
 INLINE uint found_take_one(Found *found) {

@@ -217,8 +217,8 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
     float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE *
                                         (1.0f + CLUMP_PUSH * pown(context->params.inverse_spacing_weight, 4))
                                   : 0.0f;
-    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope, IN_3D(slope),
-                          slope};
+    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope,
+                          IN_3D(slope), slope};
 }
 
 INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {

@@ -41,6 +41,16 @@ static NbStatus choose_lanes(const NbGpu *gpu, unsigned *lanes, NbError *error) 
     return nb_fail(error, NB_BAD_INPUT, "NBSIM_LANES is '%s'; expected 8 or 16", named);
 }
 
+static bool is_recent_nvidia(const NbGpu *gpu) {
+    enum { COMPUTE_CAPABILITY_MAJOR_NV = 0x4000, AMPERE = 8, FIRST_DRIVER_WITH_HINTS = 470 };
+    cl_uint generation = 0;
+    char driver[64] = "";
+    if (!strstr(gpu->info.platform, "NVIDIA")) return false;
+    clGetDeviceInfo(gpu->device, COMPUTE_CAPABILITY_MAJOR_NV, sizeof generation, &generation, NULL);
+    clGetDeviceInfo(gpu->device, CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
+    return generation >= AMPERE && strtol(driver, NULL, 10) >= FIRST_DRIVER_WITH_HINTS;
+}
+
 static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     bool vector = gpu->info.is_cpu && !gpu->info.is_gpu;
     NB_TRY(choose_loops(loops, &vector, error));
@@ -68,7 +78,9 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
                              .stretch_size = 4,
                              .radix_share = 4,
                              .scan_group = group,
-                             .scan_quads = 4, .lent_runs = local_bytes > sizeof(cl_uint2) * (runs + 1) * group ? runs : 0};
+                             .scan_quads = 4,
+                             .recent_nvidia = is_recent_nvidia(gpu),
+                             .lent_runs = local_bytes > sizeof(cl_uint2) * (runs + 1) * group ? runs : 0};
     return NB_OK;
 }
 

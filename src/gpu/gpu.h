@@ -20,6 +20,7 @@ typedef struct {
     unsigned scan_group;   /* work-items in a group of the prefix sum */
     unsigned scan_quads;   /* fours of values for each of those */
     unsigned lent_runs;    /* of a work-item's, that fit in local memory while it builds a list */
+    bool recent_nvidia;    /* with the cache hints of Ampere and later */
 } NbTuning;
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error);
@@ -105,7 +106,7 @@ NbStatus nb_launch_groups(NbProgram *program, const char *kernel, size_t groups,
  * range must do no harm: the first launch is tried with one, so that drivers that compile on first use can be
  * timed apart. */
 NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
-                          const NbArguments *arguments, NbError *error);
+                                const NbArguments *arguments, NbError *error);
 
 /* The same, with a work-item for each share. */
 NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,

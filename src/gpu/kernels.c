@@ -96,11 +96,10 @@ static NbStatus compile_by_launching(NbGpu *gpu, Launch launch, NbError *error) 
 }
 
 NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
-                          const NbArguments *arguments, NbError *error) {
+                                const NbArguments *arguments, NbError *error) {
     if (range.count == 0) return NB_OK;
     NbGpu *gpu = program->gpu;
-    Launch launch = {NULL, (range.count + share - 1) / share, gpu->tuning.group_size, &range,
-                     arguments};
+    Launch launch = {NULL, (range.count + share - 1) / share, gpu->tuning.group_size, &range, arguments};
     NB_TRY(find_kernel(program, kernel, &launch.kernel, error));
     if (!launch.kernel->compiled) NB_TRY(compile_by_launching(gpu, launch, error));
     return enqueue(gpu, &launch, gpu->profile, error);
@@ -108,7 +107,8 @@ NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange 
 
 NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
                           const NbArguments *arguments, NbError *error) {
-    return nb_launch_group_shares(program, kernel, range, program->gpu->tuning.group_size * share, arguments, error);
+    return nb_launch_group_shares(program, kernel, range, program->gpu->tuning.group_size * share, arguments,
+                                  error);
 }
 
 NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const NbArguments *arguments,

@@ -49,8 +49,7 @@ struct NbGpu {
     double compile_seconds;
 
     struct {
-        cl_mem pinned;
-        void *contents;
+        NbPinned *pinned;
         cl_event arrival;
     } mailbox;
 

@@ -103,7 +103,8 @@ NbStatus nb_coverage_update(NbCoverage *coverage, NbGrid *grid, NbCellShape shap
     /* A window that followed the water would have all those walls sorted again and again. */
     NbGridRequest whole = request_for(nb_window_whole(grid->space), shape, 0, false);
     const NbRange *sets = grid->store->set;
-    if (grid->wet.stamps && nb_mostly_dry(sets[NB_SOLID].count, sets[NB_MOBILE].count) && nb_cells_wanted(grid->space, &whole) <= (double)grid->room.most_cells) {
+    if (grid->wet.stamps && nb_mostly_dry(sets[NB_SOLID].count, sets[NB_MOBILE].count) &&
+        nb_cells_wanted(grid->space, &whole) <= (double)grid->room.most_cells) {
         *coverage = (NbCoverage){coverage->method, whole.window, INFINITY, false};
         return NB_OK;
     }

@@ -33,7 +33,8 @@ void nb_grid_begin_source(NbText *source, const NbGrid *grid) {
     const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
     nb_store_begin_source(source, grid->store->fields, grid->space->dimensions);
     bool periodic = false;
-    for (int axis = 0; axis < grid->space->dimensions; axis++) periodic |= nb_space_periodic(grid->space, axis);
+    for (int axis = 0; axis < grid->space->dimensions; axis++)
+        periodic |= nb_space_periodic(grid->space, axis);
     nb_text_add(source, "#define PERIODIC %d\n#define MAY_HASH %d\n#define SKIPS_DRY %d\n", periodic,
                 grid->room.may_hash, grid->wet.stamps != NULL);
     nb_text_add(source, "#define LENT_RUNS %u\n", grid->has_long_lists ? tuning->lent_runs : 0);
@@ -160,7 +161,8 @@ NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff) {
                             .solid_slot_bits = grid->segments[NB_SOLID].slot_bits,
                             .mobile_slot_bits = grid->segments[NB_MOBILE].slot_bits,
                             .zone_bits = grid->zone_bits,
-                            .wet_since = grid->wet.since, .wet_stamp = grid->wet.stamp};
+                            .wet_since = grid->wet.since,
+                            .wet_stamp = grid->wet.stamp};
 }
 
 void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments) {

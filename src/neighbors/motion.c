@@ -25,27 +25,44 @@ static NbRelativeMotion read_motion(const NbSpread *result, const NbDeviceGrid *
     return motion;
 }
 
-NbStatus nb_measure_relative_motion(NbBuffer **spreads, const NbGrid *grid, NbWindow window, double reach,
-                                    NbRelativeMotion *motion, NbError *error) {
+static NbStatus gather(const NbGrid *grid, const NbDeviceGrid *blocks, int set, NbBuffer *spreads,
+                       NbError *error) {
     const NbStore *store = grid->store;
-    double most_blocks = fmax((double)store->capacity / PARTICLES_PER_BLOCK, BLOCKS_IN_ANY_CASE);
-    NbGridRequest request = {window, NB_BLOCK_REACHES * reach, {1, 1, 1}, most_blocks, false};
-    NbDeviceGrid blocks = nb_grid_layout(grid->space, &request);
-    NbRange all = {0, nb_cell_count(&blocks)};
-    NB_TRY(nb_buffer_reserve(grid->gpu, ((size_t)most_blocks + 1) * sizeof(NbSpread), spreads, error));
-    NB_TRY(nb_buffer_clear(*spreads, ((size_t)all.count + 1) * sizeof(NbSpread), error));
-
     NbDeviceSpace space = nb_space_for_device(grid->space);
     uint32_t anchor_stride = (uint32_t)store->capacity;
-    NbArguments gather = {{NB_VALUE(space), NB_VALUE(blocks), NB_POSITIONS(store), NB_BUFFER(grid->anchors),
-                           NB_VALUE(anchor_stride), NB_BUFFER(*spreads)}};
-    for (int set = 0; set < NB_SET_COUNT; set++) {
-        NB_TRY(nb_launch_stretches(grid->program, "gather_spreads", store->set[set], &gather, error));
-    }
-    NbArguments compare = {{NB_VALUE(blocks), NB_BUFFER(*spreads)}};
-    NB_TRY(nb_launch(grid->program, "compare_spreads", all, &compare, error));
+    NbArguments arguments = {{NB_VALUE(space), NB_VALUE(*blocks), NB_POSITIONS(store),
+                              NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride), NB_BUFFER(spreads)}};
+    return nb_launch_stretches(grid->program, "gather_spreads", store->set[set], &arguments, error);
+}
+
+static NbStatus start_with_solids(NbMotionTest *test, const NbGrid *grid, const NbDeviceGrid *blocks,
+                                  NbError *error) {
+    size_t bytes = ((size_t)nb_cell_count(blocks) + 1) * sizeof(NbSpread);
+    NB_TRY(nb_buffer_reserve(grid->gpu, bytes, &test->spreads, error));
+    if (test->of_solids && nb_same_cells(blocks, &test->solid_blocks))
+        return nb_buffer_copy(test->of_solids, test->spreads, 0, bytes, error);
+    NB_TRY(nb_buffer_clear(test->spreads, bytes, error));
+    NB_TRY(gather(grid, blocks, NB_SOLID, test->spreads, error));
+    if (grid->store->set[NB_SOLID].count == 0 || grid->space->solid_travel > 0) return NB_OK;
+    test->solid_blocks = *blocks;
+    NB_TRY(nb_buffer_reserve(grid->gpu, bytes, &test->of_solids, error));
+    return nb_buffer_copy(test->spreads, test->of_solids, 0, bytes, error);
+}
+
+NbStatus nb_measure_relative_motion(NbMotionTest *test, const NbGrid *grid, NbWindow window,
+                                    NbRelativeMotion *motion, NbError *error) {
+    double most_blocks = fmax((double)grid->store->capacity / PARTICLES_PER_BLOCK, BLOCKS_IN_ANY_CASE);
+    /* The grid's reach is at least that of the lists, and seldom changes. */
+    NbGridRequest request = {window, NB_BLOCK_REACHES * grid->reach, {1, 1, 1}, most_blocks, false};
+    NbDeviceGrid blocks = nb_grid_layout(grid->space, &request);
+    NB_TRY(start_with_solids(test, grid, &blocks, error));
+    NB_TRY(gather(grid, &blocks, NB_MOBILE, test->spreads, error));
+
+    NbArguments compare = {{NB_VALUE(blocks), NB_BUFFER(test->spreads)}};
+    NB_TRY(
+        nb_launch(grid->program, "compare_spreads", (NbRange){0, nb_cell_count(&blocks)}, &compare, error));
     NbSpread result;
-    NB_TRY(nb_buffer_read(*spreads, 0, sizeof result, &result, error));
+    NB_TRY(nb_buffer_read(test->spreads, 0, sizeof result, &result, error));
     *motion = read_motion(&result, &blocks, grid->space->dimensions);
     return NB_OK;
 }

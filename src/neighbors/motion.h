@@ -13,6 +13,13 @@ typedef struct {
 /* A block is this many reaches wide. */
 #define NB_BLOCK_REACHES 2
 
-/* `*spreads` starts as NULL. The window is the grid's, and `reach` that of the lists. */
-NbStatus nb_measure_relative_motion(NbBuffer **spreads, const NbGrid *grid, NbWindow window, double reach,
+/* Starts as {0}. */
+typedef struct {
+    NbBuffer *spreads;
+    NbBuffer *of_solids;       /* kept for solids that never move */
+    NbDeviceGrid solid_blocks; /* what those were gathered for */
+} NbMotionTest;
+
+/* The window is the grid's. */
+NbStatus nb_measure_relative_motion(NbMotionTest *test, const NbGrid *grid, NbWindow window,
                                     NbRelativeMotion *motion, NbError *error);

@@ -52,14 +52,16 @@ NbStatus nb_search_hide_removed(NbSearch *search, NbError *error) {
     const NbGrid *grid = &search->grid;
     NbRange mobile = grid->store->set[NB_MOBILE];
     bool has_room = false;
-    for (int axis = 0; axis < grid->space->dimensions; axis++) has_room |= !nb_space_periodic(grid->space, axis);
+    for (int axis = 0; axis < grid->space->dimensions; axis++)
+        has_room |= !nb_space_periodic(grid->space, axis);
     if (!has_room || search->removed > mobile.count / MOST_HIDDEN || search->schedule.skin == 0 ||
         search->removed == search->hidden)
         return NB_OK;
     search->hidden = search->removed;
     NbDeviceSpace space = nb_space_for_device(grid->space);
     uint32_t anchor_stride = (uint32_t)grid->store->capacity;
-    NbArguments arguments = {{NB_VALUE(space), NB_POSITIONS(grid->store), NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride)}};
+    NbArguments arguments = {
+        {NB_VALUE(space), NB_POSITIONS(grid->store), NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride)}};
     return nb_launch(grid->program, "hide_removed", mobile, &arguments, error);
 }
 
@@ -162,8 +164,8 @@ static NbStatus rebuild(NbSearch *search, double stride, NbError *error) {
 
 static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
     NbRelativeMotion motion;
-    NB_TRY(nb_measure_relative_motion(&search->spreads, &search->grid, search->coverage.window,
-                                      1 + search->schedule.skin, &motion, error));
+    NB_TRY(nb_measure_relative_motion(&search->motion_test, &search->grid, search->coverage.window, &motion,
+                                      error));
     nb_schedule_note_relative_motion(&search->schedule, &motion);
     search->motion_tests++;
     return NB_OK;
@@ -171,7 +173,8 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > search->hidden || search->unsorted || schedule->solid_travel > NB_SOLID_TRAVEL ||
+    bool forced = search->removed > search->hidden || search->unsorted ||
+                  schedule->solid_travel > NB_SOLID_TRAVEL ||
                   search->travel + schedule->displacement > search->coverage.leeway;
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
         NB_TRY(test_relative_motion(search, error));

@@ -18,7 +18,7 @@ typedef struct {
     NbGrid grid;
     NbLists lists;
     NbMerge merge;
-    NbBuffer *spreads;
+    NbMotionTest motion_test;
     NbSurveyor surveyor;
     NbSchedule schedule;
 

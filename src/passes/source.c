@@ -16,12 +16,13 @@ int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists) {
 NbTeams nb_teams_for(const NbWorkload *work) {
     const double few = 60e3, crowded = 60;
     if (work->vector_loops) return (NbTeams){0};
-    if (work->particles < few) return (NbTeams){4, 1};
-    return work->crowding >= crowded ? (NbTeams){4, 4} : (NbTeams){0};
+    if (work->particles < few) return (NbTeams){1};
+    return work->crowding >= crowded ? (NbTeams){NB_TEAM_SIZE} : (NbTeams){0};
 }
 
 bool nb_pass_in_teams(const NbPass *pass, int finds, NbTeams teams) {
-    return teams.size > 0 && finds == NB_FINDS_IN_LISTS && pass->writes == NB_WRITES_MOTION && !pass->chooses;
+    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && pass->writes == NB_WRITES_MOTION &&
+           !pass->chooses;
 }
 
 NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched) {
@@ -85,7 +86,6 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
                     {"PARTICLES_SHIFT", plan->setup->shifts},
                     {"SUMS_SCALAR", plan->setup->sums_scalar},
                     {"NEAREST", scene->scale.nearest},
-                    {"TEAM_SIZE", (int)plan->teams.size},
                     {"TEAM_ROUNDS", (int)plan->teams.rounds},
                     {"MAY_REMOVE", may_remove}};
     for (size_t k = 0; k < NB_COUNT(switches); k++)
@@ -93,8 +93,9 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
 }
 
 void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid) {
-    static const char *const files[] = {"engine/far.cl", "engine/walls.cl", "engine/guard.cl",
-                                        "engine/particle.cl", "engine/pass_support.cl"};
+    static const char *const files[] = {"engine/far.cl",        "engine/walls.cl",
+                                        "engine/guard.cl",      "engine/particle.cl",
+                                        "engine/list_loads.cl", "engine/pass_support.cl"};
     const NbModel *model = plan->model;
     const NbModelSetup *setup = plan->setup;
     nb_grid_begin_source(source, grid);

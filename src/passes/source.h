@@ -8,10 +8,9 @@
 /* The pass that counts neighbors for output. */
 extern const NbPass nb_census_pass;
 
-/* On a GPU, several work-items may share a particle's list. */
+/* On a GPU, NB_TEAM_SIZE work-items may share a particle's list. */
 typedef struct {
-    unsigned size;   /* 0 if they do not */
-    unsigned rounds; /* particles that a team takes in turn */
+    unsigned rounds; /* particles that a team takes in turn; 0 without teams */
 } NbTeams;
 
 NbTeams nb_teams_for(const NbWorkload *work);

@@ -21,7 +21,8 @@ static NbStatus build_kernels(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
     NbText source = {0};
     const NbStepperPlan *plan = &stepper->plan;
-    nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes, stepper->teams}, grid);
+    nb_passes_source(&source, &(NbPassSource){plan->model, plan->setup, plan->scene, passes, stepper->teams},
+                     grid);
     return nb_passes_build(&source, plan->setup, grid->gpu, &stepper->program, error);
 }
 
@@ -184,10 +185,11 @@ static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, co
     const NbTuning *tuning = nb_gpu_tuning(stepper->search->grid.gpu);
     NbTeams teams = stepper->teams;
     size_t share = nb_pass_in_teams(pass, nb_pass_finds(pass, stepper->plan.scene, source.lists), teams)
-                       ? teams.rounds * tuning->group_size / teams.size
+                       ? teams.rounds * tuning->group_size / NB_TEAM_SIZE
                        : tuning->block_size * tuning->group_size;
-    return nb_launch_group_shares(stepper->program, source.lists ? kernels->listed.text : kernels->walking.text,
-                     stepper->store->set[pass->over], share, &arguments, error);
+    return nb_launch_group_shares(stepper->program,
+                                  source.lists ? kernels->listed.text : kernels->walking.text,
+                                  stepper->store->set[pass->over], share, &arguments, error);
 }
 
 static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step,

@@ -150,7 +150,7 @@ def test_vicseks_order_against_noise(nbsim, seeds):
     assert disordered == pytest.approx(np.sqrt(np.pi / 1600), rel=0.1)
 
 
-@pytest.mark.parametrize("seeds", [1, pytest.param(10, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [4, pytest.param(10, marks=pytest.mark.slow)])
 def test_couzins_swarm_torus_and_parallel_group(nbsim, seeds):
     result = nbsim.run(validation("couzin_zones"), f"sweep.seed={list(range(1, seeds + 1))}")
     order, milling = (

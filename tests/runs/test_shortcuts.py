@@ -1,0 +1,65 @@
+"""What the engine does only to save time must change no bit. Walking, with skin 0, takes none of these ways."""
+
+import numpy as np
+import pytest
+from harness import drifters, water
+
+WALKING = "neighbors.skin=0"
+
+
+def steering(count, sides, boundary, *, steps, speed):
+    random = np.random.default_rng(count)
+    positions = random.random((count, len(sides))) * sides
+    velocities = random.normal(0, speed, positions.shape)
+    scenario = drifters(
+        positions, [0] * len(sides), sides, boundary=boundary, velocities=velocities, steps=steps
+    )
+    scenario["model"] |= {"cohesion": 1e-4, "alignment": 0.01, "separation": 1e-4, "separation_radius": 0.3}
+    scenario["output"] = {"every": steps // 2}
+    return scenario
+
+
+@pytest.mark.parametrize("boundary", ["remove", ["periodic", "remove"]])
+def test_lists_outlast_particles_that_leave(nbsim, loops, boundary):
+    scenario = steering(6000, [30, 8], boundary, steps=60, speed=0.002)
+    listed = nbsim.run(scenario, "neighbors.skin=0.4", loops=loops)
+    assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops=loops))
+    assert len(listed.last.id) < 6000 - 30
+    assert listed.summary["rebuilds"] < 8
+
+
+@pytest.mark.parametrize("interval", [1, 2.3, 7])
+def test_a_pass_launched_ahead_gives_way_to_a_shorter_step(nbsim, loops, interval):
+    scenario = steering(500, [10, 10], "periodic", steps=2, speed=0.001)
+    scenario |= {"time": {"end": 20.5, "dt": 1}, "output": {"interval": interval}}
+    assert nbsim.run(scenario, "neighbors.skin=0.4", loops=loops).same_bytes_as(
+        nbsim.run(scenario, WALKING, loops=loops)
+    )
+
+
+def test_a_pass_launched_ahead_gives_way_to_a_rebuild(nbsim, loops):
+    """Boids at rest push each other apart, faster than their last speed foretells."""
+    scenario = steering(2000, [12, 12], "reflect", steps=12, speed=0)
+    scenario["model"] |= {"separation": 0.02, "separation_radius": 1}
+    listed = nbsim.run(scenario, "neighbors.skin=0.2", loops=loops)
+    assert listed.summary["rebuilds"] > 2
+    assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops=loops))
+
+
+@pytest.mark.parametrize(
+    ("count", "sides"), [(1, [3, 3]), (33, [2, 2]), (1500, [3, 3]), (61001, [11, 11, 22])]
+)
+def test_teams_add_up_to_what_one_work_item_does(nbsim, count, sides):
+    """Teams take one particle in small runs and four in large ones. Here lists hold from none to over 1,000."""
+    scenario = steering(count, sides, "reflect", steps=2, speed=0.002)
+    listed = nbsim.run(scenario, "neighbors.skin=0.1", loops="scalar")
+    assert listed.stats["passes"][-1] == "lists"
+    assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops="scalar"))
+
+
+def test_the_motion_test_remembers_walls_that_stand_still(nbsim, loops):
+    """Cells change as the water speeds up, and the walls' blocks with them."""
+    scenario = water([([0.1, 0.5], [0.3, 0.7])], [0.4, 0.8], end=0.4)
+    listed = nbsim.run(scenario, loops=loops)
+    assert listed.stats["motion_tests"][-1] > 10
+    assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops=loops))
