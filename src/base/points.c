@@ -3,15 +3,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-NbStatus nb_points_add(NbPoints *points, const double position[3], const double velocity[3], NbError *error) {
-    if (points->count == points->capacity) {
-        size_t capacity = points->capacity + points->capacity / 2 + 1024;
+NbStatus nb_points_extend(NbPoints *points, size_t count, NbError *error) {
+    if (points->count + count > points->capacity) {
+        size_t capacity = points->count + count + points->capacity / 2 + 1024;
         NbPoint *grown = realloc(points->items, capacity * sizeof *grown);
         if (!grown) return nb_fail_memory(error);
         points->items = grown;
         points->capacity = capacity;
     }
-    NbPoint *point = &points->items[points->count++];
+    points->count += count;
+    return NB_OK;
+}
+
+NbStatus nb_points_add(NbPoints *points, const double position[3], const double velocity[3], NbError *error) {
+    NB_TRY(nb_points_extend(points, 1, error));
+    NbPoint *point = &points->items[points->count - 1];
     *point = (NbPoint){.scalar = NAN};
     for (int axis = 0; axis < 3; axis++) {
         point->position[axis] = position[axis];

@@ -21,6 +21,9 @@ typedef struct {
 } NbPoints;
 
 NbStatus nb_points_add(NbPoints *points, const double position[3], const double velocity[3], NbError *error);
+
+/* Adds points that the caller must then set. */
+NbStatus nb_points_extend(NbPoints *points, size_t count, NbError *error);
 void nb_points_free(NbPoints *points);
 
 /* An NbPointSource over NbPoints. */

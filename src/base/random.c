@@ -17,7 +17,7 @@ NbRandom nb_random_stream(uint64_t seed, uint64_t id, NbRandomPurpose purpose) {
 }
 
 double nb_random_uniform(NbRandom *random) {
-    return ldexp((double)(next_bits(&random->state) >> 11), -53);
+    return (double)(next_bits(&random->state) >> 11) * 0x1p-53;
 }
 
 void nb_random_direction(NbRandom *random, int dimensions, double direction[3]) {

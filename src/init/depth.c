@@ -61,22 +61,29 @@ static Entry make_entry(const NbScene *scene, Vertical vertical, size_t point) {
 /* Columns may come in any order, so they are dealt into buckets, which are small enough to sort in the cache.
  */
 typedef struct {
+    const NbScene *scene;
+    Vertical vertical;
+    double highest;
     Entry *entries;
     size_t *ends;
     size_t count; /* a power of two */
 } Buckets;
 
+/* Patches of four by four columns stay together, since their points are near each other in memory. */
 static size_t bucket_of(const Buckets *buckets, const Entry *entry) {
     const uint64_t golden = 0x9e3779b97f4a7c15;
-    uint64_t hash = ((uint64_t)entry->column[0] * golden + (uint64_t)entry->column[1]) * golden;
+    uint64_t hash = ((uint64_t)entry->column[0] / 4 * golden + (uint64_t)entry->column[1] / 4) * golden;
     return (size_t)(hash >> 32) & (buckets->count - 1);
 }
 
-static void deal_entries(const NbScene *scene, Vertical vertical, Buckets *buckets) {
+static void deal_entries(Buckets *buckets) {
+    const NbScene *scene = buckets->scene;
+    Vertical vertical = buckets->vertical;
     size_t count = scene->points[NB_MOBILE].count;
     for (size_t k = 0; k < count; k++) {
         Entry entry = make_entry(scene, vertical, k);
         buckets->ends[bucket_of(buckets, &entry)]++;
+        buckets->highest = fmax(buckets->highest, entry.height);
     }
     for (size_t bucket = 0, start = 0; bucket < buckets->count; bucket++) {
         size_t size = buckets->ends[bucket];
@@ -87,31 +94,6 @@ static void deal_entries(const NbScene *scene, Vertical vertical, Buckets *bucke
         Entry entry = make_entry(scene, vertical, k);
         buckets->entries[buckets->ends[bucket_of(buckets, &entry)]++] = entry;
     }
-}
-
-static void sort_buckets(void *context, size_t first, size_t end) {
-    const Buckets *buckets = context;
-    for (size_t bucket = first; bucket < end; bucket++) {
-        size_t start = bucket > 0 ? buckets->ends[bucket - 1] : 0;
-        qsort(buckets->entries + start, buckets->ends[bucket] - start, sizeof(Entry), compare_entries);
-    }
-}
-
-/* An entry for each point, with those of a column together and from the top down. NULL when memory runs out.
- */
-static Entry *list_by_column(const NbScene *scene, Vertical vertical, NbScratch *memory) {
-    enum { POINTS_PER_BUCKET = 256, BUCKETS_WORTH_A_THREAD = 128 };
-    size_t count = scene->points[NB_MOBILE].count;
-    Buckets buckets = {.count = 1};
-    while (buckets.count < count / POINTS_PER_BUCKET) buckets.count *= 2;
-    buckets.ends = calloc(buckets.count, sizeof *buckets.ends);
-    buckets.entries = buckets.ends ? nb_scratch_reserve(memory, count, sizeof *buckets.entries) : NULL;
-    if (buckets.entries) {
-        deal_entries(scene, vertical, &buckets);
-        nb_parallel_for(buckets.count, BUCKETS_WORTH_A_THREAD, sort_buckets, &buckets);
-    }
-    free(buckets.ends);
-    return buckets.entries;
 }
 
 /* Water under a solid is as deep as the water beside it, so the column goes on up through the solid. */
@@ -127,28 +109,66 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
     return height;
 }
 
-static void descend_columns(NbScene *scene, Vertical vertical, const Entry *entries, double highest) {
+static double inertia_of(const NbScene *scene, const NbPoint *point) {
+    return scene->facts.fluids[point->material].density / scene->scale.fluid.density;
+}
+
+/* The entries of a column come together, and from the top down. */
+static void descend_columns(const Buckets *buckets, const Entry *entries, size_t count) {
     enum { POINTS_AHEAD = 16 };
-    NbPoints *points = &scene->points[NB_MOBILE];
+    const NbScene *scene = buckets->scene;
+    NbPoint *points = scene->points[NB_MOBILE].items;
     double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
-    for (size_t k = 0; k < points->count; k++) {
+    for (size_t k = 0; k < count; k++) {
         const Entry *entry = &entries[k];
-        if (k + POINTS_AHEAD < points->count)
-            __builtin_prefetch(&points->items[entry[POINTS_AHEAD].point].depth);
-        NbPoint *point = &points->items[entry->point];
+        if (k + POINTS_AHEAD < count) __builtin_prefetch(&points[entry[POINTS_AHEAD].point].depth);
+        NbPoint *point = &points[entry->point];
         bool below_last =
             k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
         double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
-        double inertia = scene->facts.fluids[point->material].density / scene->scale.fluid.density;
-        double top =
-            entry->height < joins_at ? climb_through_solids(scene, vertical, point, highest) : INFINITY;
+        double inertia = inertia_of(scene, point);
+        double top = entry->height < joins_at
+                         ? climb_through_solids(scene, buckets->vertical, point, buckets->highest)
+                         : INFINITY;
         weight = top < joins_at ? inertia * (top + 0.5 * spacing - entry->height)
                                 : weight + (inertia + inertia_above) / 2 * (entry[-1].height - entry->height);
         inertia_above = inertia;
-        point->depth = (float)(weight * vertical.slope);
-        scene->facts.depth =
-            fmax(scene->facts.depth, point->depth + 0.5 * inertia * spacing * vertical.slope);
+        point->depth = (float)(weight * buckets->vertical.slope);
     }
+}
+
+static void sound_buckets(void *context, size_t first, size_t end) {
+    const Buckets *buckets = context;
+    for (size_t bucket = first; bucket < end; bucket++) {
+        size_t start = bucket > 0 ? buckets->ends[bucket - 1] : 0, count = buckets->ends[bucket] - start;
+        qsort(buckets->entries + start, count, sizeof(Entry), compare_entries);
+        descend_columns(buckets, buckets->entries + start, count);
+    }
+}
+
+/* Gives each point its depth, and the height of the highest. */
+static NbStatus sound_columns(NbScene *scene, Vertical vertical, double *highest, NbError *error) {
+    enum { POINTS_PER_BUCKET = 2048, BUCKETS_WORTH_A_THREAD = 16 };
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    Buckets buckets = {scene, vertical, .highest = -INFINITY, .count = 1};
+    while (buckets.count < points->count / POINTS_PER_BUCKET) buckets.count *= 2;
+    NbScratch memory = {0};
+    buckets.ends = calloc(buckets.count, sizeof *buckets.ends);
+    buckets.entries =
+        buckets.ends ? nb_scratch_reserve(&memory, points->count, sizeof *buckets.entries) : NULL;
+    if (buckets.entries) {
+        deal_entries(&buckets);
+        nb_parallel_for(buckets.count, BUCKETS_WORTH_A_THREAD, sound_buckets, &buckets);
+    }
+    free(buckets.ends);
+    nb_scratch_free(&memory);
+    if (!buckets.entries) return nb_fail_memory(error);
+    for (const NbPoint *point = points->items; point < points->items + points->count; point++) {
+        double bottom = point->depth + 0.5 * inertia_of(scene, point) * scene->scale.spacing * vertical.slope;
+        scene->facts.depth = fmax(scene->facts.depth, bottom);
+    }
+    *highest = buckets.highest;
+    return NB_OK;
 }
 
 static double bottom_of(const NbBox *box, Vertical vertical) {
@@ -167,18 +187,11 @@ static double floor_height(const NbScene *scene, Vertical vertical) {
 }
 
 NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
-    const NbPoints *points = &scene->points[NB_MOBILE];
     Vertical vertical = find_vertical(scene);
     if (vertical.slope == 0) return NB_OK;
-    NbScratch memory = {0};
-    const Entry *entries = list_by_column(scene, vertical, &memory);
-    if (!entries) return nb_fail_memory(error);
-
-    double spacing = scene->scale.spacing, highest = -INFINITY;
-    for (size_t k = 0; k < points->count; k++) highest = fmax(highest, entries[k].height);
-    descend_columns(scene, vertical, entries, highest);
-    nb_scratch_free(&memory);
-    double top = highest + 0.5 * spacing;
+    double highest = 0;
+    NB_TRY(sound_columns(scene, vertical, &highest, error));
+    double top = highest + 0.5 * scene->scale.spacing;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free) top = fmax(top, vertical.up * solid->motion.center[vertical.axis]);
     }

@@ -1,13 +1,17 @@
 /* Groups of mobile particles: their keys, random agents, and first velocities. */
 #include "init/stages.h"
 
+#include "base/parallel.h"
 #include "base/random.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 /* A shape that is this small a share of its bounding box is taken to be empty. */
 enum { MOST_DRAWS = 1000000 };
+
+enum { POINTS_WORTH_A_THREAD = 1 << 15 };
 
 static const NbKey keys[] = {
     {NB_KEY(NbGroup, name, TEXT), .help = "a label for messages, probes and the model"},
@@ -155,18 +159,31 @@ static bool draw_point(NbRandom *random, const NbScene *scene, size_t index, dou
     return false;
 }
 
-static NbStatus scatter_agents(NbScene *scene, size_t index, NbError *error) {
-    NbPoints *points = &scene->points[NB_MOBILE];
-    for (int64_t k = 0; k < ((const NbGroup *)scene->groups.items)[index].count; k++) {
-        NbRandom random = nb_random_stream(scene->seed, points->count, NB_RANDOM_POSITION);
-        double point[3] = {0};
-        if (!draw_point(&random, scene, index, point))
-            return nb_fail(error, NB_BAD_INPUT,
-                           "particles.%zu.shape is empty, or nearly so, once the solids are taken out",
-                           index);
-        NB_TRY(nb_points_add(points, point, NULL, error));
+/* A group's points, from `first` on. Each draws from streams of its own, so threads may share them out. */
+typedef struct {
+    const NbScene *scene;
+    size_t index, first;
+    atomic_bool shape_is_empty;
+} Filling;
+
+static void scatter_some(void *context, size_t first, size_t end) {
+    Filling *filling = context;
+    const NbScene *scene = filling->scene;
+    for (size_t id = filling->first + first; id < filling->first + end && !filling->shape_is_empty; id++) {
+        NbRandom random = nb_random_stream(scene->seed, id, NB_RANDOM_POSITION);
+        NbPoint *point = &scene->points[NB_MOBILE].items[id];
+        *point = (NbPoint){.scalar = NAN};
+        if (!draw_point(&random, scene, filling->index, point->position)) filling->shape_is_empty = true;
     }
-    return NB_OK;
+}
+
+static NbStatus scatter_agents(NbPoints *points, size_t count, Filling *filling, NbError *error) {
+    NB_TRY(nb_points_extend(points, count, error));
+    nb_parallel_for(count, POINTS_WORTH_A_THREAD, scatter_some, filling);
+    if (!filling->shape_is_empty) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "particles.%zu.shape is empty, or nearly so, once the solids are taken out",
+                   filling->index);
 }
 
 static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, NbPoint *point) {
@@ -184,21 +201,28 @@ static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, 
     for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)velocity[axis];
 }
 
+static void finish_some(void *context, size_t first, size_t end) {
+    const Filling *filling = context;
+    const NbScene *scene = filling->scene;
+    for (size_t id = filling->first + first; id < filling->first + end; id++) {
+        NbPoint *point = &scene->points[NB_MOBILE].items[id];
+        point->species = (int16_t)filling->index;
+        point->material = (int16_t)scene->regions[filling->index].material;
+        set_velocity(scene, (const NbGroup *)scene->groups.items + filling->index, id, point);
+    }
+}
+
 NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
     NbPoints *points = &scene->points[NB_MOBILE];
-    size_t first = points->count;
+    Filling filling = {scene, index, points->count};
     if (nb_group_is_listed(group)) {
         NB_TRY(nb_listed_fill(scene, index, error));
     } else if (nb_scene_is_fluid(scene)) {
         NB_TRY(nb_lattice_fill(scene, index, error));
     } else {
-        NB_TRY(scatter_agents(scene, index, error));
+        NB_TRY(scatter_agents(points, (size_t)group->count, &filling, error));
     }
-    for (size_t id = first; id < points->count; id++) {
-        points->items[id].species = (int16_t)index;
-        points->items[id].material = (int16_t)scene->regions[index].material;
-        set_velocity(scene, group, id, &points->items[id]);
-    }
+    nb_parallel_for(points->count - filling.first, POINTS_WORTH_A_THREAD, finish_some, &filling);
     return NB_OK;
 }

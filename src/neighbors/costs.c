@@ -19,10 +19,10 @@ typedef struct {
 /* Fitted to `--profile` on an H100, and on PoCL with four threads, for flocks with 8 to 110 neighbors and a
  * dam break. */
 static const Device gpu = {.sort = {0.07, 0, 0, 0, 6},
-                           .build = {0, 0.016, 0.0054, 1, 4},
-                           .listed_pass = {0.06, 0, 0.0038, 0.5, 3},
-                           .walk = {0.01, 0.018, 0.0082, 0.5, 3},
-                           .motion_test = {0.04, 0, 0, 1, 6},
+                           .build = {0, 0.011, 0.005, 2, 4},
+                           .listed_pass = {0.06, 0, 0.0031, 0.5, 3},
+                           .walk = {0.01, 0.013, 0.0067, 0.5, 3},
+                           .motion_test = {0.04, 0, 0, 0, 5},
                            .command = 4.5,
                            .idle_lanes = 6e4,
                            .most_movers = 0.1};

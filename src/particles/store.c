@@ -1,14 +1,18 @@
 #include "particles/store.h"
 
 #include "base/embedded.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
 /* Searches read whole vectors, past the last particle. */
 enum { PADDING = 16 };
 
-/* Particles go to the device a cacheful at a time. */
-enum { FILL_BATCH = 1 << 15 };
+/* Particles go to the device a batch at a time, so that the host needs no second copy of them. */
+enum { FILL_BATCH = 1 << 18, FILL_WORTH_A_THREAD = 1 << 15 };
+
+/* The room that a store gains at least when it grows. */
+enum { LEAST_GROWTH = 1024 };
 
 /* A tile of the lists never holds particles of two sets. */
 static size_t first_mobile(size_t solid_count) {
@@ -58,7 +62,7 @@ NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbErr
     NbRange *mobile = &store->set[NB_MOBILE];
     size_t count = mobile->count + frame->count, end = (size_t)mobile->first + mobile->count;
     if (nb_store_capacity(store->set[NB_SOLID].count, count) > store->capacity) {
-        size_t capacity = nb_store_capacity(store->set[NB_SOLID].count, count + count / 4 + FILL_BATCH / 32);
+        size_t capacity = nb_store_capacity(store->set[NB_SOLID].count, count + count / 4 + LEAST_GROWTH);
         if ((double)capacity > NB_MAX_PARTICLES)
             return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles",
                            NB_MAX_PARTICLES);
@@ -73,6 +77,22 @@ NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbErr
     return nb_store_write(store, end, frame, error);
 }
 
+typedef struct {
+    NbFrame *frame;
+    const NbSpace *space;
+    NbPointSource source;
+    const void *points;
+    size_t first;
+} Batch;
+
+static void convert_some(void *context, size_t first, size_t end) {
+    const Batch *batch = context;
+    for (size_t k = first; k < end; k++) {
+        NbPoint point = batch->source(batch->points, batch->first + k);
+        nb_frame_set(batch->frame, batch->space, k, &point, batch->first + k);
+    }
+}
+
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
                        const void *points, const float *extra, NbError *error) {
     NbRange range = store->set[set];
@@ -82,10 +102,8 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSou
     for (size_t done = 0; done < range.count && status == NB_OK; done += frame.count) {
         status =
             nb_frame_resize(&frame, range.count - done < FILL_BATCH ? range.count - done : FILL_BATCH, error);
-        for (size_t k = 0; k < frame.count; k++) {
-            NbPoint point = source(points, done + k);
-            nb_frame_set(&frame, space, k, &point, done + k);
-        }
+        nb_parallel_for(frame.count, FILL_WORTH_A_THREAD, convert_some,
+                        &(Batch){&frame, space, source, points, done});
         if (status == NB_OK && extra)
             memcpy(frame.extra, extra + done * extras, frame.count * extras * sizeof *extra);
         if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
