@@ -154,7 +154,8 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
                              position_join(arrays.low[j], arrays.high[j]));
 }
 
-/* Whether all of a work-group's particles are solid, and far from the water. */
+/* Whether all of a work-group's particles are solid, and far from the water. Stamping needs no atomic, since
+ * all who meet at a block write the same. */
 #if SKIPS_DRY
 #define WET_ARGUMENT , global uint *restrict wet_stamps
 #define STAMP_WET(j) wet_stamps[(j) / NB_WET_BLOCK] = search.wet_stamp

@@ -78,6 +78,11 @@ INLINE float beyond_cutoff(const NbDeviceSpace *space, float cutoff, int3 center
     return DIMENSIONS == 3 ? offset.z * offset.z + beyond : beyond;
 }
 
+/* The first form is one instruction on NVIDIA's cards, but Oclgrind cannot run it. */
+INLINE uint shift_in_sign(uint mask, float value) {
+    return mask << 1 | (NVIDIA ? as_uint(value) >> 31 : value < 0.0f);
+}
+
 INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4 *candidates, uint count,
                      int3 center) {
     uint mask = 0, tested = 0;
@@ -86,7 +91,7 @@ INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4
     do {
 #pragma unroll
         for (int k = 0; k < 4; k++)
-            mask = mask << 1 | as_uint(beyond_cutoff(space, cutoff, center, candidates[k].xyz)) >> 31;
+            mask = shift_in_sign(mask, beyond_cutoff(space, cutoff, center, candidates[k].xyz));
         candidates += 4;
         tested += 4;
     } while (tested < count);

@@ -208,12 +208,11 @@ def test_oclgrind_finds_no_fault_in_a_terrain_and_its_dry_walls(nbsim, loops):
         "caves": {"rounds": 1},
     }
     log = nbsim.folder / "oclgrind.log"
-    prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
-    options = {"prefix": prefix, "loops": loops, "env": {"NBSIM_DEVICE": "oclgrind"}, "flags": ["--profile"]}
-    assert (
-        "stamp_wet"
-        in nbsim.run(scenario | {"solids": [{"shape": land}]}, "neighbors.skin=0.02", **options).err
-    )
+    # Without --uniform-writes, since many work-items give a wet block the same stamp.
+    prefix = ["oclgrind", "--data-races", "--check-api", "--log", log]
+    options = {"prefix": prefix, "loops": loops, "env": {"NBSIM_DEVICE": "oclgrind"}}
+    result = nbsim.run(scenario | {"solids": [{"shape": land}]}, "neighbors.skin=0.02", **options)
+    assert len(result.solids.id) > 4200, "so many that dry ones are skipped"
     assert log.read_text() == ""
 
 

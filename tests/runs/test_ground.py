@@ -61,8 +61,8 @@ def test_a_flood_never_enters_the_rock_and_skipping_dry_walls_changes_no_bit(nbs
     scenario = on_land({"type": "terrain"} | KEYS, [24, 20, 24], box([9, 7, 17], [14, 12, 21]), end=2)
     scenario["solids"][0]["slip"] = "none"
     scenario["probes"] = [{"name": "load", "type": "force", "solid": "land"}]
-    result = nbsim.run(scenario, loops=loops, flags=["--profile"])
-    assert "stamp_wet" in result.err
+    result = nbsim.run(scenario, loops=loops)
+    assert len(result.solids.id) > 4096 + len(result.last.id), "so many that dry ones are skipped"
     assert count_in_rock(result, solid) == 0
     assert result.last.position[:, 2].mean() < 10
     walking = nbsim.run(scenario, "neighbors.skin=0", "time.end=1.25", loops=loops)
