@@ -94,7 +94,8 @@ static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, NbError *er
     gpu->queue = clCreateCommandQueue(gpu->context, gpu->device, gpu->profile ? CL_QUEUE_PROFILING_ENABLE : 0,
                                       &result);
     NB_TRY(nb_opencl_check(gpu, result, "make a command queue", error));
-    return nb_mailbox_open(gpu, error);
+    nb_mailbox_open(gpu);
+    return NB_OK;
 }
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
@@ -111,6 +112,7 @@ NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
 
 void nb_gpu_close(NbGpu *gpu) {
     if (!gpu) return;
+    nb_mailbox_close(gpu);
     if (gpu->queue) clFinish(gpu->queue);
     nb_gpu_collect_timings(gpu);
     for (NbKernel *kernel = gpu->kernels, *next = NULL; kernel; kernel = next) {
@@ -125,7 +127,6 @@ void nb_gpu_close(NbGpu *gpu) {
         free(program);
     }
     nb_gpu_release_buffers(gpu);
-    nb_mailbox_close(gpu);
     if (gpu->queue) clReleaseCommandQueue(gpu->queue);
     if (gpu->context) clReleaseContext(gpu->context);
     free(gpu);

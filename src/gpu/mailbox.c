@@ -4,10 +4,12 @@
 #include <assert.h>
 #include <string.h>
 
-NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error) {
+void nb_mailbox_open(NbGpu *gpu) {
     gpu->mailbox.pinned = nb_pinned_create(gpu, NB_MAILBOX_BYTES);
-    return nb_opencl_check(gpu, gpu->mailbox.pinned ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY,
-                           "share memory with the host", error);
+}
+
+static void *contents(NbGpu *gpu) {
+    return gpu->mailbox.pinned ? nb_pinned_data(gpu->mailbox.pinned) : gpu->mailbox.unpinned;
 }
 
 static void forget_arrival(NbGpu *gpu) {
@@ -24,14 +26,14 @@ NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbErr
     assert(bytes <= NB_MAILBOX_BYTES);
     NbGpu *gpu = buffer->gpu;
     forget_arrival(gpu);
-    cl_int result = clEnqueueReadBuffer(gpu->queue, buffer->memory, CL_FALSE, offset, bytes,
-                                        nb_pinned_data(gpu->mailbox.pinned), 0, NULL, &gpu->mailbox.arrival);
+    cl_int result = clEnqueueReadBuffer(gpu->queue, buffer->memory, CL_FALSE, offset, bytes, contents(gpu), 0,
+                                        NULL, &gpu->mailbox.arrival);
     return nb_opencl_check(gpu, result, "return its results", error);
 }
 
 NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error) {
     cl_int result = clFlush(gpu->queue);
     if (result == CL_SUCCESS) result = clWaitForEvents(1, &gpu->mailbox.arrival);
-    memcpy(data, nb_pinned_data(gpu->mailbox.pinned), bytes);
+    memcpy(data, contents(gpu), bytes);
     return nb_opencl_check(gpu, result, "return its results", error);
 }

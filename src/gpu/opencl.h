@@ -50,6 +50,7 @@ struct NbGpu {
 
     struct {
         NbPinned *pinned;
+        char unpinned[NB_MAILBOX_BYTES]; /* for when the driver refuses */
         cl_event arrival;
     } mailbox;
 
@@ -66,7 +67,7 @@ NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceIn
 /* Turns an OpenCL result into a status. `action` completes "the device failed to ...". */
 NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error);
 
-NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error);
+void nb_mailbox_open(NbGpu *gpu);
 void nb_mailbox_close(NbGpu *gpu);
 
 /* Adds the times of the launches so far to their kernels, waiting for them if need be. */

@@ -33,10 +33,8 @@ void *nb_pinned_data(const NbPinned *pinned) {
 
 void nb_pinned_destroy(NbPinned *pinned) {
     if (!pinned) return;
-    if (pinned->data) {
+    if (pinned->data)
         clEnqueueUnmapMemObject(pinned->gpu->queue, pinned->memory, pinned->data, 0, NULL, NULL);
-        clFinish(pinned->gpu->queue);
-    }
     if (pinned->memory) clReleaseMemObject(pinned->memory);
     free(pinned);
 }

@@ -1,5 +1,7 @@
 #include "neighbors/costs.h"
 
+#include "engine/abi.h"
+
 #include <math.h>
 
 typedef struct {
@@ -40,13 +42,19 @@ static const Device *device_of(bool vector_loops) {
     return vector_loops ? &cpu : &gpu;
 }
 
+bool nb_too_few_to_fill(const NbWorkload *work) {
+    return work->particles < device_of(work->vector_loops)->idle_lanes;
+}
+
 static double cost(const NbWorkload *work, const Operation *operation, double skin) {
     const Device *device = device_of(work->vector_loops);
     double reach = 1 + skin, neighbors = work->crowding * reach * reach * (work->dimensions == 3 ? reach : 1);
     double alone = operation->particle + operation->row * (work->dimensions == 3 ? 9 : 3);
     bool skips = work->skips_dry && (operation == &device->build || operation == &device->listed_pass);
     double solids = skips ? fmin(work->solids / 2, 2 * work->particles) : work->solids;
-    double nanoseconds = (work->particles + device->idle_lanes) * (alone + operation->neighbor * neighbors) +
+    bool in_teams = operation == &device->listed_pass && nb_too_few_to_fill(work);
+    double idle = device->idle_lanes / (in_teams ? NB_TEAM_SIZE : 1);
+    double nanoseconds = (work->particles + idle) * (alone + operation->neighbor * neighbors) +
                          solids * operation->solids * alone;
     return operation->commands * device->command + 1e-3 * nanoseconds;
 }

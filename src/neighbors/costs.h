@@ -12,6 +12,9 @@ typedef struct {
     bool skips_dry;        /* listed passes and builds leave most solids out */
 } NbWorkload;
 
+/* Whether a work-item for each particle would leave much of a GPU idle. */
+bool nb_too_few_to_fill(const NbWorkload *work);
+
 /* One pass, with its share of the step's sort. */
 double nb_cost_of_walking(const NbWorkload *work);
 

@@ -25,6 +25,12 @@ static NbRelativeMotion read_motion(const NbSpread *result, const NbDeviceGrid *
     return motion;
 }
 
+/* With room for a small run, in which one allocation would cost as much as many steps. */
+NbStatus nb_motion_test_create(NbMotionTest *test, NbGpu *gpu, NbError *error) {
+    *test = (NbMotionTest){0};
+    return nb_buffer_create(gpu, (BLOCKS_IN_ANY_CASE + 1) * sizeof(NbSpread), &test->spreads, error);
+}
+
 static NbStatus gather(const NbGrid *grid, const NbDeviceGrid *blocks, int set, NbBuffer *spreads,
                        NbError *error) {
     const NbStore *store = grid->store;

@@ -13,12 +13,13 @@ typedef struct {
 /* A block is this many reaches wide. */
 #define NB_BLOCK_REACHES 2
 
-/* Starts as {0}. */
 typedef struct {
     NbBuffer *spreads;
     NbBuffer *of_solids;       /* kept for solids that never move */
     NbDeviceGrid solid_blocks; /* what those were gathered for */
 } NbMotionTest;
+
+NbStatus nb_motion_test_create(NbMotionTest *test, NbGpu *gpu, NbError *error);
 
 /* The window is the grid's. */
 NbStatus nb_measure_relative_motion(NbMotionTest *test, const NbGrid *grid, NbWindow window,

@@ -40,6 +40,7 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
         NB_TRY(nb_buffer_create(gpu, (store->set[NB_SOLID].count / NB_WET_BLOCK + 1) * sizeof(uint32_t),
                                 &search->grid.wet.stamps, error));
     NB_TRY(nb_grid_create(&search->grid, files, error));
+    NB_TRY(nb_motion_test_create(&search->motion_test, gpu, error));
     return nb_lists_create(&search->lists, &search->grid, error);
 }
 

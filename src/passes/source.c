@@ -14,9 +14,9 @@ int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists) {
 
 /* Teams pay where lists are long, and where there are too few particles to fill a device. */
 NbTeams nb_teams_for(const NbWorkload *work) {
-    const double few = 60e3, crowded = 60;
+    const double crowded = 60;
     if (work->vector_loops) return (NbTeams){0};
-    if (work->particles < few) return (NbTeams){1};
+    if (nb_too_few_to_fill(work)) return (NbTeams){1};
     return work->crowding >= crowded ? (NbTeams){NB_TEAM_SIZE} : (NbTeams){0};
 }
 
