@@ -77,9 +77,10 @@ INLINE Agent agent_of(const Context *context, const Particle *self) {
 }
 
 #define BOUND(name, number, bits) .name = as_float(bits),
-#define IS_IN_BOUNDS(name, number, bits) &(fabs(terms.name) <= as_float(bits))
+
+/* Without a branch, which would keep a GPU from loading the next neighbors early. */
 #define BLAME(name, number, bits)                                                                            \
-    if (!(fabs(terms.name) <= as_float(bits))) self->fault = FAULT_SUM_0 + (number);
+    self->fault = counts & !(fabs(terms.name) <= as_float(bits)) ? FAULT_SUM_0 + (number) : self->fault;
 
 INLINE custom_sums custom_bounds(const Context *context, const Particle *self) {
     return (custom_sums) {
@@ -99,9 +100,7 @@ INLINE Sums pair_with(const Context *context, Particle *self, uint j, int tag, f
     };
     Sums terms = {0};
     pair(parameters_of(context), agent_of(context, self), other, &terms);
-    if (counts & !(true CUSTOM_SUMS(IS_IN_BOUNDS))) {
-        CUSTOM_SUMS(BLAME)
-    }
+    CUSTOM_SUMS(BLAME)
     return terms;
 }
 
