@@ -61,7 +61,7 @@ def by_count(options: argparse.Namespace) -> None:
 
 
 def plot(options: argparse.Namespace) -> None:
-    from matplotlib.figure import Figure  # noqa: PLC0415
+    from matplotlib.figure import Figure  # so that measuring needs no packages
 
     curves = json.loads(options.results.read_text())
     figure = Figure(figsize=(9, 3.4), layout="constrained")

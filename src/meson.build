@@ -116,6 +116,7 @@ library_sources = files(
   'particles/mirror.c',
   'particles/store.c',
   'passes/bonds.c',
+  'passes/diagnosis.c',
   'passes/observer.c',
   'passes/source.c',
   'passes/stepper.c',

@@ -35,6 +35,7 @@ for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += 
             list += TEAM_UNROLL * BATCH_STRIDE * BATCH_SIZE;
             left -= TEAM_UNROLL;
             load_ahead(next, list, left, i);
+            /* The last batches go one by one, unless a team in step with this one needs them all. */
             if (holds_for_any(left >= 0)) {
 #pragma unroll
                 for (int k = 0; k < TEAM_UNROLL; k++) ADD_NEIGHBOR(indices[k]);

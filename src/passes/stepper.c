@@ -1,6 +1,7 @@
 #include "passes/stepper.h"
 
-#include <inttypes.h>
+#include "passes/diagnosis.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,65 +109,6 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
 
 /* ---- Stepping ---- */
 
-static NbStatus name_particle(const NbStepper *stepper, NbRange among, NbError *error) {
-    NbFrame frame = {0};
-    NbStatus status = nb_store_read(stepper->store, among, &frame, error);
-    size_t fastest = 0;
-    double top_speed = -1;
-    for (size_t k = 0; status == NB_OK && k < frame.count; k++) {
-        double speed =
-            nb_length((double[]){frame.velocity[k][0], frame.velocity[k][1], frame.velocity[k][2]});
-        if (speed <= top_speed) continue;
-        top_speed = speed;
-        fastest = k;
-    }
-    if (status == NB_OK && frame.count > 0) {
-        const NbSpace *space = stepper->search->grid.space;
-        double position[3];
-        nb_frame_position(&frame, space, fastest, position);
-        nb_error_set(error, "particle %" PRIu64 " at %s", frame.id[fastest][0],
-                     nb_point(position, space->dimensions).text);
-    }
-    nb_frame_free(&frame);
-    return status;
-}
-
-NbStatus nb_stepper_name_fastest(const NbStepper *stepper, NbError *error) {
-    nb_error_set(error, "a particle");
-    return name_particle(stepper, stepper->store->set[NB_MOBILE], error);
-}
-
-/* Called before the swap, so that the particle is named where it last was sound. */
-static NbStatus check_faults(const NbStepper *stepper, const NbReport *report, NbError *error) {
-    static const char *const problems[NB_FIRST_MODEL_FAULT] = {
-        [NB_FAULT_VELOCITY] = "has a velocity that is not finite",
-        [NB_FAULT_POSITION] = "has a position that is out of range"};
-    for (int fault = 0; fault < NB_FAULT_COUNT; fault++) {
-        if (!report->fault[fault]) continue;
-        NB_TRY(name_particle(stepper, (NbRange){~report->fault[fault], 1}, error));
-        nb_error_append(error, " %s. %s",
-                        fault < NB_FIRST_MODEL_FAULT
-                            ? problems[fault]
-                            : stepper->plan.setup->faults[fault - NB_FIRST_MODEL_FAULT].problem,
-                        stepper->plan.model->stability_advice);
-        return NB_RUN_FAILED;
-    }
-    return NB_OK;
-}
-
-static NbStatus verify(NbStepper *stepper, int set, NbError *error) {
-    NbCandidateSource source = nb_search_source(stepper->search);
-    NbMismatch mismatch;
-    NB_TRY(nb_verify(&stepper->search->surveyor, &source, set, &mismatch, error));
-    if (!mismatch.found) return NB_OK;
-    NB_TRY(name_particle(stepper, (NbRange){mismatch.index, 1}, error));
-    nb_error_append(error,
-                    "%s has %" PRIu32 " neighbors, but the search gave a different set of %" PRIu32
-                    ". This is a fault in nbsim or in the device; please report it",
-                    set == NB_SOLID ? ", of a solid," : "", mismatch.true_neighbors, mismatch.live_neighbors);
-    return NB_RUN_FAILED;
-}
-
 static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, const NbDeviceStep *step,
                             NbBuffer *results, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
@@ -195,7 +137,7 @@ static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, co
 static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step,
                          NbBuffer *results, NbError *error) {
     NB_TRY(update_search(stepper, starts_step, error));
-    if (stepper->plan.verifies) NB_TRY(verify(stepper, kernels->pass->over, error));
+    if (stepper->plan.verifies) NB_TRY(nb_check_neighbors(stepper, kernels->pass->over, error));
     if (nb_pass_finds(kernels->pass, stepper->plan.scene, false) == NB_FINDS_NEAREST)
         NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space,
                             &stepper->search->coverage.window, -1, error));
@@ -248,7 +190,7 @@ static NbStatus take_motion(NbStepper *stepper, size_t k, double next_time, NbEr
     NB_TRY(run_ahead(stepper, k, next_time, error));
     NB_TRY(nb_mailbox_collect(stepper->search->grid.gpu, sizeof report, &report, error));
     step->report_slot = nb_next_report_slot(step);
-    NB_TRY(check_faults(stepper, &report, error));
+    NB_TRY(nb_check_faults(stepper, &report, error));
     nb_store_take_moves(stepper->store);
 
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
@@ -259,7 +201,7 @@ static NbStatus take_motion(NbStepper *stepper, size_t k, double next_time, NbEr
     uint32_t present = stepper->store->set[NB_MOBILE].count - stepper->search->removed - report.removed;
     step->scalar_drift = (float)(sum / fmax(present, 1) - stepper->plan.mean_scalar);
     if (report.removed > report.captured && stepper->removed == stepper->captured) {
-        NB_TRY(name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
+        NB_TRY(nb_name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
         stepper->first_removed = *error;
     }
     stepper->traffic.odometer += step->peak[NB_PEAK_MOVE];

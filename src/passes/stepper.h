@@ -93,6 +93,3 @@ NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error
 /* Counts each mobile particle's neighbors, in the order that the store has afterwards. `counts` needs room
  * for all that it had before. */
 NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error);
-
-/* Starts a message with "particle 7 at (x, y)", for the fastest one. */
-NbStatus nb_stepper_name_fastest(const NbStepper *stepper, NbError *error);

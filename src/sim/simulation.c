@@ -2,6 +2,7 @@
 #include "sim/run.h"
 
 #include "base/wall_clock.h"
+#include "passes/diagnosis.h"
 #include "sim/captures.h"
 #include "sim/summary.h"
 
@@ -74,7 +75,7 @@ static bool goes_straight_on(const NbSimulation *run, NbClock after) {
 static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *order, NbSearchSight *sight,
                                NbError *error) {
     if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, order, sight, error);
-    NB_TRY(nb_stepper_name_fastest(&run->stepper, error));
+    NB_TRY(nb_name_fastest(&run->stepper, error));
     nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
                     run->first_dt, dt, run->scenario->model->stability_advice);
     return NB_RUN_FAILED;

@@ -1,4 +1,4 @@
-"""What the engine does only to save time must change no bit. Walking, with skin 0, takes none of these ways."""
+"""What the engine does only to save time must change no bit. With skin 0 it does none of that."""
 
 import numpy as np
 import pytest
@@ -50,7 +50,7 @@ def test_a_pass_launched_ahead_gives_way_to_a_rebuild(nbsim, loops):
     ("count", "sides"), [(1, [3, 3]), (33, [2, 2]), (1500, [3, 3]), (61001, [11, 11, 22])]
 )
 def test_teams_add_up_to_what_one_work_item_does(nbsim, count, sides):
-    """Teams take one particle in small runs and four in large ones. Here lists hold from none to over 1,000."""
+    """A team takes one particle in small runs, and four in large ones. Lists here hold 0 to 600."""
     scenario = steering(count, sides, "reflect", steps=2, speed=0.002)
     listed = nbsim.run(scenario, "neighbors.skin=0.1", loops="scalar")
     assert listed.stats["passes"][-1] == "lists"

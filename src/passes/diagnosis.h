@@ -1,0 +1,15 @@
+/* Finding what went wrong in a pass, and naming the particle. */
+#pragma once
+
+#include "passes/stepper.h"
+
+/* These start a message with "particle 7 at (x, y)": for the fastest of a range, or of all that are mobile.
+ */
+NbStatus nb_name_particle(const NbStepper *stepper, NbRange among, NbError *error);
+NbStatus nb_name_fastest(const NbStepper *stepper, NbError *error);
+
+/* Call it before the twins are swapped, so that the particle is named where it last was sound. */
+NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbError *error);
+
+/* Against brute force. */
+NbStatus nb_check_neighbors(NbStepper *stepper, int set, NbError *error);
