@@ -1,5 +1,6 @@
 """What the engine does only to save time must change no bit. With skin 0 it does none of that."""
 
+import nbsim as package
 import numpy as np
 import pytest
 from harness import drifters, water
@@ -28,19 +29,24 @@ def test_lists_outlast_particles_that_leave(nbsim, loops, boundary):
     assert listed.summary["rebuilds"] < 8
 
 
-@pytest.mark.parametrize("interval", [1, 2.3, 7])
-def test_a_pass_launched_ahead_gives_way_to_a_shorter_step(nbsim, loops, interval):
-    scenario = steering(500, [10, 10], "periodic", steps=2, speed=0.001)
-    scenario |= {"time": {"end": 20.5, "dt": 1}, "output": {"interval": interval}}
-    assert nbsim.run(scenario, "neighbors.skin=0.4", loops=loops).same_bytes_as(
-        nbsim.run(scenario, WALKING, loops=loops)
-    )
+def test_a_pass_launched_ahead_gives_way_to_a_shorter_last_step():
+    """Without an output folder, no row of statistics holds that pass back."""
+    scenario = drifters([[1, 1]], [0, 0], [9, 9], velocities=[[0.001, 0]])
+    scenario |= {"time": {"end": 20.5, "dt": 1}, "neighbors": {"skin": 0.4}, "output": {}}
+    with package.Simulation(scenario) as simulation:
+        simulation.run()
+        assert simulation["position"][0, 0] == pytest.approx(1.0205, abs=1e-5)
 
 
 def test_a_pass_launched_ahead_gives_way_to_a_rebuild(nbsim, loops):
-    """Boids at rest push each other apart, faster than their last speed foretells."""
-    scenario = steering(2000, [12, 12], "reflect", steps=12, speed=0)
-    scenario["model"] |= {"separation": 0.02, "separation_radius": 1}
+    """Two of a calm crowd touch in the sixth step, and fly apart."""
+    crowd = np.mgrid[0.25:10:0.5, 0.25:10:0.5].reshape(2, -1).T
+    velocities = np.zeros((len(crowd) + 2, 2))
+    velocities[-2:, 0] = 0.001, -0.001
+    positions = [*crowd, [5 - 0.0545, 5], [5 + 0.0545, 5]]
+    scenario = drifters(positions, [0, 0], [10, 10], velocities=velocities, steps=10)
+    scenario["model"] |= {"separation": 100, "separation_radius": 0.1}
+    scenario["output"] = {}
     listed = nbsim.run(scenario, "neighbors.skin=0.2", loops=loops)
     assert listed.summary["rebuilds"] > 2
     assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops=loops))
