@@ -163,7 +163,8 @@ static NbStatus sound_columns(NbScene *scene, Vertical vertical, double *highest
     free(buckets.ends);
     nb_scratch_free(&memory);
     if (!buckets.entries) return nb_fail_memory(error);
-    for (const NbPoint *point = points->items; point < points->items + points->count; point++) {
+    for (size_t k = 0; k < points->count; k++) {
+        const NbPoint *point = &points->items[k];
         double bottom = point->depth + 0.5 * inertia_of(scene, point) * scene->scale.spacing * vertical.slope;
         scene->facts.depth = fmax(scene->facts.depth, bottom);
     }
