@@ -42,7 +42,8 @@ static void survey_sides(const NbScene *scene, const NbSolid *solid, const doubl
     double touching = TOUCHING * scene->scale.spacing, middle[3];
     nb_box_center(&solid->body.bounds, middle);
     sides[0] = sides[1] = (Side){NB_EMPTY_BOX};
-    for (const NbPoint *point = points->items; point < points->items + points->count; point++) {
+    for (size_t k = 0; k < points->count; k++) {
+        const NbPoint *point = &points->items[k];
         Side *side = &sides[nb_dot(point->position, axis) > nb_dot(middle, axis)];
         side->beyond++;
         if (nb_box_gap_squared(&solid->body.bounds, point->position) < touching * touching &&
