@@ -29,6 +29,7 @@ endif
 
 math = cc.find_library('m', required: false)
 threads = dependency('threads')
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 dependencies = [
   dependency('OpenCL', include_type: 'system'),
   dependency('libcjson', include_type: 'system'),
@@ -37,6 +38,9 @@ dependencies = [
   threads,
   math,
 ]
+if mpi.found()
+  dependencies += mpi
+endif
 includes = include_directories('src', 'kernels')
 embed = find_program('scripts/embed.py')
 

@@ -8,7 +8,7 @@ packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf
           pocl-opencl-icd zlib1g-dev python3-venv ca-certificates"
 if [ "${1:-}" = --tests ]; then
     packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy time locales git
-              ffmpeg man-db"
+              ffmpeg man-db libopenmpi-dev openmpi-bin"
 fi
 if [ "${2:-}" = --slow ]; then
     packages="$packages python3-paraview"

@@ -130,8 +130,9 @@ typedef struct {
 enum { NB_MAX_PUSHES = 8, NB_MAX_DAMPERS = 4 };
 
 /* The last word of a particle's position holds whether it has been removed, and above that the number, from
- * 1, of the opening whose buffer it is in. */
-enum { NB_REMOVED = 1, NB_OPENING_SHIFT = 1 };
+ * 1, of the opening whose buffer it is in. Its top tells of other ranks: one of them owns a ghost, and some
+ * have a ghost of a particle on the border. */
+enum { NB_REMOVED = 1, NB_OPENING_SHIFT = 1, NB_BORDER = 1 << 29, NB_GHOST = 1 << 30 };
 
 /* What an opening prescribes: an inward velocity, an outward one, the pressure under a level, or none. */
 enum { NB_OPENING_FEEDS, NB_OPENING_DRAWS, NB_OPENING_LEVEL, NB_OPENING_FREE };
@@ -217,12 +218,16 @@ typedef struct {
 /* One is being read by the host, one written, and one cleared. */
 #define NB_REPORT_SLOTS 3
 
+/* Which of a rank's own particles a launch takes. */
+enum { NB_PART_ALL, NB_PART_BORDER, NB_PART_INTERIOR };
+
 typedef struct {
     float dt;
     float peak[NB_PEAK_COUNT];
     NbU32 barrier_count;
     NbU32 report_slot;
-    NbU32 is_ahead, unused; /* see src/passes/ahead.h */
+    NbU32 is_ahead;         /* see src/passes/ahead.h */
+    NbU32 part;             /* one of NB_PART_* */
     float acceleration[3];  /* that forces add everywhere */
     float wall_speed;       /* the highest */
     float top_acceleration; /* of that and any wall, together */
@@ -388,10 +393,30 @@ typedef struct {
     NbU32 offset, stride;
 } NbSampling;
 
-/* What was found round one sampled particle. */
+/* What was found round one sampled particle. A key tells a particle from all others, on any rank. */
 typedef struct {
+    NbI64 at[3];
+    NbU64 key; /* NB_NO_KEY for a ghost */
     NbU32 candidates, neighbors, solid_neighbors;
-    NbU32 checksum; /* of the neighbors' indices */
+    NbU32 checksum; /* of the neighbors' keys */
 } NbFindings;
+
+#define NB_NO_KEY (~(NbU64)0)
+
+/* ---- Ranks ---- */
+
+typedef struct {
+    NbI64 min[3], end[3];
+} NbRankBox;
+
+/* What a particle adds to its rank's load. */
+typedef struct {
+    float each, if_listed, per_batch;
+} NbLoadRates;
+
+typedef struct {
+    NbI64 at[3];
+    float load, unused;
+} NbLoadSample;
 
 #endif

@@ -25,7 +25,7 @@ GROUP_KERNEL void measure_bounds(NbRange range, const global int4 *restrict low,
 GROUP_KERNEL void add_turns(NbRange range, const global uint2 *restrict slots, uint outside_cell,
                             global uint *total) {
     ulong pairs = 0;
-    FOR_MY_STRETCH (i, range) pairs += slots[i].x == outside_cell ? 0 : slots[i].y;
+    FOR_MY_STRETCH (i, range) pairs += slots[i].x >= outside_cell ? 0 : slots[i].y;
     if (pairs == 0) return;
     ulong sum = (ulong)atomic_add(&total[0], (uint)pairs) + pairs;
     if (sum >> 32) atomic_add(&total[1], (uint)(sum >> 32));

@@ -15,7 +15,7 @@ typedef struct {
 #define FAR_OF(low, high) ((Far){far_shape, far_nodes, far_order, far_places, low, high})
 
 INLINE bool far_holds(int species, int4 low, int4 high) {
-    return !high.w && (species < 0 || (low.w & (NB_MAX_SPECIES - 1)) == species);
+    return !STANDING(high.w) && (species < 0 || (low.w & (NB_MAX_SPECIES - 1)) == species);
 }
 
 /* With the fused operations spelled out, so that every kernel ranks two distances alike. */

@@ -15,9 +15,11 @@ typedef Batch *Runs;
 INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, const NbDeviceSearch *search,
                      SearchArrays arrays, uint i, global NbListUsage *usage) {
     int4 low = arrays.low[i];
+    uint sets = sets_seen_by(search, i);
+    /* A ghost needs no list, but it may be all that wets a wall. */
+    if (IS_GHOST(arrays.high[i].w)) sets &= SKIPS_DRY ? NB_SET_BIT(NB_SOLID) : 0;
     Candidates candidates;
-    candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]),
-                     sets_seen_by(search, i));
+    candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]), sets);
     if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz))
         atomic_or(&usage->crowded, 1);
     return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;

@@ -41,12 +41,14 @@ GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space,
                                  global uint *restrict tally, global NbBirth *restrict births) {
     FOR_MY_PARTICLES (i, range) {
         int4 words = high[i];
-        if (words.w & NB_REMOVED) continue;
+        if (words.w & NB_REMOVED || IS_GHOST(words.w)) continue;
+        int border = BORDER_BIT(words.w);
+        words.w -= border;
         long3 position = position_join(low[i], words);
         float4 motion = velocity[i];
         for (uint k = 0; k < count && !words.w; k++) {
             if (!opening_takes(&openings[k], opening_arm(&space, &openings[k], position))) continue;
-            high[i].w = (k + 1) << NB_OPENING_SHIFT;
+            high[i].w = (k + 1) << NB_OPENING_SHIFT | border;
             atomic_inc(&tally[NB_TALLY_OPENINGS + 2 * k + 1]);
             break;
         }
@@ -60,7 +62,7 @@ GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space,
             high[i].w = NB_REMOVED;
             atomic_inc(&tally[NB_TALLY_DROPPED]);
         } else if (before > LEAVES_AT * opening->spacing) {
-            high[i].w = 0;
+            high[i].w = border;
             atomic_inc(&tally[NB_TALLY_OPENINGS + 2 * k]);
             if (opening->kind != NB_OPENING_FEEDS && below_level(opening, arm) < 0.0f) continue;
             long3 back =

@@ -70,6 +70,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
     FOR_MY_PARTICLES (i, range) {
         if (!goes_on) break;
 #endif
+        if (HAS_GHOSTS && !is_in_part(high[i].w, step.part)) continue;
 #if PASS_WRITES == NB_WRITES_MOTION
         if (MAY_REMOVE && high[i].w & NB_REMOVED) {
             next_low[i] = low[i];

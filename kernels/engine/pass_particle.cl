@@ -62,7 +62,8 @@ RULE(update)(&context, &self, sums);
 
 #if PASS_WRITES == NB_WRITES_MOTION
 next_low[i] = (int4)(position_low_words(self.position), self.low.w);
-next_high[i] = (int4)(position_high_words(self.position), self.removed | opening << NB_OPENING_SHIFT);
+next_high[i] = (int4)(position_high_words(self.position),
+                      self.removed | opening << NB_OPENING_SHIFT | BORDER_BIT(high[i].w));
 next_velocity[i] = (float4)(self.velocity, self.scalar);
 #if EXTRA_COUNT
 next_extra[i] = self.extra;

@@ -5,7 +5,7 @@ Particle self = particle_load(i, low[i], velocity[i]);
 self.extra = extra[i];
 #endif
 #if HAS_OPENINGS
-const int opening = high[i].w >> NB_OPENING_SHIFT;
+const int opening = STANDING(high[i].w) >> NB_OPENING_SHIFT;
 if (opening) self.opening = &openings[opening - 1];
 #else
 const int opening = 0;

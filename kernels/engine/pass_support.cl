@@ -151,6 +151,10 @@ INLINE float inverse_power_of_two(float scale) {
     return as_float((254 << 23) - as_int(scale));
 }
 
+INLINE bool is_in_part(int word, uint part) {
+    return !IS_GHOST(word) && (part == NB_PART_ALL || (part == NB_PART_BORDER) == (BORDER_BIT(word) != 0));
+}
+
 INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
     return (Particle){.velocity = velocity.xyz,
                       .scalar = velocity.w,

@@ -15,6 +15,7 @@ const uint group_count = goes_on ? min((uint)TEAM_PARTICLES, range.first + range
 #pragma unroll 1
 for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += GROUP_SIZE / NB_TEAM_SIZE) {
     uint i = group_first + place, member = get_local_id(0) % NB_TEAM_SIZE;
+    if (HAS_GHOSTS && !is_in_part(high[i].w, step.part)) continue;
 #include "engine/pass_self.cl"
     RULE(sums) scale = RULE(bounds)(&context, &self);
     PASS_SUMS(SUM_SCALE)

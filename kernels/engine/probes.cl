@@ -46,7 +46,7 @@ GROUP_KERNEL void read_probes(NbRange range, NbDeviceSpace space, NbDeviceStep s
     const Context context = {params, step.dt, step.peak, &step, &space};
     long totals[NB_TOTAL_SUMS] = {0};
     FOR_MY_STRETCH (i, range) {
-        if (high[i].w & NB_REMOVED) continue;
+        if (high[i].w & NB_REMOVED || IS_GHOST(high[i].w)) continue;
         int tag = low[i].w;
         long3 position = position_join(low[i], high[i]);
         for (const global NbDeviceProbe *probe = probes; probe < probes + probe_count; probe++) {
@@ -65,7 +65,7 @@ GROUP_KERNEL void read_probes(NbRange range, NbDeviceSpace space, NbDeviceStep s
                              sums);
             }
         }
-        if (!adds_totals || high[i].w) continue;
+        if (!adds_totals || STANDING(high[i].w)) continue;
         float inertia = probe_inertia(&context, tag),
               strain = velocity[i].w / (step.peak[NB_PEAK_SCALAR] + 1e-30f);
         float3 speed = velocity[i].xyz / (step.peak[NB_PEAK_SPEED] + 1e-30f);

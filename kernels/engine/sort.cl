@@ -1,14 +1,14 @@
 /* A counting sort of one set by cell, and by id within a cell. A prefix sum runs after the count. */
 
-/* A slot is a particle's cell and its turn of arrival there. The last cell holds whatever is outside or
- * removed. */
+/* A slot is a particle's cell and its turn of arrival there. One more cell holds whatever is outside or
+ * removed. A rank has removed solids too, which must end up last, so there the removed get yet another. */
 GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int4 *restrict low,
                               const global int4 *restrict high, const global NbSegment *restrict segments,
                               uint slot_bits, uint outside_cell, global uint *restrict counts,
                               global uint2 *restrict slots) {
     FOR_MY_PARTICLES (i, range) {
         Place place = particle_place(&grid, low[i], high[i]);
-        uint cell = outside_cell;
+        uint cell = outside_cell + (HAS_GHOSTS && high[i].w & NB_REMOVED);
         if (place.inside && is_hashed(&grid)) {
             uint2 segment = segment_find(segments, slot_bits, segment_key(&grid, place.cell));
             cell = segment_cell(segment, in_segment(place.cell.x));
@@ -50,16 +50,17 @@ INLINE uint lower_ids(const global ulong *id, ulong mine, const global uint *arr
 
 /* Work goes by destination, since scattered reads cost a GPU less than scattered writes.  */
 GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,
-                          const global uint2 *restrict slots, const global uint *restrict arrivals,
+                          global uint2 *restrict slots, const global uint *restrict arrivals,
                           global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
     FOR_MY_PARTICLES (place, range) {
         uint i = arrivals[place], to = place;
         uint2 slot = slots[i];
         /* No search looks outside, where there may be too many to rank. */
-        if (slot.x != outside_cell) {
+        if (slot.x < outside_cell) {
             to -= slot.y;
             to += lower_ids(id, id[i], arrivals, to, starts[slot.x + 1]);
         }
+        if (HAS_GHOSTS) slots[i].y = to;
         FIELDS(SORT_MOVE)
         anchor_store(anchors, anchor_stride, to, low[i]);
     }

@@ -11,19 +11,29 @@ INLINE bool within_radius(const NbDeviceSpace *space, int4 a, int4 b) {
     return DOT(offset, offset) < 1.0f;
 }
 
-INLINE void note_neighbor(NbFindings *findings, uint j, uint first_mobile) {
-    uint mixed = (j + 1) * 0x9e3779b9U;
+#define SURVEYED_ARGUMENTS const global int4 *low, const global int4 *high, const global ulong *id
+
+/* The lowest bit is the set. Alone, an index will do, and saves a load. */
+#define KEY_OF(j, first_mobile) (2 * (HAS_GHOSTS ? id[j] : (ulong)(j)) + ((j) >= (first_mobile)))
+
+INLINE NbFindings findings_at(int4 low, int4 high, ulong key) {
+    long3 at = position_join(low, high);
+    return (NbFindings){{at.x, at.y, at.z}, IS_GHOST(high.w) ? NB_NO_KEY : key};
+}
+
+INLINE void note_neighbor(NbFindings *findings, ulong key) {
+    uint mixed = ((uint)key + 1) * 0x9e3779b9U;
     findings->neighbors++;
-    findings->solid_neighbors += j < first_mobile;
+    findings->solid_neighbors += key % 2 == NB_SOLID;
     findings->checksum += (mixed ^ mixed >> 15) * 0x85ebca6bU;
 }
 
-GROUP_KERNEL void survey_lists(NbRange samples, NbSampling sampling, NbDeviceSpace space,
-                               const global int4 *low, uint first_mobile, const global uint2 *heads,
-                               const global Batch *pool, global NbFindings *results) {
+GROUP_KERNEL void survey_lists(NbRange samples, NbSampling sampling, NbDeviceSpace space, SURVEYED_ARGUMENTS,
+                               uint first_mobile, const global uint2 *heads, const global Batch *pool,
+                               global NbFindings *results) {
     FOR_MY_PARTICLES (k, samples) {
         uint i = sampled(sampling, k);
-        NbFindings findings = {0};
+        NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, first_mobile));
         const global Batch *list = LIST_START(pool, heads[i].x, i);
         for (uint batch = 0; batch < heads[i].y; batch++) {
             const global uint *indices = (const global uint *)&list[batch * BATCH_STRIDE];
@@ -31,44 +41,48 @@ GROUP_KERNEL void survey_lists(NbRange samples, NbSampling sampling, NbDeviceSpa
             for (int lane = 0; lane < BATCH_SIZE; lane++) {
                 uint j = indices[lane];
                 findings.candidates += j != i;
-                if (within_radius(&space, low[i], low[j]) & j != i) note_neighbor(&findings, j, first_mobile);
+                if (within_radius(&space, low[i], low[j]) & j != i)
+                    note_neighbor(&findings, KEY_OF(j, first_mobile));
             }
         }
         results[k] = findings;
     }
 }
 
-GROUP_KERNEL void survey_grid(NbRange samples, NbSampling sampling, NbDeviceSpace space,
-                              const global int4 *low, const global int4 *high, SEARCH_ARGUMENTS,
-                              global NbFindings *results) {
+GROUP_KERNEL void survey_grid(NbRange samples, NbSampling sampling, NbDeviceSpace space, SURVEYED_ARGUMENTS,
+                              SEARCH_ARGUMENTS, global NbFindings *results) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
     Walk walk;
     FOR_MY_PARTICLES (k, samples) {
         uint i = sampled(sampling, k), sets = sets_seen_by(&search, i);
-        NbFindings findings = {0};
+        NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, search.first_mobile));
         Scan scan = search_begin(&search, arrays, position_join(low[i], high[i]), sets);
         while (search_next_span(&scan, &search, arrays)) {
             findings.candidates += scan.end - scan.next - (scan.next <= i && i < scan.end);
         }
         FOR_EACH_FOUND (j, i, sets) {
             if (within_radius(&space, low[i], low[j]) & j != i)
-                note_neighbor(&findings, j, search.first_mobile);
+                note_neighbor(&findings, KEY_OF(j, search.first_mobile));
         }
         results[k] = findings;
     }
 }
 
-/* Each item of the range tests one sample against one chunk of `others`. */
-GROUP_KERNEL void survey_brute(NbRange items, NbSampling sampling, uint samples, NbRange others,
-                               uint chunk_size, NbDeviceSpace space, const global int4 *low,
-                               const global int4 *high, uint first_mobile, global NbFindings *results) {
+/* Each item of the range tests one sample against one chunk of `others`. The samples may be any rank's, and
+ * ghosts are left to their owners. */
+GROUP_KERNEL void survey_brute(NbRange items, uint samples, NbRange others, uint chunk_size,
+                               NbDeviceSpace space, SURVEYED_ARGUMENTS, uint first_mobile,
+                               global NbFindings *results) {
     FOR_MY_PARTICLES (item, items) {
-        uint k = item % samples, i = sampled(sampling, k), first = others.first + item / samples * chunk_size;
+        uint k = item % samples, first = others.first + item / samples * chunk_size;
+        long3 at = LONG3(results[k].at);
+        int4 own = (int4)(position_low_words(at), 0);
         NbFindings findings = {0};
         for (uint j = first; j < min(first + chunk_size, others.first + others.count); j++) {
-            if (within_radius(&space, low[i], low[j]) && j != i &&
-                low_words_suffice(&space, position_join(low[i], high[i]), position_join(low[j], high[j]))) {
-                note_neighbor(&findings, j, first_mobile);
+            if (within_radius(&space, own, low[j]) && !IS_GHOST(high[j].w) &&
+                KEY_OF(j, first_mobile) != results[k].key &&
+                low_words_suffice(&space, at, position_join(low[j], high[j]))) {
+                note_neighbor(&findings, KEY_OF(j, first_mobile));
             }
         }
         if (findings.neighbors == 0) continue;

@@ -62,7 +62,7 @@ GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global N
             long3 position =
                 LONG3(pose->center) + convert_long3(arm * FLOAT3(space.units_per_radius)) & LONG3(space.wrap);
             low[i] = twin_low[i] = (int4)(position_low_words(position), low[i].w);
-            high[i] = twin_high[i] = (int4)(position_high_words(position), 0);
+            high[i] = twin_high[i] = (int4)(position_high_words(position), HAS_GHOSTS ? high[i].w : 0);
         }
 #endif
         velocity[i] = twin_velocity[i] = (float4)(own_velocity, velocity[i].w);

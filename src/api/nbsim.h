@@ -30,6 +30,29 @@ typedef struct {
 
 NBSIM_API const char *nbsim_version(void);
 
+/* ---- Ranks: the processes that an MPI launcher started, to share a run. NULL stands for one alone. ---- */
+
+typedef struct NbRanks NbRanks;
+
+typedef struct {
+    int rank, count;
+    int rank_on_node, count_on_node;
+    int node_count;
+} NbRankInfo;
+
+/* Starts MPI, unless the program has. Gives NULL if no launcher started several processes, or $NBSIM_MPI is
+ * "off". All ranks must then make the same calls on a scenario that was loaded with them, each from the
+ * thread that joined, and all get the same status and message. */
+NBSIM_API NbStatus nbsim_ranks_join(NbRanks **ranks, NbError *error);
+
+/* Waits for all, and returns the highest of their codes. */
+NBSIM_API int nbsim_ranks_leave(NbRanks *ranks, int code);
+
+NBSIM_API NbRankInfo nbsim_ranks_info(const NbRanks *ranks);
+
+/* For a program's own failures: gives every rank that of the first that has one. */
+NBSIM_API NbStatus nbsim_ranks_agree(NbRanks *ranks, NbStatus status, NbError *error);
+
 /* ---- Devices ---- */
 
 typedef struct {
@@ -81,6 +104,8 @@ typedef struct {
     bool fit_device;         /* the memory of `device`, if there is such a device */
     const char *device;      /* as for nbsim_find_device */
     uint64_t most_particles; /* 0 for no limit */
+
+    NbRanks *ranks; /* that will share its run or sweep; they must outlive it */
 } NbScenarioSource;
 
 typedef struct {
@@ -90,7 +115,7 @@ typedef struct {
     int dimensions;
     uint64_t particles;               /* fluid or agents */
     uint64_t solid_particles;         /* walls */
-    uint64_t device_bytes;            /* the least that a run needs */
+    uint64_t device_bytes;            /* the least that a run needs, on each rank */
     uint64_t list_bytes;              /* an estimate of what neighbor lists add, if there is room for them */
     uint64_t snapshots, output_bytes; /* estimates */
     double radius;
@@ -155,6 +180,10 @@ typedef struct {
     size_t warnings;                                 /* so far */
     uint64_t members, members_ended, members_failed; /* of a sweep, or of its shard */
     bool finished;
+
+    /* Of a run that ranks share. The traffic is that of all together while stepping, as of the last stop. */
+    double imbalance, worst_imbalance; /* the heaviest rank's load over the mean: now, and since the start */
+    uint64_t sent_bytes, sent_messages;
 } NbProgress;
 
 /* Called before the first step and after each. Return false to stop the run. */

@@ -14,6 +14,8 @@ typedef enum { NB_U8, NB_I32, NB_I64, NB_F32, NB_F64, NB_U64, NB_ELEMENT_COUNT }
              float: NB_F32, double: NB_F64)
 // clang-format on
 
+typedef struct NbRowFeed NbRowFeed;
+
 /* The members are in the order that initializers give them in. */
 typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     const char *name;
@@ -22,8 +24,16 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding)
     const void *data;
     const char *units; /* may be NULL */
     bool compressed;
-    size_t layers; /* if any, a third dimension, which comes first */
+    size_t layers;   /* if any, a third dimension, which comes first */
+    NbRowFeed *feed; /* if not NULL, the rows come from here */
 } NbArray;
+
+/* Gives the rows of an array that is not all at hand, a piece at a time. */
+struct NbRowFeed {
+    size_t piece_count;
+    bool (*give)(NbRowFeed *feed, const NbArray *whole, size_t index,
+                 NbArray *piece); /* false if it cannot */
+};
 
 static inline size_t nb_element_bytes(NbElement element) {
     return element == NB_U8 ? 1 : element == NB_I32 || element == NB_F32 ? 4 : 8;

@@ -9,6 +9,11 @@ void nb_checksum_add(NbChecksum *sum, const void *data, size_t bytes) {
     sum->bytes += bytes;
 }
 
+void nb_checksum_join(NbChecksum *sum, NbChecksum next) {
+    sum->crc32 = crc32_combine(sum->crc32, next.crc32, (z_off_t)next.bytes);
+    sum->bytes += next.bytes;
+}
+
 NbChecksum nb_file_checksum(const char *path, uint64_t most_bytes) {
     NbChecksum sum = {0};
     FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;

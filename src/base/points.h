@@ -26,7 +26,7 @@ NbStatus nb_points_add(NbPoints *points, const double position[3], const double 
 NbStatus nb_points_extend(NbPoints *points, size_t count, NbError *error);
 void nb_points_free(NbPoints *points);
 
-/* An NbPointSource over NbPoints. */
+/* For an NbPointSource. */
 static inline NbPoint nb_points_at(const void *points, size_t index) {
     return ((const NbPoints *)points)->items[index];
 }

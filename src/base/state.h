@@ -6,9 +6,13 @@
 #include "base/array.h"
 #include "base/error.h"
 
+/* The one group of which each rank has only its own rows. */
+#define NB_PARTICLE_GROUP "particles"
+
 typedef struct NbStateEntry {
     const char *group;
     NbArray array;
+    int64_t crc32; /* that its file gave */
     struct NbStateEntry *next;
 } NbStateEntry;
 

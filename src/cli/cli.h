@@ -34,6 +34,7 @@ typedef struct {
     const char **operands, **settings;
     size_t operand_count, setting_count;
     const char *value[OPTION_COUNT]; /* NULL if the option was not given; empty for a flag that was */
+    NbRanks *ranks;
 } Arguments;
 
 typedef struct {
@@ -43,6 +44,8 @@ typedef struct {
     int (*run)(const Arguments *arguments); /* returns the exit code */
     int (*hand_over)(
         char **words); /* or this does, given the words as they are, from the command's name on */
+    bool stops_on_signals;
+    bool shares_work; /* with the other ranks, under mpirun */
 } Command;
 
 extern const Command run_command, check_command, devices_command, example_command, bench_command,

@@ -34,9 +34,10 @@ static const Command *find_command(const char *name) {
     return NULL;
 }
 
-static int execute(const Command *command, int count, char **words) {
+static int parse_and_run(const Command *command, int count, char **words, NbRanks *ranks) {
     Arguments arguments;
     int code = parse_arguments(command, count, words, &arguments);
+    arguments.ranks = ranks;
     if (code == 0 && arguments.value[OPTION_HELP]) {
         print_command_help(command);
     } else if (code == 0) {
@@ -44,6 +45,24 @@ static int execute(const Command *command, int count, char **words) {
     }
     free_arguments(&arguments);
     return code;
+}
+
+/* All ranks have the same to say, so only the first speaks. What a driver or MPI prints still gets out. */
+static void fall_silent(void) {
+    FILE *nowhere = fopen("/dev/null", "w");
+    if (nowhere) stdout = stderr = nowhere;
+}
+
+static int execute(const Command *command, int count, char **words) {
+    if (command->stops_on_signals) watch_stop_signals();
+    NbRanks *ranks = NULL;
+    NbError error;
+    NbStatus status = command->shares_work ? nbsim_ranks_join(&ranks, &error) : NB_OK;
+    if (status != NB_OK) return report_status(status, &error);
+    if (nbsim_ranks_info(ranks).rank > 0) fall_silent();
+    int code = parse_and_run(command, count, words, ranks);
+    fflush(stdout); /* a launcher ends the job as soon as one rank has failed */
+    return nbsim_ranks_leave(ranks, code);
 }
 
 static int dispatch(int count, char **words) {

@@ -11,11 +11,15 @@ static void print_lines(FILE *stream, const char *heading, const char *lines) {
         fprintf(stream, "%-10s %.*s\n", heading, (int)strcspn(lines, "\n"), lines);
 }
 
-static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDeviceInfo *device) {
+static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDeviceInfo *device,
+                           NbRankInfo ranks) {
     if (device) {
         fprintf(stream, "device     %s (%s, %s)\n", device->name, device->is_gpu ? "GPU" : "CPU",
                 bytes_label(device->memory_bytes).text);
     }
+    if (ranks.count > 1)
+        fprintf(stream, "ranks      %d, on %d node%s\n", ranks.count, ranks.node_count,
+                ranks.node_count > 1 ? "s" : "");
     if (info->members)
         fprintf(stream, "sweep      %s members; the first is described here\n",
                 count_label(info->members).text);
@@ -25,6 +29,7 @@ static void print_overview(FILE *stream, const NbScenarioInfo *info, const NbDev
     fprintf(stream, "\nmemory     %s", bytes_label(info->device_bytes).text);
     if (info->list_bytes)
         fprintf(stream, ", and about %s for neighbor lists", bytes_label(info->list_bytes).text);
+    if (ranks.count > 1) fprintf(stream, ", on each rank");
     fprintf(stream,
             info->adaptive ? "\ntime step  %.4g at first; about %s steps\n" : "\ntime step  %.4g; %s steps\n",
             info->time_step, count_label((uint64_t)info->steps).text);
@@ -42,6 +47,10 @@ static void print_outcome(const NbProgress *progress, const char *folder) {
             count_label((uint64_t)progress->steps).text, duration_label(progress->step_seconds).text,
             count_label(progress->rebuilds).text, bytes_label(progress->device_bytes).text);
     if (!progress->finished) fprintf(stderr, "to go on, give the same command with --resume\n");
+    if (progress->imbalance > 0) {
+        fprintf(stderr, "the busiest rank has %.2f times the mean load; the ranks sent %s\n",
+                progress->imbalance, bytes_label(progress->sent_bytes).text);
+    }
     if (progress->verified) {
         fprintf(stderr, "%s neighbor sets were checked, and all match brute force\n",
                 count_label(progress->verified).text);
@@ -83,6 +92,7 @@ static bool stop_at_once(const NbProgress *progress, void *user) {
 
 /* Bad input is reported before a missing device, and the device's own failure is kept for the caller. */
 typedef struct {
+    NbRanks *ranks;
     NbScenario *scenario;
     NbDeviceInfo device;
     NbStatus device_status;
@@ -95,11 +105,14 @@ static int load(const Arguments *arguments, Loaded *loaded) {
                                .settings = arguments->settings,
                                .setting_count = arguments->setting_count,
                                .fit_device = true,
-                               .device = arguments->value[OPTION_DEVICE]};
+                               .device = arguments->value[OPTION_DEVICE],
+                               .ranks = loaded->ranks};
     NbError error;
     NbStatus status = nbsim_scenario_load(&source, &loaded->scenario, &error);
     if (status == NB_OK)
-        loaded->device_status = nbsim_find_device(source.device, &loaded->device, &loaded->device_error);
+        loaded->device_status = nbsim_ranks_agree(
+            loaded->ranks, nbsim_find_device(source.device, &loaded->device, &loaded->device_error),
+            &loaded->device_error);
     return report_status(status, &error);
 }
 
@@ -159,7 +172,7 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     bool talks = !arguments->value[OPTION_QUIET];
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
     if (talks && !arguments->value[OPTION_DEVICE] && !loaded->device.is_gpu) warn_of_hidden_driver();
-    if (talks) print_overview(stderr, &info, &loaded->device);
+    if (talks) print_overview(stderr, &info, &loaded->device, nbsim_ranks_info(loaded->ranks));
 
     NbRunOptions options = options_of(arguments, &info);
     defer_stop_signals();
@@ -194,7 +207,7 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     }
     if (!has_device) fprintf(stderr, "nbsim: warning: %s\n", loaded->device_error.message);
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
-    print_overview(stdout, &info, has_device ? &loaded->device : NULL);
+    print_overview(stdout, &info, has_device ? &loaded->device : NULL, nbsim_ranks_info(loaded->ranks));
     print_lines(stdout, "extent", info.extents);
     const char *folder = arguments->value[OPTION_OUTPUT];
     if (!folder && !(info.has_own_rule && has_device)) return 0;
@@ -213,7 +226,7 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
 
 static int with_scenario(const Arguments *arguments, double deadline,
                          int (*act)(const Arguments *, const Loaded *)) {
-    Loaded loaded = {.deadline = deadline};
+    Loaded loaded = {arguments->ranks, .deadline = deadline};
     int code = load(arguments, &loaded);
     if (code == 0) code = act(arguments, &loaded);
     nbsim_scenario_destroy(loaded.scenario);
@@ -227,7 +240,6 @@ static int run(const Arguments *arguments) {
         return report_error(
             NB_BAD_INPUT,
             "--max-wall-time is '%s'; expected seconds, or a time such as 90m, 11h45m or 11:45:00", limit);
-    watch_stop_signals();
     return with_scenario(arguments, wall_seconds() + seconds, simulate);
 }
 
@@ -242,13 +254,16 @@ const Command run_command = {
     .details =
         "Snapshots, the resolved scenario and summary.json go to out/<the file's stem>, unless --output or\n"
         "the scenario names another folder. A checkpoint is written every five minutes, at the end, and on\n"
-        "Ctrl-C, SIGTERM or SIGUSR1, which stop the run; --resume then goes on, to the same bits.\n",
+        "Ctrl-C, SIGTERM or SIGUSR1, which stop the run; --resume then goes on, to the same bits.\n"
+        "Under mpirun, the ranks share the run or the sweep, and write the same files.\n",
     .least_operands = 1,
     .most_operands = 1,
     .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE) |
                BIT(OPTION_RESUME) | BIT(OPTION_MAX_WALL_TIME) | BIT(OPTION_SHARD) | BIT(OPTION_QUIET) |
                BIT(OPTION_PROFILE) | BIT(OPTION_VERIFY),
     .run = run,
+    .stops_on_signals = true,
+    .shares_work = true,
 };
 
 const Command check_command = {
@@ -260,4 +275,5 @@ const Command check_command = {
     .most_operands = 1,
     .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE),
     .run = check,
+    .shares_work = true,
 };

@@ -118,10 +118,10 @@ static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbErr
     NbGridRoom room = nb_coverage_room(&finder->space, search->method, (double)points);
     NB_TRY(check_room(finder, &room, queries, points, error));
     NB_TRY(nb_store_create(&finder->store, finder->gpu, queries, points, CLOUD_FIELDS, error));
-    NB_TRY(
-        nb_store_fill(&finder->store, NB_SOLID, &finder->space, cloud_point, search->queries, NULL, error));
-    NB_TRY(
-        nb_store_fill(&finder->store, NB_MOBILE, &finder->space, cloud_point, search->points, NULL, error));
+    NB_TRY(nb_store_fill(&finder->store, NB_SOLID, &finder->space,
+                         &(NbPointSource){cloud_point, search->queries}, error));
+    NB_TRY(nb_store_fill(&finder->store, NB_MOBILE, &finder->space,
+                         &(NbPointSource){cloud_point, search->points}, error));
 
     NbGrid *grid = &finder->grid;
     *grid = (NbGrid){finder->gpu, &finder->store, &finder->space, room, .for_cloud = true};

@@ -114,10 +114,15 @@ NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const vo
 }
 
 NbStatus nb_buffer_copy(NbBuffer *from, NbBuffer *to, size_t offset, size_t bytes, NbError *error) {
+    return nb_buffer_copy_to(from, offset, to, offset, bytes, error);
+}
+
+NbStatus nb_buffer_copy_to(NbBuffer *from, size_t offset, NbBuffer *to, size_t to_offset, size_t bytes,
+                           NbError *error) {
     if (bytes == 0) return NB_OK;
     from->gpu->changes++;
-    cl_int result =
-        clEnqueueCopyBuffer(from->gpu->queue, from->memory, to->memory, offset, offset, bytes, 0, NULL, NULL);
+    cl_int result = clEnqueueCopyBuffer(from->gpu->queue, from->memory, to->memory, offset, to_offset, bytes,
+                                        0, NULL, NULL);
     return nb_opencl_check(from->gpu, result, "copy a buffer", error);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     int count;
     cl_device_id ids[NB_MAX_DEVICES];
     NbDeviceInfo infos[NB_MAX_DEVICES];
+    int tier[NB_MAX_DEVICES];
     double rank[NB_MAX_DEVICES];
 } DeviceList;
 
@@ -48,7 +49,7 @@ static void add_device(DeviceList *list, cl_platform_id platform, cl_device_id d
     snprintf(info->platform, sizeof info->platform, "%.127s", platform_name);
 
     /* A card with its own memory beats an integrated GPU, which beats a CPU; then raw throughput decides. */
-    int tier = info->is_gpu ? (shares_memory ? 1 : 2) : 0;
+    int tier = list->tier[list->count] = info->is_gpu ? (shares_memory ? 1 : 2) : 0;
     list->rank[list->count] = tier * 1e12 + (double)units * megahertz;
     list->ids[list->count++] = device;
 }
@@ -117,7 +118,19 @@ static bool matches(const NbDeviceInfo *device, const char *selector) {
            contains_ignoring_case(device->platform, selector);
 }
 
-NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceInfo *info, NbError *error) {
+/* Only the like of the best take turns, so that no rank is left with a CPU beside the others' cards. */
+static int device_in_turn(const DeviceList *list, const char *selector, int best, int turn) {
+    int alike[NB_MAX_DEVICES] = {best}, count = 1;
+    for (int k = 0; k < list->count; k++) {
+        if (k != best && matches(&list->infos[k], selector) && list->tier[k] == list->tier[best] &&
+            list->infos[k].is_gpu && strcmp(list->infos[k].platform, list->infos[best].platform) == 0)
+            alike[count++] = k;
+    }
+    return alike[turn % count];
+}
+
+NbStatus nb_device_select(const char *selector, int turn, cl_device_id *device, NbDeviceInfo *info,
+                          NbError *error) {
     if (!selector) selector = getenv("NBSIM_DEVICE");
     DeviceList list;
     NB_TRY(enumerate_some(&list, error));
@@ -130,6 +143,7 @@ NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceIn
         for (int k = 0; k < list.count; k++) nb_error_append(error, "\n    %d  %s", k, list.infos[k].name);
         return fail_with_advice(&list, error);
     }
+    best = device_in_turn(&list, selector, best, turn);
     *device = list.ids[best];
     *info = list.infos[best];
     return NB_OK;
@@ -137,7 +151,7 @@ NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceIn
 
 NbStatus nbsim_find_device(const char *selector, NbDeviceInfo *device, NbError *error) {
     cl_device_id id = NULL;
-    return nb_device_select(selector, &id, device, error);
+    return nb_device_select(selector, 0, &id, device, error);
 }
 
 NbStatus nbsim_list_devices(NbDeviceInfo devices[NB_MAX_DEVICES], int *count, NbError *error) {

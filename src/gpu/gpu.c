@@ -84,8 +84,8 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, NbError *error) {
-    NB_TRY(nb_device_select(options->device, &gpu->device, &gpu->info, error));
+static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, int turn, NbError *error) {
+    NB_TRY(nb_device_select(options->device, turn, &gpu->device, &gpu->info, error));
     NB_TRY(tune(gpu, options->loops, error));
     cl_int result = CL_SUCCESS;
     gpu->context = clCreateContext(NULL, 1, &gpu->device, NULL, NULL, &result);
@@ -99,9 +99,13 @@ static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, NbError *er
 }
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
+    return nb_gpu_open_in_turn(options, 0, gpu, error);
+}
+
+NbStatus nb_gpu_open_in_turn(const NbRunOptions *options, int turn, NbGpu **gpu, NbError *error) {
     NbGpu *opened = calloc(1, sizeof *opened);
     if (!opened) return nb_fail_memory(error);
-    NbStatus status = open_device(opened, options, error);
+    NbStatus status = open_device(opened, options, turn, error);
     if (status == NB_OK) {
         *gpu = opened;
     } else {

@@ -24,6 +24,9 @@ typedef struct {
 } NbTuning;
 
 NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error);
+
+/* For the rank that has this place on its node. Ranks take the best devices that match in turn. */
+NbStatus nb_gpu_open_in_turn(const NbRunOptions *options, int turn, NbGpu **gpu, NbError *error);
 void nb_gpu_close(NbGpu *gpu);
 const NbDeviceInfo *nb_gpu_info(const NbGpu *gpu);
 const NbTuning *nb_gpu_tuning(const NbGpu *gpu);
@@ -53,16 +56,24 @@ NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *dat
 NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const void *data, NbError *error);
 
 NbStatus nb_buffer_copy(NbBuffer *from, NbBuffer *to, size_t offset, size_t bytes, NbError *error);
+NbStatus nb_buffer_copy_to(NbBuffer *from, size_t offset, NbBuffer *to, size_t to_offset, size_t bytes,
+                           NbError *error);
 
 /* Zeroes at least the first `bytes`. */
 NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 
-/* ---- The mailbox: one small read at a time, which later launches need not wait for. ---- */
+/* ---- One read at a time that later launches need not wait for: a small one to the mailbox, or any. ---- */
+
+NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error);
+
+/* Sets the launches so far going, and waits only for the last read. */
+NbStatus nb_gpu_await_read(NbGpu *gpu, NbError *error);
 
 enum { NB_MAILBOX_BYTES = 256 };
 
 NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbError *error);
 NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error);
+
 /* ---- Pinned host memory, which a GPU fills several times as fast as any other ---- */
 
 /* NULL if so much cannot or should not be pinned. Destroy it before the device closes. */

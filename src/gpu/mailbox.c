@@ -1,4 +1,5 @@
-/* Small reads into pinned memory, which a GPU fills without the driver's help. */
+/* Reads that later launches need not wait for. Small ones go to pinned memory, which a GPU fills without the
+ * driver's help. */
 #include "gpu/opencl.h"
 
 #include <assert.h>
@@ -22,18 +23,27 @@ void nb_mailbox_close(NbGpu *gpu) {
     nb_pinned_destroy(gpu->mailbox.pinned);
 }
 
-NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbError *error) {
-    assert(bytes <= NB_MAILBOX_BYTES);
+NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error) {
     NbGpu *gpu = buffer->gpu;
     forget_arrival(gpu);
-    cl_int result = clEnqueueReadBuffer(gpu->queue, buffer->memory, CL_FALSE, offset, bytes, contents(gpu), 0,
-                                        NULL, &gpu->mailbox.arrival);
+    cl_int result = clEnqueueReadBuffer(gpu->queue, buffer->memory, CL_FALSE, offset, bytes, data, 0, NULL,
+                                        &gpu->mailbox.arrival);
     return nb_opencl_check(gpu, result, "return its results", error);
 }
 
-NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error) {
+NbStatus nb_gpu_await_read(NbGpu *gpu, NbError *error) {
     cl_int result = clFlush(gpu->queue);
-    if (result == CL_SUCCESS) result = clWaitForEvents(1, &gpu->mailbox.arrival);
-    memcpy(data, contents(gpu), bytes);
+    if (result == CL_SUCCESS && gpu->mailbox.arrival) result = clWaitForEvents(1, &gpu->mailbox.arrival);
     return nb_opencl_check(gpu, result, "return its results", error);
+}
+
+NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbError *error) {
+    assert(bytes <= NB_MAILBOX_BYTES);
+    return nb_buffer_start_read(buffer, offset, bytes, contents(buffer->gpu), error);
+}
+
+NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error) {
+    NbStatus status = nb_gpu_await_read(gpu, error);
+    memcpy(data, contents(gpu), bytes);
+    return status;
 }

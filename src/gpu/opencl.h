@@ -62,7 +62,8 @@ struct NbGpu {
     size_t pending_count;
 };
 
-NbStatus nb_device_select(const char *selector, cl_device_id *device, NbDeviceInfo *info, NbError *error);
+NbStatus nb_device_select(const char *selector, int turn, cl_device_id *device, NbDeviceInfo *info,
+                          NbError *error);
 
 /* Turns an OpenCL result into a status. `action` completes "the device failed to ...". */
 NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error);

@@ -151,6 +151,26 @@ static void write_chunks(NbH5File *file, hid_t set, const NbPackedArray *packed)
     }
 }
 
+/* Selects in a dataset's space the rows that a piece has, and returns the piece's own space. */
+static hid_t select_rows(hid_t space, const NbArray *piece, size_t first) {
+    const hsize_t start[] = {first, 0}, shape[] = {piece->rows, piece->columns};
+    H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, shape, NULL);
+    return H5Screate_simple(piece->columns ? 2 : 1, shape, NULL);
+}
+
+/* Every piece is asked for, even after a failure, since whoever gives it is waiting. */
+static void write_fed_rows(NbH5File *file, hid_t set, hid_t space, const NbArray *array) {
+    for (size_t k = 0, first = 0; k < array->feed->piece_count; k++) {
+        NbArray piece;
+        if (!array->feed->give(array->feed, array, k, &piece)) file->failed = true;
+        if (file->failed || piece.rows == 0) continue;
+        hid_t own = select_rows(space, &piece, first);
+        check(file, H5Dwrite(set, native_type(piece.element), own, space, H5P_DEFAULT, piece.data));
+        H5Sclose(own);
+        first += piece.rows;
+    }
+}
+
 /* The values are the array's own, unless they come packed. */
 static void add_array(NbH5File *file, const char *group, const NbArray *array, const NbPackedArray *packed) {
     char path[256];
@@ -170,6 +190,8 @@ static void add_array(NbH5File *file, const char *group, const NbArray *array, c
     hid_t set = check(file, H5Dcreate2(file->id, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     if (packed) {
         write_chunks(file, set, packed);
+    } else if (array->feed) {
+        write_fed_rows(file, set, space, array);
     } else if (array->rows > 0) {
         check(file, H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array->data));
     }
@@ -245,6 +267,18 @@ bool nb_h5_block_shape(NbH5File *file, const char *path, size_t shape[3]) {
 NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error) {
     hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT);
     herr_t result = H5Dread(set, native_type(element), H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
+    H5Dclose(set);
+    if (result >= 0) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "cannot read %s in '%s' as numbers", path, file->path.text);
+}
+
+NbStatus nb_h5_read_rows(NbH5File *file, const char *path, const NbArray *shape, size_t first, void *data,
+                         NbError *error) {
+    hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT), space = H5Dget_space(set),
+          own = select_rows(space, shape, first);
+    herr_t result = H5Dread(set, native_type(shape->element), own, space, H5P_DEFAULT, data);
+    H5Sclose(own);
+    H5Sclose(space);
     H5Dclose(set);
     if (result >= 0) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "cannot read %s in '%s' as numbers", path, file->path.text);

@@ -47,6 +47,10 @@ bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns
 bool nb_h5_block_shape(NbH5File *file, const char *path, size_t shape[3]);
 NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error);
 
+/* Reads as many rows as `shape` has, from `first` on. */
+NbStatus nb_h5_read_rows(NbH5File *file, const char *path, const NbArray *shape, size_t first, void *data,
+                         NbError *error);
+
 /* Visits each array in each group of the root. It must be whole in the file, and of a type that is written.
  */
 typedef NbStatus (*NbArrayVisitor)(NbH5File *file, const char *group, NbArray *shape, void *context,

@@ -55,10 +55,12 @@ static NbStatus clear_set(NbScene *scene, int set, NbError *error) {
             return refuse_intruder(scene, opening, set, (size_t)point->species, error);
         }
     }
-    if (set == NB_MOBILE && kept < points->count)
-        nb_text_add(&scene->notes, "left out %zu particles that would be behind an opening\n",
-                    points->count - kept);
+    int64_t left_out = set == NB_MOBILE ? (int64_t)(points->count - kept) : 0;
     points->count = kept;
+    NB_TRY(nb_ranks_sum(scene->makers, &left_out, 1, error));
+    if (left_out > 0)
+        nb_text_add(&scene->notes, "left out %zu particles that would be behind an opening\n",
+                    (size_t)left_out);
     return NB_OK;
 }
 
@@ -163,21 +165,44 @@ static NbStatus survey_face(NbScene *scene, NbOpening *opening, NbError *error) 
     return NB_OK;
 }
 
+/* That which is near an opening. */
+typedef struct {
+    NbSubset near;
+    NbBins bins;
+} Water;
+
+static bool is_near_opening(const NbScene *scene, size_t point, const void *unused) {
+    (void)unused;
+    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
+         opening++) {
+        double center[3], offset[3],
+            margin = opening->device.depth * scene->space.radius + 3 * scene->scale.spacing;
+        nb_box_center(&opening->face, center);
+        nb_space_offset(&scene->space, center, scene->points[NB_MOBILE].items[point].position, offset);
+        bool near = true;
+        for (int axis = 0; axis < 3; axis++)
+            near &= fabs(offset[axis]) < opening->face.max[axis] - center[axis] + margin;
+        if (near) return true;
+    }
+    return false;
+}
+
 static void note_found(size_t index, void *found) {
     *(size_t *)found = index;
 }
 
 /* A column starts like the water before it, in all that the opening does not prescribe. */
-static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const NbBins *water,
+static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Water *water,
                             const double front[3], NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
     NbPoint point = opening->sample;
     uint32_t kind = opening->device.kind;
     int axis = opening->axis, up = scene->space.dimensions - 1;
     size_t found = 0;
-    if (nb_bins_visit(water, front, note_found, &found) > 0) {
-        point.velocity[axis] = points->items[found].velocity[axis];
-        point.depth = kind == NB_OPENING_FREE ? 0 : points->items[found].depth;
+    if (nb_bins_visit(&water->bins, front, note_found, &found) > 0) {
+        const NbPoint *before = &water->near.points->items[found];
+        point.velocity[axis] = before->velocity[axis];
+        point.depth = kind == NB_OPENING_FREE ? 0 : before->depth;
     } else if (kind == NB_OPENING_DRAWS || kind == NB_OPENING_FREE) {
         return NB_OK;
     }
@@ -214,12 +239,12 @@ static NbStatus refuse_wet_back(const NbScene *scene, const NbOpening *opening, 
         label_of(scene, opening).text, depth + scene->space.radius);
 }
 
-static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const NbBins *water, NbError *error) {
+static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const Water *water, NbError *error) {
     NB_TRY(survey_face(scene, opening, error));
     for (size_t k = 0; k < column_count(opening); k++) {
         double front[3];
         if (!find_column(scene, opening, k, front) || blocker_at(scene, front)) continue;
-        NB_TRY(refuse_wet_back(scene, opening, water, front, error));
+        NB_TRY(refuse_wet_back(scene, opening, &water->bins, front, error));
         NB_TRY(fill_column(scene, opening, water, front, error));
     }
     return NB_OK;
@@ -227,7 +252,7 @@ static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const NbBins *wa
 
 static NbStatus extend_fields(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
-    size_t fields = scene->scale.fields.count, first = nb_scene_particles(scene);
+    size_t fields = scene->scale.fields.count, first = points->count - scene->buffered;
     if (fields == 0) return NB_OK;
     float *extra = nb_arena_allocate(&scene->arena, points->count, fields * sizeof *extra);
     if (!extra) return nb_fail_memory(error);
@@ -252,13 +277,15 @@ static NbStatus check_balance(const NbScene *scene, NbError *error) {
 
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     if (scene->opening_count == 0) return NB_OK;
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    NbBins water;
-    NbStatus status = nb_bins_create(&water, &scene->space, WATER_IN_REACH * scene->scale.spacing,
-                                     points->items, points->count, error);
+    Water water = {0};
+    NbStatus status = nb_subset_gather(&water.near, scene, is_near_opening, NULL, error);
+    if (status == NB_OK)
+        status = nb_bins_create(&water.bins, &scene->space, WATER_IN_REACH * scene->scale.spacing,
+                                water.near.points->items, water.near.points->count, error);
     for (size_t k = 0; k < scene->opening_count && status == NB_OK; k++)
         status = fill_buffer(scene, &scene->openings[k], &water, error);
-    nb_bins_free(&water);
+    nb_bins_free(&water.bins);
+    nb_subset_return(&water.near, scene);
     NB_TRY(status);
     NB_TRY(check_balance(scene, error));
     return extend_fields(scene, error);

@@ -5,6 +5,7 @@
 #include "base/scratch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* In spacings. Columns are wider than a spacing, so that each holds a part of every lattice that it crosses.
  */
@@ -14,14 +15,15 @@
 /* Columns run along the axis nearest to gravity. Gravity along a periodic axis builds no pressure. */
 typedef struct {
     int axis;
-    double up;    /* 1 or -1 */
-    double slope; /* the share of gravity along the axis */
+    double up;        /* 1 or -1 */
+    double slope;     /* the share of gravity along the axis */
+    double origin[3]; /* of the columns: the first particle */
 } Vertical;
 
 typedef struct {
     int64_t column[2];
     double height;
-    size_t point;
+    uint32_t group, point; /* which order as the ids do */
 } Entry;
 
 static Vertical find_vertical(const NbScene *scene) {
@@ -41,18 +43,19 @@ static int compare_entries(const void *left, const void *right) {
         if (a->column[k] != b->column[k]) return a->column[k] < b->column[k] ? -1 : 1;
     }
     if (a->height != b->height) return a->height > b->height ? -1 : 1;
-    return a->point < b->point ? -1 : 1;
+    return (a->group != b->group ? a->group < b->group : a->point < b->point) ? -1 : 1;
 }
 
-static Entry make_entry(const NbScene *scene, Vertical vertical, size_t point) {
-    const NbPoint *points = scene->points[NB_MOBILE].items;
-    Entry entry = {.height = vertical.up * points[point].position[vertical.axis], .point = point};
+static Entry make_entry(const NbScene *scene, Vertical vertical, const NbPoint *points, size_t point) {
+    Entry entry = {.height = vertical.up * points[point].position[vertical.axis],
+                   (uint32_t)points[point].species,
+                   (uint32_t)point};
     for (int across = 0; across < 2; across++) {
         int axis = (vertical.axis + 1 + across) % 3;
         /* The shift keeps the columns' edges off the rows of a lattice. */
-        double at = (points[point].position[axis] - points[0].position[axis]) /
-                        (COLUMN_WIDTH * scene->scale.spacing) +
-                    0.1;
+        double at =
+            (points[point].position[axis] - vertical.origin[axis]) / (COLUMN_WIDTH * scene->scale.spacing) +
+            0.1;
         entry.column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
     }
     return entry;
@@ -62,6 +65,7 @@ static Entry make_entry(const NbScene *scene, Vertical vertical, size_t point) {
  */
 typedef struct {
     const NbScene *scene;
+    const NbPoints *points;
     Vertical vertical;
     double highest;
     Entry *entries;
@@ -70,20 +74,22 @@ typedef struct {
 } Buckets;
 
 /* Patches of four by four columns stay together, since their points are near each other in memory. */
-static size_t bucket_of(const Buckets *buckets, const Entry *entry) {
+static size_t patch_hash(const Entry *entry) {
     const uint64_t golden = 0x9e3779b97f4a7c15;
-    uint64_t hash = ((uint64_t)entry->column[0] / 4 * golden + (uint64_t)entry->column[1] / 4) * golden;
-    return (size_t)(hash >> 32) & (buckets->count - 1);
+    return ((uint64_t)entry->column[0] / 4 * golden + (uint64_t)entry->column[1] / 4) * golden >> 32;
+}
+
+static size_t bucket_of(const Buckets *buckets, const Entry *entry) {
+    return patch_hash(entry) & (buckets->count - 1);
 }
 
 static void deal_entries(Buckets *buckets) {
     const NbScene *scene = buckets->scene;
     Vertical vertical = buckets->vertical;
-    size_t count = scene->points[NB_MOBILE].count;
+    size_t count = buckets->points->count;
     for (size_t k = 0; k < count; k++) {
-        Entry entry = make_entry(scene, vertical, k);
+        Entry entry = make_entry(scene, vertical, buckets->points->items, k);
         buckets->ends[bucket_of(buckets, &entry)]++;
-        buckets->highest = fmax(buckets->highest, entry.height);
     }
     for (size_t bucket = 0, start = 0; bucket < buckets->count; bucket++) {
         size_t size = buckets->ends[bucket];
@@ -91,7 +97,7 @@ static void deal_entries(Buckets *buckets) {
         start += size;
     }
     for (size_t k = 0; k < count; k++) {
-        Entry entry = make_entry(scene, vertical, k);
+        Entry entry = make_entry(scene, vertical, buckets->points->items, k);
         buckets->entries[buckets->ends[bucket_of(buckets, &entry)]++] = entry;
     }
 }
@@ -117,7 +123,7 @@ static double inertia_of(const NbScene *scene, const NbPoint *point) {
 static void descend_columns(const Buckets *buckets, const Entry *entries, size_t count) {
     enum { POINTS_AHEAD = 16 };
     const NbScene *scene = buckets->scene;
-    NbPoint *points = scene->points[NB_MOBILE].items;
+    NbPoint *points = buckets->points->items;
     double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
     for (size_t k = 0; k < count; k++) {
         const Entry *entry = &entries[k];
@@ -146,11 +152,11 @@ static void sound_buckets(void *context, size_t first, size_t end) {
     }
 }
 
-/* Gives each point its depth, and the height of the highest. */
-static NbStatus sound_columns(NbScene *scene, Vertical vertical, double *highest, NbError *error) {
+/* Gives each point its depth. They must make up whole columns. */
+static NbStatus sound_columns(const NbScene *scene, const NbPoints *points, Vertical vertical, double highest,
+                              NbError *error) {
     enum { POINTS_PER_BUCKET = 2048, BUCKETS_WORTH_A_THREAD = 16 };
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    Buckets buckets = {scene, vertical, .highest = -INFINITY, .count = 1};
+    Buckets buckets = {scene, points, vertical, highest, .count = 1};
     while (buckets.count < points->count / POINTS_PER_BUCKET) buckets.count *= 2;
     NbScratch memory = {0};
     buckets.ends = calloc(buckets.count, sizeof *buckets.ends);
@@ -162,14 +168,90 @@ static NbStatus sound_columns(NbScene *scene, Vertical vertical, double *highest
     }
     free(buckets.ends);
     nb_scratch_free(&memory);
-    if (!buckets.entries) return nb_fail_memory(error);
+    return buckets.entries ? NB_OK : nb_fail_memory(error);
+}
+
+/* ---- A rank's points lie in layers, so it lends them to the ranks that sound their columns. ---- */
+
+typedef struct {
+    NbRoutes routes;
+    uint64_t *next; /* for each rank: where its next point is among those lent */
+    NbPoints lent, borrowed;
+} Loan;
+
+static size_t sounder_of(const NbScene *scene, Vertical vertical, size_t point) {
+    Entry entry = make_entry(scene, vertical, scene->points[NB_MOBILE].items, point);
+    return patch_hash(&entry) * (size_t)nb_rank_count(scene->makers) >> 32;
+}
+
+static void rewind_loan(Loan *loan, int ranks) {
+    loan->next[0] = 0;
+    for (int rank = 1; rank < ranks; rank++)
+        loan->next[rank] = loan->next[rank - 1] + loan->routes.sent[rank - 1];
+}
+
+static NbStatus sound_on_loan(NbScene *scene, Loan *loan, Vertical vertical, double highest, NbError *error) {
+    NbRanks *ranks = scene->makers;
+    NbPoints *points = &scene->points[NB_MOBILE];
+    NB_TRY(nb_routes_create(&loan->routes, ranks, error));
+    for (size_t k = 0; k < points->count; k++) loan->routes.sent[sounder_of(scene, vertical, k)]++;
+    NB_TRY(nb_routes_announce(&loan->routes, ranks, error));
+    NB_TRY(nb_points_extend(&loan->lent, points->count, error));
+    NB_TRY(nb_points_extend(&loan->borrowed, loan->routes.received_total, error));
+    rewind_loan(loan, nb_rank_count(ranks));
+    for (size_t k = 0; k < points->count; k++)
+        loan->lent.items[loan->next[sounder_of(scene, vertical, k)]++] = points->items[k];
+
+    NbRoutes back = nb_routes_back(&loan->routes);
+    NB_TRY(nb_ranks_exchange(ranks, &loan->routes, sizeof(NbPoint), loan->lent.items, loan->borrowed.items,
+                             error));
+    NB_TRY(sound_columns(scene, &loan->borrowed, vertical, highest, error));
+    NB_TRY(nb_ranks_exchange(ranks, &back, sizeof(NbPoint), loan->borrowed.items, loan->lent.items, error));
+    rewind_loan(loan, nb_rank_count(ranks));
+    for (size_t k = 0; k < points->count; k++)
+        points->items[k].depth = loan->lent.items[loan->next[sounder_of(scene, vertical, k)]++].depth;
+    return NB_OK;
+}
+
+static NbStatus sound_shares(NbScene *scene, Vertical vertical, double highest, NbError *error) {
+    Loan loan = {.next = calloc((size_t)nb_rank_count(scene->makers), sizeof *loan.next)};
+    NbStatus status =
+        loan.next ? sound_on_loan(scene, &loan, vertical, highest, error) : nb_fail_memory(error);
+    nb_routes_free(&loan.routes);
+    nb_points_free(&loan.lent);
+    nb_points_free(&loan.borrowed);
+    free(loan.next);
+    return status;
+}
+
+/* ---- The facts ---- */
+
+static bool is_first(const NbScene *scene, size_t point, const void *unused) {
+    (void)scene, (void)unused;
+    return point == 0;
+}
+
+/* Gives each point its depth, and the height of the highest. */
+static NbStatus sound_all(NbScene *scene, Vertical vertical, double *highest, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    NbSubset firsts = {0};
+    NbStatus status = nb_subset_gather(&firsts, scene, is_first, NULL, error);
+    if (firsts.points->count > 0)
+        memcpy(vertical.origin, firsts.points->items->position, sizeof vertical.origin);
+    nb_subset_return(&firsts, scene);
+    NB_TRY(status);
+    *highest = -INFINITY;
+    for (size_t k = 0; k < points->count; k++)
+        *highest = fmax(*highest, vertical.up * points->items[k].position[vertical.axis]);
+    NB_TRY(nb_ranks_most(scene->makers, highest, error));
+    NB_TRY(scene->makers ? sound_shares(scene, vertical, *highest, error)
+                         : sound_columns(scene, points, vertical, *highest, error));
     for (size_t k = 0; k < points->count; k++) {
         const NbPoint *point = &points->items[k];
         double bottom = point->depth + 0.5 * inertia_of(scene, point) * scene->scale.spacing * vertical.slope;
         scene->facts.depth = fmax(scene->facts.depth, bottom);
     }
-    *highest = buckets.highest;
-    return NB_OK;
+    return nb_ranks_most(scene->makers, &scene->facts.depth, error);
 }
 
 static double bottom_of(const NbBox *box, Vertical vertical) {
@@ -191,7 +273,7 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     Vertical vertical = find_vertical(scene);
     if (vertical.slope == 0) return NB_OK;
     double highest = 0;
-    NB_TRY(sound_columns(scene, vertical, &highest, error));
+    NB_TRY(sound_all(scene, vertical, &highest, error));
     double top = highest + 0.5 * scene->scale.spacing;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free) top = fmax(top, vertical.up * solid->motion.center[vertical.axis]);

@@ -163,15 +163,16 @@ static bool draw_point(NbRandom *random, const NbScene *scene, size_t index, dou
 typedef struct {
     const NbScene *scene;
     size_t index, first;
+    uint64_t first_id;
     atomic_bool shape_is_empty;
 } Filling;
 
 static void scatter_some(void *context, size_t first, size_t end) {
     Filling *filling = context;
     const NbScene *scene = filling->scene;
-    for (size_t id = filling->first + first; id < filling->first + end && !filling->shape_is_empty; id++) {
-        NbRandom random = nb_random_stream(scene->seed, id, NB_RANDOM_POSITION);
-        NbPoint *point = &scene->points[NB_MOBILE].items[id];
+    for (size_t k = first; k < end && !filling->shape_is_empty; k++) {
+        NbRandom random = nb_random_stream(scene->seed, filling->first_id + k, NB_RANDOM_POSITION);
+        NbPoint *point = &scene->points[NB_MOBILE].items[filling->first + k];
         *point = (NbPoint){.scalar = NAN};
         if (!draw_point(&random, scene, filling->index, point->position)) filling->shape_is_empty = true;
     }
@@ -204,11 +205,12 @@ static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, 
 static void finish_some(void *context, size_t first, size_t end) {
     const Filling *filling = context;
     const NbScene *scene = filling->scene;
-    for (size_t id = filling->first + first; id < filling->first + end; id++) {
-        NbPoint *point = &scene->points[NB_MOBILE].items[id];
+    for (size_t k = first; k < end; k++) {
+        NbPoint *point = &scene->points[NB_MOBILE].items[filling->first + k];
         point->species = (int16_t)filling->index;
         point->material = (int16_t)scene->regions[filling->index].material;
-        set_velocity(scene, (const NbGroup *)scene->groups.items + filling->index, id, point);
+        set_velocity(scene, (const NbGroup *)scene->groups.items + filling->index, filling->first_id + k,
+                     point);
     }
 }
 
@@ -217,12 +219,18 @@ NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
     Filling filling = {scene, index, points->count};
     if (nb_group_is_listed(group)) {
-        NB_TRY(nb_listed_fill(scene, index, error));
+        if (nb_leads(scene->makers)) NB_TRY(nb_listed_fill(scene, index, error));
     } else if (nb_scene_is_fluid(scene)) {
         NB_TRY(nb_lattice_fill(scene, index, error));
     } else {
-        NB_TRY(scatter_agents(points, (size_t)group->count, &filling, error));
+        NbSlice own = nb_slice_of(scene->makers, (uint64_t)group->count);
+        filling.first_id = scene->mobile_count + own.first;
+        NB_TRY(scatter_agents(points, own.count, &filling, error));
     }
+    size_t before = 0, total = 0;
+    NB_TRY(nb_count_off(scene, points->count - filling.first, &before, &total, error));
+    filling.first_id = scene->mobile_count + before;
+    scene->mobile_count += total;
     nb_parallel_for(points->count - filling.first, POINTS_WORTH_A_THREAD, finish_some, &filling);
     return NB_OK;
 }

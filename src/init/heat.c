@@ -61,7 +61,10 @@ NbStatus nb_heat_fill(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->points[NB_MOBILE].count; k++) widen(range, scene->extra[HEAT_FIELDS * k]);
     for (size_t k = 0; k < scene->groups.count; k++)
         widen(range, ((const NbGroup *)scene->groups.items)[k].temperature);
+    NbTally all = {{-range[0], range[1]}};
+    NB_TRY(nb_ranks_tally(scene->makers, &all, error));
     /* Never less than the rounding of a float. */
-    scene->facts.temperature_range = fmax(range[1] - range[0], 1e-6 * fabs(scene->facts.temperature) + 1e-9);
+    scene->facts.temperature_range =
+        fmax(all.most[1] + all.most[0], 1e-6 * fabs(scene->facts.temperature) + 1e-9);
     return NB_OK;
 }

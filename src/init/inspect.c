@@ -152,7 +152,10 @@ NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
     size_t left = points->count;
     while (status == NB_OK && left > 0 && !has_air_beside(scene, &bins, points->items[left - 1].position))
         left--;
-    scene->facts.filled = left == 0 && points->count > 0 && !nb_openings_vent(scene);
     nb_bins_free(&bins);
-    return status;
+    NB_TRY(status);
+    int64_t counts[] = {(int64_t)left, (int64_t)points->count};
+    NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
+    scene->facts.filled = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
+    return NB_OK;
 }

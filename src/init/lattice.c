@@ -18,7 +18,7 @@ typedef struct {
     bool is_box; /* so that every point is in the shape */
     int64_t first[3], rows[3];
     double pitch[3];
-    size_t in_solids, in_groups; /* points left out */
+    int64_t in_solids, in_groups; /* points left out */
 } Lattice;
 
 static double rows_along(const NbScene *scene, const NbPiece *region, int axis) {
@@ -134,7 +134,8 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
     Known shape = {0}, solids = {0};
     char what[64];
     snprintf(what, sizeof what, "particles.%zu.shape: its particle at", index);
-    for (int64_t k = 0; k < rows[0] * rows[1] * rows[2]; k++) {
+    NbSlice own = nb_slice_of(scene->makers, (uint64_t)(rows[0] * rows[1] * rows[2]));
+    for (int64_t k = (int64_t)own.first; k < (int64_t)(own.first + own.count); k++) {
         int64_t at[3] = {k % rows[0], k / rows[0] % rows[1], k / rows[0] / rows[1]};
         double point[3];
         for (int axis = 0; axis < 3; axis++) {
@@ -165,9 +166,28 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
     return NB_OK;
 }
 
-static void note_left_out(NbScene *scene, const char *label, size_t count, const char *what) {
+static bool may_be_in_the_way(const NbScene *scene, size_t point, const void *region) {
+    return nb_piece_distance(region, &scene->space, scene->points[NB_MOBILE].items[point].position) <
+           3 * scene->scale.spacing;
+}
+
+static NbStatus add_clear_points(NbScene *scene, size_t index, Lattice *lattice, NbError *error) {
+    NbSubset near = {0};
+    NbBins earlier = {0};
+    NbStatus status = nb_subset_gather(&near, scene, may_be_in_the_way, &scene->regions[index].piece, error);
+    if (status == NB_OK)
+        status = nb_bins_create(&earlier, &scene->space, PARTICLE_CLEARANCE * scene->scale.spacing,
+                                near.points->items, near.points->count, error);
+    nb_subset_return(&near, scene);
+    if (status == NB_OK) status = add_points(scene, index, lattice, &earlier, error);
+    nb_bins_free(&earlier);
+    return status;
+}
+
+static void note_left_out(NbScene *scene, const char *label, int64_t count, const char *what) {
     if (count == 0) return;
-    nb_text_add(&scene->notes, "%s: left out %zu particles that would overlap %s\n", label, count, what);
+    nb_text_add(&scene->notes, "%s: left out %" PRId64 " particles that would overlap %s\n", label, count,
+                what);
 }
 
 NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
@@ -177,18 +197,15 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
     const NbRegion *region = &scene->regions[index];
     Lattice lattice = {region->piece, nb_region_is_box(region)};
     size_t before = points->count;
-    NbStatus status = NB_OK;
     if (nb_lattice_count(scene, &lattice.region) > 0) {
         lay_out(scene, label.text, &region->flood, &lattice);
-        NbBins earlier;
-        double clearance = PARTICLE_CLEARANCE * scene->scale.spacing;
-        status = nb_bins_create(&earlier, &scene->space, clearance, points->items, before, error);
-        if (status == NB_OK) status = add_points(scene, index, &lattice, &earlier, error);
-        nb_bins_free(&earlier);
+        NB_TRY(add_clear_points(scene, index, &lattice, error));
     }
-    note_left_out(scene, label.text, lattice.in_solids, "a solid");
-    note_left_out(scene, label.text, lattice.in_groups, "an earlier group");
-    if (status != NB_OK || points->count + lattice.in_solids + lattice.in_groups > before) return status;
+    int64_t counts[] = {lattice.in_solids, lattice.in_groups, (int64_t)(points->count - before)};
+    NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
+    note_left_out(scene, label.text, counts[0], "a solid");
+    note_left_out(scene, label.text, counts[1], "an earlier group");
+    if (counts[0] + counts[1] + counts[2] > 0) return NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,
         "particles.%zu.shape is too thin to hold a particle at model.spacing %g; lower the spacing or "

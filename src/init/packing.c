@@ -29,7 +29,8 @@ typedef struct {
 
 typedef struct {
     NbScene *scene;
-    NbPoints all; /* the mobile points, then the solid ones */
+    NbSubset fluid;
+    NbPoints all; /* the fluid's points, then the solid ones */
     Mover *movers;
     size_t mover_count;
     uint32_t *links;
@@ -69,18 +70,36 @@ static void add_link(size_t index, void *user) {
     packing->links[packing->link_count++] = (uint32_t)index;
 }
 
-static NbStatus find_movers(Packing *packing, const NbPoints *cuts, NbError *error) {
-    const NbScene *scene = packing->scene;
-    const NbPoints *fluid = &scene->points[NB_MOBILE];
-    bool *near = nb_arena_allocate(&packing->arena, fluid->count, sizeof *near);
-    if (!near) return nb_fail_memory(error);
+/* Flags the points that are within so many radii of a cut. */
+static NbStatus find_near(Packing *packing, const NbPoints *points, const NbGathered *cuts, double radii,
+                          bool **near, NbError *error) {
+    const NbSpace *space = &packing->scene->space;
+    *near = nb_arena_allocate(&packing->arena, points->count, sizeof **near);
+    if (!*near) return nb_fail_memory(error);
     NbBins bins;
-    NbStatus status = nb_bins_create(&bins, &scene->space, BAND(scene) * scene->space.radius, fluid->items,
-                                     fluid->count, error);
+    NbStatus status =
+        nb_bins_create(&bins, space, radii * space->radius, points->items, points->count, error);
     for (size_t k = 0; k < cuts->count && status == NB_OK; k++)
-        nb_bins_visit(&bins, cuts->items[k].position, mark, near);
+        nb_bins_visit(&bins, ((const NbPoint *)cuts->items)[k].position, mark, *near);
     nb_bins_free(&bins);
-    NB_TRY(status);
+    return status;
+}
+
+static bool is_flagged(const NbScene *scene, size_t point, const void *flags) {
+    (void)scene;
+    return ((const bool *)flags)[point];
+}
+
+static NbStatus find_movers(Packing *packing, const NbGathered *cuts, NbError *error) {
+    NbScene *scene = packing->scene;
+    bool *near = NULL;
+    /* Ranks all shift the same points, so they need those and their neighbors. */
+    double beyond = 1 + 0.3 * scene->scale.spacing / scene->space.radius;
+    if (scene->makers)
+        NB_TRY(find_near(packing, &scene->points[NB_MOBILE], cuts, BAND(scene) + beyond, &near, error));
+    NB_TRY(nb_subset_gather(&packing->fluid, scene, is_flagged, near, error));
+    const NbPoints *fluid = packing->fluid.points;
+    NB_TRY(find_near(packing, fluid, cuts, BAND(scene), &near, error));
 
     size_t count = 0;
     for (size_t k = 0; k < fluid->count; k++) count += near[k];
@@ -113,7 +132,7 @@ static NbStatus link_movers(Packing *packing, const NbBins *bins, NbError *error
 static NbStatus find_neighbors(Packing *packing, NbError *error) {
     const NbScene *scene = packing->scene;
     for (int set = NB_MOBILE; set >= NB_SOLID; set--) {
-        const NbPoints *points = &scene->points[set];
+        const NbPoints *points = set == NB_MOBILE ? packing->fluid.points : &scene->points[set];
         for (size_t k = 0; k < points->count; k++) {
             NB_TRY(nb_points_add(&packing->all, points->items[k].position, NULL, error));
             packing->all.items[packing->all.count - 1].shortfall = points->items[k].shortfall;
@@ -186,7 +205,7 @@ static void descend(Packing *packing) {
     }
     for (size_t k = 0; k < packing->mover_count; k++) {
         size_t point = packing->movers[k].point;
-        memcpy(scene->points[NB_MOBILE].items[point].position, packing->all.items[point].position,
+        memcpy(packing->fluid.points->items[point].position, packing->all.items[point].position,
                sizeof(double[3]));
     }
     nb_text_add(&scene->notes,
@@ -195,11 +214,15 @@ static void descend(Packing *packing) {
 }
 
 NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error) {
-    if (scene->cuts.count == 0) return NB_OK;
     Packing packing = {.scene = scene};
-    NbStatus status = find_movers(&packing, &scene->cuts, error);
-    if (status == NB_OK) status = find_neighbors(&packing, error);
-    if (status == NB_OK) descend(&packing);
+    NbGathered cuts = {0};
+    NbStatus status =
+        nb_ranks_gather(scene->makers, scene->cuts.items, scene->cuts.count, sizeof(NbPoint), &cuts, error);
+    if (status == NB_OK && cuts.count > 0) status = find_movers(&packing, &cuts, error);
+    if (status == NB_OK && cuts.count > 0) status = find_neighbors(&packing, error);
+    if (status == NB_OK && cuts.count > 0) descend(&packing);
+    nb_subset_return(&packing.fluid, scene);
+    free(cuts.items);
     nb_points_free(&packing.all);
     nb_arena_free(&packing.arena);
     return status;

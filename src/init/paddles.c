@@ -14,7 +14,7 @@
 /* The water beside one face of the paddle. */
 typedef struct {
     NbBox wet;
-    size_t beyond; /* all the particles on that side */
+    int64_t beyond; /* all the particles on that side */
 } Side;
 
 /* Infinite if it spans a period. */
@@ -37,7 +37,8 @@ static NbStatus find_axis(const NbScene *scene, const NbSolid *solid, double axi
                    up == 2 ? "[1, 0, 0]" : "[1, 0]");
 }
 
-static void survey_sides(const NbScene *scene, const NbSolid *solid, const double axis[3], Side sides[2]) {
+static NbStatus survey_sides(const NbScene *scene, const NbSolid *solid, const double axis[3], Side sides[2],
+                             NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     double touching = TOUCHING * scene->scale.spacing, middle[3];
     nb_box_center(&solid->body.bounds, middle);
@@ -50,6 +51,11 @@ static void survey_sides(const NbScene *scene, const NbSolid *solid, const doubl
             nb_solid_distance(solid, point->position) < touching)
             nb_box_include(&side->wet, point->position);
     }
+    for (Side *side = sides; side < sides + 2; side++) {
+        NB_TRY(nb_ranks_sum(scene->makers, &side->beyond, 1, error));
+        NB_TRY(nb_ranks_enclose(scene->makers, side->wet.min, side->wet.max, error));
+    }
+    return NB_OK;
 }
 
 /* Gives the height of the still surface, and the foot of the wet face. */
@@ -59,7 +65,7 @@ static NbStatus find_water(NbScene *scene, const NbSolid *solid, const char *lab
     int up = scene->space.dimensions - 1;
     Side sides[2];
     NB_TRY(find_axis(scene, solid, axis, error));
-    survey_sides(scene, solid, axis, sides);
+    NB_TRY(survey_sides(scene, solid, axis, sides, error));
     bool forward = keys->direction.components || sides[1].beyond >= sides[0].beyond;
     const NbBox *wet = &sides[forward].wet;
     if (wet->min[0] > wet->max[0])

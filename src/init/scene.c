@@ -100,16 +100,19 @@ static void add_extent(NbScene *scene, NbShortText label, size_t count, NbBox bo
     nb_text_add(&scene->extents, "\n");
 }
 
-static void list_extents(NbScene *scene) {
+static NbStatus list_extents(NbScene *scene, NbError *error) {
     const NbPoints *mobile = &scene->points[NB_MOBILE], *walls = &scene->points[NB_SOLID];
     for (size_t k = 0, index = 0; index < scene->groups.count; index++) {
         NbBox box = NB_EMPTY_BOX;
         size_t first = k;
         for (; k < mobile->count && (size_t)mobile->items[k].species == index; k++)
             nb_box_include(&box, mobile->items[k].position);
+        int64_t count = (int64_t)(k - first);
+        NB_TRY(nb_ranks_sum(scene->makers, &count, 1, error));
+        NB_TRY(nb_ranks_enclose(scene->makers, box.min, box.max, error));
         add_extent(scene,
                    nb_item_label("particles", index, ((const NbGroup *)scene->groups.items)[index].name),
-                   k - first, box);
+                   (size_t)count, box);
     }
     for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
         size_t first = k;
@@ -117,12 +120,13 @@ static void list_extents(NbScene *scene) {
         add_extent(scene, nb_item_label("solids", index, scene->solids[index].keys->name), k - first,
                    scene->solids[index].body.bounds);
     }
+    return NB_OK;
 }
 
 /* Takes agents to be spread evenly over their bounding box. */
-static double estimate_crowding(const NbScene *scene, const NbBox *bounds) {
+static double estimate_crowding(const NbScene *scene, const NbBox *bounds, double count) {
     int dimensions = scene->space.dimensions;
-    double radius = scene->space.radius, count = (double)scene->points[NB_MOBILE].count;
+    double radius = scene->space.radius;
     if (nb_scene_is_fluid(scene)) return nb_ball_volume(radius / scene->scale.spacing, dimensions);
     double share = nb_ball_volume(1, dimensions);
     for (int axis = 0; axis < 3 && axis < dimensions; axis++) {
@@ -132,7 +136,7 @@ static double estimate_crowding(const NbScene *scene, const NbBox *bounds) {
     return count * fmin(share, 1);
 }
 
-static void survey(NbScene *scene) {
+static NbStatus survey(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     NbBox bounds = NB_EMPTY_BOX;
     for (size_t k = 0; k < points->count; k++) {
@@ -141,10 +145,16 @@ static void survey(NbScene *scene) {
         scene->facts.top_speed = fmax(scene->facts.top_speed, nb_length(velocity));
         nb_box_include(&bounds, point->position);
     }
-    scene->crowding = estimate_crowding(scene, &bounds);
+    NbTally all = {{scene->facts.top_speed}, {(int64_t)points->count}};
+    NB_TRY(nb_ranks_tally(scene->makers, &all, error));
+    NB_TRY(nb_ranks_enclose(scene->makers, bounds.min, bounds.max, error));
+    scene->facts.top_speed = all.most[0];
+    scene->crowding = estimate_crowding(scene, &bounds, (double)all.sum[0]);
+    return NB_OK;
 }
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
+    nb_choose_makers(scene);
     NB_TRY(nb_rigids_prepare(scene, error));
     NB_TRY(nb_springs_prepare(scene, error));
     if (nb_scene_is_fluid(scene)) NB_TRY(nb_solids_fill(scene, error));
@@ -154,8 +164,8 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     NB_TRY(nb_buffers_clear(scene, error));
     NB_TRY(nb_fields_fill(scene, error));
     NB_TRY(nb_heat_fill(scene, error));
-    survey(scene);
-    list_extents(scene);
+    NB_TRY(survey(scene, error));
+    NB_TRY(list_extents(scene, error));
     if (nb_scene_is_fluid(scene)) {
         nb_note_narrow_gaps(scene);
         NB_TRY(nb_find_free_surface(scene, error));
@@ -163,6 +173,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
         NB_TRY(nb_bonds_tie(scene, error));
         NB_TRY(nb_buffers_fill(scene, error));
     }
+    NB_TRY(nb_keep_share(scene, error));
     return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)
                                                                                   : NB_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/matrix.h"
 #include "base/problems.h"
+#include "comm/ranks.h"
 #include "geometry/hull.h"
 #include "geometry/motion.h"
 #include "geometry/shape.h"
@@ -125,9 +126,13 @@ typedef struct {
     uint64_t seed;
     const char *device;    /* that a terrain is made on, while the scene is planned */
     double most_particles; /* past this a plan may stop short, since the run will be refused */
+    NbRanks *ranks;        /* each has all the solid points, and a share of the mobile ones */
 
     /* Made. */
     NbPoints points[NB_SET_COUNT];
+    size_t mobile_count; /* of the points on all ranks */
+    uint64_t *ids;       /* of this rank's mobile points; NULL if it is alone */
+    NbRanks *makers;     /* the ranks, unless each must make all the points before it keeps its share */
     float *extra, *solid_extra; /* the values of the model's fields, for each particle */
     NbSolid *solids;
     NbRegion *regions; /* one for each group */
@@ -169,7 +174,7 @@ static inline bool nb_scene_is_fluid(const NbScene *scene) {
 
 /* Those that the groups start with. */
 static inline size_t nb_scene_particles(const NbScene *scene) {
-    return scene->points[NB_MOBILE].count - scene->buffered;
+    return scene->mobile_count - scene->buffered;
 }
 
 /* How finely solids are drawn. */

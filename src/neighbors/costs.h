@@ -10,6 +10,7 @@ typedef struct {
     double crowding;       /* the neighbors that a particle has */
     double moves_per_step; /* passes that move the particles */
     bool skips_dry;        /* listed passes and builds leave most solids out */
+    bool is_shared;        /* among ranks; the counts are then a rank's mean */
 } NbWorkload;
 
 /* Whether a work-item for each particle would leave much of a GPU idle. */

@@ -51,6 +51,14 @@ static NbStatus measure_bounds(NbGrid *grid, NbBounds *bounds, NbError *error) {
     return nb_buffer_read(grid->measured, 0, sizeof *bounds, bounds, error);
 }
 
+NbStatus nb_coverage_remeasure(NbCoverage *coverage, NbGrid *grid, NbError *error) {
+    NbBounds bounds;
+    NB_TRY(measure_bounds(grid, &bounds, error));
+    bool is_empty = grid->store->set[NB_MOBILE].count == 0;
+    coverage->leeway = is_empty ? INFINITY : nb_window_leeway(grid->space, &coverage->window, &bounds);
+    return NB_OK;
+}
+
 /* How many others share a particle's cell, on average. */
 static NbStatus count_cell_mates(NbGrid *grid, const NbDeviceGrid *layout, double *mates, NbError *error) {
     NbRange range = grid->store->set[NB_MOBILE];

@@ -23,4 +23,7 @@ NbGridRoom nb_coverage_room(const NbSpace *space, NbSearchMethod method, double 
 /* Measures where the mobile particles are, and chooses. They must be sorted again afterwards. */
 NbStatus nb_coverage_update(NbCoverage *coverage, NbGrid *grid, NbCellShape shape, NbError *error);
 
+/* Keeps the window, and measures its leeway again, after particles have come from anywhere. */
+NbStatus nb_coverage_remeasure(NbCoverage *coverage, NbGrid *grid, NbError *error);
+
 NbDeviceGrid nb_coverage_layout(const NbCoverage *coverage, const NbGrid *grid, NbCellShape shape);

@@ -59,7 +59,7 @@ static NbStatus build_program(NbGrid *grid, const char *const *more_files, NbErr
 NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error) {
     size_t capacity = grid->store->capacity, cells = table_cells(&grid->room, capacity);
     size_t table = nb_scan_bytes(&grid->scan, cells + NB_EXTRA_CELL_ENTRIES);
-    bool has_solids = grid->store->set[NB_SOLID].count > 0;
+    bool has_solids = nb_store_has_solids(grid->store);
     const struct {
         NbBuffer **buffer;
         size_t bytes;

@@ -6,8 +6,8 @@
 #include "neighbors/segments.h"
 #include "neighbors/wet.h"
 
-/* After the cells come the one for whatever is outside, and the end of that. */
-enum { NB_EXTRA_CELL_ENTRIES = 2 };
+/* After the cells come the two for what is outside or removed, and the end of those. */
+enum { NB_EXTRA_CELL_ENTRIES = 3 };
 
 /* The displacement, in radii, up to which passes may walk a grid. */
 #define NB_LONGEST_WALK 0.25

@@ -68,6 +68,22 @@ NbWindow nb_window_round(const NbSpace *space, const NbBounds *bounds, bool movi
     return window;
 }
 
+double nb_window_leeway(const NbSpace *space, const NbWindow *window, const NbBounds *bounds) {
+    NbWindow whole = nb_window_whole(space);
+    double leeway = INFINITY;
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        int64_t first = window->min[axis], end = first + (int64_t)window->extent[axis];
+        int64_t low =
+            bounds->reference[axis] - bound_units(bounds->beyond[3 + axis]) - sight_units(space, axis);
+        int64_t high = bounds->reference[axis] + bound_units(bounds->beyond[axis]) + sight_units(space, axis);
+        if (first > whole.min[axis])
+            leeway = fmin(leeway, (double)(low - first) * radii_per_unit(space, axis));
+        if (end < whole.min[axis] + (int64_t)whole.extent[axis])
+            leeway = fmin(leeway, (double)(end - high) * radii_per_unit(space, axis));
+    }
+    return leeway;
+}
+
 static double cells_along(const NbSpace *space, const NbGridRequest *request, int axis, uint64_t extent,
                           double least_size) {
     double size = fmax(request->reach * (1 + 2e-4) / request->divisions[axis], least_size);

@@ -16,6 +16,9 @@ NbWindow nb_window_whole(const NbSpace *space);
  * covers all that they can see; that is infinite if the domain's faces stop them first. */
 NbWindow nb_window_round(const NbSpace *space, const NbBounds *bounds, bool moving, double *leeway);
 
+/* The leeway that is left in a window, for particles with these bounds. It may be negative. */
+double nb_window_leeway(const NbSpace *space, const NbWindow *window, const NbBounds *bounds);
+
 typedef struct {
     NbWindow window;
     double reach;        /* in radii */

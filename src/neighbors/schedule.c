@@ -71,7 +71,9 @@ static bool chooses_skin(const NbSchedule *schedule) {
 }
 
 bool nb_schedule_wants_motion_test(const NbSchedule *schedule) {
-    if (schedule->displacement > NB_LONGEST_DISPLACEMENT || schedule->options.search == NB_SEARCH_BRUTE)
+    /* A rank's ghosts do not reach as far as the test must see. */
+    if (schedule->displacement > NB_LONGEST_DISPLACEMENT || schedule->options.search == NB_SEARCH_BRUTE ||
+        schedule->work.is_shared)
         return false;
     /* Now and then it is tried whatever it is expected to show, since a crowd may have fallen into step. */
     bool probes = is_time_for(schedule, &schedule->motion_probe);

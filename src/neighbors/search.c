@@ -1,5 +1,7 @@
 #include "neighbors/search.h"
 
+#include "neighbors/shared.h"
+
 /* In rebuilds. Reviews come quickly at first, while the first guesses wear off. */
 enum { LONGEST_REVIEW_GAP = 64 };
 
@@ -27,21 +29,31 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
     static const char *const files[] = {"engine/merge.cl", "engine/lists.cl", "engine/motion.cl",
                                         "engine/survey.cl", NULL};
     NbSearchMethod method = (NbSearchMethod)plan->options.search;
-    NbWorkload work = {nb_gpu_tuning(gpu)->vector_loops, plan->space->dimensions, store->set[NB_MOBILE].count,
-                       store->set[NB_SOLID].count,       plan->crowding,          plan->moves_per_step};
+    int64_t counts[NB_SET_COUNT] = {store->set[NB_SOLID].count, store->set[NB_MOBILE].count};
+    NB_TRY(nb_ranks_sum(plan->ranks, counts, NB_SET_COUNT, error));
+    double ranks = nb_rank_count(plan->ranks);
+    NbWorkload work = {
+        nb_gpu_tuning(gpu)->vector_loops, plan->space->dimensions, (double)counts[NB_MOBILE] / ranks,
+        (double)counts[NB_SOLID] / ranks, plan->crowding,          plan->moves_per_step,
+        .is_shared = plan->ranks != NULL};
     work.skips_dry = nb_skipping_pays(work.solids, work.particles);
     *search = (NbSearch){
         .grid = {gpu, store, plan->space, nb_coverage_room(plan->space, method, (double)store->capacity)},
         .schedule = nb_schedule_start(&plan->options, &work),
+        .surveyor = {plan->ranks},
+        .counts = {(uint64_t)counts[NB_SOLID], (uint64_t)counts[NB_MOBILE]},
         .coverage = {method},
         .cell_skin = -1};
     search->grid.has_long_lists = nb_fine_cells_pay(work.crowding, work.vector_loops);
-    if (work.skips_dry)
-        NB_TRY(nb_buffer_create(gpu, (store->set[NB_SOLID].count / NB_WET_BLOCK + 1) * sizeof(uint32_t),
-                                &search->grid.wet.stamps, error));
+    if (work.skips_dry) NB_TRY(nb_wet_fit(&search->grid.wet, gpu, store->set[NB_MOBILE].first, error));
+    NB_TRY(nb_domain_create(&search->domain, plan->ranks, gpu, store, plan->space, error));
     NB_TRY(nb_grid_create(&search->grid, files, error));
     NB_TRY(nb_motion_test_create(&search->motion_test, gpu, error));
     return nb_lists_create(&search->lists, &search->grid, error);
+}
+
+void nb_search_destroy(NbSearch *search) {
+    nb_domain_destroy(&search->domain);
 }
 
 void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed) {
@@ -55,8 +67,8 @@ NbStatus nb_search_hide_removed(NbSearch *search, NbError *error) {
     bool has_room = false;
     for (int axis = 0; axis < grid->space->dimensions; axis++)
         has_room |= !nb_space_periodic(grid->space, axis);
-    if (!has_room || search->removed > mobile.count / MOST_HIDDEN || search->schedule.skin == 0 ||
-        search->removed == search->hidden)
+    if (!has_room || search->removed > search->counts[NB_MOBILE] / MOST_HIDDEN ||
+        search->schedule.skin == 0 || search->removed == search->hidden)
         return NB_OK;
     search->hidden = search->removed;
     NbDeviceSpace space = nb_space_for_device(grid->space);
@@ -75,18 +87,25 @@ void nb_search_note_solid_pass(NbSearch *search) {
     if (search->schedule.skin > 0) search->grid.wet.settled = search->grid.wet.stamp;
 }
 
-NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, double distance, NbError *error) {
+NbStatus nb_search_fit_store(NbSearch *search, NbError *error) {
+    NbGrid *grid = &search->grid;
+    grid->room.most_cells =
+        nb_coverage_room(grid->space, search->coverage.method, (double)grid->store->capacity).most_cells;
+    search->must_review = true;
+    if (grid->wet.stamps) NB_TRY(nb_wet_fit(&grid->wet, grid->gpu, grid->store->set[NB_MOBILE].first, error));
+    NB_TRY(nb_grid_fit_store(grid, error));
+    return nb_lists_fit_store(&search->lists, grid, error);
+}
+
+NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, double distance,
+                       NbError *error) {
     NbGrid *grid = &search->grid;
     size_t capacity = grid->store->capacity;
     NB_TRY(nb_store_append(grid->store, grid->gpu, frame, error));
+    search->counts[NB_MOBILE] += total;
     search->unsorted = true;
     search->travel += distance;
-    if (grid->store->capacity == capacity) return NB_OK;
-    grid->room.most_cells =
-        nb_coverage_room(grid->space, search->coverage.method, (double)grid->store->capacity).most_cells;
-    search->next_review = 0;
-    NB_TRY(nb_grid_fit_store(grid, error));
-    return nb_lists_fit_store(&search->lists, grid, error);
+    return grid->store->capacity == capacity ? NB_OK : nb_search_fit_store(search, error);
 }
 
 /* ---- Rebuilding ---- */
@@ -99,6 +118,13 @@ static NbCellShape shape_cells(NbSearch *search, double skin) {
                          nb_fine_cells_pay(schedule->work.crowding, schedule->work.vector_loops)};
 }
 
+/* After a sort, which has put them last. */
+static NbStatus drop_vacant(NbSearch *search, int set, NbError *error) {
+    search->grid.store->set[set].count -= search->vacant[set];
+    search->vacant[set] = 0;
+    return nb_domain_follow_sort(&search->domain, set, search->grid.slots, error);
+}
+
 /* Gives whether the cells are new. */
 static NbStatus lay_grid(NbSearch *search, double skin, bool reviews, bool *changed, NbError *error) {
     NbCellShape shape = shape_cells(search, skin);
@@ -108,16 +134,19 @@ static NbStatus lay_grid(NbSearch *search, double skin, bool reviews, bool *chan
     }
     NbDeviceGrid layout = nb_coverage_layout(&search->coverage, &search->grid, shape);
     *changed = !nb_same_cells(&layout, &search->grid.layout) || shape.reach > search->grid.reach;
-    bool solids_moved = search->schedule.solid_travel > 0;
-    return *changed || solids_moved ? nb_grid_set_layout(&search->grid, &layout, shape.reach, error) : NB_OK;
+    if (!*changed && search->schedule.solid_travel == 0 && !search->solids_unsorted) return NB_OK;
+    NB_TRY(nb_grid_set_layout(&search->grid, &layout, shape.reach, error));
+    search->solids_unsorted = false;
+    return drop_vacant(search, NB_SOLID, error);
 }
 
 static NbStatus sort_in_full(NbSearch *search, NbError *error) {
     NB_TRY(nb_grid_sort_mobile(&search->grid, error));
-    search->grid.store->set[NB_MOBILE].count -= search->removed;
+    if (!search->domain.ranks) search->vacant[NB_MOBILE] = search->removed;
+    search->counts[NB_MOBILE] -= search->removed;
     search->removed = search->hidden = 0;
     search->unsorted = false;
-    return NB_OK;
+    return drop_vacant(search, NB_MOBILE, error);
 }
 
 static NbStatus sort(NbSearch *search, double skin, bool same_cells, NbError *error) {
@@ -139,25 +168,28 @@ static NbStatus measure_workload(NbSearch *search, NbError *error) {
     NB_TRY(nb_survey(&search->surveyor, &source, &survey, error));
     NbSchedule *schedule = &search->schedule;
     schedule->work.crowding = survey.neighbors;
-    schedule->work.particles = search->grid.store->set[NB_MOBILE].count;
+    schedule->work.particles = (double)search->counts[NB_MOBILE] / nb_rank_count(search->domain.ranks);
     uint64_t gap = 3 * schedule->rebuilds;
     search->next_review = schedule->rebuilds + (gap < LONGEST_REVIEW_GAP ? gap : LONGEST_REVIEW_GAP);
     return NB_OK;
 }
 
-static NbStatus rebuild(NbSearch *search, double stride, NbError *error) {
+static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
     double skin = nb_schedule_next_skin(schedule, stride);
     search->travel += schedule->displacement;
+    if (search->domain.ranks) NB_TRY(nb_shared_trade(search, stride, &skin, error));
     bool on_schedule = schedule->rebuilds >= search->next_review;
-    bool reviews = on_schedule || search->travel > search->coverage.leeway / 2, changed = false,
-         listed = false;
+    bool reviews = on_schedule || search->must_review || search->travel > search->coverage.leeway / 2,
+         changed = false, listed = false;
+    search->must_review = false;
     NB_TRY(lay_grid(search, skin, reviews, &changed, error));
     NB_TRY(sort(search, skin, !changed && !reviews, error));
     NbWetBlocks *wet = &search->grid.wet;
     wet->stamp++;
     wet->since = wet->settled;
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
+    if (search->domain.ranks) NB_TRY(nb_shared_settle(search, starts_step, &listed, error));
     if (!listed) nb_wet_forget(wet);
     nb_schedule_note_rebuild(schedule, skin, listed);
     return on_schedule ? measure_workload(search, error) : NB_OK;
@@ -174,13 +206,17 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > search->hidden || search->unsorted ||
+    bool forced = search->removed > search->hidden || search->unsorted || nb_shared_outrun(search) ||
                   schedule->solid_travel > NB_SOLID_TRAVEL ||
                   search->travel + schedule->displacement > search->coverage.leeway;
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
         NB_TRY(test_relative_motion(search, error));
     }
-    return forced || nb_schedule_expired(schedule, starts_step) ? rebuild(search, stride, error) : NB_OK;
+    if (!forced && !nb_schedule_expired(schedule, starts_step)) return NB_OK;
+    NB_TRY(rebuild(search, stride, starts_step, error));
+    /* The first boxes were cut by count. The lists then tell the work, and still water may never rebuild. */
+    bool cuts_by_work = search->domain.has_next_boxes && search->deals == 1;
+    return cuts_by_work ? rebuild(search, stride, starts_step, error) : NB_OK;
 }
 
 NbStatus nb_search_sort_only(NbSearch *search, NbError *error) {

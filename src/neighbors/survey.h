@@ -1,6 +1,7 @@
 /* Looking at a sample of the particles, by engine/survey.cl: for statistics, and to check the search. */
 #pragma once
 
+#include "comm/ranks.h"
 #include "neighbors/lists.h"
 
 /* Where the next pass will get its candidates. */
@@ -10,10 +11,12 @@ typedef struct {
     NbDeviceSearch walk;
 } NbCandidateSource;
 
-/* Starts as {0}. */
+/* Starts with only its ranks set. All that it gives is of them all. */
 typedef struct {
+    NbRanks *ranks;
     NbBuffer *live, *brute;
-    uint64_t verified[NB_SET_COUNT]; /* particles checked so far, which also moves the sample on */
+    uint64_t sampled[NB_SET_COUNT]; /* by this rank for checks, which moves the sample on */
+    uint64_t verified;
 } NbSurveyor;
 
 /* Means over the mobile particles. */
@@ -25,7 +28,7 @@ typedef struct {
 NbStatus nb_survey(NbSurveyor *surveyor, const NbCandidateSource *source, NbSurvey *survey, NbError *error);
 
 /* The share of the mobile particles that have left the cell they were sorted into. */
-NbStatus nb_survey_movers(const NbGrid *grid, double *share, NbError *error);
+NbStatus nb_survey_movers(const NbSurveyor *surveyor, const NbGrid *grid, double *share, NbError *error);
 
 typedef struct {
     bool found;
@@ -33,6 +36,6 @@ typedef struct {
 } NbMismatch;
 
 /* Compares neighbor sets with brute force: all of a small set, and a different sample each time of a large
- * one. */
+ * one. Brute force goes over the particles of every rank, and so checks the ghosts too. */
 NbStatus nb_verify(NbSurveyor *surveyor, const NbCandidateSource *source, int set, NbMismatch *mismatch,
                    NbError *error);

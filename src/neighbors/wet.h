@@ -28,6 +28,11 @@ static inline void nb_wet_forget(NbWetBlocks *wet) {
     wet->settled = wet->since = 0;
 }
 
+static inline NbStatus nb_wet_fit(NbWetBlocks *wet, NbGpu *gpu, size_t solids, NbError *error) {
+    nb_wet_forget(wet);
+    return nb_buffer_reserve(gpu, (solids / NB_WET_BLOCK + 1) * sizeof(uint32_t), &wet->stamps, error);
+}
+
 static inline void nb_wet_add_argument(const NbWetBlocks *wet, NbArguments *arguments) {
     if (wet->stamps) nb_arguments_add(arguments, NB_BUFFER(wet->stamps));
 }

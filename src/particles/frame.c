@@ -42,7 +42,7 @@ void nb_frame_state(NbFrame *frame, NbState *state) {
         if (!frame->fields.count[field]) continue;
         shapes[field].rows = frame->count;
         shapes[field].columns *= frame->fields.count[field];
-        frame->field[field] = nb_state_array(state, "particles", &shapes[field]);
+        frame->field[field] = nb_state_array(state, NB_PARTICLE_GROUP, &shapes[field]);
         if (shapes[field].rows == shapes[0].rows || state->status != NB_OK) continue;
         state->status = nb_fail(&state->error, NB_BAD_INPUT, "the arrays in /particles differ in length");
     }
@@ -52,7 +52,8 @@ void nb_frame_state(NbFrame *frame, NbState *state) {
 void nb_frame_drop_removed(NbFrame *frame) {
     size_t kept = 0;
     for (size_t k = 0; k < frame->count; k++) {
-        if (nb_frame_removed(frame, k)) continue;
+        if (nb_frame_is_absent(frame, k)) continue;
+        frame->high[k][3] &= ~NB_BORDER;
         for (int field = 0; field < NB_FIELD_COUNT && kept < k; field++) {
             size_t size = nb_field_bytes(frame->fields, field);
             if (size > 0)

@@ -9,7 +9,7 @@
  * and the kernels' arguments all follow from this table.
  *
  *   low       the low words of the position, then the tag of abi.h
- *   high      the high words, then NB_REMOVED and the opening that the particle waits in
+ *   high      the high words, then NB_REMOVED, the opening that the particle waits in, NB_BORDER and NB_GHOST
  *   velocity  the velocity, then the model's scalar
  *   travel    the displacement since the start, through periodic faces; only if a probe asks
  *   extra     the fields that a model declares */
@@ -27,6 +27,7 @@ enum { NB_FIELDS(NB_FIELD_INDEX) NB_FIELD_COUNT };
 /* How many of each a particle has: none of a field that a run does without. */
 typedef struct {
     uint8_t count[NB_FIELD_COUNT];
+    bool has_ghosts; /* since ranks share the run */
 } NbFieldSet;
 
 #define NB_USUAL_FIELDS                                                                                      \
@@ -59,6 +60,7 @@ void nb_frame_free(NbFrame *frame);
  * ones to fill. */
 void nb_frame_state(NbFrame *frame, NbState *state);
 
+/* Leaves no trace of the other ranks either. */
 void nb_frame_drop_removed(NbFrame *frame);
 
 void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id);
@@ -81,13 +83,13 @@ static inline float *nb_frame_extra(const NbFrame *frame, size_t index) {
     return (float *)frame->extra + index * frame->fields.count[NB_FIELD_extra];
 }
 
-static inline bool nb_frame_removed(const NbFrame *frame, size_t index) {
-    return frame->high[index][3] & NB_REMOVED;
+static inline bool nb_frame_is_absent(const NbFrame *frame, size_t index) {
+    return frame->high[index][3] & (NB_REMOVED | NB_GHOST);
 }
 
-/* Neither removed nor in an opening's buffer. */
+/* Not removed, a ghost, or in an opening's buffer. */
 static inline bool nb_frame_is_shown(const NbFrame *frame, size_t index) {
-    return frame->high[index][3] == 0;
+    return (frame->high[index][3] & ~NB_BORDER) == 0;
 }
 
 static inline float nb_frame_scalar(const NbFrame *frame, size_t index) {

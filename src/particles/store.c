@@ -50,62 +50,78 @@ NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbEr
     return NB_OK;
 }
 
-static NbStatus enlarge(NbBuffer **buffer, NbGpu *gpu, size_t kept, size_t bytes, NbError *error) {
+/* Keeps the solids where they are, and puts the mobile particles that are `kept` at `first`. */
+static NbStatus enlarge(NbBuffer **buffer, NbGpu *gpu, size_t size, NbRange kept, size_t first,
+                        size_t capacity, NbError *error) {
     NbBuffer *old = *buffer;
-    NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
-    NbStatus status = nb_buffer_copy(old, *buffer, 0, kept, error);
+    NB_TRY(nb_buffer_create(gpu, capacity * size, buffer, error));
+    NbStatus status = nb_buffer_copy(old, *buffer, 0, kept.first * size, error);
+    if (status == NB_OK)
+        status = nb_buffer_copy_to(old, kept.first * size, *buffer, first * size, kept.count * size, error);
     nb_buffer_destroy(old);
     return status;
 }
 
-NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error) {
+NbStatus nb_store_extend(NbStore *store, NbGpu *gpu, int set, size_t count, NbError *error) {
     NbRange *mobile = &store->set[NB_MOBILE];
-    size_t count = mobile->count + frame->count, end = (size_t)mobile->first + mobile->count;
-    if (nb_store_capacity(store->set[NB_SOLID].count, count) > store->capacity) {
-        size_t capacity = nb_store_capacity(store->set[NB_SOLID].count, count + count / 4 + LEAST_GROWTH);
+    size_t room[NB_SET_COUNT] = {mobile->first, store->capacity - PADDING - mobile->first};
+    count += store->set[set].count;
+    if (count > room[set]) {
+        /* Ghosts and new cuts add a little, where inlets go on adding. */
+        room[set] = count + count / (store->fields.has_ghosts ? 8 : 4) + LEAST_GROWTH;
+        size_t capacity = nb_store_capacity(room[NB_SOLID], room[NB_MOBILE]),
+               first = first_mobile(room[NB_SOLID]);
         if ((double)capacity > NB_MAX_PARTICLES)
             return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles",
                            NB_MAX_PARTICLES);
         for (int field = 0; field < NB_FIELD_COUNT; field++) {
             size_t size = nb_field_bytes(store->fields, field);
-            NB_TRY(enlarge(&store->field[field], gpu, end * size, capacity * size, error));
-            NB_TRY(enlarge(&store->twin[field], gpu, mobile->first * size, capacity * size, error));
+            NB_TRY(enlarge(&store->field[field], gpu, size, *mobile, first, capacity, error));
+            NB_TRY(enlarge(&store->twin[field], gpu, size, (NbRange){mobile->first}, first, capacity, error));
         }
+        mobile->first = (uint32_t)first;
         store->capacity = capacity;
     }
-    mobile->count = (uint32_t)count;
+    store->set[set].count = (uint32_t)count;
+    return NB_OK;
+}
+
+NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error) {
+    size_t end = (size_t)store->set[NB_MOBILE].first + store->set[NB_MOBILE].count;
+    NB_TRY(nb_store_extend(store, gpu, NB_MOBILE, frame->count, error));
     return nb_store_write(store, end, frame, error);
 }
 
 typedef struct {
     NbFrame *frame;
     const NbSpace *space;
-    NbPointSource source;
-    const void *points;
+    const NbPointSource *source;
     size_t first;
 } Batch;
 
 static void convert_some(void *context, size_t first, size_t end) {
     const Batch *batch = context;
-    for (size_t k = first; k < end; k++) {
-        NbPoint point = batch->source(batch->points, batch->first + k);
-        nb_frame_set(batch->frame, batch->space, k, &point, batch->first + k);
+    const NbPointSource *source = batch->source;
+    for (size_t k = first, index = batch->first + first; k < end; k++, index++) {
+        NbPoint point = source->point_at(source->points, index);
+        nb_frame_set(batch->frame, batch->space, k, &point, source->ids ? source->ids[index] : index);
     }
 }
 
-NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
-                       const void *points, const float *extra, NbError *error) {
+NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPointSource *source,
+                       NbError *error) {
     NbRange range = store->set[set];
     NbFrame frame = {store->fields};
     size_t extras = store->fields.count[NB_FIELD_extra];
     NbStatus status = NB_OK;
     for (size_t done = 0; done < range.count && status == NB_OK; done += frame.count) {
+        size_t first = source->first + done;
         status =
             nb_frame_resize(&frame, range.count - done < FILL_BATCH ? range.count - done : FILL_BATCH, error);
         nb_parallel_for(frame.count, FILL_WORTH_A_THREAD, convert_some,
-                        &(Batch){&frame, space, source, points, done});
-        if (status == NB_OK && extra)
-            memcpy(frame.extra, extra + done * extras, frame.count * extras * sizeof *extra);
+                        &(Batch){&frame, space, source, first});
+        if (status == NB_OK && source->extra)
+            memcpy(frame.extra, source->extra + first * extras, frame.count * extras * sizeof(float));
         if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
     }
     nb_frame_free(&frame);
@@ -129,6 +145,11 @@ void nb_store_save(const NbStore *store, NbState *state) {
     NbError error;
     if (state->status == NB_OK)
         nb_state_note(state, nb_store_read(store, store->set[NB_MOBILE], &frame, &error), &error);
+    if (state->status != NB_OK || !store->fields.has_ghosts) return;
+    nb_frame_drop_removed(&frame);
+    for (NbStateEntry *entry = state->first; entry; entry = entry->next) {
+        if (strcmp(entry->group, NB_PARTICLE_GROUP) == 0) entry->array.rows = frame.count;
+    }
 }
 
 void nb_store_swap(NbStore *store, int field) {
@@ -174,6 +195,7 @@ void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions) {
     int extras = fields.count[NB_FIELD_extra];
     nb_text_add(source, "#define DIMENSIONS %d\n#define KEEPS_TRAVEL %d\n#define EXTRA_COUNT %d\n",
                 dimensions, fields.count[NB_FIELD_travel], extras);
+    nb_text_add(source, "#define HAS_GHOSTS %d\n", fields.has_ghosts);
     nb_text_add(source, "typedef struct { float at[%d]; } Extra;\n", extras ? extras : 1);
     define_fields(source, "FIELDS", fields);
     fields.count[NB_FIELD_id] = 0;

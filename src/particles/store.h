@@ -24,18 +24,33 @@ size_t nb_store_bytes(size_t capacity, NbFieldSet fields);
 NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
                          NbFieldSet fields, NbError *error);
 
-/* Puts the frame's particles at the end of the mobile set. The capacity grows if it must. */
+/* Adds places at the end of a set. The capacity grows if it must, and for solids the mobile set moves up. */
+NbStatus nb_store_extend(NbStore *store, NbGpu *gpu, int set, size_t count, NbError *error);
+
+/* Puts the frame's particles at the end of the mobile set. */
 NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error);
 
-/* Gives a set its particles. Ids are their indices. `extra` has the values of each, if the store has any. */
-typedef NbPoint (*NbPointSource)(const void *points, size_t index);
-NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, NbPointSource source,
-                       const void *points, const float *extra, NbError *error);
+/* A set's first particles: those of `points` from `first` on. */
+typedef struct {
+    NbPoint (*point_at)(const void *points, size_t index);
+    const void *points;
+    const float *extra;  /* the values of each, if the store has any */
+    const uint64_t *ids; /* of each; if NULL, its index */
+    size_t first;
+} NbPointSource;
+
+NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPointSource *source,
+                       NbError *error);
+
+/* Whether the run has any, though this rank may have none now. */
+static inline bool nb_store_has_solids(const NbStore *store) {
+    return store->set[NB_MOBILE].first > 0;
+}
 
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
 NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error);
 
-/* Adds every field of the mobile set, with any particles that are marked as removed. */
+/* Adds every field of this rank's mobile particles. */
 void nb_store_save(const NbStore *store, NbState *state);
 
 void nb_store_swap(NbStore *store, int field);

@@ -2,16 +2,16 @@
 
 #include <inttypes.h>
 
-NbStatus nb_name_particle(const NbStepper *stepper, NbRange among, NbError *error) {
+static NbStatus name_own_fastest(const NbStepper *stepper, NbRange among, double *top_speed, NbError *error) {
     NbFrame frame = {0};
     NbStatus status = nb_store_read(stepper->store, among, &frame, error);
     size_t fastest = 0;
-    double top_speed = -1;
+    *top_speed = -1;
     for (size_t k = 0; status == NB_OK && k < frame.count; k++) {
         double speed =
             nb_length((double[]){frame.velocity[k][0], frame.velocity[k][1], frame.velocity[k][2]});
-        if (speed <= top_speed) continue;
-        top_speed = speed;
+        if (speed <= *top_speed || frame.high[k][3] & NB_GHOST) continue;
+        *top_speed = fmax(speed, 0);
         fastest = k;
     }
     if (status == NB_OK && frame.count > 0) {
@@ -25,9 +25,15 @@ NbStatus nb_name_particle(const NbStepper *stepper, NbRange among, NbError *erro
     return status;
 }
 
-NbStatus nb_name_fastest(const NbStepper *stepper, NbError *error) {
+static NbStatus name_particle(const NbStepper *stepper, uint32_t index, NbError *error) {
+    return name_own_fastest(stepper, (NbRange){index, 1}, &(double){0}, error);
+}
+
+NbStatus nb_name_fastest(const NbStepper *stepper, NbRange among, NbError *error) {
+    double top_speed = 0;
     nb_error_set(error, "a particle");
-    return nb_name_particle(stepper, stepper->store->set[NB_MOBILE], error);
+    NB_TRY(name_own_fastest(stepper, among, &top_speed, error));
+    return nb_ranks_elect(stepper->plan.scene->ranks, top_speed, error, error);
 }
 
 NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbError *error) {
@@ -36,7 +42,7 @@ NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbErr
         [NB_FAULT_POSITION] = "has a position that is out of range"};
     for (int fault = 0; fault < NB_FAULT_COUNT; fault++) {
         if (!report->fault[fault]) continue;
-        NB_TRY(nb_name_particle(stepper, (NbRange){~report->fault[fault], 1}, error));
+        NB_TRY(name_particle(stepper, ~report->fault[fault], error));
         nb_error_append(error, " %s. %s",
                         fault < NB_FIRST_MODEL_FAULT
                             ? problems[fault]
@@ -52,7 +58,7 @@ NbStatus nb_check_neighbors(NbStepper *stepper, int set, NbError *error) {
     NbMismatch mismatch;
     NB_TRY(nb_verify(&stepper->search->surveyor, &source, set, &mismatch, error));
     if (!mismatch.found) return NB_OK;
-    NB_TRY(nb_name_particle(stepper, (NbRange){mismatch.index, 1}, error));
+    NB_TRY(name_particle(stepper, mismatch.index, error));
     nb_error_append(error,
                     "%s has %" PRIu32 " neighbors, but the search gave a different set of %" PRIu32
                     ". This is a fault in nbsim or in the device; please report it",

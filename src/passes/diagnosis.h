@@ -3,10 +3,8 @@
 
 #include "passes/stepper.h"
 
-/* These start a message with "particle 7 at (x, y)": for the fastest of a range, or of all that are mobile.
- */
-NbStatus nb_name_particle(const NbStepper *stepper, NbRange among, NbError *error);
-NbStatus nb_name_fastest(const NbStepper *stepper, NbError *error);
+/* Starts a message with "particle 7 at (x, y)", for the fastest in the ranges that the ranks give. */
+NbStatus nb_name_fastest(const NbStepper *stepper, NbRange among, NbError *error);
 
 /* Call it before the twins are swapped, so that the particle is named where it last was sound. */
 NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbError *error);

@@ -90,7 +90,8 @@ static NbStatus sum_by(NbObserver *observer, const char *kernel, int32_t quantit
                        NbError *error) {
     NB_TRY(begin_sums(observer, error));
     NB_TRY(launch(observer, kernel, quantity, gpu_share, error));
-    return nb_buffer_read(observer->device_sums, 0, sum_bytes(observer), observer->sums, error);
+    NB_TRY(nb_buffer_read(observer->device_sums, 0, sum_bytes(observer), observer->sums, error));
+    return nb_ranks_sum(observer->ranks, observer->sums, sum_bytes(observer) / sizeof *observer->sums, error);
 }
 
 static NbStatus sum_own(NbObserver *observer, int32_t quantity, NbError *error) {

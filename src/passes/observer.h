@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/keys.h"
+#include "comm/ranks.h"
 #include "neighbors/far.h"
 
 /* Members have probes of the same kinds, in the same order, and with as many columns. */
@@ -18,6 +19,7 @@ typedef struct {
     const NbObservedRun *members;
     size_t member_count;
     uint32_t member_stride; /* in the store: a multiple of NB_OBSERVER_SHARE, or 0 for a run of its own */
+    NbRanks *ranks;
 
     NbProgram *program;
     NbFar far;

@@ -35,13 +35,20 @@ static double stride(const NbStepper *stepper) {
 }
 
 static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
-    return nb_search_update(stepper->search, stride(stepper), starts_step, error);
+    NB_TRY(nb_search_update(stepper->search, stride(stepper), starts_step, error));
+    size_t captures = stepper->plan.setup->captures ? stepper->store->capacity : 0;
+    return nb_buffer_reserve(stepper->search->grid.gpu, captures * sizeof(NbCapture), &stepper->results,
+                             error);
+}
+
+/* On any rank. */
+static bool has_any(const NbStepper *stepper, int set) {
+    return stepper->search->counts[set] > 0;
 }
 
 static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     const NbGrid *grid = &stepper->search->grid;
     const NbModelSetup *setup = stepper->plan.setup;
-    size_t result = setup->captures ? sizeof(NbCapture) : 0;
     size_t table_bytes = setup->table_count * sizeof *setup->table;
     stepper->ramped_table = malloc(table_bytes + 1);
     if (!stepper->ramped_table) return nb_fail_memory(error);
@@ -50,7 +57,6 @@ static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     NB_TRY(nb_far_create(&stepper->far, grid->gpu, stepper->plan.scene->scale.nearest ? stepper->store : NULL,
                          grid->space->dimensions, error));
     NB_TRY(nb_buffer_create(grid->gpu, NB_REPORT_SLOTS * sizeof(NbReport), &stepper->reports, error));
-    NB_TRY(nb_buffer_create(grid->gpu, stepper->store->capacity * result, &stepper->results, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
     stepper->step.barrier_count = stepper->walls.barrier_count;
     stepper->step.first_bonded = stepper->plan.scene->bonds.ids.first;
@@ -69,7 +75,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSear
     memcpy(stepper->params, plan->setup->params, sizeof stepper->params);
     memcpy(stepper->step.peak, plan->peak, sizeof plan->peak);
     for (const NbPass *pass = plan->setup->passes; pass->name; pass++) {
-        if (pass->over == NB_SOLID && stepper->store->set[NB_SOLID].count == 0) continue;
+        if (pass->over == NB_SOLID && !has_any(stepper, NB_SOLID)) continue;
         stepper->passes[stepper->pass_count] = kernels_of(stepper, pass);
         stepper->passes[stepper->pass_count++].advance = plan->setup->advance[pass - plan->setup->passes];
     }
@@ -134,16 +140,31 @@ static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, co
                                   stepper->store->set[pass->over], share, &arguments, error);
 }
 
-static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step,
-                         NbBuffer *results, NbError *error) {
+/* The border goes first, so that its ghosts are updated while the device works on the interior. */
+static NbStatus launch_in_parts(NbStepper *stepper, const NbPassKernels *kernels, NbError *error) {
+    NbDeviceStep step = stepper->step;
+    step.part = NB_PART_BORDER;
+    NB_TRY(launch_pass(stepper, kernels, &step, stepper->results, error));
+    NB_TRY(nb_domain_start_update(&stepper->search->domain, kernels->pass->over, error));
+    step.part = NB_PART_INTERIOR;
+    NB_TRY(launch_pass(stepper, kernels, &step, stepper->results, error));
+    return nb_domain_finish_update(&stepper->search->domain, kernels->pass->over, error);
+}
+
+/* A pass of loads adds to `sums`; for any other that is NULL. */
+static NbStatus run_pass(NbStepper *stepper, const NbPassKernels *kernels, bool starts_step, NbBuffer *sums,
+                         NbError *error) {
     NB_TRY(update_search(stepper, starts_step, error));
     if (stepper->plan.verifies) NB_TRY(nb_check_neighbors(stepper, kernels->pass->over, error));
     if (nb_pass_finds(kernels->pass, stepper->plan.scene, false) == NB_FINDS_NEAREST)
         NB_TRY(nb_far_build(&stepper->far, stepper->store, &stepper->plan.scene->space,
                             &stepper->search->coverage.window, -1, error));
     if (nb_ahead_claim(&stepper->ahead, kernels, &stepper->step, stepper->search->grid.gpu)) return NB_OK;
-    if (kernels->pass->writes == NB_WRITES_SCALAR) nb_search_note_solid_pass(stepper->search);
-    return launch_pass(stepper, kernels, &stepper->step, results, error);
+    int writes = kernels->pass->writes;
+    if (writes == NB_WRITES_SCALAR) nb_search_note_solid_pass(stepper->search);
+    if (stepper->plan.scene->ranks && (writes == NB_WRITES_MOTION || writes == NB_WRITES_SCALAR))
+        return launch_in_parts(stepper, kernels, error);
+    return launch_pass(stepper, kernels, &stepper->step, sums ? sums : stepper->results, error);
 }
 
 /* Whether the host has no part between two passes that move particles, but to read the report. */
@@ -151,7 +172,8 @@ static bool can_run_ahead(const NbStepperPlan *plan) {
     const NbSceneFacts *facts = &plan->scene->facts;
     return !(facts->solids_move || facts->solids_are_free || facts->solids_stick || facts->has_forces ||
              facts->has_openings || facts->shear_speed > 0 || plan->scene->scale.nearest ||
-             plan->ramps->count > 0 || plan->setup->sums_scalar || plan->setup->captures || plan->verifies);
+             plan->ramps->count > 0 || plan->setup->sums_scalar || plan->setup->captures || plan->verifies ||
+             plan->scene->ranks);
 }
 
 /* Launches the pass after pass k, if it looks set to follow with the same lists. */
@@ -177,37 +199,53 @@ static NbStatus look_at_search(NbStepper *stepper, NbSearchSight *sight, NbError
     NbSearch *search = stepper->search;
     search->hidden = 0;
     NB_TRY(update_search(stepper, true, error));
-    *sight =
-        (NbSearchSight){stepper->store->set[NB_MOBILE].count, search->grid.layout, search->schedule.skin};
+    *sight = (NbSearchSight){search->counts[NB_MOBILE], search->grid.layout, search->schedule.skin};
     NbCandidateSource source = nb_search_source(search);
     return nb_survey(&search->surveyor, &source, &sight->survey, error);
 }
 
+static NbStatus read_report(NbStepper *stepper, size_t k, double next_time, NbReport *report,
+                            NbError *error) {
+    NbDeviceStep *step = &stepper->step;
+    *report = (NbReport){0};
+    if (stepper->store->set[NB_MOBILE].count == 0) return NB_OK; /* an empty rank has launched nothing */
+    NB_TRY(nb_mailbox_request(stepper->reports, step->report_slot * sizeof *report, sizeof *report, error));
+    NB_TRY(run_ahead(stepper, k, next_time, error));
+    NB_TRY(nb_mailbox_collect(stepper->search->grid.gpu, sizeof *report, report, error));
+    step->report_slot = nb_next_report_slot(step);
+    return nb_check_faults(stepper, report, error);
+}
+
 static NbStatus take_motion(NbStepper *stepper, size_t k, double next_time, NbError *error) {
+    enum { SCALAR, REMOVED, CAPTURED };
     NbDeviceStep *step = &stepper->step;
     NbReport report;
-    NB_TRY(nb_mailbox_request(stepper->reports, step->report_slot * sizeof report, sizeof report, error));
-    NB_TRY(run_ahead(stepper, k, next_time, error));
-    NB_TRY(nb_mailbox_collect(stepper->search->grid.gpu, sizeof report, &report, error));
-    step->report_slot = nb_next_report_slot(step);
-    NB_TRY(nb_check_faults(stepper, &report, error));
+    NB_TRY(read_report(stepper, k, next_time, &report, error));
     nb_store_take_moves(stepper->store);
 
+    /* Maxima and sums of integers, so that the number of ranks changes no bit. */
+    NbTally all = {.sum = {(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]),
+                           report.removed, report.captured}};
+    for (int peak = 0; peak < NB_PEAK_COUNT; peak++) all.most[peak] = report.peak[peak];
+    NB_TRY(nb_ranks_tally(stepper->plan.scene->ranks, &all, error));
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
-    memcpy(step->peak, report.peak, sizeof step->peak);
+    for (int peak = 0; peak < NB_PEAK_COUNT; peak++)
+        memcpy(&step->peak[peak], &(uint32_t){(uint32_t)all.most[peak]}, sizeof(float));
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
-    double sum =
-        (double)(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]) * NB_SCALAR_QUANTUM;
-    uint32_t present = stepper->store->set[NB_MOBILE].count - stepper->search->removed - report.removed;
-    step->scalar_drift = (float)(sum / fmax(present, 1) - stepper->plan.mean_scalar);
-    if (report.removed > report.captured && stepper->removed == stepper->captured) {
-        NB_TRY(nb_name_particle(stepper, (NbRange){~report.first_removed, 1}, error));
+
+    uint32_t removed = (uint32_t)all.sum[REMOVED];
+    uint64_t present = stepper->search->counts[NB_MOBILE] - stepper->search->removed - removed;
+    step->scalar_drift = (float)((double)all.sum[SCALAR] * NB_SCALAR_QUANTUM / fmax((double)present, 1) -
+                                 stepper->plan.mean_scalar);
+    if (removed > all.sum[CAPTURED] && stepper->removed == stepper->captured) {
+        NB_TRY(nb_name_fastest(stepper, (NbRange){~report.first_removed, report.first_removed != 0}, error));
         stepper->first_removed = *error;
     }
     stepper->traffic.odometer += step->peak[NB_PEAK_MOVE];
-    stepper->removed += report.removed;
-    stepper->captured += stepper->fresh_captures = report.captured;
-    nb_search_note_pass(stepper->search, step->peak, report.removed);
+    stepper->removed += removed;
+    stepper->own_captures = report.captured;
+    stepper->captured += stepper->fresh_captures = (uint32_t)all.sum[CAPTURED];
+    nb_search_note_pass(stepper->search, step->peak, removed);
     bool may_hide = !stepper->plan.verifies && !stepper->plan.scene->facts.has_openings;
     return may_hide ? nb_search_hide_removed(stepper->search, error) : NB_OK;
 }
@@ -219,7 +257,7 @@ static NbStatus place_solids(NbStepper *stepper, double time, double ahead, NbEr
         double moved = 0;
         NB_TRY(nb_walls_place(&stepper->walls, stepper->program, &stepper->search->grid, time, ahead, &moved,
                               error));
-        if (moved > 0 && stepper->store->set[NB_SOLID].count > 0)
+        if (moved > 0 && has_any(stepper, NB_SOLID))
             nb_schedule_note_solid_move(&stepper->search->schedule, moved);
     }
     step->wall_speed = (float)stepper->walls.top_speed;
@@ -250,7 +288,7 @@ static NbStatus follow_ramps(NbStepper *stepper, double time, NbError *error) {
 /* The free solids feel the same pressures as the fluid is about to, so that momentum is kept. */
 static NbStatus kick_bodies(NbStepper *stepper, double time, double dt, double ahead, NbError *error) {
     const NbModelSetup *setup = stepper->plan.setup;
-    if (stepper->store->set[NB_MOBILE].count > 0) {
+    if (has_any(stepper, NB_MOBILE)) {
         stepper->step.loads_free_only = true;
         NB_TRY(run_pass(stepper, &stepper->loads, false, stepper->walls.loads, error));
         stepper->step.loads_free_only = false;
@@ -266,7 +304,7 @@ static NbStatus kick_bodies(NbStepper *stepper, double time, double dt, double a
 static NbStatus drift_bodies(NbStepper *stepper, double time, double dt, NbError *error) {
     const NbScene *scene = stepper->plan.scene;
     nb_bodies_drift(&stepper->walls.bodies, time, dt);
-    if (stepper->store->set[NB_MOBILE].count == 0) return NB_OK;
+    if (!has_any(stepper, NB_MOBILE)) return NB_OK;
     double mass = scene->scale.fluid.density * stepper->plan.setup->volume;
     return nb_walls_take_loads(&stepper->walls, mass * scene->space.radius / dt, true, error);
 }
@@ -279,9 +317,9 @@ static NbStatus run_passes(NbStepper *stepper, const NbStepOrder *order, NbError
         bool moves = kernels->pass->writes == NB_WRITES_MOTION;
         if (moves && must_kick) NB_TRY(kick_bodies(stepper, time, dt, next_advance(stepper, k, dt), error));
         must_kick &= !moves;
-        if (stepper->store->set[NB_MOBILE].count == 0) continue;
-        NB_TRY(run_pass(stepper, kernels, k == 0, stepper->results, error));
-        bool moved = moves && stepper->store->set[NB_MOBILE].count > 0;
+        if (!has_any(stepper, NB_MOBILE)) continue;
+        NB_TRY(run_pass(stepper, kernels, k == 0, NULL, error));
+        bool moved = moves && has_any(stepper, NB_MOBILE);
         if (moved) NB_TRY(take_motion(stepper, k, order->next_time, error));
         time += kernels->advance * dt;
         if (moved && k + 1 < stepper->pass_count)
@@ -293,7 +331,7 @@ static NbStatus run_passes(NbStepper *stepper, const NbStepOrder *order, NbError
 NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight, NbError *error) {
     double time = order->time, dt = order->dt;
     NB_TRY(follow_ramps(stepper, time, error));
-    stepper->fresh_captures = 0;
+    stepper->fresh_captures = stepper->own_captures = 0;
     stepper->step.number = (uint64_t)order->number;
     stepper->step.time = (float)time;
     stepper->step.dt = (float)dt;
@@ -311,7 +349,7 @@ NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *err
     NB_TRY(nb_stepper_place_solids(stepper, time, error));
     for (size_t k = 0; k < stepper->pass_count; k++) {
         if (stepper->passes[k].pass->over == NB_SOLID)
-            NB_TRY(run_pass(stepper, &stepper->passes[k], true, stepper->results, error));
+            NB_TRY(run_pass(stepper, &stepper->passes[k], true, NULL, error));
     }
     return NB_OK;
 }
@@ -320,11 +358,14 @@ NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error
     return run_pass(stepper, &stepper->loads, true, sums, error);
 }
 
-NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error) {
-    NB_TRY(nb_buffer_reserve(stepper->search->grid.gpu, stepper->store->capacity * sizeof *counts,
-                             &stepper->results, error));
-    NB_TRY(run_pass(stepper, &stepper->census, true, stepper->results, error));
+NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t **counts, NbError *error) {
+    NB_TRY(update_search(stepper, true, error)); /* first, since the store may grow */
+    size_t size = sizeof **counts;
+    NB_TRY(nb_buffer_reserve(stepper->search->grid.gpu, stepper->store->capacity * size, &stepper->results,
+                             error));
+    NB_TRY(run_pass(stepper, &stepper->census, true, NULL, error));
     NbRange range = stepper->store->set[NB_MOBILE];
-    return nb_buffer_read(stepper->results, range.first * sizeof *counts, range.count * sizeof *counts,
-                          counts, error);
+    *counts = calloc(range.count + 1, size);
+    if (!*counts) return nb_fail_memory(error);
+    return nb_buffer_read(stepper->results, range.first * size, range.count * size, *counts, error);
 }

@@ -31,7 +31,7 @@ typedef struct {
 
 /* The search as the first pass of a step found it. */
 typedef struct {
-    uint32_t particles;
+    uint64_t particles;
     NbDeviceGrid layout;
     double skin;
     NbSurvey survey;
@@ -56,9 +56,9 @@ typedef struct {
 
     NbDeviceStep step;
     NbAhead ahead;
-    uint64_t removed, captured; /* the first takes in the second */
-    uint32_t fresh_captures;
-    NbError first_removed; /* "particle 7 at (x, y)" */
+    uint64_t removed, captured;            /* the first takes in the second */
+    uint32_t fresh_captures, own_captures; /* in the last step: on all ranks, and on this one */
+    NbError first_removed;                 /* "particle 7 at (x, y)" */
 } NbStepper;
 
 #define NB_PARAMS(stepper)                                                                                   \
@@ -90,6 +90,5 @@ NbStatus nb_stepper_place_solids(NbStepper *stepper, double time, NbError *error
 /* After a refresh: adds the force and torque on each solid to the probes' sums. */
 NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error);
 
-/* Counts each mobile particle's neighbors, in the order that the store has afterwards. `counts` needs room
- * for all that it had before. */
-NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t *counts, NbError *error);
+/* Counts each mobile particle's neighbors, in the order that the store has afterwards. Free the counts. */
+NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t **counts, NbError *error);

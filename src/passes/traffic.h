@@ -8,6 +8,7 @@ typedef struct {
     const NbScene *scene;
     NbBuffer *openings, *tally, *births;
     uint32_t *host_tally;
+    int64_t *whole_tally; /* of all ranks */
     NbFrame newborn;
 
     double odometer; /* the most that a particle has gone since the last look, in radii */

@@ -243,6 +243,7 @@ NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, const NbGrid *grid, 
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbError *error) {
     const NbScene *scene = walls->scene;
     NB_TRY(nb_buffer_read(walls->loads, 0, load_bytes(scene), walls->host_loads, error));
+    NB_TRY(nb_ranks_sum(scene->ranks, walls->host_loads, load_bytes(scene) / sizeof(int64_t), error));
     for (size_t k = 0; k < scene->solid_count; k++) {
         const int64_t *sums = walls->host_loads + NB_TOTAL_SUMS + NB_LOAD_SUMS * k;
         double scale = unit / NB_LOAD_UNIT * (from_guard ? fmin(scene->solids[k].rigid.heft, 1) : 1),

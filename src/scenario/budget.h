@@ -10,7 +10,7 @@ double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB
 double nb_budget_output_bytes(const NbScenario *scenario, double share);
 
 /* That this machine could hold, on any device. */
-double nb_budget_most_particles(void);
+double nb_budget_most_particles(const NbRanks *ranks);
 
 /* Refuses a run that is too big for this machine or, unless it is NULL, for the device. */
 NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],

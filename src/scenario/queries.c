@@ -11,7 +11,8 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
         moves += pass->writes == NB_WRITES_MOTION;
     NbSearchOptions options = scenario->config.neighbors;
     if (scenario->scene.scale.nearest) options.skin = 0; /* its steps would not read the lists */
-    return (NbSearchPlan){&scenario->scene.space, options, scenario->scene.crowding, moves};
+    return (NbSearchPlan){&scenario->scene.space, options, scenario->scene.crowding, moves,
+                          scenario->scene.ranks};
 }
 
 NbFieldSet nb_scenario_fields(const NbScenario *scenario) {
@@ -20,6 +21,7 @@ NbFieldSet nb_scenario_fields(const NbScenario *scenario) {
     for (size_t k = 0; k < scenario->config.probes.count; k++)
         fields.count[NB_FIELD_travel] |= probes[k].kind == NB_PROBE_MSD;
     fields.count[NB_FIELD_extra] = (uint8_t)scenario->scene.scale.fields.count;
+    fields.has_ghosts = scenario->scene.ranks != NULL;
     return fields;
 }
 
@@ -55,6 +57,24 @@ bool nb_scenario_has_gauges(const NbScenario *scenario) {
     return false;
 }
 
+static void refuse_to_share(NbProblems *problems, const char *what, const char *reason) {
+    NbError error;
+    nb_error_set(&error, "%s cannot be used on several ranks, since %s; remove it, or run without mpirun",
+                 what, reason);
+    nb_problems_note(problems, NB_BAD_INPUT, &error);
+}
+
+void nb_scenario_check_sharing(const NbScenario *scenario, NbProblems *problems) {
+    const NbConfig *config = &scenario->config;
+    if (scenario->scene.scale.nearest)
+        refuse_to_share(problems, "model.nearest", "the nearest may be at any distance");
+    for (size_t k = 0; k < config->particles.count; k++) {
+        if (!isnan(((const NbGroup *)config->particles.items)[k].shear_modulus))
+            refuse_to_share(problems, nb_key_path("particles", k, "shear_modulus").text,
+                            "a bond may stretch to any length");
+    }
+}
+
 bool nb_scenario_reads_file(const NbScenario *scenario, const char *path) {
     for (const NbNamedFile *input = scenario->inputs; input; input = input->next) {
         if (nb_same_file(input->path, path)) return true;
@@ -65,8 +85,7 @@ bool nb_scenario_reads_file(const NbScenario *scenario, const char *path) {
 NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
     const NbScene *scene = &scenario->scene;
     const NbTimeOptions *time = &scenario->config.time;
-    double counts[NB_SET_COUNT] = {(double)scene->points[NB_SOLID].count,
-                                   (double)scene->points[NB_MOBILE].count};
+    double counts[NB_SET_COUNT] = {(double)scene->points[NB_SOLID].count, (double)scene->mobile_count};
     double dt = nb_scenario_time_step(scenario, scenario->peak);
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
     return (NbScenarioInfo){
@@ -77,7 +96,7 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
         .particles = nb_scene_particles(scene),
         .solid_particles = scene->points[NB_SOLID].count,
         .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
-        .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE]),
+        .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE] / nb_rank_count(scene->ranks)),
         .snapshots = scenario->config.output.snapshots ? 1 + (uint64_t)nb_scenario_snapshots(scenario) : 0,
         .output_bytes = (uint64_t)fmin(nb_budget_output_bytes(scenario, 1), 1e19),
         .radius = scene->space.radius,

@@ -120,6 +120,7 @@ static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError 
     NbScene *scene = &scenario->scene;
     int dimensions = domain->min.components;
     *scene = (NbScene){.seed = (uint64_t)config->seed,
+                       .ranks = scenario->ranks,
                        .scale.carries_waves = knows_solids && has_wave_maker(config->solids)};
     NB_TRY(scenario->model->resolve(config->model.values, dimensions, &scene->scale, error));
 
@@ -201,7 +202,8 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     if (is_sound(loader, "openings")) scene->opening_keys = scenario->config.openings;
     scene->device = loader->source->device;
     uint64_t allowed = loader->source->most_particles;
-    scene->most_particles = fmin(nb_budget_most_particles(), allowed ? (double)allowed : INFINITY);
+    scene->most_particles =
+        fmin(nb_budget_most_particles(scene->ranks), allowed ? (double)allowed : INFINITY);
     nb_scene_plan(scene, counts, &loader->problems);
     if (is_sound(loader, "forces")) add_forces(loader);
     if (is_sound(loader, "probes"))
@@ -209,18 +211,26 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
                                  is_sound(loader, "solids") && is_sound(loader, "springs") &&
                                      is_sound(loader, "openings"),
                                  &loader->problems);
+    if (scene->ranks && loader->problems.count == 0) nb_scenario_check_sharing(scenario, &loader->problems);
 }
 
-static void start_scalars(NbScenario *scenario) {
+/* The mean is summed in integers, so that it does not depend on how the ranks share the points. */
+static NbStatus start_scalars(NbScenario *scenario, NbError *error) {
+    const double quantum = 0x1p-31, largest = 2;
+    NbTally all = {0};
     const NbPoints *points = &scenario->scene.points[NB_MOBILE];
     float *peak = scenario->peak;
     peak[NB_PEAK_SPEED] = (float)scenario->scene.facts.top_speed;
     for (size_t k = 0; k < points->count; k++) {
         NbPoint *point = &points->items[k];
         if (isnan(point->scalar)) point->scalar = (float)(point->depth * scenario->setup.scalar_per_depth);
-        scenario->mean_scalar += point->scalar / (double)points->count;
-        peak[NB_PEAK_SCALAR] = fmaxf(peak[NB_PEAK_SCALAR], fabsf(point->scalar));
+        all.sum[0] += llrint(nb_clamp(point->scalar, -largest, largest) / quantum);
+        all.most[0] = fmax(all.most[0], fabsf(point->scalar));
     }
+    NB_TRY(nb_ranks_tally(scenario->scene.ranks, &all, error));
+    scenario->mean_scalar = quantum * (double)all.sum[0] / fmax((double)scenario->scene.mobile_count, 1);
+    peak[NB_PEAK_SCALAR] = (float)all.most[0];
+    return NB_OK;
 }
 
 /* The machine comes first, since loading a device's driver takes more than a refusal should. */
@@ -255,7 +265,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     NB_TRY(nb_ramps_create(&scenario->ramps, config->ramps, &model, &scenario->setup, error));
     double wave_speed = sqrt(nb_length(scene->scale.gravity) * scene->facts.depth);
     nb_forces_settle(&scenario->forces, wave_speed > 0 ? wave_speed : scenario->setup.sound_speed / 10);
-    start_scalars(scenario);
+    NB_TRY(start_scalars(scenario, error));
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))
         *interval =
@@ -267,6 +277,7 @@ NbStatus nb_scenario_from_json(NbJson *json, const NbScenarioSource *source, con
                                NbScenario **scenario, NbError *error) {
     NbScenario *made = calloc(1, sizeof *made);
     if (!made) return nb_fail_memory(error);
+    made->ranks = source->ranks;
     made->path = source->path && !source->json ? nb_arena_copy(&made->arena, path) : NULL;
     NbStatus status = build(made, source, path, json, error);
     if (status == NB_OK) {
@@ -292,13 +303,24 @@ static NbStatus load_text(char *text, const NbScenarioSource *source, const char
     return status;
 }
 
-NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenario, NbError *error) {
+static NbStatus load(const NbScenarioSource *source, NbScenario **scenario, NbError *error) {
     const char *path = source->path ? source->path : "scenario";
     char *text = source->json ? strdup(source->json) : NULL;
     if (!source->json) NB_TRY(nb_read_text_file(path, NB_MAX_SCENARIO_BYTES, &text, error));
     NbStatus status = text ? load_text(text, source, path, scenario, error) : nb_fail_memory(error);
     if (status != NB_OK) nb_error_prefix(error, "%s", path);
     free(text);
+    return status;
+}
+
+NbStatus nbsim_scenario_load(const NbScenarioSource *source, NbScenario **scenario, NbError *error) {
+    NbScenario *loaded = NULL;
+    NbStatus status = nb_ranks_agree(source->ranks, load(source, &loaded, error), error);
+    if (status == NB_OK) {
+        *scenario = loaded;
+    } else {
+        nbsim_scenario_destroy(loaded);
+    }
     return status;
 }
 

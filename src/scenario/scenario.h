@@ -13,6 +13,7 @@ typedef struct NbSweep NbSweep;
 
 struct NbScenario {
     NbSweep *sweep;   /* if it has one, the rest is its first member */
+    NbRanks *ranks;   /* that share its sweep; or its run, and then the scene has them too */
     const char *path; /* NULL if it was given as text */
     const char *output_directory;
     NbConfig config; /* with every default filled in, and absolute paths */
@@ -28,7 +29,8 @@ struct NbScenario {
     NbArena arena;
 };
 
-/* `path` is for messages, and for what is relative to it. Of the source, only the limits count. */
+/* `path` is for messages, and for what is relative to it. Of the source, only the limits and the ranks count.
+ */
 NbStatus nb_scenario_from_json(NbJson *json, const NbScenarioSource *source, const char *path,
                                NbScenario **scenario, NbError *error);
 
@@ -40,6 +42,9 @@ double nb_scenario_time_step(const NbScenario *scenario, const float *peak);
 
 /* Checks the probes against the scene, and finds their solids. */
 void nb_scenario_check_probes(NbScenario *scenario, bool knows_solids, NbProblems *problems);
+
+/* Names what ranks cannot share. */
+void nb_scenario_check_sharing(const NbScenario *scenario, NbProblems *problems);
 
 /* The snapshots that the scenario asks for after its first; an estimate, if that follows the flow. */
 double nb_scenario_snapshots(const NbScenario *scenario);

@@ -162,11 +162,14 @@ NbStatus nb_sweep_load(NbJson *json, const NbScenarioSource *source, const char 
     sweep->path = nb_arena_copy(&sweep->arena, path);
     NbStatus status = sweep->path ? check_sweep(sweep, source, error) : nb_fail_memory(error);
     NbScenario *made = NULL;
-    if (status == NB_OK) status = load_first(sweep, source, &made, error);
+    NbScenarioSource alone = *source;
+    alone.ranks = NULL; /* each member runs on one */
+    if (status == NB_OK) status = load_first(sweep, &alone, &made, error);
     /* It knows which snapshot a folder stands for. */
     if (status == NB_OK) status = keep_inputs(sweep, made->inputs, error);
     if (status == NB_OK) {
         made->sweep = sweep;
+        made->ranks = source->ranks;
         made->inputs = sweep->inputs;
         *first = made;
     } else {

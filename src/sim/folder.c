@@ -163,8 +163,7 @@ static NbStatus check_contents(NbFolder *folder, const NbScenario *scenario, con
         folder->path);
 }
 
-NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
-                        NbError *error) {
+NbStatus nb_folder_name(NbFolder *folder, const NbRunOptions *options, NbError *error) {
     if (!*options->output_directory) return nb_fail(error, NB_BAD_INPUT, "the output folder's name is empty");
     if (options->overwrite && options->resume)
         return nb_fail(error, NB_BAD_INPUT, "--overwrite and --resume exclude each other; keep one");
@@ -172,6 +171,12 @@ NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRu
     if (!folder->path) return nb_fail_memory(error);
     for (size_t end = strlen(folder->path); end > 1 && folder->path[end - 1] == '/';)
         folder->path[--end] = '\0';
+    return NB_OK;
+}
+
+NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
+                        NbError *error) {
+    NB_TRY(nb_folder_name(folder, options, error));
     NB_TRY(nb_make_folders(folder->path, &folder->levels_made, error));
     NB_TRY(nb_lock_take(&folder->lock, folder->path, error));
     return check_contents(folder, scenario, options, error);

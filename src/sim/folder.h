@@ -33,6 +33,9 @@ typedef struct {
  * succeeds. */
 NbStatus nb_folder_open(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
                         NbError *error);
+
+/* For a rank that only reads the folder, which another holds. */
+NbStatus nb_folder_name(NbFolder *folder, const NbRunOptions *options, NbError *error);
 void nb_folder_close(NbFolder *folder);
 
 /* Removes an earlier run or sweep; or with `resumes`, only its summary and half-written files. */

@@ -95,7 +95,8 @@ NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, Nb
                                   NB_VALUE(count), NB_BUFFER(gauges->device_sums)}};
         NB_TRY(nb_launch_stretches(stepper->program, "read_probes", store->set[set], &arguments, error));
     }
-    return nb_buffer_read(gauges->device_sums, 0, bytes, gauges->sums, error);
+    NB_TRY(nb_buffer_read(gauges->device_sums, 0, bytes, gauges->sums, error));
+    return nb_ranks_sum(gauges->scenario->scene.ranks, gauges->sums, gauges->sum_count, error);
 }
 
 /* ---- From sums to values ---- */

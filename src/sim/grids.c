@@ -2,18 +2,19 @@
 
 #define MOST_CELLS 0x1p24
 
-static NbBox box_to_cover(const NbSpace *space, const NbFrame *frame) {
-    NbBox box = space->box;
+static NbStatus find_box(const NbScene *scene, const NbFrame *frame, NbBox *box, NbError *error) {
+    const NbSpace *space = &scene->space;
+    *box = space->box;
     for (size_t k = 0; k < frame->count; k++) {
         double position[3];
         nb_frame_position(frame, space, k, position);
         for (int axis = 0; axis < space->dimensions && nb_frame_is_shown(frame, k); axis++) {
             if (space->boundary[axis] != NB_OPEN) continue;
-            box.min[axis] = fmin(box.min[axis], position[axis]);
-            box.max[axis] = fmax(box.max[axis], position[axis]);
+            box->min[axis] = fmin(box->min[axis], position[axis]);
+            box->max[axis] = fmax(box->max[axis], position[axis]);
         }
     }
-    return box;
+    return nb_ranks_enclose(scene->ranks, box->min, box->max, error);
 }
 
 static double cells_along(const NbBox *box, int axis, int dimensions, double cell_size) {
@@ -40,11 +41,13 @@ NbStatus nb_heat_map_count(NbGridData *map, const NbScenario *scenario, const Nb
                            NbError *error) {
     const NbSpace *space = &scenario->scene.space;
     map->dimensions = space->dimensions;
-    NbBox box = box_to_cover(space, frame);
+    NbBox box;
+    NB_TRY(find_box(&scenario->scene, frame, &box, error));
     lay_cells(map, &box, scenario->config.output.heat_map_cell);
     size_t cells = map->cells[0] * map->cells[1] * map->cells[2];
     int32_t *counts = nb_arena_allocate(arena, cells, sizeof *counts);
-    if (!counts) return nb_fail_memory(error);
+    int64_t *sums = nb_arena_allocate(arena, cells, sizeof *sums);
+    if (!counts || !sums) return nb_fail_memory(error);
     for (size_t k = 0; k < frame->count; k++) {
         double position[3];
         nb_frame_position(frame, space, k, position);
@@ -53,8 +56,10 @@ NbStatus nb_heat_map_count(NbGridData *map, const NbScenario *scenario, const Nb
             double at = (position[axis] - map->corner[axis]) / map->spacing[axis];
             cell = cell * map->cells[axis] + (size_t)nb_clamp(at, 0, (double)map->cells[axis] - 1);
         }
-        counts[cell] += nb_frame_is_shown(frame, k);
+        sums[cell] += nb_frame_is_shown(frame, k);
     }
+    NB_TRY(nb_ranks_sum(scenario->scene.ranks, sums, cells, error));
+    for (size_t cell = 0; cell < cells; cell++) counts[cell] = (int32_t)sums[cell];
     map->arrays[map->array_count++] = (NbArray){"particles", NB_I32, .data = counts};
     return NB_OK;
 }
@@ -112,7 +117,8 @@ NbStatus nb_resample(NbGridData *grid, const NbScenario *scenario, const NbFrame
     double spacing = scenario->scene.scale.spacing,
            cell = fmax(scenario->config.output.grid_cell, spacing / 4);
     grid->dimensions = space->dimensions;
-    NbBox box = box_to_cover(space, frame);
+    NbBox box;
+    NB_TRY(find_box(&scenario->scene, frame, &box, error));
     /* With a margin of air, so that the surface is closed. */
     for (int axis = 0; axis < 3 && axis < space->dimensions; axis++) {
         box.min[axis] -= 2 * fmax(cell, spacing);
@@ -139,6 +145,7 @@ NbStatus nb_resample(NbGridData *grid, const NbScenario *scenario, const NbFrame
                                1024 * nb_frame_scalar(frame, k)},
                      sums);
     }
+    NB_TRY(nb_ranks_sum(scenario->scene.ranks, *sums, RESAMPLED * cells, error));
     static const char *const names[][2] = {{"fraction", NULL}, {"speed", "m/s"}, {"pressure", "Pa"}};
     for (size_t k = 0; k < RESAMPLED; k++, values += cells) {
         for (size_t at = 0; at < cells; at++)

@@ -17,6 +17,7 @@ void nb_live_destroy(NbLive *live) {
 static NbStatus read_table(NbSimulation *run, NbError *error) {
     NbLive *live = &run->live;
     if (live->table.array_count > 0) return NB_OK;
+    NB_TRY(nb_require_alone(run, "access to the particles' arrays", error));
     NB_TRY(nb_store_read(&run->store, run->store.set[NB_MOBILE], &live->frame, error));
     NbStatus status =
         nb_table_make(&live->table, run->scenario, &(NbSnapshotSource){NB_MOBILE, &live->frame}, error);

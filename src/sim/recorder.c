@@ -11,10 +11,11 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, Nb
                             NbError *error) {
     const NbConfig *config = &scenario->config;
     if (config->probes.count == 0) return NB_OK;
-    *recorder = (NbRecorder){scenario,
-                             {config->output.probe_interval},
-                             .observed = {&scenario->scene.space, config->probes},
-                             .observer = {gpu, store, &recorder->observed, 1}};
+    *recorder =
+        (NbRecorder){scenario,
+                     {config->output.probe_interval},
+                     .observed = {&scenario->scene.space, config->probes},
+                     .observer = {gpu, store, &recorder->observed, 1, .ranks = scenario->scene.ranks}};
     size_t columns = scenario->columns.count;
     bool averages = !isnan(config->output.average_from);
     recorder->values = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->values);

@@ -50,7 +50,7 @@ NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
     nb_store_save(&run->store, state);
     visit_parts(run, state);
     NB_TRY(nb_state_status(state, error));
-    nb_writer_start(&run->writer, &run->clock);
+    NB_TRY(nb_writer_start(&run->writer, &run->clock, error));
     run->unsaved = false;
     run->last_checkpoint = nb_wall_seconds();
     return NB_OK;
@@ -100,7 +100,7 @@ NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error) 
     NB_TRY(refuse_overrun(run, &reached, error));
 
     NbProblems damage = {0};
-    NB_TRY(nb_checkpoint_find(run->folder.path, &restart->state, &restart->path, &damage, error));
+    NB_TRY(nb_checkpoint_find(run->folder.path, run->ranks, &restart->state, &restart->path, &damage, error));
     restart->newest_is_damaged = damage.count > 0;
     if (restart->state.restoring) {
         if (damage.count > 0)

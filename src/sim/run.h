@@ -12,7 +12,8 @@
 
 struct NbSimulation {
     const NbScenario *scenario;
-    NbFolder folder; /* without a path: write nothing */
+    NbRanks *ranks;
+    NbFolder folder; /* without a path: write nothing. Only the first rank changes it */
     NbIdentity identity;
     bool writes_snapshots; /* of the particles, or only grids */
     bool writes_checkpoints;
@@ -30,6 +31,9 @@ struct NbSimulation {
     NbWarnings warnings;
     NbLive live;
 
+    NbSent sent;      /* by this rank while stepping */
+    NbTally reckoned; /* of all ranks, at the last stop */
+
     double first_dt, step_seconds;
     uint64_t snapshots;
     int64_t last_snapshot_step, resumed_at_step;
@@ -39,6 +43,10 @@ struct NbSimulation {
     NbStatus failure; /* once set, the run cannot go on */
     NbError failure_message;
 };
+
+static inline NbStatus nb_require_alone(const NbSimulation *run, const char *what, NbError *error) {
+    return run->ranks ? nb_fail(error, NB_BAD_INPUT, "%s needs a run on one rank", what) : NB_OK;
+}
 
 /* ---- restart.c ---- */
 

@@ -13,21 +13,31 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
     const NbPoints *points = scene->points;
     NbFrame saved = {nb_scenario_fields(run->scenario), points[NB_MOBILE].count};
     if (restart->state.restoring) NB_TRY(nb_restart_particles(restart, &saved, error));
-    double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)saved.count};
+    int64_t mobile = (int64_t)saved.count;
+    NB_TRY(nb_ranks_sum(run->ranks, &mobile, 1, error));
+    double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)mobile};
     NB_TRY(nb_budget_check(run->scenario, counts, nb_gpu_info(run->gpu), error));
-    NB_TRY(nb_store_create(&run->store, run->gpu, points[NB_SOLID].count, saved.count, saved.fields, error));
-    NB_TRY(nb_store_fill(&run->store, NB_SOLID, &scene->space, nb_points_at, &points[NB_SOLID],
-                         scene->solid_extra, error));
-    if (restart->state.restoring)
-        return nb_store_write(&run->store, run->store.set[NB_MOBILE].first, &saved, error);
-    return nb_store_fill(&run->store, NB_MOBILE, &scene->space, nb_points_at, &points[NB_MOBILE],
-                         scene->extra, error);
+
+    /* Any share will do, since the first rebuild deals them. A rank that has no solids keeps room for some.
+     */
+    NbStore *store = &run->store;
+    NbSlice walls = nb_slice_of(run->ranks, points[NB_SOLID].count);
+    NB_TRY(nb_store_create(store, run->gpu, walls.count ? walls.count : points[NB_SOLID].count > 0,
+                           saved.count, saved.fields, error));
+    store->set[NB_SOLID].count = (uint32_t)walls.count;
+    NB_TRY(nb_store_fill(
+        store, NB_SOLID, &scene->space,
+        &(NbPointSource){nb_points_at, &points[NB_SOLID], scene->solid_extra, .first = walls.first}, error));
+    if (restart->state.restoring) return nb_store_write(store, store->set[NB_MOBILE].first, &saved, error);
+    return nb_store_fill(store, NB_MOBILE, &scene->space,
+                         &(NbPointSource){nb_points_at, &points[NB_MOBILE], scene->extra, scene->ids}, error);
 }
 
 static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
                             NbError *error) {
     const NbScenario *scenario = run->scenario;
-    if (!run->gpu) NB_TRY(nb_gpu_open(options, &run->gpu, error));
+    if (!run->gpu)
+        NB_TRY(nb_gpu_open_in_turn(options, nbsim_ranks_info(run->ranks).rank_on_node, &run->gpu, error));
     NB_TRY(fill_store(run, restart, error));
     NbSearchPlan search = nb_scenario_search_plan(scenario);
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
@@ -55,7 +65,8 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
 static NbStatus claim_folder(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
                              NbError *error) {
     const NbOutputOptions *output = &run->scenario->config.output;
-    NB_TRY(nb_folder_open(&run->folder, run->scenario, options, error));
+    NB_TRY(nb_leads(run->ranks) ? nb_folder_open(&run->folder, run->scenario, options, error)
+                                : nb_folder_name(&run->folder, options, error));
     if (options->resume && run->folder.holds_sweep)
         return nb_fail(error, NB_BAD_INPUT,
                        "'%s' holds a sweep, and this is a single run; choose another folder with --output",
@@ -65,6 +76,7 @@ static NbStatus claim_folder(NbSimulation *run, const NbRunOptions *options, NbR
                 "'%s' is on a file system without locks, so take care that no other run uses it",
                 run->folder.path);
     NB_TRY(nb_identity_create(&run->identity, run->scenario, error));
+    run->stats.is_kept = true;
     bool particles = output->snapshots || options->preview;
     run->writes_snapshots = particles || nb_output_has_grids(output);
     run->writes_checkpoints = output->checkpoints && !options->preview;
@@ -124,6 +136,8 @@ static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbRestart
     NB_TRY(fill_device(run, options, restart, error));
     if (restart->state.restoring) NB_TRY(nb_restart_apply(run, restart, error));
     if (!run->folder.path) return NB_OK;
+    NB_TRY(nb_ranks_tally(run->ranks, &(NbTally){0}, error)); /* every rank is ready */
+    if (!nb_leads(run->ranks)) return nb_writer_open(&run->writer, error);
     NB_TRY(start_folder(run, restart, error));
     if (!options->preview) warn_of_full_disk(run);
     return NB_OK;
@@ -132,8 +146,9 @@ static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbRestart
 NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, NbGpu *gpu,
                        NbSimulation **simulation, NbError *error) {
     NbSimulation *run = calloc(1, sizeof *run);
-    if (!run) return nb_fail_memory(error);
+    if (!run) return nb_ranks_agree(scenario->scene.ranks, nb_fail_memory(error), error);
     run->scenario = scenario;
+    run->ranks = scenario->scene.ranks;
     run->gpu = gpu;
     run->borrows_gpu = gpu != NULL;
     run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
@@ -141,7 +156,7 @@ NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, 
     run->last_snapshot_step = run->resumed_at_step = -1;
     run->unsaved = true;
     NbRestart restart = {0};
-    NbStatus status = set_up(run, options, &restart, error);
+    NbStatus status = nb_ranks_agree(run->ranks, set_up(run, options, &restart, error), error);
     nb_state_free(&restart.state);
     run->last_checkpoint = nb_wall_seconds();
     if (status == NB_OK) {

@@ -24,6 +24,7 @@ void nbsim_destroy(NbSimulation *simulation) {
     nb_recorder_close(&simulation->recorder);
     nb_rows_close(&simulation->captures);
     nb_stepper_destroy(&simulation->stepper);
+    nb_search_destroy(&simulation->search);
     nb_stats_close(&simulation->stats);
     (simulation->borrows_gpu ? nb_gpu_release_buffers : nb_gpu_close)(simulation->gpu);
     nb_warnings_free(&simulation->warnings);
@@ -40,9 +41,8 @@ static NbStatus copy_for_writer(NbSimulation *run, int set, NbError *error) {
     NB_TRY(nb_stepper_place_solids(&run->stepper, run->clock.now, error));
     if (set == NB_MOBILE && run->stepper.plan.counts_neighbors) {
         free(job->neighbors);
-        job->neighbors = calloc(run->store.capacity, sizeof *job->neighbors);
-        if (!job->neighbors) return nb_fail_memory(error);
-        NB_TRY(nb_stepper_count_neighbors(&run->stepper, job->neighbors, error));
+        job->neighbors = NULL;
+        NB_TRY(nb_stepper_count_neighbors(&run->stepper, &job->neighbors, error));
     }
     return nb_mirror_read(&job->particles[set], run->gpu, &run->store, set, error);
 }
@@ -53,10 +53,10 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
     bool solids_move = run->scenario->scene.space.solid_travel > 0;
     NB_TRY(nb_writer_prepare_snapshot(writer, error));
     writer->job.has_solids = (writer->series[NB_SOLID].begun == 0 || solids_move) &&
-                             writer->writes_particles && run->store.set[NB_SOLID].count > 0;
+                             writer->writes_particles && run->search.counts[NB_SOLID] > 0;
     if (writer->job.has_solids) NB_TRY(copy_for_writer(run, NB_SOLID, error));
     NB_TRY(copy_for_writer(run, NB_MOBILE, error));
-    nb_writer_start(writer, &run->clock);
+    NB_TRY(nb_writer_start(writer, &run->clock, error));
     run->last_snapshot_step = run->clock.step;
     run->snapshots += run->writer.writes_particles;
     run->unsaved = true;
@@ -75,7 +75,7 @@ static bool goes_straight_on(const NbSimulation *run, NbClock after) {
 static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *order, NbSearchSight *sight,
                                NbError *error) {
     if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, order, sight, error);
-    NB_TRY(nb_name_fastest(&run->stepper, error));
+    NB_TRY(nb_name_fastest(&run->stepper, run->store.set[NB_MOBILE], error));
     nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
                     run->first_dt, dt, run->scenario->model->stability_advice);
     return NB_RUN_FAILED;
@@ -90,7 +90,10 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
 
     NbStepOrder order = {run->clock.step, run->clock.now, tick.dt,
                          !snapshot_due && goes_straight_on(run, after) ? after.now : NAN};
+    NbSent before = nb_ranks_sent(run->ranks);
     NbStatus status = step_particles(run, dt, &order, sight, error);
+    run->sent.bytes += nb_ranks_sent(run->ranks).bytes - before.bytes;
+    run->sent.messages += nb_ranks_sent(run->ranks).messages - before.messages;
     if (status == NB_RUN_FAILED) {
         nb_error_prefix(error, "the run failed at step %" PRId64 ", from time %g", after.step,
                         run->clock.now);
@@ -103,10 +106,7 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
     nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
     NB_TRY(nb_writer_check(&run->writer, error));
-    if (snapshot_due) NB_TRY(take_snapshot(run, error));
-    bool checkpoint_due =
-        nb_checkpoint_due(&run->scenario->config.output, run->clock.step, run->last_checkpoint);
-    return checkpoint_due && !nb_clock_finished(&run->clock) ? nb_restart_save(run, error) : NB_OK;
+    return snapshot_due ? take_snapshot(run, error) : NB_OK;
 }
 
 /* The probes' closing row comes after the checkpoint, so that a run that is extended drops it. */
@@ -124,15 +124,20 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
         NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, 0, false, error));
     }
     double start = stepping_clock(run) - run->step_seconds;
-    for (;;) {
+    for (bool stepped = false;; stepped = true) {
         if (nb_clock_finished(&run->clock))
             nb_warnings_sum_up(&run->warnings, run->scenario, nb_traffic_entered(&run->stepper.traffic),
                                run->clock.now);
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
         if (progress.finished) return conclude(run, error);
-        if (!go_on) return nb_restart_save(run, error);
-        if (run->clock.step >= last_step) return NB_OK;
+        /* Clocks and signals differ between ranks, so what one wishes, all do. */
+        enum { STOPS, SAVES };
+        int64_t wishes[] = {!go_on, stepped && nb_checkpoint_due(&run->scenario->config.output,
+                                                                 run->clock.step, run->last_checkpoint)};
+        NB_TRY(nb_ranks_sum(run->ranks, wishes, NB_COUNT(wishes), error));
+        if (wishes[STOPS] || wishes[SAVES]) NB_TRY(nb_restart_save(run, error));
+        if (wishes[STOPS] || run->clock.step >= last_step) return NB_OK;
         nb_live_forget(&run->live);
         NbStatus status = take_step(run, error);
         run->step_seconds = stepping_clock(run) - start;
@@ -140,9 +145,19 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
     }
 }
 
+enum { DEVICE_BYTES };
+enum { SENT_BYTES, SENT_MESSAGES };
+
+static NbStatus reckon_up(NbSimulation *run, NbError *error) {
+    run->reckoned =
+        (NbTally){{[DEVICE_BYTES] = (double)nb_gpu_peak_bytes(run->gpu)},
+                  {[SENT_BYTES] = (int64_t)run->sent.bytes, [SENT_MESSAGES] = (int64_t)run->sent.messages}};
+    return nb_ranks_tally(run->ranks, &run->reckoned, error);
+}
+
 /* Reports the first failure, but still does all that it can. */
 static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *error) {
-    if (!run->folder.path) return status;
+    if (!run->folder.path || !nb_leads(run->ranks)) return status;
     NbError later;
     NbStatus written = nb_writer_finish(&run->writer, status == NB_OK ? error : &later);
     if (status == NB_OK) status = written;
@@ -159,10 +174,13 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
 static NbStatus advance(NbSimulation *run, int64_t last_step, NbProgressCallback callback, void *user,
                         NbError *error) {
     if (run->failure == NB_OK && !run->concluded) {
-        NbStatus status = loop(run, last_step, callback, user, &run->failure_message);
+        NbError *failure = &run->failure_message;
+        NbStatus status = loop(run, last_step, callback, user, failure);
+        status = nb_ranks_agree(run->ranks, status == NB_OK ? reckon_up(run, failure) : status, failure);
         run->concluded = nb_clock_finished(&run->clock);
         bool pauses = status == NB_OK && !run->concluded && run->clock.step >= last_step;
-        run->failure = pauses ? NB_OK : complete_files(run, status, &run->failure_message);
+        run->failure =
+            pauses ? NB_OK : nb_ranks_agree(run->ranks, complete_files(run, status, failure), failure);
     }
     if (run->failure != NB_OK) *error = run->failure_message;
     return run->failure;
@@ -183,13 +201,14 @@ NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error) {
         return nb_fail(error, NB_BAD_INPUT,
                        "a checkpoint needs an output folder, and output.checkpoints left on");
     NB_TRY(nbsim_step(simulation, 0, error));
-    NB_TRY(nb_restart_save(simulation, error));
-    return nb_writer_finish(&simulation->writer, error);
+    NbStatus status = nb_restart_save(simulation, error);
+    if (status == NB_OK) status = nb_writer_finish(&simulation->writer, error);
+    return nb_ranks_agree(simulation->ranks, status, error);
 }
 
 NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
-    const uint64_t *verified = simulation->search.surveyor.verified;
+    const NbTally *reckoned = &simulation->reckoned;
     uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic),
              exited = nb_traffic_exited(&simulation->stepper.traffic);
     return (NbProgress){.steps = clock->step,
@@ -203,12 +222,17 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
                         .removed = simulation->stepper.removed,
                         .captured = simulation->stepper.captured,
                         .rebuilds = simulation->search.schedule.rebuilds,
-                        .verified = verified[NB_SOLID] + verified[NB_MOBILE],
+                        .verified = simulation->search.surveyor.verified,
                         .snapshots = simulation->snapshots,
-                        .device_bytes = nb_gpu_peak_bytes(simulation->gpu),
+                        .device_bytes = (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu),
+                                                       reckoned->most[DEVICE_BYTES]),
                         .step_seconds = simulation->step_seconds,
                         .warnings = simulation->warnings.count,
-                        .finished = nb_clock_finished(clock)};
+                        .finished = nb_clock_finished(clock),
+                        .imbalance = simulation->search.domain.imbalance,
+                        .worst_imbalance = simulation->search.worst_imbalance,
+                        .sent_bytes = (uint64_t)reckoned->sum[SENT_BYTES],
+                        .sent_messages = (uint64_t)reckoned->sum[SENT_MESSAGES]};
 }
 
 const char *nbsim_warning(const NbSimulation *simulation, size_t index) {
@@ -222,6 +246,7 @@ bool nbsim_kernel_time(NbSimulation *simulation, size_t index, NbKernelTime *tim
 }
 
 NbStatus nbsim_time_grid_build(NbSimulation *simulation, double *seconds, NbError *error) {
+    NB_TRY(nb_require_alone(simulation, "timing the grid", error));
     NB_TRY(nb_gpu_finish(simulation->gpu, error));
     double start = stepping_clock(simulation);
     NB_TRY(nb_search_sort_only(&simulation->search, error));

@@ -19,7 +19,7 @@ void nb_stats_close(NbStats *stats) {
 bool nb_stats_due(const NbStats *stats, const NbClock *clock) {
     int64_t gap = clock->output.stats_every;
     if (gap == NB_UNSET) gap = clock->step <= EARLY_STEPS ? EARLY_GAP : LATE_GAP;
-    return stats->file.open && (clock->step == 1 || clock->step % gap == 0 || nb_clock_finished(clock));
+    return stats->is_kept && (clock->step == 1 || clock->step % gap == 0 || nb_clock_finished(clock));
 }
 
 static const char *choice_since(const NbStats *stats, const NbSearch *search) {
@@ -37,7 +37,7 @@ static void add_method(NbText *row, const NbSearch *search, const NbSearchSight 
 
 static void add_counts(NbText *row, const NbSearch *search, const NbSearchSight *sight, double movers) {
     const NbSurvey *survey = &sight->survey;
-    double particles = sight->particles, others = particles - 1 + search->grid.store->set[NB_SOLID].count;
+    double particles = (double)sight->particles, others = particles - 1 + (double)search->counts[NB_SOLID];
     /* A pair of mobile particles is seen from both ends. */
     double pairs = particles * (survey->neighbors + survey->solid_neighbors) / 2;
     nb_text_add(row, ",%.0f,%.0f,%.0f,%s,%" PRIu32, movers * particles, survey->candidates * particles, pairs,
@@ -48,9 +48,10 @@ static void add_counts(NbText *row, const NbSearch *search, const NbSearchSight 
 static NbStatus write_row(NbStats *stats, const NbClock *clock, const NbSearch *search,
                           const NbSearchSight *sight, NbError *error) {
     double movers = 0;
-    NB_TRY(nb_survey_movers(&search->grid, &movers, error));
+    NB_TRY(nb_survey_movers(&search->surveyor, &search->grid, &movers, error));
+    if (!stats->file.open) return NB_OK;
     NbText row = {0};
-    nb_text_add(&row, "%" PRId64 ",%s,%" PRIu32 ",%s", clock->step, nb_number(clock->now).text,
+    nb_text_add(&row, "%" PRId64 ",%s,%" PRIu64 ",%s", clock->step, nb_number(clock->now).text,
                 sight->particles, choice_since(stats, search));
     add_method(&row, search, sight);
     nb_text_add(&row, ",%s", nb_rounded(search->schedule.displacement, DIGITS).text);

@@ -11,8 +11,9 @@
     NB_STATS_MARK ",cell_size,max_displacement,movers,candidates,pairs,checks_saved,sampled,rebuilds,"       \
                   "updates,motion_tests"
 
-/* Starts as {0}, and writes nothing until its file is opened. */
+/* Starts as {0}. */
 typedef struct {
+    bool is_kept; /* by the first rank, in its file */
     NbRowFile file;
     uint64_t rebuilds, updates; /* as of the step before */
 } NbStats;

@@ -22,6 +22,8 @@ typedef struct {
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds;
     int64_t captured, entered, exited, members, members_ended, members_failed;
+    int64_t ranks, sent_bytes, sent_messages;
+    double imbalance, worst_imbalance;
     NbList averages;
 } Summary;
 
@@ -45,6 +47,11 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, snapshots, INTEGER)},
                                      {NB_KEY(Summary, device, TEXT)},
                                      {NB_KEY(Summary, device_bytes, INTEGER)},
+                                     {NB_KEY(Summary, ranks, INTEGER)},
+                                     {NB_KEY(Summary, imbalance, NUMBER)},
+                                     {NB_KEY(Summary, worst_imbalance, NUMBER)},
+                                     {NB_KEY(Summary, sent_bytes, INTEGER)},
+                                     {NB_KEY(Summary, sent_messages, INTEGER)},
                                      {NB_KEY(Summary, step_seconds, NUMBER)},
                                      {NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
                                      {0}};
@@ -88,6 +95,12 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
                        .device_bytes = (int64_t)progress->device_bytes,
                        .time = progress->time,
                        .step_seconds = progress->step_seconds};
+    bool is_shared = scenario->scene.ranks != NULL;
+    summary.ranks = nb_rank_count(scenario->ranks);
+    summary.imbalance = is_shared ? progress->imbalance : NAN;
+    summary.worst_imbalance = is_shared ? progress->worst_imbalance : NAN;
+    summary.sent_bytes = is_shared ? (int64_t)progress->sent_bytes : NB_UNSET;
+    summary.sent_messages = is_shared ? (int64_t)progress->sent_messages : NB_UNSET;
     bool is_sweep = progress->members > 0;
     summary.members = is_sweep ? (int64_t)progress->members : NB_UNSET;
     summary.members_ended = is_sweep ? (int64_t)progress->members_ended : NB_UNSET;

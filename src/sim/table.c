@@ -30,14 +30,18 @@ static bool sort_by_id(NbSnapshotTable *table, const NbFrame *frame) {
 }
 
 static bool order_by_id(NbSnapshotTable *table, const NbFrame *frame) {
-    size_t ids = 0, rows = 0;
-    for (size_t k = 0; k < frame->count; k++) ids = frame->id[k][0] < ids ? ids : frame->id[k][0] + 1;
+    size_t least = frame->count ? frame->id[0][0] : 0, end = 0, rows = 0;
+    for (size_t k = 0; k < frame->count; k++) {
+        least = frame->id[k][0] < least ? frame->id[k][0] : least;
+        end = frame->id[k][0] < end ? end : frame->id[k][0] + 1;
+    }
+    size_t ids = end - least;
     if (ids > 4 * frame->count) return sort_by_id(table, frame);
     uint32_t *order = nb_scratch_reserve(&table->order_memory, ids, sizeof *order);
     if (!order) return false;
     memset(order, 0, ids * sizeof *order);
     for (size_t k = 0; k < frame->count; k++) {
-        if (nb_frame_is_shown(frame, k)) order[frame->id[k][0]] = (uint32_t)k + 1;
+        if (nb_frame_is_shown(frame, k)) order[frame->id[k][0] - least] = (uint32_t)k + 1;
     }
     for (size_t id = 0; id < ids; id++) {
         if (order[id]) order[rows++] = order[id] - 1;

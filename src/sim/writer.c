@@ -5,14 +5,29 @@
 
 #include <stdlib.h>
 
+static bool leads(const NbWriter *writer) {
+    return nb_leads(writer->scenario->scene.ranks);
+}
+
 static NbStatus write_particles(NbWriter *writer, int set, NbError *error) {
     const NbWriterJob *job = &writer->job;
     const NbScenario *scenario = writer->scenario;
     NbSnapshotTable *table = &writer->table;
-    NB_TRY(nb_table_make(table, scenario,
-                         &(NbSnapshotSource){set, &job->particles[set].frame, job->neighbors}, error));
-    NbSnapshot snapshot = {job->moment.time, job->moment.step, scenario->scene.space.dimensions,
-                           table->rows,      table->arrays,    table->array_count};
+    NbRanks *ranks = scenario->scene.ranks;
+    NbSnapshotSource source = {set, &job->particles[set].frame, job->neighbors};
+    NB_TRY(nb_deal_by_id(&writer->by_id, ranks, &source, error));
+    NB_TRY(nb_table_make(table, scenario, &source, error));
+    NbSnapshot snapshot = {job->moment.time,
+                           job->moment.step,
+                           scenario->scene.space.dimensions,
+                           table->rows,
+                           table->arrays,
+                           table->array_count,
+                           ranks};
+    if (!nb_leads(ranks)) {
+        writer->series[set].begun++;
+        return nb_snapshot_write(NULL, &snapshot, NULL, error);
+    }
     NbPath path;
     NB_TRY(nb_series_next_path(&writer->series[set], &path, error));
     NB_TRY(nb_snapshot_write(path.text, &snapshot, &writer->cells[set], error));
@@ -24,6 +39,7 @@ static NbStatus write_grid(NbWriter *writer, int series, NbArena *arena, NbError
     NbGridData grid = {job->moment.time, job->moment.step};
     NB_TRY((series == NB_HEAT_MAPS ? nb_heat_map_count : nb_resample)(
         &grid, writer->scenario, &job->particles[NB_MOBILE].frame, arena, error));
+    if (!leads(writer)) return NB_OK;
     NbPath path;
     NB_TRY(nb_series_next_path(&writer->series[series], &path, error));
     NB_TRY(nb_grid_file_write(path.text, &grid, error));
@@ -42,13 +58,15 @@ static NbStatus write_snapshot(NbWriter *writer, NbError *error) {
 }
 
 static NbStatus flush_indexes(NbWriter *writer, NbError *error) {
-    for (int k = 0; k < NB_SERIES_COUNT; k++) NB_TRY(nb_series_flush(&writer->series[k], error));
+    for (int k = 0; leads(writer) && k < NB_SERIES_COUNT; k++)
+        NB_TRY(nb_series_flush(&writer->series[k], error));
     return NB_OK;
 }
 
 static NbStatus write_checkpoint(NbWriter *writer, NbError *error) {
     NbWriterJob *job = &writer->job;
-    NbStatus status = nb_checkpoint_write(writer->series[0].folder, job->moment, &job->checkpoint, error);
+    NbStatus status = nb_checkpoint_write(writer->series[0].folder, job->moment, &job->checkpoint,
+                                          writer->scenario->scene.ranks, error);
     nb_state_free(&job->checkpoint);
     return status == NB_OK ? flush_indexes(writer, error) : status;
 }
@@ -91,6 +109,7 @@ void nb_writer_destroy(NbWriter *writer) {
         nb_mirror_free(&writer->job.particles[set]);
         nb_vtk_cells_free(&writer->cells[set]);
     }
+    nb_by_id_free(&writer->by_id);
     nb_table_free(&writer->table);
     free(writer->job.neighbors);
 }
@@ -105,7 +124,10 @@ void nb_writer_state(NbWriter *writer, NbState *state) {
 }
 
 NbStatus nb_writer_open(NbWriter *writer, NbError *error) {
-    for (int k = 0; k < NB_SERIES_COUNT; k++) NB_TRY(nb_series_start(&writer->series[k], error));
+    for (NbSeries *series = writer->series; series < writer->series + NB_SERIES_COUNT; series++) {
+        series->begun = series->count;
+        if (leads(writer)) NB_TRY(nb_series_start(series, error));
+    }
     return NB_OK;
 }
 
@@ -116,13 +138,17 @@ NbStatus nb_writer_prepare_snapshot(NbWriter *writer, NbError *error) {
 NbStatus nb_writer_prepare_checkpoint(NbWriter *writer, NbError *error) {
     NB_TRY(wait_for_disk(writer, error));
     nb_table_free(&writer->table); /* the host's budget has room for a table or a checkpoint, not both */
+    nb_by_id_free(&writer->by_id);
     return NB_OK;
 }
 
-void nb_writer_start(NbWriter *writer, const NbClock *clock) {
+NbStatus nb_writer_start(NbWriter *writer, const NbClock *clock, NbError *error) {
     writer->job.moment = (NbMoment){clock->now, clock->step, writer->scenario->scene.space.dimensions};
-    writer->running = pthread_create(&writer->thread, NULL, write_job, writer) == 0;
-    if (!writer->running) write_job(writer);
+    writer->running =
+        !writer->scenario->scene.ranks && pthread_create(&writer->thread, NULL, write_job, writer) == 0;
+    if (writer->running) return NB_OK;
+    write_job(writer);
+    return wait_for_job(writer, error);
 }
 
 NbStatus nb_writer_check(NbWriter *writer, NbError *error) {

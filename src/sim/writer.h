@@ -1,8 +1,9 @@
 /* Writes snapshots, grids and checkpoints from a copy of the particles, on a thread of its own, while the
- * run steps on. */
+ * run steps on. Ranks write together, and so on the run's own thread. */
 #pragma once
 
 #include "particles/mirror.h"
+#include "sim/by_id.h"
 #include "sim/clock.h"
 #include "sim/folder.h"
 #include "sim/publisher.h"
@@ -27,6 +28,7 @@ typedef struct {
     bool writes_particles;
     NbSeries series[NB_SERIES_COUNT];
     NbWriterJob job; /* the caller's to fill, between one of the two nb_writer_prepare and nb_writer_start */
+    NbById by_id;
     NbSnapshotTable table;
     NbVtkCells cells[NB_SET_COUNT];
     NbPublisher publisher;
@@ -51,7 +53,7 @@ NbStatus nb_writer_open(NbWriter *writer, NbError *error);
 NbStatus nb_writer_prepare_snapshot(NbWriter *writer, NbError *error);
 NbStatus nb_writer_prepare_checkpoint(NbWriter *writer, NbError *error);
 
-void nb_writer_start(NbWriter *writer, const NbClock *clock);
+NbStatus nb_writer_start(NbWriter *writer, const NbClock *clock, NbError *error);
 
 /* Gives any failure so far, and does not wait if there has been none. */
 NbStatus nb_writer_check(NbWriter *writer, NbError *error);

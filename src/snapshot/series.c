@@ -93,7 +93,6 @@ static NbStatus tidy(const char *name, const char *path, void *context, NbError 
 }
 
 NbStatus nb_series_start(NbSeries *series, NbError *error) {
-    series->begun = series->count;
     for (size_t k = 0; k < series->count; k++)
         series->entries[k].missing = !nb_file_exists(series->folder, file_name(series, k).text);
     NB_TRY(write_index(series, error));

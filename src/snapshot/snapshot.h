@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/points.h"
+#include "comm/ranks.h"
 #include "h5/h5.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     size_t rows;
     const NbArray *arrays; /* one of them is named "position" */
     size_t array_count;
+    NbRanks *ranks; /* each has its own rows, which follow those of the ranks before it */
 } NbSnapshot;
 
 /* What VTK needs beside the particles. It depends only on their number, so a series keeps it from one file to
@@ -23,7 +25,7 @@ typedef struct {
 
 void nb_vtk_cells_free(NbVtkCells *cells);
 
-/* Leaves the file under its partial name, for nb_publish. */
+/* Leaves the file under its partial name, for nb_publish. Only the first rank touches it. */
 NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbVtkCells *cells, NbError *error);
 
 /* What all of nbsim's HDF5 files start with: the versions; those and the moment of a run; and the group that

@@ -1,6 +1,7 @@
 #include "snapshot/snapshot.h"
 
 #include "base/version.h"
+#include "snapshot/relay.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,15 +89,28 @@ static void add_vtk_view(NbH5File *file, const NbSnapshot *snapshot) {
     }
 }
 
-NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbVtkCells *cells, NbError *error) {
-    NB_TRY(update_vtk_cells(cells, snapshot->rows, error));
+static NbStatus write_file(const char *path, const NbSnapshot *snapshot, NbRelay *relay, NbVtkCells *cells,
+                           NbError *error) {
+    NB_TRY(update_vtk_cells(cells, relay->rows, error));
     NbH5File *file = NULL;
     NB_TRY(nb_h5_create(path, &file, error));
     nb_add_moment(file, snapshot->time, snapshot->step, snapshot->dimensions);
     nb_h5_add_group(file, "/particles");
-    for (size_t k = 0; k < snapshot->array_count; k++)
-        nb_h5_add_array(file, "/particles", &snapshot->arrays[k]);
+    for (size_t k = 0; k < snapshot->array_count; k++) {
+        NbArray whole = nb_relay_whole(relay, &snapshot->arrays[k]);
+        nb_h5_add_array(file, "/particles", &whole);
+    }
     add_vtk_view(file, snapshot);
     add_vtk_cells(file, cells);
     return nb_h5_finish(file, error);
+}
+
+NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbVtkCells *cells, NbError *error) {
+    NbRelay relay;
+    bool leads = nb_leads(snapshot->ranks);
+    NbStatus status = nb_relay_open(&relay, snapshot->ranks, snapshot->rows, error);
+    if (status == NB_OK && leads) status = write_file(path, snapshot, &relay, cells, error);
+    for (size_t k = 0; status == NB_OK && !leads && k < snapshot->array_count; k++)
+        status = nb_relay_serve(&relay, &snapshot->arrays[k], error);
+    return nb_relay_close(&relay, status, error);
 }

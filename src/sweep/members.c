@@ -90,7 +90,7 @@ static NbStatus save_batch(NbSweeper *sweeper, Members *members, NbBatch *batch,
     nb_batch_state(batch, &state);
     NbMoment moment = {batch->clock.now, batch->clock.step, members->scenarios[0]->scene.space.dimensions};
     NbStatus status = nb_state_status(&state, error);
-    if (status == NB_OK) status = nb_checkpoint_write(sweeper->folder.path, moment, &state, error);
+    if (status == NB_OK) status = nb_checkpoint_write(sweeper->folder.path, moment, &state, NULL, error);
     nb_state_free(&state);
     return status;
 }
@@ -162,7 +162,8 @@ static NbStatus run_rest_alone(NbSweeper *sweeper, const Members *members, NbErr
 static NbStatus resume_batch(NbSweeper *sweeper, Members *members, NbError *error) {
     NbRestart restart = {0};
     NbProblems damage = {0};
-    NbStatus status = nb_checkpoint_find(sweeper->folder.path, &restart.state, &restart.path, &damage, error);
+    NbStatus status =
+        nb_checkpoint_find(sweeper->folder.path, NULL, &restart.state, &restart.path, &damage, error);
     if (status == NB_OK && damage.count > 0)
         status = nb_remove_file(sweeper->folder.path, NB_CHECKPOINT_FILE, error);
     if (status == NB_OK && restart.state.restoring) visit_roll(sweeper, members, &restart.state);

@@ -34,7 +34,7 @@ static bool reads_back(const char *path, const Sample expected[2]) {
     NbState saved;
     NbError error;
     Sample read[2] = {0};
-    bool damaged = false, taken = nb_checkpoint_read(path, &saved, &damaged, &error) == NB_OK;
+    bool damaged = false, taken = nb_checkpoint_read(path, NULL, &saved, &damaged, &error) == NB_OK;
     assert_true(taken != damaged);
     if (taken) assert_int_equal(visit(&saved, read), NB_OK);
     for (int k = 0; taken && k < 2; k++) {
@@ -52,7 +52,7 @@ TEST(no_changed_byte_goes_unnoticed) {
     Sample samples[2] = {{0.5, {1, 2, 3, 4, 5}}, {0, {0}}};
     NbState saved = {0};
     assert_int_equal(visit(&saved, samples), NB_OK);
-    assert_ok(nb_checkpoint_write(folder, (NbMoment){0.5, 3, 2}, &saved, &error));
+    assert_ok(nb_checkpoint_write(folder, (NbMoment){0.5, 3, 2}, &saved, NULL, &error));
     nb_state_free(&saved);
 
     NbPath path;

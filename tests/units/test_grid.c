@@ -22,8 +22,8 @@ static void open_scene(Scene *scene, NbLoops loops, NbSearchOptions options) {
     assert_ok(nb_space_choose_units(&scene->space, &error));
     assert_ok(nb_gpu_open(&(NbRunOptions){.loops = loops}, &scene->gpu, &error));
     assert_ok(nb_store_create(&scene->store, scene->gpu, 0, scene->points.count, NB_USUAL_FIELDS, &error));
-    assert_ok(
-        nb_store_fill(&scene->store, NB_MOBILE, &scene->space, nb_points_at, &scene->points, NULL, &error));
+    assert_ok(nb_store_fill(&scene->store, NB_MOBILE, &scene->space,
+                            &(NbPointSource){nb_points_at, &scene->points}, &error));
     assert_ok(nb_search_create(&scene->search, &(NbSearchPlan){&scene->space, options, 30, 1}, scene->gpu,
                                &scene->store, &error));
 }

@@ -1,0 +1,160 @@
+/* Trading particles between ranks: who goes where, the records that travel, and each rank's load. */
+
+#define BOX_ARGUMENTS NbDeviceSpace space, const global NbRankBox *restrict boxes, uint ranks, uint me
+
+INLINE bool box_holds(const global NbRankBox *box, long3 position) {
+    return all(position >= LONG3(box->min) && position < LONG3(box->end));
+}
+
+/* In radii, to the nearest periodic image. */
+INLINE float squared_gap(const NbDeviceSpace *space, const global NbRankBox *box, long3 position) {
+    long3 below = LONG3(box->min) - position, above = position - LONG3(box->end), wrap = LONG3(space->wrap);
+    long3 gap = wrap < 0 ? max(below, above) : min(below & wrap, above & wrap);
+    float3 radii = convert_float3(below <= 0 && above < 0 ? (long3)0 : gap) * FLOAT3(space->radii_per_unit);
+    return DOT(radii, radii);
+}
+
+/* The next two run twice: to count for each rank, and with each cursor at its part of the list, to fill it.
+ */
+INLINE void enlist(global uint *cursor, uint fills, global uint *list, uint i) {
+    uint place = atomic_inc(cursor);
+    if (fills) list[place] = i;
+}
+
+/* Lists the particles that have left this rank's box. After the last rank come the places that are free: of
+ * ghosts, and of removed particles. */
+GROUP_KERNEL void find_leavers(NbRange range, BOX_ARGUMENTS, float reach, uint fills,
+                               const global int4 *restrict low, global int4 *restrict high,
+                               global uint *restrict cursors, global uint *restrict list) {
+    FOR_MY_PARTICLES (i, range) {
+        int4 words = high[i];
+        long3 position = position_join(low[i], words);
+        uint to = me;
+        if (words.w & (NB_GHOST | NB_REMOVED)) {
+            to = ranks;
+        } else if (!box_holds(&boxes[me], position)) {
+            for (to = 0; to + 1 < ranks && !box_holds(&boxes[to], position);) to++;
+        }
+        if (to != me) enlist(&cursors[to], fills, list, i);
+        if (fills && words.w) high[i].w = to == ranks ? NB_REMOVED : words.w & ~NB_BORDER;
+    }
+}
+
+/* Lists the particles that each other rank needs as ghosts. The box after the last is out of their reach. */
+GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, uint fills,
+                              const global int4 *restrict low, global int4 *restrict high,
+                              global uint *restrict cursors, global uint *restrict list) {
+    FOR_MY_PARTICLES (i, range) {
+        int4 words = high[i];
+        long3 position = position_join(low[i], words);
+        if (words.w & NB_REMOVED || box_holds(&boxes[ranks], position)) continue;
+        for (uint to = 0; to < ranks; to++) {
+            if (to == me || squared_gap(&space, &boxes[to], position) > reach * reach) continue;
+            enlist(&cursors[to], fills, list, i);
+            if (fills) high[i].w = words.w | NB_BORDER;
+        }
+    }
+}
+
+/* ---- Whole particles ---- */
+
+#define RECORD_ARGUMENT(type, name) , global type *restrict name, global type *restrict twin_##name
+#define WORDS_OF(type) (sizeof(type) / sizeof(uint))
+#define ADD_WORDS(type, name) +WORDS_OF(type)
+#define PUT_WORDS(type, name)                                                                                \
+    for (uint w = 0; w < WORDS_OF(type); w++) *record++ = ((const global uint *)&name[i])[w];
+#define TAKE_WORDS(type, name)                                                                               \
+    for (uint w = 0; w < WORDS_OF(type); w++) ((global uint *)&name[i])[w] = *record++;
+
+GROUP_KERNEL void pack_particles(NbRange range, const global uint *restrict list, uint leave,
+                                 global uint *restrict records FIELDS(RECORD_ARGUMENT)) {
+    FOR_MY_PARTICLES (k, range) {
+        uint i = list[k];
+        global uint *record = records + (size_t)k * (0 FIELDS(ADD_WORDS));
+        FIELDS(PUT_WORDS)
+        if (leave) high[i].w = NB_REMOVED;
+    }
+}
+
+/* They take the free places that are listed, and then those from `end` on. A ghost's goes on the halo's list.
+ */
+GROUP_KERNEL void unpack_particles(NbRange range, const global uint *restrict vacancies, NbRange vacant,
+                                   uint end, uint are_ghosts, global uint *restrict halo, uint first_ghost,
+                                   const global uint *restrict records FIELDS(RECORD_ARGUMENT)) {
+    FOR_MY_PARTICLES (k, range) {
+        uint i = k < vacant.count ? vacancies[vacant.first + k] : end + k - vacant.count;
+        const global uint *record = records + (size_t)k * (0 FIELDS(ADD_WORDS));
+        FIELDS(TAKE_WORDS)
+        if (!are_ghosts) continue;
+        high[i].w = NB_GHOST;
+        halo[first_ghost + k] = i;
+    }
+}
+
+/* A sort leaves each particle's new index in its old slot. */
+GROUP_KERNEL void follow_sort(NbRange range, const global uint2 *restrict slots, global uint *restrict halo) {
+    FOR_MY_PARTICLES (k, range) halo[k] = slots[halo[k]].y;
+}
+
+/* ---- What a pass wrote, and the next reads. It is in the twins. ---- */
+
+#define UPDATE_WORDS(moves) ((moves ? 8 : 4) + EXTRA_COUNT)
+
+GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, uint moves,
+                               global int *restrict records FIELDS(RECORD_ARGUMENT)) {
+    FOR_MY_PARTICLES (k, range) {
+        uint i = halo[k];
+        global int *record = records + (size_t)k * UPDATE_WORDS(moves);
+        vstore4(as_int4(twin_velocity[i]), 0, record);
+#if EXTRA_COUNT
+        for (int w = 0; w < EXTRA_COUNT; w++) record[4 + w] = as_int(twin_extra[i].at[w]);
+#endif
+        if (moves) vstore4((int4)(twin_low[i].xyz, twin_high[i].w & NB_REMOVED), 0, record + 4 + EXTRA_COUNT);
+    }
+}
+
+/* The high words follow from the low ones, since a move that is too long for that ends the lists. */
+GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo, uint moves,
+                                 const global int *restrict records,
+                                 NbDeviceSpace space FIELDS(RECORD_ARGUMENT)) {
+    FOR_MY_PARTICLES (k, range) {
+        uint i = halo[k];
+        const global int *record = records + (size_t)(k - range.first) * UPDATE_WORDS(moves);
+        twin_velocity[i] = as_float4(vload4(0, record));
+        if (!moves) velocity[i] = twin_velocity[i];
+#if EXTRA_COUNT
+        for (int w = 0; w < EXTRA_COUNT; w++) twin_extra[i].at[w] = as_float(record[4 + w]);
+        if (!moves) extra[i] = twin_extra[i];
+#endif
+        if (!moves) continue;
+        int4 words = vload4(0, record + 4 + EXTRA_COUNT);
+        long3 position = anchor_position(low[i], high[i], words.xyz) & LONG3(space.wrap);
+        twin_low[i] = (int4)(words.xyz, low[i].w);
+        twin_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w);
+    }
+}
+
+/* ---- Load ---- */
+
+INLINE float load_of(NbLoadRates rates, const global int4 *high, const global uint2 *heads, uint i) {
+    if (high[i].w & (NB_GHOST | NB_REMOVED)) return 0.0f;
+    uint batches = rates.per_batch > 0.0f ? heads[i].y : 0;
+    return rates.each + (batches ? rates.if_listed + rates.per_batch * batches : 0.0f);
+}
+
+/* Each sample has the load of a stretch of particles, and the place of one that is drawn by its part of that.
+ */
+GROUP_KERNEL void sample_loads(NbRange range, NbRange among, uint stretch, NbLoadRates rates,
+                               const global int4 *restrict low, const global int4 *restrict high,
+                               const global uint2 *restrict heads, global NbLoadSample *restrict samples) {
+    FOR_MY_SHARE (k, range, 1) {
+        uint first = among.first + (k - range.first) * stretch;
+        uint end = min(first + stretch, among.first + among.count), i = first;
+        float load = 0.0f;
+        for (uint j = first; j < end; j++) load += load_of(rates, high, heads, j);
+        float left = load * ((float)(k * 0x9e3779b9U >> 8) * 0x1p-24f);
+        while (i + 1 < end && (left -= load_of(rates, high, heads, i)) >= 0.0f) i++;
+        long3 position = position_join(low[i], high[i]);
+        samples[k] = (NbLoadSample){{position.x, position.y, position.z}, load};
+    }
+}
