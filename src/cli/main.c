@@ -47,10 +47,15 @@ static int parse_and_run(const Command *command, int count, char **words, NbRank
     return code;
 }
 
-/* All ranks have the same to say, so only the first speaks. What a driver or MPI prints still gets out. */
+/* All ranks have the same to say, so only the first speaks. With glibc, what a driver or MPI writes still
+ * gets out. */
 static void fall_silent(void) {
+#ifdef __GLIBC__
     FILE *nowhere = fopen("/dev/null", "w");
     if (nowhere) stdout = stderr = nowhere;
+#else
+    if (freopen("/dev/null", "w", stdout)) (void)!freopen("/dev/null", "w", stderr);
+#endif
 }
 
 static int execute(const Command *command, int count, char **words) {

@@ -88,9 +88,6 @@ void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPo
 
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]) {
     position[2] = 0;
-    for (int axis = 0; axis < space->dimensions; axis++) {
-        uint64_t fixed =
-            (uint64_t)(uint32_t)frame->high[index][axis] << 32 | (uint32_t)frame->low[index][axis];
-        position[axis] = nb_space_to_world(space, axis, (int64_t)fixed);
-    }
+    for (int axis = 0; axis < space->dimensions; axis++)
+        position[axis] = nb_space_to_world(space, axis, nb_frame_fixed(frame, index, axis));
 }

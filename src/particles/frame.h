@@ -67,6 +67,10 @@ void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPo
 void nb_frame_place(NbFrame *frame, size_t index, const int64_t fixed[3]);
 void nb_frame_position(const NbFrame *frame, const NbSpace *space, size_t index, double position[3]);
 
+static inline int64_t nb_frame_fixed(const NbFrame *frame, size_t index, int axis) {
+    return (int64_t)((uint64_t)(uint32_t)frame->high[index][axis] << 32 | (uint32_t)frame->low[index][axis]);
+}
+
 static inline int32_t nb_frame_species(const NbFrame *frame, size_t index) {
     return frame->low[index][3] & (NB_MAX_SPECIES - 1);
 }

@@ -48,7 +48,8 @@ NbStatus nb_observer_create(NbObserver *observer, NbError *error) {
     NB_TRY(nb_buffer_create(gpu, count * most_sums * sizeof *observer->sums, &observer->device_sums, error));
     NB_TRY(nb_buffer_create(gpu, 0, &observer->parents, error));
     NB_TRY(nb_buffer_create(gpu, 0, &observer->sizes, error));
-    const NbStore *searched = searches && !observer->member_stride ? observer->store : NULL;
+    const NbStore *searched =
+        searches && !observer->member_stride && !observer->ranks ? observer->store : NULL;
     NB_TRY(nb_far_create(&observer->far, gpu, searched, observer->members[0].space->dimensions, error));
     return build_program(observer, error);
 }

@@ -212,10 +212,16 @@ static NbStatus remove_inner_run(const char *path, void *context, NbError *error
     return is_ours ? nb_folder_remove(path, error) : NB_OK;
 }
 
+NbStatus nb_folder_remove_ranks(const NbFolder *folder, NbError *error) {
+    return nb_visit_numbered_folders(folder->path, NB_RANKS_FOLDER, remove_inner_run, NULL, error);
+}
+
 static NbStatus remove_run(const NbFolder *folder, NbError *error) {
     /* First, since a shard that is still running refuses to go. */
-    if (folder->holds_sweep)
+    if (folder->holds_sweep) {
         NB_TRY(nb_visit_numbered_folders(folder->path, NB_SHARDS_FOLDER, remove_inner_run, NULL, error));
+        NB_TRY(nb_folder_remove_ranks(folder, error));
+    }
     for (size_t k = 0; k < NB_COUNT(single_files); k++) {
         bool kept = folder->keeps_scenario && strcmp(single_files[k], NB_SCENARIO_FILE) == 0;
         if (!kept) NB_TRY(nb_remove_file(folder->path, single_files[k], error));

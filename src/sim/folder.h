@@ -13,6 +13,7 @@
 #define NB_JOURNAL_MARK "member,inputs_crc32,row_crc32,status"
 #define NB_MEMBERS_FOLDER "members"
 #define NB_SHARDS_FOLDER "shards"
+#define NB_RANKS_FOLDER "ranks"
 
 /* The stems of each set's snapshots. */
 /* The series of numbered files: those of the sets, and then these. */
@@ -45,6 +46,9 @@ NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbText *scenario
 
 /* Removes the run in a folder, and the folder and its parent if they are then empty. */
 NbStatus nb_folder_remove(const char *path, NbError *error);
+
+/* Removes the folders in which a sweep's other ranks have worked. */
+NbStatus nb_folder_remove_ranks(const NbFolder *folder, NbError *error);
 
 /* Visits those such as shards/3, if there are any. */
 typedef NbStatus (*NbFolderVisitor)(const char *path, void *context, NbError *error);

@@ -49,6 +49,7 @@ void nb_recorder_close(NbRecorder *recorder) {
     nb_rows_close(&recorder->file);
     nb_gauges_destroy(&recorder->gauges);
     nb_observer_destroy(&recorder->observer);
+    nb_assembly_destroy(&recorder->assembly);
     nb_arena_free(&recorder->arena);
 }
 
@@ -62,10 +63,15 @@ static NbStatus measure(NbRecorder *recorder, NbStepper *stepper, double time, N
     NB_TRY(nb_gauges_measure(&recorder->gauges, stepper, time, error));
     recorder->observed.among = stepper->store->set[NB_MOBILE];
     double *values = recorder->values;
+    bool assembled = false;
     for (size_t k = 0; k < scenario->config.probes.count; k++) {
         const NbVariant *item = (const NbVariant *)scenario->config.probes.items + k;
         size_t columns = nb_probe_column_count(item, scenario->scene.space.dimensions);
-        if (nb_probe_is_observable(item)) {
+        if (scenario->scene.ranks && nb_probe_searches(item)) {
+            if (!assembled) NB_TRY(nb_assembly_call(&recorder->assembly, &recorder->observer, error));
+            assembled = true;
+            NB_TRY(nb_assembly_read(&recorder->assembly, k, values, error));
+        } else if (nb_probe_is_observable(item)) {
             NB_TRY(nb_observer_read(&recorder->observer, k, &stepper->search->coverage.window, values, 0,
                                     error));
         } else {

@@ -3,7 +3,7 @@
 
 #include "base/average.h"
 #include "base/rows.h"
-#include "passes/observer.h"
+#include "sim/assembly.h"
 #include "sim/clock.h"
 #include "sim/gauges.h"
 
@@ -16,6 +16,7 @@ typedef struct {
     NbGauges gauges;
     NbObservedRun observed;
     NbObserver observer;
+    NbAssembly assembly;
     NbRowFile file;
     double *values;      /* a row */
     NbAverage *averages; /* for each column; NULL unless the scenario asks for them */

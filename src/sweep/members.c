@@ -47,7 +47,8 @@ static NbStatus run_alone(NbSweeper *sweeper, size_t member, const NbScenario *s
     NbShortText name;
     NbPath folder;
     snprintf(name.text, sizeof name.text, NB_MEMBERS_FOLDER "/%06zu", member);
-    NB_TRY(nb_path_join(sweeper->folder.path, name.text, &folder, error));
+    NB_TRY(nb_path_join(scenario->config.output.members ? sweeper->home.text : sweeper->folder.path,
+                        name.text, &folder, error));
     NbRunOptions options = {
         .output_directory = folder.text, .resume = true, .verify = sweeper->options->verify};
     NbSimulation *run = NULL;
@@ -158,7 +159,8 @@ static NbStatus run_rest_alone(NbSweeper *sweeper, const Members *members, NbErr
     return NB_OK;
 }
 
-/* A checkpoint that is damaged, or of members that have since ended, only costs their time again. */
+/* A checkpoint that is damaged, or of members that have since ended or gone to another rank, only costs their
+ * time again. */
 static NbStatus resume_batch(NbSweeper *sweeper, Members *members, NbError *error) {
     NbRestart restart = {0};
     NbProblems damage = {0};
@@ -170,7 +172,9 @@ static NbStatus resume_batch(NbSweeper *sweeper, Members *members, NbError *erro
     size_t wanted = members->count;
     for (members->count = 0; status == NB_OK && members->count < wanted; members->count++) {
         size_t member = members->numbers[members->count];
-        if (member >= sweeper->sweep->members || sweeper->results.rows[member]) break;
+        if (member >= sweeper->sweep->members || sweeper->results.rows[member] ||
+            (sweeper->scenario->ranks && member % sweeper->stride != sweeper->first))
+            break;
         status = nb_sweep_load_member(sweeper->sweep, member, &members->scenarios[members->count], error);
         if (status != NB_OK) break;
     }

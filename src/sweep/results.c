@@ -44,6 +44,7 @@ static uint64_t row_checksum(size_t member, const char *row) {
 
 /* A row that is damaged is passed over, and its member is run again. */
 static NbStatus take_line(NbResults *results, const char *line, const char *path, NbError *error) {
+    const char *whole = line;
     uint64_t numbers[3];
     for (size_t k = 0; k < NB_COUNT(numbers); k++) {
         char *end = NULL;
@@ -59,8 +60,13 @@ static NbStatus take_line(NbResults *results, const char *line, const char *path
                        "again with --overwrite",
                        path);
     }
+    bool is_new = !results->rows[numbers[0]];
     results->rows[numbers[0]] = nb_arena_copy(&results->arena, line);
-    return results->rows[numbers[0]] ? NB_OK : nb_fail_memory(error);
+    if (!results->rows[numbers[0]]) return nb_fail_memory(error);
+    if (!is_new || !results->journal.open) return NB_OK;
+    NbText row = {0};
+    nb_text_add(&row, "%s", whole);
+    return nb_rows_add(&results->journal, &row, error);
 }
 
 NbStatus nb_results_read(NbResults *results, const char *folder, bool own, NbError *error) {

@@ -17,7 +17,8 @@ typedef struct {
 NbStatus nb_results_create(NbResults *results, NbError *error);
 void nb_results_destroy(NbResults *results);
 
-/* Takes in the rows of a folder's journal, if it has one. `own` is for the folder that is then opened. */
+/* Takes in the rows of a folder's journal, if it has one. `own` is for the folder that is then opened. Once
+ * that is open, it also gets the rows that are new. */
 NbStatus nb_results_read(NbResults *results, const char *folder, bool own, NbError *error);
 NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error);
 

@@ -15,6 +15,7 @@ void nb_sweeper_report(NbSweeper *sweeper, double under_way, double seconds) {
     progress.fraction = ((double)progress.members_ended + under_way) / (double)progress.members;
     progress.step_seconds += seconds;
     if (options->progress && !options->progress(&progress, options->user)) sweeper->stopped = true;
+    sweeper->stopped |= nb_ranks_alarmed(sweeper->scenario->ranks);
 }
 
 void nb_sweeper_warn(NbSweeper *sweeper, size_t member, const char *warning) {
@@ -28,7 +29,21 @@ void nb_sweeper_warn(NbSweeper *sweeper, size_t member, const char *warning) {
     size_t length = strlen(warning);
     nb_error_set(&message, "member %zu: %.*s", member,
                  (int)(length - (length && warning[length - 1] == '\n')), warning);
-    sweeper->sweep_options->warn(message.message, sweeper->sweep_options->user);
+    if (nb_leads(sweeper->scenario->ranks)) {
+        sweeper->sweep_options->warn(message.message, sweeper->sweep_options->user);
+    } else {
+        nb_text_add(&sweeper->withheld, "%s\f", message.message);
+    }
+}
+
+void nb_sweeper_count(NbSweeper *sweeper) {
+    NbProgress *progress = &sweeper->progress;
+    progress->members = progress->members_ended = progress->members_failed = 0;
+    for (size_t member = sweeper->first; member < sweeper->sweep->members; member += sweeper->stride) {
+        progress->members++;
+        progress->members_ended += sweeper->results.rows[member] != NULL;
+        progress->members_failed += nb_results_failed(&sweeper->results, member);
+    }
 }
 
 NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbProgress *reached,
@@ -80,6 +95,17 @@ static NbStatus join_shard(const char *path, void *start, NbError *error) {
     return status;
 }
 
+static NbStatus read_shard(const char *path, void *start, NbError *error) {
+    return take_results(start, path, false, error);
+}
+
+/* The first rank's journal takes in those of the others. */
+static NbStatus join_ranks(Start *start, NbError *error) {
+    NbSweeper *sweeper = start->sweeper;
+    NB_TRY(nb_visit_numbered_folders(sweeper->home.text, NB_RANKS_FOLDER, join_shard, start, error));
+    return nb_rows_sync(&sweeper->results.journal, error);
+}
+
 static NbStatus open_folder(NbSweeper *sweeper, NbError *error) {
     const NbSweepOptions *shards = sweeper->sweep_options;
     NbRunOptions options = *sweeper->options;
@@ -97,6 +123,13 @@ static NbStatus open_folder(NbSweeper *sweeper, NbError *error) {
         sweeper->stride = shards->shard_count;
         sweeper->first = shards->shard % shards->shard_count;
     }
+    NB_TRY(nb_path_join("", options.output_directory, &sweeper->home, error));
+    if (!nb_leads(sweeper->scenario->ranks)) {
+        NbShortText name;
+        snprintf(name.text, sizeof name.text, NB_RANKS_FOLDER "/%d", nb_rank(sweeper->scenario->ranks));
+        NB_TRY(nb_path_join(sweeper->home.text, name.text, &folder, error));
+        options = (NbRunOptions){.output_directory = folder.text, .resume = true};
+    }
     return nb_folder_open(&sweeper->folder, sweeper->scenario, &options, error);
 }
 
@@ -109,39 +142,49 @@ static NbStatus try_rule(const NbSweeper *sweeper, NbError *error) {
     return NB_OK;
 }
 
-/* The journal comes first, since it marks the folder as a sweep's. */
+/* The journal comes first, since it marks the folder as a sweep's. A later rank's folder is new, or was left
+ * by a sweep that the first has found to be this one. */
 static NbStatus set_up(Start *start, NbError *error) {
     NbSweeper *sweeper = start->sweeper;
     NB_TRY(nb_sweep_print(sweeper->sweep, &start->printed, error));
     NB_TRY(nb_results_create(&sweeper->results, error));
     NB_TRY(open_folder(sweeper, error));
     const char *folder = sweeper->folder.path;
-    if (sweeper->options->resume) {
+    const NbRanks *ranks = sweeper->scenario->ranks;
+    bool leads = nb_leads(ranks), resumes = sweeper->options->resume || !leads;
+    if (!leads && !nb_file_exists(sweeper->home.text, NB_JOURNAL_FILE))
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' is not the folder that the first rank sees; choose one on a shared file system "
+                       "with --output",
+                       sweeper->home.text);
+    if (resumes) {
         NB_TRY(take_results(start, folder, true, error));
-        NB_TRY(nb_visit_numbered_folders(folder, NB_SHARDS_FOLDER, join_shard, start, error));
+        if (!leads) NB_TRY(take_results(start, sweeper->home.text, false, error));
+        NB_TRY(nb_visit_numbered_folders(sweeper->home.text, NB_SHARDS_FOLDER,
+                                         leads ? join_shard : read_shard, start, error));
         nb_summary_read(folder, &sweeper->progress.steps, &sweeper->progress.time);
     }
-    NB_TRY(nb_gpu_open(sweeper->options, &sweeper->gpu, error));
+    NB_TRY(nb_gpu_open_in_turn(sweeper->options, nbsim_ranks_info(ranks).rank_on_node, &sweeper->gpu, error));
     NB_TRY(try_rule(sweeper, error));
-    NB_TRY(nb_folder_clear(&sweeper->folder, sweeper->options->resume, error));
+    NB_TRY(nb_folder_clear(&sweeper->folder, resumes, error));
     NB_TRY(nb_results_open(&sweeper->results, folder, error));
     NB_TRY(nb_folder_write_scenario(&sweeper->folder, &start->printed, error));
-    for (size_t member = sweeper->first; member < sweeper->sweep->members; member += sweeper->stride) {
-        sweeper->progress.members++;
-        sweeper->progress.members_ended += sweeper->results.rows[member] != NULL;
-        sweeper->progress.members_failed += nb_results_failed(&sweeper->results, member);
-    }
-    return NB_OK;
+    return leads ? join_ranks(start, error) : NB_OK;
 }
 
 /* ---- Ending. The first failure is reported, but all is still tried. ---- */
 
-static NbStatus conclude(NbSweeper *sweeper, NbStatus status, NbError *error) {
+static NbStatus conclude(Start *start, NbStatus status, NbError *error) {
+    NbSweeper *sweeper = start->sweeper;
+    NbError later;
+    NbStatus joined = join_ranks(start, status == NB_OK ? error : &later);
+    if (status == NB_OK) status = joined;
+    nb_sweeper_count(sweeper);
     NbProgress *progress = &sweeper->progress;
     const char *folder = sweeper->folder.path;
     progress->finished = progress->members_ended == progress->members;
     progress->device_bytes = nb_gpu_peak_bytes(sweeper->gpu);
-    NbError later;
+    if (status == NB_OK && progress->finished) status = nb_folder_remove_ranks(&sweeper->folder, error);
     NbStatus written = nb_results_write(&sweeper->results, folder, sweeper->first, sweeper->stride,
                                         status == NB_OK ? error : &later);
     if (status == NB_OK) status = written;
@@ -156,6 +199,26 @@ static NbStatus conclude(NbSweeper *sweeper, NbStatus status, NbError *error) {
     return status == NB_OK ? written : status;
 }
 
+static NbStatus run_on_ranks(Start *start, NbError *error) {
+    NbRanks *ranks = start->sweeper->scenario->ranks;
+    NbProgress *progress = &start->sweeper->progress;
+    bool leads = nb_leads(ranks);
+    NB_TRY(nb_ranks_agree(ranks, leads ? set_up(start, error) : NB_OK, error));
+    NB_TRY(nb_ranks_agree(ranks, leads ? NB_OK : set_up(start, error), error));
+    NbStatus status = nb_sweeper_run_part(start->sweeper, error);
+    status = nb_ranks_agree(ranks, leads ? conclude(start, status, error) : status, error);
+
+    NbTally counts = {.sum = {(int64_t)progress->members, (int64_t)progress->members_ended,
+                              (int64_t)progress->members_failed}};
+    if (!leads) counts = (NbTally){0};
+    NB_TRY(nb_ranks_tally(ranks, &counts, error));
+    progress->members = (uint64_t)counts.sum[0];
+    progress->members_ended = (uint64_t)counts.sum[1];
+    progress->members_failed = (uint64_t)counts.sum[2];
+    progress->finished = progress->members_ended == progress->members;
+    return status;
+}
+
 NbStatus nbsim_run_sweep(const NbScenario *scenario, const NbRunOptions *options,
                          const NbSweepOptions *sweep_options, NbProgress *outcome, NbError *error) {
     if (!scenario->sweep)
@@ -168,9 +231,9 @@ NbStatus nbsim_run_sweep(const NbScenario *scenario, const NbRunOptions *options
                          .results = {scenario},
                          .progress = {.resumed_at_step = -1}};
     Start start = {&sweeper};
-    NbStatus status = set_up(&start, error);
+    NbStatus status = run_on_ranks(&start, error);
     nb_text_free(&start.printed);
-    if (status == NB_OK) status = conclude(&sweeper, nb_sweeper_run_members(&sweeper, error), error);
+    nb_text_free(&sweeper.withheld);
     if (outcome) *outcome = sweeper.progress;
     nb_gpu_close(sweeper.gpu);
     nb_results_destroy(&sweeper.results);

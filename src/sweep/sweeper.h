@@ -11,12 +11,14 @@ typedef struct {
     const NbSweep *sweep;
     const NbRunOptions *options;
     const NbSweepOptions *sweep_options;
-    size_t first, stride; /* of this shard's members */
+    size_t first, stride; /* of this shard's members, and while they run of this rank's */
 
-    NbFolder folder;
+    NbPath home;     /* the sweep's folder, or its shard's */
+    NbFolder folder; /* that, or on a later rank one within it */
     NbResults results;
     NbGpu *gpu;
     NbWarnings told;
+    NbText withheld; /* the warnings of a later rank, each ended by a form feed */
     NbProgress progress;
     bool stopped;
 } NbSweeper;
@@ -33,6 +35,15 @@ void nb_sweeper_warn(NbSweeper *sweeper, size_t member, const char *warning);
 /* `reached` is NULL for a member that never ran. */
 NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbProgress *reached,
                              const NbAverage *averages, const char *failure, NbError *error);
+
+/* Sets the counts of members, from the results so far. */
+void nb_sweeper_count(NbSweeper *sweeper);
+
+/* ---- spread.c ---- */
+
+/* Runs this rank's part of the members, until it or another is stopped or fails. The first rank then has the
+ * warnings and the sums of all. */
+NbStatus nb_sweeper_run_part(NbSweeper *sweeper, NbError *error);
 
 /* ---- members.c ---- */
 

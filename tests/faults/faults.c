@@ -68,7 +68,7 @@ __attribute__((constructor)) static void begin(void) {
 }
 
 __attribute__((destructor)) static void end(void) {
-    if (number("FAULT_AT", -1) == 0) fprintf(stderr, "calls %ld\n", (long)calls);
+    if (number("FAULT_AT", -1) == 0) dprintf(STDERR_FILENO, "calls %ld\n", (long)calls);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the system's names are reserved

@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = sorted((ROOT / "src").glob("*/*.[ch]"))
-HOMES = {"CL/": "gpu", "cjson/": "json", "hdf5": "h5", "zlib": "base"}
+HOMES = {"CL/": "gpu", "cjson/": "json", "hdf5": "h5", "zlib": "base", "mpi": "comm"}
 
 
 def floors():

@@ -17,6 +17,13 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(os.environ.get("NBSIM", ROOT / "build" / "nbsim")).resolve()
 LOOPS = ["vector", "scalar"]
 
+# Tests may run as root, with more ranks than cores. MPI's own leaks would hide any of nbsim's.
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--timeout", "500"]
+RANK_ENVIRONMENT = {
+    "POCL_MAX_PTHREAD_COUNT": "1",
+    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
+}
+
 
 def read_snapshot(path):
     with h5py.File(path) as file:
@@ -96,7 +103,9 @@ class Nbsim:
         self.folder = folder
         self.count = 0
 
-    def __call__(self, *arguments, code=0, env=None, prefix=(), **options):
+    def __call__(self, *arguments, code=0, env=None, prefix=(), ranks=None, **options):
+        if ranks:
+            prefix, env = [*MPIRUN, "-n", str(ranks), *prefix], RANK_ENVIRONMENT | (env or {})
         done = subprocess.run(
             [*prefix, COMMAND, *map(str, arguments)],
             cwd=self.folder,

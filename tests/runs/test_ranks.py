@@ -1,0 +1,156 @@
+"""Runs that MPI ranks share, against SciPy and against the same run on one."""
+
+import json
+
+import numpy as np
+import pytest
+from harness import ROOT, box, drifters, example, water
+from scipy.spatial import cKDTree
+from soak import SCENARIO, differences
+
+DAM = water([([0, 0], [0.2, 0.3])], [0.8, 0.4], end=0.3, interval=0.1)
+UNSHARED = {"jelly"}
+EXAMPLES = sorted(
+    path.relative_to(ROOT / "configs").with_suffix("").as_posix()
+    for path in (ROOT / "configs").rglob("*.json")
+    if path.parent.name != "validation" and "sweep" not in json.loads(path.read_text())
+)
+
+
+def check_same(nbsim, scenario, *settings, ranks=3, **options):
+    alone = nbsim.run(scenario, *settings, **options)
+    shared = nbsim.run(scenario, *settings, ranks=ranks, **options)
+    assert (alone.summary["ranks"], shared.summary["ranks"]) == (1, ranks)
+    assert sorted(path.name for path in shared.folder.iterdir()) == sorted(
+        path.name for path in alone.folder.iterdir()
+    )
+    assert differences(alone.folder, shared.folder) == []
+    for key in ("steps", "time", "particles", "removed"):
+        assert shared.summary[key] == alone.summary[key]
+    return shared
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_neighbors_are_scipys_across_cuts_and_periodic_faces(nbsim, ranks):
+    random = np.random.default_rng(ranks)
+    sides = np.array([12, 9, 2.5])  # the last is so short that a cut there is near both ways
+    points, velocities = random.random((1500, 3)) * sides, random.normal(0, 0.1, (1500, 3))
+    scenario = drifters(points, [0, 0, 0], sides, boundary="periodic", velocities=velocities, steps=12)
+    run = nbsim.run(scenario, ranks=ranks, flags=["--verify"])
+    assert run.summary["verified"] >= 1500 * 12
+    for snapshot in run.snapshots:
+        assert snapshot.id.tolist() == list(range(1500))
+        tree = cKDTree(snapshot.position, boxsize=sides)
+        least, most = (
+            tree.query_ball_point(snapshot.position, radius, return_length=True) - 1
+            for radius in (1 - 1e-5, 1 + 1e-5)
+        )
+        assert np.all((least <= snapshot.neighbors) & (snapshot.neighbors <= most))
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 4])
+def test_a_dam_break_has_the_same_bits_and_stays_balanced(nbsim, ranks):
+    shared = check_same(nbsim, DAM, "output.grid=true", ranks=ranks)
+    assert shared.last.position[:, 0].max() > 0.6
+    assert 1 <= shared.summary["imbalance"] <= shared.summary["worst_imbalance"] < 1.2
+    assert shared.summary["sent_bytes"] > shared.summary["sent_messages"] > shared.summary["steps"]
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 4])
+def test_a_flock_has_the_same_bits_and_observables(nbsim, ranks):
+    kinds = ["count", "polarization", "milling", "msd", "nearest_distance", "clusters", "pair_correlation"]
+    scenario = example("flock_2d") | {"probes": [{"name": kind, "type": kind} for kind in kinds]}
+    settings = ["particles.0.count=2000", "domain.max=[60,60]", "time.steps=150", "output.every=50"]
+    shared = check_same(nbsim, scenario, *settings, "output.heat_map=true", ranks=ranks)
+    assert set(shared.probes["count"]) == set(shared.stats["particles"]) == {2000}
+
+
+@pytest.mark.sanitized
+def test_moving_walls_probes_and_removals_have_the_same_bits(nbsim, loops):
+    assert check_same(nbsim, SCENARIO, loops=loops).summary["removed"] > 0
+
+
+@pytest.mark.parametrize("setting", ["neighbors.skin=0", "neighbors.skin=1", "neighbors.search=hash"])
+def test_every_search_has_the_same_bits(nbsim, setting):
+    check_same(nbsim, DAM, "time.end=0.15", setting, flags=["--verify"])
+
+
+def test_dry_sticky_walls_have_the_same_bits(nbsim):
+    """So many that the dry ones are skipped, while a jet wets them across the cuts."""
+    scenario = water([([0, 0, 0], [0.08, 0.08, 0.1])], [0.5, 0.2, 0.15], end=0.12)
+    scenario["particles"][0]["velocity"] = [2, 0.5, 0]
+    scenario["probes"] = [{"name": "push", "type": "force", "solid": "tank"}]
+    shared = check_same(nbsim, scenario, "solids.0.slip=none", "model.viscosity=1e-3", ranks=4)
+    assert shared.summary["solid_particles"] > 10_000
+
+
+def test_each_rank_makes_its_share_of_overlapping_fluids(nbsim):
+    scenario = water([([0, 0], [0.4, 0.2]), ([0.1, 0.104], [0.333, 0.3])], [0.4, 0.4], end=0.01)
+    scenario["particles"][1] |= {"density": 800, "speed": 0.01}
+    scenario["solids"].append({"shape": {"type": "sphere", "center": [0.2, 0.08], "radius": 0.043}})
+    path = nbsim.write(scenario)
+    told, alone = (nbsim("check", path, ranks=ranks).out.splitlines() for ranks in (3, None))
+    assert "shifted" in "".join(alone)
+    assert [line for line in told if not line.startswith(("ranks", "memory"))] == [
+        line for line in alone if not line.startswith("memory")
+    ]
+    check_same(nbsim, scenario)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name if name in {"weir", "predator"} else pytest.param(name, marks=pytest.mark.slow)
+        for name in EXAMPLES
+        if name not in UNSHARED
+    ],
+)
+def test_every_example_has_the_same_bits(nbsim, name):
+    settings = ["time.end=null", "time.steps=200", "output.interval=null", "output.every=100"]
+    check_same(nbsim, ROOT / f"configs/{name}.json", *settings, "output.average_from=null")
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+def test_ranks_may_be_empty(nbsim, count):
+    scenario = drifters([[1, 1], [9, 1.5]], [0, 0], [10, 4], velocities=[[0.4, 0], [-0.4, 0]], steps=30)
+    scenario["domain"]["boundary"] = "remove"
+    scenario["particles"][0] = {key: rows[:count] for key, rows in scenario["particles"][0].items()}
+    shared = check_same(nbsim, scenario, ranks=4)
+    assert shared.summary["removed"] == count
+    assert max(snapshot.neighbors.sum() for snapshot in shared.snapshots) == (2 if count == 2 else 0)
+
+
+def test_a_checkpoint_resumes_on_any_number_of_ranks(nbsim):
+    whole = nbsim.run(SCENARIO)
+    broken = nbsim.run(SCENARIO, ranks=2, flags=["--max-wall-time", "0"], code=75)
+    for ranks in (4, None, 3):
+        nbsim.resume(broken, SCENARIO, ranks=ranks, flags=["--max-wall-time", "0"], code=75)
+    assert broken.summary["steps"] == 4
+    nbsim.resume(broken, SCENARIO, ranks=3)
+    assert differences(whole.folder, broken.folder) == []
+
+
+def test_compressed_snapshots_hold_the_same(nbsim):
+    alone, shared = (nbsim.run(DAM, "time.end=0.01", "output.compress=true", ranks=n) for n in (None, 3))
+    for name, array in vars(alone.last).items():
+        assert np.array_equal(array, getattr(shared.last, name))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "key"),
+    [
+        (example("jelly"), "particles.0.shear_modulus"),
+        (example("vicsek") | {"model": example("vicsek")["model"] | {"nearest": 6}}, "model.nearest"),
+    ],
+)
+def test_what_cannot_be_shared_is_refused_by_name(nbsim, scenario, key):
+    refused = nbsim.run(scenario, ranks=2, code=2)
+    assert refused.err.count(f"{key} cannot be used on several ranks") == 1
+    assert not refused.folder.exists()
+
+
+def test_ranks_can_be_told_to_run_apart(nbsim):
+    path = nbsim.write(DAM | {"solids": [{"shape": box([0, 0], [0.8, 0.4], "tank")}]})
+    assert nbsim("check", path, ranks=2).out.count("model ") == 1
+    assert nbsim("check", path, ranks=2, env={"NBSIM_MPI": "off"}).out.count("model ") == 2
+    assert "expected on or off" in nbsim("check", path, env={"NBSIM_MPI": "maybe"}, code=2).err
