@@ -2,7 +2,7 @@
 
 void pair(Parameters p, Agent self, Other other, Sums *sums) {
     float3 pull = p.cohesion * other.offset + p.alignment * (other.velocity - self.velocity);
-    float nearness = fmax(native_recip(other.distance + 1e-15f) - 1 / p.separation_radius, 0.0f);
+    float nearness = fmax(other.inverse_distance - 1 / p.separation_radius, 0.0f);
     float3 push = nearness * other.offset;
     *sums = (Sums){1, pull.x, pull.y, pull.z, push.x, push.y, push.z};
 }

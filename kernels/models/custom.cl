@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     float3 offset, velocity;
-    float distance;
+    float distance, inverse_distance;
     int species;
     ulong id;
     CUSTOM_FIELDS(DECLARE_FIELD)
@@ -78,9 +78,10 @@ INLINE Agent agent_of(const Context *context, const Particle *self) {
 
 #define BOUND(name, number, bits) .name = as_float(bits),
 
-/* Without a branch, which would keep a GPU from loading the next neighbors early. */
-#define BLAME(name, number, bits)                                                                            \
-    self->fault = counts & !(fabs(terms.name) <= as_float(bits)) ? FAULT_SUM_0 + (number) : self->fault;
+/* The loop only notes a neighbor with a term over its bound, in place of a fault; the update finds which
+ * term. It takes no branch, which would keep a GPU from loading the next neighbors early. */
+#define IS_WITHIN(name, number, bits) &(fabs(terms.name) <= as_float(bits))
+#define SUSPECT(j) (NB_FAULT_COUNT + (int)(j))
 
 INLINE custom_sums custom_bounds(const Context *context, const Particle *self) {
     return (custom_sums) {
@@ -95,12 +96,13 @@ INLINE Sums pair_with(const Context *context, Particle *self, uint j, int tag, f
         radius * offset,
         velocity,
         radius * fast_scalar_sqrt(distance_squared),
+        1.0f / radius * fast_rsqrt(distance_squared + 1e-30f),
         TAG_SPECIES(tag),
         context->arrays.id[j] CUSTOM_FIELDS(TAKE_OTHERS_FIELD)
     };
     Sums terms = {0};
     pair(parameters_of(context), agent_of(context, self), other, &terms);
-    CUSTOM_SUMS(BLAME)
+    self->fault = counts & !(1 CUSTOM_SUMS(IS_WITHIN)) ? SUSPECT(j) : self->fault;
     return terms;
 }
 
@@ -143,7 +145,23 @@ INLINE custom_terms custom_pair(const Context *context, Particle *self, Neighbor
     self->extra.at[place] = agent.name;                                                                      \
     if (!isfinite(agent.name)) self->fault = FAULT_FIELD;
 
+/* The worst, since a term that was just over may round otherwise here. */
+#define BLAME(name, number, bits)                                                                            \
+    share = isnan(terms.name) ? INFINITY : fabs(terms.name) / as_float(bits);                                \
+    if (share > worst) self->fault = FAULT_SUM_0 + (number);                                                 \
+    worst = fmax(worst, share);
+
+INLINE void name_faulty_sum(const Context *context, Particle *self) {
+    uint j = self->fault - SUSPECT(0);
+    float3 offset = offset_to(context, self, j);
+    Sums terms = pair_with(context, self, j, context->arrays.low[j].w, offset,
+                           context->arrays.velocity[j].xyz, DOT(offset, offset), false);
+    float worst = -1.0f, share;
+    CUSTOM_SUMS(BLAME)
+}
+
 INLINE void custom_update(const Context *context, Particle *self, custom_sums sums) {
+    if (self->fault >= SUSPECT(0)) name_faulty_sum(context, self);
     if (self->fault != NO_FAULT) return;
     Agent agent = agent_of(context, self);
     update(parameters_of(context), &agent, sums, context->dt);

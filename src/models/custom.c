@@ -68,9 +68,10 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
     const Custom *custom = values;
     NB_TRY(check_names(custom->parameters, "parameters", "radius", error));
     NB_TRY(check_names(custom->sums, "sums", "", error));
-    NB_TRY(check_names(
-        custom->fields, "fields",
-        "position velocity shift species id step time removed random offset distance neighbors", error));
+    NB_TRY(check_names(custom->fields, "fields",
+                       "position velocity shift species id step time removed random offset distance "
+                       "inverse_distance neighbors",
+                       error));
     if (custom->sums.count == 0)
         return nb_fail(error, NB_BAD_INPUT, "model.sums is empty; give at least one, such as {\"count\": 1}");
     for (size_t k = 0; k < custom->sums.count; k++) {
