@@ -13,7 +13,7 @@ enum { TAG_DATA, TAG_RING };
 #define LARGEST_PIECE ((size_t)1 << 30)
 
 /* A wait yields at first, and then naps for this share of its length so far; both in seconds. */
-#define YIELDS_FOR 2e-3
+#define YIELDS_FOR 2e-2
 #define NAP_SHARE (1.0 / 32)
 #define LONGEST_NAP 5e-3
 

@@ -37,10 +37,9 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
 }
 
 void nb_domain_destroy(NbSubdomain *domain) {
-    NbError ignored; /* a read may still be on its way into a stage */
-    if (domain->gpu) nb_gpu_finish(domain->gpu, &ignored);
-    nb_stage_free(&domain->outgoing);
-    nb_stage_free(&domain->incoming);
+    NbError ignored;
+    nb_stage_release(&domain->outgoing, domain->gpu, &ignored);
+    nb_stage_release(&domain->incoming, domain->gpu, &ignored);
     nb_routes_free(&domain->leavers);
     for (int set = 0; set < NB_SET_COUNT; set++) nb_routes_free(&domain->halos[set].routes);
     free(domain->boxes);
@@ -141,8 +140,8 @@ static NbStatus migrate(Deal *deal, NbError *error) {
     NB_TRY(seat_arrivals(deal, routes, false, error));
     /* After new cuts a stage may have held most of the rank's particles, and the lists need that memory. */
     if (routes->sent_total + routes->received_total > domain->store->capacity / 2) {
-        nb_stage_free(&domain->outgoing);
-        nb_stage_free(&domain->incoming);
+        NB_TRY(nb_stage_release(&domain->outgoing, domain->gpu, error));
+        NB_TRY(nb_stage_release(&domain->incoming, domain->gpu, error));
     }
     return NB_OK;
 }

@@ -66,6 +66,9 @@ static inline uint32_t nb_domain_ghosts(const NbSubdomain *domain, int set) {
 
 /* ---- updates.c ---- */
 
+/* Whether to take the border apart from the interior. */
+bool nb_domain_overlap_pays(const NbSubdomain *domain);
+
 /* Between these two the device is free to work on what is not on the border. */
 NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbError *error);
 NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbError *error);
@@ -81,7 +84,7 @@ NbStatus nb_domain_weigh(NbSubdomain *domain, NbBuffer *heads, unsigned batch_si
 
 /* What it held is lost. */
 NbStatus nb_stage_reserve(NbStage *stage, NbGpu *gpu, size_t bytes, NbError *error);
-void nb_stage_free(NbStage *stage);
+NbStatus nb_stage_release(NbStage *stage, NbGpu *gpu, NbError *error);
 
 /* Readies both stages for records along these routes. */
 NbStatus nb_domain_stage(NbSubdomain *domain, const NbRoutes *routes, size_t record_bytes, NbError *error);

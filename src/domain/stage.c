@@ -1,16 +1,18 @@
 /* The way of records from one device to another. */
 #include "domain/domain.h"
 
-void nb_stage_free(NbStage *stage) {
+NbStatus nb_stage_release(NbStage *stage, NbGpu *gpu, NbError *error) {
+    NbStatus status = stage->on_device ? nb_gpu_finish(gpu, error) : NB_OK; /* a transfer may be under way */
     nb_buffer_destroy(stage->on_device);
     nb_pinned_destroy(stage->pinned);
     nb_scratch_free(&stage->unpinned);
     *stage = (NbStage){0};
+    return status;
 }
 
 NbStatus nb_stage_reserve(NbStage *stage, NbGpu *gpu, size_t bytes, NbError *error) {
     if (stage->on_host && bytes <= stage->bytes) return NB_OK;
-    nb_stage_free(stage);
+    NB_TRY(nb_stage_release(stage, gpu, error));
     /* Pinning is slow, and a halo that has grown is likely to grow again. */
     stage->bytes = bytes + bytes / 4 + 4096;
     NB_TRY(nb_buffer_create(gpu, stage->bytes, &stage->on_device, error));
@@ -27,8 +29,10 @@ NbStatus nb_domain_stage(NbSubdomain *domain, const NbRoutes *routes, size_t rec
 
 NbStatus nb_domain_ship(NbSubdomain *domain, const NbRoutes *routes, size_t record_bytes, NbError *error) {
     NbStage *incoming = &domain->incoming;
+    /* Having read the outgoing stage shows that the last write has left the incoming one. */
+    if (routes->sent_total == 0 && routes->received_total > 0) NB_TRY(nb_gpu_finish(domain->gpu, error));
     NB_TRY(nb_ranks_exchange(domain->ranks, routes, record_bytes, domain->outgoing.on_host, incoming->on_host,
                              error));
-    return nb_buffer_write(incoming->on_device, 0, routes->received_total * record_bytes, incoming->on_host,
-                           error);
+    return nb_buffer_start_write(incoming->on_device, routes->received_total * record_bytes,
+                                 incoming->on_host, error);
 }

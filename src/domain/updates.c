@@ -8,6 +8,11 @@ static size_t update_bytes(const NbSubdomain *domain, int set) {
            (set == NB_MOBILE ? nb_field_bytes(fields, NB_FIELD_low) : 0);
 }
 
+/* Within one machine a CPU's messages are copied by the very cores that would do the interior. */
+bool nb_domain_overlap_pays(const NbSubdomain *domain) {
+    return !nb_gpu_tuning(domain->gpu)->vector_loops || nbsim_ranks_info(domain->ranks).node_count > 1;
+}
+
 NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbError *error) {
     const NbHalo *halo = &domain->halos[set];
     size_t bytes = update_bytes(domain, set);

@@ -66,6 +66,9 @@ NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 
 NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error);
 
+/* The data must stay as they are until a later read has arrived. */
+NbStatus nb_buffer_start_write(NbBuffer *buffer, size_t bytes, const void *data, NbError *error);
+
 /* Sets the launches so far going, and waits only for the last read. */
 NbStatus nb_gpu_await_read(NbGpu *gpu, NbError *error);
 

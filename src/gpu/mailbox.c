@@ -31,6 +31,14 @@ NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, voi
     return nb_opencl_check(gpu, result, "return its results", error);
 }
 
+NbStatus nb_buffer_start_write(NbBuffer *buffer, size_t bytes, const void *data, NbError *error) {
+    if (bytes == 0) return NB_OK;
+    buffer->gpu->changes++;
+    cl_int result =
+        clEnqueueWriteBuffer(buffer->gpu->queue, buffer->memory, CL_FALSE, 0, bytes, data, 0, NULL, NULL);
+    return nb_opencl_check(buffer->gpu, result, "take in data", error);
+}
+
 NbStatus nb_gpu_await_read(NbGpu *gpu, NbError *error) {
     cl_int result = clFlush(gpu->queue);
     if (result == CL_SUCCESS && gpu->mailbox.arrival) result = clWaitForEvents(1, &gpu->mailbox.arrival);

@@ -60,7 +60,8 @@ static int64_t weight_of(NbRange among, NbRange samples) {
 
 NbStatus nb_survey(NbSurveyor *surveyor, const NbCandidateSource *source, NbSurvey *survey, NbError *error) {
     enum { SAMPLES, WEIGHT, CANDIDATES, NEIGHBORS, SOLID_NEIGHBORS, SUMS };
-    NbRange mobile = source->grid->store->set[NB_MOBILE], samples = samples_of(mobile, SURVEY_SAMPLES);
+    double share = fmax((double)SURVEY_SAMPLES / nb_rank_count(surveyor->ranks), LEAST_VERIFIED);
+    NbRange mobile = source->grid->store->set[NB_MOBILE], samples = samples_of(mobile, share);
     NbFindings findings[SURVEY_SAMPLES];
     NB_TRY(find_live(surveyor, source, sampling_of(mobile, 0), samples, findings, error));
     int64_t sums[SUMS] = {0}, weight = surveyor->ranks ? weight_of(mobile, samples) : 1;

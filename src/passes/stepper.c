@@ -143,11 +143,12 @@ static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, co
 /* The border goes first, so that its ghosts are updated while the device works on the interior. */
 static NbStatus launch_in_parts(NbStepper *stepper, const NbPassKernels *kernels, NbError *error) {
     NbDeviceStep step = stepper->step;
-    step.part = NB_PART_BORDER;
+    bool overlaps = nb_domain_overlap_pays(&stepper->search->domain);
+    step.part = overlaps ? NB_PART_BORDER : NB_PART_ALL;
     NB_TRY(launch_pass(stepper, kernels, &step, stepper->results, error));
     NB_TRY(nb_domain_start_update(&stepper->search->domain, kernels->pass->over, error));
     step.part = NB_PART_INTERIOR;
-    NB_TRY(launch_pass(stepper, kernels, &step, stepper->results, error));
+    if (overlaps) NB_TRY(launch_pass(stepper, kernels, &step, stepper->results, error));
     return nb_domain_finish_update(&stepper->search->domain, kernels->pass->over, error);
 }
 
