@@ -6,22 +6,24 @@
 
 /* As HDF5's filter does: the first bytes of all values, then the second bytes, and so on. A last chunk is
  * made whole with zeros. */
-static void shuffle(const NbArray *array, size_t first_row, size_t chunk_bytes, uint8_t *shuffled) {
+static void shuffle(const NbArray *array, const uint8_t *bytes, size_t rows, size_t chunk_bytes,
+                    uint8_t *shuffled) {
     size_t row_bytes = nb_array_row_bytes(array), width = nb_element_bytes(array->element);
-    size_t values = nb_chunk_rows(array->rows - first_row) * row_bytes / width;
-    const uint8_t *bytes = (const uint8_t *)array->data + first_row * row_bytes;
+    size_t values = rows * row_bytes / width;
     memset(shuffled, 0, chunk_bytes);
     for (size_t byte = 0; byte < width; byte++, shuffled += chunk_bytes / width) {
         for (size_t k = 0; k < values; k++) shuffled[k] = bytes[k * width + byte];
     }
 }
 
-/* `work` has room for a chunk, and then for the most that it could deflate to. */
-static bool pack_chunks(const NbArray *array, size_t chunk_bytes, uint8_t *work, NbArena *arena,
-                        NbPackedArray *packed) {
+/* `work` has room for a chunk, and then for the most that it could deflate to, which is more than a chunk. */
+static bool pack_chunks(const NbArray *array, NbRowMaker make, size_t chunk_bytes, uint8_t *work,
+                        NbArena *arena, NbPackedArray *packed) {
     uint8_t *deflated = work + chunk_bytes;
     for (size_t k = 0; k < packed->chunk_count; k++) {
-        shuffle(array, k * NB_CHUNK_ROWS, chunk_bytes, work);
+        size_t rows = nb_chunk_rows(array->rows - k * NB_CHUNK_ROWS);
+        make(deflated, k * NB_CHUNK_ROWS, rows);
+        shuffle(array, deflated, rows, chunk_bytes, work);
         uLongf bytes = compressBound(chunk_bytes);
         if (compress2(deflated, &bytes, work, chunk_bytes, NB_DEFLATE_LEVEL) != Z_OK) return false;
         void *kept = nb_arena_allocate(arena, bytes, 1);
@@ -31,14 +33,14 @@ static bool pack_chunks(const NbArray *array, size_t chunk_bytes, uint8_t *work,
     return true;
 }
 
-NbStatus nb_pack_array(const NbArray *array, NbArena *arena, NbPackedArray *packed, NbError *error) {
+NbStatus nb_pack_array(const NbArray *array, NbRowMaker make, NbArena *arena, NbPackedArray *packed,
+                       NbError *error) {
     NbPackedArray made = {*array, .chunk_count = (array->rows + NB_CHUNK_ROWS - 1) / NB_CHUNK_ROWS};
-    made.shape.data = NULL;
     made.shape.compressed = true;
     made.chunks = nb_arena_allocate(arena, made.chunk_count, sizeof *made.chunks);
     size_t chunk_bytes = nb_chunk_rows(array->rows) * nb_array_row_bytes(array);
     uint8_t *work = malloc(chunk_bytes + compressBound(chunk_bytes));
-    bool whole = made.chunks && work && pack_chunks(array, chunk_bytes, work, arena, &made);
+    bool whole = made.chunks && work && pack_chunks(array, make, chunk_bytes, work, arena, &made);
     free(work);
     if (!whole) return nb_fail_memory(error);
     *packed = made;

@@ -23,5 +23,9 @@ typedef struct {
     size_t chunk_count;
 } NbPackedArray;
 
-/* For an array without layers. The chunks are the arena's. */
-NbStatus nb_pack_array(const NbArray *array, NbArena *arena, NbPackedArray *packed, NbError *error);
+/* Gives so many of an array's rows, from `first` on. */
+typedef void (*NbRowMaker)(void *rows, size_t first, size_t count);
+
+/* For an array without layers, which is never whole in memory. The chunks are the arena's. */
+NbStatus nb_pack_array(const NbArray *array, NbRowMaker make, NbArena *arena, NbPackedArray *packed,
+                       NbError *error);

@@ -4,7 +4,6 @@
 #include "snapshot/relay.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void add_integer(NbH5File *file, const char *name, int64_t value) {
@@ -37,29 +36,43 @@ static void add_vtk_count(NbH5File *file, const char *name, size_t value) {
     nb_h5_add_array(file, "/VTKHDF", &(NbArray){name, NB_I64, .rows = 1, .data = &count});
 }
 
+static void make_counting(void *rows, size_t first, size_t count) {
+    for (size_t k = 0; k < count; k++) ((int32_t *)rows)[k] = (int32_t)(first + k);
+}
+
+static void make_vertex_types(void *rows, size_t first, size_t count) {
+    (void)first;
+    memset(rows, 1, count);
+}
+
+static void make_empty_offsets(void *rows, size_t first, size_t count) {
+    (void)first;
+    memset(rows, 0, count * sizeof(int32_t));
+}
+
+static void make_empty_type(void *rows, size_t first, size_t count) {
+    (void)first;
+    memset(rows, 0, count);
+}
+
 /* One vertex cell per particle: ParaView draws nothing without cells, and filters a poly-vertex as a whole.
  * With no particles it wants one empty cell. */
-static NbStatus pack_vtk_cells(NbVtkCells *cells, int32_t *numbers, uint8_t *types, NbError *error) {
+static NbStatus pack_vtk_cells(NbVtkCells *cells, NbError *error) {
     size_t rows = cells->rows, count = rows > 0 ? rows : 1;
-    for (size_t k = 0; k <= count; k++) numbers[k] = rows > 0 ? (int32_t)k : 0;
-    memset(types, rows > 0, count);
-    NB_TRY(nb_pack_array(&(NbArray){"Connectivity", NB_I32, rows, .data = numbers}, &cells->arena,
+    NB_TRY(nb_pack_array(&(NbArray){"Connectivity", NB_I32, rows}, make_counting, &cells->arena,
                          &cells->connectivity, error));
-    NB_TRY(nb_pack_array(&(NbArray){"Offsets", NB_I32, count + 1, .data = numbers}, &cells->arena,
-                         &cells->offsets, error));
-    return nb_pack_array(&(NbArray){"Types", NB_U8, count, .data = types}, &cells->arena, &cells->types,
-                         error);
+    NB_TRY(nb_pack_array(&(NbArray){"Offsets", NB_I32, count + 1},
+                         rows > 0 ? make_counting : make_empty_offsets, &cells->arena, &cells->offsets,
+                         error));
+    return nb_pack_array(&(NbArray){"Types", NB_U8, count}, rows > 0 ? make_vertex_types : make_empty_type,
+                         &cells->arena, &cells->types, error);
 }
 
 static NbStatus update_vtk_cells(NbVtkCells *cells, size_t rows, NbError *error) {
     if (cells->arena.newest && cells->rows == rows) return NB_OK;
     nb_vtk_cells_free(cells);
     cells->rows = rows;
-    int32_t *numbers = malloc((rows + 2) * sizeof *numbers);
-    uint8_t *types = malloc(rows + 1);
-    NbStatus status = numbers && types ? pack_vtk_cells(cells, numbers, types, error) : nb_fail_memory(error);
-    free(numbers);
-    free(types);
+    NbStatus status = pack_vtk_cells(cells, error);
     if (status != NB_OK) nb_vtk_cells_free(cells);
     return status;
 }

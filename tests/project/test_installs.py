@@ -77,7 +77,7 @@ def test_the_source_archive_builds(checkout):
     assert len(list(checkout.glob("build/meson-dist/nbsim-*.tar.xz"))) == 1
 
 
-def test_the_model_that_the_manual_adds_works(checkout):
+def test_the_model_that_the_manual_adds_works_in_a_build_without_mpi(checkout):
     host, kernel = blocks("docs/architecture.md", "c")
     (checkout / "src/models/drift.c").write_text(host)
     (checkout / "kernels/models/drift.cl").write_text(kernel)
@@ -90,6 +90,9 @@ def test_the_model_that_the_manual_adds_works(checkout):
         sed -i "s|'models/custom.c',|& 'models/drift.c',|" src/meson.build
         sed -i "s|'models/custom.cl',|& 'models/drift.cl',|" kernels/meson.build
         sed -i 's|X(custom)|& X(drift)|' src/models/registry.c
-        meson setup build -Dtests=disabled -Doptimization=0; ninja -C build nbsim
+        meson setup build -Dtests=disabled -Dmpi=disabled -Doptimization=0; ninja -C build nbsim
         build/nbsim run two.json; tail -n 1 out/two/probes.csv"""
     assert float(sh(script, checkout).split(",")[-1]) == pytest.approx((0.08**2 + 0.02**2) / 2, rel=1e-4)
+    assert "libmpi" not in sh("ldd build/nbsim", checkout)
+    launched = sh("build/nbsim run two.json 2>&1 || echo code $?", checkout, OMPI_COMM_WORLD_SIZE=2)
+    assert re.search("built without MPI.*code 3", launched, re.DOTALL)
