@@ -190,7 +190,7 @@ typedef struct {
 typedef bool (*NbProgressCallback)(const NbProgress *progress, void *user);
 
 /* Locks the output folder, builds the kernels and fills the device. The scenario must outlive the simulation.
- * Of a sweep, this makes the first member. */
+ * Of a sweep, this makes the first member, on this rank alone. */
 NBSIM_API NbStatus nbsim_create(const NbScenario *scenario, const NbRunOptions *options,
                                 NbSimulation **simulation, NbError *error);
 NBSIM_API void nbsim_destroy(NbSimulation *simulation);

@@ -217,8 +217,10 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     options.preview = true;
     NbSimulation *simulation = NULL;
     NbError error;
-    NbStatus status = nbsim_create(loaded->scenario, &options, &simulation, &error);
-    if (status == NB_OK) status = nbsim_run(simulation, stop_at_once, NULL, &error);
+    /* A sweep's member runs on one rank. */
+    bool takes_part = !info.members || nbsim_ranks_info(loaded->ranks).rank == 0;
+    NbStatus status = takes_part ? nbsim_create(loaded->scenario, &options, &simulation, &error) : NB_OK;
+    if (status == NB_OK && takes_part) status = nbsim_run(simulation, stop_at_once, NULL, &error);
     if (status == NB_OK && folder) fprintf(stderr, "the first state is in %s\n", options.output_directory);
     nbsim_destroy(simulation);
     return report_status(status, &error);

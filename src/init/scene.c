@@ -154,7 +154,7 @@ static NbStatus survey(NbScene *scene, NbError *error) {
 }
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
-    nb_choose_makers(scene);
+    scene->makers = nb_scene_fills_in_shares(scene) ? scene->ranks : NULL;
     NB_TRY(nb_rigids_prepare(scene, error));
     NB_TRY(nb_springs_prepare(scene, error));
     if (nb_scene_is_fluid(scene)) NB_TRY(nb_solids_fill(scene, error));

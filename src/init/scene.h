@@ -152,6 +152,9 @@ typedef struct {
 /* Checks what the key tables cannot, and counts from above the particles of each set, without making any. */
 void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *problems);
 
+/* Whether ranks can each make only their own share of the mobile points. */
+bool nb_scene_fills_in_shares(const NbScene *scene);
+
 NbStatus nb_scene_fill(NbScene *scene, NbError *error);
 void nb_scene_free(NbScene *scene);
 

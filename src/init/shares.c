@@ -5,12 +5,12 @@
 #include <string.h>
 
 /* A file is read from its start, and whether listed water has a surface depends on all of it. */
-void nb_choose_makers(NbScene *scene) {
-    scene->makers = scene->ranks;
+bool nb_scene_fills_in_shares(const NbScene *scene) {
     for (size_t k = 0; k < scene->groups.count; k++) {
         const NbGroup *group = (const NbGroup *)scene->groups.items + k;
-        if (group->file || (nb_scene_is_fluid(scene) && nb_group_is_listed(group))) scene->makers = NULL;
+        if (group->file || (nb_scene_is_fluid(scene) && nb_group_is_listed(group))) return false;
     }
+    return true;
 }
 
 NbStatus nb_count_off(const NbScene *scene, size_t own, size_t *before, size_t *total, NbError *error) {

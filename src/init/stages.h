@@ -97,8 +97,6 @@ bool nb_openings_vent(const NbScene *scene);
 /* ---- Where ranks each make a share of the mobile points. In the order of the ids, a group's points are
  * those of each rank in turn. ---- */
 
-void nb_choose_makers(NbScene *scene);
-
 /* Of so many points on each rank: how many the earlier ranks have, and all together. */
 NbStatus nb_count_off(const NbScene *scene, size_t own, size_t *before, size_t *total, NbError *error);
 

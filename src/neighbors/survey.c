@@ -106,7 +106,7 @@ static NbStatus find_by_brute_force(NbSurveyor *surveyor, const NbGrid *grid, in
     NB_TRY(nb_buffer_reserve(grid->gpu, bytes, &surveyor->brute, error));
     NB_TRY(nb_buffer_write(surveyor->brute, 0, bytes, findings, error));
     NbDeviceSpace space = nb_space_for_device(grid->space);
-    uint32_t chunk_size = BRUTE_CHUNK;
+    uint32_t chunk_size = (uint32_t)fmax(BRUTE_CHUNK, (double)store->capacity * samples / INT32_MAX);
     for (int other = set == NB_SOLID ? NB_MOBILE : NB_SOLID; other < NB_SET_COUNT; other++) {
         NbRange others = store->set[other],
                 items = {0, (others.count + chunk_size - 1) / chunk_size * samples};

@@ -47,9 +47,11 @@ double nb_budget_most_particles(const NbRanks *ranks) {
     return fmin(NB_MAX_PARTICLES, nbsim_ranks_info(ranks).node_count * nb_machine_memory() / host_bytes(1));
 }
 
-static NbStatus check_sizes(double particles, double most, double bytes, const NbDeviceInfo *device,
-                            NbRankInfo ranks, NbError *error) {
-    double share = particles / ranks.count;
+static NbStatus check_sizes(const NbScene *scene, const double counts[NB_SET_COUNT], double bytes,
+                            const NbDeviceInfo *device, NbError *error) {
+    NbRankInfo ranks = nbsim_ranks_info(scene->ranks);
+    double particles = counts[NB_SOLID] + counts[NB_MOBILE], share = particles / ranks.count,
+           most = scene->most_particles;
     if (device && bytes > (double)nb_device_usable_bytes(device)) {
         return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
                        nb_bytes((double)nb_device_usable_bytes(device)).text);
@@ -63,7 +65,10 @@ static NbStatus check_sizes(double particles, double most, double bytes, const N
         return nb_fail(error, NB_NO_RESOURCES, "a run can hold at most %g particles", NB_MAX_PARTICLES);
     }
     double memory = nb_machine_memory();
-    double on_host = ranks.count_on_node * (host_bytes(share) + (device && device->is_cpu ? bytes : 0));
+    double made_by_all = nb_scene_fills_in_shares(scene) ? counts[NB_SOLID] : particles;
+    double for_others = (made_by_all - made_by_all / ranks.count) * sizeof(NbPoint);
+    double on_host =
+        ranks.count_on_node * (host_bytes(share) + for_others + (device && device->is_cpu ? bytes : 0));
     if (on_host > memory) {
         return nb_fail(error, NB_NO_RESOURCES, "they need %s of this machine's own, which has %s",
                        nb_bytes(on_host).text, nb_bytes(memory).text);
@@ -75,11 +80,9 @@ NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_
                          const NbDeviceInfo *device, NbError *error) {
     double particles = counts[NB_SOLID] + counts[NB_MOBILE], bytes = nb_budget_device_bytes(scenario, counts);
     NbError limit;
-    NbRankInfo ranks = nbsim_ranks_info(scenario->scene.ranks);
-    if (check_sizes(particles, scenario->scene.most_particles, bytes, device, ranks, &limit) == NB_OK)
-        return NB_OK;
+    if (check_sizes(&scenario->scene, counts, bytes, device, &limit) == NB_OK) return NB_OK;
     return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory%s; %s. %s", particles,
-                   nb_bytes(bytes).text, ranks.count > 1 ? " on each rank" : "", limit.message,
+                   nb_bytes(bytes).text, scenario->scene.ranks ? " on each rank" : "", limit.message,
                    nb_scene_is_fluid(&scenario->scene) ? "Raise model.spacing, or make the scene smaller"
                                                        : "Lower the groups' counts");
 }

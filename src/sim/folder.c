@@ -209,7 +209,7 @@ static NbStatus remove_of_series(const char *name, const char *path, void *index
 static NbStatus remove_inner_run(const char *path, void *context, NbError *error) {
     (void)context;
     bool is_ours = nb_file_exists(path, NB_STATS_FILE) || nb_file_exists(path, NB_JOURNAL_FILE);
-    return is_ours ? nb_folder_remove(path, error) : NB_OK;
+    return is_ours ? nb_folder_remove(path, true, error) : NB_OK;
 }
 
 NbStatus nb_folder_remove_ranks(const NbFolder *folder, NbError *error) {
@@ -243,11 +243,11 @@ NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error) {
     return resumes ? nb_remove_file(folder->path, NB_SUMMARY_FILE, error) : remove_run(folder, error);
 }
 
-NbStatus nb_folder_remove(const char *path, NbError *error) {
+NbStatus nb_folder_remove(const char *path, bool parent_too, NbError *error) {
     NbFolder folder = {strdup(path), .holds_sweep = nb_file_exists(path, NB_JOURNAL_FILE)};
     NbStatus status = folder.path ? nb_lock_take(&folder.lock, path, error) : nb_fail_memory(error);
     if (status == NB_OK) status = nb_folder_clear(&folder, false, error);
-    if (status == NB_OK) folder.levels_made = 2;
+    if (status == NB_OK) folder.levels_made = 1 + parent_too;
     nb_folder_close(&folder);
     return status;
 }

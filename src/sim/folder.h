@@ -44,8 +44,8 @@ NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error);
 
 NbStatus nb_folder_write_scenario(const NbFolder *folder, const NbText *scenario, NbError *error);
 
-/* Removes the run in a folder, and the folder and its parent if they are then empty. */
-NbStatus nb_folder_remove(const char *path, NbError *error);
+/* Removes the run in a folder, and the folder and perhaps its parent if they are then empty. */
+NbStatus nb_folder_remove(const char *path, bool parent_too, NbError *error);
 
 /* Removes the folders in which a sweep's other ranks have worked. */
 NbStatus nb_folder_remove_ranks(const NbFolder *folder, NbError *error);

@@ -47,8 +47,7 @@ static NbStatus run_alone(NbSweeper *sweeper, size_t member, const NbScenario *s
     NbShortText name;
     NbPath folder;
     snprintf(name.text, sizeof name.text, NB_MEMBERS_FOLDER "/%06zu", member);
-    NB_TRY(nb_path_join(scenario->config.output.members ? sweeper->home.text : sweeper->folder.path,
-                        name.text, &folder, error));
+    NB_TRY(nb_path_join(sweeper->home.text, name.text, &folder, error));
     NbRunOptions options = {
         .output_directory = folder.text, .resume = true, .verify = sweeper->options->verify};
     NbSimulation *run = NULL;
@@ -68,7 +67,7 @@ static NbStatus run_alone(NbSweeper *sweeper, size_t member, const NbScenario *s
     nbsim_destroy(run);
     NB_TRY(status);
     NB_TRY(nb_rows_sync(&sweeper->results.journal, error));
-    return ended && !scenario->config.output.members ? nb_folder_remove(folder.text, error) : NB_OK;
+    return ended && !scenario->config.output.members ? nb_folder_remove(folder.text, false, error) : NB_OK;
 }
 
 /* ---- In a batch ---- */

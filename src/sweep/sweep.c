@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void nb_sweeper_report(NbSweeper *sweeper, double under_way, double seconds) {
     const NbSweepOptions *options = sweeper->sweep_options;
@@ -180,6 +181,9 @@ static NbStatus conclude(Start *start, NbStatus status, NbError *error) {
     NbStatus joined = join_ranks(start, status == NB_OK ? error : &later);
     if (status == NB_OK) status = joined;
     nb_sweeper_count(sweeper);
+    NbPath members; /* goes if it is empty; but only now, when no rank is about to use it */
+    if (nb_path_join(sweeper->home.text, NB_MEMBERS_FOLDER, &members, &(NbError){0}) == NB_OK)
+        rmdir(members.text);
     NbProgress *progress = &sweeper->progress;
     const char *folder = sweeper->folder.path;
     progress->finished = progress->members_ended == progress->members;

@@ -64,6 +64,15 @@ def test_an_unstable_run_names_its_particle_once(nbsim):
     assert failed.summary["steps"] == nbsim.run(SHORT, "time.dt=0.005", "time.end=1", code=1).summary["steps"]
 
 
+def test_a_signal_to_one_rank_stops_all_with_a_checkpoint(nbsim):
+    folder = nbsim.folder / "stopped"
+    signal = f'(until [ -e "{folder}/particles_000001.hdf" ]; do sleep 0.05; done; kill -USR1 $$) &'
+    prefix = ["sh", "-c", f'if [ $OMPI_COMM_WORLD_RANK = 1 ]; then {signal} fi; exec "$@"', "sh"]
+    stopped = nbsim.run(SHORT, "time.end=100", ranks=3, prefix=prefix, folder=folder, code=138)
+    with h5py.File(folder / "checkpoint.hdf") as file:
+        assert (stopped.summary["status"], stopped.summary["steps"]) == ("stopped", file.attrs["step"])
+
+
 def test_bad_input_is_told_once(nbsim):
     assert nbsim("run", "missing.json", ranks=3, code=2).err.count("nbsim: error") == 1
     assert nbsim("run", "--fast", ranks=3, code=2).err.count("nbsim: error") == 1
@@ -88,6 +97,11 @@ def test_a_sweep_spreads_over_ranks(nbsim):
     assert (shared.summary["ranks"], shared.summary["members_ended"]) == (4, 15)
     assert shared.summary["particles"] == 1500
     assert nbsim.resume(shared, SWEEP).summary["particles"] == 0
+
+
+def test_a_sweeps_first_state_is_written_once(nbsim):
+    nbsim("check", nbsim.write(SWEEP), "--output", "look", ranks=3)
+    assert (nbsim.folder / "look/particles_000000.hdf").exists()
 
 
 def test_a_sweep_resumes_on_other_ranks_after_one_fails(nbsim):
