@@ -100,7 +100,6 @@ static NbStatus meet(NbRanks *ranks, NbTally *tally, NbStatus own, NbError *erro
         int count = nb_rank_count(ranks);
         NbMeeting meeting = {*tally, own ? (uint64_t)(count - nb_rank(ranks)) * STATUSES + own : 0};
         nb_transport_meet(ranks->transport, &meeting);
-        ranks->sent.meetings++;
         *tally = meeting.tally;
         if (meeting.failure == 0) return NB_OK;
 

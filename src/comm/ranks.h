@@ -77,9 +77,9 @@ NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t
 /* From one rank to the first. The others only take part. */
 NbStatus nb_ranks_hand_in(NbRanks *ranks, int from, void *data, size_t bytes, NbError *error);
 
-/* What this rank has sent to others by nb_ranks_exchange, and the meetings that it has been to. */
+/* What this rank has sent to others by nb_ranks_exchange. */
 typedef struct {
-    uint64_t bytes, messages, meetings;
+    uint64_t bytes, messages;
 } NbSent;
 
 NbSent nb_ranks_sent(const NbRanks *ranks);

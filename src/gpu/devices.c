@@ -123,7 +123,7 @@ static int device_in_turn(const DeviceList *list, const char *selector, int best
     int alike[NB_MAX_DEVICES] = {best}, count = 1;
     for (int k = 0; k < list->count; k++) {
         if (k != best && matches(&list->infos[k], selector) && list->tier[k] == list->tier[best] &&
-            list->infos[k].is_gpu && strcmp(list->infos[k].platform, list->infos[best].platform) == 0)
+            strcmp(list->infos[k].platform, list->infos[best].platform) == 0)
             alike[count++] = k;
     }
     return alike[turn % count];

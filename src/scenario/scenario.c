@@ -288,9 +288,25 @@ NbStatus nb_scenario_from_json(NbJson *json, const NbScenarioSource *source, con
     return status;
 }
 
+/* Ranks with different scenarios would not make the same calls. */
+static NbStatus check_same_on_all_ranks(const char *text, const NbScenarioSource *source, NbError *error) {
+    if (!source->ranks) return NB_OK;
+    NbChecksum sum = {0};
+    nb_checksum_add(&sum, text, strlen(text));
+    for (size_t k = 0; k < source->setting_count; k++)
+        nb_checksum_add(&sum, source->settings[k], strlen(source->settings[k]) + 1);
+    NbTally all = {{(double)sum.crc32, -(double)sum.crc32}};
+    NB_TRY(nb_ranks_tally(source->ranks, &all, error));
+    if (all.most[0] == -all.most[1]) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "the ranks do not all have the same scenario and settings; give them one file on a shared "
+                   "file system, or set NBSIM_MPI=off for separate runs");
+}
+
 static NbStatus load_text(char *text, const NbScenarioSource *source, const char *path, NbScenario **scenario,
                           NbError *error) {
     NbJson *json = NULL;
+    NB_TRY(check_same_on_all_ranks(text, source, error));
     NB_TRY(nb_json_parse_in_place(text, &json, error));
     NbProblems problems = {0};
     for (size_t k = 0; k < source->setting_count; k++)

@@ -135,7 +135,7 @@ NbStatus nb_checkpoint_read(const char *path, NbRanks *ranks, NbState *state, bo
     if (status != NB_OK && !own_is_damaged) return status;
     double any_is_damaged = own_is_damaged;
     NB_TRY(nb_ranks_most(ranks, &any_is_damaged, error));
-    if (any_is_damaged) {
+    if (any_is_damaged > 0) {
         NB_TRY(nb_ranks_elect(ranks, own_is_damaged, error, error));
         *damaged = true;
         return NB_BAD_INPUT;
@@ -156,7 +156,7 @@ NbStatus nb_checkpoint_find(const char *folder, NbRanks *ranks, NbState *state, 
         /* A rank that does not see the others' file then fails to read it, and says so. */
         double exists = nb_file_exists(folder, names[k]);
         NB_TRY(nb_ranks_most(ranks, &exists, error));
-        if (!exists) continue;
+        if (exists == 0) continue;
         NB_TRY(nb_path_join(folder, names[k], path, error));
         bool damaged = false;
         NbStatus status = nb_checkpoint_read(path->text, ranks, state, &damaged, error);

@@ -76,6 +76,8 @@ def test_a_signal_to_one_rank_stops_all_with_a_checkpoint(nbsim):
 def test_bad_input_is_told_once(nbsim):
     assert nbsim("run", "missing.json", ranks=3, code=2).err.count("nbsim: error") == 1
     assert nbsim("run", "--fast", ranks=3, code=2).err.count("nbsim: error") == 1
+    own_seed = ["sh", "-c", 'exec "$@" --set seed=$OMPI_COMM_WORLD_RANK', "sh"]
+    assert nbsim.run(SHORT, ranks=2, prefix=own_seed, code=2).err.count("not all have the same") == 1
     first = nbsim.run(SHORT, ranks=2)
     assert nbsim.run(SHORT, ranks=2, folder=first.folder, code=2).err.count("already holds a run") == 1
 
