@@ -37,9 +37,10 @@ typedef struct {
     uint32_t removed;     /* particles that are flagged, and still in some rank's mobile range */
     uint32_t hidden;      /* those of them that force no rebuild; set it to 0 to have them dropped */
     bool solids_unsorted, must_review;
-    uint32_t vacant[NB_SET_COUNT]; /* places that the next sort frees */
-    uint64_t deals;                /* rebuilds of a shared run since it started or resumed */
-    uint64_t updates;              /* rebuilds that were incremental */
+    uint32_t vacant[NB_SET_COUNT];        /* places that the next sort frees */
+    uint64_t deals;                       /* rebuilds of a shared run since it started or resumed */
+    uint64_t next_weighing, weighing_gap; /* in those */
+    uint64_t updates;                     /* rebuilds that were incremental */
     uint64_t motion_tests;
 } NbSearch;
 

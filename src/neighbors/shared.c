@@ -1,7 +1,8 @@
 #include "neighbors/shared.h"
 
-/* In rebuilds. */
-enum { WEIGH_EVERY = 4 };
+/* The ranks are weighed after this many rebuilds; or sooner, while the load runs away past this imbalance. */
+enum { LONGEST_WEIGHING_GAP = 4 };
+#define HURRYING_IMBALANCE 1.07
 
 /* In radii. Fixed walls get ghosts for a larger skin than today's, so that they are seldom dealt again. */
 #define SPARE_WALL_REACH 0.15
@@ -54,10 +55,14 @@ NbStatus nb_shared_settle(NbSearch *search, bool starts_step, bool *listed, NbEr
         NB_TRY(nb_domain_start_update(domain, NB_SOLID, error));
         NB_TRY(nb_domain_finish_update(domain, NB_SOLID, error));
     }
-    if (search->deals > 2 && search->deals % WEIGH_EVERY != 0) return NB_OK;
+    if (search->deals < search->next_weighing) return NB_OK;
     const NbTuning *tuning = nb_gpu_tuning(domain->gpu);
     unsigned batch_size = !*listed ? 0 : tuning->vector_loops ? tuning->lanes : NB_TEAM_SIZE;
     NB_TRY(nb_domain_weigh(domain, search->lists.heads, batch_size, false, error));
+    bool hurries = search->deals == 1 || (domain->has_next_boxes && domain->imbalance > HURRYING_IMBALANCE);
+    uint64_t gap = hurries ? 1 : 2 * search->weighing_gap;
+    search->weighing_gap = gap < LONGEST_WEIGHING_GAP ? gap : LONGEST_WEIGHING_GAP;
+    search->next_weighing = search->deals + search->weighing_gap;
     if (search->deals > 1 || !domain->has_next_boxes)
         search->worst_imbalance = fmax(search->worst_imbalance, domain->imbalance);
     return NB_OK;

@@ -48,9 +48,9 @@ def test_neighbors_are_scipys_across_cuts_and_periodic_faces(nbsim, ranks):
         assert np.all((least <= snapshot.neighbors) & (snapshot.neighbors <= most))
 
 
-@pytest.mark.parametrize("ranks", [2, 3, 4])
-def test_a_dam_break_has_the_same_bits_and_stays_balanced(nbsim, ranks):
-    shared = check_same(nbsim, DAM, "output.grid=true", ranks=ranks)
+@pytest.mark.parametrize(("ranks", "loops"), [(2, None), (3, None), (4, None), (4, "scalar")])
+def test_a_dam_break_has_the_same_bits_and_stays_balanced(nbsim, ranks, loops):
+    shared = check_same(nbsim, DAM, "model.spacing=0.005", "output.grid=true", ranks=ranks, loops=loops)
     assert shared.last.position[:, 0].max() > 0.6
     assert 1 <= shared.summary["imbalance"] <= shared.summary["worst_imbalance"] < 1.2
     assert shared.summary["sent_bytes"] > shared.summary["sent_messages"] > shared.summary["steps"]
