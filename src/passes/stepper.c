@@ -34,11 +34,15 @@ static double stride(const NbStepper *stepper) {
     return per_step / stepper->search->schedule.work.moves_per_step;
 }
 
+static NbStatus make_room_for_captures(NbStepper *stepper, NbError *error) {
+    size_t bytes = stepper->plan.setup->captures ? stepper->store->capacity * sizeof(NbCapture) : 0;
+    return nb_buffer_reserve(stepper->search->grid.gpu, bytes, &stepper->results, error);
+}
+
+/* Ghosts may make the store grow. */
 static NbStatus update_search(NbStepper *stepper, bool starts_step, NbError *error) {
     NB_TRY(nb_search_update(stepper->search, stride(stepper), starts_step, error));
-    size_t captures = stepper->plan.setup->captures ? stepper->store->capacity : 0;
-    return nb_buffer_reserve(stepper->search->grid.gpu, captures * sizeof(NbCapture), &stepper->results,
-                             error);
+    return make_room_for_captures(stepper, error);
 }
 
 /* On any rank. */
@@ -57,6 +61,7 @@ static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
     NB_TRY(nb_far_create(&stepper->far, grid->gpu, stepper->plan.scene->scale.nearest ? stepper->store : NULL,
                          grid->space->dimensions, error));
     NB_TRY(nb_buffer_create(grid->gpu, NB_REPORT_SLOTS * sizeof(NbReport), &stepper->reports, error));
+    NB_TRY(make_room_for_captures(stepper, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
     stepper->step.barrier_count = stepper->walls.barrier_count;
     stepper->step.first_bonded = stepper->plan.scene->bonds.ids.first;
