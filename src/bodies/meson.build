@@ -1,0 +1,6 @@
+library_sources += files(
+  'bodies.c',
+  'contacts.c',
+  'impulses.c',
+  'springs.c',
+)

@@ -1,0 +1,16 @@
+command_sources = files(
+  'arguments.c',
+  'bench.c',
+  'bench_cases.c',
+  'bench_report.c',
+  'clouds.c',
+  'listings.c',
+  'main.c',
+  'messages.c',
+  'plot.c',
+  'progress.c',
+  'run.c',
+  'stopping.c',
+  'strategies.c',
+  'terrain.c',
+)

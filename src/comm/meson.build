@@ -1,0 +1,4 @@
+library_sources += files(
+  mpi.found() ? 'mpi.c' : 'alone.c',
+  'ranks.c',
+)

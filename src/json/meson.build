@@ -1,0 +1,9 @@
+library_sources += files(
+  'axes.c',
+  'compare.c',
+  'document.c',
+  'read.c',
+  'scan.c',
+  'schema.c',
+  'write.c',
+)

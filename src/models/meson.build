@@ -1,0 +1,12 @@
+library_sources += files(
+  'active_brownian.c',
+  'boids.c',
+  'couzin.c',
+  'custom.c',
+  'forces.c',
+  'groups.c',
+  'ramps.c',
+  'registry.c',
+  'sph.c',
+  'vicsek.c',
+)

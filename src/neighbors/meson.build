@@ -1,0 +1,18 @@
+library_sources += files(
+  'costs.c',
+  'coverage.c',
+  'far.c',
+  'grid.c',
+  'layout.c',
+  'lists.c',
+  'merge.c',
+  'motion.c',
+  'options.c',
+  'radix.c',
+  'scan.c',
+  'schedule.c',
+  'search.c',
+  'segments.c',
+  'shared.c',
+  'survey.c',
+)

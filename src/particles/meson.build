@@ -1,0 +1,5 @@
+library_sources += files(
+  'frame.c',
+  'mirror.c',
+  'store.c',
+)

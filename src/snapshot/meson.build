@@ -1,0 +1,8 @@
+library_sources += files(
+  'checkpoint.c',
+  'grid_file.c',
+  'read.c',
+  'relay.c',
+  'series.c',
+  'write.c',
+)

@@ -1,0 +1,7 @@
+library_sources += files(
+  'batch.c',
+  'members.c',
+  'results.c',
+  'spread.c',
+  'sweep.c',
+)

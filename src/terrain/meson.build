@@ -1,0 +1,11 @@
+library_sources += files(
+  'faces.c',
+  'files.c',
+  'generate.c',
+  'height_map.c',
+  'height_rows.c',
+  'keys.c',
+  'mesh_files.c',
+  'pyramid.c',
+  'terrain.c',
+)
