@@ -3,7 +3,12 @@
 
 #include <stdint.h>
 
-typedef enum { NB_RANDOM_POSITION = 1, NB_RANDOM_DIRECTION, NB_RANDOM_WAVE } NbRandomPurpose;
+typedef enum {
+    NB_RANDOM_POSITION = 1,
+    NB_RANDOM_DIRECTION,
+    NB_RANDOM_WAVE,
+    NB_RANDOM_ORIGIN
+} NbRandomPurpose;
 
 typedef struct {
     uint64_t state;

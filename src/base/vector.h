@@ -52,6 +52,28 @@ static inline void nb_box_include(NbBox *box, const double point[3]) {
     }
 }
 
+static inline void nb_box_join(NbBox *box, const NbBox *other) {
+    for (int axis = 0; axis < 3; axis++) {
+        box->min[axis] = fmin(box->min[axis], other->min[axis]);
+        box->max[axis] = fmax(box->max[axis], other->max[axis]);
+    }
+}
+
+static inline NbBox nb_box_grown(NbBox box, double margin) {
+    for (int axis = 0; axis < 3; axis++) {
+        box.min[axis] -= margin;
+        box.max[axis] += margin;
+    }
+    return box;
+}
+
+static inline int nb_box_longest_axis(const NbBox *box) {
+    double sides[3];
+    nb_subtract(box->max, box->min, sides);
+    int longest = sides[1] > sides[0];
+    return sides[2] > sides[longest] ? 2 : longest;
+}
+
 /* Each of the number's three bits picks the high side of an axis. */
 static inline void nb_box_corner(const NbBox *box, int number, double corner[3]) {
     for (int axis = 0; axis < 3; axis++) corner[axis] = number >> axis & 1 ? box->max[axis] : box->min[axis];

@@ -28,12 +28,14 @@ NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbSolid *solid = &scene->solids[k];
         NbBodyState *state = &bodies->states[k];
-        double spin[3] = {0}, angular[3];
-        state->orientation[0] = 1;
-        memcpy(state->center, solid->motion.center, sizeof state->center);
-        memcpy(state->velocity, solid->keys->velocity.at, sizeof state->velocity);
-        nb_add_scaled(spin, M_PI / 180, solid->keys->angular_velocity.at, spin);
-        nb_matrix_times(&solid->rigid.inertia, spin, angular);
+        NbStartMotion start = nb_solid_start_motion(solid);
+        memcpy(state->center, start.center, sizeof state->center);
+        memcpy(state->orientation, start.orientation, sizeof state->orientation);
+        memcpy(state->velocity, start.velocity, sizeof state->velocity);
+        state->angle = start.angle;
+        NbMatrix inertia = inertia_at(&solid->rigid, start.orientation);
+        double angular[3];
+        nb_matrix_times(&inertia, start.spin, angular);
         nb_bodies_push(bodies, k, (double[3]){0}, angular);
     }
     return nb_contacts_create(bodies, error);

@@ -1,5 +1,6 @@
 library_sources += files(
   'body.c',
+  'box_tree.c',
   'boxes.c',
   'drawn.c',
   'ground.c',

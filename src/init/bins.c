@@ -26,27 +26,40 @@ static size_t bucket_of(const NbBins *bins, const int64_t bin[3]) {
     return ((row >> 24) + (uint64_t)bin[0]) & bins->bucket_mask;
 }
 
-NbStatus nb_bins_create(NbBins *bins, const NbSpace *space, double reach, const NbPoint *points, size_t count,
-                        NbError *error) {
+void nb_bins_start(NbBins *bins, const NbSpace *space, double reach) {
     *bins = (NbBins){.space = space, .reach = reach, .width = {reach, reach, reach}};
     for (int axis = 0; axis < 3; axis++) {
         if (!nb_space_periodic(space, axis)) continue;
         bins->period[axis] = (int64_t)fmax(1, nb_space_side(space, axis) / reach);
         bins->width[axis] = nb_space_side(space, axis) / (double)bins->period[axis];
     }
-    while (bins->bucket_mask < count) bins->bucket_mask = 2 * bins->bucket_mask + 1;
-    bins->heads = calloc(bins->bucket_mask + 1, sizeof *bins->heads);
-    bins->entries = calloc(count + 1, sizeof *bins->entries);
-    if (!bins->heads || !bins->entries) return nb_fail_memory(error);
-    for (size_t k = 0; k < count; k++) {
-        struct NbBinned *entry = &bins->entries[k];
-        memcpy(entry->position, points[k].position, sizeof entry->position);
+}
+
+NbStatus nb_bins_extend(NbBins *bins, const NbPoint *points, size_t count, NbError *error) {
+    if (!bins->heads || bins->bucket_mask < count) {
+        while (bins->bucket_mask < count) bins->bucket_mask = 2 * bins->bucket_mask + 1;
+        free(bins->heads);
+        free(bins->entries);
+        bins->count = 0;
+        bins->heads = calloc(bins->bucket_mask + 1, sizeof *bins->heads);
+        bins->entries = calloc(bins->bucket_mask + 1, sizeof *bins->entries);
+        if (!bins->heads || !bins->entries) return nb_fail_memory(error);
+    }
+    for (; bins->count < count; bins->count++) {
+        struct NbBinned *entry = &bins->entries[bins->count];
+        memcpy(entry->position, points[bins->count].position, sizeof entry->position);
         find_bin(bins, entry->position, entry->bin);
         size_t *head = &bins->heads[bucket_of(bins, entry->bin)];
         entry->next = *head;
-        *head = k + 1;
+        *head = bins->count + 1;
     }
     return NB_OK;
+}
+
+NbStatus nb_bins_create(NbBins *bins, const NbSpace *space, double reach, const NbPoint *points, size_t count,
+                        NbError *error) {
+    nb_bins_start(bins, space, reach);
+    return nb_bins_extend(bins, points, count, error);
 }
 
 void nb_bins_free(NbBins *bins) {

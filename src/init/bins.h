@@ -10,11 +10,17 @@ typedef struct {
     double reach;
     double width[3];
     int64_t period[3]; /* in bins; 0 on an axis that is not periodic */
-    size_t bucket_mask;
+    size_t count, bucket_mask;
     size_t *heads;
     struct NbBinned *entries;
 } NbBins;
 
+void nb_bins_start(NbBins *bins, const NbSpace *space, double reach);
+
+/* The first of the points are those that it has already. */
+NbStatus nb_bins_extend(NbBins *bins, const NbPoint *points, size_t count, NbError *error);
+
+/* Starts and extends. */
 NbStatus nb_bins_create(NbBins *bins, const NbSpace *space, double reach, const NbPoint *points, size_t count,
                         NbError *error);
 void nb_bins_free(NbBins *bins);

@@ -276,7 +276,8 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     NB_TRY(sound_all(scene, vertical, &highest, error));
     double top = highest + 0.5 * scene->scale.spacing;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
-        if (solid->motion.is_free) top = fmax(top, vertical.up * solid->motion.center[vertical.axis]);
+        if (solid->motion.is_free)
+            top = fmax(top, vertical.up * nb_solid_start_motion(solid).center[vertical.axis]);
     }
     for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
          opening++) {

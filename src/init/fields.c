@@ -33,7 +33,7 @@ static NbStatus fill_field(NbScene *scene, size_t field, NbError *error) {
         for (; k < points->count && (size_t)points->items[k].species == index; k++)
             scene->extra[k * scene->scale.fields.count + field] =
                 (float)start->values[start->is_list ? index : 0];
-        if (named->name && group->file && nb_h5_has_signature(group->file))
+        if (named->name && nb_group_is_snapshot(group))
             NB_TRY(take_from_snapshot(scene, group, field, first, k - first, error));
     }
     return NB_OK;

@@ -76,6 +76,42 @@ double nb_region_distance(const NbScene *scene, size_t index, const double point
                                       : nb_body_distance(&region->body, point);
 }
 
+static NbBox box_of(const NbScene *scene, size_t index) {
+    const NbRegion *region = &scene->regions[index];
+    const NbFlood *flood = &region->flood;
+    if (nb_group_is_listed((const NbGroup *)scene->groups.items + index)) return NB_EMPTY_BOX;
+    NbBox box = region->piece.box;
+    for (int axis = 0; axis < 3 && flood->wet; axis++) {
+        box.min[axis] = flood->origin[axis] + (double)flood->least[axis] * flood->pitch[axis];
+        box.max[axis] = flood->origin[axis] + (double)(flood->most[axis] + 1) * flood->pitch[axis];
+    }
+    return nb_box_grown(box, 1e-3 * scene->scale.spacing);
+}
+
+NbStatus nb_regions_index(NbScene *scene, NbError *error) {
+    NbBox *boxes = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *boxes);
+    if (!boxes) return nb_fail_memory(error);
+    for (size_t k = 0; k < scene->groups.count; k++) boxes[k] = box_of(scene, k);
+    return nb_box_tree_build(&scene->region_tree, &scene->space, boxes, scene->groups.count, &scene->arena,
+                             error);
+}
+
+typedef struct {
+    const NbScene *scene;
+    size_t end;
+} FirstGroups;
+
+static double distance_if_among(const void *user, size_t index, const double point[3]) {
+    const FirstGroups *groups = user;
+    return index < groups->end ? nb_region_distance(groups->scene, index, point) : INFINITY;
+}
+
+double nb_regions_distance(const NbScene *scene, size_t end, const double point[3]) {
+    return nb_box_tree_nearest(&scene->region_tree, point, scene->scale.spacing, distance_if_among,
+                               &(FirstGroups){scene, end})
+        .distance;
+}
+
 /* A message starts with the key at fault. A fill is flooded again each time, since the solids may have
  * changed. */
 static NbStatus make_region(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
@@ -134,7 +170,8 @@ NbStatus nb_group_plan(NbScene *scene, size_t index, double *count, NbError *err
     if (conflict) return nb_fail(error, NB_BAD_INPUT, "particles.%zu%s", index, conflict);
     NB_TRY(choose_material(scene, group, index, error));
     bool listed = nb_group_is_listed(group);
-    NbStatus status = listed ? nb_listed_plan(group, count, error) : make_region(scene, group, index, error);
+    NbStatus status =
+        listed ? nb_listed_plan(scene, group, count, error) : make_region(scene, group, index, error);
     if (status != NB_OK) nb_error_extend_path(error, listed ? "particles.%zu" : "particles.%zu.shape", index);
     if (status != NB_OK || listed) return status;
     const NbRegion *region = &scene->regions[index];

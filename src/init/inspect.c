@@ -1,15 +1,10 @@
 /* What can be told from how the solids and the fluid lie together. */
 #include "init/stages.h"
 
-#include "init/bins.h"
-
 /* ---- Which side of a sheet the water is on ---- */
 
 static bool in_some_region(const NbScene *scene, const double point[3]) {
-    for (size_t k = 0; k < scene->groups.count; k++) {
-        if (nb_region_distance(scene, k, point) <= 0) return true;
-    }
-    return false;
+    return nb_regions_distance(scene, scene->groups.count, point) <= 0;
 }
 
 /* Adds, for the back and the front, the area that has water beside it. */

@@ -1,8 +1,6 @@
 /* Filling a shape with fluid. */
 #include "init/stages.h"
 
-#include "init/bins.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -96,13 +94,6 @@ static void lay_out(NbScene *scene, const char *label, const NbFlood *flood, Lat
     if (lattice->is_box) fit_box(scene, label, lattice);
 }
 
-/* In spacings, negative inside. */
-static double distance_to_earlier_shapes(const NbScene *scene, size_t index, const double point[3]) {
-    double nearest = INFINITY;
-    for (size_t k = 0; k < index; k++) nearest = fmin(nearest, nb_region_distance(scene, k, point));
-    return nearest / scene->scale.spacing;
-}
-
 /* A distance in spacings. A mesh is slow to ask, so the last answer is reused while it is sure to be far from
  * zero. */
 typedef struct {
@@ -148,7 +139,7 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
         if (is_stale(&solids, point, spacing)) solids.distance = nb_solids_distance(scene, point) / spacing;
         double to_solids = solids.distance;
         if (shape.distance > TOLERANCE && to_solids >= TOLERANCE) continue;
-        double to_shapes = distance_to_earlier_shapes(scene, index, point);
+        double to_shapes = index > 0 ? nb_regions_distance(scene, index, point) / spacing : 1;
         if (to_solids < TOLERANCE) {
             lattice->in_solids += !scene->regions[index].flood.wet;
         } else if (to_shapes < -0.5 || (index > 0 && nb_bins_visit(earlier, point, NULL, NULL) > 0)) {
@@ -171,17 +162,18 @@ static bool may_be_in_the_way(const NbScene *scene, size_t point, const void *re
            3 * scene->scale.spacing;
 }
 
+/* A rank that has all the points keeps them binned from one group to the next. */
 static NbStatus add_clear_points(NbScene *scene, size_t index, Lattice *lattice, NbError *error) {
+    NbBins *earlier = &scene->placed;
     NbSubset near = {0};
-    NbBins earlier = {0};
     NbStatus status = nb_subset_gather(&near, scene, may_be_in_the_way, &scene->regions[index].piece, error);
-    if (status == NB_OK)
-        status = nb_bins_create(&earlier, &scene->space, PARTICLE_CLEARANCE * scene->scale.spacing,
-                                near.points->items, near.points->count, error);
+    if (scene->makers || !earlier->space) {
+        nb_bins_free(earlier);
+        nb_bins_start(earlier, &scene->space, PARTICLE_CLEARANCE * scene->scale.spacing);
+    }
+    if (status == NB_OK) status = nb_bins_extend(earlier, near.points->items, near.points->count, error);
     nb_subset_return(&near, scene);
-    if (status == NB_OK) status = add_points(scene, index, lattice, &earlier, error);
-    nb_bins_free(&earlier);
-    return status;
+    return status == NB_OK ? add_points(scene, index, lattice, earlier, error) : status;
 }
 
 static void note_left_out(NbScene *scene, const char *label, int64_t count, const char *what) {

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-NbStatus nb_listed_plan(const NbGroup *group, double *count, NbError *error) {
+NbStatus nb_listed_plan(const NbScene *scene, const NbGroup *group, double *count, NbError *error) {
     size_t rows = group->positions.count;
     if (group->velocities.items && group->velocities.count != rows) {
         return nb_fail(error, NB_BAD_INPUT,
@@ -14,11 +14,7 @@ NbStatus nb_listed_plan(const NbGroup *group, double *count, NbError *error) {
                        group->velocities.count, rows);
     }
     /* A CSV file is not counted ahead: its size already bounds its rows. */
-    if (group->file && nb_h5_has_signature(group->file)) {
-        NbStatus status = nb_snapshot_rows(group->file, &rows, error);
-        if (status != NB_OK) nb_error_prefix(error, "file");
-        NB_TRY(status);
-    }
+    if (nb_group_is_snapshot(group)) rows = nb_origin_rows(scene, group);
     *count = (double)rows;
     return NB_OK;
 }
@@ -119,7 +115,11 @@ static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, size_t index
 static NbStatus fill_from_snapshot(NbScene *scene, const NbGroup *group, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
     const NbScalarOutput *source = &scene->scale.scalar_source;
-    double density = isnan(group->density) ? scene->scale.fluid.density : group->density;
+    const NbSnapshotContext *context = nb_origin_of(scene, group);
+    /* The strain is what carries on, so that another rest density gives no jolt. */
+    double density = context->group_traits[nb_group_species(group)].density;
+    if (isnan(density)) density = context->rest_density;
+    if (!(density > 0)) density = isnan(group->density) ? scene->scale.fluid.density : group->density;
     NbSnapshotQuery query = {scene->space.dimensions, group->species, source->name, density * source->offset,
                              density * source->factor};
     size_t first = points->count;

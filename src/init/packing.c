@@ -2,8 +2,6 @@
  * particles into the gaps at the first step (Colagrossi et al. 2012). */
 #include "init/stages.h"
 
-#include "init/bins.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,11 +37,8 @@ typedef struct {
 } Packing;
 
 static bool is_filled(const NbScene *scene, const double point[3]) {
-    double margin = 0.5 * scene->scale.spacing;
-    for (size_t k = 0; k < scene->groups.count; k++) {
-        if (nb_region_distance(scene, k, point) <= 0) return true;
-    }
-    return nb_solids_distance(scene, point) < margin;
+    return nb_regions_distance(scene, scene->groups.count, point) <= 0 ||
+           nb_solids_distance(scene, point) < 0.5 * scene->scale.spacing;
 }
 
 /* A particle that has air within its radius would be pushed out into it. */

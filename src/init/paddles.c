@@ -86,6 +86,17 @@ static NbStatus find_water(NbScene *scene, const NbSolid *solid, const char *lab
     return NB_OK;
 }
 
+/* The water in a snapshot is not still, so what the paddle was fitted to before holds. */
+static void recall_water(const NbSolidState *state, int up, NbMotionKeys *keys, double *level,
+                         double foot[3]) {
+    const double *direction = state->wave_direction;
+    if (!keys->direction.components)
+        keys->direction = (NbVector){{direction[0], direction[1], direction[2]}, up + 1};
+    if (isnan(keys->depth)) keys->depth = state->wave_depth;
+    *level = state->wave_level;
+    memcpy(foot, state->drawn_center, sizeof state->drawn_center);
+}
+
 static NbStatus check_sea(NbScene *scene, const NbSea *sea, const char *label, NbError *error) {
     double length = nb_wavelength(sea), most = nb_breaking_height(sea), spacing = scene->scale.spacing;
     if (sea->height > most) {
@@ -113,11 +124,16 @@ static NbStatus fit(NbScene *scene, NbSolid *solid, const char *label, NbError *
         return nb_fail(error, NB_BAD_INPUT,
                        "type is a wave maker, which needs water, and gravity down the last axis");
     double level = 0, foot[3], upward[3] = {0, up == 1, up == 2};
-    NB_TRY(find_water(scene, solid, label, keys, &level, foot, error));
+    if (solid->carried && solid->carried->wave_depth > 0) {
+        recall_water(solid->carried, up, keys, &level, foot);
+    } else {
+        NB_TRY(find_water(scene, solid, label, keys, &level, foot, error));
+    }
+    solid->wave_level = level;
     if (isnan(keys->ramp)) keys->ramp = USUAL_RAMP * keys->period;
     if (keys->spectrum == NB_JONSWAP && isnan(keys->gamma)) keys->gamma = USUAL_GAMMA;
-    NbSea sea = {keys->height, keys->period, keys->spectrum == NB_JONSWAP, keys->gamma,
-                 scene->seed,  keys->depth,  -scene->scale.gravity[up],    INFINITY};
+    NbSea sea = {keys->height,      keys->period, keys->spectrum == NB_JONSWAP, keys->gamma,
+                 scene->given_seed, keys->depth,  -scene->scale.gravity[up],    INFINITY};
     double direction[3] = {keys->direction.at[0], keys->direction.at[1], keys->direction.at[2]};
     nb_normalize(direction);
     if (motion->kind == NB_MOTION_FLAP) {

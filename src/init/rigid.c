@@ -150,20 +150,36 @@ NbStatus nb_rigid_plan(const NbScene *scene, NbSolid *solid, NbError *error) {
     return lock(&solid->rigid, keys, scene->space.dimensions, error);
 }
 
-static NbStatus check_overlap(const NbScene *scene, size_t index, size_t other, NbError *error) {
-    const NbHull *hull = &scene->solids[index].rigid.hull;
+typedef struct {
+    const NbSolid *solids, *own;
+} Others;
+
+static double distance_to_other(const void *user, size_t index, const double point[3]) {
+    const Others *others = user;
+    const NbSolid *other = &others->solids[index];
+    /* Those that a run has left together may be pressed into each other. */
+    bool met = others->own->carried && other->carried;
+    return other == others->own || met ? INFINITY : nb_solid_start_distance(other, point);
+}
+
+static NbStatus check_overlap(const NbScene *scene, size_t index, NbError *error) {
+    const NbSolid *solid = &scene->solids[index];
+    const NbHull *hull = &solid->rigid.hull;
     for (size_t k = 0; k < hull->count;) {
         const NbBall *ball = &hull->balls[k];
-        double depth = ball->radius - nb_solid_distance(&scene->solids[other], ball->center);
-        bool overlaps = depth > DEEPEST_OVERLAP * scene->scale.spacing;
-        if (overlaps && nb_hull_is_leaf(hull, k)) {
-            return nb_fail(
-                error, NB_BAD_INPUT, "%s is free, and overlaps %s near %s; move it clear",
-                nb_item_label("solids", index, scene->solids[index].keys->name).text,
-                nb_item_label("solids", other, scene->solids[other].keys->name).text,
-                nb_rounded_point(ball->center, scene->space.dimensions, scene->scale.spacing).text);
+        double center[3] = {ball->center[0], ball->center[1], ball->center[2]};
+        if (solid->carried) nb_transform_apply(&solid->start, center, center);
+        size_t other = nb_box_tree_nearest(&scene->solid_tree, center,
+                                           ball->radius - DEEPEST_OVERLAP * scene->scale.spacing,
+                                           distance_to_other, &(Others){scene->solids, solid})
+                           .item;
+        if (other != SIZE_MAX && nb_hull_is_leaf(hull, k)) {
+            return nb_fail(error, NB_BAD_INPUT, "%s is free, and overlaps %s near %s; move it clear",
+                           nb_item_label("solids", index, solid->keys->name).text,
+                           nb_item_label("solids", other, scene->solids[other].keys->name).text,
+                           nb_rounded_point(center, scene->space.dimensions, scene->scale.spacing).text);
         }
-        k = overlaps ? k + 1 : ball->after;
+        k = other != SIZE_MAX ? k + 1 : ball->after;
     }
     return NB_OK;
 }
@@ -201,14 +217,12 @@ NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
         if (status != NB_OK) nb_error_extend_path(error, "solids.%zu", index);
         NB_TRY(status);
         NB_TRY(nb_hull_create(&solid->rigid.hull, &solid->body, &scene->arena, error));
-        for (size_t other = 0; other < scene->solid_count; other++) {
-            if (other != index) NB_TRY(check_overlap(scene, index, other, error));
-        }
+        NB_TRY(check_overlap(scene, index, error));
         solid->rigid.heft = heft_of(scene, solid);
         facts->least_heft = fmin(facts->least_heft, solid->rigid.heft);
-        double spin = nb_length(solid->keys->angular_velocity.at) * M_PI / 180;
-        facts->driven_speed =
-            fmax(facts->driven_speed, nb_length(solid->keys->velocity.at) + spin * solid->motion.reach);
+        NbStartMotion start = nb_solid_start_motion(solid);
+        facts->driven_speed = fmax(facts->driven_speed,
+                                   nb_length(start.velocity) + nb_length(start.spin) * solid->motion.reach);
     }
     return NB_OK;
 }

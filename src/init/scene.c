@@ -49,6 +49,8 @@ static double plan_groups(NbScene *scene, bool fills_too, NbProblems *problems) 
         nb_problems_note(problems, nb_group_plan(scene, k, &count, &error), &error);
         total += count;
     }
+    NbError error;
+    if (problems->count == 0) nb_problems_note(problems, nb_regions_index(scene, &error), &error);
     return total;
 }
 
@@ -56,6 +58,7 @@ static void plan_particles(NbScene *scene, double counts[NB_SET_COUNT], NbProble
     _Static_assert((int)NB_MAX_LISTED_OBJECTS <= NB_MAX_SPECIES,
                    "a tag must hold any group's or solid's index");
     NbError error;
+    nb_origins_plan(scene, problems);
     scene->regions = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *scene->regions);
     scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
     NbSceneFacts *facts = &scene->facts;
@@ -159,7 +162,9 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     NB_TRY(nb_springs_prepare(scene, error));
     if (nb_scene_is_fluid(scene)) NB_TRY(nb_solids_fill(scene, error));
     for (size_t k = 0; k < scene->groups.count; k++) NB_TRY(nb_group_fill(scene, k, error));
+    nb_bins_free(&scene->placed);
     NB_TRY(nb_paddles_fit(scene, error));
+    NB_TRY(nb_carried_motions_continue(scene, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
     NB_TRY(nb_buffers_clear(scene, error));
     NB_TRY(nb_fields_fill(scene, error));
@@ -181,6 +186,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
 void nb_scene_free(NbScene *scene) {
     for (int set = 0; set < NB_SET_COUNT; set++) nb_points_free(&scene->points[set]);
     nb_points_free(&scene->cuts);
+    nb_bins_free(&scene->placed);
     for (size_t k = 0; k < scene->solid_count; k++) nb_body_destroy(&scene->solids[k].body);
     for (size_t k = 0; scene->regions && k < scene->groups.count; k++)
         nb_body_destroy(&scene->regions[k].body);

@@ -5,10 +5,13 @@
 #include "base/matrix.h"
 #include "base/problems.h"
 #include "comm/ranks.h"
+#include "geometry/box_tree.h"
 #include "geometry/hull.h"
 #include "geometry/motion.h"
 #include "geometry/shape.h"
+#include "init/bins.h"
 #include "models/model.h"
+#include "snapshot/context.h"
 
 typedef struct {
     const char *name;
@@ -85,7 +88,8 @@ typedef struct {
 typedef struct {
     NbRange ids;
     uint32_t *starts, *partners;
-    float *lengths;    /* at rest, in radii */
+    float *lengths; /* at rest, in radii; 0 if it is broken */
+    double (*rest_positions)[3];
     float (*kinds)[2]; /* for each group, as in bonds.cl */
 } NbBondLists;
 
@@ -94,9 +98,28 @@ typedef struct {
     NbBody body;
     NbPieces pieces; /* no items unless the body is plain */
     NbMotion motion;
-    int material;  /* one of NB_WALL_*, or a later drag */
-    NbRigid rigid; /* only if its motion is free */
+    int material;      /* one of NB_WALL_*, or a later drag */
+    NbRigid rigid;     /* only if its motion is free */
+    double wave_level; /* of the still water that a wave maker is fitted to */
+
+    /* If it goes on from a snapshot: how it was there, its pose, and how far its motion's own clock is ahead.
+     */
+    const NbSolidState *carried;
+    NbTransform start;
+    double motion_time;
 } NbSolid;
+
+/* How a free solid starts. Angles are in radians. */
+typedef struct {
+    double center[3], orientation[4], angle, velocity[3], spin[3];
+} NbStartMotion;
+
+/* A snapshot that groups start from. */
+typedef struct NbOrigin {
+    const char *path;
+    NbSnapshotContext context;
+    struct NbOrigin *next;
+} NbOrigin;
 
 /* The points of a lattice that a fill has reached. */
 typedef struct {
@@ -123,12 +146,14 @@ typedef struct {
     NbSpace space;
     NbModelScale scale;
     NbList groups, solid_keys, springs, opening_keys;
-    uint64_t seed;
+    uint64_t seed;         /* planning mixes in the snapshots that the run starts from */
     const char *device;    /* that a terrain is made on, while the scene is planned */
     double most_particles; /* past this a plan may stop short, since the run will be refused */
     NbRanks *ranks;        /* each has all the solid points, and a share of the mobile ones */
 
     /* Made. */
+    uint64_t given_seed;
+    NbOrigin *origins;
     NbPoints points[NB_SET_COUNT];
     size_t mobile_count; /* of the points on all ranks */
     uint64_t *ids;       /* of this rank's mobile points; NULL if it is alone */
@@ -137,10 +162,12 @@ typedef struct {
     NbSolid *solids;
     NbRegion *regions; /* one for each group */
     size_t solid_count;
+    NbBoxTree solid_tree, region_tree;
     NbOpening *openings;
     size_t opening_count;
     size_t buffered; /* the last of the mobile points, which are in the openings' buffers */
     NbBondLists bonds;
+    NbBins placed; /* the groups' points so far, while they are filled */
     NbPoints cuts; /* lattice points left out next to a solid or an earlier group */
     NbSceneFacts facts;
     double crowding;          /* an estimate of the neighbors that a particle has */
@@ -165,8 +192,16 @@ NbStatus nb_require_in_domain(const NbSpace *space, const double point[3], const
 NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
                        NbError *error);
 
-/* As it is at the start; negative inside. */
+/* As it was drawn; negative inside. */
 double nb_solid_distance(const NbSolid *solid, const double point[3]);
+
+/* The same, in a pose. */
+double nb_solid_posed_distance(const NbSolid *solid, const NbTransform *pose, const double point[3]);
+
+NbStartMotion nb_solid_start_motion(const NbSolid *solid);
+
+/* Of a prescribed motion, just before this time. The second is in degrees a second. */
+void nb_solid_rates(const NbSolid *solid, double time, double velocity[3], double angular_velocity[3]);
 
 /* "particles.0 (water)", to start a message or a note. */
 NbShortText nb_item_label(const char *list, size_t index, const char *name);

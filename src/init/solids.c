@@ -117,6 +117,30 @@ static double estimate_lining(const NbScene *scene, const NbSolid *solid) {
     return nb_shell_count(&solid->body.shell, &piece);
 }
 
+/* Holds the solid both as it was drawn and as it starts. Walls and land may reach beyond their bounds. */
+static NbBox reach_of(const NbSolid *solid) {
+    const NbBody *body = &solid->body;
+    if (solid->keys->inside || body->kind->is_ground) return nb_box_grown(body->bounds, INFINITY);
+    NbBox drawn = nb_box_grown(body->bounds, solid->motion.margin), box = drawn;
+    for (int k = 0; k < 8 && solid->carried; k++) {
+        double corner[3];
+        nb_box_corner(&drawn, k, corner);
+        nb_transform_apply(&solid->start, corner, corner);
+        nb_box_include(&box, corner);
+    }
+    bool wraps = nb_space_periodic(body->space, 0) || nb_space_periodic(body->space, 1) ||
+                 nb_space_periodic(body->space, 2);
+    return body->kind->walls && wraps ? nb_box_grown(box, INFINITY) : box;
+}
+
+static NbStatus index_solids(NbScene *scene, NbError *error) {
+    NbBox *boxes = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *boxes);
+    if (!boxes) return nb_fail_memory(error);
+    for (size_t k = 0; k < scene->solid_count; k++) boxes[k] = reach_of(&scene->solids[k]);
+    return nb_box_tree_build(&scene->solid_tree, &scene->space, boxes, scene->solid_count, &scene->arena,
+                             error);
+}
+
 double nb_solids_plan(NbScene *scene, NbProblems *problems) {
     double count = 0;
     NbError error;
@@ -142,6 +166,10 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
         facts->has_solids = true;
         if (nb_motion_displaces(&solid->motion)) scene->space.solid_travel = NB_SOLID_TRAVEL;
     }
+    if (problems->count == 0) {
+        nb_carried_plan(scene);
+        nb_problems_note(problems, index_solids(scene, &error), &error);
+    }
     /* Agents meet a solid's surface itself, and need no particles in it. */
     return nb_scene_is_fluid(scene) ? count : 0;
 }
@@ -156,33 +184,30 @@ double nb_solid_distance(const NbSolid *solid, const double point[3]) {
     return (solid->keys->inside ? -1 : 1) * nb_body_distance(&solid->body, point);
 }
 
+double nb_solid_posed_distance(const NbSolid *solid, const NbTransform *pose, const double point[3]) {
+    double drawn[3];
+    nb_space_offset(solid->body.space, pose->to, point, drawn);
+    nb_add_scaled(pose->to, 1, drawn, drawn);
+    nb_transform_undo(pose, drawn, drawn);
+    return nb_solid_distance(solid, drawn);
+}
+
+double nb_solid_start_distance(const NbSolid *solid, const double point[3]) {
+    return solid->carried ? nb_solid_posed_distance(solid, &solid->start, point)
+                          : nb_solid_distance(solid, point);
+}
+
+static double distance_to_one(const void *solids, size_t index, const double point[3]) {
+    return nb_solid_start_distance((const NbSolid *)solids + index, point);
+}
+
 double nb_solids_distance(const NbScene *scene, const double point[3]) {
-    double nearest = INFINITY;
-    for (size_t k = 0; k < scene->solid_count; k++)
-        nearest = fmin(nearest, nb_solid_distance(&scene->solids[k], point));
-    return nearest;
+    return nb_box_tree_nearest(&scene->solid_tree, point, INFINITY, distance_to_one, scene->solids).distance;
 }
 
 const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]) {
-    for (size_t k = 0; k < scene->solid_count; k++) {
-        if (nb_solid_distance(&scene->solids[k], point) < 0) return &scene->solids[k];
-    }
-    return NULL;
-}
-
-typedef struct {
-    const NbScene *scene;
-    const NbSolid *solid;
-    bool *yields_to; /* for each solid */
-} Claim;
-
-static double distance_to_taken(const void *user, const double point[3]) {
-    const Claim *claim = user;
-    double nearest = INFINITY;
-    for (size_t k = 0; k < claim->scene->solid_count; k++) {
-        if (claim->yields_to[k]) nearest = fmin(nearest, nb_solid_distance(&claim->scene->solids[k], point));
-    }
-    return nearest;
+    size_t index = nb_box_tree_nearest(&scene->solid_tree, point, 0, distance_to_one, scene->solids).item;
+    return index == SIZE_MAX ? NULL : &scene->solids[index];
 }
 
 static bool move_alike(const NbSolid *a, const NbSolid *b) {
@@ -208,6 +233,33 @@ static bool yields(const NbSolid *own, const NbSolid *other) {
     return first && move_alike(own, other);
 }
 
+typedef struct {
+    const NbSolid *asker;
+    bool yields;
+} Verdict;
+
+/* Of one solid to the room that it fills. */
+typedef struct {
+    const NbScene *scene;
+    const NbSolid *solid;
+    Verdict *verdicts; /* for each solid, since comparing motions takes time */
+} Claim;
+
+static double distance_if_taken(const void *user, size_t index, const double point[3]) {
+    const Claim *claim = user;
+    const NbSolid *other = &claim->scene->solids[index];
+    Verdict *verdict = &claim->verdicts[index];
+    if (verdict->asker != claim->solid) *verdict = (Verdict){claim->solid, yields(claim->solid, other)};
+    return verdict->yields ? nb_solid_distance(other, point) : INFINITY;
+}
+
+/* No cell of a lining reaches farther than two spacings. */
+static double distance_to_taken(const void *user, const double point[3]) {
+    const NbScene *scene = ((const Claim *)user)->scene;
+    return nb_box_tree_nearest(&scene->solid_tree, point, 2 * scene->scale.spacing, distance_if_taken, user)
+        .distance;
+}
+
 static NbStatus line_pieces(const Claim *claim, NbPoints *points, NbError *error) {
     const NbSolid *solid = claim->solid;
     size_t kept = points->count;
@@ -222,12 +274,11 @@ static NbStatus line_pieces(const Claim *claim, NbPoints *points, NbError *error
 
 NbStatus nb_solids_fill(NbScene *scene, NbError *error) {
     NbPoints *points = &scene->points[NB_SOLID];
-    bool *yields_to = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *yields_to);
-    if (!yields_to) return nb_fail_memory(error);
+    Verdict *verdicts = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *verdicts);
+    if (!verdicts) return nb_fail_memory(error);
     for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
-        Claim claim = {scene, solid, yields_to};
-        for (size_t k = 0; k < scene->solid_count; k++) yields_to[k] = yields(solid, &scene->solids[k]);
+        Claim claim = {scene, solid, verdicts};
         NbLining lining = {&solid->body, nb_motion_displaces(&solid->motion), distance_to_taken, &claim};
         size_t first = points->count;
         NB_TRY(solid->pieces.items ? line_pieces(&claim, points, error)
@@ -235,6 +286,8 @@ NbStatus nb_solids_fill(NbScene *scene, NbError *error) {
         for (size_t p = first; p < points->count; p++) {
             points->items[p].species = (int16_t)index;
             points->items[p].material = (int16_t)solid->material;
+            if (solid->carried)
+                nb_transform_apply(&solid->start, points->items[p].position, points->items[p].position);
         }
         if (points->count > first) continue;
         nb_text_add(

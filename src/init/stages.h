@@ -3,6 +3,22 @@
 
 #include "init/scene.h"
 
+/* Comes first, since a snapshot may add groups. */
+void nb_origins_plan(NbScene *scene, NbProblems *problems);
+
+/* For a group that starts from a snapshot; NULL if that could not be read. */
+const NbSnapshotContext *nb_origin_of(const NbScene *scene, const NbGroup *group);
+size_t nb_origin_rows(const NbScene *scene, const NbGroup *group);
+
+/* The one that it takes from its snapshot. */
+static inline size_t nb_group_species(const NbGroup *group) {
+    return group->species == NB_UNSET ? 0 : (size_t)group->species;
+}
+
+/* Gives the solids their poses from the snapshots; and, once the wave makers are fitted, their clocks. */
+void nb_carried_plan(NbScene *scene);
+NbStatus nb_carried_motions_continue(NbScene *scene, NbError *error);
+
 /* Counts the wall particles from above. */
 double nb_solids_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_solids_fill(NbScene *scene, NbError *error);
@@ -24,6 +40,9 @@ void nb_springs_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_rigids_prepare(NbScene *scene, NbError *error);
 NbStatus nb_springs_prepare(NbScene *scene, NbError *error);
 
+/* These three are of the solids as they start. */
+double nb_solid_start_distance(const NbSolid *solid, const double point[3]);
+
 /* To the nearest. */
 double nb_solids_distance(const NbScene *scene, const double point[3]);
 
@@ -35,6 +54,12 @@ NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error);
 
 /* To the space that a group fills; infinite if it lists its particles. For a fill, only the sign is right. */
 double nb_region_distance(const NbScene *scene, size_t index, const double point[3]);
+
+/* Makes the tree that the next call needs. */
+NbStatus nb_regions_index(NbScene *scene, NbError *error);
+
+/* The least of those distances, for the groups before `end`; but at most a spacing. */
+double nb_regions_distance(const NbScene *scene, size_t end, const double point[3]);
 
 /* A message starts with the key at fault. Water that is far past the most particles is only counted, roughly.
  */
@@ -59,11 +84,15 @@ static inline bool nb_group_is_listed(const NbGroup *group) {
     return group->positions.items || group->file;
 }
 
+static inline bool nb_group_is_snapshot(const NbGroup *group) {
+    return group->file && nb_h5_has_signature(group->file);
+}
+
 static inline bool nb_group_is_fill(const NbGroup *group) {
     return group->shape.values && !nb_shape_kind(&group->shape)->distance;
 }
 
-NbStatus nb_listed_plan(const NbGroup *group, double *count, NbError *error);
+NbStatus nb_listed_plan(const NbScene *scene, const NbGroup *group, double *count, NbError *error);
 NbStatus nb_listed_fill(NbScene *scene, size_t index, NbError *error);
 
 double nb_lattice_count(const NbScene *scene, const NbPiece *region);

@@ -65,3 +65,32 @@ NbStatus nb_bonds_count_broken(const NbBonds *bonds, uint32_t *count, NbError *e
     *count = 0;
     return bonds->scene ? nb_buffer_read(bonds->broken, 0, sizeof *count, count, error) : NB_OK;
 }
+
+/* Counts the pairs, and lists them too if there is room. */
+static void list_broken(const NbBondLists *lists, const float *lengths, NbBondState *state) {
+    state->broken_count = 0;
+    for (uint32_t own = 0; own < lists->ids.count; own++) {
+        for (uint32_t k = lists->starts[own]; k < lists->starts[own + 1]; k++) {
+            if (lengths[k] != 0 || lists->partners[k] < own) continue;
+            if (state->broken) {
+                state->broken[state->broken_count][0] = state->first_id + own;
+                state->broken[state->broken_count][1] = state->first_id + lists->partners[k];
+            }
+            state->broken_count++;
+        }
+    }
+}
+
+NbStatus nb_bonds_describe(const NbBonds *bonds, NbBondState *state, NbArena *arena, NbError *error) {
+    if (!bonds->scene) return NB_OK;
+    const NbBondLists *lists = &bonds->scene->bonds;
+    *state = (NbBondState){lists->ids.first, lists->ids.count, .rest_position = lists->rest_positions};
+    float *lengths = nb_arena_allocate(arena, ends_of(lists), sizeof *lengths);
+    if (!lengths) return nb_fail_memory(error);
+    NB_TRY(nb_buffer_read(bonds->lengths, 0, ends_of(lists) * sizeof *lengths, lengths, error));
+    list_broken(lists, lengths, state);
+    state->broken = nb_arena_allocate(arena, state->broken_count, sizeof *state->broken);
+    if (!state->broken) return nb_fail_memory(error);
+    list_broken(lists, lengths, state);
+    return NB_OK;
+}

@@ -18,3 +18,6 @@ void nb_bonds_state(NbBonds *bonds, NbState *state);
 NbStatus nb_bonds_pull(NbBonds *bonds, NbProgram *program, const NbStore *store, NbError *error);
 
 NbStatus nb_bonds_count_broken(const NbBonds *bonds, uint32_t *count, NbError *error);
+
+/* For a snapshot. */
+NbStatus nb_bonds_describe(const NbBonds *bonds, NbBondState *state, NbArena *arena, NbError *error);

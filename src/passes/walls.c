@@ -118,7 +118,10 @@ static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError 
     float(*arms)[3] = nb_arena_allocate(arena, count, sizeof *arms);
     for (size_t id = 0; arms && id < count; id++) {
         const NbPoint *point = &scene->points[NB_SOLID].items[id];
-        relative(scene, &scene->solids[point->species], point->position, arms[id]);
+        const NbSolid *solid = &scene->solids[point->species];
+        double drawn[3] = {point->position[0], point->position[1], point->position[2]};
+        if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
+        relative(scene, solid, drawn, arms[id]);
     }
     return upload(gpu, arms, count * sizeof *arms, &walls->arms, error);
 }

@@ -3,6 +3,7 @@ library_sources += files(
   'by_id.c',
   'captures.c',
   'clock.c',
+  'context.c',
   'folder.c',
   'gauges.c',
   'grids.c',

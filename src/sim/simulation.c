@@ -4,6 +4,7 @@
 #include "base/wall_clock.h"
 #include "passes/diagnosis.h"
 #include "sim/captures.h"
+#include "sim/context.h"
 #include "sim/summary.h"
 
 #include <inttypes.h>
@@ -56,6 +57,9 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
                              writer->writes_particles && run->search.counts[NB_SOLID] > 0;
     if (writer->job.has_solids) NB_TRY(copy_for_writer(run, NB_SOLID, error));
     NB_TRY(copy_for_writer(run, NB_MOBILE, error));
+    nb_arena_free(&writer->job.context_memory);
+    NB_TRY(nb_context_gather(run->scenario, &run->stepper, run->clock.now, &writer->job.context,
+                             &writer->job.context_memory, error));
     NB_TRY(nb_writer_start(writer, &run->clock, error));
     run->last_snapshot_step = run->clock.step;
     run->snapshots += run->writer.writes_particles;

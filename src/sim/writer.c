@@ -23,7 +23,8 @@ static NbStatus write_particles(NbWriter *writer, int set, NbError *error) {
                            table->rows,
                            table->arrays,
                            table->array_count,
-                           ranks};
+                           ranks,
+                           set == NB_MOBILE ? &job->context : &(NbSnapshotContext){job->context.domain}};
     if (!nb_leads(ranks)) {
         writer->series[set].begun++;
         return nb_snapshot_write(NULL, &snapshot, NULL, error);
@@ -112,6 +113,7 @@ void nb_writer_destroy(NbWriter *writer) {
     nb_by_id_free(&writer->by_id);
     nb_table_free(&writer->table);
     free(writer->job.neighbors);
+    nb_arena_free(&writer->job.context_memory);
 }
 
 void nb_writer_state(NbWriter *writer, NbState *state) {

@@ -21,6 +21,8 @@ typedef struct {
     NbMirror particles[NB_SET_COUNT];
     int32_t *neighbors; /* in the order of the mobile particles; written if not NULL */
     NbMoment moment;
+    NbSnapshotContext context;
+    NbArena context_memory;
 } NbWriterJob;
 
 typedef struct {

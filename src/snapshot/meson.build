@@ -1,5 +1,6 @@
 library_sources += files(
   'checkpoint.c',
+  'context.c',
   'grid_file.c',
   'read.c',
   'relay.c',

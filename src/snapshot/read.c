@@ -1,6 +1,8 @@
 #include "snapshot/snapshot.h"
 
 #include "base/arena.h"
+#include "base/limits.h"
+#include "base/vector.h"
 #include "base/version.h"
 
 #include <float.h>
@@ -61,6 +63,10 @@ static NbStatus read_array(Reader *reader, const char *name, size_t columns, dou
     return NB_OK;
 }
 
+static bool is_of(int64_t wanted, const double *species, size_t row) {
+    return wanted < 0 || (species ? species[row] : 0) == (double)wanted;
+}
+
 static NbStatus read_points(Reader *reader, const NbSnapshotQuery *query, NbPoints *points, NbError *error) {
     int64_t dimensions = nb_h5_integer(reader->file, "/", "dimensions", query->dimensions);
     if (dimensions != query->dimensions) {
@@ -73,17 +79,14 @@ static NbStatus read_points(Reader *reader, const NbSnapshotQuery *query, NbPoin
     NB_TRY(read_array(reader, "species", 0, &species, error));
     if (query->scalar_name) NB_TRY(read_array(reader, query->scalar_name, 0, &scalar, error));
 
-    size_t before = points->count;
     for (size_t row = 0; position && row < reader->rows; row++) {
-        if (query->species >= 0 && (species ? species[row] : 0) != (double)query->species) continue;
+        if (!is_of(query->species, species, row)) continue;
         NB_TRY(nb_points_add(points, &position[3 * row], velocity ? &velocity[3 * row] : NULL, error));
         NbPoint *point = &points->items[points->count - 1];
         if (dimensions == 2) point->position[2] = point->velocity[2] = 0;
         if (scalar) point->scalar = (float)((scalar[row] - query->scalar_offset) / query->scalar_factor);
     }
-    if (reader->rows == 0 || points->count > before) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "'%s' has no particle of species %" PRId64, reader->path,
-                   query->species);
+    return NB_OK;
 }
 
 static NbStatus read_ids(Reader *reader, NbCloud *cloud, NbError *error) {
@@ -125,10 +128,61 @@ NbStatus nb_snapshot_read_cloud(const char *path, NbCloud *cloud, NbError *error
     return status;
 }
 
-NbStatus nb_snapshot_rows(const char *path, size_t *rows, NbError *error) {
+static NbStatus count_species(Reader *reader, NbSnapshotContext *context, NbArena *arena, NbError *error) {
+    double *species = NULL, last = 0;
+    NB_TRY(read_array(reader, "species", 0, &species, error));
+    for (size_t row = 0; species && row < reader->rows; row++) {
+        last = fmax(last, species[row]);
+        if (species[row] >= 0 && last < NB_MAX_LISTED_OBJECTS && species[row] == floor(species[row]))
+            continue;
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s', row %zu: species is %g; expected a whole number from 0 to %d", reader->path,
+                       row, species[row], NB_MAX_LISTED_OBJECTS - 1);
+    }
+    size_t count = (size_t)fmax(last + 1, (double)context->group_count);
+    context->group_rows = nb_arena_allocate(arena, count, sizeof *context->group_rows);
+    if (!context->group_rows) return nb_fail_memory(error);
+    for (size_t row = 0; row < reader->rows; row++) context->group_rows[species ? (size_t)species[row] : 0]++;
+    if (count == context->group_count) return NB_OK;
+    context->group_count = count;
+    context->group_names = nb_arena_allocate(arena, count, sizeof(char *));
+    context->group_traits = nb_arena_allocate(arena, count, sizeof *context->group_traits);
+    if (!context->group_names || !context->group_traits) return nb_fail_memory(error);
+    for (size_t k = 0; k < count; k++) {
+        context->group_names[k] = "";
+        context->group_traits[k] = (NbGroupTraits){NAN, NAN, NAN, NAN};
+    }
+    return NB_OK;
+}
+
+NbStatus nb_snapshot_read_context(const char *path, NbSnapshotContext *context, NbArena *arena,
+                                  NbError *error) {
     Reader reader = {.path = path};
     NbStatus status = open_reader(&reader, error);
-    *rows = reader.rows;
+    if (status == NB_OK) status = nb_context_read(reader.file, path, context, arena, error);
+    if (status == NB_OK) status = count_species(&reader, context, arena, error);
+    close_reader(&reader);
+    return status;
+}
+
+NbStatus nb_snapshot_read_domain(const char *path, NbSnapshotDomain *domain, NbError *error) {
+    Reader reader = {.path = path};
+    NbStatus status = open_reader(&reader, error);
+    if (status == NB_OK) *domain = nb_domain_read(reader.file);
+    close_reader(&reader);
+    return status;
+}
+
+NbStatus nb_snapshot_read_ids(const char *path, int64_t species, int64_t *ids, size_t most, NbError *error) {
+    Reader reader = {.path = path};
+    double *all = NULL, *kinds = NULL;
+    NbStatus status = open_reader(&reader, error);
+    if (status == NB_OK) status = read_array(&reader, "id", 0, &all, error);
+    if (status == NB_OK) status = read_array(&reader, "species", 0, &kinds, error);
+    for (size_t row = 0, k = 0; status == NB_OK && row < reader.rows && k < most; row++) {
+        if (is_of(species, kinds, row))
+            ids[k++] = all ? (int64_t)nb_clamp(all[row], -1, 0x1p62) : (int64_t)row;
+    }
     close_reader(&reader);
     return status;
 }

@@ -3,7 +3,7 @@
 
 #include "base/points.h"
 #include "comm/ranks.h"
-#include "h5/h5.h"
+#include "snapshot/context.h"
 
 typedef struct {
     double time;
@@ -13,6 +13,7 @@ typedef struct {
     const NbArray *arrays; /* one of them is named "position" */
     size_t array_count;
     NbRanks *ranks; /* each has its own rows, which follow those of the ranks before it */
+    const NbSnapshotContext *context;
 } NbSnapshot;
 
 /* What VTK needs beside the particles. It depends only on their number, so a series keeps it from one file to
@@ -47,10 +48,17 @@ typedef struct {
     double scalar_offset, scalar_factor;
 } NbSnapshotQuery;
 
-NbStatus nb_snapshot_rows(const char *path, size_t *rows, NbError *error);
+/* A file that names no groups has as many as its species call for, with no names and no traits. */
+NbStatus nb_snapshot_read_context(const char *path, NbSnapshotContext *context, NbArena *arena,
+                                  NbError *error);
+
+NbStatus nb_snapshot_read_domain(const char *path, NbSnapshotDomain *domain, NbError *error);
 
 /* Free the cloud whether or not this succeeds. */
 NbStatus nb_snapshot_read_cloud(const char *path, NbCloud *cloud, NbError *error);
+
+/* Those of the points that nb_snapshot_read gives, into `ids`, which has room for `most`. */
+NbStatus nb_snapshot_read_ids(const char *path, int64_t species, int64_t *ids, size_t most, NbError *error);
 
 /* Appends to `points`. Every value read is finite. */
 NbStatus nb_snapshot_read(const char *path, const NbSnapshotQuery *query, NbPoints *points, NbError *error);

@@ -115,7 +115,9 @@ static NbStatus write_file(const char *path, const NbSnapshot *snapshot, NbRelay
     }
     add_vtk_view(file, snapshot);
     add_vtk_cells(file, cells);
-    return nb_h5_finish(file, error);
+    NbStatus status = nb_context_write(file, snapshot->context, error);
+    NB_TRY(nb_h5_finish(file, error));
+    return status;
 }
 
 NbStatus nb_snapshot_write(const char *path, const NbSnapshot *snapshot, NbVtkCells *cells, NbError *error) {

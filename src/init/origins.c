@@ -1,0 +1,144 @@
+/* The snapshots that groups start from: their species, their fluid, and the noise that follows them. */
+#include "init/stages.h"
+
+#include "base/limits.h"
+#include "base/random.h"
+#include "snapshot/snapshot.h"
+
+#include <string.h>
+
+static bool same(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static bool are_alike(const NbSnapshotContext *context) {
+    const NbGroupTraits *first = context->group_traits;
+    for (const NbGroupTraits *other = first + 1; other < first + context->group_count; other++) {
+        if (!same(first->density, other->density) || !same(first->viscosity, other->viscosity) ||
+            !same(first->shear_modulus, other->shear_modulus) || !same(first->speed, other->speed))
+            return false;
+    }
+    return true;
+}
+
+const NbSnapshotContext *nb_origin_of(const NbScene *scene, const NbGroup *group) {
+    const NbOrigin *origin = scene->origins;
+    while (origin && strcmp(origin->path, group->file) != 0) origin = origin->next;
+    return origin ? &origin->context : NULL;
+}
+
+size_t nb_origin_rows(const NbScene *scene, const NbGroup *group) {
+    const NbSnapshotContext *context = nb_origin_of(scene, group);
+    return context && nb_group_species(group) < context->group_count
+               ? context->group_rows[nb_group_species(group)]
+               : 0;
+}
+
+static NbStatus add_origin(NbScene *scene, const char *path, NbError *error) {
+    NbOrigin *origin = nb_arena_allocate(&scene->arena, 1, sizeof *origin);
+    if (!origin) return nb_fail_memory(error);
+    *origin = (NbOrigin){path, .next = scene->origins};
+    NB_TRY(nb_snapshot_read_context(path, &origin->context, &scene->arena, error));
+    scene->origins = origin;
+
+    /* Or else each of a chain of runs would draw the same numbers. */
+    NbRandom mixed = nb_random_stream(scene->seed, (uint64_t)origin->context.random_key, NB_RANDOM_ORIGIN);
+    scene->seed = nb_random_stream(mixed.state, (uint64_t)origin->context.step, NB_RANDOM_ORIGIN).state;
+    return NB_OK;
+}
+
+/* The last group becomes one for each species, so that no other group's index changes. */
+static NbStatus keep_species(NbScene *scene, size_t index, const NbSnapshotContext *context, NbError *error) {
+    const NbGroup *given = (const NbGroup *)scene->groups.items + index;
+    size_t count = index + context->group_count;
+    const char *obstacle = !are_alike(context)               ? "they differ in kind"
+                           : given->name                     ? "this group has one name"
+                           : index + 1 < scene->groups.count ? "more groups follow this one"
+                           : count > NB_MAX_LISTED_OBJECTS   ? "that would be too many groups"
+                                                             : NULL;
+    if (obstacle) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "'%s' has %zu species, and %s. List a group for each, with this file, its own keys, and "
+            "\"species\" from 0 to %zu",
+            given->file, context->group_count, obstacle, context->group_count - 1);
+    }
+    NbGroup *groups = nb_arena_allocate(&scene->arena, count, sizeof *groups);
+    if (!groups) return nb_fail_memory(error);
+    memcpy(groups, scene->groups.items, index * sizeof *groups);
+    for (size_t k = 0; k < context->group_count; k++) {
+        groups[index + k] = *given;
+        groups[index + k].species = (int64_t)k;
+        groups[index + k].name = *context->group_names[k] ? context->group_names[k] : NULL;
+    }
+    scene->groups = (NbList){groups, count};
+    nb_text_add(&scene->notes,
+                "particles.%zu: the %zu species of its snapshot are kept, as groups %zu to %zu\n", index,
+                context->group_count, index, count - 1);
+    return NB_OK;
+}
+
+static void warn_if_left_out(NbScene *scene, size_t index, const char *key, double earlier, double now) {
+    if (isnan(earlier) || !isnan(now)) return;
+    nb_text_add(
+        &scene->warnings,
+        "particles.%zu: in its snapshot's run this group had a %s of %g, and now it has none of its own\n",
+        index, key, earlier);
+}
+
+static NbStatus check_group(NbScene *scene, size_t index, const NbSnapshotContext *context, NbError *error) {
+    const NbGroup *group = (const NbGroup *)scene->groups.items + index;
+    size_t species = nb_group_species(group);
+    if (species >= context->group_count)
+        return nb_fail(error, NB_BAD_INPUT, "'%s' has no particle of species %zu", group->file, species);
+    double spacing = scene->scale.spacing;
+    if (spacing > 0 && context->spacing > 0 && fabs(context->spacing - spacing) > 1e-9 * spacing) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "'%s' has the spacing %.15g, and model.spacing is %.15g, so its particles would have the "
+            "wrong mass; make them the same",
+            group->file, context->spacing, spacing);
+    }
+    const NbGroupTraits *traits = &context->group_traits[species];
+    if (nb_scene_is_fluid(scene)) {
+        warn_if_left_out(scene, index, "density", traits->density, group->density);
+        warn_if_left_out(scene, index, "viscosity", traits->viscosity, group->viscosity);
+        warn_if_left_out(scene, index, "shear_modulus", traits->shear_modulus, group->shear_modulus);
+    }
+    return NB_OK;
+}
+
+static NbStatus take_group(NbScene *scene, size_t index, NbError *error) {
+    const NbGroup *group = (const NbGroup *)scene->groups.items + index;
+    if (!nb_origin_of(scene, group)) NB_TRY(add_origin(scene, group->file, error));
+    const NbSnapshotContext *context = nb_origin_of(scene, group);
+    if (group->species == NB_UNSET && context->group_count > 1)
+        NB_TRY(keep_species(scene, index, context, error));
+    return check_group(scene, index, context, error);
+}
+
+static void compare_domains(NbScene *scene, const NbOrigin *origin) {
+    const NbSnapshotDomain *earlier = &origin->context.domain;
+    const NbSpace *space = &scene->space;
+    for (int axis = 0; axis < space->dimensions && earlier->has_domain; axis++) {
+        double side = earlier->max[axis] - earlier->min[axis];
+        bool periodic = nb_space_periodic(space, axis);
+        if (!earlier->periodic[axis] || (periodic && fabs(nb_space_side(space, axis) - side) <= 1e-9 * side))
+            continue;
+        nb_text_add(&scene->warnings, "'%s' has a period of %.15g along %c, and the domain %s\n",
+                    origin->path, side, nb_axis_name(axis), periodic ? "has another" : "has none");
+    }
+}
+
+void nb_origins_plan(NbScene *scene, NbProblems *problems) {
+    scene->given_seed = scene->seed;
+    for (size_t k = 0; k < scene->groups.count && !problems->full; k++) {
+        if (!nb_group_is_snapshot((const NbGroup *)scene->groups.items + k)) continue;
+        NbError error;
+        NbStatus status = take_group(scene, k, &error);
+        if (status != NB_OK) nb_error_prefix(&error, "particles.%zu.file", k);
+        nb_problems_note(problems, status, &error);
+    }
+    for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
+        compare_domains(scene, origin);
+}
