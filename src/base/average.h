@@ -1,6 +1,8 @@
 /* The mean of a series, with an error that allows for its autocorrelation, in memory that does not grow. */
 #pragma once
 
+#include <stdbool.h>
+
 enum { NB_AVERAGE_BINS = 256 };
 
 /* Starts as {0}. It is all doubles, so that it can be saved as an array of them. */
@@ -13,6 +15,15 @@ typedef struct {
 /* NaN is left out. */
 void nb_average_add(NbAverage *average, double value);
 
-/* NaN with no samples; the error also with only one. */
+/* How the start of a series differs from the rest. */
+typedef struct {
+    double share; /* of the series that is a transient; at most half */
+    double later_mean, later_error;
+    bool is_clear; /* the transient moves the mean by more than chance would */
+} NbDrift;
+
+NbDrift nb_average_drift(const NbAverage *average);
+
+/* NaN with no samples; the error also with only one. The error includes the bias of a clear drift. */
 double nb_average_mean(const NbAverage *average);
 double nb_average_error(const NbAverage *average);

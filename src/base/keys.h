@@ -10,6 +10,7 @@ typedef enum {
     NB_KEY_FLAG,          /* bool; false */
     NB_KEY_TEXT,          /* const char *; NULL */
     NB_KEY_PATH,          /* the same: a file that exists, made absolute */
+    NB_KEY_TEXTS,         /* NbList of const char *; no items pointer */
     NB_KEY_CHOICE,        /* int, an index into `choices`; NB_UNSET */
     NB_KEY_AXIS_CHOICES,  /* int[3], from one word or one per axis; NB_UNSET */
     NB_KEY_CHOICE_SET,    /* unsigned, a bit per choice; 0 */

@@ -20,11 +20,12 @@ NbMatrix nb_bodies_inverse_inertia(const NbBodies *bodies, size_t solid) {
 }
 
 NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error) {
-    *bodies = (NbBodies){scene, .just_left = NB_NO_SOLID};
+    *bodies = (NbBodies){scene};
     if (!scene->facts.solids_are_free) return NB_OK;
     bodies->states = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->states);
     bodies->pulls = nb_arena_allocate(&bodies->arena, scene->springs.count, sizeof *bodies->pulls);
-    if (!bodies->states || !bodies->pulls) return nb_fail_memory(error);
+    bodies->leavers = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->leavers);
+    if (!bodies->states || !bodies->pulls || !bodies->leavers) return nb_fail_memory(error);
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbSolid *solid = &scene->solids[k];
         NbBodyState *state = &bodies->states[k];
@@ -146,7 +147,7 @@ static bool has_left(const NbSpace *space, const double center[3], double reach)
 
 void nb_bodies_drift(NbBodies *bodies, double time, double dt) {
     const NbScene *scene = bodies->scene;
-    bodies->just_left = NB_NO_SOLID;
+    bodies->leaver_count = 0;
     for (size_t k = 0; k < scene->solid_count; k++) {
         if (!nb_bodies_is_loose(bodies, k)) continue;
         NbBodyState *state = &bodies->states[k];
@@ -155,7 +156,7 @@ void nb_bodies_drift(NbBodies *bodies, double time, double dt) {
         memset(state->velocity, 0, sizeof state->velocity);
         memset(state->momentum, 0, sizeof state->momentum);
         state->is_gone = true;
-        bodies->just_left = k;
+        bodies->leavers[bodies->leaver_count++] = k;
     }
     bodies->time = time + dt;
     bodies->last_dt = dt;

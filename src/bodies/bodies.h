@@ -26,7 +26,7 @@ typedef struct {
     const NbScene *scene;
     NbBodyState *states; /* one for each solid; only the free ones' are used */
     double time, last_dt;
-    size_t just_left; /* a solid that left the domain in the last step, or NB_NO_SOLID */
+    size_t *leavers, leaver_count; /* the solids that left the domain in the last step */
     NbPull *pulls;
     NbContacts *contacts;
     NbArena arena;

@@ -1,9 +1,11 @@
 /* The nbsim command: picks a subcommand and runs it. */
 #include "cli/cli.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const Command *const commands[] = {
     &run_command,    &check_command, &plot_command,      &devices_command,  &example_command,
@@ -92,7 +94,16 @@ static int dispatch(int count, char **words) {
     return 0;
 }
 
+/* Or else the first files that are opened would take their numbers, and get the console's lines. Output to a
+ * closed stdout is still an error. */
+static void plug_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 int main(int argc, char **argv) {
+    plug_closed_streams();
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then an error that can be reported */
     if (argc < 2) {
         print_help(stderr);

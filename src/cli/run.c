@@ -145,6 +145,8 @@ static bool parse_shard(const char *text, NbSweepOptions *options) {
 
 static int sweep(const Arguments *arguments, const Loaded *loaded, const NbRunOptions *options) {
     NbProgress outcome = {0};
+    if (!arguments->value[OPTION_QUIET] && !options->device && !loaded->device.is_gpu)
+        warn_of_hidden_driver();
     Watcher watcher = {NULL, !arguments->value[OPTION_QUIET], loaded->deadline, -1, progress_start(&outcome)};
     NbSweepOptions sweep_options = {.progress = keep_running, .warn = show_warning, .user = &watcher};
     const char *shard = arguments->value[OPTION_SHARD];
@@ -171,7 +173,6 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (loaded->device_status != NB_OK) return report_status(loaded->device_status, &loaded->device_error);
     bool talks = !arguments->value[OPTION_QUIET];
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
-    if (talks && !arguments->value[OPTION_DEVICE] && !loaded->device.is_gpu) warn_of_hidden_driver();
     if (talks) print_overview(stderr, &info, &loaded->device, nbsim_ranks_info(loaded->ranks));
 
     NbRunOptions options = options_of(arguments, &info);
@@ -183,7 +184,9 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (status != NB_OK) return report_status(status, &error);
 
     NbProgress progress = nbsim_progress(simulation);
-    if (talks && progress.resumed_at_step >= 0) {
+    if (talks && progress.resumed_at_step >= 0 && progress.finished) {
+        fprintf(stderr, "note       the run had already finished\n");
+    } else if (talks && progress.resumed_at_step >= 0) {
         fprintf(stderr, "resumed    at step %s, time %g\n", count_label((uint64_t)progress.steps).text,
                 progress.time);
     } else if (talks && options.resume) {
@@ -192,6 +195,8 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     }
     Watcher watcher = {simulation, talks, loaded->deadline, progress.steps, progress_start(&progress)};
     status = nbsim_run(simulation, keep_running, &watcher, &error);
+    while (nbsim_warning(simulation, watcher.warnings_shown))
+        show_warning(nbsim_warning(simulation, watcher.warnings_shown++), &watcher);
     progress_erase(&watcher.bar);
     progress = nbsim_progress(simulation);
     if (talks && status == NB_OK) print_outcome(&progress, options.output_directory);

@@ -210,6 +210,20 @@ static NbStatus read_text(Reader *reader, const Path *path, const cJSON *json, c
     return *text ? NB_OK : nb_fail_memory(reader->error);
 }
 
+static NbStatus read_texts(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                           NbList *list) {
+    if (!cJSON_IsArray(json) || !json->child)
+        return fail_value(reader, path, json, "a list, in [ ], of texts in double quotes");
+    NB_TRY(check_length(reader, path, json, key));
+    const char **texts =
+        nb_arena_allocate(reader->reading->arena, (size_t)cJSON_GetArraySize(json), sizeof *texts);
+    if (!texts) return nb_fail_memory(reader->error);
+    *list = (NbList){texts};
+    for (const cJSON *child = json->child; child; child = child->next, list->count++)
+        NB_TRY(read_text(reader, &(Path){path, NULL, list->count}, child, key, &texts[list->count]));
+    return NB_OK;
+}
+
 static NbStatus read_path(Reader *reader, const Path *path, const cJSON *json, const char **file) {
     if (!cJSON_IsString(json)) return fail_value(reader, path, json, "a file's name, in double quotes");
     NbPath joined, absolute;
@@ -355,6 +369,7 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
         *(bool *)target = cJSON_IsTrue(json);
         return cJSON_IsBool(json) ? NB_OK : fail_value(reader, path, json, "true or false");
     case NB_KEY_TEXT: return read_text(reader, path, json, key, target);
+    case NB_KEY_TEXTS: return read_texts(reader, path, json, key, target);
     case NB_KEY_NUMBERS: return read_numbers(reader, path, json, key, target);
     case NB_KEY_NAMED_NUMBERS: return read_named_numbers(reader, path, json, key, target);
     case NB_KEY_PATH: return read_path(reader, path, json, target);

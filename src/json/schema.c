@@ -34,6 +34,11 @@ static void add_choice(Schema *schema, const NbKey *key) {
     ADD("]");
 }
 
+static void add_text(Schema *schema, const NbKey *key) {
+    (void)key;
+    ADD("\"type\": \"string\"");
+}
+
 typedef void (*Part)(Schema *schema, const NbKey *key);
 
 static void add_list(Schema *schema, const NbKey *key, Part item, size_t least, size_t most) {
@@ -92,6 +97,7 @@ static void add_value(Schema *schema, const NbKey *key) {
                             : key->allows_index ? "[\"string\", \"integer\"]"
                                                 : "\"string\"");
         break;
+    case NB_KEY_TEXTS: add_list(schema, key, add_text, 1, key->most_items); break;
     case NB_KEY_CHOICE: add_choice(schema, key); break;
     case NB_KEY_AXIS_CHOICES: add_one_or_list(schema, key, add_choice, add_choice, 2, 3); break;
     case NB_KEY_CHOICE_SET: add_list(schema, key, add_choice, 0, 0); break;

@@ -84,6 +84,15 @@ static void write_choice_set(NbText *text, const NbKey *key, unsigned bits) {
     nb_text_add(text, "]");
 }
 
+static void write_texts(NbText *text, const NbList *list) {
+    nb_text_add(text, "[");
+    for (size_t k = 0; k < list->count; k++) {
+        if (k) nb_text_add(text, ", ");
+        write_string(text, ((const char *const *)list->items)[k]);
+    }
+    nb_text_add(text, "]");
+}
+
 static void write_object(Writer *writer, const NbTable *table, const void *values);
 
 static void write_list(Writer *writer, const NbKey *key, const NbList *list) {
@@ -118,6 +127,7 @@ static bool is_absent(const NbKey *key, const void *value) {
     case NB_KEY_VECTOR: return ((const NbVector *)value)->components == 0;
     case NB_KEY_VECTORS:
     case NB_KEY_VARIANTS:
+    case NB_KEY_TEXTS:
     case NB_KEY_NAMED_NUMBERS:
     case NB_KEY_OBJECTS: return !((const NbList *)value)->items;
     case NB_KEY_VARIANT: return !((const NbVariant *)value)->values;
@@ -136,6 +146,7 @@ static void write_value(Writer *writer, const NbKey *key, const void *value) {
     case NB_KEY_FLAG: nb_text_add(text, "%s", *(const bool *)value ? "true" : "false"); break;
     case NB_KEY_PATH:
     case NB_KEY_TEXT: write_string(text, *(const char *const *)value); break;
+    case NB_KEY_TEXTS: write_texts(text, value); break;
     case NB_KEY_CHOICE: write_string(text, key->choices[*(const int *)value]); break;
     case NB_KEY_AXIS_CHOICES: write_axis_choices(writer, key, value); break;
     case NB_KEY_CHOICE_SET: write_choice_set(text, key, *(const unsigned *)value); break;

@@ -1,13 +1,8 @@
 #include "sim/folder.h"
 
-#include "h5/h5.h"
-#include "sim/captures.h"
-
-#include "sim/recorder.h"
 #include "sim/stats.h"
 #include "sim/summary.h"
 #include "snapshot/checkpoint.h"
-#include "snapshot/series.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,43 +10,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-const char *const nb_series_stems[NB_SERIES_COUNT] = {
-    [NB_SOLID] = "solids", [NB_MOBILE] = "particles", [NB_HEAT_MAPS] = "heat_map", [NB_GRIDS] = "grid"};
-
-/* In the order of their removal: a run that is half removed must not be taken for one to resume. */
-static const char *const single_files[] = {NB_SUMMARY_FILE,    NB_PREVIOUS_CHECKPOINT_FILE,
-                                           NB_CHECKPOINT_FILE, NB_SCENARIO_FILE,
-                                           NB_PROBES_FILE,     NB_CAPTURES_FILE};
-
-/* These are nbsim's only in a sweep's folder. */
-static const char *const sweep_files[] = {NB_SWEEP_FILE, NB_FAILURES_FILE};
-
-/* These go last, since they mark the folder. */
-static const char *const marking_files[] = {NB_JOURNAL_FILE, NB_STATS_FILE};
-
-static bool is_of_series(const char *name) {
-    bool owned = false;
-    for (int k = 0; k < NB_SERIES_COUNT; k++) owned |= nb_series_owns(nb_series_stems[k], name);
-    return owned;
-}
-
-static bool is_run_name(const char *name) {
-    for (size_t k = 0; k < NB_COUNT(single_files); k++) {
-        if (strcmp(name, single_files[k]) == 0) return true;
-    }
-    return strcmp(name, NB_STATS_FILE) == 0 || strcmp(name, NB_JOURNAL_FILE) == 0 || is_of_series(name);
-}
-
-static bool is_sweep_name(const char *name) {
-    return strcmp(name, sweep_files[0]) == 0 || strcmp(name, sweep_files[1]) == 0;
-}
-
 static bool is_partial_run_file(const char *entry) {
     char name[NAME_MAX + 1];
     size_t length = (size_t)snprintf(name, sizeof name, "%s", entry), suffix = strlen(NB_PARTIAL_SUFFIX);
     if (length <= suffix || strcmp(name + length - suffix, NB_PARTIAL_SUFFIX) != 0) return false;
     name[length - suffix] = '\0';
-    return is_run_name(name) || is_sweep_name(name);
+    return nb_is_output_name(name);
 }
 
 typedef struct {
@@ -85,27 +49,11 @@ NbStatus nb_refuse_changes(const char *folder, const NbProblems *changes, NbErro
 
 /* ---- Opening ---- */
 
-static bool is_table_over_time(const char *name) {
-    return strcmp(name, NB_PROBES_FILE) == 0 || strcmp(name, NB_CAPTURES_FILE) == 0;
-}
-
-/* Other programs write a summary.json or a stats.csv too, but not with these words near the start. */
-static bool bears_mark(const char *name, const char *path) {
-    char start[4096] = "";
-    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
-    size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
-    if (file) fclose(file);
-    for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
-    if (strcmp(name, NB_JOURNAL_FILE) == 0) return strstr(start, NB_JOURNAL_MARK) != NULL;
-    if (is_table_over_time(name)) return strncmp(start, "time,", 5) == 0;
-    return strstr(start, strcmp(name, NB_STATS_FILE) == 0 ? NB_STATS_MARK : "nbsim_version") != NULL;
-}
-
 typedef struct {
     NbFolder *folder;
     const NbScenario *scenario;
     bool resumes;
-    NbPath found; /* any file with a run's name */
+    NbPath found; /* any file that the run would remove or replace */
     bool marked;
 } Census;
 
@@ -119,26 +67,31 @@ static NbStatus refuse_stranger(const char *path, NbError *error) {
 
 static NbStatus count_file(const char *name, const char *path, void *context, NbError *error) {
     Census *census = context;
-    bool is_of_sweep = is_sweep_name(name);
-    if (!is_run_name(name) && !is_of_sweep && !is_partial_run_file(name)) return NB_OK;
-    if (is_of_sweep && !nb_file_exists(census->folder->path, NB_JOURNAL_FILE))
-        return census->scenario->sweep ? refuse_stranger(path, error) : NB_OK;
-    if (nb_scenario_reads_file(census->scenario, path)) {
-        census->folder->keeps_scenario = census->resumes && strcmp(name, NB_SCENARIO_FILE) == 0;
-        if (census->folder->keeps_scenario) return NB_OK;
+    NbFolder *folder = census->folder;
+    if (!nb_is_output_name(name) && !is_partial_run_file(name)) return NB_OK;
+    bool is_needed = nb_scenario_claims(census->scenario, name);
+    if (nb_scenario_reads_file(census->scenario, path) &&
+        (is_needed || is_partial_run_file(name) || nb_wrote_file(folder->path, name))) {
+        folder->keeps_scenario = census->resumes && strcmp(name, NB_SCENARIO_FILE) == 0;
+        if (folder->keeps_scenario) return NB_OK;
         return nb_fail(
             error, NB_BAD_INPUT,
             "'%s' is an input of this run, and its output would replace it; choose another folder with "
             "--output",
             path);
     }
-    if (!is_run_name(name)) return NB_OK;
-    census->folder->holds_sweep |= strcmp(name, NB_JOURNAL_FILE) == 0;
-    bool is_table = is_table_over_time(name); /* its mark is too common to vouch for the others */
-    bool needs_mark = strcmp(name, NB_SUMMARY_FILE) == 0 || strcmp(name, NB_JOURNAL_FILE) == 0 ||
-                      (!census->resumes && (is_table || strcmp(name, NB_STATS_FILE) == 0));
-    if (needs_mark && !bears_mark(name, path)) return refuse_stranger(path, error);
-    census->marked = census->marked || (!is_table && bears_mark(name, path));
+    if (is_partial_run_file(name)) return NB_OK;
+    /* A run that goes on sets a changed table aside, and need not open every snapshot that it keeps. */
+    bool is_table = strstr(name, ".csv") && !census->scenario->sweep && strcmp(name, NB_JOURNAL_FILE) != 0;
+    if (census->resumes && census->marked && strchr(name, '_')) return NB_OK;
+    if (!nb_wrote_file(folder->path, name)) {
+        bool is_set_aside = census->resumes && is_table &&
+                            (nb_file_exists(folder->path, NB_CHECKPOINT_FILE) ||
+                             nb_file_exists(folder->path, NB_PREVIOUS_CHECKPOINT_FILE));
+        return is_needed && !is_set_aside ? refuse_stranger(path, error) : NB_OK;
+    }
+    folder->holds_sweep |= strcmp(name, NB_JOURNAL_FILE) == 0;
+    census->marked = census->marked || nb_marks_folder(folder->path, name);
     return nb_path_join("", path, &census->found, error);
 }
 
@@ -198,17 +151,26 @@ static NbStatus remove_partial(const char *name, const char *path, void *context
     return is_partial_run_file(name) ? nb_remove_file("", path, error) : NB_OK;
 }
 
-/* The indexes go first, so that none names a file that is gone. */
-static NbStatus remove_of_series(const char *name, const char *path, void *indexes, NbError *error) {
-    bool goes = is_of_series(name) && (indexes ? strstr(name, ".series") != NULL : nb_h5_has_signature(path));
-    return goes ? nb_remove_file("", path, error) : NB_OK;
+static NbStatus remove_own(const char *folder, const char *name, NbError *error) {
+    return nb_wrote_file(folder, name) ? nb_remove_file(folder, name, error) : NB_OK;
+}
+
+typedef struct {
+    const char *folder, *suffix;
+} Ending;
+
+static NbStatus remove_of_series(const char *name, const char *path, void *context, NbError *error) {
+    (void)path;
+    const Ending *which = context;
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, which->suffix) == 0 ? remove_own(which->folder, name, error) : NB_OK;
 }
 
 // NOLINTBEGIN(misc-no-recursion): a sweep has shards, which have members
 
 static NbStatus remove_inner_run(const char *path, void *context, NbError *error) {
     (void)context;
-    bool is_ours = nb_file_exists(path, NB_STATS_FILE) || nb_file_exists(path, NB_JOURNAL_FILE);
+    bool is_ours = nb_wrote_file(path, NB_STATS_FILE) || nb_wrote_file(path, NB_JOURNAL_FILE);
     return is_ours ? nb_folder_remove(path, true, error) : NB_OK;
 }
 
@@ -222,19 +184,18 @@ static NbStatus remove_run(const NbFolder *folder, NbError *error) {
         NB_TRY(nb_visit_numbered_folders(folder->path, NB_SHARDS_FOLDER, remove_inner_run, NULL, error));
         NB_TRY(nb_folder_remove_ranks(folder, error));
     }
-    for (size_t k = 0; k < NB_COUNT(single_files); k++) {
-        bool kept = folder->keeps_scenario && strcmp(single_files[k], NB_SCENARIO_FILE) == 0;
-        if (!kept) NB_TRY(nb_remove_file(folder->path, single_files[k], error));
+    for (const char *const *name = nb_single_files; *name; name++) {
+        if (!folder->keeps_scenario || strcmp(*name, NB_SCENARIO_FILE) != 0)
+            NB_TRY(remove_own(folder->path, *name, error));
     }
-    for (size_t k = 0; folder->holds_sweep && k < NB_COUNT(sweep_files); k++)
-        NB_TRY(nb_remove_file(folder->path, sweep_files[k], error));
-    NB_TRY(nb_visit_folder(folder->path, remove_of_series, &(bool){true}, error));
-    NB_TRY(nb_visit_folder(folder->path, remove_of_series, NULL, error));
+    /* The indexes go first, so that none names a file that is gone. */
+    NB_TRY(nb_visit_folder(folder->path, remove_of_series, &(Ending){folder->path, ".series"}, error));
+    NB_TRY(nb_visit_folder(folder->path, remove_of_series, &(Ending){folder->path, ".hdf"}, error));
     if (folder->holds_sweep)
         NB_TRY(nb_visit_numbered_folders(folder->path, NB_MEMBERS_FOLDER, remove_inner_run, NULL, error));
-    for (size_t k = 0; k < NB_COUNT(marking_files); k++)
-        NB_TRY(nb_remove_file(folder->path, marking_files[k], error));
-    return NB_OK;
+    /* These go last, since they mark the folder. */
+    NB_TRY(remove_own(folder->path, NB_JOURNAL_FILE, error));
+    return remove_own(folder->path, NB_STATS_FILE, error);
 }
 
 NbStatus nb_folder_clear(NbFolder *folder, bool resumes, NbError *error) {

@@ -1,24 +1,14 @@
-/* The output folder: whose it is, and which of its files belong to a run. */
+/* The output folder: claiming it, and clearing it for a run. */
 #pragma once
 
 #include "base/lock.h"
 #include "scenario/identity.h"
-
-#define NB_SCENARIO_FILE "scenario.json"
+#include "sim/ownership.h"
 
 /* A sweep's. */
-#define NB_SWEEP_FILE "sweep.csv"
-#define NB_FAILURES_FILE "failures.csv"
-#define NB_JOURNAL_FILE "journal.csv"
-#define NB_JOURNAL_MARK "member,inputs_crc32,row_crc32,status"
 #define NB_MEMBERS_FOLDER "members"
 #define NB_SHARDS_FOLDER "shards"
 #define NB_RANKS_FOLDER "ranks"
-
-/* The stems of each set's snapshots. */
-/* The series of numbered files: those of the sets, and then these. */
-enum { NB_HEAT_MAPS = NB_SET_COUNT, NB_GRIDS, NB_SERIES_COUNT };
-extern const char *const nb_series_stems[NB_SERIES_COUNT];
 
 /* Starts as {0}. */
 typedef struct {

@@ -17,6 +17,10 @@ void nb_live_destroy(NbLive *live) {
 static NbStatus read_table(NbSimulation *run, NbError *error) {
     NbLive *live = &run->live;
     if (live->table.array_count > 0) return NB_OK;
+    if (run->is_spent)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "the run in '%s' finished with no checkpoint, so only its files are left",
+                       run->folder.path);
     NB_TRY(nb_require_alone(run, "access to the particles' arrays", error));
     NB_TRY(nb_store_read(&run->store, run->store.set[NB_MOBILE], &live->frame, error));
     NbStatus status =

@@ -8,6 +8,7 @@ library_sources += files(
   'gauges.c',
   'grids.c',
   'live.c',
+  'ownership.c',
   'publisher.c',
   'recorder.c',
   'restart.c',

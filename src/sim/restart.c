@@ -93,10 +93,28 @@ static NbStatus refuse_overrun(const NbSimulation *run, const NbClock *clock, Nb
                    run->folder.path, clock->step, clock->now, isnan(clock->time.end) ? "steps" : "end");
 }
 
+static NbStatus leave_finished(NbSimulation *run, const NbClock *reached, NbError *error) {
+    if (!nb_clock_finished(reached)) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "the run in '%s' finished at time %.15g with no checkpoint, so it cannot be extended; start "
+            "from its last snapshot in another folder, or start again with --overwrite",
+            run->folder.path, reached->now);
+    }
+    run->clock = *reached;
+    run->resumed_at_step = reached->step;
+    run->is_spent = run->concluded = true;
+    run->writes_checkpoints = false;
+    return NB_OK;
+}
+
 NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error) {
     /* Output that is past both the checkpoint and the end would be removed, and never written again. */
+    NbProgress earlier = {0};
+    nb_summary_read(run->folder.path, &earlier);
     NbClock reached = run->clock;
-    nb_summary_read(run->folder.path, &reached.step, &reached.now);
+    reached.step = earlier.steps;
+    reached.now = earlier.time;
     NB_TRY(refuse_overrun(run, &reached, error));
 
     NbProblems damage = {0};
@@ -107,7 +125,9 @@ NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error) 
             nb_warn(&run->warnings, "%s; going on from the checkpoint before it", damage.lines.message);
         return check_identity(run, restart, error);
     }
-    if (damage.count == 0) return check_fresh_start(run, error);
+    if (damage.count == 0) NB_TRY(check_fresh_start(run, error));
+    if (damage.count == 0)
+        return earlier.finished && !run->is_member ? leave_finished(run, &reached, error) : NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,
         "there is no sound checkpoint to go on from:\n  %s\nRestore one from a backup, or start again with "
@@ -138,6 +158,10 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
                 "the run so far was on %s, so it may now differ from an unbroken one by rounding",
                 nb_excerpt(device).text);
     }
+    /* The checkpoint's particles count, since a later nbsim may fill the scene with another number. */
+    const NbTraffic *traffic = &run->stepper.traffic;
+    run->first_particles = run->search.counts[NB_MOBILE] - traffic->buffered + run->stepper.removed +
+                           nb_traffic_exited(traffic) - nb_traffic_entered(traffic);
     run->resumed_at_step = run->clock.step;
     run->unsaved = false;
     return NB_OK;

@@ -19,7 +19,7 @@ struct NbSimulation {
     bool writes_checkpoints;
 
     NbGpu *gpu;
-    bool borrows_gpu;
+    bool is_member; /* of a sweep, which lends it the device, and wants its averages */
     NbStore store;
     NbSearch search;
     NbStepper stepper;
@@ -35,11 +35,13 @@ struct NbSimulation {
     NbTally reckoned; /* of all ranks, at the last stop */
 
     double first_dt, step_seconds;
-    uint64_t snapshots;
+    uint64_t first_particles, snapshots;
     int64_t last_snapshot_step, resumed_at_step;
     bool unsaved;           /* it has moved on since the last checkpoint */
     double last_checkpoint; /* in wall seconds */
     bool concluded;
+    bool is_spent; /* its folder's run had finished with no checkpoint, so it has no state and writes nothing
+                    */
     NbStatus failure; /* once set, the run cannot go on */
     NbError failure_message;
 };

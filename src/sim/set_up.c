@@ -38,6 +38,9 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
     const NbScenario *scenario = run->scenario;
     if (!run->gpu)
         NB_TRY(nb_gpu_open_in_turn(options, nbsim_ranks_info(run->ranks).rank_on_node, &run->gpu, error));
+    const char *advice =
+        options->device || run->is_member || nb_gpu_info(run->gpu)->is_gpu ? NULL : nbsim_driver_advice();
+    if (advice) nb_warn(&run->warnings, "%s", advice);
     NB_TRY(fill_store(run, restart, error));
     NbSearchPlan search = nb_scenario_search_plan(scenario);
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
@@ -115,18 +118,19 @@ static void warn_of_full_disk(NbSimulation *run) {
         needed / 0x1p30, run->folder.path, room / 0x1p30);
 }
 
-/* stats.csv comes first, since it marks the folder as a run's. */
+/* stats.csv comes first, since it marks the folder as a run's; and the scenario vouches for probes.csv. */
 static NbStatus start_folder(NbSimulation *run, const NbRestart *restart, NbError *error) {
     NB_TRY(nb_folder_clear(&run->folder, restart->state.restoring, error));
     /* Or else it would become the previous one, in place of one that is sound. */
     if (restart->newest_is_damaged) NB_TRY(nb_remove_file(run->folder.path, NB_CHECKPOINT_FILE, error));
     NB_TRY(open_table(run, &run->stats.file, NB_STATS_FILE, NB_STATS_HEADER, error));
     NB_TRY(nb_writer_open(&run->writer, error));
+    NB_TRY(nb_folder_write_scenario(&run->folder, &run->identity.resolved, error));
     if (run->scenario->config.probes.count > 0) NB_TRY(open_probes(run, error));
     if (run->scenario->setup.captures)
         NB_TRY(open_table(run, &run->captures, NB_CAPTURES_FILE,
                           nb_captures_header(run->scenario->scene.space.dimensions), error));
-    return nb_folder_write_scenario(&run->folder, &run->identity.resolved, error);
+    return NB_OK;
 }
 
 /* The folder is checked first, so that a refusal is quick, and changed last, so that an earlier run is not
@@ -135,7 +139,7 @@ static NbStatus set_up(NbSimulation *run, const NbRunOptions *options, NbRestart
     if (options->output_directory) NB_TRY(claim_folder(run, options, restart, error));
     NB_TRY(fill_device(run, options, restart, error));
     if (restart->state.restoring) NB_TRY(nb_restart_apply(run, restart, error));
-    if (!run->folder.path) return NB_OK;
+    if (!run->folder.path || run->is_spent) return NB_OK;
     NB_TRY(nb_ranks_tally(run->ranks, &(NbTally){0}, error)); /* every rank is ready */
     if (!nb_leads(run->ranks)) return nb_writer_open(&run->writer, error);
     NB_TRY(start_folder(run, restart, error));
@@ -150,10 +154,12 @@ NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, 
     run->scenario = scenario;
     run->ranks = scenario->scene.ranks;
     run->gpu = gpu;
-    run->borrows_gpu = gpu != NULL;
+    run->is_member = gpu != NULL;
+    run->warnings.only_sums_up = run->is_member && !nb_scene_is_fluid(&scenario->scene);
     run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
     run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
     run->last_snapshot_step = run->resumed_at_step = -1;
+    run->first_particles = nb_scene_particles(&scenario->scene);
     run->unsaved = true;
     NbRestart restart = {0};
     NbStatus status = nb_ranks_agree(run->ranks, set_up(run, options, &restart, error), error);

@@ -27,7 +27,7 @@ void nbsim_destroy(NbSimulation *simulation) {
     nb_stepper_destroy(&simulation->stepper);
     nb_search_destroy(&simulation->search);
     nb_stats_close(&simulation->stats);
-    (simulation->borrows_gpu ? nb_gpu_release_buffers : nb_gpu_close)(simulation->gpu);
+    (simulation->is_member ? nb_gpu_release_buffers : nb_gpu_close)(simulation->gpu);
     nb_warnings_free(&simulation->warnings);
     nb_identity_free(&simulation->identity);
     nb_folder_close(&simulation->folder);
@@ -113,11 +113,14 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     return snapshot_due ? take_snapshot(run, error) : NB_OK;
 }
 
-/* The probes' closing row comes after the checkpoint, so that a run that is extended drops it. */
+/* The probes' closing row and the last warnings come after the checkpoint, so that a run that is extended
+ * drops them. */
 static NbStatus conclude(NbSimulation *run, NbError *error) {
     NB_TRY(take_snapshot(run, error));
     NB_TRY(nb_restart_save(run, error));
     NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, true, error));
+    NbProgress reached = nbsim_progress(run);
+    nb_warnings_sum_up(&run->warnings, run->scenario, &reached, run->recorder.averages);
     return nb_rows_sync(&run->recorder.file, error);
 }
 
@@ -129,12 +132,10 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
     }
     double start = stepping_clock(run) - run->step_seconds;
     for (bool stepped = false;; stepped = true) {
-        if (nb_clock_finished(&run->clock))
-            nb_warnings_sum_up(&run->warnings, run->scenario, nb_traffic_entered(&run->stepper.traffic),
-                               run->clock.now);
+        if (nb_clock_finished(&run->clock)) NB_TRY(conclude(run, error));
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
-        if (progress.finished) return conclude(run, error);
+        if (progress.finished) return NB_OK;
         /* Clocks and signals differ between ranks, so what one wishes, all do. */
         enum { STOPS, SAVES };
         int64_t wishes[] = {!go_on, stepped && nb_checkpoint_due(&run->scenario->config.output,
@@ -168,9 +169,13 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
     run->snapshots = run->writer.series[NB_MOBILE].count;
 
     NbProgress progress = nbsim_progress(run);
-    written = nb_summary_write(run->folder.path, run->scenario, &progress, run->recorder.averages,
-                               nb_gpu_info(run->gpu)->name, status == NB_OK ? NULL : error->message,
-                               status == NB_OK ? error : &later);
+    /* A run that has stopped may go on, so it sums up only for the file. */
+    size_t lasting = run->warnings.count;
+    if (!progress.finished) nb_warnings_sum_up(&run->warnings, run->scenario, &progress, NULL);
+    NbOutcome outcome = {&progress, run->recorder.averages, &run->warnings, nb_gpu_info(run->gpu)->name,
+                         status == NB_OK ? NULL : error->message};
+    written = nb_summary_write(run->folder.path, run->scenario, &outcome, status == NB_OK ? error : &later);
+    if (status == NB_OK) run->warnings.count = lasting;
     return status == NB_OK ? written : status;
 }
 
@@ -215,28 +220,28 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbTally *reckoned = &simulation->reckoned;
     uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic),
              exited = nb_traffic_exited(&simulation->stepper.traffic);
-    return (NbProgress){.steps = clock->step,
-                        .resumed_at_step = simulation->resumed_at_step,
-                        .time = clock->now,
-                        .fraction = nb_clock_fraction(clock),
-                        .particles = nb_scene_particles(&simulation->scenario->scene) + entered - exited -
-                                     simulation->stepper.removed,
-                        .entered = entered,
-                        .exited = exited,
-                        .removed = simulation->stepper.removed,
-                        .captured = simulation->stepper.captured,
-                        .rebuilds = simulation->search.schedule.rebuilds,
-                        .verified = simulation->search.surveyor.verified,
-                        .snapshots = simulation->snapshots,
-                        .device_bytes = (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu),
-                                                       reckoned->most[DEVICE_BYTES]),
-                        .step_seconds = simulation->step_seconds,
-                        .warnings = simulation->warnings.count,
-                        .finished = nb_clock_finished(clock),
-                        .imbalance = simulation->search.domain.imbalance,
-                        .worst_imbalance = simulation->search.worst_imbalance,
-                        .sent_bytes = (uint64_t)reckoned->sum[SENT_BYTES],
-                        .sent_messages = (uint64_t)reckoned->sum[SENT_MESSAGES]};
+    return (NbProgress){
+        .steps = clock->step,
+        .resumed_at_step = simulation->resumed_at_step,
+        .time = clock->now,
+        .fraction = nb_clock_fraction(clock),
+        .particles = simulation->first_particles + entered - exited - simulation->stepper.removed,
+        .entered = entered,
+        .exited = exited,
+        .removed = simulation->stepper.removed,
+        .captured = simulation->stepper.captured,
+        .rebuilds = simulation->search.schedule.rebuilds,
+        .verified = simulation->search.surveyor.verified,
+        .snapshots = simulation->snapshots,
+        .device_bytes =
+            (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu), reckoned->most[DEVICE_BYTES]),
+        .step_seconds = simulation->step_seconds,
+        .warnings = simulation->warnings.count,
+        .finished = nb_clock_finished(clock),
+        .imbalance = simulation->search.domain.imbalance,
+        .worst_imbalance = simulation->search.worst_imbalance,
+        .sent_bytes = (uint64_t)reckoned->sum[SENT_BYTES],
+        .sent_messages = (uint64_t)reckoned->sum[SENT_MESSAGES]};
 }
 
 const char *nbsim_warning(const NbSimulation *simulation, size_t index) {

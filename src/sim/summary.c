@@ -6,6 +6,7 @@
 #include "base/version.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -24,13 +25,14 @@ typedef struct {
     int64_t captured, entered, exited, members, members_ended, members_failed;
     int64_t ranks, sent_bytes, sent_messages;
     double imbalance, worst_imbalance;
-    NbList averages;
+    NbList warnings, averages;
 } Summary;
 
 static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, nbsim_version, TEXT)},
                                      {NB_KEY(Summary, status, TEXT)},
                                      {NB_KEY(Summary, error, TEXT)},
+                                     {NB_KEY(Summary, warnings, TEXTS)},
                                      {NB_KEY(Summary, steps, INTEGER)},
                                      {NB_KEY(Summary, time, NUMBER)},
                                      {NB_KEY(Summary, particles, INTEGER)},
@@ -56,7 +58,7 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
                                      {0}};
 
-void nb_summary_read(const char *folder, int64_t *steps, double *time) {
+void nb_summary_read(const char *folder, NbProgress *reached) {
     NbError ignored;
     NbPath path;
     char *text = NULL;
@@ -65,23 +67,27 @@ void nb_summary_read(const char *folder, int64_t *steps, double *time) {
         nb_read_text_file(path.text, NB_MAX_SCENARIO_BYTES, &text, &ignored) == NB_OK &&
         nb_json_parse_in_place(text, &json, &ignored) == NB_OK &&
         fabs(nb_json_number(json, "steps")) <= NB_LARGEST_INTEGER) {
-        *steps = (int64_t)nb_json_number(json, "steps");
-        *time = nb_json_number(json, "time");
+        const char *status = nb_json_text(json, "status");
+        reached->steps = (int64_t)nb_json_number(json, "steps");
+        reached->time = nb_json_number(json, "time");
+        reached->finished = status && strcmp(status, "finished") == 0;
     }
     nb_json_destroy(json);
     free(text);
 }
 
-NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbProgress *progress,
-                          const NbAverage *averages, const char *device, const char *failure,
+NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbOutcome *outcome,
                           NbError *error) {
+    const NbProgress *progress = outcome->progress;
+    const NbAverage *averages = outcome->averages;
     static const NbTable table = {NULL, summary_keys, sizeof(Summary)};
-    const char *outcome = progress->finished ? "finished" : "stopped";
     Summary summary = {.format_version = NB_FORMAT_VERSION,
                        .nbsim_version = nbsim_version(),
-                       .status = failure ? "failed" : outcome,
-                       .error = failure,
-                       .device = device,
+                       .status = outcome->failure     ? "failed"
+                                 : progress->finished ? "finished"
+                                                      : "stopped",
+                       .error = outcome->failure,
+                       .device = outcome->device,
                        .steps = progress->steps,
                        .particles = (int64_t)progress->particles,
                        .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
@@ -111,10 +117,14 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
     for (size_t k = 0; rows && k < scenario->columns.count; k++)
         rows[k] = (Average){scenario->columns.names[k], nb_average_mean(&averages[k]),
                             nb_average_error(&averages[k])};
+    NbWarnings all = {0};
+    nb_warnings_gather(&all, scenario, outcome->warnings);
+    summary.warnings = (NbList){all.count ? (void *)all.messages : &all, all.count};
     NbText text = {0};
     nb_json_write(&text, &table, &summary, 0);
     NbStatus status = nb_write_text_file(folder, NB_SUMMARY_FILE, &text, error);
     nb_text_free(&text);
+    nb_warnings_free(&all);
     free(rows);
     return status;
 }

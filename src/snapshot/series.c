@@ -9,6 +9,8 @@
 #define SNAPSHOT_SUFFIX ".hdf" /* the only one that ParaView 5.11 takes */
 #define INDEX_SUFFIX SNAPSHOT_SUFFIX ".series"
 
+#define INDEX_START "{\n  \"file-series-version\": \"1.0\",\n  \"files\": ["
+
 enum { DIGITS = 6 };
 
 /* The index may lag by one file in this many, which keeps its cost linear. */
@@ -20,8 +22,7 @@ static NbShortText file_name(const NbSeries *series, size_t number) {
     return name;
 }
 
-/* Or -1, if this is no numbered file of the series. */
-static long long number_in(const char *stem, const char *name) {
+long long nb_series_number(const char *stem, const char *name) {
     if (strncmp(name, stem, strlen(stem)) != 0 || name[strlen(stem)] != '_') return -1;
     const char *number = name + strlen(stem) + 1;
     size_t digits = strspn(number, "0123456789");
@@ -30,30 +31,57 @@ static long long number_in(const char *stem, const char *name) {
 }
 
 bool nb_series_owns(const char *stem, const char *name) {
-    bool is_index = strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), INDEX_SUFFIX) == 0;
-    return is_index || number_in(stem, name) >= 0;
+    bool names_index =
+        strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), INDEX_SUFFIX) == 0;
+    return names_index || nb_series_number(stem, name) >= 0;
+}
+
+static bool is_index(const char *path) {
+    char start[sizeof INDEX_START] = "";
+    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
+    bool whole = file && fread(start, sizeof start - 1, 1, file) == 1;
+    if (file) fclose(file);
+    return whole && strcmp(start, INDEX_START) == 0;
+}
+
+/* A step has one file at most, which tells a snapshot from a copy of one that is named after a date. */
+bool nb_series_wrote(const char *stem, const char *name, const char *path) {
+    long long number = nb_series_number(stem, name);
+    if (number < 0) return nb_series_owns(stem, name) && is_index(path);
+    NbH5File *file = NULL;
+    if (!nb_h5_has_signature(path) || nb_h5_open(path, &file, &(NbError){0}) != NB_OK) return false;
+    bool found =
+        nb_h5_integer(file, "/", "format_version", 0) > 0 && nb_h5_integer(file, "/", "step", -1) >= number;
+    nb_h5_close(file);
+    return found;
 }
 
 typedef struct {
     const char *stem;
     long long number;
     NbPath *path;
+    bool is_own;
 } Last;
 
+/* A run's own files come before any others. */
 static NbStatus note_if_later(const char *name, const char *path, void *context, NbError *error) {
     Last *last = context;
-    if (number_in(last->stem, name) <= last->number) return NB_OK;
-    last->number = number_in(last->stem, name);
+    long long number = nb_series_number(last->stem, name);
+    if (number < 0 || (last->is_own && number <= last->number)) return NB_OK;
+    bool is_own = nb_series_wrote(last->stem, name, path);
+    if (!is_own && (last->is_own || number <= last->number)) return NB_OK;
+    last->number = number;
+    last->is_own = is_own;
     return nb_path_join("", path, last->path, error);
 }
 
 NbStatus nb_series_find_last(const char *path, const char *stem, NbPath *last, NbError *error) {
     *last->text = '\0';
     const char *name = strrchr(path, '/') + 1;
-    bool is_index = nb_series_owns(stem, name) && number_in(stem, name) < 0;
-    if (!is_index && !nb_is_folder(path)) return NB_OK;
+    bool names_index = nb_series_owns(stem, name) && nb_series_number(stem, name) < 0;
+    if (!names_index && !nb_is_folder(path)) return NB_OK;
     NbPath parent = nb_path_folder(path);
-    const char *folder = is_index ? parent.text : path;
+    const char *folder = names_index ? parent.text : path;
     if (nb_visit_folder(folder, note_if_later, &(Last){stem, -1, last}, error) != NB_OK) return NB_BAD_INPUT;
     return *last->text ? NB_OK : nb_fail(error, NB_BAD_INPUT, "'%s' has no snapshot to start from", folder);
 }
@@ -61,7 +89,7 @@ NbStatus nb_series_find_last(const char *path, const char *stem, NbPath *last, N
 static void put_index(FILE *file, const void *content) {
     const NbSeries *series = content;
     const char *comma = "";
-    fputs("{\n  \"file-series-version\": \"1.0\",\n  \"files\": [", file);
+    fputs(INDEX_START, file);
     for (size_t k = 0; k < series->count; k++) {
         if (series->entries[k].missing) continue;
         fprintf(file, "%s\n    {\"name\": \"%s\", \"time\": %s}", comma, file_name(series, k).text,
@@ -77,9 +105,9 @@ static NbStatus write_index(NbSeries *series, NbError *error) {
     snprintf(name.text, sizeof name.text, "%s" INDEX_SUFFIX, series->stem);
     size_t first = 0;
     while (first < series->count && series->entries[first].missing) first++;
-    if (first == series->count) return nb_remove_file(series->folder, name.text, error);
     NbPath path;
     NB_TRY(nb_path_join(series->folder, name.text, &path, error));
+    if (first == series->count) return is_index(path.text) ? nb_remove_file("", path.text, error) : NB_OK;
     NB_TRY(nb_write_file(path.text, put_index, series, error));
     series->indexed = series->count;
     return NB_OK;
@@ -87,9 +115,10 @@ static NbStatus write_index(NbSeries *series, NbError *error) {
 
 static NbStatus tidy(const char *name, const char *path, void *context, NbError *error) {
     NbSeries *series = context;
-    long long number = number_in(series->stem, name);
+    long long number = nb_series_number(series->stem, name);
     bool is_later = number >= 0 && (size_t)number >= series->count;
-    return is_later && nb_h5_has_signature(path) ? nb_remove_file(series->folder, name, error) : NB_OK;
+    return is_later && nb_series_wrote(series->stem, name, path) ? nb_remove_file(series->folder, name, error)
+                                                                 : NB_OK;
 }
 
 NbStatus nb_series_start(NbSeries *series, NbError *error) {

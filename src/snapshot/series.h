@@ -37,3 +37,9 @@ NbStatus nb_series_find_last(const char *path, const char *stem, NbPath *last, N
 
 /* Whether a series with this stem writes a file of this name. */
 bool nb_series_owns(const char *stem, const char *name);
+
+/* And whether it wrote this one, by its contents. */
+bool nb_series_wrote(const char *stem, const char *name, const char *path);
+
+/* Or -1, if this is no numbered file of the series. */
+long long nb_series_number(const char *stem, const char *name);

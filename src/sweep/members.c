@@ -59,8 +59,9 @@ static NbStatus run_alone(NbSweeper *sweeper, size_t member, const NbScenario *s
     sweeper->progress.step_seconds += reached.step_seconds - watch.start.step_seconds;
     bool ended = status == NB_RUN_FAILED || (status == NB_OK && reached.finished);
     if (ended) {
-        status = nb_sweeper_note_end(sweeper, member, &reached, run->recorder.averages,
-                                     status == NB_OK ? NULL : failure.message, error);
+        NbOutcome outcome = {&reached, run->recorder.averages, &run->warnings,
+                             .failure = status == NB_OK ? NULL : failure.message};
+        status = nb_sweeper_note_end(sweeper, member, scenario, &outcome, error);
     } else if (status != NB_OK) {
         *error = failure;
     }
@@ -121,12 +122,14 @@ static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbB
                               .particles = member->among.count - member->report.removed,
                               .removed = member->report.removed,
                               .captured = member->report.captured};
-        if (reached.removed > reached.captured && !members->scenarios[m]->setup.removes)
-            nb_sweeper_warn(sweeper, members->numbers[m],
-                            "particles left the domain and were removed, as they may in later members");
-        const NbAverage *averages = batch->averages + m * sweeper->scenario->columns.count;
-        if (!member->failed)
-            NB_TRY(nb_sweeper_note_end(sweeper, members->numbers[m], &reached, averages, NULL, error));
+        if (member->failed) continue;
+        NbWarnings warnings = {0};
+        NbOutcome outcome = {&reached, batch->averages + m * sweeper->scenario->columns.count, &warnings};
+        nb_warnings_sum_up(&warnings, members->scenarios[m], &reached, outcome.averages);
+        NbStatus status =
+            nb_sweeper_note_end(sweeper, members->numbers[m], members->scenarios[m], &outcome, error);
+        nb_warnings_free(&warnings);
+        NB_TRY(status);
     }
     NB_TRY(nb_rows_sync(&sweeper->results.journal, error));
     NB_TRY(nb_remove_file(sweeper->folder.path, NB_PREVIOUS_CHECKPOINT_FILE, error));
@@ -212,7 +215,8 @@ static NbStatus load_window(NbSweeper *sweeper, size_t *next, Members *window, N
             status = check_columns(&scenario->columns, &sweeper->scenario->columns, &failure);
         if (status != NB_OK) {
             nbsim_scenario_destroy(scenario);
-            NB_TRY(nb_sweeper_note_end(sweeper, *next, NULL, NULL, failure.message, error));
+            NB_TRY(
+                nb_sweeper_note_end(sweeper, *next, NULL, &(NbOutcome){.failure = failure.message}, error));
             continue;
         }
         const char *warnings = nb_text_string(&scenario->scene.warnings);

@@ -95,7 +95,7 @@ NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error)
     NbText header = {0};
     nb_text_add(&header, NB_JOURNAL_MARK);
     add_value_names(&header, results->scenario);
-    nb_text_add(&header, ",message");
+    nb_text_add(&header, ",message,warnings");
     NbError trouble;
     NbStatus status = header.failed ? nb_fail_memory(error)
                                     : nb_rows_open(&results->journal, folder, NB_JOURNAL_FILE, header.data,
@@ -109,14 +109,19 @@ static void add_number(NbText *row, double value) {
 }
 
 NbStatus nb_results_add(NbResults *results, size_t member, const NbAverage *averages, const char *failure,
-                        NbError *error) {
-    NbText row = {0}, line = {0};
+                        const NbWarnings *warnings, NbError *error) {
+    NbText row = {0}, line = {0}, joined = {0};
     nb_text_add(&row, failure ? FAILED : FINISHED);
     for (size_t k = 0; k < results->scenario->columns.count; k++) {
         add_number(&row, failure ? NAN : nb_average_mean(&averages[k]));
         add_number(&row, failure ? NAN : nb_average_error(&averages[k]));
     }
     nb_row_add_text(&row, failure ? failure : "", "");
+    for (size_t k = 0; k < warnings->count; k++)
+        nb_text_add(&joined, "%s%s", k ? " | " : "", warnings->messages[k]);
+    nb_row_add_text(&row, nb_text_string(&joined), "");
+    row.failed |= joined.failed;
+    nb_text_free(&joined);
     const char *kept = row.failed ? NULL : nb_arena_copy(&results->arena, row.data);
     nb_text_free(&row);
     if (!kept) return nb_fail_memory(error);
@@ -136,6 +141,29 @@ static int values_length(const NbResults *results, const char *row) {
     return (int)(end - row);
 }
 
+/* From the comma before them. A row may lack them. */
+static const char *warnings_of(const NbResults *results, const char *row) {
+    const char *end = row + values_length(results, row);
+    end += *end != '\0';
+    for (bool quoted = false; *end && (quoted || *end != ','); end++) quoted ^= *end == '"';
+    return end;
+}
+
+void nb_results_warn(const NbResults *results, size_t first, size_t stride, NbWarnings *warnings) {
+    enum { MOST_LISTED = 100 };
+    size_t count = 0;
+    for (size_t member = first; member < results->scenario->sweep->members; member += stride) {
+        const char *cell = results->rows[member] ? warnings_of(results, results->rows[member]) : "";
+        if (strlen(cell) <= 1 || count++ >= MOST_LISTED) continue;
+        NbText text = {0};
+        for (const char *at = cell + 1; *at && (*at != '"' || *++at); at++) nb_text_add(&text, "%c", *at);
+        nb_warn(warnings, "member %zu: %s", member, nb_text_string(&text));
+        nb_text_free(&text);
+    }
+    if (count > MOST_LISTED)
+        nb_warn(warnings, "%zu more members have warnings, which are in " NB_SWEEP_FILE, count - MOST_LISTED);
+}
+
 static void add_row(NbText *table, const NbResults *results, size_t member) {
     const NbSweep *sweep = results->scenario->sweep;
     NbText row = {0};
@@ -151,7 +179,8 @@ static void add_row(NbText *table, const NbResults *results, size_t member) {
     nb_text_add(table, "%s,%.*s", nb_text_string(&row), known ? values_length(results, known) : -1,
                 known ? known : "pending");
     for (size_t k = 0; !known && k < 2 * results->scenario->columns.count; k++) add_number(table, NAN);
-    nb_text_add(table, "\n");
+    const char *warnings = known ? warnings_of(results, known) : "";
+    nb_text_add(table, "%s\n", *warnings ? warnings : ",");
     table->failed |= row.failed;
     nb_text_free(&row);
 }
@@ -164,13 +193,14 @@ NbStatus nb_results_write(const NbResults *results, const char *folder, size_t f
         nb_row_add_text(&table, ((const NbJsonAxis *)sweep->axes.items)[axis].path, "");
     nb_text_add(&table, ",status");
     add_value_names(&table, results->scenario);
-    nb_text_add(&table, "\n");
+    nb_text_add(&table, ",warnings\n");
     for (size_t member = first; member < sweep->members; member += stride) {
         add_row(&table, results, member);
         if (!nb_results_failed(results, member)) continue;
         const char *row = results->rows[member];
-        nb_text_add(&failures, "%s%zu%s\n", failures.length ? "" : "member,message\n", member,
-                    row + values_length(results, row));
+        const char *message = row + values_length(results, row);
+        nb_text_add(&failures, "%s%zu%.*s\n", failures.length ? "" : NB_FAILURES_HEADER, member,
+                    (int)(warnings_of(results, row) - message), message);
     }
     NbStatus status = nb_write_text_file(folder, NB_SWEEP_FILE, &table, error);
     if (status == NB_OK && (failures.length || failures.failed))

@@ -4,13 +4,15 @@
 #include "base/average.h"
 #include "base/rows.h"
 #include "scenario/sweep.h"
+#include "sim/warnings.h"
 
 /* Starts with only the first member's scenario set. */
 typedef struct {
     const NbScenario *scenario;
     uint64_t inputs; /* their checksum */
     NbRowFile journal;
-    const char **rows; /* for each member that has ended: its status, its values, and a message */
+    const char *
+        *rows; /* for each member that has ended: its status, its values, why it failed, and its warnings */
     NbArena arena;
 } NbResults;
 
@@ -24,7 +26,10 @@ NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error)
 
 /* With either an average for each column, or the reason why it failed. */
 NbStatus nb_results_add(NbResults *results, size_t member, const NbAverage *averages, const char *failure,
-                        NbError *error);
+                        const NbWarnings *warnings, NbError *error);
+
+/* Adds a warning for each of the first members that have any, and one that counts the rest. */
+void nb_results_warn(const NbResults *results, size_t first, size_t stride, NbWarnings *warnings);
 
 bool nb_results_failed(const NbResults *results, size_t member);
 

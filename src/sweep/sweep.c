@@ -20,16 +20,18 @@ void nb_sweeper_report(NbSweeper *sweeper, double under_way, double seconds) {
 }
 
 void nb_sweeper_warn(NbSweeper *sweeper, size_t member, const char *warning) {
+    enum { MOST_TOLD = 32 };
     NbWarnings *told = &sweeper->told;
-    for (size_t k = 0; k < told->count; k++) {
-        if (strcmp(told->messages[k], warning) == 0) return;
-    }
-    if (told->count == NB_MAX_WARNINGS || !sweeper->sweep_options->warn) return;
+    size_t before = told->count;
+    if (before > MOST_TOLD || !sweeper->sweep_options->warn) return;
     nb_warn(told, "%s", warning);
+    if (told->count == before) return;
     NbError message;
     size_t length = strlen(warning);
     nb_error_set(&message, "member %zu: %.*s", member,
                  (int)(length - (length && warning[length - 1] == '\n')), warning);
+    if (before == MOST_TOLD)
+        nb_error_set(&message, "there are more warnings, which are all in " NB_SWEEP_FILE);
     if (nb_leads(sweeper->scenario->ranks)) {
         sweeper->sweep_options->warn(message.message, sweeper->sweep_options->user);
     } else {
@@ -47,10 +49,18 @@ void nb_sweeper_count(NbSweeper *sweeper) {
     }
 }
 
-NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbProgress *reached,
-                             const NbAverage *averages, const char *failure, NbError *error) {
+NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbScenario *scenario,
+                             const NbOutcome *outcome, NbError *error) {
     NbProgress *progress = &sweeper->progress;
-    NB_TRY(nb_results_add(&sweeper->results, member, averages, failure, error));
+    const NbProgress *reached = outcome->progress;
+    const char *failure = outcome->failure;
+    NbWarnings all = {0};
+    if (scenario) nb_warnings_gather(&all, scenario, outcome->warnings);
+    NbStatus status = nb_results_add(&sweeper->results, member, outcome->averages, failure, &all, error);
+    nb_warnings_free(&all);
+    NB_TRY(status);
+    for (size_t k = 0; scenario && k < outcome->warnings->count; k++)
+        nb_sweeper_warn(sweeper, member, outcome->warnings->messages[k]);
     progress->members_ended++;
     progress->members_failed += failure != NULL;
     if (failure) nb_sweeper_warn(sweeper, member, failure);
@@ -74,8 +84,15 @@ typedef struct {
 } Start;
 
 static NbStatus take_results(Start *start, const char *folder, bool own, NbError *error) {
-    if (!nb_file_exists(folder, NB_SCENARIO_FILE))
-        return own ? nb_remove_file(folder, NB_JOURNAL_FILE, error) : NB_OK;
+    if (!nb_file_exists(folder, NB_SCENARIO_FILE)) {
+        if (!own) return NB_OK;
+        if (!nb_file_exists(folder, NB_SWEEP_FILE)) return nb_remove_file(folder, NB_JOURNAL_FILE, error);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' has results, but no " NB_SCENARIO_FILE
+                       " to check this sweep against; put that back, "
+                       "or start again with --overwrite",
+                       folder);
+    }
     NbPath path;
     char *earlier = NULL;
     NB_TRY(nb_path_join(folder, NB_SCENARIO_FILE, &path, error));
@@ -163,7 +180,8 @@ static NbStatus set_up(Start *start, NbError *error) {
         if (!leads) NB_TRY(take_results(start, sweeper->home.text, false, error));
         NB_TRY(nb_visit_numbered_folders(sweeper->home.text, NB_SHARDS_FOLDER,
                                          leads ? join_shard : read_shard, start, error));
-        nb_summary_read(folder, &sweeper->progress.steps, &sweeper->progress.time);
+        nb_summary_read(folder, &sweeper->progress);
+        sweeper->progress.finished = false;
     }
     NB_TRY(nb_gpu_open_in_turn(sweeper->options, nbsim_ranks_info(ranks).rank_on_node, &sweeper->gpu, error));
     NB_TRY(try_rule(sweeper, error));
@@ -198,8 +216,12 @@ static NbStatus conclude(Start *start, NbStatus status, NbError *error) {
                          "' tells why, and " NB_SWEEP_FILE " has the rest",
                          progress->members_failed, progress->members, folder);
     }
-    written = nb_summary_write(folder, sweeper->scenario, progress, NULL, nb_gpu_info(sweeper->gpu)->name,
-                               status == NB_OK ? NULL : error->message, status == NB_OK ? error : &later);
+    NbWarnings warnings = {0};
+    nb_results_warn(&sweeper->results, sweeper->first, sweeper->stride, &warnings);
+    NbOutcome outcome = {progress, NULL, &warnings, nb_gpu_info(sweeper->gpu)->name,
+                         status == NB_OK ? NULL : error->message};
+    written = nb_summary_write(folder, sweeper->scenario, &outcome, status == NB_OK ? error : &later);
+    nb_warnings_free(&warnings);
     return status == NB_OK ? written : status;
 }
 

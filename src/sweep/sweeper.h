@@ -3,7 +3,7 @@
 
 #include "gpu/gpu.h"
 #include "sim/folder.h"
-#include "sim/warnings.h"
+#include "sim/summary.h"
 #include "sweep/results.h"
 
 typedef struct {
@@ -29,12 +29,12 @@ typedef struct {
  * `stopped`. */
 void nb_sweeper_report(NbSweeper *sweeper, double under_way, double seconds);
 
-/* A warning that has been given is not given again. */
+/* A warning that has been given is not given again, and after some dozens only the files get them. */
 void nb_sweeper_warn(NbSweeper *sweeper, size_t member, const char *warning);
 
-/* `reached` is NULL for a member that never ran. */
-NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbProgress *reached,
-                             const NbAverage *averages, const char *failure, NbError *error);
+/* Its scenario and its progress are NULL if it never ran. */
+NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbScenario *scenario,
+                             const NbOutcome *outcome, NbError *error);
 
 /* Sets the counts of members, from the results so far. */
 void nb_sweeper_count(NbSweeper *sweeper);

@@ -42,6 +42,7 @@ def read_table(path):
     header, *rows = csv.reader(path.read_text().splitlines())
     columns = np.array(rows, str).reshape(len(rows), len(header)).T
     is_text = [len(rows) > 0 and column[0].isalpha() and column[0] != "nan" for column in columns]
+    is_text = [text or name == "warnings" for text, name in zip(is_text, header, strict=True)]
     return {n: c if text else c.astype(float) for n, c, text in zip(header, columns, is_text, strict=True)}
 
 

@@ -28,7 +28,14 @@ def test_snapshot_layout(nbsim):
     with h5py.File(result.files[-1]) as file:
         attributes = dict(file.attrs)
         assert isinstance(attributes.pop("nbsim_version"), str)
-        assert attributes == {
+        assert attributes.pop("sound_speed") > 0
+        assert {name: np.asarray(value).tolist() for name, value in attributes.items()} == {
+            "domain_min": [0, 0, 0],
+            "domain_max": [0.3, 0.4, 0],
+            "periodic": [0, 0, 0],
+            "random_key": 1,
+            "spacing": 0.01,
+            "rest_density": 1000,
             "time": 0.01,
             "step": result.summary["steps"],
             "format_version": 1,
@@ -197,7 +204,7 @@ def test_overwrite_spares_what_nbsim_did_not_write(nbsim):
         (folder / name).write_text("mine")
     nbsim("run", path, "--output", folder, "--overwrite")
     assert (
-        "in the way"
-        in nbsim("run", path, "--output", folder, "--overwrite", "--set", "time.steps=2", code=4).err
+        "did not write it"
+        in nbsim("run", path, "--output", folder, "--overwrite", "--set", "time.steps=2", code=2).err
     )
     assert {(folder / name).read_text() for name in mine} == {"mine"}

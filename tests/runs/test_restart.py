@@ -146,7 +146,8 @@ def test_with_nothing_to_resume(nbsim):
     (again.folder / "checkpoint.hdf").unlink()
     assert "seed was 1, and is now 2" in nbsim.resume(again, flock(3), "seed=2", code=2).err
     assert "already past time.steps" in nbsim.resume(again, flock(2), code=2).err
-    nbsim.resume(again, flock(3))
+    (again.folder / "summary.json").unlink()
+    assert "starts afresh" in nbsim.resume(again, flock(3)).err
     assert differences(fresh.folder, again.folder) == []
 
 

@@ -43,6 +43,7 @@ def test_a_row_is_the_mean_of_that_member_run_on_its_own(nbsim):
         "status",
         "polarization_mean",
         "polarization_error",
+        "warnings",
     ]
     assert sorted(path.name for path in result.folder.iterdir()) == [
         "journal.csv",
