@@ -76,6 +76,7 @@ NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *
 void nb_body_destroy(NbBody *body) {
     for (size_t k = 0; k < body->cut_count; k++) nb_body_destroy(&body->cuts[k]);
     nb_tree_free(&body->tree);
+    nb_tree_free(&body->whole);
     free(body->samples);
 }
 

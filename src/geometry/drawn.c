@@ -135,6 +135,32 @@ static void note_repairs(const NbMeshReport *report, const NbWorkshop *workshop)
     }
 }
 
+/* Cavities come first, since merging detail may close a thin wall round one. */
+static NbStatus unite_parts(NbBody *body, NbMeshReport *report, NbError *error) {
+    NbParts *parts = &body->parts;
+    *parts = report->parts;
+    parts->tree = &body->tree;
+    if (parts->count > 1) {
+        NB_TRY(nb_tree_prepare(&body->tree, error));
+        NB_TRY(nb_parts_find_cavities(parts, error));
+    }
+    NB_TRY(nb_mesh_coarsen(&body->tree.triangles, body->shell.spacing, error));
+    NB_TRY(nb_tree_prepare(&body->tree, error));
+    if (body->tree.node_count == 0) return NB_OK;
+    double volume = 0, area = 0;
+    NB_TRY(nb_parts_unite(parts, &body->whole.triangles, &volume, &area, error));
+    if (area > 0) {
+        report->closed_area = area;
+        report->closed_volume = fabs(volume);
+    }
+    if (body->whole.triangles.count == 0) return NB_OK;
+    NbTree bare = body->whole;
+    body->whole = body->tree;
+    body->tree = bare;
+    parts->tree = &body->whole;
+    return nb_tree_prepare(&body->tree, error);
+}
+
 /* The placement is applied to the triangles, once. */
 static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
     const Mesh *mesh = body->keys;
@@ -155,7 +181,8 @@ static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *
 
     NbMeshReport report;
     double spacing = workshop->shell.spacing;
-    NB_TRY(nb_mesh_repair(triangles, spacing, &report, error));
+    NB_TRY(nb_mesh_repair(triangles, spacing, &report, workshop->arena, error));
+    NB_TRY(unite_parts(body, &report, error));
     if (triangles->count == 0)
         return nb_fail(error, NB_BAD_INPUT, "file: the triangles of '%s' have no area", mesh->file);
     note_repairs(&report, workshop);
@@ -163,7 +190,7 @@ static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *
         body->thickness = 2 * report.closed_volume / report.closed_area;
     body->sheets = report.sheets;
     body->sheet_sides = nb_arena_allocate(workshop->arena, report.sheets + 1, sizeof *body->sheet_sides);
-    return body->sheet_sides ? nb_tree_build(&body->tree, error) : nb_fail_memory(error);
+    return body->sheet_sides ? NB_OK : nb_fail_memory(error);
 }
 
 /* Through the depth of the lining. */
@@ -184,8 +211,13 @@ static double sheet_distance(const NbBody *body, const double point[3]) {
 }
 
 static double mesh_distance(const NbBody *body, const double point[3]) {
-    double distance = nb_tree_nearest(&body->tree, point, false, exact_to(body)).distance;
-    if (isfinite(distance) && nb_tree_encloses(&body->tree, point)) distance = -distance;
+    double distance = INFINITY;
+    if (body->parts.count > 0) {
+        NbEnclosers found;
+        nb_parts_around(&body->parts, point, &found);
+        distance = nb_tree_nearest(&body->tree, point, false, exact_to(body)).distance;
+        if (nb_enclosers_are_solid(&body->parts, &found)) distance = -distance;
+    }
     return body->sheets ? fmin(distance, sheet_distance(body, point)) : distance;
 }
 

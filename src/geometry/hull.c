@@ -1,5 +1,7 @@
 #include "geometry/hull.h"
 
+#include "geometry/numbering.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +11,9 @@
 static const double pitches[] = {[2] = 0.5, [3] = 1};
 
 enum { SINKING_ROUNDS = 12 };
+
+/* Along each side of a cell: how many samples may stand ready, in case the first does not sink. */
+enum { SAMPLES_ACROSS = 4 };
 
 typedef struct {
     int64_t cell[3];
@@ -20,20 +25,34 @@ typedef struct {
     double pitch, middle[3];
     Sample *items; /* NULL while they are only counted */
     size_t count;
+    NbNumbering places;
 } Samples;
+
+/* A fine mesh has many samples in one place, of which the remotest stays. */
+static void add_sample(Samples *samples, const double at[3]) {
+    Sample sample = {.remoteness = nb_distance(at, samples->middle), {at[0], at[1], at[2]}};
+    int64_t place[3];
+    for (int axis = 0; axis < 3; axis++) {
+        double cells = (at[axis] - samples->middle[axis]) / samples->pitch;
+        sample.cell[axis] = (int64_t)rint(cells);
+        place[axis] = (SAMPLES_ACROSS + 1) * sample.cell[axis] +
+                      (int64_t)((cells - rint(cells) + 0.5) * SAMPLES_ACROSS);
+    }
+    size_t number = nb_number_of(&samples->places, place);
+    if (number == samples->count || sample.remoteness > samples->items[number].remoteness)
+        samples->items[number] = sample;
+    samples->count = samples->places.count;
+}
 
 static void sample_line(Samples *samples, const double from[3], const double to[3]) {
     size_t parts = (size_t)ceil(nb_distance(from, to) / samples->pitch + 1e-9);
-    double along[3];
+    double along[3], at[3];
     nb_subtract(to, from, along);
     for (size_t k = 0; samples->items && k <= parts; k++) {
-        Sample *sample = &samples->items[samples->count + k];
-        nb_add_scaled(from, (double)k / (double)parts, along, sample->at);
-        sample->remoteness = nb_distance(sample->at, samples->middle);
-        for (int axis = 0; axis < 3; axis++)
-            sample->cell[axis] = (int64_t)rint((sample->at[axis] - samples->middle[axis]) / samples->pitch);
+        nb_add_scaled(from, (double)k / (double)parts, along, at);
+        add_sample(samples, at);
     }
-    samples->count += parts + 1;
+    if (!samples->items) samples->count += parts + 1;
 }
 
 /* Its edges, and rows along the longest of them. */
@@ -136,7 +155,7 @@ static void add_balls(NbHull *hull, Sample *samples, size_t count, double radius
 }
 
 static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangles *surface, NbArena *arena,
-                              NbError *error) {
+                              NbArena *scratch, NbError *error) {
     int dimensions = body->space->dimensions;
     double radius = BALL_RADIUS * body->shell.spacing, normal[3];
     Samples samples = {body, pitches[dimensions] * body->shell.spacing};
@@ -145,8 +164,9 @@ static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangle
         hull->area += nb_triangle_normal(&surface->items[k], dimensions, normal);
         sample_triangle(&samples, &surface->items[k]);
     }
-    samples.items = calloc(samples.count + 1, sizeof *samples.items);
-    if (!samples.items) return nb_fail_memory(error);
+    samples.items = nb_arena_allocate(scratch, samples.count + 1, sizeof *samples.items);
+    if (!samples.items || !nb_numbering_start(&samples.places, samples.count, scratch))
+        return nb_fail_memory(error);
     if (nb_body_is_plain(body) && body->kind == &nb_sphere_kind) {
         memcpy(samples.items[0].at, samples.middle, sizeof samples.middle);
         samples.count = 1;
@@ -158,16 +178,17 @@ static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangle
     }
     hull->balls = nb_arena_allocate(arena, 2 * samples.count, sizeof *hull->balls);
     if (hull->balls && samples.count > 0) add_balls(hull, samples.items, samples.count, radius);
-    free(samples.items);
     return hull->balls ? NB_OK : nb_fail_memory(error);
 }
 
 NbStatus nb_hull_create(NbHull *hull, const NbBody *body, NbArena *arena, NbError *error) {
     *hull = (NbHull){0};
     NbTriangles surface = {0};
+    NbArena scratch = {0};
     nb_body_add_surface(body, &surface);
     NbStatus status =
-        surface.failed ? nb_fail_memory(error) : cover_surface(hull, body, &surface, arena, error);
+        surface.failed ? nb_fail_memory(error) : cover_surface(hull, body, &surface, arena, &scratch, error);
+    nb_arena_free(&scratch);
     nb_triangles_free(&surface);
     return status;
 }

@@ -1,15 +1,18 @@
-/* A box is halved until it is wholly inside, wholly outside, or small enough that a plane stands for the
- * surface in it. */
 #include "geometry/mass.h"
+
+#include <string.h>
+
+/* ---- By boxes. One is halved until it is wholly inside, wholly outside, or small enough that a plane stands
+ * for the surface in it. ---- */
 
 /* The most of those small boxes across a body, unless they would be over half a spacing. */
 static const double finest_division[] = {[2] = 1024, [3] = 96};
-
 typedef struct {
     const NbBody *body;
     int dimensions;
     double origin[3], finest[3];
-    NbBulk bulk; /* its centroid is a sum, and both that and the inertia are about the origin */
+    bool knows_volume; /* so that only the thickness is looked for */
+    NbBulk bulk;       /* its centroid is a sum, and both that and the inertia are about the origin */
 } Tally;
 
 static void add_box(Tally *tally, const double center[3], const double half[3], double share) {
@@ -44,9 +47,11 @@ static void visit(Tally *tally, const double center[3], const double half[3]) {
     for (int axis = 1; axis < 3 && axis < tally->dimensions; axis++) {
         if (half[axis] / tally->finest[axis] > half[widest] / tally->finest[widest]) widest = axis;
     }
+    bool is_finest = 2 * half[widest] <= tally->finest[widest];
+    if (tally->knows_volume && (is_finest || !may_be_thicker)) return;
     if (distance < -reach && !may_be_thicker) {
         add_box(tally, center, half, 1);
-    } else if (2 * half[widest] <= tally->finest[widest]) {
+    } else if (is_finest) {
         add_box(tally, center, half, share_inside(tally, center, half, distance));
     } else {
         double part[3] = {half[0], half[1], half[2]}, middle[3] = {center[0], center[1], center[2]};
@@ -58,7 +63,71 @@ static void visit(Tally *tally, const double center[3], const double half[3]) {
     }
 }
 
+/* ---- By the surface. Each triangle and the origin make a tetrahedron; in 2D, each segment a triangle. ----
+ */
+
+static void add_cone(Tally *tally, const NbTriangle *base, double volume) {
+    int corners = tally->dimensions;
+    double sum[3] = {0}, arm[3], weight = volume / ((corners + 1) * (corners + 2));
+    for (int k = 0; k < corners; k++) {
+        nb_subtract(base->corner[k], tally->origin, arm);
+        nb_add_scaled(sum, 1, arm, sum);
+        nb_inertia_add(&tally->bulk.inertia, weight, arm);
+    }
+    nb_inertia_add(&tally->bulk.inertia, weight, sum);
+    nb_add_scaled(tally->bulk.centroid, volume / (corners + 1), sum, tally->bulk.centroid);
+    tally->bulk.volume += volume;
+}
+
+/* Gives whether the faces that have the body on one side close up round it. */
+static bool add_surface(Tally *tally) {
+    const NbBody *body = tally->body;
+    NbTriangles surface = {0};
+    nb_body_add_surface(body, &surface);
+    double total = 0, unclosed[3] = {0};
+    for (size_t k = 0; k < surface.count; k++) {
+        double normal[3], center[3], point[3],
+            area = nb_triangle_normal(&surface.items[k], tally->dimensions, normal);
+        nb_triangle_center(&surface.items[k], center);
+        int outward = 0;
+        for (int side = -1; side <= 1; side += 2) {
+            nb_add_scaled(center, side * 1e-4 * body->shell.spacing, normal, point);
+            outward -= side * (nb_body_distance(body, point) < 0);
+        }
+        nb_subtract(center, tally->origin, point);
+        add_cone(tally, &surface.items[k], outward * area * nb_dot(normal, point) / tally->dimensions);
+        nb_add_scaled(unclosed, outward * area, normal, unclosed);
+        total += area;
+    }
+    bool closes = !surface.failed && nb_length(unclosed) < 1e-4 * total;
+    nb_triangles_free(&surface);
+    if (!closes) tally->bulk = (NbBulk){0};
+    return closes;
+}
+
+/* Whether all of its shape counts, and nothing more. */
+static bool is_whole(const NbBody *body) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (nb_space_periodic(body->space, axis) &&
+            body->bounds.max[axis] - body->bounds.min[axis] > (1 - 1e-6) * nb_space_side(body->space, axis))
+            return false;
+    }
+    return body->cut_count == 0 && body->padding == 0 && !body->kind->walls;
+}
+
+static NbBulk curved_bulk(const NbBody *body) {
+    NbBulk bulk = body->kind->bulk(body);
+    bulk.thickness = body->thickness;
+    if (!body->placed) return bulk;
+    NbMatrix rotation;
+    memcpy(rotation.at, body->placement.rotation, sizeof rotation.at);
+    bulk.inertia = nb_matrix_turned(&bulk.inertia, &rotation);
+    nb_transform_apply(&body->placement, bulk.centroid, bulk.centroid);
+    return bulk;
+}
+
 NbBulk nb_body_bulk(const NbBody *body) {
+    if (body->kind->bulk && is_whole(body)) return curved_bulk(body);
     Tally tally = {body, body->space->dimensions};
     double half[3] = {0}, spacing = body->shell.spacing;
     nb_box_center(&body->bounds, tally.origin);
@@ -72,6 +141,7 @@ NbBulk nb_body_bulk(const NbBody *body) {
         add_box(&tally, tally.origin, half, 1);
         tally.bulk.thickness = body->thickness;
     } else {
+        tally.knows_volume = is_whole(body) && add_surface(&tally);
         visit(&tally, tally.origin, half);
     }
     NbBulk bulk = tally.bulk;

@@ -6,6 +6,7 @@
 #include "base/points.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "geometry/ears.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -93,6 +94,8 @@ static NbStatus read_if_binary(const char *path, bool *binary, NbTriangles *tria
 typedef struct {
     char *rest;        /* of the line */
     NbPoints vertices; /* of the file if it is OBJ, else of the facet */
+    double (*face)[3];
+    size_t corners, room;
     NbTriangles *triangles;
     bool in_facet;
 } Parser;
@@ -116,68 +119,91 @@ static NbStatus read_vertex(Parser *parser, NbError *error) {
     return nb_points_add(&parser->vertices, position, NULL, error);
 }
 
-static NbStatus add_triangle(Parser *parser, const double *a, const double *b, const double *c,
-                             NbError *error) {
-    if (parser->triangles->count == NB_MAX_TRIANGLES)
-        return nb_fail(error, NB_BAD_INPUT, TOO_MANY, NB_MAX_TRIANGLES);
-    nb_triangles_add(parser->triangles, a, b, c);
+static NbStatus add_corner(Parser *parser, size_t vertex, NbError *error) {
+    if (parser->corners == parser->room) {
+        double(*grown)[3] = realloc(parser->face, (2 * parser->room + 8) * sizeof *grown);
+        if (!grown) return nb_fail_memory(error);
+        parser->face = grown;
+        parser->room = 2 * parser->room + 8;
+    }
+    memcpy(parser->face[parser->corners++], parser->vertices.items[vertex].position, sizeof *parser->face);
     return NB_OK;
 }
 
-/* A face with more corners becomes a fan. Where that strays outside a concave face, it does so twice, which
- * parity undoes. */
+static NbStatus end_face(Parser *parser, NbError *error) {
+    size_t corners = parser->corners;
+    parser->corners = 0;
+    if (corners < 3)
+        return nb_fail(error, NB_BAD_INPUT, "a face has %zu corners; expected at least 3", corners);
+    if (parser->triangles->count + corners - 2 > NB_MAX_TRIANGLES)
+        return nb_fail(error, NB_BAD_INPUT, TOO_MANY, NB_MAX_TRIANGLES);
+    return nb_triangles_add_face(parser->triangles, (const double(*)[3])parser->face, corners, error);
+}
+
 static NbStatus read_face(Parser *parser, NbError *error) {
-    const double *first = NULL, *last = NULL;
     long long known = (long long)parser->vertices.count;
-    size_t corners = 0;
-    for (const char *word = next_word(parser); *word && *word != '#'; word = next_word(parser), corners++) {
+    for (const char *word = next_word(parser); *word && *word != '#'; word = next_word(parser)) {
         char *end = NULL;
         long long number = strtoll(word, &end, 10);
         if ((*end && *end != '/') || number == 0 || number > known || number < -known) {
             return nb_fail(error, NB_BAD_INPUT, "a face names vertex \"%s\"; expected 1 to %lld",
                            nb_excerpt(word).text, known);
         }
-        const double *corner = parser->vertices.items[number > 0 ? number - 1 : known + number].position;
-        if (corners >= 2) NB_TRY(add_triangle(parser, first, last, corner, error));
-        if (corners == 0) first = corner;
-        last = corner;
+        NB_TRY(add_corner(parser, (size_t)(number > 0 ? number - 1 : known + number), error));
     }
-    return corners >= 3
-               ? NB_OK
-               : nb_fail(error, NB_BAD_INPUT, "a face has %zu corners; expected at least 3", corners);
+    return end_face(parser, error);
 }
 
 static NbStatus end_facet(Parser *parser, NbError *error) {
-    const NbPoint *corners = parser->vertices.items;
-    if (parser->vertices.count != 3) {
-        return nb_fail(error, NB_BAD_INPUT, "a facet has %zu vertices; expected 3", parser->vertices.count);
-    }
+    for (size_t k = 0; k < parser->vertices.count; k++) NB_TRY(add_corner(parser, k, error));
     parser->vertices.count = 0;
     parser->in_facet = false;
-    return add_triangle(parser, corners[0].position, corners[1].position, corners[2].position, error);
+    return end_face(parser, error);
 }
 
 static NbStatus read_line(Parser *parser, NbError *error) {
     const char *word = next_word(parser);
-    if (strcasecmp(word, "facet") == 0) parser->in_facet = true;
+    if (strcasecmp(word, "facet") == 0) {
+        if (parser->in_facet)
+            return nb_fail(error, NB_BAD_INPUT, "a facet starts inside another; export it again");
+        parser->in_facet = true;
+    }
     if (strcasecmp(word, "vertex") == 0 || strcmp(word, "v") == 0) return read_vertex(parser, error);
     if (strcasecmp(word, "endfacet") == 0) return end_facet(parser, error);
-    return strcmp(word, "f") == 0 ? read_face(parser, error) : NB_OK;
+    if (strcmp(word, "surf") == 0)
+        return nb_fail(error, NB_BAD_INPUT, "this is a free-form surface; export the model as polygons");
+    return strcmp(word, "f") == 0 || strcmp(word, "fo") == 0 ? read_face(parser, error) : NB_OK;
+}
+
+/* Ends the statement that starts here, counts its lines, and returns the start of the next. A vertex or a
+ * face goes on after a backslash; any other line may end in one of a Windows path. */
+static char *cut_statement(char *start, size_t *lines) {
+    char first = start[strspn(start, BLANKS)], *line = start;
+    for (;;) {
+        char *next = nb_cut_line(line), *end = line + strlen(line);
+        ++*lines;
+        while (end > line && strchr(BLANKS, end[-1])) end--;
+        if ((first != 'v' && first != 'f') || end == line || end[-1] != '\\' || strchr(line, '#'))
+            return next;
+        memset(end - 1, ' ', (size_t)(next - end + 1));
+        line = next;
+    }
 }
 
 static NbStatus read_text(char *text, const char *path, NbTriangles *triangles, NbError *error) {
     Parser parser = {.triangles = triangles};
     NbStatus status = NB_OK;
     size_t line = 0;
-    for (; *text && status == NB_OK; line++) {
+    while (*text && status == NB_OK) {
         parser.rest = text;
-        text = nb_cut_line(text);
+        text = cut_statement(text, &line);
         status = read_line(&parser, error);
     }
     if (status == NB_OK && parser.in_facet)
         status = nb_fail(error, NB_BAD_INPUT, "the file ends inside a facet; export it again");
     if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", path, line);
     nb_points_free(&parser.vertices);
+    free(parser.face);
     return status;
 }
 

@@ -1,6 +1,8 @@
 /* Spheres and cylinders. */
 #include "geometry/shape.h"
 
+#include <string.h>
+
 /* In spacings: how far the facets that the guard uses may stray from the curve. */
 #define SAG 0.01
 
@@ -79,6 +81,19 @@ static double sphere_distance(const NbBody *body, const double point[3]) {
     return nb_distance(point, sphere->center.at) - sphere->radius;
 }
 
+static NbBulk sphere_bulk(const NbBody *body) {
+    const Sphere *sphere = body->keys;
+    int dimensions = body->space->dimensions;
+    NbBulk bulk = {nb_ball_volume(sphere->radius, dimensions)};
+    memcpy(bulk.centroid, sphere->center.at, sizeof bulk.centroid);
+    for (int axis = 0; axis < dimensions; axis++) {
+        double arm[3] = {0};
+        arm[axis] = sphere->radius;
+        nb_inertia_add(&bulk.inertia, bulk.volume / (dimensions + 2), arm);
+    }
+    return bulk;
+}
+
 static void sphere_surface(const NbBody *body, NbTriangles *triangles) {
     const Sphere *sphere = body->keys;
     const double *center = sphere->center.at, r = sphere->radius;
@@ -128,6 +143,19 @@ static double cylinder_distance(const NbBody *body, const double point[3]) {
     return past_ends > 0 && past_side > 0 ? hypot(past_ends, past_side) : fmax(past_ends, past_side);
 }
 
+static NbBulk cylinder_bulk(const NbBody *body) {
+    const Cylinder *cylinder = body->keys;
+    int across = body->space->dimensions - 1;
+    Frame frame;
+    double length = cylinder_frame(cylinder, &frame), r = cylinder->radius;
+    NbBulk bulk = {length * (across == 1 ? 2 * r : M_PI * r * r)};
+    nb_add_scaled(frame.origin, length / 2, frame.along, bulk.centroid);
+    nb_inertia_add(&bulk.inertia, bulk.volume * length * length / 12, frame.along);
+    for (int k = 0; k < across; k++)
+        nb_inertia_add(&bulk.inertia, bulk.volume * r * r / (across + 2), frame.across[k]);
+    return bulk;
+}
+
 static void cylinder_surface(const NbBody *body, NbTriangles *triangles) {
     const Cylinder *cylinder = body->keys;
     Frame frame;
@@ -137,7 +165,14 @@ static void cylinder_surface(const NbBody *body, NbTriangles *triangles) {
         revolve(body, &frame, profile[k], profile[k + 1], facets_round(body, r), triangles);
 }
 
-const NbShapeKind nb_sphere_kind = {
-    {"sphere", sphere_keys, sizeof(Sphere)}, sphere_prepare, sphere_distance, sphere_surface, sphere_region};
-const NbShapeKind nb_cylinder_kind = {
-    {"cylinder", cylinder_keys, sizeof(Cylinder)}, cylinder_prepare, cylinder_distance, cylinder_surface};
+const NbShapeKind nb_sphere_kind = {{"sphere", sphere_keys, sizeof(Sphere)},
+                                    sphere_prepare,
+                                    sphere_distance,
+                                    sphere_surface,
+                                    sphere_region,
+                                    .bulk = sphere_bulk};
+const NbShapeKind nb_cylinder_kind = {{"cylinder", cylinder_keys, sizeof(Cylinder)},
+                                      cylinder_prepare,
+                                      cylinder_distance,
+                                      cylinder_surface,
+                                      .bulk = cylinder_bulk};

@@ -3,10 +3,11 @@
 
 #include "base/arena.h"
 #include "base/keys.h"
+#include "base/matrix.h"
 #include "base/text.h"
+#include "geometry/parts.h"
 #include "geometry/shell.h"
 #include "geometry/transform.h"
-#include "geometry/tree.h"
 
 enum { NB_MAX_SHAPE_PIECES = 6 };
 
@@ -45,12 +46,20 @@ typedef struct NbBody {
     /* Of a mesh. A sheet's side is 1 or -1 if it is a wall that extends that way, and 0 if it has water on
      * both. */
     NbTree tree;
+    NbTree whole; /* all the triangles, if `tree` has only those that no part buries */
+    NbParts parts;
     uint32_t sheets;
     int8_t *sheet_sides;
 
     /* Of land: its kind's own, in the arena; and its voxels or heights, which the body frees. */
     void *ground, *samples;
 } NbBody;
+
+typedef struct {
+    double volume, centroid[3];
+    NbMatrix inertia; /* about the centroid, at a density of 1 */
+    double thickness; /* of the largest ball inside, or at least NB_AMPLE_THICKNESS spacings */
+} NbBulk;
 
 /* What a body is made with. */
 typedef struct {
@@ -79,6 +88,9 @@ struct NbShapeKind {
     size_t (*walls)(const void *keys, const NbSpace *space, const NbShell *shell, NbPiece *pieces);
 
     bool is_ground; /* it is known only within the domain, so it cannot move */
+
+    /* For a curved shape. The bulk of any other follows from its surface. */
+    NbBulk (*bulk)(const NbBody *body);
 };
 
 extern const NbShapeKind nb_box_kind, nb_sphere_kind, nb_tank_kind, nb_cylinder_kind, nb_polygon_kind,

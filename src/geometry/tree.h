@@ -17,10 +17,14 @@ typedef struct {
     NbTriangles triangles;
     NbTreeNode *nodes;
     size_t node_count;
+    struct NbTurnedBox *turned; /* for each node, since an upright box holds long, tilted triangles loosely */
 } NbTree;
 
-/* Reorders the triangles. */
+/* Reorders the triangles. It may be built again once they have changed. */
 NbStatus nb_tree_build(NbTree *tree, NbError *error);
+
+/* The same, and readies it for the questions below. */
+NbStatus nb_tree_prepare(NbTree *tree, NbError *error);
 void nb_tree_free(NbTree *tree);
 
 typedef struct {
@@ -34,5 +38,10 @@ typedef struct {
  * the time. */
 NbNearest nb_tree_nearest(const NbTree *tree, const double point[3], bool sheets, double exact_to);
 
-/* By the parity of crossings with the closed surfaces, so that their triangles may face either way. */
-bool nb_tree_encloses(const NbTree *tree, const double point[3]);
+/* Visits the closed triangles that a ray from the point crosses. `way` is 1 from back to front, else -1. */
+void nb_tree_cast(const NbTree *tree, const double point[3],
+                  void (*cross)(void *user, const NbTriangle *, int way), void *user);
+
+/* Visits the closed triangles that may come within a margin of one, but those of one part. */
+void nb_tree_visit_near(const NbTree *tree, const NbTriangle *triangle, double margin, uint32_t skipped_part,
+                        NbTriangleVisitor visit, void *user);

@@ -3,16 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-void nb_triangles_add(NbTriangles *triangles, const double a[3], const double b[3], const double c[3]) {
+void nb_triangles_copy(NbTriangles *triangles, const NbTriangle *triangle) {
     if (triangles->count == triangles->capacity && !triangles->failed) {
         size_t capacity = 2 * triangles->capacity + 64;
         NbTriangle *grown = realloc(triangles->items, capacity * sizeof *grown);
         triangles->failed = !grown;
         if (grown) *triangles = (NbTriangles){grown, triangles->count, capacity};
     }
-    if (triangles->failed) return;
-    triangles->items[triangles->count++] =
-        (NbTriangle){{{a[0], a[1], a[2]}, {b[0], b[1], b[2]}, {c[0], c[1], c[2]}}};
+    if (!triangles->failed) triangles->items[triangles->count++] = *triangle;
+}
+
+void nb_triangles_add(NbTriangles *triangles, const double a[3], const double b[3], const double c[3]) {
+    nb_triangles_copy(triangles, &(NbTriangle){{{a[0], a[1], a[2]}, {b[0], b[1], b[2]}, {c[0], c[1], c[2]}}});
 }
 
 void nb_triangles_add_quad(NbTriangles *triangles, const double a[3], const double b[3], const double c[3],

@@ -7,7 +7,12 @@
 typedef struct {
     double corner[3][3];
     uint32_t sheet; /* 0 if it is part of a closed surface; else which open sheet, from 1 */
+    uint32_t part;  /* which closed surface */
 } NbTriangle;
+
+#define NB_NO_PART UINT32_MAX
+
+typedef void (*NbTriangleVisitor)(void *user, const NbTriangle *triangle);
 
 /* Starts as {0}. Running out of memory sets `failed`, so that a caller need check only once. */
 typedef struct {
@@ -17,6 +22,7 @@ typedef struct {
 } NbTriangles;
 
 void nb_triangles_add(NbTriangles *triangles, const double a[3], const double b[3], const double c[3]);
+void nb_triangles_copy(NbTriangles *triangles, const NbTriangle *triangle);
 void nb_triangles_add_quad(NbTriangles *triangles, const double a[3], const double b[3], const double c[3],
                            const double d[3]);
 void nb_triangles_add_box(NbTriangles *triangles, const NbBox *box, int dimensions);

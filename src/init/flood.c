@@ -127,7 +127,7 @@ static NbStatus spread(const NbScene *scene, NbFlood *flood, Stack *stack, NbErr
 /* The top row lies half a spacing under the level. */
 static double lay_lattice(const NbScene *scene, const NbFill *fill, double spacing, NbFlood *flood) {
     const NbSpace *space = &scene->space;
-    *flood = (NbFlood){.rows = {1, 1, 1}};
+    *flood = (NbFlood){.level = fill->level, .rows = {1, 1, 1}};
     double cells = 1;
     for (int axis = 0; axis < space->dimensions; axis++) {
         bool up = axis == space->dimensions - 1;
@@ -163,8 +163,24 @@ static NbStatus start(const NbScene *scene, const NbFill *fill, NbFlood *flood, 
         nb_point(fill->from.at, dimensions).text);
 }
 
-static NbStatus pour(NbScene *scene, const NbFill *fill, double spacing, NbFlood *flood, NbError *error) {
-    double cells = lay_lattice(scene, fill, spacing, flood);
+/* Over the same space, through a given corner. */
+static void shift_lattice(const NbScene *scene, const NbFill *fill, const double anchor[3],
+                          const double pitch[3], NbFlood *flood) {
+    const NbSpace *space = &scene->space;
+    flood->count = 0;
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        bool up = axis == space->dimensions - 1;
+        if (nb_space_periodic(space, axis) && !up) continue;
+        double first = ceil((space->box.min[axis] - anchor[axis]) / pitch[axis] - 0.5 + FACE_MARGIN / 2);
+        flood->pitch[axis] = pitch[axis];
+        flood->origin[axis] = anchor[axis] + first * pitch[axis];
+        double side = (up ? fill->level : space->box.max[axis]) - flood->origin[axis];
+        flood->rows[axis] = (int64_t)fmax(floor(side / pitch[axis] + 0.5 - FACE_MARGIN / 2), 1);
+    }
+}
+
+static NbStatus pour(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error) {
+    int64_t cells = flood->rows[0] * flood->rows[1] * flood->rows[2];
     flood->wet = nb_arena_allocate(&scene->arena, (size_t)cells / 8 + 1, 1);
     if (!flood->wet) return nb_fail_memory(error);
     Stack stack = {0};
@@ -181,7 +197,7 @@ static double estimate_count(NbScene *scene, const NbFill *fill, double cells) {
     while (lay_lattice(scene, fill, spacing, &trial) > TRIAL_CELLS) spacing *= 1.2;
     double share = cells / lay_lattice(scene, fill, spacing, &trial);
     NbError ignored;
-    return pour(scene, fill, spacing, &trial, &ignored) == NB_OK ? round(trial.count * share) : 0;
+    return pour(scene, fill, &trial, &ignored) == NB_OK ? round(trial.count * share) : 0;
 }
 
 NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error) {
@@ -198,10 +214,18 @@ NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *e
             "level: the domain below it holds over %.3g spacings cubed; shrink it, or raise model.spacing",
             MOST_CELLS);
     }
-    flood->count =
+    double estimate =
         cells > fmin(LARGE_LATTICE, scene->most_particles) ? estimate_count(scene, fill, cells) : 0;
-    if (flood->count > 1.5 * scene->most_particles) return NB_OK;
-    NbStatus status = pour(scene, fill, scene->scale.spacing, flood, error);
+    if (estimate > 1.5 * scene->most_particles) {
+        flood->count = estimate;
+        return NB_OK;
+    }
+    double anchor[3], pitch[3];
+    NbStatus status = pour(scene, fill, flood, error);
+    if (status == NB_OK && nb_flood_fit(scene, flood, anchor, pitch)) {
+        shift_lattice(scene, fill, anchor, pitch, flood);
+        status = pour(scene, fill, flood, error);
+    }
     for (size_t k = 0; k < scene->solid_count && status == NB_BAD_INPUT; k++) {
         const NbBody *body = &scene->solids[k].body;
         if (body->kind->is_ground)

@@ -76,6 +76,17 @@ static void fit_box(NbScene *scene, const char *label, Lattice *lattice) {
     for (int axis = 0; axis < scene->space.dimensions; axis++) note_fit(scene, label, lattice, axis);
 }
 
+static void note_fill(NbScene *scene, const char *label, const NbFlood *flood) {
+    int up = scene->space.dimensions - 1;
+    double spacing = scene->scale.spacing;
+    if (flood->pitch[0] == spacing && flood->pitch[1] == spacing && flood->pitch[up] == spacing &&
+        fabs(remainder(flood->level - flood->origin[up], spacing)) < TOLERANCE * spacing)
+        return;
+    nb_text_add(&scene->notes, "%s: to meet the walls, its rows are %s m apart, and fill it to %.6g m\n",
+                label, nb_rounded_point(flood->pitch, up + 1, 1e-4 * spacing).text,
+                flood->origin[up] + (double)(flood->most[up] + 1) * flood->pitch[up]);
+}
+
 static void lay_out(NbScene *scene, const char *label, const NbFlood *flood, Lattice *lattice) {
     for (int axis = 0; axis < 3; axis++) {
         lattice->rows[axis] = (int64_t)rows_along(scene, &lattice->region, axis);
@@ -83,15 +94,16 @@ static void lay_out(NbScene *scene, const char *label, const NbFlood *flood, Lat
         if (!flood->wet) continue;
         lattice->region.box.min[axis] = flood->origin[axis];
         /* The wet rows and one more each way, which may lie across a periodic face. */
-        bool wraps = nb_space_periodic(&scene->space, axis) &&
-                     (flood->least[axis] == 0 || flood->most[axis] + 1 == flood->rows[axis]);
-        lattice->first[axis] = wraps || flood->least[axis] == 0 ? 0 : flood->least[axis] - 1;
-        int64_t end =
-            wraps || flood->most[axis] + 1 == flood->rows[axis] ? flood->rows[axis] : flood->most[axis] + 2;
+        bool is_whole = axis >= scene->space.dimensions ||
+                        (nb_space_periodic(&scene->space, axis) &&
+                         (flood->least[axis] == 0 || flood->most[axis] + 1 == flood->rows[axis]));
+        lattice->first[axis] = is_whole ? 0 : flood->least[axis] - 1;
+        int64_t end = is_whole ? flood->rows[axis] : flood->most[axis] + 2;
         lattice->rows[axis] = end - lattice->first[axis];
         lattice->pitch[axis] = flood->pitch[axis];
     }
     if (lattice->is_box) fit_box(scene, label, lattice);
+    if (flood->wet) note_fill(scene, label, flood);
 }
 
 /* A distance in spacings. A mesh is slow to ask, so the last answer is reused while it is sure to be far from
@@ -115,6 +127,14 @@ static bool borders_flood(const NbScene *scene, size_t index, const double point
         if (nb_flood_covers(flood, &scene->space, beside)) return true;
     }
     return false;
+}
+
+/* A cut that is half a pitch from a point leaves no gap. */
+static bool runs_between_rows(const Lattice *lattice, double inside, double spacing) {
+    bool found = false;
+    for (int axis = 0; axis < 3; axis++)
+        found |= lattice->pitch[axis] > 0 && fabs(inside - lattice->pitch[axis] / spacing / 2) <= TOLERANCE;
+    return found;
 }
 
 static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const NbBins *earlier,
@@ -149,9 +169,8 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
             NB_TRY(nb_points_add(&scene->points[NB_MOBILE], point, NULL, error));
             continue;
         }
-        /* Half a spacing in, the cut runs between two rows and leaves no gap. */
         double inside = -fmin(to_solids, to_shapes);
-        if (inside < 1 && fabs(inside - 0.5) > TOLERANCE)
+        if (inside < 1 && !runs_between_rows(lattice, inside, spacing))
             NB_TRY(nb_points_add(&scene->cuts, point, NULL, error));
     }
     return NB_OK;

@@ -5,6 +5,7 @@ library_sources += files(
   'carried.c',
   'depth.c',
   'fields.c',
+  'fitting.c',
   'flood.c',
   'groups.c',
   'heat.c',

@@ -123,7 +123,7 @@ typedef struct NbOrigin {
 
 /* The points of a lattice that a fill has reached. */
 typedef struct {
-    double origin[3], pitch[3];
+    double origin[3], pitch[3], level;
     int64_t rows[3];
     int64_t least[3], most[3]; /* the rows that have any */
     uint8_t *wet;              /* a bit for each */

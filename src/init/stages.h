@@ -66,6 +66,10 @@ double nb_regions_distance(const NbScene *scene, size_t end, const double point[
 NbStatus nb_flood(NbScene *scene, const NbFill *fill, NbFlood *flood, NbError *error);
 bool nb_flood_covers(const NbFlood *flood, const NbSpace *space, const double point[3]);
 
+/* Gives a lattice that suits the walls better, by its pitch and a corner of one cell; or false if none does.
+ */
+bool nb_flood_fit(const NbScene *scene, const NbFlood *flood, double anchor[3], double pitch[3]);
+
 /* An open sheet with water on one side only is a vessel's face, and gets a full wall behind it. Gives whether
  * any does. */
 NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error);

@@ -45,3 +45,22 @@ def obj(triangles):
     return (
         "# made by a test\nvn 0 0 1\n" + "".join(f"{text}f -3//1 -2//1 -1//1\n" for text in corners)
     ).encode()
+
+
+def cuboid(low, high):
+    corners = np.array(
+        [[(high if k >> axis & 1 else low)[axis] for axis in range(3)] for k in range(8)], float
+    )
+    quads = [(0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5)]
+    return corners[[triangle for a, b, c, d in quads for triangle in ((a, b, c), (a, c, d))]]
+
+
+def prism_obj(outline, height):
+    """With each end as one face. An edge that the outline runs along twice is a seam, and gets no side."""
+    points = list(dict.fromkeys(map(tuple, outline)))
+    ring, count = [points.index(tuple(point)) + 1 for point in outline], len(points)
+    edges = list(zip(ring, ring[1:] + ring[:1], strict=True))
+    faces = [ring[::-1], [k + count for k in ring]]
+    faces += [[a, b, b + count, a + count] for a, b in edges if (b, a) not in edges and a != b]
+    lines = [f"v {x} {y} {z}" for z in (0, height) for x, y in points]
+    return "\n".join(lines + ["f " + " ".join(map(str, face)) for face in faces]) + "\n"
