@@ -86,8 +86,11 @@ INLINE uint shift_in_sign(uint mask, float value) {
 INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4 *candidates, uint count,
                      int3 center) {
     uint mask = 0, tested = 0;
-    /* Whole fours are tested; the arrays are padded for it. Unrolling would part lanes with odd counts. */
+    /* Whole fours are tested; the arrays are padded for it. Unrolling would part lanes with odd counts, but
+     * on a `do` loop Mesa turns the pragma into invalid SPIR-V. */
+#if NVIDIA
 #pragma unroll 1
+#endif
     do {
 #pragma unroll
         for (int k = 0; k < 4; k++)

@@ -1,6 +1,7 @@
 /* Finding and choosing OpenCL devices, and explaining why there are none. */
 #include "gpu/opencl.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,9 @@ static void add_device(DeviceList *list, cl_platform_id platform, cl_device_id d
 }
 
 static void enumerate(DeviceList *list) {
+    /* A driver starts in the first of these calls, and PoCL crashes if a second thread comes in meanwhile. */
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&starting);
     cl_platform_id platforms[MAX_PLATFORMS];
     list->count = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &list->platform_count) != CL_SUCCESS) {
@@ -68,6 +72,7 @@ static void enumerate(DeviceList *list) {
         }
         for (cl_uint d = 0; d < count && d < NB_MAX_DEVICES; d++) add_device(list, platforms[p], devices[d]);
     }
+    pthread_mutex_unlock(&starting);
 }
 
 static bool contains_ignoring_case(const char *text, const char *part) {

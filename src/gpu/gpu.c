@@ -44,11 +44,10 @@ static NbStatus choose_lanes(const NbGpu *gpu, unsigned *lanes, NbError *error) 
 static bool is_recent_nvidia(const NbGpu *gpu) {
     enum { COMPUTE_CAPABILITY_MAJOR_NV = 0x4000, AMPERE = 8, FIRST_DRIVER_WITH_HINTS = 470 };
     cl_uint generation = 0;
-    char driver[64] = "";
     if (!strstr(gpu->info.platform, "NVIDIA")) return false;
     clGetDeviceInfo(gpu->device, COMPUTE_CAPABILITY_MAJOR_NV, sizeof generation, &generation, NULL);
-    clGetDeviceInfo(gpu->device, CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
-    return generation >= AMPERE && strtol(driver, NULL, 10) >= FIRST_DRIVER_WITH_HINTS;
+    return generation >= AMPERE &&
+           strtol(nb_gpu_driver_version(gpu).text, NULL, 10) >= FIRST_DRIVER_WITH_HINTS;
 }
 
 static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
@@ -84,13 +83,10 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, int turn, NbError *error) {
-    NB_TRY(nb_device_select(options->device, turn, &gpu->device, &gpu->info, error));
-    NB_TRY(tune(gpu, options->loops, error));
+static NbStatus start(NbGpu *gpu, NbError *error) {
     cl_int result = CL_SUCCESS;
     gpu->context = clCreateContext(NULL, 1, &gpu->device, NULL, NULL, &result);
     NB_TRY(nb_opencl_check(gpu, result, "start", error));
-    gpu->profile = options->profile;
     gpu->queue = clCreateCommandQueue(gpu->context, gpu->device, gpu->profile ? CL_QUEUE_PROFILING_ENABLE : 0,
                                       &result);
     NB_TRY(nb_opencl_check(gpu, result, "make a command queue", error));
@@ -98,20 +94,33 @@ static NbStatus open_device(NbGpu *gpu, const NbRunOptions *options, int turn, N
     return NB_OK;
 }
 
-NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
-    return nb_gpu_open_in_turn(options, 0, gpu, error);
-}
-
-NbStatus nb_gpu_open_in_turn(const NbRunOptions *options, int turn, NbGpu **gpu, NbError *error) {
-    NbGpu *opened = calloc(1, sizeof *opened);
+static NbStatus open_chosen(const NbGpu *chosen, NbGpu **gpu, NbError *error) {
+    NbGpu *opened = malloc(sizeof *opened);
     if (!opened) return nb_fail_memory(error);
-    NbStatus status = open_device(opened, options, turn, error);
+    *opened = *chosen;
+    NbStatus status = start(opened, error);
     if (status == NB_OK) {
         *gpu = opened;
     } else {
         nb_gpu_close(opened);
     }
     return status;
+}
+
+NbStatus nb_gpu_open(const NbRunOptions *options, NbGpu **gpu, NbError *error) {
+    return nb_gpu_open_in_turn(options, 0, gpu, error);
+}
+
+NbStatus nb_gpu_open_in_turn(const NbRunOptions *options, int turn, NbGpu **gpu, NbError *error) {
+    NbGpu chosen = {.profile = options->profile};
+    NB_TRY(nb_device_select(options->device, turn, &chosen.device, &chosen.info, error));
+    NB_TRY(tune(&chosen, options->loops, error));
+    chosen.trusted = nb_driver_is_known(&chosen);
+    return open_chosen(&chosen, gpu, error);
+}
+
+NbStatus nb_gpu_open_for_check(const NbGpu *gpu, NbGpu **second, NbError *error) {
+    return open_chosen(&(NbGpu){gpu->info, gpu->tuning, gpu->device, .trusted = true}, second, error);
 }
 
 void nb_gpu_close(NbGpu *gpu) {

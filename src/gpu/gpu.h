@@ -39,6 +39,17 @@ uint64_t nb_device_usable_bytes(const NbDeviceInfo *device);
 uint64_t nb_gpu_room(const NbGpu *gpu);
 uint64_t nb_gpu_peak_bytes(const NbGpu *gpu);
 
+/* ---- Trust. A driver may compile kernels wrongly, so an unknown one must pass a check. ---- */
+
+NbShortText nb_gpu_driver_version(const NbGpu *gpu);
+bool nb_gpu_is_trusted(const NbGpu *gpu);
+
+/* The same device and tuning with a context of its own, so that the check leaves no trace in a run. */
+NbStatus nb_gpu_open_for_check(const NbGpu *gpu, NbGpu **second, NbError *error);
+
+/* Also notes it in the user's cache folder, if that can be written. */
+void nb_gpu_trust(NbGpu *gpu);
+
 /* ---- Buffers. They start zero-filled; a size of zero is allowed everywhere. ---- */
 
 NbStatus nb_buffer_create(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error);

@@ -7,4 +7,5 @@ library_sources += files(
   'mailbox.c',
   'pinned.c',
   'programs.c',
+  'trust.c',
 )

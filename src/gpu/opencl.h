@@ -47,6 +47,7 @@ struct NbGpu {
     uint64_t bytes, peak_bytes;
     uint64_t changes;
     double compile_seconds;
+    bool trusted;
 
     struct {
         NbPinned *pinned;
@@ -67,6 +68,11 @@ NbStatus nb_device_select(const char *selector, int turn, cl_device_id *device, 
 
 /* Turns an OpenCL result into a status. `action` completes "the device failed to ...". */
 NbStatus nb_opencl_check(const NbGpu *gpu, cl_int result, const char *action, NbError *error);
+
+void nb_add_tuning_macros(NbText *source, const NbTuning *tuning);
+
+/* Whether it is one that nbsim's tests have passed on, or has passed the self-check before. */
+bool nb_driver_is_known(const NbGpu *gpu);
 
 void nb_mailbox_open(NbGpu *gpu);
 void nb_mailbox_close(NbGpu *gpu);

@@ -44,16 +44,19 @@ static NbStatus compile(NbProgram *program, const char *source, NbError *error) 
     return nb_opencl_check(gpu, result, "build the kernels", error);
 }
 
-static NbStatus compile_tuned(NbProgram *program, const char *source, NbError *error) {
-    const NbTuning *tuning = &program->gpu->tuning;
-    NbText whole = {0};
+void nb_add_tuning_macros(NbText *source, const NbTuning *tuning) {
     nb_text_add(
-        &whole,
+        source,
         "#define VECTOR_LOOPS %d\n#define LANES %u\n#define GROUP_SIZE %u\n#define BLOCK_SIZE "
         "%u\n#define STRETCH_SIZE %u\n"
         "#define RADIX_SHARE %u\n#define SCAN_GROUP %u\n#define SCAN_QUADS %u\n#define RECENT_NVIDIA %d\n",
         tuning->vector_loops, tuning->lanes, tuning->group_size, tuning->block_size, tuning->stretch_size,
         tuning->radix_share, tuning->scan_group, tuning->scan_quads, tuning->recent_nvidia);
+}
+
+static NbStatus compile_tuned(NbProgram *program, const char *source, NbError *error) {
+    NbText whole = {0};
+    nb_add_tuning_macros(&whole, &program->gpu->tuning);
     nb_text_add(&whole, "%s", source);
     NbStatus status = whole.failed ? nb_fail_memory(error) : compile(program, nb_text_string(&whole), error);
     nb_text_free(&whole);

@@ -13,6 +13,7 @@ library_sources += files(
   'schedule.c',
   'search.c',
   'segments.c',
+  'self_check.c',
   'shared.c',
   'survey.c',
 )

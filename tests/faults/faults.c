@@ -5,7 +5,11 @@
  *   FAULT_KIND     "once", "lasting", or "kill", which dies halfway through the call
  *   FAULT_ERRNO    the reason; a full disk by default
  *   FAULT_PINNING  if set, no buffer can be mapped, and each refusal is printed
- *   FAULT_LOCALE   a locale to set, as a host program might */
+ *   FAULT_LOCALE   a locale to set, as a host program might
+ *   FAULT_DRIVER   the version that the OpenCL driver gives
+ *   FAULT_CODE     text in the kernels that is compiled as FAULT_MISCODE, which must be as long
+ *   FAULT_CGROUPS  a folder that stands in for the root where control groups are read
+ *   FAULT_THREADS  the level of thread support that MPI grants */
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -56,6 +60,14 @@ static bool hits_descriptor(int descriptor) {
     return readlink(link, path, sizeof path - 1) > 0 && hits_path(path);
 }
 
+static const char *move_cgroups(const char *path, char moved[PATH_MAX]) {
+    const char *root = getenv("FAULT_CGROUPS");
+    if (!root || !(strstr(path, "/proc/self/cgroup") == path || strstr(path, "/sys/fs/cgroup/") == path))
+        return path;
+    snprintf(moved, PATH_MAX, "%s%s", root, path);
+    return moved;
+}
+
 static int fail(void) {
     if (kind_is("kill")) raise(SIGKILL);
     errno = (int)number("FAULT_ERRNO", ENOSPC);
@@ -84,7 +96,9 @@ __attribute__((destructor)) static void end(void) {
 
 #define FOPEN(name)                                                                                          \
     FILE *name(const char *path, const char *mode) {                                                         \
-        return *mode == 'w' && hits_path(path) && fail() ? NULL : REAL(name)(path, mode);                    \
+        char moved[PATH_MAX];                                                                                \
+        return *mode == 'w' && hits_path(path) && fail() ? NULL                                              \
+                                                         : REAL(name)(move_cgroups(path, moved), mode);      \
     }
 
 #define PWRITE(name, Offset)                                                                                 \
@@ -151,6 +165,33 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     fputs("refused to pin\n", stderr);
     if (result) *result = CL_MAP_FAILURE;
     return NULL;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *used) {
+    const char *version = getenv("FAULT_DRIVER");
+    cl_int result = REAL(clGetDeviceInfo)(device, name, size, value, used);
+    if (version && value && name == CL_DRIVER_VERSION) snprintf(value, size, "%s", version);
+    return result;
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **sources,
+                                     const size_t *lengths, cl_int *result) {
+    const char *code = getenv("FAULT_CODE"), *miscode = getenv("FAULT_MISCODE");
+    if (!code || !miscode) return REAL(clCreateProgramWithSource)(context, count, sources, lengths, result);
+    char *source = strdup(sources[0]), *found = source ? strstr(source, code) : NULL;
+    if (found) memcpy(found, miscode, strlen(code));
+    cl_program program = REAL(clCreateProgramWithSource)(context, 1, (const char *[]){source}, NULL, result);
+    free(source);
+    return program;
+}
+
+/* Declared here, since MPI may not be installed. */
+int MPI_Query_thread(int *level);
+
+int MPI_Query_thread(int *level) {
+    int result = REAL(MPI_Query_thread)(level);
+    *level = (int)number("FAULT_THREADS", *level);
+    return result;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
