@@ -53,11 +53,25 @@ static void find_place(MPI_Comm world, NbRankInfo *place) {
     MPI_Comm_free(&node);
 }
 
+/* The driver and the writer have threads of their own, though only the one that joined calls MPI. */
+static NbStatus check_threads(bool owns_mpi, NbError *error) {
+    int level = MPI_THREAD_SINGLE, is_main = 0;
+    MPI_Query_thread(&level);
+    MPI_Is_thread_main(&is_main);
+    if (level >= (is_main ? MPI_THREAD_FUNNELED : MPI_THREAD_SERIALIZED)) return NB_OK;
+    if (owns_mpi) MPI_Finalize();
+    return nb_fail(error, NB_NO_RESOURCES, "nbsim has threads, so it needs %s, which MPI has not granted; %s",
+                   is_main ? "MPI_THREAD_FUNNELED" : "MPI_THREAD_SERIALIZED",
+                   owns_mpi ? "use an MPI that was built with thread support"
+                            : "ask for it with MPI_Init_thread");
+}
+
 NbStatus nb_transport_open(NbTransport **transport, NbRankInfo *place, NbError *error) {
     int started = 0, threads = 0;
     MPI_Initialized(&started);
     if (!started && MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threads) != MPI_SUCCESS)
         return nb_fail(error, NB_NO_RESOURCES, "MPI failed to start; set NBSIM_MPI=off to run without it");
+    NB_TRY(check_threads(!started, error));
     find_place(MPI_COMM_WORLD, place);
     /* A send and a receive for each rank, and further pieces for a terabyte. */
     int capacity = 2 * place->count + 1024;

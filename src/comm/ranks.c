@@ -18,25 +18,43 @@ struct NbRanks {
 
 /* ---- Joining and leaving ---- */
 
-/* Starting MPI takes a good part of a second, so it is left alone unless a launcher has started several. */
-static bool is_one_of_several(void) {
+static long number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* How many processes an MPI launcher says that it started, or 0. */
+static long launched_for_mpi(void) {
     static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"};
-    const char *asked = getenv("NBSIM_MPI");
-    if (asked && *asked) return strcmp(asked, "on") == 0;
-    for (size_t k = 0; k < NB_COUNT(sizes); k++) {
-        const char *size = getenv(sizes[k]);
-        if (size) return strtol(size, NULL, 10) > 1;
-    }
-    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-    return getenv("PMIX_RANK") && (!tasks || strtol(tasks, NULL, 10) > 1);
+    long size = 0;
+    for (size_t k = 0; size == 0 && k < NB_COUNT(sizes); k++) size = number_in(sizes[k]);
+    return size;
+}
+
+/* They would each do the whole run, in the same folder. */
+static NbStatus refuse_unjoined(long processes, NbError *error) {
+    return nb_fail(
+        error, NB_NO_RESOURCES,
+        "%ld processes were started, but MPI cannot join them. To share one run, use srun --mpi=pmix, or "
+        "the mpirun of the MPI that nbsim was built with; for separate runs, set NBSIM_MPI=off",
+        processes);
 }
 
 NbStatus nbsim_ranks_join(NbRanks **ranks, NbError *error) {
     *ranks = NULL;
     const char *asked = getenv("NBSIM_MPI");
-    if (asked && *asked && strcmp(asked, "on") != 0 && strcmp(asked, "off") != 0)
+    bool insists = asked && *asked;
+    if (insists && strcmp(asked, "off") == 0) return NB_OK;
+    if (insists && strcmp(asked, "on") != 0)
         return nb_fail(error, NB_BAD_INPUT, "NBSIM_MPI is '%s'; expected on or off", asked);
-    if (!is_one_of_several()) return NB_OK;
+
+    /* Starting MPI takes a good part of a second, so it is left alone unless a launcher has started several.
+     */
+    long for_mpi = launched_for_mpi(), processes = for_mpi ? for_mpi : number_in("SLURM_STEP_NUM_TASKS");
+    bool can_join = for_mpi || getenv("PMIX_RANK");
+    if (!insists && !can_join && processes > 1) return refuse_unjoined(processes, error);
+    if (!insists && (!can_join || processes == 1)) return NB_OK;
+
     NbRanks *made = calloc(1, sizeof *made);
     if (!made) return nb_fail_memory(error);
     NbStatus status = nb_transport_open(&made->transport, &made->place, error);
@@ -49,7 +67,7 @@ NbStatus nbsim_ranks_join(NbRanks **ranks, NbError *error) {
     }
     if (made->transport) nb_transport_close(made->transport);
     free(made);
-    return status;
+    return status == NB_OK && processes > 1 ? refuse_unjoined(processes, error) : status;
 }
 
 int nbsim_ranks_leave(NbRanks *ranks, int code) {
