@@ -33,7 +33,7 @@ mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type
 dependencies = [
   dependency('OpenCL', include_type: 'system'),
   dependency('libcjson', include_type: 'system'),
-  dependency('hdf5', language: 'c', include_type: 'system'),
+  dependency('hdf5', language: 'c', version: '>= 1.10.3', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
   threads,
   math,

@@ -1,6 +1,7 @@
 #include "h5/h5.h"
 
 #include "base/files.h"
+#include "h5/trouble.h"
 
 #include <errno.h>
 #include <hdf5.h>
@@ -41,9 +42,23 @@ static hid_t native_type(NbElement element) {
     }
 }
 
-typedef enum { READING, WRITING, WRITING_CHECKED } Mode;
+/* So that equal runs give equal bytes. */
+static hid_t timeless_creation(NbH5File *file, hid_t kind) {
+    hid_t creation = check(file, H5Pcreate(kind));
+    check(file, H5Pset_obj_track_times(creation, false));
+    return creation;
+}
 
-static NbStatus begin(const char *path, Mode mode, NbH5File **opened, NbError *error) {
+/* Many cluster file systems have no flock. HDF5 1.12.0 came out before 1.10.7. */
+static hid_t access_without_locks(void) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    H5Pset_file_locking(access, false, true);
+#endif
+    return access;
+}
+
+static NbStatus begin(const char *path, NbH5File **opened, NbError *error) {
     NbH5File start = {0};
     NB_TRY(nb_path_join("", path, &start.path, error));
     NB_TRY(nb_partial_path(path, &start.partial, error));
@@ -55,15 +70,6 @@ static NbStatus begin(const char *path, Mode mode, NbH5File **opened, NbError *e
     H5dont_atexit(); /* after a failed close, HDF5's own clean-up crashes at exit */
     H5Eget_auto2(H5E_DEFAULT, &file->host_handler, &file->host_handler_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 10, 7)
-    H5Pset_file_locking(access, false, true); /* many cluster file systems have no flock */
-#endif
-    if (mode == WRITING_CHECKED) check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-    errno = 0;
-    file->id = check(file, mode != READING ? H5Fcreate(file->partial.text, H5F_ACC_TRUNC, H5P_DEFAULT, access)
-                                           : H5Fopen(path, H5F_ACC_RDONLY, access));
-    H5Pclose(access);
     *opened = file;
     return NB_OK;
 }
@@ -75,12 +81,24 @@ static void end(NbH5File *file) {
     pthread_mutex_unlock(&library_lock);
 }
 
+static NbStatus create(const char *path, bool checked, NbH5File **created, NbError *error) {
+    NB_TRY(begin(path, created, error));
+    NbH5File *file = *created;
+    hid_t access = access_without_locks(), creation = timeless_creation(file, H5P_FILE_CREATE);
+    if (checked) check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    errno = 0;
+    file->id = check(file, H5Fcreate(file->partial.text, H5F_ACC_TRUNC, creation, access));
+    H5Pclose(creation);
+    H5Pclose(access);
+    return NB_OK;
+}
+
 NbStatus nb_h5_create(const char *path, NbH5File **file, NbError *error) {
-    return begin(path, WRITING, file, error);
+    return create(path, false, file, error);
 }
 
 NbStatus nb_h5_create_checked(const char *path, NbH5File **file, NbError *error) {
-    return begin(path, WRITING_CHECKED, file, error);
+    return create(path, true, file, error);
 }
 
 static NbStatus end_writing(NbH5File *file, NbError *error) {
@@ -104,8 +122,10 @@ NbStatus nb_h5_finish(NbH5File *file, NbError *error) {
 }
 
 void nb_h5_add_group(NbH5File *file, const char *path) {
-    hid_t group = check(file, H5Gcreate2(file->id, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t creation = timeless_creation(file, H5P_GROUP_CREATE);
+    hid_t group = check(file, H5Gcreate2(file->id, path, H5P_DEFAULT, creation, H5P_DEFAULT));
     check(file, H5Gclose(group));
+    H5Pclose(creation);
 }
 
 void nb_h5_add_link(NbH5File *file, const char *path, const char *target) {
@@ -178,8 +198,7 @@ static void add_array(NbH5File *file, const char *group, const NbArray *array, c
     int skipped = array->layers ? 0 : 1, rank = (array->columns ? 3 : 2) - skipped;
     hsize_t shape[] = {array->layers, array->rows, array->columns};
     hid_t space = check(file, H5Screate_simple(rank, shape + skipped, NULL));
-    hid_t creation = check(file, H5Pcreate(H5P_DATASET_CREATE));
-    check(file, H5Pset_obj_track_times(creation, false)); /* so that equal runs give equal bytes */
+    hid_t creation = timeless_creation(file, H5P_DATASET_CREATE);
     if (array->compressed && array->rows > 0) {
         hsize_t chunk[] = {1, nb_chunk_rows(array->rows), array->columns};
         check(file, H5Pset_chunk(creation, rank, chunk + skipped));
@@ -215,17 +234,34 @@ bool nb_h5_has_signature(const char *path) {
     if (!nb_is_plain_file(path)) return false; /* peeking into a pipe would take its first bytes */
     FILE *file = fopen(path, "rb");
     if (!file) return false;
-    bool whole = fread(start, sizeof signature - 1, 1, file) == 1;
+    /* It comes after any user block, whose size is a power of two from 512 up. */
+    bool found = false;
+    for (off_t at = 0;
+         !found && fseeko(file, at, SEEK_SET) == 0 && fread(start, sizeof signature - 1, 1, file) == 1;
+         at = at ? 2 * at : 512)
+        found = strcmp(start, signature) == 0;
     fclose(file);
-    return whole && strcmp(start, signature) == 0;
+    return found;
+}
+
+static hid_t open_for_reading(const char *path, NbH5Trouble *trouble) {
+    hid_t access = access_without_locks(), id = H5Fopen(path, H5F_ACC_RDONLY, access);
+    if (id < 0) *trouble = nb_h5_trouble();
+    H5Pclose(access);
+    /* HDF5 shares a file that the host program has open, but only on the same terms of locking. */
+    return id < 0 && trouble->is_lock ? H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT) : id;
 }
 
 NbStatus nb_h5_open(const char *path, NbH5File **file, NbError *error) {
+    NB_TRY(nb_require_readable(path, error));
     NbH5File *opened = NULL;
-    NB_TRY(begin(path, READING, &opened, error));
-    if (opened->failed) {
+    NB_TRY(begin(path, &opened, error));
+    NbH5Trouble trouble = {0};
+    opened->id = open_for_reading(path, &trouble);
+    if (opened->id < 0) {
         nb_h5_close(opened);
-        return nb_fail(error, NB_BAD_INPUT, "cannot open '%s': the HDF5 file is damaged or cut short", path);
+        return nb_fail(error, NB_BAD_INPUT, "cannot open '%s': %s", path,
+                       trouble.cause ? trouble.cause : "the HDF5 file is damaged or cut short");
     }
     *file = opened;
     return NB_OK;
@@ -235,6 +271,29 @@ void nb_h5_close(NbH5File *file) {
     if (!file) return;
     end(file);
     free(file);
+}
+
+typedef struct {
+    NbH5File *file;
+    const char *group;
+    NbError *error;
+} GroupCheck;
+
+static herr_t check_link(hid_t parent, const char *name, const H5L_info_t *link, void *argument) {
+    (void)link;
+    const GroupCheck *within = argument;
+    hid_t object = H5Oopen(parent, name, H5P_DEFAULT);
+    if (object >= 0) return H5Oclose(object);
+    const char *cause = nb_h5_trouble().cause;
+    return (herr_t)nb_fail(within->error, NB_BAD_INPUT, "cannot open %s/%s in '%s': %s", within->group,
+                           nb_excerpt(name).text, within->file->path.text,
+                           cause ? cause : "it is damaged, or a link to something that is missing");
+}
+
+NbStatus nb_h5_check_group(NbH5File *file, const char *group, NbError *error) {
+    herr_t result = H5Literate_by_name(file->id, group, H5_INDEX_NAME, H5_ITER_INC, NULL, check_link,
+                                       &(GroupCheck){file, group, error}, H5P_DEFAULT);
+    return result > 0 ? (NbStatus)result : NB_OK;
 }
 
 static bool read_shape(hid_t space, size_t *rows, size_t *columns) {
@@ -264,12 +323,18 @@ bool nb_h5_block_shape(NbH5File *file, const char *path, size_t shape[3]) {
     return found;
 }
 
+static NbStatus fail_to_read(const NbH5File *file, const char *path, hid_t set, NbError *error) {
+    nb_error_set(error, "cannot read %s in '%s'", path, file->path.text);
+    if (!nb_h5_explain_filters(set, error)) nb_error_append(error, " as numbers");
+    return NB_BAD_INPUT;
+}
+
 NbStatus nb_h5_read_array(NbH5File *file, const char *path, NbElement element, void *data, NbError *error) {
     hid_t set = H5Dopen2(file->id, path, H5P_DEFAULT);
     herr_t result = H5Dread(set, native_type(element), H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
+    NbStatus status = result >= 0 ? NB_OK : fail_to_read(file, path, set, error);
     H5Dclose(set);
-    if (result >= 0) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "cannot read %s in '%s' as numbers", path, file->path.text);
+    return status;
 }
 
 NbStatus nb_h5_read_rows(NbH5File *file, const char *path, const NbArray *shape, size_t first, void *data,
@@ -279,9 +344,9 @@ NbStatus nb_h5_read_rows(NbH5File *file, const char *path, const NbArray *shape,
     herr_t result = H5Dread(set, native_type(shape->element), own, space, H5P_DEFAULT, data);
     H5Sclose(own);
     H5Sclose(space);
+    NbStatus status = result >= 0 ? NB_OK : fail_to_read(file, path, set, error);
     H5Dclose(set);
-    if (result >= 0) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "cannot read %s in '%s' as numbers", path, file->path.text);
+    return status;
 }
 
 static bool describe_array(hid_t set, NbArray *shape) {

@@ -40,6 +40,9 @@ bool nb_h5_has_signature(const char *path);
 NbStatus nb_h5_open(const char *path, NbH5File **file, NbError *error);
 void nb_h5_close(NbH5File *file);
 
+/* Refuses a group with a member that cannot be opened, which the calls below would take to be absent. */
+NbStatus nb_h5_check_group(NbH5File *file, const char *group, NbError *error);
+
 /* Returns false if there is no such array of one or two dimensions. */
 bool nb_h5_shape(NbH5File *file, const char *path, size_t *rows, size_t *columns);
 

@@ -1,3 +1,4 @@
 library_sources += files(
   'h5.c',
+  'trouble.c',
 )
