@@ -7,7 +7,10 @@ install_data('../api/nbsim.h', install_dir: package)
 
 python.install_sources(
   'nbsim/__init__.py',
+  'nbsim/arguments.py',
   'nbsim/clouds.py',
+  'nbsim/copies.py',
+  'nbsim/handles.py',
   'nbsim/library.py',
   'nbsim/py.typed',
   'nbsim/results.py',

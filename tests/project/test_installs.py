@@ -69,6 +69,14 @@ def test_pip_installs_from_a_git_url(checkout, environment, tmp_path):
 
 
 @pytest.mark.slow
+def test_an_editable_install_finds_its_library(checkout, environment, tmp_path):
+    install = "pip install --quiet meson-python; pip install --quiet --no-build-isolation -e ."
+    sh(install + " -Csetup-args=-Doptimization=0", checkout, path=environment / "bin")
+    count = "python -c 'import nbsim; print(nbsim.neighbors([[0, 0], [0, 1]], 2))'"
+    assert sh(count, tmp_path / "empty", path=environment / "bin") == "[1 1]\n"
+
+
+@pytest.mark.slow
 def test_the_source_archive_builds(checkout):
     sh(
         f"git init -q; git add -A; {IDENTITY} commit -qm all; meson setup build; meson dist -C build",

@@ -1,13 +1,14 @@
 """Neighbors and clusters of points in memory."""
 
 import functools
-import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nbsim.arguments import number, numbers
+from nbsim.handles import Handle
 from nbsim.library import BadInput, load
 
 Periods = float | Sequence[float] | None
@@ -43,13 +44,12 @@ class Search:
 
     def __init__(self, points: ArrayLike, radius: float, periodic: Periods, query: ArrayLike | None) -> None:
         ffi = load().ffi
-        self.arrays = [
-            np.ascontiguousarray(one, float) for one in ([points] if query is None else [points, query])
-        ]
+        self.arrays = [numbers(points, "points"), *([] if query is None else [numbers(query, "query")])]
+        sides = numbers(0 if periodic is None else periodic, "periodic, which gives the box's sides,")
         if any(array.ndim != 2 or array.shape[1] not in (2, 3) for array in self.arrays):
             raise BadInput(f"the shapes are {[a.shape for a in self.arrays]}; expected (N, 2) or (N, 3)")
         dimensions = self.arrays[0].shape[1]
-        if np.shape(0 if periodic is None else periodic) not in ((), (dimensions,)):
+        if sides.shape not in ((), (dimensions,)):
             raise BadInput(f"periodic is {periodic}; expected one side, or {dimensions}")
         self.clouds = [
             ffi.new(
@@ -63,32 +63,40 @@ class Search:
             for a in self.arrays
         ]
         self.rows = len(self.arrays[-1])
-        self.struct = ffi.new("NbCloudSearch *", {"points": self.clouds[0], "radius": radius})
+        self.struct = ffi.new(
+            "NbCloudSearch *", {"points": self.clouds[0], "radius": number(radius, "radius")}
+        )
         self.struct.queries = ffi.NULL if query is None else self.clouds[1]
-        self.struct.period = np.broadcast_to(0.0 if periodic is None else periodic, dimensions).tolist()
+        self.struct.period = np.broadcast_to(sides, dimensions).tolist()
 
 
 class Finder:
     """Keeps a device ready. A periodic box starts at 0, and a side of 0 leaves an axis open."""
 
     def __init__(self, device: str | None = None) -> None:
-        self._library, self._lock = load(), threading.Lock()
-        handle = self._library.create("NbFinder", "nbsim_finder_create", self._library.string(device))
-        self._handle = self._library.ffi.gc(handle, self._library.c.nbsim_finder_destroy)
+        self._library, self._device = load(), device
+        self._library.claim_process()
+        pointer = self._library.create("NbFinder", "nbsim_finder_create", self._library.string(device))
+        self._handle = Handle("finder", pointer, self._library.c.nbsim_finder_destroy)
+
+    def __reduce__(self) -> tuple[type["Finder"], tuple[str | None]]:
+        """A copy opens the device anew."""
+        return type(self), (self._device,)
 
     @property
     def peak_bytes(self) -> int:
-        return int(self._library.c.nbsim_finder_peak_bytes(self._handle))
+        with self._handle.use() as finder:
+            return int(self._library.c.nbsim_finder_peak_bytes(finder))
 
     def neighbors(
         self, points: ArrayLike, radius: float, *, periodic: Periods = None, query: ArrayLike | None = None
     ) -> NDArray[np.int32]:
         search, ffi = Search(points, radius, periodic, query), self._library.ffi
         counts = np.empty(search.rows, np.int32)
-        with self._lock:
+        with self._handle.use() as finder:
             self._library.call(
                 "nbsim_count_neighbors",
-                self._handle,
+                finder,
                 search.struct,
                 ffi.from_buffer("int32_t[]", counts),
                 ffi.NULL,
@@ -99,16 +107,16 @@ class Finder:
         self, points: ArrayLike, radius: float, *, periodic: Periods = None, query: ArrayLike | None = None
     ) -> Pairs:
         search = Search(points, radius, periodic, query)
-        with self._lock:
-            return collect_pairs("nbsim_find_pairs", self._handle, search.struct)
+        with self._handle.use() as finder:
+            return collect_pairs("nbsim_find_pairs", finder, search.struct)
 
     def clusters(self, points: ArrayLike, radius: float, *, periodic: Periods = None) -> NDArray[np.int64]:
         search = Search(points, radius, periodic, None)
         labels = np.empty(search.rows, np.int64)
-        with self._lock:
+        with self._handle.use() as finder:
             self._library.call(
                 "nbsim_find_clusters",
-                self._handle,
+                finder,
                 search.struct,
                 self._library.ffi.from_buffer("int64_t[]", labels),
             )

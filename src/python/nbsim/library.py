@@ -1,18 +1,19 @@
 """The C library, declared by its own header, and loaded only once it is needed."""
 
-import functools
 import os
 import re
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import cffi
 
 HERE = Path(__file__).resolve().parent
+PACKAGE = resources.files("nbsim")  # After pip install -e, its files are not all beside this one.
 
 # In an installed package, and then in a checkout that has been built.
 PLACES = [
-    (HERE / "nbsim.h", HERE / "libnbsim-core.so"),
+    (Path(str(PACKAGE / "nbsim.h")), Path(str(PACKAGE / "libnbsim-core.so"))),
     (HERE.parents[1] / "api/nbsim.h", HERE.parents[2] / "build/src/libnbsim.so"),
 ]
 
@@ -48,6 +49,20 @@ class Library:
         self.ffi: Any = cffi.FFI()
         self.ffi.cdef(declarations(header.read_text()))
         self.c: Any = self.ffi.dlopen(str(library))
+        self._process: int | None = None  # the one that has started a driver
+
+    @property
+    def is_forked(self) -> bool:
+        return self._process not in (None, os.getpid())
+
+    def claim_process(self) -> None:
+        """Comes before all that may touch a device. A driver's threads do not survive a fork."""
+        if self.is_forked:
+            raise NoResources(
+                "this process was forked after nbsim had used a device, which OpenCL does not survive. "
+                'Start it by spawn, as with multiprocessing.get_context("spawn").Pool()'
+            )
+        self._process = os.getpid()
 
     def call(self, name: str, *arguments: Any) -> None:
         """Adds the error argument, and raises what that reports."""
@@ -73,13 +88,24 @@ class Library:
 
     def string(self, text: str | os.PathLike[str] | None) -> Any:
         """Keep it for as long as C may read it."""
+        if not isinstance(text, str | os.PathLike | None):
+            raise TypeError(f"{text!r} is not text or a path")
         if text is not None and "\0" in os.fspath(text):
             raise BadInput(f"{text!r} has a zero byte")
         return self.ffi.NULL if text is None else self.ffi.new("char[]", os.fsencode(text))
 
 
-@functools.cache
+loaded: list[Library] = []
+
+
 def load() -> Library:
+    """Threads that race all get the first. A lock would hang a process that is forked meanwhile."""
+    if not loaded:
+        loaded.append(find())
+    return loaded[0]
+
+
+def find() -> Library:
     for header, library in PLACES:
         if library.exists():
             return Library(header, library)

@@ -12,6 +12,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from nbsim.arguments import integer, number
 from nbsim.library import BadInput
 
 if TYPE_CHECKING:
@@ -111,7 +112,7 @@ class Series(Sequence[Snapshot]):
     def __getitem__(self, index: slice) -> list[Snapshot]: ...
 
     def __getitem__(self, index: int | slice) -> Snapshot | list[Snapshot]:
-        return list(self)[index]
+        return list(self)[index if isinstance(index, slice) else integer(index, "the index")]
 
     def _timed(self) -> tuple[list[Snapshot], NDArray[np.float64]]:
         """The index has all but the newest few, which must be opened."""
@@ -131,10 +132,12 @@ class Series(Sequence[Snapshot]):
 
     def at(self, time: float) -> Snapshot:
         """The one that is nearest to this time."""
+        if np.isnan(time := number(time, "time")):
+            raise BadInput("time is nan; expected a number")
         snapshots, times = self._timed()
         if not snapshots:
             raise IndexError(f"'{self.folder}' has no {self._stem}_*.hdf")
-        return snapshots[int(abs(times - time).argmin())]
+        return snapshots[int(abs(times - np.clip(time, times.min(), times.max())).argmin())]
 
 
 def find_row(ids: Any, wanted: int) -> int | None:
@@ -154,14 +157,15 @@ class Results(Series):
             Series(folder, stem) for stem in ("solids", "heat_map", "grid")
         )
 
-    def _table(self, name: str, advice: str) -> "pandas.DataFrame":
+    def _table(self, name: str, advice: str, **options: Any) -> "pandas.DataFrame":
         import pandas  # It is slow to load.
 
         if not (self.folder / name).exists():
             raise BadInput(f"'{self.folder}' has no {name}; {advice}")
         # Until 3.1, pandas read the last digit exactly only when asked to.
         is_old = tuple(map(int, pandas.__version__.split(".")[:2])) < (3, 1)
-        return pandas.read_csv(self.folder / name, **({"float_precision": "round_trip"} if is_old else {}))
+        options |= {"float_precision": "round_trip"} if is_old else {}
+        return pandas.read_csv(self.folder / name, **options)
 
     @property
     def probes(self) -> "pandas.DataFrame":
@@ -170,7 +174,8 @@ class Results(Series):
 
     @property
     def sweep(self) -> "pandas.DataFrame":
-        return self._table("sweep.csv", "it is no sweep, or none of it has ended yet")
+        advice = "it is no sweep, or none of it has ended yet"
+        return self._table("sweep.csv", advice, dtype={"warnings": str}).fillna({"warnings": ""})
 
     @property
     def stats(self) -> "pandas.DataFrame":
@@ -186,15 +191,20 @@ class Results(Series):
         path = self.folder / "summary.json"
         return json.loads(path.read_text()) if path.exists() else None
 
+    @property
+    def warnings(self) -> list[str]:
+        """Those in the summary, so none while the run is going."""
+        return list((self.summary or {}).get("warnings", []))
+
     def member(self, number: int) -> "Results":
         """Of a sweep whose output.members is true."""
-        return open(self.folder / "members" / f"{number:06d}")
+        return open(self.folder / "members" / f"{integer(number, 'the member'):06d}")
 
     def path(self, id: int) -> "pandas.DataFrame":
         """One particle's values, indexed by the times of the snapshots that have it."""
         import pandas
 
-        rows = {}
+        id, rows = integer(id, "id"), {}
         for snapshot in self:
             with h5py.File(snapshot.path) as file:
                 arrays, dimensions = file["particles"], file.attrs["dimensions"]

@@ -3,23 +3,29 @@
 import json
 import os
 import signal
+import sys
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nbsim import results
+from nbsim.arguments import integer, number, numbers
 from nbsim.clouds import Pairs, collect_pairs
+from nbsim.copies import read_only
+from nbsim.handles import Handle
 from nbsim.library import BadInput, load
 
 PathLike = str | os.PathLike[str]
 Source = Mapping[str, Any] | PathLike
 Settings = Mapping[str, Any] | None
+
+STEPS_IN_A_CALL = 256  # Ctrl-C, and another thread's close, wait for no more than these.
 
 
 class Progress(SimpleNamespace):
@@ -53,6 +59,9 @@ class Scenario:
 
     def __init__(self, source: Source, settings: Settings = None, device: str | None = None) -> None:
         self._library = library = load()
+        library.claim_process()
+        if not isinstance(settings, Mapping | None):
+            raise TypeError(f"settings is {settings!r}; expected a dict, such as {{'time.end': 2}}")
         words = [library.string(f"{key}={as_json(value)}") for key, value in (settings or {}).items()]
         members = {
             "device": library.string(device),
@@ -71,9 +80,9 @@ class Scenario:
         self.handle = library.ffi.gc(handle, library.c.nbsim_scenario_destroy)
         self.info = library.c.nbsim_scenario_info(self.handle)
 
-    def warn(self) -> None:
-        for line in self._library.text(self.info.warnings).splitlines():
-            warnings.warn(line, stacklevel=4)
+    @property
+    def warnings(self) -> list[str]:
+        return self._library.text(self.info.warnings).splitlines()
 
     def solid_distances(self, points: ArrayLike, time: float = 0) -> NDArray[np.float64]:
         """From each point to the nearest solid; negative inside."""
@@ -88,37 +97,60 @@ class Scenario:
         return distances.reshape(np.shape(points)[:-1])
 
 
+class Warner:
+    """Raises each of a run's warnings once, at the line of the user's that called."""
+
+    def __init__(self) -> None:
+        self._raised: set[str] = set()
+
+    def __call__(self, messages: Iterable[str]) -> None:
+        level, frame = 1, sys._getframe()
+        while frame.f_back and frame.f_globals is globals():
+            level, frame = level + 1, frame.f_back
+        for message in messages:
+            if message not in self._raised:
+                self._raised.add(message)
+                warnings.warn(message, stacklevel=level)
+
+
 @contextmanager
 def run_options(output: PathLike | None, device: str | None, overwrite: bool, resume: bool) -> Iterator[Any]:
     library = load()
     strings = {
         "device": library.string(device),
-        "output_directory": library.string(output and os.path.abspath(output)),
+        "output_directory": library.string(
+            None if output is None or output == "" else os.path.abspath(output)
+        ),
     }
     yield library.ffi.new("NbRunOptions *", strings | {"overwrite": overwrite, "resume": resume})
 
 
 @contextmanager
-def until_interrupted() -> Iterator[Any]:
-    """Gives a callback that stops a run at Ctrl-C. The interrupt is raised once the checkpoint is written."""
-    caught: list[int] = []
+def until_interrupted(goes_on: Callable[[Any], bool] = lambda _: True) -> Iterator[Any]:
+    """Gives a callback that stops a run at Ctrl-C, or when another signal's handler raises something. That is
+    raised once the checkpoint is written."""
+    caught: list[BaseException] = []
     listens = (
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
     if listens:
-        signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+        signal.signal(signal.SIGINT, lambda *_: caught.append(KeyboardInterrupt()))
     try:
-        yield load().ffi.callback("NbProgressCallback", lambda *_: not caught)
+        yield load().ffi.callback(
+            "NbProgressCallback",
+            lambda progress, _: goes_on(progress) and not caught,
+            onerror=lambda _, exception, __: caught.append(exception),
+        )
     finally:
         if listens:
             signal.signal(signal.SIGINT, signal.default_int_handler)
     if caught:
-        raise KeyboardInterrupt
+        raise caught[0]
 
 
 class Simulation:
-    """A run in memory. `simulation["velocity"]` is a copy; assign to it to change the run."""
+    """A run in memory. `simulation["velocity"]` is a read-only copy; assign to it to change the run."""
 
     def __init__(
         self,
@@ -131,45 +163,70 @@ class Simulation:
         resume: bool = False,
     ) -> None:
         self._library = library = load()
-        self._scenario = loaded = (
-            scenario if isinstance(scenario, Scenario) else Scenario(scenario, settings, device)
-        )
+        loaded = scenario if isinstance(scenario, Scenario) else Scenario(scenario, settings, device)
         if loaded.info.members:
             raise BadInput("a sweep cannot be stepped; use nbsim.run, or settings={'sweep': None}")
-        loaded.warn()
+        self._dimensions, self._warn = loaded.info.dimensions, Warner()
+        self._warn(loaded.warnings)
         with run_options(output, device, overwrite, resume) as options:
-            handle = library.create("NbSimulation", "nbsim_create", loaded.handle, options)
+            pointer = library.create("NbSimulation", "nbsim_create", loaded.handle, options)
         # The scenario must outlive the simulation.
-        self._open = library.ffi.gc(handle, lambda it: (library.c.nbsim_destroy(it), loaded))
-        self._warned = 0
+        self._handle = Handle("simulation", pointer, lambda it: (library.c.nbsim_destroy(it), loaded))
+        self._latest = library.ffi.new("NbProgress *", library.c.nbsim_progress(pointer))
+        self._warnings: list[str] = []
+        try:
+            self._note(pointer)
+            self._warn(self._warnings)
+        except BaseException:
+            self.close()
+            raise
 
-    @property
-    def _handle(self) -> Any:
-        if self._open is None:
-            raise BadInput("the simulation has been closed")
-        return self._open
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Simulation cannot be copied or pickled. Make another from its scenario, "
+            "or call checkpoint() and resume a copy of its folder"
+        )
+
+    def _note(self, simulation: Any) -> None:
+        self._latest[0] = self._library.c.nbsim_progress(simulation)
+        while message := self._library.c.nbsim_warning(simulation, len(self._warnings)):
+            self._warnings.append(self._library.text(message))
 
     def _advance(self, function: str, *arguments: Any) -> Progress:
         try:
-            self._library.call(function, self._handle, *arguments)
+            with self._handle.use() as simulation:
+                try:
+                    self._library.call(function, simulation, *arguments)
+                finally:
+                    self._note(simulation)
+                return self.progress
         finally:
-            while message := self._library.c.nbsim_warning(self._handle, self._warned):
-                self._warned += 1
-                warnings.warn(self._library.text(message), stacklevel=3)
-        return self.progress
+            self._warn(self._warnings)
 
     @property
     def progress(self) -> Progress:
-        struct = self._library.c.nbsim_progress(self._handle)
+        """It does not wait for another thread's call, so it can watch `run`."""
+        if self._handle.closed:
+            raise BadInput("the simulation has been closed")
+        struct = self._library.ffi.new("NbProgress *", self._latest[0])
         return Progress(**{name: getattr(struct, name) for name in dir(struct)})
 
     def step(self, steps: int = 1) -> Progress:
         """Takes fewer if the run ends."""
-        return self._advance("nbsim_step", steps)
+        left = integer(steps, "steps")
+        while True:
+            progress = self._advance("nbsim_step", min(left, STEPS_IN_A_CALL))
+            left -= STEPS_IN_A_CALL
+            if left <= 0 or progress.finished:
+                return progress
+
+    def _goes_on(self, progress: Any) -> bool:
+        self._latest[0] = progress[0]
+        return not self._handle.closed
 
     def run(self) -> Progress:
         """To the end."""
-        with until_interrupted() as callback:
+        with until_interrupted(self._goes_on) as callback:
             return self._advance("nbsim_run", callback, self._library.ffi.NULL)
 
     def checkpoint(self) -> None:
@@ -177,48 +234,66 @@ class Simulation:
 
     def keys(self) -> list[str]:
         names: list[str] = []
-        while name := self._library.c.nbsim_array_name(self._handle, len(names)):
-            names.append(self._library.text(name))
+        with self._handle.use() as simulation:
+            while name := self._library.c.nbsim_array_name(simulation, len(names)):
+                names.append(self._library.text(name))
         return names
 
-    def _shape(self, name: str) -> tuple[int, ...]:
-        count = self.progress.particles
-        return (count, self._scenario.info.dimensions) if name in results.VECTORS else (count,)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
 
-    def _move(self, function: str, name: str, values: NDArray[np.float64]) -> None:
-        self._library.call(
-            function,
-            self._handle,
-            self._library.string(name),
-            self._library.ffi.from_buffer("double[]", values),
-            values.size,
-        )
+    def _blank(self, name: str) -> NDArray[np.float64]:
+        count = self._latest.particles
+        return np.empty((count, self._dimensions) if name in results.VECTORS else count)
+
+    def _move(self, function: str, simulation: Any, name: str, values: NDArray[np.float64]) -> None:
+        buffer = self._library.ffi.from_buffer("double[]", values)
+        self._library.call(function, simulation, self._library.string(name), buffer, values.size)
+        self._note(simulation)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        values = np.empty(self._shape(name))
-        self._move("nbsim_read_array", name, values)
-        return values.astype(np.int64) if name in ("id", "species") else values
+        with self._handle.use() as simulation:
+            values = self._blank(name)
+            self._move("nbsim_read_array", simulation, name, values)
+        return read_only(values.astype(np.int64) if name in ("id", "species") else values)
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
-        whole = np.empty(self._shape(name))
-        whole[:] = values
-        self._move("nbsim_write_array", name, whole)
+        given = numbers(values, name, truths=name not in results.VECTORS)
+        with self._handle.use() as simulation:
+            whole = self._blank(name)
+            whole[:] = given
+            self._move("nbsim_write_array", simulation, name, whole)
 
     def pairs(self, radius: float | None = None) -> Pairs:
         """Rows of the arrays, within the model's own radius unless another is given."""
-        return collect_pairs("nbsim_find_neighbors", self._handle, radius or 0)
+        if radius is not None and not number(radius, "radius") > 0:
+            raise BadInput(f"the radius is {radius}; expected one above 0, or None for the model's")
+        with self._handle.use() as simulation:
+            return collect_pairs("nbsim_find_neighbors", simulation, radius or 0)
 
     def close(self) -> None:
         """Frees the device and the output folder. Steps since the last checkpoint are not saved."""
-        if self._open is not None:
-            self._library.ffi.release(self._open)
-        self._open = None
+        self._handle.close()
 
     def __enter__(self) -> "Simulation":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def run_sweep(loaded: Scenario, options: Any, warn: Warner) -> None:
+    library = load()
+    said: list[str] = []
+    note = library.ffi.callback(
+        "void(const char *, void *)", lambda message, _: said.append(library.text(message))
+    )
+    try:
+        with until_interrupted() as callback:
+            sweep = library.ffi.new("NbSweepOptions *", {"progress": callback, "warn": note})
+            library.call("nbsim_run_sweep", loaded.handle, options, sweep, library.ffi.NULL)
+    finally:
+        warn(said)
 
 
 def run(
@@ -231,20 +306,17 @@ def run(
     resume: bool = False,
 ) -> results.Results:
     """As the command does. `settings` has dotted paths, as for --set."""
-    library, loaded = load(), Scenario(scenario, settings, device)
-    output = output or library.text(loaded.info.output_directory)
-    if not loaded.info.members:
-        with Simulation(loaded, output, device=device, overwrite=overwrite, resume=resume) as simulation:
+    loaded = Scenario(scenario, settings, device)
+    folder = load().text(loaded.info.output_directory) if output is None or output == "" else output
+    if loaded.info.members:
+        warn = Warner()
+        warn(loaded.warnings)
+        with run_options(folder, device, overwrite, resume) as options:
+            run_sweep(loaded, options, warn)
+    else:
+        with Simulation(loaded, folder, device=device, overwrite=overwrite, resume=resume) as simulation:
             simulation.run()
-        return results.open(output)
-    loaded.warn()
-    said: list[str] = []
-    warn = library.ffi.callback(
-        "void(const char *, void *)", lambda message, _: said.append(library.text(message))
-    )
-    with run_options(output, device, overwrite, resume) as options, until_interrupted() as callback:
-        sweep = library.ffi.new("NbSweepOptions *", {"progress": callback, "warn": warn})
-        library.call("nbsim_run_sweep", loaded.handle, options, sweep, library.ffi.NULL)
-    for message in said:
-        warnings.warn(message, stacklevel=2)
-    return results.open(output)
+        warn = simulation._warn
+    done = results.open(folder)
+    warn(done.warnings)  # These include any from before a resume.
+    return done
