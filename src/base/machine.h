@@ -1,11 +1,6 @@
 /* The host. */
 #pragma once
 
-#include <math.h>
-#include <unistd.h>
-
-/* In bytes: all of it, not what is free, so that a refusal repeats. Infinite if it is not known. */
-static inline double nb_machine_memory(void) {
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return bytes > 0 ? bytes : INFINITY;
-}
+/* In bytes: all that this process may have, by the machine's size and the limit of its job or container. It
+ * is not what is free, so that a refusal repeats. Infinite if it is not known. */
+double nb_machine_memory(void);

@@ -70,7 +70,8 @@ static NbStatus check_sizes(const NbScene *scene, const double counts[NB_SET_COU
     double on_host =
         ranks.count_on_node * (host_bytes(share) + for_others + (device && device->is_cpu ? bytes : 0));
     if (on_host > memory) {
-        return nb_fail(error, NB_NO_RESOURCES, "they need %s of this machine's own, which has %s",
+        return nb_fail(error, NB_NO_RESOURCES,
+                       "they need %s of this machine's own, which has %s for this job",
                        nb_bytes(on_host).text, nb_bytes(memory).text);
     }
     return particles <= most ? NB_OK : nb_fail(error, NB_NO_RESOURCES, "at most %.15g are allowed", most);
