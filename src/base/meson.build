@@ -10,6 +10,7 @@ library_sources += files(
   'files.c',
   'keys.c',
   'lock.c',
+  'machine.c',
   'names.c',
   'packed_array.c',
   'parallel.c',

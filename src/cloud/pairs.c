@@ -33,7 +33,7 @@ static NbStatus check_room(const NbFinder *finder, uint64_t pairs, NbError *erro
     double listable = fmin(0.99 * UINT32_MAX, (double)nb_gpu_room(finder->gpu) / sizeof(uint32_t));
     NbError limit;
     if (bytes + working > nb_machine_memory()) {
-        nb_error_set(&limit, "this machine has %s in all", nb_bytes(nb_machine_memory()).text);
+        nb_error_set(&limit, "this machine has %s for this job", nb_bytes(nb_machine_memory()).text);
     } else if ((double)pairs > listable) {
         nb_error_set(&limit, "%s can list at most %.0f", device->name, listable);
     } else {

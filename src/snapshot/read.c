@@ -29,6 +29,7 @@ NbStatus nb_check_version(NbH5File *file, const char *path, NbError *error) {
 static NbStatus open_reader(Reader *reader, NbError *error) {
     NB_TRY(nb_h5_open(reader->path, &reader->file, error));
     NB_TRY(nb_check_version(reader->file, reader->path, error));
+    NB_TRY(nb_h5_check_group(reader->file, "/particles", error));
     size_t columns = 0;
     if (nb_h5_shape(reader->file, "/particles/position", &reader->rows, &columns) && columns == 3)
         return NB_OK;

@@ -2,6 +2,7 @@
 #include "sweep/sweeper.h"
 
 #include "base/text_file.h"
+#include "neighbors/self_check.h"
 #include "sim/run.h"
 #include "sim/summary.h"
 
@@ -184,6 +185,7 @@ static NbStatus set_up(Start *start, NbError *error) {
         sweeper->progress.finished = false;
     }
     NB_TRY(nb_gpu_open_in_turn(sweeper->options, nbsim_ranks_info(ranks).rank_on_node, &sweeper->gpu, error));
+    NB_TRY(nb_self_check(sweeper->gpu, error));
     NB_TRY(try_rule(sweeper, error));
     NB_TRY(nb_folder_clear(&sweeper->folder, resumes, error));
     NB_TRY(nb_results_open(&sweeper->results, folder, error));

@@ -65,6 +65,7 @@ NbStatus nb_voxels_write(const NbVoxels *voxels, const NbTerrainFile *file, cons
 
 static NbStatus read_open(NbVoxels *voxels, NbH5File *file, const char *path, NbError *error) {
     if (nb_h5_integer(file, "/", "format_version", 1) != 1) NB_TRY(nb_check_version(file, path, error));
+    NB_TRY(nb_h5_check_group(file, "/grid", error));
     size_t shape[3];
     if (!nb_h5_block_shape(file, MATERIALS, shape) || !shape[0] || !shape[1] || !shape[2])
         return nb_fail(error, NB_BAD_INPUT,

@@ -57,8 +57,8 @@ NbStatus nb_terrain_check_size(const double size[3], const char *what, NbError *
     }
     if (1.5 * voxels <= nb_machine_memory()) return NB_OK;
     return nb_fail(error, NB_NO_RESOURCES,
-                   "%s needs %s of memory, and this machine has %s; use fewer, larger voxels", what,
-                   nb_bytes(1.5 * voxels).text, nb_bytes(nb_machine_memory()).text);
+                   "%s needs %s of memory, and this machine has %s for this job; use fewer, larger voxels",
+                   what, nb_bytes(1.5 * voxels).text, nb_bytes(nb_machine_memory()).text);
 }
 
 static bool are_whole(NbNumbers numbers) {
