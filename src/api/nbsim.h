@@ -253,7 +253,22 @@ typedef struct {
     const int64_t *ids;        /* a snapshot's, rising; else NULL. The calls below speak only of rows */
 } NbCloud;
 
-/* Reads a CSV file or a snapshot. Free only clouds that came from here. */
+typedef struct {
+    const char *path;           /* of a CSV file or a snapshot */
+    const char *const *columns; /* names for all of a CSV file's columns, such as "x" or "skip"; or none */
+    size_t column_count;
+} NbCloudSource;
+
+typedef struct {
+    bool is_snapshot, knows_period;
+    double period[3];   /* of a snapshot's domain, as for NbCloudSearch */
+    char note[1024];    /* how the file was taken; may be empty */
+    char warning[1024]; /* what may be amiss; may be empty */
+} NbCloudInfo;
+
+/* The second is short for the first, with only a path. Free only clouds that came from these. */
+NBSIM_API NbStatus nbsim_cloud_load(const NbCloudSource *source, NbCloud *cloud, NbCloudInfo *info,
+                                    NbError *error);
 NBSIM_API NbStatus nbsim_cloud_read(const char *path, NbCloud *cloud, NbError *error);
 NBSIM_API void nbsim_cloud_free(NbCloud *cloud);
 
@@ -261,7 +276,7 @@ typedef struct {
     const NbCloud *points;
     const NbCloud *queries; /* if given, these are the ones whose neighbors among the points are found */
     double radius;
-    double period[3]; /* the side of a periodic box that starts at 0; 0 for an open axis */
+    double period[3]; /* the side of a periodic box, wherever it starts; 0 for an open axis */
     NbSearchMethod method;
 } NbCloudSearch;
 

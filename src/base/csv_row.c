@@ -35,6 +35,7 @@ size_t nb_csv_comment_mark(const char *line) {
     size_t indent = strspn(line, BLANKS);
     line += indent;
     if (strncmp(line, "sep=", 4) == 0) return indent + 4;
+    if (strncmp(line, "//", 2) == 0) return indent + strspn(line, "/");
     if (*line != '#' && *line != '%') return 0;
     size_t capitals = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     bool is_error = *line == '#' && capitals > 0 && line[1 + capitals] && strchr("/!?", line[1 + capitals]);
@@ -169,4 +170,40 @@ NbShortText nb_cell_excerpt(NbCell cell) {
     snprintf(start.text, sizeof start.text, "%.*s",
              (int)(cell.length < sizeof start.text ? cell.length : sizeof start.text), cell.start);
     return nb_excerpt(start.text);
+}
+
+bool nb_cell_could_be_thousands(NbCell cell) {
+    const char *digits = cell.start + (*cell.start == '-');
+    size_t leading = strspn(digits, "0123456789");
+    return leading >= 1 && leading <= 3 && *digits != '0' &&
+           (digits[leading] == ',' || digits[leading] == '.') &&
+           digits + leading + 4 == cell.start + cell.length &&
+           strspn(digits + leading + 1, "0123456789") >= 3;
+}
+
+void nb_marks_note(NbMarks *marks, NbCell number, size_t line) {
+    bool comma = memchr(number.start, ',', number.length);
+    bool point = memchr(number.start, '.', number.length);
+    if (comma && !marks->comma_line) marks->comma_line = line;
+    if (point && !marks->point_line) marks->point_line = line;
+    if (comma || point)
+        marks->has_sure_decimal = marks->has_sure_decimal || !nb_cell_could_be_thousands(number);
+    marks->has_hundreds |= !comma && !point && number.length == 3 && strspn(number.start, "0123456789") >= 3;
+}
+
+NbStatus nb_marks_check(const NbMarks *marks, char separator, NbError *error) {
+    if (marks->comma_line && marks->point_line) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "it is ambiguous: a number on line %zu has a point, and one on line %zu a comma; use "
+                       "one decimal mark, and no thousands separator",
+                       marks->point_line, marks->comma_line);
+    }
+    /* As in a column of 900 and 1,500, where the mark is not the usual decimal one for this separator. */
+    size_t line = separator == ';' ? marks->point_line : marks->comma_line;
+    if (!line || marks->has_sure_decimal || !marks->has_hundreds) return NB_OK;
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "line %zu is ambiguous: the mark in its number may be a thousands separator; save the file "
+        "without those, or with decimal points and commas between the values",
+        line);
 }

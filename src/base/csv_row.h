@@ -45,3 +45,18 @@ bool nb_cell_number(NbCell cell, double *value);
 bool nb_cell_is_nothing(NbCell cell);
 
 NbShortText nb_cell_excerpt(NbCell cell);
+
+/* What a file's numbers show of its decimal mark, since one that groups thousands would be read as such.
+ * Starts as {0}. */
+typedef struct {
+    size_t point_line, comma_line; /* the first with either mark, or 0 */
+    bool has_sure_decimal, has_hundreds;
+} NbMarks;
+
+/* Such as 1,500 or -12.000. */
+bool nb_cell_could_be_thousands(NbCell cell);
+
+void nb_marks_note(NbMarks *marks, NbCell number, size_t line);
+
+/* Once all numbers are noted. The message is for the caller to name the file. */
+NbStatus nb_marks_check(const NbMarks *marks, char separator, NbError *error);

@@ -13,18 +13,19 @@ static const struct {
 } simple_units[] = {
     {"m meter meters metre metres", NB_LENGTH, {1, 1}},
     {"km", NB_LENGTH, {1000, 1}},
-    {"cm", NB_LENGTH, {1, 100}},
-    {"mm", NB_LENGTH, {1, 1000}},
+    {"cm centimeters centimetres", NB_LENGTH, {1, 100}},
+    {"mm millimeters millimetres", NB_LENGTH, {1, 1000}},
     {"um \xc2\xb5m \xce\xbcm \xb5m", NB_LENGTH, {1, 1e6}},
     {"in inch inches", NB_LENGTH, {254, 10000}},
     {"ft foot feet", NB_LENGTH, {3048, 10000}},
     {"s sec secs second seconds", NB_TIME, {1, 1}},
-    {"ms", NB_TIME, {1, 1000}},
-    {"min", NB_TIME, {60, 1}},
-    {"h", NB_TIME, {3600, 1}},
+    {"ms msec millisecond milliseconds", NB_TIME, {1, 1000}},
+    {"min minute minutes", NB_TIME, {60, 1}},
+    {"h hr hour hours", NB_TIME, {3600, 1}},
     {"deg degree degrees \xc2\xb0 \xc2\xba \xb0 \xba", NB_ANGLE, {1, 1}},
     {"rad radian radians", NB_ANGLE, {180, M_PI}},
     {"g", NB_ACCELERATION, {9.80665, 1}},
+    {"gal", NB_ACCELERATION, {1, 100}},
 };
 
 static bool find_simple(const char *name, size_t length, NbQuantity quantity, NbUnit *unit) {
@@ -79,6 +80,15 @@ bool nb_find_unit(const char *name, NbQuantity quantity, NbUnit *unit) {
             return true;
     }
     return find_simple(name, strlen(name), quantity, unit);
+}
+
+const char *nb_usual_unit(NbQuantity quantity) {
+    static const char *const names[] = {[NB_LENGTH] = "m",
+                                        [NB_TIME] = "s",
+                                        [NB_ANGLE] = "deg",
+                                        [NB_SPEED] = "m/s",
+                                        [NB_ACCELERATION] = "m/s^2"};
+    return names[quantity];
 }
 
 const char *nb_unit_examples(NbQuantity quantity) {

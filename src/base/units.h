@@ -14,5 +14,8 @@ typedef struct {
 /* `name` is in lower case, without spaces. */
 bool nb_find_unit(const char *name, NbQuantity quantity, NbUnit *unit);
 
+/* That of a value which comes with none. */
+const char *nb_usual_unit(NbQuantity quantity);
+
 /* Some that are known, for a message. */
 const char *nb_unit_examples(NbQuantity quantity);

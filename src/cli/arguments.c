@@ -15,8 +15,10 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_OUTPUT_FILE] = {"--output", "FILE", "a .csv file, or for HDF5 a .hdf, .hdf5 or .h5 file"},
     [OPTION_PAIRS] = {"--pairs", NULL, "list the pairs and their distances, not the counts"},
     [OPTION_QUERY] = {"--query", "POINTS", "find the neighbors that these have among the first points"},
+    [OPTION_COLUMNS] = {"--columns", "NAMES", "what a CSV file's columns are, as in skip,y,x,z"},
+    [OPTION_QUERY_COLUMNS] = {"--query-columns", "NAMES", "the same for the file of --query"},
     [OPTION_PERIODIC] = {"--periodic", "LX,LY[,LZ]",
-                         "the sides of a periodic box that starts at 0; 0 leaves an axis open"},
+                         "the sides of a periodic box, by default a snapshot's own; 0 leaves an axis open"},
     [OPTION_SEARCH] = {"--search", "S", "auto (the default), grid, hash or brute"},
     [OPTION_SET] = {"--set", "KEY=VALUE",
                     "change a key, as in model.spacing=0.005; null removes it; may repeat"},
@@ -48,7 +50,7 @@ void print_command_help(const Command *command) {
     printf(" [options]\n\n%s.\n%s\nOptions:\n", command->summary, command->details);
     for (const Option *option = options; option < options + COUNT(options); option++) {
         if (!takes(command, option)) continue;
-        printf("  %s %-*s %s\n", option->name, 20 - (int)strlen(option->name),
+        printf("  %s %-*s %s\n", option->name, 21 - (int)strlen(option->name),
                option->value ? option->value : "", option->help);
     }
 }

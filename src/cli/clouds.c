@@ -1,6 +1,8 @@
 /* nbsim neighbors, and nbsim clusters. */
 #include "cli/cli.h"
 
+#include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,28 +62,94 @@ static int read_options(Job *job) {
     if (code == 0 && value[OPTION_PERIODIC]) code = parse_periods(value[OPTION_PERIODIC], job);
     if (code == 0 && value[OPTION_SEARCH]) code = parse_method(value[OPTION_SEARCH], &job->search.method);
     if (code == 0) code = refuse_overwriting(value[OPTION_OUTPUT_FILE], job->arguments->operands[0]);
+    if (code == 0 && value[OPTION_QUERY_COLUMNS] && !value[OPTION_QUERY])
+        code = report_error(NB_BAD_INPUT, "--query-columns needs --query");
     return code == 0 ? refuse_overwriting(value[OPTION_OUTPUT_FILE], value[OPTION_QUERY]) : code;
 }
 
-/* ---- Searching ---- */
+/* ---- Reading ---- */
 
 static NbStatus refuse(NbError *error, NbStatus status, const char *message) {
     snprintf(error->message, sizeof error->message, "%s", message);
     return status;
 }
 
+__attribute__((format(printf, 3, 4))) static void tell(const Job *job, const char *heading,
+                                                       const char *format, ...) {
+    if (job->arguments->value[OPTION_QUIET]) return;
+    fprintf(stderr, "%-10s ", heading);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
+/* `columns` is NULL, or has names between commas. */
+static NbStatus read_cloud(const Job *job, const char *path, const char *columns, NbCloud *cloud,
+                           NbCloudInfo *info, NbError *error) {
+    char *text = strdup(columns ? columns : "");
+    const char **names = text ? calloc(strlen(text) + 1, sizeof *names) : NULL;
+    NbCloudSource source = {path, names};
+    for (char *name = columns && names ? text : NULL; name;) {
+        names[source.column_count++] = name;
+        name = strchr(name, ',');
+        if (name) *name++ = '\0';
+    }
+    NbStatus status = names ? nbsim_cloud_load(&source, cloud, info, error)
+                            : refuse(error, NB_NO_RESOURCES, "out of memory");
+    free(text);
+    free(names);
+    if (status == NB_OK && *info->note) tell(job, "note", "%s", info->note);
+    if (status == NB_OK && *info->warning) tell(job, "warning", "%s", info->warning);
+    return status;
+}
+
+/* A snapshot's own period holds, unless the user gives another. */
+static void settle_period(Job *job, const char *path, const NbCloudInfo *info) {
+    const double *own = info->period;
+    char sides[96];
+    snprintf(sides, sizeof sides, job->points.dimensions == 2 ? "%.10g,%.10g" : "%.10g,%.10g,%.10g", own[0],
+             own[1], own[2]);
+    bool differs = false;
+    for (int axis = 0; axis < 3; axis++)
+        differs |= fabs(job->search.period[axis] - own[axis]) > 1e-9 * own[axis];
+    if (!info->knows_period && info->is_snapshot && job->periods == 0) {
+        tell(job, "warning",
+             "'%s' does not carry its domain, so its period is unknown and no axis wraps; give --periodic if "
+             "one should",
+             path);
+    } else if (info->knows_period && differs && job->periods > 0) {
+        tell(job, "warning", "--periodic is used, but it contradicts '%s', whose own periods are %s", path,
+             sides);
+    } else if (info->knows_period && differs) {
+        memcpy(job->search.period, own, sizeof job->search.period);
+        tell(job, "note", "'%s' is periodic, so the search is as with --periodic %s", path, sides);
+    }
+}
+
 static NbStatus read_clouds(Job *job, NbError *error) {
-    const char *path = job->arguments->operands[0], *query_path = job->arguments->value[OPTION_QUERY];
+    const char *const *value = job->arguments->value;
+    const char *path = job->arguments->operands[0], *query_path = value[OPTION_QUERY];
     job->search.points = &job->points;
     job->search.queries = query_path ? &job->queries : NULL;
-    NbStatus status = nbsim_cloud_read(path, &job->points, error);
-    if (status == NB_OK && query_path) status = nbsim_cloud_read(query_path, &job->queries, error);
-    if (status != NB_OK || job->periods == 0 || job->periods == job->points.dimensions) return status;
-    snprintf(error->message, sizeof error->message,
-             "--periodic has %d sides, but '%s' is %dD; give one for each axis, with 0 for an open one",
-             job->periods, path, job->points.dimensions);
-    return NB_BAD_INPUT;
+    NbCloudInfo info, query_info = {0};
+    NbStatus status = read_cloud(job, path, value[OPTION_COLUMNS], &job->points, &info, error);
+    if (status == NB_OK && query_path)
+        status = read_cloud(job, query_path, value[OPTION_QUERY_COLUMNS], &job->queries, &query_info, error);
+    if (status != NB_OK) return status;
+    if (job->periods > 0 && job->periods != job->points.dimensions) {
+        snprintf(error->message, sizeof error->message,
+                 "--periodic has %d sides, but '%s' is %dD; give one for each axis, with 0 for an open one",
+                 job->periods, path, job->points.dimensions);
+        return NB_BAD_INPUT;
+    }
+    bool by_queries = !info.is_snapshot && query_info.is_snapshot;
+    settle_period(job, by_queries ? query_path : path, by_queries ? &query_info : &info);
+    return NB_OK;
 }
+
+/* ---- Searching ---- */
 
 static int64_t id_of(const NbCloud *cloud, int64_t row) {
     return cloud->ids ? cloud->ids[row] : row;
@@ -179,7 +247,9 @@ static int clusters(const Arguments *arguments) {
     "POINTS is a snapshot, or a CSV file with the columns x,y or x,y,z, whose ids are its rows from 0.\n"    \
     "Points within a relative 1e-5 of the radius may go either way, so avoid a lattice's own spacing.\n"
 #define REQUIRED (BIT(OPTION_RADIUS) | BIT(OPTION_OUTPUT_FILE))
-#define SHARED (REQUIRED | BIT(OPTION_PERIODIC) | BIT(OPTION_SEARCH) | BIT(OPTION_DEVICE) | BIT(OPTION_QUIET))
+#define SHARED                                                                                               \
+    (REQUIRED | BIT(OPTION_COLUMNS) | BIT(OPTION_PERIODIC) | BIT(OPTION_SEARCH) | BIT(OPTION_DEVICE) |       \
+     BIT(OPTION_QUIET))
 
 const Command neighbors_command = {
     .name = "neighbors",
@@ -191,7 +261,7 @@ const Command neighbors_command = {
     "With --query, i is the query's row, and a point on the same spot counts.\n",
     .least_operands = 1,
     .most_operands = 1,
-    .options = SHARED | BIT(OPTION_PAIRS) | BIT(OPTION_QUERY),
+    .options = SHARED | BIT(OPTION_PAIRS) | BIT(OPTION_QUERY) | BIT(OPTION_QUERY_COLUMNS),
     .required = REQUIRED,
     .run = neighbors,
 };

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Two times are one if they differ by less than this share of a step. */
+#define SAME_TIME 1e-3
+
 // clang-format off
 #define SPAN_KEYS \
     {NB_KEY(NbMotionKeys, start, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "s", .help = "when it starts"}, \
@@ -51,6 +54,7 @@ static const NbKey oscillating_keys[] = {
 
 static const NbKey table_keys[] = {
     {NB_KEY(NbMotionKeys, file, PATH), .required = true, .help = "a CSV file of times, shifts and angles"},
+    NB_COLUMNS_KEY(NbMotionKeys),
     COMMON_KEYS,
     {0}};
 
@@ -72,20 +76,33 @@ const NbTable *const nb_motion_tables[] = {
     [NB_MOTION_TABLE] = &table,       [NB_MOTION_PISTON] = &piston,
     [NB_MOTION_FLAP] = &flap,         NULL};
 
+#define SHIFT_NAMES(name)                                                                                    \
+    " d" #name " disp" #name " displacement" #name " " #name "disp " #name "displacement"
+#define TURN_NAMES(name) " rot" #name " rotation" #name " angle" #name " theta" #name
+
+/* A 2D domain is a section with its y up: along a vessel, or across it. */
+static const NbCsvColumn flat_columns[] = {
+    NB_CSV_POSITION(0, x, "surge sway" SHIFT_NAMES(x)),
+    NB_CSV_POSITION(1, y, "heave z posz" SHIFT_NAMES(y) SHIFT_NAMES(z)),
+    {"angle", NB_ANGLE, 5, "rz", "pitch roll rotation theta" TURN_NAMES(z), .named_by_unit = true},
+    {0}};
+static const NbCsvColumn full_columns[] = {NB_CSV_POSITION(0, x, "surge" SHIFT_NAMES(x)),
+                                           NB_CSV_POSITION(1, y, "sway" SHIFT_NAMES(y)),
+                                           NB_CSV_POSITION(2, z, "heave" SHIFT_NAMES(z)),
+                                           {"rx", NB_ANGLE, 3, .synonyms = "roll" TURN_NAMES(x)},
+                                           {"ry", NB_ANGLE, 4, .synonyms = "pitch" TURN_NAMES(y)},
+                                           {"rz", NB_ANGLE, 5, .synonyms = "yaw" TURN_NAMES(z)},
+                                           {0}};
+
 static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbError *error) {
-    static const NbCsvColumn flat[] = {
-        NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), {"angle", NB_ANGLE, 5, "rz"}, {0}};
-    static const NbCsvColumn full[] = {NB_CSV_POSITION(0, x),
-                                       NB_CSV_POSITION(1, y),
-                                       NB_CSV_POSITION(2, z),
-                                       {"rx", NB_ANGLE, .place = 3},
-                                       {"ry", NB_ANGLE, .place = 4},
-                                       {"rz", NB_ANGLE, .place = 5},
-                                       {0}};
-    NbStatus status = nb_record_read(&motion->record, motion->keys->file, dimensions == 2 ? flat : full,
-                                     dimensions, arena, error);
+    const NbMotionKeys *keys = motion->keys;
+    NbRecordSource source = {keys->file, keys->columns, dimensions == 2 ? flat_columns : full_columns,
+                             dimensions, keys->start,   keys->stop};
+    NbStatus status = nb_record_read(&motion->record, &source, arena, error);
     if (status != NB_OK) nb_error_prefix(error, "file");
-    return status;
+    NB_TRY(status);
+    /* A jump in speed at every row would ring through the water as sound. */
+    return nb_record_smooth(&motion->record, arena, error);
 }
 
 void nb_motion_set_center(NbMotion *motion, const double center[3]) {
@@ -162,11 +179,81 @@ static void displacement_at(const NbMotion *motion, double time, double values[N
     nb_add_scaled(turn, factor, steady ? keys->angular_velocity.at : keys->angle.at, turn);
 }
 
+static NbTransform pose_of(const NbMotion *motion, const double values[NB_RECORD_VALUES]) {
+    bool has_angles = motion->keys && motion->kind == NB_MOTION_TABLE;
+    return (has_angles ? nb_transform_by_angles : nb_transform_by_turn)(motion->center, values + 3, values);
+}
+
 NbTransform nb_motion_pose(const NbMotion *motion, double time) {
     double values[NB_RECORD_VALUES] = {0};
     displacement_at(motion, time, values);
-    bool has_angles = motion->keys && motion->kind == NB_MOTION_TABLE;
-    return (has_angles ? nb_transform_by_angles : nb_transform_by_turn)(motion->center, values + 3, values);
+    return pose_of(motion, values);
+}
+
+/* Whether the velocity may jump in this stretch of time. */
+static bool breaks_within(const NbMotion *motion, double from, double to) {
+    const NbMotionKeys *keys = motion->keys;
+    double breaks[4] = {keys->start, keys->stop, NAN, NAN};
+    if (motion->kind == NB_MOTION_TABLE) {
+        const NbRecordRow *row = nb_record_find(&motion->record, from - keys->start);
+        for (int k = 0; k < 2; k++) breaks[2 + k] = keys->start + row[k].time;
+    }
+    bool found = false;
+    for (int k = 0; k < 4; k++) found |= breaks[k] >= from && breaks[k] < to;
+    return found;
+}
+
+/* The least in size, or zero if their signs differ. */
+static double minmod(double a, double b, double c) {
+    return fmax(fmin(fmin(a, b), c), 0) + fmin(fmax(fmax(a, b), c), 0);
+}
+
+/* A second difference, from within the time that the solid moves. A table's spans its rows, so that it is
+ * that of the curve which they sample; a corner shows on one side only, and is limited away. */
+static void acceleration_at(const NbMotion *motion, double time, double slack, double step,
+                            double acceleration[NB_RECORD_VALUES]) {
+    const NbMotionKeys *keys = motion->keys;
+    const NbRecord *record = &motion->record;
+    bool is_table = motion->kind == NB_MOTION_TABLE;
+    double begin = keys->start, end = isnan(keys->stop) ? INFINITY : keys->stop;
+    if (is_table) {
+        const NbRecordRow *row = nb_record_find(record, time - keys->start);
+        step = fmax(step, row[1].time - row[0].time);
+        begin += fmax(record->rows[0].time, 0);
+        end = fmin(end, keys->start + record->rows[record->count - 1].time);
+    }
+    if (time < begin || time > end + slack || end - begin < slack) return;
+    int reach = is_table ? 2 : 1;
+    step = fmin(step, (end - begin) / (2 * reach));
+    double middle = nb_clamp(time, begin + reach * step, end - reach * step), at[5][NB_RECORD_VALUES] = {{0}};
+    for (int k = -reach; k <= reach; k++) displacement_at(motion, middle + k * step, at[2 + k]);
+    for (int v = 0; v < NB_RECORD_VALUES; v++) {
+        double bends[3];
+        for (int k = 0; k < 3; k++) bends[k] = (at[k][v] - 2 * at[k + 1][v] + at[k + 2][v]) / (step * step);
+        acceleration[v] = is_table ? minmod(2 * bends[0], bends[1], 2 * bends[2]) : bends[1];
+    }
+}
+
+NbPoses nb_motion_poses(const NbMotion *motion, double time, double ahead, double window) {
+    double now[NB_RECORD_VALUES] = {0}, other[NB_RECORD_VALUES] = {0}, acceleration[NB_RECORD_VALUES] = {0};
+    if (!motion->keys) {
+        NbTransform still = pose_of(motion, now);
+        return (NbPoses){still, still, still, still};
+    }
+    double slack = SAME_TIME * ahead;
+    double toward = time > 0 && breaks_within(motion, time - slack, time + ahead - slack) ? -ahead : ahead;
+    displacement_at(motion, time, now);
+    displacement_at(motion, time + toward, other);
+    acceleration_at(motion, time, slack, window, acceleration);
+    double next[NB_RECORD_VALUES], before[NB_RECORD_VALUES], after[NB_RECORD_VALUES];
+    for (int v = 0; v < NB_RECORD_VALUES; v++) {
+        double rate = (other[v] - now[v]) / toward, bend = acceleration[v] * window * window / 2;
+        next[v] = now[v] + rate * ahead;
+        before[v] = now[v] - rate * window + bend;
+        after[v] = now[v] + rate * window + bend;
+    }
+    return (NbPoses){pose_of(motion, now), pose_of(motion, next), pose_of(motion, before),
+                     pose_of(motion, after)};
 }
 
 double nb_motion_angle(const NbMotion *motion, double time) {

@@ -15,6 +15,7 @@ typedef struct {
     NbVector amplitude, angle;
     double period, phase;
     const char *file;
+    NbList columns;
     double height, gamma, ramp, depth;
     int spectrum;
     NbVector direction;
@@ -67,6 +68,16 @@ static inline bool nb_motion_displaces(const NbMotion *motion) {
 
 /* From where the solid was drawn. For one that slides in place, this is where its surface would have gone. */
 NbTransform nb_motion_pose(const NbMotion *motion, double time);
+
+/* Poses whose differences give a solid's velocity and acceleration. */
+typedef struct {
+    NbTransform now, next;     /* `ahead` apart */
+    NbTransform before, after; /* a `window` from now */
+} NbPoses;
+
+/* They follow the smooth stretch of the motion that leads up to this time. So a start, a stop or a table's
+ * corner is not felt before it comes, and is only a jump in velocity then. */
+NbPoses nb_motion_poses(const NbMotion *motion, double time, double ahead, double window);
 
 /* In degrees, counting whole turns. For 2D. */
 double nb_motion_angle(const NbMotion *motion, double time);

@@ -11,6 +11,7 @@ typedef struct {
     NbVector acceleration, amplitude;
     double period, phase;
     const char *file;
+    NbList columns;
     NbVector at, direction;
     double radius, strength;
     NbVector from, to, velocity;
@@ -37,6 +38,7 @@ static const NbKey oscillating_keys[] = {
 
 static const NbKey table_keys[] = {
     {NB_KEY(Force, file, PATH), .required = true, .help = "a CSV file of times and accelerations"},
+    NB_COLUMNS_KEY(Force),
     SPAN_KEYS,
     {0}};
 
@@ -71,6 +73,21 @@ static const NbTable damping = {"damping", damping_keys, sizeof(Force)};
 const NbTable *const nb_force_tables[] = {
     [CONSTANT] = &constant, [OSCILLATING] = &oscillating, [TABLE] = &table,
     [PUSH] = &push,         [DAMPING] = &damping,         NULL};
+
+#define ACCELERATION_NAMES(name)                                                                             \
+    "acc" #name " accel" #name " acceleration" #name " linearacc" #name " " #name "acc " #name               \
+    "accel " #name "acceleration"
+
+/* A 2D table may be a section in x and z. */
+static const NbCsvColumn flat_columns[] = {
+    {"ax", NB_ACCELERATION, 0, .synonyms = ACCELERATION_NAMES(x) " horizontal"},
+    {"ay", NB_ACCELERATION, 1, .synonyms = ACCELERATION_NAMES(y) " vertical az " ACCELERATION_NAMES(z)},
+    {0}};
+static const NbCsvColumn full_columns[] = {
+    {"ax", NB_ACCELERATION, 0, .synonyms = ACCELERATION_NAMES(x)},
+    {"ay", NB_ACCELERATION, 1, .synonyms = ACCELERATION_NAMES(y)},
+    {"az", NB_ACCELERATION, 2, .synonyms = ACCELERATION_NAMES(z) " vertical"},
+    {0}};
 
 static bool acts_at(const Force *force, double time) {
     return time >= force->start && !(time >= force->stop);
@@ -124,11 +141,9 @@ static NbStatus prepare(NbForces *forces, size_t index, const NbSpace *space, Nb
     if (item->kind == PUSH) return check_push(forces, force, error);
     if (item->kind == DAMPING) return check_damper(forces, force, space, error);
     if (item->kind != TABLE) return NB_OK;
-    NbCsvColumn columns[] = {{"ax", NB_ACCELERATION, .place = 0},
-                             {"ay", NB_ACCELERATION, .place = 1},
-                             {dimensions == 3 ? "az" : NULL, NB_ACCELERATION, .place = 2},
-                             {0}};
-    NbStatus status = nb_record_read(&forces->records[index], force->file, columns, dimensions, arena, error);
+    NbRecordSource source = {force->file, force->columns, dimensions == 2 ? flat_columns : full_columns,
+                             dimensions,  force->start,   force->stop};
+    NbStatus status = nb_record_read(&forces->records[index], &source, arena, error);
     if (status != NB_OK) nb_error_prefix(error, "file");
     return status;
 }
@@ -197,7 +212,8 @@ void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, 
         double values[NB_RECORD_VALUES] = {0}, elapsed = time - force->start;
         if (item->kind == PUSH) step->pushes[step->push_count++] = push_for_device(force, space);
         if (item->kind == DAMPING) step->dampers[step->damper_count++] = damper_for_device(force, space);
-        if (item->kind == TABLE) nb_record_at(&forces->records[k], elapsed, values);
+        if (item->kind == TABLE && nb_record_covers(&forces->records[k], elapsed))
+            nb_record_at(&forces->records[k], elapsed, values);
         if (item->kind == OSCILLATING) {
             nb_add_scaled(values, sin(2 * M_PI * (elapsed / force->period + force->phase / 360)),
                           force->amplitude.at, values);

@@ -2,98 +2,69 @@
 
 #include "base/csv.h"
 #include "base/files.h"
-#include "base/keys.h"
-#include "base/points.h"
 #include "base/text_file.h"
-#include "base/vector.h"
+#include "terrain/height_grid.h"
 #include "terrain/height_rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* As a share of a cell: what rounding in a file may have done to a coordinate. */
-#define OFF_GRID 0.02
+/* As a share of a cell: a point that is moved by less is not worth a word. */
+#define SLIGHT_MOVE 0.02
 
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-/* The cell is about the least step between two coordinates, and fits a whole number of times between the
- * ends. */
-static NbStatus find_grid(NbHeightMap *map, const NbPoints *points, int axis, NbError *error) {
-    double *places = malloc((points->count + 1) * sizeof *places), step = INFINITY;
-    if (!places) return nb_fail_memory(error);
-    for (size_t k = 0; k < points->count; k++) places[k] = points->items[k].position[axis];
-    qsort(places, points->count, sizeof *places, compare_doubles);
-    double span = points->count ? places[points->count - 1] - places[0] : 0, cells = 1;
-    for (size_t k = 1; k < points->count; k++) {
-        if (places[k] - places[k - 1] > 1e-7 * span) step = fmin(step, places[k] - places[k - 1]);
-    }
-    for (size_t k = 1; k < points->count; k++) cells += round((places[k] - places[k - 1]) / step);
-    map->first[axis] = points->count ? places[0] : 0;
-    free(places);
-    if (!(span > 0))
-        return nb_fail(error, NB_BAD_INPUT, "it needs at least two different values of %c",
-                       nb_axis_name(axis));
-    map->cells[axis] = (size_t)cells;
-    map->cell[axis] = span / (cells - 1);
-    return NB_OK;
-}
-
-static NbStatus place_points(NbHeightMap *map, const NbPoints *points, NbError *error) {
-    for (int axis = 0; axis < 2; axis++) NB_TRY(find_grid(map, points, axis, error));
-    double cells = (double)map->cells[0] * (double)map->cells[1];
-    bool is_regular = cells <= fmin(10.0 * (double)points->count, NB_MAX_MAP_CELLS);
-    if (is_regular) map->heights = malloc((size_t)cells * sizeof *map->heights);
-    if (is_regular && !map->heights) return nb_fail_memory(error);
-    for (size_t k = 0; is_regular && k < (size_t)cells; k++) map->heights[k] = NAN;
-    for (size_t k = 0; is_regular && k < points->count; k++) {
-        const double *point = points->items[k].position;
-        double x = (point[0] - map->first[0]) / map->cell[0], y = (point[1] - map->first[1]) / map->cell[1];
-        double *height = &map->heights[(size_t)round(y) * map->cells[0] + (size_t)round(x)];
-        is_regular = fabs(x - round(x)) < OFF_GRID && fabs(y - round(y)) < OFF_GRID;
-        if (is_regular && !isnan(*height))
-            return nb_fail(error, NB_BAD_INPUT, "it gives the height at %s twice; keep one",
-                           nb_point(point, 2).text);
-        *height = nb_means_no_data(point[2]) ? NAN : point[2];
-    }
-    map->is_placed = true;
-    return is_regular ? NB_OK
-                      : nb_fail(error, NB_BAD_INPUT,
-                                "its points are not on a regular grid; interpolate them onto one");
-}
-
-static NbStatus read_points(NbCsv *csv, NbPoints *points, NbError *error) {
+static NbStatus open_columns(NbCsv *csv, NbError *error) {
     NbStatus status = nb_csv_open(csv, error);
-    bool has_all =
-        status == NB_OK && csv->column_of[0] >= 0 && csv->column_of[1] >= 0 && csv->column_of[2] >= 0;
-    if (status == NB_OK && (!has_all || (!csv->has_header && csv->columns != 3)))
-        status = nb_fail(error, NB_BAD_INPUT, "'%s' is no ESRI ASCII grid, and lacks the columns x, y and z",
-                         csv->path);
-    if (status == NB_BAD_INPUT)
-        nb_error_append(error, ". If it is a table of heights, give the shape a cell");
-    for (bool found = true; status == NB_OK && found;) {
-        double point[3];
-        status = nb_csv_next(csv, point, &found, error);
-        if (status == NB_OK && found) status = nb_points_add(points, point, NULL, error);
+    bool has_all = nb_csv_has(csv, 0) && nb_csv_has(csv, 1) && nb_csv_has(csv, 2);
+    if (status == NB_OK && (!has_all || (csv->in_order && csv->columns - csv->labels != 3))) {
+        nb_error_set(error, "'%s' is no ESRI ASCII grid, and lacks the columns x, y and z", csv->path);
+        status =
+            nb_csv_ask_for_names(csv, "\"columns\": [\"x\", \"y\", \"z\"], with \"-z\" for depths", error);
     }
+    if (status == NB_BAD_INPUT && !csv->names.items)
+        nb_error_append(error, ". If it is a table of heights, give the shape a cell");
     return status;
 }
 
-static NbStatus read_columns(NbHeightMap *map, const char *path, NbError *error) {
-    static const NbCsvColumn wanted[] = {
-        {"x", NB_LENGTH, 0, "easting east"},
-        {"y", NB_LENGTH, 1, "northing north"},
-        {"z", NB_LENGTH, 2, "height elevation elev h value", .may_lack = true},
-        {0}};
-    NbCsv csv = {path, wanted, true};
+static NbStatus read_points(NbCsv *csv, NbPoints *points, NbError *error) {
+    NB_TRY(open_columns(csv, error));
+    for (;;) {
+        double point[3];
+        bool found = false;
+        NB_TRY(nb_csv_next(csv, point, &found, error));
+        if (!found) break;
+        if (fmax(fabs(point[0]), fabs(point[1])) > NB_LARGEST)
+            return nb_fail(error, NB_BAD_INPUT,
+                           "'%s', line %zu: a coordinate is too large; expected at most %g", csv->path,
+                           csv->row.line, NB_LARGEST);
+        /* The marks for no data are in the file's own unit. */
+        NbUnit unit = csv->sources[2].unit;
+        double written = point[2] * unit.over / unit.times;
+        if (fabs(written - round(written)) < 1e-6 && nb_means_no_data(round(written))) point[2] = NAN;
+        NB_TRY(nb_points_add(points, point, NULL, error));
+    }
+    return points->count ? NB_OK : nb_fail(error, NB_BAD_INPUT, "'%s' has a header but no rows", csv->path);
+}
+
+static NbStatus read_columns(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
+                             NbError *error) {
+    static const NbCsvColumn wanted[] = {NB_CSV_POSITION(0, x, NB_CSV_EAST),
+                                         NB_CSV_POSITION(1, y, NB_CSV_NORTH),
+                                         {"z", NB_LENGTH, 2, "posz positionz position2 points2",
+                                          NB_CSV_UP " h value bed bedlevel zb pointz zcoord",
+                                          .may_lack = true},
+                                         {0}};
+    NbCsv csv = {source->path, wanted, source->names, .in_si_units = true};
     NbPoints points = {0};
     NbStatus status = read_points(&csv, &points, error);
-    map->has_units = status == NB_OK && csv.unit_of[2].times != csv.unit_of[2].over;
+    map->has_units = fabs(csv.sources[2].unit.times) != csv.sources[2].unit.over;
+    if (status == NB_OK) nb_csv_describe(&csv, description);
     nb_csv_close(&csv);
-    if (status == NB_OK && (status = place_points(map, &points, error)) != NB_OK)
-        nb_error_prefix(error, "'%s'", path);
+    double moved = 0;
+    if (status == NB_OK && (status = nb_place_heights(map, &points, &moved, error)) != NB_OK)
+        nb_error_prefix(error, "'%s'", source->path);
+    if (moved > SLIGHT_MOVE)
+        nb_text_add(description, "; its coordinates are taken as rounded, by up to %.2g of a cell", moved);
     nb_points_free(&points);
     return status;
 }
@@ -107,20 +78,35 @@ static bool is_tiff(const char *path) {
            (memcmp(start, "II*", 4) == 0 || memcmp(start, "II+", 4) == 0 || memcmp(start, "MM\0*", 4) == 0);
 }
 
-NbStatus nb_height_map_read(NbHeightMap *map, const char *path, bool is_table, NbError *error) {
-    *map = (NbHeightMap){.cell = {1, 1}};
-    if (is_tiff(path))
-        return nb_fail(error, NB_BAD_INPUT, "'%s' is a TIFF file; convert it with gdal_translate -of AAIGrid",
-                       path);
-    char *text = NULL;
-    NB_TRY(nb_read_text_file(path, NB_MAX_TEXT_BYTES, &text, error));
+static NbStatus read_rows(NbHeightMap *map, const NbHeightMapSource *source, const char *text,
+                          NbText *description, NbError *error) {
     bool is_esri = nb_is_esri_grid(text);
-    NbStatus status = is_esri    ? nb_read_esri_grid(map, text, error)
-                      : is_table ? nb_read_height_table(map, text, error)
-                                 : NB_OK;
+    const char *kind = is_esri ? "an ESRI ASCII grid" : "a table of heights",
+               *slash = strrchr(source->path, '/');
+    if (source->names.items)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' is read as %s, whose columns have no names; remove columns%s", source->path,
+                       kind, is_esri ? "" : " or cell");
+    nb_text_add(description,
+                "'%s' is %s, with its rows from north to south and its columns from west to east",
+                nb_excerpt(slash ? slash + 1 : source->path).text, kind);
+    NbStatus status = (is_esri ? nb_read_esri_grid : nb_read_height_table)(map, text, error);
+    if (status != NB_OK) nb_error_prefix(error, "'%s'", source->path);
+    return status;
+}
+
+NbStatus nb_height_map_read(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
+                            NbError *error) {
+    *map = (NbHeightMap){.cell = {1, 1}};
+    if (is_tiff(source->path))
+        return nb_fail(error, NB_BAD_INPUT, "'%s' is a TIFF file; convert it with gdal_translate -of AAIGrid",
+                       source->path);
+    char *text = NULL;
+    NB_TRY(nb_read_text_file(source->path, NB_MAX_TEXT_BYTES, &text, error));
+    bool has_rows = source->is_table || nb_is_esri_grid(text);
+    NbStatus status = has_rows ? read_rows(map, source, text, description, error) : NB_OK;
     free(text);
-    if (status != NB_OK) nb_error_prefix(error, "'%s'", path);
-    return status != NB_OK || is_esri || is_table ? status : read_columns(map, path, error);
+    return has_rows ? status : read_columns(map, source, description, error);
 }
 
 /* ---- Gaps ---- */

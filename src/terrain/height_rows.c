@@ -25,6 +25,7 @@ typedef struct {
     NbCsvPlace place;
     char separator; /* a space stands for any run of blanks */
     double no_data;
+    NbMarks marks;
     double *values;
     size_t count, capacity;
     size_t lines, width;        /* that is expected of each */
@@ -56,6 +57,7 @@ static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *erro
     if (!is_known || fabs(height) > NB_LARGEST)
         return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a height",
                        rows->place.line, column, nb_cell_excerpt(cell).text);
+    if (!isnan(height)) nb_marks_note(&rows->marks, cell, rows->place.line);
     if (rows->count == rows->capacity) {
         if ((double)rows->count >= NB_MAX_MAP_CELLS)
             return nb_fail(error, NB_BAD_INPUT, "it has over %.0f cells, the limit; crop it",
@@ -89,7 +91,7 @@ static NbStatus read_rows(Rows *rows, NbError *error) {
         rows->odd_line = rows->place.line;
         rows->odd_width = width;
     }
-    return NB_OK;
+    return nb_marks_check(&rows->marks, rows->separator, error);
 }
 
 static void take_rows(NbHeightMap *map, Rows *rows, size_t height) {

@@ -2,6 +2,7 @@ library_sources += files(
   'faces.c',
   'files.c',
   'generate.c',
+  'height_grid.c',
   'height_map.c',
   'height_rows.c',
   'keys.c',

@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include "base/points_file.h"
 #include "base/record.h"
 
 #include <math.h>
@@ -14,15 +15,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         nbsim_cloud_free(&cloud);
     }
 
-    static const NbCsvColumn columns[] = {NB_CSV_POSITION(2, z),
-                                          NB_CSV_VELOCITY(0, x),
-                                          {"angle", NB_ANGLE, .place = 4},
+    NbCsv particles = {path, .in_si_units = true};
+    was_taken(nb_points_open_csv(&particles, 2, &error), &error);
+    nb_csv_close(&particles);
+
+    static const NbCsvColumn columns[] = {NB_CSV_POSITION(2, z, "heave"),
+                                          {"vx", NB_SPEED, .place = 3},
+                                          {"angle", NB_ANGLE, 4, .named_by_unit = true},
                                           {"ax", NB_ACCELERATION, .place = 5},
                                           {0}};
+    const char *names[] = {"time", "skip", "-z [mm]"};
+    NbRecordSource source = {path, size % 2 ? (NbList){names, NB_COUNT(names)} : (NbList){0}, columns, 1};
     NbArena arena = {0};
     NbRecord record;
-    if (was_taken(nb_record_read(&record, path, columns, 1, &arena, &error), &error)) {
+    if (was_taken(nb_record_read(&record, &source, &arena, &error), &error)) {
         double values[NB_RECORD_VALUES];
+        require(nb_record_smooth(&record, &arena, &error) == NB_OK);
         nb_record_at(&record, 0.1, values);
         for (int k = 0; k < NB_RECORD_VALUES; k++) require(isfinite(values[k]));
     }

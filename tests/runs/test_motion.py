@@ -54,7 +54,7 @@ def test_a_solid_turns_about_any_axis(nbsim):
     [
         ("time,x\n0,0\n1,1\n1,2\n", "line 4: the time is 1"),
         ("time,x\n0,0\n1,oops\n", "line 3: x"),
-        ("time,roll\n0,0\n1,1\n", 'line 1: a column is named "roll"'),
+        ("time,yaw\n0,0\n1,1\n", 'Line 1 has names that are not known: "yaw"'),
         ("time,x [s]\n0,0\n1,1\n", "expected one such as m, cm"),
         ("0,0\n1,1\n", "the columns have no names"),
         ("time,x\n0,0\n", "expected at least 2"),
