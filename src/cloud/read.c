@@ -116,7 +116,12 @@ static NbStatus read_snapshot(const NbCloudSource *source, NbCloud *cloud, NbClo
         return nb_fail(error, NB_BAD_INPUT, "'%s' is a snapshot, so it has no columns to name", source->path);
     NB_TRY(nb_snapshot_read_cloud(source->path, cloud, error));
     info->is_snapshot = true;
-    nb_period_from_scenario(source->path, cloud, info);
+    NbSnapshotDomain domain;
+    NB_TRY(nb_snapshot_read_domain(source->path, &domain, error));
+    info->knows_period = domain.has_domain;
+    for (int axis = 0; axis < cloud->dimensions && domain.has_domain; axis++)
+        info->period[axis] = domain.periodic[axis] ? domain.max[axis] - domain.min[axis] : 0;
+    if (!domain.has_domain) nb_period_from_scenario(source->path, cloud, info);
     return NB_OK;
 }
 
