@@ -215,7 +215,9 @@ static void acceleration_at(const NbMotion *motion, double time, double slack, d
     const NbMotionKeys *keys = motion->keys;
     const NbRecord *record = &motion->record;
     bool is_table = motion->kind == NB_MOTION_TABLE;
-    double begin = keys->start, end = isnan(keys->stop) ? INFINITY : keys->stop;
+    /* A formula that starts with the run starts from rest, with that jump spread over the first steps. */
+    double begin = is_table || keys->start > 0 ? keys->start : -INFINITY;
+    double end = isnan(keys->stop) ? INFINITY : keys->stop;
     if (is_table) {
         const NbRecordRow *row = nb_record_find(record, time - keys->start);
         step = fmax(step, row[1].time - row[0].time);

@@ -76,7 +76,7 @@ typedef struct {
 } NbPoses;
 
 /* They follow the smooth stretch of the motion that leads up to this time. So a start, a stop or a table's
- * corner is not felt before it comes, and is only a jump in velocity then. */
+ * corner is not felt before it comes. */
 NbPoses nb_motion_poses(const NbMotion *motion, double time, double ahead, double window);
 
 /* In degrees, counting whole turns. For 2D. */
