@@ -1,6 +1,7 @@
 /* The shape "heightmap": all that lies under triangles between the centers of a map's cells. */
 #include "geometry/ground.h"
 
+#include "base/csv.h"
 #include "terrain/height_map.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ enum { MOST_LEVELS = 32 };
 typedef struct {
     NbShapeKeys common;
     const char *file;
+    NbList columns;
     double cell, height_scale;
     int no_data;
 } Keys;
@@ -30,6 +32,7 @@ typedef struct {
 
 static const NbKey keys[] = {
     {NB_KEY(Keys, file, PATH), .required = true, .help = "an ESRI ASCII grid, or a CSV file"},
+    NB_COLUMNS_KEY(Keys),
     {NB_KEY(Keys, cell, NUMBER), .min = 1e-9, .max = 1e9, .unit = "m",
      .help = "the side of a cell, for a plain table of heights"},
     {NB_KEY(Keys, height_scale, NUMBER), .preset = "1", .min = -1e6, .max = 1e6,
@@ -125,9 +128,12 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbWor
     return NB_OK;
 }
 
-static NbStatus read_map(NbBody *body, NbHeightMap *map, NbError *error) {
+static NbStatus read_map(NbBody *body, NbHeightMap *map, const NbWorkshop *workshop, NbError *error) {
     const Keys *given = body->keys;
-    NbStatus status = nb_height_map_read(map, given->file, !isnan(given->cell), error);
+    NbHeightMapSource source = {given->file, !isnan(given->cell), given->columns};
+    nb_text_add(workshop->notes, "%s: ", workshop->label);
+    NbStatus status = nb_height_map_read(map, &source, workshop->notes, error);
+    nb_text_add(workshop->notes, "\n");
     body->samples = map->heights;
     if (status != NB_OK) nb_error_prefix(error, "file");
     NB_TRY(status);
@@ -154,7 +160,7 @@ static NbStatus prepare(NbBody *body, const NbWorkshop *workshop, NbError *error
     NB_TRY(nb_ground_require_3d(body, error));
     Ground *ground = body->ground = nb_arena_allocate(workshop->arena, 1, sizeof *ground);
     if (!ground) return nb_fail_memory(error);
-    NB_TRY(read_map(body, &ground->map, error));
+    NB_TRY(read_map(body, &ground->map, workshop, error));
     for (int axis = 0; axis < 2; axis++) {
         body->bounds.min[axis] = node_place(ground, axis, 0);
         body->bounds.max[axis] = node_place(ground, axis, ground->map.cells[axis] + 1);

@@ -20,6 +20,7 @@ static const NbKey keys[] = {
     {NB_KEY(NbGroup, positions, VECTORS), NB_ANY_SIGN, .help = "the particles, listed"},
     {NB_KEY(NbGroup, velocities, VECTORS), NB_ANY_SIGN, .help = "one for each position"},
     {NB_KEY(NbGroup, file, PATH), .help = "a CSV file or a snapshot"},
+    NB_COLUMNS_KEY(NbGroup),
     {NB_KEY(NbGroup, species, INTEGER), .max = INT32_MAX, .help = "the group to take from a snapshot"},
     {NB_KEY(NbGroup, velocity, VECTOR), NB_ANY_SIGN, .help = "one velocity for all"},
     {NB_KEY(NbGroup, speed, NUMBER), NB_NOT_NEGATIVE, .help = "one speed for all, in random directions"},
@@ -52,6 +53,7 @@ static const char *find_conflict(const NbGroup *group, bool fluid) {
     if ((group->velocities.items != NULL) + (group->velocity.components > 0) + !isnan(group->speed) > 1) {
         return " has more than one of velocities, velocity and speed; keep one";
     }
+    if (group->columns.items && !group->file) return ".columns names those of a CSV file, so it needs a file";
     if (group->species != NB_UNSET && !group->file) {
         return ".species picks from a snapshot, so it needs a file; a group's own species is its index";
     }

@@ -1,7 +1,7 @@
 /* Particles that the user lists: in the scenario, a CSV file or a snapshot. */
 #include "init/stages.h"
 
-#include "base/csv.h"
+#include "base/points_file.h"
 #include "snapshot/snapshot.h"
 
 #include <stdio.h>
@@ -14,6 +14,8 @@ NbStatus nb_listed_plan(const NbScene *scene, const NbGroup *group, double *coun
                        group->velocities.count, rows);
     }
     /* A CSV file is not counted ahead: its size already bounds its rows. */
+    if (nb_group_is_snapshot(group) && group->columns.items)
+        return nb_fail(error, NB_BAD_INPUT, "columns is for a CSV file, and not a snapshot; remove it");
     if (nb_group_is_snapshot(group)) rows = nb_origin_rows(scene, group);
     *count = (double)rows;
     return NB_OK;
@@ -53,26 +55,8 @@ static NbStatus fill_from_scenario(NbScene *scene, const NbGroup *group, size_t 
     return NB_OK;
 }
 
-static NbStatus check_columns(const NbCsv *csv, int dimensions, NbError *error) {
-    const char *expected = dimensions == 2 ? "x,y or x,y,vx,vy" : "x,y,z or x,y,z,vx,vy,vz";
-    size_t width = (size_t)dimensions;
-    if (!csv->has_header && csv->columns != width && csv->columns != 2 * width) {
-        return nb_fail(error, NB_BAD_INPUT, "'%s' has %zu columns and no header; a %dD domain needs %s",
-                       csv->path, csv->columns, dimensions, expected);
-    }
-    bool moving = false;
-    for (size_t w = width; w < 2 * width; w++) moving |= csv->column_of[w] >= 0;
-    for (size_t w = 0; w < (moving ? 2 * width : width); w++) {
-        if (csv->column_of[w] >= 0) continue;
-        return nb_fail(error, NB_BAD_INPUT, "'%s' has no column named %s; a %dD domain needs the header %s",
-                       csv->path, csv->wanted[w].name, dimensions, expected);
-    }
-    return NB_OK;
-}
-
 static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbError *error) {
     int dimensions = scene->space.dimensions;
-    NB_TRY(check_columns(csv, dimensions, error));
     for (;;) {
         double values[6] = {0}, *velocity = values + 3;
         bool found = false;
@@ -80,30 +64,33 @@ static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbError *error) {
         if (!found) return NB_OK;
         for (int axis = 0; axis < dimensions; axis++)
             velocity[axis] = nb_clamp(velocity[axis], -2 * NB_LARGEST, 2 * NB_LARGEST);
-        NbStatus status = dimensions == 2 && values[2] != 0
-                              ? nb_fail(error, NB_BAD_INPUT, "z is %g, but the domain is 2D", values[2])
-                              : add_point(scene, values, velocity, error);
+        NbStatus status =
+            dimensions == 2 && values[2] != 0
+                ? nb_fail(error, NB_BAD_INPUT, "z is %g, but the domain is 2D; choose x and y with columns",
+                          values[2])
+                : add_point(scene, values, velocity, error);
         if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", csv->path, csv->row.line);
         NB_TRY(status);
     }
 }
 
+static void report_columns(NbScene *scene, const NbGroup *group, size_t index, const NbCsv *csv) {
+    NbShortText label = nb_item_label("particles", index, group->name);
+    nb_text_add(&scene->notes, "%s: ", label.text);
+    nb_csv_describe(csv, &scene->notes);
+    nb_text_add(&scene->notes, "\n");
+    bool has_own = group->velocity.components || !isnan(group->speed);
+    if (!has_own || !nb_points_csv_has_velocities(csv, scene->space.dimensions)) return;
+    nb_text_add(&scene->warnings,
+                "%s: its %s overrules the velocities in its file; remove it, or skip those with columns\n",
+                label.text, group->velocity.components ? "velocity" : "speed");
+}
+
 static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
-    static const NbCsvColumn columns[][7] = {
-        {NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), NB_CSV_VELOCITY(0, x), NB_CSV_VELOCITY(1, y),
-         NB_CSV_POSITION(2, z)},
-        {NB_CSV_POSITION(0, x), NB_CSV_POSITION(1, y), NB_CSV_POSITION(2, z), NB_CSV_VELOCITY(0, x),
-         NB_CSV_VELOCITY(1, y), NB_CSV_VELOCITY(2, z)}};
-    NbCsv csv = {group->file, columns[scene->space.dimensions - 2], .in_si_units = nb_scene_is_fluid(scene)};
-    NbStatus status = nb_csv_open(&csv, error);
-    if (status == NB_OK && !csv.has_header) {
-        nb_text_add(&scene->notes, "%s: its file has no header, so the data start on line %zu, with x\n",
-                    nb_item_label("particles", index, group->name).text, csv.place.line);
-    }
-    if (*csv.unused.text) {
-        nb_text_add(&scene->notes, "%s: its file has columns that are not used: %s\n",
-                    nb_item_label("particles", index, group->name).text, csv.unused.text);
-    }
+    int dimensions = scene->space.dimensions;
+    NbCsv csv = {group->file, .names = group->columns, .in_si_units = nb_scene_is_fluid(scene)};
+    NbStatus status = nb_points_open_csv(&csv, dimensions, error);
+    if (status == NB_OK) report_columns(scene, group, index, &csv);
     if (status == NB_OK && group->species != NB_UNSET) {
         status = nb_fail(error, NB_BAD_INPUT, "'%s' is no snapshot, so remove species", group->file);
     }

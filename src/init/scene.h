@@ -19,6 +19,7 @@ typedef struct {
     int64_t count;
     NbList positions, velocities;
     const char *file;
+    NbList columns;
     int64_t species;
     NbVector velocity;
     double speed, density, viscosity, temperature;

@@ -152,7 +152,7 @@ double nb_solids_plan(NbScene *scene, NbProblems *problems) {
             make_solid(scene, own, nb_item_label("solids", index, own->name).text, solid, &error);
         if (status != NB_OK) nb_error_extend_path(&error, "solids.%zu", index);
         if (!nb_problems_note(problems, status, &error)) continue;
-        nb_record_warn(&solid->motion.record, "solids", index, &scene->warnings);
+        nb_record_report(&solid->motion.record, "solids", index, &scene->notes, &scene->warnings);
         for (size_t k = 0; k < solid->pieces.count; k++)
             count += nb_shell_count(&solid->body.shell, &solid->pieces.items[k]);
         if (!solid->pieces.items) count += estimate_lining(scene, solid);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* A table's velocity jumps at each row, so accelerations are averaged over this many steps. */
+/* A table's values are rounded, so accelerations are averaged over at least this many steps. */
 #define WINDOW_STEPS 20
 
 /* ---- Barriers ---- */
@@ -129,9 +129,11 @@ static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError 
 /* ---- Poses ---- */
 
 /* What slides in place has the velocities of its motion, but at the points where it was drawn. */
-static NbTransform surface_at(const NbWalls *walls, size_t solid, double time) {
+static NbPoses surface_at(const NbWalls *walls, size_t solid, double time, double ahead) {
     const NbMotion *motion = &walls->scene->solids[solid].motion;
-    return motion->is_free ? nb_bodies_pose(&walls->bodies, solid, time) : nb_motion_pose(motion, time);
+    if (!motion->is_free) return nb_motion_poses(motion, time, ahead, walls->window);
+    NbTransform now = nb_bodies_pose(&walls->bodies, solid, time);
+    return (NbPoses){now, nb_bodies_pose(&walls->bodies, solid, time + ahead), now, now};
 }
 
 /* A free solid's acceleration is left out. It follows from the wall pressures that it would feed, and a light
@@ -140,9 +142,8 @@ static NbPose pose_at(NbWalls *walls, size_t solid, double time, double ahead) {
     const NbMotion *motion = &walls->scene->solids[solid].motion;
     const NbSpace *space = &walls->scene->space;
     double window = walls->window;
-    NbTransform now = surface_at(walls, solid, time), next = surface_at(walls, solid, time + ahead);
-    NbTransform before = motion->is_free ? now : nb_motion_pose(motion, time - window);
-    NbTransform after = motion->is_free ? now : nb_motion_pose(motion, time + window);
+    NbPoses poses = surface_at(walls, solid, time, ahead);
+    NbTransform now = poses.now, next = poses.next, before = poses.before, after = poses.after;
     NbPose pose = {.displaces = nb_motion_displaces(motion), .is_free = motion->is_free};
     NbTransform place = pose.displaces ? now : nb_motion_pose(motion, -1);
     double squares = 0, linear[3];

@@ -169,7 +169,7 @@ static void add_forces(Loader *loader) {
               "forces need a fluid model; remove them");
     nb_forces_create(forces, scenario->config.forces, &scene->space, &scenario->arena, &loader->problems);
     for (size_t k = 0; forces->records && k < forces->items.count; k++) {
-        nb_record_warn(&forces->records[k], "forces", k, &scene->warnings);
+        nb_record_report(&forces->records[k], "forces", k, &scene->notes, &scene->warnings);
         warn_of_misplaced_damper(scene, (const NbVariant *)forces->items.items + k, k);
     }
     scene->facts.driven_speed = fmax(scene->facts.driven_speed, forces->top_speed);
@@ -242,6 +242,25 @@ static NbStatus check_budget(const NbScenario *scenario, const NbScenarioSource 
     return nb_budget_check(scenario, counts, &device, error);
 }
 
+/* A run of so many steps has an end only once its time step is known. */
+static NbStatus check_table_times(const NbScenario *scenario, NbError *error) {
+    const NbTimeOptions *time = &scenario->config.time;
+    double end =
+        isnan(time->end) ? (double)time->steps * nb_scenario_time_step(scenario, scenario->peak) : time->end;
+    NbProblems problems = {0};
+    for (size_t k = 0; k < scenario->scene.solid_count; k++) {
+        NbStatus status = nb_record_check_times(&scenario->scene.solids[k].motion.record, end, error);
+        if (status != NB_OK) nb_error_prefix(error, "solids.%zu.motion.file", k);
+        nb_problems_note(&problems, status, error);
+    }
+    for (size_t k = 0; k < scenario->forces.items.count; k++) {
+        NbStatus status = nb_record_check_times(&scenario->forces.records[k], end, error);
+        if (status != NB_OK) nb_error_prefix(error, "forces.%zu.file", k);
+        nb_problems_note(&problems, status, error);
+    }
+    return nb_problems_report(&problems, error);
+}
+
 static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, const char *path, NbJson *json,
                       NbError *error) {
     Loader loader = {scenario, source, path};
@@ -266,6 +285,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     double wave_speed = sqrt(nb_length(scene->scale.gravity) * scene->facts.depth);
     nb_forces_settle(&scenario->forces, wave_speed > 0 ? wave_speed : scenario->setup.sound_speed / 10);
     NB_TRY(start_scalars(scenario, error));
+    NB_TRY(check_table_times(scenario, error));
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))
         *interval =
