@@ -53,8 +53,10 @@ static void keep_one_period(NbBody *body) {
 }
 
 NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *workshop, NbError *error) {
-    *body = (NbBody){nb_shape_kind(shape), shape->values, workshop->space, workshop->shell,
-                     .thickness = INFINITY};
+    *body =
+        (NbBody){nb_shape_kind(shape),  shape->values,
+                 workshop->space,       workshop->shell,
+                 .thickness = INFINITY, .exact_to = (workshop->shell.layers + 0.5) * workshop->shell.spacing};
     if (!body->kind->distance) return NB_OK;
     const NbShapeKeys *keys = shape->values;
     body->placed = keys->rotate.components || keys->translate.components;
@@ -78,6 +80,11 @@ void nb_body_destroy(NbBody *body) {
     nb_tree_free(&body->tree);
     nb_tree_free(&body->whole);
     free(body->samples);
+}
+
+void nb_body_keep_exact(NbBody *body, double distance) {
+    body->exact_to = fmax(body->exact_to, distance);
+    for (size_t k = 0; k < body->cut_count; k++) nb_body_keep_exact(&body->cuts[k], distance);
 }
 
 size_t nb_body_pieces(const NbBody *body, NbPiece pieces[NB_MAX_SHAPE_PIECES]) {

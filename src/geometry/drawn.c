@@ -31,7 +31,7 @@ static const NbKey mesh_keys[] = {{NB_KEY(Mesh, file, PATH), .required = true, .
 
 static const double *polygon_corner(const NbBody *body, size_t k) {
     const NbList *points = &((const Polygon *)body->keys)->points;
-    return (const double *)points->items + 3 * (k % points->count);
+    return (const double *)points->items + 3 * (k < points->count ? k : 0);
 }
 
 static size_t polygon_corners(const NbBody *body) {
@@ -52,7 +52,11 @@ static bool straddles(const NbBody *body, size_t edge, size_t line) {
 
 static NbStatus check_crossings(const NbBody *body, NbError *error) {
     for (size_t a = 0; a < polygon_corners(body); a++) {
+        const double *from = polygon_corner(body, a), *to = polygon_corner(body, a + 1);
+        double left = fmin(from[0], to[0]), right = fmax(from[0], to[0]);
         for (size_t b = a + 2; b < polygon_corners(body); b++) {
+            double x[] = {polygon_corner(body, b)[0], polygon_corner(body, b + 1)[0]};
+            if ((x[0] < left && x[1] < left) || (x[0] > right && x[1] > right)) continue;
             if (!straddles(body, a, b) || !straddles(body, b, a)) continue;
             return nb_fail(error, NB_BAD_INPUT,
                            "points: the edges from points %zu and %zu cross; list the corners in order round "
@@ -80,31 +84,17 @@ static NbStatus polygon_prepare(NbBody *body, const NbWorkshop *workshop, NbErro
         area += (a[0] * b[1] - a[1] * b[0]) / 2;
         perimeter += nb_distance(a, b);
         nb_box_include(&body->bounds, polygon_corner(body, k));
+        nb_triangles_add(&body->tree.triangles, polygon_corner(body, k), polygon_corner(body, k + 1),
+                         polygon_corner(body, k + 1));
     }
     /* This is a strip's width; a small, compact shape would seem thinner than it is. */
     if (perimeter > 10 * workshop->shell.spacing) body->thickness = 2 * fabs(area) / perimeter;
-    return NB_OK;
+    return nb_tree_prepare(&body->tree, error);
 }
 
 static double polygon_distance(const NbBody *body, const double point[3]) {
-    double nearest = INFINITY;
-    bool inside = false;
-    for (size_t k = 0; k < polygon_corners(body); k++) {
-        const double *a = polygon_corner(body, k), *b = polygon_corner(body, k + 1);
-        double offset[3];
-        nb_segment_offset(a, b, point, offset);
-        nearest = fmin(nearest, nb_dot(offset, offset));
-        if ((a[1] > point[1]) != (b[1] > point[1]))
-            inside ^= point[0] < a[0] + (point[1] - a[1]) / (b[1] - a[1]) * (b[0] - a[0]);
-    }
-    return inside ? -sqrt(nearest) : sqrt(nearest);
-}
-
-static void polygon_surface(const NbBody *body, NbTriangles *triangles) {
-    for (size_t k = 0; k < polygon_corners(body); k++) {
-        nb_triangles_add(triangles, polygon_corner(body, k), polygon_corner(body, k + 1),
-                         polygon_corner(body, k + 1));
-    }
+    double distance = nb_tree_nearest(&body->tree, point, false, INFINITY).distance;
+    return nb_tree_outline_encloses(&body->tree, point) ? -distance : distance;
 }
 
 static NbStatus check_size(const NbBody *body, const NbWorkshop *workshop, NbError *error) {
@@ -193,15 +183,10 @@ static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *
     return body->sheet_sides ? NB_OK : nb_fail_memory(error);
 }
 
-/* Through the depth of the lining. */
-static double exact_to(const NbBody *body) {
-    return (body->shell.layers + 0.5) * body->shell.spacing;
-}
-
 /* A sheet is a spacing thick about its middle, or a wall that starts at it. That wall ends a little beyond
  * the rim. */
 static double sheet_distance(const NbBody *body, const double point[3]) {
-    NbNearest nearest = nb_tree_nearest(&body->tree, point, true, exact_to(body));
+    NbNearest nearest = nb_tree_nearest(&body->tree, point, true, body->exact_to);
     if (!nearest.triangle) return INFINITY;
     int side = (int)body->sheet_sides[nearest.triangle->sheet];
     if (side == 0) return nearest.distance - body->shell.spacing / 2;
@@ -215,13 +200,13 @@ static double mesh_distance(const NbBody *body, const double point[3]) {
     if (body->parts.count > 0) {
         NbEnclosers found;
         nb_parts_around(&body->parts, point, &found);
-        distance = nb_tree_nearest(&body->tree, point, false, exact_to(body)).distance;
+        distance = nb_tree_nearest(&body->tree, point, false, body->exact_to).distance;
         if (nb_enclosers_are_solid(&body->parts, &found)) distance = -distance;
     }
     return body->sheets ? fmin(distance, sheet_distance(body, point)) : distance;
 }
 
-static void mesh_surface(const NbBody *body, NbTriangles *triangles) {
+static void drawn_surface(const NbBody *body, NbTriangles *triangles) {
     for (size_t k = 0; k < body->tree.triangles.count; k++) {
         const NbTriangle *triangle = &body->tree.triangles.items[k];
         nb_triangles_add(triangles, triangle->corner[0], triangle->corner[1], triangle->corner[2]);
@@ -229,9 +214,9 @@ static void mesh_surface(const NbBody *body, NbTriangles *triangles) {
 }
 
 const NbShapeKind nb_polygon_kind = {
-    {"polygon", polygon_keys, sizeof(Polygon)}, polygon_prepare, polygon_distance, polygon_surface};
+    {"polygon", polygon_keys, sizeof(Polygon)}, polygon_prepare, polygon_distance, drawn_surface};
 const NbShapeKind nb_mesh_kind = {
-    {"mesh", mesh_keys, sizeof(Mesh)}, mesh_prepare, mesh_distance, mesh_surface};
+    {"mesh", mesh_keys, sizeof(Mesh)}, mesh_prepare, mesh_distance, drawn_surface};
 
 static const NbKey fill_keys[] = {
     {NB_KEY(NbFill, from, VECTOR), .required = true, NB_ANY_SIGN, .help = "a point in the water"},

@@ -222,7 +222,7 @@ static double height_at(const Ground *ground, const double point[3]) {
 
 static double distance(const NbBody *body, const double point[3]) {
     const Ground *ground = body->ground;
-    Search search = {ground, {0, 0, point[2]}, nb_ground_exact_to(body), INFINITY};
+    Search search = {ground, {0, 0, point[2]}, fmax(nb_ground_exact_to(body), body->exact_to), INFINITY};
     double past_sides = -INFINITY;
     for (int axis = 0; axis < 2; axis++) {
         double low = node_place(ground, axis, 0),

@@ -40,11 +40,12 @@ typedef struct NbBody {
     NbBox bounds;
     double thickness; /* a typical one, or infinite */
     double padding;   /* by which a thin solid is grown */
+    double exact_to;  /* distances beyond this may be too small, which saves most of their cost */
     struct NbBody *cuts;
     size_t cut_count;
 
-    /* Of a mesh. A sheet's side is 1 or -1 if it is a wall that extends that way, and 0 if it has water on
-     * both. */
+    /* Of a mesh or a polygon. A sheet's side is 1 or -1 if it is a wall that extends that way, and 0 if it
+     * has water on both. */
     NbTree tree;
     NbTree whole; /* all the triangles, if `tree` has only those that no part buries */
     NbParts parts;
@@ -124,6 +125,9 @@ size_t nb_body_pieces(const NbBody *body, NbPiece pieces[NB_MAX_SHAPE_PIECES]);
 
 /* To the nearest periodic image; negative inside. It is never too large in size, and exact near a face. */
 double nb_body_distance(const NbBody *body, const double point[3]);
+
+/* For the body and its cuts. */
+void nb_body_keep_exact(NbBody *body, double distance);
 
 /* The way in which that distance grows. On an edge it lies between those of the faces. */
 void nb_body_normal(const NbBody *body, const double point[3], double normal[3]);

@@ -88,7 +88,7 @@ static void choose_axes(const NbTriangle *items, size_t count, double axes[3][3]
         nb_add_scaled(mean, nb_dot(mean, normal) < 0 ? -1 : 1, normal, mean);
     }
     nb_normalize(axes[0]);
-    nb_normalize(mean);
+    if (nb_normalize(mean) == 0) mean[2] = 1; /* segments, in 2D */
     nb_cross(mean, axes[0], axes[1]);
     if (nb_normalize(axes[1]) < 1e-3) memcpy(axes, (double[3][3]){{1}, {0, 1}}, sizeof(double[3][3]));
     nb_cross(axes[0], axes[1], axes[2]);
@@ -228,6 +228,23 @@ void nb_tree_cast(const NbTree *tree, const double point[3],
         }
         at = meets ? at + 1 : node->after;
     }
+}
+
+bool nb_tree_outline_encloses(const NbTree *tree, const double point[3]) {
+    bool inside = false;
+    for (size_t at = 0; at < tree->node_count;) {
+        const NbTreeNode *node = &tree->nodes[at];
+        bool meets =
+            node->box.min[1] <= point[1] && point[1] < node->box.max[1] && point[0] < node->box.max[0];
+        for (uint32_t k = 0; meets && node->count <= NB_LEAF_TRIANGLES && k < node->count; k++) {
+            const NbTriangle *edge = &tree->triangles.items[node->first + k];
+            const double *a = edge->corner[0], *b = edge->corner[1];
+            if ((a[1] > point[1]) != (b[1] > point[1]))
+                inside ^= point[0] < a[0] + (point[1] - a[1]) / (b[1] - a[1]) * (b[0] - a[0]);
+        }
+        at = meets ? at + 1 : node->after;
+    }
+    return inside;
 }
 
 static bool boxes_meet(const NbBox *a, const NbBox *b, double margin) {

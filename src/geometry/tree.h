@@ -45,3 +45,6 @@ void nb_tree_cast(const NbTree *tree, const double point[3],
 /* Visits the closed triangles that may come within a margin of one, but those of one part. */
 void nb_tree_visit_near(const NbTree *tree, const NbTriangle *triangle, double margin, uint32_t skipped_part,
                         NbTriangleVisitor visit, void *user);
+
+/* In 2D, by the parity of crossings. */
+bool nb_tree_outline_encloses(const NbTree *tree, const double point[3]);

@@ -71,7 +71,7 @@ static double distance(const NbBody *body, const double point[3]) {
     double voxel = ground->voxels.voxel;
     return voxel * nb_pyramid_distance(&ground->pyramid,
                                        (double[]){point[0] / voxel, point[1] / voxel, point[2] / voxel},
-                                       nb_ground_exact_to(body) / voxel);
+                                       fmax(nb_ground_exact_to(body), body->exact_to) / voxel);
 }
 
 /* A face that ends where the ground goes on is drawn on with it. */

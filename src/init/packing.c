@@ -2,6 +2,8 @@
  * particles into the gaps at the first step (Colagrossi et al. 2012). */
 #include "init/stages.h"
 
+#include "base/parallel.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,21 +20,33 @@
 #define RATE 1.5
 #define MOMENTUM 0.8
 
+enum { LANES = 4, MOVERS_WORTH_A_THREAD = 2048 };
+typedef float Floats __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t Integers __attribute__((vector_size(LANES * sizeof(int32_t))));
+
 typedef struct {
     size_t point;
-    size_t first_link, end_link;
+    size_t first_link, end_link; /* the last are the point itself, to fill the lanes */
     double start[3], drift[3];
     double clear; /* of the solids, at the start */
 } Mover;
+
+/* The low words of a position, whose wrapped difference is the offset to the nearest image, as on the device.
+ */
+typedef struct {
+    uint32_t low[3];
+    float volume;
+} Place;
 
 typedef struct {
     NbScene *scene;
     NbSubset fluid;
     NbPoints all; /* the fluid's points, then the solid ones */
+    Place *places;
+    NbBins bins;
     Mover *movers;
     size_t mover_count;
     uint32_t *links;
-    size_t link_count;
     NbArena arena;
 } Packing;
 
@@ -58,11 +72,6 @@ static bool is_immersed(const NbScene *scene, const NbPoint *point) {
 
 static void mark(size_t index, void *flags) {
     ((bool *)flags)[index] = true;
-}
-
-static void add_link(size_t index, void *user) {
-    Packing *packing = user;
-    packing->links[packing->link_count++] = (uint32_t)index;
 }
 
 /* Flags the points that are within so many radii of a cut. */
@@ -110,93 +119,135 @@ static NbStatus find_movers(Packing *packing, const NbGathered *cuts, NbError *e
     return NB_OK;
 }
 
-static NbStatus link_movers(Packing *packing, const NbBins *bins, NbError *error) {
-    size_t count = 0;
-    for (size_t k = 0; k < packing->mover_count; k++)
-        count += nb_bins_visit(bins, packing->movers[k].start, NULL, NULL);
-    packing->links = nb_arena_allocate(&packing->arena, count, sizeof *packing->links);
-    if (!packing->links) return nb_fail_memory(error);
-    for (Mover *mover = packing->movers; mover < packing->movers + packing->mover_count; mover++) {
-        mover->first_link = packing->link_count;
-        nb_bins_visit(bins, mover->start, add_link, packing);
-        mover->end_link = packing->link_count;
+static void count_links(void *context, size_t first, size_t end) {
+    const Packing *packing = context;
+    for (Mover *mover = packing->movers + first; mover < packing->movers + end; mover++)
+        mover->end_link =
+            (nb_bins_visit(&packing->bins, mover->start, NULL, NULL) + LANES - 1) / LANES * LANES;
+}
+
+static void add_link(size_t index, void *next) {
+    *(*(uint32_t **)next)++ = (uint32_t)index;
+}
+
+static void list_links(void *context, size_t first, size_t end) {
+    const Packing *packing = context;
+    for (const Mover *mover = packing->movers + first; mover < packing->movers + end; mover++) {
+        uint32_t *next = packing->links + mover->first_link;
+        nb_bins_visit(&packing->bins, mover->start, add_link, &next);
+        while (next < packing->links + mover->end_link) *next++ = (uint32_t)mover->point;
     }
-    return NB_OK;
+}
+
+static void place(const Packing *packing, size_t point) {
+    for (int axis = 0; axis < packing->scene->space.dimensions; axis++)
+        packing->places[point].low[axis] = (uint32_t)nb_space_to_fixed(
+            &packing->scene->space, axis, packing->all.items[point].position[axis]);
 }
 
 static NbStatus find_neighbors(Packing *packing, NbError *error) {
     const NbScene *scene = packing->scene;
+    packing->places =
+        nb_arena_allocate(&packing->arena, packing->fluid.points->count + scene->points[NB_SOLID].count,
+                          sizeof *packing->places);
+    if (!packing->places) return nb_fail_memory(error);
     for (int set = NB_MOBILE; set >= NB_SOLID; set--) {
         const NbPoints *points = set == NB_MOBILE ? packing->fluid.points : &scene->points[set];
         for (size_t k = 0; k < points->count; k++) {
             NB_TRY(nb_points_add(&packing->all, points->items[k].position, NULL, error));
-            packing->all.items[packing->all.count - 1].shortfall = points->items[k].shortfall;
+            place(packing, packing->all.count - 1);
+            packing->places[packing->all.count - 1].volume = 1 - points->items[k].shortfall;
         }
     }
     /* Those that come within the radius from farther away stay near its edge, where the push fades. */
     double reach = scene->space.radius + 0.25 * scene->scale.spacing;
-    NbBins bins;
-    NbStatus status =
-        nb_bins_create(&bins, &scene->space, reach, packing->all.items, packing->all.count, error);
-    if (status == NB_OK) status = link_movers(packing, &bins, error);
-    nb_bins_free(&bins);
-    return status;
+    NB_TRY(
+        nb_bins_create(&packing->bins, &scene->space, reach, packing->all.items, packing->all.count, error));
+    nb_parallel_for(packing->mover_count, MOVERS_WORTH_A_THREAD, count_links, packing);
+    size_t count = 0;
+    for (Mover *mover = packing->movers; mover < packing->movers + packing->mover_count; mover++) {
+        mover->first_link = count;
+        mover->end_link = count += mover->end_link;
+    }
+    packing->links = nb_arena_allocate(&packing->arena, count, sizeof *packing->links);
+    if (!packing->links) return nb_fail_memory(error);
+    nb_parallel_for(packing->mover_count, MOVERS_WORTH_A_THREAD, list_links, packing);
+    return NB_OK;
 }
 
-static bool wraps(const NbSpace *space) {
-    return nb_space_periodic(space, 0) || nb_space_periodic(space, 1) || nb_space_periodic(space, 2);
+static float total_of(Floats values) {
+    return values[0] + values[1] + values[2] + values[3];
 }
 
-/* Adds the push that an even pressure gives through Wendland's kernel. Returns the size of the new drift. */
-static double push(const Packing *packing, Mover *mover) {
+/* Adds the push that an even pressure gives through Wendland's kernel. */
+static void push(const Packing *packing, Mover *mover) {
     const NbSpace *space = &packing->scene->space;
-    const NbPoint *points = packing->all.items;
-    const double *own = points[mover->point].position, per_radius = 1 / space->radius;
-    double sum[3] = {0}, weight = 0;
-    for (size_t link = mover->first_link; link < mover->end_link; link++) {
-        const NbPoint *other = &points[packing->links[link]];
-        double offset[3];
-        nb_subtract(own, other->position, offset);
-        double t = 1 - nb_length(offset) * per_radius;
-        if (t < 0 && wraps(space)) {
-            nb_space_offset(space, other->position, own, offset);
-            t = 1 - nb_length(offset) * per_radius;
+    const Place *own = &packing->places[mover->point];
+    float radii_per_unit[3];
+    for (int axis = 0; axis < 3; axis++) radii_per_unit[axis] = (float)(space->unit[axis] / space->radius);
+    Floats sum[3] = {0}, weight = {0};
+    for (size_t link = mover->first_link; link < mover->end_link; link += LANES) {
+        const Place *others[LANES];
+        Floats offset[3], squared = {0}, volume, t;
+        for (int lane = 0; lane < LANES; lane++) {
+            others[lane] = &packing->places[packing->links[link + (size_t)lane]];
+            volume[lane] = others[lane]->volume;
         }
-        double slope = (t > 0) * t * t * t * (1 - other->shortfall);
-        nb_add_scaled(sum, slope, offset, sum);
+        for (int axis = 0; axis < 3; axis++) {
+            Integers units;
+            for (int lane = 0; lane < LANES; lane++)
+                units[lane] = (int32_t)(own->low[axis] - others[lane]->low[axis]);
+            offset[axis] = __builtin_convertvector(units, Floats) * radii_per_unit[axis];
+            squared += offset[axis] * offset[axis];
+        }
+        for (int lane = 0; lane < LANES; lane++) t[lane] = 1 - sqrtf(squared[lane]);
+        Floats slope = (Floats)((Integers)(t * t * t * volume) & (t > 0) & (squared > 0));
+        for (int axis = 0; axis < 3; axis++) sum[axis] += slope * offset[axis];
         weight += slope;
     }
     for (int axis = 0; axis < 3; axis++)
-        mover->drift[axis] = MOMENTUM * mover->drift[axis] + RATE * sum[axis] / weight;
-    return nb_length(mover->drift);
+        mover->drift[axis] = MOMENTUM * mover->drift[axis] +
+                             RATE * space->radius * total_of(sum[axis]) / (1 + total_of(weight));
 }
 
-static void shift(Packing *packing, Mover *mover) {
+static void shift(const Packing *packing, Mover *mover) {
     const NbScene *scene = packing->scene;
-    double *position = packing->all.items[mover->point].position, moved[3], from_start[3];
-    for (int axis = 0; axis < 3; axis++) moved[axis] = position[axis] + mover->drift[axis];
-    nb_space_offset(&scene->space, mover->start, moved, from_start);
-    bool allowed = nb_length(from_start) < LONGEST_SHIFT * scene->scale.spacing &&
+    double *position = packing->all.items[mover->point].position, moved[3];
+    nb_add_scaled(position, 1, mover->drift, moved);
+    double from_start = nb_distance(mover->start, moved);
+    bool allowed = from_start < LONGEST_SHIFT * scene->scale.spacing &&
                    nb_space_axis_outside(&scene->space, moved) < 0 &&
-                   (nb_length(from_start) < mover->clear || !nb_solid_around(scene, moved));
+                   (from_start < mover->clear || !nb_solid_around(scene, moved));
     if (allowed) {
         memcpy(position, moved, sizeof moved);
+        place(packing, mover->point);
     } else {
         memset(mover->drift, 0, sizeof mover->drift);
     }
+}
+
+static void push_some(void *packing, size_t first, size_t end) {
+    for (size_t k = first; k < end; k++) push(packing, &((Packing *)packing)->movers[k]);
+}
+
+static void shift_some(void *packing, size_t first, size_t end) {
+    for (size_t k = first; k < end; k++) shift(packing, &((Packing *)packing)->movers[k]);
 }
 
 static void descend(Packing *packing) {
     NbScene *scene = packing->scene;
     for (int round = 0; round < ROUNDS(scene); round++) {
         double largest = 0;
-        for (size_t k = 0; k < packing->mover_count; k++)
-            largest = fmax(largest, push(packing, &packing->movers[k]));
+        nb_parallel_for(packing->mover_count, MOVERS_WORTH_A_THREAD, push_some, packing);
+        for (size_t k = 0; k < packing->mover_count; k++) {
+            double length = nb_length(packing->movers[k].drift);
+            if (length > largest) largest = length;
+        }
         if (largest < NEGLIGIBLE_SHIFT * scene->scale.spacing) {
             if (round == 0) return;
             break;
         }
-        for (size_t k = 0; k < packing->mover_count; k++) shift(packing, &packing->movers[k]);
+        nb_parallel_for(packing->mover_count, MOVERS_WORTH_A_THREAD, shift_some, packing);
     }
     for (size_t k = 0; k < packing->mover_count; k++) {
         size_t point = packing->movers[k].point;
@@ -218,6 +269,7 @@ NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error) {
     if (status == NB_OK && cuts.count > 0) descend(&packing);
     nb_subset_return(&packing.fluid, scene);
     free(cuts.items);
+    nb_bins_free(&packing.bins);
     nb_points_free(&packing.all);
     nb_arena_free(&packing.arena);
     return status;

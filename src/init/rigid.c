@@ -226,3 +226,13 @@ NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
     }
     return NB_OK;
 }
+
+/* A sphere is one ball, and touches a solid when its center is still a radius away. */
+void nb_rigids_ready_contacts(NbScene *scene) {
+    double radius = 0;
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const NbHull *hull = &scene->solids[k].rigid.hull;
+        if (hull->count == 1) radius = fmax(radius, hull->balls->radius + scene->space.radius);
+    }
+    for (size_t k = 0; k < scene->solid_count; k++) nb_body_keep_exact(&scene->solids[k].body, radius);
+}

@@ -188,3 +188,16 @@ def test_the_inertia_of_a_tilted_cylinder(nbsim, kind):
     turn, mass = Rotation.from_euler("xyz", [30, 40, 0], degrees=True).as_matrix(), 1000 * np.pi * 0.008
     own = mass * np.diag([0.03 / 12 + 0.64 / 12] * 2 + [0.005])
     assert np.array(found, float) == pytest.approx(np.diag(turn @ own @ turn.T), rel=1e-3)
+
+
+@pytest.mark.parametrize("floor", ["mesh", "heightmap"])
+def test_a_large_ball_comes_to_rest_on_the_surface_itself(nbsim, floor):
+    (nbsim.folder / "mesh").write_bytes(binary_stl(cuboid([-0.5, -0.5, -0.1], [0.5, 0.5, 0])))
+    (nbsim.folder / "heightmap").write_text("x,y,z\n-1,-1,0\n1,-1,0\n-1,1,0\n1,1,0\n")
+    ball = {"name": "ball", "shape": {"type": "sphere", "center": [0, 0, 0.4], "radius": 0.25}}
+    scenario = holding(floor) | {
+        "time": {"end": 0.3},
+        "probes": [{"name": "b", "type": "pose", "solid": "ball"}],
+    }
+    scenario["solids"] = [{"shape": {"type": floor, "file": floor}}, ball | {"free": True, "mass": 1}]
+    assert nbsim.run(scenario).probes["b_z"][-1] == pytest.approx(0.25, abs=0.002)
