@@ -129,6 +129,12 @@ typedef struct {
 
 enum { NB_MAX_PUSHES = 8, NB_MAX_DAMPERS = 4 };
 
+/* Those that act in a step. They are too large for a kernel's arguments. */
+typedef struct {
+    NbPush pushes[NB_MAX_PUSHES];
+    NbDamper dampers[NB_MAX_DAMPERS];
+} NbForceZones;
+
 /* The last word of a particle's position holds whether it has been removed, and above that the number, from
  * 1, of the opening whose buffer it is in. Its top tells of other ranks: one of them owns a ghost, and some
  * have a ghost of a particle on the border. */
@@ -236,10 +242,8 @@ typedef struct {
     float time;   /* at its start */
     NbU64 number; /* of steps before it */
     NbU64 seed;
-    NbPush pushes[NB_MAX_PUSHES];
     NbU32 loads_free_only; /* a pass of loads skips the other solids */
     NbU32 damper_count;
-    NbDamper dampers[NB_MAX_DAMPERS];
     NbU32 first_bonded, bonded_count; /* ids */
 } NbDeviceStep;
 

@@ -29,6 +29,7 @@ typedef struct {
     NeighborArrays arrays;
     const global NbDeviceOpening *openings;
     const global float4 *bond_pulls;
+    const global NbForceZones *zones;
 } Context;
 
 /* The neighbor to which the pair rule gave the lowest rank; of equals, that with the lowest id. */
@@ -103,13 +104,13 @@ INLINE float3 particle_dither(const Particle *self) {
 INLINE float3 outside_acceleration(const Context *context, const Particle *self) {
     float3 total = FLOAT3(context->step->acceleration);
     for (uint k = 0; k < context->step->push_count; k++) {
-        const NbPush *push = &context->step->pushes[k];
+        const global NbPush *push = &context->zones->pushes[k];
         float3 arm = arm_from(context->space, LONG3(push->center), self->position) / push->radius;
         float squared = DOT(arm, arm), fade = fmax(1.0f - squared, 0.0f);
         total += fade * fade * (FLOAT3(push->along) + push->outward * arm / (sqrt(squared) + 1e-20f));
     }
     for (uint k = 0; HAS_DAMPERS && k < context->step->damper_count; k++) {
-        const NbDamper *damper = &context->step->dampers[k];
+        const global NbDamper *damper = &context->zones->dampers[k];
         float3 arm = arm_from(context->space, LONG3(damper->middle), self->position);
         float way = clamp(0.5f + dot(arm, FLOAT3(damper->way_per_radius)), 0.0f, 1.0f),
               rate = damper->rate * way * way;

@@ -240,13 +240,22 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #define BOND_ARRAY 0
 #endif
 
+#if HAS_FORCES
+#define ZONE_ARGUMENT , const global NbForceZones *restrict force_zones
+#define ZONE_ARRAY force_zones
+#else
+#define ZONE_ARGUMENT
+#define ZONE_ARRAY 0
+#endif
+
+/* Together they must stay within the 1,024 bytes that OpenCL guarantees. */
 #define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
         global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
         const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS,                \
         const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)                                       \
-    OPENING_ARGUMENT BOND_ARGUMENT
+    OPENING_ARGUMENT BOND_ARGUMENT ZONE_ARGUMENT
 
 #define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define TRADE_PLACES(type, name)                                                                             \
@@ -264,7 +273,8 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #define CONTEXT(peak, first_mobile, barrier_count)                                                           \
     {                                                                                                        \
         params, step.dt, peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},       \
-            table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY           \
+            table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY,          \
+            ZONE_ARRAY                                                                                       \
     }
 
 /* Applied to each of a pass's sums by pass.cl. */

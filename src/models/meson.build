@@ -7,6 +7,7 @@ library_sources += files(
   'groups.c',
   'ramps.c',
   'registry.c',
+  'setup.c',
   'sph.c',
   'vicsek.c',
 )

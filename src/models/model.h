@@ -89,7 +89,7 @@ typedef struct {
     NbText *warnings; /* may be NULL */
 } NbSceneFacts;
 
-enum { NB_MAX_PARAMS = 48, NB_MAX_SWITCHES = 8, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
+enum { NB_MAX_PARAMS = 48, NB_MAX_SWITCHES = 16, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
 
 typedef struct {
     /* At first the model's own. */
@@ -154,25 +154,15 @@ static inline const NbModel *nb_model_of(const NbVariant *variant) {
     return (const NbModel *)nb_model_tables[variant->kind];
 }
 
-static inline NbModelSetup nb_setup_start(const NbModel *model, NbArena *arena) {
-    return (NbModelSetup){model->passes, model->faults, arena};
-}
+/* Calls the model's `derive`, and refuses a setup that is more than the engine has room for. */
+NbStatus nb_model_derive(const NbModel *model, void *keys, int dimensions, const NbSceneFacts *facts,
+                         NbArena *arena, NbModelSetup *setup, NbError *error);
 
 /* By name, or else by index. `key` is for the message, and for a warning if the group is empty. */
 NbStatus nb_find_group(const NbSceneFacts *facts, const char *key, const char *name, size_t *index,
                        NbError *error);
 
-static inline void nb_setup_param(NbModelSetup *setup, const char *name, double value) {
-    setup->param_names[setup->param_count] = name;
-    setup->params[setup->param_count++] = (float)value;
-}
-
-static inline void nb_setup_vector(NbModelSetup *setup, const char *const names[3], const double vector[3],
-                                   double factor) {
-    for (int axis = 0; axis < 3; axis++) nb_setup_param(setup, names[axis], factor * vector[axis]);
-}
-
-static inline void nb_setup_switch(NbModelSetup *setup, const char *name, int value) {
-    setup->switch_names[setup->switch_count] = name;
-    setup->switches[setup->switch_count++] = value;
-}
+/* Past their limits these only count, and nb_model_derive fails. */
+void nb_setup_param(NbModelSetup *setup, const char *name, double value);
+void nb_setup_vector(NbModelSetup *setup, const char *const names[3], const double vector[3], double factor);
+void nb_setup_switch(NbModelSetup *setup, const char *name, int value);

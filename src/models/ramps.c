@@ -112,10 +112,11 @@ static NbStatus derive_at(NbList items, double time, const NbModelSource *source
     NbArena arena = {0};
     NbSceneFacts facts = *source->facts;
     facts.warnings = NULL;
-    NbModelSetup setup = nb_setup_start(model, &arena);
+    NbModelSetup setup = {0};
     NbStatus status = model->resolve(source->keys->values, source->dimensions, &after, error);
     if (status == NB_OK)
-        status = model->derive(source->keys->values, source->dimensions, &facts, &setup, error);
+        status =
+            nb_model_derive(model, source->keys->values, source->dimensions, &facts, &arena, &setup, error);
     if (status != NB_OK) nb_error_prefix(error, "ramps, at time %g", time);
     if (status == NB_OK && (before.radius != after.radius || !has_same_program(usual, &setup)))
         status = refuse_ramps(error);

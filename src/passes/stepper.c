@@ -62,6 +62,8 @@ static NbStatus create_buffers(NbStepper *stepper, NbError *error) {
                          grid->space->dimensions, error));
     NB_TRY(nb_buffer_create(grid->gpu, NB_REPORT_SLOTS * sizeof(NbReport), &stepper->reports, error));
     NB_TRY(make_room_for_captures(stepper, error));
+    if (stepper->plan.scene->facts.has_forces)
+        NB_TRY(nb_buffer_create(grid->gpu, sizeof stepper->zones, &stepper->device_zones, error));
     NB_TRY(nb_walls_create(&stepper->walls, stepper->plan.scene, grid->gpu, stepper->step.dt, error));
     stepper->step.barrier_count = stepper->walls.barrier_count;
     stepper->step.first_bonded = stepper->plan.scene->bonds.ids.first;
@@ -133,6 +135,7 @@ static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, co
     nb_store_add_arguments(stepper->store, &arguments);
     if (stepper->traffic.openings) nb_arguments_add(&arguments, NB_BUFFER(stepper->traffic.openings));
     if (stepper->bonds.pulls) nb_arguments_add(&arguments, NB_BUFFER(stepper->bonds.pulls));
+    if (stepper->device_zones) nb_arguments_add(&arguments, NB_BUFFER(stepper->device_zones));
 
     const NbPass *pass = kernels->pass;
     const NbTuning *tuning = nb_gpu_tuning(stepper->search->grid.gpu);
@@ -291,6 +294,16 @@ static NbStatus follow_ramps(NbStepper *stepper, double time, NbError *error) {
                            error);
 }
 
+/* The zones change only when a force starts or stops, so few steps write them. */
+static NbStatus follow_forces(NbStepper *stepper, double time, NbError *error) {
+    NbForceZones zones = stepper->zones;
+    nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time, &stepper->step, &zones);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the bytes are what the device gets
+    if (memcmp(&zones, &stepper->zones, sizeof zones) == 0) return NB_OK;
+    stepper->zones = zones;
+    return nb_buffer_write(stepper->device_zones, 0, sizeof zones, &zones, error);
+}
+
 /* The free solids feel the same pressures as the fluid is about to, so that momentum is kept. */
 static NbStatus kick_bodies(NbStepper *stepper, double time, double dt, double ahead, NbError *error) {
     const NbModelSetup *setup = stepper->plan.setup;
@@ -342,7 +355,7 @@ NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchS
     stepper->step.time = (float)time;
     stepper->step.dt = (float)dt;
     stepper->step.peak[NB_PEAK_ACCELERATION] = 0;
-    nb_forces_apply(stepper->plan.forces, &stepper->plan.scene->space, time + dt / 2, &stepper->step);
+    NB_TRY(follow_forces(stepper, time + dt / 2, error));
     NB_TRY(place_solids(stepper, time, next_advance(stepper, 0, dt), error));
     NB_TRY(nb_traffic_cross(&stepper->traffic, stepper->program, stepper->search, error));
     if (sight) NB_TRY(look_at_search(stepper, sight, error));

@@ -51,7 +51,9 @@ typedef struct {
     NbBonds bonds;
     NbFar far;
     NbBuffer *reports, *table;
-    NbBuffer *results; /* the census's counts, or the last step's captures */
+    NbBuffer *device_zones; /* NULL without forces */
+    NbForceZones zones;     /* what that holds */
+    NbBuffer *results;      /* the census's counts, or the last step's captures */
     float params[NB_MAX_PARAMS], *ramped_table;
 
     NbDeviceStep step;

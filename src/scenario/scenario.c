@@ -277,9 +277,8 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
 
     NbScene *scene = &scenario->scene;
     NB_TRY(nb_scene_fill(scene, error));
-    scenario->setup = nb_setup_start(scenario->model, &scenario->arena);
-    NB_TRY(scenario->model->derive(scenario->config.model.values, scene->space.dimensions, &scene->facts,
-                                   &scenario->setup, error));
+    NB_TRY(nb_model_derive(scenario->model, scenario->config.model.values, scene->space.dimensions,
+                           &scene->facts, &scenario->arena, &scenario->setup, error));
     NbModelSource model = {&config->model, scene->space.dimensions, &scene->facts, &scenario->arena};
     NB_TRY(nb_ramps_create(&scenario->ramps, config->ramps, &model, &scenario->setup, error));
     double wave_speed = sqrt(nb_length(scene->scale.gravity) * scene->facts.depth);

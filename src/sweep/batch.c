@@ -15,6 +15,7 @@ static size_t particles_of(const NbScenario *scenario) {
 bool nb_batch_suits(const NbScenario *scenario, const NbGpu *gpu, size_t members) {
     const NbScene *scene = &scenario->scene;
     if (nb_scene_is_fluid(scene) || scene->facts.solids_move || scenario->config.output.members) return false;
+    if (scenario->setup.passes[1].name) return false; /* a batch's kernel has one rule */
     size_t count = particles_of(scenario);
     return count <= (nb_gpu_info(gpu)->is_gpu ? MOST_ON_GPU : MOST_ON_CPU) &&
            count * count / BREAK_EVEN / BREAK_EVEN <= members;
