@@ -203,6 +203,38 @@ enum {
     NB_PEAK_COUNT
 };
 
+/* How many times too long a step is: the largest of `fixed`, and of each peak times its factor. */
+typedef struct {
+    float fixed, per_peak[NB_PEAK_COUNT];
+} NbStepExcess;
+
+/* A substep's index goes above the step's number, so that it has random numbers of its own. */
+enum { NB_MAX_SUBSTEPS = 1024, NB_SUBSTEP_SHIFT = 53 };
+
+/* These use only arithmetic that every device rounds as the host does, so a batch splits a step as a run of
+ * its own would. */
+static inline float nb_step_excess(const NbStepExcess *excess, const float *peak) {
+    float most = excess->fixed;
+    for (int k = 0; k < NB_PEAK_COUNT; k++) {
+        float own = excess->per_peak[k] * peak[k];
+        most = own > most ? own : most;
+    }
+    return most;
+}
+
+/* Substeps are at most half the longest safe step, at which nothing overshoots. 0 if too many are needed. */
+static inline NbU32 nb_substep_count(float excess) {
+    if (excess <= 1.0F) return 1;
+    if (2.0F * excess > (float)NB_MAX_SUBSTEPS) return 0;
+    NbU32 count = (NbU32)(2.0F * excess);
+    return count + ((float)count < 2.0F * excess);
+}
+
+static inline float nb_substep_length(float dt, NbU32 count) {
+    NbU32 share = 0x80000000U / count;
+    return dt * ((float)share * 0x1p-31F);
+}
+
 /* Lists are never kept beyond this displacement, in radii, so that low words can measure it. */
 #define NB_LONGEST_DISPLACEMENT 16.0f
 
@@ -276,8 +308,8 @@ typedef struct {
 } NbBoidTraits;
 
 typedef struct {
-    float flock_range;
-    float drive; /* toward the other, or if negative away from it */
+    float flock_range; /* negative: any of the nearest */
+    float drive;       /* toward the other, or if negative away from it */
     float range, captured_within;
 } NbBoidAttitude;
 
@@ -352,6 +384,7 @@ typedef struct {
     NbRange among;
     NbU32 coarse; /* as for a grid */
     NbU32 failed;
+    NbStepExcess excess;
     NbReport report; /* its peaks are those of the last step; its counts are of the whole run */
 } NbMember;
 

@@ -25,6 +25,14 @@ INLINE Random random_begin(const Context *context, const Particle *self) {
                     .key = (uint2)((uint)seed, (uint)(seed >> 32))};
 }
 
+/* Each neighbor turns the key into another, so its draws are apart from the agent's own and from all others'.
+ */
+INLINE Random random_for_neighbor(Random random, ulong id) {
+    ulong mixed = (id + 1) * 0xd1342543de82ef95UL;
+    random.key ^= (uint2)((uint)mixed, (uint)(mixed >> 32));
+    return random;
+}
+
 /* Between 0 and 1, and never either. */
 INLINE float draw_uniform(Random *random) {
     if (random->drawn % 4 == 0)
@@ -61,6 +69,16 @@ INLINE float3 unit_or(float3 vector, float3 fallback) {
 INLINE float3 heading_of(const Particle *self) {
     return unit_or(self->velocity, (float3)(1.0f, 0.0f, 0.0f));
 }
+
+INLINE real3 neighbors_heading(Neighbor other) {
+    real3 v = other.velocity;
+    real inverse = fast_rsqrt(DOT(v, v) + 1e-37f);
+    return (real3){inverse * v.x, inverse * v.y, IN_3D(inverse * v.z)};
+}
+
+/* For the models that call nb_setup_speeds. */
+#define KEPT_SPEED(context, self)                                                                            \
+    (OWN_SPEEDS ? (context)->table[TAG_SPECIES((self)->low.w)] : (context)->params.speed)
 
 /* A unit vector across a heading: to its left in 2D, and in 3D at this share of a turn round it. */
 INLINE float3 across(float3 heading, float turns) {

@@ -50,8 +50,9 @@ typedef struct {
     float heat; /* likewise, in a unit of the model's own */
     float3 frame_acceleration; /* of a solid's particle */
 
-    float reach;   /* in radii: no neighbor is farther */
-    float3 mirror; /* after a move: -1 along each axis where a face turned it back, else 1 */
+    bool among_nearest; /* the neighbor in hand was found as one of them, and not by its range */
+    float reach;        /* in radii: no neighbor is farther */
+    float3 mirror;      /* after a move: -1 along each axis where a face turned it back, else 1 */
     Choice choice;
     bool captured; /* an update may set it, with `removed`: the choice has caught it */
     Extra extra;

@@ -13,15 +13,13 @@
 INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
                      NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     Neighbor other = neighbor_load(context->space, context->arrays, self->low.xyz, j);
-#if PASS_FINDS == NB_FINDS_NEAREST
-    measure_in_full(context, self, &other);
-    other.counts = j != self->index;
-#else
-    other.counts = (other.distance_squared < 1.0f) & (j != self->index);
-#if PASS_BATCHED && MAY_REMOVE
-    other.counts &= is_present(context->arrays, j);
-#endif
-#endif
+    if (PASS_FINDS == NB_FINDS_NEAREST && self->among_nearest) {
+        measure_in_full(context, self, &other);
+        other.counts = j != self->index;
+    } else {
+        other.counts = (other.distance_squared < 1.0f) & (j != self->index);
+        if (PASS_BATCHED && MAY_REMOVE) other.counts &= is_present(context->arrays, j);
+    }
     lanes within = other.counts;
     RULE(terms) terms = RULE(pair)(context, self, other);
     PASS_SUMS(SUM_ADD_TERM)

@@ -20,17 +20,26 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
         shared[k] = k < NB_PEAK_COUNT ? member->report.peak[k] : member->failed;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-    for (uint tick = 0; tick < (range.count ? ticks.count : 0); tick++) {
+    uint substep = 0, substeps = 1;
+    for (uint tick = 0; tick < (range.count ? ticks.count : 0); tick += substep == 0) {
         step.number = ticks.first_number + tick;
         step.dt = ticks.dt[tick];
         step.time = ticks.time[tick];
 #pragma unroll
         for (int k = 0; k < NB_PEAK_COUNT; k++) step.peak[k] = as_float(shared[k]);
+#if SPLITS_STEPS
+        const NbStepExcess excess = member->excess;
+        if (substep == 0) substeps = nb_substep_count(nb_step_excess(&excess, step.peak));
+        step.number |= (ulong)substep << NB_SUBSTEP_SHIFT;
+        step.dt = nb_substep_length(step.dt, max(substeps, 1U));
+        substep = substep + 1 < substeps ? substep + 1 : 0;
+#endif
         uint end = among.first + (shared[NB_PEAK_COUNT] ? 0 : among.count), peaks[NB_PEAK_COUNT] = {0};
         for (uint i = among.first + me; VECTOR_LOOPS && i < end; i += GROUP_SIZE)
             anchor_store(anchors, anchor_stride, i, low[i]);
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint k = me; k < NB_PEAK_COUNT; k += GROUP_SIZE) shared[k] = 0;
+        if (substeps == 0 && me == 0) shared[NB_PEAK_COUNT] = 1;
         barrier(CLK_LOCAL_MEM_FENCE);
 
         const Context context = CONTEXT(step.peak, 0, barrier_count);
@@ -51,6 +60,12 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
         atomic_max(&shared[NB_PEAK_SCALAR], peaks[NB_PEAK_SCALAR]);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         MOVING_FIELDS(TRADE_PLACES)
+    }
+    /* The host does not know how often this member's fields have traded places, so both get the last state.
+     */
+    for (uint i = among.first + me; SPLITS_STEPS && i < among.first + among.count && range.count;
+         i += GROUP_SIZE) {
+        MOVING_FIELDS(COPY_TO_NEXT)
     }
     for (uint k = me; k < NB_PEAK_COUNT; k += GROUP_SIZE) member->report.peak[k] = shared[k];
     if (me == 0) member->failed = shared[NB_PEAK_COUNT];

@@ -23,10 +23,14 @@ RULE(sums) scale = RULE(bounds)(&context, &self);
 PASS_SUMS(SUM_SCALE)
 PASS_SUMS(SUM_DECLARE_TOTAL)
 
-/* Solid neighbors always come first, so the first index tells whether there are any. */
 #if PASS_FINDS == NB_FINDS_NEAREST
+self.among_nearest = true;
 ADD_BATCHES((nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches[done])
-#elif PASS_FINDS == NB_FINDS_BY_WALKING
+self.among_nearest = false;
+#endif
+
+/* Solid neighbors always come first, so the first index tells whether there are any. */
+#if PASS_FINDS == NB_FINDS_BY_WALKING || (PASS_FINDS == NB_FINDS_NEAREST && NEAREST_AND_IN_RANGE)
 Candidates candidates;
 #if PASS_BATCHED
 SearchArrays searched = {low, high, anchors};
@@ -43,7 +47,7 @@ for (bool more = true; more;) {
     uint batches = (found.hits + BATCH_SIZE - 1) / BATCH_SIZE;
     ADD_BATCHES(batches, found_take(&found))
 }
-#else
+#elif PASS_FINDS == NB_FINDS_IN_LISTS
 uint2 head = heads[i];
 const global Batch *list = LIST_START(pool, head.x, i);
 self.near_solid = search.has_solids && head.y && first_of(*list) < search.first_mobile;

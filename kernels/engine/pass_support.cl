@@ -258,6 +258,7 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
     OPENING_ARGUMENT BOND_ARGUMENT ZONE_ARGUMENT
 
 #define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
+#define COPY_TO_NEXT(type, name) next_##name[i] = name[i];
 #define TRADE_PLACES(type, name)                                                                             \
     {                                                                                                        \
         global type *old = name;                                                                             \

@@ -1,6 +1,7 @@
 /* Reynolds' boids, with the formulas of docs/agents.md. Cohesion and alignment are both means over the
  * neighbors, so they share one sum, the pull. Plain boids have their traits in the params; with SPECIES they
- * come from the table, and the push takes in flight too. */
+ * come from the table, and the push takes in flight too. With CAPTURES the scalar is how long a boid's last
+ * move took. */
 
 #if SPECIES
 #define TRAITS(context, self) (((const global NbBoidTraits *)(context)->table)[TAG_SPECIES((self)->low.w)])
@@ -20,6 +21,17 @@ INLINE steer_sums steer_bounds(const Context *context, const Particle *self) {
     return (steer_sums){1.0f, pull, pull, IN_3D(pull), push, push, IN_3D(push)};
 }
 
+/* Squared: the least distance during the last move, which both made with the velocities that they still have.
+ */
+INLINE real closest_approach(const Context *context, const Particle *self, Neighbor other) {
+    real3 d = other.offset, dv = relative_velocity(self, other);
+    real duration = fmin(other.scalar, self->scalar) * context->space->radii_per_length;
+    real3 path = {duration * dv.x, duration * dv.y, IN_3D(duration * dv.z)};
+    real back = clamp(fast_divide(DOT(d, path), DOT(path, path) + 1e-30f), 0.0f, 1.0f);
+    real3 closest = {d.x - back * path.x, d.y - back * path.y, IN_3D(d.z - back * path.z)};
+    return DOT(closest, closest);
+}
+
 INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neighbor other) {
     real3 d = other.offset, dv = relative_velocity(self, other);
     real cohesion = TRAITS(context, self).cohesion, alignment = TRAITS(context, self).alignment;
@@ -34,17 +46,26 @@ INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neig
     real distance = other.distance_squared * inverse;
     lanes seen = in_view(self, other, distance, TRAITS(context, self).view_cosine),
           in_range = seen & (distance < attitude.z);
-    lanes flocks = seen & (NEAREST ? attitude.x > 0.0f : other.distance_squared < attitude.x * attitude.x);
+    lanes flocks = seen & (other.distance_squared < attitude.x * attitude.x);
+    /* The nearest are only for flocking. A hunt is among all in range, which come after them. */
+    if (NEAREST && self->among_nearest) {
+        flocks |= seen & (attitude.x < 0.0f);
+        attitude.y = attitude.w = 0.0f;
+    } else if (NEAREST) {
+        flocks = 0;
+    }
     terms.neighbors = flocks ? (real)1.0f : (real)0.0f;
     cohesion *= terms.neighbors;
     alignment *= terms.neighbors;
     push *= terms.neighbors * TRAITS(context, self).separation;
     push =
         in_range & (attitude.y < 0.0f) ? attitude.y * (fast_divide((real)1.0f, attitude.z) - inverse) : push;
-    /* A captor ranks before any prey. */
-    terms.rank = distance < attitude.w            ? -inverse
-                 : in_range & (attitude.y > 0.0f) ? distance
-                                                  : (real)INFINITY;
+    terms.rank = in_range & (attitude.y > 0.0f) ? distance : (real)INFINITY;
+    if (CAPTURES) {
+        /* A captor ranks before any prey. */
+        real closest = closest_approach(context, self, other), reach = attitude.w * attitude.w;
+        terms.rank = closest < reach ? -fast_rsqrt(closest + 1e-30f) : terms.rank;
+    }
 #endif
     terms.pull_x = cohesion * d.x + alignment * dv.x;
     terms.pull_y = cohesion * d.y + alignment * dv.y;
@@ -84,6 +105,7 @@ INLINE void steer_update(const Context *context, Particle *self, steer_sums sums
         self->captured = self->removed = true;
         return;
     }
+    if (CAPTURES) self->scalar = context->dt;
     self->velocity += context->dt * with_aims(context, self, pull - push);
 #else
     self->velocity += context->dt * (pull - context->params.separation * push);

@@ -1,7 +1,7 @@
 /* Couzin's three zones, with the formulas of docs/agents.md. */
 
 INLINE zones_sums zones_bounds(const Context *context, const Particle *self) {
-    float speed = context->peak[NB_PEAK_SPEED];
+    float speed = OWN_SPEEDS ? 1.0f : context->peak[NB_PEAK_SPEED];
     return (zones_sums){1.0f,  1.0f,         1.0f, IN_3D(1.0f), 1.0f,       speed,
                         speed, IN_3D(speed), 1.0f, 1.0f,        IN_3D(1.0f)};
 }
@@ -12,9 +12,10 @@ INLINE zones_terms zones_pair(const Context *context, const Particle *self, Neig
     lanes repels = distance < p.repulsion_radius,
           seen = !repels & in_view(self, other, distance, p.view_cosine);
     lanes orients = seen & (distance < p.orientation_radius), attracts = seen & !orients;
+    if (NEAREST) attracts &= distance < 1.0f;
     real away = repels ? -inverse : (real)0.0f, along = orients ? (real)1.0f : (real)0.0f,
          toward = attracts ? inverse : (real)0.0f;
-    real3 d = other.offset, v = other.velocity;
+    real3 d = other.offset, v = OWN_SPEEDS ? neighbors_heading(other) : other.velocity;
     return (zones_terms){repels ? (real)1.0f : (real)0.0f,
                          away * d.x,
                          away * d.y,
@@ -29,11 +30,16 @@ INLINE zones_terms zones_pair(const Context *context, const Particle *self, Neig
 }
 
 INLINE float3 desired_heading(const Context *context, const Particle *self, zones_sums sums, float3 heading) {
-    float3 from_solids = away_from_solids(context, self, context->params.avoidance_radius);
+    Params p = context->params;
+    if (p.avoidance_radius < 0.0f)
+        p.avoidance_radius = fmin(p.repulsion_radius + KEPT_SPEED(context, self) *
+                                                           context->space->radii_per_length / p.turn_rate,
+                                  1.0f);
+    float3 from_solids = away_from_solids(context, self, p.avoidance_radius);
     if (sums.repelling > 0.0f || DOT(from_solids, from_solids) > 0.0f)
         return unit_or((float3)(sums.away_x, sums.away_y, sums.away_z) + unit_or(from_solids, 0.0f), heading);
-    float3 along =
-        sums.orienting > 0.0f ? (float3)(sums.along_x, sums.along_y, sums.along_z) + self->velocity : 0.0f;
+    float3 own = OWN_SPEEDS ? heading : self->velocity;
+    float3 along = sums.orienting > 0.0f ? (float3)(sums.along_x, sums.along_y, sums.along_z) + own : 0.0f;
     return unit_or(
         unit_or(along, 0.0f) + unit_or((float3)(sums.toward_x, sums.toward_y, sums.toward_z), 0.0f), heading);
 }
@@ -48,5 +54,5 @@ INLINE void zones_update(const Context *context, Particle *self, zones_sums sums
     float cosine = DOT(heading, desired), most = fmin(p.turn_rate * context->dt, M_PI_F);
     float3 side = unit_or(desired - cosine * heading, across(heading, 0.0f));
     swim(context, self, unit_or(cosine >= cos(most) ? desired : turned(heading, side, most), heading),
-         p.speed);
+         KEPT_SPEED(context, self));
 }

@@ -101,7 +101,9 @@ INLINE Sums pair_with(const Context *context, Particle *self, uint j, int tag, f
         context->arrays.id[j] CUSTOM_FIELDS(TAKE_OTHERS_FIELD)
     };
     Sums terms = {0};
-    pair(parameters_of(context), agent_of(context, self), other, &terms);
+    Agent agent = agent_of(context, self);
+    agent.random = random_for_neighbor(agent.random, other.id);
+    pair(parameters_of(context), agent, other, &terms);
     self->fault = counts & !(1 CUSTOM_SUMS(IS_WITHIN)) ? SUSPECT(j) : self->fault;
     return terms;
 }

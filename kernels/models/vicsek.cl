@@ -1,13 +1,14 @@
-/* The Vicsek model, with the formulas of docs/agents.md. All agents have one speed, so velocities add as
+/* The Vicsek model, with the formulas of docs/agents.md. Where all agents have one speed, velocities add as
  * headings do. */
 
 INLINE align_sums align_bounds(const Context *context, const Particle *self) {
-    float speed = context->peak[NB_PEAK_SPEED];
+    float speed = OWN_SPEEDS ? 1.0f : context->peak[NB_PEAK_SPEED];
     return (align_sums){speed, speed, IN_3D(speed), VECTORIAL};
 }
 
 INLINE align_terms align_pair(const Context *context, const Particle *self, Neighbor other) {
-    return (align_terms){other.velocity.x, other.velocity.y, IN_3D(other.velocity.z), VECTORIAL};
+    real3 v = OWN_SPEEDS ? neighbors_heading(other) : other.velocity;
+    return (align_terms){v.x, v.y, IN_3D(v.z), VECTORIAL};
 }
 
 INLINE float3 noisy_heading(Params p, Random *random, float3 heading, float3 total, float agents) {
@@ -23,10 +24,12 @@ INLINE float3 noisy_heading(Params p, Random *random, float3 heading, float3 tot
 
 INLINE void align_update(const Context *context, Particle *self, align_sums sums) {
     Params p = context->params;
+    p.speed = KEPT_SPEED(context, self);
     Random random = random_begin(context, self);
     float3 heading = heading_of(self);
+    float3 others = (float3)(sums.x, sums.y, sums.z);
     float3 total =
-        ((float3)(sums.x, sums.y, sums.z) + self->velocity) / sqrt(DOT(self->velocity, self->velocity));
+        OWN_SPEEDS ? others + heading : (others + self->velocity) / sqrt(DOT(self->velocity, self->velocity));
     float3 next = noisy_heading(p, &random, heading, total, sums.neighbors + 1.0f);
 
     /* The move uses the old heading. What turned that back turns the new one back too. */

@@ -70,11 +70,6 @@ static bool fill_axis(NbJsonAxis *axis, const cJSON *json, const Range *range, N
     return whole;
 }
 
-static bool lies_within(const char *path, const char *other) {
-    size_t length = strlen(other);
-    return strncmp(path, other, length) == 0 && (path[length] == '\0' || path[length] == '.');
-}
-
 NbStatus nb_json_axes(const NbJson *json, NbArena *arena, NbList *axes, NbError *error) {
     int count = cJSON_IsObject(json) ? cJSON_GetArraySize(json) : 0;
     if (count == 0 || count > NB_MAX_SWEPT_PATHS) {
@@ -89,7 +84,8 @@ NbStatus nb_json_axes(const NbJson *json, NbArena *arena, NbList *axes, NbError 
         NB_TRY(count_values(axis, &ranges[k], error));
         members *= ranges[k].count;
         for (const cJSON *other = axis->next; other; other = other->next) {
-            if (!lies_within(axis->string, other->string) && !lies_within(other->string, axis->string))
+            if (!nb_path_lies_within(axis->string, other->string) &&
+                !nb_path_lies_within(other->string, axis->string))
                 continue;
             return nb_fail(error, NB_BAD_INPUT, "sweep: %s and %s overlap; keep one",
                            nb_excerpt(axis->string).text, nb_excerpt(other->string).text);

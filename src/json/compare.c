@@ -44,14 +44,6 @@ static bool is_same_scalar(const cJSON *a, const cJSON *b) {
     return cJSON_Compare(a, b, true);
 }
 
-static const NbTable *table_of(const NbKey *key, const cJSON *object) {
-    const char *type = nb_json_text(object, "type");
-    for (const NbTable *const *variant = key->variants; variant && *variant && type; variant++) {
-        if (strcmp((*variant)->name, type) == 0) return *variant;
-    }
-    return key->table;
-}
-
 static void compare_objects(const Path *path, const cJSON *before, const cJSON *after, const NbTable *table,
                             NbProblems *changes);
 
@@ -85,9 +77,9 @@ static void compare_members(const Path *path, const cJSON *before, const cJSON *
 static void compare(const Path *path, const cJSON *before, const cJSON *after, const NbKey *key,
                     NbProblems *changes) {
     if (cJSON_IsObject(before) && cJSON_IsObject(after)) {
-        const NbTable *table = table_of(key, after);
+        const NbTable *table = nb_json_table_of(key, after);
         Path type = path_to(path, "type", 0);
-        if (table != table_of(key, before)) {
+        if (table != nb_json_table_of(key, before)) {
             note_change(&type, cJSON_GetObjectItem(before, "type"), cJSON_GetObjectItem(after, "type"),
                         changes);
         } else if (table) {

@@ -180,6 +180,51 @@ void nb_json_print_at(NbText *text, const NbJson *json, const char *path) {
     nb_json_print(text, json);
 }
 
+const NbTable *nb_json_table_of(const NbKey *key, const NbJson *json) {
+    const char *type = nb_json_text(json, "type");
+    for (const NbTable *const *variant = key->variants; type && variant && *variant; variant++) {
+        if (strcmp((*variant)->name, type) == 0) return *variant;
+    }
+    return key->table;
+}
+
+static NbStatus refuse_deletion(const char *setting, const char *name, const NbTable *table, NbError *error) {
+    NbSuggestion suggestion = {.word = name};
+    for (const NbKey *key = table ? table->keys : NULL; key && key->name; key++)
+        nb_suggest(&suggestion, key->name);
+    nb_error_set(error, "--set %s: there is no key \"%s\" to remove", nb_excerpt(setting).text,
+                 nb_excerpt(name).text);
+    if (suggestion.best) nb_error_append(error, "; did you mean \"%s\"?", suggestion.best);
+    return NB_BAD_INPUT;
+}
+
+NbStatus nb_json_check_deletion(const NbJson *json, const NbTable *table, const char *setting,
+                                NbError *error) {
+    const char *equals = strchr(setting, '=');
+    if (!equals || strcmp(equals, "=null") != 0 || equals - setting > LONGEST_PATH) return NB_OK;
+    char path[LONGEST_PATH + 1] = "", *rest = path;
+    memcpy(path, setting, (size_t)(equals - setting));
+    const NbKey *key = &(NbKey){.type = NB_KEY_OBJECT, .table = table};
+    while (rest) {
+        char *name = rest;
+        rest = key->is_free_form ? NULL : strchr(name, '.');
+        if (rest) *rest++ = '\0';
+        nb_americanize(name);
+        cJSON *child = NULL;
+        if (json && find_child(json, name, true, &child, error) != NB_OK)
+            return NB_OK; /* nb_json_set will tell */
+        bool is_index = *name >= '0' && *name <= '9';
+        if (!is_index) {
+            table = nb_json_table_of(key, json);
+            if (!table) return child || !json ? NB_OK : refuse_deletion(setting, name, NULL, error);
+            for (key = table->keys; key->name && strcmp(key->name, name) != 0;) key++;
+            if (!key->name) return child ? NB_OK : refuse_deletion(setting, name, table, error);
+        }
+        json = child;
+    }
+    return NB_OK;
+}
+
 NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error) {
     const char *equals = strchr(setting, '=');
     NbStatus status = NB_OK;

@@ -18,7 +18,15 @@ void nb_json_destroy(NbJson *json);
  * "sweep." is one key. */
 NbStatus nb_json_set(NbJson *json, const char *setting, NbError *error);
 
-/* The same, but it adds no item to a list. */
+/* The table of an object that is a key's value, or an item of it; NULL if there is none. */
+const NbTable *nb_json_table_of(const NbKey *key, const NbJson *json);
+
+/* Before a setting that deletes a key: refuses one that is neither there nor in the table, as a misspelling.
+ */
+NbStatus nb_json_check_deletion(const NbJson *json, const NbTable *table, const char *setting,
+                                NbError *error);
+
+/* Like nb_json_set, but it adds no item to a list. */
 NbStatus nb_json_replace(NbJson *json, const char *path, const char *value, NbError *error);
 
 /* NULL when memory runs out. */

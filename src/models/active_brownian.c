@@ -3,9 +3,6 @@
 
 #include <stdio.h>
 
-/* The heading is kept as the velocity, so that is never quite zero. */
-#define LEAST_SPEED 1e-15
-
 typedef struct {
     double radius, speed, rotational_diffusion, diffusion, stiffness;
 } ActiveBrownian;
@@ -13,7 +10,7 @@ typedef struct {
 static const NbKey keys[] = {{NB_KEY(ActiveBrownian, radius, NUMBER), .preset = "1", NB_RADIUS_RANGE,
                               .help = "how far the repulsion reaches, which is a particle's diameter"},
                              {NB_KEY(ActiveBrownian, speed, NUMBER), .required = true, .min = 0, .max = 1e9,
-                              .help = "the speed of propulsion"},
+                              .help = "the speed of propulsion, in every group that has none of its own"},
                              {NB_KEY(ActiveBrownian, rotational_diffusion, NUMBER), .required = true,
                               NB_NOT_NEGATIVE, .unit = "radians^2/time",
                               .help = "how fast the heading wanders"},
@@ -23,24 +20,36 @@ static const NbKey keys[] = {{NB_KEY(ActiveBrownian, radius, NUMBER), .preset = 
                               .unit = "1/time", .help = "the speed of parting, for each length of overlap"},
                              {0}};
 
-static const NbPass passes[] = {{"repel", NB_NAMES("x", "y", "z"), NB_AGENT_PASS}, {0}};
+static const NbPass passes[] = {{"repel", NB_NAMES("x", "y", "z", "contacts"), NB_AGENT_PASS}, {0}};
 
 static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
     (void)dimensions, (void)error;
     const ActiveBrownian *model = values;
-    *scale = (NbModelScale){model->radius, .speed = fmax(model->speed, LEAST_SPEED)};
+    *scale = (NbModelScale){model->radius, .speed = fmax(model->speed, NB_LEAST_SPEED)};
     return NB_OK;
+}
+
+/* With z contacts all round, the quickest mode decays at 2 k z / dimensions, and Euler's step is stable up to
+ * 2 over that. A third more than close packing's 6 or 12 contacts are assumed, since they can form in one
+ * step. */
+static void limit_step(const ActiveBrownian *model, int dimensions, NbModelSetup *setup) {
+    double per_contact = model->stiffness / dimensions;
+    setup->excess.fixed = (float)(per_contact * (dimensions == 2 ? 8 : 16));
+    setup->excess.per_peak[NB_PEAK_SCALAR] = (float)per_contact;
+    setup->stiff_keys = "model.stiffness, at this crowding,";
 }
 
 static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
                        NbError *error) {
-    (void)dimensions, (void)facts, (void)error;
     const ActiveBrownian *model = values;
-    nb_setup_param(setup, "speed", fmax(model->speed, LEAST_SPEED));
+    NB_TRY(nb_setup_speeds(setup, facts, model->speed, NAN, error));
     nb_setup_param(setup, "rotational_diffusion", model->rotational_diffusion);
     nb_setup_param(setup, "diffusion", model->diffusion);
     nb_setup_param(setup, "stiffness", model->stiffness * model->radius); /* overlaps are in radii */
     setup->shifts = true;
+    setup->scalar_counts_nearby = model->stiffness > 0 || nb_ramps_name(facts->ramps, "model.stiffness");
+    nb_setup_switch(setup, "REPELS", setup->scalar_counts_nearby);
+    limit_step(model, dimensions, setup);
     snprintf(setup->summary, sizeof setup->summary, "diameter %g, speed %g, persistence time %g",
              model->radius, model->speed, 1 / model->rotational_diffusion);
     return NB_OK;
@@ -51,7 +60,7 @@ const NbModel nb_active_brownian_model = {
     .kernel_file = "models/active_brownian.cl",
     .passes = passes,
     .default_boundary = NB_REFLECT,
-    .stability_advice = "Keep time.dt well under 1 / model.stiffness",
+    .stability_advice = "Lower model.speed, model.diffusion or time.dt",
     .resolve = resolve,
     .derive = derive,
 };

@@ -1,7 +1,7 @@
 /* What the models of agents share. */
 #pragma once
 
-#include "models/model.h"
+#include "models/ramps.h"
 
 #define NB_AGENT_PASS .over = NB_MOBILE, .with = NB_SET_BIT(NB_MOBILE), .writes = NB_WRITES_MOTION
 
@@ -19,6 +19,11 @@
 static inline int nb_nearest(int64_t key) {
     return key == NB_UNSET ? 0 : (int)key;
 }
+
+/* For agents that keep one speed: the param `speed`, and if some group has another, the switch OWN_SPEEDS and
+ * a table with each group's. `preset` is the key's default, or NaN. */
+NbStatus nb_setup_speeds(NbModelSetup *setup, const NbSceneFacts *facts, double speed, double preset,
+                         NbError *error);
 
 /* For the kernels' in_view. */
 static inline double nb_view_cosine(double degrees) {

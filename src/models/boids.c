@@ -7,6 +7,8 @@
 /* The table of who does what to whom grows with the square of this. */
 enum { MOST_SPECIES = 256 };
 
+#define SEPARATION_SHARE 0.4
+
 /* What the model gives all boids, and a species may give its own. */
 typedef struct {
     double radius, separation_radius;
@@ -135,10 +137,22 @@ static double widest_range(const Boids *boids) {
     return range;
 }
 
+/* A species shares a separation radius that the model gives, but not one that only follows from its radius.
+ */
+static void settle_separation(Boids *boids) {
+    if (!isnan(boids->all.separation_radius)) return;
+    boids->all.separation_radius = SEPARATION_SHARE * boids->all.radius;
+    for (size_t k = 0; k < boids->species.count; k++) {
+        Traits *own = &((Species *)boids->species.items)[k].own;
+        if (own->radius != boids->all.radius)
+            own->separation_radius = or_else(own->separation_radius, SEPARATION_SHARE * own->radius);
+    }
+}
+
 static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
     (void)dimensions;
     Boids *boids = values;
-    boids->all.separation_radius = or_else(boids->all.separation_radius, 0.4 * boids->all.radius);
+    settle_separation(boids);
     NB_TRY(check_traits(&boids->all, "model", error));
     for (size_t k = 0; k < boids->species.count; k++) {
         Traits traits = traits_of(boids, (const Species *)boids->species.items + k);
@@ -148,11 +162,6 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
         const Interaction *item = (const Interaction *)boids->interactions.items + k;
         if (item->does != CHASE && !isnan(item->capture))
             return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu.capture is for a chase; remove it",
-                           k);
-        if (boids->nearest != NB_UNSET && !isnan(item->capture))
-            return nb_fail(error, NB_BAD_INPUT,
-                           "model.interactions.%zu.capture cannot go with model.nearest, by which prey would "
-                           "often not see its captor; remove one",
                            k);
         if (item->does < CHASE && !isnan(item->weight))
             return nb_fail(error, NB_BAD_INPUT,
@@ -212,9 +221,11 @@ static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, Nb
     NbBoidAttitude *rows = (NbBoidAttitude *)(traits + count);
     bool *given = nb_arena_allocate(setup->arena, count * count, sizeof *given);
     if (!given) return nb_fail_memory(error);
+    bool takes_nearest = boids->nearest != NB_UNSET;
     for (size_t k = 0; k < count * count; k++) {
         bool flocks = k / count == k % count || boids->interactions.count == 0;
-        rows[k] = (NbBoidAttitude){.flock_range = flocks ? traits[k / count].radius : 0, .range = 1};
+        float range = takes_nearest ? -1 : traits[k / count].radius;
+        rows[k] = (NbBoidAttitude){.flock_range = flocks ? range : 0, .range = 1};
     }
     double radius = widest_range(boids);
     for (size_t k = 0, who = 0, whom = 0; k < boids->interactions.count; k++) {
@@ -229,14 +240,130 @@ static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, Nb
         given[who * count + whom] = true;
         NbBoidAttitude *row = &rows[who * count + whom];
         row->range = (float)or_else(item->range / radius, traits[who].radius);
-        row->flock_range = item->does == FLOCK ? row->range : 0;
+        row->flock_range = item->does != FLOCK ? 0 : takes_nearest && isnan(item->range) ? -1 : row->range;
+        setup->also_in_range |= item->does >= CHASE;
         row->drive = (float)or_else(item->weight, 1) * (float)((item->does == CHASE) - (item->does == FLEE));
         if (item->does == FLEE) traits[who].most_flight = fmaxf(traits[who].most_flight, -row->drive);
         if (!isnan(item->capture)) rows[whom * count + who].captured_within = (float)(item->capture / radius);
-        setup->captures |= !isnan(item->capture);
     }
     return NB_OK;
 }
+
+/* ---- The longest safe step ---- */
+
+static void raise_to(float *rate, double value) {
+    *rate = fmaxf(*rate, (float)value);
+}
+
+/* The quickest mode is that of a lone pair, which is stable while alignment dt + spring dt^2 / 2 is at
+ * most 1. */
+static void limit_step_for(const Traits *traits, const NbSceneFacts *facts, NbStepExcess *excess) {
+    double spring = traits->cohesion, alignment = traits->alignment;
+    /* A boid flies through a narrower zone, so that its stiffness cannot build up. */
+    if (traits->separation_radius > 0)
+        spring += traits->separation / fmax(traits->separation_radius, 0.05 * traits->radius);
+    raise_to(&excess->fixed, (alignment + sqrt(alignment * alignment + 2 * spring)) / 2);
+    /* This push grows with the square of the speed, so an overshoot would feed on itself. */
+    if (facts->has_solids && isnan(traits->avoidance) && isnan(traits->max_speed) && isnan(traits->max_force))
+        raise_to(&excess->per_peak[NB_PEAK_SPEED], 2 / or_else(traits->avoidance_radius, traits->radius));
+}
+
+static void limit_step(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup) {
+    setup->stiff_keys = "the model's weights and the boids' speeds";
+    if (boids->species.count < facts->group_count) limit_step_for(&boids->all, facts, &setup->excess);
+    for (size_t k = 0; k < boids->species.count; k++) {
+        Traits traits = traits_of(boids, (const Species *)boids->species.items + k);
+        limit_step_for(&traits, facts, &setup->excess);
+    }
+    /* A captor that has passed must still be in range. If there is little range to spare, the moves are kept
+     * so short that under 0.3% of all passes, which only graze, are missed. */
+    double radius = widest_range(boids);
+    for (size_t k = 0; k < boids->interactions.count; k++) {
+        double capture = ((const Interaction *)boids->interactions.items)[k].capture;
+        if (isnan(capture)) continue;
+        setup->captures = true;
+        raise_to(&setup->excess.per_peak[NB_PEAK_SPEED], 2 / fmax(radius - capture, capture / 4));
+    }
+}
+
+/* ---- Keys that do nothing ---- */
+
+static bool gives(const Traits *traits, const NbKey *key) {
+    if (key->type == NB_KEY_VECTOR) return traits->goal.components || traits->direction.components;
+    return !isnan(*(const double *)((const char *)traits + key->offset));
+}
+
+/* Whether the model's value for a trait can only have come from the user. */
+static bool is_chosen(const Traits *all, const NbKey *key) {
+    const void *value = (const char *)all + key->offset;
+    if (key->type == NB_KEY_VECTOR) return ((const NbVector *)value)->components > 0;
+    double number = *(const double *)value, preset = NAN;
+    if (key->preset) nb_parse_number(key->preset, &preset);
+    if (value == &all->separation_radius) preset = SEPARATION_SHARE * all->radius;
+    return !key->required && !isnan(number) && number != preset;
+}
+
+static NbStatus note_overruled(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup,
+                               NbError *error) {
+    if (boids->species.count < facts->group_count) return NB_OK;
+    for (const NbKey *key = keys; key->offset < sizeof(Traits); key++) {
+        bool used = false;
+        for (size_t k = 0; k < boids->species.count; k++)
+            used |= !gives(&((const Species *)boids->species.items)[k].own, key);
+        if (used) continue;
+        NbShortText path;
+        snprintf(path.text, sizeof path.text, "model.%s", key->name);
+        const char *reason = "every group has a value of its own in model.species; change or remove those";
+        NB_TRY(nb_setup_overrule(
+            setup, (NbOverruledKey){path.text, reason, .misleads = is_chosen(&boids->all, key)}, error));
+    }
+    return NB_OK;
+}
+
+static void warn_of_traits(const Boids *boids, const Traits *traits, const char *path, NbText *warnings) {
+    if (traits->separation_radius > traits->radius && boids->nearest == NB_UNSET)
+        nb_text_add(warnings,
+                    "%s: its separation_radius, %g, is over its radius, %g, and only flockmates push apart\n",
+                    path, traits->separation_radius, traits->radius);
+}
+
+static void warn_of_idle_keys(const Boids *boids, const NbSceneFacts *facts) {
+    const Traits *all = &boids->all;
+    bool has_goal = all->goal.components || all->direction.components;
+    if (boids->species.count < facts->group_count) warn_of_traits(boids, all, "model", facts->warnings);
+    for (size_t k = 0; k < boids->species.count; k++) {
+        const Species *species = (const Species *)boids->species.items + k;
+        Traits traits = traits_of(boids, species);
+        NbShortText path = nb_key_path("model.species", k, NULL);
+        warn_of_traits(boids, &traits, path.text, facts->warnings);
+        bool aims = traits.goal.components || traits.direction.components;
+        has_goal |= aims;
+        if (!aims && !isnan(species->own.goal_weight))
+            nb_text_add(facts->warnings, "%s.goal_weight does nothing without a goal or a direction\n",
+                        path.text);
+    }
+    if (!has_goal && (!isnan(all->goal_weight) || nb_ramps_name(facts->ramps, "model.goal_weight")))
+        nb_text_add(facts->warnings, "model.goal_weight does nothing without a goal or a direction\n");
+    if (!facts->has_solids && (!isnan(all->avoidance) || nb_ramps_name(facts->ramps, "model.avoidance")))
+        nb_text_add(facts->warnings,
+                    "model.avoidance does nothing without solids; the domain's faces are none\n");
+    for (size_t k = 0; k < boids->interactions.count; k++) {
+        const Interaction *item = (const Interaction *)boids->interactions.items + k;
+        if (item->does == IGNORE && !isnan(item->range))
+            nb_text_add(facts->warnings,
+                        "model.interactions.%zu.range does nothing: they are ignored at any distance\n", k);
+    }
+}
+
+/* Other keys' defaults follow from them. */
+static NbStatus refuse_ramped_radii(const Boids *boids, const NbSceneFacts *facts, NbError *error) {
+    bool ramped = nb_ramps_name(facts->ramps, "model.radius");
+    for (size_t k = 0; k < boids->species.count; k++)
+        ramped |= nb_ramps_name(facts->ramps, nb_key_path("model.species", k, "radius").text);
+    return ramped ? nb_refuse_ramps(error) : NB_OK;
+}
+
+/* ---- Deriving ---- */
 
 static bool is_plain(const Boids *boids, const NbSceneFacts *facts) {
     const Traits *all = &boids->all;
@@ -251,6 +378,8 @@ static NbStatus derive_species(const Boids *boids, const NbSceneFacts *facts, Nb
         return nb_fail(error, NB_BAD_INPUT,
                        "particles is a list of %zu; with these keys of the model the limit is %d", count,
                        MOST_SPECIES);
+    NB_TRY(refuse_ramped_radii(boids, facts, error));
+    NB_TRY(note_overruled(boids, facts, setup, error));
     setup->passes = species_passes;
     setup->table_count = count * (sizeof(NbBoidTraits) + count * sizeof(NbBoidAttitude)) / sizeof(float);
     setup->table = nb_arena_allocate(setup->arena, setup->table_count, sizeof(float));
@@ -268,6 +397,9 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     nb_setup_vector(setup, NB_NAMES("wind_x", "wind_y", "wind_z"), boids->wind.at, 1);
     setup->shifts = boids->wind.components > 0;
     nb_setup_switch(setup, "SPECIES", is_plain(boids, facts) ? 0 : (int)facts->group_count);
+    limit_step(boids, facts, setup);
+    nb_setup_switch(setup, "CAPTURES", setup->captures);
+    if (facts->warnings) warn_of_idle_keys(boids, facts);
     if (!is_plain(boids, facts) && facts->group_count > 0) return derive_species(boids, facts, setup, error);
 
     NbBoidTraits traits;

@@ -10,7 +10,8 @@ typedef struct {
 } Couzin;
 
 static const NbKey keys[] = {
-    {NB_KEY(Couzin, speed, NUMBER), .preset = "3", NB_SPEED_RANGE, .help = "every agent's speed"},
+    {NB_KEY(Couzin, speed, NUMBER), .preset = "3", NB_SPEED_RANGE,
+     .help = "that of every group that has none of its own"},
     {NB_KEY(Couzin, repulsion_radius, NUMBER), .preset = "1", NB_RADIUS_RANGE,
      .help = "the inner zone's radius"},
     {NB_KEY(Couzin, orientation_width, NUMBER), .required = true, .min = 0, .max = 1e9,
@@ -39,28 +40,36 @@ static double outer_radius(const Couzin *couzin) {
 
 static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
     (void)dimensions, (void)error;
-    Couzin *couzin = values;
-    double tightest = couzin->speed / (couzin->turn_rate * M_PI / 180);
-    if (isnan(couzin->avoidance_radius))
-        couzin->avoidance_radius = fmin(fmin(couzin->repulsion_radius + tightest, outer_radius(couzin)), 1e9);
+    const Couzin *couzin = values;
     *scale =
         (NbModelScale){outer_radius(couzin), .speed = couzin->speed, .nearest = nb_nearest(couzin->nearest)};
     return NB_OK;
 }
 
+/* The default follows the tightest turn. Where that is not one number, the kernel works it out. */
+static void settle_avoidance(Couzin *couzin, const NbSceneFacts *facts, bool speeds_differ) {
+    bool turns_differ = speeds_differ || nb_ramps_name(facts->ramps, "model.speed") ||
+                        nb_ramps_name(facts->ramps, "model.turn_rate");
+    if (!isnan(couzin->avoidance_radius) || (turns_differ && facts->has_solids)) return;
+    double tightest = couzin->speed / (couzin->turn_rate * M_PI / 180);
+    couzin->avoidance_radius = fmin(fmin(couzin->repulsion_radius + tightest, outer_radius(couzin)), 1e9);
+}
+
 static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
                        NbError *error) {
-    (void)dimensions, (void)facts, (void)error;
-    const Couzin *couzin = values;
+    (void)dimensions;
+    Couzin *couzin = values;
     double radius = outer_radius(couzin);
-    nb_setup_param(setup, "speed", couzin->speed);
+    NB_TRY(nb_setup_speeds(setup, facts, couzin->speed, 3, error));
+    settle_avoidance(couzin, facts, setup->table != NULL);
     nb_setup_param(setup, "repulsion_radius", couzin->repulsion_radius / radius);
     nb_setup_param(setup, "orientation_radius",
                    (couzin->repulsion_radius + couzin->orientation_width) / radius);
     nb_setup_param(setup, "view_cosine", nb_view_cosine(couzin->view));
     nb_setup_param(setup, "turn_rate", couzin->turn_rate * M_PI / 180);
     nb_setup_param(setup, "noise", couzin->noise);
-    nb_setup_param(setup, "avoidance_radius", couzin->avoidance_radius / radius);
+    nb_setup_param(setup, "avoidance_radius",
+                   isnan(couzin->avoidance_radius) ? -1 : couzin->avoidance_radius / radius);
     snprintf(setup->summary, sizeof setup->summary, "zones out to %g, %g and %g; speed %g",
              couzin->repulsion_radius, couzin->repulsion_radius + couzin->orientation_width, radius,
              couzin->speed);

@@ -1,13 +1,12 @@
 /* A rule that the user writes in OpenCL C. kernels/models/custom.cl fits it to the engine. */
 #include "models/agents.h"
 
-#include "base/text_file.h"
+#include "models/rule_text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RULE_BYTES = 1 << 20, MOST_PARAMETERS = 40, MOST_SUMS = 16, LONGEST_NAME = 32 };
+enum { MOST_PARAMETERS = 40, MOST_SUMS = 16, LONGEST_NAME = 32 };
 
 _Static_assert(NB_FIRST_MODEL_FAULT + 1 + MOST_SUMS <= NB_FAULT_COUNT, "each sum has a fault of its own");
 
@@ -148,24 +147,49 @@ static bool add_sums(const Custom *custom, NbModelSetup *setup, NbText *prelude)
     return true;
 }
 
-/* The compiler's messages then name the user's own file and lines. */
-static NbStatus add_rule(const Custom *custom, NbModelSetup *setup, NbError *error) {
-    char *rule = NULL;
-    NB_TRY(nb_read_text_file(custom->file, MOST_RULE_BYTES, &rule, error));
+static NbStatus list_included_files(const void *values, NbArena *arena, NbList *paths, NbError *error) {
     NbText text = {0};
-    nb_text_add(&text, "#line 1 \"");
-    for (const char *at = strrchr(custom->file, '/') + 1; *at; at++)
-        nb_text_add(&text, "%c", strchr(LETTERS "0123456789_-. ", *at) ? *at : '_');
-    nb_text_add(&text, "\"\n%s\n", rule);
+    NbStatus status = nb_rule_read(((const Custom *)values)->file, &text, arena, paths, error);
+    nb_text_free(&text);
+    return status;
+}
+
+static NbStatus add_rule(const Custom *custom, NbModelSetup *setup, NbError *error) {
+    NbText text = {0};
+    NbStatus status = nb_rule_read(custom->file, &text, setup->arena, &(NbList){0}, error);
+    const char *rule = setup->users_rule = keep(setup, &text);
+    NB_TRY(status);
+    if (!rule) return nb_fail_memory(error);
+    if (strstr(rule, "#error")) return NB_OK; /* the compiler will name an include that is missing */
     const char *missing =
         !strstr(rule, "pair")     ? "void pair(Parameters p, Agent self, Other other, Sums *sums)"
         : !strstr(rule, "update") ? "void update(Parameters p, Agent *self, Sums sums, float dt)"
                                   : NULL;
-    free(rule);
-    setup->users_rule = keep(setup, &text);
-    if (missing)
-        return nb_fail(error, NB_BAD_INPUT, "model.file: '%s' lacks the function %s", custom->file, missing);
-    return setup->users_rule ? NB_OK : nb_fail_memory(error);
+    if (!missing) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "model.file: '%s' lacks the function %s", custom->file, missing);
+}
+
+static bool has_word(const char *text, const char *word) {
+    const char *const inside = LETTERS "0123456789_";
+    for (const char *at = text; (at = strstr(at, word)); at++) {
+        const char *after = at + strlen(word);
+        if ((at == text || !strchr(inside, at[-1])) && strspn(after, inside) == 0) return true;
+    }
+    return false;
+}
+
+/* Any name may be a parameter, so a misspelled one would otherwise pass. */
+static NbStatus note_unused_parameters(const Custom *custom, NbModelSetup *setup, NbError *error) {
+    if (strstr(setup->users_rule, "##")) return NB_OK; /* a macro may put the name together */
+    for (size_t k = 0; k < custom->parameters.count; k++) {
+        const char *name = ((const NbNamedNumbers *)custom->parameters.items)[k].name;
+        if (has_word(setup->users_rule, name)) continue;
+        NbShortText path;
+        snprintf(path.text, sizeof path.text, "model.parameters.%s", name);
+        const char *reason = "the rule never names it; check its spelling, or remove it";
+        NB_TRY(nb_setup_overrule(setup, (NbOverruledKey){path.text, reason, .misleads = true}, error));
+    }
+    return NB_OK;
 }
 
 static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
@@ -185,7 +209,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     if (!whole || !setup->prelude) return nb_fail_memory(error);
     snprintf(setup->summary, sizeof setup->summary, "%s, radius %g",
              nb_excerpt(strrchr(custom->file, '/') + 1).text, custom->radius);
-    return add_rule(custom, setup, error);
+    NB_TRY(add_rule(custom, setup, error));
+    return note_unused_parameters(custom, setup, error);
 }
 
 const NbModel nb_custom_model = {
@@ -196,4 +221,5 @@ const NbModel nb_custom_model = {
     .stability_advice = "Check the rule, lower time.dt, or raise a bound that is too tight",
     .resolve = resolve,
     .derive = derive,
+    .list_included_files = list_included_files,
 };

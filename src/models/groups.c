@@ -4,19 +4,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-static NbStatus find_group(const NbSceneFacts *facts, const char *name, size_t *index, NbError *error) {
-    NbSuggestion suggestion = {.word = name};
-    size_t found = 0;
+typedef const NbGroupFacts *Named;
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(const Named *)a)->name, (*(const Named *)b)->name);
+}
+
+NbStatus nb_sort_groups(NbSceneFacts *facts, NbArena *arena, NbError *error) {
+    facts->named_groups = nb_arena_allocate(arena, facts->group_count, sizeof(Named));
+    if (!facts->named_groups) return nb_fail_memory(error);
+    facts->named_group_count = 0;
     for (size_t k = 0; k < facts->group_count; k++) {
-        if (!facts->groups[k].name) continue;
-        nb_suggest(&suggestion, facts->groups[k].name);
-        if (strcmp(facts->groups[k].name, name) == 0 && found++ == 0) *index = k;
+        if (facts->groups[k].name) facts->named_groups[facts->named_group_count++] = &facts->groups[k];
     }
+    qsort(facts->named_groups, facts->named_group_count, sizeof(Named), compare_names);
+    return NB_OK;
+}
+
+/* Gives 0, 1, or 2 for any more. */
+static size_t count_named(const NbSceneFacts *facts, const char *name, size_t *index) {
+    if (facts->named_group_count == 0) return 0;
+    const Named *first = facts->named_groups, wanted = &(NbGroupFacts){name};
+    const Named *at = bsearch(&wanted, first, facts->named_group_count, sizeof(Named), compare_names);
+    if (!at) return 0;
+    *index = (size_t)(*at - facts->groups);
+    bool repeats = (at > first && compare_names(at - 1, at) == 0) ||
+                   (at + 1 < first + facts->named_group_count && compare_names(at + 1, at) == 0);
+    return repeats ? 2 : 1;
+}
+
+static NbStatus find_group(const NbSceneFacts *facts, const char *name, size_t *index, NbError *error) {
+    size_t found = count_named(facts, name, index);
     if (found == 0 && *name && !name[strspn(name, "0123456789")]) {
         *index = strtoul(name, NULL, 10);
         found = *index < facts->group_count;
     }
     if (found == 1) return NB_OK;
+    NbSuggestion suggestion = {.word = name};
+    for (size_t k = 0; k < facts->group_count; k++) {
+        if (facts->groups[k].name) nb_suggest(&suggestion, facts->groups[k].name);
+    }
     nb_error_set(error, found ? "two groups have that name; rename one"
                               : "no group in particles has that name or index");
     if (!found && suggestion.best)

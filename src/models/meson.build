@@ -1,5 +1,6 @@
 library_sources += files(
   'active_brownian.c',
+  'agents.c',
   'boids.c',
   'couzin.c',
   'custom.c',
@@ -7,6 +8,7 @@ library_sources += files(
   'groups.c',
   'ramps.c',
   'registry.c',
+  'rule_text.c',
   'setup.c',
   'sph.c',
   'vicsek.c',

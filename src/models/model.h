@@ -41,7 +41,7 @@ typedef struct {
     double gravity[3];
     NbFluid fluid;                /* of a group that names none */
     NbScalarOutput scalar_source; /* the array of a snapshot that restores the scalar, if it has a name */
-    double speed;       /* if not 0, every agent starts with it; in a random direction, unless it has one */
+    double speed;       /* if not 0, agents keep it, or their group's own; their velocity is only a heading */
     double usual_range; /* if not 0, what a user thinks of as the radius */
     int nearest;        /* if not 0, the neighbors are this many of the nearest, at any distance */
     /* Of NbNamedNumbers: what each particle keeps besides, and what that starts as. Output lacks one that has
@@ -55,11 +55,15 @@ typedef struct {
 
 enum { NB_MAX_EXTRA_FIELDS = 16 };
 
+/* Where the heading is kept as the velocity, that is never quite zero. */
+#define NB_LEAST_SPEED 1e-15
+
 #define NB_TEMPERATURE .min = -1e9, .max = 1e9, .unit = "K"
 
 typedef struct {
     const char *name; /* may be NULL */
     bool is_empty;
+    double speed; /* NaN if it gives none */
 } NbGroupFacts;
 
 /* What a model may derive its constants from. */
@@ -86,10 +90,21 @@ typedef struct {
     double origin[3]; /* the domain's low corner */
     NbGroupFacts *groups;
     size_t group_count;
+    const NbGroupFacts **named_groups; /* sorted by name */
+    size_t named_group_count;
+    NbList ramps;
     NbText *warnings; /* may be NULL */
 } NbSceneFacts;
 
 enum { NB_MAX_PARAMS = 48, NB_MAX_SWITCHES = 16, NB_MAX_SCALAR_OUTPUTS = 4, NB_MAX_PASSES = 8 };
+
+/* A key of the model whose value is not used, mostly since other keys take its place. */
+typedef struct NbOverruledKey {
+    const char *path, *reason; /* the reason names the fix too */
+    bool is_ramped;
+    bool misleads; /* its value is neither a default nor what is used instead */
+    const struct NbOverruledKey *next;
+} NbOverruledKey;
 
 typedef struct {
     /* At first the model's own. */
@@ -102,6 +117,14 @@ typedef struct {
     const char *prelude;    /* text for before the model's file; may be NULL */
     const char *users_rule; /* and for the end of the program */
     bool removes, captures; /* an update may */
+    bool also_in_range;     /* after the nearest, a pass takes all within the radius */
+    const NbOverruledKey *overruled;
+
+    /* A step that is too long is taken in substeps. The model gives its excess for a step of 1. */
+    NbStepExcess excess;
+    double dt;                 /* that it has since been scaled to */
+    const char *stiff_keys;    /* those that the excess follows from, for messages */
+    bool scalar_counts_nearby; /* so that its first peak can be estimated */
 
     /* The members of the kernels' Params struct. */
     const char *param_names[NB_MAX_PARAMS];
@@ -143,6 +166,9 @@ typedef struct {
     NbStatus (*derive)(void *keys, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
                        NbError *error);
 
+    /* Adds to a list of paths the files that those named by its keys name in turn. May be NULL. */
+    NbStatus (*list_included_files)(const void *keys, NbArena *arena, NbList *paths, NbError *error);
+
     /* The largest safe step, from the NB_PEAK_* values. NULL if the user must give one. */
     double (*stable_step)(const void *keys, const float *peaks);
 } NbModel;
@@ -158,6 +184,9 @@ static inline const NbModel *nb_model_of(const NbVariant *variant) {
 NbStatus nb_model_derive(const NbModel *model, void *keys, int dimensions, const NbSceneFacts *facts,
                          NbArena *arena, NbModelSetup *setup, NbError *error);
 
+/* Readies the facts' groups for nb_find_group. */
+NbStatus nb_sort_groups(NbSceneFacts *facts, NbArena *arena, NbError *error);
+
 /* By name, or else by index. `key` is for the message, and for a warning if the group is empty. */
 NbStatus nb_find_group(const NbSceneFacts *facts, const char *key, const char *name, size_t *index,
                        NbError *error);
@@ -166,3 +195,13 @@ NbStatus nb_find_group(const NbSceneFacts *facts, const char *key, const char *n
 void nb_setup_param(NbModelSetup *setup, const char *name, double value);
 void nb_setup_vector(NbModelSetup *setup, const char *const names[3], const double vector[3], double factor);
 void nb_setup_switch(NbModelSetup *setup, const char *name, int value);
+
+/* Copies the key's texts. */
+NbStatus nb_setup_overrule(NbModelSetup *setup, NbOverruledKey key, NbError *error);
+
+void nb_setup_scale_excess(NbModelSetup *setup, double dt);
+bool nb_setup_may_split_steps(const NbModelSetup *setup);
+
+/* From the NB_PEAK_* values. It fails if too many are needed, and names the largest step that would do. */
+NbStatus nb_setup_count_substeps(const NbModelSetup *setup, const float *peak, uint32_t *count,
+                                 NbError *error);

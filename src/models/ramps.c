@@ -1,5 +1,6 @@
 #include "models/ramps.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,8 @@ typedef struct {
     const char *key;
     NbNumbers times, values;
 
-    double *target, own_value; /* no keys: where in the model's keys it is, and what that had */
+    double *target, own_value,
+        preset; /* no keys: where in the model's keys it is, what that had, and its default */
 } Ramp;
 
 static const NbKey keys[] = {
@@ -39,6 +41,7 @@ static NbStatus check_ramp(Ramp *ramp, const NbVariant *model, NbError *error) {
                        "key is \"%s\"; expected the path of a number in the model, such as model.noise",
                        nb_excerpt(ramp->key).text);
     ramp->own_value = *ramp->target;
+    if (!key->preset || !nb_parse_number(key->preset, &ramp->preset)) ramp->preset = NAN;
     if (ramp->times.count < 2 || ramp->values.count != ramp->times.count)
         return nb_fail(error, NB_BAD_INPUT,
                        "times has %zu numbers and values %zu; expected at least 2, and as many of each",
@@ -84,7 +87,7 @@ static NbStatus gather_times(NbRamps *ramps, NbList items, const NbModelSource *
     return NB_OK;
 }
 
-static NbStatus refuse_ramps(NbError *error) {
+NbStatus nb_refuse_ramps(NbError *error) {
     return nb_fail(
         error, NB_BAD_INPUT,
         "ramps names a key that cannot change during a run. Weights, speeds, noise and a rule's parameters "
@@ -98,8 +101,20 @@ static bool has_same_program(const NbModelSetup *a, const NbModelSetup *b) {
            (!a->prelude || strcmp(a->prelude, b->prelude) == 0);
 }
 
-static NbStatus derive_at(NbList items, double time, const NbModelSource *source, const NbModelSetup *usual,
-                          float *row, NbError *error) {
+/* The run is described by its start, and its steps are split for its stiffest time. */
+static void take_over(NbModelSetup *usual, const NbModelSetup *ramped, bool starts) {
+    NbStepExcess *excess = &usual->excess;
+    if (starts) {
+        memcpy(usual->summary, ramped->summary, sizeof usual->summary);
+        *excess = ramped->excess;
+    }
+    excess->fixed = fmaxf(excess->fixed, ramped->excess.fixed);
+    for (int k = 0; k < NB_PEAK_COUNT; k++)
+        excess->per_peak[k] = fmaxf(excess->per_peak[k], ramped->excess.per_peak[k]);
+}
+
+static NbStatus derive_at(NbList items, double time, bool starts, const NbModelSource *source,
+                          NbModelSetup *usual, float *row, NbError *error) {
     const NbModel *model = nb_model_of(source->keys);
     NbModelScale before = {0}, after = {0};
     NB_TRY(model->resolve(source->keys->values, source->dimensions, &before, error));
@@ -119,7 +134,8 @@ static NbStatus derive_at(NbList items, double time, const NbModelSource *source
             nb_model_derive(model, source->keys->values, source->dimensions, &facts, &arena, &setup, error);
     if (status != NB_OK) nb_error_prefix(error, "ramps, at time %g", time);
     if (status == NB_OK && (before.radius != after.radius || !has_same_program(usual, &setup)))
-        status = refuse_ramps(error);
+        status = nb_refuse_ramps(error);
+    if (status == NB_OK) take_over(usual, &setup, starts);
     if (status == NB_OK) memcpy(row, setup.params, setup.param_count * sizeof *row);
     if (status == NB_OK && setup.table)
         memcpy(row + setup.param_count, setup.table, setup.table_count * sizeof *row);
@@ -129,6 +145,37 @@ static NbStatus derive_at(NbList items, double time, const NbModelSource *source
     return status;
 }
 
+static NbStatus refuse_overruled(NbList items, const NbModelSetup *setup, NbError *error) {
+    for (const NbOverruledKey *key = setup->overruled; key; key = key->next) {
+        for (size_t k = 0; k < items.count; k++) {
+            const char *path = ((const Ramp *)items.items)[k].key;
+            if (nb_path_lies_within(path, key->path))
+                return nb_fail(error, NB_BAD_INPUT, "ramps.%zu would do nothing to %s: %s", k,
+                               nb_excerpt(path).text, key->reason);
+        }
+    }
+    return NB_OK;
+}
+
+static NbStatus overrule_ramped_keys(NbList items, NbModelSetup *setup, NbError *error) {
+    for (size_t k = 0; k < items.count; k++) {
+        const Ramp *ramp = (const Ramp *)items.items + k;
+        double own = ramp->own_value, first = ramp->values.values[0];
+        NbError reason;
+        nb_error_set(
+            &reason,
+            "ramps.%zu gives its values, starting from %g; change those, or remove the ramp with --set "
+            "ramps.%zu=null",
+            k, first, k);
+        bool misleads = !isnan(own) && own != first && own != ramp->preset;
+        NB_TRY(nb_setup_overrule(setup, (NbOverruledKey){ramp->key, reason.message, true, misleads}, error));
+    }
+    size_t length = strlen(setup->summary);
+    snprintf(setup->summary + length, sizeof setup->summary - length, "; ramps change %s%s",
+             nb_excerpt(((const Ramp *)items.items)->key).text, items.count > 1 ? " and more" : "");
+    return NB_OK;
+}
+
 NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup,
                          NbError *error) {
     if (items.count == 0) return NB_OK;
@@ -136,24 +183,25 @@ NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *sour
         return nb_fail(error, NB_BAD_INPUT, "ramps are for agents; for a fluid, use forces");
     *ramps = (NbRamps){.param_count = setup->param_count, .table_count = setup->table_count};
     NB_TRY(gather_times(ramps, items, source, error));
+    NB_TRY(refuse_overruled(items, setup, error));
     size_t width = setup->param_count + setup->table_count;
     ramps->rows = nb_arena_allocate(source->arena, ramps->count + 1, width * sizeof *ramps->rows);
     if (!ramps->rows) return nb_fail_memory(error);
     float *between = ramps->rows + ramps->count * width;
     for (size_t k = 0; k < ramps->count; k++) {
         float *row = ramps->rows + k * width;
-        NB_TRY(derive_at(items, ramps->times[k], source, setup, row, error));
+        NB_TRY(derive_at(items, ramps->times[k], k == 0, source, setup, row, error));
         if (k > 0)
-            NB_TRY(derive_at(items, 0.75 * ramps->times[k - 1] + 0.25 * ramps->times[k], source, setup,
+            NB_TRY(derive_at(items, 0.75 * ramps->times[k - 1] + 0.25 * ramps->times[k], false, source, setup,
                              between, error));
         for (size_t n = 0; k > 0 && n < width; n++) {
             double earlier = (row - width)[n], expected = 0.75 * earlier + 0.25 * row[n];
             if (!(fabs(between[n] - expected) <= 1e-5 * fmax(fabs(earlier), fabsf(row[n]))))
-                return refuse_ramps(error);
+                return nb_refuse_ramps(error);
         }
     }
     nb_ramps_apply(ramps, 0, setup->params, setup->table);
-    return NB_OK;
+    return overrule_ramped_keys(items, setup, error);
 }
 
 bool nb_ramps_name(NbList items, const char *path) {

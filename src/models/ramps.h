@@ -22,10 +22,14 @@ typedef struct {
     NbArena *arena;
 } NbModelSource;
 
-/* Leaves the keys as they were, and the setup as it is at the start. */
+/* Leaves the keys as they were, and the setup as it is at the start; but for its excess, which is the
+ * largest at any time. */
 NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup,
                          NbError *error);
 
 bool nb_ramps_name(NbList items, const char *path);
+
+/* For a ramp on a key that cannot change. */
+NbStatus nb_refuse_ramps(NbError *error);
 
 void nb_ramps_apply(const NbRamps *ramps, double time, float *params, float *table);

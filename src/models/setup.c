@@ -19,6 +19,43 @@ void nb_setup_switch(NbModelSetup *setup, const char *name, int value) {
     setup->switches[index] = value;
 }
 
+NbStatus nb_setup_overrule(NbModelSetup *setup, NbOverruledKey key, NbError *error) {
+    NbOverruledKey *kept = nb_arena_allocate(setup->arena, 1, sizeof *kept);
+    key.path = nb_arena_copy(setup->arena, key.path);
+    key.reason = nb_arena_copy(setup->arena, key.reason);
+    key.next = setup->overruled;
+    if (!kept || !key.path || !key.reason) return nb_fail_memory(error);
+    *kept = key;
+    setup->overruled = kept;
+    return NB_OK;
+}
+
+void nb_setup_scale_excess(NbModelSetup *setup, double dt) {
+    if (isnan(dt)) return;
+    NbStepExcess *excess = &setup->excess;
+    setup->dt = dt;
+    excess->fixed = (float)(dt * excess->fixed);
+    for (int k = 0; k < NB_PEAK_COUNT; k++) excess->per_peak[k] = (float)(dt * excess->per_peak[k]);
+}
+
+bool nb_setup_may_split_steps(const NbModelSetup *setup) {
+    bool splits = setup->excess.fixed > 1;
+    for (int k = 0; k < NB_PEAK_COUNT; k++) splits |= setup->excess.per_peak[k] > 0;
+    return splits;
+}
+
+NbStatus nb_setup_count_substeps(const NbModelSetup *setup, const float *peak, uint32_t *count,
+                                 NbError *error) {
+    double excess = nb_step_excess(&setup->excess, peak);
+    *count = nb_substep_count((float)excess);
+    if (*count) return NB_OK;
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "time.dt is %g, but the largest safe step for %s is %.3g, and a step is split into at most "
+        "%d; lower it",
+        setup->dt, setup->stiff_keys, setup->dt / excess, NB_MAX_SUBSTEPS);
+}
+
 static NbStatus require_room(const NbModel *model, size_t count, size_t limit, const char *noun,
                              NbError *error) {
     if (count <= limit) return NB_OK;

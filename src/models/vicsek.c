@@ -13,7 +13,8 @@ typedef struct {
 
 static const NbKey keys[] = {
     {NB_KEY(Vicsek, radius, NUMBER), .preset = "1", NB_RADIUS_RANGE, .help = "how far an agent sees"},
-    {NB_KEY(Vicsek, speed, NUMBER), .required = true, NB_SPEED_RANGE, .help = "every agent's speed"},
+    {NB_KEY(Vicsek, speed, NUMBER), .required = true, NB_SPEED_RANGE,
+     .help = "that of every group that has none of its own"},
     {NB_KEY(Vicsek, noise, NUMBER), .required = true, NB_NOT_NEGATIVE,
      .help = "the width of the random turn, in radians; or if vectorial, its weight from 0 to about 1"},
     {NB_KEY(Vicsek, noise_type, CHOICE), .preset = "\"angular\"", .choices = NB_NAMES("angular", "vectorial"),
@@ -32,9 +33,9 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
 
 static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
                        NbError *error) {
-    (void)dimensions, (void)facts, (void)error;
+    (void)dimensions;
     const Vicsek *vicsek = values;
-    nb_setup_param(setup, "speed", vicsek->speed);
+    NB_TRY(nb_setup_speeds(setup, facts, vicsek->speed, NAN, error));
     nb_setup_param(setup, "noise", vicsek->noise);
     nb_setup_switch(setup, "VECTORIAL", vicsek->noise_type == VECTORIAL);
     snprintf(setup->summary, sizeof setup->summary, "radius %g, speed %g, noise %g", vicsek->radius,

@@ -86,6 +86,8 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
                     {"PARTICLES_SHIFT", plan->setup->shifts},
                     {"SUMS_SCALAR", plan->setup->sums_scalar},
                     {"NEAREST", scene->scale.nearest},
+                    {"NEAREST_AND_IN_RANGE", scene->scale.nearest && plan->setup->also_in_range},
+                    {"SPLITS_STEPS", plan->batched && nb_setup_may_split_steps(plan->setup)},
                     {"TEAM_ROUNDS", (int)plan->teams.rounds},
                     {"MAY_REMOVE", may_remove}};
     for (size_t k = 0; k < NB_COUNT(switches); k++)

@@ -98,6 +98,7 @@ void nb_stepper_destroy(NbStepper *stepper) {
     nb_walls_destroy(&stepper->walls);
     nb_traffic_destroy(&stepper->traffic);
     free(stepper->ramped_table);
+    free(stepper->captures);
 }
 
 void nb_stepper_state(NbStepper *stepper, NbState *state) {
@@ -225,6 +226,16 @@ static NbStatus read_report(NbStepper *stepper, size_t k, double next_time, NbRe
     return nb_check_faults(stepper, report, error);
 }
 
+static NbStatus collect_captures(NbStepper *stepper, uint32_t count, NbError *error) {
+    if (count == 0) return NB_OK;
+    size_t before = stepper->own_captures;
+    NbCapture *captures = realloc(stepper->captures, (before + count) * sizeof *captures);
+    if (!captures) return nb_fail_memory(error);
+    stepper->captures = captures;
+    stepper->own_captures += count;
+    return nb_buffer_read(stepper->results, 0, count * sizeof *captures, captures + before, error);
+}
+
 static NbStatus take_motion(NbStepper *stepper, size_t k, double next_time, NbError *error) {
     enum { SCALAR, REMOVED, CAPTURED };
     NbDeviceStep *step = &stepper->step;
@@ -252,8 +263,9 @@ static NbStatus take_motion(NbStepper *stepper, size_t k, double next_time, NbEr
     }
     stepper->traffic.odometer += step->peak[NB_PEAK_MOVE];
     stepper->removed += removed;
-    stepper->own_captures = report.captured;
-    stepper->captured += stepper->fresh_captures = (uint32_t)all.sum[CAPTURED];
+    NB_TRY(collect_captures(stepper, report.captured, error));
+    stepper->fresh_captures += (uint32_t)all.sum[CAPTURED];
+    stepper->captured += (uint32_t)all.sum[CAPTURED];
     nb_search_note_pass(stepper->search, step->peak, removed);
     bool may_hide = !stepper->plan.verifies && !stepper->plan.scene->facts.has_openings;
     return may_hide ? nb_search_hide_removed(stepper->search, error) : NB_OK;
@@ -347,10 +359,9 @@ static NbStatus run_passes(NbStepper *stepper, const NbStepOrder *order, NbError
     return NB_OK;
 }
 
-NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight, NbError *error) {
+static NbStatus take_substep(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight,
+                             NbError *error) {
     double time = order->time, dt = order->dt;
-    NB_TRY(follow_ramps(stepper, time, error));
-    stepper->fresh_captures = stepper->own_captures = 0;
     stepper->step.number = (uint64_t)order->number;
     stepper->step.time = (float)time;
     stepper->step.dt = (float)dt;
@@ -362,6 +373,22 @@ NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchS
     NB_TRY(nb_bonds_pull(&stepper->bonds, stepper->program, stepper->store, error));
     NB_TRY(run_passes(stepper, order, error));
     return stepper->plan.scene->facts.solids_are_free ? drift_bodies(stepper, time, dt, error) : NB_OK;
+}
+
+NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight, NbError *error) {
+    NB_TRY(follow_ramps(stepper, order->time, error));
+    stepper->fresh_captures = stepper->own_captures = 0;
+    uint32_t count = 0;
+    if (nb_setup_count_substeps(stepper->plan.setup, stepper->step.peak, &count, error) != NB_OK)
+        return NB_RUN_FAILED;
+    if (count == 1) return take_substep(stepper, order, sight, error);
+    double dt = nb_substep_length((float)order->dt, count);
+    for (int64_t k = 0; k < count; k++) {
+        NbStepOrder part = {order->number | k << NB_SUBSTEP_SHIFT, order->time + (double)k * dt, dt, NAN};
+        NB_TRY(take_substep(stepper, &part, k == 0 ? sight : NULL, error));
+    }
+    stepper->step.dt = (float)order->dt;
+    return NB_OK;
 }
 
 NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error) {

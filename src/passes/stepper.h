@@ -53,13 +53,14 @@ typedef struct {
     NbBuffer *reports, *table;
     NbBuffer *device_zones; /* NULL without forces */
     NbForceZones zones;     /* what that holds */
-    NbBuffer *results;      /* the census's counts, or the last step's captures */
+    NbBuffer *results;      /* the census's counts, or the last pass's captures */
     float params[NB_MAX_PARAMS], *ramped_table;
 
     NbDeviceStep step;
     NbAhead ahead;
     uint64_t removed, captured;            /* the first takes in the second */
     uint32_t fresh_captures, own_captures; /* in the last step: on all ranks, and on this one */
+    NbCapture *captures;                   /* the latter */
     NbError first_removed;                 /* "particle 7 at (x, y)" */
 } NbStepper;
 

@@ -56,9 +56,11 @@ void nb_identity_state(const NbIdentity *identity, NbState *state, NbProblems *c
     NbError error;
     if (changes->count == 0 && !same_units)
         nb_problems_note(changes, nb_fail(&error, NB_BAD_INPUT, "its positions are in another unit"), &error);
-    if (shape.rows != identity->input_count) return; /* the keys have told why */
+    /* If the keys do not tell why the counts differ, it is in the included files, which come last. */
+    if (shape.rows != identity->input_count && changes->count > 0) return;
     size_t k = 0;
-    for (const NbNamedFile *input = identity->scenario->inputs; input; input = input->next, k++) {
+    for (const NbNamedFile *input = identity->scenario->inputs; input && k < shape.rows;
+         input = input->next, k++) {
         if (memcmp(&sums[k], &identity->inputs[k], sizeof *sums) == 0) continue;
         nb_problems_note(
             changes, nb_fail(&error, NB_BAD_INPUT, "the contents of '%s' have changed", input->path), &error);

@@ -3,6 +3,7 @@ library_sources += files(
   'config.c',
   'examples.c',
   'identity.c',
+  'idle_keys.c',
   'probes.c',
   'queries.c',
   'scenario.c',

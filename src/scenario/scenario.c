@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text_file.h"
 #include "scenario/budget.h"
+#include "scenario/idle_keys.h"
 #include "scenario/sweep.h"
 #include "snapshot/series.h"
 
@@ -36,14 +37,40 @@ static bool is_sound(const Loader *loader, const char *key) {
 }
 
 /* A run's folder, or its index, stands for its last snapshot. */
-static NbStatus pin_last_snapshot(NbScenario *scenario, NbGroup *group, NbError *error) {
+static NbStatus pin_last_snapshot(NbScenario *scenario, NbGroup *group, NbNamedFile *named, NbError *error) {
     NbPath last;
     NB_TRY(nb_series_find_last(group->file, "particles", &last, error));
     if (!*last.text) return NB_OK;
-    NbNamedFile *named = (NbNamedFile *)scenario->inputs;
-    while (named->path != group->file) named = (NbNamedFile *)named->next;
     group->file = named->path = nb_arena_copy(&scenario->arena, last.text);
     return group->file ? NB_OK : nb_fail_memory(error);
+}
+
+/* The inputs are listed last first, so one walk finds those of all the groups. */
+static void pin_last_snapshots(Loader *loader) {
+    NbList groups = loader->scenario->config.particles;
+    NbNamedFile *named = (NbNamedFile *)loader->reading.named;
+    for (size_t k = groups.count; k-- > 0;) {
+        NbGroup *group = (NbGroup *)groups.items + k;
+        if (!group->file) continue;
+        while (named->path != group->file) named = (NbNamedFile *)named->next;
+        note(loader, pin_last_snapshot(loader->scenario, group, named, &loader->error));
+    }
+}
+
+NbStatus nb_scenario_add_included_files(const NbConfig *config, NbJsonReading *reading, NbError *error) {
+    const NbModel *model = nb_model_of(&config->model);
+    NbList paths = {0};
+    if (model->list_included_files)
+        NB_TRY(model->list_included_files(config->model.values, reading->arena, &paths, error));
+    if (paths.count == 0) return NB_OK;
+    NbNamedFile *files = nb_arena_allocate(reading->arena, paths.count, sizeof *files);
+    if (!files) return nb_fail_memory(error);
+    for (size_t k = 0; k < paths.count; k++)
+        files[k] = (NbNamedFile){((const char **)paths.items)[k], k + 1 < paths.count ? &files[k + 1] : NULL};
+    const NbNamedFile **end = &reading->named;
+    while (*end) end = (const NbNamedFile **)&(*end)->next;
+    *end = files;
+    return NB_OK;
 }
 
 static void read_config(Loader *loader, NbJson *json) {
@@ -52,11 +79,10 @@ static void read_config(Loader *loader, NbJson *json) {
     loader->reading = (NbJsonReading){folder.text, &scenario->arena, &loader->problems};
     nb_json_read(json, &nb_config_table, &scenario->config, &loader->reading);
     loader->reading.folder = NULL;
+    if (is_sound(loader, "particles")) pin_last_snapshots(loader);
+    if (is_sound(loader, "model"))
+        note(loader, nb_scenario_add_included_files(&scenario->config, &loader->reading, &loader->error));
     scenario->inputs = loader->reading.named;
-    for (size_t k = 0; is_sound(loader, "particles") && k < scenario->config.particles.count; k++) {
-        NbGroup *group = (NbGroup *)scenario->config.particles.items + k;
-        if (group->file) note(loader, pin_last_snapshot(scenario, group, &loader->error));
-    }
 }
 
 static void check_time(Loader *loader) {
@@ -148,6 +174,7 @@ static void warn_of_misplaced_damper(NbScene *scene, const NbVariant *force, siz
         nb_box_corner(&scene->space.box, k, corner);
         farthest = fmax(farthest, nb_damper_way(force, corner));
     }
+    if (isnan(farthest)) return;
     if (farthest < 0.5)
         nb_text_add(&scene->warnings,
                     "forces.%zu: most of this damping zone is outside the domain, so it will be weak\n",
@@ -229,7 +256,20 @@ static NbStatus start_scalars(NbScenario *scenario, NbError *error) {
     }
     NB_TRY(nb_ranks_tally(scenario->scene.ranks, &all, error));
     scenario->mean_scalar = quantum * (double)all.sum[0] / fmax((double)scenario->scene.mobile_count, 1);
-    peak[NB_PEAK_SCALAR] = (float)all.most[0];
+    peak[NB_PEAK_SCALAR] =
+        (float)(scenario->setup.scalar_counts_nearby ? scenario->scene.crowding : all.most[0]);
+    return NB_OK;
+}
+
+static NbStatus plan_substeps(NbScenario *scenario, NbError *error) {
+    NbModelSetup *setup = &scenario->setup;
+    uint32_t count = 0;
+    nb_setup_scale_excess(setup, scenario->config.time.dt);
+    NB_TRY(nb_setup_count_substeps(setup, scenario->peak, &count, error));
+    if (count > 1)
+        nb_text_add(&scenario->scene.notes,
+                    "the largest safe step for %s is %.3g, so the first step is taken in %u substeps\n",
+                    setup->stiff_keys, setup->dt / nb_step_excess(&setup->excess, scenario->peak), count);
     return NB_OK;
 }
 
@@ -277,6 +317,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
 
     NbScene *scene = &scenario->scene;
     NB_TRY(nb_scene_fill(scene, error));
+    scene->facts.ramps = config->ramps;
     NB_TRY(nb_model_derive(scenario->model, scenario->config.model.values, scene->space.dimensions,
                            &scene->facts, &scenario->arena, &scenario->setup, error));
     NbModelSource model = {&config->model, scene->space.dimensions, &scene->facts, &scenario->arena};
@@ -285,6 +326,8 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     nb_forces_settle(&scenario->forces, wave_speed > 0 ? wave_speed : scenario->setup.sound_speed / 10);
     NB_TRY(start_scalars(scenario, error));
     NB_TRY(check_table_times(scenario, error));
+    NB_TRY(plan_substeps(scenario, error));
+    NB_TRY(nb_check_overruled_keys(scenario, source, error));
     double *interval = &scenario->config.output.probe_interval;
     if (scenario->config.probes.count > 0 && isnan(*interval))
         *interval =
@@ -328,12 +371,19 @@ static NbStatus load_text(char *text, const NbScenarioSource *source, const char
     NB_TRY(check_same_on_all_ranks(text, source, error));
     NB_TRY(nb_json_parse_in_place(text, &json, error));
     NbProblems problems = {0};
-    for (size_t k = 0; k < source->setting_count; k++)
-        nb_problems_note(&problems, nb_json_set(json, source->settings[k], error), error);
+    for (size_t k = 0; k < source->setting_count; k++) {
+        const char *setting = source->settings[k];
+        if (nb_problems_note(&problems, nb_json_check_deletion(json, &nb_config_table, setting, error),
+                             error))
+            nb_problems_note(&problems, nb_json_set(json, setting, error), error);
+    }
     NbStatus status = nb_problems_report(&problems, error);
-    if (status == NB_OK && nb_json_has(json, "sweep"))
-        return nb_sweep_load(json, source, path, scenario, error);
+    if (status == NB_OK && nb_json_has(json, "sweep")) {
+        NB_TRY(nb_sweep_load(json, source, path, scenario, error));
+        return nb_check_swept_keys(*scenario, source, error);
+    }
     if (status == NB_OK) status = nb_scenario_from_json(json, source, path, scenario, error);
+    if (status == NB_OK) nb_warn_of_idle_options(*scenario, source);
     nb_json_destroy(json);
     return status;
 }

@@ -34,6 +34,9 @@ struct NbScenario {
 NbStatus nb_scenario_from_json(NbJson *json, const NbScenarioSource *source, const char *path,
                                NbScenario **scenario, NbError *error);
 
+/* Adds the files that the model's own files include. They go last, so that the others keep their places. */
+NbStatus nb_scenario_add_included_files(const NbConfig *config, NbJsonReading *reading, NbError *error);
+
 NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario);
 NbFieldSet nb_scenario_fields(const NbScenario *scenario);
 

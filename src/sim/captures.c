@@ -17,13 +17,9 @@ static int compare_prey(const void *first, const void *second) {
 NbStatus nb_captures_log(NbRowFile *file, const NbStepper *stepper, double time, NbError *error) {
     NbRanks *ranks = stepper->plan.scene->ranks;
     if ((!file->open && !ranks) || stepper->fresh_captures == 0) return NB_OK;
-    NbCapture *own = calloc(stepper->own_captures + 1, sizeof *own);
-    if (!own) return nb_fail_memory(error);
     NbGathered all = {0};
-    NbStatus status = nb_buffer_read(stepper->results, 0, stepper->own_captures * sizeof *own, own, error);
-    if (status == NB_OK)
-        status = nb_ranks_gather(ranks, own, stepper->own_captures, sizeof *own, &all, error);
-    free(own);
+    const NbCapture *own = stepper->captures ? stepper->captures : &(NbCapture){0};
+    NbStatus status = nb_ranks_gather(ranks, own, stepper->own_captures, sizeof *own, &all, error);
     NbCapture *captures = all.items;
     size_t count = file->open ? all.count : 0;
     if (status == NB_OK) qsort(captures, count, sizeof *captures, compare_prey);

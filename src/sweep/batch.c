@@ -73,8 +73,8 @@ static NbStatus fill_store(NbBatch *batch, uint32_t stride, NbError *error) {
         if (extras)
             memcpy(nb_frame_extra(&frame, among.first), scene->extra,
                    among.count * extras * sizeof *scene->extra);
-        batch->members[m] =
-            (NbMember){nb_space_for_device(&scene->space), scene->seed, among, is_coarse(&scene->space)};
+        batch->members[m] = (NbMember){nb_space_for_device(&scene->space), scene->seed, among,
+                                       is_coarse(&scene->space), .excess = scenario->setup.excess};
         memcpy(batch->members[m].report.peak, scenario->peak, sizeof scenario->peak);
         batch->observed[m] = (NbObservedRun){&scene->space, scenario->config.probes, among};
         batch->has_ramps |= scenario->ramps.count > 0;
@@ -202,8 +202,9 @@ static NbDeviceTicks plan_ticks(NbBatch *batch, int64_t most_steps) {
     NbClock *clock = &batch->clock;
     NbDeviceTicks ticks = {(uint64_t)clock->step};
     NbSampler sampler = batch->sampler;
-    for (bool due = false;
-         !due && ticks.count < NB_MAX_TICKS && ticks.count < most_steps && !nb_clock_finished(clock);) {
+    uint32_t substeps = nb_substep_count(batch->members[0].excess.fixed);
+    for (bool due = false; !due && ticks.count * substeps < NB_MAX_TICKS && ticks.count < most_steps &&
+                           !nb_clock_finished(clock);) {
         NbTick tick = nb_clock_plan(clock, clock->time.dt);
         ticks.time[ticks.count] = (float)clock->now;
         ticks.dt[ticks.count++] = batch->last_dt = (float)tick.dt;

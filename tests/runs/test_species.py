@@ -169,7 +169,6 @@ def test_the_scheduler_rides_out_a_raid(nbsim):
         ("model.species.0.min_speed=2", "model.species.0.min_speed is 2"),
         ("model.interactions.1.capture=1", "capture is for a chase"),
         ("model.interactions.2.whom=hawks", "who and whom of an earlier one"),
-        ("model.nearest=3", "cannot go with model.nearest"),
         ("particles.2.name=birds", "two groups have that name"),
     ],
 )
