@@ -12,6 +12,11 @@ NbShortText nb_key_path(const char *list, size_t index, const char *member) {
     return path;
 }
 
+bool nb_path_lies_within(const char *path, const char *other) {
+    size_t length = strlen(other);
+    return strncmp(path, other, length) == 0 && (path[length] == '\0' || path[length] == '.');
+}
+
 /* Moves past a part of the path, if it is this one. */
 static bool take_name(const char **path, const char *name) {
     size_t length = strcspn(*path, ".");

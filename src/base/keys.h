@@ -91,6 +91,9 @@ static inline bool nb_key_allows(const NbKey *key, double number) {
 /* The number at a dotted path, and its key; or NULL. */
 double *nb_key_find_number(const NbTable *table, void *values, const char *path, const NbKey **found);
 
+/* Whether a dotted path is that of the other, or of a part of it. */
+bool nb_path_lies_within(const char *path, const char *other);
+
 /* "list.index.member", for a message. The member may be NULL. */
 NbShortText nb_key_path(const char *list, size_t index, const char *member);
 

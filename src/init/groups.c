@@ -38,7 +38,7 @@ static const NbKey keys[] = {
 const NbTable nb_group_table = {NULL, keys, sizeof(NbGroup)};
 
 /* What is wrong with the keys that a group combines, completing "particles.0", or NULL. */
-static const char *find_conflict(const NbGroup *group, bool fluid) {
+static const char *find_conflict(const NbGroup *group, bool fluid, double kept_speed) {
     bool counted = group->count != NB_UNSET, listed = nb_group_is_listed(group);
     if (group->positions.items && group->file) return " has both positions and file; keep one";
     if (listed && (counted || group->shape.values)) {
@@ -50,10 +50,14 @@ static const char *find_conflict(const NbGroup *group, bool fluid) {
     if (group->velocities.items && !group->positions.items) {
         return ".velocities needs positions; use velocity to give all particles the same";
     }
-    if ((group->velocities.items != NULL) + (group->velocity.components > 0) + !isnan(group->speed) > 1) {
+    bool has_velocity = group->velocity.components > 0, has_speed = !isnan(group->speed);
+    if ((group->velocities.items != NULL) + has_velocity + (has_speed && kept_speed == 0) > 1) {
         return " has more than one of velocities, velocity and speed; keep one";
     }
     if (group->columns.items && !group->file) return ".columns names those of a CSV file, so it needs a file";
+    if (kept_speed > NB_LEAST_SPEED && !has_speed && has_velocity && nb_length(group->velocity.at) == 0)
+        return ".velocity is zero, but in this model it is a heading; remove it, and for agents at rest "
+               "give a speed of 0";
     if (group->species != NB_UNSET && !group->file) {
         return ".species picks from a snapshot, so it needs a file; a group's own species is its index";
     }
@@ -168,7 +172,7 @@ static NbStatus require_region_in_domain(const NbScene *scene, size_t index, con
 
 NbStatus nb_group_plan(NbScene *scene, size_t index, double *count, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
-    const char *conflict = find_conflict(group, nb_scene_is_fluid(scene));
+    const char *conflict = find_conflict(group, nb_scene_is_fluid(scene), scene->scale.speed);
     if (conflict) return nb_fail(error, NB_BAD_INPUT, "particles.%zu%s", index, conflict);
     NB_TRY(choose_material(scene, group, index, error));
     bool listed = nb_group_is_listed(group);
@@ -203,7 +207,7 @@ typedef struct {
     const NbScene *scene;
     size_t index, first;
     uint64_t first_id;
-    atomic_bool shape_is_empty;
+    atomic_bool shape_is_empty, speeds_are_lost;
 } Filling;
 
 static void scatter_some(void *context, size_t first, size_t end) {
@@ -226,12 +230,14 @@ static NbStatus scatter_agents(NbPoints *points, size_t count, Filling *filling,
                    filling->index);
 }
 
-static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, NbPoint *point) {
+/* Returns whether the model's speed took the place of another that was given. */
+static bool set_velocity(const NbScene *scene, const NbGroup *group, size_t id, NbPoint *point) {
     double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]},
            common = scene->scale.speed;
+    if (common > 0 && !isnan(group->speed)) common = fmax(group->speed, NB_LEAST_SPEED);
     if (group->velocity.components > 0) memcpy(velocity, group->velocity.at, sizeof velocity);
     double speed = nb_length(velocity);
-    if (!isnan(group->speed) || (common > 0 && speed == 0)) {
+    if (common > 0 ? speed == 0 : !isnan(group->speed)) {
         NbRandom random = nb_random_stream(scene->seed, id, NB_RANDOM_DIRECTION);
         nb_random_direction(&random, scene->space.dimensions, velocity);
         nb_add_scaled((double[3]){0}, common > 0 ? common : group->speed, velocity, velocity);
@@ -239,18 +245,22 @@ static void set_velocity(const NbScene *scene, const NbGroup *group, size_t id, 
         nb_add_scaled((double[3]){0}, common / speed, velocity, velocity);
     }
     for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)velocity[axis];
+    bool is_heading = speed == 0 || fabs(speed - 1) < 0.01 || fabs(speed - common) < 0.01 * common;
+    return common > 0 && isnan(group->speed) && !is_heading;
 }
 
 static void finish_some(void *context, size_t first, size_t end) {
-    const Filling *filling = context;
+    Filling *filling = context;
+    bool lost = false;
     const NbScene *scene = filling->scene;
     for (size_t k = first; k < end; k++) {
         NbPoint *point = &scene->points[NB_MOBILE].items[filling->first + k];
         point->species = (int16_t)filling->index;
         point->material = (int16_t)scene->regions[filling->index].material;
-        set_velocity(scene, (const NbGroup *)scene->groups.items + filling->index, filling->first_id + k,
-                     point);
+        lost |= set_velocity(scene, (const NbGroup *)scene->groups.items + filling->index,
+                             filling->first_id + k, point);
     }
+    if (lost) filling->speeds_are_lost = true;
 }
 
 NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error) {
@@ -271,5 +281,10 @@ NbStatus nb_group_fill(NbScene *scene, size_t index, NbError *error) {
     filling.first_id = scene->mobile_count + before;
     scene->mobile_count += total;
     nb_parallel_for(points->count - filling.first, POINTS_WORTH_A_THREAD, finish_some, &filling);
+    if (filling.speeds_are_lost)
+        nb_text_add(&scene->warnings,
+                    "particles.%zu: a velocity is only a heading in this model, so its agents move at "
+                    "model.speed; for another speed, give particles.%zu.speed\n",
+                    index, index);
     return NB_OK;
 }

@@ -71,8 +71,10 @@ static void plan_particles(NbScene *scene, double counts[NB_SET_COUNT], NbProble
          facts->group_count++) {
         const NbGroup *group = &groups[facts->group_count];
         facts->groups[facts->group_count] = (NbGroupFacts){
-            group->name, group->count == 0 || (group->positions.items && !group->positions.count)};
+            group->name, group->count == 0 || (group->positions.items && !group->positions.count),
+            group->speed};
     }
+    nb_problems_note(problems, nb_sort_groups(facts, &scene->arena, &error), &error);
     facts->warnings = &scene->warnings;
     facts->least_heft = 1;
     facts->longest_step = INFINITY;

@@ -202,7 +202,8 @@ static NbPush push_for_device(const Force *force, const NbSpace *space) {
     return device;
 }
 
-void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step) {
+void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step,
+                     NbForceZones *zones) {
     double total[3] = {0};
     step->push_count = step->damper_count = 0;
     for (size_t k = 0; k < forces->items.count; k++) {
@@ -210,8 +211,8 @@ void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, 
         const Force *force = item->values;
         if (!acts_at(force, time)) continue;
         double values[NB_RECORD_VALUES] = {0}, elapsed = time - force->start;
-        if (item->kind == PUSH) step->pushes[step->push_count++] = push_for_device(force, space);
-        if (item->kind == DAMPING) step->dampers[step->damper_count++] = damper_for_device(force, space);
+        if (item->kind == PUSH) zones->pushes[step->push_count++] = push_for_device(force, space);
+        if (item->kind == DAMPING) zones->dampers[step->damper_count++] = damper_for_device(force, space);
         if (item->kind == TABLE && nb_record_covers(&forces->records[k], elapsed))
             nb_record_at(&forces->records[k], elapsed, values);
         if (item->kind == OSCILLATING) {

@@ -26,4 +26,5 @@ double nb_damper_way(const NbVariant *item, const double point[3]);
 void nb_forces_settle(NbForces *forces, double wave_speed);
 
 /* Sets the step's acceleration, pushes and dampers, to their values in the middle of it. */
-void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step);
+void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, NbDeviceStep *step,
+                     NbForceZones *zones);

@@ -50,6 +50,7 @@ static NbStatus check_keys(NbSweep *sweep, NbJson *json, NbError *error) {
         status = nb_fail(error, NB_BAD_INPUT, "%s is both swept and ramped; sweep the ramp's values instead",
                          nb_excerpt(axis_at(sweep, axis)->path).text);
     }
+    if (status == NB_OK) status = nb_scenario_add_included_files(&config, &reading, error);
     if (status == NB_OK) status = keep_inputs(sweep, reading.named, error);
     nb_arena_free(&arena);
     return status;
@@ -78,19 +79,7 @@ static NbStatus check_value(NbSweep *sweep, const NbJsonAxis *axis, size_t index
     return status;
 }
 
-/* The sweep would silently win. */
-static NbStatus check_settings(const NbScenarioSource *source, const char *path, NbError *error) {
-    for (size_t k = 0; k < source->setting_count; k++) {
-        const char *setting = source->settings[k];
-        if (strncmp(setting, path, strlen(path)) != 0 || setting[strlen(path)] != '=') continue;
-        return nb_fail(error, NB_BAD_INPUT,
-                       "--set %s: that key is swept; give its values with --set sweep.%s=[...]",
-                       nb_excerpt(setting).text, nb_excerpt(path).text);
-    }
-    return NB_OK;
-}
-
-static NbStatus check_sweep(NbSweep *sweep, const NbScenarioSource *source, NbError *error) {
+static NbStatus check_sweep(NbSweep *sweep, NbError *error) {
     NbJson *swept = nb_json_detach(sweep->base, "sweep");
     NbStatus status = nb_json_axes(swept, &sweep->arena, &sweep->axes, error);
     nb_json_destroy(swept);
@@ -101,7 +90,6 @@ static NbStatus check_sweep(NbSweep *sweep, const NbScenarioSource *source, NbEr
             strcmp(axis->path, "output.probe_interval") != 0)
             return nb_fail(error, NB_BAD_INPUT, "sweep: %s is the same for all members; set it in output",
                            nb_excerpt(axis->path).text);
-        NB_TRY(check_settings(source, axis->path, error));
         NB_TRY(put_value(sweep->base, axis, 0, error));
         sweep->members *= axis->count;
     }
@@ -160,7 +148,7 @@ NbStatus nb_sweep_load(NbJson *json, const NbScenarioSource *source, const char 
     *sweep = (NbSweep){json, .most_particles = source->most_particles};
     if (source->device) sweep->device = nb_arena_copy(&sweep->arena, source->device);
     sweep->path = nb_arena_copy(&sweep->arena, path);
-    NbStatus status = sweep->path ? check_sweep(sweep, source, error) : nb_fail_memory(error);
+    NbStatus status = sweep->path ? check_sweep(sweep, error) : nb_fail_memory(error);
     NbScenario *made = NULL;
     NbScenarioSource alone = *source;
     alone.ranks = NULL; /* each member runs on one */

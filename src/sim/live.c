@@ -84,6 +84,11 @@ NbStatus nbsim_read_array(NbSimulation *simulation, const char *name, double *va
 
 /* ---- Writing. Each changes one particle of the frame. ---- */
 
+/* Or else a boid would make captures along a path that it never took. */
+static void forget_last_move(NbSimulation *run, size_t index) {
+    if (run->scenario->setup.captures) run->live.frame.velocity[index][3] = 0;
+}
+
 static NbStatus set_position(NbSimulation *run, size_t index, const double *given, NbError *error) {
     const NbScene *scene = &run->scenario->scene;
     double point[3] = {given[0], given[1], scene->space.dimensions == 3 ? given[2] : 0}, now[3], drawn[3];
@@ -100,6 +105,10 @@ static NbStatus set_position(NbSimulation *run, size_t index, const double *give
     }
     int64_t fixed[3];
     for (int axis = 0; axis < 3; axis++) fixed[axis] = nb_space_to_fixed(&scene->space, axis, point[axis]);
+    bool jumps = false;
+    for (int axis = 0; axis < 3; axis++)
+        jumps |= fixed[axis] != nb_frame_fixed(&run->live.frame, index, axis);
+    if (jumps) forget_last_move(run, index);
     nb_frame_place(&run->live.frame, index, fixed);
     return NB_OK;
 }
@@ -108,11 +117,12 @@ static NbStatus set_velocity(NbSimulation *run, size_t index, const double *give
                              NbError *error) {
     const NbScene *scene = &run->scenario->scene;
     double velocity[3] = {given[0], given[1], scene->space.dimensions == 3 ? given[2] : 0};
-    if (scene->scale.speed > 0 && nb_length(velocity) < 1e-9 * scene->scale.speed)
-        return nb_fail(error, NB_BAD_INPUT, "its velocity is zero, and this model needs a heading");
     float *own = run->live.frame.velocity[index];
     if (velocity[0] == own[0] && velocity[1] == own[1] && velocity[2] == own[2]) return NB_OK;
+    if (scene->scale.speed > 0 && nb_length(velocity) < NB_LEAST_SPEED / 2)
+        return nb_fail(error, NB_BAD_INPUT, "its velocity is zero, and this model needs a heading");
     for (int axis = 0; axis < 3; axis++) own[axis] = (float)velocity[axis];
+    forget_last_move(run, index);
     *top_speed = fmaxf(*top_speed, (float)nb_length(velocity));
     return NB_OK;
 }

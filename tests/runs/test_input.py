@@ -89,6 +89,7 @@ def test_a_run_that_is_too_big_is_refused_with_its_bytes(nbsim, name, setting):
 
 def test_a_velocity_that_overflows_stops_the_run(nbsim):
     scenario = drifters([[1, 1], [5, 5], [5.5, 5]], [0, 0], [8, 8], steps=3, dt=1e15)
-    result = nbsim.run(scenario, "model.cohesion=1e15", code=1)
+    scenario["model"]["interactions"] = [{"who": 0, "does": "flee", "whom": 0, "weight": 1e15}]
+    result = nbsim.run(scenario, code=1)
     assert "step 1, from time 0: particle 1 at (5, 5) has a velocity that is not finite" in result.err
     assert len(result.snapshots) == 1
