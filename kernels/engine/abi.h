@@ -80,6 +80,13 @@ typedef struct {
 /* A particle's tag holds, from the low end: its species; its material; and the share of a whole volume that
  * it lacks. A fluid's material says which fluid it is, and a solid's how fluid moves along it. */
 enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_SHORTFALL_SHIFT = 17, NB_TAG_WHOLE = 1 << 13 };
+
+/* A thin wall's particles have the top bit, and in place of that share their area, in squares of a spacing,
+ * and above it the wall's thickness, in radii. Fluid that is by one has the next bit, and there the way that
+ * leads away from the wall, each component raised by its length. */
+enum { NB_TAG_AREA_BITS = 8, NB_TAG_WHOLE_AREA = (1 << NB_TAG_AREA_BITS) - 1, NB_TAG_THICKNESSES = 32 };
+enum { NB_TAG_BY_THIN_WALL = 1 << 30, NB_TAG_WAY_BITS = 4, NB_TAG_WAY_LENGTH = 7 };
+#define NB_OPPOSED_WAYS (-0.35f) /* the cosine of about 110 degrees */
 enum { NB_WALL_SLIPS, NB_WALL_STICKS, NB_WALL_FIRST_DRAG };
 enum { NB_MAX_SPECIES = 1 << NB_TAG_MATERIAL_SHIFT, NB_MAX_MATERIALS = 8 };
 
@@ -110,7 +117,8 @@ typedef struct {
     NbI64 center[3];
     float rotation[3][3];
     NbRigidField velocity, acceleration;
-    NbU32 displaces, is_free, unused;
+    NbU32 displaces, is_free;
+    NbU32 guard_slot; /* if not 0, the guard adds its impulses on the solid to the loads of this index */
 } NbPose;
 
 /* An acceleration that fades to nothing at its radius, which is in radii. */
@@ -171,8 +179,14 @@ typedef struct {
     NbI64 at[3];
     float acceleration[3];
     float bin_size; /* in radii */
-    NbU32 is_point, bins, first_sum, unused;
+    NbU32 is_point, bins, first_sum, first_viewpoint;
 } NbDeviceProbe;
+
+/* Where a probe's point or bin looks from, just clear of the solids, and how far the nearest is. In radii. */
+typedef struct {
+    float shift[3], clear;
+    float away[3]; /* the unit normal of that solid, if it is within a radius */
+} NbViewpoint;
 
 /* Probes add up 64-bit integers: the totals, then a force, a torque and a heat flow for each solid, then each
  * probe's own.

@@ -109,7 +109,9 @@ GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, 
 #if EXTRA_COUNT
         for (int w = 0; w < EXTRA_COUNT; w++) record[4 + w] = as_int(twin_extra[i].at[w]);
 #endif
-        if (moves) vstore4((int4)(twin_low[i].xyz, twin_high[i].w & NB_REMOVED), 0, record + 4 + EXTRA_COUNT);
+        /* A tag may change, but not in its species, whose lowest bit can so tell of removal. */
+        int tag = twin_low[i].w & ~NB_REMOVED | twin_high[i].w & NB_REMOVED;
+        if (moves) vstore4((int4)(twin_low[i].xyz, tag), 0, record + 4 + EXTRA_COUNT);
     }
 }
 
@@ -129,8 +131,8 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
         if (!moves) continue;
         int4 words = vload4(0, record + 4 + EXTRA_COUNT);
         long3 position = anchor_position(low[i], high[i], words.xyz) & LONG3(space.wrap);
-        twin_low[i] = (int4)(words.xyz, low[i].w);
-        twin_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w);
+        twin_low[i] = (int4)(words.xyz, words.w & ~NB_REMOVED | low[i].w & NB_REMOVED);
+        twin_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w & NB_REMOVED);
     }
 }
 

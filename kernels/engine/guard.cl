@@ -129,21 +129,32 @@ INLINE void slide_along_fixed(Slide *slide, const NbDeviceSpace *space, Walls wa
     }
 }
 
+/* A thin wall leaves part of its load to the guard, which a probe must count. */
+INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global NbBarrier *barrier,
+                         long3 position, float3 impulse) {
+    const global NbPose *pose = &walls.poses[barrier->solid];
+    if (pose->guard_slot && any(impulse != 0.0f))
+        add_load(walls.loads, pose->guard_slot, arm_from_solid(space, pose, barrier, position), impulse);
+}
+
 /* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free
- * solid gets it, times `mass`. */
+ * solid gets it, times `mass`; and a probe, times `inertia`. */
 INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
-                         float3 *velocity, float dt, float mass) {
+                         float3 *velocity, float dt, float mass, float inertia) {
     Slide slide = {move, *velocity, false};
     bool carried = false;
     for (int round = 0; round < GUARD_ROUNDS && !slide.clear; round++) {
         slide.clear = true;
         for (uint k = 0; k < walls.barrier_count; k++) {
             const global NbBarrier *barrier = &walls.barriers[k];
+            float3 before = slide.velocity;
             if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces) {
                 carried |= slide_along_moving(&slide, space, walls, barrier, position, dt, mass);
             } else {
                 slide_along_fixed(&slide, space, walls, barrier, position);
             }
+            if (SOLIDS_ARE_THIN)
+                note_impulse(space, walls, barrier, position, inertia * (before - slide.velocity));
         }
     }
     /* Two barriers in turn can bend a push into their corner until it leads out again. Water's density would

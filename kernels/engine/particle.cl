@@ -152,7 +152,7 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
     }
     if (self->near_solid || AGENTS_MEET_SOLIDS) {
         move = guard_move(space, context->walls, self->position, move, &self->velocity, dt,
-                          self->inertia * context->dt * space->radii_per_length);
+                          self->inertia * context->dt * space->radii_per_length, self->inertia);
         /* A solid may carry a particle farther than it would have gone. */
         if (SOLIDS_MOVE || SOLIDS_ARE_DRAWN) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     }

@@ -1,7 +1,25 @@
 /* Adds each particle's part to every probe. It needs no search, so it works at any time and changes nothing.
- * The model supplies probe_weight, probe_pressure, probe_warmth, probe_inertia and probe_up. */
+ * The model supplies probe_weight, probe_wall_weight, probe_pressure, probe_warmth, probe_inertia and
+ * probe_up. */
 
 #define IN_UNITS(value) (long)((value) * (float)NB_PROBE_UNIT)
+
+/* What a probe needs to tell whether it sees a particle. */
+typedef struct {
+    const global NbViewpoint *viewpoints;
+    float margin;
+    long3 position;
+    bool is_exempt; /* a wall's particles, and those behind an opening, are inside solids */
+} Sighting;
+
+/* `offset` is from the probe's point or bin to the particle. */
+INLINE bool sees(const Context *context, const Sighting *sighting, uint viewpoint, float3 offset) {
+    const global NbViewpoint *from = &sighting->viewpoints[viewpoint];
+    float3 way = offset - FLOAT3(from->shift);
+    if (sighting->is_exempt || sqrt(DOT(way, way)) < from->clear) return true;
+    long3 start = sighting->position - convert_long3(way * FLOAT3(context->space->units_per_radius));
+    return !is_hidden(context->space, context->walls, sighting->margin, start, way);
+}
 
 INLINE void add_to_point(const Context *context, const global NbDeviceProbe *probe, float3 offset, int tag,
                          float4 motion, float warmth, bool solid, global uint *sums) {
@@ -27,14 +45,19 @@ INLINE void add_to_point(const Context *context, const global NbDeviceProbe *pro
     add_to_sum(sums, first + NB_POINT_VELOCITY + 2, (long)velocity.z);
 }
 
-INLINE void add_to_gauge(const Context *context, const global NbDeviceProbe *probe, float across_squared,
-                         float height, int tag, float scalar, bool solid, global uint *sums) {
+INLINE void add_to_gauge(const Context *context, const global NbDeviceProbe *probe, const Sighting *sighting,
+                         float3 across, float height, int tag, float scalar, bool solid, global uint *sums) {
     int last = (int)fmin((height + 1.0f) / probe->bin_size, (float)probe->bins - 1.0f);
     for (int bin = (int)clamp((height - 1.0f) / probe->bin_size, 0.0f, 1e9f); bin <= last; bin++) {
-        float along = bin * probe->bin_size - height, distance = sqrt(across_squared + along * along);
-        float weight =
-            distance < 1.0f ? probe_weight(context, distance, scalar) * TAG_VOLUME(tag, convert_float) : 0.0f;
-        add_to_sum(sums, probe->first_sum + 2 * bin + solid, IN_UNITS(weight));
+        float along = height - bin * probe->bin_size;
+        float3 offset = DIMENSIONS == 3 ? (float3)(across.xy, along) : (float3)(across.x, along, 0.0f);
+        float distance = sqrt(DOT(offset, offset));
+        if (distance >= 1.0f || !sees(context, sighting, probe->first_viewpoint + bin, offset)) continue;
+        float3 away = FLOAT3(sighting->viewpoints[probe->first_viewpoint + bin].away);
+        float weight = solid ? probe_wall_weight(context, offset, away, tag, scalar)
+                             : probe_weight(context, distance, scalar);
+        add_to_sum(sums, probe->first_sum + 2 * bin + solid,
+                   IN_UNITS(weight * TAG_VOLUME(tag, convert_float)));
     }
 }
 
@@ -42,13 +65,16 @@ GROUP_KERNEL void read_probes(NbRange range, NbDeviceSpace space, NbDeviceStep s
                               uint adds_totals, const global int4 *restrict low,
                               const global int4 *restrict high, const global float4 *restrict velocity,
                               const global Extra *restrict extra, const global NbDeviceProbe *restrict probes,
-                              uint probe_count, global uint *sums) {
-    const Context context = {params, step.dt, step.peak, &step, &space};
+                              uint probe_count, global uint *sums,
+                              const global NbViewpoint *restrict viewpoints, float margin, WALL_ARGUMENTS) {
+    const Context context = {params, step.dt, step.peak,
+                             &step,  &space,  {barriers, nodes, corners, poses, loads, step.barrier_count}};
     long totals[NB_TOTAL_SUMS] = {0};
     FOR_MY_STRETCH (i, range) {
         if (high[i].w & NB_REMOVED || IS_GHOST(high[i].w)) continue;
         int tag = low[i].w;
         long3 position = position_join(low[i], high[i]);
+        Sighting sighting = {viewpoints, margin, position, set == NB_SOLID || STANDING(high[i].w)};
         for (const global NbDeviceProbe *probe = probes; probe < probes + probe_count; probe++) {
             /* The low word of x rules out nearly all. */
             if (fabs((float)as_int(as_uint(low[i].x) - (uint)probe->at[0])) > space.units_per_radius[0])
@@ -56,12 +82,13 @@ GROUP_KERNEL void read_probes(NbRange range, NbDeviceSpace space, NbDeviceStep s
             float3 offset = arm_from(&space, LONG3(probe->at), position);
             float across_squared = offset.x * offset.x + IN_3D(offset.y * offset.y);
             if (probe->is_point && DOT(offset, offset) < 1.0f) {
+                if (!sees(&context, &sighting, probe->first_viewpoint, offset)) continue;
                 add_to_point(&context, probe, offset, tag, velocity[i], probe_warmth(&context, extra + i),
                              set == NB_SOLID, sums);
             } else if (probe->bins && across_squared < 1.0f) {
                 float height = DIMENSIONS == 3 ? position.z * space.radii_per_unit[2]
                                                : position.y * space.radii_per_unit[1];
-                add_to_gauge(&context, probe, across_squared, height, tag, velocity[i].w, set == NB_SOLID,
+                add_to_gauge(&context, probe, &sighting, offset, height, tag, velocity[i].w, set == NB_SOLID,
                              sums);
             }
         }

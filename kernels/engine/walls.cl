@@ -4,8 +4,21 @@
 #define TAG_SPECIES(tag) ((tag) & (NB_MAX_SPECIES - 1))
 #define TAG_MATERIAL(tag) ((tag) >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1))
 #define TAG_STICKS(tag) (TAG_MATERIAL(tag) == NB_WALL_STICKS)
+#define TAG_IS_THIN_WALL(tag) ((tag) < 0)
+#define TAG_IS_BY_THIN_WALL(tag) (((tag)&NB_TAG_BY_THIN_WALL) != 0)
+#define TAG_THICKNESS(tag, convert)                                                                          \
+    (convert((tag) >> (NB_TAG_SHORTFALL_SHIFT + NB_TAG_AREA_BITS) & NB_TAG_THICKNESSES - 1) *                \
+     (1.0f / NB_TAG_THICKNESSES))
+#define TAG_SHARE(tag, convert) (1.0f - convert((tag) >> NB_TAG_SHORTFALL_SHIFT) * (1.0f / NB_TAG_WHOLE))
+#define TAG_AREA(tag, convert)                                                                               \
+    (convert((tag) >> NB_TAG_SHORTFALL_SHIFT & NB_TAG_WHOLE_AREA) * (1.0f / NB_TAG_WHOLE_AREA))
+#if SOLIDS_ARE_THIN
 #define TAG_VOLUME(tag, convert)                                                                             \
-    (SOLIDS_ARE_DRAWN ? 1.0f - convert((tag) >> NB_TAG_SHORTFALL_SHIFT) * (1.0f / NB_TAG_WHOLE) : 1.0f)
+    (TAG_IS_THIN_WALL(tag) ? TAG_AREA(tag, convert)                                                          \
+                           : TAG_SHARE(TAG_IS_BY_THIN_WALL(tag) ? (tag)&0 : (tag), convert))
+#else
+#define TAG_VOLUME(tag, convert) (SOLIDS_ARE_DRAWN ? TAG_SHARE(tag, convert) : 1.0f)
+#endif
 
 typedef struct {
     const global NbBarrier *barriers;

@@ -5,9 +5,10 @@
  * Wendland's kernel gives V0 grad W = gradient * t^3 * d. The upper-case switches are fixed for a run, so
  * that what it does not use costs nothing. */
 
-/* The largest value of t^3 |d|, and of 1 / (1 + e) while the density is in its allowed range. */
+/* The largest value of t^3 |d|; and of the volume that a neighbor stands for, while the density is in its
+ * allowed range. */
 #define PEAK_SLOPE 0.1055f
-#define PEAK_VOLUME 2.0f
+#define PEAK_VOLUME (2.0f * IMAGES_BOUND)
 
 /* Of the speed of the fastest particle: how fast shifting evens the particles out, and its limit. */
 #define SHIFT_RATE 1.0f
@@ -61,6 +62,8 @@ INLINE float3 hydrostatic_slope(const Context *context, float3 frame) {
     return slope;
 }
 
+#include "models/sph_thin.cl"
+
 INLINE float excess_bound(const Context *context) {
     Params p = context->params;
     float fluid = context->peak[NB_PEAK_SCALAR], slope = p.hydrostatic_size;
@@ -110,7 +113,8 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
                        ? clamp(sums.excess / sums.weight, FILLED ? -fmin(bound, 0.5f) : 0.0f, bound)
                        : 0.0f;
     mirror_warmth(context->params, self, sums.warmth, sums.weight);
-    if (SOLIDS_STICK && TAG_STICKS(self->low.w) && sums.weight > 0.0f) {
+    bool has_two_sides = SOLIDS_ARE_THIN && TAG_IS_THIN_WALL(self->low.w);
+    if (SOLIDS_STICK && TAG_STICKS(self->low.w) && sums.weight > 0.0f && !has_two_sides) {
         self->velocity = 2.0f * self->velocity -
                          clamp((float3)(sums.x, sums.y, sums.z) / sums.weight, (float3)-speed, (float3)speed);
     }
@@ -164,7 +168,7 @@ INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     return (force_sums){bound, bound, IN_3D(bound), heat_bound(context->params)};
 }
 
-INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
+INLINE force_terms force_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     /* In a filled domain only differences of pressure act, so its level neither tears holes nor adds
      * friction. */
@@ -173,10 +177,18 @@ INLINE force_terms force_pair(const Context *context, const Particle *self, Neig
     PICK(float, p, viscosity, self->low.w, own_viscosity);
     PICK(real, p, viscosity, other.tag, other_viscosity);
     real inertia = harmonic_mean(own_inertia(p, self->low.w), inertia_of(p, other.tag), other.solid);
-    real3 force = force_between(p, self, other, excess, rubs, inertia,
-                                harmonic_mean(own_viscosity, other_viscosity, other.solid),
+    real viscosity = harmonic_mean(own_viscosity, other_viscosity, other.solid);
+    /* A thin wall has its own velocity, which differs from the fluid's by half of what a mirrored one would.
+     */
+    if (SOLIDS_ARE_THIN) viscosity = TAG_IS_THIN_WALL(other.tag) ? 2.0f * viscosity : viscosity;
+    real3 force = force_between(p, self, other, excess, rubs, inertia, viscosity,
                                 other.solid ? drag_of(p, other.tag) : (real)0.0f);
     return (force_terms){force.x, force.y, force.z, conduction(context, self, other, inertia)};
+}
+
+INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
+    RETURN_WITH_IMAGES(force, TAG_IS_BY_THIN_WALL(self->low.w), as_felt)
+    return force_terms_of(context, self, other);
 }
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
@@ -217,14 +229,16 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
     float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE *
                                         (1.0f + CLUMP_PUSH * pown(context->params.inverse_spacing_weight, 4))
                                   : 0.0f;
-    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope,
-                          IN_3D(slope), slope};
+    density_sums bounds = {PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope,
+                           IN_3D(slope), slope};
+#if SOLIDS_ARE_THIN
+    bounds.thin_x = bounds.thin_y = bounds.thick_x = bounds.thick_y = PEAK_SLOPE;
+    bounds.thin_z = bounds.thick_z = IN_3D(PEAK_SLOPE);
+#endif
+    return bounds;
 }
 
-INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {
-#if HAS_OPENINGS
-    if (self->opening) return buffer_pair(context, self, other);
-#endif
+INLINE density_terms density_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
     real r = fast_sqrt(other.distance_squared), t = 1.0f - r;
@@ -242,6 +256,30 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
     terms.y = push * d.y;
     terms.z = IN_3D(push * d.z);
     terms.support = slope * other.distance_squared;
+#endif
+    return terms;
+}
+
+INLINE density_terms density_with_images(const Context *context, const Particle *self, Neighbor other) {
+    RETURN_WITH_IMAGES(density, TAG_IS_BY_THIN_WALL(self->low.w), as_felt)
+    return density_terms_of(context, self, other);
+}
+
+INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {
+#if HAS_OPENINGS
+    if (self->opening) return buffer_pair(context, self, other);
+#endif
+    density_terms terms = density_with_images(context, self, other);
+#if SOLIDS_ARE_THIN
+    real t = 1.0f - fast_sqrt(other.distance_squared);
+    real pull = other.solid ? t * t * t * (t * t * t) * volume_of(other) : (real)0.0f;
+    real thin = TAG_IS_THIN_WALL(other.tag) ? pull : (real)0.0f, thick = pull - thin;
+    terms.thin_x = thin * other.offset.x;
+    terms.thin_y = thin * other.offset.y;
+    terms.thin_z = IN_3D(thin * other.offset.z);
+    terms.thick_x = thick * other.offset.x;
+    terms.thick_y = thick * other.offset.y;
+    terms.thick_z = IN_3D(thick * other.offset.z);
 #endif
     return terms;
 }
@@ -264,6 +302,10 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         particle_glide(context, self, share * context->dt);
         return;
     }
+#endif
+#if SOLIDS_ARE_THIN
+    self->low.w = tag_by_thin_walls(self->low.w, (float3)(sums.thin_x, sums.thin_y, sums.thin_z),
+                                    (float3)(sums.thick_x, sums.thick_y, sums.thick_z));
 #endif
     if (SUMMATION) {
         self->scalar =
@@ -290,14 +332,20 @@ INLINE load_sums load_bounds(const Context *context, const Particle *self) {
     return (load_sums){bound, bound, IN_3D(bound), heat_bound(context->params)};
 }
 
-INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {
+INLINE load_terms load_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     PICK(real, p, viscosity, other.tag, viscosity);
     lanes rubs = TAG_STICKS((lanes)self->low.w);
-    real3 force = force_between(p, self, other, self->scalar + other.scalar, rubs, inertia_of(p, other.tag),
-                                viscosity, drag_of(p, self->low.w));
+    if (SOLIDS_ARE_THIN && TAG_IS_THIN_WALL(self->low.w)) viscosity *= 2.0f;
+    real3 force = force_between(p, self, other, excess_felt_by(context, self, other) + other.scalar, rubs,
+                                inertia_of(p, other.tag), viscosity, drag_of(p, self->low.w));
     return (load_terms){force.x, force.y, force.z,
                         conduction(context, self, other, inertia_of(p, other.tag))};
+}
+
+INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {
+    RETURN_WITH_IMAGES(load, TAG_IS_THIN_WALL(self->low.w), as_borne)
+    return load_terms_of(context, self, other);
 }
 
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
@@ -315,6 +363,19 @@ INLINE void load_update(const Context *context, Particle *self, load_sums sums) 
 
 INLINE float probe_weight(const Context *context, float distance, float scalar) {
     return context->params.lattice_weight * WENDLAND(distance) / (1.0f + scalar);
+}
+
+/* Of a wall particle, as seen from the side of its wall that `away` points to. */
+INLINE float probe_wall_weight(const Context *context, float3 offset, float3 away, int tag, float scalar) {
+    float weight = probe_weight(context, sqrt(DOT(offset, offset)), scalar);
+#if SOLIDS_ARE_THIN
+    if (TAG_IS_THIN_WALL(tag)) weight = 0.0f;
+    for (int number = 0; number < IMAGES && TAG_IS_THIN_WALL(tag); number++) {
+        float3 image = offset - IMAGE_DEPTH(context->params, tag, number, convert_float) * away;
+        weight += probe_weight(context, fmin(sqrt(DOT(image, image)), 1.0f), scalar);
+    }
+#endif
+    return weight;
 }
 
 INLINE float probe_inertia(const Context *context, int tag) {

@@ -70,7 +70,7 @@ static bool comes_near(const Finder *finder, size_t other, const double center[3
     const NbSolid *solid = &finder->scene->solids[other];
     double drawn[3], within = radius + finder->margin;
     return as_drawn(finder, other, center, drawn) - solid->motion.reach < within &&
-           nb_solid_distance(solid, drawn) < within;
+           nb_solid_distance(solid, drawn) - solid->slack < within;
 }
 
 static void note_touch(Finder *finder, Touch touch, const double center[3], double radius) {

@@ -50,12 +50,14 @@ static Entry make_entry(const NbScene *scene, Vertical vertical, const NbPoint *
     Entry entry = {.height = vertical.up * points[point].position[vertical.axis],
                    (uint32_t)points[point].species,
                    (uint32_t)point};
+    /* No column may straddle a thin wall. */
+    double position[3], way[3] = {0};
+    if (points[point].is_by_thin_wall) nb_way_from_thin_wall(&points[point], way);
+    nb_add_scaled(points[point].position, COLUMN_WIDTH * scene->scale.spacing, way, position);
     for (int across = 0; across < 2; across++) {
         int axis = (vertical.axis + 1 + across) % 3;
         /* The shift keeps the columns' edges off the rows of a lattice. */
-        double at =
-            (points[point].position[axis] - vertical.origin[axis]) / (COLUMN_WIDTH * scene->scale.spacing) +
-            0.1;
+        double at = (position[axis] - vertical.origin[axis]) / (COLUMN_WIDTH * scene->scale.spacing) + 0.1;
         entry.column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
     }
     return entry;
@@ -108,8 +110,12 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
     double spacing = scene->scale.spacing, height = vertical.up * from->position[vertical.axis];
     double point[3] = {from->position[0], from->position[1], from->position[2]};
     while (height + 0.5 * spacing < highest) {
-        point[vertical.axis] = vertical.up * (height + spacing);
-        if (nb_solids_distance(scene, point) > 0.49 * spacing) break;
+        bool is_covered = false;
+        for (int k = -1; k <= 1 && !is_covered; k++) {
+            point[vertical.axis] = vertical.up * (height + (1 + 0.49 * k) * spacing);
+            is_covered = nb_solids_distance(scene, point) < 0;
+        }
+        if (!is_covered) break;
         height += spacing;
     }
     return height;

@@ -44,6 +44,7 @@ NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error) {
                     "%s: sheets that hold water on one side, and get a wall behind them: %u; thin ones: %u\n",
                     nb_item_label("solids", index, scene->solids[index].keys->name).text, walls,
                     body->sheets - walls);
+        scene->solids[index].slack = nb_solid_slack(&scene->solids[index]);
         *any |= walls > 0;
         if (walls == 0 || body->cut_count == 0) continue;
         nb_text_add(&scene->warnings,

@@ -21,4 +21,5 @@ library_sources += files(
   'shares.c',
   'solids.c',
   'springs.c',
+  'thin_walls.c',
 )

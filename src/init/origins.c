@@ -40,6 +40,7 @@ static NbStatus add_origin(NbScene *scene, const char *path, NbError *error) {
     *origin = (NbOrigin){path, .next = scene->origins};
     NB_TRY(nb_snapshot_read_context(path, &origin->context, &scene->arena, error));
     scene->origins = origin;
+    scene->facts.least_sound_speed = fmax(scene->facts.least_sound_speed, origin->context.sound_speed);
 
     /* Or else each of a chain of runs would draw the same numbers. */
     NbRandom mixed = nb_random_stream(scene->seed, (uint64_t)origin->context.random_key, NB_RANDOM_ORIGIN);
@@ -141,4 +142,30 @@ void nb_origins_plan(NbScene *scene, NbProblems *problems) {
     }
     for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
         compare_domains(scene, origin);
+}
+
+bool nb_snapshots_wrap(NbList groups, const NbBox *domain, int axis) {
+    const NbGroup *group = groups.items, *end = group + groups.count;
+    while (group < end && !nb_group_is_snapshot(group)) group++;
+    NbSnapshotDomain earlier = {0};
+    return group < end && nb_snapshot_read_domain(group->file, &earlier, &(NbError){0}) == NB_OK &&
+           earlier.periodic[axis] && earlier.min[axis] == domain->min[axis] &&
+           earlier.max[axis] == domain->max[axis];
+}
+
+void nb_origins_keep_pressure(NbScene *scene, double pressure_unit) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    double factor = 1;
+    for (size_t k = 0; scene->origins && k < points->count; k++) {
+        NbPoint *point = &points->items[k];
+        if (k == 0 || point->species != point[-1].species) {
+            const NbGroup *group = (const NbGroup *)scene->groups.items + point->species;
+            const NbSnapshotContext *context =
+                nb_group_is_snapshot(group) ? nb_origin_of(scene, group) : NULL;
+            double earlier =
+                context ? context->rest_density * context->sound_speed * context->sound_speed : 0;
+            factor = earlier > 0 && pressure_unit > 0 ? earlier / pressure_unit : 1;
+        }
+        if (!point->opening) point->scalar = (float)(factor * point->scalar);
+    }
 }

@@ -154,7 +154,8 @@ static NbStatus find_neighbors(Packing *packing, NbError *error) {
     for (int set = NB_MOBILE; set >= NB_SOLID; set--) {
         const NbPoints *points = set == NB_MOBILE ? packing->fluid.points : &scene->points[set];
         for (size_t k = 0; k < points->count; k++) {
-            NB_TRY(nb_points_add(&packing->all, points->items[k].position, NULL, error));
+            NB_TRY(nb_points_extend(&packing->all, 1, error));
+            packing->all.items[packing->all.count - 1] = points->items[k];
             place(packing, packing->all.count - 1);
             packing->places[packing->all.count - 1].volume = 1 - points->items[k].shortfall;
         }
@@ -210,6 +211,24 @@ static void push(const Packing *packing, Mover *mover) {
                              RATE * space->radius * total_of(sum[axis]) / (1 + total_of(weight));
 }
 
+/* The same, as the kernels will have it by a thin wall. */
+static void push_by_thin_wall(const Packing *packing, Mover *mover) {
+    const NbScene *scene = packing->scene;
+    const NbPoint *own = &packing->all.items[mover->point];
+    double sum[3] = {0}, weight = 1, offsets[NB_MOST_IMAGES][3];
+    for (size_t link = mover->first_link; link < mover->end_link; link++) {
+        const NbPoint *other = &packing->all.items[packing->links[link]];
+        for (int k = other == own ? 0 : nb_thin_wall_images(scene, own, other, offsets); k-- > 0;) {
+            double t = fmax(1 - nb_length(offsets[k]) / scene->space.radius, 0),
+                   slope = t * t * t * (1 - other->shortfall);
+            nb_add_scaled(sum, -slope, offsets[k], sum);
+            weight += slope;
+        }
+    }
+    for (int axis = 0; axis < 3; axis++)
+        mover->drift[axis] = MOMENTUM * mover->drift[axis] + RATE * sum[axis] / weight;
+}
+
 static void shift(const Packing *packing, Mover *mover) {
     const NbScene *scene = packing->scene;
     double *position = packing->all.items[mover->point].position, moved[3];
@@ -226,8 +245,10 @@ static void shift(const Packing *packing, Mover *mover) {
     }
 }
 
-static void push_some(void *packing, size_t first, size_t end) {
-    for (size_t k = first; k < end; k++) push(packing, &((Packing *)packing)->movers[k]);
+static void push_some(void *context, size_t first, size_t end) {
+    const Packing *packing = context;
+    for (Mover *mover = packing->movers + first; mover < packing->movers + end; mover++)
+        (packing->all.items[mover->point].is_by_thin_wall ? push_by_thin_wall : push)(packing, mover);
 }
 
 static void shift_some(void *packing, size_t first, size_t end) {

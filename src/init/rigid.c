@@ -159,7 +159,7 @@ static double distance_to_other(const void *user, size_t index, const double poi
     const NbSolid *other = &others->solids[index];
     /* Those that a run has left together may be pressed into each other. */
     bool met = others->own->carried && other->carried;
-    return other == others->own || met ? INFINITY : nb_solid_start_distance(other, point);
+    return other == others->own || met ? INFINITY : nb_solid_start_distance(other, point) - other->slack;
 }
 
 static NbStatus check_overlap(const NbScene *scene, size_t index, NbError *error) {

@@ -167,6 +167,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     nb_bins_free(&scene->placed);
     NB_TRY(nb_paddles_fit(scene, error));
     NB_TRY(nb_carried_motions_continue(scene, error));
+    if (nb_scene_is_fluid(scene)) NB_TRY(nb_thin_walls_mark(scene, error));
     NB_TRY(nb_pack_near_cuts(scene, error));
     NB_TRY(nb_buffers_clear(scene, error));
     NB_TRY(nb_fields_fill(scene, error));

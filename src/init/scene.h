@@ -101,6 +101,8 @@ typedef struct {
     NbMotion motion;
     int material;      /* one of NB_WALL_*, or a later drag */
     NbRigid rigid;     /* only if its motion is free */
+    bool is_thin;      /* in some place */
+    double slack;      /* by which its body is grown for the lining and for contacts, but not for the water */
     double wave_level; /* of the still water that a wave maker is fitted to */
 
     /* If it goes on from a snapshot: how it was there, its pose, and how far its motion's own clock is ahead.
@@ -182,6 +184,12 @@ void nb_scene_plan(NbScene *scene, double counts[NB_SET_COUNT], NbProblems *prob
 
 /* Whether ranks can each make only their own share of the mobile points. */
 bool nb_scene_fills_in_shares(const NbScene *scene);
+
+/* Whether the first snapshot that a group starts from had this very period along an axis. */
+bool nb_snapshots_wrap(NbList groups, const NbBox *domain, int axis);
+
+/* Water from a snapshot keeps its pressure, if this run is stiffer or softer. */
+void nb_origins_keep_pressure(NbScene *scene, double pressure_unit);
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error);
 void nb_scene_free(NbScene *scene);

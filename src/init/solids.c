@@ -47,6 +47,15 @@ static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
     return NB_OK;
 }
 
+/* It keeps enough thickness for a fill to find it. */
+double nb_solid_slack(const NbSolid *solid) {
+    const NbBody *body = &solid->body;
+    bool is_plate = body->sheets && body->parts.count == 0;
+    for (uint32_t sheet = 1; sheet <= body->sheets; sheet++) is_plate &= body->sheet_sides[sheet] == 0;
+    double grown = is_plate ? body->shell.spacing / 2 : body->padding;
+    return body->cut_count > 0 ? 0 : fmax(grown - 0.05 * body->shell.spacing, 0);
+}
+
 static NbStatus choose_material(NbScene *scene, NbSolidKeys *own, NbSolid *solid, NbError *error) {
     /* A surface that slides would do nothing if the fluid slipped. */
     bool slides = solid->motion.keys && solid->motion.keys->in_place;
@@ -103,6 +112,7 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
     if (nb_body_is_plain(&solid->body) && !own->inside) return make_pieces(scene, solid, error);
     /* Less than one row of particles could not hold water back. */
     solid->body.padding = fmax(scene->scale.spacing - solid->body.thickness, 0) / 2;
+    solid->slack = nb_scene_is_fluid(scene) ? nb_solid_slack(solid) : 0;
     return NB_OK;
 }
 
@@ -181,7 +191,7 @@ NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, 
 
 double nb_solid_distance(const NbSolid *solid, const double point[3]) {
     if (solid->pieces.items) return nb_pieces_distance(solid->pieces, solid->body.space, point);
-    return (solid->keys->inside ? -1 : 1) * nb_body_distance(&solid->body, point);
+    return (solid->keys->inside ? -1 : 1) * nb_body_distance(&solid->body, point) + solid->slack;
 }
 
 double nb_solid_posed_distance(const NbSolid *solid, const NbTransform *pose, const double point[3]) {
@@ -210,7 +220,7 @@ const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]) {
     return index == SIZE_MAX ? NULL : &scene->solids[index];
 }
 
-static bool move_alike(const NbSolid *a, const NbSolid *b) {
+bool nb_solids_move_alike(const NbSolid *a, const NbSolid *b) {
     if (!nb_motion_displaces(&a->motion) && !nb_motion_displaces(&b->motion)) return true;
     if (!nb_motion_displaces(&a->motion) || !nb_motion_displaces(&b->motion)) return false;
     if (a->motion.is_free || b->motion.is_free) return false;
@@ -230,7 +240,7 @@ static bool move_alike(const NbSolid *a, const NbSolid *b) {
  * the earlier ones. Solids that may come apart each keep their own. */
 static bool yields(const NbSolid *own, const NbSolid *other) {
     bool first = !own->pieces.items != !other->pieces.items ? other->pieces.items != NULL : other < own;
-    return first && move_alike(own, other);
+    return first && nb_solids_move_alike(own, other);
 }
 
 typedef struct {

@@ -49,6 +49,9 @@ double nb_solid_start_distance(const NbSolid *solid, const double point[3]);
 /* To the nearest. */
 double nb_solids_distance(const NbScene *scene, const double point[3]);
 
+double nb_solid_slack(const NbSolid *solid);
+bool nb_solids_move_alike(const NbSolid *a, const NbSolid *b);
+
 /* A solid that the point is inside, or NULL. */
 const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]);
 
@@ -152,6 +155,18 @@ void nb_subset_return(NbSubset *subset, NbScene *scene);
 
 /* Comes last: leaves the rank with its share, and their ids. */
 NbStatus nb_keep_share(NbScene *scene, NbError *error);
+
+/* Finds them, gathers their particles in their middle, and tells the fluid which side it is on. */
+NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error);
+
+/* For fluid that is by one; of about unit length. */
+void nb_way_from_thin_wall(const NbPoint *point, double way[3]);
+
+/* Gives the offsets at which fluid by a thin wall feels a neighbor, and their number: none if the wall is
+ * between them, and a row of images if the neighbor is of the wall. */
+enum { NB_MOST_IMAGES = 8 };
+int nb_thin_wall_images(const NbScene *scene, const NbPoint *own, const NbPoint *other,
+                        double offsets[NB_MOST_IMAGES][3]);
 
 NbStatus nb_bonds_tie(NbScene *scene, NbError *error);
 

@@ -75,11 +75,13 @@ typedef struct {
     bool filled;         /* there is no free surface */
     bool solids_move, solids_stick, solids_are_free;
     bool has_forces, has_dampers, has_openings;
-    bool sets_pressure;    /* some opening does */
-    double shear_speed;    /* of waves in the stiffest bonded group, or 0 */
-    double least_heft;     /* of the free solids, up to 1; see NbRigid */
-    double longest_step;   /* that springs and bonds allow */
-    bool solids_are_drawn; /* some are no plain box, sphere or tank */
+    bool sets_pressure;       /* some opening does */
+    double shear_speed;       /* of waves in the stiffest bonded group, or 0 */
+    double least_heft;        /* of the free solids, up to 1; see NbRigid */
+    double longest_step;      /* that springs and bonds allow */
+    bool solids_are_drawn;    /* some are no plain box, sphere or tank */
+    bool solids_are_thin;     /* water would feel through some */
+    double least_sound_speed; /* that of the snapshots that it starts from, or 0 */
     NbFluid fluids[NB_MAX_MATERIALS];
     int fluid_count;
     double drags[NB_MAX_MATERIALS - NB_WALL_FIRST_DRAG]; /* the solids' different coefficients */

@@ -72,13 +72,20 @@ static const NbKey keys[] = {
      .help = "for the heat_flow probe; by default water's"},
     {0}};
 
-static const NbPass passes[] = {
-    {"wall", NB_NAMES("excess", "weight", "x", "y", "z", "warmth"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
-     NB_WRITES_SCALAR},
-    {"force", NB_NAMES("x", "y", "z", "heat"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION},
-    {"density", NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"), NB_MOBILE, NB_ALL_SETS,
-     NB_WRITES_MOTION},
-    {0}};
+// clang-format off
+#define PASSES(...) { \
+    {"wall", NB_NAMES("excess", "weight", "x", "y", "z", "warmth"), NB_SOLID, NB_SET_BIT(NB_MOBILE), \
+     NB_WRITES_SCALAR}, \
+    {"force", NB_NAMES("x", "y", "z", "heat"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION}, \
+    {"density", NB_NAMES(__VA_ARGS__), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION}, \
+    {0}}
+// clang-format on
+
+#define DENSITY_SUMS "rate", "x", "y", "z", "support", "speed", "movers"
+
+static const NbPass passes[] = PASSES(DENSITY_SUMS);
+static const NbPass passes_by_thin_walls[] =
+    PASSES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x", "thick_y", "thick_z");
 
 static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
                                  NB_WRITES_LOAD};
@@ -236,7 +243,8 @@ static double add_fluids(Sph *sph, const NbSceneFacts *facts, NbModelSetup *setu
 
 static NbStatus fill_defaults(Sph *sph, int dimensions, const NbSceneFacts *facts, double most_inertia,
                               NbError *error) {
-    if (isnan(sph->sound_speed)) sph->sound_speed = default_sound_speed(sph, facts, most_inertia);
+    if (isnan(sph->sound_speed))
+        sph->sound_speed = fmax(default_sound_speed(sph, facts, most_inertia), facts->least_sound_speed);
     if (!(sph->sound_speed > 0)) {
         return nb_fail(
             error, NB_BAD_INPUT,
@@ -294,6 +302,11 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
     add_constants(sph, dimensions, setup);
     add_drags(sph, dimensions, facts, setup);
     NB_TRY(add_heat(sph, dimensions, facts, setup, error));
+    if (facts->solids_are_thin) {
+        setup->passes = passes_by_thin_walls;
+        nb_setup_switch(setup, "IMAGES", (int)ceil(2 * sph->smoothing - 1e-9));
+        nb_setup_param(setup, "pitch", 1 / (2 * sph->smoothing));
+    }
     sph->least_heft = facts->least_heft;
     bool sums = sph->density_method == SUMMATION;
     nb_setup_switch(setup, "FILLED", facts->filled);

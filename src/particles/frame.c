@@ -72,13 +72,21 @@ void nb_frame_place(NbFrame *frame, size_t index, const int64_t fixed[3]) {
     }
 }
 
+static uint32_t top_of_tag(const NbPoint *point) {
+    uint32_t bits = point->thin_bits;
+    if (point->is_by_thin_wall) return NB_TAG_BY_THIN_WALL | bits << NB_TAG_SHORTFALL_SHIFT;
+    if (!point->is_thin_wall)
+        return (uint32_t)lrintf(point->shortfall * NB_TAG_WHOLE) << NB_TAG_SHORTFALL_SHIFT;
+    uint32_t area = (uint32_t)lrintf((1 - point->shortfall) * NB_TAG_WHOLE_AREA);
+    return 1U << 31 | (bits << NB_TAG_AREA_BITS | area) << NB_TAG_SHORTFALL_SHIFT;
+}
+
 void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id) {
     int64_t fixed[3];
     for (int axis = 0; axis < 3; axis++) fixed[axis] = nb_space_to_fixed(space, axis, point->position[axis]);
     nb_frame_place(frame, index, fixed);
-    uint32_t shortfall = (uint32_t)lrintf(point->shortfall * NB_TAG_WHOLE) << NB_TAG_SHORTFALL_SHIFT;
     frame->low[index][3] =
-        (int32_t)(shortfall | (uint32_t)(point->material << NB_TAG_MATERIAL_SHIFT | point->species));
+        (int32_t)(top_of_tag(point) | (uint32_t)(point->material << NB_TAG_MATERIAL_SHIFT | point->species));
     frame->high[index][3] = point->opening << NB_OPENING_SHIFT;
     frame->id[index][0] = id;
     if (!frame->fields.count[NB_FIELD_velocity]) return;

@@ -79,8 +79,10 @@ static inline int nb_frame_material(const NbFrame *frame, size_t index) {
     return frame->low[index][3] >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1);
 }
 
+/* Of a wall particle. */
 static inline float nb_frame_volume(const NbFrame *frame, size_t index) {
-    return 1 - (float)(frame->low[index][3] >> NB_TAG_SHORTFALL_SHIFT) / NB_TAG_WHOLE;
+    int32_t tag = frame->low[index][3], bits = tag >> NB_TAG_SHORTFALL_SHIFT;
+    return tag < 0 ? (float)(bits & NB_TAG_WHOLE_AREA) / NB_TAG_WHOLE_AREA : 1 - (float)bits / NB_TAG_WHOLE;
 }
 
 static inline float *nb_frame_extra(const NbFrame *frame, size_t index) {

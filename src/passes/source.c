@@ -78,6 +78,7 @@ static void add_switches(NbText *source, const NbPassSource *plan) {
                     {"SOLIDS_ARE_FREE", facts->solids_are_free},
                     {"SOLIDS_STICK", facts->solids_stick},
                     {"SOLIDS_ARE_DRAWN", facts->solids_are_drawn},
+                    {"SOLIDS_ARE_THIN", facts->solids_are_thin},
                     {"AGENTS_MEET_SOLIDS", facts->has_solids && !nb_scene_is_fluid(scene)},
                     {"HAS_FORCES", facts->has_forces},
                     {"HAS_DAMPERS", facts->has_dampers},
@@ -114,6 +115,7 @@ void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *gr
     if (model->load_pass) add_sum_types(source, model->load_pass);
     if (setup->prelude) nb_text_add(source, "%s\n", setup->prelude);
     nb_add_kernel_file(source, model->kernel_file);
+    if (model->load_pass) nb_add_kernel_file(source, "engine/sight.cl");
     if (model->load_pass) nb_add_kernel_file(source, "engine/probes.cl");
 
     for (const NbPass *const *pass = plan->passes; *pass; pass++) {

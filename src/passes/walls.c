@@ -144,7 +144,9 @@ static NbPose pose_at(NbWalls *walls, size_t solid, double time, double ahead) {
     double window = walls->window;
     NbPoses poses = surface_at(walls, solid, time, ahead);
     NbTransform now = poses.now, next = poses.next, before = poses.before, after = poses.after;
-    NbPose pose = {.displaces = nb_motion_displaces(motion), .is_free = motion->is_free};
+    NbPose pose = {.displaces = nb_motion_displaces(motion),
+                   .is_free = motion->is_free,
+                   .guard_slot = walls->host_poses[solid].guard_slot};
     NbTransform place = pose.displaces ? now : nb_motion_pose(motion, -1);
     double squares = 0, linear[3];
     for (int row = 0; row < 3; row++) {
@@ -183,9 +185,11 @@ NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error)
 }
 
 static size_t load_bytes(const NbScene *scene) {
-    return scene->facts.solids_are_free
-               ? (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t)
-               : 0;
+    return (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t);
+}
+
+static size_t impulse_bytes(const NbScene *scene) {
+    return scene->facts.solids_are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
 }
 
 static NbStatus fill_buffers(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError *error) {
@@ -204,7 +208,8 @@ static NbStatus fill_buffers(NbWalls *walls, Barriers *all, NbGpu *gpu, NbError 
     NB_TRY(upload_trees(walls, all, gpu, error));
     NB_TRY(upload_arms(walls, gpu, &all->arena, error));
     NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
-    NB_TRY(nb_buffer_create(gpu, load_bytes(walls->scene), &walls->loads, error));
+    NB_TRY(
+        nb_buffer_create(gpu, load_bytes(walls->scene) + impulse_bytes(walls->scene), &walls->loads, error));
     return nb_walls_aim(walls, 0, walls->window, error);
 }
 
@@ -259,6 +264,18 @@ NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbErr
         nb_bodies_push(&walls->bodies, k, impulse, angular);
     }
     return nb_buffer_clear(walls->loads, load_bytes(scene), error);
+}
+
+NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error) {
+    NbPose *pose = &walls->host_poses[solid];
+    pose->guard_slot = (uint32_t)(walls->scene->solid_count + solid);
+    return nb_buffer_write(walls->poses, solid * sizeof *pose, sizeof *pose, pose, error);
+}
+
+NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *error) {
+    const NbScene *scene = walls->scene;
+    NB_TRY(nb_buffer_read(walls->loads, load_bytes(scene), impulse_bytes(scene), sums, error));
+    return nb_ranks_sum(scene->ranks, sums, impulse_bytes(scene) / sizeof *sums, error);
 }
 
 void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments) {

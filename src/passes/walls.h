@@ -9,7 +9,7 @@ typedef struct {
     NbBodies bodies;
     NbBuffer *barriers, *nodes, *corners, *poses;
     NbBuffer *arms;  /* each wall particle's offset from its solid's center, as drawn, by id */
-    NbBuffer *loads; /* sums on the free solids, laid out as the probes' */
+    NbBuffer *loads; /* sums on the free solids, laid out as the probes'; and then the guard's impulses */
     uint32_t barrier_count;
 
     NbPose *host_poses;
@@ -34,6 +34,12 @@ NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error)
 /* Pushes the free solids by the sums in `loads`, which it clears. `unit` is the impulse of a sum of 1. The
  * guard takes a solid to be too heavy to give way, so of its impulses a light one gets only a share. */
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_guard, NbError *error);
+
+/* For a thin solid: from now on the guard sums its impulses on it, as velocities times inertia. */
+NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error);
+
+/* Gives NB_LOAD_SUMS for each solid, over all ranks. They are never cleared, and may wrap round. */
+NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *error);
 
 /* Adds the kernels' WALL_ARGUMENTS. */
 void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments);

@@ -7,17 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static void warn_if_thin(NbScene *scene, const NbProbe *probe, size_t index) {
-    const NbBody *body = &scene->solids[probe->solid_index].body;
-    bool thin = body->thickness < 1.99 * scene->scale.spacing;
-    for (uint32_t sheet = 1; sheet <= body->sheets; sheet++) thin |= body->sheet_sides[sheet] == 0;
-    if (!thin) return;
-    nb_text_add(&scene->warnings,
-                "probes.%zu: its solid is under two spacings thick, so the load may read a third too low; "
-                "draw it %g m thick\n",
-                index, 2 * scene->scale.spacing);
-}
-
 static NbStatus find_field(const NbScene *scene, NbProbe *probe, size_t index, NbError *error) {
     const NbNamedNumbers *fields = scene->scale.fields.items;
     for (probe->field_index = 0; (size_t)probe->field_index < scene->scale.fields.count;
@@ -65,7 +54,6 @@ static NbStatus check_probe(NbScene *scene, const NbVariant *item, size_t index,
         size_t solid = 0;
         NB_TRY(nb_find_solid(scene, nb_key_path("probes", index, "solid").text, probe->solid, &solid, error));
         probe->solid_index = (int64_t)solid;
-        if (item->kind == NB_PROBE_FORCE || item->kind == NB_PROBE_TORQUE) warn_if_thin(scene, probe, index);
     }
     if (probe->spring && knows_solids)
         NB_TRY(nb_find_named(scene->springs, sizeof(NbSpring), "spring",

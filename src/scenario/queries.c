@@ -121,7 +121,7 @@ void nbsim_solid_distances(const NbScenario *scenario, double time, const double
             const double *given = points + k * dimensions;
             double point[3] = {given[0], given[1], dimensions == 3 ? given[2] : 0};
             nb_transform_undo(&pose, point, point);
-            distances[k] = fmin(distances[k], nb_solid_distance(solid, point));
+            distances[k] = fmin(distances[k], nb_solid_distance(solid, point) - solid->slack);
         }
     }
 }

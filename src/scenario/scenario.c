@@ -140,7 +140,7 @@ static bool has_wave_maker(NbList solids) {
     return found;
 }
 
-static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError *error) {
+static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbList groups, NbError *error) {
     NbConfig *config = &scenario->config;
     NbDomain *domain = &config->domain;
     NbScene *scene = &scenario->scene;
@@ -160,10 +160,13 @@ static NbStatus describe_scene(NbScenario *scenario, bool knows_solids, NbError 
         config->output.grid_cell = scene->scale.spacing;
     bool uses_default = domain->boundary[0] == NB_UNSET;
     for (int axis = 0; axis < dimensions; axis++) {
-        if (uses_default) domain->boundary[axis] = scenario->model->default_boundary;
-        scene->space.boundary[axis] = domain->boundary[axis];
         scene->space.box.min[axis] = domain->min.at[axis];
         scene->space.box.max[axis] = domain->max.at[axis];
+        if (uses_default)
+            domain->boundary[axis] = groups.count > 0 && nb_snapshots_wrap(groups, &scene->space.box, axis)
+                                         ? NB_PERIODIC
+                                         : scenario->model->default_boundary;
+        scene->space.boundary[axis] = domain->boundary[axis];
     }
     return nb_space_choose_units(&scene->space, error);
 }
@@ -220,10 +223,11 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
         check_output(loader);
         note(loader, resolve_output_directory(scenario, loader->path, &loader->error));
     }
+    NbList groups = is_sound(loader, "particles") ? config->particles : (NbList){0};
     if (!scenario->model || !is_sound(loader, "domain") ||
-        !note(loader, describe_scene(scenario, is_sound(loader, "solids"), &loader->error)))
+        !note(loader, describe_scene(scenario, is_sound(loader, "solids"), groups, &loader->error)))
         return;
-    if (is_sound(loader, "particles")) scene->groups = scenario->config.particles;
+    scene->groups = groups;
     if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
     if (is_sound(loader, "solids") && is_sound(loader, "springs")) scene->springs = scenario->config.springs;
     if (is_sound(loader, "openings")) scene->opening_keys = scenario->config.openings;
@@ -324,6 +328,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     NB_TRY(nb_ramps_create(&scenario->ramps, config->ramps, &model, &scenario->setup, error));
     double wave_speed = sqrt(nb_length(scene->scale.gravity) * scene->facts.depth);
     nb_forces_settle(&scenario->forces, wave_speed > 0 ? wave_speed : scenario->setup.sound_speed / 10);
+    nb_origins_keep_pressure(scene, scenario->setup.pressure_unit);
     NB_TRY(start_scalars(scenario, error));
     NB_TRY(check_table_times(scenario, error));
     NB_TRY(plan_substeps(scenario, error));

@@ -1,6 +1,9 @@
 #include "sim/gauges.h"
 
 #include "probes/probes.h"
+#include "sim/level.h"
+
+#include <string.h>
 
 enum { MOST_BINS = 1 << 14 };
 
@@ -32,6 +35,8 @@ static void lay_out_sums(NbGauges *gauges) {
             kind == NB_PROBE_PRESSURE || kind == NB_PROBE_VELOCITY || kind == NB_PROBE_TEMPERATURE;
         if (kind == NB_PROBE_LEVEL) stand_gauge(scene, item_at(gauges, k)->values, probe);
         gauges->sum_count += probe->is_point ? NB_POINT_SUMS : 2 * (size_t)probe->bins;
+        probe->first_viewpoint = (uint32_t)gauges->view_count;
+        gauges->view_count += probe->is_point + probe->bins;
         gauges->wants_loads |=
             kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE || kind == NB_PROBE_HEAT_FLOW;
         gauges->wants_walls |= kind == NB_PROBE_LEVEL || kind == NB_PROBE_TEMPERATURE ||
@@ -40,7 +45,8 @@ static void lay_out_sums(NbGauges *gauges) {
     }
 }
 
-NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, NbError *error) {
+NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbStepper *stepper, NbError *error) {
+    NbGpu *gpu = stepper->search->grid.gpu;
     size_t count = scenario->config.probes.count;
     if (!nb_scenario_has_gauges(scenario)) return NB_OK;
     *gauges = (NbGauges){scenario};
@@ -48,7 +54,20 @@ NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *g
     if (!gauges->probes) return nb_fail_memory(error);
     lay_out_sums(gauges);
     gauges->sums = nb_arena_allocate(&gauges->arena, gauges->sum_count, sizeof *gauges->sums);
-    if (!gauges->sums) return nb_fail_memory(error);
+    gauges->poses = nb_arena_allocate(&gauges->arena, scenario->scene.solid_count, sizeof *gauges->poses);
+    gauges->views = nb_arena_allocate(&gauges->arena, gauges->view_count, sizeof *gauges->views);
+    gauges->viewpoints = nb_arena_allocate(&gauges->arena, gauges->view_count, sizeof *gauges->viewpoints);
+    if (!gauges->sums || !gauges->poses || !gauges->views || !gauges->viewpoints)
+        return nb_fail_memory(error);
+    for (size_t k = 0; k < count; k++) {
+        size_t solid = (size_t)((const NbProbe *)item_at(gauges, k)->values)->solid_index;
+        bool is_load =
+            item_at(gauges, k)->kind == NB_PROBE_FORCE || item_at(gauges, k)->kind == NB_PROBE_TORQUE;
+        if (is_load && scenario->scene.solids[solid].is_thin)
+            NB_TRY(nb_impulses_watch(&gauges->impulses, &stepper->walls, solid, &gauges->arena, error));
+    }
+    NB_TRY(nb_buffer_create(gpu, gauges->view_count * sizeof *gauges->viewpoints, &gauges->device_viewpoints,
+                            error));
     NB_TRY(nb_buffer_create(gpu, count * sizeof *gauges->probes, &gauges->device_probes, error));
     return nb_buffer_create(gpu, gauges->sum_count * sizeof *gauges->sums, &gauges->device_sums, error);
 }
@@ -59,40 +78,79 @@ void nb_gauges_destroy(NbGauges *gauges) {
 
 /* ---- Measuring ---- */
 
-static void move_points(NbGauges *gauges, const NbWalls *walls, double time) {
-    for (size_t k = 0; k < gauges->scenario->config.probes.count; k++) {
-        const NbProbe *keys = item_at(gauges, k)->values;
-        if (!gauges->probes[k].is_point) continue;
-        double position[3] = {keys->at.at[0], keys->at.at[1], keys->at.at[2]}, acceleration[3] = {0};
-        if (keys->solid)
-            nb_walls_follow(walls, (size_t)keys->solid_index, time, keys->at.at, position, acceleration);
-        for (int axis = 0; axis < 3; axis++) {
-            gauges->probes[k].at[axis] =
-                nb_space_to_fixed(&gauges->scenario->scene.space, axis, position[axis]);
-            gauges->probes[k].acceleration[axis] = (float)acceleration[axis];
-        }
+static NbGaugeColumn column_of(const NbGauges *gauges, size_t index) {
+    const NbScene *scene = &gauges->scenario->scene;
+    const NbDeviceProbe *probe = &gauges->probes[index];
+    NbGaugeColumn column = {{scene, gauges->poses},
+                            .step = probe->bin_size * scene->space.radius,
+                            probe->bins,
+                            gauges->views + probe->first_viewpoint,
+                            gauges->sums + probe->first_sum};
+    memcpy(column.foot, ((const NbProbe *)item_at(gauges, index)->values)->at.at, sizeof column.foot);
+    column.foot[scene->space.dimensions - 1] = scene->space.box.min[scene->space.dimensions - 1];
+    return column;
+}
+
+static void place_point(NbGauges *gauges, size_t index, const NbWalls *walls, double time) {
+    const NbScene *scene = &gauges->scenario->scene;
+    const NbProbe *keys = item_at(gauges, index)->values;
+    NbDeviceProbe *probe = &gauges->probes[index];
+    double position[3] = {keys->at.at[0], keys->at.at[1], keys->at.at[2]}, acceleration[3] = {0};
+    if (keys->solid)
+        nb_walls_follow(walls, (size_t)keys->solid_index, time, keys->at.at, position, acceleration);
+    for (int axis = 0; axis < 3; axis++) {
+        probe->at[axis] = nb_space_to_fixed(&scene->space, axis, position[axis]);
+        probe->acceleration[axis] = (float)acceleration[axis];
     }
+    gauges->views[probe->first_viewpoint] = nb_view_at((NbSolidsNow){scene, gauges->poses}, position);
+}
+
+/* Once, unless solids move. */
+static NbStatus place_probes(NbGauges *gauges, const NbWalls *walls, double time, NbError *error) {
+    const NbScene *scene = &gauges->scenario->scene;
+    size_t count = gauges->scenario->config.probes.count;
+    if (gauges->has_looked && !scene->facts.solids_move) return NB_OK;
+    gauges->has_looked = true;
+    for (size_t k = 0; gauges->view_count > 0 && k < scene->solid_count; k++)
+        gauges->poses[k] = nb_bodies_pose(&walls->bodies, k, time);
+    for (size_t k = 0; k < count; k++) {
+        if (gauges->probes[k].is_point) place_point(gauges, k, walls, time);
+        if (!gauges->probes[k].bins) continue;
+        NbGaugeColumn column = column_of(gauges, k);
+        nb_views_of_column(column.solids, column.foot, column.step, column.count,
+                           gauges->views + gauges->probes[k].first_viewpoint);
+    }
+    for (size_t k = 0; k < gauges->view_count; k++) gauges->viewpoints[k] = gauges->views[k].device;
+    NB_TRY(nb_buffer_write(gauges->device_probes, 0, count * sizeof *gauges->probes, gauges->probes, error));
+    return nb_buffer_write(gauges->device_viewpoints, 0, gauges->view_count * sizeof *gauges->viewpoints,
+                           gauges->viewpoints, error);
 }
 
 NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, NbError *error) {
     if (!gauges->scenario) return NB_OK;
     uint32_t count = (uint32_t)gauges->scenario->config.probes.count;
     size_t bytes = gauges->sum_count * sizeof *gauges->sums;
-    move_points(gauges, &stepper->walls, time);
-    NB_TRY(nb_buffer_write(gauges->device_probes, 0, count * sizeof *gauges->probes, gauges->probes, error));
+    const NbScene *scene = &gauges->scenario->scene;
+    float margin = (float)(nb_scene_guard_margin(scene) / scene->space.radius);
+    NB_TRY(place_probes(gauges, &stepper->walls, time, error));
+    NB_TRY(nb_impulses_read(&gauges->impulses, time, error));
     NB_TRY(nb_buffer_clear(gauges->device_sums, bytes, error));
-    if (gauges->wants_loads || gauges->wants_walls) NB_TRY(nb_stepper_refresh_solids(stepper, time, error));
+    if (gauges->wants_loads || gauges->wants_walls)
+        NB_TRY(nb_stepper_refresh_solids(stepper, time, error));
+    else if (gauges->view_count > 0 && scene->facts.solids_move)
+        NB_TRY(nb_stepper_place_solids(stepper, time, error));
     if (gauges->wants_loads) NB_TRY(nb_stepper_add_loads(stepper, gauges->device_sums, error));
 
     NB_TRY(nb_bonds_count_broken(&stepper->bonds, &gauges->broken_bonds, error));
     NbStore *store = stepper->store;
     for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
         uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
-        NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper),
-                                  NB_VALUE(set), NB_VALUE(totals), NB_POSITIONS(store),
-                                  NB_BUFFER(store->field[NB_FIELD_velocity]),
-                                  NB_BUFFER(store->field[NB_FIELD_extra]), NB_BUFFER(gauges->device_probes),
-                                  NB_VALUE(count), NB_BUFFER(gauges->device_sums)}};
+        NbArguments arguments = {
+            {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper), NB_VALUE(set),
+             NB_VALUE(totals), NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_velocity]),
+             NB_BUFFER(store->field[NB_FIELD_extra]), NB_BUFFER(gauges->device_probes), NB_VALUE(count),
+             NB_BUFFER(gauges->device_sums), NB_BUFFER(gauges->device_viewpoints), NB_VALUE(margin)}};
+        nb_walls_add_arguments(&stepper->walls, &arguments);
         NB_TRY(nb_launch_stretches(stepper->program, "read_probes", store->set[set], &arguments, error));
     }
     NB_TRY(nb_buffer_read(gauges->device_sums, 0, bytes, gauges->sums, error));
@@ -100,23 +158,6 @@ NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, Nb
 }
 
 /* ---- From sums to values ---- */
-
-/* The highest place where fluid fills half of the room that the walls leave. */
-static double level_of(const NbScene *scene, const NbDeviceProbe *probe, const int64_t *sums) {
-    double above = 0;
-    for (size_t bin = probe->bins; bin-- > 0;) {
-        double fluid = (double)sums[2 * bin] / NB_PROBE_UNIT,
-               room = 1 - (double)sums[2 * bin + 1] / NB_PROBE_UNIT;
-        double wet = fluid / fmax(room, 0.1);
-        if (wet >= 0.5) {
-            double bins = (double)bin + (wet - 0.5) / (wet - above);
-            return scene->space.box.min[scene->space.dimensions - 1] +
-                   bins * probe->bin_size * scene->space.radius;
-        }
-        above = wet;
-    }
-    return NAN;
-}
 
 static void load_on(const NbGauges *gauges, const NbBodies *bodies, const NbProbe *keys, double time,
                     double force[3], double torque[3]) {
@@ -128,6 +169,13 @@ static void load_on(const NbGauges *gauges, const NbBodies *bodies, const NbProb
     for (int axis = 0; axis < 3; axis++) {
         force[axis] = unit * (double)sums[axis] / NB_LOAD_UNIT;
         torque[axis] = unit * radius * (double)sums[3 + axis] / NB_LOAD_UNIT;
+    }
+    const double *guard =
+        gauges->impulses.means ? gauges->impulses.means + NB_LOAD_SUMS * keys->solid_index : NULL;
+    double mass = scenario->scene.scale.fluid.density * scenario->setup.volume;
+    if (guard) {
+        nb_add_scaled(force, mass / NB_LOAD_UNIT, guard, force);
+        nb_add_scaled(torque, mass * radius / NB_LOAD_UNIT, guard + 3, torque);
     }
     if (!keys->about.components) return;
     NbTransform pose = nb_bodies_pose(bodies, (size_t)keys->solid_index, time);
@@ -169,7 +217,8 @@ void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t i
         double unit = (step->peak[NB_PEAK_SPEED] + step->wall_speed) / (double)sums[NB_POINT_MOVERS];
         for (int axis = 0; axis < 3; axis++) values[axis] = unit * (double)sums[NB_POINT_VELOCITY + axis];
     } else if (kind == NB_PROBE_LEVEL) {
-        values[0] = level_of(&scenario->scene, &gauges->probes[index], sums);
+        NbGaugeColumn column = column_of(gauges, index);
+        values[0] = nb_column_level(&column);
     } else if (kind == NB_PROBE_FORCE) {
         load_on(gauges, bodies, keys, time, values, (double[3]){0});
     } else if (kind == NB_PROBE_TORQUE) {

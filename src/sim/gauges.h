@@ -3,6 +3,8 @@
 
 #include "passes/stepper.h"
 #include "scenario/scenario.h"
+#include "sim/impulses.h"
+#include "sim/viewpoints.h"
 
 /* Starts as {0}, and stays so if the scenario has none. */
 typedef struct {
@@ -12,11 +14,17 @@ typedef struct {
     size_t sum_count;
     uint32_t broken_bonds;
     bool wants_loads, wants_totals, wants_walls;
-    NbBuffer *device_probes, *device_sums;
+    NbTransform *poses; /* of the solids, at the last reading */
+    NbView *views;      /* of each point and each bin */
+    NbViewpoint *viewpoints;
+    size_t view_count;
+    bool has_looked;
+    NbImpulses impulses;
+    NbBuffer *device_probes, *device_sums, *device_viewpoints;
     NbArena arena;
 } NbGauges;
 
-NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbGpu *gpu, NbError *error);
+NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbStepper *stepper, NbError *error);
 void nb_gauges_destroy(NbGauges *gauges);
 
 /* Measures all of them at once, and then gives the values of each. */

@@ -7,6 +7,8 @@ library_sources += files(
   'folder.c',
   'gauges.c',
   'grids.c',
+  'impulses.c',
+  'level.c',
   'live.c',
   'ownership.c',
   'publisher.c',
@@ -17,6 +19,7 @@ library_sources += files(
   'stats.c',
   'summary.c',
   'table.c',
+  'viewpoints.c',
   'warnings.c',
   'writer.c',
 )

@@ -7,15 +7,15 @@
 /* A pose is exact, may be on a map, and gets differentiated. */
 enum { DIGITS = 8, POSE_DIGITS = 15 };
 
-NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store,
+NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbStepper *stepper,
                             NbError *error) {
     const NbConfig *config = &scenario->config;
     if (config->probes.count == 0) return NB_OK;
-    *recorder =
-        (NbRecorder){scenario,
-                     {config->output.probe_interval},
-                     .observed = {&scenario->scene.space, config->probes},
-                     .observer = {gpu, store, &recorder->observed, 1, .ranks = scenario->scene.ranks}};
+    *recorder = (NbRecorder){scenario,
+                             {config->output.probe_interval},
+                             .observed = {&scenario->scene.space, config->probes},
+                             .observer = {stepper->search->grid.gpu, stepper->store, &recorder->observed, 1,
+                                          .ranks = scenario->scene.ranks}};
     size_t columns = scenario->columns.count;
     bool averages = !isnan(config->output.average_from);
     recorder->values = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->values);
@@ -29,7 +29,7 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, Nb
         for (size_t left = nb_probe_column_count(item, scenario->scene.space.dimensions); left > 0; left--)
             recorder->digits[column++] = item->kind == NB_PROBE_POSE ? POSE_DIGITS : DIGITS;
     }
-    NB_TRY(nb_gauges_create(&recorder->gauges, scenario, gpu, error));
+    NB_TRY(nb_gauges_create(&recorder->gauges, scenario, stepper, error));
     return nb_observer_create(&recorder->observer, error);
 }
 
@@ -41,6 +41,7 @@ void nb_averages_state(NbAverage *averages, size_t count, NbState *state) {
 void nb_recorder_state(NbRecorder *recorder, NbState *state) {
     if (!recorder->scenario) return;
     nb_sampler_state(&recorder->sampler, state);
+    nb_impulses_state(&recorder->gauges.impulses, state);
     nb_rows_state(&recorder->file, state, "probes");
     if (recorder->averages) nb_averages_state(recorder->averages, recorder->scenario->columns.count, state);
 }

@@ -24,7 +24,7 @@ typedef struct {
     NbArena arena;
 } NbRecorder;
 
-NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbGpu *gpu, NbStore *store,
+NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbStepper *stepper,
                             NbError *error);
 void nb_recorder_state(NbRecorder *recorder, NbState *state);
 void nb_recorder_close(NbRecorder *recorder);

@@ -59,7 +59,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
     NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
-    if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, scenario, run->gpu, &run->store, error));
+    if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, scenario, &run->stepper, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
     nb_gpu_reset_timings(run->gpu);
     return NB_OK;

@@ -91,7 +91,7 @@ static void add_arrays(Filling *filling) {
         const char *name = ((const NbNamedNumbers *)scene->scale.fields.items)[k].name;
         if (name) filling->fields[k] = add_array(filling, name, NB_F32, 0, scene->scale.field_units);
     }
-    if (filling->source->set == NB_SOLID && scene->facts.solids_are_drawn)
+    if (filling->source->set == NB_SOLID && (scene->facts.solids_are_drawn || scene->facts.solids_are_thin))
         filling->volume_share = add_array(filling, "volume_share", NB_F32, 0, NULL);
     if (filling->source->set == NB_MOBILE && filling->source->neighbors)
         filling->neighbors = add_array(filling, "neighbors", NB_I32, 0, NULL);

@@ -127,6 +127,16 @@ def test_a_snapshot_tells_its_domain(nbsim):
         found = [file.attrs[name].tolist() for name in ("domain_min", "domain_max", "periodic")]
     assert found == [[-5, 0, 0], [25, 20, 0], [1, 0, 0]]
     assert "has a period of 30 along x" in nbsim.run(going_on(scenario, first), "domain.max.0=20").err
+    nbsim.run(going_on(scenario, first), "domain.boundary=null", "time.steps=0", folder=nbsim.folder / "on")
+    with h5py.File(nbsim.folder / "on/particles_000000.hdf") as file:
+        assert file.attrs["periodic"].tolist() == [1, 0, 0]
+
+
+def test_water_keeps_its_pressure_under_another_sound_speed(nbsim):
+    scenario = water([([0, 0], [0.1, 0.1])], [0.1, 0.2], end=0)
+    first = nbsim.run(scenario)
+    stiffer = nbsim.run(going_on(scenario, first), "model.sound_speed=60")
+    assert stiffer.first.pressure == pytest.approx(first.last.pressure, abs=0.1)
 
 
 @pytest.mark.sanitized

@@ -102,10 +102,3 @@ def test_soft_water_draws_a_warning_with_a_sound_speed_that_cures_it(nbsim):
         "raise model.sound_speed from 12 to about "
     )[-1]
     assert "warning" not in nbsim.run(scenario, f"model.sound_speed={1.05 * float(warning.split()[0])}").err
-
-
-def test_the_load_on_a_thin_plate_comes_with_a_warning(nbsim):
-    scenario = example("still_tank") | {"probes": [probe("load", "force", solid="gate")]}
-    for thickness in (0.002, 0.02):
-        scenario["solids"][1:] = [{"name": "gate", "shape": box([0.2, 0], [0.2 + thickness, 0.4])}]
-        assert ("under two spacings" in nbsim("check", nbsim.write(scenario)).out) == (thickness < 0.02)

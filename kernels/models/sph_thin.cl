@@ -1,0 +1,102 @@
+/* Walls that are thinner than the kernel reaches. Fluid near one keeps in its tag the way that leads away
+ * from it. Two particles whose ways lead apart have the wall between them, and do not act on each other. In
+ * their place each feels the wall as a thick one: every particle in its middle stands for a row of images,
+ * from the near face on. */
+
+#if SOLIDS_ARE_THIN
+
+#define OPPOSED (NB_OPPOSED_WAYS * NB_TAG_WAY_LENGTH * NB_TAG_WAY_LENGTH)
+
+#define WAY_ALONG(tag, axis, convert)                                                                        \
+    convert(((tag) >> (NB_TAG_SHORTFALL_SHIFT + NB_TAG_WAY_BITS * (axis)) & (1 << NB_TAG_WAY_BITS) - 1) -    \
+            NB_TAG_WAY_LENGTH)
+
+INLINE real3 way_of(lanes tag) {
+    return (real3){WAY_ALONG(tag, 0, to_real), WAY_ALONG(tag, 1, to_real), IN_3D(WAY_ALONG(tag, 2, to_real))};
+}
+
+/* In radii: how far behind a thin wall's particle its image of this number lies. */
+#define IMAGE_DEPTH(p, tag, number, convert)                                                                 \
+    (((number) + 0.5f) * (p).pitch - 0.5f * TAG_THICKNESS(tag, convert))
+
+/* One of the images of a pair, of a wall particle and a fluid one. `sign` is 1 if the neighbor is the fluid.
+ * Any other pair is its own first image, and has the rest at the edge of the kernel. */
+INLINE Neighbor image_of(Params p, Neighbor other, lanes wall_tag, lanes fluid_tag, float sign, int number) {
+    lanes has_images = TAG_IS_THIN_WALL(wall_tag) & TAG_IS_BY_THIN_WALL(fluid_tag);
+    real3 way = way_of(fluid_tag), d = other.offset;
+    real shift =
+        fast_divide(sign * IMAGE_DEPTH(p, wall_tag, number, to_real), fast_sqrt(DOT(way, way) + 1e-6f));
+    shift = has_images ? shift : (real)0.0f;
+    other.offset = (real3){d.x + shift * way.x, d.y + shift * way.y, IN_3D(d.z + shift * way.z)};
+    real own = number == 0 ? other.distance_squared : (real)1.0f;
+    other.distance_squared = has_images ? fmin(DOT(other.offset, other.offset), 1.0f) : own;
+    return other;
+}
+
+/* The pressure that a wall particle would have if there were only this fluid particle. Its own mixes both
+ * sides. */
+#define MIRRORED_EXCESS(context, scalar, inertia, to_wall)                                                   \
+    fmax((scalar) + (1.0f + (scalar)) * (inertia)*DOT(hydrostatic_slope(context, 0.0f), to_wall),            \
+         FILLED ? -0.5f : 0.0f)
+
+/* A neighbor as it acts on fluid that is by a thin wall. */
+INLINE Neighbor as_felt(const Context *context, const Particle *self, Neighbor other, int number) {
+    real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
+    lanes is_screened = TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < OPPOSED) &
+                        (DOT(own, other.offset) < 0.0f) & (DOT(theirs, other.offset) > 0.0f);
+    other.distance_squared = is_screened ? (real)1.0f : other.distance_squared;
+    other = image_of(context->params, other, other.tag, (lanes)self->low.w, -1.0f, number);
+    real mirrored =
+        MIRRORED_EXCESS(context, self->scalar, own_inertia(context->params, self->low.w), other.offset);
+    other.scalar = other.solid ? mirrored : other.scalar;
+    return other;
+}
+
+INLINE Neighbor as_borne(const Context *context, const Particle *self, Neighbor other, int number) {
+    return image_of(context->params, other, (lanes)self->low.w, other.tag, 1.0f, number);
+}
+
+/* A wall particle's excess density, as a fluid neighbor feels it. */
+INLINE real excess_felt_by(const Context *context, const Particle *self, Neighbor other) {
+    real3 to_wall = {-other.offset.x, -other.offset.y, IN_3D(-other.offset.z)};
+    real mirrored = MIRRORED_EXCESS(context, other.scalar, inertia_of(context->params, other.tag), to_wall);
+    return TAG_IS_BY_THIN_WALL(other.tag) ? mirrored : (real)self->scalar;
+}
+
+/* From weighted sums of the offsets to thin walls' particles and to others'. Where a thin wall ends on a
+ * thick one, the way would bend round its end, and water would wedge itself into the corner. */
+INLINE int tag_by_thin_walls(int tag, float3 toward, float3 to_thick) {
+    float bend = -dot(toward, to_thick) / (DOT(to_thick, to_thick) + 1e-3f * DOT(toward, toward) + 1e-30f);
+    float3 straight = toward + fmax(bend, 0.0f) * to_thick;
+    if (DOT(straight, straight) > 0.1f * DOT(toward, toward)) toward = straight;
+    float length = sqrt(DOT(toward, toward));
+    tag &= (1 << NB_TAG_SHORTFALL_SHIFT) - 1;
+    if (length == 0.0f) return tag;
+    int3 way = convert_int3_rte(NB_TAG_WAY_LENGTH * (1.0f - toward / length));
+    return tag | NB_TAG_BY_THIN_WALL |
+           (way.x | way.y << NB_TAG_WAY_BITS | way.z << 2 * NB_TAG_WAY_BITS) << NB_TAG_SHORTFALL_SHIFT;
+}
+
+#define ADD_IMAGE_TERM(name) terms.name += more.name;
+
+/* Returns from a pair rule with its terms summed over the images, if the particle has any. */
+#define RETURN_WITH_IMAGES(pass, has_images, image)                                                          \
+    if (has_images) {                                                                                        \
+        pass##_terms terms = pass##_terms_of(context, self, image(context, self, other, 0));                 \
+        for (int number = 1; number < IMAGES; number++) {                                                    \
+            pass##_terms more = pass##_terms_of(context, self, image(context, self, other, number));         \
+            pass##_each_sum(ADD_IMAGE_TERM)                                                                  \
+        }                                                                                                    \
+        return terms;                                                                                        \
+    }
+
+/* The most that a row of images adds up to, in single terms. */
+#define IMAGES_BOUND (0.5f * IMAGES + 0.5f)
+
+#else
+
+#define excess_felt_by(context, self, other) (self)->scalar
+#define RETURN_WITH_IMAGES(pass, has_images, image)
+#define IMAGES_BOUND 1.0f
+
+#endif

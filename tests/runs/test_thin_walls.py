@@ -1,0 +1,108 @@
+"""Water on one side of a wall knows nothing of that on the other, however thin the wall is."""
+
+import numpy as np
+import pytest
+from harness import box, water
+from meshes import binary_stl, cuboid, obj
+from soak import differences
+
+WEIGHT = 1000 * 9.81
+
+
+def basins(wall, levels, **keys):
+    scenario = water([], [0.6, 0.4], end=1, spacing=0.02)
+    scenario["particles"] = [
+        {"shape": {"type": "fill", "from": [x, 0.03], "level": level}}
+        for x, level in zip((0.05, 0.55), levels, strict=True)
+        if level
+    ]
+    scenario["solids"].append({"name": "wall", "shape": wall, **keys})
+    return scenario | {"probes": [{"name": "load", "type": "force", "solid": "wall"}]}
+
+
+def settled(result):
+    return {name: column[len(column) // 2 :].mean() for name, column in result.probes.items()}
+
+
+@pytest.mark.parametrize("thickness", [0.001, 0.01, 0.03])
+@pytest.mark.parametrize("low", [0.16, 0])
+def test_a_sheet_pile(nbsim, loops, thickness, low):
+    scenario = basins(box([0.3, 0], [0.3 + thickness, 0.4]), [0.32, low])
+    for name, x in (("high", 0.3), ("low", 0.3 + thickness)):
+        scenario["probes"].append({"name": name, "type": "pressure", "at": [x, 0.06]})
+        scenario["probes"].append({"name": f"{name}_level", "type": "level", "at": [x]})
+    found = settled(nbsim.run(scenario, loops=loops))
+    low = found["low_level"] if low else 0
+    assert found["load_x"] == pytest.approx(WEIGHT * (0.32**2 - low**2) / 2, rel=0.04)
+    assert found["high"] == pytest.approx(WEIGHT * 0.26, rel=0.03)
+    assert found["high_level"] == pytest.approx(0.32, abs=0.008)
+    if low:
+        assert low == pytest.approx(0.16, abs=0.008)
+        assert found["low"] == pytest.approx(WEIGHT * (low - 0.06), rel=0.08)
+    else:
+        assert np.isnan([found["low"], found["low_level"]]).all()
+
+
+def test_a_sloping_plate_bears_the_water_over_it_and_its_torque(nbsim):
+    points = [[0.196, -0.02], [0.2, -0.02], [0.41, 0.4], [0.406, 0.4]]
+    scenario = basins({"type": "polygon", "points": points}, [0.3, 0])
+    scenario["probes"].append({"name": "turn", "type": "torque", "solid": "wall", "about": [0.206, 0]})
+    found, thrust = settled(nbsim.run(scenario)), WEIGHT * 0.3**2 / 2
+    assert [found["load_x"], found["load_y"]] == pytest.approx([thrust, -thrust / 2], rel=0.05)
+    assert found["turn"] == pytest.approx(-thrust * 1.25 * 0.1, rel=0.05)
+
+
+@pytest.mark.parametrize("kind", ["sheet", "fin"])
+def test_a_plate_in_three_dimensions(nbsim, kind):
+    """The fin is part of a mesh that is thick elsewhere."""
+    a, b, c, d = [0.16, -0.04, -0.04], [0.16, 0.2, -0.04], [0.16, 0.2, 0.26], [0.16, -0.04, 0.26]
+    parts = [cuboid([0.159, -0.04, -0.04], [0.161, 0.2, 0.26]), cuboid([0, -0.04, 0.25], [0.32, 0.2, 0.45])]
+    content = obj(np.array([[a, b, c], [a, c, d]])) if kind == "sheet" else binary_stl(np.vstack(parts))
+    (nbsim.folder / "wall").write_bytes(content)
+    blocks = [([0, 0, 0], [0.16, 0.16, 0.2]), ([0.16, 0, 0], [0.32, 0.16, 0.1])]
+    scenario = water(blocks, [0.32, 0.16, 0.24], end=0.8, spacing=0.02)
+    scenario["domain"]["boundary"] = ["remove", "periodic", "remove"]
+    scenario["solids"].append({"name": "wall", "shape": {"type": "mesh", "file": "wall"}})
+    scenario["probes"] = [{"name": "load", "type": "force", "solid": "wall"}]
+    for name, x in (("high", 0.158), ("low", 0.162)):
+        scenario["probes"].append({"name": name, "type": "pressure", "at": [x, 0.08, 0.04]})
+        scenario["probes"].append(
+            {"name": f"{name}_level", "type": "level", "at": [0.16 + 40 * (x - 0.16), 0.08]}
+        )
+    found = settled(nbsim.run(scenario))
+    high, low = found["high_level"], found["low_level"]
+    assert [high, low] == pytest.approx([0.2, 0.1], abs=0.015)
+    assert found["load_x"] == pytest.approx(0.16 * WEIGHT * (high**2 - low**2) / 2, rel=0.1)
+    assert [found["high"], found["low"]] == pytest.approx(
+        [WEIGHT * (high - 0.04), WEIGHT * (low - 0.04)], rel=0.1
+    )
+
+
+def struck_plate():
+    scenario = water([([0.02, 0.1], [0.14, 0.2])], [0.4, 0.3], end=0.06, spacing=0.01)
+    scenario["model"]["gravity"] = [0, 0]
+    scenario["domain"] = {"min": [-1, -1], "max": [1, 1]}
+    scenario["particles"][0]["velocity"] = [3, 0]
+    motion = {"type": "constant", "velocity": [-0.5, 0]}
+    scenario["solids"] = [{"name": "plate", "shape": box([0.2, -0.3], [0.201, 0.6]), "motion": motion}]
+    return scenario | {"probes": [{"name": "load", "type": "force", "solid": "plate"}]}
+
+
+def test_the_impulse_on_a_moving_plate_is_what_the_water_loses(nbsim):
+    result = nbsim.run(struck_plate(), "output.probe_interval=1e-9")
+    lost = 0.1 * (result.first.velocity - result.last.velocity)[:, 0].sum()
+    assert lost > 20
+    assert np.trapezoid(result.probes["load_x"], result.probes["time"]) == pytest.approx(lost, rel=0.02)
+
+
+@pytest.mark.sanitized
+def test_the_same_bits_after_a_resume_and_on_ranks(nbsim):
+    scenario = struck_plate() | {"output": {"checkpoint_every": 111}}
+    scenario["particles"][0]["velocity"] = [6, 0]
+    scenario["model"]["sound_speed"] = 20
+    whole = nbsim.run(scenario)
+    broken = whole.copy()
+    (broken.folder / "checkpoint.hdf").unlink()
+    assert "resumed" in nbsim.resume(broken, scenario, ranks=2).err
+    assert differences(whole.folder, broken.folder) == []
+    assert differences(whole.folder, nbsim.run(scenario, ranks=3).folder) == []
