@@ -90,10 +90,11 @@ INLINE real3 relative_velocity(const Particle *self, Neighbor other) {
                    IN_3D(other.velocity.z - self->velocity.z)};
 }
 
-/* From -1 to 1 along each axis: a hash of where the particle is. */
-INLINE float3 particle_dither(const Particle *self) {
-    uint mixed = as_uint(self->low.x) * 0x9e3779b9U + as_uint(self->low.y) * 0x85ebca6bU +
-                 as_uint(self->low.z) * 0xc2b2ae35U;
+/* From -1 to 1 along each axis: a hash of the id and the step, which rounding cannot change. */
+INLINE float3 particle_dither(const Context *context, const Particle *self) {
+    uint mixed =
+        (uint)context->arrays.id[self->index] * 0x9e3779b9U + (uint)context->step->number * 0x85ebca6bU;
+    mixed = (mixed ^ mixed >> 16) * 0xc2b2ae35U;
     mixed = (mixed ^ mixed >> 15) * 0x2c1b3c6dU;
     mixed ^= mixed >> 13;
     return (float3)(mixed & 1023, mixed >> 10 & 1023, DIMENSIONS == 3 ? mixed >> 20 & 1023 : 511.5f) /

@@ -287,8 +287,8 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
 /* Away from where particles crowd (Sun et al. 2019), but not where a free surface cuts the kernel. */
 INLINE float3 shift_velocity(const Context *context, const Particle *self, density_sums sums) {
     float per_sum = context->params.gradient / context->space->radii_per_length;
-    float3 shift =
-        -SHIFT_RATE * per_sum * (float3)(sums.x, sums.y, sums.z) + SHIFT_DITHER * particle_dither(self);
+    float3 shift = -SHIFT_RATE * per_sum * (float3)(sums.x, sums.y, sums.z) +
+                   SHIFT_DITHER * particle_dither(context, self);
     shift *= fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
     if (!FILLED) shift *= clamp((per_sum * sums.support / DIMENSIONS - 0.94f) / 0.05f, 0.0f, 1.0f);
     return shift * fmax(context->peak[NB_PEAK_SPEED], context->step->wall_speed);

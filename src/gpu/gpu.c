@@ -52,7 +52,9 @@ static bool is_recent_nvidia(const NbGpu *gpu) {
 
 static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
     bool vector = gpu->info.is_cpu && !gpu->info.is_gpu;
+    unsigned lanes = 0;
     NB_TRY(choose_loops(loops, &vector, error));
+    NB_TRY(choose_lanes(gpu, &lanes, error));
     if (vector) {
         gpu->tuning = (NbTuning){true,
                                  .group_size = 1,
@@ -61,7 +63,8 @@ static NbStatus tune(NbGpu *gpu, NbLoops loops, NbError *error) {
                                  .radix_share = 4096,
                                  .scan_group = 1,
                                  .scan_quads = 2048};
-        return choose_lanes(gpu, &gpu->tuning.lanes, error);
+        gpu->tuning.lanes = lanes;
+        return NB_OK;
     }
     size_t largest = 0;
     clGetDeviceInfo(gpu->device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest, &largest, NULL);

@@ -104,16 +104,17 @@ static void deal_entries(Buckets *buckets) {
     }
 }
 
-/* Water under a solid is as deep as the water beside it, so the column goes on up through the solid. */
+/* Water under a solid is as deep as the water beside it, so the column goes on up through the solid. One that
+ * has more water above may only graze it; but any other must not climb along the face of a wall. */
 static double climb_through_solids(const NbScene *scene, Vertical vertical, const NbPoint *from,
-                                   double highest) {
+                                   double highest, bool may_graze) {
     double spacing = scene->scale.spacing, height = vertical.up * from->position[vertical.axis];
     double point[3] = {from->position[0], from->position[1], from->position[2]};
     while (height + 0.5 * spacing < highest) {
         bool is_covered = false;
         for (int k = -1; k <= 1 && !is_covered; k++) {
             point[vertical.axis] = vertical.up * (height + (1 + 0.49 * k) * spacing);
-            is_covered = nb_solids_distance(scene, point) < 0;
+            is_covered = nb_solids_distance(scene, point) < (may_graze && k == 0 ? 0.49 * spacing : 0);
         }
         if (!is_covered) break;
         height += spacing;
@@ -140,7 +141,7 @@ static void descend_columns(const Buckets *buckets, const Entry *entries, size_t
         double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
         double inertia = inertia_of(scene, point);
         double top = entry->height < joins_at
-                         ? climb_through_solids(scene, buckets->vertical, point, buckets->highest)
+                         ? climb_through_solids(scene, buckets->vertical, point, buckets->highest, below_last)
                          : INFINITY;
         weight = top < joins_at ? inertia * (top + 0.5 * spacing - entry->height)
                                 : weight + (inertia + inertia_above) / 2 * (entry[-1].height - entry->height);

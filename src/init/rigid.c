@@ -205,6 +205,16 @@ static double heft_of(const NbScene *scene, const NbSolid *solid) {
     return heft;
 }
 
+/* A sphere is one ball, and touches a solid when its center is still a radius away. */
+static void keep_distances_exact(NbScene *scene) {
+    double radius = 0;
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const NbHull *hull = &scene->solids[k].rigid.hull;
+        if (hull->count == 1) radius = fmax(radius, hull->balls->radius + scene->space.radius);
+    }
+    for (size_t k = 0; k < scene->solid_count; k++) nb_body_keep_exact(&scene->solids[k].body, radius);
+}
+
 NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
     NbSceneFacts *facts = &scene->facts;
     for (size_t index = 0; index < scene->solid_count; index++) {
@@ -217,22 +227,13 @@ NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
         if (status != NB_OK) nb_error_extend_path(error, "solids.%zu", index);
         NB_TRY(status);
         NB_TRY(nb_hull_create(&solid->rigid.hull, &solid->body, &scene->arena, error));
-        NB_TRY(check_overlap(scene, index, error));
         solid->rigid.heft = heft_of(scene, solid);
         facts->least_heft = fmin(facts->least_heft, solid->rigid.heft);
         NbStartMotion start = nb_solid_start_motion(solid);
         facts->driven_speed = fmax(facts->driven_speed,
                                    nb_length(start.velocity) + nb_length(start.spin) * solid->motion.reach);
     }
+    keep_distances_exact(scene);
+    for (size_t index = 0; index < scene->solid_count; index++) NB_TRY(check_overlap(scene, index, error));
     return NB_OK;
-}
-
-/* A sphere is one ball, and touches a solid when its center is still a radius away. */
-void nb_rigids_ready_contacts(NbScene *scene) {
-    double radius = 0;
-    for (size_t k = 0; k < scene->solid_count; k++) {
-        const NbHull *hull = &scene->solids[k].rigid.hull;
-        if (hull->count == 1) radius = fmax(radius, hull->balls->radius + scene->space.radius);
-    }
-    for (size_t k = 0; k < scene->solid_count; k++) nb_body_keep_exact(&scene->solids[k].body, radius);
 }

@@ -181,7 +181,6 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
         NB_TRY(nb_bonds_tie(scene, error));
         NB_TRY(nb_buffers_fill(scene, error));
     }
-    nb_rigids_ready_contacts(scene);
     NB_TRY(nb_keep_share(scene, error));
     return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)
                                                                                   : NB_OK;

@@ -40,9 +40,6 @@ void nb_springs_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_rigids_prepare(NbScene *scene, NbError *error);
 NbStatus nb_springs_prepare(NbScene *scene, NbError *error);
 
-/* Comes last, since it makes the solids slower to ask. */
-void nb_rigids_ready_contacts(NbScene *scene);
-
 /* These three are of the solids as they start. */
 double nb_solid_start_distance(const NbSolid *solid, const double point[3]);
 

@@ -85,11 +85,11 @@ static double weight_of_one_row(const NbScene *scene) {
     return sum;
 }
 
-/* Over the wall particles round a point, whose scalars hold their own weights. */
+/* Over the wall particles round a point. */
 typedef struct {
     const NbScene *scene;
     const NbPoint *own, *walls;
-    double weight, most_weight, toward[3];
+    double weight, toward[3];
 } Sums;
 
 static void add_wall(size_t index, void *user) {
@@ -98,10 +98,7 @@ static void add_wall(size_t index, void *user) {
     double offset[3];
     nb_space_offset(&sums->scene->space, sums->own->position, wall->position, offset);
     double radii = nb_length(offset) / sums->scene->space.radius;
-    if (wall->species == sums->own->species) {
-        sums->weight += (1 - wall->shortfall) * weight_at(radii);
-        sums->most_weight = fmax(sums->most_weight, wall->scalar);
-    }
+    if (wall->species == sums->own->species) sums->weight += (1 - wall->shortfall) * weight_at(radii);
     nb_add_scaled(sums->toward, (1 - wall->shortfall) * pow(1 - radii, 6), offset, sums->toward);
 }
 
@@ -111,19 +108,14 @@ static Sums sum_round(const NbScene *scene, const NbPoints *thin, const NbBins *
     return sums;
 }
 
-/* However many rows the wall had, and whatever their shares, they now add up to one. At an edge, where the
- * sum lacks a side, that of the neighbors counts. */
+/* However many rows the wall had, and whatever their shares, they now add up to one. */
 static void share_out_area(NbScene *scene, const NbPoints *thin, const NbBins *bins) {
     NbPoints *walls = &scene->points[NB_SOLID];
     double wanted = weight_of_one_row(scene);
-    for (NbPoint *point = thin->items; point < thin->items + thin->count; point++)
-        point->scalar = (float)sum_round(scene, thin, bins, point).weight;
     for (NbPoint *point = walls->items; point < walls->items + walls->count; point++) {
         if (!point->is_thin_wall) continue;
-        Sums sums = sum_round(scene, thin, bins, point);
-        point->shortfall =
-            (float)(1 -
-                    fmin((1 - point->shortfall) * wanted / fmax(sums.weight, 0.95 * sums.most_weight), 1));
+        double area = (1 - point->shortfall) * wanted / sum_round(scene, thin, bins, point).weight;
+        point->shortfall = (float)(1 - fmin(area, 1));
         scene->solids[point->species].is_thin = true;
     }
 }

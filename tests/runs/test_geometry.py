@@ -210,7 +210,9 @@ def test_a_fill_half_a_spacing_out_of_step_with_the_domain(nbsim, boundary):
         "particles": [{"shape": {"type": "fill", "from": [0.1, 0.05], "level": 0.105}}]
     }
     scenario["solids"] *= boundary == "remove"
-    assert len(nbsim.run(scenario, f"domain.boundary={boundary}").first.id) == 400
+    x = nbsim.run(scenario, f"domain.boundary={boundary}").first.position[:, 0]
+    assert [x.min(), 0.405 - x.max()] == pytest.approx([SPACING / 2] * 2, rel=0.02)
+    assert len(x) * SPACING**2 / 0.405 == pytest.approx(0.105, abs=0.6 * SPACING)
 
 
 def test_a_drop_that_is_pulled_into_a_corner_comes_to_rest(nbsim):

@@ -6,6 +6,8 @@ import os
 import struct
 import subprocess
 
+import h5py
+import numpy as np
 import pytest
 from harness import COMMAND, as_options, example, water
 
@@ -83,7 +85,9 @@ def test_names_stay_text(nbsim):
     scenario["particles"][0]["name"] = scenario["solids"][0]["name"] = tank = "\x1b[2J\n" + "".join(NAMES)
     scenario["probes"] = [{"name": name, "type": "force", "solid": tank} for name in NAMES]
     named = nbsim.run(scenario)
-    assert named.same_bytes_as(plain)
+    assert np.array_equal(named.last.position, plain.last.position)
+    with h5py.File(named.files[-1]) as file:
+        assert file["groups/names"][:].tobytes() == tank.encode() + b"\0"
     assert sorted(os.listdir(named.folder)) == sorted(os.listdir(plain.folder))
     assert {path.name for path in nbsim.folder.iterdir()} == {"case1.json", "run2", "case3.json", "run4"}
     header, *rows = csv.reader((named.folder / "probes.csv").read_text().splitlines())

@@ -39,13 +39,15 @@ def test_a_pass_launched_ahead_gives_way_to_a_shorter_last_step():
 
 
 def test_a_pass_launched_ahead_gives_way_to_a_rebuild(nbsim, loops):
-    """Two of a calm crowd touch in the sixth step, and fly apart."""
+    """Two of a calm crowd come into range in the sixth step, and one darts at the other."""
     crowd = np.mgrid[0.25:10:0.5, 0.25:10:0.5].reshape(2, -1).T
     velocities = np.zeros((len(crowd) + 2, 2))
     velocities[-2:, 0] = 0.001, -0.001
     positions = [*crowd, [5 - 0.0545, 5], [5 + 0.0545, 5]]
     scenario = drifters(positions, [0, 0], [10, 10], velocities=velocities, steps=10)
-    scenario["model"] |= {"separation": 100, "separation_radius": 0.1}
+    scenario["particles"].append({key: rows[-1:] for key, rows in scenario["particles"][0].items()})
+    scenario["particles"][0] = {key: rows[:-1] for key, rows in scenario["particles"][0].items()}
+    scenario["model"]["interactions"] = [{"who": 1, "does": "chase", "whom": 0, "range": 0.1, "weight": 0.5}]
     scenario["output"] = {}
     listed = nbsim.run(scenario, "neighbors.skin=0.2", loops=loops)
     assert listed.summary["rebuilds"] > 2
