@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 Scenario = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[1]
@@ -49,14 +50,57 @@ def mesh(count: int, folder: Path) -> Scenario:
     out = 0.15 + 0.05 * np.cos(v)
     grid = np.stack([0.5 + out * np.cos(u), 0.25 + out * np.sin(u), 0.2 + 0.05 * np.sin(v)], axis=-1)
     a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
-    records = np.zeros(2 * side**2, [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("extra", "<u2")])
-    records["corners"] = np.concatenate(
-        [np.stack(t, axis=2).reshape(-1, 3, 3) for t in ((a, b, c), (a, c, d))]
-    )
+    return with_mesh([np.stack(t, axis=2) for t in ((a, b, c), (a, c, d))], folder)
+
+
+def with_mesh(triangles: list[NDArray[np.float64]], folder: Path) -> Scenario:
+    corners = np.concatenate([some.reshape(-1, 3, 3) for some in triangles])
+    records = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("extra", "<u2")])
+    records["corners"] = corners
     (folder / "a.stl").write_bytes(bytes(80) + np.uint32(len(records)).tobytes() + records.tobytes())
     scenario = pool(1)
     scenario["solids"].append({"shape": {"type": "mesh", "file": "a.stl"}})
     return scenario
+
+
+def log(count: int, folder: Path) -> Scenario:
+    """A floating cylinder as CAD programs export it, lying across the axes."""
+    angle = 2 * np.pi * (np.arange(count // 4 + 1) % (count // 4)) / (count // 4)
+    near, far = (np.stack([0 * angle + x, np.cos(angle), np.sin(angle)], axis=-1) * 0.05 for x in (-6, 6))
+    a, b, c, d = near[:-1], near[1:], far[1:], far[:-1]
+    faces = (a, b, c), (a, c, d), (a * [1, 0, 0], b, a), (d * [1, 0, 0], d, c)
+    scenario = with_mesh([np.stack(t, axis=1) for t in faces], folder)
+    scenario["solids"][-1]["shape"] |= {"rotate": [0, 15, 25], "translate": [0.5, 0.25, 0.2]}
+    scenario["solids"][-1] |= {"free": True, "density": 500}
+    return scenario
+
+
+def channel(count: int) -> tuple[Scenario, list[tuple[float, float]]]:
+    """In 2D, with room for so many squares of 0.1 m, whose low corners come with it."""
+    length = count / 100
+    scenario = {
+        "domain": {"min": [0, 0], "max": [length, 2]},
+        "model": {"type": "sph", "spacing": 0.01},
+        "particles": [{"shape": {"type": "box", "min": [0, 0], "max": [length, 1]}}],
+        "solids": [{"shape": {"type": "tank", "min": [0, 0], "max": [length, 2]}}],
+        "time": {"steps": 1},
+    }
+    return scenario, [(k // 10 / 10, k % 10 / 10) for k in range(count)]
+
+
+def discs(count: int, _: Path) -> Scenario:
+    scenario, corners = channel(count)
+    for x, y in corners:
+        scenario["solids"].append(
+            {"shape": {"type": "sphere", "center": [x + 0.053, y + 0.051], "radius": 0.03}}
+        )
+    return scenario
+
+
+def groups(count: int, _: Path) -> Scenario:
+    scenario, corners = channel(count)
+    boxes = [{"shape": {"type": "box", "min": [x, y], "max": [x + 0.1, y + 0.1]}} for x, y in corners]
+    return scenario | {"particles": boxes}
 
 
 def probes(count: int, _: Path) -> Scenario:
@@ -73,6 +117,9 @@ CASES: list[tuple[str, str, int, Callable[[int, Path], Scenario]]] = [
     ("Positions in the scenario", "check", 100_000, listed),
     ("Rows of a CSV file", "check", 500_000, table),
     ("Triangles", "check", 100_000, mesh),
+    ("Long, thin triangles of a free solid", "check", 20_000, log),
+    ("Discs in water", "check", 1_000, discs),
+    ("Groups of water", "check", 1_000, groups),
     ("Probes", "run", 1_000, probes),
     ("Snapshots", "run", 2_000, snapshots),
 ]

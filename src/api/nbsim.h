@@ -328,6 +328,9 @@ typedef struct {
  * written to. */
 NBSIM_API NbStatus nbsim_table_check(const char *path, NbError *error);
 
+/* Whether writing there would destroy anything but the table of an earlier search. */
+NBSIM_API bool nbsim_table_would_destroy(const char *path);
+
 /* As CSV or HDF5, by the extension. The file appears whole or not at all. */
 NBSIM_API NbStatus nbsim_table_write(const char *path, const NbColumn *columns, size_t column_count,
                                      size_t rows, NbError *error);

@@ -41,6 +41,15 @@ bool nb_is_plain_file(const char *path) {
     return stat(path, &found) == 0 && S_ISREG(found.st_mode);
 }
 
+bool nb_file_has_words(const char *path, const char *words, bool anywhere) {
+    char start[4096] = "";
+    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
+    size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
+    if (file) fclose(file);
+    for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
+    return anywhere ? strstr(start, words) != NULL : strncmp(start, words, strlen(words)) == 0;
+}
+
 bool nb_is_folder(const char *path) {
     struct stat found;
     return stat(path, &found) == 0 && S_ISDIR(found.st_mode);

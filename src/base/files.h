@@ -23,6 +23,9 @@ bool nb_file_exists(const char *folder, const char *name);
 bool nb_is_newer(const char *path, const char *than);
 NbStatus nb_require_readable(const char *path, NbError *error);
 
+/* `anywhere` near its start, or else at its very start. */
+bool nb_file_has_words(const char *path, const char *words, bool anywhere);
+
 /* It need not be there. */
 NbStatus nb_remove_file(const char *folder, const char *name, NbError *error);
 

@@ -24,7 +24,7 @@ static const Option options[OPTION_COUNT] = {
                     "change a key, as in model.spacing=0.005; null removes it; may repeat"},
     [OPTION_DEVICE] = {"--device", "D",
                        "cpu, gpu, an index or part of a name (default: $NBSIM_DEVICE, else the best)"},
-    [OPTION_OVERWRITE] = {"--overwrite", NULL, "replace the output that is already in the folder"},
+    [OPTION_OVERWRITE] = {"--overwrite", NULL, "replace the output that is already there"},
     [OPTION_RESUME] = {"--resume", NULL, "go on from the folder's last checkpoint; with none, start afresh"},
     [OPTION_MAX_WALL_TIME] = {"--max-wall-time", "T",
                               "stop with exit code 75 after T: seconds, or as in 90m, 11h45m or 11:45:00"},

@@ -64,7 +64,13 @@ static int read_options(Job *job) {
     if (code == 0) code = refuse_overwriting(value[OPTION_OUTPUT_FILE], job->arguments->operands[0]);
     if (code == 0 && value[OPTION_QUERY_COLUMNS] && !value[OPTION_QUERY])
         code = report_error(NB_BAD_INPUT, "--query-columns needs --query");
-    return code == 0 ? refuse_overwriting(value[OPTION_OUTPUT_FILE], value[OPTION_QUERY]) : code;
+    if (code == 0) code = refuse_overwriting(value[OPTION_OUTPUT_FILE], value[OPTION_QUERY]);
+    if (code == 0 && !value[OPTION_OVERWRITE] && nbsim_table_would_destroy(value[OPTION_OUTPUT_FILE]))
+        code = report_error(
+            NB_BAD_INPUT,
+            "'%s' is there, and is no result of a search; add --overwrite, or give --output another name",
+            value[OPTION_OUTPUT_FILE]);
+    return code;
 }
 
 /* ---- Reading ---- */
@@ -249,7 +255,7 @@ static int clusters(const Arguments *arguments) {
 #define REQUIRED (BIT(OPTION_RADIUS) | BIT(OPTION_OUTPUT_FILE))
 #define SHARED                                                                                               \
     (REQUIRED | BIT(OPTION_COLUMNS) | BIT(OPTION_PERIODIC) | BIT(OPTION_SEARCH) | BIT(OPTION_DEVICE) |       \
-     BIT(OPTION_QUIET))
+     BIT(OPTION_OVERWRITE) | BIT(OPTION_QUIET))
 
 const Command neighbors_command = {
     .name = "neighbors",

@@ -38,6 +38,27 @@ NbStatus nbsim_table_check(const char *path, NbError *error) {
     return NB_OK;
 }
 
+static bool holds_search(const char *path) {
+    if (ends_in(path, ".csv"))
+        return nb_file_has_words(path, "id,neighbors\n", false) ||
+               nb_file_has_words(path, "id,cluster\n", false) ||
+               nb_file_has_words(path, "i,j,distance\n", false);
+    NbH5File *file = NULL;
+    if (!nb_h5_has_signature(path) || nb_h5_open(path, &file, &(NbError){0}) != NB_OK) return false;
+    size_t rows = 0, columns = 0;
+    bool found =
+        nb_h5_integer(file, "/", "format_version", 0) > 0 &&
+        (nb_h5_shape(file, "neighbors", &rows, &columns) || nb_h5_shape(file, "cluster", &rows, &columns) ||
+         nb_h5_shape(file, "distance", &rows, &columns));
+    nb_h5_close(file);
+    return found;
+}
+
+bool nbsim_table_would_destroy(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISREG(found.st_mode) && found.st_size > 0 && !holds_search(path);
+}
+
 typedef struct {
     const NbColumn *columns;
     size_t column_count, rows;

@@ -54,16 +54,6 @@ bool nb_scenario_claims(const NbScenario *scenario, const char *name) {
     return (double)nb_series_number(nb_series_stems[series], name) <= nb_scenario_snapshots(scenario);
 }
 
-/* `anywhere` near its start, or else at its very start. */
-static bool has_words(const char *path, const char *words, bool anywhere) {
-    char start[4096] = "";
-    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
-    size_t length = file ? fread(start, 1, sizeof start - 1, file) : 0;
-    if (file) fclose(file);
-    for (size_t k = 0; k < length; k++) start[k] = (char)(start[k] ? start[k] : ' ');
-    return anywhere ? strstr(start, words) != NULL : strncmp(start, words, strlen(words)) == 0;
-}
-
 /* Anyone's table may start with "time", so the folder's own scenario must have had probes. */
 static bool had_probes(const char *folder) {
     NbError ignored;
@@ -79,7 +69,7 @@ static bool had_probes(const char *folder) {
 /* One that does not open is a damaged one. */
 static bool is_checkpoint(const char *path) {
     NbH5File *file = NULL;
-    if (has_words(path, "nbsim_version", true)) return true;
+    if (nb_file_has_words(path, "nbsim_version", true)) return true;
     if (nb_h5_open(path, &file, &(NbError){0}) != NB_OK) return nb_is_plain_file(path);
     bool found = nb_h5_integer(file, "/", "format_version", 0) > 0;
     nb_h5_close(file);
@@ -91,14 +81,14 @@ bool nb_wrote_file(const char *folder, const char *name) {
     if (nb_path_join(folder, name, &path, &(NbError){0}) != NB_OK) return false;
     int series = series_of(name);
     if (series >= 0) return nb_series_wrote(nb_series_stems[series], name, path.text);
-    if (is(name, NB_SUMMARY_FILE)) return has_words(path.text, "nbsim_version", true);
-    if (is(name, NB_STATS_FILE)) return has_words(path.text, NB_STATS_MARK, true);
-    if (is(name, NB_JOURNAL_FILE)) return has_words(path.text, NB_JOURNAL_MARK, true);
-    if (is(name, NB_PROBES_FILE)) return has_words(path.text, "time,", false) && had_probes(folder);
-    if (is(name, NB_CAPTURES_FILE)) return has_words(path.text, "time,prey,prey_species,", false);
-    if (is(name, NB_FAILURES_FILE)) return has_words(path.text, NB_FAILURES_HEADER, false);
+    if (is(name, NB_SUMMARY_FILE)) return nb_file_has_words(path.text, "nbsim_version", true);
+    if (is(name, NB_STATS_FILE)) return nb_file_has_words(path.text, NB_STATS_MARK, true);
+    if (is(name, NB_JOURNAL_FILE)) return nb_file_has_words(path.text, NB_JOURNAL_MARK, true);
+    if (is(name, NB_PROBES_FILE)) return nb_file_has_words(path.text, "time,", false) && had_probes(folder);
+    if (is(name, NB_CAPTURES_FILE)) return nb_file_has_words(path.text, "time,prey,prey_species,", false);
+    if (is(name, NB_FAILURES_FILE)) return nb_file_has_words(path.text, NB_FAILURES_HEADER, false);
     if (is(name, NB_SWEEP_FILE))
-        return nb_file_exists(folder, NB_JOURNAL_FILE) && has_words(path.text, ",status", true);
+        return nb_file_exists(folder, NB_JOURNAL_FILE) && nb_file_has_words(path.text, ",status", true);
     if (is(name, NB_SCENARIO_FILE)) return nb_is_plain_file(path.text);
     return (is(name, NB_CHECKPOINT_FILE) || is(name, NB_PREVIOUS_CHECKPOINT_FILE)) &&
            is_checkpoint(path.text);
@@ -108,7 +98,7 @@ bool nb_marks_folder(const char *folder, const char *name) {
     NbPath path;
     if (is(name, NB_CHECKPOINT_FILE) || is(name, NB_PREVIOUS_CHECKPOINT_FILE))
         return nb_path_join(folder, name, &path, &(NbError){0}) == NB_OK &&
-               has_words(path.text, "nbsim_version", true);
+               nb_file_has_words(path.text, "nbsim_version", true);
     bool is_distinct = is(name, NB_SUMMARY_FILE) || is(name, NB_STATS_FILE) || is(name, NB_JOURNAL_FILE) ||
                        series_of(name) >= 0;
     return is_distinct && nb_wrote_file(folder, name);

@@ -4,6 +4,10 @@
 #include "terrain/voxels.h"
 
 /* In voxels. Its sides lie along the two axes that follow its normal's. */
+/* What tells these meshes from a user's own. */
+#define NB_STL_MARK "nbsim terrain"
+#define NB_PLY_MARK "comment material: 1 grass, 2 dirt, 3 stone"
+
 typedef struct {
     uint16_t corner[3], sides[2];
     uint8_t axis, material;

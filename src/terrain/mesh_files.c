@@ -135,7 +135,7 @@ static void put_facet(const Mesh *mesh, const NbFace *face, const Vertex corners
 
 static void put_stl(FILE *file, const void *content) {
     const Mesh *mesh = content;
-    uint8_t header[84] = "nbsim terrain";
+    uint8_t header[84] = NB_STL_MARK;
     put_word(header + 80, (uint32_t)mesh->triangles);
     fwrite(header, sizeof header, 1, file);
     triangulate_all(mesh, put_facet, file);
@@ -156,7 +156,7 @@ static void put_ply_face(const Mesh *mesh, const NbFace *face, const Vertex corn
 static void put_ply(FILE *file, const void *content) {
     const Mesh *mesh = content;
     fprintf(file,
-            "ply\nformat binary_little_endian 1.0\ncomment material: 1 grass, 2 dirt, 3 stone\n"
+            "ply\nformat binary_little_endian 1.0\n" NB_PLY_MARK "\n"
             "element vertex %" PRIu64 "\nproperty float x\nproperty float y\nproperty float z\n"
             "element face %" PRIu64 "\nproperty list uchar int vertex_indices\n"
             "property uchar red\nproperty uchar green\nproperty uchar blue\nproperty uchar "

@@ -16,9 +16,17 @@ struct NbTerrain {
 };
 
 static const struct {
-    const char *name;
+    const char *name, *mark;
     unsigned mesh;
-} outputs[] = {{"terrain.hdf"}, {"terrain.stl", NB_MESH_STL}, {"terrain.ply", NB_MESH_PLY}};
+} outputs[] = {{"terrain.hdf", "nbsim_version"},
+               {"terrain.stl", NB_STL_MARK, NB_MESH_STL},
+               {"terrain.ply", NB_PLY_MARK, NB_MESH_PLY}};
+
+static bool is_own(const char *directory, size_t output) {
+    NbPath path;
+    return nb_path_join(directory, outputs[output].name, &path, &(NbError){0}) == NB_OK &&
+           nb_file_has_words(path.text, outputs[output].mark, true);
+}
 
 void nbsim_terrain_destroy(NbTerrain *terrain) {
     if (!terrain) return;
@@ -56,7 +64,7 @@ NbTerrainInfo nbsim_terrain_info(const NbTerrain *terrain) {
 NbStatus nbsim_terrain_check_folder(const char *directory, bool overwrite, NbError *error) {
     if (!*directory) return nb_fail(error, NB_BAD_INPUT, "the output folder's name is empty");
     for (size_t k = 0; k < NB_COUNT(outputs) && !overwrite; k++) {
-        if (!nb_file_exists(directory, outputs[k].name)) continue;
+        if (!is_own(directory, k)) continue;
         return nb_fail(error, NB_BAD_INPUT,
                        "'%s' already holds %s; add --overwrite, or choose another folder with --output",
                        directory, outputs[k].name);
@@ -72,8 +80,15 @@ static NbStatus write_files(NbTerrain *terrain, const char *directory, NbError *
         if (terrain->path && nb_same_file(terrain->path, paths[k].text))
             return nb_fail(error, NB_BAD_INPUT, "'%s' is the input; choose another folder with --output",
                            paths[k].text);
+        bool is_wanted = !outputs[k].mesh || (terrain->keys.meshes & outputs[k].mesh);
+        if (is_wanted && nb_file_exists(directory, outputs[k].name) && !is_own(directory, k))
+            return nb_fail(error, NB_BAD_INPUT,
+                           "nbsim did not write '%s'; move it, or choose another folder with --output",
+                           paths[k].text);
     }
-    for (size_t k = 0; k < NB_COUNT(outputs); k++) NB_TRY(nb_remove_file(directory, outputs[k].name, error));
+    for (size_t k = 0; k < NB_COUNT(outputs); k++) {
+        if (is_own(directory, k)) NB_TRY(nb_remove_file(directory, outputs[k].name, error));
+    }
     NB_TRY(nb_voxels_write(&terrain->voxels, &terrain->keys, paths[0].text, error));
     for (size_t k = NB_COUNT(outputs); k-- > 1;) {
         if (terrain->keys.meshes & outputs[k].mesh)

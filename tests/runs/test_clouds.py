@@ -171,6 +171,19 @@ def test_bad_input(nbsim, arguments, expected):
     assert {path.stem: path.read_text() for path in nbsim.folder.iterdir()} == files
 
 
+@pytest.mark.parametrize("name", ["result.csv", "result.hdf"])
+def test_only_an_earlier_search_is_replaced_unasked(nbsim, name):
+    (nbsim.folder / "small.csv").write_text("x,y\n0,0\n0,0.5\n")
+    (nbsim.folder / name).write_text("id,measured\n")
+    search = ["small.csv", "--radius", "1", "--output", name]
+    assert "add --overwrite" in nbsim("neighbors", *search, code=2).err
+    assert (nbsim.folder / name).read_text() == "id,measured\n"
+    nbsim("neighbors", *search, "--overwrite")
+    nbsim("clusters", *search)
+    nbsim("neighbors", *search, "--pairs")
+    nbsim("neighbors", *search)
+
+
 @pytest.mark.slow
 def test_more_pairs_than_32_bits_hold(nbsim):
     points = np.random.default_rng(1).normal(size=(93_000, 3))

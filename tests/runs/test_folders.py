@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import h5py
+import nbsim as package
 import pytest
 from harness import COMMAND, drifters, water
 
@@ -48,6 +49,7 @@ def test_a_users_files_outlast_any_run(nbsim, flag):
     own = {name: file for name, file in contents(first.folder).items() if name not in before}
     nbsim.run(FLOCK, "time.steps=4", folder=first.folder, flags=[flag])
     assert {name: file for name, file in contents(first.folder).items() if name in own} == own
+    assert package.open(first.folder)[-1].step == 4
     later = nbsim.run(FLOCK | {"particles": [{"file": str(first.folder)}]})
     assert later.first.position[0, 0] == 5
 

@@ -187,3 +187,14 @@ def test_an_earlier_terrain_is_replaced_only_on_request(nbsim):
     nbsim(*again, "--overwrite", "--set", "size.0=6")
     assert voxels_of(first).shape == (5, 5, 6)
     assert sorted(path.name for path in first.folder.iterdir()) == ["terrain.hdf", "terrain.stl"]
+
+
+def test_a_users_own_mesh_is_never_replaced(nbsim):
+    first = make(nbsim, {"size": [9, 9, 9], "meshes": ["stl"]})
+    (first.folder / "terrain.ply").write_text("ply\ncomment surveyed\n")
+    again = ["terrain", nbsim.write({"size": [5, 5, 5]}), "--output", first.folder, "--overwrite"]
+    assert "did not write" in nbsim(*again, "--set", 'meshes=["ply"]', code=2).err
+    assert voxels_of(first).shape == (9, 9, 9)
+    nbsim(*again, "--set", "meshes=[]")
+    assert sorted(path.name for path in first.folder.iterdir()) == ["terrain.hdf", "terrain.ply"]
+    assert (first.folder / "terrain.ply").read_text() == "ply\ncomment surveyed\n"

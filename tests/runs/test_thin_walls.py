@@ -46,10 +46,11 @@ def test_a_sheet_pile(nbsim, loops, thickness, low):
 def test_a_sloping_plate_bears_the_water_over_it_and_its_torque(nbsim):
     points = [[0.196, -0.02], [0.2, -0.02], [0.41, 0.4], [0.406, 0.4]]
     scenario = basins({"type": "polygon", "points": points}, [0.3, 0])
+    scenario["model"]["spacing"] = 0.01
     scenario["probes"].append({"name": "turn", "type": "torque", "solid": "wall", "about": [0.206, 0]})
     found, thrust = settled(nbsim.run(scenario)), WEIGHT * 0.3**2 / 2
-    assert [found["load_x"], found["load_y"]] == pytest.approx([thrust, -thrust / 2], rel=0.05)
-    assert found["turn"] == pytest.approx(-thrust * 1.25 * 0.1, rel=0.05)
+    assert [found["load_x"], found["load_y"]] == pytest.approx([thrust, -thrust / 2], rel=0.03)
+    assert found["turn"] == pytest.approx(-thrust * 1.25 * 0.1, rel=0.03)
 
 
 @pytest.mark.parametrize("kind", ["sheet", "fin"])

@@ -97,7 +97,20 @@ class Series(Sequence[Snapshot]):
 
     def _names(self) -> list[str]:
         pattern = re.compile(rf"{self._stem}_\d{{6,}}\.hdf")
-        return sorted(filter(pattern.fullmatch, os.listdir(self.folder)), key=lambda name: (len(name), name))
+        names = sorted(filter(pattern.fullmatch, os.listdir(self.folder)), key=lambda name: (len(name), name))
+        while names and not self._belongs(names[-1], len(names) - 1):
+            names.pop()
+        return names
+
+    def _belongs(self, name: str, place: int) -> bool:
+        """A user's own file may have such a name, with a date for its number. No run has more files than steps."""
+        serial = int(name[len(self._stem) + 1 : -len(".hdf")])
+        if serial == place:
+            return True
+        if not h5py.is_hdf5(self.folder / name):
+            return False
+        with h5py.File(self.folder / name) as file:
+            return bool(file.attrs.get("step", -1) >= serial)
 
     def __len__(self) -> int:
         return len(self._names())
