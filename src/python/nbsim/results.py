@@ -103,7 +103,7 @@ class Series(Sequence[Snapshot]):
         return names
 
     def _belongs(self, name: str, place: int) -> bool:
-        """A user's own file may have such a name, with a date for its number. No run has more files than steps."""
+        """A user's own file may be numbered by a date, but a run never has more files than steps."""
         serial = int(name[len(self._stem) + 1 : -len(".hdf")])
         if serial == place:
             return True
