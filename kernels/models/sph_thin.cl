@@ -1,11 +1,22 @@
 /* Walls that are thinner than the kernel reaches. Fluid near one keeps in its tag the way that leads away
  * from it. Two particles whose ways lead apart have the wall between them, and do not act on each other. In
  * their place each feels the wall as a thick one: every particle in its middle stands for a row of images,
- * from the near face on. */
+ * from the near face on.
+ *
+ * Images fill the wall's shadow only where the wall is flat. Round an edge they would drive a jet, so there
+ * the water on both sides acts as one, and the wall counts with its true volume. */
 
 #if SOLIDS_ARE_THIN
 
 #define OPPOSED (NB_OPPOSED_WAYS * NB_TAG_WAY_LENGTH * NB_TAG_WAY_LENGTH)
+
+#define ACROSS (0.5f * NB_TAG_WAY_LENGTH * NB_TAG_WAY_LENGTH)
+
+/* The share of the kernel that must be filled, or else the far side is dry and needs its images. */
+#define SURROUNDED 0.9f
+
+#define IS_BY_EDGE(tag)                                                                                      \
+    (((tag) & (NB_TAG_BY_THIN_WALL | NB_TAG_BY_EDGE)) == (NB_TAG_BY_THIN_WALL | NB_TAG_BY_EDGE))
 
 #define WAY_ALONG(tag, axis, convert)                                                                        \
     convert(((tag) >> (NB_TAG_SHORTFALL_SHIFT + NB_TAG_WAY_BITS * (axis)) & (1 << NB_TAG_WAY_BITS) - 1) -    \
@@ -26,11 +37,26 @@ INLINE Neighbor image_of(Params p, Neighbor other, lanes wall_tag, lanes fluid_t
     real3 way = way_of(fluid_tag), d = other.offset;
     real shift =
         fast_divide(sign * IMAGE_DEPTH(p, wall_tag, number, to_real), fast_sqrt(DOT(way, way) + 1e-6f));
-    shift = has_images ? shift : (real)0.0f;
+    shift = has_images & !IS_BY_EDGE(fluid_tag) ? shift : (real)0.0f;
     other.offset = (real3){d.x + shift * way.x, d.y + shift * way.y, IN_3D(d.z + shift * way.z)};
     real own = number == 0 ? other.distance_squared : (real)1.0f;
     other.distance_squared = has_images ? fmin(DOT(other.offset, other.offset), 1.0f) : own;
     return other;
+}
+
+/* What each image counts for. */
+INLINE real image_share(Params p, lanes wall_tag, lanes fluid_tag) {
+    return TAG_IS_THIN_WALL(wall_tag) & IS_BY_EDGE(fluid_tag)
+               ? TAG_THICKNESS(wall_tag, to_real) / (IMAGES * p.pitch)
+               : (real)1.0f;
+}
+
+INLINE real as_felt_share(const Context *context, const Particle *self, Neighbor other) {
+    return image_share(context->params, other.tag, (lanes)self->low.w);
+}
+
+INLINE real as_borne_share(const Context *context, const Particle *self, Neighbor other) {
+    return image_share(context->params, (lanes)self->low.w, other.tag);
 }
 
 /* The pressure that a wall particle would have if there were only this fluid particle. Its own mixes both
@@ -44,7 +70,7 @@ INLINE Neighbor as_felt(const Context *context, const Particle *self, Neighbor o
     real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
     lanes is_screened = TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < OPPOSED) &
                         (DOT(own, other.offset) < 0.0f) & (DOT(theirs, other.offset) > 0.0f);
-    other.distance_squared = is_screened ? (real)1.0f : other.distance_squared;
+    if (!IS_BY_EDGE(self->low.w)) other.distance_squared = is_screened ? (real)1.0f : other.distance_squared;
     other = image_of(context->params, other, other.tag, (lanes)self->low.w, -1.0f, number);
     real mirrored =
         MIRRORED_EXCESS(context, self->scalar, own_inertia(context->params, self->low.w), other.offset);
@@ -63,9 +89,16 @@ INLINE real excess_felt_by(const Context *context, const Particle *self, Neighbo
     return TAG_IS_BY_THIN_WALL(other.tag) ? mirrored : (real)self->scalar;
 }
 
+/* Whether a neighbor lies round an edge: its way is across this particle's, and leads apart from it. */
+INLINE lanes lies_round_edge(const Particle *self, Neighbor other) {
+    real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
+    return TAG_IS_BY_THIN_WALL(other.tag) & TAG_IS_BY_THIN_WALL((lanes)self->low.w) &
+           (fabs(DOT(own, theirs)) < ACROSS) & (DOT(theirs, other.offset) > DOT(own, other.offset));
+}
+
 /* From weighted sums of the offsets to thin walls' particles and to others'. Where a thin wall ends on a
  * thick one, the way would bend round its end, and water would wedge itself into the corner. */
-INLINE int tag_by_thin_walls(int tag, float3 toward, float3 to_thick) {
+INLINE int tag_by_thin_walls(int tag, float3 toward, float3 to_thick, bool is_by_edge) {
     float bend = -dot(toward, to_thick) / (DOT(to_thick, to_thick) + 1e-3f * DOT(toward, toward) + 1e-30f);
     float3 straight = toward + fmax(bend, 0.0f) * to_thick;
     if (DOT(straight, straight) > 0.1f * DOT(toward, toward)) toward = straight;
@@ -73,11 +106,12 @@ INLINE int tag_by_thin_walls(int tag, float3 toward, float3 to_thick) {
     tag &= (1 << NB_TAG_SHORTFALL_SHIFT) - 1;
     if (length == 0.0f) return tag;
     int3 way = convert_int3_rte(NB_TAG_WAY_LENGTH * (1.0f - toward / length));
-    return tag | NB_TAG_BY_THIN_WALL |
+    return tag | NB_TAG_BY_THIN_WALL | (is_by_edge ? NB_TAG_BY_EDGE : 0) |
            (way.x | way.y << NB_TAG_WAY_BITS | way.z << 2 * NB_TAG_WAY_BITS) << NB_TAG_SHORTFALL_SHIFT;
 }
 
 #define ADD_IMAGE_TERM(name) terms.name += more.name;
+#define SCALE_IMAGE_TERM(name) terms.name *= share;
 
 /* Returns from a pair rule with its terms summed over the images, if the particle has any. */
 #define RETURN_WITH_IMAGES(pass, has_images, image)                                                          \
@@ -87,7 +121,8 @@ INLINE int tag_by_thin_walls(int tag, float3 toward, float3 to_thick) {
             pass##_terms more = pass##_terms_of(context, self, image(context, self, other, number));         \
             pass##_each_sum(ADD_IMAGE_TERM)                                                                  \
         }                                                                                                    \
-        return terms;                                                                                        \
+        real share = image##_share(context, self, other);                                                    \
+        pass##_each_sum(SCALE_IMAGE_TERM) return terms;                                                      \
     }
 
 /* The most that a row of images adds up to, in single terms. */

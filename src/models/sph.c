@@ -84,8 +84,8 @@ static const NbKey keys[] = {
 #define DENSITY_SUMS "rate", "x", "y", "z", "support", "speed", "movers"
 
 static const NbPass passes[] = PASSES(DENSITY_SUMS);
-static const NbPass passes_by_thin_walls[] =
-    PASSES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x", "thick_y", "thick_z");
+static const NbPass passes_by_thin_walls[] = PASSES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x",
+                                                    "thick_y", "thick_z", "rounding", "surround");
 
 static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
                                  NB_WRITES_LOAD};
