@@ -35,9 +35,9 @@ INLINE real3 way_of(lanes tag) {
 INLINE Neighbor image_of(Params p, Neighbor other, lanes wall_tag, lanes fluid_tag, float sign, int number) {
     lanes has_images = TAG_IS_THIN_WALL(wall_tag) & TAG_IS_BY_THIN_WALL(fluid_tag);
     real3 way = way_of(fluid_tag), d = other.offset;
-    real shift =
-        fast_divide(sign * IMAGE_DEPTH(p, wall_tag, number, to_real), fast_sqrt(DOT(way, way) + 1e-6f));
-    shift = has_images & !IS_BY_EDGE(fluid_tag) ? shift : (real)0.0f;
+    real depth = IS_BY_EDGE(fluid_tag) ? ((number + 0.5f) / IMAGES - 0.5f) * TAG_THICKNESS(wall_tag, to_real)
+                                       : IMAGE_DEPTH(p, wall_tag, number, to_real);
+    real shift = has_images ? fast_divide(sign * depth, fast_sqrt(DOT(way, way) + 1e-6f)) : (real)0.0f;
     other.offset = (real3){d.x + shift * way.x, d.y + shift * way.y, IN_3D(d.z + shift * way.z)};
     real own = number == 0 ? other.distance_squared : (real)1.0f;
     other.distance_squared = has_images ? fmin(DOT(other.offset, other.offset), 1.0f) : own;
