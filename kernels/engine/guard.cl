@@ -137,6 +137,30 @@ INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global N
         add_load(walls.loads, pose->guard_slot, arm_from_solid(space, pose, barrier, position), impulse);
 }
 
+/* Gives the reaction to a change of velocity to the solid that most blocks a way, which is in radii. */
+INLINE void guard_react(const NbDeviceSpace *space, Walls walls, long3 position, float3 way, float3 change,
+                        float mass, float inertia) {
+    const global NbBarrier *found = 0;
+    float most = 0.0f;
+    for (uint k = 0; k < walls.barrier_count; k++) {
+        const global NbBarrier *barrier = &walls.barriers[k];
+        Slide slide = {way, (float3)0.0f, true};
+        if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces) {
+            slide_along_moving(&slide, space, walls, barrier, position, 0.0f, 0.0f);
+        } else {
+            slide_along_fixed(&slide, space, walls, barrier, position);
+        }
+        float3 blocked = way - slide.move;
+        if (DOT(blocked, way) > most) found = barrier;
+        most = fmax(most, DOT(blocked, way));
+    }
+    if (!found) return;
+    const global NbPose *pose = &walls.poses[found->solid];
+    note_impulse(space, walls, found, position, -inertia * change);
+    if (SOLIDS_ARE_FREE && pose->is_free)
+        add_load(walls.loads, found->solid, arm_from_solid(space, pose, found, position), -mass * change);
+}
+
 /* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free
  * solid gets it, times `mass`; and a probe, times `inertia`. */
 INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,

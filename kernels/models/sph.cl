@@ -165,7 +165,12 @@ INLINE float heat_bound(Params p) {
 
 INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     float bound = force_bound(context, self);
-    return (force_sums){bound, bound, IN_3D(bound), heat_bound(context->params)};
+    force_sums bounds = {bound, bound, IN_3D(bound), heat_bound(context->params)};
+#if SOLIDS_ARE_THIN
+    bounds.wall_x = bounds.wall_y = bound;
+    bounds.wall_z = IN_3D(bound);
+#endif
+    return bounds;
 }
 
 INLINE force_terms force_terms_of(const Context *context, const Particle *self, Neighbor other) {
@@ -186,9 +191,21 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     return (force_terms){force.x, force.y, force.z, conduction(context, self, other, inertia)};
 }
 
-INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
+INLINE force_terms force_with_images(const Context *context, const Particle *self, Neighbor other) {
     RETURN_WITH_IMAGES(force, TAG_IS_BY_THIN_WALL(self->low.w), as_felt)
     return force_terms_of(context, self, other);
+}
+
+INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
+    force_terms terms = force_with_images(context, self, other);
+#if SOLIDS_ARE_THIN
+    if (!IS_BY_EDGE(self->low.w)) return terms;
+    lanes is_walls = is_one_sided(self, other);
+    terms.wall_x = is_walls ? terms.x : (real)0.0f;
+    terms.wall_y = is_walls ? terms.y : (real)0.0f;
+    terms.wall_z = is_walls ? terms.z : (real)0.0f;
+#endif
+    return terms;
 }
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
@@ -211,6 +228,9 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
     self->acceleration = sqrt(DOT(acceleration, acceleration));
     self->velocity += context->dt * acceleration;
     self->inertia = own_inertia(p, self->low.w);
+#if SOLIDS_ARE_THIN
+    react_on_wall(context, self, context->dt * per_sum * (float3)(sums.wall_x, sums.wall_y, sums.wall_z));
+#endif
     particle_move(context, self, share * context->dt);
     if (self->moved > share && self->fault == NO_FAULT) self->fault = FAULT_JUMP;
 }

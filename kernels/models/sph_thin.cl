@@ -65,12 +65,30 @@ INLINE real as_borne_share(const Context *context, const Particle *self, Neighbo
     fmax((scalar) + (1.0f + (scalar)) * (inertia)*DOT(hydrostatic_slope(context, 0.0f), to_wall),            \
          FILLED ? -0.5f : 0.0f)
 
+INLINE lanes is_behind_wall(const Particle *self, Neighbor other) {
+    real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
+    return TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < OPPOSED) & (DOT(own, other.offset) < 0.0f) &
+           (DOT(theirs, other.offset) > 0.0f);
+}
+
+/* Whether a particle by an edge feels a neighbor that does not feel it. That force is the wall's. */
+INLINE lanes is_one_sided(const Particle *self, Neighbor other) {
+    return !IS_BY_EDGE(other.tag) & is_behind_wall(self, other);
+}
+
+INLINE void react_on_wall(const Context *context, const Particle *self, float3 change) {
+    if (all(change == 0.0f)) return;
+    int tag = self->low.w;
+    float3 way = {WAY_ALONG(tag, 0, convert_float), WAY_ALONG(tag, 1, convert_float),
+                  IN_3D(WAY_ALONG(tag, 2, convert_float))};
+    guard_react(context->space, context->walls, self->position, way * (-1.0f / NB_TAG_WAY_LENGTH), change,
+                self->inertia * context->dt * context->space->radii_per_length, self->inertia);
+}
+
 /* A neighbor as it acts on fluid that is by a thin wall. */
 INLINE Neighbor as_felt(const Context *context, const Particle *self, Neighbor other, int number) {
-    real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
-    lanes is_screened = TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < OPPOSED) &
-                        (DOT(own, other.offset) < 0.0f) & (DOT(theirs, other.offset) > 0.0f);
-    if (!IS_BY_EDGE(self->low.w)) other.distance_squared = is_screened ? (real)1.0f : other.distance_squared;
+    if (!IS_BY_EDGE(self->low.w))
+        other.distance_squared = is_behind_wall(self, other) ? (real)1.0f : other.distance_squared;
     other = image_of(context->params, other, other.tag, (lanes)self->low.w, -1.0f, number);
     real mirrored =
         MIRRORED_EXCESS(context, self->scalar, own_inertia(context->params, self->low.w), other.offset);

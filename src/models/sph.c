@@ -73,19 +73,22 @@ static const NbKey keys[] = {
     {0}};
 
 // clang-format off
-#define PASSES(...) { \
+#define PASSES(force_sums, density_sums) { \
     {"wall", NB_NAMES("excess", "weight", "x", "y", "z", "warmth"), NB_SOLID, NB_SET_BIT(NB_MOBILE), \
      NB_WRITES_SCALAR}, \
-    {"force", NB_NAMES("x", "y", "z", "heat"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION}, \
-    {"density", NB_NAMES(__VA_ARGS__), NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION}, \
+    {"force", force_sums, NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION}, \
+    {"density", density_sums, NB_MOBILE, NB_ALL_SETS, NB_WRITES_MOTION}, \
     {0}}
 // clang-format on
 
+#define FORCE_SUMS "x", "y", "z", "heat"
 #define DENSITY_SUMS "rate", "x", "y", "z", "support", "speed", "movers"
 
-static const NbPass passes[] = PASSES(DENSITY_SUMS);
-static const NbPass passes_by_thin_walls[] = PASSES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x",
-                                                    "thick_y", "thick_z", "rounding", "surround");
+static const NbPass passes[] = PASSES(NB_NAMES(FORCE_SUMS), NB_NAMES(DENSITY_SUMS));
+static const NbPass passes_by_thin_walls[] =
+    PASSES(NB_NAMES(FORCE_SUMS, "wall_x", "wall_y", "wall_z"),
+           NB_NAMES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x", "thick_y", "thick_z", "rounding",
+                    "surround"));
 
 static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
                                  NB_WRITES_LOAD};

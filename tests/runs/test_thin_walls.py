@@ -107,3 +107,20 @@ def test_the_same_bits_after_a_resume_and_on_ranks(nbsim):
     assert "resumed" in nbsim.resume(broken, scenario, ranks=2).err
     assert differences(whole.folder, broken.folder) == []
     assert differences(whole.folder, nbsim.run(scenario, ranks=3).folder) == []
+
+
+@pytest.mark.parametrize(("thickness", "degrees"), [(0.001, 0), (0.01, 0), (0.004, 25)])
+def test_water_rests_round_the_edges_of_a_submerged_plate(nbsim, loops, thickness, degrees):
+    scenario = water([([0, 0], [0.8, 0.4])], [0.8, 0.6], end=4, spacing=0.02)
+    shape = box([0.2, 0.2], [0.6, 0.2 + thickness]) | {"rotate": degrees, "pivot": [0.4, 0.2]}
+    scenario["solids"].append({"name": "plate", "shape": shape})
+    scenario["probes"] = [
+        {"name": "load", "type": "force", "solid": "plate"},
+        {"name": "motion", "type": "kinetic_energy"},
+        {"name": "level", "type": "level", "at": [0.1]},
+    ]
+    found, on_a_face = settled(nbsim.run(scenario, loops=loops)), WEIGHT * 0.2 * 0.4
+    assert found["level"] == pytest.approx(0.4, abs=0.002)
+    assert (2 * found["motion"] / 320) ** 0.5 < 0.01 * (9.81 * 0.4) ** 0.5
+    buoyancy = [0, WEIGHT * 0.4 * thickness]
+    assert [found["load_x"], found["load_y"]] == pytest.approx(buoyancy, abs=0.02 * on_a_face)
