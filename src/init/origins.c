@@ -1,4 +1,4 @@
-/* The snapshots that groups start from: their species, their fluid, and the noise that follows them. */
+/* The snapshots that groups start from: their species, their keys, and the noise that follows them. */
 #include "init/stages.h"
 
 #include "base/limits.h"
@@ -6,20 +6,6 @@
 #include "snapshot/snapshot.h"
 
 #include <string.h>
-
-static bool same(double a, double b) {
-    return a == b || (isnan(a) && isnan(b));
-}
-
-static bool are_alike(const NbSnapshotContext *context) {
-    const NbGroupTraits *first = context->group_traits;
-    for (const NbGroupTraits *other = first + 1; other < first + context->group_count; other++) {
-        if (!same(first->density, other->density) || !same(first->viscosity, other->viscosity) ||
-            !same(first->shear_modulus, other->shear_modulus) || !same(first->speed, other->speed))
-            return false;
-    }
-    return true;
-}
 
 const NbSnapshotContext *nb_origin_of(const NbScene *scene, const NbGroup *group) {
     const NbOrigin *origin = scene->origins;
@@ -52,17 +38,15 @@ static NbStatus add_origin(NbScene *scene, const char *path, NbError *error) {
 static NbStatus keep_species(NbScene *scene, size_t index, const NbSnapshotContext *context, NbError *error) {
     const NbGroup *given = (const NbGroup *)scene->groups.items + index;
     size_t count = index + context->group_count;
-    const char *obstacle = !are_alike(context)               ? "they differ in kind"
-                           : given->name                     ? "this group has one name"
+    const char *obstacle = given->name                       ? "this group has one name"
                            : index + 1 < scene->groups.count ? "more groups follow this one"
                            : count > NB_MAX_LISTED_OBJECTS   ? "that would be too many groups"
                                                              : NULL;
     if (obstacle) {
-        return nb_fail(
-            error, NB_BAD_INPUT,
-            "'%s' has %zu species, and %s. List a group for each, with this file, its own keys, and "
-            "\"species\" from 0 to %zu",
-            given->file, context->group_count, obstacle, context->group_count - 1);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' has %zu species, and %s. List a group for each, with this file and "
+                       "\"species\" from 0 to %zu",
+                       given->file, context->group_count, obstacle, context->group_count - 1);
     }
     NbGroup *groups = nb_arena_allocate(&scene->arena, count, sizeof *groups);
     if (!groups) return nb_fail_memory(error);
@@ -79,15 +63,41 @@ static NbStatus keep_species(NbScene *scene, size_t index, const NbSnapshotConte
     return NB_OK;
 }
 
-static void warn_if_left_out(NbScene *scene, size_t index, const char *key, double earlier, double now) {
-    if (isnan(earlier) || !isnan(now)) return;
-    nb_text_add(
-        &scene->warnings,
-        "particles.%zu: in its snapshot's run this group had a %s of %g, and now it has none of its own\n",
-        index, key, earlier);
+/* A group's temperature means nothing without the model's, for which the first group's may stand. */
+static bool takes_temperature(const NbScene *scene, size_t index) {
+    return index == 0 || !isnan(scene->scale.temperature) ||
+           !isnan(((const NbGroup *)scene->groups.items)->temperature);
 }
 
-static NbStatus check_group(NbScene *scene, size_t index, const NbSnapshotContext *context, NbError *error) {
+static NbStatus inherit_keys(NbScene *scene, size_t index, const NbGroupTraits *traits, NbError *error) {
+    NbGroup *group = (NbGroup *)scene->groups.items + index;
+    bool fluid = nb_scene_is_fluid(scene),
+         elastic = !isnan(group->shear_modulus) || !isnan(traits->shear_modulus);
+    const struct {
+        const char *name;
+        double value;
+        bool applies;
+    } offers[] = {{"density", traits->density, fluid},
+                  {"viscosity", traits->viscosity, fluid},
+                  {"shear_modulus", traits->shear_modulus, fluid},
+                  {"breaking_strain", traits->breaking_strain, fluid && elastic},
+                  {"temperature", traits->temperature, fluid && takes_temperature(scene, index)},
+                  {"speed", traits->speed, scene->scale.speed > 0}};
+    for (size_t k = 0; k < NB_COUNT(offers); k++) {
+        const NbKey *key = NULL;
+        double *own = nb_key_find_number(&nb_group_table, group, offers[k].name, &key);
+        if (!offers[k].applies || isnan(offers[k].value) || !isnan(*own)) continue;
+        if (!nb_key_allows(key, offers[k].value))
+            return nb_fail(error, NB_BAD_INPUT, "/groups/%s in '%s' is damaged", key->name, group->file);
+        *own = offers[k].value;
+        scene->inherits_keys = true;
+        nb_text_add(&scene->notes, "%s keeps its %s of %g from the snapshot\n",
+                    nb_item_label("particles", index, group->name).text, key->name, *own);
+    }
+    return NB_OK;
+}
+
+static NbStatus match_group(NbScene *scene, size_t index, const NbSnapshotContext *context, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
     size_t species = nb_group_species(group);
     if (species >= context->group_count)
@@ -100,13 +110,7 @@ static NbStatus check_group(NbScene *scene, size_t index, const NbSnapshotContex
             "wrong mass; make them the same",
             group->file, context->spacing, spacing);
     }
-    const NbGroupTraits *traits = &context->group_traits[species];
-    if (nb_scene_is_fluid(scene)) {
-        warn_if_left_out(scene, index, "density", traits->density, group->density);
-        warn_if_left_out(scene, index, "viscosity", traits->viscosity, group->viscosity);
-        warn_if_left_out(scene, index, "shear_modulus", traits->shear_modulus, group->shear_modulus);
-    }
-    return NB_OK;
+    return inherit_keys(scene, index, &context->group_traits[species], error);
 }
 
 static NbStatus take_group(NbScene *scene, size_t index, NbError *error) {
@@ -115,7 +119,7 @@ static NbStatus take_group(NbScene *scene, size_t index, NbError *error) {
     const NbSnapshotContext *context = nb_origin_of(scene, group);
     if (group->species == NB_UNSET && context->group_count > 1)
         NB_TRY(keep_species(scene, index, context, error));
-    return check_group(scene, index, context, error);
+    return match_group(scene, index, context, error);
 }
 
 static void compare_domains(NbScene *scene, const NbOrigin *origin) {

@@ -157,6 +157,7 @@ typedef struct {
     /* Made. */
     uint64_t given_seed;
     NbOrigin *origins;
+    bool inherits_keys; /* some group has taken a key from its snapshot */
     NbPoints points[NB_SET_COUNT];
     size_t mobile_count; /* of the points on all ranks */
     uint64_t *ids;       /* of this rank's mobile points; NULL if it is alone */

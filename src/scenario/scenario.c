@@ -206,6 +206,23 @@ static void add_forces(Loader *loader) {
     scene->facts.has_dampers = forces->has_dampers;
 }
 
+/* So that the resolved scenario has each species' keys. Each names the file, as it will when that is read. */
+static NbStatus list_split_groups(NbScenario *scenario, NbError *error) {
+    NbList groups = scenario->scene.groups, *listed = &scenario->config.particles;
+    if (!scenario->scene.inherits_keys || groups.count == listed->count) return NB_OK;
+    const char *file = ((const NbGroup *)groups.items)[groups.count - 1].file;
+    NbNamedFile *named = (NbNamedFile *)scenario->inputs;
+    while (named->path != file) named = (NbNamedFile *)named->next;
+    for (size_t k = listed->count; k < groups.count; k++) {
+        NbNamedFile *again = nb_arena_allocate(&scenario->arena, 1, sizeof *again);
+        if (!again) return nb_fail_memory(error);
+        *again = *named;
+        named->next = again;
+    }
+    *listed = groups;
+    return NB_OK;
+}
+
 /* Makes every check that needs no particles, and whose keys could be read. */
 static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     NbScenario *scenario = loader->scenario;
@@ -312,6 +329,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     read_config(&loader, json);
     plan(&loader, counts);
     NB_TRY(nb_problems_report(&loader.problems, error));
+    NB_TRY(list_split_groups(scenario, error));
     NB_TRY(check_budget(scenario, source, counts, error));
     /* Before the particles are made, if their time step has no part in it. */
     const NbConfig *config = &scenario->config;

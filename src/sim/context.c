@@ -11,8 +11,12 @@ static bool describe_groups(const NbScene *scene, NbSnapshotContext *context, Nb
         const NbGroup *group = (const NbGroup *)scene->groups.items + k;
         context->group_names[k] = group->name ? group->name : "";
         /* A group's speed lasts only in a model whose agents keep theirs. */
-        context->group_traits[k] = (NbGroupTraits){group->density, group->viscosity, group->shear_modulus,
-                                                   scene->scale.speed > 0 ? group->speed : NAN};
+        context->group_traits[k] = (NbGroupTraits){.density = group->density,
+                                                   .viscosity = group->viscosity,
+                                                   .shear_modulus = group->shear_modulus,
+                                                   .breaking_strain = group->breaking_strain,
+                                                   .speed = scene->scale.speed > 0 ? group->speed : NAN,
+                                                   .temperature = group->temperature};
     }
     return true;
 }

@@ -10,22 +10,25 @@
 /* One array of a table whose rows are structs of doubles. */
 typedef struct {
     const char *name;
-    size_t offset, width;
+    size_t offset, bytes;
 } Column;
 
 #define COLUMN(Struct, member)                                                                               \
-    { #member, offsetof(Struct, member), sizeof((Struct *)0)->member / sizeof(double) }
+    { #member, offsetof(Struct, member), sizeof((Struct *)0)->member }
 
 typedef struct {
     const char *group;
     size_t row_bytes;
     const Column *columns; /* ends with {0} */
+    bool may_lack_columns; /* which are then NaN */
 } Table;
 
 static const Column trait_columns[] = {COLUMN(NbGroupTraits, density),
                                        COLUMN(NbGroupTraits, viscosity),
                                        COLUMN(NbGroupTraits, shear_modulus),
+                                       COLUMN(NbGroupTraits, breaking_strain),
                                        COLUMN(NbGroupTraits, speed),
+                                       COLUMN(NbGroupTraits, temperature),
                                        {0}};
 
 static const Column solid_columns[] = {COLUMN(NbSolidState, index),
@@ -45,8 +48,13 @@ static const Column solid_columns[] = {COLUMN(NbSolidState, index),
                                        COLUMN(NbSolidState, wave_direction),
                                        {0}};
 
-static const Table traits = {"/groups", sizeof(NbGroupTraits), trait_columns};
+static const Table traits = {"/groups", sizeof(NbGroupTraits), trait_columns, .may_lack_columns = true};
 static const Table solids = {"/solids", sizeof(NbSolidState), solid_columns};
+
+static NbArray shape_of(const Column *column, size_t rows, const void *values) {
+    size_t width = column->bytes / sizeof(double);
+    return (NbArray){column->name, NB_F64, rows, width > 1 ? width : 0, values};
+}
 
 /* ---- Writing ---- */
 
@@ -55,12 +63,11 @@ static bool add_table(NbH5File *file, const Table *table, const void *rows, size
     if (!values) return false;
     nb_h5_add_group(file, table->group);
     for (const Column *column = table->columns; column->name; column++) {
-        size_t bytes = column->width * sizeof(double);
+        size_t bytes = column->bytes;
         for (size_t row = 0; row < count; row++)
             memcpy(values + row * bytes, (const char *)rows + row * table->row_bytes + column->offset, bytes);
-        nb_h5_add_array(
-            file, table->group,
-            &(NbArray){column->name, NB_F64, count, column->width > 1 ? column->width : 0, values});
+        NbArray array = shape_of(column, count, values);
+        nb_h5_add_array(file, table->group, &array);
     }
     return true;
 }
@@ -132,19 +139,22 @@ static NbStatus read_array(const Reader *reader, const char *group, NbArray *sha
 static NbStatus read_table(const Reader *reader, const Table *table, void **rows, size_t *count,
                            NbError *error) {
     for (const Column *column = table->columns; column->name; column++) {
-        NbArray shape = {column->name, NB_F64, NB_MAX_LISTED_OBJECTS, column->width > 1 ? column->width : 0};
+        NbArray shape = shape_of(column, NB_MAX_LISTED_OBJECTS, NULL);
         double *values = NULL;
         NB_TRY(read_array(reader, table->group, &shape, (void **)&values, error));
-        if (column == table->columns) {
+        if (!values && table->may_lack_columns) continue;
+        if (!*rows) {
             *count = shape.rows;
-            *rows = nb_arena_allocate(reader->arena, *count, table->row_bytes);
+            double *cells = *rows = nb_arena_allocate(reader->arena, *count, table->row_bytes);
+            if (!cells) return nb_fail_memory(error);
+            for (size_t k = 0; k < *count * table->row_bytes / sizeof *cells; k++) cells[k] = NAN;
         }
-        if (!*rows) return nb_fail_memory(error);
         bool sound = shape.rows == *count;
-        for (size_t k = 0; sound && values && k < *count * column->width; k++) {
+        size_t width = column->bytes / sizeof *values;
+        for (size_t k = 0; sound && values && k < *count * width; k++) {
             sound = !(fabs(values[k]) > NB_LARGEST);
-            ((double *)((char *)*rows + k / column->width * table->row_bytes +
-                        column->offset))[k % column->width] = values[k];
+            ((double *)((char *)*rows + k / width * table->row_bytes + column->offset))[k % width] =
+                values[k];
         }
         if (!sound)
             return nb_fail(error, NB_BAD_INPUT, "%s/%s in '%s' is damaged", table->group, column->name,

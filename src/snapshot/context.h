@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "h5/h5.h"
 
+#include <math.h>
+
 typedef struct {
     bool has_domain;
     double min[3], max[3];
@@ -12,8 +14,10 @@ typedef struct {
 
 /* What sets a group apart from the model: NaN unless the group gives it. */
 typedef struct {
-    double density, viscosity, shear_modulus, speed;
+    double density, viscosity, shear_modulus, breaking_strain, speed, temperature;
 } NbGroupTraits;
+
+#define NB_NO_TRAITS ((NbGroupTraits){NAN, NAN, NAN, NAN, NAN, NAN})
 
 /* A solid that is not where it was drawn, or is moving. Angles are in degrees. */
 typedef struct {

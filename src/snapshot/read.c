@@ -151,7 +151,7 @@ static NbStatus count_species(Reader *reader, NbSnapshotContext *context, NbAren
     if (!context->group_names || !context->group_traits) return nb_fail_memory(error);
     for (size_t k = 0; k < count; k++) {
         context->group_names[k] = "";
-        context->group_traits[k] = (NbGroupTraits){NAN, NAN, NAN, NAN};
+        context->group_traits[k] = NB_NO_TRAITS;
     }
     return NB_OK;
 }

@@ -1,5 +1,7 @@
 """Runs that start from another's snapshot carry on all that it had."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
@@ -8,6 +10,11 @@ from harness import box, example, water
 
 def going_on(scenario, earlier, **group):
     return scenario | {"particles": [{"file": str(earlier.folder), **group}]}
+
+
+def resolved_groups(result):
+    groups = json.loads((result.folder / "scenario.json").read_text())["particles"]
+    return [{key: group[key] for key in group.keys() - {"file", "species"}} for group in groups]
 
 
 def last_row(result):
@@ -110,13 +117,88 @@ def test_species_are_kept_with_their_names(nbsim):
     assert '"species" from 0 to 1' in nbsim.refuses(going_on(scenario, first, name="birds"))
 
 
-def test_unlike_fluids_and_another_spacing_are_not_taken_silently(nbsim):
-    scenario = water([([0, 0], [0.1, 0.04]), ([0, 0.04], [0.1, 0.08])], [0.1, 0.1], end=0)
-    scenario["particles"][1]["density"] = 800
+def oil_on_brine():
+    scenario = water([([0, 0], [0.1, 0.04]), ([0, 0.04], [0.1, 0.08])], [0.1, 0.1], end=0.002)
+    scenario["particles"][0] |= {"name": "brine", "density": 1300}
+    scenario["particles"][1] |= {"density": 800, "viscosity": 0.01}
+    return scenario | {"probes": [{"name": "mass", "type": "mass"}]}
+
+
+@pytest.mark.sanitized
+def test_fluids_keep_their_own_keys_unless_given_others(nbsim):
+    scenario, area = oil_on_brine(), 0.1 * 0.04
     first = nbsim.run(scenario)
-    assert "2 species, and they differ in kind" in nbsim.refuses(going_on(scenario, first))
-    assert "had a density of 800" in nbsim.run(going_on(scenario, first, species=1)).err
+    second = nbsim.run(going_on(scenario, first))
+    assert "particles.0 (brine) keeps its density of 1300" in second.err
+    assert resolved_groups(second) == [
+        {"name": "brine", "density": 1300},
+        {"density": 800, "viscosity": 0.01},
+    ]
+    assert last_row(second)["mass"] == pytest.approx((1300 + 800) * area)
+    third = nbsim.run(going_on(scenario, second, species=1, density=900))
+    assert resolved_groups(third) == [{"density": 900, "viscosity": 0.01}]
+    assert last_row(third)["mass"] == pytest.approx(900 * area)
     assert "wrong mass" in nbsim.refuses(going_on(scenario, first, species=0), "model.spacing=0.005")
+
+
+def test_a_group_that_was_split_resumes_from_either_scenario(nbsim):
+    scenario = oil_on_brine()
+    later = going_on(scenario, nbsim.run(scenario))
+    second = nbsim.run(later)
+    assert "resumed " in nbsim.resume(second, second.folder / "scenario.json", "time.end=0.003").err
+    assert "resumed " in nbsim.resume(second, later, "time.end=0.004").err
+
+
+def test_agents_keep_their_speeds_in_a_model_that_has_them(nbsim):
+    scenario = {
+        "domain": {"min": [0, 0], "max": [10, 10]},
+        "model": {"type": "vicsek", "radius": 1, "speed": 0.5, "noise": 0.1},
+        "particles": [{"count": 20}, {"count": 30, "speed": 0.1}],
+        "time": {"steps": 2, "dt": 0.1},
+    }
+    later = going_on(scenario, nbsim.run(scenario))
+    speeds = np.linalg.norm(nbsim.run(later).last.velocity, axis=1)
+    assert speeds == pytest.approx([0.5] * 20 + [0.1] * 30, rel=1e-5)
+    assert resolved_groups(nbsim.run(later | {"model": example("flock_2d")["model"]})) == [{}]
+
+
+def test_agents_take_no_keys_from_water(nbsim):
+    scenario = oil_on_brine() | {"probes": []}
+    scenario["particles"][0] |= {"temperature": 300, "shear_modulus": 3000, "breaking_strain": 1}
+    later = going_on(scenario, nbsim.run(scenario)) | {"solids": [], "time": {"steps": 1, "dt": 0.01}}
+    model = {"type": "vicsek", "radius": 0.02, "speed": 0.1, "noise": 0.1}
+    assert resolved_groups(nbsim.run(later | {"model": model})) == [{}]
+
+
+def test_an_inlet_keeps_its_temperature_and_each_particle_its_own(nbsim):
+    scenario = water([([0, 0], [0.4, 0.2])], [0.4, 0.4], end=0.2, spacing=0.02)
+    scenario["model"] |= {"temperature": 280, "diffusivity": 1e-3}
+    scenario["particles"].append({"name": "hot", "positions": [], "temperature": 330})
+    inlet = {"type": "inlet", "min": [0, 0.1], "max": [0, 0.2], "velocity": [0.3, 0], "group": 1}
+    scenario["openings"] = [inlet]
+    first = nbsim.run(scenario)
+    second = nbsim.run(going_on(scenario, first), "model.diffusivity=0")
+    assert first.last.temperature[first.last.species == 1].min() < 325
+    assert np.sort(second.first.temperature) == pytest.approx(np.sort(first.last.temperature), abs=1e-4)
+    entered = second.last.temperature[~np.isin(second.last.id, second.first.id)]
+    assert len(entered) >= 5
+    assert entered == pytest.approx(330, abs=1e-3)
+
+
+@pytest.mark.sanitized
+def test_a_snapshot_may_lack_any_of_its_groups_keys(nbsim):
+    scenario = oil_on_brine()
+    first = nbsim.run(scenario, "particles.1.density=null", "particles.0.density=null")
+    with h5py.File(first.files[-1], "r+") as file:
+        for name in ("density", "temperature", "breaking_strain"):
+            del file["groups"][name]
+    assert resolved_groups(nbsim.run(going_on(scenario, first))) == [{"name": "brine"}, {"viscosity": 0.01}]
+    with h5py.File(first.files[-1], "r+") as file:
+        file["groups/viscosity"][1] = -1
+    assert "/groups/viscosity" in nbsim.refuses(going_on(scenario, first))
+    with h5py.File(first.files[-1], "r+") as file:
+        del file["groups"]
+    assert np.array_equal(nbsim.run(going_on(scenario, first)).first.species, first.last.species)
 
 
 def test_a_snapshot_tells_its_domain(nbsim):
@@ -148,7 +230,8 @@ def test_an_elastic_group_keeps_its_shape_at_rest_and_its_cracks(nbsim):
     scenario["time"]["dt"] = 0.0005
     scenario["probes"] = [{"name": "broken", "type": "broken_bonds"}]
     whole, first = nbsim.run(scenario, "time.end=0.12"), nbsim.run(scenario)
-    second = nbsim.run(going_on(scenario, first, **elastic))
+    second = nbsim.run(going_on(scenario, first))
+    assert resolved_groups(second) == [elastic]
     broken = first.probes["broken"][-1]
     assert broken > 0
     with h5py.File(second.files[0]) as file:
