@@ -225,6 +225,9 @@ NBSIM_API NbProgress nbsim_progress(const NbSimulation *simulation);
 /* NULL once `index` is past the last. The text lives as long as the simulation. */
 NBSIM_API const char *nbsim_warning(const NbSimulation *simulation, size_t index);
 
+/* The derived values that a resumed run keeps, though its scenario would now give others; a line each. */
+NBSIM_API const char *nbsim_resume_notes(const NbSimulation *simulation);
+
 /* ---- Sweeps ---- */
 
 typedef struct {

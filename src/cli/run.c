@@ -184,6 +184,7 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     if (status != NB_OK) return report_status(status, &error);
 
     NbProgress progress = nbsim_progress(simulation);
+    if (talks) print_lines(stderr, "note", nbsim_resume_notes(simulation));
     if (talks && progress.resumed_at_step >= 0 && progress.finished) {
         fprintf(stderr, "note       the run had already finished\n");
     } else if (talks && progress.resumed_at_step >= 0) {

@@ -86,6 +86,13 @@ bool nb_json_is_sound(const NbJsonReading *reading, const NbTable *table, const 
  * difference counts. */
 void nb_json_compare(const NbJson *before, const NbJson *after, const NbTable *table, NbProblems *changes);
 
+/* Visits each object at a dotted path, in which * stands for every index, with the one at the same place in
+ * another document, or NULL. */
+typedef NbStatus NbJsonVisitor(const char *path, NbJson *object, const NbJson *other, void *user,
+                               NbError *error);
+NbStatus nb_json_visit(NbJson *json, const NbJson *other, const char *pattern, NbJsonVisitor *visit,
+                       void *user, NbError *error);
+
 /* Writes a table's struct so that nb_json_read gives it back exactly. */
 void nb_json_write(NbText *text, const NbTable *table, const void *values, int dimensions);
 

@@ -5,5 +5,6 @@ library_sources += files(
   'read.c',
   'scan.c',
   'schema.c',
+  'visit.c',
   'write.c',
 )

@@ -1,6 +1,7 @@
 library_sources += files(
   'budget.c',
   'config.c',
+  'derived.c',
   'examples.c',
   'identity.c',
   'idle_keys.c',

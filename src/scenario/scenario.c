@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text_file.h"
 #include "scenario/budget.h"
+#include "scenario/derived.h"
 #include "scenario/idle_keys.h"
 #include "scenario/sweep.h"
 #include "snapshot/series.h"
@@ -248,7 +249,9 @@ static void plan(Loader *loader, double counts[NB_SET_COUNT]) {
     if (is_sound(loader, "solids")) scene->solid_keys = scenario->config.solids;
     if (is_sound(loader, "solids") && is_sound(loader, "springs")) scene->springs = scenario->config.springs;
     if (is_sound(loader, "openings")) scene->opening_keys = scenario->config.openings;
-    scene->device = loader->source->device;
+    const char *device = loader->source->device;
+    scene->device = device ? nb_arena_copy(&scenario->arena, device) : NULL;
+    if (device && !scene->device) note(loader, nb_fail_memory(&loader->error));
     uint64_t allowed = loader->source->most_particles;
     scene->most_particles =
         fmin(nb_budget_most_particles(scene->ranks), allowed ? (double)allowed : INFINITY);
@@ -330,6 +333,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     plan(&loader, counts);
     NB_TRY(nb_problems_report(&loader.problems, error));
     NB_TRY(list_split_groups(scenario, error));
+    NB_TRY(nb_derived_list_given(json, &scenario->arena, &scenario->given_keys, error));
     NB_TRY(check_budget(scenario, source, counts, error));
     /* Before the particles are made, if their time step has no part in it. */
     const NbConfig *config = &scenario->config;

@@ -24,6 +24,7 @@ struct NbScenario {
     NbRamps ramps;
     NbColumnNames columns; /* of the probes */
     const NbNamedFile *inputs;
+    const char *given_keys;    /* of those that could be derived; see derived.h */
     float peak[NB_PEAK_COUNT]; /* of the first state */
     double mean_scalar;        /* likewise */
     NbArena arena;

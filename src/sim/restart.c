@@ -80,7 +80,9 @@ static NbStatus check_fresh_start(const NbSimulation *run, NbError *error) {
 
 static NbStatus check_identity(NbSimulation *run, NbRestart *restart, NbError *error) {
     NbProblems changes = {0};
-    nb_identity_state(&run->identity, &restart->state, &changes);
+    NB_TRY(nb_identity_restore_derived(&run->identity, &restart->state, &changes, error));
+    run->scenario = run->identity.scenario;
+    if (changes.count == 0) nb_identity_state(&run->identity, &restart->state, &changes);
     return nb_refuse_changes(run->folder.path, &changes, error);
 }
 

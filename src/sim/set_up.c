@@ -58,6 +58,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                              .counts_neighbors = counts_neighbors,
                              .verifies = options->verify};
     memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
+    run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
     NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
     if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, scenario, &run->stepper, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
@@ -83,8 +84,10 @@ static NbStatus claim_folder(NbSimulation *run, const NbRunOptions *options, NbR
     bool particles = output->snapshots || options->preview;
     run->writes_snapshots = particles || nb_output_has_grids(output);
     run->writes_checkpoints = output->checkpoints && !options->preview;
+    /* This may replace the scenario. */
+    if (options->resume) NB_TRY(nb_restart_find(run, restart, error));
     nb_writer_create(&run->writer, run->scenario, run->folder.path, particles);
-    return options->resume ? nb_restart_find(run, restart, error) : NB_OK;
+    return NB_OK;
 }
 
 static NbStatus open_table(NbSimulation *run, NbRowFile *file, const char *name, const char *header,
@@ -157,7 +160,6 @@ NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, 
     run->is_member = gpu != NULL;
     run->warnings.only_sums_up = run->is_member && !nb_scene_is_fluid(&scenario->scene);
     run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
-    run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
     run->last_snapshot_step = run->resumed_at_step = -1;
     run->first_particles = nb_scene_particles(&scenario->scene);
     run->unsaved = true;

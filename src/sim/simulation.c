@@ -244,6 +244,10 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
         .sent_messages = (uint64_t)reckoned->sum[SENT_MESSAGES]};
 }
 
+const char *nbsim_resume_notes(const NbSimulation *simulation) {
+    return nb_text_string(&simulation->identity.notes);
+}
+
 const char *nbsim_warning(const NbSimulation *simulation, size_t index) {
     return index < simulation->warnings.count ? simulation->warnings.messages[index] : NULL;
 }

@@ -8,9 +8,10 @@ import time
 import zlib
 
 import h5py
+import nbsim as package
 import numpy as np
 import pytest
-from harness import COMMAND, ROOT, Result, drifters, example, read_snapshot, water
+from harness import COMMAND, ROOT, Result, box, drifters, example, read_snapshot, water
 from soak import SCENARIO, differences
 
 EXAMPLES = sorted(path.stem for path in (ROOT / "configs").glob("*.json"))
@@ -137,6 +138,80 @@ def test_changed_physics_is_refused_with_the_difference(nbsim):
     nbsim.resume(first, scenario, "forces.0.file=moved.csv", "description=moved", "time.end=0.003")
     nbsim.resume(first, first.folder / "scenario.json", "time.end=0.004")
     assert [snapshot.time for snapshot in first.snapshots] == [0, 0.002, 0.003, 0.004]
+
+
+def forget_what_was_given(result):
+    """The run is then that of a build which derived those values, and kept no record."""
+    with h5py.File(result.folder / "checkpoint.hdf", "r+") as file:
+        del file["scenario/given"]
+        file.attrs.modify("arrays", file.attrs["arrays"] - 1)
+
+
+def flume():
+    scenario = water([([0.1, 0], [0.6, 0.12])], [0.6, 0.3], end=0, spacing=0.02)
+    piston = {"type": "piston", "height": 0.03, "period": 0.5, "ramp": 0}
+    scenario["solids"].append({"shape": box([0.04, -0.02], [0.1, 0.25]), "motion": piston})
+    return scenario | {
+        "forces": [{"type": "damping", "from": [0.4, 0], "to": [0.6, 0]}],
+        "time": {"steps": 10},
+    }
+
+
+def zones():
+    return flock(10) | {"model": example("couzin")["model"], "domain": {"min": [0, 0], "max": [40, 40]}}
+
+
+def two_species():
+    scenario = flock(10)
+    scenario["model"] |= {"radius": 1, "species": [{"name": "large", "radius": 2}]}
+    scenario["model"].pop("separation_radius", None)
+    scenario["particles"].append({"name": "large", "count": 200})
+    return scenario
+
+
+WATER_VALUES = ["model.sound_speed=25", "solids.1.motion.depth=0.13", "forces.0.strength=7"]
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("make", "values", "note"),
+    [
+        (flume, WATER_VALUES, "solids.1.motion.depth stays 0.13"),
+        (zones, ["model.avoidance_radius=2.5"], "model.avoidance_radius stays 2.5"),
+        (two_species, ["model.separation_radius=0.4"], "model.species.0.separation_radius stays absent"),
+    ],
+)
+def test_derived_values_stay_as_the_run_began(nbsim, make, values, note):
+    scenario = make()
+    whole, part = nbsim.run(scenario, *values), nbsim.run(scenario, *values, "time.steps=4")
+    forget_what_was_given(part)
+    message = nbsim.resume(part, scenario, "seed=7", code=2).err
+    assert "seed was" in message
+    assert message.count("and is now") == 1
+    for steps in (7, 10):
+        assert note in nbsim.resume(part, scenario, f"time.steps={steps}").err
+    assert part.files[-1].read_bytes() == whole.files[-1].read_bytes()
+    assert (part.folder / "scenario.json").read_text() == (whole.folder / "scenario.json").read_text()
+
+
+def test_derived_values_stay_on_ranks_and_in_python(nbsim):
+    whole, part = nbsim.run(flume(), *WATER_VALUES), nbsim.run(flume(), *WATER_VALUES, "time.steps=4")
+    forget_what_was_given(part)
+    shared = part.copy()
+    assert nbsim.resume(shared, flume(), "model.sound_speed=auto", ranks=2).err.count("speed stays 25") == 1
+    with pytest.warns(UserWarning, match="solids.1"):
+        package.run(flume(), part.folder, resume=True)
+    for result in (shared, part):
+        assert np.array_equal(result.last.velocity, whole.last.velocity)
+
+
+def test_a_value_that_could_be_derived_may_not_be_removed_or_changed(nbsim):
+    given, derived = nbsim.run(flume(), *WATER_VALUES), nbsim.run(flume())
+    for earlier, settings in [(given, []), (derived, WATER_VALUES)]:
+        message = nbsim.resume(earlier, flume(), *settings, code=2).err
+        assert all(f"{value.split('=')[0]} was" in message for value in WATER_VALUES)
+    forget_what_was_given(given)
+    assert "was 25, and is now 26" in nbsim.resume(given, flume(), "model.sound_speed=26", code=2).err
 
 
 def test_with_nothing_to_resume(nbsim):
