@@ -253,7 +253,7 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
                            IN_3D(slope), slope};
 #if SOLIDS_ARE_THIN
     bounds.thin_x = bounds.thin_y = bounds.thick_x = bounds.thick_y = PEAK_SLOPE;
-    bounds.rounding = 1.0f;
+    bounds.edge = bounds.rounding = 1.0f;
     bounds.surround = PEAK_VOLUME * PEAK_SLOPE;
     bounds.thin_z = bounds.thick_z = IN_3D(PEAK_SLOPE);
 #endif
@@ -296,7 +296,9 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
     real t = 1.0f - fast_sqrt(other.distance_squared);
     real pull = other.solid ? t * t * t * (t * t * t) * volume_of(other) : (real)0.0f;
     real thin = TAG_IS_THIN_WALL(other.tag) ? pull : (real)0.0f, thick = pull - thin;
-    terms.rounding = lies_round_edge(self, other) ? t : (real)0.0f;
+    lanes is_gap = lies_across_gap(self, other);
+    terms.edge = IS_EDGE(other.tag) | is_gap ? t : (real)0.0f;
+    terms.rounding = lies_round_edge(self, other) | is_gap ? t : (real)0.0f;
     terms.surround = t * t * t * other.distance_squared * volume_of(other) *
                      (TAG_IS_THIN_WALL(other.tag) ? TAG_THICKNESS(other.tag, to_real) / context->params.pitch
                                                   : (real)1.0f);
@@ -330,11 +332,10 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
     }
 #endif
 #if SOLIDS_ARE_THIN
-    self->low.w = tag_by_thin_walls(
-        self->low.w, (float3)(sums.thin_x, sums.thin_y, sums.thin_z),
-        (float3)(sums.thick_x, sums.thick_y, sums.thick_z),
-        sums.rounding > 0.0f && context->params.gradient / context->space->radii_per_length * sums.surround >
-                                    SURROUNDED * DIMENSIONS);
+    float surround = context->params.gradient / context->space->radii_per_length * sums.surround / DIMENSIONS;
+    self->low.w = tag_by_thin_walls(self->low.w, (float3)(sums.thin_x, sums.thin_y, sums.thin_z),
+                                    (float3)(sums.thick_x, sums.thick_y, sums.thick_z),
+                                    sums.edge > 0.0f && sums.rounding > 0.0f && surround > SURROUNDED);
 #endif
     if (SUMMATION) {
         self->scalar =

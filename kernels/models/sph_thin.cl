@@ -15,8 +15,8 @@
 /* The share of the kernel that must be filled, or else the far side is dry and needs its images. */
 #define SURROUNDED 0.9f
 
-#define IS_BY_EDGE(tag)                                                                                      \
-    (((tag) & (NB_TAG_BY_THIN_WALL | NB_TAG_BY_EDGE)) == (NB_TAG_BY_THIN_WALL | NB_TAG_BY_EDGE))
+#define IS_EDGE(tag) (TAG_IS_THIN_WALL(tag) & (((tag)&NB_TAG_BY_EDGE) != 0))
+#define IS_BY_EDGE(tag) (TAG_IS_BY_THIN_WALL(tag) & (((tag)&NB_TAG_BY_EDGE) != 0))
 
 #define WAY_ALONG(tag, axis, convert)                                                                        \
     convert(((tag) >> (NB_TAG_SHORTFALL_SHIFT + NB_TAG_WAY_BITS * (axis)) & (1 << NB_TAG_WAY_BITS) - 1) -    \
@@ -30,6 +30,12 @@ INLINE real3 way_of(lanes tag) {
 #define IMAGE_DEPTH(p, tag, number, convert)                                                                 \
     (((number) + 0.5f) * (p).pitch - 0.5f * TAG_THICKNESS(tag, convert))
 
+/* Whether an offset points along a way, to within an angle of this cosine. */
+INLINE lanes lies_ahead(real3 way, real3 offset, float cosine) {
+    real along = DOT(way, offset);
+    return along * fabs(along) > cosine * cosine * DOT(way, way) * DOT(offset, offset);
+}
+
 /* One of the images of a pair, of a wall particle and a fluid one. `sign` is 1 if the neighbor is the fluid.
  * Any other pair is its own first image, and has the rest at the edge of the kernel. */
 INLINE Neighbor image_of(Params p, Neighbor other, lanes wall_tag, lanes fluid_tag, float sign, int number) {
@@ -38,6 +44,9 @@ INLINE Neighbor image_of(Params p, Neighbor other, lanes wall_tag, lanes fluid_t
     real depth = IS_BY_EDGE(fluid_tag) ? ((number + 0.5f) / IMAGES - 0.5f) * TAG_THICKNESS(wall_tag, to_real)
                                        : IMAGE_DEPTH(p, wall_tag, number, to_real);
     real shift = has_images ? fast_divide(sign * depth, fast_sqrt(DOT(way, way) + 1e-6f)) : (real)0.0f;
+    /* Those of a second wall, across a gap, lie behind that one. */
+    real3 to_wall = {-sign * d.x, -sign * d.y, IN_3D(-sign * d.z)};
+    shift = lies_ahead(way, to_wall, NB_AHEAD_COSINE) ? -shift : shift;
     other.offset = (real3){d.x + shift * way.x, d.y + shift * way.y, IN_3D(d.z + shift * way.z)};
     real own = number == 0 ? other.distance_squared : (real)1.0f;
     other.distance_squared = has_images ? fmin(DOT(other.offset, other.offset), 1.0f) : own;
@@ -112,6 +121,12 @@ INLINE lanes lies_round_edge(const Particle *self, Neighbor other) {
     real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
     return TAG_IS_BY_THIN_WALL(other.tag) & TAG_IS_BY_THIN_WALL((lanes)self->low.w) &
            (fabs(DOT(own, theirs)) < ACROSS) & (DOT(theirs, other.offset) > DOT(own, other.offset));
+}
+
+/* One way cannot serve two walls, so a narrow gap counts as an edge. */
+INLINE lanes lies_across_gap(const Particle *self, Neighbor other) {
+    return TAG_IS_THIN_WALL(other.tag) & TAG_IS_BY_THIN_WALL((lanes)self->low.w) &
+           lies_ahead(way_of((lanes)self->low.w), other.offset, 0.95f);
 }
 
 /* From weighted sums of the offsets to thin walls' particles and to others'. Where a thin wall ends on a

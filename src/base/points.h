@@ -12,7 +12,7 @@ typedef struct {
     int16_t species;
     int16_t material; /* which fluid it is; or for a solid, how fluid moves along it */
     int16_t opening;  /* the number, from 1, of that whose buffer it is in */
-    bool is_thin_wall : 1, is_by_thin_wall : 1;
+    bool is_thin_wall : 1, is_by_thin_wall : 1, is_edge : 1;
     unsigned short
         thin_bits : 12; /* as in its tag: the wall's thickness, or the way that leads away from it */
 } NbPoint;

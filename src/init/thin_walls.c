@@ -8,7 +8,17 @@
 /* The cosine between two faces that are within 25 degrees of parallel. */
 #define OPPOSITE (-0.9)
 
+/* At an edge, this share of the offsets to a wall's other particles does not cancel. */
+#define LOPSIDED 0.42
+
+/* The share of a flat wall under which there is too little for images. */
+#define SPARSE 0.6
+
+enum { STEPS_THROUGH = 12 };
+
 /* In spacings. */
+#define EDGE_STRIDE 1.5
+#define EDGE_SLACK 0.55
 #define BESIDE 0.02
 #define NORMAL_STEP 1e-5
 
@@ -50,7 +60,14 @@ static void measure(const NbScene *scene, const NbSolid *solid, NbPoint *point) 
     if (-2 * distance > most) return;
     nb_add_scaled(point->position, -distance - most, normal, back);
     if (nb_solid_start_distance(solid, back) < 0) return;
-    double thickness = fmax(most - find_normal(solid, back, opposite), 0);
+    /* From just behind the wall, where no other face is nearer. */
+    double depth = 0;
+    for (int step = 1; step <= STEPS_THROUGH; step++) {
+        depth = most * step / STEPS_THROUGH;
+        nb_add_scaled(point->position, -distance - depth, normal, back);
+        if (nb_solid_start_distance(solid, back) > BESIDE * spacing) break;
+    }
+    double thickness = fmax(depth - find_normal(solid, back, opposite), 0);
     nb_add_scaled(point->position, BESIDE * spacing - distance, normal, front);
     nb_add_scaled(front, -thickness - 2 * BESIDE * spacing, normal, back);
     if (nb_dot(normal, opposite) > OPPOSITE || !is_open(scene, solid, front) || !is_open(scene, solid, back))
@@ -109,7 +126,7 @@ static Sums sum_round(const NbScene *scene, const NbPoints *thin, const NbBins *
 }
 
 /* However many rows the wall had, and whatever their shares, they now add up to one. */
-static void share_out_area(NbScene *scene, const NbPoints *thin, const NbBins *bins) {
+static void share_out_area(NbScene *scene, NbPoints *thin, const NbBins *bins) {
     NbPoints *walls = &scene->points[NB_SOLID];
     double wanted = weight_of_one_row(scene);
     for (NbPoint *point = walls->items; point < walls->items + walls->count; point++) {
@@ -118,6 +135,57 @@ static void share_out_area(NbScene *scene, const NbPoints *thin, const NbBins *b
         point->shortfall = (float)(1 - fmin(area, 1));
         scene->solids[point->species].is_thin = true;
     }
+    for (size_t k = 0, copy = 0; k < walls->count; k++) {
+        if (walls->items[k].is_thin_wall) thin->items[copy++] = walls->items[k];
+    }
+}
+
+/* ---- Edges ---- */
+
+typedef struct {
+    const NbScene *scene;
+    const NbPoint *own, *walls;
+    double lean[3], reach, cover;
+} Outline;
+
+static void add_to_outline(size_t index, void *user) {
+    Outline *outline = user;
+    const NbScene *scene = outline->scene;
+    double offset[3];
+    nb_space_offset(&scene->space, outline->own->position, outline->walls[index].position, offset);
+    double distance = nb_length(offset),
+           weight = (1 - outline->walls[index].shortfall) * (1 - distance / scene->space.radius);
+    nb_add_scaled(outline->lean, weight, offset, outline->lean);
+    outline->cover += weight;
+    outline->reach += weight * distance;
+}
+
+/* Of an endless flat wall: the integral of the weight above. */
+static double full_cover(const NbScene *scene) {
+    double reach = scene->space.radius / scene->scale.spacing;
+    return scene->space.dimensions == 2 ? reach : M_PI * reach * reach / 3;
+}
+
+/* At an edge the wall lies to one side, and a stride that way stays on it, as from a blunt corner it would
+ * not. A rod is all edge. */
+static bool is_edge(const NbScene *scene, const NbPoints *thin, const NbBins *bins, const NbPoint *point) {
+    Outline outline = {scene, point, thin->items};
+    nb_bins_visit(bins, point->position, add_to_outline, &outline);
+    if (outline.cover < SPARSE * full_cover(scene)) return true;
+    if (nb_normalize(outline.lean) <= LOPSIDED * outline.reach) return false;
+    const NbSolid *solid = &scene->solids[point->species];
+    double inner[3], outer[3], spacing = scene->scale.spacing;
+    nb_add_scaled(point->position, EDGE_STRIDE * spacing, outline.lean, inner);
+    nb_add_scaled(point->position, -EDGE_STRIDE * spacing, outline.lean, outer);
+    double middle = nb_solid_start_distance(solid, point->position);
+    return nb_solid_start_distance(solid, inner) - middle < EDGE_SLACK * spacing &&
+           nb_solid_start_distance(solid, outer) > BESIDE * spacing;
+}
+
+static void mark_edges(NbScene *scene, const NbPoints *thin, const NbBins *bins) {
+    NbPoints *walls = &scene->points[NB_SOLID];
+    for (NbPoint *point = walls->items; point < walls->items + walls->count; point++)
+        point->is_edge = point->is_thin_wall && is_edge(scene, thin, bins, point);
 }
 
 /* As the kernels will after each step. */
@@ -150,6 +218,7 @@ NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error) {
     if (status == NB_OK && thin.count > 0) {
         scene->facts.solids_are_thin = true;
         share_out_area(scene, &thin, &bins);
+        mark_edges(scene, &thin, &bins);
         note_sides(scene, &thin, &bins);
     }
     nb_bins_free(&bins);
@@ -175,6 +244,7 @@ int nb_thin_wall_images(const NbScene *scene, const NbPoint *own, const NbPoint 
         return !(other->is_by_thin_wall && nb_dot(way, theirs) < NB_OPPOSED_WAYS && nb_dot(way, offset) < 0 &&
                  nb_dot(theirs, offset) > 0);
     nb_normalize(way);
+    if (nb_dot(way, offset) > NB_AHEAD_COSINE * nb_length(offset)) nb_add_scaled(way, -2, way, way);
     int count = scene->solids[other->species].body.shell.layers;
     double thickness = scene->space.radius * other->thin_bits / NB_TAG_THICKNESSES;
     for (int k = 0; k < count; k++)

@@ -87,8 +87,8 @@ static const NbKey keys[] = {
 static const NbPass passes[] = PASSES(NB_NAMES(FORCE_SUMS), NB_NAMES(DENSITY_SUMS));
 static const NbPass passes_by_thin_walls[] =
     PASSES(NB_NAMES(FORCE_SUMS, "wall_x", "wall_y", "wall_z"),
-           NB_NAMES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x", "thick_y", "thick_z", "rounding",
-                    "surround"));
+           NB_NAMES(DENSITY_SUMS, "thin_x", "thin_y", "thin_z", "thick_x", "thick_y", "thick_z", "edge",
+                    "rounding", "surround"));
 
 static const NbPass load_pass = {"load", NB_NAMES("x", "y", "z", "heat"), NB_SOLID, NB_SET_BIT(NB_MOBILE),
                                  NB_WRITES_LOAD};

@@ -78,7 +78,8 @@ static uint32_t top_of_tag(const NbPoint *point) {
     if (!point->is_thin_wall)
         return (uint32_t)lrintf(point->shortfall * NB_TAG_WHOLE) << NB_TAG_SHORTFALL_SHIFT;
     uint32_t area = (uint32_t)lrintf((1 - point->shortfall) * NB_TAG_WHOLE_AREA);
-    return 1U << 31 | (bits << NB_TAG_AREA_BITS | area) << NB_TAG_SHORTFALL_SHIFT;
+    return 1U << 31 | (point->is_edge ? NB_TAG_BY_EDGE : 0U) |
+           (bits << NB_TAG_AREA_BITS | area) << NB_TAG_SHORTFALL_SHIFT;
 }
 
 void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPoint *point, uint64_t id) {

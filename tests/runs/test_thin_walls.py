@@ -109,6 +109,37 @@ def test_the_same_bits_after_a_resume_and_on_ranks(nbsim):
     assert differences(whole.folder, nbsim.run(scenario, ranks=3).folder) == []
 
 
+def test_a_thin_cup_in_water_holds_a_lower_level(nbsim):
+    cup = box([0.25, 0.1], [0.55, 0.39]) | {"subtract": [box([0.254, 0.104], [0.546, 0.5])]}
+    scenario = basins(cup, [0.34, 0])
+    scenario["particles"].append({"shape": {"type": "fill", "from": [0.4, 0.15], "level": 0.2}})
+    scenario["solids"][0]["shape"]["max"][0] = scenario["domain"]["max"][0] = 0.8
+    scenario["time"]["end"] = 3
+    scenario["probes"] += [
+        {"name": name, "type": "level", "at": [x]} for name, x in (("out", 0.1), ("in", 0.4))
+    ]
+    found = settled(nbsim.run(scenario))
+    assert [found["out"], found["in"]] == pytest.approx([0.34, 0.2], abs=0.01)
+    lift = WEIGHT * (0.3 * (found["out"] - 0.1) - 0.292 * (found["in"] - 0.104))
+    assert found["load_y"] == pytest.approx(lift, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        box([0.39, 0.2], [0.42, 0.203]),
+        box([0.3, 0.1], [0.5, 0.14]) | {"subtract": [box([0.304, 0.104], [1, 1])]},
+        box([0.2, 0.1], [0.6, 0.188]) | {"subtract": [box([0, 0.104], [1, 0.184])]},
+    ],
+    ids=["strip", "flange", "duct"],
+)
+def test_thin_parts_do_not_shrink_the_water(nbsim, shape):
+    scenario = water([([0, 0], [0.8, 0.4])], [0.8, 0.6], end=4, spacing=0.02)
+    scenario["solids"].append({"shape": shape})
+    scenario["probes"] = [{"name": "level", "type": "level", "at": [0.1]}]
+    assert settled(nbsim.run(scenario))["level"] == pytest.approx(0.4, abs=0.002)
+
+
 @pytest.mark.parametrize(("thickness", "degrees"), [(0.001, 0), (0.01, 0), (0.004, 25)])
 def test_water_rests_round_the_edges_of_a_submerged_plate(nbsim, loops, thickness, degrees):
     scenario = water([([0, 0], [0.8, 0.4])], [0.8, 0.6], end=4, spacing=0.02)
