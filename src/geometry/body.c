@@ -25,6 +25,18 @@ const NbTable *const nb_shape_tables[] = {&nb_box_kind.table,       &nb_sphere_k
                                           &nb_fill_kind.table,      &nb_terrain_kind.table,
                                           &nb_heightmap_kind.table, NULL};
 
+/* Each box also holds the points that a flush cut opens. Walls and land reach beyond their bounds. */
+static NbStatus build_cut_tree(NbBody *body, NbArena *arena, NbError *error) {
+    NbBox *boxes = nb_arena_allocate(arena, body->cut_count, sizeof *boxes);
+    if (!boxes) return nb_fail_memory(error);
+    for (size_t k = 0; k < body->cut_count; k++) {
+        const NbBody *cut = &body->cuts[k];
+        bool is_bounded = !cut->kind->walls && !cut->kind->is_ground;
+        boxes[k] = nb_box_grown(cut->bounds, is_bounded ? 2 * OPEN * body->shell.spacing : INFINITY);
+    }
+    return nb_box_tree_build(&body->cut_tree, body->space, boxes, body->cut_count, arena, error);
+}
+
 static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop *workshop, NbError *error) {
     body->cuts = nb_arena_allocate(workshop->arena, shapes->count, sizeof *body->cuts);
     if (!body->cuts) return nb_fail_memory(error);
@@ -38,7 +50,7 @@ static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop
         return nb_fail(error, NB_BAD_INPUT,
                        "subtract.%zu encloses nothing; only closed shapes can be cut away", k);
     }
-    return NB_OK;
+    return build_cut_tree(body, workshop->arena, error);
 }
 
 /* Of a body that is longer than a period, the stretch that counts is the one nearest to the domain's own. */
@@ -106,15 +118,24 @@ static double uncut_distance(const NbBody *body, const double point[3]) {
     return body->kind->distance(body, near) - body->padding;
 }
 
+typedef struct {
+    const NbBody *body;
+    double uncut;
+} Cutting;
+
+static double distance_to_cut(const void *user, size_t item, const double point[3]) {
+    const Cutting *cutting = user;
+    double to_cut = nb_body_distance(&cutting->body->cuts[item], point),
+           spacing = cutting->body->shell.spacing;
+    /* Where a cut ends flush with the body, both have a face, and the result has none. */
+    return fabs(to_cut - cutting->uncut) < FLUSH * spacing ? fmin(to_cut, -OPEN * spacing) : to_cut;
+}
+
 double nb_body_distance(const NbBody *body, const double point[3]) {
-    double uncut = uncut_distance(body, point), distance = uncut, spacing = body->shell.spacing;
-    for (size_t k = 0; k < body->cut_count; k++) {
-        double to_cut = nb_body_distance(&body->cuts[k], point);
-        /* Where a cut ends flush with the body, both have a face, and the result has none. */
-        distance =
-            fmax(distance, fabs(to_cut - uncut) < FLUSH * spacing ? fmax(-to_cut, OPEN * spacing) : -to_cut);
-    }
-    return distance;
+    double uncut = uncut_distance(body, point);
+    if (body->cut_count == 0) return uncut;
+    return -nb_box_tree_nearest(&body->cut_tree, point, -uncut, distance_to_cut, &(Cutting){body, uncut})
+                .distance;
 }
 
 void nb_body_normal(const NbBody *body, const double point[3], double normal[3]) {
@@ -128,13 +149,22 @@ void nb_body_normal(const NbBody *body, const double point[3], double normal[3])
     nb_normalize(normal);
 }
 
+typedef struct {
+    const NbBody *cuts, *skipped;
+} OtherCuts;
+
+static double distance_to_surface(const void *user, size_t item, const double point[3]) {
+    const OtherCuts *others = user;
+    return &others->cuts[item] == others->skipped ? INFINITY
+                                                  : fabs(nb_body_distance(&others->cuts[item], point));
+}
+
 /* How far a point is from every surface but that of `source`, which is the body or one of its cuts. */
 static double clearance(const NbBody *body, const NbBody *source, const double point[3]) {
-    double nearest = source == body ? INFINITY : fabs(uncut_distance(body, point));
-    for (const NbBody *cut = body->cuts; cut < body->cuts + body->cut_count; cut++) {
-        if (cut != source) nearest = fmin(nearest, fabs(nb_body_distance(cut, point)));
-    }
-    return nearest;
+    double to_body = source == body ? INFINITY : fabs(uncut_distance(body, point));
+    return nb_box_tree_nearest(&body->cut_tree, point, to_body, distance_to_surface,
+                               &(OtherCuts){body->cuts, source})
+        .distance;
 }
 
 static bool touches(const NbBody *body, const NbTriangle *triangle, const double point[3]) {

@@ -1,5 +1,6 @@
 /* Shapes that the user draws: polygons and meshes. */
 #include "base/limits.h"
+#include "geometry/cavities.h"
 #include "geometry/mesh.h"
 #include "geometry/shape.h"
 
@@ -125,15 +126,25 @@ static void note_repairs(const NbMeshReport *report, const NbWorkshop *workshop)
     }
 }
 
+static NbStatus find_cavities(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+    NbCavityGuesses guesses = {0};
+    NB_TRY(nb_tree_prepare(&body->tree, error));
+    NB_TRY(nb_parts_find_cavities(&body->parts, &guesses, workshop->arena, error));
+    if (guesses.count == 0) return NB_OK;
+    nb_text_add(workshop->notes,
+                "%s: inner parts of the mesh cross at %s, and their faces do not show which is a cavity. One "
+                "that is mostly in a larger cavity is taken as solid, and any other as a cavity; to choose, "
+                "turn only the cavities' faces inward\n",
+                workshop->label, nb_point(guesses.at, 3).text);
+    return NB_OK;
+}
+
 /* Cavities come first, since merging detail may close a thin wall round one. */
-static NbStatus unite_parts(NbBody *body, NbMeshReport *report, NbError *error) {
+static NbStatus unite_parts(NbBody *body, NbMeshReport *report, const NbWorkshop *workshop, NbError *error) {
     NbParts *parts = &body->parts;
     *parts = report->parts;
     parts->tree = &body->tree;
-    if (parts->count > 1) {
-        NB_TRY(nb_tree_prepare(&body->tree, error));
-        NB_TRY(nb_parts_find_cavities(parts, error));
-    }
+    if (parts->count > 1) NB_TRY(find_cavities(body, workshop, error));
     NB_TRY(nb_mesh_coarsen(&body->tree.triangles, body->shell.spacing, error));
     NB_TRY(nb_tree_prepare(&body->tree, error));
     if (body->tree.node_count == 0) return NB_OK;
@@ -172,7 +183,7 @@ static NbStatus mesh_prepare(NbBody *body, const NbWorkshop *workshop, NbError *
     NbMeshReport report;
     double spacing = workshop->shell.spacing;
     NB_TRY(nb_mesh_repair(triangles, spacing, &report, workshop->arena, error));
-    NB_TRY(unite_parts(body, &report, error));
+    NB_TRY(unite_parts(body, &report, workshop, error));
     if (triangles->count == 0)
         return nb_fail(error, NB_BAD_INPUT, "file: the triangles of '%s' have no area", mesh->file);
     note_repairs(&report, workshop);

@@ -18,8 +18,8 @@ typedef struct {
     NbParts parts;                     /* with no tree and no cavities yet */
 } NbMeshReport;
 
-/* Joins corners, drops repeated triangles, closes small holes, numbers the closed parts and the open sheets,
- * and turns the triangles of each the same way. */
+/* Joins corners and seams, drops repeated triangles, closes small holes, numbers the closed parts and the
+ * open sheets, and turns the triangles of each the same way. */
 NbStatus nb_mesh_repair(NbTriangles *triangles, double spacing, NbMeshReport *report, NbArena *arena,
                         NbError *error);
 

@@ -1,9 +1,6 @@
 #include "geometry/parts.h"
 
-#include "base/arena.h"
 #include "geometry/splitting.h"
-
-#include <string.h>
 
 /* ---- What is round a point ---- */
 
@@ -48,65 +45,27 @@ bool nb_enclosers_have(const NbEnclosers *found, uint32_t part) {
     return false;
 }
 
-bool nb_enclosers_are_solid(const NbParts *parts, const NbEnclosers *found) {
-    int depth = 0;
-    for (size_t k = 0; k < found->count; k++) depth += parts->items[found->items[k].part].is_cavity ? -1 : 1;
-    return depth > 0;
-}
-
-/* ---- Cavities ---- */
-
-/* The parts that have held all of one part's triangles so far. */
-typedef struct {
-    uint32_t *parts; /* NULL before its first triangle */
-    size_t count;
-} Holders;
-
-static bool is_crossed_by(const NbCuts *cuts, uint32_t part) {
-    for (size_t k = 0; k < cuts->count; k++) {
-        if (cuts->items[k].part == part) return true;
+bool nb_part_is_held_by(const NbPart *part, uint32_t holder) {
+    for (size_t k = 0; k < part->holder_count; k++) {
+        if (part->holders[k] == holder) return true;
     }
     return false;
 }
 
-static bool narrow_down(const NbParts *parts, const NbTriangle *triangle, Holders *holders, NbCuts *cuts,
-                        NbArena *arena) {
-    NbEnclosers sides[2];
-    nb_parts_beside(parts, triangle, sides);
-    if (!holders->parts) {
-        holders->parts = nb_arena_allocate(arena, sides[0].count, sizeof *holders->parts);
-        if (!holders->parts) return false;
-        for (size_t k = 0; k < sides[0].count; k++) {
-            if (sides[0].items[k].part != triangle->part)
-                holders->parts[holders->count++] = sides[0].items[k].part;
-        }
+static bool is_hollowed(const NbParts *parts, const NbEnclosers *found, uint32_t part) {
+    for (size_t k = 0; k < found->count; k++) {
+        const NbPart *other = &parts->items[found->items[k].part];
+        if (other->is_cavity && nb_part_is_held_by(other, part)) return true;
     }
-    if (holders->count > 0) nb_cuts_find(cuts, parts->tree, triangle, triangle->part, parts->flush);
-    for (size_t k = holders->count; k-- > 0;) {
-        uint32_t part = holders->parts[k];
-        if (!nb_enclosers_have(&sides[0], part) || !nb_enclosers_have(&sides[1], part) ||
-            is_crossed_by(cuts, part))
-            holders->parts[k] = holders->parts[--holders->count];
-    }
-    return !cuts->failed;
+    return false;
 }
 
-NbStatus nb_parts_find_cavities(NbParts *parts, NbError *error) {
-    const NbTriangles *triangles = &parts->tree->triangles;
-    NbArena arena = {0};
-    NbCuts cuts = {0};
-    Holders *holders = nb_arena_allocate(&arena, parts->count, sizeof *holders);
-    bool done = holders != NULL;
-    for (size_t k = 0; done && k < triangles->count; k++) {
-        const NbTriangle *triangle = &triangles->items[k];
-        Holders *own = &holders[triangle->part];
-        if (!triangle->sheet && (!own->parts || own->count > 0))
-            done = narrow_down(parts, triangle, own, &cuts, &arena);
+bool nb_enclosers_are_solid(const NbParts *parts, const NbEnclosers *found) {
+    for (size_t k = 0; k < found->count; k++) {
+        uint32_t part = found->items[k].part;
+        if (!parts->items[part].is_cavity && !is_hollowed(parts, found, part)) return true;
     }
-    for (size_t k = 0; done && k < parts->count; k++) parts->items[k].is_cavity = holders[k].count % 2;
-    nb_cuts_free(&cuts);
-    nb_arena_free(&arena);
-    return done ? NB_OK : nb_fail_memory(error);
+    return false;
 }
 
 /* ---- The union's surface ---- */

@@ -6,6 +6,10 @@
 typedef struct {
     bool is_cavity;
     bool is_oriented; /* its triangles face one way, so it may overlap itself */
+    int facing;       /* as drawn: 1 if all its triangles face out, -1 if all face in, else 0 */
+    double volume;
+    uint32_t *holders; /* the parts that it is wholly inside, and shares no face with */
+    size_t holder_count;
 } NbPart;
 
 typedef struct {
@@ -30,10 +34,10 @@ void nb_parts_around(const NbParts *parts, const double point[3], NbEnclosers *f
 void nb_parts_beside(const NbParts *parts, const NbTriangle *triangle, NbEnclosers found[2]);
 
 bool nb_enclosers_have(const NbEnclosers *found, uint32_t part);
-bool nb_enclosers_are_solid(const NbParts *parts, const NbEnclosers *found);
+bool nb_part_is_held_by(const NbPart *part, uint32_t holder);
 
-/* A cavity is wholly inside an odd number of others, and shares no face with them. */
-NbStatus nb_parts_find_cavities(NbParts *parts, NbError *error);
+/* A cavity hollows only the parts that hold it. */
+bool nb_enclosers_are_solid(const NbParts *parts, const NbEnclosers *found);
 
 /* Gives the surface of the union, and the sheets: no face that is buried, and none twice. `surface` stays
  * empty if that is all of the tree's triangles. The volume and area are 0 if there was nothing to unite. */

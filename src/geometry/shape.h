@@ -5,6 +5,7 @@
 #include "base/keys.h"
 #include "base/matrix.h"
 #include "base/text.h"
+#include "geometry/box_tree.h"
 #include "geometry/parts.h"
 #include "geometry/shell.h"
 #include "geometry/transform.h"
@@ -43,6 +44,7 @@ typedef struct NbBody {
     double exact_to;  /* distances beyond this may be too small, which saves most of their cost */
     struct NbBody *cuts;
     size_t cut_count;
+    NbBoxTree cut_tree;
 
     /* Of a mesh or a polygon. A sheet's side is 1 or -1 if it is a wall that extends that way, and 0 if it
      * has water on both. */

@@ -54,7 +54,9 @@ NbStatus nb_tree_build(NbTree *tree, NbError *error) {
     if (tree->triangles.failed) return nb_fail_memory(error);
     free(tree->nodes);
     free(tree->turned);
-    *tree = (NbTree){tree->triangles};
+    tree->nodes = NULL;
+    tree->turned = NULL;
+    tree->node_count = 0;
     if (tree->triangles.count == 0) return NB_OK;
     tree->nodes = malloc(tree->triangles.count * sizeof *tree->nodes);
     if (!tree->nodes) return nb_fail_memory(error);
