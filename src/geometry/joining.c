@@ -15,7 +15,7 @@ typedef struct {
     uint32_t stack; /* the same for those that lie on each other */
     double angle;   /* about the edge */
     double slack;   /* of that angle */
-    int64_t level;  /* within its stack */
+    int64_t level;  /* its rank within its stack, and later among the pairs */
 } Fin;
 
 /* Those of one edge that have no mate yet, in order round it. */
@@ -28,6 +28,9 @@ typedef struct {
     const NbWelded *mesh;
     NbJoined *joined;
     double flush;
+    uint32_t *runs;          /* for each triangle: how often the file had closed up before it */
+    uint32_t *next_in_part;  /* rings of triangles */
+    uint32_t *next_in_stack; /* rings of sides */
 } Joiner;
 
 /* Triangles that face the same way run along their edge in opposite directions. */
@@ -40,6 +43,9 @@ static void join(const Joiner *joiner, uint32_t side, uint32_t other) {
     if (mine / 2 == theirs / 2) return;
     facings[mine] = theirs;
     facings[mine ^ 1] = theirs ^ 1;
+    uint32_t *next = joiner->next_in_part, held = next[side / 3];
+    next[side / 3] = next[other / 3];
+    next[other / 3] = held;
 }
 
 static uint32_t part_of(const Joiner *joiner, const Fin *fin) {
@@ -85,6 +91,11 @@ static void sort_fan(const Joiner *joiner, Fan *fan) {
     for (Fin *fin = fan->fins + 1; fin < fan->fins + fan->count; fin++)
         fin->stack = fin[-1].stack + (fin->angle - fin[-1].angle > fmax(fin->slack, fin[-1].slack));
     qsort(fan->fins, fan->count, sizeof *fan->fins, by_stack);
+    for (const Fin *fin = fan->fins + 1; fin < fan->fins + fan->count; fin++) {
+        if (fin->stack != fin[-1].stack) continue;
+        joiner->next_in_stack[fin->side] = joiner->next_in_stack[fin[-1].side];
+        joiner->next_in_stack[fin[-1].side] = fin->side;
+    }
 }
 
 /* ---- Pairing ---- */
@@ -93,6 +104,24 @@ static void pair(const Joiner *joiner, Fan *fan, size_t first, size_t second) {
     join(joiner, fan->fins[second].side, fan->fins[first].side);
     memmove(fan->fins + second, fan->fins + second + 1, (--fan->count - second) * sizeof *fan->fins);
     memmove(fan->fins + first, fan->fins + first + 1, (--fan->count - first) * sizeof *fan->fins);
+}
+
+/* A file that has one body after another says which two go together. */
+static void pair_by_runs(const Joiner *joiner, Fan *fan) {
+    for (size_t k = 0; k < fan->count && fan->count <= MOST_COMPARED;) {
+        size_t mates = 0, mate = 0;
+        for (size_t n = 0; n < fan->count; n++) {
+            if (n == k || joiner->runs[fan->fins[n].side / 3] != joiner->runs[fan->fins[k].side / 3])
+                continue;
+            mates++;
+            mate = n;
+        }
+        if (mates == 1 && mate > k) {
+            pair(joiner, fan, k, mate);
+        } else {
+            k++;
+        }
+    }
 }
 
 /* Two that are already of one part go together, and so do the last two. Gives whether there were any. */
@@ -119,25 +148,70 @@ static bool folds(const Fan *fan, size_t start) {
     return false;
 }
 
-/* Neighbors bound bodies that touch. Where those would fold, bodies overlap, and opposite ones never do. */
+/* Whether a face of one's part lies on a face of the other's. They would cancel if the parts were one. */
+static bool lies_on(const Joiner *joiner, const Fin *fin, const Fin *other) {
+    uint32_t triangle = fin->side / 3, part = part_of(joiner, other);
+    for (int k = 0; k < MOST_COMPARED; k++) {
+        for (uint32_t side = 3 * triangle; side < 3 * triangle + 3; side++) {
+            uint32_t at = joiner->next_in_stack[side];
+            for (int n = 0; at != side && n < MOST_COMPARED; n++, at = joiner->next_in_stack[at]) {
+                if (nb_joined_part(joiner->joined, at / 3) == part) return true;
+            }
+        }
+        triangle = joiner->next_in_part[triangle];
+        if (triangle == fin->side / 3) break;
+    }
+    return false;
+}
+
+static bool clash(const Joiner *joiner, const Fin *a, const Fin *b) {
+    return lies_on(joiner, a, b) || lies_on(joiner, b, a);
+}
+
+/* Of fins that are listed in pairs, gives the one at `first` a mate that it does not clash with, if there is
+ * one. A trade within a stack comes first, since it keeps the shape. */
+static void avoid_clash(const Joiner *joiner, Fin *fins, size_t first, size_t count) {
+    if (count > MOST_COMPARED || !clash(joiner, &fins[first], &fins[first + 1])) return;
+    for (int anywhere = 0; anywhere < 2; anywhere++) {
+        for (size_t k = first + 2; k < count; k++) {
+            if (!anywhere && fins[k].stack != fins[first + 1].stack && fins[k].stack != fins[first].stack)
+                continue;
+            size_t traded = !anywhere && fins[k].stack == fins[first].stack ? first : first + 1;
+            if (clash(joiner, &fins[k], &fins[2 * first + 1 - traded])) continue;
+            Fin held = fins[traded];
+            fins[traded] = fins[k];
+            fins[k] = held;
+            return;
+        }
+    }
+}
+
+static int by_level(const void *first, const void *second) {
+    const Fin *a = first, *b = second;
+    return (a->level > b->level) - (a->level < b->level);
+}
+
+/* Neighbors bound bodies that touch. Where those would fold, bodies overlap, and opposite ones go together.
+ */
 static void pair_rest(const Joiner *joiner, Fan *fan) {
-    size_t count = fan->count, half = count / 2, start = folds(fan, 0);
+    size_t count = fan->count, half = (count + 1) / 2, start = folds(fan, 0);
     bool by_neighbors = !folds(fan, start);
-    for (size_t k = 0; k < half; k++) {
-        size_t first = by_neighbors ? start + 2 * k : k,
-               second = by_neighbors ? (first + 1) % count : k + count - half;
-        join(joiner, fan->fins[second].side, fan->fins[first].side);
+    for (size_t k = 0; k < count; k++)
+        fan->fins[k].level =
+            (int64_t)(by_neighbors ? (k + count - start) % count : 2 * (k % half) + k / half);
+    qsort(fan->fins, count, sizeof *fan->fins, by_level);
+    for (size_t k = 0; k + 1 < count; k += 2) {
+        avoid_clash(joiner, fan->fins, k, count);
+        join(joiner, fan->fins[k + 1].side, fan->fins[k].side);
     }
-    if (count % 2) {
-        size_t left = !by_neighbors ? half : start ? 0 : count - 1;
-        joiner->joined->rim_sides[joiner->joined->rim_side_count++] = fan->fins[left].side;
-    }
+    if (count % 2) joiner->joined->rim_sides[joiner->joined->rim_side_count++] = fan->fins[count - 1].side;
     fan->count = 0;
 }
 
 /* Each step leaves more known for the next, so the least certain come last. */
 static void pair_fans(const Joiner *joiner, Fan *fans, size_t count) {
     for (size_t k = 0; k < count; k++) sort_fan(joiner, &fans[k]);
+    for (size_t k = 0; k < count; k++) pair_by_runs(joiner, &fans[k]);
     for (int last = 0; last < 2; last++) {
         bool learned = true;
         for (int round = 0; learned && round < MOST_ROUNDS; round++) {
@@ -149,6 +223,27 @@ static void pair_fans(const Joiner *joiner, Fan *fans, size_t count) {
             if (last || folds(&fans[k], 0) != folds(&fans[k], 1)) pair_rest(joiner, &fans[k]);
         }
     }
+}
+
+static bool start_joiner(Joiner *joiner, NbNumbering *edges, NbArena *arena) {
+    size_t count = joiner->mesh->triangles->count, open_edges = 0;
+    bool *is_open = nb_arena_allocate(arena, edges->count, sizeof *is_open);
+    joiner->runs = nb_arena_allocate(arena, count, sizeof *joiner->runs);
+    joiner->next_in_part = nb_arena_allocate(arena, count, sizeof *joiner->next_in_part);
+    joiner->next_in_stack = nb_arena_allocate(arena, 3 * count, sizeof *joiner->next_in_stack);
+    if (!is_open || !joiner->runs || !joiner->next_in_part || !joiner->next_in_stack) return false;
+    for (uint32_t k = 0, run = 0; k < count; k++) {
+        joiner->runs[k] = run;
+        joiner->next_in_part[k] = k;
+        for (uint32_t side = 3 * k; side < 3 * k + 3; side++) {
+            bool *edge = &is_open[nb_edge_of(joiner->mesh, edges, side, 0)];
+            *edge = !*edge;
+            open_edges = *edge ? open_edges + 1 : open_edges - 1;
+            joiner->next_in_stack[side] = side;
+        }
+        run += open_edges == 0;
+    }
+    return true;
 }
 
 bool nb_join_triangles(NbWelded *mesh, double flush, NbJoined *joined) {
@@ -171,8 +266,8 @@ bool nb_join_triangles(NbWelded *mesh, double flush, NbJoined *joined) {
     for (uint32_t side = 0; side < 3 * count; side++) sides[ends[nb_edge_of(mesh, &edges, side, 0)]++] = side;
     Fin *fins = nb_arena_allocate(&mesh->arena, fin_count, sizeof *fins);
     Fan *fans = nb_arena_allocate(&mesh->arena, fin_count / 3, sizeof *fans);
-    if (!fins || !fans) return false;
     Joiner joiner = {mesh, joined, flush};
+    if (!fins || !fans || !start_joiner(&joiner, &edges, &mesh->arena)) return false;
     for (size_t edge = 0, first = 0; edge < edges.count; first = ends[edge++]) {
         size_t uses = ends[edge] - first;
         if (uses == 1) joined->rim_sides[joined->rim_side_count++] = sides[first];

@@ -21,7 +21,7 @@
 
 /* ---- Repeated triangles ---- */
 
-/* Gives each triangle the number of earlier ones that have the same corners. */
+/* Gives each triangle the number of earlier ones that are the same, and face the same way. */
 static uint32_t *count_repeats(NbWelded *mesh, size_t *repeats) {
     size_t count = mesh->triangles->count;
     NbNumbering faces;
@@ -32,8 +32,8 @@ static uint32_t *count_repeats(NbWelded *mesh, size_t *repeats) {
         const uint32_t *v = mesh->corners[k];
         int least = v[1] < v[0];
         if (v[2] < v[least]) least = 2;
-        uint32_t a = v[(least + 1) % 3], b = v[(least + 2) % 3];
-        layers[k] = seen[nb_number_of(&faces, (int64_t[]){v[least], a < b ? a : b, a < b ? b : a})]++;
+        layers[k] =
+            seen[nb_number_of(&faces, (int64_t[]){v[least], v[(least + 1) % 3], v[(least + 2) % 3]})]++;
     }
     *repeats = count - faces.count;
     return layers;

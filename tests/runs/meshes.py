@@ -55,6 +55,22 @@ def cuboid(low, high):
     return corners[[triangle for a, b, c, d in quads for triangle in ((a, b, c), (a, c, d))]]
 
 
+def quartered(triangles, chosen):
+    """With the chosen ones cut in four, which leaves T-junctions on their neighbors."""
+    a, b, c = triangles[chosen].transpose(1, 0, 2)
+    ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+    quarters = [
+        np.stack(corners, axis=1) for corners in ((a, ab, ca), (ab, b, bc), (ca, bc, c), (ab, bc, ca))
+    ]
+    return np.vstack([np.delete(triangles, chosen, axis=0), *quarters])
+
+
+def shuffled(triangles, seed):
+    """In any order, and facing either way."""
+    random = np.random.default_rng(seed)
+    return np.array([random.permutation(triangle) for triangle in random.permutation(triangles)])
+
+
 def prism_obj(outline, height):
     """With each end as one face. An edge that the outline runs along twice is a seam, and gets no side."""
     points = list(dict.fromkeys(map(tuple, outline)))

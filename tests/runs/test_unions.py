@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from harness import box
-from meshes import binary_stl, cuboid, prism_obj, revolved
+from meshes import binary_stl, cuboid, prism_obj, quartered, revolved, shuffled
 from scipy.spatial.transform import Rotation
 
 pytestmark = pytest.mark.sanitized
@@ -37,6 +37,7 @@ def in_tenths(*boxes):
 
 
 BLOCK, HOLE = ([0, 0, 0], [4, 4, 4]), ([1, 1, 1], [3, 3, 3])
+HOLLOW = ([0, 0, 0], [6, 6, 6]), ([1, 1, 1], [5, 5, 5])
 UNIONS = {
     "crossed": ([([0, 1, 0], [4, 2, 1]), ([1, 0, 0], [2, 3, 1])], 6),
     "pierced": ([BLOCK, ([-1, 1, 1], [5, 2, 2])], 66),
@@ -49,6 +50,16 @@ UNIONS = {
     "island": ([BLOCK, HOLE, ([1.5, 1.5, 1.5], [2.5, 2.5, 2.5])], 57),
     "beam through a cavity": ([BLOCK, HOLE, ([-1, 1.5, 1.5], [5, 2.5, 2.5])], 60),
     "two cavities that meet": ([([0, 0, 0], [5, 4, 4]), HOLE, ([2, 1, 1], [4, 3, 3])], 68),
+    "bulkhead": ([*HOLLOW, ([2.5, 0.5, 0.5], [3.5, 5.5, 5.5])], 168),
+    "fitted bulkhead": ([*HOLLOW, ([2.5, 1, 1], [3.5, 5, 5])], 168),
+    "post": ([*HOLLOW, ([2, 2, 0.5], [3, 3, 5.5])], 156),
+    "ballast": ([*HOLLOW, ([2, 2, 1], [4, 4, 3])], 160),
+    "hollow ballast": ([*HOLLOW, ([2, 2, 1], [4, 4, 3]), ([2.5, 2.5, 1.5], [3.5, 3.5, 2.5])], 159),
+    "hollow twice": ([BLOCK, HOLE, BLOCK, HOLE], 56),
+    "cavity in two parts": ([BLOCK, ([0.5, 0.5, 0.5], [5, 3.5, 3.5]), HOLE], 65),
+    "four blocks": ([([x, y, 0], [x + 2, y + 2, 2]) for x in (0, 2) for y in (0, 2)], 32),
+    "seven blocks": ([(low, low + 1) for low in np.vstack([np.eye(3), -np.eye(3), np.zeros(3)])], 7),
+    "three ends": ([BLOCK, ([0, 0, 0], [2, 4, 4]), ([0, 0, 0], [3, 4, 4])], 64),
 }
 
 
@@ -61,6 +72,87 @@ def test_the_volume_of_boxes(nbsim, name, angles):
     for part in parts:
         part[::5] = part[::5, ::-1]
     assert volume_of_parts(nbsim, parts) == pytest.approx(liters / 1000, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", UNIONS)
+def test_the_order_of_the_triangles_does_not_matter(nbsim, name):
+    boxes, liters = UNIONS[name]
+    for seed in range(2):
+        triangles = shuffled(np.vstack(in_tenths(*boxes)), seed)
+        assert volume_of_parts(nbsim, [triangles]) == pytest.approx(liters / 1000, rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", [12, 93, 105, 192])
+def test_shuffled_blocks_of_which_some_are_drawn_twice(nbsim, seed):
+    random = np.random.default_rng(seed)
+    cells = [random.integers(0, 3, 3) for _ in range(14)]
+    triangles = shuffled(np.vstack(in_tenths(*((cell, cell + 1) for cell in cells))), seed)
+    assert volume_of_parts(nbsim, [triangles]) == pytest.approx(
+        len(np.unique(cells, axis=0)) / 1000, rel=1e-4
+    )
+
+
+def test_the_same_box_with_other_diagonals(nbsim):
+    (block,) = in_tenths(BLOCK)
+    both = np.vstack([block, [0.4, 0, 0] + block * [-1, 1, 1]])
+    assert volume_of_parts(nbsim, [shuffled(both, 0)]) == pytest.approx(0.064, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("inward", "liters"), [([1], 216 - 8 + 2), ([2], 216 - 5 + 2), ([1, 2], 216 - 8 - 3)]
+)
+@pytest.mark.parametrize("way", [1, -1])
+def test_faces_show_which_of_two_crossing_parts_is_a_cavity(nbsim, inward, liters, way):
+    parts = in_tenths(HOLLOW[0], ([2, 2, 2], [4, 4, 4]), ([2.5, 2.5, 0.5], [3.5, 3.5, 5.5]))
+    parts = [part[:, :: -way if k in inward else way] for k, part in enumerate(parts)]
+    assert volume_of_parts(nbsim, parts) == pytest.approx(liters / 1000, rel=1e-4)
+    assert "which is a cavity" not in nbsim("check", nbsim.write(holding("parts.stl"))).out
+
+
+@pytest.mark.parametrize(("name", "is_guess"), [("bulkhead", True), ("ballast", False), ("island", False)])
+def test_a_guess_at_a_cavity_is_reported(nbsim, name, is_guess):
+    (nbsim.folder / "parts.stl").write_bytes(binary_stl(np.vstack(in_tenths(*UNIONS[name][0]))))
+    assert ("which is a cavity" in nbsim("check", nbsim.write(holding("parts.stl"))).out) == is_guess
+
+
+CUBE = cuboid([0, 0, 0], [0.3, 0.3, 0.3])
+SEAMED = {
+    "finer top": quartered(CUBE, [2, 3]),
+    "finer here and there": quartered(quartered(CUBE, [0, 3, 5, 8]), [1, 9, 14]),
+    "jitter": CUBE + np.random.default_rng(0).normal(0, 1e-5, CUBE.shape),
+    "both": quartered(CUBE, [2, 3]) + np.random.default_rng(0).normal(0, 1e-5, (18, 3, 3)),
+}
+
+
+@pytest.mark.parametrize("name", SEAMED)
+@pytest.mark.parametrize("angles", [[0, 0, 0], [20, 35, 50]])
+def test_faces_that_were_meshed_apart_close_up(nbsim, name, angles):
+    assert volume_of_parts(nbsim, [shuffled(SEAMED[name], 0)], rotate=angles) == pytest.approx(
+        0.027, rel=5e-4
+    )
+
+
+@pytest.mark.parametrize("facets", [36, 48, 240])
+def test_a_cap_with_more_facets_than_its_cylinder(nbsim, facets):
+    can = revolved([(0, 0), (0.15, 0), (0.15, 0.4)], 24)
+    volume = volume_of_parts(nbsim, [can, revolved([(0.15, 0.4), (0, 0.4)], facets)])
+    assert 12 * np.sin(np.pi / 12) * 0.9999 < volume / (0.15**2 * 0.4) < np.pi
+
+
+def test_no_water_starts_in_a_cube_with_t_junctions(nbsim):
+    (nbsim.folder / "cube.stl").write_bytes(binary_stl(SEAMED["finer here and there"]))
+    scenario = holding("cube.stl") | {"particles": [{"shape": box([0, 0, 0], [0.3, 0.3, 0.4])}]}
+    scenario["solids"][0] = {"shape": scenario["solids"][0]["shape"]}
+    assert len(nbsim.run(scenario).first.id) == 15 * 15 * 5
+
+
+def test_a_plate_with_many_holes(nbsim):
+    centers = (np.mgrid[:30, :30].reshape(2, -1).T + 0.5) / 5
+    holes = [{"type": "sphere", "center": center, "radius": 0.05} for center in centers.tolist()]
+    scenario = holding("") | {"domain": {"min": [-1, -1], "max": [7, 7]}}
+    scenario["solids"][0]["shape"] = box([0, 0], [6, 6]) | {"subtract": holes}
+    mass = float(re.search(r"(\S+) kg[^,]*, center", nbsim("check", nbsim.write(scenario)).out)[1])
+    assert mass == pytest.approx(1000 * (36 - 900 * np.pi * 0.05**2), rel=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(4))
