@@ -106,7 +106,8 @@ static void pair(const Joiner *joiner, Fan *fan, size_t first, size_t second) {
     memmove(fan->fins + first, fan->fins + first + 1, (--fan->count - first) * sizeof *fan->fins);
 }
 
-/* A file that has one body after another says which two go together. */
+/* A file that has one body after another says which two go together. A face and its copy close up too, but
+ * are no body. */
 static void pair_by_runs(const Joiner *joiner, Fan *fan) {
     for (size_t k = 0; k < fan->count && fan->count <= MOST_COMPARED;) {
         size_t mates = 0, mate = 0;
@@ -116,7 +117,7 @@ static void pair_by_runs(const Joiner *joiner, Fan *fan) {
             mates++;
             mate = n;
         }
-        if (mates == 1 && mate > k) {
+        if (mates == 1 && mate > k && fan->fins[mate].stack != fan->fins[k].stack) {
             pair(joiner, fan, k, mate);
         } else {
             k++;

@@ -92,6 +92,12 @@ def test_shuffled_blocks_of_which_some_are_drawn_twice(nbsim, seed):
     )
 
 
+def test_a_box_with_each_triangle_followed_by_its_back(nbsim):
+    (block,) = in_tenths(BLOCK)
+    both = np.stack([block, block[:, ::-1]], axis=1).reshape(-1, 3, 3)
+    assert volume_of_parts(nbsim, [both]) == pytest.approx(0.064, rel=1e-4)
+
+
 def test_the_same_box_with_other_diagonals(nbsim):
     (block,) = in_tenths(BLOCK)
     both = np.vstack([block, [0.4, 0, 0] + block * [-1, 1, 1]])
