@@ -198,8 +198,9 @@ static void pair_rest(const Joiner *joiner, Fan *fan) {
     size_t count = fan->count, half = (count + 1) / 2, start = folds(fan, 0);
     bool by_neighbors = !folds(fan, start);
     for (size_t k = 0; k < count; k++)
-        fan->fins[k].level =
-            (int64_t)(by_neighbors ? (k + count - start) % count : 2 * (k % half) + k / half);
+        fan->fins[k].level = (int64_t)(by_neighbors ? (k + count - start) % count
+                                       : k < half   ? 2 * k
+                                                    : 2 * (k - half) + 1);
     qsort(fan->fins, count, sizeof *fan->fins, by_level);
     for (size_t k = 0; k + 1 < count; k += 2) {
         avoid_clash(joiner, fan->fins, k, count);
