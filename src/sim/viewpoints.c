@@ -36,7 +36,7 @@ static double distance_at(NbSolidsNow solids, const double point[3]) {
 static void normal_at(NbSolidsNow solids, const double point[3], double normal[3]) {
     const NbScene *scene = solids.scene;
     normal[0] = normal[1] = normal[2] = 0;
-    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+    for (int axis = 0; axis < 3 && axis < scene->space.dimensions; axis++) {
         double ahead[3] = {point[0], point[1], point[2]}, behind[3] = {point[0], point[1], point[2]};
         ahead[axis] += NORMAL_STEP * scene->scale.spacing;
         behind[axis] -= NORMAL_STEP * scene->scale.spacing;

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import COMMAND, box, water
+from harness import COMMAND, box, read_snapshot, water
 from scipy.spatial import cKDTree
 from validation import exact
 from validation.runs import Bench
@@ -85,14 +85,19 @@ def test_a_disc_in_a_channel_leaves_no_hole(nbsim):
     scenario["solids"].append(
         {"shape": {"type": "sphere", "center": [0.3, 0.2], "radius": 0.05}, "slip": "none"}
     )
-    result = nbsim.run(scenario)
+    result = nbsim.run(scenario | {"output": {"interval": 0.05}})
     assert "no free surface; shifting on" in result.err
     last, places = result.last, np.indices((199, 79)).reshape(2, -1).T * 0.005 + 0.005
     tree = cKDTree(last.position)
     assert tree.query(places[np.hypot(*(places - [0.3, 0.2]).T) > 0.055])[0].max() < 0.01
     assert np.hypot(*(last.position[last.pressure.argmax()] - [0.25, 0.2])) < 0.025
-    roughness = last.pressure - last.pressure[tree.query(last.position, 7)[1]].mean(axis=1)
-    assert roughness.std() < 0.02 * np.ptp(last.pressure)
+
+    def roughness(state):
+        nearest = cKDTree(state.position).query(state.position, 7)[1]
+        return (state.pressure - state.pressure[nearest].mean(axis=1)).std() / np.ptp(state.pressure)
+
+    # Sound waves make the range of pressure swing by half from one moment to the next.
+    assert np.mean([roughness(read_snapshot(path)) for path in result.files[-10:]]) < 0.02
 
 
 def test_background_pressure_needs_a_filled_domain(nbsim):
