@@ -150,7 +150,8 @@ def test_boids_fly_round_a_moving_mesh(nbsim):
 
 def test_the_scheduler_rides_out_a_raid(nbsim):
     settings = ["particles.0.count=3000", "time.end=24", "output.snapshots=false"]
-    result = nbsim.run(example("predator"), *settings)
+    raids = ["ramps.0.values.1=20", "ramps.0.values.2=20", "model.species.0.max_force=100"]
+    result = nbsim.run(example("predator"), *settings, *raids)
     rebuilds = np.interp([5, 9, 11, 15, 20, 24], result.stats["time"], result.stats["rebuilds"])
     before, _, raid, _, after = np.diff(rebuilds)
     assert raid > 1.5 * max(before, after)
