@@ -191,7 +191,8 @@ static void mark_edges(NbScene *scene, const NbPoints *thin, const NbBins *bins)
 /* As the kernels will after each step. */
 static void note_sides(NbScene *scene, const NbPoints *thin, const NbBins *bins) {
     NbPoints *fluid = &scene->points[NB_MOBILE];
-    for (NbPoint *point = fluid->items; point < fluid->items + fluid->count; point++) {
+    for (size_t k = 0; k < fluid->count; k++) {
+        NbPoint *point = &fluid->items[k];
         Sums sums = sum_round(scene, thin, bins, point);
         if (nb_normalize(sums.toward) == 0) continue;
         point->is_by_thin_wall = true;
@@ -208,6 +209,7 @@ NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error) {
     NbPoints thin = {0};
     NbBins bins = {0};
     NbStatus status = NB_OK;
+    if (walls->count == 0) return NB_OK;
     nb_parallel_for(walls->count, POINTS_WORTH_A_THREAD, find_some, scene);
     for (size_t k = 0; k < walls->count && status == NB_OK; k++) {
         if (walls->items[k].is_thin_wall && (status = nb_points_extend(&thin, 1, error)) == NB_OK)

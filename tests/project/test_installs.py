@@ -95,7 +95,7 @@ def test_the_model_that_the_manual_adds_works_in_a_build_without_mpi(checkout):
         "probes": [{"name": "first", "type": "msd"}], "time": {"steps": 1, "dt": 0.1}}"""
     )
     script = """
-        sed -i "s|'models/custom.c',|& 'models/drift.c',|" src/meson.build
+        sed -i "s|'custom.c',|& 'drift.c',|" src/models/meson.build
         sed -i "s|'models/custom.cl',|& 'models/drift.cl',|" kernels/meson.build
         sed -i 's|X(custom)|& X(drift)|' src/models/registry.c
         meson setup build -Dtests=disabled -Dmpi=disabled -Doptimization=0; ninja -C build nbsim
