@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include "geometry/cavities.h"
 #include "geometry/mesh.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -14,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         double volume = 0, area = 0;
         report.parts.tree = &tree;
         require(nb_tree_nearest(&tree, (double[]){0.1, 0.05, 0.02}, false, 1).distance >= 0);
-        if (was_taken(nb_parts_find_cavities(&report.parts, &error), &error))
+        if (was_taken(nb_parts_find_cavities(&report.parts, &(NbCavityGuesses){0}, &arena, &error), &error))
             was_taken(nb_parts_unite(&report.parts, &surface, &volume, &area, &error), &error);
     }
     nb_triangles_free(&surface);
