@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "init/heads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,9 @@
  */
 #define COLUMN_WIDTH 1.5
 #define LARGEST_GAP 1.75
+
+/* In spacings. Columns of one level differ by less, since their top particles do. */
+#define LEAST_GAIN 0.75
 
 /* Columns run along the axis nearest to gravity. Gravity along a periodic axis builds no pressure. */
 typedef struct {
@@ -23,7 +27,9 @@ typedef struct {
 typedef struct {
     int64_t column[2];
     double height;
-    uint32_t group, point; /* which order as the ids do */
+    uint16_t group; /* with the point, it orders as the ids do */
+    bool is_top, is_roofed;
+    uint32_t point;
 } Entry;
 
 static Vertical find_vertical(const NbScene *scene) {
@@ -48,8 +54,8 @@ static int compare_entries(const void *left, const void *right) {
 
 static Entry make_entry(const NbScene *scene, Vertical vertical, const NbPoint *points, size_t point) {
     Entry entry = {.height = vertical.up * points[point].position[vertical.axis],
-                   (uint32_t)points[point].species,
-                   (uint32_t)point};
+                   (uint16_t)points[point].species,
+                   .point = (uint32_t)point};
     /* No column may straddle a thin wall. */
     double position[3], way[3] = {0};
     if (points[point].is_by_thin_wall) nb_way_from_thin_wall(&points[point], way);
@@ -104,7 +110,7 @@ static void deal_entries(Buckets *buckets) {
     }
 }
 
-/* Water under a solid is as deep as the water beside it, so the column goes on up through the solid. One that
+/* Water that is sealed under a solid is as deep as if the column went on up through the solid. One that
  * has more water above may only graze it; but any other must not climb along the face of a wall. */
 static double climb_through_solids(const NbScene *scene, Vertical vertical, const NbPoint *from,
                                    double highest, bool may_graze) {
@@ -126,14 +132,27 @@ static double inertia_of(const NbScene *scene, const NbPoint *point) {
     return scene->facts.fluids[point->material].density / scene->scale.fluid.density;
 }
 
+/* A column's top may also be under a thin wall, or under water that has stepped aside from one. */
+static bool is_open_above(const NbScene *scene, Vertical vertical, const NbPoint *point) {
+    double above[3] = {point->position[0], point->position[1], point->position[2]};
+    above[vertical.axis] += vertical.up * 1.25 * scene->scale.spacing;
+    return nb_regions_distance(scene, scene->groups.count, above) > 0 &&
+           !nb_solid_between(scene, point->position, above);
+}
+
+static bool are_parted(const NbScene *scene, const NbPoint *upper, const NbPoint *lower) {
+    return upper->is_by_thin_wall && lower->is_by_thin_wall &&
+           nb_solid_between(scene, upper->position, lower->position);
+}
+
 /* The entries of a column come together, and from the top down. */
-static void descend_columns(const Buckets *buckets, const Entry *entries, size_t count) {
+static void descend_columns(const Buckets *buckets, Entry *entries, size_t count) {
     enum { POINTS_AHEAD = 16 };
     const NbScene *scene = buckets->scene;
     NbPoint *points = buckets->points->items;
     double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
     for (size_t k = 0; k < count; k++) {
-        const Entry *entry = &entries[k];
+        Entry *entry = &entries[k];
         if (k + POINTS_AHEAD < count) __builtin_prefetch(&points[entry[POINTS_AHEAD].point].depth);
         NbPoint *point = &points[entry->point];
         bool below_last =
@@ -145,6 +164,10 @@ static void descend_columns(const Buckets *buckets, const Entry *entries, size_t
                          : INFINITY;
         weight = top < joins_at ? inertia * (top + 0.5 * spacing - entry->height)
                                 : weight + (inertia + inertia_above) / 2 * (entry[-1].height - entry->height);
+        entry->is_top = !isinf(top) || are_parted(scene, &points[entry[-1].point], point);
+        entry->is_roofed = entry->is_top
+                               ? top > entry->height || !is_open_above(scene, buckets->vertical, point)
+                               : entry[-1].is_roofed;
         inertia_above = inertia;
         point->depth = (float)(weight * buckets->vertical.slope);
     }
@@ -157,6 +180,55 @@ static void sound_buckets(void *context, size_t first, size_t end) {
         qsort(buckets->entries + start, count, sizeof(Entry), compare_entries);
         descend_columns(buckets, buckets->entries + start, count);
     }
+}
+
+/* Gives their number. `stretches` may be NULL. */
+static size_t list_stretches(const Buckets *buckets, NbStretch *stretches) {
+    const NbPoint *points = buckets->points->items;
+    const Entry *entries = buckets->entries;
+    size_t count = 0;
+    for (size_t first = 0, end = 0; first < buckets->points->count; first = end, count++) {
+        const Entry *top = &entries[first];
+        const NbPoint *point = &points[top->point];
+        for (end = first + 1; end < buckets->points->count && !entries[end].is_top &&
+                              points[entries[end].point].material == point->material;)
+            end++;
+        if (!stretches) continue;
+        stretches[count] = (NbStretch){{top->column[0], top->column[1]},
+                                       top->height,
+                                       entries[end - 1].height,
+                                       point->depth / buckets->vertical.slope +
+                                           inertia_of(buckets->scene, point) * top->height,
+                                       .first = first,
+                                       .count = end - first,
+                                       .material = point->material,
+                                       .is_roofed = top->is_roofed,
+                                       .joins_last = !top->is_top};
+        memcpy(stretches[count].middle, points[entries[(first + end) / 2].point].position, sizeof(double[3]));
+    }
+    return count;
+}
+
+static NbStatus level_under_roofs(const Buckets *buckets, NbError *error) {
+    const NbScene *scene = buckets->scene;
+    double any = 0;
+    for (size_t k = 0; k < buckets->points->count && any == 0; k++) any = buckets->entries[k].is_roofed;
+    NB_TRY(nb_ranks_most(scene->makers, &any, error));
+    if (any == 0) return NB_OK;
+    NbStretch *stretches = calloc(list_stretches(buckets, NULL) + 1, sizeof *stretches);
+    if (!stretches) return nb_fail_memory(error);
+    size_t count = list_stretches(buckets, stretches);
+    NbStatus status =
+        nb_heads_spread(scene, buckets->vertical.axis, buckets->vertical.up, stretches, count, error);
+    for (const NbStretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        if (fabs(stretch->gain) < LEAST_GAIN * scene->scale.spacing) continue;
+        for (size_t k = stretch->first; k < stretch->first + stretch->count; k++) {
+            float *depth = &buckets->points->items[buckets->entries[k].point].depth;
+            *depth = (float)fmax(*depth + stretch->gain * buckets->vertical.slope, 0);
+        }
+    }
+    free(stretches);
+    return status;
 }
 
 /* Gives each point its depth. They must make up whole columns. */
@@ -173,9 +245,10 @@ static NbStatus sound_columns(const NbScene *scene, const NbPoints *points, Vert
         deal_entries(&buckets);
         nb_parallel_for(buckets.count, BUCKETS_WORTH_A_THREAD, sound_buckets, &buckets);
     }
+    NbStatus status = buckets.entries ? level_under_roofs(&buckets, error) : nb_fail_memory(error);
     free(buckets.ends);
     nb_scratch_free(&memory);
-    return buckets.entries ? NB_OK : nb_fail_memory(error);
+    return status;
 }
 
 /* ---- A rank's points lie in layers, so it lends them to the ranks that sound their columns. ---- */

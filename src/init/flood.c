@@ -79,6 +79,11 @@ static double march(const NbScene *scene, const double from[3], double clear, co
     return fmin(clear, 1e9);
 }
 
+bool nb_solid_between(const NbScene *scene, const double from[3], const double to[3]) {
+    double clear = nb_solids_distance(scene, from) / scene->scale.spacing;
+    return clear <= 0 || march(scene, from, clear, to) == 0;
+}
+
 static NbStatus wet(NbFlood *flood, Stack *stack, Visit visit, NbError *error) {
     if (stack->count == stack->capacity) {
         Visit *grown = realloc(stack->items, (stack->capacity = 2 * stack->capacity + 1024) * sizeof *grown);

@@ -8,6 +8,7 @@ library_sources += files(
   'fitting.c',
   'flood.c',
   'groups.c',
+  'heads.c',
   'heat.c',
   'inspect.c',
   'lattice.c',

@@ -46,6 +46,8 @@ double nb_solid_start_distance(const NbSolid *solid, const double point[3]);
 /* To the nearest. */
 double nb_solids_distance(const NbScene *scene, const double point[3]);
 
+bool nb_solid_between(const NbScene *scene, const double from[3], const double to[3]);
+
 double nb_solid_slack(const NbSolid *solid);
 bool nb_solids_move_alike(const NbSolid *a, const NbSolid *b);
 

@@ -203,6 +203,18 @@ static void note_sides(NbScene *scene, const NbPoints *thin, const NbBins *bins)
     }
 }
 
+/* A thin wall can cut a lattice without taking any point from it. */
+static NbStatus note_cuts(NbScene *scene, NbError *error) {
+    const NbPoints *fluid = &scene->points[NB_MOBILE];
+    for (const NbPoint *point = fluid->items; point < fluid->items + fluid->count; point++) {
+        if (!point->is_by_thin_wall) continue;
+        double clear = nb_solids_distance(scene, point->position) / scene->scale.spacing;
+        if (clear < 1 && fabs(clear - 0.5) > BESIDE)
+            NB_TRY(nb_points_add(&scene->cuts, point->position, NULL, error));
+    }
+    return NB_OK;
+}
+
 NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error) {
     enum { POINTS_WORTH_A_THREAD = 4096 };
     const NbPoints *walls = &scene->points[NB_SOLID];
@@ -222,6 +234,7 @@ NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error) {
         share_out_area(scene, &thin, &bins);
         mark_edges(scene, &thin, &bins);
         note_sides(scene, &thin, &bins);
+        status = note_cuts(scene, error);
     }
     nb_bins_free(&bins);
     nb_points_free(&thin);
