@@ -86,8 +86,7 @@ enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_SHORTFALL_SHIFT = 17, NB_TAG_WHOLE = 1
  * leads away from the wall, each component raised by its length. Either may be by the wall's edge. */
 enum { NB_TAG_AREA_BITS = 7, NB_TAG_WHOLE_AREA = (1 << NB_TAG_AREA_BITS) - 1, NB_TAG_THICKNESSES = 32 };
 enum { NB_TAG_BY_THIN_WALL = 1 << 30, NB_TAG_BY_EDGE = 1 << 29, NB_TAG_WAY_BITS = 4, NB_TAG_WAY_LENGTH = 7 };
-#define NB_OPPOSED_WAYS (-0.35f) /* the cosine of about 110 degrees */
-#define NB_AHEAD_COSINE 0.8f     /* to the way, of a second wall across a gap */
+#define NB_AHEAD_COSINE 0.8f /* to the way, of a second wall across a gap */
 enum { NB_WALL_SLIPS, NB_WALL_STICKS, NB_WALL_FIRST_DRAG };
 enum { NB_MAX_SPECIES = 1 << NB_TAG_MATERIAL_SHIFT, NB_MAX_MATERIALS = 8 };
 

@@ -129,6 +129,15 @@ INLINE void slide_along_fixed(Slide *slide, const NbDeviceSpace *space, Walls wa
     }
 }
 
+/* Returns whether a moving solid met the particle. */
+INLINE bool slide_along_barrier(Slide *slide, const NbDeviceSpace *space, Walls walls,
+                                const global NbBarrier *barrier, long3 position, float dt, float mass) {
+    if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces)
+        return slide_along_moving(slide, space, walls, barrier, position, dt, mass);
+    slide_along_fixed(slide, space, walls, barrier, position);
+    return false;
+}
+
 /* A thin wall leaves part of its load to the guard, which a probe must count. */
 INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global NbBarrier *barrier,
                          long3 position, float3 impulse) {
@@ -145,11 +154,7 @@ INLINE void guard_react(const NbDeviceSpace *space, Walls walls, long3 position,
     for (uint k = 0; k < walls.barrier_count; k++) {
         const global NbBarrier *barrier = &walls.barriers[k];
         Slide slide = {way, (float3)0.0f, true};
-        if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces) {
-            slide_along_moving(&slide, space, walls, barrier, position, 0.0f, 0.0f);
-        } else {
-            slide_along_fixed(&slide, space, walls, barrier, position);
-        }
+        slide_along_barrier(&slide, space, walls, barrier, position, 0.0f, 0.0f);
         float3 blocked = way - slide.move;
         if (DOT(blocked, way) > most) found = barrier;
         most = fmax(most, DOT(blocked, way));
@@ -172,11 +177,7 @@ INLINE float3 guard_move(const NbDeviceSpace *space, Walls walls, long3 position
         for (uint k = 0; k < walls.barrier_count; k++) {
             const global NbBarrier *barrier = &walls.barriers[k];
             float3 before = slide.velocity;
-            if (SOLIDS_MOVE && walls.poses[barrier->solid].displaces) {
-                carried |= slide_along_moving(&slide, space, walls, barrier, position, dt, mass);
-            } else {
-                slide_along_fixed(&slide, space, walls, barrier, position);
-            }
+            carried |= slide_along_barrier(&slide, space, walls, barrier, position, dt, mass);
             if (SOLIDS_ARE_THIN)
                 note_impulse(space, walls, barrier, position, inertia * (before - slide.velocity));
         }

@@ -294,7 +294,8 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
     density_terms terms = density_with_images(context, self, other);
 #if SOLIDS_ARE_THIN
     real t = 1.0f - fast_sqrt(other.distance_squared);
-    real pull = other.solid ? t * t * t * (t * t * t) * volume_of(other) : (real)0.0f;
+    /* A broad weight turns the ways gently round a corner, so that those of one side never lead apart. */
+    real pull = other.solid ? t * t * t * volume_of(other) : (real)0.0f;
     real thin = TAG_IS_THIN_WALL(other.tag) ? pull : (real)0.0f, thick = pull - thin;
     lanes is_gap = lies_across_gap(self, other);
     terms.edge = IS_EDGE(other.tag) | is_gap ? t : (real)0.0f;

@@ -8,8 +8,6 @@
 
 #if SOLIDS_ARE_THIN
 
-#define OPPOSED (NB_OPPOSED_WAYS * NB_TAG_WAY_LENGTH * NB_TAG_WAY_LENGTH)
-
 #define ACROSS (0.5f * NB_TAG_WAY_LENGTH * NB_TAG_WAY_LENGTH)
 
 /* The share of the kernel that must be filled, or else the far side is dry and needs its images. */
@@ -76,8 +74,8 @@ INLINE real as_borne_share(const Context *context, const Particle *self, Neighbo
 
 INLINE lanes is_behind_wall(const Particle *self, Neighbor other) {
     real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
-    return TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < OPPOSED) & (DOT(own, other.offset) < 0.0f) &
-           (DOT(theirs, other.offset) > 0.0f);
+    return TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < 0.0f) &
+           (DOT(own, other.offset) < DOT(theirs, other.offset));
 }
 
 /* Whether a particle by an edge feels a neighbor that does not feel it. That force is the wall's. */

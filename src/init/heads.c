@@ -47,7 +47,8 @@ static bool are_joined(const Search *search, const NbStretch *known, const NbStr
         return false;
     memcpy(from, known->middle, sizeof from);
     memcpy(to, roofed->middle, sizeof to);
-    from[search->axis] = to[search->axis] = search->up * (top + bottom) / 2;
+    from[search->axis] = search->up * nb_clamp((top + bottom) / 2, known->bottom, known->top);
+    to[search->axis] = search->up * nb_clamp((top + bottom) / 2, roofed->bottom, roofed->top);
     return !nb_solid_between(search->scene, from, to);
 }
 

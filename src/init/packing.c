@@ -215,12 +215,11 @@ static void push(const Packing *packing, Mover *mover) {
 static void push_by_thin_wall(const Packing *packing, Mover *mover) {
     const NbScene *scene = packing->scene;
     const NbPoint *own = &packing->all.items[mover->point];
-    double sum[3] = {0}, weight = 1, offsets[NB_MOST_IMAGES][3];
+    double sum[3] = {0}, weight = 1, volume = 0, offsets[NB_MOST_IMAGES][3];
     for (size_t link = mover->first_link; link < mover->end_link; link++) {
         const NbPoint *other = &packing->all.items[packing->links[link]];
-        for (int k = other == own ? 0 : nb_thin_wall_images(scene, own, other, offsets); k-- > 0;) {
-            double t = fmax(1 - nb_length(offsets[k]) / scene->space.radius, 0),
-                   slope = t * t * t * (1 - other->shortfall);
+        for (int k = other == own ? 0 : nb_thin_wall_images(scene, own, other, offsets, &volume); k-- > 0;) {
+            double t = fmax(1 - nb_length(offsets[k]) / scene->space.radius, 0), slope = t * t * t * volume;
             nb_add_scaled(sum, -slope, offsets[k], sum);
             weight += slope;
         }
@@ -236,7 +235,8 @@ static void shift(const Packing *packing, Mover *mover) {
     double from_start = nb_distance(mover->start, moved);
     bool allowed = from_start < LONGEST_SHIFT * scene->scale.spacing &&
                    nb_space_axis_outside(&scene->space, moved) < 0 &&
-                   (from_start < mover->clear || !nb_solid_around(scene, moved));
+                   (from_start < mover->clear ||
+                    (!nb_solid_around(scene, moved) && !nb_solid_between(scene, position, moved)));
     if (allowed) {
         memcpy(position, moved, sizeof moved);
         place(packing, mover->point);

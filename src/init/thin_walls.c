@@ -75,8 +75,8 @@ static void measure(const NbScene *scene, const NbSolid *solid, NbPoint *point) 
     nb_add_scaled(point->position, -distance - thickness / 2, normal, point->position);
     point->is_thin_wall = true;
     point->thin_bits =
-        (unsigned)lrint(fmin(thickness / scene->space.radius * NB_TAG_THICKNESSES, NB_TAG_THICKNESSES - 1)) %
-        NB_TAG_THICKNESSES;
+        (unsigned)lrint(fmin(thickness / scene->space.radius * NB_TAG_THICKNESSES, NB_TAG_THICKNESSES - 1)) &
+        (NB_TAG_THICKNESSES - 1);
 }
 
 static void find_some(void *context, size_t first, size_t end) {
@@ -107,6 +107,7 @@ typedef struct {
     const NbScene *scene;
     const NbPoint *own, *walls;
     double weight, toward[3];
+    bool has_edge;
 } Sums;
 
 static void add_wall(size_t index, void *user) {
@@ -115,14 +116,21 @@ static void add_wall(size_t index, void *user) {
     double offset[3];
     nb_space_offset(&sums->scene->space, sums->own->position, wall->position, offset);
     double radii = nb_length(offset) / sums->scene->space.radius;
+    sums->has_edge |= wall->is_edge;
     if (wall->species == sums->own->species) sums->weight += (1 - wall->shortfall) * weight_at(radii);
-    nb_add_scaled(sums->toward, (1 - wall->shortfall) * pow(1 - radii, 6), offset, sums->toward);
+    nb_add_scaled(sums->toward, (1 - wall->shortfall) * pow(1 - radii, 3), offset, sums->toward);
 }
 
 static Sums sum_round(const NbScene *scene, const NbPoints *thin, const NbBins *bins, const NbPoint *point) {
     Sums sums = {scene, point, thin->items};
     nb_bins_visit(bins, point->position, add_wall, &sums);
     return sums;
+}
+
+static void copy_again(const NbPoints *walls, NbPoints *thin) {
+    for (size_t k = 0, copy = 0; k < walls->count; k++) {
+        if (walls->items[k].is_thin_wall) thin->items[copy++] = walls->items[k];
+    }
 }
 
 /* However many rows the wall had, and whatever their shares, they now add up to one. */
@@ -135,9 +143,7 @@ static void share_out_area(NbScene *scene, NbPoints *thin, const NbBins *bins) {
         point->shortfall = (float)(1 - fmin(area, 1));
         scene->solids[point->species].is_thin = true;
     }
-    for (size_t k = 0, copy = 0; k < walls->count; k++) {
-        if (walls->items[k].is_thin_wall) thin->items[copy++] = walls->items[k];
-    }
+    copy_again(walls, thin);
 }
 
 /* ---- Edges ---- */
@@ -145,14 +151,23 @@ static void share_out_area(NbScene *scene, NbPoints *thin, const NbBins *bins) {
 typedef struct {
     const NbScene *scene;
     const NbPoint *own, *walls;
-    double lean[3], reach, cover;
+    double normal[3], lean[3], reach, cover;
 } Outline;
+
+/* A second plate, across a narrow gap, would hide the first one's edge. */
+static bool is_across_gap(const Outline *outline, const NbPoint *other, const double offset[3]) {
+    if (fabs(nb_dot(offset, outline->normal)) < outline->scene->scale.spacing) return false;
+    double normal[3];
+    find_normal(&outline->scene->solids[other->species], other->position, normal);
+    return -fabs(nb_dot(normal, outline->normal)) < OPPOSITE;
+}
 
 static void add_to_outline(size_t index, void *user) {
     Outline *outline = user;
     const NbScene *scene = outline->scene;
     double offset[3];
     nb_space_offset(&scene->space, outline->own->position, outline->walls[index].position, offset);
+    if (is_across_gap(outline, &outline->walls[index], offset)) return;
     double distance = nb_length(offset),
            weight = (1 - outline->walls[index].shortfall) * (1 - distance / scene->space.radius);
     nb_add_scaled(outline->lean, weight, offset, outline->lean);
@@ -169,23 +184,24 @@ static double full_cover(const NbScene *scene) {
 /* At an edge the wall lies to one side, and a stride that way stays on it, as from a blunt corner it would
  * not. A rod is all edge. */
 static bool is_edge(const NbScene *scene, const NbPoints *thin, const NbBins *bins, const NbPoint *point) {
+    const NbSolid *solid = &scene->solids[point->species];
     Outline outline = {scene, point, thin->items};
+    double middle = find_normal(solid, point->position, outline.normal);
     nb_bins_visit(bins, point->position, add_to_outline, &outline);
     if (outline.cover < SPARSE * full_cover(scene)) return true;
     if (nb_normalize(outline.lean) <= LOPSIDED * outline.reach) return false;
-    const NbSolid *solid = &scene->solids[point->species];
     double inner[3], outer[3], spacing = scene->scale.spacing;
     nb_add_scaled(point->position, EDGE_STRIDE * spacing, outline.lean, inner);
     nb_add_scaled(point->position, -EDGE_STRIDE * spacing, outline.lean, outer);
-    double middle = nb_solid_start_distance(solid, point->position);
     return nb_solid_start_distance(solid, inner) - middle < EDGE_SLACK * spacing &&
            nb_solid_start_distance(solid, outer) > BESIDE * spacing;
 }
 
-static void mark_edges(NbScene *scene, const NbPoints *thin, const NbBins *bins) {
+static void mark_edges(NbScene *scene, NbPoints *thin, const NbBins *bins) {
     NbPoints *walls = &scene->points[NB_SOLID];
     for (NbPoint *point = walls->items; point < walls->items + walls->count; point++)
         point->is_edge = point->is_thin_wall && is_edge(scene, thin, bins, point);
+    copy_again(walls, thin);
 }
 
 /* As the kernels will after each step. */
@@ -196,6 +212,7 @@ static void note_sides(NbScene *scene, const NbPoints *thin, const NbBins *bins)
         Sums sums = sum_round(scene, thin, bins, point);
         if (nb_normalize(sums.toward) == 0) continue;
         point->is_by_thin_wall = true;
+        point->is_edge = sums.has_edge;
         unsigned way = 0;
         for (int axis = 0; axis < 3; axis++)
             way |= (unsigned)lrint(NB_TAG_WAY_LENGTH * (1 - sums.toward[axis])) << NB_TAG_WAY_BITS * axis;
@@ -249,19 +266,21 @@ void nb_way_from_thin_wall(const NbPoint *point, double way[3]) {
 }
 
 int nb_thin_wall_images(const NbScene *scene, const NbPoint *own, const NbPoint *other,
-                        double offsets[NB_MOST_IMAGES][3]) {
+                        double offsets[NB_MOST_IMAGES][3], double *volume) {
     double way[3], theirs[3], offset[3], spacing = scene->scale.spacing;
     nb_way_from_thin_wall(own, way);
     nb_way_from_thin_wall(other, theirs);
     nb_space_offset(&scene->space, own->position, other->position, offset);
     memcpy(offsets[0], offset, sizeof offset);
+    double thickness = scene->space.radius * other->thin_bits / NB_TAG_THICKNESSES;
+    *volume = (1 - other->shortfall) * (own->is_edge && other->is_thin_wall ? thickness / spacing : 1);
+    if (own->is_edge) return 1;
     if (!other->is_thin_wall)
-        return !(other->is_by_thin_wall && nb_dot(way, theirs) < NB_OPPOSED_WAYS && nb_dot(way, offset) < 0 &&
-                 nb_dot(theirs, offset) > 0);
+        return !(other->is_by_thin_wall && nb_dot(way, theirs) < 0 &&
+                 nb_dot(way, offset) < nb_dot(theirs, offset));
     nb_normalize(way);
     if (nb_dot(way, offset) > NB_AHEAD_COSINE * nb_length(offset)) nb_add_scaled(way, -2, way, way);
     int count = scene->solids[other->species].body.shell.layers;
-    double thickness = scene->space.radius * other->thin_bits / NB_TAG_THICKNESSES;
     for (int k = 0; k < count; k++)
         nb_add_scaled(offset, thickness / 2 - (k + 0.5) * spacing, way, offsets[k]);
     return count;

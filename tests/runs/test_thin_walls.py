@@ -124,14 +124,54 @@ def test_a_thin_cup_in_water_holds_a_lower_level(nbsim):
     assert found["load_y"] == pytest.approx(lift, rel=0.05)
 
 
+@pytest.mark.parametrize("shift", [0.003, 0.007, 0.012])
+def test_water_rests_round_the_corners_of_a_thin_cup(nbsim, shift):
+    scenario = water([], [0.8, 0.6], end=6, spacing=0.02)
+    hollow = box([0.254 + shift, 0.1047], [0.546 + shift, 0.7])
+    cup = box([0.25 + shift, 0.1007], [0.55 + shift, 0.55]) | {"subtract": [hollow]}
+    scenario["solids"].append({"name": "cup", "shape": cup})
+    scenario["particles"] = [
+        {"shape": {"type": "fill", "from": [x, 0.2], "level": level}}
+        for x, level in ((0.1, 0.4), (0.4, 0.24))
+    ]
+    scenario["probes"] = [
+        {"name": "load", "type": "force", "solid": "cup"},
+        {"name": "motion", "type": "kinetic_energy"},
+        {"name": "level", "type": "level", "at": [0.1]},
+    ]
+    found, on_a_side = settled(nbsim.run(scenario)), WEIGHT * 0.3**2 / 2
+    assert found["level"] == pytest.approx(0.4, abs=0.002)
+    assert (2 * found["motion"] / 270) ** 0.5 < 0.005 * (9.81 * 0.4) ** 0.5
+    assert abs(found["load_x"]) < 0.03 * on_a_side
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize(("thickness", "inside"), [(0.004, 0), (0.004, 0.24), (0.06, 0), (0.06, 0.5)])
+def test_water_under_a_hull_starts_with_the_head_of_the_water_beside_it(nbsim, thickness, inside, ranks):
+    scenario = water([], [0.8, 0.6], end=0.001, spacing=0.02)
+    hollow = box([0.24 + thickness, 0.1 + thickness], [0.56 - thickness, 0.7])
+    scenario["solids"].append({"shape": box([0.24, 0.1], [0.56, 0.56]) | {"subtract": [hollow]}})
+    scenario["particles"] = [
+        {"shape": {"type": "fill", "from": [x, 0.2], "level": level}}
+        for x, level in ((0.1, 0.4), (0.4, inside))
+        if level
+    ]
+    first = nbsim.run(scenario, ranks=ranks).first
+    under = first.position[:, 1] < 0.1
+    assert first.pressure[under] == pytest.approx(
+        WEIGHT * (0.4 - first.position[under, 1]), abs=0.015 * WEIGHT
+    )
+
+
 @pytest.mark.parametrize(
     "shape",
     [
         box([0.39, 0.2], [0.42, 0.203]),
         box([0.3, 0.1], [0.5, 0.14]) | {"subtract": [box([0.304, 0.104], [1, 1])]},
         box([0.2, 0.1], [0.6, 0.188]) | {"subtract": [box([0, 0.104], [1, 0.184])]},
+        box([0.2, 0.1], [0.6, 0.148]) | {"subtract": [box([0, 0.104], [1, 0.144])]},
     ],
-    ids=["strip", "flange", "duct"],
+    ids=["strip", "flange", "duct", "slot"],
 )
 def test_thin_parts_do_not_shrink_the_water(nbsim, shape):
     scenario = water([([0, 0], [0.8, 0.4])], [0.8, 0.6], end=4, spacing=0.02)
