@@ -1,28 +1,19 @@
+engine_sources = []
 library_sources = []
 subdir('base')
-subdir('bodies')
-subdir('cli')
-subdir('cloud')
-subdir('comm')
-subdir('domain')
+subdir('engine')
+subdir('io')
 subdir('geometry')
-subdir('gpu')
-subdir('h5')
-subdir('init')
-subdir('json')
-subdir('models')
-subdir('neighbors')
-subdir('particles')
-subdir('passes')
+subdir('scene')
+subdir('solids')
 subdir('probes')
-subdir('scenario')
-subdir('sim')
-subdir('snapshot')
-subdir('sweep')
-subdir('terrain')
+subdir('models')
+subdir('run')
+subdir('cli')
 
 libnbsim = both_libraries(
   'nbsim',
+  engine_sources,
   library_sources,
   embedded_kernels,
   embedded_examples,

@@ -100,13 +100,13 @@ typedef struct {
     NbU32 solid;
     NbU32 first_node, end_node;
     NbU32 unused;
-} NbBarrier;
+} NbCollider;
 
 /* As in src/geometry/tree.h, but in radii from the solid's center; and only a leaf has a count. */
 typedef struct {
     float min[3], max[3];
     NbU32 first, count, after;
-} NbGuardNode;
+} NbColliderNode;
 
 /* A velocity or an acceleration over a rigid body. The gradient is for each radius from its center. */
 typedef struct {
@@ -118,7 +118,7 @@ typedef struct {
     float rotation[3][3];
     NbRigidField velocity, acceleration;
     NbU32 displaces, is_free;
-    NbU32 guard_slot; /* if not 0, the guard adds its impulses on the solid to the loads of this index */
+    NbU32 impulse_slot; /* if not 0, the guard adds its impulses on the solid to the loads of this index */
 } NbPose;
 
 /* An acceleration that fades to nothing at its radius, which is in radii. */
@@ -276,9 +276,9 @@ enum { NB_PART_ALL, NB_PART_BORDER, NB_PART_INTERIOR };
 typedef struct {
     float dt;
     float peak[NB_PEAK_COUNT];
-    NbU32 barrier_count;
+    NbU32 collider_count;
     NbU32 report_slot;
-    NbU32 is_ahead;         /* see src/passes/ahead.h */
+    NbU32 is_ahead;         /* see src/engine/stages/ahead.h */
     NbU32 part;             /* one of NB_PART_* */
     float acceleration[3];  /* that forces add everywhere */
     float wall_speed;       /* the highest */

@@ -152,10 +152,10 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         return;
     }
     if (self->near_solid || AGENTS_MEET_SOLIDS) {
-        move = guard_move(space, context->walls, self->position, move, &self->velocity, dt,
+        move = clamp_move(space, context->walls, self->position, move, &self->velocity, dt,
                           self->inertia * context->dt * space->radii_per_length, self->inertia);
         /* A solid may carry a particle farther than it would have gone. */
-        if (SOLIDS_MOVE || SOLIDS_ARE_DRAWN) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
+        if (SOLIDS_MOVE || SOLIDS_HAVE_MESHES) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     }
     float3 units = move * FLOAT3(space->units_per_radius);
     if (!(fabs(units.x) + fabs(units.y) + fabs(units.z) < 0x1p61f)) {

@@ -49,7 +49,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #endif
     float peak[NB_PEAK_COUNT];
     const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0;
-    const Context context = CONTEXT(peak, search.first_mobile, step.barrier_count);
+    const Context context = CONTEXT(peak, search.first_mobile, step.collider_count);
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);
 #endif

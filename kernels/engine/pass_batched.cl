@@ -1,10 +1,10 @@
 /* Many small runs, a work-group each, for many steps in one launch. A member has so few particles that
- * testing every pair beats keeping a grid. Nothing is `restrict`, since the fields and their twins trade
- * places. */
+ * testing every pair beats keeping a grid. Nothing is `restrict`, since the fields and their back buffers
+ * trade places. */
 
 GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMember *members,
                               const global Params *all_params, const global float *tables, uint table_stride,
-                              WALL_ARGUMENTS, uint barrier_count, global uint *anchors,
+                              WALL_ARGUMENTS, uint collider_count, global uint *anchors,
                               uint anchor_stride FIELDS(BATCH_FIELD_ARGUMENT)) {
     local uint shared[NB_PEAK_COUNT + 1]; /* and whether any particle has a fault */
     global NbMember *member = &members[get_group_id(0)];
@@ -42,7 +42,7 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
         if (substeps == 0 && me == 0) shared[NB_PEAK_COUNT] = 1;
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        const Context context = CONTEXT(step.peak, 0, barrier_count);
+        const Context context = CONTEXT(step.peak, 0, collider_count);
 #if PASS_FINDS == NB_FINDS_NEAREST
         const Far far = {{among, .species = -1}, .low = low, .high = high};
 #endif

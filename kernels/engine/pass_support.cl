@@ -271,9 +271,9 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
 #else
 #define EXTRA_ARRAY 0
 #endif
-#define CONTEXT(peak, first_mobile, barrier_count)                                                           \
+#define CONTEXT(peak, first_mobile, collider_count)                                                          \
     {                                                                                                        \
-        params, step.dt, peak, &step, &space, {barriers, nodes, corners, poses, loads, barrier_count},       \
+        params, step.dt, peak, &step, &space, {colliders, nodes, corners, poses, loads, collider_count},     \
             table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY,          \
             ZONE_ARRAY                                                                                       \
     }

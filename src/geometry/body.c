@@ -37,20 +37,19 @@ static NbStatus build_cut_tree(NbBody *body, NbArena *arena, NbError *error) {
     return nb_box_tree_build(&body->cut_tree, body->space, boxes, body->cut_count, arena, error);
 }
 
-static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbWorkshop *workshop, NbError *error) {
-    body->cuts = nb_arena_allocate(workshop->arena, shapes->count, sizeof *body->cuts);
+static NbStatus create_cuts(NbBody *body, const NbList *shapes, const NbBuildContext *build, NbError *error) {
+    body->cuts = nb_arena_allocate(build->arena, shapes->count, sizeof *body->cuts);
     if (!body->cuts) return nb_fail_memory(error);
     while (body->cut_count < shapes->count) {
         size_t k = body->cut_count++;
-        NbStatus status =
-            nb_body_create(&body->cuts[k], (const NbVariant *)shapes->items + k, workshop, error);
+        NbStatus status = nb_body_create(&body->cuts[k], (const NbVariant *)shapes->items + k, build, error);
         if (status != NB_OK) nb_error_extend_path(error, "subtract.%zu", k);
         NB_TRY(status);
         if (body->cuts[k].kind->distance && !body->cuts[k].sheets) continue;
         return nb_fail(error, NB_BAD_INPUT,
                        "subtract.%zu encloses nothing; only closed shapes can be cut away", k);
     }
-    return build_cut_tree(body, workshop->arena, error);
+    return build_cut_tree(body, build->arena, error);
 }
 
 /* Of a body that is longer than a period, the stretch that counts is the one nearest to the domain's own. */
@@ -64,16 +63,15 @@ static void keep_one_period(NbBody *body) {
     }
 }
 
-NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *workshop, NbError *error) {
-    *body =
-        (NbBody){nb_shape_kind(shape),  shape->values,
-                 workshop->space,       workshop->shell,
-                 .thickness = INFINITY, .exact_to = (workshop->shell.layers + 0.5) * workshop->shell.spacing};
+NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbBuildContext *build, NbError *error) {
+    *body = (NbBody){nb_shape_kind(shape),  shape->values,
+                     build->space,          build->shell,
+                     .thickness = INFINITY, .exact_to = (build->shell.layers + 0.5) * build->shell.spacing};
     if (!body->kind->distance) return NB_OK;
     const NbShapeKeys *keys = shape->values;
     body->placed = keys->rotate.components || keys->translate.components;
     body->placement = nb_transform_by_angles(keys->pivot.at, keys->rotate.at, keys->translate.at);
-    NB_TRY(body->kind->prepare(body, workshop, error));
+    NB_TRY(body->kind->prepare(body, build, error));
     NbBox own = body->bounds;
     for (int k = 0; k < 8 && body->placed; k++) {
         double corner[3];
@@ -82,9 +80,9 @@ NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *
         if (k == 0) body->bounds = NB_EMPTY_BOX;
         nb_box_include(&body->bounds, corner);
     }
-    if (body->kind->is_ground) NB_TRY(nb_ground_check_faces(body, workshop, error));
+    if (body->kind->is_ground) NB_TRY(nb_ground_check_faces(body, build, error));
     keep_one_period(body);
-    return create_cuts(body, &keys->subtract, workshop, error);
+    return create_cuts(body, &keys->subtract, build, error);
 }
 
 void nb_body_destroy(NbBody *body) {

@@ -29,10 +29,10 @@ static NbBox corners_of(const Box *box) {
     return corners;
 }
 
-static NbStatus box_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+static NbStatus box_prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
     const Box *box = body->keys;
     body->bounds = corners_of(box);
-    for (int axis = 0; axis < workshop->space->dimensions; axis++) {
+    for (int axis = 0; axis < build->space->dimensions; axis++) {
         if (!body->kind->walls)
             body->thickness = fmin(body->thickness, box->max.at[axis] - box->min.at[axis]);
         if (box->max.at[axis] > box->min.at[axis]) continue;

@@ -51,7 +51,7 @@ void nb_ground_find_endless(const NbBody *body, bool endless[3][2]) {
     }
 }
 
-NbStatus nb_ground_check_faces(const NbBody *body, const NbWorkshop *workshop, NbError *error) {
+NbStatus nb_ground_check_faces(const NbBody *body, const NbBuildContext *build, NbError *error) {
     for (int axis = 0; axis < 3; axis++) {
         double length = body->bounds.max[axis] - body->bounds.min[axis],
                side = nb_space_side(body->space, axis);
@@ -62,10 +62,10 @@ NbStatus nb_ground_check_faces(const NbBody *body, const NbWorkshop *workshop, N
                            "or lengthen the domain",
                            body->kind->table.name, length, nb_axis_name(axis), side);
         if (body->space->boundary[axis] == NB_OPEN && axis < 2)
-            nb_text_add(workshop->notes,
+            nb_text_add(build->notes,
                         "%s: the domain is open along %c, so all %.6g m of the land count; with \"remove\" "
                         "only %.6g would\n",
-                        workshop->label, nb_axis_name(axis), length, side);
+                        build->label, nb_axis_name(axis), length, side);
     }
     return NB_OK;
 }

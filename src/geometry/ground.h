@@ -14,7 +14,7 @@ NbStatus nb_ground_require_3d(const NbBody *body, NbError *error);
 NbStatus nb_ground_require_in_play(const NbBody *body, const char *advice, NbError *error);
 
 /* Once it is placed: against the domain's periodic and open axes. */
-NbStatus nb_ground_check_faces(const NbBody *body, const NbWorkshop *workshop, NbError *error);
+NbStatus nb_ground_check_faces(const NbBody *body, const NbBuildContext *build, NbError *error);
 
 /* Land that reaches a face of the domain goes on beyond it, so that it needs no lining there. */
 void nb_ground_find_endless(const NbBody *body, bool endless[3][2]);

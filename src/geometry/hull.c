@@ -167,7 +167,7 @@ static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangle
     samples.items = nb_arena_allocate(scratch, samples.count + 1, sizeof *samples.items);
     if (!samples.items || !nb_numbering_start(&samples.places, samples.count, scratch))
         return nb_fail_memory(error);
-    if (nb_body_is_plain(body) && body->kind == &nb_sphere_kind) {
+    if (nb_body_is_primitive(body) && body->kind == &nb_sphere_kind) {
         memcpy(samples.items[0].at, samples.middle, sizeof samples.middle);
         samples.count = 1;
         radius = body->thickness / 2;

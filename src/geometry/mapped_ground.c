@@ -1,8 +1,8 @@
 /* The shape "heightmap": all that lies under triangles between the centers of a map's cells. */
 #include "geometry/ground.h"
 
-#include "base/csv.h"
-#include "terrain/height_map.h"
+#include "geometry/terrain/height_map.h"
+#include "io/tables/csv.h"
 
 #include <string.h>
 
@@ -96,7 +96,7 @@ static NbStatus find_spans(Ground *ground, NbArena *arena, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbWorkshop *workshop,
+static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbBuildContext *build,
                                NbError *error) {
     static const char *const outcomes[] = {[GAPS_FILL] = "are filled in from their neighbors",
                                            [GAPS_WALL] = "are walls",
@@ -115,10 +115,10 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbWor
                        "file: the heights of '%s' are from %.6g to %.6g m, so the whole domain is "
                        "underground; raise it, or lower the map with translate",
                        given->file, all.low, all.high);
-    nb_text_add(workshop->notes, "%s: %zu x %zu cells of %.6g m, with heights from %.6g to %.6g m",
-                workshop->label, map->cells[0], map->cells[1], map->cell[0], all.low, all.high);
-    if (gaps) nb_text_add(workshop->notes, "; %zu have no data, and %s", gaps, outcomes[given->no_data]);
-    nb_text_add(workshop->notes, "\n");
+    nb_text_add(build->notes, "%s: %zu x %zu cells of %.6g m, with heights from %.6g to %.6g m", build->label,
+                map->cells[0], map->cells[1], map->cell[0], all.low, all.high);
+    if (gaps) nb_text_add(build->notes, "; %zu have no data, and %s", gaps, outcomes[given->no_data]);
+    nb_text_add(build->notes, "\n");
     if (given->no_data == GAPS_FILL) return nb_height_map_fill_gaps(map, error);
     double beyond = nb_space_side(body->space, 2) + 2 * nb_ground_exact_to(body),
            shift = ((const NbShapeKeys *)given)->translate.at[2];
@@ -128,12 +128,12 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbWor
     return NB_OK;
 }
 
-static NbStatus read_map(NbBody *body, NbHeightMap *map, const NbWorkshop *workshop, NbError *error) {
+static NbStatus read_map(NbBody *body, NbHeightMap *map, const NbBuildContext *build, NbError *error) {
     const Keys *given = body->keys;
     NbHeightMapSource source = {given->file, !isnan(given->cell), given->columns};
-    nb_text_add(workshop->notes, "%s: ", workshop->label);
-    NbStatus status = nb_height_map_read(map, &source, workshop->notes, error);
-    nb_text_add(workshop->notes, "\n");
+    nb_text_add(build->notes, "%s: ", build->label);
+    NbStatus status = nb_height_map_read(map, &source, build->notes, error);
+    nb_text_add(build->notes, "\n");
     body->samples = map->heights;
     if (status != NB_OK) nb_error_prefix(error, "file");
     NB_TRY(status);
@@ -156,19 +156,19 @@ static NbStatus read_map(NbBody *body, NbHeightMap *map, const NbWorkshop *works
                    given->file, map->cell[0]);
 }
 
-static NbStatus prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+static NbStatus prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
     NB_TRY(nb_ground_require_3d(body, error));
-    Ground *ground = body->ground = nb_arena_allocate(workshop->arena, 1, sizeof *ground);
+    Ground *ground = body->ground = nb_arena_allocate(build->arena, 1, sizeof *ground);
     if (!ground) return nb_fail_memory(error);
-    NB_TRY(read_map(body, &ground->map, workshop, error));
+    NB_TRY(read_map(body, &ground->map, build, error));
     for (int axis = 0; axis < 2; axis++) {
         body->bounds.min[axis] = node_place(ground, axis, 0);
         body->bounds.max[axis] = node_place(ground, axis, ground->map.cells[axis] + 1);
     }
     NB_TRY(nb_ground_require_in_play(
         body, "Give the domain in the map's coordinates, or move the map with translate", error));
-    NB_TRY(settle_heights(body, &ground->map, workshop, error));
-    NB_TRY(find_spans(ground, workshop->arena, error));
+    NB_TRY(settle_heights(body, &ground->map, build, error));
+    NB_TRY(find_spans(ground, build->arena, error));
     Span all = span_of(ground, ground->top, 0, 0);
     body->bounds.min[2] = fmin(all.low - nb_ground_exact_to(body),
                                body->space->box.min[2] - ((const NbShapeKeys *)body->keys)->translate.at[2]);

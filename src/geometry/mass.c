@@ -137,7 +137,7 @@ NbBulk nb_body_bulk(const NbBody *body) {
                      (has_walls ? 2 * body->shell.layers * spacing : 0);
         tally.finest[axis] = fmin(2 * half[axis] / finest_division[tally.dimensions], spacing / 2);
     }
-    if (nb_body_is_plain(body) && body->kind == &nb_box_kind) {
+    if (nb_body_is_primitive(body) && body->kind == &nb_box_kind) {
         add_box(&tally, tally.origin, half, 1);
         tally.bulk.thickness = body->thickness;
     } else {

@@ -69,9 +69,9 @@ static NbPiece sphere_region(const void *keys, const NbSpace *space) {
     return nb_piece_sphere(space, sphere->center.at, sphere->radius);
 }
 
-static NbStatus sphere_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+static NbStatus sphere_prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
     (void)error;
-    body->bounds = sphere_region(body->keys, workshop->space).box;
+    body->bounds = sphere_region(body->keys, build->space).box;
     body->thickness = 2 * ((const Sphere *)body->keys)->radius;
     return NB_OK;
 }
@@ -118,12 +118,12 @@ static double cylinder_frame(const Cylinder *cylinder, Frame *frame) {
     return length;
 }
 
-static NbStatus cylinder_prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+static NbStatus cylinder_prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
     const Cylinder *cylinder = body->keys;
     Frame frame;
     double length = cylinder_frame(cylinder, &frame);
     if (length == 0) return nb_fail(error, NB_BAD_INPUT, "to is the same as from; a disc in 2D is a sphere");
-    for (int axis = 0; axis < workshop->space->dimensions; axis++) {
+    for (int axis = 0; axis < build->space->dimensions; axis++) {
         double reach = cylinder->radius * sqrt(fmax(1 - frame.along[axis] * frame.along[axis], 0));
         body->bounds.min[axis] = fmin(cylinder->from.at[axis], cylinder->to.at[axis]) - reach;
         body->bounds.max[axis] = fmax(cylinder->from.at[axis], cylinder->to.at[axis]) + reach;

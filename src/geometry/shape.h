@@ -72,14 +72,14 @@ typedef struct {
     NbText *notes;
     NbArena *arena;
     const char *device; /* for a terrain, as for nbsim_find_device */
-} NbWorkshop;
+} NbBuildContext;
 
 /* Points and bounds are in the shape's own frame, before its placement. */
 struct NbShapeKind {
     NbTable table; /* first, so that a variant's table is also its kind */
 
     /* Checks the keys, and sets the bounds and the thickness. A message starts with the key at fault. */
-    NbStatus (*prepare)(NbBody *body, const NbWorkshop *workshop, NbError *error);
+    NbStatus (*prepare)(NbBody *body, const NbBuildContext *build, NbError *error);
 
     /* Negative inside. NULL if the shape is no body, but a way to fill one. */
     double (*distance)(const NbBody *body, const double point[3]);
@@ -114,11 +114,11 @@ typedef struct {
 
 /* Destroy the body whether or not this succeeds. A message starts with the key at fault, for the caller to
  * complete its path. */
-NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbWorkshop *workshop, NbError *error);
+NbStatus nb_body_create(NbBody *body, const NbVariant *shape, const NbBuildContext *build, NbError *error);
 void nb_body_destroy(NbBody *body);
 
 /* Whether it is a box, sphere or tank, as it stands. */
-static inline bool nb_body_is_plain(const NbBody *body) {
+static inline bool nb_body_is_primitive(const NbBody *body) {
     return body->kind->region && !body->placed && body->cut_count == 0;
 }
 

@@ -1,9 +1,9 @@
 /* The shape "terrain". */
 #include "geometry/ground.h"
 
-#include "h5/h5.h"
-#include "terrain/faces.h"
-#include "terrain/pyramid.h"
+#include "geometry/terrain/faces.h"
+#include "geometry/terrain/pyramid.h"
+#include "io/hdf5/h5.h"
 
 #include <stdlib.h>
 
@@ -24,44 +24,44 @@ static const NbKey keys[] = {
     NB_SHAPE_KEYS,
     {0}};
 
-static NbStatus generate(NbVoxels *voxels, const NbTerrainKeys *resolved, const NbWorkshop *workshop,
+static NbStatus generate(NbVoxels *voxels, const NbTerrainKeys *resolved, const NbBuildContext *build,
                          NbError *error) {
-    return nb_voxels_generate(voxels, resolved, workshop->device, &(double){0}, &(NbShortText){""}, error);
+    return nb_voxels_generate(voxels, resolved, build->device, &(double){0}, &(NbShortText){""}, error);
 }
 
-static NbStatus read_file(NbVoxels *voxels, const char *path, const NbWorkshop *workshop, NbError *error) {
+static NbStatus read_file(NbVoxels *voxels, const char *path, const NbBuildContext *build, NbError *error) {
     if (nb_h5_has_signature(path)) return nb_voxels_read(voxels, path, error);
     NbTerrainFile file;
-    NbStatus status = nb_terrain_file_load(&(NbScenarioSource){path}, &file, workshop->arena, error);
+    NbStatus status = nb_terrain_file_load(&(NbScenarioSource){path}, &file, build->arena, error);
     if (status == NB_BAD_INPUT)
         nb_error_append(error, "\n  A terrain's file is a terrain.hdf, or the JSON that makes one");
-    return status == NB_OK ? generate(voxels, &file.terrain, workshop, error) : status;
+    return status == NB_OK ? generate(voxels, &file.terrain, build, error) : status;
 }
 
-static NbStatus find_voxels(NbVoxels *voxels, Keys *given, const NbWorkshop *workshop, NbError *error) {
+static NbStatus find_voxels(NbVoxels *voxels, Keys *given, const NbBuildContext *build, NbError *error) {
     if (given->file && nb_terrain_is_described(&given->terrain))
         return nb_fail(error, NB_BAD_INPUT,
                        "file has the whole terrain, so remove size, seed, relief, soil and caves");
     if (!given->file) NB_TRY(nb_terrain_resolve(&given->terrain, error));
-    NbStatus status = given->file ? read_file(voxels, given->file, workshop, error)
-                                  : generate(voxels, &given->terrain, workshop, error);
+    NbStatus status = given->file ? read_file(voxels, given->file, build, error)
+                                  : generate(voxels, &given->terrain, build, error);
     if (status != NB_OK)
         nb_error_prefix(error, given->file ? "file" : "type is terrain, which is made on a device");
     if (!isnan(given->terrain.voxel)) voxels->voxel = given->terrain.voxel;
     return status;
 }
 
-static NbStatus prepare(NbBody *body, const NbWorkshop *workshop, NbError *error) {
+static NbStatus prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
     NB_TRY(nb_ground_require_3d(body, error));
-    Ground *ground = body->ground = nb_arena_allocate(workshop->arena, 1, sizeof *ground);
+    Ground *ground = body->ground = nb_arena_allocate(build->arena, 1, sizeof *ground);
     if (!ground) return nb_fail_memory(error);
-    NbStatus status = find_voxels(&ground->voxels, (Keys *)body->keys, workshop, error);
+    NbStatus status = find_voxels(&ground->voxels, (Keys *)body->keys, build, error);
     body->samples = ground->voxels.materials;
     NB_TRY(status);
     for (int axis = 0; axis < 3; axis++)
         body->bounds.max[axis] = (double)ground->voxels.size[axis] * ground->voxels.voxel;
     NB_TRY(nb_ground_require_in_play(body, "Move it with translate", error));
-    NB_TRY(nb_pyramid_create(&ground->pyramid, &ground->voxels, workshop->arena, error));
+    NB_TRY(nb_pyramid_create(&ground->pyramid, &ground->voxels, build->arena, error));
     nb_ground_find_endless(body, ground->pyramid.endless);
     return NB_OK;
 }

@@ -3,8 +3,8 @@
 
 #include "base/keys.h"
 #include "base/problems.h"
-#include "base/record.h"
 #include "base/space.h"
+#include "io/tables/record.h"
 
 /* The variants of an item of "forces". */
 extern const NbTable *const nb_force_tables[];

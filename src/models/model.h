@@ -77,7 +77,7 @@ typedef struct {
     bool has_forces, has_dampers, has_openings;
     bool sets_pressure;       /* some opening does */
     double shear_speed;       /* of waves in the stiffest bonded group, or 0 */
-    double least_heft;        /* of the free solids, up to 1; see NbRigid */
+    double least_mass_ratio;  /* of the free solids, up to 1; see NbRigid */
     double longest_step;      /* that springs and bonds allow */
     bool solids_are_drawn;    /* some are no plain box, sphere or tank */
     bool solids_are_thin;     /* water would feel through some */

@@ -1,3 +1,5 @@
 library_sources += files(
+  'assembly.c',
+  'observer.c',
   'probes.c',
 )

@@ -1,7 +1,7 @@
 #include "probes/probes.h"
 
-#include "base/rows.h"
 #include "engine/abi.h"
+#include "io/tables/rows.h"
 
 #include <stdio.h>
 #include <stdlib.h>

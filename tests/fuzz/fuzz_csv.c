@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "base/points_file.h"
-#include "base/record.h"
+#include "io/tables/points_file.h"
+#include "io/tables/record.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "scenario/scenario.h"
+#include "run/scenario/scenario.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "gpu/build_log.h"
+#include "engine/device/build_log.h"
 
 static const char source[] = "#define LANES 1\n"
                              "#line 1 \"engine/common.cl\"\n"

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/files.h"
-#include "snapshot/checkpoint.h"
+#include "io/snapshots/checkpoint.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/random.h"
-#include "domain/bisection.h"
-#include "gpu/gpu.h"
+#include "engine/device/gpu.h"
+#include "engine/partition/bisection.h"
 
 #include <stdlib.h>
 

@@ -19,7 +19,7 @@ TEST(a_box_that_spans_a_period_has_no_ends) {
 }
 
 /* Each point must lie in one of the layers, and together they must fill the layers' volume. */
-static void check_lining(const NbPiece *piece, double volume) {
+static void check_wall_particles(const NbPiece *piece, double volume) {
     const NbShell shell = {3, 3, 0.1};
     NbError error;
     NbPoints points = {0};
@@ -35,9 +35,9 @@ static void check_lining(const NbPiece *piece, double volume) {
 
 TEST(shells_line_their_pieces) {
     NbPiece box = nb_piece_box(&space, (NbBox){{1, 1, 1}, {3, 2, 2.5}});
-    check_lining(&box, 2 * 1 * 1.5 - 1.4 * 0.4 * 0.9);
+    check_wall_particles(&box, 2 * 1 * 1.5 - 1.4 * 0.4 * 0.9);
     NbPiece sphere = nb_piece_sphere(&space, (double[]){5, 5, 5}, 1);
-    check_lining(&sphere, 4 * M_PI / 3 * (1 - 0.7 * 0.7 * 0.7));
+    check_wall_particles(&sphere, 4 * M_PI / 3 * (1 - 0.7 * 0.7 * 0.7));
 }
 
 RUN_TESTS(cmocka_unit_test(distances_reach_across_a_periodic_face),

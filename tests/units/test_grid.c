@@ -3,7 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/random.h"
-#include "neighbors/search.h"
+#include "engine/search/search.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "scenario/config.h"
-#include "json/json.h"
+#include "io/json/json.h"
+#include "run/scenario/config.h"
 
 static const char minimal[] = "{\"domain\": {\"min\": [0, 0], \"max\": [1, 0.30000000000000004]},"
                               " \"model\": {\"type\": \"sph\", \"spacing\": 0.1},"

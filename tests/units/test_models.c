@@ -1,7 +1,7 @@
 /* Models that ask more of the engine than the built-in ones do. */
 #include "unit.h"
 
-#include "sweep/batch.h"
+#include "run/sweep/batch.h"
 
 typedef struct {
     int params, switches;

@@ -1,8 +1,8 @@
 /* When to step, write and rebuild. */
 #include "unit.h"
 
-#include "neighbors/schedule.h"
-#include "sim/clock.h"
+#include "engine/search/schedule.h"
+#include "run/simulation/clock.h"
 
 static NbClock clock_for(double dt, double end, double interval) {
     return nb_clock_start(&(NbTimeOptions){NB_UNSET, end, dt},

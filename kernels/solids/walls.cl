@@ -1,0 +1,83 @@
+/* Solids: their poses, and the tags that particles carry. */
+
+/* See NB_TAG_* in abi.h. These suit both a particle's own tag and a neighbor's. */
+#define TAG_SPECIES(tag) ((tag) & (NB_MAX_SPECIES - 1))
+#define TAG_MATERIAL(tag) ((tag) >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1))
+#define TAG_STICKS(tag) (TAG_MATERIAL(tag) == NB_WALL_STICKS)
+#define TAG_IS_THIN_WALL(tag) ((tag) < 0)
+#define TAG_IS_BY_THIN_WALL(tag) (((tag)&NB_TAG_BY_THIN_WALL) != 0)
+#define TAG_THICKNESS(tag, convert)                                                                          \
+    (convert((tag) >> (NB_TAG_SHORTFALL_SHIFT + NB_TAG_AREA_BITS) & NB_TAG_THICKNESSES - 1) *                \
+     (1.0f / NB_TAG_THICKNESSES))
+#define TAG_SHARE(tag, convert) (1.0f - convert((tag) >> NB_TAG_SHORTFALL_SHIFT) * (1.0f / NB_TAG_WHOLE))
+#define TAG_AREA(tag, convert)                                                                               \
+    (convert((tag) >> NB_TAG_SHORTFALL_SHIFT & NB_TAG_WHOLE_AREA) * (1.0f / NB_TAG_WHOLE_AREA))
+#if SOLIDS_ARE_THIN
+#define TAG_VOLUME(tag, convert)                                                                             \
+    (TAG_IS_THIN_WALL(tag) ? TAG_AREA(tag, convert)                                                          \
+                           : TAG_SHARE(TAG_IS_BY_THIN_WALL(tag) ? (tag)&0 : (tag), convert))
+#else
+#define TAG_VOLUME(tag, convert) (SOLIDS_HAVE_MESHES ? TAG_SHARE(tag, convert) : 1.0f)
+#endif
+
+typedef struct {
+    const global NbCollider *colliders;
+    const global NbColliderNode *nodes;
+    const global float *corners;
+    const global NbPose *poses;
+    global uint *loads;
+    uint collider_count;
+} Walls;
+
+#define WALL_ARGUMENTS                                                                                       \
+    const global NbCollider *restrict colliders, const global NbColliderNode *restrict nodes,                \
+        const global float *restrict corners, const global NbPose *restrict poses, global uint *loads
+
+/* From a center to a position at any distance, in radii. */
+INLINE float3 arm_from(const NbDeviceSpace *space, long3 center, long3 position) {
+    return convert_float3(nearest_image(space, position - center)) * FLOAT3(space->radii_per_unit);
+}
+
+INLINE float3 times(const global float (*matrix)[3], float3 v) {
+    return (float3)(dot(FLOAT3(matrix[0]), v), dot(FLOAT3(matrix[1]), v), dot(FLOAT3(matrix[2]), v));
+}
+
+INLINE float3 times_transposed(const global float (*matrix)[3], float3 v) {
+    return v.x * FLOAT3(matrix[0]) + v.y * FLOAT3(matrix[1]) + v.z * FLOAT3(matrix[2]);
+}
+
+INLINE float3 field_at(const global NbRigidField *field, float3 arm) {
+    return FLOAT3(field->at_center) + times(field->gradient, arm);
+}
+
+INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
+    long3 along = convert_long3(force * NB_LOAD_UNIT),
+          about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
+    long terms[] = {along.x, along.y, along.z, about.x, about.y, about.z};
+    for (int k = 0; k < 6; k++) add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
+}
+
+#define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict back_##name
+
+/* Also takes back the velocities that a pass gave sticky walls. Solids are the same in both copies of every
+ * field. */
+GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
+                              const global float *restrict arms,
+                              uint wet_since WET_ARGUMENT FIELDS(PLACE_ARGUMENT)) {
+    if (!SOLIDS_MOVE && GROUP_IS_DRY(wet_since)) return;
+    FOR_MY_PARTICLES (i, range) {
+        float3 own_velocity = 0.0f;
+#if SOLIDS_MOVE
+        const global NbPose *pose = &poses[TAG_SPECIES(low[i].w)];
+        float3 arm = times(pose->rotation, vload3(id[i], arms));
+        own_velocity = field_at(&pose->velocity, arm);
+        if (pose->displaces) {
+            long3 position =
+                LONG3(pose->center) + convert_long3(arm * FLOAT3(space.units_per_radius)) & LONG3(space.wrap);
+            low[i] = back_low[i] = (int4)(position_low_words(position), low[i].w);
+            high[i] = back_high[i] = (int4)(position_high_words(position), HAS_GHOSTS ? high[i].w : 0);
+        }
+#endif
+        velocity[i] = back_velocity[i] = (float4)(own_velocity, velocity[i].w);
+    }
+}

@@ -1,6 +1,0 @@
-library_sources += files(
-  'bodies.c',
-  'contacts.c',
-  'impulses.c',
-  'springs.c',
-)

@@ -1,8 +1,0 @@
-library_sources += files(
-  'clusters.c',
-  'finder.c',
-  'pairs.c',
-  'period.c',
-  'read.c',
-  'table.c',
-)

@@ -1,4 +1,0 @@
-library_sources += files(
-  mpi.found() ? 'mpi.c' : 'alone.c',
-  'ranks.c',
-)

@@ -1,7 +1,0 @@
-library_sources += files(
-  'balance.c',
-  'bisection.c',
-  'domain.c',
-  'stage.c',
-  'updates.c',
-)

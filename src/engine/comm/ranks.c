@@ -1,0 +1,308 @@
+#include "engine/comm/ranks.h"
+
+#include "engine/comm/transport.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct NbRanks {
+    NbTransport *transport;
+    NbRankInfo place;
+    NbSent sent;
+    NbStatus failure; /* that all know of, until they have agreed on it */
+    NbError failure_message;
+    bool raised_alarm;
+    int64_t alarms_heard;
+};
+
+/* ---- Joining and leaving ---- */
+
+static long number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* How many processes an MPI launcher says that it started, or 0. */
+static long launched_for_mpi(void) {
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"};
+    long size = 0;
+    for (size_t k = 0; size == 0 && k < NB_COUNT(sizes); k++) size = number_in(sizes[k]);
+    return size;
+}
+
+/* They would each do the whole run, in the same folder. */
+static NbStatus refuse_unjoined(long processes, NbError *error) {
+    return nb_fail(
+        error, NB_NO_RESOURCES,
+        "%ld processes were started, but MPI cannot join them. To share one run, use srun --mpi=pmix, or "
+        "the mpirun of the MPI that nbsim was built with; for separate runs, set NBSIM_MPI=off",
+        processes);
+}
+
+NbStatus nbsim_ranks_join(NbRanks **ranks, NbError *error) {
+    *ranks = NULL;
+    const char *asked = getenv("NBSIM_MPI");
+    bool insists = asked && *asked;
+    if (insists && strcmp(asked, "off") == 0) return NB_OK;
+    if (insists && strcmp(asked, "on") != 0)
+        return nb_fail(error, NB_BAD_INPUT, "NBSIM_MPI is '%s'; expected on or off", asked);
+
+    /* Starting MPI takes a good part of a second, so it is left alone unless a launcher has started several.
+     */
+    long for_mpi = launched_for_mpi(), processes = for_mpi ? for_mpi : number_in("SLURM_STEP_NUM_TASKS");
+    bool can_join = for_mpi || getenv("PMIX_RANK");
+    if (!insists && !can_join && processes > 1) return refuse_unjoined(processes, error);
+    if (!insists && (!can_join || processes == 1)) return NB_OK;
+
+    NbRanks *made = calloc(1, sizeof *made);
+    if (!made) return nb_fail_memory(error);
+    NbStatus status = nb_transport_open(&made->transport, &made->place, error);
+    NbReduction nodes = {.sum = {made->place.rank_on_node == 0}};
+    if (status == NB_OK) status = nb_ranks_reduce(made, &nodes, error);
+    made->place.node_count = (int)nodes.sum[0];
+    if (status == NB_OK && made->place.count > 1) {
+        *ranks = made;
+        return NB_OK;
+    }
+    if (made->transport) nb_transport_close(made->transport);
+    free(made);
+    return status == NB_OK && processes > 1 ? refuse_unjoined(processes, error) : status;
+}
+
+int nbsim_ranks_leave(NbRanks *ranks, int code) {
+    if (!ranks) return code;
+    NbMeeting meeting = {.tally.most = {code}};
+    nb_transport_meet(ranks->transport, &meeting);
+    nb_transport_close(ranks->transport);
+    free(ranks);
+    return (int)meeting.tally.most[0];
+}
+
+NbRankInfo nbsim_ranks_info(const NbRanks *ranks) {
+    return ranks ? ranks->place : (NbRankInfo){.count = 1, .count_on_node = 1, .node_count = 1};
+}
+
+int nb_rank(const NbRanks *ranks) {
+    return ranks ? ranks->place.rank : 0;
+}
+
+int nb_rank_count(const NbRanks *ranks) {
+    return ranks ? ranks->place.count : 1;
+}
+
+NbSlice nb_slice_of(const NbRanks *ranks, uint64_t items) {
+    uint64_t rank = (uint64_t)nb_rank(ranks), count = (uint64_t)nb_rank_count(ranks);
+    uint64_t each = items / count, left = items % count;
+    return (NbSlice){rank * each + (rank < left ? rank : left), each + (rank < left)};
+}
+
+NbSent nb_ranks_sent(const NbRanks *ranks) {
+    return ranks ? ranks->sent : (NbSent){0};
+}
+
+/* ---- Meeting ---- */
+
+static void broadcast(NbRanks *ranks, int from, void *data, size_t bytes) {
+    if (from != nb_rank(ranks)) nb_transport_receive(ranks->transport, from, data, bytes);
+    for (int to = 0; from == nb_rank(ranks) && to < nb_rank_count(ranks); to++) {
+        if (to != from) nb_transport_send(ranks->transport, to, data, bytes);
+    }
+    nb_transport_wait(ranks->transport);
+}
+
+/* `own` is this rank's status, and `error` its message. */
+static NbStatus meet(NbRanks *ranks, NbReduction *tally, NbStatus own, NbError *error) {
+    enum { STATUSES = 256 };
+    if (ranks->failure == NB_OK) {
+        int count = nb_rank_count(ranks);
+        NbMeeting meeting = {*tally, own ? (uint64_t)(count - nb_rank(ranks)) * STATUSES + own : 0};
+        nb_transport_meet(ranks->transport, &meeting);
+        *tally = meeting.tally;
+        if (meeting.failure == 0) return NB_OK;
+
+        int first = count - (int)(meeting.failure / STATUSES);
+        ranks->failure = (NbStatus)(meeting.failure % STATUSES);
+        if (first == nb_rank(ranks)) ranks->failure_message = *error;
+        broadcast(ranks, first, &ranks->failure_message, sizeof ranks->failure_message);
+        /* A particle's trouble is no rank's, but a machine's is. */
+        if (first > 0 && ranks->failure != NB_RUN_FAILED)
+            nb_error_prefix(&ranks->failure_message, "on rank %d", first);
+    }
+    *error = ranks->failure_message;
+    return ranks->failure;
+}
+
+NbStatus nbsim_ranks_agree(NbRanks *ranks, NbStatus status, NbError *error) {
+    if (!ranks) return status;
+    status = meet(ranks, &(NbReduction){0}, status, error);
+    ranks->failure = NB_OK;
+    return status;
+}
+
+NbStatus nb_ranks_reduce(NbRanks *ranks, NbReduction *tally, NbError *error) {
+    return ranks ? meet(ranks, tally, NB_OK, error) : NB_OK;
+}
+
+static NbStatus check_in(NbRanks *ranks, NbError *error) {
+    return nb_ranks_reduce(ranks, &(NbReduction){0}, error);
+}
+
+/* ---- Reducing ---- */
+
+NbStatus nb_ranks_most(NbRanks *ranks, double *value, NbError *error) {
+    NbReduction tally = {{*value}};
+    NB_TRY(nb_ranks_reduce(ranks, &tally, error));
+    *value = tally.most[0];
+    return NB_OK;
+}
+
+NbStatus nb_ranks_sum(NbRanks *ranks, int64_t *values, size_t count, NbError *error) {
+    if (!ranks) return NB_OK;
+    NbReduction tally = {0};
+    bool fits = count <= NB_REDUCTION_SIZE;
+    if (fits) memcpy(tally.sum, values, count * sizeof *values);
+    NB_TRY(nb_ranks_reduce(ranks, &tally, error));
+    if (fits) {
+        memcpy(values, tally.sum, count * sizeof *values);
+    } else {
+        nb_transport_sum(ranks->transport, values, count);
+    }
+    return NB_OK;
+}
+
+NbStatus nb_ranks_enclose(NbRanks *ranks, double min[3], double max[3], NbError *error) {
+    NbReduction tally = {{-min[0], -min[1], -min[2], max[0], max[1], max[2]}};
+    NB_TRY(nb_ranks_reduce(ranks, &tally, error));
+    for (int axis = 0; axis < 3; axis++) {
+        min[axis] = -tally.most[axis];
+        max[axis] = tally.most[3 + axis];
+    }
+    return NB_OK;
+}
+
+NbStatus nb_ranks_elect(NbRanks *ranks, double score, NbError *message, NbError *error) {
+    if (!ranks) return NB_OK;
+    NbError own = *message;
+    double best = score;
+    NB_TRY(nb_ranks_most(ranks, &best, error));
+    double first = score == best ? -(double)nb_rank(ranks) : -INFINITY;
+    NB_TRY(nb_ranks_most(ranks, &first, error));
+    broadcast(ranks, (int)-first, &own, sizeof own);
+    *message = own;
+    return NB_OK;
+}
+
+/* ---- Moving items ---- */
+
+NbStatus nb_routes_create(NbRoutes *routes, const NbRanks *ranks, NbError *error) {
+    size_t count = (size_t)nb_rank_count(ranks);
+    *routes = (NbRoutes){calloc(2 * count, sizeof *routes->sent)};
+    if (!routes->sent) return nb_fail_memory(error);
+    routes->received = routes->sent + count;
+    return NB_OK;
+}
+
+void nb_routes_free(NbRoutes *routes) {
+    free(routes->sent);
+    *routes = (NbRoutes){0};
+}
+
+NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error) {
+    NB_TRY(check_in(ranks, error));
+    routes->received[0] = routes->sent[0];
+    if (ranks) nb_transport_announce(ranks->transport, routes->sent, routes->received);
+    routes->sent_total = routes->received_total = 0;
+    for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
+        routes->sent_total += routes->sent[rank];
+        routes->received_total += routes->received[rank];
+    }
+    return NB_OK;
+}
+
+NbStatus nb_ranks_exchange(NbRanks *ranks, const NbRoutes *routes, size_t item_bytes, const void *sent,
+                           void *received, NbError *error) {
+    NB_TRY(check_in(ranks, error));
+    size_t out = 0, in = 0;
+    for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
+        size_t going = routes->sent[rank] * item_bytes, coming = routes->received[rank] * item_bytes;
+        if (rank == nb_rank(ranks)) {
+            if (going) memcpy((char *)received + in, (const char *)sent + out, going);
+        } else {
+            if (coming) nb_transport_receive(ranks->transport, rank, (char *)received + in, coming);
+            if (going) nb_transport_send(ranks->transport, rank, (const char *)sent + out, going);
+            ranks->sent.bytes += going;
+            ranks->sent.messages += going > 0;
+        }
+        out += going;
+        in += coming;
+    }
+    if (ranks) nb_transport_wait(ranks->transport);
+    return NB_OK;
+}
+
+static NbStatus gather_along(NbRanks *ranks, NbRoutes *routes, const void *items, size_t count,
+                             size_t item_bytes, NbGathered *gathered, NbError *error) {
+    for (int rank = 0; rank < nb_rank_count(ranks); rank++) routes->sent[rank] = count;
+    NB_TRY(nb_routes_announce(routes, ranks, error));
+    char *all = malloc(routes->received_total * item_bytes + 1);
+    *gathered = (NbGathered){all};
+    if (!all) return nb_fail_memory(error);
+    NB_TRY(check_in(ranks, error));
+    for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
+        char *place = all + gathered->count * item_bytes;
+        if (rank == nb_rank(ranks)) {
+            gathered->first_own = gathered->count;
+            if (count) memcpy(place, items, count * item_bytes);
+        } else {
+            nb_transport_receive(ranks->transport, rank, place, routes->received[rank] * item_bytes);
+            nb_transport_send(ranks->transport, rank, items, count * item_bytes);
+        }
+        gathered->count += routes->received[rank];
+    }
+    if (ranks) nb_transport_wait(ranks->transport);
+    return NB_OK;
+}
+
+NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t item_bytes,
+                         NbGathered *gathered, NbError *error) {
+    NbRoutes routes;
+    NB_TRY(nb_routes_create(&routes, ranks, error));
+    NbStatus status = gather_along(ranks, &routes, items, count, item_bytes, gathered, error);
+    nb_routes_free(&routes);
+    return status;
+}
+
+NbStatus nb_ranks_hand_in(NbRanks *ranks, int from, void *data, size_t bytes, NbError *error) {
+    NB_TRY(check_in(ranks, error));
+    if (nb_rank(ranks) == from) nb_transport_send(ranks->transport, 0, data, bytes);
+    if (nb_leads(ranks)) nb_transport_receive(ranks->transport, from, data, bytes);
+    nb_transport_wait(ranks->transport);
+    return NB_OK;
+}
+
+/* ---- Alarms ---- */
+
+void nb_ranks_raise_alarm(NbRanks *ranks) {
+    if (!ranks || ranks->raised_alarm) return;
+    ranks->raised_alarm = true;
+    for (int to = 0; to < nb_rank_count(ranks); to++) {
+        if (to != nb_rank(ranks)) nb_transport_ring(ranks->transport, to);
+    }
+}
+
+bool nb_ranks_alarmed(NbRanks *ranks) {
+    if (!ranks) return false;
+    ranks->alarms_heard += nb_transport_take_ring(ranks->transport);
+    return ranks->alarms_heard > 0;
+}
+
+NbStatus nb_ranks_settle_alarms(NbRanks *ranks, NbError *error) {
+    if (!ranks) return NB_OK;
+    int64_t raised = ranks->raised_alarm;
+    NB_TRY(nb_ranks_sum(ranks, &raised, 1, error));
+    while (ranks->alarms_heard < raised - ranks->raised_alarm) nb_ranks_alarmed(ranks);
+    ranks->raised_alarm = false;
+    ranks->alarms_heard = 0;
+    return NB_OK;
+}

@@ -1,0 +1,160 @@
+/* Launching kernels, and timing them. */
+#include "engine/device/opencl.h"
+
+#include "base/wall_clock.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static NbStatus find_kernel(NbProgram *program, const char *name, NbKernel **kernel, NbError *error) {
+    NbKernel **link = &program->gpu->kernels;
+    while (*link && ((*link)->program != program || strcmp((*link)->name, name) != 0)) link = &(*link)->next;
+    if (!*link) {
+        *link = calloc(1, sizeof **link);
+        if (!*link) return nb_fail_memory(error);
+        (*link)->program = program;
+        snprintf((*link)->name, sizeof(*link)->name, "%s", name);
+    }
+    *kernel = *link;
+    cl_int result = CL_SUCCESS;
+    if (!(*kernel)->kernel) (*kernel)->kernel = clCreateKernel(program->program, name, &result);
+    return nb_opencl_check(program->gpu, result, "find a kernel", error);
+}
+
+static size_t count_arguments(const NbArguments *arguments) {
+    size_t count = 0;
+    while (arguments->items[count].buffer || arguments->items[count].value) count++;
+    return count;
+}
+
+void nb_arguments_add(NbArguments *arguments, NbArgument argument) {
+    size_t count = count_arguments(arguments);
+    assert(count < NB_MAX_ARGUMENTS);
+    arguments->items[count] = argument;
+}
+
+typedef struct {
+    NbKernel *kernel;
+    size_t groups, group_size;
+    const NbRange *range; /* the first argument, unless it is NULL */
+    const NbArguments *arguments;
+} Launch;
+
+static cl_int set_arguments(const Launch *launch) {
+    cl_kernel kernel = launch->kernel->kernel;
+    cl_uint next = 0;
+    cl_int result =
+        launch->range ? clSetKernelArg(kernel, next++, sizeof *launch->range, launch->range) : CL_SUCCESS;
+    size_t count = count_arguments(launch->arguments);
+    for (size_t k = 0; k < count && result == CL_SUCCESS; k++) {
+        const NbArgument *argument = &launch->arguments->items[k];
+        result = argument->buffer ? clSetKernelArg(kernel, next++, sizeof(cl_mem), &argument->buffer->memory)
+                                  : clSetKernelArg(kernel, next++, argument->size, argument->value);
+    }
+    return result;
+}
+
+static NbStatus enqueue(NbGpu *gpu, const Launch *launch, bool timed, NbError *error) {
+    if (gpu->pending_count == NB_PENDING_TIMINGS) nb_gpu_collect_timings(gpu);
+    gpu->changes++;
+    size_t items = launch->groups * launch->group_size;
+    cl_event event = NULL;
+    cl_int result = set_arguments(launch);
+    if (result == CL_SUCCESS) {
+        result = clEnqueueNDRangeKernel(gpu->queue, launch->kernel->kernel, 1, NULL, &items,
+                                        &launch->group_size, 0, NULL, timed ? &event : NULL);
+    }
+    if (event) {
+        gpu->pending[gpu->pending_count].kernel = launch->kernel;
+        gpu->pending[gpu->pending_count++].event = event;
+    }
+    NbStatus status = nb_opencl_check(gpu, result, "run a kernel", error);
+    if (status != NB_OK) nb_error_prefix(error, "%s", launch->kernel->name);
+    return status;
+}
+
+NbStatus nb_launch_groups(NbProgram *program, const char *kernel, size_t groups, size_t group_size,
+                          const NbArguments *arguments, NbError *error) {
+    if (groups == 0) return NB_OK;
+    Launch launch = {NULL, groups, group_size, NULL, arguments};
+    NB_TRY(find_kernel(program, kernel, &launch.kernel, error));
+    return enqueue(program->gpu, &launch, program->gpu->profile, error);
+}
+
+static NbStatus compile_by_launching(NbGpu *gpu, Launch launch, NbError *error) {
+    NbRange nothing = {launch.range->first, 0};
+    launch.range = &nothing;
+    NB_TRY(nb_gpu_finish(gpu, error));
+    double start = nb_wall_seconds();
+    NB_TRY(enqueue(gpu, &launch, false, error));
+    NB_TRY(nb_gpu_finish(gpu, error));
+    gpu->compile_seconds += nb_wall_seconds() - start;
+    launch.kernel->compiled = true;
+    return NB_OK;
+}
+
+NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+                                const NbArguments *arguments, NbError *error) {
+    if (range.count == 0) return NB_OK;
+    NbGpu *gpu = program->gpu;
+    Launch launch = {NULL, (range.count + share - 1) / share, gpu->tuning.group_size, &range, arguments};
+    NB_TRY(find_kernel(program, kernel, &launch.kernel, error));
+    if (!launch.kernel->compiled) NB_TRY(compile_by_launching(gpu, launch, error));
+    return enqueue(gpu, &launch, gpu->profile, error);
+}
+
+NbStatus nb_launch_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,
+                          const NbArguments *arguments, NbError *error) {
+    return nb_launch_group_shares(program, kernel, range, program->gpu->tuning.group_size * share, arguments,
+                                  error);
+}
+
+NbStatus nb_launch(NbProgram *program, const char *kernel, NbRange range, const NbArguments *arguments,
+                   NbError *error) {
+    return nb_launch_shares(program, kernel, range, program->gpu->tuning.block_size, arguments, error);
+}
+
+NbStatus nb_launch_stretches(NbProgram *program, const char *kernel, NbRange range,
+                             const NbArguments *arguments, NbError *error) {
+    return nb_launch_shares(program, kernel, range, program->gpu->tuning.stretch_size, arguments, error);
+}
+
+uint64_t nb_gpu_changes(const NbGpu *gpu) {
+    return gpu->changes;
+}
+
+double nb_gpu_compile_seconds(const NbGpu *gpu) {
+    return gpu->compile_seconds;
+}
+
+void nb_gpu_collect_timings(NbGpu *gpu) {
+    for (size_t k = 0; k < gpu->pending_count; k++) {
+        cl_event event = gpu->pending[k].event;
+        cl_ulong start = 0, end = 0;
+        clWaitForEvents(1, &event);
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+        clReleaseEvent(event);
+        gpu->pending[k].kernel->launches++;
+        gpu->pending[k].kernel->seconds += 1e-9 * (double)(end - start);
+    }
+    gpu->pending_count = 0;
+}
+
+bool nb_gpu_kernel_time(NbGpu *gpu, size_t index, NbKernelTime *time) {
+    nb_gpu_collect_timings(gpu);
+    const NbKernel *kernel = gpu->kernels;
+    for (; kernel && index > 0; index--) kernel = kernel->next;
+    if (kernel) *time = (NbKernelTime){kernel->name, kernel->launches, kernel->seconds};
+    return kernel != NULL;
+}
+
+void nb_gpu_reset_timings(NbGpu *gpu) {
+    nb_gpu_collect_timings(gpu);
+    for (NbKernel *kernel = gpu->kernels; kernel; kernel = kernel->next) {
+        kernel->launches = 0;
+        kernel->seconds = 0;
+    }
+}

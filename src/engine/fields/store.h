@@ -1,0 +1,71 @@
+/* All particles on the device: the solid set, then the mobile one.
+ *
+ * Every field has a back, which a kernel writes while it reads the field; then the two are swapped. Solids
+ * take no part in most swaps, so their range is kept equal in both. */
+#pragma once
+
+#include "engine/device/gpu.h"
+#include "engine/fields/frame.h"
+
+typedef struct {
+    NbRange set[NB_SET_COUNT];
+    NbFieldSet fields;
+    size_t capacity; /* of every per-particle buffer, padding included */
+    NbBuffer *field[NB_FIELD_COUNT], *back[NB_FIELD_COUNT];
+} NbStore;
+
+/* Indices must fit a signed 32-bit lane, with their padding. */
+#define NB_MAX_PARTICLES 2e9
+
+size_t nb_store_capacity(size_t solid_count, size_t mobile_count);
+size_t nb_store_bytes(size_t capacity, NbFieldSet fields);
+
+/* The buffers belong to the device, so there is nothing to destroy. */
+NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
+                         NbFieldSet fields, NbError *error);
+
+/* Adds places at the end of a set. The capacity grows if it must, and for solids the mobile set moves up. */
+NbStatus nb_store_extend(NbStore *store, NbGpu *gpu, int set, size_t count, NbError *error);
+
+/* Puts the frame's particles at the end of the mobile set. */
+NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error);
+
+/* A set's first particles: those of `points` from `first` on. */
+typedef struct {
+    NbPoint (*point_at)(const void *points, size_t index);
+    const void *points;
+    const float *extra;  /* the values of each, if the store has any */
+    const uint64_t *ids; /* of each; if NULL, its index */
+    size_t first;
+} NbPointSource;
+
+NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPointSource *source,
+                       NbError *error);
+
+/* Whether the run has any, though this rank may have none now. */
+static inline bool nb_store_has_solids(const NbStore *store) {
+    return store->set[NB_MOBILE].first > 0;
+}
+
+NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
+NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error);
+
+/* Adds every field of this rank's mobile particles. */
+void nb_store_save(const NbStore *store, NbState *state);
+
+void nb_store_swap(NbStore *store, int field);
+
+/* Swaps the fields that a pass writes when it moves particles, which are the kernels' MOVING_FIELDS(X). */
+void nb_store_take_moves(NbStore *store);
+
+/* Copies a range of every back over its field. */
+NbStatus nb_store_adopt_back(NbStore *store, NbRange range, NbError *error);
+
+/* Adds each field and its back, in the order of the kernels' FIELDS(X). */
+void nb_store_add_arguments(const NbStore *store, NbArguments *arguments);
+
+/* The two arguments `low` and `high`. */
+#define NB_POSITIONS(store) NB_BUFFER((store)->field[NB_FIELD_low]), NB_BUFFER((store)->field[NB_FIELD_high])
+
+/* Starts a program: DIMENSIONS, FIELDS(X) and the engine's basic files. */
+void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions);

@@ -1,0 +1,176 @@
+/* Dealing the particles out among the ranks. Only those that travel pass through the host. */
+#include "engine/partition/domain.h"
+
+#include "base/embedded.h"
+#include "engine/partition/bisection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* So that rounding cannot leave out a ghost that a list would take. */
+#define REACH_MARGIN (1 + 1e-3)
+
+NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbStore *store,
+                          const NbSpace *space, NbError *error) {
+    if (!ranks) return NB_OK;
+    size_t count = (size_t)nb_rank_count(ranks) + 1;
+    *domain = (NbSubdomain){ranks,
+                            gpu,
+                            store,
+                            space,
+                            .boxes = calloc(count, sizeof *domain->boxes),
+                            .next_boxes = calloc(count, sizeof *domain->next_boxes),
+                            .host_cursors = calloc(count, sizeof *domain->host_cursors)};
+    if (!domain->boxes || !domain->next_boxes || !domain->host_cursors) return nb_fail_memory(error);
+    NB_TRY(nb_routes_create(&domain->leavers, ranks, error));
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        NB_TRY(nb_routes_create(&domain->halos[set].routes, ranks, error));
+        NB_TRY(nb_buffer_create(gpu, 0, &domain->halos[set].indices, error));
+    }
+    NB_TRY(nb_buffer_create(gpu, count * sizeof *domain->boxes, &domain->device_boxes, error));
+    NB_TRY(nb_buffer_create(gpu, count * sizeof *domain->host_cursors, &domain->cursors, error));
+    NB_TRY(nb_buffer_create(gpu, 0, &domain->vacancies, error));
+    NbText source = {0};
+    nb_store_begin_source(&source, store->fields, space->dimensions);
+    nb_add_kernel_file(&source, "engine/domain.cl");
+    return nb_program_build(gpu, &source, &domain->program, error);
+}
+
+void nb_domain_destroy(NbSubdomain *domain) {
+    NbError ignored;
+    nb_stage_release(&domain->outgoing, domain->gpu, &ignored);
+    nb_stage_release(&domain->incoming, domain->gpu, &ignored);
+    nb_routes_free(&domain->leavers);
+    for (int set = 0; set < NB_SET_COUNT; set++) nb_routes_free(&domain->halos[set].routes);
+    free(domain->boxes);
+    free(domain->next_boxes);
+    free(domain->host_cursors);
+}
+
+bool nb_domain_take_boxes(NbSubdomain *domain) {
+    if (!domain->has_next_boxes) return false;
+    memcpy(domain->boxes, domain->next_boxes, (size_t)nb_rank_count(domain->ranks) * sizeof *domain->boxes);
+    domain->has_next_boxes = false;
+    return true;
+}
+
+/* ---- Listing who goes where ---- */
+
+typedef struct {
+    NbSubdomain *domain;
+    int set;
+    float reach;
+    NbRange vacant; /* of the list of vacancies: those that are still free */
+} Deal;
+
+static NbStatus launch_finder(const Deal *deal, const char *kernel, uint32_t fills, NbBuffer *list,
+                              NbError *error) {
+    const NbSubdomain *domain = deal->domain;
+    NbDeviceSpace space = nb_space_for_device(domain->space);
+    uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
+    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(domain->device_boxes), NB_VALUE(ranks), NB_VALUE(me),
+                              NB_VALUE(deal->reach), NB_VALUE(fills), NB_POSITIONS(domain->store),
+                              NB_BUFFER(domain->cursors), NB_BUFFER(list)}};
+    return nb_launch(domain->program, kernel, domain->store->set[deal->set], &arguments, error);
+}
+
+/* Fills the list, and leaves room after it for those who come. Gives in `listed` how many are on it. */
+static NbStatus list_travelers(const Deal *deal, const char *kernel, NbRoutes *routes, NbBuffer **list,
+                               uint32_t *listed, NbError *error) {
+    NbSubdomain *domain = deal->domain;
+    size_t ranks = (size_t)nb_rank_count(domain->ranks), bytes = (ranks + 1) * sizeof(uint32_t);
+    uint32_t *cursors = domain->host_cursors;
+    NB_TRY(nb_buffer_clear(domain->cursors, bytes, error));
+    NB_TRY(launch_finder(deal, kernel, false, *list, error));
+    NB_TRY(nb_buffer_read(domain->cursors, 0, bytes, cursors, error));
+    uint64_t total = 0;
+    for (size_t rank = 0; rank <= ranks; rank++) {
+        uint32_t count = cursors[rank];
+        if (rank < ranks) routes->sent[rank] = count;
+        cursors[rank] = (uint32_t)total;
+        total += count;
+    }
+    NB_TRY(nb_routes_announce(routes, domain->ranks, error));
+    if ((double)(total + routes->received_total) > NB_MAX_PARTICLES)
+        return nb_fail(error, NB_NO_RESOURCES, "a device can trade at most %g particles", NB_MAX_PARTICLES);
+    *listed = (uint32_t)total;
+    NB_TRY(nb_buffer_reserve(domain->gpu, (total + routes->received_total) * sizeof(uint32_t), list, error));
+    NB_TRY(nb_buffer_write(domain->cursors, 0, bytes, cursors, error));
+    return launch_finder(deal, kernel, true, *list, error);
+}
+
+/* ---- Sending them ---- */
+
+static NbStatus send_listed(const Deal *deal, const NbRoutes *routes, NbBuffer *list, uint32_t leave,
+                            NbError *error) {
+    NbSubdomain *domain = deal->domain;
+    size_t bytes = nb_frame_bytes_per_particle(domain->store->fields);
+    NB_TRY(nb_domain_stage(domain, routes, bytes, error));
+    const NbStage *outgoing = &domain->outgoing;
+    NbArguments arguments = {{NB_BUFFER(list), NB_VALUE(leave), NB_BUFFER(outgoing->on_device)}};
+    nb_store_add_arguments(domain->store, &arguments);
+    NB_TRY(nb_launch(domain->program, "pack_particles", (NbRange){0, (uint32_t)routes->sent_total},
+                     &arguments, error));
+    NB_TRY(nb_buffer_read(outgoing->on_device, 0, routes->sent_total * bytes, outgoing->on_host, error));
+    return nb_domain_ship(domain, routes, bytes, error);
+}
+
+/* Vacancies are filled first, so that the store need not hold both those who came and those who left. */
+static NbStatus seat_arrivals(Deal *deal, const NbRoutes *routes, uint32_t are_ghosts, NbError *error) {
+    NbSubdomain *domain = deal->domain;
+    NbStore *store = domain->store;
+    NbRange arrivals = {0, (uint32_t)routes->received_total}, vacant = deal->vacant;
+    uint32_t seated = arrivals.count < vacant.count ? arrivals.count : vacant.count;
+    uint32_t end = store->set[deal->set].first + store->set[deal->set].count;
+    uint32_t first_ghost = (uint32_t)routes->sent_total;
+    NB_TRY(nb_store_extend(store, domain->gpu, deal->set, arrivals.count - seated, error));
+    NbArguments arguments = {{NB_BUFFER(domain->vacancies), NB_VALUE(vacant), NB_VALUE(end),
+                              NB_VALUE(are_ghosts), NB_BUFFER(domain->halos[deal->set].indices),
+                              NB_VALUE(first_ghost), NB_BUFFER(domain->incoming.on_device)}};
+    nb_store_add_arguments(store, &arguments);
+    deal->vacant = (NbRange){vacant.first + seated, vacant.count - seated};
+    return nb_launch(domain->program, "unpack_particles", arrivals, &arguments, error);
+}
+
+static NbStatus migrate(Deal *deal, NbError *error) {
+    NbSubdomain *domain = deal->domain;
+    NbRoutes *routes = &domain->leavers;
+    NB_TRY(list_travelers(deal, "find_leavers", routes, &domain->vacancies, &deal->vacant.count, error));
+    NB_TRY(send_listed(deal, routes, domain->vacancies, true, error));
+    NB_TRY(seat_arrivals(deal, routes, false, error));
+    /* After new cuts a stage may have held most of the rank's particles, and the lists need that memory. */
+    if (routes->sent_total + routes->received_total > domain->store->capacity / 2) {
+        NB_TRY(nb_stage_release(&domain->outgoing, domain->gpu, error));
+        NB_TRY(nb_stage_release(&domain->incoming, domain->gpu, error));
+    }
+    return NB_OK;
+}
+
+static NbStatus send_ghosts(Deal *deal, NbError *error) {
+    NbHalo *halo = &deal->domain->halos[deal->set];
+    uint32_t listed = 0;
+    NB_TRY(list_travelers(deal, "find_border", &halo->routes, &halo->indices, &listed, error));
+    NB_TRY(send_listed(deal, &halo->routes, halo->indices, false, error));
+    return seat_arrivals(deal, &halo->routes, true, error);
+}
+
+NbStatus nb_domain_deal(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error) {
+    Deal deal = {domain, set, (float)(reach * REACH_MARGIN)};
+    size_t ranks = (size_t)nb_rank_count(domain->ranks);
+    domain->halos[set].reach = reach;
+    domain->boxes[ranks] = nb_box_core(domain->space, &domain->boxes[nb_rank(domain->ranks)], deal.reach);
+    NB_TRY(
+        nb_buffer_write(domain->device_boxes, 0, (ranks + 1) * sizeof *domain->boxes, domain->boxes, error));
+    NB_TRY(migrate(&deal, error));
+    NB_TRY(send_ghosts(&deal, error));
+    *vacant = deal.vacant.count;
+    return NB_OK;
+}
+
+NbStatus nb_domain_follow_sort(NbSubdomain *domain, int set, NbBuffer *slots, NbError *error) {
+    if (!domain->ranks) return NB_OK;
+    const NbHalo *halo = &domain->halos[set];
+    NbRange all = {0, (uint32_t)(halo->routes.sent_total + halo->routes.received_total)};
+    return nb_launch(domain->program, "follow_sort", all,
+                     &(NbArguments){{NB_BUFFER(slots), NB_BUFFER(halo->indices)}}, error);
+}

@@ -1,0 +1,93 @@
+/* A rank's part of a shared run: its box, the particles in it, and ghosts of those nearby. Both sets are
+ * shared alike. docs/architecture.md has the argument. */
+#pragma once
+
+#include "base/scratch.h"
+#include "engine/comm/ranks.h"
+#include "engine/fields/store.h"
+
+/* The particles of one set that other ranks have as ghosts, and then this rank's ghosts. */
+typedef struct {
+    NbRoutes routes;
+    NbBuffer *indices;
+    double reach; /* in radii */
+} NbHalo;
+
+/* Room for records on their way between the device and the other ranks. */
+typedef struct {
+    NbBuffer *on_device;
+    NbPinned *pinned;
+    NbScratch unpinned;
+    char *on_host; /* in one of those two */
+    size_t bytes;
+} NbStage;
+
+/* Starts as {0}, and stays so in a run that is not shared. */
+typedef struct {
+    NbRanks *ranks;
+    NbGpu *gpu;
+    NbStore *store;
+    const NbSpace *space;
+    NbProgram *program;
+
+    NbRankBox *boxes; /* of each rank; then this one's core */
+    NbBuffer *device_boxes, *cursors, *vacancies, *samples;
+    uint32_t *host_cursors;
+    NbRoutes leavers;
+    NbHalo halos[NB_SET_COUNT];
+    NbStage outgoing, incoming;
+
+    NbRankBox *next_boxes;
+    bool has_next_boxes;
+    double imbalance; /* the heaviest rank's load over the mean, as last weighed */
+} NbSubdomain;
+
+/* ---- domain.c ---- */
+
+/* Destroy it whether or not this succeeds. */
+NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbStore *store,
+                          const NbSpace *space, NbError *error);
+void nb_domain_destroy(NbSubdomain *domain);
+
+/* Returns whether there were new boxes to take. Both sets must then be dealt. */
+bool nb_domain_take_boxes(NbSubdomain *domain);
+
+/* Sends each particle of a set to the rank whose box it is in, and then a ghost to those within `reach`
+ * radii. The store may grow, and solids may shift the mobile set, so they come first. It is left with
+ * `vacant` removed particles, and must be sorted. */
+NbStatus nb_domain_deal(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error);
+
+/* After every sort of the set. */
+NbStatus nb_domain_follow_sort(NbSubdomain *domain, int set, NbBuffer *slots, NbError *error);
+
+static inline uint32_t nb_domain_ghosts(const NbSubdomain *domain, int set) {
+    return (uint32_t)domain->halos[set].routes.received_total;
+}
+
+/* ---- updates.c ---- */
+
+/* Whether to take the border apart from the interior. */
+bool nb_domain_overlap_pays(const NbSubdomain *domain);
+
+/* Between these two the device is free to work on what is not on the border. */
+NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbError *error);
+NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbError *error);
+
+/* ---- balance.c ---- */
+
+/* Weighs the ranks, and readies new boxes if those would be better. `heads` are the lists', which have so
+ * many neighbors in a batch; without lists that is 0, and only particles are counted. */
+NbStatus nb_domain_weigh(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
+                         NbError *error);
+
+/* ---- stage.c ---- */
+
+/* What it held is lost. */
+NbStatus nb_stage_reserve(NbStage *stage, NbGpu *gpu, size_t bytes, NbError *error);
+NbStatus nb_stage_release(NbStage *stage, NbGpu *gpu, NbError *error);
+
+/* Readies both stages for records along these routes. */
+NbStatus nb_domain_stage(NbSubdomain *domain, const NbRoutes *routes, size_t record_bytes, NbError *error);
+
+/* From the host's side of the outgoing stage to the device's side of the others' incoming ones. */
+NbStatus nb_domain_ship(NbSubdomain *domain, const NbRoutes *routes, size_t record_bytes, NbError *error);

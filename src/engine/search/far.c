@@ -1,0 +1,87 @@
+#include "engine/search/far.h"
+
+#include "base/embedded.h"
+
+/* So few are searched sooner than they are sorted. */
+enum { FEW_PARTICLES = 256, KEY_BITS = 32 };
+
+double nb_far_bytes(double particles) {
+    return particles * (2 * sizeof(uint64_t) + sizeof(uint32_t) + 16.0 / 3 * sizeof(NbFarNode) / NB_FAR_LEAF);
+}
+
+static NbStatus build_program(NbFar *far, int dimensions, NbError *error) {
+    static const char *const files[] = {"engine/prefix_sum.cl", "engine/radix_sort.cl", "engine/far.cl",
+                                        "engine/far_build.cl"};
+    NbText source = {0};
+    nb_store_begin_source(&source, NB_USUAL_FIELDS, dimensions);
+    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
+    return nb_program_build(far->scan.gpu, &source, &far->scan.program, error);
+}
+
+NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensions, NbError *error) {
+    *far = (NbFar){{gpu}};
+    NB_TRY(nb_buffer_create(gpu, 0, &far->keys, error));
+    NB_TRY(nb_buffer_create(gpu, 0, &far->places, error));
+    NB_TRY(nb_buffer_create(gpu, 0, &far->nodes, error));
+    far->order = far->keys;
+    return store && store->set[NB_MOBILE].count > FEW_PARTICLES ? build_program(far, dimensions, error)
+                                                                : NB_OK;
+}
+
+/* One scale for all axes, so that leaves are about as wide as they are long. */
+static NbFarWindow scale_window(const NbSpace *space, const NbWindow *window) {
+    NbFarWindow scaled = {0};
+    double longest = space->radius;
+    for (int axis = 0; axis < space->dimensions; axis++)
+        longest = fmax(longest, (double)window->extent[axis] * space->unit[axis]);
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        scaled.origin[axis] = window->min[axis];
+        scaled.shares_per_unit[axis] = (float)(space->unit[axis] / longest);
+    }
+    return scaled;
+}
+
+static NbStatus sort_particles(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
+                               NbError *error) {
+    NbRange all = far->shape.among;
+    NB_TRY(nb_buffer_reserve(far->scan.gpu, all.count * sizeof(uint64_t), &far->keys, error));
+    NbDeviceSpace device_space = nb_space_for_device(space);
+    NbFarWindow scaled = scale_window(space, window);
+    NbArguments arguments = {{NB_VALUE(device_space), NB_VALUE(scaled), NB_VALUE(far->shape.species),
+                              NB_POSITIONS(store), NB_BUFFER(far->keys)}};
+    NB_TRY(nb_launch(far->scan.program, "far_keys", all, &arguments, error));
+    far->order = far->keys;
+    return nb_radix_sort(&far->sort, &far->scan, &far->order, all.count, KEY_BITS, error);
+}
+
+NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
+                      int species, NbError *error) {
+    NbRange all = store->set[NB_MOBILE], level = {0, 1};
+    far->shape = (NbDeviceFar){all, species, .has_tree = all.count > FEW_PARTICLES};
+    if (!far->shape.has_tree) return NB_OK;
+    /* A crowd that began with few may have grown. */
+    if (!far->scan.program) NB_TRY(build_program(far, space->dimensions, error));
+    NB_TRY(sort_particles(far, store, space, window, error));
+
+    while ((uint64_t)level.count * NB_FAR_LEAF < all.count)
+        level = (NbRange){4 * level.first + 1, 4 * level.count};
+    far->shape.first_leaf = level.first;
+    NB_TRY(nb_buffer_reserve(far->scan.gpu, store->capacity * sizeof(uint32_t), &far->places, error));
+    NB_TRY(nb_buffer_reserve(far->scan.gpu, ((size_t)level.first + level.count) * sizeof(NbFarNode),
+                             &far->nodes, error));
+    NbArguments leaves = {{NB_VALUE(all.count), NB_POSITIONS(store), NB_BUFFER(far->order),
+                           NB_BUFFER(far->places), NB_BUFFER(far->nodes)}};
+    NB_TRY(nb_launch(far->scan.program, "far_leaves", level, &leaves, error));
+    while (level.first > 0) {
+        level = (NbRange){level.first / 4, level.count / 4};
+        NB_TRY(nb_launch(far->scan.program, "far_parents", level, &(NbArguments){{NB_BUFFER(far->nodes)}},
+                         error));
+    }
+    return NB_OK;
+}
+
+void nb_far_add_arguments(const NbFar *far, NbArguments *arguments) {
+    nb_arguments_add(arguments, NB_VALUE(far->shape));
+    const NbBuffer *buffers[] = {far->nodes, far->order, far->places};
+    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
+}

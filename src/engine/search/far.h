@@ -1,0 +1,25 @@
+/* A tree for searches at any distance, which the grid cannot serve: the nearest few, and wide observables. */
+#pragma once
+
+#include "engine/fields/store.h"
+#include "engine/search/layout.h"
+#include "engine/search/radix.h"
+
+/* Its buffers and kernels belong to the device. */
+typedef struct {
+    NbScan scan;
+    NbRadixSort sort;
+    NbBuffer *keys, *order, *places, *nodes;
+    NbDeviceFar shape;
+} NbFar;
+
+NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensions, NbError *error);
+double nb_far_bytes(double particles);
+
+/* Over the mobile particles of one species, or with -1 of all. They should lie within the window. It holds
+ * until they move or are sorted. */
+NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
+                      int species, NbError *error);
+
+/* Adds the kernels' FAR_ARGUMENTS. */
+void nb_far_add_arguments(const NbFar *far, NbArguments *arguments);

@@ -1,0 +1,59 @@
+#include "engine/search/lists.h"
+
+/* Enough that a run grows its pool only a few times. */
+#define HEADROOM 1.1
+
+static size_t block_bytes(const NbGrid *grid) {
+    const NbTuning *tuning = nb_gpu_tuning(grid->gpu);
+    return tuning->vector_loops ? tuning->lanes * sizeof(uint32_t) : NB_LIST_TILE * sizeof(uint32_t[4]);
+}
+
+NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error) {
+    return nb_buffer_reserve(grid->gpu, grid->store->capacity * 2 * sizeof(uint32_t), &lists->heads, error);
+}
+
+NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbError *error) {
+    *lists = (NbLists){0};
+    NB_TRY(nb_lists_fit_store(lists, grid, error));
+    NB_TRY(nb_buffer_create(grid->gpu, 0, &lists->pool, error));
+    return nb_buffer_create(grid->gpu, sizeof(NbListUsage), &lists->usage, error);
+}
+
+static NbStatus try_build(NbLists *lists, const NbGrid *grid, double reach, NbListUsage *usage,
+                          NbError *error) {
+    NB_TRY(nb_buffer_clear(lists->usage, sizeof *usage, error));
+    NbDeviceSpace space = nb_space_for_device(grid->space);
+    NbDeviceSearch search = nb_grid_search(grid, reach, reach * NB_ROUNDING_MARGIN);
+    NbArguments arguments = {{NB_VALUE(space), NB_POSITIONS(grid->store)}};
+    nb_grid_add_arguments(grid, &search, &arguments);
+    nb_arguments_add(&arguments, NB_BUFFER(lists->heads));
+    nb_arguments_add(&arguments, NB_BUFFER(lists->pool));
+    nb_arguments_add(&arguments, NB_VALUE(lists->pool_blocks));
+    nb_arguments_add(&arguments, NB_BUFFER(lists->usage));
+    NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[NB_MOBILE], &arguments, error));
+    NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[NB_SOLID], &arguments, error));
+    return nb_buffer_read(lists->usage, 0, sizeof *usage, usage, error);
+}
+
+/* Leaves the pool empty if there is no room for `blocks`. */
+static NbStatus resize_pool(NbLists *lists, const NbGrid *grid, uint32_t blocks, NbError *error) {
+    nb_buffer_destroy(lists->pool);
+    lists->pool = NULL;
+    uint64_t room = nb_gpu_room(grid->gpu) / block_bytes(grid);
+    uint32_t size = (uint32_t)fmin(fmin(HEADROOM * blocks + 64, (double)room), INT32_MAX);
+    bool made =
+        size >= blocks && nb_buffer_create(grid->gpu, size * block_bytes(grid), &lists->pool, error) == NB_OK;
+    lists->pool_blocks = made ? size : 0;
+    return made ? NB_OK : nb_buffer_create(grid->gpu, 0, &lists->pool, error);
+}
+
+NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *built, NbError *error) {
+    NbListUsage usage;
+    NB_TRY(try_build(lists, grid, reach, &usage, error));
+    if (usage.overflowed && !usage.crowded) {
+        NB_TRY(resize_pool(lists, grid, usage.blocks, error));
+        if (lists->pool_blocks > 0) NB_TRY(try_build(lists, grid, reach, &usage, error));
+    }
+    *built = !usage.overflowed && !usage.crowded;
+    return NB_OK;
+}

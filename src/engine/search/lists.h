@@ -1,0 +1,19 @@
+/* Stored neighbor lists, cut from one pool that grows as needed. */
+#pragma once
+
+#include "engine/search/grid.h"
+
+typedef struct {
+    NbBuffer *heads, *pool, *usage;
+    uint32_t pool_blocks;
+} NbLists;
+
+/* Takes next to no memory until the first build. */
+NbStatus nb_lists_create(NbLists *lists, const NbGrid *grid, NbError *error);
+
+/* After the store has grown. */
+NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error);
+
+/* Lists every candidate within `reach` radii, in a freshly sorted grid. `built` is false if they cannot all
+ * be stored; no list may be used then. */
+NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *built, NbError *error);

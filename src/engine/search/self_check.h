@@ -1,0 +1,7 @@
+/* Refusing a device whose driver compiles the search wrongly. */
+#pragma once
+
+#include "engine/device/gpu.h"
+
+/* Unless the device is trusted already, searches two small crowds on it, and trusts it if all is right. */
+NbStatus nb_self_check(NbGpu *gpu, NbError *error);

@@ -1,4 +1,0 @@
-library_sources += files(
-  'h5.c',
-  'trouble.c',
-)

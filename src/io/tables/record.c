@@ -1,0 +1,102 @@
+#include "io/tables/record.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static NbStatus refuse_columns(const NbCsv *csv, const char *problem, NbError *error) {
+    nb_error_set(error, "'%s': %s; expected time and any of", csv->path, problem);
+    size_t last = 1;
+    for (size_t w = 1; csv->wanted[w].name; last = w++)
+        nb_error_append(error, "%s %s", w > 1 ? "," : "", csv->wanted[w].name);
+    NbShortText example;
+    snprintf(example.text, sizeof example.text, "\"columns\": [\"time\", \"%s\"]", csv->wanted[last].name);
+    return nb_csv_ask_for_names(csv, example.text, error);
+}
+
+static NbStatus check_columns(const NbCsv *csv, size_t fewest, NbError *error) {
+    size_t all = 0, found = 0, given = csv->columns - csv->labels - 1;
+    for (size_t w = 1; csv->wanted[w].name; w++, all++) found += nb_csv_has(csv, w);
+    if (csv->in_order && given != all && given != fewest)
+        return refuse_columns(csv, "the columns have no names", error);
+    if (!nb_csv_has(csv, 0)) return refuse_columns(csv, "there is no time", error);
+    return found > 0 ? NB_OK : refuse_columns(csv, "there is only the time", error);
+}
+
+static NbStatus read_rows(NbRecord *record, NbCsv *csv, NbArena *arena, NbError *error) {
+    size_t most = 1;
+    for (const char *at = csv->place.at; *at; at++) most += !strchr("\r\n", at[0]) && strchr("\r\n", at[1]);
+    record->rows = nb_arena_allocate(arena, most, sizeof *record->rows);
+    if (!record->rows) return nb_fail_memory(error);
+    for (bool found = true; found; record->count += found) {
+        double values[NB_RECORD_VALUES + 1] = {0};
+        NB_TRY(nb_csv_next(csv, values, &found, error));
+        if (!found) continue;
+        NbRecordRow *row = &record->rows[record->count];
+        row->time = values[NB_RECORD_VALUES];
+        memcpy(row->values, values, sizeof row->values);
+        for (size_t w = 0; csv->wanted[w].name; w++) {
+            if (fabs(values[csv->wanted[w].place]) <= NB_LARGEST) continue;
+            return nb_fail(error, NB_BAD_INPUT, "'%s', line %zu: %s is too large; expected at most %g",
+                           csv->path, csv->row.line, csv->wanted[w].name, NB_LARGEST);
+        }
+        if (record->count == 0 || row->time > row[-1].time) continue;
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s', line %zu: the time is %.15g; expected more than the row before, %.15g",
+                       csv->path, csv->row.line, row->time, row[-1].time);
+    }
+    return record->count >= 2 ? NB_OK
+                              : nb_fail(error, NB_BAD_INPUT, "'%s' has %zu rows; expected at least 2",
+                                        csv->path, record->count);
+}
+
+static NbStatus describe(NbRecord *record, const NbCsv *csv, NbArena *arena, NbError *error) {
+    NbText text = {0};
+    nb_csv_describe(csv, &text);
+    nb_text_add(&text, "; its times are from %.6g to %.6g s", record->rows[0].time,
+                record->rows[record->count - 1].time);
+    record->description = text.failed ? NULL : nb_arena_copy(arena, text.data);
+    record->overlooked = nb_csv_overlooked(csv);
+    nb_text_free(&text);
+    return record->description ? NB_OK : nb_fail_memory(error);
+}
+
+NbStatus nb_record_read(NbRecord *record, const NbRecordSource *source, NbArena *arena, NbError *error) {
+    NbCsvColumn wanted[NB_CSV_MAX_WANTED + 1] = {{"time", NB_TIME, NB_RECORD_VALUES, "t",
+                                                  "times timestamp elapsed elapsedtime",
+                                                  .named_by_unit = true}};
+    for (size_t k = 0; source->columns[k].name; k++) wanted[1 + k] = source->columns[k];
+    *record = (NbRecord){.path = source->path, .start = source->start, .stop = source->stop};
+    NbCsv csv = {source->path, wanted, source->names, .in_si_units = true, .zeros_are_idle = true};
+    NbStatus status = nb_csv_open(&csv, error);
+    if (status == NB_OK) status = check_columns(&csv, (size_t)source->fewest, error);
+    if (status == NB_OK) status = read_rows(record, &csv, arena, error);
+    if (status == NB_OK) status = describe(record, &csv, arena, error);
+    nb_csv_close(&csv);
+    if (status != NB_OK) *record = (NbRecord){0};
+    return status;
+}
+
+void nb_record_report(const NbRecord *record, const char *list, size_t index, NbText *notes,
+                      NbText *warnings) {
+    if (!record->rows) return;
+    nb_text_add(notes, "%s.%zu: %s\n", list, index, record->description);
+    if (!*record->overlooked.text) return;
+    nb_text_add(warnings,
+                "%s.%zu: its table has columns that are not used: %s; name or skip them with columns\n", list,
+                index, record->overlooked.text);
+}
+
+NbStatus nb_record_check_times(const NbRecord *record, double end, NbError *error) {
+    if (!record->rows) return NB_OK;
+    double first = record->rows[0].time, last = record->rows[record->count - 1].time;
+    bool stops = record->stop < end;
+    double until = stops ? record->stop : end;
+    /* A start after the end is the user's own choice, as in a short trial. */
+    if (last > 0 && (record->start >= end || record->start + first < until)) return NB_OK;
+    nb_error_set(error, "the times in '%s', from %.15g to %.15g s, all lie ", record->path, first, last);
+    if (last <= 0) nb_error_append(error, "before the run");
+    if (last > 0) nb_error_append(error, "after %s, at %g s", stops ? "its stop" : "the run's end", until);
+    nb_error_append(error, ", so it would do nothing. Count them from 0, and use start to delay it");
+    return NB_BAD_INPUT;
+}

@@ -1,0 +1,22 @@
+/* Where a probe's points look from, so that they see the water on their own side of a solid and no other. */
+#pragma once
+
+#include "scene/scene.h"
+
+/* The solids as they are at one time. */
+typedef struct {
+    const NbScene *scene;
+    const NbTransform *poses; /* for each solid */
+} NbSolidsNow;
+
+typedef struct {
+    NbViewpoint device;
+    double clear;    /* from the nearest solid; negative inside */
+    bool is_buried;  /* and not just in the face of an upright wall, as a gauge on one may be */
+    bool has_ground; /* close beneath it */
+} NbView;
+
+NbView nb_view_at(NbSolidsNow solids, const double point[3]);
+
+/* Of a gauge's bins, upward from `foot`. */
+void nb_views_of_column(NbSolidsNow solids, const double foot[3], double step, size_t count, NbView *views);

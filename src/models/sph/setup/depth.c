@@ -1,0 +1,373 @@
+/* How deep each fluid particle starts, found column by column, so that any filling is in balance. */
+#include "scene/stages.h"
+
+#include "base/parallel.h"
+#include "base/scratch.h"
+#include "models/sph/setup/heads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In spacings. Columns are wider than a spacing, so that each holds a part of every lattice that it crosses.
+ */
+#define COLUMN_WIDTH 1.5
+#define LARGEST_GAP 1.75
+
+/* In spacings. Columns of one level differ by less, since their top particles do. */
+#define LEAST_GAIN 0.75
+
+/* Columns run along the axis nearest to gravity. Gravity along a periodic axis builds no pressure. */
+typedef struct {
+    int axis;
+    double up;        /* 1 or -1 */
+    double slope;     /* the share of gravity along the axis */
+    double origin[3]; /* of the columns: the first particle */
+} Vertical;
+
+typedef struct {
+    int64_t column[2];
+    double height;
+    uint16_t group; /* with the point, it orders as the ids do */
+    bool is_top, is_roofed;
+    uint32_t point;
+} Entry;
+
+static Vertical find_vertical(const NbScene *scene) {
+    const double *gravity = scene->scale.gravity;
+    Vertical vertical = {0};
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        if (nb_space_periodic(&scene->space, axis) || gravity[axis] == 0) continue;
+        double slope = fabs(gravity[axis]) / nb_length(gravity);
+        if (slope >= vertical.slope) vertical = (Vertical){axis, gravity[axis] < 0 ? 1 : -1, slope};
+    }
+    return vertical;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const Entry *a = left, *b = right;
+    for (int k = 0; k < 2; k++) {
+        if (a->column[k] != b->column[k]) return a->column[k] < b->column[k] ? -1 : 1;
+    }
+    if (a->height != b->height) return a->height > b->height ? -1 : 1;
+    return (a->group != b->group ? a->group < b->group : a->point < b->point) ? -1 : 1;
+}
+
+static Entry make_entry(const NbScene *scene, Vertical vertical, const NbPoint *points, size_t point) {
+    Entry entry = {.height = vertical.up * points[point].position[vertical.axis],
+                   (uint16_t)points[point].species,
+                   .point = (uint32_t)point};
+    /* No column may straddle a thin wall. */
+    double position[3], way[3] = {0};
+    if (points[point].is_by_thin_wall) nb_way_from_thin_wall(&points[point], way);
+    nb_add_scaled(points[point].position, COLUMN_WIDTH * scene->scale.spacing, way, position);
+    for (int across = 0; across < 2; across++) {
+        int axis = (vertical.axis + 1 + across) % 3;
+        /* The shift keeps the columns' edges off the rows of a lattice. */
+        double at = (position[axis] - vertical.origin[axis]) / (COLUMN_WIDTH * scene->scale.spacing) + 0.1;
+        entry.column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
+    }
+    return entry;
+}
+
+/* Columns may come in any order, so they are dealt into buckets, which are small enough to sort in the cache.
+ */
+typedef struct {
+    const NbScene *scene;
+    const NbPoints *points;
+    Vertical vertical;
+    double highest;
+    Entry *entries;
+    size_t *ends;
+    size_t count; /* a power of two */
+} Buckets;
+
+/* Patches of four by four columns stay together, since their points are near each other in memory. */
+static size_t patch_hash(const Entry *entry) {
+    const uint64_t golden = 0x9e3779b97f4a7c15;
+    return ((uint64_t)entry->column[0] / 4 * golden + (uint64_t)entry->column[1] / 4) * golden >> 32;
+}
+
+static size_t bucket_of(const Buckets *buckets, const Entry *entry) {
+    return patch_hash(entry) & (buckets->count - 1);
+}
+
+static void deal_entries(Buckets *buckets) {
+    const NbScene *scene = buckets->scene;
+    Vertical vertical = buckets->vertical;
+    size_t count = buckets->points->count;
+    for (size_t k = 0; k < count; k++) {
+        Entry entry = make_entry(scene, vertical, buckets->points->items, k);
+        buckets->ends[bucket_of(buckets, &entry)]++;
+    }
+    for (size_t bucket = 0, start = 0; bucket < buckets->count; bucket++) {
+        size_t size = buckets->ends[bucket];
+        buckets->ends[bucket] = start;
+        start += size;
+    }
+    for (size_t k = 0; k < count; k++) {
+        Entry entry = make_entry(scene, vertical, buckets->points->items, k);
+        buckets->entries[buckets->ends[bucket_of(buckets, &entry)]++] = entry;
+    }
+}
+
+/* Water that is sealed under a solid is as deep as if the column went on up through the solid. One that
+ * has more water above may only graze it; but any other must not climb along the face of a wall. */
+static double climb_through_solids(const NbScene *scene, Vertical vertical, const NbPoint *from,
+                                   double highest, bool may_graze) {
+    double spacing = scene->scale.spacing, height = vertical.up * from->position[vertical.axis];
+    double point[3] = {from->position[0], from->position[1], from->position[2]};
+    while (height + 0.5 * spacing < highest) {
+        bool is_covered = false;
+        for (int k = -1; k <= 1 && !is_covered; k++) {
+            point[vertical.axis] = vertical.up * (height + (1 + 0.49 * k) * spacing);
+            is_covered = nb_solids_distance(scene, point) < (may_graze && k == 0 ? 0.49 * spacing : 0);
+        }
+        if (!is_covered) break;
+        height += spacing;
+    }
+    return height;
+}
+
+static double inertia_of(const NbScene *scene, const NbPoint *point) {
+    return scene->facts.fluids[point->material].density / scene->scale.fluid.density;
+}
+
+/* A column's top may also be under a thin wall, or under water that has stepped aside from one. */
+static bool is_open_above(const NbScene *scene, Vertical vertical, const NbPoint *point) {
+    double above[3] = {point->position[0], point->position[1], point->position[2]};
+    above[vertical.axis] += vertical.up * 1.25 * scene->scale.spacing;
+    return nb_regions_distance(scene, scene->groups.count, above) > 0 &&
+           !nb_solid_between(scene, point->position, above);
+}
+
+static bool are_parted(const NbScene *scene, const NbPoint *upper, const NbPoint *lower) {
+    return upper->is_by_thin_wall && lower->is_by_thin_wall &&
+           nb_solid_between(scene, upper->position, lower->position);
+}
+
+/* The entries of a column come together, and from the top down. */
+static void descend_columns(const Buckets *buckets, Entry *entries, size_t count) {
+    enum { POINTS_AHEAD = 16 };
+    const NbScene *scene = buckets->scene;
+    NbPoint *points = buckets->points->items;
+    double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
+    for (size_t k = 0; k < count; k++) {
+        Entry *entry = &entries[k];
+        if (k + POINTS_AHEAD < count) __builtin_prefetch(&points[entry[POINTS_AHEAD].point].depth);
+        NbPoint *point = &points[entry->point];
+        bool below_last =
+            k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
+        double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
+        double inertia = inertia_of(scene, point);
+        double top = entry->height < joins_at
+                         ? climb_through_solids(scene, buckets->vertical, point, buckets->highest, below_last)
+                         : INFINITY;
+        weight = top < joins_at ? inertia * (top + 0.5 * spacing - entry->height)
+                                : weight + (inertia + inertia_above) / 2 * (entry[-1].height - entry->height);
+        entry->is_top = !isinf(top) || are_parted(scene, &points[entry[-1].point], point);
+        entry->is_roofed = entry->is_top
+                               ? top > entry->height || !is_open_above(scene, buckets->vertical, point)
+                               : entry[-1].is_roofed;
+        inertia_above = inertia;
+        point->depth = (float)(weight * buckets->vertical.slope);
+    }
+}
+
+static void sound_buckets(void *context, size_t first, size_t end) {
+    const Buckets *buckets = context;
+    for (size_t bucket = first; bucket < end; bucket++) {
+        size_t start = bucket > 0 ? buckets->ends[bucket - 1] : 0, count = buckets->ends[bucket] - start;
+        qsort(buckets->entries + start, count, sizeof(Entry), compare_entries);
+        descend_columns(buckets, buckets->entries + start, count);
+    }
+}
+
+/* Gives their number. `stretches` may be NULL. */
+static size_t list_stretches(const Buckets *buckets, NbStretch *stretches) {
+    const NbPoint *points = buckets->points->items;
+    const Entry *entries = buckets->entries;
+    size_t count = 0;
+    for (size_t first = 0, end = 0; first < buckets->points->count; first = end, count++) {
+        const Entry *top = &entries[first];
+        const NbPoint *point = &points[top->point];
+        for (end = first + 1; end < buckets->points->count && !entries[end].is_top &&
+                              points[entries[end].point].material == point->material;)
+            end++;
+        if (!stretches) continue;
+        stretches[count] = (NbStretch){{top->column[0], top->column[1]},
+                                       top->height,
+                                       entries[end - 1].height,
+                                       point->depth / buckets->vertical.slope +
+                                           inertia_of(buckets->scene, point) * top->height,
+                                       .first = first,
+                                       .count = end - first,
+                                       .material = point->material,
+                                       .is_roofed = top->is_roofed,
+                                       .joins_last = !top->is_top};
+        memcpy(stretches[count].middle, points[entries[(first + end) / 2].point].position, sizeof(double[3]));
+    }
+    return count;
+}
+
+static NbStatus level_under_roofs(const Buckets *buckets, NbError *error) {
+    const NbScene *scene = buckets->scene;
+    double any = 0;
+    for (size_t k = 0; k < buckets->points->count && any == 0; k++) any = buckets->entries[k].is_roofed;
+    NB_TRY(nb_ranks_most(scene->makers, &any, error));
+    if (any == 0) return NB_OK;
+    NbStretch *stretches = calloc(list_stretches(buckets, NULL) + 1, sizeof *stretches);
+    if (!stretches) return nb_fail_memory(error);
+    size_t count = list_stretches(buckets, stretches);
+    NbStatus status =
+        nb_heads_spread(scene, buckets->vertical.axis, buckets->vertical.up, stretches, count, error);
+    for (const NbStretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        if (fabs(stretch->gain) < LEAST_GAIN * scene->scale.spacing) continue;
+        for (size_t k = stretch->first; k < stretch->first + stretch->count; k++) {
+            float *depth = &buckets->points->items[buckets->entries[k].point].depth;
+            *depth = (float)fmax(*depth + stretch->gain * buckets->vertical.slope, 0);
+        }
+    }
+    free(stretches);
+    return status;
+}
+
+/* Gives each point its depth. They must make up whole columns. */
+static NbStatus sound_columns(const NbScene *scene, const NbPoints *points, Vertical vertical, double highest,
+                              NbError *error) {
+    enum { POINTS_PER_BUCKET = 2048, BUCKETS_WORTH_A_THREAD = 16 };
+    Buckets buckets = {scene, points, vertical, highest, .count = 1};
+    while (buckets.count < points->count / POINTS_PER_BUCKET) buckets.count *= 2;
+    NbScratch memory = {0};
+    buckets.ends = calloc(buckets.count, sizeof *buckets.ends);
+    buckets.entries =
+        buckets.ends ? nb_scratch_reserve(&memory, points->count, sizeof *buckets.entries) : NULL;
+    if (buckets.entries) {
+        deal_entries(&buckets);
+        nb_parallel_for(buckets.count, BUCKETS_WORTH_A_THREAD, sound_buckets, &buckets);
+    }
+    NbStatus status = buckets.entries ? level_under_roofs(&buckets, error) : nb_fail_memory(error);
+    free(buckets.ends);
+    nb_scratch_free(&memory);
+    return status;
+}
+
+/* ---- A rank's points lie in layers, so it lends them to the ranks that sound their columns. ---- */
+
+typedef struct {
+    NbRoutes routes;
+    uint64_t *next; /* for each rank: where its next point is among those lent */
+    NbPoints lent, borrowed;
+} Loan;
+
+static size_t sounder_of(const NbScene *scene, Vertical vertical, size_t point) {
+    Entry entry = make_entry(scene, vertical, scene->points[NB_MOBILE].items, point);
+    return patch_hash(&entry) * (size_t)nb_rank_count(scene->makers) >> 32;
+}
+
+static void rewind_loan(Loan *loan, int ranks) {
+    loan->next[0] = 0;
+    for (int rank = 1; rank < ranks; rank++)
+        loan->next[rank] = loan->next[rank - 1] + loan->routes.sent[rank - 1];
+}
+
+static NbStatus sound_on_loan(NbScene *scene, Loan *loan, Vertical vertical, double highest, NbError *error) {
+    NbRanks *ranks = scene->makers;
+    NbPoints *points = &scene->points[NB_MOBILE];
+    NB_TRY(nb_routes_create(&loan->routes, ranks, error));
+    for (size_t k = 0; k < points->count; k++) loan->routes.sent[sounder_of(scene, vertical, k)]++;
+    NB_TRY(nb_routes_announce(&loan->routes, ranks, error));
+    NB_TRY(nb_points_extend(&loan->lent, points->count, error));
+    NB_TRY(nb_points_extend(&loan->borrowed, loan->routes.received_total, error));
+    rewind_loan(loan, nb_rank_count(ranks));
+    for (size_t k = 0; k < points->count; k++)
+        loan->lent.items[loan->next[sounder_of(scene, vertical, k)]++] = points->items[k];
+
+    NbRoutes back = nb_routes_back(&loan->routes);
+    NB_TRY(nb_ranks_exchange(ranks, &loan->routes, sizeof(NbPoint), loan->lent.items, loan->borrowed.items,
+                             error));
+    NB_TRY(sound_columns(scene, &loan->borrowed, vertical, highest, error));
+    NB_TRY(nb_ranks_exchange(ranks, &back, sizeof(NbPoint), loan->borrowed.items, loan->lent.items, error));
+    rewind_loan(loan, nb_rank_count(ranks));
+    for (size_t k = 0; k < points->count; k++)
+        points->items[k].depth = loan->lent.items[loan->next[sounder_of(scene, vertical, k)]++].depth;
+    return NB_OK;
+}
+
+static NbStatus sound_shares(NbScene *scene, Vertical vertical, double highest, NbError *error) {
+    Loan loan = {.next = calloc((size_t)nb_rank_count(scene->makers), sizeof *loan.next)};
+    NbStatus status =
+        loan.next ? sound_on_loan(scene, &loan, vertical, highest, error) : nb_fail_memory(error);
+    nb_routes_free(&loan.routes);
+    nb_points_free(&loan.lent);
+    nb_points_free(&loan.borrowed);
+    free(loan.next);
+    return status;
+}
+
+/* ---- The facts ---- */
+
+static bool is_first(const NbScene *scene, size_t point, const void *unused) {
+    (void)scene, (void)unused;
+    return point == 0;
+}
+
+/* Gives each point its depth, and the height of the highest. */
+static NbStatus sound_all(NbScene *scene, Vertical vertical, double *highest, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    NbSubset firsts = {0};
+    NbStatus status = nb_subset_gather(&firsts, scene, is_first, NULL, error);
+    if (firsts.points->count > 0)
+        memcpy(vertical.origin, firsts.points->items->position, sizeof vertical.origin);
+    nb_subset_return(&firsts, scene);
+    NB_TRY(status);
+    *highest = -INFINITY;
+    for (size_t k = 0; k < points->count; k++)
+        *highest = fmax(*highest, vertical.up * points->items[k].position[vertical.axis]);
+    NB_TRY(nb_ranks_most(scene->makers, highest, error));
+    NB_TRY(scene->makers ? sound_shares(scene, vertical, *highest, error)
+                         : sound_columns(scene, points, vertical, *highest, error));
+    for (size_t k = 0; k < points->count; k++) {
+        const NbPoint *point = &points->items[k];
+        double bottom = point->depth + 0.5 * inertia_of(scene, point) * scene->scale.spacing * vertical.slope;
+        scene->facts.depth = fmax(scene->facts.depth, bottom);
+    }
+    return nb_ranks_most(scene->makers, &scene->facts.depth, error);
+}
+
+static double bottom_of(const NbBox *box, Vertical vertical) {
+    return vertical.up > 0 ? box->min[vertical.axis] : -box->max[vertical.axis];
+}
+
+/* Water is taken to fall to the floor of the deepest vessel, or else out of the domain. */
+static double floor_height(const NbScene *scene, Vertical vertical) {
+    double lowest = INFINITY, bottom = bottom_of(&scene->space.box, vertical);
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const NbBody *body = &scene->solids[k].body;
+        if (body->kind->walls && body->cut_count == 0 && !scene->solids[k].motion.is_free)
+            lowest = fmin(lowest, bottom_of(&body->bounds, vertical));
+    }
+    return isinf(lowest) ? bottom : fmax(lowest, bottom);
+}
+
+NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
+    Vertical vertical = find_vertical(scene);
+    if (vertical.slope == 0) return NB_OK;
+    double highest = 0;
+    NB_TRY(sound_all(scene, vertical, &highest, error));
+    double top = highest + 0.5 * scene->scale.spacing;
+    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
+        if (solid->motion.is_free)
+            top = fmax(top, vertical.up * nb_solid_start_motion(solid).center[vertical.axis]);
+    }
+    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
+         opening++) {
+        if (opening->device.kind != NB_OPENING_FEEDS && opening->device.kind != NB_OPENING_LEVEL) continue;
+        double highest_wet =
+            vertical.up > 0 ? opening->wet.max[vertical.axis] : -opening->wet.min[vertical.axis];
+        top = fmax(top, fmax(highest_wet, opening->keys->level));
+        scene->facts.depth =
+            fmax(scene->facts.depth, opening->keys->level - bottom_of(&opening->face, vertical));
+    }
+    scene->facts.fall_height = fmax(top - floor_height(scene, vertical), 0) * vertical.slope;
+    return NB_OK;
+}

@@ -1,0 +1,157 @@
+/* What can be told from how the solids and the fluid lie together. */
+#include "scene/stages.h"
+
+/* ---- Which side of a sheet the water is on ---- */
+
+static bool in_some_region(const NbScene *scene, const double point[3]) {
+    return nb_regions_distance(scene, scene->groups.count, point) <= 0;
+}
+
+/* Adds, for the back and the front, the area that has water beside it. */
+static void add_wet_areas(const NbScene *scene, const NbTriangle *triangle, double wet[2]) {
+    double normal[3], spacing = scene->scale.spacing, area = nb_triangle_normal(triangle, 3, normal);
+    int samples = (int)nb_clamp(area / (4 * spacing * spacing), 1, 256);
+    for (int k = 0; k < samples; k++) {
+        double far = sqrt((k + 0.5) / samples), across = fmod(0.5 + 0.618034 * k, 1), point[3] = {0},
+               beside[3];
+        const double shares[] = {1 - far, far * across, far * (1 - across)};
+        for (int n = 0; n < 3; n++) nb_add_scaled(point, shares[n], triangle->corner[n], point);
+        for (int front = 0; front < 2; front++) {
+            nb_add_scaled(point, (front ? 1.5 : -1.5) * spacing, normal, beside);
+            wet[front] += in_some_region(scene, beside) ? area / samples : 0;
+        }
+    }
+}
+
+NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error) {
+    *any = false;
+    for (size_t index = 0; index < scene->solid_count; index++) {
+        NbBody *body = &scene->solids[index].body;
+        if (!body->sheets) continue;
+        double(*wet)[2] = nb_arena_allocate(&scene->arena, body->sheets + 1, sizeof *wet);
+        if (!wet) return nb_fail_memory(error);
+        for (size_t k = 0; k < body->tree.triangles.count; k++) {
+            const NbTriangle *triangle = &body->tree.triangles.items[k];
+            if (triangle->sheet) add_wet_areas(scene, triangle, wet[triangle->sheet]);
+        }
+        uint32_t walls = 0;
+        for (uint32_t sheet = 1; sheet <= body->sheets; sheet++) {
+            body->sheet_sides[sheet] =
+                (int8_t)((wet[sheet][0] > 20 * wet[sheet][1]) - (wet[sheet][1] > 20 * wet[sheet][0]));
+            walls += body->sheet_sides[sheet] != 0;
+        }
+        nb_text_add(&scene->notes,
+                    "%s: sheets that hold water on one side, and get a wall behind them: %u; thin ones: %u\n",
+                    nb_item_label("solids", index, scene->solids[index].keys->name).text, walls,
+                    body->sheets - walls);
+        scene->solids[index].slack = nb_solid_slack(&scene->solids[index]);
+        *any |= walls > 0;
+        if (walls == 0 || body->cut_count == 0) continue;
+        nb_text_add(&scene->warnings,
+                    "%s: a cut opens the wall behind a sheet only if it reaches %g m behind the sheet\n",
+                    nb_item_label("solids", index, scene->solids[index].keys->name).text,
+                    body->shell.layers * body->shell.spacing);
+    }
+    return NB_OK;
+}
+
+/* ---- Gaps ---- */
+
+/* In spacings. Anything narrower than the first is a joint; water needs the second to flow as it should. */
+#define JOINT 0.25
+#define NARROW 2.9
+
+static void find_outward(const NbScene *scene, const double point[3], double distance, double outward[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        double beside[3] = {point[0], point[1], point[2]};
+        beside[axis] += 1e-3 * scene->scale.spacing;
+        outward[axis] = axis < scene->space.dimensions ? nb_solids_distance(scene, beside) - distance : 0;
+    }
+    nb_normalize(outward);
+}
+
+/* Looks straight out from a wall particle for a surface that faces it. Returns the width in spacings, or
+ * infinity. */
+static double gap_before(const NbScene *scene, const double from[3], double middle[3]) {
+    double spacing = scene->scale.spacing, depth = -nb_solids_distance(scene, from), outward[3], opposite[3],
+           point[3];
+    if (depth > 0.75 * spacing) return INFINITY;
+    find_outward(scene, from, -depth, outward);
+    for (double width = JOINT * spacing; width < NARROW * spacing;) {
+        nb_add_scaled(from, depth + width, outward, point);
+        double clear = nb_solids_distance(scene, point);
+        if (clear > 0.02 * spacing) {
+            width += clear;
+            continue;
+        }
+        nb_add_scaled(point, -0.1 * spacing, outward, middle);
+        find_outward(scene, middle, nb_solids_distance(scene, middle), opposite);
+        nb_add_scaled(point, -width / 2, outward, middle);
+        /* Land is full of crannies, which are no mistake. */
+        nb_add_scaled(point, 0.1 * spacing, outward, point);
+        const NbSolid *facing = nb_solid_around(scene, point);
+        bool is_gap = !(facing && facing->body.kind->is_ground) && width > JOINT * spacing &&
+                      nb_dot(outward, opposite) < -0.98 && nb_space_axis_outside(&scene->space, middle) < 0;
+        return is_gap ? width / spacing : INFINITY;
+    }
+    return INFINITY;
+}
+
+void nb_note_narrow_gaps(NbScene *scene) {
+    const NbPoints *walls = &scene->points[NB_SOLID];
+    for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        /* A gap beside a plain first solid is seen from its other side. */
+        bool looks =
+            (index > 0 || !solid->pieces.items) && !solid->motion.is_free && !solid->body.kind->is_ground;
+        double narrowest = INFINITY, middle[3] = {0}, where[3] = {0};
+        for (; k < walls->count && (size_t)walls->items[k].species == index; k++) {
+            double width = looks ? gap_before(scene, walls->items[k].position, middle) : INFINITY;
+            if (width < narrowest) nb_add_scaled(middle, 0, middle, where);
+            narrowest = fmin(narrowest, width);
+        }
+        if (isinf(narrowest)) continue;
+        nb_text_add(&scene->warnings,
+                    "%s: the gap at %s is %.2g spacings wide, too narrow to resolve; water needs about 4, so "
+                    "a spacing of %.2g m\n",
+                    nb_item_label("solids", index, solid->keys->name).text,
+                    nb_point(where, scene->space.dimensions).text, narrowest,
+                    narrowest * scene->scale.spacing / 4);
+    }
+}
+
+/* ---- Whether there is a free surface ---- */
+
+static bool has_air_beside(const NbScene *scene, const NbBins *listed, const double point[3]) {
+    double spacing = scene->scale.spacing;
+    for (int side = 0; side < 2 * scene->space.dimensions; side++) {
+        double beside[3] = {point[0], point[1], point[2]};
+        beside[side / 2] += (side % 2 ? 1.6 : -1.6) * spacing;
+        if (in_some_region(scene, beside) || nb_solids_distance(scene, beside) < spacing ||
+            nb_opening_around(scene, beside))
+            continue;
+        if (!listed->heads || nb_bins_visit(listed, beside, NULL, NULL) == 0) return true;
+    }
+    return false;
+}
+
+NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    NbBins bins = {0};
+    NbStatus status = NB_OK;
+    for (size_t k = 0; k < scene->groups.count && !bins.heads && status == NB_OK; k++) {
+        if (!nb_group_is_listed((const NbGroup *)scene->groups.items + k)) continue;
+        status = nb_bins_create(&bins, &scene->space, 1.3 * scene->scale.spacing, points->items,
+                                points->count, error);
+    }
+    /* From the last, which is usually the highest. */
+    size_t left = points->count;
+    while (status == NB_OK && left > 0 && !has_air_beside(scene, &bins, points->items[left - 1].position))
+        left--;
+    nb_bins_free(&bins);
+    NB_TRY(status);
+    int64_t counts[] = {(int64_t)left, (int64_t)points->count};
+    NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
+    scene->facts.filled = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
+    return NB_OK;
+}

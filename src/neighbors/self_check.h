@@ -1,7 +1,0 @@
-/* Refusing a device whose driver compiles the search wrongly. */
-#pragma once
-
-#include "gpu/gpu.h"
-
-/* Unless the device is trusted already, searches two small crowds on it, and trusts it if all is right. */
-NbStatus nb_self_check(NbGpu *gpu, NbError *error);

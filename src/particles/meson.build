@@ -1,5 +1,0 @@
-library_sources += files(
-  'frame.c',
-  'mirror.c',
-  'store.c',
-)

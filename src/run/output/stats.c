@@ -1,0 +1,70 @@
+#include "run/output/stats.h"
+
+#include <inttypes.h>
+
+/* A row costs up to a pass, so by default they thin out. */
+enum { EARLY_STEPS = 100, EARLY_GAP = 20, LATE_GAP = 100, DIGITS = 6 };
+
+void nb_stats_state(NbStats *stats, NbState *state) {
+    static const NbStateField fields[] = {
+        NB_SAVED("rebuilds", NbStats, rebuilds), NB_SAVED("updates", NbStats, updates), {0}};
+    nb_state_fields(state, "stats", fields, stats);
+    nb_rows_state(&stats->file, state, "stats");
+}
+
+void nb_stats_close(NbStats *stats) {
+    nb_rows_close(&stats->file);
+}
+
+bool nb_stats_due(const NbStats *stats, const NbClock *clock) {
+    int64_t gap = clock->output.stats_every;
+    if (gap == NB_UNSET) gap = clock->step <= EARLY_STEPS ? EARLY_GAP : LATE_GAP;
+    return stats->is_kept && (clock->step == 1 || clock->step % gap == 0 || nb_clock_finished(clock));
+}
+
+static const char *choice_since(const NbStats *stats, const NbSearch *search) {
+    uint64_t rebuilds = search->schedule.rebuilds - stats->rebuilds;
+    return rebuilds == 0 ? "skip" : rebuilds == search->updates - stats->updates ? "update" : "rebuild";
+}
+
+static void add_method(NbText *row, const NbSearch *search, const NbSearchSight *sight) {
+    NbSearchMethod method = sight->layout.hashed ? NB_SEARCH_HASH : NB_SEARCH_GRID;
+    if (search->coverage.method == NB_SEARCH_BRUTE) method = NB_SEARCH_BRUTE;
+    nb_text_add(row, ",%s,%s,%s", nbsim_search_name(method), sight->skin > 0 ? "lists" : "walk",
+                nb_rounded(sight->skin, DIGITS).text);
+    nb_text_add(row, ",%s", nb_rounded(sight->layout.cell_size[1], DIGITS).text);
+}
+
+static void add_counts(NbText *row, const NbSearch *search, const NbSearchSight *sight, double movers) {
+    const NbSurvey *survey = &sight->survey;
+    double particles = (double)sight->particles, others = particles - 1 + (double)search->counts[NB_SOLID];
+    /* A pair of mobile particles is seen from both ends. */
+    double pairs = particles * (survey->neighbors + survey->solid_neighbors) / 2;
+    nb_text_add(row, ",%.0f,%.0f,%.0f,%s,%" PRIu32, movers * particles, survey->candidates * particles, pairs,
+                nb_rounded(others > 0 ? fmax(1 - survey->candidates / others, 0) : 0, 9).text,
+                survey->samples);
+}
+
+static NbStatus write_row(NbStats *stats, const NbClock *clock, const NbSearch *search,
+                          const NbSearchSight *sight, NbError *error) {
+    double movers = 0;
+    NB_TRY(nb_survey_movers(&search->surveyor, &search->grid, &movers, error));
+    if (!stats->file.open) return NB_OK;
+    NbText row = {0};
+    nb_text_add(&row, "%" PRId64 ",%s,%" PRIu64 ",%s", clock->step, nb_number(clock->now).text,
+                sight->particles, choice_since(stats, search));
+    add_method(&row, search, sight);
+    nb_text_add(&row, ",%s", nb_rounded(search->schedule.displacement, DIGITS).text);
+    add_counts(&row, search, sight, movers);
+    nb_text_add(&row, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, search->schedule.rebuilds, search->updates,
+                search->motion_tests);
+    return nb_rows_add(&stats->file, &row, error);
+}
+
+NbStatus nb_stats_note_step(NbStats *stats, const NbClock *clock, const NbSearch *search,
+                            const NbSearchSight *sight, NbError *error) {
+    if (sight) NB_TRY(write_row(stats, clock, search, sight, error));
+    stats->rebuilds = search->schedule.rebuilds;
+    stats->updates = search->updates;
+    return NB_OK;
+}

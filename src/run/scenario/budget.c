@@ -1,0 +1,89 @@
+#include "run/scenario/budget.h"
+
+#include "base/machine.h"
+#include "engine/search/far.h"
+
+double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
+    NbSearchPlan plan = nb_scenario_search_plan(scenario);
+    double solids = ceil(counts[NB_SOLID] / nb_rank_count(plan.ranks)),
+           mobile = ceil(counts[NB_MOBILE] / nb_rank_count(plan.ranks));
+    size_t each = nb_store_bytes(1, nb_scenario_fields(scenario)) +
+                  (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
+    return (solids + mobile) * (double)each + (scenario->scene.scale.nearest ? nb_far_bytes(mobile) : 0) +
+           nb_search_bytes(&plan, solids, mobile);
+}
+
+double nb_budget_output_bytes(const NbScenario *scenario, double share) {
+    const double file = 16e3; /* what HDF5 adds to the arrays */
+    const NbOutputOptions *output = &scenario->config.output;
+    const NbScene *scene = &scenario->scene;
+    double mobile = (double)scene->mobile_count, solids = (double)scene->points[NB_SOLID].count;
+    double row = sizeof(int64_t) + sizeof(double[3]) + sizeof(float[3]) + sizeof(int32_t);
+    row += (double)(sizeof(float) * (scenario->setup.output_count + scene->scale.fields.count +
+                                     (output->fields & NB_OUTPUT_NEIGHBORS ? 1 : 0)));
+    double count = 1 + share * nb_scenario_snapshots(scenario), bytes = output->heat_map ? count * file : 0;
+    /* Air takes next to no room in a grid. */
+    if (output->grid)
+        bytes +=
+            count * (file + 3 * sizeof(float) * mobile *
+                                pow(scene->scale.spacing / fmax(output->grid_cell, scene->scale.spacing / 4),
+                                    scene->space.dimensions));
+    if (output->snapshots) bytes += count * (file + row * mobile);
+    if (output->snapshots && solids > 0)
+        bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);
+    /* Two are kept while a third is written. */
+    return bytes +
+           (output->checkpoints
+                ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle(nb_scenario_fields(scenario)))
+                : 0);
+}
+
+/* The first particles, a copy of the device's, and a snapshot's rows or a checkpoint. */
+static double host_bytes(double particles) {
+    return particles * (double)(sizeof(NbPoint) + 2 * nb_frame_bytes_per_particle(NB_USUAL_FIELDS));
+}
+
+double nb_budget_most_particles(const NbRanks *ranks) {
+    return fmin(NB_MAX_PARTICLES, nbsim_ranks_info(ranks).node_count * nb_machine_memory() / host_bytes(1));
+}
+
+static NbStatus check_sizes(const NbScene *scene, const double counts[NB_SET_COUNT], double bytes,
+                            const NbDeviceInfo *device, NbError *error) {
+    NbRankInfo ranks = nbsim_ranks_info(scene->ranks);
+    double particles = counts[NB_SOLID] + counts[NB_MOBILE], share = particles / ranks.count,
+           most = scene->most_particles;
+    if (device && bytes > (double)nb_device_usable_bytes(device)) {
+        return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
+                       nb_bytes((double)nb_device_usable_bytes(device)).text);
+    }
+    if (device && share * (double)nb_field_bytes(NB_USUAL_FIELDS, NB_FIELD_low) >
+                      (double)device->largest_buffer_bytes) {
+        return nb_fail(error, NB_NO_RESOURCES, "%s allows only %s in one array", device->name,
+                       nb_bytes((double)device->largest_buffer_bytes).text);
+    }
+    if (particles > NB_MAX_PARTICLES) {
+        return nb_fail(error, NB_NO_RESOURCES, "a run can hold at most %g particles", NB_MAX_PARTICLES);
+    }
+    double memory = nb_machine_memory();
+    double made_by_all = nb_scene_fills_in_shares(scene) ? counts[NB_SOLID] : particles;
+    double for_others = (made_by_all - made_by_all / ranks.count) * sizeof(NbPoint);
+    double on_host =
+        ranks.count_on_node * (host_bytes(share) + for_others + (device && device->is_cpu ? bytes : 0));
+    if (on_host > memory) {
+        return nb_fail(error, NB_NO_RESOURCES,
+                       "they need %s of this machine's own, which has %s for this job",
+                       nb_bytes(on_host).text, nb_bytes(memory).text);
+    }
+    return particles <= most ? NB_OK : nb_fail(error, NB_NO_RESOURCES, "at most %.15g are allowed", most);
+}
+
+NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],
+                         const NbDeviceInfo *device, NbError *error) {
+    double particles = counts[NB_SOLID] + counts[NB_MOBILE], bytes = nb_budget_device_bytes(scenario, counts);
+    NbError limit;
+    if (check_sizes(&scenario->scene, counts, bytes, device, &limit) == NB_OK) return NB_OK;
+    return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory%s; %s. %s", particles,
+                   nb_bytes(bytes).text, scenario->scene.ranks ? " on each rank" : "", limit.message,
+                   nb_scene_is_fluid(&scenario->scene) ? "Raise model.spacing, or make the scene smaller"
+                                                       : "Lower the groups' counts");
+}

@@ -1,0 +1,79 @@
+/* A simulation's parts, for the files of this folder that work on all of them. */
+#pragma once
+
+#include "engine/stages/stepper.h"
+#include "run/output/folder.h"
+#include "run/output/recorder.h"
+#include "run/output/stats.h"
+#include "run/output/warnings.h"
+#include "run/output/writer.h"
+#include "run/simulation/clock.h"
+#include "run/simulation/live.h"
+
+struct NbSimulation {
+    const NbScenario *scenario;
+    NbRanks *ranks;
+    NbFolder folder; /* without a path: write nothing. Only the first rank changes it */
+    NbIdentity identity;
+    bool writes_snapshots; /* of the particles, or only grids */
+    bool writes_checkpoints;
+
+    NbGpu *gpu;
+    bool is_member; /* of a sweep, which lends it the device, and wants its averages */
+    NbStore store;
+    NbSearch search;
+    NbStepper stepper;
+    NbClock clock;
+    NbWriter writer;
+    NbStats stats;
+    NbRecorder recorder;
+    NbRowFile captures;
+    NbWarnings warnings;
+    NbLive live;
+
+    NbSent sent;         /* by this rank while stepping */
+    NbReduction reduced; /* of all ranks, at the last stop */
+
+    double first_dt, step_seconds;
+    uint64_t first_particles, snapshots;
+    int64_t last_snapshot_step, resumed_at_step;
+    bool unsaved;           /* it has moved on since the last checkpoint */
+    double last_checkpoint; /* in wall seconds */
+    bool concluded;
+    bool is_spent; /* its folder's run had finished with no checkpoint, so it has no state and writes nothing
+                    */
+    NbStatus failure; /* once set, the run cannot go on */
+    NbError failure_message;
+};
+
+static inline NbStatus nb_require_alone(const NbSimulation *run, const char *what, NbError *error) {
+    return run->ranks ? nb_fail(error, NB_BAD_INPUT, "%s needs a run on one rank", what) : NB_OK;
+}
+
+/* ---- restart.c ---- */
+
+/* A checkpoint that a run is to go on from. Starts as {0}; free its state. */
+typedef struct {
+    NbState state; /* not restoring, if there was none */
+    NbPath path;
+    bool newest_is_damaged;
+} NbRestart;
+
+/* Takes the newest sound checkpoint in the run's folder, and refuses a scenario that is not the folder's. */
+NbStatus nb_restart_find(NbSimulation *run, NbRestart *restart, NbError *error);
+
+/* For a run whose parts all exist. The particles come first, and apart, since they size the rest. */
+NbStatus nb_restart_particles(NbRestart *restart, NbFrame *frame, NbError *error);
+NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error);
+
+/* Hands a checkpoint to the writer, unless the last one is current. The run is not changed. */
+NbStatus nb_restart_save(NbSimulation *run, NbError *error);
+
+/* `last_checkpoint` is in wall seconds. */
+bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_checkpoint);
+
+/* ---- set_up.c ---- */
+
+/* As nbsim_create, but on a device that is already open, unless that is NULL. Its buffers go with the run. */
+NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, NbGpu *gpu,
+                       NbSimulation **simulation, NbError *error);

@@ -1,0 +1,269 @@
+/* The order of things in a run's loop. */
+#include "run/simulation/run.h"
+
+#include "base/wall_clock.h"
+#include "engine/stages/diagnosis.h"
+#include "run/output/captures.h"
+#include "run/output/context.h"
+#include "run/output/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* An automatic step this far below the first one means that the flow has blown up. */
+#define COLLAPSED_STEP 1e-3
+
+/* A clock that stands still while the device compiles. */
+static double stepping_clock(const NbSimulation *run) {
+    return nb_wall_seconds() - nb_gpu_compile_seconds(run->gpu);
+}
+
+void nbsim_destroy(NbSimulation *simulation) {
+    if (!simulation) return;
+    nb_writer_destroy(&simulation->writer);
+    nb_live_destroy(&simulation->live);
+    nb_recorder_close(&simulation->recorder);
+    nb_rows_close(&simulation->captures);
+    nb_stepper_destroy(&simulation->stepper);
+    nb_search_destroy(&simulation->search);
+    nb_stats_close(&simulation->stats);
+    (simulation->is_member ? nb_gpu_release_buffers : nb_gpu_close)(simulation->gpu);
+    nb_warnings_free(&simulation->warnings);
+    nb_identity_free(&simulation->identity);
+    nb_folder_close(&simulation->folder);
+    free(simulation);
+}
+
+/* ---- Running ---- */
+
+static NbStatus copy_for_writer(NbSimulation *run, int set, NbError *error) {
+    NbWriterJob *job = &run->writer.job;
+    if (set == NB_SOLID) NB_TRY(nb_stepper_refresh_solids(&run->stepper, run->clock.now, error));
+    NB_TRY(nb_stepper_place_solids(&run->stepper, run->clock.now, error));
+    if (set == NB_MOBILE && run->stepper.plan.counts_neighbors) {
+        free(job->neighbors);
+        job->neighbors = NULL;
+        NB_TRY(nb_stepper_count_neighbors(&run->stepper, &job->neighbors, error));
+    }
+    return nb_mirror_read(&job->particles[set], run->gpu, &run->store, set, error);
+}
+
+static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
+    if (!run->writes_snapshots || run->last_snapshot_step == run->clock.step) return NB_OK;
+    NbWriter *writer = &run->writer;
+    bool solids_move = run->scenario->scene.space.solid_travel > 0;
+    NB_TRY(nb_writer_prepare_snapshot(writer, error));
+    writer->job.has_solids = (writer->series[NB_SOLID].begun == 0 || solids_move) &&
+                             writer->writes_particles && run->search.counts[NB_SOLID] > 0;
+    if (writer->job.has_solids) NB_TRY(copy_for_writer(run, NB_SOLID, error));
+    NB_TRY(copy_for_writer(run, NB_MOBILE, error));
+    nb_arena_free(&writer->job.context_memory);
+    NB_TRY(nb_context_gather(run->scenario, &run->stepper, run->clock.now, &writer->job.context,
+                             &writer->job.context_memory, error));
+    NB_TRY(nb_writer_start(writer, &run->clock, error));
+    run->last_snapshot_step = run->clock.step;
+    run->snapshots += run->writer.writes_particles;
+    run->unsaved = true;
+    return NB_OK;
+}
+
+/* Whether a step of the same length will follow the one that ends at `after`, with no reading in between. */
+static bool goes_straight_on(const NbSimulation *run, NbClock after) {
+    double dt = after.time.dt;
+    if (isnan(dt) || nb_clock_finished(&after) || nb_stats_due(&run->stats, &after)) return false;
+    if (run->recorder.scenario && nb_sampler_due(&run->recorder.sampler, after.now, (float)dt)) return false;
+    nb_clock_advance(&after, nb_clock_plan(&after, dt));
+    return !nb_stats_due(&run->stats, &after);
+}
+
+static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *order, NbSearchSight *sight,
+                               NbError *error) {
+    if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, order, sight, error);
+    NB_TRY(nb_name_fastest(&run->stepper, run->store.set[NB_MOBILE], error));
+    nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
+                    run->first_dt, dt, run->scenario->model->stability_advice);
+    return NB_RUN_FAILED;
+}
+
+static NbStatus take_step(NbSimulation *run, NbError *error) {
+    double dt = nb_scenario_time_step(run->scenario, run->stepper.step.peak);
+    NbTick tick = nb_clock_plan(&run->clock, dt);
+    NbClock after = run->clock;
+    bool snapshot_due = nb_clock_advance(&after, tick) && !nb_clock_finished(&after);
+    NbSearchSight seen, *sight = nb_stats_due(&run->stats, &after) ? &seen : NULL;
+
+    NbStepOrder order = {run->clock.step, run->clock.now, tick.dt,
+                         !snapshot_due && goes_straight_on(run, after) ? after.now : NAN};
+    NbSent before = nb_ranks_sent(run->ranks);
+    NbStatus status = step_particles(run, dt, &order, sight, error);
+    run->sent.bytes += nb_ranks_sent(run->ranks).bytes - before.bytes;
+    run->sent.messages += nb_ranks_sent(run->ranks).messages - before.messages;
+    if (status == NB_RUN_FAILED) {
+        nb_error_prefix(error, "the run failed at step %" PRId64 ", from time %g", after.step,
+                        run->clock.now);
+    }
+    NB_TRY(status);
+    run->clock = after;
+    run->unsaved = true;
+    NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, sight, error));
+    NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, false, error));
+    NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
+    nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
+    NB_TRY(nb_writer_check(&run->writer, error));
+    return snapshot_due ? take_snapshot(run, error) : NB_OK;
+}
+
+/* The probes' closing row and the last warnings come after the checkpoint, so that a run that is extended
+ * drops them. */
+static NbStatus conclude(NbSimulation *run, NbError *error) {
+    NB_TRY(take_snapshot(run, error));
+    NB_TRY(nb_restart_save(run, error));
+    NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, true, error));
+    NbProgress reached = nbsim_progress(run);
+    nb_warnings_sum_up(&run->warnings, run->scenario, &reached, run->recorder.averages);
+    return nb_rows_sync(&run->recorder.file, error);
+}
+
+static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback callback, void *user,
+                     NbError *error) {
+    if (run->clock.step == 0) {
+        NB_TRY(take_snapshot(run, error));
+        NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, 0, false, error));
+    }
+    double start = stepping_clock(run) - run->step_seconds;
+    for (bool stepped = false;; stepped = true) {
+        if (nb_clock_finished(&run->clock)) NB_TRY(conclude(run, error));
+        NbProgress progress = nbsim_progress(run);
+        bool go_on = !callback || callback(&progress, user);
+        if (progress.finished) return NB_OK;
+        /* Clocks and signals differ between ranks, so what one requests, all do. */
+        enum { STOPS, SAVES };
+        int64_t requests[] = {!go_on, stepped && nb_checkpoint_due(&run->scenario->config.output,
+                                                                   run->clock.step, run->last_checkpoint)};
+        NB_TRY(nb_ranks_sum(run->ranks, requests, NB_COUNT(requests), error));
+        if (requests[STOPS] || requests[SAVES]) NB_TRY(nb_restart_save(run, error));
+        if (requests[STOPS] || run->clock.step >= last_step) return NB_OK;
+        nb_live_forget(&run->live);
+        NbStatus status = take_step(run, error);
+        run->step_seconds = stepping_clock(run) - start;
+        NB_TRY(status);
+    }
+}
+
+enum { DEVICE_BYTES };
+enum { SENT_BYTES, SENT_MESSAGES };
+
+static NbStatus reduce_totals(NbSimulation *run, NbError *error) {
+    run->reduced = (NbReduction){
+        {[DEVICE_BYTES] = (double)nb_gpu_peak_bytes(run->gpu)},
+        {[SENT_BYTES] = (int64_t)run->sent.bytes, [SENT_MESSAGES] = (int64_t)run->sent.messages}};
+    return nb_ranks_reduce(run->ranks, &run->reduced, error);
+}
+
+/* Reports the first failure, but still does all that it can. */
+static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *error) {
+    if (!run->folder.path || !nb_leads(run->ranks)) return status;
+    NbError later;
+    NbStatus written = nb_writer_finish(&run->writer, status == NB_OK ? error : &later);
+    if (status == NB_OK) status = written;
+    run->snapshots = run->writer.series[NB_MOBILE].count;
+
+    NbProgress progress = nbsim_progress(run);
+    /* A run that has stopped may go on, so it sums up only for the file. */
+    size_t lasting = run->warnings.count;
+    if (!progress.finished) nb_warnings_sum_up(&run->warnings, run->scenario, &progress, NULL);
+    NbOutcome outcome = {&progress, run->recorder.averages, &run->warnings, nb_gpu_info(run->gpu)->name,
+                         status == NB_OK ? NULL : error->message};
+    written = nb_summary_write(run->folder.path, run->scenario, &outcome, status == NB_OK ? error : &later);
+    if (status == NB_OK) run->warnings.count = lasting;
+    return status == NB_OK ? written : status;
+}
+
+/* A pause at `last_step` leaves the files as they are in the midst of a run. */
+static NbStatus advance(NbSimulation *run, int64_t last_step, NbProgressCallback callback, void *user,
+                        NbError *error) {
+    if (run->failure == NB_OK && !run->concluded) {
+        NbError *failure = &run->failure_message;
+        NbStatus status = loop(run, last_step, callback, user, failure);
+        status = nb_ranks_agree(run->ranks, status == NB_OK ? reduce_totals(run, failure) : status, failure);
+        run->concluded = nb_clock_finished(&run->clock);
+        bool pauses = status == NB_OK && !run->concluded && run->clock.step >= last_step;
+        run->failure =
+            pauses ? NB_OK : nb_ranks_agree(run->ranks, complete_files(run, status, failure), failure);
+    }
+    if (run->failure != NB_OK) *error = run->failure_message;
+    return run->failure;
+}
+
+NbStatus nbsim_run(NbSimulation *simulation, NbProgressCallback callback, void *user, NbError *error) {
+    return advance(simulation, INT64_MAX, callback, user, error);
+}
+
+NbStatus nbsim_step(NbSimulation *simulation, int64_t steps, NbError *error) {
+    if (steps < 0) return nb_fail(error, NB_BAD_INPUT, "cannot take %" PRId64 " steps", steps);
+    int64_t now = simulation->clock.step;
+    return advance(simulation, steps < INT64_MAX - now ? now + steps : INT64_MAX, NULL, NULL, error);
+}
+
+NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error) {
+    if (!simulation->writes_checkpoints)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "a checkpoint needs an output folder, and output.checkpoints left on");
+    NB_TRY(nbsim_step(simulation, 0, error));
+    NbStatus status = nb_restart_save(simulation, error);
+    if (status == NB_OK) status = nb_writer_finish(&simulation->writer, error);
+    return nb_ranks_agree(simulation->ranks, status, error);
+}
+
+NbProgress nbsim_progress(const NbSimulation *simulation) {
+    const NbClock *clock = &simulation->clock;
+    const NbReduction *reduced = &simulation->reduced;
+    uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic),
+             exited = nb_traffic_exited(&simulation->stepper.traffic);
+    return (NbProgress){
+        .steps = clock->step,
+        .resumed_at_step = simulation->resumed_at_step,
+        .time = clock->now,
+        .fraction = nb_clock_fraction(clock),
+        .particles = simulation->first_particles + entered - exited - simulation->stepper.removed,
+        .entered = entered,
+        .exited = exited,
+        .removed = simulation->stepper.removed,
+        .captured = simulation->stepper.captured,
+        .rebuilds = simulation->search.schedule.rebuilds,
+        .verified = simulation->search.surveyor.verified,
+        .snapshots = simulation->snapshots,
+        .device_bytes =
+            (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu), reduced->most[DEVICE_BYTES]),
+        .step_seconds = simulation->step_seconds,
+        .warnings = simulation->warnings.count,
+        .finished = nb_clock_finished(clock),
+        .imbalance = simulation->search.domain.imbalance,
+        .worst_imbalance = simulation->search.worst_imbalance,
+        .sent_bytes = (uint64_t)reduced->sum[SENT_BYTES],
+        .sent_messages = (uint64_t)reduced->sum[SENT_MESSAGES]};
+}
+
+const char *nbsim_resume_notes(const NbSimulation *simulation) {
+    return nb_text_string(&simulation->identity.notes);
+}
+
+const char *nbsim_warning(const NbSimulation *simulation, size_t index) {
+    return index < simulation->warnings.count ? simulation->warnings.messages[index] : NULL;
+}
+
+/* ---- Measuring ---- */
+
+bool nbsim_kernel_time(NbSimulation *simulation, size_t index, NbKernelTime *time) {
+    return nb_gpu_kernel_time(simulation->gpu, index, time);
+}
+
+NbStatus nbsim_time_grid_build(NbSimulation *simulation, double *seconds, NbError *error) {
+    NB_TRY(nb_require_alone(simulation, "timing the grid", error));
+    NB_TRY(nb_gpu_finish(simulation->gpu, error));
+    double start = stepping_clock(simulation);
+    NB_TRY(nb_search_sort_only(&simulation->search, error));
+    NB_TRY(nb_gpu_finish(simulation->gpu, error));
+    *seconds = stepping_clock(simulation) - start;
+    return NB_OK;
+}

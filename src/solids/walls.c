@@ -1,0 +1,302 @@
+#include "solids/walls.h"
+
+#include <stdlib.h>
+
+/* A table's values are rounded, so accelerations are averaged over at least this many steps. */
+#define WINDOW_STEPS 20
+
+/* ---- Colliders ---- */
+
+typedef struct {
+    NbCollider *colliders;
+    NbTree *trees; /* one for each solid */
+    size_t nodes, triangles;
+    NbArena arena;
+} Colliders;
+
+/* In radii, from a solid's center. */
+static void relative(const NbScene *scene, const NbSolid *solid, const double point[3], float offset[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        offset[axis] = (float)((point[axis] - solid->motion.center[axis]) / scene->space.radius);
+}
+
+/* In radii: as far as an agent is likely to look. */
+#define SEAM_MARGIN 3
+
+/* A particle meets only the nearest image of a solid. So one that spans a period is drawn on past both its
+ * ends. */
+static void draw_across_seams(const NbSpace *space, const NbBox *bounds, NbTriangles *triangles) {
+    for (int axis = 0; axis < 3; axis++) {
+        double period = nb_space_side(space, axis), middle = (bounds->min[axis] + bounds->max[axis]) / 2;
+        for (size_t k = 0, count = nb_space_periodic(space, axis) ? triangles->count : 0; k < 2 * count;
+             k++) {
+            NbTriangle image = triangles->items[k / 2];
+            double side = k % 2 ? 1 : -1, nearest = INFINITY;
+            for (int n = 0; n < 3; n++)
+                nearest = fmin(nearest, side * ((image.corner[n][axis] += side * period) - middle));
+            bool is_beyond = nearest > period / 2 - 1e-3 * space->radius;
+            if (is_beyond && nearest < period / 2 + SEAM_MARGIN * space->radius)
+                nb_triangles_add(triangles, image.corner[0], image.corner[1], image.corner[2]);
+        }
+    }
+}
+
+static NbStatus list_colliders(NbWalls *walls, Colliders *all, NbError *error) {
+    const NbScene *scene = walls->scene;
+    double margin = nb_scene_collision_margin(scene);
+    for (size_t index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        for (size_t k = 0; k < solid->pieces.count; k++) {
+            NbCollider *collider = &all->colliders[walls->collider_count++];
+            double center[3];
+            *collider = nb_piece_collider(&solid->pieces.items[k], &scene->space, margin);
+            collider->solid = (uint32_t)index;
+            nb_box_center(&solid->pieces.items[k].box, center);
+            relative(scene, solid, center, collider->offset);
+        }
+        if (solid->pieces.items) continue;
+        NbTree *tree = &all->trees[index];
+        nb_body_add_surface(&solid->body, &tree->triangles);
+        if (!nb_motion_displaces(&solid->motion))
+            draw_across_seams(&scene->space, &solid->body.bounds, &tree->triangles);
+        NB_TRY(nb_tree_build(tree, error));
+        if (tree->node_count == 0) continue;
+        NbCollider *collider = &all->colliders[walls->collider_count++];
+        *collider = (NbCollider){.radius = (float)(margin / scene->space.radius),
+                                 .solid = (uint32_t)index,
+                                 .first_node = (uint32_t)all->nodes,
+                                 .end_node = (uint32_t)(all->nodes + tree->node_count)};
+        double center[3];
+        nb_box_center(&solid->body.bounds, center);
+        relative(scene, solid, center, collider->offset);
+        for (int axis = 0; axis < 3; axis++)
+            collider->center[axis] = nb_space_to_fixed(&scene->space, axis, center[axis]);
+        all->nodes += tree->node_count;
+        all->triangles += tree->triangles.count;
+    }
+    return NB_OK;
+}
+
+static NbStatus upload(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer, NbError *error) {
+    if (!data) return nb_fail_memory(error);
+    NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
+    return nb_buffer_write(*buffer, 0, bytes, data, error);
+}
+
+static NbStatus upload_trees(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError *error) {
+    const NbScene *scene = walls->scene;
+    NbColliderNode *nodes = nb_arena_allocate(&all->arena, all->nodes, sizeof *nodes);
+    float(*corners)[3] = nb_arena_allocate(&all->arena, 3 * all->triangles, sizeof *corners);
+    if (!nodes || !corners) return nb_fail_memory(error);
+    uint32_t first_node = 0, first_triangle = 0;
+    for (size_t index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        const NbTree *tree = &all->trees[index];
+        for (size_t k = 0; k < tree->node_count; k++) {
+            const NbTreeNode *from = &tree->nodes[k];
+            NbColliderNode *node = &nodes[first_node + k];
+            *node = (NbColliderNode){.after = first_node + from->after,
+                                     .first = first_triangle + from->first,
+                                     .count = from->count <= NB_LEAF_TRIANGLES ? from->count : 0};
+            relative(scene, solid, from->box.min, node->min);
+            relative(scene, solid, from->box.max, node->max);
+        }
+        for (size_t k = 0; k < 3 * tree->triangles.count; k++) {
+            relative(scene, solid, tree->triangles.items[k / 3].corner[k % 3],
+                     corners[3 * (size_t)first_triangle + k]);
+        }
+        first_node += (uint32_t)tree->node_count;
+        first_triangle += (uint32_t)tree->triangles.count;
+    }
+    NB_TRY(upload(gpu, nodes, all->nodes * sizeof *nodes, &walls->nodes, error));
+    return upload(gpu, corners, 3 * all->triangles * sizeof *corners, &walls->corners, error);
+}
+
+static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError *error) {
+    const NbScene *scene = walls->scene;
+    size_t count = scene->facts.solids_move ? scene->points[NB_SOLID].count : 0;
+    float(*arms)[3] = nb_arena_allocate(arena, count, sizeof *arms);
+    for (size_t id = 0; arms && id < count; id++) {
+        const NbPoint *point = &scene->points[NB_SOLID].items[id];
+        const NbSolid *solid = &scene->solids[point->species];
+        double drawn[3] = {point->position[0], point->position[1], point->position[2]};
+        if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
+        relative(scene, solid, drawn, arms[id]);
+    }
+    return upload(gpu, arms, count * sizeof *arms, &walls->arms, error);
+}
+
+/* ---- Poses ---- */
+
+/* What slides in place has the velocities of its motion, but at the points where it was drawn. */
+static NbPoses surface_at(const NbWalls *walls, size_t solid, double time, double ahead) {
+    const NbMotion *motion = &walls->scene->solids[solid].motion;
+    if (!motion->is_free) return nb_motion_poses(motion, time, ahead, walls->window);
+    NbTransform now = nb_bodies_pose(&walls->bodies, solid, time);
+    return (NbPoses){now, nb_bodies_pose(&walls->bodies, solid, time + ahead), now, now};
+}
+
+/* A free solid's acceleration is left out. It follows from the wall pressures that it would feed, and a light
+ * solid would then shake itself apart. */
+static NbPose pose_at(NbWalls *walls, size_t solid, double time, double ahead) {
+    const NbMotion *motion = &walls->scene->solids[solid].motion;
+    const NbSpace *space = &walls->scene->space;
+    double window = walls->window;
+    NbPoses poses = surface_at(walls, solid, time, ahead);
+    NbTransform now = poses.now, next = poses.next, before = poses.before, after = poses.after;
+    NbPose pose = {.displaces = nb_motion_displaces(motion),
+                   .is_free = motion->is_free,
+                   .impulse_slot = walls->host_poses[solid].impulse_slot};
+    NbTransform place = pose.displaces ? now : nb_motion_pose(motion, -1);
+    double squares = 0, linear[3];
+    for (int row = 0; row < 3; row++) {
+        pose.center[row] = nb_space_to_fixed(space, row, place.to[row]);
+        pose.velocity.at_center[row] = (float)((next.to[row] - now.to[row]) / ahead);
+        linear[row] =
+            pose.displaces ? (after.to[row] - 2 * now.to[row] + before.to[row]) / (window * window) : 0;
+        pose.acceleration.at_center[row] = (float)linear[row];
+        double rate[3], change[3];
+        for (int k = 0; k < 3; k++) {
+            pose.rotation[row][k] = (float)place.rotation[row][k];
+            rate[k] = (next.rotation[row][k] - now.rotation[row][k]) / ahead;
+            change[k] = pose.displaces
+                            ? (after.rotation[row][k] - 2 * now.rotation[row][k] + before.rotation[row][k]) /
+                                  (window * window)
+                            : 0;
+        }
+        for (int k = 0; k < 3; k++) {
+            pose.velocity.gradient[row][k] = (float)(space->radius * nb_dot(rate, now.rotation[k]));
+            pose.acceleration.gradient[row][k] = (float)(space->radius * nb_dot(change, now.rotation[k]));
+        }
+        squares += nb_dot(change, change);
+    }
+    walls->top_speed = fmax(walls->top_speed, nb_motion_travel(motion, &now, &next) / ahead);
+    walls->top_acceleration = fmax(walls->top_acceleration,
+                                   nb_length(linear) + (motion->reach + 2 * space->radius) * sqrt(squares));
+    return pose;
+}
+
+NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error) {
+    const NbScene *scene = walls->scene;
+    walls->top_speed = walls->top_acceleration = 0;
+
+    for (size_t k = 0; k < scene->solid_count; k++) walls->host_poses[k] = pose_at(walls, k, time, ahead);
+    return nb_buffer_write(walls->poses, 0, scene->solid_count * sizeof(NbPose), walls->host_poses, error);
+}
+
+static size_t load_bytes(const NbScene *scene) {
+    return (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t);
+}
+
+static size_t impulse_bytes(const NbScene *scene) {
+    return scene->facts.solids_are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
+}
+
+static NbStatus fill_buffers(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError *error) {
+    size_t solids = walls->scene->solid_count;
+    walls->host_poses = calloc(solids + 1, sizeof *walls->host_poses);
+    walls->placed = calloc(solids + 1, sizeof *walls->placed);
+    walls->host_loads = malloc(load_bytes(walls->scene) + 1);
+    all->colliders = nb_arena_allocate(&all->arena, solids * NB_MAX_SHAPE_PIECES, sizeof *all->colliders);
+    all->trees = nb_arena_allocate(&all->arena, solids, sizeof *all->trees);
+    if (!walls->host_poses || !walls->placed || !walls->host_loads || !all->colliders || !all->trees)
+        return nb_fail_memory(error);
+    NB_TRY(nb_bodies_create(&walls->bodies, walls->scene, error));
+    for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
+    NB_TRY(list_colliders(walls, all, error));
+    NB_TRY(upload(gpu, all->colliders, walls->collider_count * sizeof *all->colliders, &walls->colliders,
+                  error));
+    NB_TRY(upload_trees(walls, all, gpu, error));
+    NB_TRY(upload_arms(walls, gpu, &all->arena, error));
+    NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
+    NB_TRY(
+        nb_buffer_create(gpu, load_bytes(walls->scene) + impulse_bytes(walls->scene), &walls->loads, error));
+    return nb_walls_aim(walls, 0, walls->window, error);
+}
+
+NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbGpu *gpu, double dt, NbError *error) {
+    *walls = (NbWalls){scene, .window = WINDOW_STEPS * dt};
+    Colliders all = {0};
+    NbStatus status = fill_buffers(walls, &all, gpu, error);
+    for (size_t k = 0; all.trees && k < scene->solid_count; k++) nb_tree_free(&all.trees[k]);
+    nb_arena_free(&all.arena);
+    return status;
+}
+
+void nb_walls_destroy(NbWalls *walls) {
+    nb_bodies_destroy(&walls->bodies);
+    free(walls->host_poses);
+    free(walls->placed);
+    free(walls->host_loads);
+}
+
+NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, const NbGrid *grid, double time, double ahead,
+                        double *moved, NbError *error) {
+    const NbScene *scene = walls->scene;
+    *moved = 0;
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const NbMotion *motion = &scene->solids[k].motion;
+        if (!nb_motion_displaces(motion)) continue;
+        NbTransform pose = nb_bodies_pose(&walls->bodies, k, time);
+        *moved = fmax(*moved, nb_motion_travel(motion, &walls->placed[k], &pose) / scene->space.radius);
+        walls->placed[k] = pose;
+    }
+    if (scene->facts.solids_move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
+    NbDeviceSpace space = nb_space_for_device(&scene->space);
+    NbArguments arguments = {
+        {NB_VALUE(space), NB_BUFFER(walls->poses), NB_BUFFER(walls->arms), NB_VALUE(grid->wet.since)}};
+    nb_wet_add_argument(&grid->wet, &arguments);
+    nb_store_add_arguments(grid->store, &arguments);
+    return nb_launch(program, "place_walls", grid->store->set[NB_SOLID], &arguments, error);
+}
+
+NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, NbError *error) {
+    const NbScene *scene = walls->scene;
+    NB_TRY(nb_buffer_read(walls->loads, 0, load_bytes(scene), walls->host_loads, error));
+    NB_TRY(nb_ranks_sum(scene->ranks, walls->host_loads, load_bytes(scene) / sizeof(int64_t), error));
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        const int64_t *sums = walls->host_loads + NB_TOTAL_SUMS + NB_LOAD_SUMS * k;
+        double scale =
+                   unit / NB_LOAD_UNIT * (from_collisions ? fmin(scene->solids[k].rigid.mass_ratio, 1) : 1),
+               impulse[3], angular[3];
+        for (int axis = 0; axis < 3; axis++) {
+            impulse[axis] = scale * (double)sums[axis];
+            angular[axis] = scale * scene->space.radius * (double)sums[3 + axis];
+        }
+        nb_bodies_push(&walls->bodies, k, impulse, angular);
+    }
+    return nb_buffer_clear(walls->loads, load_bytes(scene), error);
+}
+
+NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error) {
+    NbPose *pose = &walls->host_poses[solid];
+    pose->impulse_slot = (uint32_t)(walls->scene->solid_count + solid);
+    return nb_buffer_write(walls->poses, solid * sizeof *pose, sizeof *pose, pose, error);
+}
+
+NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *error) {
+    const NbScene *scene = walls->scene;
+    NB_TRY(nb_buffer_read(walls->loads, load_bytes(scene), impulse_bytes(scene), sums, error));
+    return nb_ranks_sum(scene->ranks, sums, impulse_bytes(scene) / sizeof *sums, error);
+}
+
+void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments) {
+    const NbBuffer *buffers[] = {walls->colliders, walls->nodes, walls->corners, walls->poses, walls->loads};
+    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
+}
+
+void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const double point[3],
+                     double position[3], double acceleration[3]) {
+    const NbMotion *motion = &walls->scene->solids[solid].motion;
+    double places[3][3];
+    for (int k = 0; k < 3; k++) {
+        NbTransform pose =
+            nb_bodies_pose(&walls->bodies, solid, motion->is_free ? time : time + (k - 1) * walls->window);
+        nb_transform_apply(&pose, point, places[k]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        position[axis] = places[1][axis];
+        acceleration[axis] =
+            (places[0][axis] - 2 * places[1][axis] + places[2][axis]) / (walls->window * walls->window);
+    }
+}
