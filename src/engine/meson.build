@@ -38,4 +38,5 @@ engine_sources += files(
   'stages/diagnosis.c',
   'stages/source.c',
   'stages/stepper.c',
+  'tracks/track.c',
 )

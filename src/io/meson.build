@@ -24,7 +24,6 @@ library_sources += files(
   'tables/csv_row.c',
   'tables/points_file.c',
   'tables/record.c',
-  'tables/record_curve.c',
   'tables/rows.c',
   'tables/units.c',
 )

@@ -213,8 +213,8 @@ void nb_forces_apply(const NbForces *forces, const NbSpace *space, double time, 
         double values[NB_RECORD_VALUES] = {0}, elapsed = time - force->start;
         if (item->kind == PUSH) zones->pushes[step->push_count++] = push_for_device(force, space);
         if (item->kind == DAMPING) zones->dampers[step->damper_count++] = damper_for_device(force, space);
-        if (item->kind == TABLE && nb_record_covers(&forces->records[k], elapsed))
-            nb_record_at(&forces->records[k], elapsed, values);
+        if (item->kind == TABLE && nb_track_covers(&forces->records[k].track, elapsed))
+            nb_track_at(&forces->records[k].track, elapsed, values);
         if (item->kind == OSCILLATING) {
             nb_add_scaled(values, sin(2 * M_PI * (elapsed / force->period + force->phase / 360)),
                           force->amplitude.at, values);

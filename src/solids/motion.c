@@ -102,7 +102,7 @@ static NbStatus read_table(NbMotion *motion, int dimensions, NbArena *arena, NbE
     if (status != NB_OK) nb_error_prefix(error, "file");
     NB_TRY(status);
     /* A jump in speed at every row would ring through the water as sound. */
-    return nb_record_smooth(&motion->record, arena, error);
+    return nb_track_smooth(&motion->record.track, arena, error);
 }
 
 void nb_motion_set_center(NbMotion *motion, const double center[3]) {
@@ -161,8 +161,8 @@ static void displacement_at(const NbMotion *motion, double time, double values[N
     double elapsed = fmax(fmin(time, keys->stop) - keys->start, 0), *shift = values, *turn = values + 3;
     if (motion->kind == NB_MOTION_TABLE) {
         double first[NB_RECORD_VALUES];
-        nb_record_at(&motion->record, 0, first);
-        nb_record_at(&motion->record, elapsed, values);
+        nb_track_at(&motion->record.track, 0, first);
+        nb_track_at(&motion->record.track, elapsed, values);
         for (int k = 0; k < NB_RECORD_VALUES; k++) values[k] -= first[k];
         return;
     }
@@ -195,8 +195,9 @@ static bool breaks_within(const NbMotion *motion, double from, double to) {
     const NbMotionKeys *keys = motion->keys;
     double breaks[4] = {keys->start, keys->stop, NAN, NAN};
     if (motion->kind == NB_MOTION_TABLE) {
-        const NbRecordRow *row = nb_record_find(&motion->record, from - keys->start);
-        for (int k = 0; k < 2; k++) breaks[2 + k] = keys->start + row[k].time;
+        const NbTrack *track = &motion->record.track;
+        const double *times = track->times + nb_track_find(track, from - keys->start);
+        for (int k = 0; k < 2; k++) breaks[2 + k] = keys->start + times[k];
     }
     bool found = false;
     for (int k = 0; k < 4; k++) found |= breaks[k] >= from && breaks[k] < to;
@@ -213,16 +214,16 @@ static double minmod(double a, double b, double c) {
 static void acceleration_at(const NbMotion *motion, double time, double slack, double step,
                             double acceleration[NB_RECORD_VALUES]) {
     const NbMotionKeys *keys = motion->keys;
-    const NbRecord *record = &motion->record;
+    const NbTrack *track = &motion->record.track;
     bool is_table = motion->kind == NB_MOTION_TABLE;
     /* A formula that starts with the run starts from rest, with that jump spread over the first steps. */
     double begin = is_table || keys->start > 0 ? keys->start : -INFINITY;
     double end = isnan(keys->stop) ? INFINITY : keys->stop;
     if (is_table) {
-        const NbRecordRow *row = nb_record_find(record, time - keys->start);
-        step = fmax(step, row[1].time - row[0].time);
-        begin += fmax(record->rows[0].time, 0);
-        end = fmin(end, keys->start + record->rows[record->count - 1].time);
+        const double *times = track->times + nb_track_find(track, time - keys->start);
+        step = fmax(step, times[1] - times[0]);
+        begin += fmax(track->times[0], 0);
+        end = fmin(end, keys->start + nb_track_end(track));
     }
     if (time < begin || time > end + slack || end - begin < slack) return;
     int reach = is_table ? 2 : 1;
@@ -283,11 +284,11 @@ double nb_motion_top_speed(const NbMotion *motion) {
     if (motion->kind == NB_MOTION_OSCILLATING)
         return (nb_length(keys->amplitude.at) + per_degree * nb_length(keys->angle.at)) * 2 * M_PI /
                keys->period;
-    const NbRecordRow *rows = motion->record.rows;
-    for (size_t k = 1; k < motion->record.count; k++) {
-        double travel = nb_distance(rows[k].values, rows[k - 1].values) +
-                        per_degree * nb_distance(rows[k].values + 3, rows[k - 1].values + 3);
-        top = fmax(top, travel / (rows[k].time - rows[k - 1].time));
+    const NbTrack *track = &motion->record.track;
+    for (size_t k = 1; k < track->count; k++) {
+        const double *row = nb_track_row(track, k), *before = nb_track_row(track, k - 1);
+        double travel = nb_distance(row, before) + per_degree * nb_distance(row + 3, before + 3);
+        top = fmax(top, travel / (track->times[k] - track->times[k - 1]));
     }
     return top;
 }

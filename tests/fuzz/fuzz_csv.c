@@ -30,8 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     NbRecord record;
     if (was_taken(nb_record_read(&record, &source, &arena, &error), &error)) {
         double values[NB_RECORD_VALUES];
-        require(nb_record_smooth(&record, &arena, &error) == NB_OK);
-        nb_record_at(&record, 0.1, values);
+        require(nb_track_smooth(&record.track, &arena, &error) == NB_OK);
+        nb_track_at(&record.track, 0.1, values);
         for (int k = 0; k < NB_RECORD_VALUES; k++) require(isfinite(values[k]));
     }
     nb_arena_free(&arena);

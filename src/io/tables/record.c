@@ -26,35 +26,35 @@ static NbStatus check_columns(const NbCsv *csv, size_t fewest, NbError *error) {
 static NbStatus read_rows(NbRecord *record, NbCsv *csv, NbArena *arena, NbError *error) {
     size_t most = 1;
     for (const char *at = csv->place.at; *at; at++) most += !strchr("\r\n", at[0]) && strchr("\r\n", at[1]);
-    record->rows = nb_arena_allocate(arena, most, sizeof *record->rows);
-    if (!record->rows) return nb_fail_memory(error);
-    for (bool found = true; found; record->count += found) {
+    NbTrack *track = &record->track;
+    NB_TRY(nb_track_create(track, most, NB_RECORD_VALUES, arena, error));
+    for (bool found = true; found; track->count += found) {
         double values[NB_RECORD_VALUES + 1] = {0};
         NB_TRY(nb_csv_next(csv, values, &found, error));
         if (!found) continue;
-        NbRecordRow *row = &record->rows[record->count];
-        row->time = values[NB_RECORD_VALUES];
-        memcpy(row->values, values, sizeof row->values);
+        double *time = &track->times[track->count];
+        *time = values[NB_RECORD_VALUES];
+        memcpy(nb_track_row(track, track->count), values, NB_RECORD_VALUES * sizeof *values);
         for (size_t w = 0; csv->wanted[w].name; w++) {
             if (fabs(values[csv->wanted[w].place]) <= NB_LARGEST) continue;
             return nb_fail(error, NB_BAD_INPUT, "'%s', line %zu: %s is too large; expected at most %g",
                            csv->path, csv->row.line, csv->wanted[w].name, NB_LARGEST);
         }
-        if (record->count == 0 || row->time > row[-1].time) continue;
+        if (track->count == 0 || *time > time[-1]) continue;
         return nb_fail(error, NB_BAD_INPUT,
                        "'%s', line %zu: the time is %.15g; expected more than the row before, %.15g",
-                       csv->path, csv->row.line, row->time, row[-1].time);
+                       csv->path, csv->row.line, *time, time[-1]);
     }
-    return record->count >= 2 ? NB_OK
-                              : nb_fail(error, NB_BAD_INPUT, "'%s' has %zu rows; expected at least 2",
-                                        csv->path, record->count);
+    return track->count >= 2 ? NB_OK
+                             : nb_fail(error, NB_BAD_INPUT, "'%s' has %zu rows; expected at least 2",
+                                       csv->path, track->count);
 }
 
 static NbStatus describe(NbRecord *record, const NbCsv *csv, NbArena *arena, NbError *error) {
     NbText text = {0};
     nb_csv_describe(csv, &text);
-    nb_text_add(&text, "; its times are from %.6g to %.6g s", record->rows[0].time,
-                record->rows[record->count - 1].time);
+    nb_text_add(&text, "; its times are from %.6g to %.6g s", record->track.times[0],
+                nb_track_end(&record->track));
     record->description = text.failed ? NULL : nb_arena_copy(arena, text.data);
     record->overlooked = nb_csv_overlooked(csv);
     nb_text_free(&text);
@@ -79,7 +79,7 @@ NbStatus nb_record_read(NbRecord *record, const NbRecordSource *source, NbArena 
 
 void nb_record_report(const NbRecord *record, const char *list, size_t index, NbText *notes,
                       NbText *warnings) {
-    if (!record->rows) return;
+    if (record->track.count == 0) return;
     nb_text_add(notes, "%s.%zu: %s\n", list, index, record->description);
     if (!*record->overlooked.text) return;
     nb_text_add(warnings,
@@ -88,8 +88,8 @@ void nb_record_report(const NbRecord *record, const char *list, size_t index, Nb
 }
 
 NbStatus nb_record_check_times(const NbRecord *record, double end, NbError *error) {
-    if (!record->rows) return NB_OK;
-    double first = record->rows[0].time, last = record->rows[record->count - 1].time;
+    if (record->track.count == 0) return NB_OK;
+    double first = record->track.times[0], last = nb_track_end(&record->track);
     bool stops = record->stop < end;
     double until = stops ? record->stop : end;
     /* A start after the end is the user's own choice, as in a short trial. */

@@ -1,14 +1,10 @@
 /* Values over time, from a CSV file. */
 #pragma once
 
-#include "base/arena.h"
+#include "engine/tracks/track.h"
 #include "io/tables/csv.h"
 
 enum { NB_RECORD_VALUES = 6 };
-
-typedef struct {
-    double time, values[NB_RECORD_VALUES];
-} NbRecordRow;
 
 typedef struct {
     const char *path;
@@ -19,9 +15,7 @@ typedef struct {
 } NbRecordSource;
 
 typedef struct {
-    NbRecordRow *rows; /* NULL if there is no record */
-    size_t count;
-    double (*tangents)[NB_RECORD_VALUES]; /* for each row, and NaN at a corner; NULL if all are corners */
+    NbTrack track; /* of NB_RECORD_VALUES; it has no rows if there is no record */
     const char *path;
     double start, stop;
     const char *description;
@@ -37,18 +31,3 @@ void nb_record_report(const NbRecord *record, const char *list, size_t index, Nb
 
 /* Refuses a record that a run with this end would never come to. */
 NbStatus nb_record_check_times(const NbRecord *record, double end, NbError *error);
-
-/* ---- record_curve.c ---- */
-
-/* Where the rows are samples of a smooth curve, makes the record follow that. Corners and pauses stay. */
-NbStatus nb_record_smooth(NbRecord *record, NbArena *arena, NbError *error);
-
-/* The first of the two rows that this time lies between, or is nearest to. */
-const NbRecordRow *nb_record_find(const NbRecord *record, double time);
-
-/* Linear between the rows unless it was smoothed, and constant beyond them. */
-void nb_record_at(const NbRecord *record, double time, double values[NB_RECORD_VALUES]);
-
-static inline bool nb_record_covers(const NbRecord *record, double time) {
-    return time >= record->rows[0].time && time <= record->rows[record->count - 1].time;
-}
