@@ -25,7 +25,7 @@ engine_kernels = files(
   'engine/segments.cl',
   'engine/sort.cl',
   'engine/space.cl',
-  'engine/survey.cl',
+  'engine/statistics.cl',
   'engine/union_find.cl',
   'engine/vector_rows.cl',
   'engine/vector_search.cl',

@@ -71,11 +71,11 @@ typedef struct {
     NbU32 has_solids;
     NbU32 anchor_stride;
     NbU32 solid_slot_bits, mobile_slot_bits, zone_bits; /* the sizes of a hashed grid's tables */
-    NbU32 wet_since, wet_stamp;                         /* see wet.h */
+    NbU32 active_since, active_stamp;                   /* see active.h */
 } NbDeviceSearch;
 
-/* Solid particles are wet or dry in blocks of this many, which no work-group straddles. */
-#define NB_WET_BLOCK 128
+/* Solid particles are active or idle in blocks of this many, which no work-group straddles. */
+#define NB_ACTIVE_BLOCK 128
 
 /* A particle's tag holds, from the low end: its species; its material; and the share of a whole volume that
  * it lacks. A fluid's material says which fluid it is, and a solid's how fluid moves along it. */

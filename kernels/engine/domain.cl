@@ -58,7 +58,7 @@ GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, uint fi
 
 /* ---- Whole particles ---- */
 
-#define RECORD_ARGUMENT(type, name) , global type *restrict name, global type *restrict back_##name
+#define RECORD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 #define WORDS_OF(type) (sizeof(type) / sizeof(uint))
 #define ADD_WORDS(type, name) +WORDS_OF(type)
 #define PUT_WORDS(type, name)                                                                                \
@@ -105,13 +105,13 @@ GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, 
     FOR_MY_PARTICLES (k, range) {
         uint i = halo[k];
         global int *record = records + (size_t)k * UPDATE_WORDS(moves);
-        vstore4(as_int4(back_velocity[i]), 0, record);
+        vstore4(as_int4(next_velocity[i]), 0, record);
 #if EXTRA_COUNT
-        for (int w = 0; w < EXTRA_COUNT; w++) record[4 + w] = as_int(back_extra[i].at[w]);
+        for (int w = 0; w < EXTRA_COUNT; w++) record[4 + w] = as_int(next_extra[i].at[w]);
 #endif
         /* A tag may change, but not in its species, whose lowest bit can so tell of removal. */
-        int tag = back_low[i].w & ~NB_REMOVED | back_high[i].w & NB_REMOVED;
-        if (moves) vstore4((int4)(back_low[i].xyz, tag), 0, record + 4 + EXTRA_COUNT);
+        int tag = next_low[i].w & ~NB_REMOVED | next_high[i].w & NB_REMOVED;
+        if (moves) vstore4((int4)(next_low[i].xyz, tag), 0, record + 4 + EXTRA_COUNT);
     }
 }
 
@@ -122,17 +122,17 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
     FOR_MY_PARTICLES (k, range) {
         uint i = halo[k];
         const global int *record = records + (size_t)(k - range.first) * UPDATE_WORDS(moves);
-        back_velocity[i] = as_float4(vload4(0, record));
-        if (!moves) velocity[i] = back_velocity[i];
+        next_velocity[i] = as_float4(vload4(0, record));
+        if (!moves) velocity[i] = next_velocity[i];
 #if EXTRA_COUNT
-        for (int w = 0; w < EXTRA_COUNT; w++) back_extra[i].at[w] = as_float(record[4 + w]);
-        if (!moves) extra[i] = back_extra[i];
+        for (int w = 0; w < EXTRA_COUNT; w++) next_extra[i].at[w] = as_float(record[4 + w]);
+        if (!moves) extra[i] = next_extra[i];
 #endif
         if (!moves) continue;
         int4 words = vload4(0, record + 4 + EXTRA_COUNT);
         long3 position = anchor_position(low[i], high[i], words.xyz) & LONG3(space.wrap);
-        back_low[i] = (int4)(words.xyz, words.w & ~NB_REMOVED | low[i].w & NB_REMOVED);
-        back_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w & NB_REMOVED);
+        next_low[i] = (int4)(words.xyz, words.w & ~NB_REMOVED | low[i].w & NB_REMOVED);
+        next_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w & NB_REMOVED);
     }
 }
 

@@ -25,31 +25,32 @@ INLINE NbFarNode far_box(long3 least, long3 most) {
     return (NbFarNode){{center.x, center.y, center.z}, {half_size.x, half_size.y, half_size.z}};
 }
 
-GROUP_KERNEL void far_leaves(NbRange leaves, uint count, const global int4 *restrict low,
-                             const global int4 *restrict high, const global ulong *restrict order,
-                             global uint *restrict places, global NbFarNode *restrict nodes) {
-    FOR_MY_PARTICLES (node, leaves) {
+GROUP_KERNEL void far_leaves(NbRange range, uint count, const global int4 *restrict low,
+                             const global int4 *restrict high, const global ulong *restrict far_order,
+                             global uint *restrict far_places, global NbFarNode *restrict far_nodes) {
+    FOR_MY_PARTICLES (node, range) {
         long3 least = LONG_MAX, most = LONG_MIN;
-        ulong first = (ulong)(node - leaves.first) * NB_FAR_LEAF;
+        ulong first = (ulong)(node - range.first) * NB_FAR_LEAF;
         for (ulong place = first; place < min(first + NB_FAR_LEAF, (ulong)count); place++) {
-            uint i = order[place] >> 32;
-            places[i] = place;
-            if ((uint)order[place] == LEFT_OUT) continue;
+            uint i = far_order[place] >> 32;
+            far_places[i] = place;
+            if ((uint)far_order[place] == LEFT_OUT) continue;
             least = min(least, position_join(low[i], high[i]));
             most = max(most, position_join(low[i], high[i]));
         }
-        nodes[node] = far_box(least, most);
+        far_nodes[node] = far_box(least, most);
     }
 }
 
-GROUP_KERNEL void far_parents(NbRange level, global NbFarNode *nodes) {
-    FOR_MY_PARTICLES (node, level) {
+GROUP_KERNEL void far_parents(NbRange range, global NbFarNode *far_nodes) {
+    FOR_MY_PARTICLES (node, range) {
         long3 least = LONG_MAX, most = LONG_MIN;
-        for (const global NbFarNode *child = nodes + 4 * node + 1; child <= nodes + 4 * node + 4; child++) {
+        for (const global NbFarNode *child = far_nodes + 4 * node + 1; child <= far_nodes + 4 * node + 4;
+             child++) {
             if (child->half_size[0] < 0) continue;
             least = min(least, LONG3(child->center) - LONG3(child->half_size));
             most = max(most, LONG3(child->center) + LONG3(child->half_size));
         }
-        nodes[node] = far_box(least, most);
+        far_nodes[node] = far_box(least, most);
     }
 }

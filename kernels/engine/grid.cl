@@ -156,22 +156,22 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 
 /* Whether all of a work-group's particles are solid, and far from the water. Stamping needs no atomic, since
  * all who meet at a block write the same. */
-#if SKIPS_DRY
-#define WET_ARGUMENT , global uint *restrict wet_stamps
-#define STAMP_WET(j) wet_stamps[(j) / NB_WET_BLOCK] = search.wet_stamp
-#define GROUP_IS_DRY(since)                                                                                  \
-    (range.first == 0 && wet_stamps[get_group_id(0) * GROUP_SIZE * BLOCK_SIZE / NB_WET_BLOCK] < (since))
+#if SKIPS_IDLE
+#define ACTIVE_ARGUMENT , global uint *restrict active_stamps
+#define STAMP_ACTIVE(j) active_stamps[(j) / NB_ACTIVE_BLOCK] = search.active_stamp
+#define GROUP_IS_IDLE(since)                                                                                 \
+    (range.first == 0 && active_stamps[get_group_id(0) * GROUP_SIZE * BLOCK_SIZE / NB_ACTIVE_BLOCK] < (since))
 #else
-#define WET_ARGUMENT
-#define STAMP_WET(j)
-#define GROUP_IS_DRY(since) false
+#define ACTIVE_ARGUMENT
+#define STAMP_ACTIVE(j)
+#define GROUP_IS_IDLE(since) false
 #endif
 
 #define SEARCH_ARGUMENTS                                                                                     \
     NbDeviceSearch search, const global uint *restrict anchors, const global uint *restrict solid_cells,     \
         const global uint *restrict mobile_cells, const global uint *restrict wall_zone,                     \
         const global NbSegment *restrict solid_segments,                                                     \
-        const global NbSegment *restrict mobile_segments WET_ARGUMENT
+        const global NbSegment *restrict mobile_segments ACTIVE_ARGUMENT
 #define SEARCH_ARRAYS(low, high)                                                                             \
     ((SearchArrays){low, high, anchors, solid_cells, mobile_cells, wall_zone, solid_segments,                \
                     mobile_segments})

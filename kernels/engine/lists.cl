@@ -1,5 +1,5 @@
 /* Builds the Verlet lists. A particle's head is its first block in the pool and its number of batches.
- * Solid neighbors come first, and building the mobile particles' lists stamps them as wet. */
+ * Solid neighbors come first, and building the mobile particles' lists stamps them as active. */
 
 #define LIST_ARGUMENTS                                                                                       \
     NbRange range, NbDeviceSpace space, const global int4 *restrict low, const global int4 *restrict high,   \
@@ -16,8 +16,8 @@ INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, con
                      SearchArrays arrays, uint i, global NbListUsage *usage) {
     int4 low = arrays.low[i];
     uint sets = sets_seen_by(search, i);
-    /* A ghost needs no list, but it may be all that wets a wall. */
-    if (IS_GHOST(arrays.high[i].w)) sets &= SKIPS_DRY ? NB_SET_BIT(NB_SOLID) : 0;
+    /* A ghost needs no list, but it may be all that makes a wall active. */
+    if (IS_GHOST(arrays.high[i].w)) sets &= SKIPS_IDLE ? NB_SET_BIT(NB_SOLID) : 0;
     Candidates candidates;
     candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]), sets);
     if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz))
@@ -41,14 +41,15 @@ INLINE uint take_blocks(uint blocks, uint pool_blocks, global NbListUsage *usage
 #define STAGE_BATCHES (4 * MAX_FOUND / BATCH_SIZE)
 
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
-    if (GROUP_IS_DRY(search.wet_since)) return;
+    if (GROUP_IS_IDLE(search.active_since)) return;
     Batch stage[STAGE_BATCHES + sizeof(FoundStorage) / sizeof(Batch)];
     uint staged = 0, waiting = 0;
     FOR_MY_PARTICLES (i, range) {
         Found found;
         uint batches = find_all(&found, stage + staged, &space, &search, SEARCH_ARRAYS(low, high), i, usage);
         const uint *indices = (const uint *)(stage + staged);
-        for (uint k = 0; SKIPS_DRY && k < found.hits && indices[k] < range.first; k++) STAMP_WET(indices[k]);
+        for (uint k = 0; SKIPS_IDLE && k < found.hits && indices[k] < range.first; k++)
+            STAMP_ACTIVE(indices[k]);
         heads[i] = (uint2)(staged, batches);
         staged += batches;
         waiting++;
@@ -74,7 +75,7 @@ INLINE void unpack(Found *found, uint batches, global Batch *list) {
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     local uint longest[GROUP_SIZE / NB_LIST_TILE], first_block[GROUP_SIZE / NB_LIST_TILE];
     uint i = range.first + get_global_id(0), tile = get_local_id(0) / NB_LIST_TILE;
-    bool active = get_global_id(0) < range.count && !GROUP_IS_DRY(search.wet_since),
+    bool active = get_global_id(0) < range.count && !GROUP_IS_IDLE(search.active_since),
          leader = get_local_id(0) % NB_LIST_TILE == 0;
     if (leader) longest[tile] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -93,10 +94,10 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     if (active && block != NO_BLOCK) {
         heads[i] = (uint2)(block, batches);
         global Batch *list = LIST_START(pool, block, i);
-        for (uint k = 0; SKIPS_DRY && batches && run_load(runs, k).x < range.first; k++) {
+        for (uint k = 0; SKIPS_IDLE && batches && run_load(runs, k).x < range.first; k++) {
             uint2 run = run_load(runs, k);
-            STAMP_WET(run.x + clz(run.y));
-            STAMP_WET(run.x + clz(run.y & -run.y));
+            STAMP_ACTIVE(run.x + clz(run.y));
+            STAMP_ACTIVE(run.x + clz(run.y & -run.y));
         }
         /* Twice, so that the usual case is built without a branch. */
         if (LENT_RUNS && found.stored <= LENT_RUNS) {

@@ -33,7 +33,7 @@ GROUP_KERNEL void merge_movers(NbRange range, const global uint *restrict starts
     }
 }
 
-GROUP_KERNEL void shift_starts(NbRange cells, uint first_particle, const global uint *restrict departed,
+GROUP_KERNEL void shift_starts(NbRange range, uint first_particle, const global uint *restrict departed,
                                const global uint *restrict arrived, global uint *restrict starts) {
-    FOR_MY_STRETCH (cell, cells) starts[cell] += arrived[cell] - departed[starts[cell] - first_particle];
+    FOR_MY_STRETCH (cell, range) starts[cell] += arrived[cell] - departed[starts[cell] - first_particle];
 }

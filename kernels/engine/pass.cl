@@ -45,7 +45,7 @@ INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
-    if (GROUP_IS_DRY(search.wet_since)) return;
+    if (GROUP_IS_IDLE(search.active_since)) return;
 #endif
     float peak[NB_PEAK_COUNT];
     const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0;

@@ -45,8 +45,8 @@ INLINE uint lower_ids(const global ulong *id, ulong mine, const global uint *arr
     return lower;
 }
 
-#define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict sorted_##name
-#define SORT_MOVE(type, name) sorted_##name[to] = name[i];
+#define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict next_##name
+#define SORT_MOVE(type, name) next_##name[to] = name[i];
 
 /* Work goes by destination, since scattered reads cost a GPU less than scattered writes.  */
 GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,

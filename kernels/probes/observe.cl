@@ -4,7 +4,7 @@
     NbRange range, uint share, int quantity, const global NbObserved *restrict members, uint member_stride,  \
         global uint *all_sums, uint sum_stride, volatile global uint *parents, global uint *sizes,           \
         FAR_ARGUMENTS FIELDS(OBSERVED_FIELD)
-#define OBSERVED_FIELD(type, name) , const global type *name, const global type *back_##name
+#define OBSERVED_FIELD(type, name) , const global type *name, const global type *next_##name
 
 /* A work-item's particles are all of one member. */
 #define TAKE_MEMBER                                                                                          \

@@ -57,14 +57,14 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
     for (int k = 0; k < 6; k++) add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
 }
 
-#define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict back_##name
+#define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 
 /* Also takes back the velocities that a pass gave sticky walls. Solids are the same in both copies of every
  * field. */
 GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
                               const global float *restrict arms,
-                              uint wet_since WET_ARGUMENT FIELDS(PLACE_ARGUMENT)) {
-    if (!SOLIDS_MOVE && GROUP_IS_DRY(wet_since)) return;
+                              uint active_since ACTIVE_ARGUMENT FIELDS(PLACE_ARGUMENT)) {
+    if (!SOLIDS_MOVE && GROUP_IS_IDLE(active_since)) return;
     FOR_MY_PARTICLES (i, range) {
         float3 own_velocity = 0.0f;
 #if SOLIDS_MOVE
@@ -74,10 +74,10 @@ GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global N
         if (pose->displaces) {
             long3 position =
                 LONG3(pose->center) + convert_long3(arm * FLOAT3(space.units_per_radius)) & LONG3(space.wrap);
-            low[i] = back_low[i] = (int4)(position_low_words(position), low[i].w);
-            high[i] = back_high[i] = (int4)(position_high_words(position), HAS_GHOSTS ? high[i].w : 0);
+            low[i] = next_low[i] = (int4)(position_low_words(position), low[i].w);
+            high[i] = next_high[i] = (int4)(position_high_words(position), HAS_GHOSTS ? high[i].w : 0);
         }
 #endif
-        velocity[i] = back_velocity[i] = (float4)(own_velocity, velocity[i].w);
+        velocity[i] = next_velocity[i] = (float4)(own_velocity, velocity[i].w);
     }
 }

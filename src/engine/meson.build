@@ -1,6 +1,7 @@
 engine_sources += files(
   mpi.found() ? 'comm/mpi.c' : 'comm/alone.c',
   'comm/ranks.c',
+  'device/arguments.c',
   'device/buffers.c',
   'device/build_log.c',
   'device/devices.c',
@@ -34,7 +35,7 @@ engine_sources += files(
   'search/segments.c',
   'search/self_check.c',
   'search/shared.c',
-  'search/survey.c',
+  'search/statistics.c',
   'stages/diagnosis.c',
   'stages/source.c',
   'stages/stepper.c',

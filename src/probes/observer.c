@@ -64,10 +64,11 @@ static NbStatus launch(NbObserver *observer, const char *kernel, int32_t quantit
                        NbError *error) {
     uint32_t share = nb_gpu_tuning(observer->gpu)->vector_loops ? NB_OBSERVER_SHARE : gpu_share;
     uint32_t stride = observer->member_stride ? observer->member_stride : UINT32_MAX;
-    NbArguments arguments = {{NB_VALUE(share), NB_VALUE(quantity), NB_BUFFER(observer->device_members),
-                              NB_VALUE(stride), NB_BUFFER(observer->device_sums),
-                              NB_VALUE(observer->sum_stride), NB_BUFFER(observer->parents),
-                              NB_BUFFER(observer->sizes)}};
+    NbArguments arguments = {{NB_VALUE(share, share), NB_VALUE(quantity, quantity),
+                              NB_BUFFER(members, observer->device_members), NB_VALUE(member_stride, stride),
+                              NB_BUFFER(all_sums, observer->device_sums),
+                              NB_VALUE(sum_stride, observer->sum_stride),
+                              NB_BUFFER(parents, observer->parents), NB_BUFFER(sizes, observer->sizes)}};
     nb_far_add_arguments(&observer->far, &arguments);
     nb_store_add_arguments(observer->store, &arguments);
     return nb_launch_shares(observer->program, kernel, observer->store->set[NB_MOBILE], share, &arguments,

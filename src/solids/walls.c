@@ -243,9 +243,9 @@ NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, const NbGrid *grid, 
     }
     if (scene->facts.solids_move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
     NbDeviceSpace space = nb_space_for_device(&scene->space);
-    NbArguments arguments = {
-        {NB_VALUE(space), NB_BUFFER(walls->poses), NB_BUFFER(walls->arms), NB_VALUE(grid->wet.since)}};
-    nb_wet_add_argument(&grid->wet, &arguments);
+    NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(poses, walls->poses),
+                              NB_BUFFER(arms, walls->arms), NB_VALUE(active_since, grid->active.since)}};
+    nb_grid_add_arguments(grid, &arguments);
     nb_store_add_arguments(grid->store, &arguments);
     return nb_launch(program, "place_walls", grid->store->set[NB_SOLID], &arguments, error);
 }
@@ -281,8 +281,11 @@ NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *er
 }
 
 void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments) {
-    const NbBuffer *buffers[] = {walls->colliders, walls->nodes, walls->corners, walls->poses, walls->loads};
-    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
+    nb_arguments_add(arguments, NB_BUFFER(colliders, walls->colliders));
+    nb_arguments_add(arguments, NB_BUFFER(nodes, walls->nodes));
+    nb_arguments_add(arguments, NB_BUFFER(corners, walls->corners));
+    nb_arguments_add(arguments, NB_BUFFER(poses, walls->poses));
+    nb_arguments_add(arguments, NB_BUFFER(loads, walls->loads));
 }
 
 void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const double point[3],

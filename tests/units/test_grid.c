@@ -136,7 +136,7 @@ static NbMismatch verify(Scene *scene) {
     NbError error;
     NbMismatch mismatch;
     NbCandidateSource source = nb_search_source(&scene->search);
-    assert_ok(nb_verify(&scene->search.surveyor, &source, NB_MOBILE, &mismatch, &error));
+    assert_ok(nb_verify(&scene->search.sampler, &source, NB_MOBILE, &mismatch, &error));
     return mismatch;
 }
 
@@ -171,10 +171,10 @@ TEST(the_smallest_hash_table_gives_neither_repeats_nor_misses) {
             assert_ok(nb_points_add(&scene.points, positions[k], NULL, &error));
         open_scene(&scene, loops, (NbSearchOptions){.search = NB_SEARCH_HASH});
         force_smallest_table(&scene);
-        NbSurvey survey;
+        NbSearchStatistics statistics;
         NbCandidateSource source = nb_search_source(&scene.search);
-        assert_ok(nb_survey(&scene.search.surveyor, &source, &survey, &error));
-        assert_true(survey.neighbors == 1 && scene.search.grid.segments[NB_MOBILE].slot_bits <= 3);
+        assert_ok(nb_search_statistics(&scene.search.sampler, &source, &statistics, &error));
+        assert_true(statistics.neighbors == 1 && scene.search.grid.segments[NB_MOBILE].slot_bits <= 3);
         close_scene(&scene);
 
         fill_unevenly(&scene, 3);

@@ -17,9 +17,9 @@ GROUP_KERNEL void reorder_cloud(NbRange range, const global uint *restrict arriv
 #endif
     FOR_MY_PARTICLES (to, range) {
         uint i = arrivals[to];
-        sorted_low[to] = low[i];
-        sorted_high[to] = high[i];
-        sorted_id[to] = i - range.first;
+        next_low[to] = low[i];
+        next_high[to] = high[i];
+        next_id[to] = i - range.first;
         anchor_store(anchors, anchor_stride, to, low[i]);
     }
 }

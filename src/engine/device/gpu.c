@@ -133,8 +133,7 @@ void nb_gpu_close(NbGpu *gpu) {
     nb_gpu_collect_timings(gpu);
     for (NbKernel *kernel = gpu->kernels, *next = NULL; kernel; kernel = next) {
         next = kernel->next;
-        if (kernel->kernel) clReleaseKernel(kernel->kernel);
-        free(kernel);
+        nb_kernel_destroy(kernel);
     }
     for (NbProgram *program = gpu->programs, *next = NULL; program; program = next) {
         next = program->next;

@@ -106,20 +106,26 @@ void nb_pinned_destroy(NbPinned *pinned);
 /* Takes the source, and puts the tuning macros before it. The same source is built only once. */
 NbStatus nb_program_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error);
 
+/* A launch fills each of the kernel's parameters from the argument of that name. Order is free, and arguments
+ * that the kernel does not take are ignored. A NULL buffer offers nothing. The name and the value must last
+ * until the launch. */
 typedef struct {
+    const char *name;
     const NbBuffer *buffer;
     const void *value;
     size_t size;
 } NbArgument;
 
-#define NB_BUFFER(b) ((NbArgument){.buffer = (b)})
-#define NB_VALUE(v) ((NbArgument){.value = &(v), .size = sizeof(v)})
+#define NB_BUFFER(word, b) ((NbArgument){.name = #word, .buffer = (b)})
+#define NB_VALUE(word, v) ((NbArgument){.name = #word, .value = &(v), .size = sizeof(v)})
 
-enum { NB_MAX_ARGUMENTS = 56 };
+enum { NB_MAX_ARGUMENTS = 128 };
 
-/* Ends at the first unused item, so it can be written as {{NB_VALUE(a), NB_BUFFER(b)}}. */
+/* Ends at the first unused item, so it can be written as {{NB_VALUE(dt, step), NB_BUFFER(sums, buffer)}}. */
 typedef struct {
     NbArgument items[NB_MAX_ARGUMENTS + 1];
+    size_t counted;  /* items known to be in use */
+    bool overflowed; /* which fails the launch */
 } NbArguments;
 
 void nb_arguments_add(NbArguments *arguments, NbArgument argument);
@@ -127,7 +133,7 @@ void nb_arguments_add(NbArguments *arguments, NbArgument argument);
 NbStatus nb_launch_groups(NbProgram *program, const char *kernel, size_t groups, size_t group_size,
                           const NbArguments *arguments, NbError *error);
 
-/* Launches a work-group for each `share` of the range, which becomes the kernel's first argument. An empty
+/* Launches a work-group for each `share` of the range, which is offered as `range`. An empty
  * range must do no harm: the first launch is tried with one, so that drivers that compile on first use can be
  * timed apart. */
 NbStatus nb_launch_group_shares(NbProgram *program, const char *kernel, NbRange range, size_t share,

@@ -3,74 +3,58 @@
 
 #include "base/wall_clock.h"
 
-#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+static NbStatus create_kernel(NbProgram *program, const char *name, NbKernel **kernel, NbError *error) {
+    NbKernel *made = calloc(1, sizeof *made);
+    if (!made) return nb_fail_memory(error);
+    made->program = program;
+    snprintf(made->name, sizeof made->name, "%s", name);
+    cl_int result = CL_SUCCESS;
+    made->kernel = clCreateKernel(program->program, name, &result);
+    NbStatus status = nb_opencl_check(program->gpu, result, "find a kernel", error);
+    if (status == NB_OK) status = nb_kernel_read_parameters(made, error);
+    if (status == NB_OK) {
+        *kernel = made;
+    } else {
+        nb_error_prefix(error, "%s", name);
+        nb_kernel_destroy(made);
+    }
+    return status;
+}
+
 static NbStatus find_kernel(NbProgram *program, const char *name, NbKernel **kernel, NbError *error) {
     NbKernel **link = &program->gpu->kernels;
     while (*link && ((*link)->program != program || strcmp((*link)->name, name) != 0)) link = &(*link)->next;
-    if (!*link) {
-        *link = calloc(1, sizeof **link);
-        if (!*link) return nb_fail_memory(error);
-        (*link)->program = program;
-        snprintf((*link)->name, sizeof(*link)->name, "%s", name);
-    }
+    if (!*link) NB_TRY(create_kernel(program, name, link, error));
     *kernel = *link;
-    cl_int result = CL_SUCCESS;
-    if (!(*kernel)->kernel) (*kernel)->kernel = clCreateKernel(program->program, name, &result);
-    return nb_opencl_check(program->gpu, result, "find a kernel", error);
-}
-
-static size_t count_arguments(const NbArguments *arguments) {
-    size_t count = 0;
-    while (arguments->items[count].buffer || arguments->items[count].value) count++;
-    return count;
-}
-
-void nb_arguments_add(NbArguments *arguments, NbArgument argument) {
-    size_t count = count_arguments(arguments);
-    assert(count < NB_MAX_ARGUMENTS);
-    arguments->items[count] = argument;
+    return NB_OK;
 }
 
 typedef struct {
     NbKernel *kernel;
     size_t groups, group_size;
-    const NbRange *range; /* the first argument, unless it is NULL */
+    const NbRange *range; /* may be NULL */
     const NbArguments *arguments;
 } Launch;
-
-static cl_int set_arguments(const Launch *launch) {
-    cl_kernel kernel = launch->kernel->kernel;
-    cl_uint next = 0;
-    cl_int result =
-        launch->range ? clSetKernelArg(kernel, next++, sizeof *launch->range, launch->range) : CL_SUCCESS;
-    size_t count = count_arguments(launch->arguments);
-    for (size_t k = 0; k < count && result == CL_SUCCESS; k++) {
-        const NbArgument *argument = &launch->arguments->items[k];
-        result = argument->buffer ? clSetKernelArg(kernel, next++, sizeof(cl_mem), &argument->buffer->memory)
-                                  : clSetKernelArg(kernel, next++, argument->size, argument->value);
-    }
-    return result;
-}
 
 static NbStatus enqueue(NbGpu *gpu, const Launch *launch, bool timed, NbError *error) {
     if (gpu->pending_count == NB_PENDING_TIMINGS) nb_gpu_collect_timings(gpu);
     gpu->changes++;
     size_t items = launch->groups * launch->group_size;
     cl_event event = NULL;
-    cl_int result = set_arguments(launch);
-    if (result == CL_SUCCESS) {
-        result = clEnqueueNDRangeKernel(gpu->queue, launch->kernel->kernel, 1, NULL, &items,
-                                        &launch->group_size, 0, NULL, timed ? &event : NULL);
+    NbStatus status = nb_kernel_bind(launch->kernel, launch->range, launch->arguments, error);
+    if (status == NB_OK) {
+        cl_int result = clEnqueueNDRangeKernel(gpu->queue, launch->kernel->kernel, 1, NULL, &items,
+                                               &launch->group_size, 0, NULL, timed ? &event : NULL);
+        status = nb_opencl_check(gpu, result, "run a kernel", error);
     }
     if (event) {
         gpu->pending[gpu->pending_count].kernel = launch->kernel;
         gpu->pending[gpu->pending_count++].event = event;
     }
-    NbStatus status = nb_opencl_check(gpu, result, "run a kernel", error);
     if (status != NB_OK) nb_error_prefix(error, "%s", launch->kernel->name);
     return status;
 }

@@ -21,12 +21,20 @@ struct NbProgram {
     NbProgram *next;
 };
 
+typedef struct {
+    char *name;
+    bool is_buffer, is_range;
+    size_t place; /* among the arguments of the last launch */
+} NbKernelParameter;
+
 typedef struct NbKernel NbKernel;
 
 struct NbKernel {
     const NbProgram *program;
     cl_kernel kernel;
     char name[64];
+    NbKernelParameter *parameters;
+    cl_uint parameter_count;
     bool compiled;
     uint64_t launches;
     double seconds;
@@ -73,6 +81,12 @@ void nb_add_tuning_macros(NbText *source, const NbTuning *tuning);
 
 /* Whether it is one that nbsim's tests have passed on, or has passed the self-check before. */
 bool nb_driver_is_known(const NbGpu *gpu);
+
+NbStatus nb_kernel_read_parameters(NbKernel *kernel, NbError *error);
+void nb_kernel_destroy(NbKernel *kernel);
+
+/* Sets every parameter. `range` may be NULL. */
+NbStatus nb_kernel_bind(NbKernel *kernel, const NbRange *range, const NbArguments *arguments, NbError *error);
 
 void nb_mailbox_open(NbGpu *gpu);
 void nb_mailbox_close(NbGpu *gpu);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OPTIONS "-cl-std=CL1.2 -w"
+#define OPTIONS "-cl-std=CL1.2 -w -cl-kernel-arg-info"
 
 /* PoCL can fail a build while another process writes the same program to its cache. */
 enum { BUILD_TRIES = 3 };

@@ -173,11 +173,13 @@ NbStatus nb_store_adopt_back(NbStore *store, NbRange range, NbError *error) {
     return NB_OK;
 }
 
+#define FIELD_NAMES(kernel_type, name, type, width) {#name, "next_" #name},
+
 void nb_store_add_arguments(const NbStore *store, NbArguments *arguments) {
+    static const char *const names[][2] = {NB_FIELDS(FIELD_NAMES)};
     for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        if (!store->fields.count[field]) continue;
-        nb_arguments_add(arguments, NB_BUFFER(store->field[field]));
-        nb_arguments_add(arguments, NB_BUFFER(store->back[field]));
+        nb_arguments_add(arguments, (NbArgument){names[field][0], store->field[field]});
+        nb_arguments_add(arguments, (NbArgument){names[field][1], store->back[field]});
     }
 }
 

@@ -61,11 +61,8 @@ void nb_store_take_moves(NbStore *store);
 /* Copies a range of every back over its field. */
 NbStatus nb_store_adopt_back(NbStore *store, NbRange range, NbError *error);
 
-/* Adds each field and its back, in the order of the kernels' FIELDS(X). */
+/* Offers each field as NAME, and its back buffer as next_NAME. */
 void nb_store_add_arguments(const NbStore *store, NbArguments *arguments);
-
-/* The two arguments `low` and `high`. */
-#define NB_POSITIONS(store) NB_BUFFER((store)->field[NB_FIELD_low]), NB_BUFFER((store)->field[NB_FIELD_high])
 
 /* Starts a program: DIMENSIONS, FIELDS(X) and the engine's basic files. */
 void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions);

@@ -10,9 +10,9 @@ enum { MOST_SAMPLES = 8192, LEAST_SAMPLES = 512, SAMPLES_IN_ALL = 1 << 17 };
 /* In neighbors: what a particle costs beside its list. */
 #define OWN_COST 16
 
-/* A wall has one light pass for a fluid's two; a dry one costs next to nothing. */
+/* A wall has one light pass for a fluid's two; an idle one costs next to nothing. */
 #define WALL_SHARE 0.4f
-#define DRY_WALL_COST 0.1f
+#define IDLE_WALL_COST 0.1f
 
 /* New boxes are looked for above this imbalance, and taken if they gain this factor. */
 #define TOLERATED 1.03
@@ -20,7 +20,7 @@ enum { MOST_SAMPLES = 8192, LEAST_SAMPLES = 512, SAMPLES_IN_ALL = 1 << 17 };
 
 static NbLoadRates rates_of(int set, unsigned batch_size) {
     if (set == NB_MOBILE) return (NbLoadRates){OWN_COST, 0, (float)batch_size};
-    return (NbLoadRates){DRY_WALL_COST, WALL_SHARE * OWN_COST, WALL_SHARE * (float)batch_size};
+    return (NbLoadRates){IDLE_WALL_COST, WALL_SHARE * OWN_COST, WALL_SHARE * (float)batch_size};
 }
 
 static NbStatus take_samples(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, uint32_t most,
@@ -31,8 +31,9 @@ static NbStatus take_samples(NbSubdomain *domain, NbBuffer *heads, unsigned batc
         uint32_t stretch = among.count / most + 1;
         NbRange taken = {*count, (among.count + stretch - 1) / stretch};
         NbLoadRates rates = rates_of(set, batch_size);
-        NbArguments arguments = {{NB_VALUE(among), NB_VALUE(stretch), NB_VALUE(rates),
-                                  NB_POSITIONS(domain->store), NB_BUFFER(heads), NB_BUFFER(domain->samples)}};
+        NbArguments arguments = {{NB_VALUE(among, among), NB_VALUE(stretch, stretch), NB_VALUE(rates, rates),
+                                  NB_BUFFER(heads, heads), NB_BUFFER(samples, domain->samples)}};
+        nb_store_add_arguments(domain->store, &arguments);
         NB_TRY(nb_launch_shares(domain->program, "sample_loads", taken, 1, &arguments, error));
         *count += taken.count;
     }

@@ -68,9 +68,11 @@ static NbStatus launch_finder(const Deal *deal, const char *kernel, uint32_t fil
     const NbSubdomain *domain = deal->domain;
     NbDeviceSpace space = nb_space_for_device(domain->space);
     uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
-    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(domain->device_boxes), NB_VALUE(ranks), NB_VALUE(me),
-                              NB_VALUE(deal->reach), NB_VALUE(fills), NB_POSITIONS(domain->store),
-                              NB_BUFFER(domain->cursors), NB_BUFFER(list)}};
+    NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(boxes, domain->device_boxes),
+                              NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_VALUE(reach, deal->reach),
+                              NB_VALUE(fills, fills), NB_BUFFER(cursors, domain->cursors),
+                              NB_BUFFER(list, list)}};
+    nb_store_add_arguments(domain->store, &arguments);
     return nb_launch(domain->program, kernel, domain->store->set[deal->set], &arguments, error);
 }
 
@@ -107,7 +109,8 @@ static NbStatus send_listed(const Deal *deal, const NbRoutes *routes, NbBuffer *
     size_t bytes = nb_frame_bytes_per_particle(domain->store->fields);
     NB_TRY(nb_domain_stage(domain, routes, bytes, error));
     const NbStage *outgoing = &domain->outgoing;
-    NbArguments arguments = {{NB_BUFFER(list), NB_VALUE(leave), NB_BUFFER(outgoing->on_device)}};
+    NbArguments arguments = {
+        {NB_BUFFER(list, list), NB_VALUE(leave, leave), NB_BUFFER(records, outgoing->on_device)}};
     nb_store_add_arguments(domain->store, &arguments);
     NB_TRY(nb_launch(domain->program, "pack_particles", (NbRange){0, (uint32_t)routes->sent_total},
                      &arguments, error));
@@ -124,9 +127,10 @@ static NbStatus seat_arrivals(Deal *deal, const NbRoutes *routes, uint32_t are_g
     uint32_t end = store->set[deal->set].first + store->set[deal->set].count;
     uint32_t first_ghost = (uint32_t)routes->sent_total;
     NB_TRY(nb_store_extend(store, domain->gpu, deal->set, arrivals.count - seated, error));
-    NbArguments arguments = {{NB_BUFFER(domain->vacancies), NB_VALUE(vacant), NB_VALUE(end),
-                              NB_VALUE(are_ghosts), NB_BUFFER(domain->halos[deal->set].indices),
-                              NB_VALUE(first_ghost), NB_BUFFER(domain->incoming.on_device)}};
+    NbArguments arguments = {
+        {NB_BUFFER(vacancies, domain->vacancies), NB_VALUE(vacant, vacant), NB_VALUE(end, end),
+         NB_VALUE(are_ghosts, are_ghosts), NB_BUFFER(halo, domain->halos[deal->set].indices),
+         NB_VALUE(first_ghost, first_ghost), NB_BUFFER(records, domain->incoming.on_device)}};
     nb_store_add_arguments(store, &arguments);
     deal->vacant = (NbRange){vacant.first + seated, vacant.count - seated};
     return nb_launch(domain->program, "unpack_particles", arrivals, &arguments, error);
@@ -172,5 +176,5 @@ NbStatus nb_domain_follow_sort(NbSubdomain *domain, int set, NbBuffer *slots, Nb
     const NbHalo *halo = &domain->halos[set];
     NbRange all = {0, (uint32_t)(halo->routes.sent_total + halo->routes.received_total)};
     return nb_launch(domain->program, "follow_sort", all,
-                     &(NbArguments){{NB_BUFFER(slots), NB_BUFFER(halo->indices)}}, error);
+                     &(NbArguments){{NB_BUFFER(slots, slots), NB_BUFFER(halo, halo->indices)}}, error);
 }

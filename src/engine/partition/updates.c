@@ -21,7 +21,8 @@ NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbError *error) {
     uint32_t moves = set == NB_MOBILE;
     NbRange border = {0, (uint32_t)halo->routes.sent_total};
     if (border.count == 0) return NB_OK;
-    NbArguments arguments = {{NB_BUFFER(halo->indices), NB_VALUE(moves), NB_BUFFER(outgoing->on_device)}};
+    NbArguments arguments = {
+        {NB_BUFFER(halo, halo->indices), NB_VALUE(moves, moves), NB_BUFFER(records, outgoing->on_device)}};
     nb_store_add_arguments(domain->store, &arguments);
     NB_TRY(nb_launch(domain->program, "pack_updates", border, &arguments, error));
     return nb_buffer_start_read(outgoing->on_device, 0, border.count * bytes, outgoing->on_host, error);
@@ -34,8 +35,8 @@ NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbError *error) {
     NB_TRY(nb_domain_ship(domain, &halo->routes, update_bytes(domain, set), error));
     uint32_t moves = set == NB_MOBILE;
     NbDeviceSpace space = nb_space_for_device(domain->space);
-    NbArguments arguments = {
-        {NB_BUFFER(halo->indices), NB_VALUE(moves), NB_BUFFER(domain->incoming.on_device), NB_VALUE(space)}};
+    NbArguments arguments = {{NB_BUFFER(halo, halo->indices), NB_VALUE(moves, moves),
+                              NB_BUFFER(records, domain->incoming.on_device), NB_VALUE(space, space)}};
     nb_store_add_arguments(domain->store, &arguments);
     return nb_launch(domain->program, "unpack_updates", ghosts, &arguments, error);
 }

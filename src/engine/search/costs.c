@@ -7,7 +7,7 @@
 typedef struct {
     double particle, row,
         neighbor;    /* nanoseconds for a particle, and for each row of cells and neighbor that it has */
-    double solids;   /* a solid particle's share of that, less the neighbors: most are dry */
+    double solids;   /* a solid particle's share of that, less the neighbors: most are idle */
     double commands; /* launches and reads */
 } Operation;
 
@@ -52,7 +52,7 @@ static double cost(const NbWorkload *work, const Operation *operation, double sk
     const Device *device = device_of(work->vector_loops);
     double reach = 1 + skin, neighbors = work->crowding * reach * reach * (work->dimensions == 3 ? reach : 1);
     double alone = operation->particle + operation->row * (work->dimensions == 3 ? 9 : 3);
-    bool skips = work->skips_dry && (operation == &device->build || operation == &device->listed_pass);
+    bool skips = work->skips_idle && (operation == &device->build || operation == &device->listed_pass);
     double solids = skips ? fmin(work->solids / 2, 2 * work->particles) : work->solids;
     bool in_teams = operation == &device->listed_pass && nb_too_few_to_fill(work);
     double idle = device->idle_lanes / (in_teams ? NB_TEAM_SIZE : 1);

@@ -9,7 +9,7 @@ typedef struct {
     double particles, solids;
     double crowding;       /* the neighbors that a particle has */
     double moves_per_step; /* passes that move the particles */
-    bool skips_dry;        /* listed passes and builds leave most solids out */
+    bool skips_idle;       /* listed passes and builds leave most solids out */
     bool is_shared;        /* among ranks; the counts are then a rank's mean */
 } NbWorkload;
 

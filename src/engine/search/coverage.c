@@ -45,9 +45,8 @@ NbDeviceGrid nb_coverage_layout(const NbCoverage *coverage, const NbGrid *grid, 
 
 static NbStatus measure_bounds(NbGrid *grid, NbBounds *bounds, NbError *error) {
     NB_TRY(nb_buffer_clear(grid->measured, sizeof *bounds, error));
-    NbArguments arguments = {{NB_POSITIONS(grid->store), NB_BUFFER(grid->measured)}};
-    NB_TRY(
-        nb_launch_stretches(grid->program, "measure_bounds", grid->store->set[NB_MOBILE], &arguments, error));
+    NbArguments arguments = {{NB_BUFFER(bounds, grid->measured)}};
+    NB_TRY(nb_grid_launch_stretches(grid, "measure_bounds", grid->store->set[NB_MOBILE], &arguments, error));
     return nb_buffer_read(grid->measured, 0, sizeof *bounds, bounds, error);
 }
 
@@ -65,8 +64,8 @@ static NbStatus count_cell_mates(NbGrid *grid, const NbDeviceGrid *layout, doubl
     uint32_t outside_cell = 0, words[2];
     NB_TRY(nb_grid_count_cells(grid, layout, NB_MOBILE, &outside_cell, error));
     NB_TRY(nb_buffer_clear(grid->measured, sizeof words, error));
-    NbArguments arguments = {{NB_BUFFER(grid->slots), NB_VALUE(outside_cell), NB_BUFFER(grid->measured)}};
-    NB_TRY(nb_launch_stretches(grid->program, "add_turns", range, &arguments, error));
+    NbArguments arguments = {{NB_VALUE(outside_cell, outside_cell), NB_BUFFER(total, grid->measured)}};
+    NB_TRY(nb_grid_launch_stretches(grid, "add_turns", range, &arguments, error));
     NB_TRY(nb_buffer_read(grid->measured, 0, sizeof words, words, error));
     *mates = 2 * (words[0] + 0x1p32 * words[1]) / fmax(range.count, 1);
     return NB_OK;
@@ -111,7 +110,7 @@ NbStatus nb_coverage_update(NbCoverage *coverage, NbGrid *grid, NbCellShape shap
     /* A window that followed the water would have all those walls sorted again and again. */
     NbGridRequest whole = request_for(nb_window_whole(grid->space), shape, 0, false);
     const NbRange *sets = grid->store->set;
-    if (grid->wet.stamps && nb_mostly_dry(sets[NB_SOLID].count, sets[NB_MOBILE].count) &&
+    if (grid->active.stamps && nb_mostly_idle(sets[NB_SOLID].count, sets[NB_MOBILE].count) &&
         nb_cells_wanted(grid->space, &whole) <= (double)grid->room.most_cells) {
         *coverage = (NbCoverage){coverage->method, whole.window, INFINITY, false};
         return NB_OK;

@@ -47,8 +47,9 @@ static NbStatus sort_particles(NbFar *far, const NbStore *store, const NbSpace *
     NB_TRY(nb_buffer_reserve(far->scan.gpu, all.count * sizeof(uint64_t), &far->keys, error));
     NbDeviceSpace device_space = nb_space_for_device(space);
     NbFarWindow scaled = scale_window(space, window);
-    NbArguments arguments = {{NB_VALUE(device_space), NB_VALUE(scaled), NB_VALUE(far->shape.species),
-                              NB_POSITIONS(store), NB_BUFFER(far->keys)}};
+    NbArguments arguments = {{NB_VALUE(space, device_space), NB_VALUE(window, scaled),
+                              NB_VALUE(species, far->shape.species), NB_BUFFER(keys, far->keys)}};
+    nb_store_add_arguments(store, &arguments);
     NB_TRY(nb_launch(far->scan.program, "far_keys", all, &arguments, error));
     far->order = far->keys;
     return nb_radix_sort(&far->sort, &far->scan, &far->order, all.count, KEY_BITS, error);
@@ -69,19 +70,20 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
     NB_TRY(nb_buffer_reserve(far->scan.gpu, store->capacity * sizeof(uint32_t), &far->places, error));
     NB_TRY(nb_buffer_reserve(far->scan.gpu, ((size_t)level.first + level.count) * sizeof(NbFarNode),
                              &far->nodes, error));
-    NbArguments leaves = {{NB_VALUE(all.count), NB_POSITIONS(store), NB_BUFFER(far->order),
-                           NB_BUFFER(far->places), NB_BUFFER(far->nodes)}};
-    NB_TRY(nb_launch(far->scan.program, "far_leaves", level, &leaves, error));
+    NbArguments arguments = {{NB_VALUE(count, all.count)}};
+    nb_store_add_arguments(store, &arguments);
+    nb_far_add_arguments(far, &arguments);
+    NB_TRY(nb_launch(far->scan.program, "far_leaves", level, &arguments, error));
     while (level.first > 0) {
         level = (NbRange){level.first / 4, level.count / 4};
-        NB_TRY(nb_launch(far->scan.program, "far_parents", level, &(NbArguments){{NB_BUFFER(far->nodes)}},
-                         error));
+        NB_TRY(nb_launch(far->scan.program, "far_parents", level, &arguments, error));
     }
     return NB_OK;
 }
 
 void nb_far_add_arguments(const NbFar *far, NbArguments *arguments) {
-    nb_arguments_add(arguments, NB_VALUE(far->shape));
-    const NbBuffer *buffers[] = {far->nodes, far->order, far->places};
-    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
+    nb_arguments_add(arguments, NB_VALUE(far_shape, far->shape));
+    nb_arguments_add(arguments, NB_BUFFER(far_nodes, far->nodes));
+    nb_arguments_add(arguments, NB_BUFFER(far_order, far->order));
+    nb_arguments_add(arguments, NB_BUFFER(far_places, far->places));
 }

@@ -36,8 +36,8 @@ void nb_grid_begin_source(NbText *source, const NbGrid *grid) {
     bool periodic = false;
     for (int axis = 0; axis < grid->space->dimensions; axis++)
         periodic |= nb_space_periodic(grid->space, axis);
-    nb_text_add(source, "#define PERIODIC %d\n#define MAY_HASH %d\n#define SKIPS_DRY %d\n", periodic,
-                grid->room.may_hash, grid->wet.stamps != NULL);
+    nb_text_add(source, "#define PERIODIC %d\n#define MAY_HASH %d\n#define SKIPS_IDLE %d\n", periodic,
+                grid->room.may_hash, grid->active.stamps != NULL);
     nb_text_add(source, "#define LENT_RUNS %u\n", grid->has_long_lists ? tuning->lent_runs : 0);
     if (tuning->vector_loops) define_set_lanes(source);
     nb_add_kernel_file(source, "engine/cells.cl");
@@ -77,6 +77,7 @@ NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error) {
         NB_TRY(nb_buffer_create(grid->gpu, wanted[k].bytes, wanted[k].buffer, error));
     }
     grid->layout = (NbDeviceGrid){0};
+    grid->anchor_stride = (uint32_t)capacity;
     grid->zone_bits = (uint32_t)ilogb((double)zone_bytes(cells) / sizeof(uint32_t));
     return NB_OK;
 }
@@ -100,10 +101,10 @@ NbStatus nb_grid_count_cells(NbGrid *grid, const NbDeviceGrid *layout, int set, 
     *outside_cell = layout->hashed ? segments->cells : nb_cell_count(layout);
     size_t entries = (size_t)*outside_cell + NB_EXTRA_CELL_ENTRIES;
     NB_TRY(nb_buffer_clear(grid->cells[set], entries * sizeof(uint32_t), error));
-    NbArguments arguments = {{NB_VALUE(*layout), NB_POSITIONS(grid->store), NB_BUFFER(segments->table),
-                              NB_VALUE(segments->slot_bits), NB_VALUE(*outside_cell),
-                              NB_BUFFER(grid->cells[set]), NB_BUFFER(grid->slots)}};
-    return nb_launch(grid->program, "count_cells", grid->store->set[set], &arguments, error);
+    NbArguments arguments = {{NB_VALUE(grid, *layout), NB_BUFFER(segments, segments->table),
+                              NB_VALUE(slot_bits, segments->slot_bits), NB_VALUE(outside_cell, *outside_cell),
+                              NB_BUFFER(counts, grid->cells[set])}};
+    return nb_grid_launch(grid, "count_cells", grid->store->set[set], &arguments, error);
 }
 
 /* Leaves the sorted particles in the back buffers. */
@@ -113,18 +114,10 @@ static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
     uint32_t outside_cell = 0;
     NB_TRY(nb_grid_count_cells(grid, &grid->layout, set, &outside_cell, error));
     NB_TRY(nb_scan(&grid->scan, cells, (size_t)outside_cell + NB_EXTRA_CELL_ENTRIES, range.first, error));
-    NbArguments scatter = {{NB_BUFFER(cells), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
-    NB_TRY(nb_launch(grid->program, "scatter", range, &scatter, error));
-
-    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
-    NbArguments reorder = {{{0}}};
-    if (!grid->for_cloud)
-        reorder = (NbArguments){{NB_VALUE(outside_cell), NB_BUFFER(cells), NB_BUFFER(grid->slots)}};
-    nb_arguments_add(&reorder, NB_BUFFER(grid->arrivals));
-    nb_arguments_add(&reorder, NB_BUFFER(grid->anchors));
-    nb_arguments_add(&reorder, NB_VALUE(anchor_stride));
-    nb_store_add_arguments(grid->store, &reorder);
-    return nb_launch(grid->program, grid->for_cloud ? "reorder_cloud" : "reorder", range, &reorder, error);
+    NbArguments scatter = {{NB_BUFFER(starts, cells)}};
+    NB_TRY(nb_grid_launch(grid, "scatter", range, &scatter, error));
+    NbArguments reorder = {{NB_VALUE(outside_cell, outside_cell), NB_BUFFER(starts, cells)}};
+    return nb_grid_launch(grid, grid->for_cloud ? "reorder_cloud" : "reorder", range, &reorder, error);
 }
 
 NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double reach, NbError *error) {
@@ -132,7 +125,7 @@ NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double rea
     grid->reach = reach;
     NbRange solids = grid->store->set[NB_SOLID];
     if (solids.count == 0) return NB_OK;
-    nb_wet_forget(&grid->wet);
+    nb_active_forget(&grid->active);
     NB_TRY(sort_set(grid, NB_SOLID, error));
     NB_TRY(nb_store_adopt_back(grid->store, solids, error));
     if (grid->for_cloud) return NB_OK;
@@ -140,10 +133,10 @@ NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double rea
     /* A walk must still find the solids after they have moved on. */
     if (grid->space->solid_travel > 0) reach = fmax(reach, 1 + NB_LONGEST_WALK);
     NbDeviceSearch search = nb_grid_search(grid, reach, reach);
-    NbArguments mark = {{NB_VALUE(search), NB_POSITIONS(grid->store), NB_BUFFER(grid->wall_zone)}};
+    NbArguments mark = {{NB_VALUE(search, search)}};
     size_t bytes = layout->hashed ? sizeof(uint32_t) << grid->zone_bits : zone_bytes(nb_cell_count(layout));
     NB_TRY(nb_buffer_clear(grid->wall_zone, bytes, error));
-    return nb_launch(grid->program, "mark_wall_zone", solids, &mark, error);
+    return nb_grid_launch(grid, "mark_wall_zone", solids, &mark, error);
 }
 
 NbStatus nb_grid_sort_mobile(NbGrid *grid, NbError *error) {
@@ -163,15 +156,35 @@ NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff) {
                             .solid_slot_bits = grid->segments[NB_SOLID].slot_bits,
                             .mobile_slot_bits = grid->segments[NB_MOBILE].slot_bits,
                             .zone_bits = grid->zone_bits,
-                            .wet_since = grid->wet.since,
-                            .wet_stamp = grid->wet.stamp};
+                            .active_since = grid->active.since,
+                            .active_stamp = grid->active.stamp};
 }
 
-void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments) {
-    nb_arguments_add(arguments, NB_VALUE(*search));
-    const NbBuffer *buffers[] = {
-        grid->anchors,   grid->cells[NB_SOLID],          grid->cells[NB_MOBILE],
-        grid->wall_zone, grid->segments[NB_SOLID].table, grid->segments[NB_MOBILE].table};
-    for (size_t k = 0; k < NB_COUNT(buffers); k++) nb_arguments_add(arguments, NB_BUFFER(buffers[k]));
-    nb_wet_add_argument(&grid->wet, arguments);
+void nb_grid_add_arguments(const NbGrid *grid, NbArguments *arguments) {
+    nb_arguments_add(arguments, NB_BUFFER(anchors, grid->anchors));
+    nb_arguments_add(arguments, NB_VALUE(anchor_stride, grid->anchor_stride));
+    nb_arguments_add(arguments, NB_BUFFER(solid_cells, grid->cells[NB_SOLID]));
+    nb_arguments_add(arguments, NB_BUFFER(mobile_cells, grid->cells[NB_MOBILE]));
+    nb_arguments_add(arguments, NB_BUFFER(wall_zone, grid->wall_zone));
+    nb_arguments_add(arguments, NB_BUFFER(solid_segments, grid->segments[NB_SOLID].table));
+    nb_arguments_add(arguments, NB_BUFFER(mobile_segments, grid->segments[NB_MOBILE].table));
+    nb_arguments_add(arguments, NB_BUFFER(active_stamps, grid->active.stamps));
+}
+
+static const NbArguments *with_arrays(const NbGrid *grid, NbArguments *arguments) {
+    nb_store_add_arguments(grid->store, arguments);
+    nb_grid_add_arguments(grid, arguments);
+    nb_arguments_add(arguments, NB_BUFFER(slots, grid->slots));
+    nb_arguments_add(arguments, NB_BUFFER(arrivals, grid->arrivals));
+    return arguments;
+}
+
+NbStatus nb_grid_launch(const NbGrid *grid, const char *kernel, NbRange range, NbArguments *arguments,
+                        NbError *error) {
+    return nb_launch(grid->program, kernel, range, with_arrays(grid, arguments), error);
+}
+
+NbStatus nb_grid_launch_stretches(const NbGrid *grid, const char *kernel, NbRange range,
+                                  NbArguments *arguments, NbError *error) {
+    return nb_launch_stretches(grid->program, kernel, range, with_arrays(grid, arguments), error);
 }

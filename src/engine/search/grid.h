@@ -2,9 +2,9 @@
  * start. */
 #pragma once
 
+#include "engine/search/active.h"
 #include "engine/search/layout.h"
 #include "engine/search/segments.h"
-#include "engine/search/wet.h"
 
 /* After the cells come the two for what is outside or removed, and the end of those. */
 enum { NB_EXTRA_CELL_ENTRIES = 3 };
@@ -35,8 +35,9 @@ typedef struct {
     NbSegments segments[NB_SET_COUNT];
     NbBuffer *wall_zone; /* a bit for each cell that is within reach of a solid */
     uint32_t zone_bits;
-    NbWetBlocks wet;
-    NbBuffer *anchors; /* the positions at the last sort */
+    NbActiveBlocks active;
+    NbBuffer *anchors;      /* the positions at the last sort */
+    uint32_t anchor_stride; /* between their axes */
     NbBuffer *slots, *arrivals;
     NbBuffer *measured; /* for small results */
 } NbGrid;
@@ -64,5 +65,11 @@ NbStatus nb_grid_count_cells(NbGrid *grid, const NbDeviceGrid *layout, int set, 
 
 NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff);
 
-/* Adds the kernels' SEARCH_ARGUMENTS. `search` must last until the launch. */
-void nb_grid_add_arguments(const NbGrid *grid, const NbDeviceSearch *search, NbArguments *arguments);
+/* Offers the arrays that a search reads: the kernels' SEARCH_ARGUMENTS, but for `search` itself. */
+void nb_grid_add_arguments(const NbGrid *grid, NbArguments *arguments);
+
+/* Launch a kernel of the grid's program. They add the store's fields and the grid's arrays to `arguments`. */
+NbStatus nb_grid_launch(const NbGrid *grid, const char *kernel, NbRange range, NbArguments *arguments,
+                        NbError *error);
+NbStatus nb_grid_launch_stretches(const NbGrid *grid, const char *kernel, NbRange range,
+                                  NbArguments *arguments, NbError *error);

@@ -24,14 +24,12 @@ static NbStatus try_build(NbLists *lists, const NbGrid *grid, double reach, NbLi
     NB_TRY(nb_buffer_clear(lists->usage, sizeof *usage, error));
     NbDeviceSpace space = nb_space_for_device(grid->space);
     NbDeviceSearch search = nb_grid_search(grid, reach, reach * NB_ROUNDING_MARGIN);
-    NbArguments arguments = {{NB_VALUE(space), NB_POSITIONS(grid->store)}};
-    nb_grid_add_arguments(grid, &search, &arguments);
-    nb_arguments_add(&arguments, NB_BUFFER(lists->heads));
-    nb_arguments_add(&arguments, NB_BUFFER(lists->pool));
-    nb_arguments_add(&arguments, NB_VALUE(lists->pool_blocks));
-    nb_arguments_add(&arguments, NB_BUFFER(lists->usage));
-    NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[NB_MOBILE], &arguments, error));
-    NB_TRY(nb_launch(grid->program, "build_lists", grid->store->set[NB_SOLID], &arguments, error));
+    for (int set = NB_MOBILE; set >= NB_SOLID; set--) {
+        NbArguments arguments = {{NB_VALUE(space, space), NB_VALUE(search, search),
+                                  NB_VALUE(pool_blocks, lists->pool_blocks), NB_BUFFER(usage, lists->usage)}};
+        nb_lists_add_arguments(lists, &arguments);
+        NB_TRY(nb_grid_launch(grid, "build_lists", grid->store->set[set], &arguments, error));
+    }
     return nb_buffer_read(lists->usage, 0, sizeof *usage, usage, error);
 }
 
@@ -56,4 +54,9 @@ NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *
     }
     *built = !usage.overflowed && !usage.crowded;
     return NB_OK;
+}
+
+void nb_lists_add_arguments(const NbLists *lists, NbArguments *arguments) {
+    nb_arguments_add(arguments, NB_BUFFER(heads, lists->heads));
+    nb_arguments_add(arguments, NB_BUFFER(pool, lists->pool));
 }

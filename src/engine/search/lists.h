@@ -17,3 +17,6 @@ NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error);
 /* Lists every candidate within `reach` radii, in a freshly sorted grid. `built` is false if they cannot all
  * be stored; no list may be used then. */
 NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *built, NbError *error);
+
+/* Offers `heads` and `pool`. */
+void nb_lists_add_arguments(const NbLists *lists, NbArguments *arguments);

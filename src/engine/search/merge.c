@@ -7,10 +7,9 @@ static NbStatus find_movers(NbMerge *merge, NbGrid *grid, size_t cell_entries, u
     NB_TRY(nb_buffer_reserve(grid->gpu, nb_scan_bytes(&grid->scan, entries), &merge->departed, error));
     NB_TRY(nb_buffer_reserve(grid->gpu, nb_scan_bytes(&grid->scan, cell_entries), &merge->arrived, error));
     NB_TRY(nb_buffer_clear(merge->arrived, cell_entries * sizeof(uint32_t), error));
-    NbArguments arguments = {{NB_VALUE(grid->layout), NB_POSITIONS(grid->store),
-                              NB_BUFFER(grid->cells[NB_MOBILE]), NB_BUFFER(merge->departed),
-                              NB_BUFFER(merge->arrived), NB_BUFFER(grid->slots)}};
-    NB_TRY(nb_launch(grid->program, "find_movers", range, &arguments, error));
+    NbArguments arguments = {{NB_VALUE(grid, grid->layout), NB_BUFFER(starts, grid->cells[NB_MOBILE]),
+                              NB_BUFFER(departed, merge->departed), NB_BUFFER(arrived, merge->arrived)}};
+    NB_TRY(nb_grid_launch(grid, "find_movers", range, &arguments, error));
     NB_TRY(nb_scan(&grid->scan, merge->departed, entries, 0, error));
     return nb_buffer_read(merge->departed, range.count * sizeof *movers, sizeof *movers, movers, error);
 }
@@ -19,19 +18,16 @@ static NbStatus merge_movers(NbMerge *merge, NbGrid *grid, uint32_t cell_entries
     NbRange range = grid->store->set[NB_MOBILE];
     NbBuffer *starts = grid->cells[NB_MOBILE];
     NB_TRY(nb_scan(&grid->scan, merge->arrived, cell_entries, 0, error));
-    NbArguments scatter = {{NB_BUFFER(merge->arrived), NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals)}};
-    NB_TRY(nb_launch(grid->program, "scatter", range, &scatter, error));
+    NbArguments scatter = {{NB_BUFFER(starts, merge->arrived)}};
+    NB_TRY(nb_grid_launch(grid, "scatter", range, &scatter, error));
 
-    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
-    NbArguments move = {{NB_BUFFER(starts), NB_BUFFER(merge->departed), NB_BUFFER(merge->arrived),
-                         NB_BUFFER(grid->slots), NB_BUFFER(grid->arrivals), NB_BUFFER(grid->anchors),
-                         NB_VALUE(anchor_stride)}};
-    nb_store_add_arguments(grid->store, &move);
-    NB_TRY(nb_launch(grid->program, "merge_movers", range, &move, error));
+    NbArguments move = {{NB_BUFFER(starts, starts), NB_BUFFER(departed, merge->departed),
+                         NB_BUFFER(arrived, merge->arrived)}};
+    NB_TRY(nb_grid_launch(grid, "merge_movers", range, &move, error));
     for (int field = 0; field < NB_FIELD_COUNT; field++) nb_store_swap(grid->store, field);
 
-    NbArguments shift = {
-        {NB_VALUE(range.first), NB_BUFFER(merge->departed), NB_BUFFER(merge->arrived), NB_BUFFER(starts)}};
+    NbArguments shift = {{NB_VALUE(first_particle, range.first), NB_BUFFER(departed, merge->departed),
+                          NB_BUFFER(arrived, merge->arrived), NB_BUFFER(starts, starts)}};
     return nb_launch_stretches(grid->program, "shift_starts", (NbRange){0, cell_entries}, &shift, error);
 }
 

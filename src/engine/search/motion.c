@@ -35,10 +35,9 @@ static NbStatus gather(const NbGrid *grid, const NbDeviceGrid *blocks, int set, 
                        NbError *error) {
     const NbStore *store = grid->store;
     NbDeviceSpace space = nb_space_for_device(grid->space);
-    uint32_t anchor_stride = (uint32_t)store->capacity;
-    NbArguments arguments = {{NB_VALUE(space), NB_VALUE(*blocks), NB_POSITIONS(store),
-                              NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride), NB_BUFFER(spreads)}};
-    return nb_launch_stretches(grid->program, "gather_spreads", store->set[set], &arguments, error);
+    NbArguments arguments = {
+        {NB_VALUE(space, space), NB_VALUE(blocks, *blocks), NB_BUFFER(spreads, spreads)}};
+    return nb_grid_launch_stretches(grid, "gather_spreads", store->set[set], &arguments, error);
 }
 
 static NbStatus start_with_solids(NbMotionTest *test, const NbGrid *grid, const NbDeviceGrid *blocks,
@@ -64,7 +63,7 @@ NbStatus nb_measure_relative_motion(NbMotionTest *test, const NbGrid *grid, NbWi
     NB_TRY(start_with_solids(test, grid, &blocks, error));
     NB_TRY(gather(grid, &blocks, NB_MOBILE, test->spreads, error));
 
-    NbArguments compare = {{NB_VALUE(blocks), NB_BUFFER(test->spreads)}};
+    NbArguments compare = {{NB_VALUE(blocks, blocks), NB_BUFFER(spreads, test->spreads)}};
     NB_TRY(
         nb_launch(grid->program, "compare_spreads", (NbRange){0, nb_cell_count(&blocks)}, &compare, error));
     NbSpread result;

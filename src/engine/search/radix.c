@@ -14,11 +14,12 @@ NbStatus nb_radix_sort(NbRadixSort *sort, NbScan *scan, NbBuffer **keys, uint32_
     NbBuffer *other = sort->spare;
     for (uint32_t shift = 0; shift < bits; shift += DIGIT_BITS) {
         NbBuffer *from = *keys;
-        NbArguments arguments = {{NB_BUFFER(from), NB_VALUE(shift), NB_BUFFER(sort->counts)}};
+        NbArguments arguments = {{NB_BUFFER(keys, from), NB_VALUE(shift, shift),
+                                  NB_BUFFER(counts, sort->counts), NB_BUFFER(starts, sort->counts),
+                                  NB_BUFFER(sorted, other)}};
         NB_TRY(
             nb_launch_shares(scan->program, "count_digits", range, tuning->radix_share, &arguments, error));
         NB_TRY(nb_scan(scan, sort->counts, entries, 0, error));
-        nb_arguments_add(&arguments, NB_BUFFER(other));
         NB_TRY(
             nb_launch_shares(scan->program, "scatter_digits", range, tuning->radix_share, &arguments, error));
         *keys = other;

@@ -18,7 +18,7 @@ size_t nb_scan_bytes(const NbScan *scan, size_t entries) {
 
 static NbStatus total_tiles(NbScan *scan, int level, NbBuffer *values, size_t tiles, NbError *error) {
     NB_TRY(nb_buffer_reserve(scan->gpu, nb_scan_bytes(scan, tiles), &scan->totals[level], error));
-    NbArguments arguments = {{NB_BUFFER(values), NB_BUFFER(scan->totals[level])}};
+    NbArguments arguments = {{NB_BUFFER(values, values), NB_BUFFER(totals, scan->totals[level])}};
     return nb_launch_groups(scan->program, "total_tiles", tiles > 1 ? tiles : 0,
                             nb_gpu_tuning(scan->gpu)->scan_group, &arguments, error);
 }
@@ -26,8 +26,8 @@ static NbStatus total_tiles(NbScan *scan, int level, NbBuffer *values, size_t ti
 static NbStatus scan_tiles(NbScan *scan, int level, NbBuffer *values, size_t tiles, uint32_t base,
                            NbError *error) {
     uint32_t totals_scanned = level == 0 && tiles > FEW_TILES;
-    NbArguments arguments = {
-        {NB_BUFFER(values), NB_BUFFER(scan->totals[level]), NB_VALUE(totals_scanned), NB_VALUE(base)}};
+    NbArguments arguments = {{NB_BUFFER(values, values), NB_BUFFER(totals, scan->totals[level]),
+                              NB_VALUE(totals_scanned, totals_scanned), NB_VALUE(base, base)}};
     return nb_launch_groups(scan->program, "scan_tiles", tiles, nb_gpu_tuning(scan->gpu)->scan_group,
                             &arguments, error);
 }

@@ -27,7 +27,7 @@ double nb_search_list_bytes(const NbSearchPlan *plan, double mobile) {
 NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu, NbStore *store,
                           NbError *error) {
     static const char *const files[] = {"engine/merge.cl", "engine/lists.cl", "engine/motion.cl",
-                                        "engine/survey.cl", NULL};
+                                        "engine/statistics.cl", NULL};
     NbSearchMethod method = (NbSearchMethod)plan->options.search;
     int64_t counts[NB_SET_COUNT] = {store->set[NB_SOLID].count, store->set[NB_MOBILE].count};
     NB_TRY(nb_ranks_sum(plan->ranks, counts, NB_SET_COUNT, error));
@@ -36,16 +36,16 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
         nb_gpu_tuning(gpu)->vector_loops, plan->space->dimensions, (double)counts[NB_MOBILE] / ranks,
         (double)counts[NB_SOLID] / ranks, plan->crowding,          plan->moves_per_step,
         .is_shared = plan->ranks != NULL};
-    work.skips_dry = nb_skipping_pays(work.solids, work.particles);
+    work.skips_idle = nb_skipping_pays(work.solids, work.particles);
     *search = (NbSearch){
         .grid = {gpu, store, plan->space, nb_coverage_room(plan->space, method, (double)store->capacity)},
         .schedule = nb_schedule_start(&plan->options, &work),
-        .surveyor = {plan->ranks},
+        .sampler = {plan->ranks},
         .counts = {(uint64_t)counts[NB_SOLID], (uint64_t)counts[NB_MOBILE]},
         .coverage = {method},
         .cell_skin = -1};
     search->grid.has_long_lists = nb_fine_cells_pay(work.crowding, work.vector_loops);
-    if (work.skips_dry) NB_TRY(nb_wet_fit(&search->grid.wet, gpu, store->set[NB_MOBILE].first, error));
+    if (work.skips_idle) NB_TRY(nb_active_fit(&search->grid.active, gpu, store->set[NB_MOBILE].first, error));
     NB_TRY(nb_domain_create(&search->domain, plan->ranks, gpu, store, plan->space, error));
     NB_TRY(nb_grid_create(&search->grid, files, error));
     NB_TRY(nb_motion_test_create(&search->motion_test, gpu, error));
@@ -72,10 +72,8 @@ NbStatus nb_search_hide_removed(NbSearch *search, NbError *error) {
         return NB_OK;
     search->hidden = search->removed;
     NbDeviceSpace space = nb_space_for_device(grid->space);
-    uint32_t anchor_stride = (uint32_t)grid->store->capacity;
-    NbArguments arguments = {
-        {NB_VALUE(space), NB_POSITIONS(grid->store), NB_BUFFER(grid->anchors), NB_VALUE(anchor_stride)}};
-    return nb_launch(grid->program, "hide_removed", mobile, &arguments, error);
+    NbArguments arguments = {{NB_VALUE(space, space)}};
+    return nb_grid_launch(grid, "hide_removed", mobile, &arguments, error);
 }
 
 void nb_search_note_jump(NbSearch *search) {
@@ -84,7 +82,7 @@ void nb_search_note_jump(NbSearch *search) {
 }
 
 void nb_search_note_solid_pass(NbSearch *search) {
-    if (search->schedule.skin > 0) search->grid.wet.settled = search->grid.wet.stamp;
+    if (search->schedule.skin > 0) search->grid.active.settled = search->grid.active.stamp;
 }
 
 NbStatus nb_search_fit_store(NbSearch *search, NbError *error) {
@@ -92,7 +90,8 @@ NbStatus nb_search_fit_store(NbSearch *search, NbError *error) {
     grid->room.most_cells =
         nb_coverage_room(grid->space, search->coverage.method, (double)grid->store->capacity).most_cells;
     search->must_review = true;
-    if (grid->wet.stamps) NB_TRY(nb_wet_fit(&grid->wet, grid->gpu, grid->store->set[NB_MOBILE].first, error));
+    if (grid->active.stamps)
+        NB_TRY(nb_active_fit(&grid->active, grid->gpu, grid->store->set[NB_MOBILE].first, error));
     NB_TRY(nb_grid_fit_store(grid, error));
     return nb_lists_fit_store(&search->lists, grid, error);
 }
@@ -164,10 +163,10 @@ static NbStatus sort(NbSearch *search, double skin, bool same_cells, NbError *er
 
 static NbStatus measure_workload(NbSearch *search, NbError *error) {
     NbCandidateSource source = nb_search_source(search);
-    NbSurvey survey;
-    NB_TRY(nb_survey(&search->surveyor, &source, &survey, error));
+    NbSearchStatistics statistics;
+    NB_TRY(nb_search_statistics(&search->sampler, &source, &statistics, error));
     NbSchedule *schedule = &search->schedule;
-    schedule->work.crowding = survey.neighbors;
+    schedule->work.crowding = statistics.neighbors;
     schedule->work.particles = (double)search->counts[NB_MOBILE] / nb_rank_count(search->domain.ranks);
     uint64_t gap = 3 * schedule->rebuilds;
     search->next_review = schedule->rebuilds + (gap < LONGEST_REVIEW_GAP ? gap : LONGEST_REVIEW_GAP);
@@ -185,12 +184,12 @@ static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbErr
     search->must_review = false;
     NB_TRY(lay_grid(search, skin, reviews, &changed, error));
     NB_TRY(sort(search, skin, !changed && !reviews, error));
-    NbWetBlocks *wet = &search->grid.wet;
-    wet->stamp++;
-    wet->since = wet->settled;
+    NbActiveBlocks *active = &search->grid.active;
+    active->stamp++;
+    active->since = active->settled;
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
     if (search->domain.ranks) NB_TRY(nb_shared_settle(search, starts_step, &listed, error));
-    if (!listed) nb_wet_forget(wet);
+    if (!listed) nb_active_forget(active);
     nb_schedule_note_rebuild(schedule, skin, listed);
     return on_schedule ? measure_workload(search, error) : NB_OK;
 }
@@ -244,7 +243,7 @@ NbCandidateSource nb_search_source(const NbSearch *search) {
 
 void nb_search_add_arguments(const NbSearch *search, const NbCandidateSource *source,
                              NbArguments *arguments) {
-    nb_grid_add_arguments(&search->grid, &source->walk, arguments);
-    nb_arguments_add(arguments, NB_BUFFER(search->lists.heads));
-    nb_arguments_add(arguments, NB_BUFFER(search->lists.pool));
+    nb_arguments_add(arguments, NB_VALUE(search, source->walk));
+    nb_grid_add_arguments(&search->grid, arguments);
+    nb_lists_add_arguments(&search->lists, arguments);
 }

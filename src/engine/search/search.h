@@ -5,7 +5,7 @@
 #include "engine/search/coverage.h"
 #include "engine/search/merge.h"
 #include "engine/search/schedule.h"
-#include "engine/search/survey.h"
+#include "engine/search/statistics.h"
 
 /* What the search is sized by. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     NbLists lists;
     NbMerge merge;
     NbMotionTest motion_test;
-    NbSurveyor surveyor;
+    NbSearchSampler sampler;
     NbSchedule schedule;
     NbSubdomain domain;
     uint64_t counts[NB_SET_COUNT]; /* on all ranks, with no ghosts, but with any that are only flagged as

@@ -29,8 +29,9 @@ static NbStatus claim_slots(NbSegments *segments, NbScan *scan, const NbDeviceGr
         size_t bytes = table_bytes(segments->slot_bits);
         NB_TRY(nb_buffer_reserve(scan->gpu, bytes, &segments->table, error));
         NB_TRY(nb_buffer_clear(segments->table, bytes, error));
-        NbArguments arguments = {{NB_VALUE(*layout), NB_POSITIONS(store), NB_BUFFER(segments->table),
-                                  NB_VALUE(segments->slot_bits), NB_BUFFER(keys)}};
+        NbArguments arguments = {{NB_VALUE(grid, *layout), NB_BUFFER(table, segments->table),
+                                  NB_VALUE(bits, segments->slot_bits), NB_BUFFER(keys, keys)}};
+        nb_store_add_arguments(store, &arguments);
         NB_TRY(nb_launch_stretches(scan->program, "claim_segments", store->set[set], &arguments, error));
         NbSegment tally;
         NB_TRY(nb_buffer_read(segments->table, bytes - sizeof tally, sizeof tally, &tally, error));
@@ -52,8 +53,9 @@ NbStatus nb_segments_build(NbSegments *segments, NbScan *scan, const NbDeviceGri
     NB_TRY(nb_radix_sort(&segments->sort, scan, &keys, all.count, key_bits, error));
 
     NB_TRY(nb_buffer_reserve(scan->gpu, nb_scan_bytes(scan, all.count), &segments->sizes, error));
-    NbArguments arguments = {{NB_BUFFER(keys), NB_BUFFER(segments->table), NB_VALUE(segments->slot_bits),
-                              NB_BUFFER(segments->sizes)}};
+    NbArguments arguments = {{NB_BUFFER(keys, keys), NB_BUFFER(table, segments->table),
+                              NB_VALUE(bits, segments->slot_bits), NB_BUFFER(sizes, segments->sizes),
+                              NB_BUFFER(first_cells, segments->sizes)}};
     NB_TRY(nb_launch(scan->program, "size_segments", all, &arguments, error));
     NB_TRY(nb_scan(scan, segments->sizes, all.count, 0, error));
     return nb_launch(scan->program, "number_segments", all, &arguments, error);

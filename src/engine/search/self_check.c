@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "engine/search/search.h"
 
-/* So few that a survey takes them all. The solids come first. */
+/* So few that a sample takes them all. The solids come first. */
 enum { SOLIDS = 200, MOBILE = 1000, POINTS = SOLIDS + MOBILE };
 
 /* Points have whole coordinates, so none is so near to this distance from another that rounding decides. */
@@ -45,13 +45,13 @@ static long count_on_host(const Crowd *crowd, const NbSpace *space) {
 static NbStatus compare(NbSearch *search, long expected, NbError *error) {
     NB_TRY(nb_search_update(search, 0, true, error));
     NbCandidateSource source = nb_search_source(search);
-    NbSurvey survey;
-    NB_TRY(nb_survey(&search->surveyor, &source, &survey, error));
-    long found = lround(survey.neighbors * survey.samples);
+    NbSearchStatistics statistics;
+    NB_TRY(nb_search_statistics(&search->sampler, &source, &statistics, error));
+    long found = lround(statistics.neighbors * statistics.samples);
     if (found != expected)
         return nb_fail(error, NB_RUN_FAILED, "it found %ld neighbors where there are %ld", found, expected);
     NbMismatch mismatch;
-    NB_TRY(nb_verify(&search->surveyor, &source, NB_MOBILE, &mismatch, error));
+    NB_TRY(nb_verify(&search->sampler, &source, NB_MOBILE, &mismatch, error));
     return mismatch.found ? nb_fail(error, NB_RUN_FAILED, "it gave a particle the wrong neighbors") : NB_OK;
 }
 

@@ -50,7 +50,7 @@ NbStatus nb_shared_settle(NbSearch *search, bool starts_step, bool *listed, NbEr
     search->coverage.leeway = -tally.most[0];
     *listed = tally.sum[0] == 0;
 
-    /* A wall that was dry here may have been wet at its owner's, which has since reset its velocity. */
+    /* A wall that was idle here may have been active at its owner's, which has since reset its velocity. */
     if (!starts_step && search->counts[NB_SOLID] > 0) {
         NB_TRY(nb_domain_start_update(domain, NB_SOLID, error));
         NB_TRY(nb_domain_finish_update(domain, NB_SOLID, error));

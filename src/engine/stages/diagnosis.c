@@ -56,7 +56,7 @@ NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbErr
 NbStatus nb_check_neighbors(NbStepper *stepper, int set, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
     NbMismatch mismatch;
-    NB_TRY(nb_verify(&stepper->search->surveyor, &source, set, &mismatch, error));
+    NB_TRY(nb_verify(&stepper->search->sampler, &source, set, &mismatch, error));
     if (!mismatch.found) return NB_OK;
     NB_TRY(name_particle(stepper, mismatch.index, error));
     nb_error_append(error,

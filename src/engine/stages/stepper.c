@@ -126,17 +126,17 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
 static NbStatus launch_pass(NbStepper *stepper, const NbPassKernels *kernels, const NbDeviceStep *step,
                             NbBuffer *results, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
-    NbArguments arguments = {{NB_VALUE(stepper->space), NB_VALUE(*step), NB_PARAMS(stepper)}};
+    NbArguments arguments = {{NB_VALUE(space, stepper->space), NB_VALUE(step, *step), NB_PARAMS(stepper)}};
     nb_walls_add_arguments(&stepper->walls, &arguments);
-    nb_arguments_add(&arguments, NB_BUFFER(stepper->reports));
-    nb_arguments_add(&arguments, NB_BUFFER(results));
+    nb_arguments_add(&arguments, NB_BUFFER(reports, stepper->reports));
+    nb_arguments_add(&arguments, NB_BUFFER(results, results));
     nb_search_add_arguments(stepper->search, &source, &arguments);
     nb_far_add_arguments(&stepper->far, &arguments);
-    nb_arguments_add(&arguments, NB_BUFFER(stepper->table));
+    nb_arguments_add(&arguments, NB_BUFFER(table, stepper->table));
     nb_store_add_arguments(stepper->store, &arguments);
-    if (stepper->traffic.openings) nb_arguments_add(&arguments, NB_BUFFER(stepper->traffic.openings));
-    if (stepper->bonds.pulls) nb_arguments_add(&arguments, NB_BUFFER(stepper->bonds.pulls));
-    if (stepper->device_zones) nb_arguments_add(&arguments, NB_BUFFER(stepper->device_zones));
+    nb_arguments_add(&arguments, NB_BUFFER(openings, stepper->traffic.openings));
+    nb_arguments_add(&arguments, NB_BUFFER(bond_pulls, stepper->bonds.pulls));
+    nb_arguments_add(&arguments, NB_BUFFER(force_zones, stepper->device_zones));
 
     const NbPass *pass = kernels->pass;
     const NbTuning *tuning = nb_gpu_tuning(stepper->search->grid.gpu);
@@ -211,7 +211,7 @@ static NbStatus look_at_search(NbStepper *stepper, NbSearchSight *sight, NbError
     NB_TRY(update_search(stepper, true, error));
     *sight = (NbSearchSight){search->counts[NB_MOBILE], search->grid.layout, search->schedule.skin};
     NbCandidateSource source = nb_search_source(search);
-    return nb_survey(&search->surveyor, &source, &sight->survey, error);
+    return nb_search_statistics(&search->sampler, &source, &sight->statistics, error);
 }
 
 static NbStatus read_report(NbStepper *stepper, size_t k, double next_time, NbReport *report,

@@ -34,7 +34,7 @@ typedef struct {
     uint64_t particles;
     NbDeviceGrid layout;
     double skin;
-    NbSurvey survey;
+    NbSearchStatistics statistics;
 } NbSearchSight;
 
 typedef struct {
@@ -65,7 +65,9 @@ typedef struct {
 } NbStepper;
 
 #define NB_PARAMS(stepper)                                                                                   \
-    ((NbArgument){.value = (stepper)->params, .size = (stepper)->plan.setup->param_count * sizeof(float)})
+    ((NbArgument){.name = "params",                                                                          \
+                  .value = (stepper)->params,                                                                \
+                  .size = (stepper)->plan.setup->param_count * sizeof(float)})
 
 /* Destroy it whether or not this succeeds. `dt` is about the first step. */
 NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSearch *search, double dt,

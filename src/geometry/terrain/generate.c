@@ -23,7 +23,7 @@ static NbStatus make_columns(NbGpu *gpu, NbProgram *program, NbDeviceTerrain ter
                              NbError *error) {
     NbRange all = {0, terrain.size[0] * terrain.size[1]};
     NB_TRY(nb_buffer_create(gpu, all.count * sizeof(NbTerrainColumn), columns, error));
-    NbArguments arguments = {{NB_VALUE(terrain), NB_BUFFER(*columns)}};
+    NbArguments arguments = {{NB_VALUE(terrain, terrain), NB_BUFFER(columns, *columns)}};
     NB_TRY(nb_launch(program, "raise_relief", all, &arguments, error));
     return nb_launch(program, "lay_soil", all, &arguments, error);
 }
@@ -34,11 +34,11 @@ static NbStatus make_caves(NbGpu *gpu, NbProgram *program, NbDeviceTerrain terra
     NbBuffer *both[2] = {0};
     for (int k = 0; k < 2; k++)
         NB_TRY(nb_buffer_create(gpu, words.count * sizeof(uint32_t), &both[k], error));
-    NB_TRY(nb_launch(program, "seed_caves", words, &(NbArguments){{NB_VALUE(terrain), NB_BUFFER(both[0])}},
-                     error));
+    NB_TRY(nb_launch(program, "seed_caves", words,
+                     &(NbArguments){{NB_VALUE(terrain, terrain), NB_BUFFER(caves, both[0])}}, error));
     for (int64_t round = 0; round < rounds; round++) {
-        NbArguments arguments = {
-            {NB_VALUE(terrain), NB_BUFFER(both[round % 2]), NB_BUFFER(both[1 - round % 2])}};
+        NbArguments arguments = {{NB_VALUE(terrain, terrain), NB_BUFFER(caves, both[round % 2]),
+                                  NB_BUFFER(next, both[1 - round % 2])}};
         NB_TRY(nb_launch(program, "grow_caves", words, &arguments, error));
     }
     *caves = both[rounds % 2];
@@ -58,8 +58,9 @@ static NbStatus run_stages(NbVoxels *voxels, const NbTerrainKeys *keys, NbGpu *g
     if (!voxels->materials) return nb_fail_memory(error);
     for (uint64_t first = 0; first < total; first += CHUNK) {
         size_t count = total - first < CHUNK ? total - first : CHUNK;
-        NbArguments arguments = {
-            {NB_VALUE(terrain), NB_VALUE(first), NB_BUFFER(columns), NB_BUFFER(caves), NB_BUFFER(chunk)}};
+        NbArguments arguments = {{NB_VALUE(terrain, terrain), NB_VALUE(first, first),
+                                  NB_BUFFER(columns, columns), NB_BUFFER(caves, caves),
+                                  NB_BUFFER(materials, chunk)}};
         NB_TRY(nb_launch(program, "combine",
                          (NbRange){0, (uint32_t)((count + VOXELS_IN_ITEM - 1) / VOXELS_IN_ITEM)}, &arguments,
                          error));

@@ -50,14 +50,17 @@ NbStatus nb_bonds_pull(NbBonds *bonds, NbProgram *program, const NbStore *store,
     if (!bonds->scene) return NB_OK;
     NbRange ids = bonds->scene->bonds.ids;
     NB_TRY(nb_buffer_clear(bonds->places, ids.count * sizeof(uint32_t), error));
-    NbArguments locate = {{NB_VALUE(ids.first), NB_VALUE(ids.count), NB_BUFFER(store->field[NB_FIELD_high]),
-                           NB_BUFFER(store->field[NB_FIELD_id]), NB_BUFFER(bonds->places)}};
+    NbArguments locate = {
+        {NB_VALUE(first_bonded, ids.first), NB_VALUE(count, ids.count), NB_BUFFER(places, bonds->places)}};
+    nb_store_add_arguments(store, &locate);
     NB_TRY(nb_launch(program, "locate_bonded", store->set[NB_MOBILE], &locate, error));
     NbDeviceSpace space = nb_space_for_device(&bonds->scene->space);
     float spacing = (float)(bonds->scene->scale.spacing / bonds->scene->space.radius);
-    NbArguments pull = {{NB_VALUE(space), NB_VALUE(spacing), NB_POSITIONS(store), NB_BUFFER(bonds->kinds),
-                         NB_BUFFER(bonds->places), NB_BUFFER(bonds->starts), NB_BUFFER(bonds->partners),
-                         NB_BUFFER(bonds->lengths), NB_BUFFER(bonds->pulls), NB_BUFFER(bonds->broken)}};
+    NbArguments pull = {{NB_VALUE(space, space), NB_VALUE(spacing, spacing), NB_BUFFER(kinds, bonds->kinds),
+                         NB_BUFFER(places, bonds->places), NB_BUFFER(starts, bonds->starts),
+                         NB_BUFFER(partners, bonds->partners), NB_BUFFER(lengths, bonds->lengths),
+                         NB_BUFFER(pulls, bonds->pulls), NB_BUFFER(broken, bonds->broken)}};
+    nb_store_add_arguments(store, &pull);
     return nb_launch(program, "pull_bonds", (NbRange){0, ids.count}, &pull, error);
 }
 

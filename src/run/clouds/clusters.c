@@ -8,16 +8,16 @@ static NbStatus label_on_device(NbFinder *finder, const NbCloudSearch *search, u
     NbRange range = finder->store.set[NB_MOBILE];
     size_t bytes = range.count * sizeof *labels;
     NbProgram *program = finder->grid.program;
-    NbBuffer *parents = NULL, *lowest_rows = NULL, *results = finder->grid.arrivals,
-             *id = finder->store.field[NB_FIELD_id];
+    NbBuffer *parents = NULL, *lowest_rows = NULL, *results = finder->grid.arrivals;
     NB_TRY(nb_buffer_create(finder->gpu, bytes, &parents, error));
     NB_TRY(nb_buffer_create(finder->gpu, bytes, &lowest_rows, error));
-    NB_TRY(nb_launch(program, "start_clusters", range,
-                     &(NbArguments){{NB_BUFFER(parents), NB_BUFFER(lowest_rows)}}, error));
-    NB_TRY(nb_finder_launch(finder, search, "join_clusters", &(NbArguments){{NB_BUFFER(parents)}}, error));
-    NbArguments arguments = {{NB_BUFFER(id), NB_BUFFER(parents), NB_BUFFER(lowest_rows)}};
+    NbArguments arguments = {
+        {NB_BUFFER(parents, parents), NB_BUFFER(lowest_rows, lowest_rows), NB_BUFFER(labels, results)}};
+    nb_store_add_arguments(&finder->store, &arguments);
+    NB_TRY(nb_launch(program, "start_clusters", range, &arguments, error));
+    NB_TRY(nb_finder_launch(finder, search, "join_clusters", &(NbArguments){{NB_BUFFER(parents, parents)}},
+                            error));
     NB_TRY(nb_launch(program, "name_clusters", range, &arguments, error));
-    nb_arguments_add(&arguments, NB_BUFFER(results));
     NB_TRY(nb_launch(program, "label_points", range, &arguments, error));
     return nb_buffer_read(results, 0, bytes, labels, error);
 }

@@ -146,16 +146,14 @@ NbStatus nb_finder_perform(NbFinder *finder, const NbCloudSearch *search, NbFind
 }
 
 NbStatus nb_finder_launch(NbFinder *finder, const NbCloudSearch *search, const char *kernel,
-                          const NbArguments *more, NbError *error) {
+                          NbArguments *arguments, NbError *error) {
     const NbStore *store = &finder->store;
     NbDeviceSpace space = nb_space_for_device(&finder->space);
     NbDeviceSearch within = nb_grid_search(&finder->grid, 1, 1);
-    NbArguments arguments = {{NB_VALUE(space), NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_id])}};
-    nb_grid_add_arguments(&finder->grid, &within, &arguments);
-    for (const NbArgument *item = more->items; item->buffer || item->value; item++)
-        nb_arguments_add(&arguments, *item);
-    return nb_launch(finder->grid.program, kernel, store->set[search->queries ? NB_SOLID : NB_MOBILE],
-                     &arguments, error);
+    nb_arguments_add(arguments, NB_VALUE(space, space));
+    nb_arguments_add(arguments, NB_VALUE(search, within));
+    return nb_grid_launch(&finder->grid, kernel, store->set[search->queries ? NB_SOLID : NB_MOBILE],
+                          arguments, error);
 }
 
 /* ---- Counting ---- */
@@ -164,7 +162,8 @@ NbStatus nb_finder_count(NbFinder *finder, const NbCloudSearch *search, int32_t 
                          NbError *error) {
     size_t rows = nb_cloud_seekers(search)->count;
     NbBuffer *results = finder->grid.arrivals; /* which the sort is done with */
-    NB_TRY(nb_finder_launch(finder, search, "count_neighbors", &(NbArguments){{NB_BUFFER(results)}}, error));
+    NB_TRY(nb_finder_launch(finder, search, "count_neighbors", &(NbArguments){{NB_BUFFER(counts, results)}},
+                            error));
     NB_TRY(nb_buffer_read(results, 0, rows * sizeof *counts, counts, error));
     uint64_t total = 0;
     for (size_t row = 0; row < rows; row++) total += (uint64_t)counts[row];

@@ -22,9 +22,10 @@ typedef NbStatus (*NbFinderTask)(NbFinder *finder, const NbCloudSearch *search, 
 NbStatus nb_finder_perform(NbFinder *finder, const NbCloudSearch *search, NbFinderTask task, void *result,
                            NbError *error);
 
-/* Launches a kernel of engine/cloud.cl over the seekers. `more` follows its CLOUD_ARGUMENTS. */
+/* Launches a kernel of cloud.cl over the seekers. It adds CLOUD_ARGUMENTS to `arguments`, which serve one
+ * launch. */
 NbStatus nb_finder_launch(NbFinder *finder, const NbCloudSearch *search, const char *kernel,
-                          const NbArguments *more, NbError *error);
+                          NbArguments *arguments, NbError *error);
 
 /* Within a task. */
 NbStatus nb_finder_count(NbFinder *finder, const NbCloudSearch *search, int32_t *counts, uint64_t *pairs,

@@ -56,7 +56,8 @@ static NbStatus find_partners(NbFinder *finder, const NbCloudSearch *search, Par
     NbBuffer *starts = NULL, *partners = NULL;
     uint32_t fills = false;
     NB_TRY(nb_buffer_create(finder->gpu, nb_scan_bytes(&finder->grid.scan, entries), &starts, error));
-    NbArguments counting = {{NB_VALUE(fills), NB_BUFFER(starts), NB_BUFFER(finder->grid.measured)}};
+    NbArguments counting = {
+        {NB_VALUE(fills, fills), NB_BUFFER(starts, starts), NB_BUFFER(partners, finder->grid.measured)}};
     NB_TRY(nb_finder_launch(finder, search, "list_partners", &counting, error));
     NB_TRY(nb_scan(&finder->grid.scan, starts, entries, 0, error));
     NB_TRY(nb_buffer_read(starts, 0, entries * sizeof *found->starts, found->starts, error));
@@ -66,7 +67,8 @@ static NbStatus find_partners(NbFinder *finder, const NbCloudSearch *search, Par
     if (!found->partners) return nb_fail_memory(error);
     NB_TRY(nb_buffer_create(finder->gpu, total * sizeof *found->partners, &partners, error));
     fills = true;
-    NbArguments filling = {{NB_VALUE(fills), NB_BUFFER(starts), NB_BUFFER(partners)}};
+    NbArguments filling = {
+        {NB_VALUE(fills, fills), NB_BUFFER(starts, starts), NB_BUFFER(partners, partners)}};
     NB_TRY(nb_finder_launch(finder, search, "list_partners", &filling, error));
     return nb_buffer_read(partners, 0, total * sizeof *found->partners, found->partners, error);
 }

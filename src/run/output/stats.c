@@ -36,19 +36,19 @@ static void add_method(NbText *row, const NbSearch *search, const NbSearchSight 
 }
 
 static void add_counts(NbText *row, const NbSearch *search, const NbSearchSight *sight, double movers) {
-    const NbSurvey *survey = &sight->survey;
+    const NbSearchStatistics *statistics = &sight->statistics;
     double particles = (double)sight->particles, others = particles - 1 + (double)search->counts[NB_SOLID];
     /* A pair of mobile particles is seen from both ends. */
-    double pairs = particles * (survey->neighbors + survey->solid_neighbors) / 2;
-    nb_text_add(row, ",%.0f,%.0f,%.0f,%s,%" PRIu32, movers * particles, survey->candidates * particles, pairs,
-                nb_rounded(others > 0 ? fmax(1 - survey->candidates / others, 0) : 0, 9).text,
-                survey->samples);
+    double pairs = particles * (statistics->neighbors + statistics->solid_neighbors) / 2;
+    nb_text_add(row, ",%.0f,%.0f,%.0f,%s,%" PRIu32, movers * particles, statistics->candidates * particles,
+                pairs, nb_rounded(others > 0 ? fmax(1 - statistics->candidates / others, 0) : 0, 9).text,
+                statistics->samples);
 }
 
 static NbStatus write_row(NbStats *stats, const NbClock *clock, const NbSearch *search,
                           const NbSearchSight *sight, NbError *error) {
     double movers = 0;
-    NB_TRY(nb_survey_movers(&search->surveyor, &search->grid, &movers, error));
+    NB_TRY(nb_search_sample_movers(&search->sampler, &search->grid, &movers, error));
     if (!stats->file.open) return NB_OK;
     NbText row = {0};
     nb_text_add(&row, "%" PRId64 ",%s,%" PRIu64 ",%s", clock->step, nb_number(clock->now).text,

@@ -231,7 +231,7 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
         .removed = simulation->stepper.removed,
         .captured = simulation->stepper.captured,
         .rebuilds = simulation->search.schedule.rebuilds,
-        .verified = simulation->search.surveyor.verified,
+        .verified = simulation->search.sampler.verified,
         .snapshots = simulation->snapshots,
         .device_bytes =
             (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu), reduced->most[DEVICE_BYTES]),

@@ -182,13 +182,13 @@ static NbStatus sample(NbBatch *batch, bool last, NbError *error) {
 static NbStatus launch(NbBatch *batch, const NbDeviceTicks *ticks, NbError *error) {
     const NbModelSetup *setup = &batch->scenarios[0]->setup;
     uint32_t table_stride = (uint32_t)setup->table_count, anchor_stride = (uint32_t)batch->store.capacity;
-    NbArguments arguments = {{NB_VALUE(*ticks), NB_BUFFER(batch->device_members),
-                              NB_BUFFER(batch->device_params), NB_BUFFER(batch->device_tables),
-                              NB_VALUE(table_stride)}};
+    NbArguments arguments = {{NB_VALUE(ticks, *ticks), NB_BUFFER(members, batch->device_members),
+                              NB_BUFFER(all_params, batch->device_params),
+                              NB_BUFFER(tables, batch->device_tables), NB_VALUE(table_stride, table_stride)}};
     nb_walls_add_arguments(&batch->walls, &arguments);
-    nb_arguments_add(&arguments, NB_VALUE(batch->walls.collider_count));
-    nb_arguments_add(&arguments, NB_BUFFER(batch->anchors));
-    nb_arguments_add(&arguments, NB_VALUE(anchor_stride));
+    nb_arguments_add(&arguments, NB_VALUE(collider_count, batch->walls.collider_count));
+    nb_arguments_add(&arguments, NB_BUFFER(anchors, batch->anchors));
+    nb_arguments_add(&arguments, NB_VALUE(anchor_stride, anchor_stride));
     nb_store_add_arguments(&batch->store, &arguments);
     NbRange items = {0, (uint32_t)batch->count * nb_gpu_tuning(batch->gpu)->group_size};
     NB_TRY(nb_launch_shares(batch->program, nb_pass_kernel_name(setup->passes, 0, true).text, items, 1,

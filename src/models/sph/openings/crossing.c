@@ -100,10 +100,10 @@ NbStatus nb_traffic_cross(NbTraffic *traffic, NbProgram *program, NbSearch *sear
     uint32_t count = (uint32_t)scene->opening_count;
     NB_TRY(nb_buffer_reserve(search->grid.gpu, traffic->buffered * sizeof(NbBirth), &traffic->births, error));
     NB_TRY(nb_buffer_clear(traffic->tally, tally_bytes(scene), error));
-    NbArguments arguments = {{NB_VALUE(space), NB_BUFFER(traffic->openings), NB_VALUE(count),
-                              NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_velocity]),
-                              NB_BUFFER(store->field[NB_FIELD_id]), NB_BUFFER(traffic->tally),
-                              NB_BUFFER(traffic->births)}};
+    NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(openings, traffic->openings),
+                              NB_VALUE(count, count), NB_BUFFER(tally, traffic->tally),
+                              NB_BUFFER(births, traffic->births)}};
+    nb_store_add_arguments(store, &arguments);
     NB_TRY(nb_launch(program, "cross_openings", store->set[NB_MOBILE], &arguments, error));
     NB_TRY(nb_buffer_read(traffic->tally, 0, tally_bytes(scene), traffic->host_tally, error));
     int64_t *tally = traffic->whole_tally;

@@ -146,10 +146,11 @@ NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, Nb
     for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
         uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
         NbArguments arguments = {
-            {NB_VALUE(stepper->space), NB_VALUE(stepper->step), NB_PARAMS(stepper), NB_VALUE(set),
-             NB_VALUE(totals), NB_POSITIONS(store), NB_BUFFER(store->field[NB_FIELD_velocity]),
-             NB_BUFFER(store->field[NB_FIELD_extra]), NB_BUFFER(gauges->device_probes), NB_VALUE(count),
-             NB_BUFFER(gauges->device_sums), NB_BUFFER(gauges->device_viewpoints), NB_VALUE(margin)}};
+            {NB_VALUE(space, stepper->space), NB_VALUE(step, stepper->step), NB_PARAMS(stepper),
+             NB_VALUE(set, set), NB_VALUE(adds_totals, totals), NB_BUFFER(probes, gauges->device_probes),
+             NB_VALUE(probe_count, count), NB_BUFFER(sums, gauges->device_sums),
+             NB_BUFFER(viewpoints, gauges->device_viewpoints), NB_VALUE(margin, margin)}};
+        nb_store_add_arguments(store, &arguments);
         nb_walls_add_arguments(&stepper->walls, &arguments);
         NB_TRY(nb_launch_stretches(stepper->program, "read_probes", store->set[set], &arguments, error));
     }

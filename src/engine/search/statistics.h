@@ -1,4 +1,4 @@
-/* Looking at a sample of the particles, by engine/survey.cl: for statistics, and to check the search. */
+/* Looking at a sample of the particles, by engine/statistics.cl: for statistics, and to check the search. */
 #pragma once
 
 #include "engine/comm/ranks.h"
@@ -17,18 +17,20 @@ typedef struct {
     NbBuffer *live, *brute;
     uint64_t sampled[NB_SET_COUNT]; /* by this rank for checks, which moves the sample on */
     uint64_t verified;
-} NbSurveyor;
+} NbSearchSampler;
 
 /* Means over the mobile particles. */
 typedef struct {
     uint32_t samples;
     double candidates, neighbors, solid_neighbors;
-} NbSurvey;
+} NbSearchStatistics;
 
-NbStatus nb_survey(NbSurveyor *surveyor, const NbCandidateSource *source, NbSurvey *survey, NbError *error);
+NbStatus nb_search_statistics(NbSearchSampler *sampler, const NbCandidateSource *source,
+                              NbSearchStatistics *statistics, NbError *error);
 
 /* The share of the mobile particles that have left the cell they were sorted into. */
-NbStatus nb_survey_movers(const NbSurveyor *surveyor, const NbGrid *grid, double *share, NbError *error);
+NbStatus nb_search_sample_movers(const NbSearchSampler *sampler, const NbGrid *grid, double *share,
+                                 NbError *error);
 
 typedef struct {
     bool found;
@@ -37,5 +39,5 @@ typedef struct {
 
 /* Compares neighbor sets with brute force: all of a small set, and a different sample each time of a large
  * one. Brute force goes over the particles of every rank, and so checks the ghosts too. */
-NbStatus nb_verify(NbSurveyor *surveyor, const NbCandidateSource *source, int set, NbMismatch *mismatch,
+NbStatus nb_verify(NbSearchSampler *sampler, const NbCandidateSource *source, int set, NbMismatch *mismatch,
                    NbError *error);

@@ -11,7 +11,7 @@ INLINE bool within_radius(const NbDeviceSpace *space, int4 a, int4 b) {
     return DOT(offset, offset) < 1.0f;
 }
 
-#define SURVEYED_ARGUMENTS const global int4 *low, const global int4 *high, const global ulong *id
+#define SAMPLED_ARGUMENTS const global int4 *low, const global int4 *high, const global ulong *id
 
 /* The lowest bit is the set. Alone, an index will do, and saves a load. */
 #define KEY_OF(j, first_mobile) (2 * (HAS_GHOSTS ? id[j] : (ulong)(j)) + ((j) >= (first_mobile)))
@@ -28,10 +28,10 @@ INLINE void note_neighbor(NbFindings *findings, ulong key) {
     findings->checksum += (mixed ^ mixed >> 15) * 0x85ebca6bU;
 }
 
-GROUP_KERNEL void survey_lists(NbRange samples, NbSampling sampling, NbDeviceSpace space, SURVEYED_ARGUMENTS,
+GROUP_KERNEL void sample_lists(NbRange range, NbSampling sampling, NbDeviceSpace space, SAMPLED_ARGUMENTS,
                                uint first_mobile, const global uint2 *heads, const global Batch *pool,
                                global NbFindings *results) {
-    FOR_MY_PARTICLES (k, samples) {
+    FOR_MY_PARTICLES (k, range) {
         uint i = sampled(sampling, k);
         NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, first_mobile));
         const global Batch *list = LIST_START(pool, heads[i].x, i);
@@ -49,11 +49,11 @@ GROUP_KERNEL void survey_lists(NbRange samples, NbSampling sampling, NbDeviceSpa
     }
 }
 
-GROUP_KERNEL void survey_grid(NbRange samples, NbSampling sampling, NbDeviceSpace space, SURVEYED_ARGUMENTS,
+GROUP_KERNEL void sample_grid(NbRange range, NbSampling sampling, NbDeviceSpace space, SAMPLED_ARGUMENTS,
                               SEARCH_ARGUMENTS, global NbFindings *results) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
     Walk walk;
-    FOR_MY_PARTICLES (k, samples) {
+    FOR_MY_PARTICLES (k, range) {
         uint i = sampled(sampling, k), sets = sets_seen_by(&search, i);
         NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, search.first_mobile));
         Scan scan = search_begin(&search, arrays, position_join(low[i], high[i]), sets);
@@ -70,10 +70,10 @@ GROUP_KERNEL void survey_grid(NbRange samples, NbSampling sampling, NbDeviceSpac
 
 /* Each item of the range tests one sample against one chunk of `others`. The samples may be any rank's, and
  * ghosts are left to their owners. */
-GROUP_KERNEL void survey_brute(NbRange items, uint samples, NbRange others, uint chunk_size,
-                               NbDeviceSpace space, SURVEYED_ARGUMENTS, uint first_mobile,
+GROUP_KERNEL void sample_brute(NbRange range, uint samples, NbRange others, uint chunk_size,
+                               NbDeviceSpace space, SAMPLED_ARGUMENTS, uint first_mobile,
                                global NbFindings *results) {
-    FOR_MY_PARTICLES (item, items) {
+    FOR_MY_PARTICLES (item, range) {
         uint k = item % samples, first = others.first + item / samples * chunk_size;
         long3 at = LONG3(results[k].at);
         int4 own = (int4)(position_low_words(at), 0);
@@ -92,10 +92,10 @@ GROUP_KERNEL void survey_brute(NbRange items, uint samples, NbRange others, uint
 }
 
 /* Counts the samples that have left the cell they were sorted into. */
-GROUP_KERNEL void survey_movers(NbRange samples, NbSampling sampling, NbDeviceGrid grid,
-                                const global int4 *low, const global int4 *high, const global uint *anchors,
-                                uint anchor_stride, global uint *movers) {
-    FOR_MY_PARTICLES (k, samples) {
+GROUP_KERNEL void sample_movers(NbRange range, NbSampling sampling, NbDeviceGrid grid, const global int4 *low,
+                                const global int4 *high, const global uint *anchors, uint anchor_stride,
+                                global uint *movers) {
+    FOR_MY_PARTICLES (k, range) {
         uint i = sampled(sampling, k);
         Place now = particle_place(&grid, low[i], high[i]);
         Place then =
