@@ -1,6 +1,7 @@
 /* What the host needs to know to lay a grid over the particles. */
 
-/* Distances are from the first particle, so that their rounding follows the size of the crowd, not its place.
+/* Distances are from the first particle, so that their rounding follows the extent of the particles, not
+ * their position.
  */
 GROUP_KERNEL void measure_bounds(NbRange range, const global int4 *restrict low,
                                  const global int4 *restrict high, global NbBounds *bounds) {
@@ -20,8 +21,8 @@ GROUP_KERNEL void measure_bounds(NbRange range, const global int4 *restrict low,
     if (get_global_id(0) == 0) vstore3(reference, 0, bounds->reference);
 }
 
-/* After count_cells, the turns of arrival add up to the pairs that share a cell. The total is a low and a
- * high word. */
+/* After count_cells, the places in the order of arrival add up to the pairs that share a cell. The total is a
+ * low and a high word. */
 GROUP_KERNEL void add_turns(NbRange range, const global uint2 *restrict slots, uint outside_cell,
                             global uint *total) {
     ulong pairs = 0;

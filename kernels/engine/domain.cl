@@ -1,4 +1,4 @@
-/* Trading particles between ranks: who goes where, the records that travel, and each rank's load. */
+/* Migrating particles between ranks: which go where, the records that are sent, and each rank's load. */
 
 #define BOX_ARGUMENTS NbDeviceSpace space, const global NbRankBox *restrict boxes, uint ranks, uint me
 
@@ -76,8 +76,8 @@ GROUP_KERNEL void pack_particles(NbRange range, const global uint *restrict list
     }
 }
 
-/* They take the free places that are listed, and then those from `end` on. A ghost's goes on the halo's list.
- */
+/* Arrivals take the listed free places, and then those from `end` on. A ghost's index is added to the halo's
+ * list. */
 GROUP_KERNEL void unpack_particles(NbRange range, const global uint *restrict vacancies, NbRange vacant,
                                    uint end, uint are_ghosts, global uint *restrict halo, uint first_ghost,
                                    const global uint *restrict records FIELDS(RECORD_ARGUMENT)) {
@@ -109,7 +109,8 @@ GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, 
 #if EXTRA_COUNT
         for (int w = 0; w < EXTRA_COUNT; w++) record[4 + w] = as_int(next_extra[i].at[w]);
 #endif
-        /* A tag may change, but not in its species, whose lowest bit can so tell of removal. */
+        /* A tag may change, but not in its species, so the lowest bit of that is free to carry the removed
+         * flag. */
         int tag = next_low[i].w & ~NB_REMOVED | next_high[i].w & NB_REMOVED;
         if (moves) vstore4((int4)(next_low[i].xyz, tag), 0, record + 4 + EXTRA_COUNT);
     }
@@ -144,8 +145,8 @@ INLINE float load_of(NbLoadRates rates, const global int4 *high, const global ui
     return rates.each + (batches ? rates.if_listed + rates.per_batch * batches : 0.0f);
 }
 
-/* Each sample has the load of a stretch of particles, and the place of one that is drawn by its part of that.
- */
+/* Each sample has the load of a stretch of particles, and the position of one of them, chosen at random in
+ * proportion to its load. */
 GROUP_KERNEL void sample_loads(NbRange range, NbRange among, uint stretch, NbLoadRates rates,
                                const global int4 *restrict low, const global int4 *restrict high,
                                const global uint2 *restrict heads, global NbLoadSample *restrict samples) {

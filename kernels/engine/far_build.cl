@@ -1,4 +1,4 @@
-/* Builds the tree of far.cl. Its order bears only on speed. */
+/* Builds the tree of far.cl. The order of its particles affects only the speed. */
 
 #define LEFT_OUT UINT_MAX
 #define MORTON_BITS (30 / DIMENSIONS)

@@ -154,8 +154,8 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
                              position_join(arrays.low[j], arrays.high[j]));
 }
 
-/* Whether all of a work-group's particles are solid, and far from the water. Stamping needs no atomic, since
- * all who meet at a block write the same. */
+/* Whether all of a work-group's particles are idle solids. Stamping needs no atomic, since all work-items
+ * write the same value. */
 #if SKIPS_IDLE
 #define ACTIVE_ARGUMENT , global uint *restrict active_stamps
 #define STAMP_ACTIVE(j) active_stamps[(j) / NB_ACTIVE_BLOCK] = search.active_stamp

@@ -16,7 +16,7 @@ INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, con
                      SearchArrays arrays, uint i, global NbListUsage *usage) {
     int4 low = arrays.low[i];
     uint sets = sets_seen_by(search, i);
-    /* A ghost needs no list, but it may be all that makes a wall active. */
+    /* A ghost needs no list, but it may be the only particle that makes a solid active. */
     if (IS_GHOST(arrays.high[i].w)) sets &= SKIPS_IDLE ? NB_SET_BIT(NB_SOLID) : 0;
     Candidates candidates;
     candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]), sets);
@@ -37,7 +37,7 @@ INLINE uint take_blocks(uint blocks, uint pool_blocks, global NbListUsage *usage
 
 #if VECTOR_LOOPS
 
-/* Lists are staged, so that the threads meet at the pool's counter only now and then. */
+/* Lists are staged, so that threads seldom contend for the pool's counter. */
 #define STAGE_BATCHES (4 * MAX_FOUND / BATCH_SIZE)
 
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {

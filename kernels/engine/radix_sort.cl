@@ -10,15 +10,15 @@ INLINE uint tile_key(uint round) {
 
 GROUP_KERNEL void count_digits(NbRange range, const global ulong *restrict keys, uint shift,
                                global uint *restrict counts) {
-    local uint tally[DIGITS];
-    for (uint digit = get_local_id(0); digit < DIGITS; digit += GROUP_SIZE) tally[digit] = 0;
+    local uint histogram[DIGITS];
+    for (uint digit = get_local_id(0); digit < DIGITS; digit += GROUP_SIZE) histogram[digit] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint round = 0; round < RADIX_SHARE && tile_key(round) < range.count; round++) {
-        atomic_inc(&tally[(keys[tile_key(round)] >> shift) % DIGITS]);
+        atomic_inc(&histogram[(keys[tile_key(round)] >> shift) % DIGITS]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint digit = get_local_id(0); digit < DIGITS; digit += GROUP_SIZE) {
-        counts[digit * get_num_groups(0) + get_group_id(0)] = tally[digit];
+        counts[digit * get_num_groups(0) + get_group_id(0)] = histogram[digit];
     }
 }
 

@@ -16,12 +16,12 @@ typedef struct {
  * its key. The entry after the last slot counts the claims in `first_cell`, and flags a full table in
  * `occupied`. */
 INLINE void claim(Claims claims, uint i, ulong key, uint occupied) {
-    global NbSegment *tally = claims.table + ((size_t)1 << claims.bits);
+    global NbSegment *totals = claims.table + ((size_t)1 << claims.bits);
     uint slot = key_slot(key, claims.bits);
     for (int probe = 0; probe < MOST_PROBES; probe++, slot = next_slot(slot, claims.bits)) {
         uint owner = atomic_cmpxchg(&claims.table[slot].first_cell, 0, ~i);
         if (owner == 0) {
-            claims.table[slot].key = claims.keys[atomic_inc(&tally->first_cell)] = key;
+            claims.table[slot].key = claims.keys[atomic_inc(&totals->first_cell)] = key;
         } else {
             Place place = particle_place(claims.grid, claims.low[~owner], claims.high[~owner]);
             if (segment_key(claims.grid, place.cell) != key) continue;
@@ -29,7 +29,7 @@ INLINE void claim(Claims claims, uint i, ulong key, uint occupied) {
         atomic_or(&claims.table[slot].occupied, occupied);
         return;
     }
-    atomic_or(&tally->occupied, 1);
+    atomic_or(&totals->occupied, 1);
 }
 
 GROUP_KERNEL void claim_segments(NbRange range, NbDeviceGrid grid, const global int4 *restrict low,

@@ -7,8 +7,8 @@ INLINE long3 position_join(int4 low, int4 high) {
     return convert_long3(high.xyz) << 32 | convert_long3(as_uint4(low).xyz);
 }
 
-/* From the last of the high words. The standing is 0 unless a particle is removed, a ghost, or in an opening.
- */
+/* From the last of the high words. The standing is its flags without NB_BORDER, and is 0 for an ordinary
+ * particle. */
 #define IS_GHOST(word) (HAS_GHOSTS && (word)&NB_GHOST)
 #define BORDER_BIT(word) (HAS_GHOSTS ? (word)&NB_BORDER : 0)
 #define STANDING(word) ((word)-BORDER_BIT(word))

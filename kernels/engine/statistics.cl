@@ -13,7 +13,7 @@ INLINE bool within_radius(const NbDeviceSpace *space, int4 a, int4 b) {
 
 #define SAMPLED_ARGUMENTS const global int4 *low, const global int4 *high, const global ulong *id
 
-/* The lowest bit is the set. Alone, an index will do, and saves a load. */
+/* The lowest bit is the set. With a single rank the index is unique, and saves a load. */
 #define KEY_OF(j, first_mobile) (2 * (HAS_GHOSTS ? id[j] : (ulong)(j)) + ((j) >= (first_mobile)))
 
 INLINE NbFindings findings_at(int4 low, int4 high, ulong key) {

@@ -9,8 +9,8 @@ INLINE uint bits_in_row(const NbDeviceTerrain *terrain, uint word) {
     return UINT_MAX >> (32 - min(terrain->size[0] - 32 * word, 32U));
 }
 
-/* Each voxel is drawn on its own. Noise sways the odds, and is flattened, so that the caves are wider than
- * high. */
+/* Each voxel is hollow at random, independently. Noise biases the probability, and is flattened, so that the
+ * caves are wider than high. */
 GROUP_KERNEL void seed_caves(NbRange range, NbDeviceTerrain terrain, global uint *caves) {
     const uint words = words_in_row(&terrain);
     FOR_MY_PARTICLES (i, range) {

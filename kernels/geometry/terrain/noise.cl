@@ -7,7 +7,7 @@ INLINE uint scramble(uint x) {
     return x ^ x >> 16;
 }
 
-/* Each use of chance has its own stream. The octaves of the relief come last. */
+/* Each use of random numbers has its own stream. The octaves of the relief come last. */
 enum { STREAM_SOIL, STREAM_ENTRANCES, STREAM_BENDS, STREAM_SPECKS, STREAM_HALLS, STREAM_RELIEF };
 
 INLINE uint stream_key(uint seed, uint stream) {

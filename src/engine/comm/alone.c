@@ -12,11 +12,11 @@ NbStatus nb_transport_open(NbTransport **transport, NbRankInfo *place, NbError *
 
 void nb_transport_close(NbTransport *transport) {
 }
-void nb_transport_meet(NbTransport *transport, NbMeeting *meeting) {
+void nb_transport_all_reduce(NbTransport *transport, NbCollective *collective) {
 }
 void nb_transport_sum(NbTransport *transport, int64_t *values, size_t count) {
 }
-void nb_transport_announce(NbTransport *transport, const uint64_t *sent, uint64_t *received) {
+void nb_transport_all_to_all(NbTransport *transport, const uint64_t *sent, uint64_t *received) {
 }
 void nb_transport_send(NbTransport *transport, int to, const void *data, size_t bytes) {
 }
@@ -24,10 +24,10 @@ void nb_transport_receive(NbTransport *transport, int from, void *data, size_t b
 }
 void nb_transport_wait(NbTransport *transport) {
 }
-void nb_transport_ring(NbTransport *transport, int to) {
+void nb_transport_signal(NbTransport *transport, int to) {
 }
 
-bool nb_transport_take_ring(NbTransport *transport) {
+bool nb_transport_take_signal(NbTransport *transport) {
     return false;
 }
 

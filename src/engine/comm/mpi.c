@@ -7,19 +7,19 @@
 #include <sched.h>
 #include <stdlib.h>
 
-enum { TAG_DATA, TAG_RING };
+enum { TAG_DATA, TAG_SIGNAL };
 
 /* MPI counts in ints, so what is larger goes in pieces. */
 #define LARGEST_PIECE ((size_t)1 << 30)
 
-/* A wait yields at first, and then naps for this share of its length so far; both in seconds. */
+/* A wait yields at first, and then sleeps for a share of the time waited so far. Times are in seconds. */
 #define YIELDS_FOR 2e-2
 #define NAP_SHARE (1.0 / 32)
 #define LONGEST_NAP 5e-3
 
 struct NbTransport {
     MPI_Comm world;
-    MPI_Datatype meeting;
+    MPI_Datatype collective;
     MPI_Op merge;
     bool owns_mpi;
     int pending, capacity;
@@ -31,14 +31,15 @@ static uint64_t larger(uint64_t a, uint64_t b) {
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the signature
-static void merge_meetings(void *other, void *merged, int *count, MPI_Datatype *type) {
+static void merge_collectives(void *other, void *merged, int *count, MPI_Datatype *type) {
     (void)type;
-    const NbMeeting *from = other;
-    for (NbMeeting *to = merged; to < (NbMeeting *)merged + *count; to++, from++) {
+    const NbCollective *from = other;
+    for (NbCollective *to = merged; to < (NbCollective *)merged + *count; to++, from++) {
         to->failure = larger(to->failure, from->failure);
         for (int k = 0; k < NB_REDUCTION_SIZE; k++) {
-            if (from->tally.most[k] > to->tally.most[k]) to->tally.most[k] = from->tally.most[k];
-            to->tally.sum[k] += from->tally.sum[k];
+            if (from->reduction.most[k] > to->reduction.most[k])
+                to->reduction.most[k] = from->reduction.most[k];
+            to->reduction.sum[k] += from->reduction.sum[k];
         }
     }
 }
@@ -81,16 +82,16 @@ NbStatus nb_transport_open(NbTransport **transport, NbRankInfo *place, NbError *
     made->capacity = capacity;
     MPI_Comm_dup(MPI_COMM_WORLD, &made->world);
     MPI_Comm_set_errhandler(made->world, MPI_ERRORS_ARE_FATAL);
-    MPI_Type_contiguous(sizeof(NbMeeting), MPI_BYTE, &made->meeting);
-    MPI_Type_commit(&made->meeting);
-    MPI_Op_create(merge_meetings, true, &made->merge);
+    MPI_Type_contiguous(sizeof(NbCollective), MPI_BYTE, &made->collective);
+    MPI_Type_commit(&made->collective);
+    MPI_Op_create(merge_collectives, true, &made->merge);
     *transport = made;
     return NB_OK;
 }
 
 void nb_transport_close(NbTransport *transport) {
     MPI_Op_free(&transport->merge);
-    MPI_Type_free(&transport->meeting);
+    MPI_Type_free(&transport->collective);
     MPI_Comm_free(&transport->world);
     if (transport->owns_mpi) MPI_Finalize();
     free(transport);
@@ -123,8 +124,8 @@ static int piece_of(size_t left) {
     return (int)(left < LARGEST_PIECE ? left : LARGEST_PIECE);
 }
 
-void nb_transport_meet(NbTransport *transport, NbMeeting *meeting) {
-    MPI_Iallreduce(MPI_IN_PLACE, meeting, 1, transport->meeting, transport->merge, transport->world,
+void nb_transport_all_reduce(NbTransport *transport, NbCollective *collective) {
+    MPI_Iallreduce(MPI_IN_PLACE, collective, 1, transport->collective, transport->merge, transport->world,
                    next_request(transport));
     nb_transport_wait(transport);
 }
@@ -136,7 +137,7 @@ void nb_transport_sum(NbTransport *transport, int64_t *values, size_t count) {
     nb_transport_wait(transport);
 }
 
-void nb_transport_announce(NbTransport *transport, const uint64_t *sent, uint64_t *received) {
+void nb_transport_all_to_all(NbTransport *transport, const uint64_t *sent, uint64_t *received) {
     MPI_Ialltoall(sent, 1, MPI_UINT64_T, received, 1, MPI_UINT64_T, transport->world,
                   next_request(transport));
     nb_transport_wait(transport);
@@ -155,14 +156,15 @@ void nb_transport_receive(NbTransport *transport, int from, void *data, size_t b
 }
 
 /* Its request ends with the next wait. */
-void nb_transport_ring(NbTransport *transport, int to) {
-    MPI_Isend(NULL, 0, MPI_BYTE, to, TAG_RING, transport->world, next_request(transport));
+void nb_transport_signal(NbTransport *transport, int to) {
+    MPI_Isend(NULL, 0, MPI_BYTE, to, TAG_SIGNAL, transport->world, next_request(transport));
 }
 
-bool nb_transport_take_ring(NbTransport *transport) {
+bool nb_transport_take_signal(NbTransport *transport) {
     int found = 0;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, TAG_RING, transport->world, &found, &status);
-    if (found) MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, TAG_RING, transport->world, MPI_STATUS_IGNORE);
+    MPI_Iprobe(MPI_ANY_SOURCE, TAG_SIGNAL, transport->world, &found, &status);
+    if (found)
+        MPI_Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, TAG_SIGNAL, transport->world, MPI_STATUS_IGNORE);
     return found;
 }

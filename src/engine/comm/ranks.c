@@ -10,7 +10,7 @@ struct NbRanks {
     NbTransport *transport;
     NbRankInfo place;
     NbSent sent;
-    NbStatus failure; /* that all know of, until they have agreed on it */
+    NbStatus failure; /* known to all ranks, and kept until nb_ranks_agree */
     NbError failure_message;
     bool raised_alarm;
     int64_t alarms_heard;
@@ -72,11 +72,11 @@ NbStatus nbsim_ranks_join(NbRanks **ranks, NbError *error) {
 
 int nbsim_ranks_leave(NbRanks *ranks, int code) {
     if (!ranks) return code;
-    NbMeeting meeting = {.tally.most = {code}};
-    nb_transport_meet(ranks->transport, &meeting);
+    NbCollective collective = {.reduction.most = {code}};
+    nb_transport_all_reduce(ranks->transport, &collective);
     nb_transport_close(ranks->transport);
     free(ranks);
-    return (int)meeting.tally.most[0];
+    return (int)collective.reduction.most[0];
 }
 
 NbRankInfo nbsim_ranks_info(const NbRanks *ranks) {
@@ -101,7 +101,7 @@ NbSent nb_ranks_sent(const NbRanks *ranks) {
     return ranks ? ranks->sent : (NbSent){0};
 }
 
-/* ---- Meeting ---- */
+/* ---- Agreeing on a status ---- */
 
 static void broadcast(NbRanks *ranks, int from, void *data, size_t bytes) {
     if (from != nb_rank(ranks)) nb_transport_receive(ranks->transport, from, data, bytes);
@@ -112,20 +112,20 @@ static void broadcast(NbRanks *ranks, int from, void *data, size_t bytes) {
 }
 
 /* `own` is this rank's status, and `error` its message. */
-static NbStatus meet(NbRanks *ranks, NbReduction *tally, NbStatus own, NbError *error) {
+static NbStatus all_reduce(NbRanks *ranks, NbReduction *reduction, NbStatus own, NbError *error) {
     enum { STATUSES = 256 };
     if (ranks->failure == NB_OK) {
         int count = nb_rank_count(ranks);
-        NbMeeting meeting = {*tally, own ? (uint64_t)(count - nb_rank(ranks)) * STATUSES + own : 0};
-        nb_transport_meet(ranks->transport, &meeting);
-        *tally = meeting.tally;
-        if (meeting.failure == 0) return NB_OK;
+        NbCollective collective = {*reduction, own ? (uint64_t)(count - nb_rank(ranks)) * STATUSES + own : 0};
+        nb_transport_all_reduce(ranks->transport, &collective);
+        *reduction = collective.reduction;
+        if (collective.failure == 0) return NB_OK;
 
-        int first = count - (int)(meeting.failure / STATUSES);
-        ranks->failure = (NbStatus)(meeting.failure % STATUSES);
+        int first = count - (int)(collective.failure / STATUSES);
+        ranks->failure = (NbStatus)(collective.failure % STATUSES);
         if (first == nb_rank(ranks)) ranks->failure_message = *error;
         broadcast(ranks, first, &ranks->failure_message, sizeof ranks->failure_message);
-        /* A particle's trouble is no rank's, but a machine's is. */
+        /* An unstable run is no fault of the rank that noticed it, so only other failures name the rank. */
         if (first > 0 && ranks->failure != NB_RUN_FAILED)
             nb_error_prefix(&ranks->failure_message, "on rank %d", first);
     }
@@ -135,36 +135,36 @@ static NbStatus meet(NbRanks *ranks, NbReduction *tally, NbStatus own, NbError *
 
 NbStatus nbsim_ranks_agree(NbRanks *ranks, NbStatus status, NbError *error) {
     if (!ranks) return status;
-    status = meet(ranks, &(NbReduction){0}, status, error);
+    status = all_reduce(ranks, &(NbReduction){0}, status, error);
     ranks->failure = NB_OK;
     return status;
 }
 
-NbStatus nb_ranks_reduce(NbRanks *ranks, NbReduction *tally, NbError *error) {
-    return ranks ? meet(ranks, tally, NB_OK, error) : NB_OK;
+NbStatus nb_ranks_reduce(NbRanks *ranks, NbReduction *reduction, NbError *error) {
+    return ranks ? all_reduce(ranks, reduction, NB_OK, error) : NB_OK;
 }
 
-static NbStatus check_in(NbRanks *ranks, NbError *error) {
+static NbStatus check_status(NbRanks *ranks, NbError *error) {
     return nb_ranks_reduce(ranks, &(NbReduction){0}, error);
 }
 
 /* ---- Reducing ---- */
 
 NbStatus nb_ranks_most(NbRanks *ranks, double *value, NbError *error) {
-    NbReduction tally = {{*value}};
-    NB_TRY(nb_ranks_reduce(ranks, &tally, error));
-    *value = tally.most[0];
+    NbReduction reduction = {{*value}};
+    NB_TRY(nb_ranks_reduce(ranks, &reduction, error));
+    *value = reduction.most[0];
     return NB_OK;
 }
 
 NbStatus nb_ranks_sum(NbRanks *ranks, int64_t *values, size_t count, NbError *error) {
     if (!ranks) return NB_OK;
-    NbReduction tally = {0};
+    NbReduction reduction = {0};
     bool fits = count <= NB_REDUCTION_SIZE;
-    if (fits) memcpy(tally.sum, values, count * sizeof *values);
-    NB_TRY(nb_ranks_reduce(ranks, &tally, error));
+    if (fits) memcpy(reduction.sum, values, count * sizeof *values);
+    NB_TRY(nb_ranks_reduce(ranks, &reduction, error));
     if (fits) {
-        memcpy(values, tally.sum, count * sizeof *values);
+        memcpy(values, reduction.sum, count * sizeof *values);
     } else {
         nb_transport_sum(ranks->transport, values, count);
     }
@@ -172,11 +172,11 @@ NbStatus nb_ranks_sum(NbRanks *ranks, int64_t *values, size_t count, NbError *er
 }
 
 NbStatus nb_ranks_enclose(NbRanks *ranks, double min[3], double max[3], NbError *error) {
-    NbReduction tally = {{-min[0], -min[1], -min[2], max[0], max[1], max[2]}};
-    NB_TRY(nb_ranks_reduce(ranks, &tally, error));
+    NbReduction reduction = {{-min[0], -min[1], -min[2], max[0], max[1], max[2]}};
+    NB_TRY(nb_ranks_reduce(ranks, &reduction, error));
     for (int axis = 0; axis < 3; axis++) {
-        min[axis] = -tally.most[axis];
-        max[axis] = tally.most[3 + axis];
+        min[axis] = -reduction.most[axis];
+        max[axis] = reduction.most[3 + axis];
     }
     return NB_OK;
 }
@@ -209,9 +209,9 @@ void nb_routes_free(NbRoutes *routes) {
 }
 
 NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error) {
-    NB_TRY(check_in(ranks, error));
+    NB_TRY(check_status(ranks, error));
     routes->received[0] = routes->sent[0];
-    if (ranks) nb_transport_announce(ranks->transport, routes->sent, routes->received);
+    if (ranks) nb_transport_all_to_all(ranks->transport, routes->sent, routes->received);
     routes->sent_total = routes->received_total = 0;
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         routes->sent_total += routes->sent[rank];
@@ -222,7 +222,7 @@ NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error) {
 
 NbStatus nb_ranks_exchange(NbRanks *ranks, const NbRoutes *routes, size_t item_bytes, const void *sent,
                            void *received, NbError *error) {
-    NB_TRY(check_in(ranks, error));
+    NB_TRY(check_status(ranks, error));
     size_t out = 0, in = 0;
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         size_t going = routes->sent[rank] * item_bytes, coming = routes->received[rank] * item_bytes;
@@ -248,7 +248,7 @@ static NbStatus gather_along(NbRanks *ranks, NbRoutes *routes, const void *items
     char *all = malloc(routes->received_total * item_bytes + 1);
     *gathered = (NbGathered){all};
     if (!all) return nb_fail_memory(error);
-    NB_TRY(check_in(ranks, error));
+    NB_TRY(check_status(ranks, error));
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         char *place = all + gathered->count * item_bytes;
         if (rank == nb_rank(ranks)) {
@@ -274,7 +274,7 @@ NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t
 }
 
 NbStatus nb_ranks_hand_in(NbRanks *ranks, int from, void *data, size_t bytes, NbError *error) {
-    NB_TRY(check_in(ranks, error));
+    NB_TRY(check_status(ranks, error));
     if (nb_rank(ranks) == from) nb_transport_send(ranks->transport, 0, data, bytes);
     if (nb_leads(ranks)) nb_transport_receive(ranks->transport, from, data, bytes);
     nb_transport_wait(ranks->transport);
@@ -287,13 +287,13 @@ void nb_ranks_raise_alarm(NbRanks *ranks) {
     if (!ranks || ranks->raised_alarm) return;
     ranks->raised_alarm = true;
     for (int to = 0; to < nb_rank_count(ranks); to++) {
-        if (to != nb_rank(ranks)) nb_transport_ring(ranks->transport, to);
+        if (to != nb_rank(ranks)) nb_transport_signal(ranks->transport, to);
     }
 }
 
 bool nb_ranks_alarmed(NbRanks *ranks) {
     if (!ranks) return false;
-    ranks->alarms_heard += nb_transport_take_ring(ranks->transport);
+    ranks->alarms_heard += nb_transport_take_signal(ranks->transport);
     return ranks->alarms_heard > 0;
 }
 

@@ -1,8 +1,8 @@
-/* The processes that share a run. NULL stands for one alone, for which no call here costs anything.
+/* The processes that share a run. NULL stands for a single process, for which nothing is sent.
  *
- * All ranks make the same calls in the same order. Each call starts with a meeting of one fixed form, so a
- * rank that fails need only return, up to nb_ranks_agree: that takes the place of whichever call the others
- * have reached, and they fail with its message. */
+ * All ranks make the same calls in the same order. Each call starts with the same all-reduce, which carries
+ * every rank's status. So a rank that fails need only return as far as nb_ranks_agree. The all-reduce there
+ * matches whichever call the others have reached, and they fail with its message. */
 #pragma once
 
 #include "base/error.h"
@@ -15,7 +15,7 @@ static inline bool nb_leads(const NbRanks *ranks) {
     return nb_rank(ranks) == 0;
 }
 
-/* This rank's part of so many items in a row. */
+/* This rank's contiguous share of `items`. */
 typedef struct {
     uint64_t first, count;
 } NbSlice;
@@ -34,14 +34,14 @@ typedef struct {
     int64_t sum[NB_REDUCTION_SIZE];
 } NbReduction;
 
-NbStatus nb_ranks_reduce(NbRanks *ranks, NbReduction *tally, NbError *error);
+NbStatus nb_ranks_reduce(NbRanks *ranks, NbReduction *reduction, NbError *error);
 NbStatus nb_ranks_most(NbRanks *ranks, double *value, NbError *error);
 NbStatus nb_ranks_sum(NbRanks *ranks, int64_t *values, size_t count, NbError *error);
 
-/* The box round those of all ranks. */
+/* The bounding box of the boxes of all ranks. */
 NbStatus nb_ranks_enclose(NbRanks *ranks, double min[3], double max[3], NbError *error);
 
-/* The message of the rank with the highest score; of equals, the first. */
+/* The message of the rank with the highest score; a tie goes to the lowest rank. */
 NbStatus nb_ranks_elect(NbRanks *ranks, double score, NbError *message, NbError *error);
 
 /* ---- Moving items ---- */
@@ -55,7 +55,7 @@ typedef struct {
 NbStatus nb_routes_create(NbRoutes *routes, const NbRanks *ranks, NbError *error);
 void nb_routes_free(NbRoutes *routes);
 
-/* From `sent`, finds the rest. */
+/* Exchanges the counts in `sent`, and fills in the other members. */
 NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error);
 
 static inline NbRoutes nb_routes_back(const NbRoutes *routes) {
@@ -74,7 +74,7 @@ typedef struct {
 NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t item_bytes,
                          NbGathered *gathered, NbError *error);
 
-/* From one rank to the first. The others only take part. */
+/* Sends from one rank to the first. All ranks must call it. */
 NbStatus nb_ranks_hand_in(NbRanks *ranks, int from, void *data, size_t bytes, NbError *error);
 
 /* What this rank has sent to others by nb_ranks_exchange. */
@@ -84,7 +84,8 @@ typedef struct {
 
 NbSent nb_ranks_sent(const NbRanks *ranks);
 
-/* ---- For ranks that work apart: one tells the others to stop, and all then settle before they meet. ---- */
+/* ---- Alarms, by which one rank stops others that work independently. Settle them before any collective.
+ * ---- */
 
 void nb_ranks_raise_alarm(NbRanks *ranks);
 bool nb_ranks_alarmed(NbRanks *ranks);

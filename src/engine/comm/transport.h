@@ -10,23 +10,23 @@ typedef struct NbTransport NbTransport;
 NbStatus nb_transport_open(NbTransport **transport, NbRankInfo *place, NbError *error);
 void nb_transport_close(NbTransport *transport);
 
+/* What the all-reduce at the start of every collective carries. */
 typedef struct {
-    NbReduction tally;
+    NbReduction reduction;
     uint64_t failure; /* the largest; 0 if there is none */
-} NbMeeting;
+} NbCollective;
 
-void nb_transport_meet(NbTransport *transport, NbMeeting *meeting);
+void nb_transport_all_reduce(NbTransport *transport, NbCollective *collective);
 void nb_transport_sum(NbTransport *transport, int64_t *values, size_t count);
 
-/* A count for each rank, both ways. */
-void nb_transport_announce(NbTransport *transport, const uint64_t *sent, uint64_t *received);
+/* An all-to-all of one count for each rank. */
+void nb_transport_all_to_all(NbTransport *transport, const uint64_t *sent, uint64_t *received);
 
 /* These only start; `nb_transport_wait` ends all that were started. */
 void nb_transport_send(NbTransport *transport, int to, const void *data, size_t bytes);
 void nb_transport_receive(NbTransport *transport, int from, void *data, size_t bytes);
 void nb_transport_wait(NbTransport *transport);
 
-/* A message without content, which needs no rank to be waiting for it. Each must be taken before the close.
- */
-void nb_transport_ring(NbTransport *transport, int to);
-bool nb_transport_take_ring(NbTransport *transport);
+/* An empty message, for which no receive need be posted. Each must be taken before the transport closes. */
+void nb_transport_signal(NbTransport *transport, int to);
+bool nb_transport_take_signal(NbTransport *transport);

@@ -58,7 +58,7 @@ void nb_kernel_destroy(NbKernel *kernel) {
     free(kernel);
 }
 
-/* By the text, since a run-time name may be freed and its address used for another. */
+/* Compares the text, since a run-time name may be freed and its address used for another. */
 static bool offers(const NbArgument *argument, const NbKernelParameter *parameter) {
     return (argument->buffer || argument->value) && strcmp(argument->name, parameter->name) == 0;
 }

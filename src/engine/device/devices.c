@@ -123,7 +123,8 @@ static bool matches(const NbDeviceInfo *device, const char *selector) {
            contains_ignoring_case(device->platform, selector);
 }
 
-/* Only the like of the best take turns, so that no rank is left with a CPU beside the others' cards. */
+/* Ranks share out only devices of the same kind as the best, so that none gets a CPU while others have GPUs.
+ */
 static int device_in_turn(const DeviceList *list, const char *selector, int best, int turn) {
     int alike[NB_MAX_DEVICES] = {best}, count = 1;
     for (int k = 0; k < list->count; k++) {

@@ -19,7 +19,7 @@ typedef struct {
     unsigned radix_share;  /* keys for each work-item of the radix sort */
     unsigned scan_group;   /* work-items in a group of the prefix sum */
     unsigned scan_quads;   /* fours of values for each of those */
-    unsigned lent_runs;    /* of a work-item's, that fit in local memory while it builds a list */
+    unsigned lent_runs;    /* runs of hits that a work-item can keep in local memory while it builds a list */
     bool recent_nvidia;    /* with the cache hints of Ampere and later */
 } NbTuning;
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Both are matched by their starts. Oclgrind only simulates a device, and would take minutes. */
+/* Both are matched as prefixes. Oclgrind only simulates a device, and would take minutes. */
 static const struct {
     const char *platform, *version;
     bool only_cpus;
@@ -37,7 +37,8 @@ static bool is_tested(const NbGpu *gpu) {
     return false;
 }
 
-/* A pass is remembered as an empty file. Its name follows from all that decides the compiled code. */
+/* A passed check is recorded as an empty file, whose name depends on everything that affects the compiled
+ * code. */
 static bool find_note(const NbGpu *gpu, NbPath *path) {
     NbText subject = {0};
     nb_text_add(&subject, "%s\n%s\n%s\n%u\n", gpu->info.platform, gpu->info.name,

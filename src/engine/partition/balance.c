@@ -1,4 +1,5 @@
-/* Whether to cut the boxes anew. Loads follow from counts, so that runs repeat. */
+/* Measuring the load, and deciding whether to partition again. Loads follow from counts, so that runs repeat.
+ */
 #include "engine/partition/bisection.h"
 #include "engine/partition/domain.h"
 
@@ -7,10 +8,11 @@
 /* Of each set: on one rank, and on all together. */
 enum { MOST_SAMPLES = 8192, LEAST_SAMPLES = 512, SAMPLES_IN_ALL = 1 << 17 };
 
-/* In neighbors: what a particle costs beside its list. */
+/* What a particle costs apart from its list, in units of one neighbor. */
 #define OWN_COST 16
 
-/* A wall has one light pass for a fluid's two; an idle one costs next to nothing. */
+/* A solid particle typically has one light pass where a mobile one has two. An idle one costs almost nothing.
+ */
 #define WALL_SHARE 0.4f
 #define IDLE_WALL_COST 0.1f
 
@@ -40,8 +42,8 @@ static NbStatus take_samples(NbSubdomain *domain, NbBuffer *heads, unsigned batc
     return nb_buffer_read(domain->samples, 0, *count * sizeof *samples, samples, error);
 }
 
-static NbStatus judge(NbSubdomain *domain, const NbLoadSample *samples, size_t count, bool must_cut,
-                      NbError *error) {
+static NbStatus rebalance(NbSubdomain *domain, const NbLoadSample *samples, size_t count, bool must_cut,
+                          NbError *error) {
     double load = 0;
     for (size_t k = 0; k < count; k++) load += samples[k].load;
     NbReduction loads = {{load}, {llround(load)}};
@@ -60,14 +62,14 @@ static NbStatus judge(NbSubdomain *domain, const NbLoadSample *samples, size_t c
     return status;
 }
 
-NbStatus nb_domain_weigh(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
-                         NbError *error) {
+NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
+                                NbError *error) {
     double share = (double)SAMPLES_IN_ALL / nb_rank_count(domain->ranks);
     uint32_t most = (uint32_t)nb_clamp(share, LEAST_SAMPLES, MOST_SAMPLES), count = 0;
     NbLoadSample *samples = malloc(sizeof *samples * NB_SET_COUNT * most);
     if (!samples) return nb_fail_memory(error);
     NbStatus status = take_samples(domain, heads, batch_size, most, samples, &count, error);
-    if (status == NB_OK) status = judge(domain, samples, count, must_cut, error);
+    if (status == NB_OK) status = rebalance(domain, samples, count, must_cut, error);
     free(samples);
     return status;
 }

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond any particle, and still no overflow in a difference. */
+/* Beyond any particle, but small enough that differences do not overflow. */
 #define ENDLESS (2 * NB_FARTHEST)
 
-/* A later axis must be this much the longer, so that noise does not turn a cut, and move every particle. */
+/* A later axis must be longer by this factor. Otherwise noise could change the axis of a cut, and most
+ * particles would migrate. */
 #define AXIS_PREFERENCE 1.1
 
 static NbRankBox all_of(const NbSpace *space) {
@@ -25,7 +26,7 @@ static double load_of(const NbLoadSample *samples, size_t count) {
     return load;
 }
 
-/* By the mean distance from the center, which a few drops of spray hardly change. */
+/* By the mean distance from the center, which a few outliers hardly change. */
 static int longest_axis(const NbSpace *space, const NbLoadSample *samples, size_t count, double load) {
     int longest = 0;
     double most = 0;
@@ -75,7 +76,7 @@ static int64_t find_cut(NbLoadSample *samples, size_t count, int axis, double wa
     }
 }
 
-/* Halfway between the samples on either side, so that a row which trembles stays on its own. */
+/* Halfway between the samples on either side, so that a lattice row which vibrates does not cross the cut. */
 static int64_t center_cut(const NbLoadSample *samples, size_t count, size_t below, int axis, int64_t cut) {
     if (below == 0 || below == count) return cut;
     int64_t last = INT64_MIN, next = INT64_MAX;
@@ -87,7 +88,7 @@ static int64_t center_cut(const NbLoadSample *samples, size_t count, size_t belo
     return next - (next - last) / 2;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): to the logarithm of the ranks
+// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the rank count
 static double split(const NbSpace *space, NbLoadSample *samples, size_t count, NbRankBox box,
                     NbRankBox *boxes, int ranks) {
     double load = load_of(samples, count);

@@ -1,4 +1,4 @@
-/* Dealing the particles out among the ranks. Only those that travel pass through the host. */
+/* Distributing the particles among the ranks. Only those that are sent pass through the host. */
 #include "engine/partition/domain.h"
 
 #include "base/embedded.h"
@@ -54,36 +54,37 @@ bool nb_domain_take_boxes(NbSubdomain *domain) {
     return true;
 }
 
-/* ---- Listing who goes where ---- */
+/* ---- Listing the particles for each rank ---- */
 
 typedef struct {
     NbSubdomain *domain;
     int set;
     float reach;
     NbRange vacant; /* of the list of vacancies: those that are still free */
-} Deal;
+} Distribution;
 
-static NbStatus launch_finder(const Deal *deal, const char *kernel, uint32_t fills, NbBuffer *list,
-                              NbError *error) {
-    const NbSubdomain *domain = deal->domain;
+static NbStatus launch_finder(const Distribution *distribution, const char *kernel, uint32_t fills,
+                              NbBuffer *list, NbError *error) {
+    const NbSubdomain *domain = distribution->domain;
     NbDeviceSpace space = nb_space_for_device(domain->space);
     uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
     NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(boxes, domain->device_boxes),
-                              NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_VALUE(reach, deal->reach),
+                              NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_VALUE(reach, distribution->reach),
                               NB_VALUE(fills, fills), NB_BUFFER(cursors, domain->cursors),
                               NB_BUFFER(list, list)}};
     nb_store_add_arguments(domain->store, &arguments);
-    return nb_launch(domain->program, kernel, domain->store->set[deal->set], &arguments, error);
+    return nb_launch(domain->program, kernel, domain->store->set[distribution->set], &arguments, error);
 }
 
-/* Fills the list, and leaves room after it for those who come. Gives in `listed` how many are on it. */
-static NbStatus list_travelers(const Deal *deal, const char *kernel, NbRoutes *routes, NbBuffer **list,
-                               uint32_t *listed, NbError *error) {
-    NbSubdomain *domain = deal->domain;
+/* Lists the particles to send, and leaves room after them for those to be received. `listed` is the length of
+ * the list. */
+static NbStatus list_outgoing(const Distribution *distribution, const char *kernel, NbRoutes *routes,
+                              NbBuffer **list, uint32_t *listed, NbError *error) {
+    NbSubdomain *domain = distribution->domain;
     size_t ranks = (size_t)nb_rank_count(domain->ranks), bytes = (ranks + 1) * sizeof(uint32_t);
     uint32_t *cursors = domain->host_cursors;
     NB_TRY(nb_buffer_clear(domain->cursors, bytes, error));
-    NB_TRY(launch_finder(deal, kernel, false, *list, error));
+    NB_TRY(launch_finder(distribution, kernel, false, *list, error));
     NB_TRY(nb_buffer_read(domain->cursors, 0, bytes, cursors, error));
     uint64_t total = 0;
     for (size_t rank = 0; rank <= ranks; rank++) {
@@ -94,18 +95,19 @@ static NbStatus list_travelers(const Deal *deal, const char *kernel, NbRoutes *r
     }
     NB_TRY(nb_routes_announce(routes, domain->ranks, error));
     if ((double)(total + routes->received_total) > NB_MAX_PARTICLES)
-        return nb_fail(error, NB_NO_RESOURCES, "a device can trade at most %g particles", NB_MAX_PARTICLES);
+        return nb_fail(error, NB_NO_RESOURCES, "a device can exchange at most %g particles",
+                       NB_MAX_PARTICLES);
     *listed = (uint32_t)total;
     NB_TRY(nb_buffer_reserve(domain->gpu, (total + routes->received_total) * sizeof(uint32_t), list, error));
     NB_TRY(nb_buffer_write(domain->cursors, 0, bytes, cursors, error));
-    return launch_finder(deal, kernel, true, *list, error);
+    return launch_finder(distribution, kernel, true, *list, error);
 }
 
 /* ---- Sending them ---- */
 
-static NbStatus send_listed(const Deal *deal, const NbRoutes *routes, NbBuffer *list, uint32_t leave,
-                            NbError *error) {
-    NbSubdomain *domain = deal->domain;
+static NbStatus send_listed(const Distribution *distribution, const NbRoutes *routes, NbBuffer *list,
+                            uint32_t leave, NbError *error) {
+    NbSubdomain *domain = distribution->domain;
     size_t bytes = nb_frame_bytes_per_particle(domain->store->fields);
     NB_TRY(nb_domain_stage(domain, routes, bytes, error));
     const NbStage *outgoing = &domain->outgoing;
@@ -118,31 +120,35 @@ static NbStatus send_listed(const Deal *deal, const NbRoutes *routes, NbBuffer *
     return nb_domain_ship(domain, routes, bytes, error);
 }
 
-/* Vacancies are filled first, so that the store need not hold both those who came and those who left. */
-static NbStatus seat_arrivals(Deal *deal, const NbRoutes *routes, uint32_t are_ghosts, NbError *error) {
-    NbSubdomain *domain = deal->domain;
+/* Vacancies are filled first, so that the store need not hold both the arrivals and the particles that left.
+ */
+static NbStatus place_arrivals(Distribution *distribution, const NbRoutes *routes, uint32_t are_ghosts,
+                               NbError *error) {
+    NbSubdomain *domain = distribution->domain;
     NbStore *store = domain->store;
-    NbRange arrivals = {0, (uint32_t)routes->received_total}, vacant = deal->vacant;
-    uint32_t seated = arrivals.count < vacant.count ? arrivals.count : vacant.count;
-    uint32_t end = store->set[deal->set].first + store->set[deal->set].count;
+    NbRange arrivals = {0, (uint32_t)routes->received_total}, vacant = distribution->vacant;
+    uint32_t reused = arrivals.count < vacant.count ? arrivals.count : vacant.count;
+    uint32_t end = store->set[distribution->set].first + store->set[distribution->set].count;
     uint32_t first_ghost = (uint32_t)routes->sent_total;
-    NB_TRY(nb_store_extend(store, domain->gpu, deal->set, arrivals.count - seated, error));
+    NB_TRY(nb_store_extend(store, domain->gpu, distribution->set, arrivals.count - reused, error));
     NbArguments arguments = {
         {NB_BUFFER(vacancies, domain->vacancies), NB_VALUE(vacant, vacant), NB_VALUE(end, end),
-         NB_VALUE(are_ghosts, are_ghosts), NB_BUFFER(halo, domain->halos[deal->set].indices),
+         NB_VALUE(are_ghosts, are_ghosts), NB_BUFFER(halo, domain->halos[distribution->set].indices),
          NB_VALUE(first_ghost, first_ghost), NB_BUFFER(records, domain->incoming.on_device)}};
     nb_store_add_arguments(store, &arguments);
-    deal->vacant = (NbRange){vacant.first + seated, vacant.count - seated};
+    distribution->vacant = (NbRange){vacant.first + reused, vacant.count - reused};
     return nb_launch(domain->program, "unpack_particles", arrivals, &arguments, error);
 }
 
-static NbStatus migrate(Deal *deal, NbError *error) {
-    NbSubdomain *domain = deal->domain;
+static NbStatus migrate(Distribution *distribution, NbError *error) {
+    NbSubdomain *domain = distribution->domain;
     NbRoutes *routes = &domain->leavers;
-    NB_TRY(list_travelers(deal, "find_leavers", routes, &domain->vacancies, &deal->vacant.count, error));
-    NB_TRY(send_listed(deal, routes, domain->vacancies, true, error));
-    NB_TRY(seat_arrivals(deal, routes, false, error));
-    /* After new cuts a stage may have held most of the rank's particles, and the lists need that memory. */
+    NB_TRY(list_outgoing(distribution, "find_leavers", routes, &domain->vacancies,
+                         &distribution->vacant.count, error));
+    NB_TRY(send_listed(distribution, routes, domain->vacancies, true, error));
+    NB_TRY(place_arrivals(distribution, routes, false, error));
+    /* After a new partition a staging buffer may have held most of the rank's particles, and the lists need
+     * that memory. */
     if (routes->sent_total + routes->received_total > domain->store->capacity / 2) {
         NB_TRY(nb_stage_release(&domain->outgoing, domain->gpu, error));
         NB_TRY(nb_stage_release(&domain->incoming, domain->gpu, error));
@@ -150,24 +156,25 @@ static NbStatus migrate(Deal *deal, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus send_ghosts(Deal *deal, NbError *error) {
-    NbHalo *halo = &deal->domain->halos[deal->set];
+static NbStatus send_ghosts(Distribution *distribution, NbError *error) {
+    NbHalo *halo = &distribution->domain->halos[distribution->set];
     uint32_t listed = 0;
-    NB_TRY(list_travelers(deal, "find_border", &halo->routes, &halo->indices, &listed, error));
-    NB_TRY(send_listed(deal, &halo->routes, halo->indices, false, error));
-    return seat_arrivals(deal, &halo->routes, true, error);
+    NB_TRY(list_outgoing(distribution, "find_border", &halo->routes, &halo->indices, &listed, error));
+    NB_TRY(send_listed(distribution, &halo->routes, halo->indices, false, error));
+    return place_arrivals(distribution, &halo->routes, true, error);
 }
 
-NbStatus nb_domain_deal(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error) {
-    Deal deal = {domain, set, (float)(reach * REACH_MARGIN)};
+NbStatus nb_domain_distribute(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error) {
+    Distribution distribution = {domain, set, (float)(reach * REACH_MARGIN)};
     size_t ranks = (size_t)nb_rank_count(domain->ranks);
     domain->halos[set].reach = reach;
-    domain->boxes[ranks] = nb_box_core(domain->space, &domain->boxes[nb_rank(domain->ranks)], deal.reach);
+    domain->boxes[ranks] =
+        nb_box_core(domain->space, &domain->boxes[nb_rank(domain->ranks)], distribution.reach);
     NB_TRY(
         nb_buffer_write(domain->device_boxes, 0, (ranks + 1) * sizeof *domain->boxes, domain->boxes, error));
-    NB_TRY(migrate(&deal, error));
-    NB_TRY(send_ghosts(&deal, error));
-    *vacant = deal.vacant.count;
+    NB_TRY(migrate(&distribution, error));
+    NB_TRY(send_ghosts(&distribution, error));
+    *vacant = distribution.vacant.count;
     return NB_OK;
 }
 

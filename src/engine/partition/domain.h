@@ -39,7 +39,7 @@ typedef struct {
 
     NbRankBox *next_boxes;
     bool has_next_boxes;
-    double imbalance; /* the heaviest rank's load over the mean, as last weighed */
+    double imbalance; /* the heaviest rank's load over the mean, as last measured */
 } NbSubdomain;
 
 /* ---- domain.c ---- */
@@ -49,13 +49,13 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
                           const NbSpace *space, NbError *error);
 void nb_domain_destroy(NbSubdomain *domain);
 
-/* Returns whether there were new boxes to take. Both sets must then be dealt. */
+/* Returns whether there were new boxes to take. Both sets must then be distributed. */
 bool nb_domain_take_boxes(NbSubdomain *domain);
 
 /* Sends each particle of a set to the rank whose box it is in, and then a ghost to those within `reach`
  * radii. The store may grow, and solids may shift the mobile set, so they come first. It is left with
  * `vacant` removed particles, and must be sorted. */
-NbStatus nb_domain_deal(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error);
+NbStatus nb_domain_distribute(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error);
 
 /* After every sort of the set. */
 NbStatus nb_domain_follow_sort(NbSubdomain *domain, int set, NbBuffer *slots, NbError *error);
@@ -75,10 +75,11 @@ NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbError *error);
 
 /* ---- balance.c ---- */
 
-/* Weighs the ranks, and readies new boxes if those would be better. `heads` are the lists', which have so
- * many neighbors in a batch; without lists that is 0, and only particles are counted. */
-NbStatus nb_domain_weigh(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
-                         NbError *error);
+/* Measures each rank's load, and prepares new boxes if those would balance it better. `heads` and
+ * `batch_size` describe the neighbor lists. Without lists `batch_size` is 0, and only particles are counted.
+ */
+NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
+                                NbError *error);
 
 /* ---- stage.c ---- */
 

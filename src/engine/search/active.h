@@ -1,8 +1,8 @@
-/* Which blocks of solid particles are near the water, in a scene with many walls.
+/* Which blocks of solid particles are active, which means near a mobile particle. The others are idle.
  *
- * Each build of the lists stamps the blocks that the water's lists name. Kernels skip a block whose stamp is
- * older than the lists of the last pass over the solids. That pass left it with empty lists and the values of
- * an idle wall, so skipping changes no bit. */
+ * Each build of the lists stamps the blocks that the mobile particles' lists name. Kernels skip a block whose
+ * stamp is older than the lists of the last pass over the solids. That pass left it with empty lists and the
+ * values of an idle solid, so the result is bit for bit the same. */
 #pragma once
 
 #include "engine/device/gpu.h"

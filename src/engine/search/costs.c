@@ -12,20 +12,20 @@ typedef struct {
 } Operation;
 
 typedef struct {
-    Operation sort, build, listed_pass, walk, motion_test, trade;
+    Operation sort, build, listed_pass, walk, motion_test, migration;
     double command;    /* in microseconds */
     double idle_lanes; /* a kernel takes as long as if it had this many more particles */
     double most_movers, movers_that_pay;
 } Device;
 
-/* Fitted to `--profile` on an H100, and on PoCL with four threads, for flocks with 8 to 110 neighbors and a
- * dam break. A GPU's trade with other ranks is only counted, from its commands and bytes. */
+/* Fitted to `--profile` on an H100, and on PoCL with four threads, for runs with 8 to 110 neighbors, with and
+ * without solids. A GPU's cost of migration is not measured, but estimated from its commands and bytes. */
 static const Device gpu = {.sort = {0.07, 0, 0, 0, 6},
                            .build = {0, 0.011, 0.005, 2, 4},
                            .listed_pass = {0.06, 0, 0.0031, 0.5, 3},
                            .walk = {0.01, 0.013, 0.0067, 0.5, 3},
                            .motion_test = {0.04, 0, 0, 0, 5},
-                           .trade = {0.1, 0, 0, 0, 60},
+                           .migration = {0.1, 0, 0, 0, 60},
                            .command = 4.5,
                            .idle_lanes = 6e4,
                            .most_movers = 0.1};
@@ -35,7 +35,7 @@ static const Device cpu = {.sort = {14, 0, 0, 0, 6},
                            .listed_pass = {31, 0, 0.7, 0.2, 2},
                            .walk = {42, 2.5, 1.5, 0.3, 2},
                            .motion_test = {11, 0, 0, 1, 6},
-                           .trade = {25, 0, 0, 0, 40},
+                           .migration = {25, 0, 0, 0, 40},
                            .command = 15,
                            .most_movers = 0.25,
                            .movers_that_pay = 0.05};
@@ -63,7 +63,7 @@ static double cost(const NbWorkload *work, const Operation *operation, double sk
 
 static double cost_of_sorting(const NbWorkload *work) {
     const Device *device = device_of(work->vector_loops);
-    return cost(work, &device->sort, 0) + (work->is_shared ? cost(work, &device->trade, 0) : 0);
+    return cost(work, &device->sort, 0) + (work->is_shared ? cost(work, &device->migration, 0) : 0);
 }
 
 double nb_cost_of_walking(const NbWorkload *work) {

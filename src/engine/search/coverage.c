@@ -16,7 +16,7 @@
 #define HASHING_SHARE 0.15
 
 /* The grid in use is kept until the other is better by this factor. */
-#define INERTIA 1.3
+#define HYSTERESIS 1.3
 
 bool nb_fine_cells_pay(double crowding, bool vector_loops) {
     return !vector_loops && crowding >= CROWDED;
@@ -58,7 +58,7 @@ NbStatus nb_coverage_remeasure(NbCoverage *coverage, NbGrid *grid, NbError *erro
     return NB_OK;
 }
 
-/* How many others share a particle's cell, on average. */
+/* How many other particles share a particle's cell, on average. */
 static NbStatus count_cell_mates(NbGrid *grid, const NbDeviceGrid *layout, double *mates, NbError *error) {
     NbRange range = grid->store->set[NB_MOBILE];
     uint32_t outside_cell = 0, words[2];
@@ -81,8 +81,8 @@ static double swept_cells(const NbDeviceGrid *layout, const NbDeviceGrid *unit, 
     return cells;
 }
 
-/* Large cells are harmless in a thin, even gas, and ruinous round a few tight clumps. Counting tells which
- * this is. */
+/* Large cells cost little if the particles are sparse and even, and much if they form tight clumps. Counting
+ * the particles that share a cell tells these apart. */
 static NbStatus choose_grid(NbCoverage *coverage, NbGrid *grid, NbCellShape shape, NbError *error) {
     bool was_hashed = coverage->hashed;
     NbGridRequest request = request_for(coverage->window, shape, (double)grid->room.most_cells, false);
@@ -98,7 +98,7 @@ static NbStatus choose_grid(NbCoverage *coverage, NbGrid *grid, NbCellShape shap
     double dense_cost = mates * swept_cells(&dense, &dense, shape.reach, dimensions);
     double hashed_cost = HASHING_CANDIDATES +
                          (1 + HASHING_SHARE) * mates * swept_cells(&hashed, &dense, shape.reach, dimensions);
-    coverage->hashed = dense_cost * (was_hashed ? INERTIA : 1) > hashed_cost;
+    coverage->hashed = dense_cost * (was_hashed ? HYSTERESIS : 1) > hashed_cost;
     return NB_OK;
 }
 
@@ -107,7 +107,7 @@ NbStatus nb_coverage_update(NbCoverage *coverage, NbGrid *grid, NbCellShape shap
         *coverage = (NbCoverage){NB_SEARCH_BRUTE, nb_window_whole(grid->space), INFINITY, false};
         return NB_OK;
     }
-    /* A window that followed the water would have all those walls sorted again and again. */
+    /* A window that followed the mobile particles would have the many solids sorted at each move. */
     NbGridRequest whole = request_for(nb_window_whole(grid->space), shape, 0, false);
     const NbRange *sets = grid->store->set;
     if (grid->active.stamps && nb_mostly_idle(sets[NB_SOLID].count, sets[NB_MOBILE].count) &&

@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 
-/* So few are searched sooner than they are sorted. */
+/* Up to this many particles, testing them all is faster than building a tree. */
 enum { FEW_PARTICLES = 256, KEY_BITS = 32 };
 
 double nb_far_bytes(double particles) {
@@ -60,7 +60,7 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
     NbRange all = store->set[NB_MOBILE], level = {0, 1};
     far->shape = (NbDeviceFar){all, species, .has_tree = all.count > FEW_PARTICLES};
     if (!far->shape.has_tree) return NB_OK;
-    /* A crowd that began with few may have grown. */
+    /* A run that began with few particles may have gained more. */
     if (!far->scan.program) NB_TRY(build_program(far, space->dimensions, error));
     NB_TRY(sort_particles(far, store, space, window, error));
 

@@ -6,7 +6,8 @@
 #include "engine/search/layout.h"
 #include "engine/search/segments.h"
 
-/* After the cells come the two for what is outside or removed, and the end of those. */
+/* After the cells come an entry for particles outside the grid, one for removed ones, and one that marks the
+ * end. */
 enum { NB_EXTRA_CELL_ENTRIES = 3 };
 
 /* The displacement, in radii, up to which passes may walk a grid. */
@@ -65,7 +66,7 @@ NbStatus nb_grid_count_cells(NbGrid *grid, const NbDeviceGrid *layout, int set, 
 
 NbDeviceSearch nb_grid_search(const NbGrid *grid, double reach, double cutoff);
 
-/* Offers the arrays that a search reads: the kernels' SEARCH_ARGUMENTS, but for `search` itself. */
+/* Offers the arrays that a search reads: the kernels' SEARCH_ARGUMENTS, except `search` itself. */
 void nb_grid_add_arguments(const NbGrid *grid, NbArguments *arguments);
 
 /* Launch a kernel of the grid's program. They add the store's fields and the grid's arrays to `arguments`. */

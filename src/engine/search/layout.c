@@ -24,7 +24,7 @@ static double radii_per_unit(const NbSpace *space, int axis) {
 }
 
 /* A particle at the edge still sees the solids within a radius, and those that may come so near. */
-static int64_t sight_units(const NbSpace *space, int axis) {
+static int64_t interaction_units(const NbSpace *space, int axis) {
     return nb_space_units(space, axis, (1.001 + space->solid_travel) * space->radius);
 }
 
@@ -33,7 +33,7 @@ NbWindow nb_window_whole(const NbSpace *space) {
     for (int axis = 0; axis < space->dimensions; axis++) {
         int64_t margin = nb_space_units(space, axis, fmax(space->slack, space->overhang));
         if (space->boundary[axis] == NB_OPEN) margin = NB_FARTHEST;
-        margin = nb_space_periodic(space, axis) ? 0 : margin + sight_units(space, axis);
+        margin = nb_space_periodic(space, axis) ? 0 : margin + interaction_units(space, axis);
         window.min[axis] = -margin;
         window.extent[axis] = (uint64_t)(space->size[axis] + 2 * margin);
     }
@@ -56,7 +56,7 @@ NbWindow nb_window_round(const NbSpace *space, const NbBounds *bounds, bool movi
         int64_t high = bounds->reference[axis] + bound_units(bounds->beyond[axis]);
         double room =
             moving ? LEAST_LEEWAY + LEEWAY_SHARE * (double)(high - low) * radii_per_unit(space, axis) : 0;
-        int64_t margin = nb_space_units(space, axis, room * space->radius) + sight_units(space, axis);
+        int64_t margin = nb_space_units(space, axis, room * space->radius) + interaction_units(space, axis);
 
         int64_t first = window.min[axis], end = first + (int64_t)window.extent[axis];
         if (low - margin > first || high + margin < end) *leeway = fmin(*leeway, room);
@@ -74,8 +74,9 @@ double nb_window_leeway(const NbSpace *space, const NbWindow *window, const NbBo
     for (int axis = 0; axis < space->dimensions; axis++) {
         int64_t first = window->min[axis], end = first + (int64_t)window->extent[axis];
         int64_t low =
-            bounds->reference[axis] - bound_units(bounds->beyond[3 + axis]) - sight_units(space, axis);
-        int64_t high = bounds->reference[axis] + bound_units(bounds->beyond[axis]) + sight_units(space, axis);
+            bounds->reference[axis] - bound_units(bounds->beyond[3 + axis]) - interaction_units(space, axis);
+        int64_t high =
+            bounds->reference[axis] + bound_units(bounds->beyond[axis]) + interaction_units(space, axis);
         if (first > whole.min[axis])
             leeway = fmin(leeway, (double)(low - first) * radii_per_unit(space, axis));
         if (end < whole.min[axis] + (int64_t)whole.extent[axis])
@@ -118,8 +119,8 @@ static void lay_axis(NbDeviceGrid *grid, const NbSpace *space, const NbGridReque
                      double least_size) {
     uint64_t extent = request->window.extent[axis];
     double cells = cells_along(space, request, axis, extent, least_size);
-    /* A hashed grid folds an axis that is too long over itself, and then tells apart the particles that it
-     * laid together. */
+    /* A hashed grid folds an axis that is too long over itself, and the search then tells the layers apart by
+     * their full positions. */
     bool folds = request->hashed && cells > most_cells_along[axis];
     for (int bits = 62; folds && cells > most_cells_along[axis]; bits--) {
         extent = (uint64_t)1 << bits;

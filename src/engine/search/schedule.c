@@ -66,7 +66,7 @@ static double far_room(double skin) {
 }
 
 static bool chooses_skin(const NbSchedule *schedule) {
-    /* Brute force is the reference, and is to rest on as little as it can. */
+    /* Brute force is the reference, so it should depend on as little as possible. */
     return isnan(schedule->options.skin) && schedule->options.search != NB_SEARCH_BRUTE;
 }
 
@@ -75,7 +75,8 @@ bool nb_schedule_wants_motion_test(const NbSchedule *schedule) {
     if (schedule->displacement > NB_LONGEST_DISPLACEMENT || schedule->options.search == NB_SEARCH_BRUTE ||
         schedule->work.is_shared)
         return false;
-    /* Now and then it is tried whatever it is expected to show, since a crowd may have fallen into step. */
+    /* At intervals it is tried whatever it is expected to show, since the particles may have begun to move
+     * together. */
     bool probes = is_time_for(schedule, &schedule->motion_probe);
     if (schedule->skin == 0)
         return probes && chooses_skin(schedule) && is_time_for(schedule, &schedule->lists);
@@ -146,7 +147,7 @@ void nb_schedule_note_rebuild(NbSchedule *schedule, double skin, bool listed) {
     schedule->rebuilds++;
     schedule->skin = schedule->slack = listed ? skin : 0;
     schedule->displacement = schedule->solid_travel = schedule->moves = schedule->motion_tests = 0;
-    /* Crowds disperse, so lists that did not fit are tried again. */
+    /* Clumps disperse, so lists that did not fit are tried again. */
     if (skin > 0) note_try(schedule, &schedule->lists, listed, LONGEST_LIST_GAP);
 }
 

@@ -2,7 +2,7 @@
 
 #include "engine/search/shared.h"
 
-/* In rebuilds. Reviews come quickly at first, while the first guesses wear off. */
+/* In rebuilds. Reviews are frequent at first, to correct the initial estimates. */
 enum { LONGEST_REVIEW_GAP = 64 };
 
 /* One in this many particles. */
@@ -177,7 +177,7 @@ static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbErr
     NbSchedule *schedule = &search->schedule;
     double skin = nb_schedule_next_skin(schedule, stride);
     search->travel += schedule->displacement;
-    if (search->domain.ranks) NB_TRY(nb_shared_trade(search, stride, &skin, error));
+    if (search->domain.ranks) NB_TRY(nb_shared_distribute(search, stride, &skin, error));
     bool on_schedule = schedule->rebuilds >= search->next_review;
     bool reviews = on_schedule || search->must_review || search->travel > search->coverage.leeway / 2,
          changed = false, listed = false;
@@ -188,7 +188,7 @@ static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbErr
     active->stamp++;
     active->since = active->settled;
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
-    if (search->domain.ranks) NB_TRY(nb_shared_settle(search, starts_step, &listed, error));
+    if (search->domain.ranks) NB_TRY(nb_shared_finish_rebuild(search, starts_step, &listed, error));
     if (!listed) nb_active_forget(active);
     nb_schedule_note_rebuild(schedule, skin, listed);
     return on_schedule ? measure_workload(search, error) : NB_OK;
@@ -205,7 +205,7 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
 
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > search->hidden || search->unsorted || nb_shared_outrun(search) ||
+    bool forced = search->removed > search->hidden || search->unsorted || nb_shared_exceeds_halo(search) ||
                   schedule->solid_travel > NB_SOLID_TRAVEL ||
                   search->travel + schedule->displacement > search->coverage.leeway;
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
@@ -213,8 +213,9 @@ NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbE
     }
     if (!forced && !nb_schedule_expired(schedule, starts_step)) return NB_OK;
     NB_TRY(rebuild(search, stride, starts_step, error));
-    /* The first boxes were cut by count. The lists then tell the work, and still water may never rebuild. */
-    bool cuts_by_work = search->domain.has_next_boxes && search->deals == 1;
+    /* The first boxes balance only the particle counts. The lists give the real load, so rebuild with it now:
+     * particles at rest may never cause another rebuild. */
+    bool cuts_by_work = search->domain.has_next_boxes && search->distributions == 1;
     return cuts_by_work ? rebuild(search, stride, starts_step, error) : NB_OK;
 }
 

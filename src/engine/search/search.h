@@ -37,10 +37,10 @@ typedef struct {
     uint32_t removed;     /* particles that are flagged, and still in some rank's mobile range */
     uint32_t hidden;      /* those of them that force no rebuild; set it to 0 to have them dropped */
     bool solids_unsorted, must_review;
-    uint32_t vacant[NB_SET_COUNT];        /* places that the next sort frees */
-    uint64_t deals;                       /* rebuilds of a shared run since it started or resumed */
-    uint64_t next_weighing, weighing_gap; /* in those */
-    uint64_t updates;                     /* rebuilds that were incremental */
+    uint32_t vacant[NB_SET_COUNT];            /* places that the next sort frees */
+    uint64_t distributions;                   /* rebuilds of a shared run since it started or resumed */
+    uint64_t next_load_check, load_check_gap; /* counted in distributions */
+    uint64_t updates;                         /* rebuilds that were incremental */
     uint64_t motion_tests;
 } NbSearch;
 
@@ -60,10 +60,10 @@ void nb_search_note_pass(NbSearch *search, const float *peak, uint32_t removed);
 /* Where it can, puts the removed particles out of every neighbor's range, so that the lists outlast them. */
 NbStatus nb_search_hide_removed(NbSearch *search, NbError *error);
 
-/* Tells it that particles may have been put anywhere. */
+/* Tells the search that particles may have been put anywhere. */
 void nb_search_note_jump(NbSearch *search);
 
-/* Tells it that a pass has set the solids' values. */
+/* Tells the search that a pass has set the solids' values. */
 void nb_search_note_solid_pass(NbSearch *search);
 
 /* After the store has grown. */
@@ -73,8 +73,8 @@ NbStatus nb_search_fit_store(NbSearch *search, NbError *error);
  * there. */
 NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, double distance, NbError *error);
 
-/* Rebuilds if that is due, which reorders the store, drops removed particles from it, and trades others with
- * the ranks. `stride` is how far the fastest particle goes in a pass, in radii. */
+/* Rebuilds if that is due, which reorders the store, drops removed particles from it, and migrates others
+ * between ranks. `stride` is how far the fastest particle goes in a pass, in radii. */
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error);
 
 /* Sorts the particles again without building lists, and makes the next update rebuild. */

@@ -2,7 +2,7 @@
 
 enum { PARTICLES_PER_SLOT = 4, MOST_SLOT_BITS = 32 };
 
-/* With the entry that the kernel keeps its tally in. */
+/* With one more entry, in which the kernel counts the claimed slots. */
 static size_t table_bytes(uint32_t slot_bits) {
     return (((size_t)1 << slot_bits) + 1) * sizeof(NbSegment);
 }
@@ -33,10 +33,10 @@ static NbStatus claim_slots(NbSegments *segments, NbScan *scan, const NbDeviceGr
                                   NB_VALUE(bits, segments->slot_bits), NB_BUFFER(keys, keys)}};
         nb_store_add_arguments(store, &arguments);
         NB_TRY(nb_launch_stretches(scan->program, "claim_segments", store->set[set], &arguments, error));
-        NbSegment tally;
-        NB_TRY(nb_buffer_read(segments->table, bytes - sizeof tally, sizeof tally, &tally, error));
-        *count = tally.first_cell;
-        if (!tally.occupied && bits_for(2 * (uint64_t)*count) <= segments->slot_bits) return NB_OK;
+        NbSegment totals;
+        NB_TRY(nb_buffer_read(segments->table, bytes - sizeof totals, sizeof totals, &totals, error));
+        *count = totals.first_cell;
+        if (!totals.occupied && bits_for(2 * (uint64_t)*count) <= segments->slot_bits) return NB_OK;
     }
     return nb_fail(error, NB_NO_RESOURCES, "the hashed grid has outgrown its table");
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 size_t nb_segments_bytes(size_t particles);
 
-/* The table starts with room for a compact crowd of this many, and grows when that is too little. */
+/* The table starts with room for this many closely packed particles, and grows when that is too little. */
 NbStatus nb_segments_create(NbSegments *segments, NbGpu *gpu, size_t particles, NbError *error);
 
 /* `scratch` needs eight bytes for each particle of the set. */

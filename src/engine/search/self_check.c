@@ -12,24 +12,25 @@ enum { SOLIDS = 200, MOBILE = 1000, POINTS = SOLIDS + MOBILE };
 typedef struct {
     int dimensions, side, boundary;
     NbSearchMethod method;
-} Crowd;
+} PointSet;
 
-/* A sparse one and a dense one, which differ in all else too. */
-static const Crowd crowds[] = {{2, 300, NB_PERIODIC, NB_SEARCH_GRID}, {3, 72, NB_OPEN, NB_SEARCH_HASH}};
+/* A sparse one and a dense one, which also differ in dimensions, boundary and grid. */
+static const PointSet point_sets[] = {{2, 300, NB_PERIODIC, NB_SEARCH_GRID},
+                                      {3, 72, NB_OPEN, NB_SEARCH_HASH}};
 
 static NbPoint point_of(const void *points, size_t index) {
-    const Crowd *crowd = points;
+    const PointSet *set = points;
     NbRandom random = nb_random_stream(1, index, NB_RANDOM_POSITION);
     NbPoint point = {0};
-    for (int axis = 0; axis < crowd->dimensions; axis++)
-        point.position[axis] = floor(crowd->side * nb_random_uniform(&random));
+    for (int axis = 0; axis < set->dimensions; axis++)
+        point.position[axis] = floor(set->side * nb_random_uniform(&random));
     return point;
 }
 
 /* Of all the mobile points together. */
-static long count_on_host(const Crowd *crowd, const NbSpace *space) {
+static long count_on_host(const PointSet *set, const NbSpace *space) {
     NbPoint points[POINTS];
-    for (size_t k = 0; k < POINTS; k++) points[k] = point_of(crowd, k);
+    for (size_t k = 0; k < POINTS; k++) points[k] = point_of(set, k);
     long neighbors = 0;
     for (size_t i = SOLIDS; i < POINTS; i++) {
         for (size_t j = 0; j < POINTS; j++) {
@@ -56,21 +57,20 @@ static NbStatus compare(NbSearch *search, long expected, NbError *error) {
 }
 
 /* With no skin the grid is walked, and with one there are lists. */
-static NbStatus search_crowd(NbGpu *gpu, const Crowd *crowd, double skin, NbError *error) {
-    NbSpace space = {crowd->dimensions, .radius = RADIUS};
-    for (int axis = 0; axis < crowd->dimensions; axis++) {
-        space.box.max[axis] = crowd->side;
-        space.boundary[axis] = crowd->boundary;
+static NbStatus search_points(NbGpu *gpu, const PointSet *set, double skin, NbError *error) {
+    NbSpace space = {set->dimensions, .radius = RADIUS};
+    for (int axis = 0; axis < set->dimensions; axis++) {
+        space.box.max[axis] = set->side;
+        space.boundary[axis] = set->boundary;
     }
     NB_TRY(nb_space_choose_units(&space, error));
     NbStore store;
     NB_TRY(nb_store_create(&store, gpu, SOLIDS, MOBILE, NB_USUAL_FIELDS, error));
-    NB_TRY(nb_store_fill(&store, NB_SOLID, &space, &(NbPointSource){point_of, crowd}, error));
-    NB_TRY(
-        nb_store_fill(&store, NB_MOBILE, &space, &(NbPointSource){point_of, crowd, .first = SOLIDS}, error));
+    NB_TRY(nb_store_fill(&store, NB_SOLID, &space, &(NbPointSource){point_of, set}, error));
+    NB_TRY(nb_store_fill(&store, NB_MOBILE, &space, &(NbPointSource){point_of, set, .first = SOLIDS}, error));
 
-    long expected = count_on_host(crowd, &space);
-    NbSearchPlan plan = {&space, {skin, (int)crowd->method}, (double)expected / MOBILE, 1};
+    long expected = count_on_host(set, &space);
+    NbSearchPlan plan = {&space, {skin, (int)set->method}, (double)expected / MOBILE, 1};
     NbSearch search = {0};
     NbStatus status = nb_search_create(&search, &plan, gpu, &store, error);
     if (status == NB_OK) status = compare(&search, expected, error);
@@ -83,8 +83,8 @@ NbStatus nb_self_check(NbGpu *gpu, NbError *error) {
     NbGpu *second = NULL;
     NB_TRY(nb_gpu_open_for_check(gpu, &second, error));
     NbStatus status = NB_OK;
-    for (size_t k = 0; status == NB_OK && k < 2 * NB_COUNT(crowds); k++)
-        status = search_crowd(second, &crowds[k / 2], k % 2 ? 0.2 : 0, error);
+    for (size_t k = 0; status == NB_OK && k < 2 * NB_COUNT(point_sets); k++)
+        status = search_points(second, &point_sets[k / 2], k % 2 ? 0.2 : 0, error);
     nb_gpu_close(second);
     if (status == NB_OK) nb_gpu_trust(gpu);
     if (status != NB_RUN_FAILED) return status;

@@ -4,7 +4,7 @@
 
 enum { MOST_SAMPLES = 1024, LEAST_VERIFIED = 32, MOST_VERIFIED = 1 << 15, BRUTE_CHUNK = 1024 };
 
-/* The distances that one check may work out. */
+/* How many distances one check may compute. */
 static double verify_budget(const NbGrid *grid) {
     return nb_gpu_info(grid->gpu)->is_gpu ? 0x1p30 : 0x1p25;
 }
@@ -18,8 +18,8 @@ static uint32_t common_divisor(uint32_t a, uint32_t b) {
     return a;
 }
 
-/* Steps of the golden ratio spread evenly and fall in with no lattice. In the end they visit every particle
- * once. */
+/* Steps of the golden ratio spread evenly and do not align with a lattice. In the end they visit every
+ * particle once. */
 static NbSampling sampling_of(NbRange among, uint64_t skipped) {
     if (among.count == 0) return (NbSampling){among};
     uint32_t stride = (uint32_t)(0.6180339887 * among.count) + 1;
@@ -92,7 +92,7 @@ NbStatus nb_search_sample_movers(const NbSearchSampler *sampler, const NbGrid *g
 
 /* ---- Checking ---- */
 
-/* Puts in the findings, in place of their counts, those among this rank's own particles. */
+/* Replaces each sample's count and checksum with those of its neighbors among this rank's own particles. */
 static NbStatus find_by_brute_force(NbSearchSampler *sampler, const NbGrid *grid, int set,
                                     NbFindings *findings, uint32_t samples, NbError *error) {
     const NbStore *store = grid->store;

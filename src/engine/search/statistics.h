@@ -1,4 +1,4 @@
-/* Looking at a sample of the particles, by engine/statistics.cl: for statistics, and to check the search. */
+/* Sampling the particles, by engine/statistics.cl: for statistics, and to check the search. */
 #pragma once
 
 #include "engine/comm/ranks.h"
@@ -11,11 +11,11 @@ typedef struct {
     NbDeviceSearch walk;
 } NbCandidateSource;
 
-/* Starts with only its ranks set. All that it gives is of them all. */
+/* Starts with only `ranks` set. Its results cover all ranks. */
 typedef struct {
     NbRanks *ranks;
     NbBuffer *live, *brute;
-    uint64_t sampled[NB_SET_COUNT]; /* by this rank for checks, which moves the sample on */
+    uint64_t sampled[NB_SET_COUNT]; /* by this rank for checks so far; the next sample starts there */
     uint64_t verified;
 } NbSearchSampler;
 

@@ -1,4 +1,4 @@
-/* Runs the stages of kernels/terrain. */
+/* Runs the stages of kernels/geometry/terrain. */
 #include "geometry/terrain/voxels.h"
 
 #include "base/embedded.h"

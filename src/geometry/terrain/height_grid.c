@@ -45,7 +45,7 @@ static int compare_doubles(const void *left, const void *right) {
 
 /* ---- The size of a cell, roughly ---- */
 
-/* From a point to the next along the axis, as the median over a sample. Strays and voids do not sway it.
+/* From a point to the next along the axis, as the median over a sample. Strays and voids do not affect it.
  * Infinite if most have no next. */
 static double usual_step(const NbPoints *points, int axis) {
     double steps[SAMPLES];

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* As a share of a cell: a point that is moved by less is not worth a word. */
+/* As a share of a cell: a point that is moved by less is not reported. */
 #define SLIGHT_MOVE 0.02
 
 static NbStatus open_columns(NbCsv *csv, NbError *error) {
@@ -122,7 +122,7 @@ static int find_beside(const NbHeightMap *map, size_t at, size_t beside[4]) {
     return count;
 }
 
-/* A cell that waits its turn is infinite. */
+/* A cell that is queued to be filled holds infinity. */
 static void queue_gaps_beside(NbHeightMap *map, size_t at, uint32_t *queue, size_t *end) {
     size_t beside[4];
     for (int k = find_beside(map, at, beside); k-- > 0;) {

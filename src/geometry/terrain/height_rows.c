@@ -52,7 +52,7 @@ static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *erro
     double height = NAN;
     bool is_nothing = nb_cell_is_nothing(cell) && (cell.length > 0 || rows->separator != ' ');
     bool is_known = is_nothing || nb_cell_number(cell, &height);
-    /* Many a file has single precision in its cells, and not in its header. */
+    /* Many files have single precision in their cells, but not in their header. */
     if (nb_means_no_data(height) || fabs(height - rows->no_data) <= 1e-7 * fabs(height)) height = NAN;
     if (!is_known || fabs(height) > NB_LARGEST)
         return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a height",

@@ -17,5 +17,5 @@ typedef struct {
 /* The voxels must outlive it. */
 NbStatus nb_pyramid_create(NbPyramid *pyramid, const NbVoxels *voxels, NbArena *arena, NbError *error);
 
-/* In voxels; negative inside. What it has beyond `exact_to` may be too small, by up to half. */
+/* In voxels; negative inside. The part of a distance beyond `exact_to` may be too small, by up to half. */
 double nb_pyramid_distance(const NbPyramid *pyramid, const double point[3], double exact_to);

@@ -1,4 +1,4 @@
-/* Friends-of-friends clusters, by the union-find of engine/cloud.cl. */
+/* Friends-of-friends clusters, by the union-find of run/clouds/cloud.cl. */
 #include "run/clouds/finder.h"
 
 #include <stdlib.h>

@@ -22,7 +22,7 @@ static NbStatus ask_for_names(const NbCsv *csv, NbError *error) {
 
 static NbStatus find_dimensions(NbCsv *csv, int *dimensions, NbError *error) {
     size_t columns = csv->columns - csv->labels;
-    /* Four could be x,y,vx,vy or x,y,z,mass. */
+    /* Four columns could be x,y,vx,vy or x,y,z,mass. */
     if (csv->in_order && columns != 2 && columns != 3 && columns != 6) {
         nb_error_set(error, "'%s' has %zu columns and no header; expected x,y or x,y,z", csv->path, columns);
         return ask_for_names(csv, error);
