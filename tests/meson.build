@@ -16,10 +16,17 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['base', 'build_log', 'checkpoint', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
+abi_types = custom_target(
+  input: engine_kernels + other_kernels,
+  output: 'abi_types.h',
+  command: [find_program('../scripts/abi_types.py'), meson.project_source_root() / 'kernels', '@OUTPUT@', '@INPUT@'],
+)
+
+foreach name : ['abi', 'arguments', 'base', 'build_log', 'checkpoint', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
   unit = executable(
     'test_' + name,
     'units' / 'test_' + name + '.c',
+    name == 'abi' ? [abi_types] : [],
     include_directories: includes,
     link_with: libnbsim.get_static_lib(),
     dependencies: [cmocka, math],
