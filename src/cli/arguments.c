@@ -1,6 +1,7 @@
 /* Options, and the help that describes them. */
 #include "cli/cli.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,14 +56,28 @@ void print_command_help(const Command *command) {
     }
 }
 
-static const Option *find_option(const Command *command, const char *word) {
-    if (strcmp(word, "-h") == 0) word = "--help";
-    size_t length = strcspn(word, "=");
-    for (const Option *option = options; option < options + COUNT(options); option++) {
-        bool named = strlen(option->name) == length && strncmp(option->name, word, length) == 0;
-        if (named && takes(command, option)) return option;
+/* What getopt_long returns for an operand, and for the first of the options. */
+enum { OPERAND = 1, FIRST_OPTION = 256 };
+
+/* The minus keeps operands in their places, even under POSIXLY_CORRECT. The colon leaves the messages to us.
+ */
+#define SHORT_OPTIONS "-:h"
+
+static void list_long_options(const Command *command, struct option *list) {
+    for (int k = 0; k < OPTION_COUNT; k++) {
+        if (!takes(command, &options[k])) continue;
+        *list++ = (struct option){options[k].name + strlen("--"),
+                                  options[k].value ? required_argument : no_argument, NULL, FIRST_OPTION + k};
     }
-    return NULL;
+    *list = (struct option){0};
+}
+
+/* getopt_long also takes abbreviations. They are refused, since a slip such as --over would destroy a run. */
+static const Option *option_named(int code, const char *word) {
+    if (strcmp(word, "-h") == 0) return &options[OPTION_HELP];
+    if (code < FIRST_OPTION) return NULL;
+    const Option *option = &options[code - FIRST_OPTION];
+    return strcspn(word, "=") == strlen(option->name) ? option : NULL;
 }
 
 static int refuse_option(const Command *command, const char *word) {
@@ -74,38 +89,42 @@ static int refuse_option(const Command *command, const char *word) {
     return report_error(NB_BAD_INPUT, "'nbsim %s' has no option %s; it takes%s", command->name, word, known);
 }
 
-/* Takes the option at `*at`, and moves past its value. */
-static int take_option(const Command *command, int count, char **words, int *at, Arguments *arguments) {
-    const Option *option = find_option(command, words[*at]);
-    if (!option) return refuse_option(command, words[*at]);
-    const char *equals = strchr(words[*at], '='), *value = equals ? equals + 1 : NULL;
-    if (value && !option->value) return report_error(NB_BAD_INPUT, "%s takes no value", option->name);
-    if (!value && option->value) {
-        if (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0) {
-            return report_error(NB_BAD_INPUT, "%s needs a value: %s %s", option->name, option->name,
-                                option->value);
-        }
-        value = words[++*at];
+/* `code` is what getopt_long made of the word. */
+static int take_option(const Command *command, int code, const char *word, Arguments *arguments) {
+    const Option *option = option_named(code == '?' || code == ':' ? optopt : code, word);
+    if (!option) return refuse_option(command, word);
+    if (code == '?') return report_error(NB_BAD_INPUT, "%s takes no value", option->name);
+    /* A value that was forgotten must not swallow the next option. */
+    if (code == ':' || (option->value && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0)) {
+        return report_error(NB_BAD_INPUT, "%s needs a value: %s %s", option->name, option->name,
+                            option->value);
     }
-    arguments->value[option - options] = value ? value : "";
-    if (option == &options[OPTION_SET]) arguments->settings[arguments->setting_count++] = value;
+    arguments->value[option - options] = option->value ? optarg : "";
+    if (option == &options[OPTION_SET]) arguments->settings[arguments->setting_count++] = optarg;
+    return 0;
+}
+
+static int take_words(const Command *command, int count, char **words, Arguments *arguments) {
+    struct option list[OPTION_COUNT + 1];
+    list_long_options(command, list);
+    optind = 0; /* starts afresh, in case MPI has used getopt */
+    for (int at = 1, code = 0; (code = getopt_long(count, words, SHORT_OPTIONS, list, NULL)) != -1;
+         at = optind) {
+        if (code == OPERAND && strcmp(optarg, "-") != 0) {
+            arguments->operands[arguments->operand_count++] = optarg;
+        } else if (take_option(command, code, words[at], arguments) != 0) {
+            return NB_BAD_INPUT;
+        }
+    }
+    while (optind < count) arguments->operands[arguments->operand_count++] = words[optind++];
     return 0;
 }
 
 int parse_arguments(const Command *command, int count, char **words, Arguments *arguments) {
-    *arguments = (Arguments){.operands = calloc((size_t)count + 1, sizeof(char *)),
-                             .settings = calloc((size_t)count + 1, sizeof(char *))};
+    *arguments = (Arguments){.operands = calloc((size_t)count, sizeof(char *)),
+                             .settings = calloc((size_t)count, sizeof(char *))};
     if (!arguments->operands || !arguments->settings) return report_error(NB_NO_RESOURCES, "out of memory");
-    bool options_ended = false;
-    for (int at = 0; at < count; at++) {
-        if (options_ended || words[at][0] != '-') {
-            arguments->operands[arguments->operand_count++] = words[at];
-        } else if (strcmp(words[at], "--") == 0) {
-            options_ended = true;
-        } else if (take_option(command, count, words, &at, arguments) != 0) {
-            return NB_BAD_INPUT;
-        }
-    }
+    if (take_words(command, count, words, arguments) != 0) return NB_BAD_INPUT;
     if (arguments->value[OPTION_HELP]) return 0;
     if (arguments->operand_count < command->least_operands) {
         return report_error(NB_BAD_INPUT, "%s is missing; see 'nbsim %s --help'", command->operands,

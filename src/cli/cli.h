@@ -53,7 +53,8 @@ typedef struct {
 extern const Command run_command, check_command, devices_command, example_command, bench_command,
     neighbors_command, clusters_command, terrain_command, schema_command, plot_command;
 
-/* arguments.c. Free the arguments whether or not parsing succeeds. */
+/* arguments.c. The words start with the command's name. Free the arguments whether or not parsing succeeds.
+ */
 int parse_arguments(const Command *command, int count, char **words, Arguments *arguments);
 void free_arguments(Arguments *arguments);
 void print_command_help(const Command *command);

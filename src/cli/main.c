@@ -75,7 +75,7 @@ static int execute(const Command *command, int count, char **words) {
 static int dispatch(int count, char **words) {
     const Command *command = find_command(words[0]);
     if (command && command->hand_over) return command->hand_over(words);
-    if (command) return execute(command, count - 1, words + 1);
+    if (command) return execute(command, count, words);
     if (strcmp(words[0], "--version") == 0) {
         printf("nbsim %s\n", nbsim_version());
         return 0;

@@ -32,6 +32,14 @@ def test_help(nbsim):
         (["run", "a.json", "b.json"], "unexpected argument 'b.json'"),
         (["run", "a.json", "--outptu", "x"], "no option --outptu"),
         (["run", "a.json", "--output"], "--output needs a value"),
+        (["run", "a.json", "--output", "--quiet"], "--output needs a value"),
+        (["run", "a.json", "--quiet=yes"], "--quiet takes no value"),
+        (["run", "a.json", "--over"], "no option --over;"),
+        (["run", "a.json", "--out=x"], "no option --out=x;"),
+        (["run", "a.json", "--radius", "1"], "no option --radius;"),
+        (["run", "a.json", "-o", "x"], "no option -o;"),
+        (["run", "-"], "no option -;"),
+        (["run", "--", "--quiet"], "cannot open '--quiet'"),
         (["run", "a.json"], "cannot open 'a.json'"),
         (["example", "dam"], "dam_break_2d"),
         (["bench", "dam"], "no case 'dam'"),
@@ -41,6 +49,15 @@ def test_bad_arguments(nbsim, arguments, expected):
     result = nbsim(*arguments, code=2)
     assert expected in result.err
     assert not result.out
+
+
+@pytest.mark.parametrize("env", [{}, {"POSIXLY_CORRECT": "1"}])
+def test_options_stand_anywhere_and_settings_add_up(nbsim, env):
+    path = nbsim.write(example("flock_2d"))
+    nbsim("check", "--set", "seed=5", path, "--set=particles.0.count=7", "--output=--x", env=env)
+    written = json.loads((nbsim.folder / "--x/scenario.json").read_text())
+    assert (written["seed"], written["particles"][0]["count"]) == (5, 7)
+    assert "Usage: nbsim check" in nbsim("check", path, "-h", env=env).out
 
 
 @pytest.mark.sanitized
