@@ -14,6 +14,7 @@ engine_sources += files(
   'points.c',
   'problems.c',
   'random.c',
+  'reserve.c',
   'scratch.c',
   'space.c',
   'state.c',

@@ -1,16 +1,12 @@
 #include "base/points.h"
 
+#include "base/reserve.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 NbStatus nb_points_extend(NbPoints *points, size_t count, NbError *error) {
-    if (points->count + count > points->capacity) {
-        size_t capacity = points->count + count + points->capacity / 2 + 1024;
-        NbPoint *grown = realloc(points->items, capacity * sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        points->items = grown;
-        points->capacity = capacity;
-    }
+    if (!NB_RESERVE(points->items, points->capacity, points->count + count)) return nb_fail_memory(error);
     points->count += count;
     return NB_OK;
 }

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/reserve.h"
+
 #include <ctype.h>
 #include <locale.h>
 #include <math.h>
@@ -12,13 +14,7 @@
 enum { LONGEST_EXCERPT = 60 };
 
 bool nb_text_reserve(NbText *text, size_t more) {
-    size_t needed = text->length + more + 1;
-    if (needed <= text->capacity) return true;
-    char *grown = realloc(text->data, 2 * needed);
-    if (!grown) return false;
-    text->data = grown;
-    text->capacity = 2 * needed;
-    return true;
+    return NB_RESERVE(text->data, text->capacity, text->length + more + 1);
 }
 
 void nb_text_add(NbText *text, const char *format, ...) {

@@ -4,6 +4,7 @@
 #include "base/keys.h"
 #include "base/limits.h"
 #include "base/points.h"
+#include "base/reserve.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "geometry/ears.h"
@@ -95,7 +96,7 @@ typedef struct {
     char *rest;        /* of the line */
     NbPoints vertices; /* of the file if it is OBJ, else of the facet */
     double (*face)[3];
-    size_t corners, room;
+    size_t corners, capacity;
     NbTriangles *triangles;
     bool in_facet;
 } Parser;
@@ -120,12 +121,7 @@ static NbStatus read_vertex(Parser *parser, NbError *error) {
 }
 
 static NbStatus add_corner(Parser *parser, size_t vertex, NbError *error) {
-    if (parser->corners == parser->room) {
-        double(*grown)[3] = realloc(parser->face, (2 * parser->room + 8) * sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        parser->face = grown;
-        parser->room = 2 * parser->room + 8;
-    }
+    if (!NB_RESERVE(parser->face, parser->capacity, parser->corners + 1)) return nb_fail_memory(error);
     memcpy(parser->face[parser->corners++], parser->vertices.items[vertex].position, sizeof *parser->face);
     return NB_OK;
 }

@@ -1,5 +1,7 @@
 #include "geometry/splitting.h"
 
+#include "base/reserve.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,14 +85,8 @@ static void offer(void *user, const NbTriangle *other) {
     NbCut cut = {.part = other->part};
     memcpy(cut.ends, points, sizeof cut.ends);
     if (!enters(&search->outline, &cut, cuts->margin)) return;
-    if (cuts->count == cuts->capacity) {
-        NbCut *grown = realloc(cuts->items, (2 * cuts->count + 16) * sizeof *grown);
-        cuts->failed |= !grown;
-        if (!grown) return;
-        cuts->items = grown;
-        cuts->capacity = 2 * cuts->count + 16;
-    }
-    cuts->items[cuts->count++] = cut;
+    cuts->failed = cuts->failed || !NB_RESERVE(cuts->items, cuts->capacity, cuts->count + 1);
+    if (!cuts->failed) cuts->items[cuts->count++] = cut;
 }
 
 void nb_cuts_find(NbCuts *cuts, const NbTree *tree, const NbTriangle *triangle, uint32_t skipped_part,

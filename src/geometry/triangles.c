@@ -1,15 +1,13 @@
 #include "geometry/triangles.h"
 
+#include "base/reserve.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 void nb_triangles_copy(NbTriangles *triangles, const NbTriangle *triangle) {
-    if (triangles->count == triangles->capacity && !triangles->failed) {
-        size_t capacity = 2 * triangles->capacity + 64;
-        NbTriangle *grown = realloc(triangles->items, capacity * sizeof *grown);
-        triangles->failed = !grown;
-        if (grown) *triangles = (NbTriangles){grown, triangles->count, capacity};
-    }
+    triangles->failed =
+        triangles->failed || !NB_RESERVE(triangles->items, triangles->capacity, triangles->count + 1);
     if (!triangles->failed) triangles->items[triangles->count++] = *triangle;
 }
 

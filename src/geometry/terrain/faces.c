@@ -1,6 +1,8 @@
 /* Greedy meshing, a plane at a time. */
 #include "geometry/terrain/faces.h"
 
+#include "base/reserve.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,12 +36,7 @@ static void fill_mask(const Sweep *sweep, size_t plane) {
 }
 
 static NbStatus add_face(NbFaces *faces, NbFace face, NbError *error) {
-    if (faces->count == faces->capacity) {
-        NbFace *grown = realloc(faces->items, (2 * faces->capacity + 1024) * sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        faces->items = grown;
-        faces->capacity = 2 * faces->capacity + 1024;
-    }
+    if (!NB_RESERVE(faces->items, faces->capacity, faces->count + 1)) return nb_fail_memory(error);
     faces->items[faces->count++] = face;
     return NB_OK;
 }

@@ -1,6 +1,7 @@
 #include "geometry/terrain/height_rows.h"
 
 #include "base/keys.h"
+#include "base/reserve.h"
 #include "io/tables/csv_row.h"
 
 #include <math.h>
@@ -58,15 +59,9 @@ static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *erro
         return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a height",
                        rows->place.line, column, nb_cell_excerpt(cell).text);
     if (!isnan(height)) nb_marks_note(&rows->marks, cell, rows->place.line);
-    if (rows->count == rows->capacity) {
-        if ((double)rows->count >= NB_MAX_MAP_CELLS)
-            return nb_fail(error, NB_BAD_INPUT, "it has over %.0f cells, the limit; crop it",
-                           NB_MAX_MAP_CELLS);
-        double *grown = realloc(rows->values, (rows->capacity = rows->capacity ? 2 * rows->capacity : 1024) *
-                                                  sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        rows->values = grown;
-    }
+    if ((double)rows->count >= NB_MAX_MAP_CELLS)
+        return nb_fail(error, NB_BAD_INPUT, "it has over %.0f cells, the limit; crop it", NB_MAX_MAP_CELLS);
+    if (!NB_RESERVE(rows->values, rows->capacity, rows->count + 1)) return nb_fail_memory(error);
     rows->values[rows->count++] = cell.length ? height : BLANK_CELL;
     return NB_OK;
 }

@@ -1,5 +1,6 @@
 #include "io/snapshots/series.h"
 
+#include "base/reserve.h"
 #include "io/hdf5/h5.h"
 
 #include <stdio.h>
@@ -135,17 +136,8 @@ NbStatus nb_series_next_path(NbSeries *series, NbPath *path, NbError *error) {
     return nb_fail(error, NB_WRITE_FAILED, "'%s' is in the way, and is no snapshot; move it", path->text);
 }
 
-static bool reserve(NbSeries *series, size_t count) {
-    if (count <= series->capacity) return true;
-    NbSeriesEntry *grown = realloc(series->entries, 2 * count * sizeof *grown);
-    if (!grown) return false;
-    series->entries = grown;
-    series->capacity = 2 * count;
-    return true;
-}
-
 NbStatus nb_series_add(NbSeries *series, double time, NbError *error) {
-    if (!reserve(series, series->count + 1)) return nb_fail_memory(error);
+    if (!NB_RESERVE(series->entries, series->capacity, series->count + 1)) return nb_fail_memory(error);
     series->entries[series->count++] = (NbSeriesEntry){time};
     return series->count - series->indexed > series->count / INDEX_LAG ? write_index(series, error) : NB_OK;
 }
@@ -158,7 +150,7 @@ void nb_series_state(NbSeries *series, NbState *state) {
     NbArray shape = {series->stem, NB_F64, series->count};
     double *times = nb_state_array(state, "series", &shape);
     if (!times) return;
-    if (!reserve(series, shape.rows)) {
+    if (!NB_RESERVE(series->entries, series->capacity, shape.rows)) {
         state->status = nb_fail_memory(&state->error);
         return;
     }

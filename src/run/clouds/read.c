@@ -1,4 +1,5 @@
 /* A point cloud from a CSV file or a snapshot. */
+#include "base/reserve.h"
 #include "io/snapshots/snapshot.h"
 #include "io/tables/csv.h"
 #include "run/clouds/period.h"
@@ -48,13 +49,9 @@ static NbStatus read_rows(NbCsv *csv, NbCloud *cloud, NbError *error) {
     double *values = NULL;
     size_t width = (size_t)cloud->dimensions;
     for (size_t capacity = 0;; cloud->count++) {
-        if (cloud->count == capacity) {
-            capacity = 2 * capacity + 1024;
-            values =
-                realloc(values, (capacity * width + 1) * sizeof *values); /* a 2D row is read with its z */
-            if (!values) return nb_fail_memory(error);
-            cloud->coordinates = values;
-        }
+        /* A 2D row is read with its z. */
+        if (!NB_RESERVE(values, capacity, cloud->count * width + 3)) return nb_fail_memory(error);
+        cloud->coordinates = values;
         bool found = false;
         NB_TRY(nb_csv_next(csv, values + cloud->count * width, &found, error));
         if (!found) return NB_OK;

@@ -1,6 +1,8 @@
 /* Finding contacts: each ball of a free solid's hull against the distance to every other solid. */
 #include "solids/bodies/contacts.h"
 
+#include "base/reserve.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -166,12 +168,7 @@ static void add_to_patch(Finder *finder, const Touch *touch) {
 
 static NbStatus add_contact(Finder *finder, const Touch *touch, NbError *error) {
     NbContacts *contacts = finder->contacts;
-    if (contacts->count == contacts->capacity) {
-        NbContact *grown = realloc(contacts->items, (2 * contacts->capacity + 64) * sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        contacts->items = grown;
-        contacts->capacity = 2 * contacts->capacity + 64;
-    }
+    if (!NB_RESERVE(contacts->items, contacts->capacity, contacts->count + 1)) return nb_fail_memory(error);
     NbContact *contact = &contacts->items[contacts->count++];
     *contact = (NbContact){{finder->solid, touch->other}, .gap = touch->gap};
     memcpy(contact->normal, touch->normal, sizeof contact->normal);
