@@ -1,5 +1,7 @@
 """Terrains and height maps as solids."""
 
+import re
+
 import h5py
 import numpy as np
 import pytest
@@ -167,6 +169,7 @@ SAVED = {
     ),
     "a table": ("\ufeff# heights\n" + rows(", ") + "\n", 2),
     "a table with semicolons": (rows(";", "\r\n").replace(".", ","), 2),
+    "decimal commas in quotes": (re.sub(r"(\d)\.(\d+)", r'"\1,\2"', rows(",")), 2),
     "a padded table": (rows(",", ",,\n"), 2),
     "columns": (points("Elevation,Easting,Northing\n", "{z},{x},{y}"), None),
     "bare columns": (points("", "{x} {y} {z}"), None),
@@ -245,6 +248,7 @@ ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
         ("1,2,3,4\n1,2,3,4\n", {}, "If it is a table of heights, give the shape a cell"),
         (",0,1,2\n0,5.5,5,5\n1,5,5,5\n", {"cell": 1}, "it has numbered rows or columns"),
         ("0,5.5,5\n1,5,5\n2,5,5\n", {"cell": 1}, "it has numbered rows or columns"),
+        ('900,"1,500"\n900,900\n', {"cell": 1}, 'value 2, is "1,500", which is ambiguous'),
         ("1,2\n,\n", {"cell": 1}, "its last row is empty, which is ambiguous"),
         (points("", "{x} {y} {z}"), {"cell": 1}, "look like x, y and z"),
         (ESRI + "1 2\n" * 3, {}, "seem to be swapped"),

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
@@ -33,22 +32,6 @@ typedef struct {
     size_t odd_line, odd_width; /* the first that has another */
 } Rows;
 
-static bool is_word(NbCell cell, const char *word) {
-    return cell.length == strlen(word) && strncasecmp(cell.start, word, cell.length) == 0;
-}
-
-/* Moves past the cell, and gives whether another follows it. */
-static bool take_cell(const char **at, char separator, NbCell *cell) {
-    const char *padding = separator == '\t' ? " \"" : BLANKS "\"",
-               ends[] = {'\r', '\n', separator, separator == ' ' ? '\t' : '\0', '\0'};
-    const char *start = *at + strspn(*at, padding), *end = start + strcspn(start, ends);
-    *at = separator == ' ' ? end + strspn(end, BLANKS) : end + (*end == separator);
-    bool more = separator == ' ' ? !strchr(LINE_ENDS, **at) : *end == separator;
-    while (end > start && strchr(padding, end[-1])) end--;
-    *cell = (NbCell){start, (size_t)(end - start)};
-    return more;
-}
-
 static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *error) {
     double height = NAN;
     bool is_nothing = nb_cell_is_nothing(cell) && (cell.length > 0 || rows->separator != ' ');
@@ -57,6 +40,9 @@ static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *erro
     if (nb_means_no_data(height) || fabs(height - rows->no_data) <= 1e-7 * fabs(height)) height = NAN;
     if (!is_known || fabs(height) > NB_LARGEST)
         return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a height",
+                       rows->place.line, column, nb_cell_excerpt(cell).text);
+    if (nb_cell_has_ambiguous_comma(cell, rows->separator))
+        return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\", " NB_AMBIGUOUS_COMMA,
                        rows->place.line, column, nb_cell_excerpt(cell).text);
     if (!isnan(height)) nb_marks_note(&rows->marks, cell, rows->place.line);
     if ((double)rows->count >= NB_MAX_MAP_CELLS)
@@ -78,7 +64,7 @@ static NbStatus read_rows(Rows *rows, NbError *error) {
         size_t width = 0;
         for (bool more = true; more;) {
             NbCell cell;
-            more = take_cell(&rows->place.at, rows->separator, &cell);
+            more = nb_csv_take_cell(&rows->place, rows->separator, &cell);
             NB_TRY(add_height(rows, cell, ++width, error));
         }
         if (rows->width == 0) rows->width = width;
@@ -181,30 +167,30 @@ NbStatus nb_read_height_table(NbHeightMap *map, const char *text, NbError *error
 
 enum { COLUMNS, ROWS, X_CORNER, Y_CORNER, X_CENTER, Y_CENTER, CELL_X, CELL_Y, CELL, NO_DATA, HEADER_KEYS };
 
-static int header_key(const char **line) {
+static int header_key(NbCsvPlace *place) {
     static const char *const names[HEADER_KEYS] = {"ncols",     "nrows",       "xllcorner", "yllcorner",
                                                    "xllcenter", "yllcenter",   "dx",        "dy",
                                                    "cellsize",  "nodata_value"};
     NbCell word;
-    take_cell(line, ' ', &word);
+    nb_csv_take_cell(place, ' ', &word);
     int key = 0;
-    while (key < HEADER_KEYS && !is_word(word, names[key])) key++;
+    while (key < HEADER_KEYS && !nb_cell_is_word(word, names[key])) key++;
     return key;
 }
 
 bool nb_is_esri_grid(const char *text) {
     NbCsvPlace place = {text, 1};
-    return seek_line(&place) && header_key(&place.at) < HEADER_KEYS;
+    return seek_line(&place) && header_key(&place) < HEADER_KEYS;
 }
 
 static NbStatus read_header(NbCsvPlace *place, double header[HEADER_KEYS], NbError *error) {
     for (int key = 0; key < HEADER_KEYS; key++) header[key] = NAN;
     for (; seek_line(place); nb_csv_skip_line(place)) {
-        const char *at = place->at;
-        int key = header_key(&at);
+        NbCsvPlace rest = *place;
+        int key = header_key(&rest);
         if (key == HEADER_KEYS) break;
         NbCell cell;
-        take_cell(&at, ' ', &cell);
+        nb_csv_take_cell(&rest, ' ', &cell);
         bool is_number = nb_cell_number(cell, &header[key]);
         if (key == NO_DATA || (is_number && fabs(header[key]) <= NB_LARGEST)) continue;
         return nb_fail(error, NB_BAD_INPUT, "line %zu has \"%s\"; expected a number", place->line,

@@ -28,12 +28,9 @@ static NbStatus judge_marks(const NbCsv *csv, NbError *error) {
 static NbStatus check_marks(NbCsv *csv, const char *name, NbCell cell, NbError *error) {
     nb_marks_note(&csv->marks, cell, csv->row.line);
     if (csv->marks.comma_line && csv->marks.point_line) return judge_marks(csv, error);
-    if (csv->separator != ',' || !memchr(cell.start, ',', cell.length) || !nb_cell_could_be_thousands(cell))
-        return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT,
-                   "'%s', line %zu: %s is \"%s\", which is ambiguous: a decimal comma, or a thousands "
-                   "separator? Save the file with decimal points, or with semicolons between the values",
-                   csv->path, csv->row.line, name, nb_cell_excerpt(cell).text);
+    if (!nb_cell_has_ambiguous_comma(cell, csv->separator)) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "'%s', line %zu: %s is \"%s\", " NB_AMBIGUOUS_COMMA, csv->path,
+                   csv->row.line, name, nb_cell_excerpt(cell).text);
 }
 
 static NbStatus read_value(NbCsv *csv, size_t w, double *value, NbError *error) {

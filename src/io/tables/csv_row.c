@@ -20,14 +20,10 @@ static bool ends_row(char c) {
     return c == '\0' || c == '\r' || c == '\n';
 }
 
-static void next_line(NbCsvPlace *place, const char *within) {
-    within += strcspn(within, "\r\n");
-    place->at = within + (within[0] == '\r' && within[1] == '\n' ? 2 : within[0] != '\0');
-    place->line++;
-}
-
 void nb_csv_skip_line(NbCsvPlace *place) {
-    next_line(place, place->at);
+    const char *end = place->at + strcspn(place->at, "\r\n");
+    place->at = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+    place->line++;
 }
 
 /* A spreadsheet's errors, such as #N/A and #REF!, are cells. */
@@ -43,7 +39,7 @@ size_t nb_csv_comment_mark(const char *line) {
 }
 
 bool nb_csv_seek_row(NbCsvPlace *place, bool skips_comments) {
-    for (; *place->at; next_line(place, place->at)) {
+    for (; *place->at; nb_csv_skip_line(place)) {
         bool empty = ends_row(place->at[strspn(place->at, BLANKS ",;\"\x1a")]);
         if (!empty && !(skips_comments && nb_csv_comment_mark(place->at))) return true;
     }
@@ -110,29 +106,36 @@ static const char *plain_cell_end(const char *at, char separator) {
     while (!ends_row(*at) && !separates(*at, separator)) at++;
     if (separator != ' ') return at;
     /* Between blanks, a unit in brackets belongs to the name before it. */
-    const char *next = skip_padding(at, separator), *closing = next + strcspn(next, "])\r\n");
-    return (*next == '[' || *next == '(') && at[-1] != ']' && at[-1] != ')' && !ends_row(*closing)
-               ? closing + 1
-               : at;
+    const char *next = skip_padding(at, separator);
+    if ((*next != '[' && *next != '(') || at[-1] == ']' || at[-1] == ')') return at;
+    const char *closing = next + strcspn(next, "])\r\n");
+    return ends_row(*closing) ? at : closing + 1;
+}
+
+bool nb_csv_take_cell(NbCsvPlace *place, char separator, NbCell *cell) {
+    const char *at = skip_padding(place->at, separator);
+    const char *closing = *at == '"' ? closing_quote(at, separator) : NULL;
+    const char *end = closing ? closing : plain_cell_end(at, separator);
+    *cell = trimmed(at + (closing != NULL), end);
+    for (; closing && at < closing; at++) place->line += *at == '\n';
+    at = closing ? plain_cell_end(closing, separator) : end;
+    /* Blanks at the end of a row start no cell. */
+    if (separator == ' ') at = skip_padding(at, separator);
+    place->at = at + separates(*at, separator);
+    return !ends_row(*at);
 }
 
 void nb_csv_split(NbCsvPlace *place, char separator, NbCsvRow *row) {
     row->count = 0;
     row->line = place->line;
-    const char *at = place->at;
-    for (size_t column = 0;; column++) {
-        at = skip_padding(at, separator);
-        const char *closing = *at == '"' ? closing_quote(at, separator) : NULL;
-        const char *end = closing ? closing : plain_cell_end(at, separator);
-        NbCell cell = trimmed(at + (closing != NULL), end);
+    bool more = true;
+    for (size_t column = 0; more; column++) {
+        NbCell cell;
+        more = nb_csv_take_cell(place, separator, &cell);
         if (column < NB_MAX_CSV_COLUMNS) row->cells[column] = cell;
         if (cell.length > 0) row->count = column + 1;
-        for (; closing && at < closing; at++) place->line += *at == '\n';
-        at = closing ? plain_cell_end(closing, separator) : end;
-        if (ends_row(*at)) break;
-        at += separates(*at, separator);
     }
-    next_line(place, at);
+    nb_csv_skip_line(place);
 }
 
 NbCell nb_csv_cell(const NbCsvRow *row, size_t column) {
@@ -157,11 +160,14 @@ bool nb_cell_number(NbCell cell, double *value) {
     return nb_parse_number(text, value);
 }
 
+bool nb_cell_is_word(NbCell cell, const char *word) {
+    return cell.length == strlen(word) && strncasecmp(cell.start, word, cell.length) == 0;
+}
+
 bool nb_cell_is_nothing(NbCell cell) {
     static const char *const words[] = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "*"};
     bool found = false;
-    for (size_t k = 0; k < NB_COUNT(words) && !found; k++)
-        found = cell.length == strlen(words[k]) && strncasecmp(cell.start, words[k], cell.length) == 0;
+    for (size_t k = 0; k < NB_COUNT(words) && !found; k++) found = nb_cell_is_word(cell, words[k]);
     return found;
 }
 
@@ -172,7 +178,8 @@ NbShortText nb_cell_excerpt(NbCell cell) {
     return nb_excerpt(start.text);
 }
 
-bool nb_cell_could_be_thousands(NbCell cell) {
+/* Such as 1,500 or -12.000. */
+static bool could_be_thousands(NbCell cell) {
     const char *digits = cell.start + (*cell.start == '-');
     size_t leading = strspn(digits, "0123456789");
     return leading >= 1 && leading <= 3 && *digits != '0' &&
@@ -181,13 +188,16 @@ bool nb_cell_could_be_thousands(NbCell cell) {
            strspn(digits + leading + 1, "0123456789") >= 3;
 }
 
+bool nb_cell_has_ambiguous_comma(NbCell number, char separator) {
+    return separator == ',' && memchr(number.start, ',', number.length) && could_be_thousands(number);
+}
+
 void nb_marks_note(NbMarks *marks, NbCell number, size_t line) {
     bool comma = memchr(number.start, ',', number.length);
     bool point = memchr(number.start, '.', number.length);
     if (comma && !marks->comma_line) marks->comma_line = line;
     if (point && !marks->point_line) marks->point_line = line;
-    if (comma || point)
-        marks->has_sure_decimal = marks->has_sure_decimal || !nb_cell_could_be_thousands(number);
+    if (comma || point) marks->has_sure_decimal = marks->has_sure_decimal || !could_be_thousands(number);
     marks->has_hundreds |= !comma && !point && number.length == 3 && strspn(number.start, "0123456789") >= 3;
 }
 

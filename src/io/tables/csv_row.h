@@ -9,7 +9,6 @@ typedef struct {
     size_t length;
 } NbCell;
 
-/* A place in the text, at the start of a line. */
 typedef struct {
     const char *at;
     size_t line; /* from 1 */
@@ -32,6 +31,9 @@ size_t nb_csv_comment_mark(const char *line);
 /* A space stands for any run of blanks. */
 char nb_csv_guess_separator(const char *line);
 
+/* Takes the cell at this place, moves past it, and gives whether the row has another. */
+bool nb_csv_take_cell(NbCsvPlace *place, char separator, NbCell *cell);
+
 /* Takes the row at this place, and moves past it. */
 void nb_csv_split(NbCsvPlace *place, char separator, NbCsvRow *row);
 
@@ -40,6 +42,9 @@ NbCell nb_csv_cell(const NbCsvRow *row, size_t column);
 
 /* With a decimal point or a decimal comma. */
 bool nb_cell_number(NbCell cell, double *value);
+
+/* In any case. */
+bool nb_cell_is_word(NbCell cell, const char *word);
 
 /* Whether it is empty, or one of the words for a missing value. */
 bool nb_cell_is_nothing(NbCell cell);
@@ -53,8 +58,12 @@ typedef struct {
     bool has_sure_decimal, has_hundreds;
 } NbMarks;
 
-/* Such as 1,500 or -12.000. */
-bool nb_cell_could_be_thousands(NbCell cell);
+/* Such as "1,500" between commas. */
+bool nb_cell_has_ambiguous_comma(NbCell number, char separator);
+
+#define NB_AMBIGUOUS_COMMA                                                                                   \
+    "which is ambiguous: a decimal comma, or a thousands separator? Save the file with decimal points, or "  \
+    "with semicolons between the values"
 
 void nb_marks_note(NbMarks *marks, NbCell number, size_t line);
 
