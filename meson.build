@@ -34,6 +34,8 @@ dependencies = [
   dependency('OpenCL', include_type: 'system'),
   dependency('libcjson', include_type: 'system'),
   dependency('hdf5', language: 'c', version: '>= 1.10.3', include_type: 'system'),
+  dependency('icu-i18n', include_type: 'system'),
+  dependency('icu-uc', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
   threads,
   math,

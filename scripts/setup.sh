@@ -4,8 +4,8 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev ocl-icd-opencl-dev
-          pocl-opencl-icd zlib1g-dev python3-venv ca-certificates"
+packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev libicu-dev
+          ocl-icd-opencl-dev pocl-opencl-icd zlib1g-dev python3-venv ca-certificates"
 if [ "${1:-}" = --tests ]; then
     packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy time locales git
               ffmpeg man-db libopenmpi-dev openmpi-bin"

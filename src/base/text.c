@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf8.h>
 
 enum { LONGEST_EXCERPT = 60 };
 
@@ -106,18 +107,10 @@ bool nb_parse_number(const char *text, double *value) {
 }
 
 size_t nb_utf8_length(const char *text) {
-    const unsigned char *at = (const unsigned char *)text;
-    if (*at < 0x80) return 1;
-    if (*at < 0xc2 || *at > 0xf4) return 0;
-    /* These bounds leave out overlong forms, surrogates and what lies past Unicode. */
-    unsigned least = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
-    unsigned most = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
-    if (at[1] < least || at[1] > most) return 0;
-    size_t length = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : 2;
-    for (size_t k = 2; k < length; k++) {
-        if ((at[k] & 0xc0) != 0x80) return 0;
-    }
-    return length;
+    int32_t length = 0;
+    UChar32 character = 0;
+    U8_NEXT((const uint8_t *)text, length, -1, character);
+    return character < 0 ? 0 : (size_t)length;
 }
 
 static void make_printable(char *text) {

@@ -8,33 +8,57 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unicode/ucsdet.h>
+#include <unicode/ustring.h>
 
-enum { PIECE = 1 << 16 };
+enum { PIECE = 1 << 16, SAMPLE = 1 << 10 };
 
-/* By the byte order mark, or by the zeros beside two plain first characters. NULL for 8-bit text. */
-static const char *wide_encoding(const unsigned char start[4]) {
-    if (memcmp(start, "\xff\xfe\0\0", 4) == 0) return "UTF-32LE";
-    if (memcmp(start, "\0\0\xfe\xff", 4) == 0) return "UTF-32BE";
-    if (memcmp(start, "\xff\xfe", 2) == 0) return "UTF-16LE";
-    if (memcmp(start, "\xfe\xff", 2) == 0) return "UTF-16BE";
-    if (start[0] && !start[1] && start[2] && !start[3]) return "UTF-16LE";
-    return !start[0] && start[1] && !start[2] && start[3] ? "UTF-16BE" : NULL;
+/* The confidence that ICU has in UTF-16 for any bytes at all. */
+enum { MERE_GUESS = 10 };
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool is_wide_text(const UCharsetMatch *match, UErrorCode *status) {
+    const char *name = ucsdet_getName(match, status);
+    if (!nb_is_among(name, "UTF-16LE UTF-16BE UTF-32LE UTF-32BE")) return false;
+    UChar text[SAMPLE + 1] = {0};
+    int32_t length = ucsdet_getUChars(match, text, SAMPLE, status);
+    return ucsdet_getConfidence(match, status) > MERE_GUESS && U_SUCCESS(*status) && u_strlen(text) == length;
 }
 
-bool nb_starts_wide_text(const unsigned char start[4]) {
-    return wide_encoding(start) != NULL;
+/* ICU's name for it, or "" if the bytes are neither UTF-16 nor UTF-32. */
+static NbShortText wide_encoding(const char *start, size_t length) {
+    UErrorCode status = U_ZERO_ERROR;
+    UCharsetDetector *detector = ucsdet_open(&status);
+    ucsdet_setText(detector, start, length < SAMPLE ? (int32_t)length : SAMPLE, &status);
+    int32_t count = 0;
+    const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, &status);
+    NbShortText name = {""};
+    for (int32_t k = 0; k < count && U_SUCCESS(status) && !*name.text; k++) {
+        if (is_wide_text(matches[k], &status))
+            snprintf(name.text, sizeof name.text, "%s", ucsdet_getName(matches[k], &status));
+    }
+    ucsdet_close(detector);
+    return name;
 }
 
-static const char *encoding_of(const NbText *bytes) {
-    return bytes->length >= 4 ? wide_encoding((const unsigned char *)bytes->data) : NULL;
+bool nb_starts_wide_text(const void *start, size_t length) {
+    return *wide_encoding(start, length).text;
 }
 
-static NbStatus refuse_binary(const char *path, const NbText *bytes, NbError *error) {
-    bool zipped = strncmp(bytes->data, "PK\3\4", 4) == 0 || strncmp(bytes->data, "\x1f\x8b", 2) == 0;
-    return nb_fail(error, NB_BAD_INPUT,
-                   zipped ? "'%s' is a workbook or a compressed file; unpack it, or save it as plain text"
-                          : "'%s' is not text, since it holds zero bytes; save it as UTF-8",
+static NbStatus refuse_binary(const char *path, NbError *error) {
+    return nb_fail(error, NB_BAD_INPUT, "'%s' is not text, since it holds zero bytes; save it as UTF-8",
                    path);
+}
+
+/* For bytes with zeros among them, which 8-bit text never has. */
+static NbStatus find_encoding(const char *path, const NbText *bytes, NbShortText *encoding, NbError *error) {
+    if (strncmp(bytes->data, "PK\3\4", 4) == 0 || strncmp(bytes->data, "\x1f\x8b", 2) == 0) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' is a workbook or a compressed file; unpack it, or save it as plain text", path);
+    }
+    *encoding = wide_encoding(bytes->data, bytes->length);
+    return *encoding->text ? NB_OK : refuse_binary(path, error);
 }
 
 static NbStatus refuse_size(const char *path, size_t most_bytes, NbError *error) {
@@ -43,7 +67,8 @@ static NbStatus refuse_size(const char *path, size_t most_bytes, NbError *error)
 }
 
 /* In pieces, since a pipe has no size, and so that what is not text is soon refused. */
-static NbStatus read_bytes(FILE *file, const char *path, size_t most_bytes, NbText *bytes, NbError *error) {
+static NbStatus read_bytes(FILE *file, const char *path, size_t most_bytes, NbText *bytes,
+                           NbShortText *encoding, NbError *error) {
     struct stat found;
     if (fstat(fileno(file), &found) == 0 && (uint64_t)found.st_size > most_bytes)
         return refuse_size(path, most_bytes, error);
@@ -55,11 +80,12 @@ static NbStatus read_bytes(FILE *file, const char *path, size_t most_bytes, NbTe
         piece[fresh] = '\0';
         bytes->length += fresh;
         if (bytes->length > most_bytes) return refuse_size(path, most_bytes, error);
-        if (strlen(piece) < fresh && !encoding_of(bytes)) return refuse_binary(path, bytes, error);
+        if (!*encoding->text && strlen(piece) < fresh) NB_TRY(find_encoding(path, bytes, encoding, error));
     }
     return NB_OK;
 }
 
+/* With iconv, since ICU's converters stop at 2 GiB. */
 static NbStatus decode(const char *path, const char *encoding, const NbText *bytes, NbText *text,
                        NbError *error) {
     size_t left = bytes->length, room = left / 2 * 3;
@@ -74,7 +100,7 @@ static NbStatus decode(const char *path, const char *encoding, const NbText *byt
     iconv_close(converter);
     *to = '\0';
     text->length = (size_t)(to - text->data);
-    if (left == 0) return strlen(text->data) < text->length ? refuse_binary(path, text, error) : NB_OK;
+    if (left == 0) return strlen(text->data) < text->length ? refuse_binary(path, error) : NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "'%s' starts as %s, but byte %zu is not; save it as UTF-8", path,
                    encoding, bytes->length - left);
 }
@@ -83,12 +109,13 @@ NbStatus nb_read_text_file(const char *path, size_t most_bytes, char **text, NbE
     FILE *file = fopen(path, "rb");
     if (!file) return nb_fail_os(error, NB_BAD_INPUT, errno, "cannot open '%s'", path);
     NbText content = {0};
-    NbStatus status = read_bytes(file, path, most_bytes, &content, error);
+    NbShortText encoding = {""};
+    NbStatus status = read_bytes(file, path, most_bytes, &content, &encoding, error);
     fclose(file);
-    if (status == NB_OK && encoding_of(&content)) {
+    if (status == NB_OK && *encoding.text) {
         NbText wide = content;
         content = (NbText){0};
-        status = decode(path, encoding_of(&wide), &wide, &content, error);
+        status = decode(path, encoding.text, &wide, &content, error);
         nb_text_free(&wide);
     }
     if (status != NB_OK) {
@@ -96,7 +123,7 @@ NbStatus nb_read_text_file(const char *path, size_t most_bytes, char **text, NbE
         return status;
     }
     size_t marks = 0; /* a file that was converted may have two */
-    while (strncmp(content.data + marks, "\xef\xbb\xbf", 3) == 0) marks += 3;
+    while (strncmp(content.data + marks, BYTE_ORDER_MARK, 3) == 0) marks += 3;
     if (marks) memmove(content.data, content.data + marks, content.length - marks + 1);
     *text = content.data;
     return NB_OK;

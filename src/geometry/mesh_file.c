@@ -83,7 +83,8 @@ static NbStatus read_if_binary(const char *path, bool *binary, NbTriangles *tria
         length >= STL_HEADER && fstat(fileno(file), &found) == 0 && fseek(file, STL_HEADER, SEEK_SET) == 0;
     uint32_t count = little_endian(start + STL_HEADER - 4);
     double stored = whole ? (double)(found.st_size - STL_HEADER) / STL_RECORD : 0;
-    *binary = whole && (stored == count || (!nb_starts_wide_text(start) && has_control_bytes(start, length)));
+    *binary = whole &&
+              (stored == count || (has_control_bytes(start, length) && !nb_starts_wide_text(start, length)));
     /* Some programs leave the count at zero. */
     if (*binary && count == 0 && stored == floor(stored)) count = (uint32_t)fmin(stored, UINT32_MAX);
     NbStatus status = *binary ? check_count(path, count, stored, error) : NB_OK;

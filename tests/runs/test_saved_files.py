@@ -10,7 +10,7 @@ from harness import ROOT, box, drifters, example, water
 
 pytestmark = pytest.mark.sanitized
 
-ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
 POINTS = [
     "x,y,vx,vy\n1.5,2,0.25,-1\n3,4,0,0\n",
@@ -139,7 +139,7 @@ def test_meshes(nbsim):
         meshes.binary_stl(triangles, b"solid part\nfacet normal 0 0 1\n outer loop\n vertex 0 0 0\n"),
         meshes.binary_stl(triangles) + b"\r\n",
         text.upper().replace(".", ",").encode(),
-        *(text.encode(name) for name in ENCODINGS[:3]),
+        *(text.encode(name) for name in ENCODINGS),
     ]
     scenario = water([], [0.1] * 3, end=0) | {"solids": [{"shape": {"type": "mesh", "file": "pièce 1.STL"}}]}
     reports = set()
