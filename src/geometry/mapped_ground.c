@@ -1,7 +1,7 @@
 /* The shape "heightmap": all that lies under triangles between the centers of a map's cells. */
 #include "geometry/ground.h"
 
-#include "geometry/terrain/height_map.h"
+#include "geometry/terrain/height_file.h"
 #include "io/tables/csv.h"
 
 #include <string.h>

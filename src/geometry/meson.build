@@ -22,6 +22,7 @@ library_sources += files(
   'terrain/faces.c',
   'terrain/files.c',
   'terrain/generate.c',
+  'terrain/height_file.c',
   'terrain/height_grid.c',
   'terrain/height_map.c',
   'terrain/height_rows.c',

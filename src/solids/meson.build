@@ -2,6 +2,7 @@ library_sources += files(
   'bodies/bodies.c',
   'bodies/contacts.c',
   'bodies/impulses.c',
+  'bodies/kinematics.c',
   'bodies/springs.c',
   'carried.c',
   'motion.c',

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "geometry/terrain/height_map.h"
+#include "geometry/terrain/height_file.h"
 
 #include <math.h>
 

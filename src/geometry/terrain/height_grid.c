@@ -1,6 +1,7 @@
 #include "geometry/terrain/height_grid.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "base/vector.h"
 #include "geometry/terrain/height_rows.h"
 

@@ -1,7 +1,7 @@
-/* Elevations on a regular grid, from the files that mapping tools export. docs/terrain.md gives the rules. */
+/* Elevations on a regular grid. */
 #pragma once
 
-#include "base/keys.h"
+#include "base/error.h"
 
 typedef struct {
     size_t cells[2];
@@ -12,15 +12,8 @@ typedef struct {
     bool has_units;  /* its heights were converted to meters */
 } NbHeightMap;
 
-typedef struct {
-    const char *path; /* of an ESRI ASCII grid, or a CSV file */
-    bool is_table;    /* a CSV file is a table of heights, and does not have the columns x, y and z */
-    NbList names;     /* the user's, for those columns */
-} NbHeightMapSource;
-
-/* Adds a sentence to `description`, on how the file was taken. */
-NbStatus nb_height_map_read(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
-                            NbError *error);
+/* The values that mapping tools write for it, whether or not they say so. */
+bool nb_means_no_data(double height);
 
 /* Gives each cell without data the mean of its neighbors that have some, working inward. */
 NbStatus nb_height_map_fill_gaps(NbHeightMap *map, NbError *error);

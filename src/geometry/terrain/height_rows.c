@@ -14,11 +14,6 @@
 /* Until it is known whether it is a gap in a table, or padding after it. */
 #define BLANK_CELL INFINITY
 
-bool nb_means_no_data(double height) {
-    return isnan(height) || height == -9999 || height == -99999 || height == -32768 || height == -32767 ||
-           fabs(height) > 1e30;
-}
-
 /* ---- Rows ---- */
 
 typedef struct {

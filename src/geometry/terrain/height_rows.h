@@ -6,6 +6,3 @@
 bool nb_is_esri_grid(const char *text);
 NbStatus nb_read_esri_grid(NbHeightMap *map, const char *text, NbError *error);
 NbStatus nb_read_height_table(NbHeightMap *map, const char *text, NbError *error);
-
-/* The values that mapping tools write for it, whether or not they say so. */
-bool nb_means_no_data(double height);

@@ -1,69 +1,18 @@
-/* Where every solid is, and how the free ones move. They are few, so this runs on the host, in doubles.
+/* How the free solids move. They are few, so this runs on the host, in doubles.
  *
  * A step is a kick, which changes the velocities, and then a drift at those velocities. */
 #pragma once
 
 #include "base/state.h"
-#include "scene/scene.h"
-
-/* All doubles, so that it is saved as a row. */
-typedef struct {
-    double center[3], orientation[4];
-    double angle;                    /* about z, in radians, counting whole turns */
-    double velocity[3], momentum[3]; /* the second is angular, about the center */
-    double is_gone;                  /* it has left the domain, and is held there */
-} NbBodyState;
-
-/* A spring, as it is now. */
-typedef struct {
-    double ends[2][3], direction[3]; /* from the first to the second */
-    double tension;
-} NbPull;
-
-typedef struct NbContacts NbContacts;
-
-typedef struct {
-    const NbScene *scene;
-    NbBodyState *states; /* one for each solid; only the free ones' are used */
-    double time, last_dt;
-    size_t *leavers, leaver_count; /* the solids that left the domain in the last step */
-    NbPull *pulls;
-    NbContacts *contacts;
-    NbArena arena;
-} NbBodies;
+#include "solids/bodies/kinematics.h"
+#include "solids/bodies/springs.h"
 
 /* Destroy them whether or not this succeeds. */
 NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error);
 void nb_bodies_destroy(NbBodies *bodies);
 void nb_bodies_state(NbBodies *bodies, NbState *state);
 
-/* From where any solid was drawn. For a free one, the time must be near the present. */
-NbTransform nb_bodies_pose(const NbBodies *bodies, size_t solid, double time);
-
-/* Its center; then its angle in degrees, or in 3D its quaternion. */
-void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, double *values);
-
-/* Of a point of its surface, which may slide in place, over the `dt` after the present. */
-void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double point[3], double dt,
-                              double velocity[3]);
-
-/* Gives a solid an impulse, and an angular one about its center. One that is not free ignores them. */
-void nb_bodies_push(NbBodies *bodies, size_t solid, const double impulse[3], const double angular[3]);
-
 /* Adds gravity, this acceleration, the springs, and the contacts that the coming drift would meet. Fails if a
  * solid would then move too far. */
 NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double dt, NbError *error);
 void nb_bodies_drift(NbBodies *bodies, double time, double dt);
-
-static inline bool nb_bodies_is_loose(const NbBodies *bodies, size_t solid) {
-    return solid != NB_NO_SOLID && bodies->scene->solids[solid].motion.is_free &&
-           bodies->states[solid].is_gone == 0;
-}
-
-/* Of a free solid, as it is turned now. Locked axes have none. */
-NbMatrix nb_bodies_inverse_inertia(const NbBodies *bodies, size_t solid);
-
-/* ---- springs.c ---- */
-
-NbPull nb_spring_pull(const NbBodies *bodies, size_t index);
-void nb_springs_kick(NbBodies *bodies, double dt);

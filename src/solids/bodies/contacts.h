@@ -2,7 +2,7 @@
  * and met with impulses before it. Nothing is kept from one step to the next, so there is nothing to save. */
 #pragma once
 
-#include "solids/bodies/bodies.h"
+#include "solids/bodies/kinematics.h"
 
 typedef struct {
     size_t solids[2];  /* the second is NB_NO_SOLID for a reflecting face of the domain */

@@ -1,5 +1,4 @@
-/* The springs' forces. */
-#include "solids/bodies/bodies.h"
+#include "solids/bodies/springs.h"
 
 #include <string.h>
 
