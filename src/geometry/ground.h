@@ -16,10 +16,10 @@ NbStatus nb_ground_require_in_play(const NbBody *body, const char *advice, NbErr
 /* Once it is placed: against the domain's periodic and open axes. */
 NbStatus nb_ground_check_faces(const NbBody *body, const NbBuildContext *build, NbError *error);
 
-/* Land that reaches a face of the domain goes on beyond it, so that it needs no lining there. */
+/* Land that reaches a face of the domain goes on beyond it, so that it needs no wall particles there. */
 void nb_ground_find_endless(const NbBody *body, bool endless[3][2]);
 
-/* Through the depth of the lining. */
+/* Through the depth of the wall particles. */
 static inline double nb_ground_exact_to(const NbBody *body) {
     return (body->shell.layers + 0.5) * body->shell.spacing;
 }

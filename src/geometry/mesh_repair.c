@@ -222,10 +222,10 @@ static bool mend(NbWelded *mesh, double spacing, double widest_seam, NbMeshRepor
     return report->parts.items && !mesh->triangles->failed;
 }
 
-static bool mend_copy(const NbTriangles *drawn, double spacing, double widest_seam, NbTriangles *mended,
+static bool mend_copy(const NbTriangles *original, double spacing, double widest_seam, NbTriangles *mended,
                       NbMeshReport *report, NbArena *arena) {
     NbWelded mesh = {mended};
-    for (size_t k = 0; k < drawn->count; k++) nb_triangles_copy(mended, &drawn->items[k]);
+    for (size_t k = 0; k < original->count; k++) nb_triangles_copy(mended, &original->items[k]);
     bool done = !mended->failed && mend(&mesh, spacing, widest_seam, report, arena);
     nb_arena_free(&mesh.arena);
     return done;
@@ -234,12 +234,12 @@ static bool mend_copy(const NbTriangles *drawn, double spacing, double widest_se
 /* Closing wide seams moves the surface, so it stands only if it makes a solid of some sheets. */
 NbStatus nb_mesh_repair(NbTriangles *triangles, double spacing, NbMeshReport *report, NbArena *arena,
                         NbError *error) {
-    NbTriangles drawn = *triangles, wider = {0};
+    NbTriangles original = *triangles, wider = {0};
     *triangles = (NbTriangles){0};
-    bool done = mend_copy(&drawn, spacing, TIGHT_SEAM, triangles, report, arena);
+    bool done = mend_copy(&original, spacing, TIGHT_SEAM, triangles, report, arena);
     if (done && report->sheets) {
         NbMeshReport second;
-        done = mend_copy(&drawn, spacing, WIDE_SEAM, &wider, &second, arena);
+        done = mend_copy(&original, spacing, WIDE_SEAM, &wider, &second, arena);
         if (done && second.sheets < report->sheets &&
             second.closed_area > report->closed_area + spacing * spacing) {
             NbTriangles tight = *triangles;
@@ -248,7 +248,7 @@ NbStatus nb_mesh_repair(NbTriangles *triangles, double spacing, NbMeshReport *re
             *report = second;
         }
     }
-    nb_triangles_free(&drawn);
+    nb_triangles_free(&original);
     nb_triangles_free(&wider);
     return done ? NB_OK : nb_fail_memory(error);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* In spacings: how far the facets that the guard uses may stray from the curve. */
+/* In spacings: how far the facets that the collision clamp uses may stray from the curve. */
 #define SAG 0.01
 
 typedef struct {

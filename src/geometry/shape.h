@@ -122,7 +122,7 @@ static inline bool nb_body_is_primitive(const NbBody *body) {
     return body->kind->region && !body->placed && body->cut_count == 0;
 }
 
-/* The pieces that a plain solid consists of. Returns their number. */
+/* The pieces that a primitive solid consists of. Returns their number. */
 size_t nb_body_pieces(const NbBody *body, NbPiece pieces[NB_MAX_SHAPE_PIECES]);
 
 /* To the nearest periodic image; negative inside. It is never too large in size, and exact near a face. */

@@ -1,4 +1,4 @@
-/* The layers of points that line a piece from within, the first half a spacing behind its surface. */
+/* The layers of points inside a piece, the first half a spacing behind its surface. */
 #pragma once
 
 #include "geometry/piece.h"

@@ -1,10 +1,10 @@
 #include "geometry/wall_particles.h"
 
-/* A wall far thinner than a cell still gets particles, since they tell the guard where to act. */
+/* A wall far thinner than a cell still gets particles, since they tell the collision clamp where to act. */
 #define LEAST_VOLUME 1e-3
 
 typedef struct {
-    NbWallFill lining;
+    NbWallFill fill;
     int dimensions;
     double origin[3], pitch[3];
     NbPoints *points;
@@ -19,15 +19,15 @@ static double share_inside(double distance) {
     return nb_clamp(0.5 - distance, 0, 1);
 }
 
-static double own_distance(const NbWallFill *lining, const double point[3]) {
-    return fmax(nb_body_distance(lining->body, point), -lining->taken(lining->user, point));
+static double own_distance(const NbWallFill *fill, const double point[3]) {
+    return fmax(nb_body_distance(fill->body, point), -fill->taken(fill->user, point));
 }
 
 /* Samples the cell in parts, each taken to be cut by a plane. Returns the share of it that is solid. */
 static double measure_cut_cell(const Lattice *lattice, const double center[3], double centroid[3]) {
     int along = lattice->dimensions == 2 ? 6 : 2,
         parts = lattice->dimensions == 2 ? along * along : along * along * along;
-    double side = lattice->lining.body->shell.spacing / along, volume = 0, sunk = 0, moment[3] = {0},
+    double side = lattice->fill.body->shell.spacing / along, volume = 0, sunk = 0, moment[3] = {0},
            outward[3] = {0};
     for (int k = 0; k < parts; k++) {
         double offset[3] = {0}, point[3];
@@ -35,7 +35,7 @@ static double measure_cut_cell(const Lattice *lattice, const double center[3], d
             offset[axis] = ((rest % along + 0.5) / along - 0.5) * lattice->pitch[axis];
         }
         nb_add_scaled(center, 1, offset, point);
-        double distance = own_distance(&lattice->lining, point), share = share_inside(distance / side);
+        double distance = own_distance(&lattice->fill, point), share = share_inside(distance / side);
         volume += share;
         sunk += share * (1 - share) / 2 * side;
         nb_add_scaled(moment, share, offset, moment);
@@ -49,31 +49,31 @@ static double measure_cut_cell(const Lattice *lattice, const double center[3], d
 
 /* Whether a surface comes near the center, and yet half a spacing beyond it is outside again. */
 static bool finds_sliver(const Lattice *lattice, const double center[3], double distance, double surface[3]) {
-    double spacing = lattice->lining.body->shell.spacing, outward[3] = {0}, beyond[3];
+    double spacing = lattice->fill.body->shell.spacing, outward[3] = {0}, beyond[3];
     if (distance > 0.87 * spacing) return false;
     for (int axis = 0; axis < lattice->dimensions; axis++) {
         double beside[3] = {center[0], center[1], center[2]};
         beside[axis] += 1e-4 * spacing;
-        outward[axis] = nb_body_distance(lattice->lining.body, beside) - distance;
+        outward[axis] = nb_body_distance(lattice->fill.body, beside) - distance;
     }
     nb_normalize(outward);
     nb_add_scaled(center, -distance, outward, surface);
     nb_add_scaled(surface, -0.5 * spacing, outward, beyond);
-    return nb_body_distance(lattice->lining.body, surface) < 0.05 * spacing &&
-           nb_body_distance(lattice->lining.body, beyond) > 0;
+    return nb_body_distance(lattice->fill.body, surface) < 0.05 * spacing &&
+           nb_body_distance(lattice->fill.body, beyond) > 0;
 }
 
 static NbStatus add_cell(const Lattice *lattice, const double center[3], double distance, double reach,
                          NbError *error) {
-    const NbWallFill *lining = &lattice->lining;
-    double centroid[3] = {center[0], center[1], center[2]}, taken = lining->taken(lining->user, center),
+    const NbWallFill *fill = &lattice->fill;
+    double centroid[3] = {center[0], center[1], center[2]}, taken = fill->taken(fill->user, center),
            volume = 1;
     if (taken < -reach) return NB_OK;
     if (distance > -reach || taken < reach) volume = measure_cut_cell(lattice, center, centroid);
     if (volume < LEAST_VOLUME && !(taken > reach && finds_sliver(lattice, center, distance, centroid)))
         return NB_OK;
     for (int axis = 0; axis < lattice->dimensions; axis++)
-        volume *= lattice->pitch[axis] / lining->body->shell.spacing;
+        volume *= lattice->pitch[axis] / fill->body->shell.spacing;
     NB_TRY(nb_points_add(lattice->points, centroid, NULL, error));
     lattice->points->items[lattice->points->count - 1].shortfall = (float)(1 - fmax(volume, LEAST_VOLUME));
     return NB_OK;
@@ -88,8 +88,8 @@ static NbStatus visit(const Lattice *lattice, Block block, NbError *error) {
         center[axis] = lattice->origin[axis] + (double)block.first[axis] * lattice->pitch[axis] + half[axis];
         if (block.end[axis] - block.first[axis] > block.end[longest] - block.first[longest]) longest = axis;
     }
-    const NbShell *shell = &lattice->lining.body->shell;
-    double distance = nb_body_distance(lattice->lining.body, center), reach = nb_length(half);
+    const NbShell *shell = &lattice->fill.body->shell;
+    double distance = nb_body_distance(lattice->fill.body, center), reach = nb_length(half);
     double depth = shell->layers * shell->spacing;
     if (distance > reach || distance < -depth - reach) return NB_OK;
     int64_t cells = block.end[longest] - block.first[longest];
@@ -100,11 +100,11 @@ static NbStatus visit(const Lattice *lattice, Block block, NbError *error) {
     return visit(lattice, upper, error);
 }
 
-NbStatus nb_wall_particles_add(const NbWallFill *lining, NbPoints *points, NbError *error) {
-    const NbBody *body = lining->body;
+NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError *error) {
+    const NbBody *body = fill->body;
     const NbSpace *space = body->space;
     double spacing = body->shell.spacing, margin = (body->shell.layers + 1) * spacing;
-    Lattice lattice = {*lining, space->dimensions, .points = points};
+    Lattice lattice = {*fill, space->dimensions, .points = points};
     Block block = {{0}, {1, 1, 1}};
     for (int axis = 0; axis < space->dimensions; axis++) {
         double side = nb_space_side(space, axis), origin = lattice.origin[axis] = space->box.min[axis];
@@ -116,7 +116,7 @@ NbStatus nb_wall_particles_add(const NbWallFill *lining, NbPoints *points, NbErr
         if (periodic && end - first > rows) {
             first = round((first + end - rows) / 2);
             end = first + rows;
-        } else if (!periodic && !lining->moves && space->boundary[axis] != NB_OPEN) {
+        } else if (!periodic && !fill->moves && space->boundary[axis] != NB_OPEN) {
             first = fmax(first, -ceil(margin / pitch));
             end = fmin(end, ceil((side + margin) / pitch));
         }

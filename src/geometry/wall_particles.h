@@ -16,4 +16,4 @@ typedef struct {
     const void *user;
 } NbWallFill;
 
-NbStatus nb_wall_particles_add(const NbWallFill *lining, NbPoints *points, NbError *error);
+NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError *error);

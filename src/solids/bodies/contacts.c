@@ -58,21 +58,21 @@ void nb_contacts_destroy(NbContacts *contacts) {
 
 /* ---- One ball ---- */
 
-/* Where a point is, as another solid was drawn. Gives how far it is from that one's center. */
-static double as_drawn(const Finder *finder, size_t other, const double point[3], double drawn[3]) {
+/* A point in another solid's own frame. Gives how far it is from that one's center. */
+static double to_local(const Finder *finder, size_t other, const double point[3], double local[3]) {
     const NbTransform *pose = &finder->contacts->poses[other];
     double arm[3];
     nb_space_offset(&finder->scene->space, pose->to, point, arm);
-    nb_add_scaled(pose->to, 1, arm, drawn);
-    nb_transform_undo(pose, drawn, drawn);
+    nb_add_scaled(pose->to, 1, arm, local);
+    nb_transform_undo(pose, local, local);
     return nb_length(arm);
 }
 
 static bool comes_near(const Finder *finder, size_t other, const double center[3], double radius) {
     const NbSolid *solid = &finder->scene->solids[other];
-    double drawn[3], within = radius + finder->margin;
-    return as_drawn(finder, other, center, drawn) - solid->motion.reach < within &&
-           nb_solid_distance(solid, drawn) - solid->slack < within;
+    double local[3], within = radius + finder->margin;
+    return to_local(finder, other, center, local) - solid->motion.reach < within &&
+           nb_solid_distance(solid, local) - solid->slack < within;
 }
 
 static void note_touch(Finder *finder, Touch touch, const double center[3], double radius) {
@@ -87,21 +87,22 @@ static void note_touch(Finder *finder, Touch touch, const double center[3], doub
     finder->touches[place] = touch;
 }
 
-/* A plain solid's pieces are asked one by one, so that a ball in the corner of a tank touches every wall. */
+/* A primitive solid's pieces are asked one by one, so that a ball in the corner of a tank touches every wall.
+ */
 static void touch_solid(Finder *finder, size_t other, const double center[3], double radius) {
     const NbSolid *solid = &finder->scene->solids[other];
     const NbSpace *space = &finder->scene->space;
-    double drawn[3];
-    if (as_drawn(finder, other, center, drawn) - solid->motion.reach >= radius + finder->margin) return;
+    double local[3];
+    if (to_local(finder, other, center, local) - solid->motion.reach >= radius + finder->margin) return;
     for (size_t k = 0; k < (solid->pieces.items ? solid->pieces.count : 1); k++) {
         const NbPiece *piece = solid->pieces.items ? &solid->pieces.items[k] : NULL;
-        Touch touch = {other, .gap = (piece ? nb_piece_distance(piece, space, drawn)
-                                            : nb_body_distance(&solid->body, drawn)) -
+        Touch touch = {other, .gap = (piece ? nb_piece_distance(piece, space, local)
+                                            : nb_body_distance(&solid->body, local)) -
                                      radius};
         if (touch.gap >= finder->margin) continue;
         double normal[3];
-        if (piece) nb_piece_normal(piece, space, drawn, normal);
-        if (!piece) nb_body_normal(&solid->body, drawn, normal);
+        if (piece) nb_piece_normal(piece, space, local, normal);
+        if (!piece) nb_body_normal(&solid->body, local, normal);
         for (int axis = 0; axis < 3; axis++)
             touch.normal[axis] = nb_dot(finder->contacts->poses[other].rotation[axis], normal);
         if (nb_length(normal) > 0) note_touch(finder, touch, center, radius);

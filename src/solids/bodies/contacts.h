@@ -12,7 +12,7 @@ typedef struct {
 
     /* The solver's own. */
     double carried[3]; /* the velocity of the second, if it is not free */
-    double least_speed, friction, normal_mass, tangent_mass, push, rub[3];
+    double least_speed, friction, normal_mass, tangent_mass, normal_impulse, tangent_impulse[3];
 } NbContact;
 
 /* A solid as the solver sees it. One that is not free has all zero. */

@@ -1,5 +1,5 @@
-/* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. Each contact is met
- * in turn, over and over, until the velocities settle. */
+/* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. Each contact is
+ * solved in turn, over and over, until the velocities settle. */
 #include "solids/bodies/contacts.h"
 
 #include <string.h>
@@ -107,25 +107,26 @@ static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
 }
 
 /* Gives by how much the velocity changed. */
-static double meet(NbMover *movers, NbContact *contact) {
-    double velocity[3], pushed[3] = {0}, rub[3], rubbed[3];
+static double solve(NbMover *movers, NbContact *contact) {
+    double velocity[3], normal_change[3] = {0}, tangent[3], tangent_change[3];
     relative_velocity(movers, contact, velocity);
-    double push = fmax(
-        contact->push + contact->normal_mass * (contact->least_speed - nb_dot(velocity, contact->normal)), 0);
-    if (push == 0 && contact->push == 0) return 0;
-    nb_add_scaled(pushed, push - contact->push, contact->normal, pushed);
-    apply(movers, contact, pushed);
-    contact->push = push;
+    double normal = fmax(contact->normal_impulse + contact->normal_mass * (contact->least_speed -
+                                                                           nb_dot(velocity, contact->normal)),
+                         0);
+    if (normal == 0 && contact->normal_impulse == 0) return 0;
+    nb_add_scaled(normal_change, normal - contact->normal_impulse, contact->normal, normal_change);
+    apply(movers, contact, normal_change);
+    contact->normal_impulse = normal;
 
     relative_velocity(movers, contact, velocity);
     nb_add_scaled(velocity, -nb_dot(velocity, contact->normal), contact->normal, velocity);
-    nb_add_scaled(contact->rub, -contact->tangent_mass, velocity, rub);
-    double size = nb_length(rub), most = contact->friction * push;
-    for (int axis = 0; axis < 3 && size > most; axis++) rub[axis] *= most / size;
-    nb_subtract(rub, contact->rub, rubbed);
-    apply(movers, contact, rubbed);
-    memcpy(contact->rub, rub, sizeof rub);
-    return (nb_length(pushed) + nb_length(rubbed)) / contact->normal_mass;
+    nb_add_scaled(contact->tangent_impulse, -contact->tangent_mass, velocity, tangent);
+    double size = nb_length(tangent), most = contact->friction * normal;
+    for (int axis = 0; axis < 3 && size > most; axis++) tangent[axis] *= most / size;
+    nb_subtract(tangent, contact->tangent_impulse, tangent_change);
+    apply(movers, contact, tangent_change);
+    memcpy(contact->tangent_impulse, tangent, sizeof tangent);
+    return (nb_length(normal_change) + nb_length(tangent_change)) / contact->normal_mass;
 }
 
 void nb_contacts_resolve(NbBodies *bodies, double dt) {
@@ -138,15 +139,15 @@ void nb_contacts_resolve(NbBodies *bodies, double dt) {
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
         change = 0;
         for (NbContact *contact = first; contact < end; contact++)
-            change = fmax(change, meet(contacts->movers, contact));
+            change = fmax(change, solve(contacts->movers, contact));
         largest = fmax(largest, change);
     }
     for (const NbContact *contact = first; contact < end; contact++) {
         for (int side = 0; side < sides_of(contact); side++) {
             double impulse[3], angular[3];
             for (int axis = 0; axis < 3; axis++)
-                impulse[axis] =
-                    (side ? -1 : 1) * (contact->push * contact->normal[axis] + contact->rub[axis]);
+                impulse[axis] = (side ? -1 : 1) * (contact->normal_impulse * contact->normal[axis] +
+                                                   contact->tangent_impulse[axis]);
             nb_cross(contact->arms[side], impulse, angular);
             nb_bodies_push(bodies, contact->solids[side], impulse, angular);
         }
