@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { NB_MAX_OPENINGS = 64 };
+
 enum { INLET, OUTLET };
 enum { UNIFORM, PARABOLIC };
 
