@@ -16,7 +16,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['base', 'build_log', 'checkpoint', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
+foreach name : ['base', 'build_log', 'checkpoint', 'contacts', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
   unit = executable(
     'test_' + name,
     'units' / 'test_' + name + '.c',
