@@ -18,12 +18,18 @@ enum { MERE_GUESS = 10 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static bool is_wide_text(const UCharsetMatch *match, UErrorCode *status) {
-    const char *name = ucsdet_getName(match, status);
-    if (!nb_is_among(name, "UTF-16LE UTF-16BE UTF-32LE UTF-32BE")) return false;
-    UChar text[SAMPLE + 1] = {0};
-    int32_t length = ucsdet_getUChars(match, text, SAMPLE, status);
-    return ucsdet_getConfidence(match, status) > MERE_GUESS && U_SUCCESS(*status) && u_strlen(text) == length;
+/* The likeliest match of this family that gives text with no zeros in it, or NULL. */
+static const char *best_match(UCharsetDetector *detector, const char *family, UErrorCode *status) {
+    int32_t count = 0;
+    const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, status);
+    for (int32_t k = 0; k < count && U_SUCCESS(*status); k++) {
+        const char *name = ucsdet_getName(matches[k], status);
+        if (!strstr(name, family) || ucsdet_getConfidence(matches[k], status) <= MERE_GUESS) continue;
+        UChar text[SAMPLE + 1] = {0};
+        int32_t length = ucsdet_getUChars(matches[k], text, SAMPLE, status);
+        if (U_SUCCESS(*status) && u_strlen(text) == length) return name;
+    }
+    return NULL;
 }
 
 /* ICU's name for it, or "" if the bytes are neither UTF-16 nor UTF-32. */
@@ -31,13 +37,11 @@ static NbShortText wide_encoding(const char *start, size_t length) {
     UErrorCode status = U_ZERO_ERROR;
     UCharsetDetector *detector = ucsdet_open(&status);
     ucsdet_setText(detector, start, length < SAMPLE ? (int32_t)length : SAMPLE, &status);
-    int32_t count = 0;
-    const UCharsetMatch **matches = ucsdet_detectAll(detector, &count, &status);
-    NbShortText name = {""};
-    for (int32_t k = 0; k < count && U_SUCCESS(status) && !*name.text; k++) {
-        if (is_wide_text(matches[k], &status))
-            snprintf(name.text, sizeof name.text, "%s", ucsdet_getName(matches[k], &status));
-    }
+    /* In this order, since a digit and a tab in UTF-16 are also a character in UTF-32. */
+    const char *found = best_match(detector, "UTF-16", &status);
+    if (!found) found = best_match(detector, "UTF-32", &status);
+    NbShortText name;
+    snprintf(name.text, sizeof name.text, "%s", found ? found : "");
     ucsdet_close(detector);
     return name;
 }

@@ -62,6 +62,12 @@ def test_points(nbsim):
     assert 'columns that are not used: "label"' in result.err
 
 
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_table_of_single_digits_in_any_encoding(nbsim, encoding):
+    (nbsim.folder / "points.csv").write_text("1\t2\n3\t4\n", encoding=encoding)
+    assert nbsim.run(from_files(["points.csv"])).first.position.tolist() == [[1, 2], [3, 4]]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
