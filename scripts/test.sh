@@ -1,15 +1,28 @@
 #!/bin/sh
-# Installs what is missing and runs the default tier of tests; with --slow, the slow tier.
+# Installs what is missing, and runs one tier of tests.
+#
+#   scripts/test.sh          the unit tests, and quick runs of every feature
+#   scripts/test.sh --rest   the other runs, the installs, the sanitizers and the fuzzers
+#   scripts/test.sh --slow   long physics runs, more kinds of install, and ParaView
 set -eu
 cd "$(dirname "$0")/.."
 
+tier=${1:-}
+case $tier in
+"" | --rest | --slow) ;;
+*) echo "There is no tier '$tier'; expected --rest, --slow or nothing" >&2 && exit 2 ;;
+esac
+
 scripts/setup.sh --tests "$@"
 scripts/build.sh build -Dtests=enabled
-if [ "${1:-}" = --slow ]; then
+if [ -z "$tier" ]; then
+    meson test -C build --print-errorlogs
+    exec .venv/bin/python -m pytest -n 2 --dist worksteal -m quick
+elif [ "$tier" = --slow ]; then
     exec .venv/bin/python -m pytest -n 2 -m slow
 fi
-meson test -C build --print-errorlogs
-.venv/bin/python -m pytest -n 2
+
+.venv/bin/python -m pytest -n 2 -m "not quick and not slow"
 
 echo "Again under AddressSanitizer and UndefinedBehaviorSanitizer"
 scripts/build.sh build-sanitized -Dtests=enabled -Dbuildtype=debug -Db_sanitize=address,undefined

@@ -9,6 +9,8 @@ import pytest
 from harness import COMMAND, example
 from installs import ROOT, blocks, sh
 
+pytestmark = pytest.mark.quick
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

@@ -21,6 +21,7 @@ def check(nbsim, scenario, *settings, code=0):
     return result.out + result.err
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("scenario", "settings", "expected"),
     [
@@ -45,6 +46,7 @@ def test_a_setting_that_would_do_nothing_is_refused(nbsim, scenario, settings, e
     assert expected in check(nbsim, scenario, *settings, code=2)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("scenario", "settings", "expected"),
     [

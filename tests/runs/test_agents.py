@@ -28,6 +28,7 @@ def headings(radians):
     return np.column_stack([np.cos(radians), np.sin(radians)])
 
 
+@pytest.mark.quick
 def test_the_reference_generator_gives_the_published_values():
     assert [int(word) for word in philox((0, 0, 0, 0), (0, 0))] == [
         0x6627E8D5,
@@ -37,6 +38,7 @@ def test_the_reference_generator_gives_the_published_values():
     ]
 
 
+@pytest.mark.quick_cases("vector-options0", "vector-options2")
 @pytest.mark.sanitized
 @pytest.mark.parametrize("options", [{}, {"noise_type": "vectorial", "noise": 0.4}, {"nearest": 6}])
 def test_vicsek_follows_its_formula(nbsim, loops, options):
@@ -88,6 +90,7 @@ def test_the_nearest_are_exact_at_any_distance(nbsim, loops, boundary, count):
     assert result.last.velocity[clear] == pytest.approx(units(total)[clear], abs=1e-4)
 
 
+@pytest.mark.quick_cases("vector")
 def test_couzin_follows_its_formula(nbsim, loops):
     model = {"type": "couzin", "orientation_width": 2, "attraction_width": 3, "noise": 0, "turn_rate": 600}
     result = nbsim.run(scene(model, 3, side=14, dt=0.1, boundary="open"), loops=loops)
@@ -106,6 +109,7 @@ def test_couzin_follows_its_formula(nbsim, loops):
     assert result.last.position == pytest.approx(x + 0.3 * expected, abs=1e-4)
 
 
+@pytest.mark.quick_cases("vector")
 def test_overlapping_swimmers_part(nbsim, loops):
     model = {"type": "active_brownian", "radius": 2, "speed": 0.5, "rotational_diffusion": 0, "stiffness": 3}
     result = nbsim.run(scene(model, count=60, dt=0.01), loops=loops)
@@ -176,6 +180,7 @@ def test_free_swimmers_spread_as_theory_says(nbsim, dimensions, count, end):
     assert probes["msd"] == pytest.approx(exact, rel=3 / np.sqrt(count))
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_ramp_changes_a_parameter_linearly(nbsim):
     scenario = scene({"type": "vicsek", "speed": 1, "noise": 0}, count=3, side=50, steps=6)
@@ -188,6 +193,7 @@ def test_a_ramp_changes_a_parameter_linearly(nbsim):
     assert "ramps.0.times.1" in nbsim.refuses(scenario, "ramps.0.times.1=0")
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_run_starts_from_the_last_snapshot_of_another(nbsim):
     scenario = scene({"type": "vicsek", "speed": 0.3, "noise": 2}, steps=2)

@@ -38,6 +38,7 @@ def test_a_ball_bounces_as_its_restitution_says(nbsim):
     assert probes["a_y"][probes["time"] > 0.4].max() - 0.05 == pytest.approx(0.5 * 0.8**2, rel=0.01)
 
 
+@pytest.mark.quick
 def test_a_collision_keeps_momentum_and_follows_newton(nbsim):
     light = {"shape": ball([0.3, 0.5]), "mass": 5, "velocity": [1, 0], "restitution": 0.5}
     probes = nbsim.run(dry(light, {"shape": ball([0.5, 0.5]), "mass": 15}, end=0.4, gravity=[0, 0])).probes
@@ -65,6 +66,7 @@ def test_a_belt_carries_a_body(nbsim):
     assert rate(nbsim.run(scenario).probes, "a_x", 0.2) == pytest.approx(0.5, rel=1e-3)
 
 
+@pytest.mark.quick_cases("vector")
 def test_water_and_a_body_keep_their_momentum(nbsim, loops):
     scenario = {
         "domain": {"min": [0, 0], "max": [1, 1], "boundary": "open"},
@@ -102,6 +104,7 @@ def test_a_body_that_leaves_is_named_and_held(nbsim):
     assert -0.2 < result.probes["a_y"][-1] == result.probes["a_y"][-2]
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_rope_only_pulls(nbsim):
     scenario = dry({"shape": ball([0.5, 0.8]), "mass": 10}, end=1.5)
@@ -122,6 +125,7 @@ def test_a_rope_only_pulls(nbsim):
     assert (probes["pull"][-1], probes["a_y"][-1]) == pytest.approx((10 * G, 0.6 - 10 * G / 1e4), rel=1e-3)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("change", "words"),
@@ -167,6 +171,7 @@ def test_bonds_hold_a_body_together_until_they_break(nbsim, loops):
     assert abs(brittle.last.velocity.mean(axis=0)).max() < 1e-4
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_broken_bonds_stay_broken_after_a_resume(nbsim):
     whole = nbsim.run(torn_strip(0.03))

@@ -22,6 +22,7 @@ def flock(boundary):
     return scenario
 
 
+@pytest.mark.quick_cases("vector-boundary0")
 @pytest.mark.parametrize("boundary", [["periodic"] * 2, ["reflect"] * 2, ["reflect", "periodic", "reflect"]])
 def test_every_skin_matches_numpy(nbsim, loops, boundary):
     scenario = flock(boundary)
@@ -42,6 +43,7 @@ def test_a_skin_skips_rebuilds(nbsim):
     assert nbsim.run(scenario, "neighbors.skin=0.5").summary["rebuilds"] <= 5
 
 
+@pytest.mark.quick
 def test_the_seed_decides_the_run(nbsim):
     scenario = flock(["periodic"] * 2)
     first = nbsim.run(scenario)
@@ -49,6 +51,7 @@ def test_the_seed_decides_the_run(nbsim):
     assert not np.isin(nbsim.run(scenario, "seed=2").first.position, first.first.position).any()
 
 
+@pytest.mark.quick
 def test_speed_limits(nbsim):
     scenario = drifters(
         [[1, 1], [4, 4], [7, 7]], [0, 0], [9, 9], velocities=[[0, 0], [0.1, 0], [0, 9]], steps=1, dt=0.1

@@ -33,6 +33,7 @@ def crate_in_water():
     return scenario | {"probes": [{"name": "crate", "type": "pose", "solid": "crate"}]}
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_crate_goes_on_from_its_pose_and_velocity(nbsim):
     scenario = crate_in_water()
@@ -107,6 +108,7 @@ def test_each_run_of_a_chain_has_noise_of_its_own(nbsim):
     assert nbsim.run(going_on(scenario, earlier)).same_bytes_as(result)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_species_are_kept_with_their_names(nbsim):
     scenario = example("predator") | {"time": {"steps": 2, "dt": 0.02}, "output": {}}
@@ -201,6 +203,7 @@ def test_a_snapshot_may_lack_any_of_its_groups_keys(nbsim):
     assert np.array_equal(nbsim.run(going_on(scenario, first)).first.species, first.last.species)
 
 
+@pytest.mark.quick
 def test_a_snapshot_tells_its_domain(nbsim):
     scenario = example("flock_2d") | {"time": {"steps": 1, "dt": 0.02}}
     scenario |= {"domain": {"min": [-5, 0], "max": [25, 20], "boundary": ["periodic", "reflect"]}}

@@ -47,6 +47,7 @@ def assert_pairs(table, distances, allowed):
     assert table["distance"] == pytest.approx(distances[i, j], abs=1e-12)
 
 
+@pytest.mark.quick_cases("vector-2-period2-grid", "vector-2-period2-hash", "vector-2-period2-brute")
 @pytest.mark.parametrize("search", SEARCHES)
 @pytest.mark.parametrize(("dimensions", "period"), CASES)
 def test_counts(nbsim, loops, dimensions, period, search):
@@ -56,6 +57,7 @@ def test_counts(nbsim, loops, dimensions, period, search):
     assert_counts(table["neighbors"], periodic_tree_counts(points, 1, as_array(period, dimensions)))
 
 
+@pytest.mark.quick_cases("vector-2-period2")
 @pytest.mark.sanitized
 @pytest.mark.parametrize(("dimensions", "period"), CASES)
 def test_pairs(nbsim, loops, dimensions, period):
@@ -66,6 +68,7 @@ def test_pairs(nbsim, loops, dimensions, period):
     assert_pairs(table, distances, np.triu(np.ones_like(distances, bool), 1))
 
 
+@pytest.mark.quick_cases("vector-2-period1-grid")
 @pytest.mark.parametrize("search", ["grid", "hash"])
 @pytest.mark.parametrize(("dimensions", "period"), CASES[1:3])
 def test_one_set_against_another(nbsim, loops, dimensions, period, search):
@@ -81,6 +84,7 @@ def test_one_set_against_another(nbsim, loops, dimensions, period, search):
     assert counts.tolist() == np.bincount(pairs["i"].astype(int), minlength=len(queries)).tolist()
 
 
+@pytest.mark.quick_cases("vector-2-period2-grid")
 @pytest.mark.parametrize("search", ["grid", "hash"])
 @pytest.mark.parametrize(("dimensions", "period"), CASES)
 def test_clusters(nbsim, loops, dimensions, period, search):
@@ -144,6 +148,7 @@ def test_small_files(nbsim, text, counts):
     assert len(ask(nbsim, "clusters", "small.csv")["cluster"]) == len(counts)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("arguments", "expected"),

@@ -14,6 +14,7 @@ EXAMPLES = sorted(path.stem for path in (ROOT / "configs").glob("*.json"))
 COMMANDS = ["run", "check", "devices", "example", "bench", "neighbors", "clusters"]
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_help(nbsim):
     overview = nbsim("--help").out
@@ -23,6 +24,7 @@ def test_help(nbsim):
     assert re.fullmatch(r"nbsim \d+\.\d+\.\d+\n", nbsim("--version").out)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
@@ -51,6 +53,7 @@ def test_bad_arguments(nbsim, arguments, expected):
     assert not result.out
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("env", [{}, {"POSIXLY_CORRECT": "1"}])
 def test_options_stand_anywhere_and_settings_add_up(nbsim, env):
     path = nbsim.write(example("flock_2d"))
@@ -60,6 +63,7 @@ def test_options_stand_anywhere_and_settings_add_up(nbsim, env):
     assert "Usage: nbsim check" in nbsim("check", path, "-h", env=env).out
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_choosing_a_device(nbsim):
     (line,) = [line for line in nbsim("devices").out.splitlines() if "[default]" in line]
@@ -71,6 +75,7 @@ def test_choosing_a_device(nbsim):
     assert "abacus" in nbsim("run", path, env={"NBSIM_DEVICE": "abacus"}, code=3).err
 
 
+@pytest.mark.quick
 def test_without_a_platform(nbsim):
     (nbsim.folder / "vendors").mkdir()
     env = {"OCL_ICD_VENDORS": str(nbsim.folder / "vendors"), "OCL_ICD_FILENAMES": "", "NBSIM_DEVICE": ""}
@@ -80,6 +85,7 @@ def test_without_a_platform(nbsim):
     assert "20,000" in nbsim("check", path, env=env).out
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_check_reports_and_can_write_the_first_state(nbsim):
     path = nbsim.write(example("still_tank"))
@@ -90,6 +96,7 @@ def test_check_reports_and_can_write_the_first_state(nbsim):
     assert [len(read_snapshot(file).id) for file in nbsim.folder.glob("look/particles_*")] == [1500]
 
 
+@pytest.mark.quick
 def test_messages_go_to_standard_error(nbsim):
     path = nbsim.write(example("flock_2d") | {"time": {"steps": 2, "dt": 0.1}})
     result = nbsim("run", path, "--profile")
@@ -123,6 +130,7 @@ def test_bench(nbsim):
     assert float(measured[2]) > 0
 
 
+@pytest.mark.quick
 def test_bench_as_json_holds_a_scenario_that_repeats_it(nbsim):
     report = json.loads(nbsim("bench", "boids_10k", "--json", "--set", "time.steps=40").out)
     result = report["results"][0]
@@ -144,10 +152,12 @@ def test_eight_and_sixteen_lanes_agree(nbsim, name, skin):
     assert abs(narrow.last.velocity - wide.last.velocity).max() < 1e-3 * change
 
 
+@pytest.mark.quick
 def test_other_lanes_are_refused(nbsim):
     assert "8 or 16" in nbsim.run(example("flock_2d"), env={"NBSIM_LANES": "12"}, code=2).err
 
 
+@pytest.mark.quick
 def test_examples_are_listed_name_first(nbsim):
     assert sorted(line.split()[0] for line in nbsim("example").out.splitlines()) == EXAMPLES
 

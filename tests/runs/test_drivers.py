@@ -44,6 +44,7 @@ def test_a_driver_that_miscompiles_the_search_is_refused(nbsim, fault):
     assert "self-check" in nbsim.run(THREE | {"sweep": {"seed": [1, 2]}}, env=env, code=3).err
 
 
+@pytest.mark.quick_cases("vector")
 def test_a_sound_driver_passes_once_and_the_check_leaves_no_trace(nbsim, loops):
     known, checked = nbsim.run(THREE, loops=loops), nbsim.run(THREE, loops=loops, env=unknown_driver(nbsim))
     assert checked.same_bytes_as(known)
@@ -65,6 +66,7 @@ def test_a_pass_that_cannot_be_remembered_does_no_harm(nbsim):
 # ---- Launchers
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "launched",
     [{"SLURM_STEP_NUM_TASKS": "4"}, {"PMI_SIZE": "4", "PMI_RANK": "0"}],
@@ -97,6 +99,7 @@ CGROUPS = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("kind", CGROUPS)
 def test_the_memory_check_knows_the_job_s_limit(nbsim, kind):
     groups, limits = CGROUPS[kind]
@@ -134,12 +137,14 @@ def write_snapshot(path, velocity=None, **options):
     return path
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("size", [512, 4096])
 def test_a_file_with_a_user_block_is_read(nbsim, size):
     first = start_from(nbsim, write_snapshot(nbsim.folder / "a.hdf", userblock_size=size)).first
     assert first.velocity.tolist() == (POINTS[:, :2] / 8).tolist()
 
 
+@pytest.mark.quick
 def test_a_missing_filter_is_named(nbsim):
     path = nbsim.folder / "a.hdf"
     with h5py.File(path, "w") as file:

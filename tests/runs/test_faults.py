@@ -54,6 +54,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.quick_cases("the disk stays full-3")
 @pytest.mark.parametrize("points", [3, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_loses_nothing(nbsim, fault, points):
@@ -68,6 +69,7 @@ def test_kills_at_random_moments(nbsim, kills):
     )
 
 
+@pytest.mark.quick
 def test_a_read_only_folder(nbsim):
     """By injection, since the tests may run as root."""
     whole = nbsim.run(SHORT)
@@ -93,6 +95,7 @@ def test_snapshots_that_will_not_fit_draw_a_warning(nbsim):
     assert "will not fit" not in nbsim.run(SHORT).err
 
 
+@pytest.mark.quick
 def test_a_host_locale_with_decimal_commas_changes_no_file(nbsim):
     subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", nbsim.folder / "commas"], check=True)
     (nbsim.folder / "drops.csv").write_text("POSITION_X;Y\n0,205;0,205\n")

@@ -20,6 +20,7 @@ def test_still_water_over_a_slope(tmp_path):
     assert (pressure.passes, last_speed.passes, crossings.passes) == (True, True, True)
 
 
+@pytest.mark.quick_cases("vector")
 def test_two_fluids_share_the_shear_by_their_viscosities(nbsim, loops):
     """Couette flow: the stress is the same in both, and the upper has three times the dynamic viscosity."""
     scenario = water([([0, 0], [0.4, 0.5]), ([0, 0.5], [0.4, 1])], [0.4, 1], end=4, spacing=0.05)
@@ -61,6 +62,7 @@ def test_oil_rises_through_water(nbsim):
     assert last.position[last.species == 0, 1].mean() > 0.16
 
 
+@pytest.mark.quick_cases("vector")
 def test_density_by_summation_is_the_sum(nbsim, loops):
     scenario = water([([0, 0], [0.1, 0.2])], [0.1, 0.3], end=1)
     result = nbsim.run(scenario, "model.density_method=summation", loops=loops)
@@ -100,6 +102,7 @@ def test_a_disc_in_a_channel_leaves_no_hole(nbsim):
     assert np.mean([roughness(read_snapshot(path)) for path in result.files[-10:]]) < 0.02
 
 
+@pytest.mark.quick
 def test_background_pressure_needs_a_filled_domain(nbsim):
     assert "free surface" in nbsim.refuses(
         water([([0, 0], [0.1, 0.1])], [0.1, 0.2], end=0), "model.background_pressure=100"

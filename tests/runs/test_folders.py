@@ -8,7 +8,7 @@ import nbsim as package
 import pytest
 from harness import COMMAND, drifters, water
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 FLOCK = drifters([[1, 1], [2, 2]], [0, 0], [8, 8], velocities=[[1, 0], [0, 1]], steps=3)
 
 

@@ -26,6 +26,7 @@ def flipped(triangles):
     return np.random.default_rng(1).permutation(triangles)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_cup_gives_the_same_particles_however_it_was_saved(nbsim):
     clean = nbsim.run(in_cup(nbsim, binary_stl(cup())))
@@ -44,6 +45,7 @@ def test_a_cup_gives_the_same_particles_however_it_was_saved(nbsim):
         assert ("closed 1 small hole" in other.err) == (name == "holed.stl")
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_mesh_in_millimeters(nbsim):
     scenario = in_cup(nbsim, binary_stl(1000 * cup()))
@@ -53,6 +55,7 @@ def test_a_mesh_in_millimeters(nbsim):
     assert "to (0.09" in report
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("content", "expected"),
@@ -73,6 +76,7 @@ def test_bad_meshes(nbsim, content, expected):
     assert expected in message
 
 
+@pytest.mark.quick
 def test_a_fill_that_overflows_is_refused(nbsim):
     scenario = in_cup(nbsim, binary_stl(cup()))
     assert "runs out of the domain" in nbsim.refuses(scenario, "particles.0.shape.level=0.12")
@@ -101,6 +105,7 @@ def test_a_cup_holds_its_water(nbsim, kind):
     assert probes["weight_z"][-20:].mean() == pytest.approx(-9.81 * probes["mass"][0], rel=0.02)
 
 
+@pytest.mark.quick
 def test_wall_particles_have_the_volume_and_centroid_of_what_was_drawn(nbsim):
     turn = Rotation.from_euler("xyz", [20, 35, 50], degrees=True)
     scenario = water([([0, 0, 0], [0.02] * 3)], [0.3] * 3, end=0)
@@ -197,6 +202,7 @@ def test_a_long_bed_counts_within_the_period(nbsim):
     assert particles(0.6) == particles(0.4) == 310
 
 
+@pytest.mark.quick
 def test_a_polygon_that_crosses_itself_is_refused(nbsim):
     bow = {"type": "polygon", "points": [[0, 0], [0.1, 0.1], [0.1, 0], [0, 0.1]]}
     assert "points 0 and 2 cross" in nbsim.refuses(

@@ -51,6 +51,7 @@ def test_only_a_shell_becomes_wall_particles_however_the_terrain_is_given(nbsim)
     assert (solid & ~lined).sum() > 1000
 
 
+@pytest.mark.quick
 def test_a_terrain_file_of_format_1_still_opens(nbsim):
     old = {"type": "terrain", "file": str(ROOT / "tests/fixtures/terrain_1/terrain.hdf")}
     anew = {"type": "terrain", "size": [12, 10, 14], "voxel": 0.5, "seed": 5}
@@ -146,6 +147,7 @@ def points(header, form):
     return header + "\n".join(cells[::-1])
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_the_ground_is_where_the_map_says(nbsim):
     y, x = np.indices((8, 10)) + 0.5
@@ -176,6 +178,7 @@ SAVED = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("way", SAVED)
 def test_a_map_gives_the_same_ground_however_it_is_saved(nbsim, way):
@@ -200,6 +203,7 @@ def test_cells_without_data(nbsim, no_data, height):
     assert (result.last.position[:, 2] > 2).all()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("text", "keys"),
     [
@@ -231,6 +235,7 @@ def test_a_cliff_at_a_periodic_seam_does_not_leak(nbsim):
 ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("text", "keys", "words"),

@@ -12,6 +12,7 @@ def two_halves(end, **model):
     return scenario
 
 
+@pytest.mark.quick_cases("vector")
 def test_an_insulated_tank_keeps_its_heat_and_evens_it_out(nbsim, loops):
     last = nbsim.run(two_halves(0.6, diffusivity=0.02), loops=loops).last
     assert last.temperature.mean() == pytest.approx(320, abs=0.01)
@@ -45,6 +46,7 @@ def test_a_probe_on_a_hot_wall_reads_it_and_a_snapshot_restores_the_field(nbsim)
     assert (again.first.temperature == result.last.temperature).all()
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_wrong_heat_is_named(nbsim):
     scenario = water([([0, 0], [0.1, 0.1])], [0.1, 0.2], end=0.1)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from harness import box, drifters, example, water
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
 
 def from_file(name, **more):

@@ -15,6 +15,7 @@ def gas(count, side, **options):
     return scenario
 
 
+@pytest.mark.quick_cases("vector-0", "vector-0.3")
 @pytest.mark.sanitized
 @pytest.mark.parametrize("skin", [0, 0.3])
 def test_stats_count_what_scipy_counts(nbsim, loops, skin):
@@ -47,6 +48,7 @@ def test_rows_thin_out_and_change_nothing(nbsim):
     assert (every_step.stats["choice"] != "skip").sum() == usual.summary["rebuilds"]
 
 
+@pytest.mark.quick_cases("vector-auto")
 @pytest.mark.sanitized
 @pytest.mark.parametrize("skin", [0, "auto"])
 def test_verify_checks_water_and_walls_before_every_pass(nbsim, loops, skin):
@@ -58,6 +60,7 @@ def test_verify_checks_water_and_walls_before_every_pass(nbsim, loops, skin):
     assert summary["verified"] == 20 * (2 * summary["particles"] + summary["solid_particles"])
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("side", [[6, 4], [6, 4, 2]])
 def test_the_heat_map_is_a_histogram(nbsim, side):

@@ -35,6 +35,7 @@ def busiest_water(_):
     return scenario
 
 
+@pytest.mark.quick_cases("busiest_water")
 @pytest.mark.parametrize(
     "make", [fullest_rule, busiest_water, lambda nbsim: fullest_rule(nbsim) | {"sweep": {"seed": [1, 2]}}]
 )

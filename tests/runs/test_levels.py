@@ -69,6 +69,7 @@ POOL, DECK = ([0, 0], [0.6, 0.16]), box([0.1, 0.36], [0.5, 0.44])
 DIKE = {"type": "polygon", "points": [[0.2, 0], [0.25, 0.3], [0.45, 0.3], [0.5, 0]]}
 
 
+@pytest.mark.quick_cases("a bubble", "over a deck", "only a drop")
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("blocks", "solids", "level"),

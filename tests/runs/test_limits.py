@@ -78,6 +78,7 @@ def test_a_refusal_takes_little_memory(nbsim, limit):
 NAMES = ["../../up", "/tmp/a", 'a,"b"', "a;b", "%s%n", "*/ }; #error", "é 水", "$(touch x)", "x" * 5000]
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_names_stay_text(nbsim):
     scenario = water([([0, 0], [0.05, 0.05])], [0.3, 0.2], end=0.002)
@@ -97,6 +98,7 @@ def test_names_stay_text(nbsim):
     assert "\x1b" not in nbsim("check", nbsim.write(scenario)).out
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", "\ta", " =a", "a\r=1", "a;=1", 'a;"@b'])
 def test_a_name_cannot_become_a_formula(nbsim, name):
     scenario = example("still_tank")

@@ -37,11 +37,13 @@ def test_substeps_draw_noise_of_their_own(nbsim):
     assert nbsim.run(scenario).probes["msd"][-1] == pytest.approx(8, rel=0.06)
 
 
+@pytest.mark.quick
 def test_a_step_that_is_far_too_long_is_refused(nbsim):
     message = nbsim.refuses(scene(STIFF, count=10, dt=100))
     assert "largest safe step for model.stiffness, at this crowding, is 0.0125" in message
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     "change",
     [

@@ -18,6 +18,7 @@ def last_solids(result):
     return read_snapshot(sorted(result.folder.glob("solids_*.hdf"))[-1])
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("motion", "shift", "angle"),
@@ -48,6 +49,7 @@ def test_a_solid_turns_about_any_axis(nbsim):
     )
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("text", "expected"),
@@ -113,6 +115,7 @@ def test_sloshing_water_stays_in_its_tank(nbsim):
     assert np.nanmax(result.probes["sensor"]) > 500
 
 
+@pytest.mark.quick
 def test_forces_that_change_in_time(nbsim):
     (nbsim.folder / "kick.csv").write_text("t,ay\n0,0\n0.1,4\n0.2,0\n")
     scenario = with_block(None, end=0.25) | {
@@ -129,6 +132,7 @@ def test_forces_that_change_in_time(nbsim):
     )
 
 
+@pytest.mark.quick
 def test_a_push_fades_with_distance_and_ends(nbsim):
     scenario = with_block(None, end=0.002) | {
         "solids": [],

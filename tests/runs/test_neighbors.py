@@ -22,6 +22,7 @@ def test_a_periodic_pair_counts_once(nbsim, loops, side, radius, xs, skin):
     assert nbsim.run(scenario, f"neighbors.skin={skin}", loops=loops).first.neighbors.tolist() == [1, 1]
 
 
+@pytest.mark.quick
 def test_a_short_periodic_side_is_refused_by_axis(nbsim):
     assert "along y" in nbsim.refuses(drifters([[1, 1]], [0, 0], [5, 1.5], boundary="periodic"))
 
@@ -116,6 +117,7 @@ def test_a_folded_hashed_grid_tells_its_layers_apart(nbsim, loops, boundary):
     ] * 8 + [1]
 
 
+@pytest.mark.quick_cases("vector-hash")
 @pytest.mark.sanitized
 @pytest.mark.parametrize("search", ["auto", "grid", "hash"])
 def test_a_far_outlier_takes_no_memory(nbsim, loops, search):

@@ -13,6 +13,7 @@ def probes_of(kinds, suffix="", **keys):
     return [{"name": kind + suffix, "type": kind, **keys} for kind in kinds]
 
 
+@pytest.mark.quick_cases("vector-2-100")
 @pytest.mark.sanitized
 @pytest.mark.parametrize(("dimensions", "count"), [(2, 100), (3, 700)])
 def test_observables_are_right_across_periodic_faces(nbsim, loops, dimensions, count):

@@ -44,6 +44,7 @@ def test_buffers_grow_and_no_neighbor_is_lost(nbsim, loops, search):
     assert (result.last.neighbors.min() > 5, result.probes["parts"][-1]) == (True, 1)
 
 
+@pytest.mark.quick
 def test_an_inlet_delivers_its_flow_and_ids_are_never_reused(nbsim):
     scenario = with_openings(tap(1.5), tap(1)["openings"][0], box([0.6, 0], [0.6, 0.4], "outlet"))
     result = nbsim.run(scenario)
@@ -117,6 +118,7 @@ def test_an_inlet_brings_its_group(nbsim):
     assert last.temperature[new] == pytest.approx(350)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("change", "words"),
@@ -191,6 +193,7 @@ def test_a_drain_passes_about_what_a_hole_does(nbsim):
     assert drained == pytest.approx(lost(tank), rel=0.15)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_openings_that_cannot_work_in_their_water_are_named(nbsim):
     full = water([([0, 0], [0.4, 0.2])], [0.4, 0.2], end=1, lid=True)

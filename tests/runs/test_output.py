@@ -23,6 +23,7 @@ def indexed_times(result):
     return [entry["time"] for entry in index["files"]]
 
 
+@pytest.mark.quick
 def test_snapshot_layout(nbsim):
     result = nbsim.run(small_dam(end=0.01), 'output.fields=["neighbours"]')
     with h5py.File(result.files[-1]) as file:
@@ -82,6 +83,7 @@ def test_large_snapshots_of_a_shrinking_flock(nbsim):
     assert 300_000 == counts[0] > counts[1] > counts[2] > 2**18
 
 
+@pytest.mark.quick
 @pytest.mark.tools
 @pytest.mark.parametrize("points", [[], [[1, 2, 3], [3, 2, 1.5]]])
 def test_vtk_reads_a_snapshot(nbsim, points):
@@ -98,6 +100,7 @@ def test_vtk_reads_a_snapshot(nbsim, points):
     assert vtk_to_numpy(grid.GetPointData().GetArray("velocity")).tolist() == points
 
 
+@pytest.mark.quick
 def test_automatic_steps_land_on_snapshot_times(nbsim):
     """3 * 0.03 is just under 0.09, and must not give a snapshot of its own."""
     result = nbsim.run(small_dam(end=0.09, interval=0.03))
@@ -120,6 +123,7 @@ def test_snapshots_can_be_turned_off(nbsim):
     assert min(summary[key] for key in ("steps", "rebuilds", "device_bytes", "step_seconds")) > 0
 
 
+@pytest.mark.quick
 def test_the_resolved_scenario_repeats_the_run(nbsim):
     (nbsim.folder / "drops.csv").write_text("0.2,0.1\n0.25,0.1\n")
     scenario = small_dam(end=0.02) | {"description": 'a "quoted"\nline, café \\'}
@@ -131,6 +135,7 @@ def test_the_resolved_scenario_repeats_the_run(nbsim):
     assert nbsim.run(first.folder / "scenario.json").same_bytes_as(first)
 
 
+@pytest.mark.quick
 def test_a_run_is_replaced_only_on_request(nbsim):
     path = nbsim.write(drifters([[1, 1]], [0, 0], [4, 4], steps=3))
     folder = nbsim.folder / "out" / path.stem
@@ -146,6 +151,7 @@ def test_a_run_is_replaced_only_on_request(nbsim):
     ]
 
 
+@pytest.mark.quick
 def test_an_input_is_never_overwritten(nbsim):
     scenario = drifters([[1, 1]], [0, 0], [4, 4], steps=1)
     first = nbsim.run(scenario)

@@ -27,6 +27,7 @@ def place_of(mask):
     return np.median(columns) / mask.shape[1], 1 - np.median(rows) / mask.shape[0]
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("more", [[], [0.2]], ids=["2D", "3D"])
 def test_the_groups_and_the_solid_are_drawn_where_they_are(nbsim, more):
     def corners(x0, x1, top):
@@ -77,6 +78,7 @@ def test_movies_have_a_frame_for_each_snapshot(nbsim):
     assert subprocess.check_output([*count, folder / "-a movie.mp4"], text=True).strip() == "4"
 
 
+@pytest.mark.quick
 def test_charts_show_the_numbers(nbsim):
     import nbsim as package
     from nbsim.plot import charts
@@ -101,6 +103,7 @@ def test_charts_show_the_numbers(nbsim):
     )
 
 
+@pytest.mark.quick
 def test_what_is_wrong_or_missing_is_named(nbsim, capsys, monkeypatch):
     folder = nbsim.run(FLOCK).folder
 

@@ -11,6 +11,7 @@ def probe(name, kind, **keys):
     return {"name": name, "type": kind, **keys}
 
 
+@pytest.mark.quick_cases("vector-across0")
 @pytest.mark.sanitized
 @pytest.mark.parametrize("across", [[], [0.03]])
 def test_probes_in_a_still_tank(nbsim, loops, across):
@@ -80,6 +81,7 @@ def test_probes_do_not_change_the_flow(nbsim, name):
     assert (again.folder / "probes.csv").read_text() == (measured.folder / "probes.csv").read_text()
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("probes", "expected"),

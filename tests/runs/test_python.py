@@ -23,6 +23,7 @@ FLOCK = {
 }
 
 
+@pytest.mark.quick
 def test_a_run_from_python_is_the_command_s(nbsim):
     command, run = nbsim.run(FLOCK), package.run(FLOCK, nbsim.folder / "mine")
     assert [one.path.read_bytes() for one in run] == [path.read_bytes() for path in command.files]
@@ -56,6 +57,7 @@ def test_a_path_follows_an_id_while_others_leave(nbsim):
         run.path(3)
 
 
+@pytest.mark.quick
 def test_steps_pauses_and_reads_change_no_bit_and_a_run_in_hand_opens(nbsim):
     whole, folder = nbsim.run(FLOCK), nbsim.folder / "stepped"
     with package.Simulation(FLOCK, folder) as first, package.Simulation(FLOCK) as second:
@@ -91,6 +93,7 @@ def test_particles_that_are_put_elsewhere_go_on_as_if_they_had_started_there(bou
         assert moved["position"] == pytest.approx(fresh["position"], abs=1e-5)
 
 
+@pytest.mark.quick
 def test_a_refused_write_changes_nothing():
     with package.Simulation(
         water([([0, 0], [0.1, 0.1])], [0.2, 0.2], end=1) | {"solids": [{"shape": box([0.15, 0], [0.2, 0.1])}]}
@@ -119,6 +122,7 @@ def test_a_simulation_s_pairs_are_scipy_s():
         assert set(zip(*flock.pairs()[:2], strict=True)) == expected
 
 
+@pytest.mark.quick
 def test_clouds_in_memory():
     points = np.random.default_rng(2).uniform(0, 10, (3000, 3)).astype(np.float32)[::-1]
     tree = cKDTree(points, boxsize=10)
@@ -168,6 +172,7 @@ def test_warnings_and_sweeps(tmp_path):
     assert (swept["seed"].tolist(), swept["order_mean"].nunique()) == ([0, 1, 2], 3)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_grid_holds_the_water_and_its_surface(nbsim):
     scenario = water([([0, 0, 0], [0.2, 0.1, 0.12])], [0.2, 0.1, 0.2], end=0)

@@ -59,6 +59,7 @@ def test_any_real_number_will_do(side):
     assert package.neighbors(POINTS, np.float32(1), periodic=side).tolist() == [1, 1, 0]
 
 
+@pytest.mark.quick
 def test_runs_and_results_take_only_what_they_name(flock, tmp_path):
     run = package.run(FLOCK, tmp_path)
     for misuse in (
@@ -100,6 +101,7 @@ def test_a_write_that_would_be_lost_raises(flock):
     assert np.array_equal(flock["velocity"], before)
 
 
+@pytest.mark.quick
 def test_whole_arrays_are_assigned_and_changed(flock):
     before = flock["velocity"]
     flock["velocity"] *= -0.5
@@ -126,6 +128,7 @@ def test_a_copy_is_true_or_refused(flock, tmp_path, duplicate):
     assert np.array_equal(duplicate(flock["position"]), flock["position"])
 
 
+@pytest.mark.quick
 def test_a_closed_simulation_refuses_all(flock):
     kept = flock["position"]
     flock.close()
@@ -136,6 +139,7 @@ def test_a_closed_simulation_refuses_all(flock):
             use()
 
 
+@pytest.mark.quick
 def test_threads_that_share_a_simulation_take_turns(flock):
     def work(_):
         flock.step()

@@ -64,6 +64,7 @@ def test_an_unstable_run_names_its_particle_once(nbsim):
     assert failed.summary["steps"] == nbsim.run(SHORT, "time.dt=0.005", "time.end=1", code=1).summary["steps"]
 
 
+@pytest.mark.quick
 def test_a_signal_to_one_rank_stops_all_with_a_checkpoint(nbsim):
     folder = nbsim.folder / "stopped"
     signal = f'(until [ -e "{folder}/particles_000001.hdf" ]; do sleep 0.05; done; kill -USR1 $$) &'
@@ -73,6 +74,7 @@ def test_a_signal_to_one_rank_stops_all_with_a_checkpoint(nbsim):
         assert (stopped.summary["status"], stopped.summary["steps"]) == ("stopped", file.attrs["step"])
 
 
+@pytest.mark.quick
 def test_bad_input_is_told_once(nbsim):
     assert nbsim("run", "missing.json", ranks=3, code=2).err.count("nbsim: error") == 1
     assert nbsim("run", "--fast", ranks=3, code=2).err.count("nbsim: error") == 1
@@ -92,6 +94,7 @@ def test_damage_in_the_last_ranks_rows_is_noticed(nbsim):
     assert differences(whole.folder, broken.folder) == []
 
 
+@pytest.mark.quick
 def test_a_sweep_spreads_over_ranks(nbsim):
     alone, shared = (nbsim.run(SWEEP, ranks=ranks) for ranks in (None, 4))
     assert (shared.folder / "sweep.csv").read_text() == (alone.folder / "sweep.csv").read_text()

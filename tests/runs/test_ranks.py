@@ -65,6 +65,7 @@ def test_a_flock_has_the_same_bits_and_observables(nbsim, ranks):
     assert set(shared.probes["count"]) == set(shared.stats["particles"]) == {2000}
 
 
+@pytest.mark.quick_cases("vector")
 @pytest.mark.sanitized
 def test_moving_walls_probes_and_removals_have_the_same_bits(nbsim, loops):
     assert check_same(nbsim, SCENARIO, loops=loops).summary["removed"] > 0
@@ -136,6 +137,7 @@ def test_compressed_snapshots_hold_the_same(nbsim):
         assert np.array_equal(array, getattr(shared.last, name))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("scenario", "key"),
     [
@@ -149,6 +151,7 @@ def test_what_cannot_be_shared_is_refused_by_name(nbsim, scenario, key):
     assert not refused.folder.exists()
 
 
+@pytest.mark.quick
 def test_ranks_can_be_told_to_run_apart(nbsim):
     path = nbsim.write(DAM | {"solids": [{"shape": box([0, 0], [0.8, 0.4], "tank")}]})
     assert nbsim("check", path, ranks=2).out.count("model ") == 1

@@ -44,6 +44,7 @@ def excuse_hdf5_leaks(folder):
     return {"LSAN_OPTIONS": f"suppressions={path}:print_suppressions=0"}
 
 
+@pytest.mark.quick_cases("vector")
 def test_a_flock_broken_between_two_rebuilds(nbsim, loops):
     scenario = flock(100, stats_every=1) | {"neighbors": {"skin": 0.3}}
     whole = nbsim.run(scenario, loops=loops)
@@ -55,6 +56,7 @@ def test_a_flock_broken_between_two_rebuilds(nbsim, loops):
     assert part.stats["step"].tolist() == list(range(1, 101))
 
 
+@pytest.mark.quick_cases("weir", "moored_buoy")
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_example_resumes_to_the_same_bits(nbsim, name):
     """So a feature whose state is not saved fails here, as soon as it has an example."""
@@ -67,6 +69,7 @@ def test_every_example_resumes_to_the_same_bits(nbsim, name):
     assert differences(whole.folder, broken.folder) == []
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_checkpoints_and_stops_change_nothing(nbsim):
     whole = nbsim.run(SCENARIO, "output.checkpoints=false")
@@ -114,6 +117,7 @@ def test_time_stays_true_after_a_shortened_step(nbsim):
     assert [(s.time, s.position[0, 0]) for s in part.snapshots] == [(t, t) for t in (0, 1.5, 2.5, 3.5, 4.5)]
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_changed_physics_is_refused_with_the_difference(nbsim):
     scenario = water([([0, 0], [0.05, 0.05])], [0.3, 0.2], end=0.002) | {
@@ -214,6 +218,7 @@ def test_a_value_that_could_be_derived_may_not_be_removed_or_changed(nbsim):
     assert "was 25, and is now 26" in nbsim.resume(given, flume(), "model.sound_speed=26", code=2).err
 
 
+@pytest.mark.quick
 def test_with_nothing_to_resume(nbsim):
     fresh = nbsim.run(flock(3), flags=["--resume"])
     assert "starts afresh" in fresh.err
@@ -226,6 +231,7 @@ def test_with_nothing_to_resume(nbsim):
     assert differences(fresh.folder, again.folder) == []
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_damaged_checkpoint_gives_way_to_the_one_before(nbsim):
     scenario = flock(10, every=2, checkpoint_every=7)
@@ -289,6 +295,7 @@ def running(nbsim):
     return scenario, result, process
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_a_signal_leaves_a_checkpoint_and_no_extra_snapshot(nbsim, number):
@@ -300,6 +307,7 @@ def test_a_signal_leaves_a_checkpoint_and_no_extra_snapshot(nbsim, number):
     assert len(result.files) == 1
 
 
+@pytest.mark.quick
 def test_two_runs_cannot_share_a_folder(nbsim):
     scenario, result, process = running(nbsim)
     with process:
@@ -312,6 +320,7 @@ def test_two_runs_cannot_share_a_folder(nbsim):
     nbsim.resume(result, scenario, flags=ONE_STEP, code=75)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("limit", "code"),
     [
@@ -329,6 +338,7 @@ def test_a_limit_on_wall_time(nbsim, limit, code):
     nbsim.run(flock(3), flags=[f"--max-wall-time={limit}"], code=code)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("fixture", sorted(path.name for path in FIXTURES.glob("*/*/")))
 def test_files_of_every_released_format_still_open(nbsim, fixture):

@@ -55,6 +55,7 @@ def test_each_pair_has_draws_of_its_own(nbsim, loops):
     assert (batched.folder / "sweep.csv").read_text() == (alone.folder / "sweep.csv").read_text()
 
 
+@pytest.mark.quick
 def test_a_misspelled_parameter_is_refused(nbsim):
     assert "the rule never names it" in nbsim.refuses(gossip(nbsim), "model.parameters.lif=1")
 
@@ -84,6 +85,7 @@ def including(nbsim, changes=None):
     return scene({"type": "custom", "file": "rules/rule.cl", "radius": 1, "sums": {"count": 1}}, count=5)
 
 
+@pytest.mark.quick
 def test_includes_are_found_beside_the_rule_and_checked_on_resuming(nbsim):
     scenario = including(nbsim)
     result = nbsim.run(scenario)

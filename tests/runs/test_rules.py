@@ -42,6 +42,7 @@ def gossip(nbsim, rule=GOSSIP):
     return scenario | {"probes": [{"name": "mood", "type": "mean", "field": "mood"}]}
 
 
+@pytest.mark.quick_cases("vector")
 @pytest.mark.sanitized
 def test_a_rule_sees_and_sets_all_that_is_promised(nbsim, loops):
     result = nbsim.run(gossip(nbsim), loops=loops)
@@ -73,6 +74,7 @@ def test_fields_survive_a_break_and_a_fresh_start(nbsim):
     assert "my rule.cl' have changed" in nbsim.resume(part, scenario, code=2).err
 
 
+@pytest.mark.quick
 def test_a_compile_error_points_at_the_users_line(nbsim):
     scenario = gossip(nbsim, GOSSIP.replace("p.lift", "p.lfit"))
     assert "my rule.cl:11:" in nbsim.refuses(scenario)
@@ -89,6 +91,7 @@ def test_a_term_past_its_bound_stops_the_run(nbsim, loops):
     )
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("setting", "expected"),

@@ -149,6 +149,7 @@ def test_far_clouds_take_no_more_memory_than_near_ones(nbsim, search):
     assert memory(1e6) < 1.01 * memory(12)
 
 
+@pytest.mark.quick_cases("vector-0.01-update", "vector-0.9-rebuild")
 @pytest.mark.sanitized
 @pytest.mark.parametrize(("speed", "choice"), [(0.01, "update"), (0.9, "rebuild")])
 def test_an_incremental_update_gives_way_when_many_move(nbsim, loops, speed, choice):

@@ -37,6 +37,7 @@ ZOO = {
 }
 
 
+@pytest.mark.quick_cases("vector")
 @pytest.mark.sanitized
 def test_species_follow_their_formulas(nbsim, loops):
     result = nbsim.run(ZOO, loops=loops)
@@ -133,6 +134,7 @@ def test_agents_stay_in_a_round_tank_and_out_of_what_is_in_it(nbsim, model):
         assert (clearance < 0.05).mean() > 0.1
 
 
+@pytest.mark.quick
 def test_boids_fly_round_a_moving_mesh(nbsim):
     (nbsim.folder / "post.stl").write_bytes(
         meshes.binary_stl(meshes.revolved([(0, -1), (1, -1), (1, 5), (0, 5)]))
@@ -158,6 +160,7 @@ def test_the_scheduler_rides_out_a_raid(nbsim):
     assert result.probes["alive"][-1] == 3000 - result.summary["captured"] < 3000
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("setting", "expected"),
@@ -177,6 +180,7 @@ def test_wrong_species(nbsim, setting, expected):
     assert expected in nbsim.refuses(ZOO, setting)
 
 
+@pytest.mark.quick
 def test_an_empty_species_is_named_before_the_run(nbsim):
     report = nbsim("check", nbsim.write(ZOO), "--set", "particles.1.count=0").out
     assert 'model.species.0.name is "hawks", which is empty' in report

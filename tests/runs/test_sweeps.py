@@ -31,6 +31,7 @@ def rows(result):
     return list(csv.DictReader(table(result).splitlines()))
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_a_row_is_the_mean_of_that_member_run_on_its_own(nbsim):
     result = nbsim.run(VICSEK)
@@ -103,6 +104,7 @@ def varied(nbsim, name):
     )
 
 
+@pytest.mark.quick_cases("vicsek")
 @pytest.mark.parametrize("name", ["vicsek", "nearest", "species", "couzin", "brownian", "rule"])
 def test_a_member_gives_the_same_bits_alone_or_batched(nbsim, name):
     batched, alone = (nbsim.run(varied(nbsim, name), f"output.members={own}") for own in ("false", "true"))
@@ -183,6 +185,7 @@ def test_a_killed_sweep_resumes(nbsim):
     assert table(broken) == table(whole)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("shards", [(0, 1, 2), (3, 1)])
 def test_shards_are_joined(nbsim, shards):
@@ -228,6 +231,7 @@ def test_the_error_of_a_mean_is_the_spread_between_seeds(nbsim):
     )
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("sweep", "expected"),
@@ -265,10 +269,12 @@ def test_nothing_is_lost_to_a_sweep_that_cannot_start(nbsim):
     assert len(earlier.files) == 2
 
 
+@pytest.mark.quick
 def test_a_swept_key_cannot_also_be_set(nbsim):
     assert "--set sweep.seed=[...]" in nbsim.refuses(VICSEK, "seed=3")
 
 
+@pytest.mark.quick
 def test_swept_text_stays_text(nbsim):
     result = nbsim.run(VICSEK | {"sweep": {"description": ['a,"b"', "=1+1", "c\nd"], "domain.min.0": [-1]}})
     assert [(row["description"], row["domain.min.0"]) for row in rows(result)] == [

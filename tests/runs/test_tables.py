@@ -73,6 +73,7 @@ FLAT = [
 ]
 
 
+@pytest.mark.quick
 def test_motions_in_2d(nbsim):
     result = nbsim.run(blocks([table(nbsim, *case[:2], f"{k}.csv") for k, case in enumerate(FLAT)]))
     for k, (_, _, shift, angle) in enumerate(FLAT):
@@ -92,6 +93,7 @@ def test_motions_in_3d(nbsim):
     assert_moved(result, 1, [0.1, 0, 0], [0, 5, 0])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("text", "columns", "expected"),
     [
@@ -284,6 +286,7 @@ def test_a_cloud_tells_what_it_leaves_out(nbsim):
     assert "may be an index" in search(nbsim, save(nbsim, rows("{k},{x},{y}")), code=2)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -358,6 +361,7 @@ MAPS = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", MAPS)
 def test_the_grid_of_a_height_map_is_found(nbsim, name):
     points, expected = MAPS[name]
@@ -392,6 +396,7 @@ def test_the_columns_of_a_height_map(nbsim):
     assert "remove columns or cell" in check_map(nbsim, points, header="", code=2, cell=1, columns=["x"])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("text", ["1.003;2,5\n3;4\n", "998\t1,003\n999\t1,004\n"])
 def test_thousands_in_a_table_of_heights(nbsim, text):
     assert "thousands separator" in check_map(nbsim, grid(2, 2), "", text, code=2, cell=1)

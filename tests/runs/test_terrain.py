@@ -46,6 +46,7 @@ def test_the_automaton_equals_scipy_s(nbsim, loops, size, birth, survival):
     assert (hollow(3) == automaton(hollow(0), birth, survival, 3)).all()
 
 
+@pytest.mark.quick_cases("vector-[90, 50, 40]")
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     "keys",
@@ -110,6 +111,7 @@ def check_closed(corners, volume):
     assert all(count == edges[end, start] for (start, end), count in edges.items())
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("size", [[45, 37, 30], [1, 1, 1], [20, 1, 7]], ids=str)
 def test_the_mesh_encloses_exactly_the_solid_voxels(nbsim, size):
@@ -122,6 +124,7 @@ def test_the_mesh_encloses_exactly_the_solid_voxels(nbsim, size):
     assert abs(areas).sum() / 2 == sum(np.diff(np.pad(solid, 1), axis=axis).sum() for axis in range(3)) / 16
 
 
+@pytest.mark.quick
 def test_flat_land_is_twelve_triangles(nbsim):
     result = make(nbsim, {"size": [300, 200, 20], "relief": {"amplitude": 0}, "caves": {"fill": 0}})
     assert len(read_stl(result.folder / "terrain.stl")[0]) == 12
@@ -160,6 +163,7 @@ def test_vtk_opens_the_files(nbsim, size):
     assert mesh.GetOutput().GetBounds()[:4] == (0, 2 * size[0], 0, 18)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("keys", "words"),

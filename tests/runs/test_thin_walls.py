@@ -24,6 +24,7 @@ def settled(result):
     return {name: column[len(column) // 2 :].mean() for name, column in result.probes.items()}
 
 
+@pytest.mark.quick_cases("vector-0.16-0.001")
 @pytest.mark.parametrize("thickness", [0.001, 0.01, 0.03])
 @pytest.mark.parametrize("low", [0.16, 0])
 def test_a_sheet_pile(nbsim, loops, thickness, low):

@@ -115,6 +115,7 @@ def test_faces_show_which_of_two_crossing_parts_is_a_cavity(nbsim, inward, liter
     assert "which is a cavity" not in nbsim("check", nbsim.write(holding("parts.stl"))).out
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("name", "is_guess"), [("bulkhead", True), ("ballast", False), ("island", False)])
 def test_a_guess_at_a_cavity_is_reported(nbsim, name, is_guess):
     (nbsim.folder / "parts.stl").write_bytes(binary_stl(np.vstack(in_tenths(*UNIONS[name][0]))))
@@ -130,6 +131,7 @@ SEAMED = {
 }
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("name", SEAMED)
 @pytest.mark.parametrize("angles", [[0, 0, 0], [20, 35, 50]])
 def test_faces_that_were_meshed_apart_close_up(nbsim, name, angles):
@@ -173,6 +175,7 @@ def test_random_boxes_against_counting_cells(nbsim, seed):
     assert volume_of_parts(nbsim, in_tenths(*boxes)) == pytest.approx(cells.sum() / 1000, rel=1e-4)
 
 
+@pytest.mark.quick
 def test_two_cylinders_make_steinmetzs_solid_once(nbsim):
     upright = revolved([(0, -0.3), (0.1, -0.3), (0.1, 0.3), (0, 0.3)], facets=400)
     expected = 2 * np.pi * 0.1**2 * 0.6 - 16 / 3 * 0.1**3
@@ -258,6 +261,7 @@ def test_water_passes_through_a_channel_with_concave_ends(nbsim):
     assert nbsim.run(scenario).last.position[:, 2].min() > 0.1
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("ending", ["\n", " \r\n"])
 def test_a_line_goes_on_after_a_backslash(nbsim, ending):
     lines = ["# from C:\\models\\", "v 0 0 0", "v .5 \\", "0 0", "v 0 .5 0", "v 0 0 .5", "f 1 3 \\", "2"]

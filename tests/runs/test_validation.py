@@ -10,6 +10,7 @@ def slow(case, rows):
     return pytest.param(case, rows, marks=pytest.mark.slow)
 
 
+@pytest.mark.quick_cases("dam_break_front-25")
 @pytest.mark.parametrize(
     ("case", "rows"),
     [

@@ -22,6 +22,7 @@ def soft_water():
     return scenario
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_the_summary_has_what_the_console_would_show(nbsim):
     shown = printed(nbsim.run(soft_water()))

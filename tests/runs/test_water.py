@@ -29,6 +29,7 @@ def assert_still(result):
     assert result.summary["removed"] == 0
 
 
+@pytest.mark.quick_cases("vector-tank0", "vector-tank1", "scalar-tank0")
 @pytest.mark.parametrize("tank", [[0.12, 0.12], [0.08, 0.05, 0.08]])
 def test_steps_match_numpy(nbsim, loops, tank):
     scenario = water([([0] * len(tank), [0.05] * len(tank))], tank, end=0.004)
@@ -116,6 +117,7 @@ def test_overlapping_blocks(nbsim):
     assert_still(result)
 
 
+@pytest.mark.quick
 def test_stacked_blocks_start_hydrostatic(nbsim):
     first = nbsim.run(water([([0, 0], [0.2, 0.1]), ([0, 0.1], [0.2, DEPTH])], [0.2, 0.4], end=0)).first
     assert first.pressure == pytest.approx(1000 * G * (DEPTH - first.position[:, 1]), rel=1e-5)
@@ -156,6 +158,7 @@ def test_water_slides_freely_along_a_periodic_floor(nbsim):
     assert result.last.velocity[:, 0] == pytest.approx(1, abs=0.01)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_free_fall_and_removal(nbsim):
     scenario = water([([0.1, 0.5], [0.2, 0.6])], [0.3, 0.5], end=0.5, interval=0.25)
@@ -190,6 +193,7 @@ def test_slow_water_moves_at_the_far_end_of_a_long_domain(nbsim):
     assert (result.last.position - result.first.position)[:, 0] == pytest.approx(0.001, rel=1e-3)
 
 
+@pytest.mark.quick
 def test_an_unstable_step_stops_the_run_and_keeps_its_snapshots(nbsim):
     result = nbsim.run(example("still_tank"), "time.dt=0.35", code=1)
     assert all(word in result.err for word in ("step 1,", "particle ", "velocity", "time.dt"))

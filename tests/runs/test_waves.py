@@ -31,6 +31,7 @@ def first_harmonic(probes, column, period):
     return np.hypot(*np.linalg.lstsq(basis, probes[column][late], rcond=None)[0][:2])
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("kind", ["piston", "flap"])
 def test_the_stroke_is_that_of_linear_theory(nbsim, kind):
@@ -56,6 +57,7 @@ def test_a_random_sea_has_its_height_and_peak(nbsim):
     assert 1 / frequencies[power.argmax()] == pytest.approx(1.5, rel=0.06)
 
 
+@pytest.mark.quick_cases("vector")
 def test_a_damping_zone_slows_water_by_the_square_of_the_way_in(nbsim, loops):
     scenario = water([], [1, 1], end=0.1) | {"solids": []}
     scenario["model"] |= {"gravity": [0, 0], "sound_speed": 10}
@@ -67,6 +69,7 @@ def test_a_damping_zone_slows_water_by_the_square_of_the_way_in(nbsim, loops):
     assert nbsim.run(scenario, loops=loops).last.velocity[:, 1] == pytest.approx(expected, rel=0.002)
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("change", "words"),
