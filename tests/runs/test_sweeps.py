@@ -104,7 +104,6 @@ def varied(nbsim, name):
     )
 
 
-@pytest.mark.quick_cases("vicsek")
 @pytest.mark.parametrize("name", ["vicsek", "nearest", "species", "couzin", "brownian", "rule"])
 def test_a_member_gives_the_same_bits_alone_or_batched(nbsim, name):
     batched, alone = (nbsim.run(varied(nbsim, name), f"output.members={own}") for own in ("false", "true"))
