@@ -22,7 +22,7 @@ abi_types = custom_target(
   command: [find_program('../scripts/abi_types.py'), meson.project_source_root() / 'kernels', '@OUTPUT@', '@INPUT@'],
 )
 
-foreach name : ['abi', 'arguments', 'base', 'build_log', 'checkpoint', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
+foreach name : ['abi', 'arguments', 'base', 'build_log', 'checkpoint', 'contacts', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
   unit = executable(
     'test_' + name,
     'units' / 'test_' + name + '.c',

@@ -4,6 +4,7 @@
 #include "base/keys.h"
 #include "base/limits.h"
 #include "base/points.h"
+#include "base/reserve.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "geometry/ears.h"
@@ -82,7 +83,8 @@ static NbStatus read_if_binary(const char *path, bool *binary, NbTriangles *tria
         length >= STL_HEADER && fstat(fileno(file), &found) == 0 && fseek(file, STL_HEADER, SEEK_SET) == 0;
     uint32_t count = little_endian(start + STL_HEADER - 4);
     double stored = whole ? (double)(found.st_size - STL_HEADER) / STL_RECORD : 0;
-    *binary = whole && (stored == count || (!nb_starts_wide_text(start) && has_control_bytes(start, length)));
+    *binary = whole &&
+              (stored == count || (has_control_bytes(start, length) && !nb_starts_wide_text(start, length)));
     /* Some programs leave the count at zero. */
     if (*binary && count == 0 && stored == floor(stored)) count = (uint32_t)fmin(stored, UINT32_MAX);
     NbStatus status = *binary ? check_count(path, count, stored, error) : NB_OK;
@@ -95,7 +97,7 @@ typedef struct {
     char *rest;        /* of the line */
     NbPoints vertices; /* of the file if it is OBJ, else of the facet */
     double (*face)[3];
-    size_t corners, room;
+    size_t corners, capacity;
     NbTriangles *triangles;
     bool in_facet;
 } Parser;
@@ -120,12 +122,7 @@ static NbStatus read_vertex(Parser *parser, NbError *error) {
 }
 
 static NbStatus add_corner(Parser *parser, size_t vertex, NbError *error) {
-    if (parser->corners == parser->room) {
-        double(*grown)[3] = realloc(parser->face, (2 * parser->room + 8) * sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        parser->face = grown;
-        parser->room = 2 * parser->room + 8;
-    }
+    if (!NB_RESERVE(parser->face, parser->capacity, parser->corners + 1)) return nb_fail_memory(error);
     memcpy(parser->face[parser->corners++], parser->vertices.items[vertex].position, sizeof *parser->face);
     return NB_OK;
 }

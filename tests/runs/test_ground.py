@@ -1,5 +1,7 @@
 """Terrains and height maps as solids."""
 
+import re
+
 import h5py
 import numpy as np
 import pytest
@@ -49,6 +51,7 @@ def test_only_a_shell_becomes_wall_particles_however_the_terrain_is_given(nbsim)
     assert (solid & ~lined).sum() > 1000
 
 
+@pytest.mark.quick
 def test_a_terrain_file_of_format_1_still_opens(nbsim):
     old = {"type": "terrain", "file": str(ROOT / "tests/fixtures/terrain_1/terrain.hdf")}
     anew = {"type": "terrain", "size": [12, 10, 14], "voxel": 0.5, "seed": 5}
@@ -144,6 +147,7 @@ def points(header, form):
     return header + "\n".join(cells[::-1])
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 def test_the_ground_is_where_the_map_says(nbsim):
     y, x = np.indices((8, 10)) + 0.5
@@ -167,12 +171,14 @@ SAVED = {
     ),
     "a table": ("\ufeff# heights\n" + rows(", ") + "\n", 2),
     "a table with semicolons": (rows(";", "\r\n").replace(".", ","), 2),
+    "decimal commas in quotes": (re.sub(r"(\d)\.(\d+)", r'"\1,\2"', rows(",")), 2),
     "a padded table": (rows(",", ",,\n"), 2),
     "columns": (points("Elevation,Easting,Northing\n", "{z},{x},{y}"), None),
     "bare columns": (points("", "{x} {y} {z}"), None),
 }
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize("way", SAVED)
 def test_a_map_gives_the_same_ground_however_it_is_saved(nbsim, way):
@@ -197,6 +203,7 @@ def test_cells_without_data(nbsim, no_data, height):
     assert (result.last.position[:, 2] > 2).all()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("text", "keys"),
     [
@@ -228,6 +235,7 @@ def test_a_cliff_at_a_periodic_seam_does_not_leak(nbsim):
 ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
 
 
+@pytest.mark.quick
 @pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("text", "keys", "words"),
@@ -245,6 +253,7 @@ ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
         ("1,2,3,4\n1,2,3,4\n", {}, "If it is a table of heights, give the shape a cell"),
         (",0,1,2\n0,5.5,5,5\n1,5,5,5\n", {"cell": 1}, "it has numbered rows or columns"),
         ("0,5.5,5\n1,5,5\n2,5,5\n", {"cell": 1}, "it has numbered rows or columns"),
+        ('900,"1,500"\n900,900\n', {"cell": 1}, 'value 2, is "1,500", which is ambiguous'),
         ("1,2\n,\n", {"cell": 1}, "its last row is empty, which is ambiguous"),
         (points("", "{x} {y} {z}"), {"cell": 1}, "look like x, y and z"),
         (ESRI + "1 2\n" * 3, {}, "seem to be swapped"),

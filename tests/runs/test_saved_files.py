@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from harness import ROOT, box, drifters, example, water
 
-pytestmark = pytest.mark.sanitized
+pytestmark = [pytest.mark.quick, pytest.mark.sanitized]
 
-ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
 POINTS = [
     "x,y,vx,vy\n1.5,2,0.25,-1\n3,4,0,0\n",
@@ -60,6 +60,12 @@ def test_points(nbsim):
     for k, content in enumerate(contents):
         assert rows[result.first.species == k].tolist() == [[1.5, 2, 0.25, -1], [3, 4, 0, 0]], content
     assert 'columns that are not used: "label"' in result.err
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_table_of_single_digits_in_any_encoding(nbsim, encoding):
+    (nbsim.folder / "points.csv").write_text("1\t2\n3\t4\n", encoding=encoding)
+    assert nbsim.run(from_files(["points.csv"])).first.position.tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +145,7 @@ def test_meshes(nbsim):
         meshes.binary_stl(triangles, b"solid part\nfacet normal 0 0 1\n outer loop\n vertex 0 0 0\n"),
         meshes.binary_stl(triangles) + b"\r\n",
         text.upper().replace(".", ",").encode(),
-        *(text.encode(name) for name in ENCODINGS[:3]),
+        *(text.encode(name) for name in ENCODINGS),
     ]
     scenario = water([], [0.1] * 3, end=0) | {"solids": [{"shape": {"type": "mesh", "file": "pièce 1.STL"}}]}
     reports = set()
