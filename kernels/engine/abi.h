@@ -77,134 +77,24 @@ typedef struct {
 /* Solid particles are active or idle in blocks of this many, which no work-group straddles. */
 #define NB_ACTIVE_BLOCK 128
 
-/* A particle's tag holds, from the low end: its species; its material; and the share of a whole volume that
- * it lacks. A fluid's material says which fluid it is, and a solid's how fluid moves along it. */
-enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_SHORTFALL_SHIFT = 17, NB_TAG_WHOLE = 1 << 13 };
-
-/* A thin wall's particles have the top bit, and in place of that share their area, in squares of a spacing,
- * and above it the wall's thickness, in radii. Fluid that is by one has the next bit, and there the way that
- * leads away from the wall, each component raised by its length. Either may be by the wall's edge. */
-enum { NB_TAG_AREA_BITS = 7, NB_TAG_WHOLE_AREA = (1 << NB_TAG_AREA_BITS) - 1, NB_TAG_THICKNESSES = 32 };
-enum { NB_TAG_BY_THIN_WALL = 1 << 30, NB_TAG_BY_EDGE = 1 << 29, NB_TAG_WAY_BITS = 4, NB_TAG_WAY_LENGTH = 7 };
-#define NB_AHEAD_COSINE 0.8f /* to the way, of a second wall across a gap */
-enum { NB_WALL_SLIPS, NB_WALL_STICKS, NB_WALL_FIRST_DRAG };
+/* A particle's tag holds, from the low end: its species; its material, which is a row of its model's table;
+ * and bits that are left to the modules. */
+enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_FREE_SHIFT = 17 };
 enum { NB_MAX_SPECIES = 1 << NB_TAG_MATERIAL_SHIFT, NB_MAX_MATERIALS = 8 };
 
-/* A part of a solid, with the guard's margin: a tree of triangles if it has nodes; else a sphere if it has a
- * radius; else a box. */
-typedef struct {
-    NbI64 center[3];
-    NbI64 half_size[3];
-    float offset[3]; /* of the center from the solid's, in radii */
-    float radius;    /* in radii */
-    NbU32 solid;
-    NbU32 first_node, end_node;
-    NbU32 unused;
-} NbCollider;
+/* The last word of a particle's position holds whether it has been removed, and above that its holder. A
+ * module may hold a particle under a number from 1: it is then a neighbor, but is not shown or measured. The
+ * top of the word tells of other ranks: one of them owns a ghost, and some have a ghost of a particle on the
+ * border. */
+enum { NB_REMOVED = 1, NB_HOLDER_SHIFT = 1, NB_BORDER = 1 << 29, NB_GHOST = 1 << 30 };
 
-/* As in src/geometry/tree.h, but in radii from the solid's center; and only a leaf has a count. */
-typedef struct {
-    float min[3], max[3];
-    NbU32 first, count, after;
-} NbColliderNode;
-
-/* A velocity or an acceleration over a rigid body. The gradient is for each radius from its center. */
-typedef struct {
-    float at_center[3], gradient[3][3];
-} NbRigidField;
-
-typedef struct {
-    NbI64 center[3];
-    float rotation[3][3];
-    NbRigidField velocity, acceleration;
-    NbU32 displaces, is_free;
-    NbU32 impulse_slot; /* if not 0, the guard adds its impulses on the solid to the loads of this index */
-} NbPose;
-
-/* An acceleration that fades to nothing at its radius, which is in radii. */
-typedef struct {
-    NbI64 center[3];
-    float along[3], outward, radius;
-    NbU32 unused;
-} NbPush;
-
-/* Its rate grows with the square of the way from its near edge, at -1/2, to its far one, at 1/2. */
-typedef struct {
-    NbI64 middle[3];
-    float way_per_radius[3], rate, velocity[3];
-    NbU32 unused;
-} NbDamper;
-
-enum { NB_MAX_PUSHES = 8, NB_MAX_DAMPERS = 4 };
-
-/* Those that act in a step. They are too large for a kernel's arguments. */
-typedef struct {
-    NbPush pushes[NB_MAX_PUSHES];
-    NbDamper dampers[NB_MAX_DAMPERS];
-} NbForceZones;
-
-/* The last word of a particle's position holds whether it has been removed, and above that the number, from
- * 1, of the opening whose buffer it is in. Its top tells of other ranks: one of them owns a ghost, and some
- * have a ghost of a particle on the border. */
-enum { NB_REMOVED = 1, NB_OPENING_SHIFT = 1, NB_BORDER = 1 << 29, NB_GHOST = 1 << 30 };
-
-/* What an opening prescribes: an inward velocity, an outward one, the pressure under a level, or none. */
-enum { NB_OPENING_FEEDS, NB_OPENING_DRAWS, NB_OPENING_LEVEL, NB_OPENING_FREE };
-
-/* Lengths are in radii, from the center of its face. Its speed falls with the square of the offset from
- * `peak`, times `taper`. */
-typedef struct {
-    NbI64 center[3];
-    float inward[3], half_size[3], peak[3], taper[3];
-    float speed, ramp, level;
-    float spacing, depth; /* of its buffer */
-    NbU32 kind, is_round;
-    int material; /* of the fluid that it brings */
-} NbDeviceOpening;
-
-/* A particle that is owed at the back of a buffer, since its parent has left the front. */
+/* A particle that a kernel asks for. */
 typedef struct {
     NbU64 parent;
     NbI64 position[3];
-    float velocity[4];
-    NbU32 opening, unused;
+    float velocity[4]; /* and the scalar */
+    NbU32 kind, unused;
 } NbBirth;
-
-/* The counts of one look at the openings. After them come the particles that entered and left by each. */
-enum { NB_TALLY_BIRTHS, NB_TALLY_DROPPED, NB_TALLY_OPENINGS };
-
-/* A point; or a gauge, which is a column of them upward from `at`, with two sums each: of fluid and of solid.
- */
-typedef struct {
-    NbI64 at[3];
-    float acceleration[3];
-    float bin_size; /* in radii */
-    NbU32 is_point, bins, first_sum, first_viewpoint;
-} NbDeviceProbe;
-
-/* Where a probe's point or bin looks from, just clear of the solids, and how far the nearest is. In radii. */
-typedef struct {
-    float shift[3], clear;
-    float away[3]; /* the unit normal of that solid, if it is within a radius */
-} NbViewpoint;
-
-/* Probes add up 64-bit integers: the totals, then a force, a torque and a heat flow for each solid, then each
- * probe's own.
- */
-enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_SUMS };
-enum { NB_LOAD_HEAT = 6, NB_LOAD_SUMS };
-enum {
-    NB_POINT_FLUID,
-    NB_POINT_PRESSURE,
-    NB_POINT_WARM,
-    NB_POINT_WARMTH,
-    NB_POINT_MOVERS,
-    NB_POINT_VELOCITY,
-    NB_POINT_SUMS = NB_POINT_VELOCITY + 3
-};
-#define NB_PROBE_UNIT 0x1p30f
-#define NB_PROBE_HEIGHT_UNIT 1024.0f /* radii */
-#define NB_LOAD_UNIT 0x1p34f
 
 /* Maxima over the mobile particles. Displacement is since the last rebuild, and a move is one pass's; both in
  * radii. */
@@ -276,56 +166,26 @@ enum { NB_PART_ALL, NB_PART_BORDER, NB_PART_INTERIOR };
 typedef struct {
     float dt;
     float peak[NB_PEAK_COUNT];
-    NbU32 collider_count;
     NbU32 report_slot;
-    NbU32 is_ahead;         /* see src/engine/stages/ahead.h */
-    NbU32 part;             /* one of NB_PART_* */
-    float acceleration[3];  /* that forces add everywhere */
-    float wall_speed;       /* the highest */
-    float top_acceleration; /* of that and any wall, together */
+    NbU32 is_ahead;     /* see src/engine/stages/ahead.h */
+    NbU32 part;         /* one of NB_PART_* */
     float scalar_drift; /* how far the scalar's mean has strayed from its first value, if the model asks */
-    NbU32 push_count;
-    float time;   /* at its start */
-    NbU64 number; /* of steps before it */
+    float time;         /* at its start */
+    NbU64 number;       /* of steps before it */
     NbU64 seed;
-    NbU32 loads_free_only; /* a pass of loads skips the other solids */
-    NbU32 damper_count;
-    NbU32 first_bonded, bonded_count; /* ids */
 } NbDeviceStep;
-
-/* What a pass leaves behind: new positions and velocities, the model's scalar, a count for output, or loads
- * on the solids. */
-#define NB_WRITES_MOTION 0
-#define NB_WRITES_SCALAR 1
-#define NB_WRITES_COUNT 2
-#define NB_WRITES_LOAD 3
 
 /* How a pass finds a particle's neighbors. */
 #define NB_FINDS_IN_LISTS 0
 #define NB_FINDS_BY_WALKING 1
 #define NB_FINDS_NEAREST 2
 
+/* A particle that its chosen neighbor has removed. */
 typedef struct {
-    NbU64 prey, predator;
+    NbU64 id, captor;
     NbI64 position[3];
-    NbU32 prey_species, predator_species;
+    NbU32 species, captor_species;
 } NbCapture;
-
-/* The boids' table: the traits of each species, and then each one's attitude to each. Lengths are in radii.
- */
-typedef struct {
-    float cohesion, alignment, separation, inverse_separation_radius, min_speed, max_speed, max_force,
-        view_cosine;
-    float avoidance; /* negative: by the boid's own speed */
-    float avoidance_radius, goal_weight, goal_is_point, goal[3], radius;
-    float most_flight, unused[3];
-} NbBoidTraits;
-
-typedef struct {
-    float flock_range; /* negative: any of the nearest */
-    float drive;       /* toward the other, or if negative away from it */
-    float range, captured_within;
-} NbBoidAttitude;
 
 /* ---- The tree for searches at any distance ---- */
 
@@ -345,50 +205,6 @@ typedef struct {
     NbI64 origin[3];
     float shares_per_unit[3], unused;
 } NbFarWindow;
-
-/* ---- Observables. Their sums are a count, two vectors, and then any bins. ---- */
-
-enum {
-    NB_OBSERVE_HEADING,
-    NB_OBSERVE_PHASE,
-    NB_OBSERVE_OFFSET,
-    NB_OBSERVE_SPIN,
-    NB_OBSERVE_SPEED,
-    NB_OBSERVE_TRAVEL,
-    NB_OBSERVE_FIELD
-};
-enum { NB_OBSERVED_VALUES = 7, NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_MAX_PAIR_BINS = 256 };
-
-typedef struct {
-    NbDeviceSpace space;
-    NbI64 center[3];
-    NbRange among;
-    float range; /* in radii */
-    int species;
-    NbU32 bins, field;
-} NbObserved;
-
-/* ---- Terrain ---- */
-
-enum { NB_AIR, NB_GRASS, NB_DIRT, NB_STONE };
-
-/* Noise and shares count in this unit, and heights in its share of a voxel. A frequency is in 2^-24 lattice
- * cells for each voxel. */
-enum { NB_NOISE_BITS = 12, NB_NOISE_ONE = 1 << NB_NOISE_BITS, NB_FREQUENCY_BITS = 24, NB_MAX_OCTAVES = 12 };
-
-typedef struct {
-    NbU32 size[3], seed;
-    NbU32 octaves, relief_frequency, soil_frequency, cave_frequency;
-    int height, amplitudes[NB_MAX_OCTAVES], valley, fall;
-    int soil_depth, soil_variation;
-    int cave_fill, cave_contrast, roof, entrance_from;
-    NbU32 wall, birth, survival; /* the last two have a bit for each count of neighbors */
-} NbDeviceTerrain;
-
-/* In voxels from the floor: where the air starts, where the stone ends, and where the caves must. */
-typedef struct {
-    int ground, stone, ceiling, unused;
-} NbTerrainColumn;
 
 /* ---- Batches of small runs ---- */
 
@@ -459,6 +275,11 @@ typedef struct {
 typedef struct {
     NbI64 min[3], end[3];
 } NbRankBox;
+
+/* Which packs a pass sends to the ghosts; and whether they go to both buffers, as those of solids do. */
+typedef struct {
+    NbU32 velocity, state, position, in_place;
+} NbUpdateShape;
 
 /* What a particle adds to its rank's load. */
 typedef struct {

@@ -67,11 +67,11 @@ GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, uint fi
     for (uint w = 0; w < WORDS_OF(type); w++) ((global uint *)&name[i])[w] = *record++;
 
 GROUP_KERNEL void pack_particles(NbRange range, const global uint *restrict list, uint leave,
-                                 global uint *restrict records FIELDS(RECORD_ARGUMENT)) {
+                                 global uint *restrict records PACKS(RECORD_ARGUMENT)) {
     FOR_MY_PARTICLES (k, range) {
         uint i = list[k];
-        global uint *record = records + (size_t)k * (0 FIELDS(ADD_WORDS));
-        FIELDS(PUT_WORDS)
+        global uint *record = records + (size_t)k * (0 PACKS(ADD_WORDS));
+        PACKS(PUT_WORDS)
         if (leave) high[i].w = NB_REMOVED;
     }
 }
@@ -80,11 +80,11 @@ GROUP_KERNEL void pack_particles(NbRange range, const global uint *restrict list
  * list. */
 GROUP_KERNEL void unpack_particles(NbRange range, const global uint *restrict vacancies, NbRange vacant,
                                    uint end, uint are_ghosts, global uint *restrict halo, uint first_ghost,
-                                   const global uint *restrict records FIELDS(RECORD_ARGUMENT)) {
+                                   const global uint *restrict records PACKS(RECORD_ARGUMENT)) {
     FOR_MY_PARTICLES (k, range) {
         uint i = k < vacant.count ? vacancies[vacant.first + k] : end + k - vacant.count;
-        const global uint *record = records + (size_t)k * (0 FIELDS(ADD_WORDS));
-        FIELDS(TAKE_WORDS)
+        const global uint *record = records + (size_t)k * (0 PACKS(ADD_WORDS));
+        PACKS(TAKE_WORDS)
         if (!are_ghosts) continue;
         high[i].w = NB_GHOST;
         halo[first_ghost + k] = i;
@@ -98,39 +98,42 @@ GROUP_KERNEL void follow_sort(NbRange range, const global uint2 *restrict slots,
 
 /* ---- What a pass wrote, and the next reads. It is in the back buffers. ---- */
 
-#define UPDATE_WORDS(moves) ((moves ? 8 : 4) + EXTRA_COUNT)
+#define UPDATE_WORDS(shape) (4 * (shape).velocity + STATE_WORDS * (shape).state + 4 * (shape).position)
 
-GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, uint moves,
-                               global int *restrict records FIELDS(RECORD_ARGUMENT)) {
+GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, NbUpdateShape shape,
+                               global int *restrict records PACKS(RECORD_ARGUMENT)) {
     FOR_MY_PARTICLES (k, range) {
         uint i = halo[k];
-        global int *record = records + (size_t)k * UPDATE_WORDS(moves);
-        vstore4(as_int4(next_velocity[i]), 0, record);
-#if EXTRA_COUNT
-        for (int w = 0; w < EXTRA_COUNT; w++) record[4 + w] = as_int(next_extra[i].at[w]);
+        global int *record = records + (size_t)k * UPDATE_WORDS(shape);
+        if (shape.velocity) vstore4(as_int4(next_velocity[i]), 0, record);
+        record += 4 * shape.velocity;
+#if STATE_WORDS
+        for (int w = 0; shape.state && w < STATE_WORDS; w++)
+            *record++ = ((const global int *)&next_state[i])[w];
 #endif
         /* A tag may change, but not in its species, so the lowest bit of that is free to carry the removed
          * flag. */
         int tag = next_low[i].w & ~NB_REMOVED | next_high[i].w & NB_REMOVED;
-        if (moves) vstore4((int4)(next_low[i].xyz, tag), 0, record + 4 + EXTRA_COUNT);
+        if (shape.position) vstore4((int4)(next_low[i].xyz, tag), 0, record);
     }
 }
 
 /* The high words follow from the low ones, since a move that is too long for that ends the lists. */
-GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo, uint moves,
+GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo, NbUpdateShape shape,
                                  const global int *restrict records,
-                                 NbDeviceSpace space FIELDS(RECORD_ARGUMENT)) {
+                                 NbDeviceSpace space PACKS(RECORD_ARGUMENT)) {
     FOR_MY_PARTICLES (k, range) {
         uint i = halo[k];
-        const global int *record = records + (size_t)(k - range.first) * UPDATE_WORDS(moves);
-        next_velocity[i] = as_float4(vload4(0, record));
-        if (!moves) velocity[i] = next_velocity[i];
-#if EXTRA_COUNT
-        for (int w = 0; w < EXTRA_COUNT; w++) next_extra[i].at[w] = as_float(record[4 + w]);
-        if (!moves) extra[i] = next_extra[i];
+        const global int *record = records + (size_t)(k - range.first) * UPDATE_WORDS(shape);
+        if (shape.velocity) next_velocity[i] = as_float4(vload4(0, record));
+        if (shape.velocity && shape.in_place) velocity[i] = next_velocity[i];
+        record += 4 * shape.velocity;
+#if STATE_WORDS
+        for (int w = 0; shape.state && w < STATE_WORDS; w++) ((global int *)&next_state[i])[w] = *record++;
+        if (shape.state && shape.in_place) state[i] = next_state[i];
 #endif
-        if (!moves) continue;
-        int4 words = vload4(0, record + 4 + EXTRA_COUNT);
+        if (!shape.position) continue;
+        int4 words = vload4(0, record);
         long3 position = anchor_position(low[i], high[i], words.xyz) & LONG3(space.wrap);
         next_low[i] = (int4)(words.xyz, words.w & ~NB_REMOVED | low[i].w & NB_REMOVED);
         next_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w & NB_REMOVED);

@@ -43,10 +43,11 @@ INLINE void load_ahead(uint *indices, const global uint *list, int left, uint i)
 
 /* Teams add their totals in local memory in two parts, since its atomics have 32 bits. */
 #define TEAM_PARTICLES (TEAM_ROUNDS * GROUP_SIZE / NB_TEAM_SIZE)
-#define SUM_DECLARE_SHARED(name) local int shared_##name[2][TEAM_PARTICLES];
-#define SUM_CLEAR_SHARED(name) shared_##name[0][get_local_id(0)] = shared_##name[1][get_local_id(0)] = 0;
-#define SUM_ADD_TO_SHARED(name)                                                                              \
+#define SUM_DECLARE_SHARED(name, unused) local int shared_##name[2][TEAM_PARTICLES];
+#define SUM_CLEAR_SHARED(name, unused)                                                                       \
+    shared_##name[0][get_local_id(0)] = shared_##name[1][get_local_id(0)] = 0;
+#define SUM_ADD_TO_SHARED(name, unused)                                                                      \
     atomic_add(&shared_##name[0][place], (int)(total_##name & 0xffff));                                      \
     atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));
-#define SUM_TAKE_FROM_TEAM(name)                                                                             \
+#define SUM_TAKE_FROM_TEAM(name, unused)                                                                     \
     total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;

@@ -17,7 +17,7 @@ GROUP_KERNEL void find_movers(NbRange range, NbDeviceGrid grid, const global int
 GROUP_KERNEL void merge_movers(NbRange range, const global uint *restrict starts,
                                const global uint *restrict departed, const global uint *restrict arrived,
                                const global uint2 *restrict slots, const global uint *restrict arrivals,
-                               global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
+                               global uint *restrict anchors, uint anchor_stride PACKS(SORT_ARGUMENT)) {
     FOR_MY_PARTICLES (i, range) {
         uint2 slot = slots[i];
         /* The old index of the first particle that comes after this one, or is this one. */
@@ -28,7 +28,7 @@ GROUP_KERNEL void merge_movers(NbRange range, const global uint *restrict starts
         uint first = arrived[slot.x];
         uint to = next - departed[next - range.first] + first +
                   lower_ids(id, id[i], arrivals, first, arrived[slot.x + 1]);
-        FIELDS(SORT_MOVE)
+        PACKS(SORT_MOVE)
         anchor_store(anchors, anchor_stride, to, low[i]);
     }
 }

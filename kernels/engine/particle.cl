@@ -11,9 +11,11 @@ typedef struct {
     const global int4 *low, *high;
     const global float4 *velocity;
     const global ulong *id;
-    const global Extra *extra;
+    const global ParticleState *state;
     uint first_mobile;
 } NeighborArrays;
+
+#define BINDING_MEMBER(type, name, qualifier) type name;
 
 typedef struct {
     Params params;
@@ -21,15 +23,10 @@ typedef struct {
     const float *peak; /* as of the last pass that moved particles */
 
     const NbDeviceStep *step;
-
-    /* The engine's own. */
     const NbDeviceSpace *space;
-    Walls walls;
     const global float *table; /* the model's own */
     NeighborArrays arrays;
-    const global NbDeviceOpening *openings;
-    const global float4 *bond_pulls;
-    const global NbForceZones *zones;
+    BINDINGS(BINDING_MEMBER)
 } Context;
 
 /* The neighbor to which the pair rule gave the lowest rank; of equals, that with the lowest id. */
@@ -43,20 +40,18 @@ typedef struct {
     float scalar;       /* the model's own value, which travels with the velocity */
     float acceleration; /* its size, for the time step; an update may set it */
     int fault;          /* an update may set it, to stop the run */
-    float inertia;      /* an update may set it: its mass, over that of the model's own fluid */
+    float mass;         /* an update may set it, for collisions: as a multiple of the model's own */
     float3 shift;       /* an update may set it: a length that the next move adds */
-    float3
-        load;   /* an update of loads sets it, in units of the pressure unit times a volume for each radius */
-    float heat; /* likewise, in a unit of the model's own */
-    float3 frame_acceleration; /* of a solid's particle */
 
     bool among_nearest; /* the neighbor in hand was found as one of them, and not by its range */
     float reach;        /* in radii: no neighbor is farther */
     float3 mirror;      /* after a move: -1 along each axis where a face turned it back, else 1 */
     Choice choice;
     bool captured; /* an update may set it, with `removed`: the choice has caught it */
-    Extra extra;
-    const global NbDeviceOpening *opening; /* if it is in the buffer of one; such a particle only glides */
+    ParticleState state;
+    DerivedFields derived;
+    PARTICLE_LOCALS
+    int holder; /* or 0 */
 
     /* The engine's own. */
     long3 travel; /* during this pass, through any periodic face */
@@ -102,32 +97,10 @@ INLINE float3 particle_dither(const Context *context, const Particle *self) {
            1.0f;
 }
 
-/* What the scenario's forces add. */
-INLINE float3 outside_acceleration(const Context *context, const Particle *self) {
-    float3 total = FLOAT3(context->step->acceleration);
-    for (uint k = 0; k < context->step->push_count; k++) {
-        const global NbPush *push = &context->zones->pushes[k];
-        float3 arm = arm_from(context->space, LONG3(push->center), self->position) / push->radius;
-        float squared = DOT(arm, arm), fade = fmax(1.0f - squared, 0.0f);
-        total += fade * fade * (FLOAT3(push->along) + push->outward * arm / (sqrt(squared) + 1e-20f));
-    }
-    for (uint k = 0; HAS_DAMPERS && k < context->step->damper_count; k++) {
-        const global NbDamper *damper = &context->zones->dampers[k];
-        float3 arm = arm_from(context->space, LONG3(damper->middle), self->position);
-        float way = clamp(0.5f + dot(arm, FLOAT3(damper->way_per_radius)), 0.0f, 1.0f),
-              rate = damper->rate * way * way;
-        /* Implicit, so that no rate overshoots. */
-        total += rate / (1.0f + rate * context->dt) * (FLOAT3(damper->velocity) - self->velocity);
-    }
-    return total;
-}
-
-/* The acceleration that the bonds to other particles add, and the strength that they give; none without any.
- */
-INLINE float4 bond_pull(const Context *context, const Particle *self) {
-    ulong bonded = context->arrays.id[self->index] - context->step->first_bonded;
-    return bonded < context->step->bonded_count ? context->bond_pulls[bonded] : (float4)0.0f;
-}
+#if PARTICLES_COLLIDE
+/* Gives what is left of a move, in radii. */
+INLINE float3 collide_with_solids(const Context *context, Particle *self, float3 move, float dt);
+#endif
 
 /* Moves a particle through solids and the domain's faces alike. */
 INLINE void particle_glide(const Context *context, Particle *self, float dt) {
@@ -151,12 +124,9 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
         self->fault = NB_FAULT_VELOCITY;
         return;
     }
-    if (self->near_solid || AGENTS_MEET_SOLIDS) {
-        move = clamp_move(space, context->walls, self->position, move, &self->velocity, dt,
-                          self->inertia * context->dt * space->radii_per_length, self->inertia);
-        /* A solid may carry a particle farther than it would have gone. */
-        if (SOLIDS_MOVE || SOLIDS_HAVE_MESHES) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
-    }
+#if PARTICLES_COLLIDE
+    move = collide_with_solids(context, self, move, dt);
+#endif
     float3 units = move * FLOAT3(space->units_per_radius);
     if (!(fabs(units.x) + fabs(units.y) + fabs(units.z) < 0x1p61f)) {
         self->fault = NB_FAULT_POSITION;

@@ -1,17 +1,38 @@
-/* The loops round one pair rule. The host repeats this text for each kernel of each pass, having defined:
+/* The loops round a pair stage's rule and its terms. The host repeats this text for each kernel of each
+ * stage, having defined:
  *
- *   RULE(part)     the name of one of the rule's types or functions
- *   PASS_KERNEL    the name of the kernel, and PASS_ADD that of its helper
- *   PASS_SUMS(X)   X applied to the name of each sum
- *   PASS_WITH      the sets whose particles are neighbors
- *   PASS_WRITES    one of NB_WRITES_*
- *   PASS_CHOOSES   1 if the rule ranks its neighbors
- *   PASS_FINDS     one of NB_FINDS_*
- *   PASS_IN_TEAMS  1 if several work-items share each list
- *   PASS_BATCHED   1 to step many small runs at once */
+ *   RULE(part)      the name of one of the stage's own types or functions
+ *   PASS_KERNEL     the name of the kernel, and FUSED(part) those of its helpers
+ *   PASS_TERMS(X)   X applied to each term
+ *   PASS_SUMS(X)    X applied to each sum, of the stage and of its terms
+ *   PASS_PACKS(X)   X applied to each pack that it writes
+ *   PASS_WITH       the sets whose particles are neighbors
+ *   PASS_FINDS      one of NB_FINDS_*
+ *   PASS_IN_TEAMS   1 if several work-items share each list
+ *   PASS_BATCHED    1 to step many small runs at once
+ *
+ * PASS_OVER_SOLIDS, PASS_MOVES, PASS_SETS_VELOCITY, PASS_SETS_SCALAR, PASS_SETS_STATE, PASS_DERIVES,
+ * PASS_BEGINS and PASS_CHOOSES follow from the stage's row. */
 
-INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
-                     NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
+typedef struct {
+    RULE(sums) own;
+    PASS_TERMS(TERM_AS_SUMS)
+} FUSED(sums);
+
+typedef struct {
+    RULE(terms) own;
+    PASS_TERMS(TERM_AS_TERMS)
+} FUSED(terms);
+
+INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
+    FUSED(sums) bounds;
+    bounds.own = RULE(bounds)(context, self);
+    PASS_TERMS(TERM_BOUNDS)
+    return bounds;
+}
+
+INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale,
+                       NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     Neighbor other = neighbor_load(context->space, context->arrays, self->low.xyz, j);
     if (PASS_FINDS == NB_FINDS_NEAREST && self->among_nearest) {
         measure_in_full(context, self, &other);
@@ -21,14 +42,16 @@ INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
         if (PASS_BATCHED && MAY_REMOVE) other.counts &= is_present(context->arrays, j);
     }
     lanes within = other.counts;
-    RULE(terms) terms = RULE(pair)(context, self, other);
+    FUSED(terms) terms;
+    terms.own = RULE(pair)(context, self, other);
+    PASS_TERMS(TERM_PAIR)
     PASS_SUMS(SUM_ADD_TERM)
 #if PASS_CHOOSES
-    choose_among(&self->choice, context->arrays.id, within ? terms.rank : (real)INFINITY, j);
+    choose_among(&self->choice, context->arrays.id, within ? terms.own.rank : (real)INFINITY, j);
 #endif
 }
 
-#define ADD_NEIGHBOR(j) PASS_ADD(&context, &self, scale, j PASS_SUMS(SUM_PARTIAL_ARGUMENT))
+#define ADD_NEIGHBOR(j) FUSED(add)(&context, &self, scale, j PASS_SUMS(SUM_PARTIAL_ARGUMENT))
 #define ADD_BATCHES(batches, next_batch)                                                                     \
     for (uint done = 0; done < (batches);) {                                                                 \
         PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                       \
@@ -44,16 +67,16 @@ INLINE void PASS_ADD(const Context *context, Particle *self, RULE(sums) scale,
 #else
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
-#if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
+#if PASS_OVER_SOLIDS
     if (GROUP_IS_IDLE(search.active_since)) return;
 #endif
     float peak[NB_PEAK_COUNT];
     const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0;
-    const Context context = CONTEXT(peak, search.first_mobile, step.collider_count);
+    const Context context = CONTEXT(peak, search.first_mobile);
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);
 #endif
-#if PASS_WRITES == NB_WRITES_MOTION
+#if PASS_MOVES
     local uint shared_peaks[NB_PEAK_COUNT], shared_sum;
     int scalar_sum = 0;
     if (SUMS_SCALAR && get_local_id(0) == 0) shared_sum = 0;
@@ -69,7 +92,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
         if (!goes_on) break;
 #endif
         if (HAS_GHOSTS && !is_in_part(high[i].w, step.part)) continue;
-#if PASS_WRITES == NB_WRITES_MOTION
+#if PASS_MOVES
         if (MAY_REMOVE && high[i].w & NB_REMOVED) {
             next_low[i] = low[i];
             next_high[i] = high[i];
@@ -78,30 +101,16 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #endif
 #include "engine/pass_particle.cl"
 
-#if PASS_WRITES == NB_WRITES_MOTION
+#if PASS_MOVES
         float displacement = displacement_of(&space, anchor_load(anchors, search.anchor_stride, i), &self);
         if (SUMS_SCALAR && self.fault == NO_FAULT && !self.removed)
             scalar_sum += convert_int_rte(self.scalar / NB_SCALAR_QUANTUM);
         note_particle(&self, displacement, peaks, &reports[step.report_slot]);
-        if (self.captured)
-            log_capture(&context, &self, &reports[step.report_slot], (global NbCapture *)results);
-#elif PASS_WRITES == NB_WRITES_SCALAR
-        /* In place, since the set is not its own neighbor; and in both copies, since they are not swapped. */
-        if (SOLIDS_STICK || self.scalar != velocity[i].w)
-            velocity[i] = next_velocity[i] = (float4)(self.velocity, self.scalar);
-#if EXTRA_COUNT
-        extra[i] = next_extra[i] = self.extra;
-#endif
-#elif PASS_WRITES == NB_WRITES_LOAD
-    add_load(results, TAG_SPECIES(self.low.w), arm, self.load);
-    add_to_sum(results, NB_TOTAL_SUMS + NB_LOAD_SUMS * TAG_SPECIES(self.low.w) + NB_LOAD_HEAT,
-               (long)(self.heat * NB_LOAD_UNIT));
-#else
-    results[i] = (uint)self.scalar;
+        if (CAPTURES && self.captured) log_capture(&context, &self, &reports[step.report_slot], captures);
 #endif
     }
 
-#if PASS_WRITES == NB_WRITES_MOTION
+#if PASS_MOVES
     publish_peaks(peaks, shared_peaks, reports, step.report_slot);
     if (SUMS_SCALAR) publish_scalar_sum(scalar_sum, &shared_sum, &reports[step.report_slot]);
 #endif
@@ -113,11 +122,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #undef ADD_BATCHES
 #undef RULE
 #undef PASS_KERNEL
-#undef PASS_ADD
+#undef FUSED
+#undef PASS_TERMS
 #undef PASS_SUMS
-#undef PASS_WITH
-#undef PASS_WRITES
-#undef PASS_CHOOSES
-#undef PASS_FINDS
-#undef PASS_IN_TEAMS
-#undef PASS_BATCHED
+#undef PASS_PACKS

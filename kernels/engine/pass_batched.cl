@@ -4,8 +4,8 @@
 
 GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMember *members,
                               const global Params *all_params, const global float *tables, uint table_stride,
-                              WALL_ARGUMENTS, uint collider_count, global uint *anchors,
-                              uint anchor_stride FIELDS(BATCH_FIELD_ARGUMENT)) {
+                              global uint *anchors,
+                              uint anchor_stride PACKS(BATCH_PACK_ARGUMENT) BINDINGS(BINDING_ARGUMENT)) {
     local uint shared[NB_PEAK_COUNT + 1]; /* and whether any particle has a fault */
     global NbMember *member = &members[get_group_id(0)];
     const NbDeviceSpace space = member->space;
@@ -42,7 +42,7 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
         if (substeps == 0 && me == 0) shared[NB_PEAK_COUNT] = 1;
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        const Context context = CONTEXT(step.peak, 0, collider_count);
+        const Context context = CONTEXT(step.peak, 0);
 #if PASS_FINDS == NB_FINDS_NEAREST
         const Far far = {{among, .species = -1}, .low = low, .high = high};
 #endif
@@ -59,13 +59,13 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, NbDeviceTicks ticks, global NbMembe
         atomic_max(&shared[NB_PEAK_SPEED], peaks[NB_PEAK_SPEED]);
         atomic_max(&shared[NB_PEAK_SCALAR], peaks[NB_PEAK_SCALAR]);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        MOVING_FIELDS(TRADE_PLACES)
+        PASS_PACKS(SWAP_BUFFERS)
     }
     /* The host does not know how often this member's fields have traded places, so both get the last state.
      */
     for (uint i = among.first + me; SPLITS_STEPS && i < among.first + among.count && range.count;
          i += GROUP_SIZE) {
-        MOVING_FIELDS(COPY_TO_NEXT)
+        PASS_PACKS(COPY_TO_NEXT)
     }
     for (uint k = me; k < NB_PEAK_COUNT; k += GROUP_SIZE) member->report.peak[k] = shared[k];
     if (me == 0) member->failed = shared[NB_PEAK_COUNT];

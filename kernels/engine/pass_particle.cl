@@ -2,12 +2,6 @@
  * and so are its bits. */
 
 #include "engine/pass_self.cl"
-#if PASS_WRITES == NB_WRITES_SCALAR || PASS_WRITES == NB_WRITES_LOAD
-const global NbPose *pose = &poses[TAG_SPECIES(self.low.w)];
-if (SOLIDS_ARE_FREE && step.loads_free_only && !pose->is_free) continue;
-float3 arm = arm_from(&space, LONG3(pose->center), position_join(self.low, high[i]));
-if (SOLIDS_MOVE) self.frame_acceleration = field_at(&pose->acceleration, arm);
-#endif
 
 #if PASS_FINDS == NB_FINDS_NEAREST
 Batch nearest_batches[NEAREST / BATCH_SIZE + 1];
@@ -19,7 +13,7 @@ if (nearest.count) self.reach = fmax(1.001f * sqrt(nearest_distances[nearest.cou
 self.position = position_join(self.low, high[i]);
 #endif
 
-RULE(sums) scale = RULE(bounds)(&context, &self);
+FUSED(sums) scale = FUSED(bounds)(&context, &self);
 PASS_SUMS(SUM_SCALE)
 PASS_SUMS(SUM_DECLARE_TOTAL)
 
@@ -59,20 +53,35 @@ ADD_BATCHES(head.y, load_batch(list + done * BATCH_STRIDE))
 #endif
 #endif
 
-RULE(sums) sums;
+FUSED(sums) sums;
 PASS_SUMS(SUM_FINISH)
 self.position = position_join(self.low, high[i]);
-RULE(update)(&context, &self, sums);
+PASS_TERMS(TERM_UPDATE_FIRST)
+RULE(update)(&context, &self, sums.own);
+PASS_TERMS(TERM_UPDATE_LAST)
 
-#if PASS_WRITES == NB_WRITES_MOTION
+#if PASS_MOVES
 next_low[i] = (int4)(position_low_words(self.position), self.low.w);
 next_high[i] = (int4)(position_high_words(self.position),
-                      self.removed | opening << NB_OPENING_SHIFT | BORDER_BIT(high[i].w));
-next_velocity[i] = (float4)(self.velocity, self.scalar);
-#if EXTRA_COUNT
-next_extra[i] = self.extra;
-#endif
+                      self.removed | self.holder << NB_HOLDER_SHIFT | BORDER_BIT(high[i].w));
 #if KEEPS_TRAVEL
 next_travel[i] = travel[i] + (long4)(self.travel, 0);
 #endif
+#endif
+
+/* Solids are written in place, since they are not their own neighbors; and to both buffers, which are not
+ * swapped. */
+#if PASS_SETS_SCALAR && PASS_OVER_SOLIDS
+if (PASS_SETS_VELOCITY || self.scalar != velocity[i].w)
+    velocity[i] = next_velocity[i] = (float4)(self.velocity, self.scalar);
+#elif PASS_SETS_SCALAR
+next_velocity[i] = (float4)(self.velocity, self.scalar);
+#endif
+#if PASS_SETS_STATE && PASS_OVER_SOLIDS
+((global ParticleState *)state)[i] = ((global ParticleState *)next_state)[i] = self.state;
+#elif PASS_SETS_STATE
+((global ParticleState *)next_state)[i] = self.state;
+#endif
+#if PASS_DERIVES
+derived[i] = self.derived;
 #endif

@@ -54,11 +54,12 @@ INLINE real4 table_rows(const global float4 *rows, lanes index) {
     return (real4){as_real(columns.x), as_real(columns.y), as_real(columns.z), as_real(columns.w)};
 }
 
-INLINE real extra_of(const Context *context, NeighborIndex j, int k) {
+INLINE real state_word_of(const Context *context, NeighborIndex j, int word) {
     real values;
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++)
-        ((float *)&values)[lane] = context->arrays.extra[((const uint *)&j)[lane]].at[k];
+        ((float *)&values)[lane] =
+            ((const global float *)&context->arrays.state[((const uint *)&j)[lane]])[word];
     return values;
 }
 
@@ -111,8 +112,8 @@ INLINE real4 table_rows(const global float4 *rows, lanes index) {
     return (real4){row.x, row.y, row.z, row.w};
 }
 
-INLINE real extra_of(const Context *context, uint j, int k) {
-    return context->arrays.extra[j].at[k];
+INLINE real state_word_of(const Context *context, uint j, int word) {
+    return ((const global float *)&context->arrays.state[j])[word];
 }
 
 INLINE lanes is_present(NeighborArrays arrays, uint j) {
@@ -132,6 +133,12 @@ INLINE long lanes_total(int partial) {
 }
 
 #endif
+
+/* A neighbor's state field, or one component of it. The stage or the term must say that it reads the field.
+ */
+#define STATE_OF(context, other, name) state_word_of(context, (other).index, STAGE_READS_##name)
+#define COMPONENT_OF(context, other, name, axis)                                                             \
+    state_word_of(context, (other).index, STAGE_READS_##name + (axis))
 
 /* Terms are added as integers, so a sum does not depend on the order of the neighbors. A term is scaled to
  * below 2^27, so sixteen fit in a 32-bit lane before it is emptied into the 64-bit total. */
@@ -159,7 +166,7 @@ INLINE Particle particle_load(uint i, int4 low, float4 velocity) {
     return (Particle){.velocity = velocity.xyz,
                       .scalar = velocity.w,
                       .fault = NO_FAULT,
-                      .inertia = 1.0f,
+                      .mass = 1.0f,
                       .reach = 1.0f,
                       .mirror = 1.0f,
                       .choice = {INFINITY},
@@ -224,76 +231,73 @@ INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *rep
     if (get_local_id(0) == 0) add_to_sum(report->scalar_sum, 0, (int)*shared);
 }
 
-#if HAS_OPENINGS
-#define OPENING_ARGUMENT , const global NbDeviceOpening *restrict openings
-#define OPENING_ARRAY openings
+#define BINDING_ARGUMENT(type, name, qualifier) , type qualifier name
+#define BINDING_VALUE(type, name, qualifier) , name
+#define PASS_PACK_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
+#if DERIVED_WORDS
+#define DERIVED_ARGUMENT , global DerivedFields *restrict derived
 #else
-#define OPENING_ARGUMENT
-#define OPENING_ARRAY 0
+#define DERIVED_ARGUMENT
 #endif
 
-#if HAS_BONDS
-#define BOND_ARGUMENT , const global float4 *restrict bond_pulls
-#define BOND_ARRAY bond_pulls
-#else
-#define BOND_ARGUMENT
-#define BOND_ARRAY 0
-#endif
-
-#if HAS_FORCES
-#define ZONE_ARGUMENT , const global NbForceZones *restrict force_zones
-#define ZONE_ARRAY force_zones
-#else
-#define ZONE_ARGUMENT
-#define ZONE_ARRAY 0
-#endif
+/* What a kernel takes in order to make a Context. */
+#define CONTEXT_ARGUMENTS                                                                                    \
+    NbDeviceSpace space, NbDeviceStep step, Params params,                                                   \
+        const global float *restrict table PACKS(PASS_PACK_ARGUMENT) BINDINGS(BINDING_ARGUMENT)
 
 /* Together they must stay within the 1,024 bytes that OpenCL guarantees. */
-#define PASS_FIELD_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
 #define PASS_ARGUMENTS                                                                                       \
-    NbRange range, NbDeviceSpace space, NbDeviceStep step, Params params, WALL_ARGUMENTS,                    \
-        global NbReport *restrict reports, global uint *restrict results, SEARCH_ARGUMENTS,                  \
-        const global uint2 *restrict heads, const global Batch *restrict pool, FAR_ARGUMENTS,                \
-        const global float *restrict table FIELDS(PASS_FIELD_ARGUMENT)                                       \
-    OPENING_ARGUMENT BOND_ARGUMENT ZONE_ARGUMENT
+    NbRange range, CONTEXT_ARGUMENTS, global NbReport *restrict reports,                                     \
+        global NbCapture *restrict captures, SEARCH_ARGUMENTS, const global uint2 *restrict heads,           \
+        const global Batch *restrict pool, FAR_ARGUMENTS DERIVED_ARGUMENT
 
-#define BATCH_FIELD_ARGUMENT(type, name) , global type *name, global type *next_##name
+#define BATCH_PACK_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define COPY_TO_NEXT(type, name) next_##name[i] = name[i];
-#define TRADE_PLACES(type, name)                                                                             \
+#define SWAP_BUFFERS(type, name)                                                                             \
     {                                                                                                        \
         global type *old = name;                                                                             \
         name = next_##name;                                                                                  \
         next_##name = old;                                                                                   \
     }
 
-#if EXTRA_COUNT
-#define EXTRA_ARRAY extra
+#if STATE_WORDS
+#define STATE_ARRAY ((const global ParticleState *)state)
 #else
-#define EXTRA_ARRAY 0
+#define STATE_ARRAY 0
 #endif
-#define CONTEXT(peak, first_mobile, collider_count)                                                          \
+#define CONTEXT(peak, first_mobile)                                                                          \
     {                                                                                                        \
-        params, step.dt, peak, &step, &space, {colliders, nodes, corners, poses, loads, collider_count},     \
-            table, {low, high, velocity, id, EXTRA_ARRAY, first_mobile}, OPENING_ARRAY, BOND_ARRAY,          \
-            ZONE_ARRAY                                                                                       \
+        params, step.dt, peak, &step, &space, table,                                                         \
+            {low, high, velocity, id, STATE_ARRAY, first_mobile} BINDINGS(BINDING_VALUE)                     \
     }
 
-/* Applied to each of a pass's sums by pass.cl. */
 #define SUM_AS_FLOAT(name) float name;
 #define SUM_AS_REAL(name) real name;
-#define SUM_DECLARE_TOTAL(name) long total_##name = 0;
-#define SUM_DECLARE_PARTIAL(name) lanes partial_##name = 0;
-#define SUM_PARTIAL_PARAMETER(name) , lanes *partial_##name
-#define SUM_PARTIAL_ARGUMENT(name) , &partial_##name
-#define SUM_SCALE(name) scale.name = term_scale(scale.name);
+
+/* Applied by pass.cl to each of a stage's terms. */
+#define TERM_AS_SUMS(name, is_last) name##_sums name;
+#define TERM_AS_TERMS(name, is_last) name##_terms name;
+#define TERM_BOUNDS(name, is_last) bounds.name = name##_bounds(context, self);
+#define TERM_PAIR(name, is_last) terms.name = name##_pair(context, self, other, terms.own);
+#define TERM_UPDATE_FIRST(name, is_last)                                                                     \
+    if (!(is_last)) name##_update(&context, &self, sums.name, sums.own);
+#define TERM_UPDATE_LAST(name, is_last)                                                                      \
+    if (is_last) name##_update(&context, &self, sums.name, sums.own);
+
+/* And to each sum: by its name in the loop, and its place among the stage's and its terms'. */
+#define SUM_DECLARE_TOTAL(name, place) long total_##name = 0;
+#define SUM_DECLARE_PARTIAL(name, place) lanes partial_##name = 0;
+#define SUM_PARTIAL_PARAMETER(name, place) , lanes *partial_##name
+#define SUM_PARTIAL_ARGUMENT(name, place) , &partial_##name
+#define SUM_SCALE(name, place) scale.place = term_scale(scale.place);
 #if NVIDIA
 /* It converts NaN to 0, so one masked scale serves several sums. */
-#define SUM_ADD_TERM(name) *partial_##name += convert_int(terms.name * (within ? scale.name : 0.0f));
+#define SUM_ADD_TERM(name, place) *partial_##name += convert_int(terms.place * (within ? scale.place : 0.0f));
 #else
-#define SUM_ADD_TERM(name) *partial_##name += within ? to_lanes(terms.name * scale.name) : (lanes)0;
+#define SUM_ADD_TERM(name, place) *partial_##name += within ? to_lanes(terms.place * scale.place) : (lanes)0;
 #endif
-#define SUM_ADD_PARTIAL(name) total_##name += lanes_total(partial_##name);
-#define SUM_FINISH(name) sums.name = (float)total_##name * inverse_power_of_two(scale.name);
+#define SUM_ADD_PARTIAL(name, place) total_##name += lanes_total(partial_##name);
+#define SUM_FINISH(name, place) sums.place = (float)total_##name * inverse_power_of_two(scale.place);
 
 INLINE uint first_of(Batch batch) {
     return batch.s0;

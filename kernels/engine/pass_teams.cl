@@ -17,7 +17,7 @@ for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += 
     uint i = group_first + place, member = get_local_id(0) % NB_TEAM_SIZE;
     if (HAS_GHOSTS && !is_in_part(high[i].w, step.part)) continue;
 #include "engine/pass_self.cl"
-    RULE(sums) scale = RULE(bounds)(&context, &self);
+    FUSED(sums) scale = FUSED(bounds)(&context, &self);
     PASS_SUMS(SUM_SCALE)
 
     uint2 head = heads[i];

@@ -51,7 +51,7 @@ INLINE uint lower_ids(const global ulong *id, ulong mine, const global uint *arr
 /* Work goes by destination, since scattered reads cost a GPU less than scattered writes.  */
 GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,
                           global uint2 *restrict slots, const global uint *restrict arrivals,
-                          global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
+                          global uint *restrict anchors, uint anchor_stride PACKS(SORT_ARGUMENT)) {
     FOR_MY_PARTICLES (place, range) {
         uint i = arrivals[place], to = place;
         uint2 slot = slots[i];
@@ -61,7 +61,7 @@ GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *r
             to += lower_ids(id, id[i], arrivals, to, starts[slot.x + 1]);
         }
         if (HAS_GHOSTS) slots[i].y = to;
-        FIELDS(SORT_MOVE)
+        PACKS(SORT_MOVE)
         anchor_store(anchors, anchor_stride, to, low[i]);
     }
 }

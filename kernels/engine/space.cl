@@ -7,8 +7,11 @@ INLINE long3 position_join(int4 low, int4 high) {
     return convert_long3(high.xyz) << 32 | convert_long3(as_uint4(low).xyz);
 }
 
-/* From the last of the high words. The standing is its flags without NB_BORDER, and is 0 for an ordinary
- * particle. */
+/* These suit both a particle's own tag and a neighbor's. */
+#define TAG_SPECIES(tag) ((tag) & (NB_MAX_SPECIES - 1))
+#define TAG_MATERIAL(tag) ((tag) >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1))
+
+/* From the last of the high words. The standing is 0 unless a particle is removed, a ghost, or held. */
 #define IS_GHOST(word) (HAS_GHOSTS && (word)&NB_GHOST)
 #define BORDER_BIT(word) (HAS_GHOSTS ? (word)&NB_BORDER : 0)
 #define STANDING(word) ((word)-BORDER_BIT(word))
@@ -51,6 +54,11 @@ INLINE long3 nearest_image(const NbDeviceSpace *space, long3 difference) {
     long3 wrap = LONG3(space->wrap);
     long3 half_side = wrap < 0 ? (long3)0 : LONG3(space->size) >> 1;
     return ((difference + half_side) & wrap) - half_side;
+}
+
+/* From a center to a position at any distance, in radii. */
+INLINE float3 arm_from(const NbDeviceSpace *space, long3 center, long3 position) {
+    return convert_float3(nearest_image(space, position - center)) * FLOAT3(space->radii_per_unit);
 }
 
 /* Whether the low words alone give the true offset between two positions. */

@@ -1,4 +1,4 @@
-/* The no-penetration guard. Boxes, spheres and triangles are convex, so a move that stays behind a plane
+/* The collision clamp. Boxes, spheres and triangles are convex, so a move that stays behind a plane
  * separating the particle from one can neither enter it nor jump over it, however thin it is. */
 
 /* Stopping this many radii short keeps rounding from catching a particle on the seam of two flush boxes. */
@@ -149,7 +149,7 @@ INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global N
 
 /* Gives the reaction to a change of velocity to the solid that most blocks a way, which is in radii. */
 INLINE void react_on_collider(const NbDeviceSpace *space, Walls walls, long3 position, float3 way,
-                              float3 change, float mass, float inertia) {
+                              float3 change, float mass, float mass_ratio) {
     const global NbCollider *found = 0;
     float most = 0.0f;
     for (uint k = 0; k < walls.collider_count; k++) {
@@ -162,15 +162,15 @@ INLINE void react_on_collider(const NbDeviceSpace *space, Walls walls, long3 pos
     }
     if (!found) return;
     const global NbPose *pose = &walls.poses[found->solid];
-    note_impulse(space, walls, found, position, -inertia * change);
+    note_impulse(space, walls, found, position, -mass_ratio * change);
     if (SOLIDS_ARE_FREE && pose->is_free)
         add_load(walls.loads, found->solid, arm_from_solid(space, pose, found, position), -mass * change);
 }
 
 /* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free
- * solid gets it, times `mass`; and a probe, times `inertia`. */
+ * solid gets it, times `mass`; and a probe, times `mass_ratio`. */
 INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
-                         float3 *velocity, float dt, float mass, float inertia) {
+                         float3 *velocity, float dt, float mass, float mass_ratio) {
     Slide slide = {move, *velocity, false};
     bool carried = false;
     for (int round = 0; round < COLLISION_ROUNDS && !slide.clear; round++) {
@@ -180,16 +180,26 @@ INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position
             float3 before = slide.velocity;
             carried |= slide_along_collider(&slide, space, walls, collider, position, dt, mass);
             if (SOLIDS_ARE_THIN)
-                note_impulse(space, walls, collider, position, inertia * (before - slide.velocity));
+                note_impulse(space, walls, collider, position, mass_ratio * (before - slide.velocity));
         }
     }
     /* Two colliders in turn can bend a push into their corner until it leads out again. Water's density would
      * then follow a move that it does not make. */
     float ahead = DOT(slide.velocity, *velocity), squared = DOT(slide.velocity, slide.velocity);
-    if (!AGENTS_MEET_SOLIDS && !carried && ahead < 0.9f * squared)
+    if (!SOLIDS_ARE_BARE && !carried && ahead < 0.9f * squared)
         slide.velocity *= fmax(ahead, 0.0f) / (squared + 1e-30f);
     *velocity = slide.velocity;
     /* Wedged, so that each push leads into another collider: it stays put, unless that would let a solid run
      * over it. */
     return slide.clear || carried ? slide.move : 0.0f;
+}
+
+/* A particle that has no wall particle for a neighbor is far from any solid, unless solids have none. */
+INLINE float3 collide_with_solids(const Context *context, Particle *self, float3 move, float dt) {
+    if (!self->near_solid && !SOLIDS_ARE_BARE) return move;
+    move = clamp_move(context->space, WALLS(context), self->position, move, &self->velocity, dt,
+                      self->mass * context->dt * context->space->radii_per_length, self->mass);
+    /* A solid may carry a particle farther than it would have gone. */
+    if (SOLIDS_MOVE || SOLIDS_HAVE_MESHES) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
+    return move;
 }

@@ -1,4 +1,4 @@
-/* Whether a solid lies on the straight way between two nearby points, by the guard's colliders. Lengths are
+/* Whether a solid lies on the straight way between two nearby points, by the colliders. Lengths are
  * in radii. */
 
 /* `low` and `high` are its faces, from the way's start. */

@@ -1,8 +1,6 @@
-/* Solids: their poses, and the tags that particles carry. */
+/* Solids: their poses, and the tags of their wall particles. */
 
 /* See NB_TAG_* in abi.h. These suit both a particle's own tag and a neighbor's. */
-#define TAG_SPECIES(tag) ((tag) & (NB_MAX_SPECIES - 1))
-#define TAG_MATERIAL(tag) ((tag) >> NB_TAG_MATERIAL_SHIFT & (NB_MAX_MATERIALS - 1))
 #define TAG_STICKS(tag) (TAG_MATERIAL(tag) == NB_WALL_STICKS)
 #define TAG_IS_THIN_WALL(tag) ((tag) < 0)
 #define TAG_IS_BY_THIN_WALL(tag) (((tag)&NB_TAG_BY_THIN_WALL) != 0)
@@ -29,14 +27,9 @@ typedef struct {
     uint collider_count;
 } Walls;
 
-#define WALL_ARGUMENTS                                                                                       \
-    const global NbCollider *restrict colliders, const global NbColliderNode *restrict nodes,                \
-        const global float *restrict corners, const global NbPose *restrict poses, global uint *loads
-
-/* From a center to a position at any distance, in radii. */
-INLINE float3 arm_from(const NbDeviceSpace *space, long3 center, long3 position) {
-    return convert_float3(nearest_image(space, position - center)) * FLOAT3(space->radii_per_unit);
-}
+#define WALLS(context)                                                                                       \
+    ((Walls){(context)->colliders, (context)->nodes, (context)->corners, (context)->poses,                   \
+             (context)->impulses, (context)->solids.collider_count})
 
 INLINE float3 times(const global float (*matrix)[3], float3 v) {
     return (float3)(dot(FLOAT3(matrix[0]), v), dot(FLOAT3(matrix[1]), v), dot(FLOAT3(matrix[2]), v));
@@ -54,7 +47,7 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
     long3 along = convert_long3(force * NB_LOAD_UNIT),
           about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
     long terms[] = {along.x, along.y, along.z, about.x, about.y, about.z};
-    for (int k = 0; k < 6; k++) add_to_sum(sums, NB_TOTAL_SUMS + NB_LOAD_SUMS * solid + k, terms[k]);
+    for (int k = 0; k < 6; k++) add_to_sum(sums, NB_LOAD_SUMS * solid + k, terms[k]);
 }
 
 #define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
@@ -63,7 +56,7 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
  * field. */
 GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
                               const global float *restrict arms,
-                              uint active_since ACTIVE_ARGUMENT FIELDS(PLACE_ARGUMENT)) {
+                              uint active_since ACTIVE_ARGUMENT PACKS(PLACE_ARGUMENT)) {
     if (!SOLIDS_MOVE && GROUP_IS_IDLE(active_since)) return;
     FOR_MY_PARTICLES (i, range) {
         float3 own_velocity = 0.0f;

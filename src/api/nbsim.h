@@ -210,9 +210,12 @@ NBSIM_API NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error);
 /* The arrays of a snapshot, by index; NULL past the last. */
 NBSIM_API const char *nbsim_array_name(const NbSimulation *simulation, size_t index);
 
-/* An array has a row for each particle that nbsim_progress counts, in the order of their ids. A row of
- * "position" or "velocity" has a value for each dimension, and of any other one value. `count` is of all the
- * values. */
+/* The values in a row of an array: one for each dimension in "position" and "velocity", 3 in any other
+ * vector, and else 1. */
+NBSIM_API size_t nbsim_array_width(const NbSimulation *simulation, const char *name);
+
+/* An array has a row for each particle that nbsim_progress counts, in the order of their ids. `count` is of
+ * all the values. */
 NBSIM_API NbStatus nbsim_read_array(NbSimulation *simulation, const char *name, double *values, size_t count,
                                     NbError *error);
 

@@ -4,6 +4,9 @@
 #include "api/nbsim.h"
 
 #define NB_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* Ends a message that no input should be able to cause. */
+#define NB_OWN_FAULT "This is a fault in nbsim; please report it"
+
 #define NB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 #define NB_TRY(call)                                                                                         \

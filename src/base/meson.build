@@ -21,4 +21,5 @@ engine_sources += files(
   'text.c',
   'text_file.c',
   'version.c',
+  'warnings.c',
 )

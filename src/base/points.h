@@ -11,7 +11,7 @@ typedef struct {
     float shortfall; /* the share of a whole particle's volume that it lacks */
     int16_t species;
     int16_t material; /* which fluid it is; or for a solid, how fluid moves along it */
-    int16_t opening;  /* the number, from 1, of that whose buffer it is in */
+    int16_t holder;   /* the number, from 1, under which a module holds it */
     bool is_thin_wall : 1, is_by_thin_wall : 1, is_edge : 1;
     unsigned short
         thin_bits : 12; /* as in its tag: the wall's thickness, or the way that leads away from it */
@@ -28,8 +28,3 @@ NbStatus nb_points_add(NbPoints *points, const double position[3], const double 
 /* Adds points that the caller must then set. */
 NbStatus nb_points_extend(NbPoints *points, size_t count, NbError *error);
 void nb_points_free(NbPoints *points);
-
-/* For an NbPointSource. */
-static inline NbPoint nb_points_at(const void *points, size_t index) {
-    return ((const NbPoints *)points)->items[index];
-}

@@ -12,7 +12,7 @@ typedef struct {
     double radius;       /* of interaction */
     double solid_travel; /* how far, in radii, a solid may go between two rebuilds */
     double slack;        /* how far past a removing face a particle may be */
-    double overhang;     /* and how far past any face an opening's buffer may reach */
+    double overhang;     /* and how far past any face a held particle may be */
 
     /* Set by nb_space_choose_units. */
     double unit[3];

@@ -57,16 +57,3 @@ double nb_pieces_distance(NbPieces pieces, const NbSpace *space, const double po
     }
     return nearest;
 }
-
-NbCollider nb_piece_collider(const NbPiece *piece, const NbSpace *space, double margin) {
-    NbCollider collider = {0};
-    double center[3];
-    nb_box_center(&piece->box, center);
-    for (int axis = 0; axis < 3; axis++) {
-        double half = piece->endless[axis] ? INFINITY : nb_piece_side(piece, axis) / 2 + margin;
-        collider.center[axis] = nb_space_to_fixed(space, axis, center[axis]);
-        collider.half_size[axis] = nb_space_units(space, axis, half);
-    }
-    if (piece->round) collider.radius = (float)((nb_piece_side(piece, 0) / 2 + margin) / space->radius);
-    return collider;
-}

@@ -32,5 +32,3 @@ void nb_piece_normal(const NbPiece *piece, const NbSpace *space, const double po
 
 /* To the nearest piece; infinite if there is none. */
 double nb_pieces_distance(NbPieces pieces, const NbSpace *space, const double point[3]);
-
-NbCollider nb_piece_collider(const NbPiece *piece, const NbSpace *space, double margin);

@@ -3,33 +3,15 @@
  * checked. */
 #pragma once
 
-#include "models/model.h"
+#include "scene/module.h"
 
 extern const NbTable nb_ramp_table;
 
-/* Starts as {0}. */
-typedef struct {
-    double *times;
-    float *rows; /* for each time: the params, then the table */
-    size_t count, param_count, table_count;
-} NbRamps;
-
-/* What a model's setup is derived from. */
-typedef struct {
-    const NbVariant *keys;
-    int dimensions;
-    const NbSceneFacts *facts;
-    NbArena *arena;
-} NbModelSource;
-
-/* Leaves the keys as they were, and the setup as it is at the start; but for its excess, which is the
- * largest at any time. */
-NbStatus nb_ramps_create(NbRamps *ramps, NbList items, const NbModelSource *source, NbModelSetup *setup,
-                         NbError *error);
+/* Gives the plan its track of constants, and the largest excess of any time. The keys are left as they were.
+ */
+NbStatus nb_ramps_create(const NbScene *scene, NbSetup *setup, NbError *error);
 
 bool nb_ramps_name(NbList items, const char *path);
 
 /* For a ramp on a key that cannot change. */
 NbStatus nb_refuse_ramps(NbError *error);
-
-void nb_ramps_apply(const NbRamps *ramps, double time, float *params, float *table);

@@ -1,16 +1,16 @@
 #include "probes/assembly.h"
 
-static NbStatus collect(const NbObserver *own, NbRoutes *routes, NbFrame *mine, NbFrame *all,
+static NbStatus collect(const NbStore *own, NbRanks *ranks, NbRoutes *routes, NbFrame *mine, NbFrame *all,
                         NbError *error) {
-    NB_TRY(nb_store_read(own->store, own->store->set[NB_MOBILE], mine, error));
+    NB_TRY(nb_store_read(own, own->set[NB_MOBILE], mine, error));
     nb_frame_drop_removed(mine);
-    NB_TRY(nb_routes_create(routes, own->ranks, error));
+    NB_TRY(nb_routes_create(routes, ranks, error));
     routes->sent[0] = mine->count;
-    NB_TRY(nb_routes_announce(routes, own->ranks, error));
+    NB_TRY(nb_routes_announce(routes, ranks, error));
     NB_TRY(nb_frame_resize(all, routes->received_total, error));
-    for (int field = 0; field < NB_FIELD_COUNT; field++)
-        NB_TRY(nb_ranks_exchange(own->ranks, routes, nb_field_bytes(all->fields, field), mine->field[field],
-                                 all->field[field], error));
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++)
+        NB_TRY(nb_ranks_exchange(ranks, routes, nb_pack_bytes(all->fields, pack), mine->pack[pack],
+                                 all->pack[pack], error));
     return NB_OK;
 }
 
@@ -29,39 +29,24 @@ static NbWindow window_round(const NbFrame *frame) {
     return window;
 }
 
-static NbStatus seat(NbAssembly *assembly, const NbObserver *own, const NbFrame *all, NbError *error) {
+static NbStatus upload(NbAssembly *assembly, NbGpu *gpu, const NbFrame *all, NbError *error) {
     NbStore *store = &assembly->store;
-    if (!assembly->observer.gpu) {
-        assembly->observed = *own->members;
-        assembly->observer = (NbObserver){own->gpu, store, &assembly->observed, 1};
-        NB_TRY(nb_store_create(store, own->gpu, 0, all->count, all->fields, error));
-        NB_TRY(nb_observer_create(&assembly->observer, error));
-    }
+    if (store->capacity == 0) NB_TRY(nb_store_create(store, gpu, 0, all->count, all->fields, error));
     store->set[NB_MOBILE].count = 0;
-    NB_TRY(nb_store_append(store, own->gpu, all, error));
-    assembly->observed.among = store->set[NB_MOBILE];
     assembly->window = window_round(all);
-    return NB_OK;
+    return nb_store_append(store, gpu, all, error);
 }
 
-NbStatus nb_assembly_call(NbAssembly *assembly, const NbObserver *own, NbError *error) {
+NbStatus nb_assembly_gather(NbAssembly *assembly, NbGpu *gpu, const NbStore *own, NbRanks *ranks,
+                            NbError *error) {
     NbRoutes routes = {0};
     NbFrame mine = {0}, all = {NB_USUAL_FIELDS};
-    NbStatus status = collect(own, &routes, &mine, &all, error);
-    if (status == NB_OK && nb_leads(own->ranks)) status = seat(assembly, own, &all, error);
+    NbStatus status = collect(own, ranks, &routes, &mine, &all, error);
+    if (status == NB_OK && nb_leads(ranks)) status = upload(assembly, gpu, &all, error);
     if (status == NB_NO_RESOURCES)
         nb_error_prefix(error, "a probe that searches needs all the particles on the first rank's device");
     nb_routes_free(&routes);
     nb_frame_free(&mine);
     nb_frame_free(&all);
     return status;
-}
-
-NbStatus nb_assembly_read(NbAssembly *assembly, size_t probe, double *values, NbError *error) {
-    if (!assembly->observer.gpu) return NB_OK;
-    return nb_observer_read(&assembly->observer, probe, &assembly->window, values, 0, error);
-}
-
-void nb_assembly_destroy(NbAssembly *assembly) {
-    nb_observer_destroy(&assembly->observer);
 }

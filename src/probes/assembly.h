@@ -1,20 +1,15 @@
-/* The probes that search at any distance, when ranks share a run. The particles are copied to the first
- * rank's device, which alone gets the values. */
+/* A copy of all ranks' particles on the first rank's device, for the probes that search at any distance. */
 #pragma once
 
-#include "probes/observer.h"
+#include "engine/comm/ranks.h"
+#include "engine/fields/store.h"
+#include "engine/search/layout.h"
 
-/* Starts as {0}. */
+/* Starts as {0}. It has only the usual fields, and is empty on the other ranks. */
 typedef struct {
     NbStore store;
-    NbObservedRun observed;
-    NbObserver observer;
-    NbWindow window;
+    NbWindow window; /* round the particles */
 } NbAssembly;
 
-/* `own` is the observer of this rank's particles. */
-NbStatus nb_assembly_call(NbAssembly *assembly, const NbObserver *own, NbError *error);
-
-/* After a call. */
-NbStatus nb_assembly_read(NbAssembly *assembly, size_t probe, double *values, NbError *error);
-void nb_assembly_destroy(NbAssembly *assembly);
+NbStatus nb_assembly_gather(NbAssembly *assembly, NbGpu *gpu, const NbStore *own, NbRanks *ranks,
+                            NbError *error);

@@ -1,5 +1,8 @@
 library_sources += files(
   'assembly.c',
-  'observer.c',
-  'probes.c',
+  'checking.c',
+  'order.c',
+  'probe.c',
+  'prober.c',
+  'structure.c',
 )

@@ -1,9 +1,12 @@
 library_sources += files(
   'bins.c',
   'fields.c',
-  'groups.c',
-  'listed.c',
+  'grids.c',
+  'group_keys.c',
+  'group_names.c',
+  'module.c',
   'origins.c',
+  'phases.c',
   'scene.c',
   'shares.c',
 )

@@ -1,9 +1,9 @@
-/* The snapshots that groups start from: their species, their keys, and the noise that follows them. */
-#include "scene/stages.h"
+#include "scene/origins.h"
 
 #include "base/limits.h"
 #include "base/random.h"
-#include "io/snapshots/snapshot.h"
+#include "scene/group_keys.h"
+#include "scene/module.h"
 
 #include <string.h>
 
@@ -26,7 +26,6 @@ static NbStatus add_origin(NbScene *scene, const char *path, NbError *error) {
     *origin = (NbOrigin){path, .next = scene->origins};
     NB_TRY(nb_snapshot_read_context(path, &origin->context, &scene->arena, error));
     scene->origins = origin;
-    scene->facts.least_sound_speed = fmax(scene->facts.least_sound_speed, origin->context.sound_speed);
 
     /* Or else each of a chain of runs would draw the same numbers. */
     NbRandom mixed = nb_random_stream(scene->seed, (uint64_t)origin->context.random_key, NB_RANDOM_ORIGIN);
@@ -63,37 +62,17 @@ static NbStatus keep_species(NbScene *scene, size_t index, const NbSnapshotConte
     return NB_OK;
 }
 
-/* A group's temperature means nothing without the model's, for which the first group's may stand. */
-static bool takes_temperature(const NbScene *scene, size_t index) {
-    return index == 0 || !isnan(scene->scale.temperature) ||
-           !isnan(((const NbGroup *)scene->groups.items)->temperature);
-}
-
-static NbStatus inherit_keys(NbScene *scene, size_t index, const NbGroupTraits *traits, NbError *error) {
+NbStatus nb_inherit_key(NbScene *scene, size_t index, const char *name, double value, NbError *error) {
     NbGroup *group = (NbGroup *)scene->groups.items + index;
-    bool fluid = nb_scene_is_fluid(scene),
-         elastic = !isnan(group->shear_modulus) || !isnan(traits->shear_modulus);
-    const struct {
-        const char *name;
-        double value;
-        bool applies;
-    } offers[] = {{"density", traits->density, fluid},
-                  {"viscosity", traits->viscosity, fluid},
-                  {"shear_modulus", traits->shear_modulus, fluid},
-                  {"breaking_strain", traits->breaking_strain, fluid && elastic},
-                  {"temperature", traits->temperature, fluid && takes_temperature(scene, index)},
-                  {"speed", traits->speed, scene->scale.speed > 0}};
-    for (size_t k = 0; k < NB_COUNT(offers); k++) {
-        const NbKey *key = NULL;
-        double *own = nb_key_find_number(&nb_group_table, group, offers[k].name, &key);
-        if (!offers[k].applies || isnan(offers[k].value) || !isnan(*own)) continue;
-        if (!nb_key_allows(key, offers[k].value))
-            return nb_fail(error, NB_BAD_INPUT, "/groups/%s in '%s' is damaged", key->name, group->file);
-        *own = offers[k].value;
-        scene->inherits_keys = true;
-        nb_text_add(&scene->notes, "%s keeps its %s of %g from the snapshot\n",
-                    nb_item_label("particles", index, group->name).text, key->name, *own);
-    }
+    const NbKey *key = NULL;
+    double *own = nb_key_find_number(&nb_group_table, group, name, &key);
+    if (isnan(value) || !isnan(*own)) return NB_OK;
+    if (!nb_key_allows(key, value))
+        return nb_fail(error, NB_BAD_INPUT, "/groups/%s in '%s' is damaged", name, group->file);
+    *own = value;
+    scene->inherits_keys = true;
+    nb_text_add(&scene->notes, "%s keeps its %s of %g from the snapshot\n",
+                nb_item_label("particles", index, group->name).text, name, value);
     return NB_OK;
 }
 
@@ -110,7 +89,11 @@ static NbStatus match_group(NbScene *scene, size_t index, const NbSnapshotContex
             "wrong mass; make them the same",
             group->file, context->spacing, spacing);
     }
-    return inherit_keys(scene, index, &context->group_traits[species], error);
+    for (size_t k = 0; k < scene->module_count; k++) {
+        if (scene->modules[k]->inherit)
+            NB_TRY(scene->modules[k]->inherit(scene, index, &context->group_traits[species], error));
+    }
+    return NB_OK;
 }
 
 static NbStatus take_group(NbScene *scene, size_t index, NbError *error) {
@@ -155,21 +138,4 @@ bool nb_snapshots_wrap(NbList groups, const NbBox *domain, int axis) {
     return group < end && nb_snapshot_read_domain(group->file, &earlier, &(NbError){0}) == NB_OK &&
            earlier.periodic[axis] && earlier.min[axis] == domain->min[axis] &&
            earlier.max[axis] == domain->max[axis];
-}
-
-void nb_origins_keep_pressure(NbScene *scene, double pressure_unit) {
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    double factor = 1;
-    for (size_t k = 0; scene->origins && k < points->count; k++) {
-        NbPoint *point = &points->items[k];
-        if (k == 0 || point->species != point[-1].species) {
-            const NbGroup *group = (const NbGroup *)scene->groups.items + point->species;
-            const NbSnapshotContext *context =
-                nb_group_is_snapshot(group) ? nb_origin_of(scene, group) : NULL;
-            double earlier =
-                context ? context->rest_density * context->sound_speed * context->sound_speed : 0;
-            factor = earlier > 0 && pressure_unit > 0 ? earlier / pressure_unit : 1;
-        }
-        if (!point->opening) point->scalar = (float)(factor * point->scalar);
-    }
 }

@@ -1,14 +1,23 @@
-/* Making the first particles on several ranks, to the same bits as on one. */
-#include "scene/stages.h"
+#include "scene/shares.h"
+
+#include "scene/fields.h"
+#include "scene/module.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A file is read from its start, and whether listed water has a surface depends on all of it. */
+void nb_refuse_to_share(NbProblems *problems, const char *what, const char *reason) {
+    NbError error;
+    nb_error_set(&error, "%s cannot be used on several ranks, since %s; remove it, or run without mpirun",
+                 what, reason);
+    nb_problems_note(problems, NB_BAD_INPUT, &error);
+}
+
+/* A file is read from its start. */
 bool nb_scene_fills_in_shares(const NbScene *scene) {
     for (size_t k = 0; k < scene->groups.count; k++) {
         const NbGroup *group = (const NbGroup *)scene->groups.items + k;
-        if (group->file || (nb_scene_is_fluid(scene) && nb_group_is_listed(group))) return false;
+        if (group->file || (scene->model->family->inspects_lists && nb_group_is_listed(group))) return false;
     }
     return true;
 }
@@ -95,14 +104,14 @@ static NbStatus keep_slice(NbScene *scene, NbError *error) {
     }
     nb_points_free(points);
     *points = kept;
-    if (scene->extra) scene->extra += own.first * scene->scale.fields.count;
+    if (scene->state[NB_MOBILE]) scene->state[NB_MOBILE] = nb_scene_state(scene, NB_MOBILE, own.first);
     return NB_OK;
 }
 
-/* Every rank has made the buffers' points, and the first keeps them. */
+/* Every rank has made the held points, and the first keeps them. */
 static NbStatus number_shares(NbScene *scene, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
-    size_t in_groups = points->count - scene->buffered, k = 0;
+    size_t in_groups = points->count - scene->held, k = 0;
     scene->ids = nb_arena_allocate(&scene->arena, points->count, sizeof *scene->ids);
     if (!scene->ids) return nb_fail_memory(error);
     scene->mobile_count = 0;

@@ -1,5 +1,4 @@
-/* Solids that go on from where a snapshot left them. One is known by how it was drawn. */
-#include "scene/stages.h"
+#include "solids/carried.h"
 
 #include <string.h>
 

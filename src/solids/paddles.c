@@ -1,5 +1,4 @@
-/* Fitting each wave maker to the water in front of it. */
-#include "scene/stages.h"
+#include "solids/paddles.h"
 
 #include <string.h>
 
@@ -120,7 +119,7 @@ static NbStatus fit(NbScene *scene, NbSolid *solid, const char *label, NbError *
     NbMotion *motion = &solid->motion;
     NbMotionKeys *keys = solid->keys->motion.values;
     int up = scene->space.dimensions - 1;
-    if (!nb_scene_is_fluid(scene) || !(scene->scale.gravity[up] < 0))
+    if (!(scene->scale.gravity[up] < 0))
         return nb_fail(error, NB_BAD_INPUT,
                        "type is a wave maker, which needs water, and gravity down the last axis");
     double level = 0, foot[3], upward[3] = {0, up == 1, up == 2};
@@ -172,7 +171,7 @@ NbStatus nb_paddles_fit(NbScene *scene, NbError *error) {
         if (status != NB_OK) nb_error_extend_path(error, "solids.%zu.motion", k);
         NB_TRY(status);
 
-        scene->facts.driven_speed = fmax(scene->facts.driven_speed, nb_motion_top_speed(&solid->motion));
+        scene->driven_speed = fmax(scene->driven_speed, nb_motion_top_speed(&solid->motion));
     }
     return NB_OK;
 }

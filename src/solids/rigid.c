@@ -1,7 +1,7 @@
-/* Free solids: their mass and inertia, and whether they can be simulated. */
-#include "scene/stages.h"
+#include "solids/rigid.h"
 
 #include "geometry/mass.h"
+#include "solids/carried.h"
 
 /* In spacings. The water does not feel a thinner body's full size. */
 #define THINNEST 2
@@ -31,7 +31,6 @@ static const char *first_free_key(const NbSolidKeys *keys) {
 
 static const char *find_conflict(const NbScene *scene, const NbSolid *solid) {
     const NbSolidKeys *keys = solid->keys;
-    if (!nb_scene_is_fluid(scene)) return "free needs a fluid model; give the solid a motion";
     if (keys->motion.values) return "free is true, and the solid has a motion; keep one";
     if (isnan(keys->density) && isnan(keys->mass)) return "free needs a density or a mass";
     if (!isnan(keys->density) && !isnan(keys->mass)) return "mass is given, and so is density; keep one";
@@ -187,9 +186,7 @@ static NbStatus check_overlap(const NbScene *scene, size_t index, NbError *error
 /* The least, over the ways in which it can move. */
 static double mass_ratio_of(const NbScene *scene, const NbSolid *solid) {
     const NbRigid *rigid = &solid->rigid;
-    double density = 0, leaves = (double)(rigid->hull.count + 1) / 2;
-    for (int k = 0; k < scene->facts.fluid_count; k++)
-        density = fmax(density, scene->facts.fluids[k].density);
+    double density = nb_solids_of(scene)->top_density, leaves = (double)(rigid->hull.count + 1) / 2;
     double layer = density * rigid->hull.area * scene->scale.spacing,
            mass_ratio = rigid->fixed_along == LOCKS_ALONG ? INFINITY : rigid->mass / layer;
     NbMatrix inertia = {0};
@@ -216,7 +213,7 @@ static void keep_distances_exact(NbScene *scene) {
 }
 
 NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
-    NbSceneFacts *facts = &scene->facts;
+    NbSolids *all = nb_solids_of(scene);
     for (size_t index = 0; index < scene->solid_count; index++) {
         NbSolid *solid = &scene->solids[index];
         if (!solid->motion.is_free) continue;
@@ -228,9 +225,9 @@ NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
         NB_TRY(status);
         NB_TRY(nb_hull_create(&solid->rigid.hull, &solid->body, &scene->arena, error));
         solid->rigid.mass_ratio = mass_ratio_of(scene, solid);
-        facts->least_mass_ratio = fmin(facts->least_mass_ratio, solid->rigid.mass_ratio);
+        all->least_mass_ratio = fmin(all->least_mass_ratio, solid->rigid.mass_ratio);
         NbStartMotion start = nb_solid_start_motion(solid);
-        facts->driven_speed = fmax(facts->driven_speed,
+        scene->driven_speed = fmax(scene->driven_speed,
                                    nb_length(start.velocity) + nb_length(start.spin) * solid->motion.reach);
     }
     keep_distances_exact(scene);

@@ -1,5 +1,6 @@
-/* Springs: their keys, and what they ask of the time step. */
-#include "scene/stages.h"
+#include "solids/springs.h"
+
+#include "solids/rigid.h"
 
 #include <string.h>
 
@@ -68,7 +69,6 @@ NbStatus nb_springs_prepare(NbScene *scene, NbError *error) {
         double frequency_squared, damping_rate;
     } *totals = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *totals);
     if (!totals) return nb_fail_memory(error);
-    NbSceneFacts *facts = &scene->facts;
     for (size_t k = 0; k < scene->springs.count; k++) {
         NbSpring *spring = (NbSpring *)scene->springs.items + k;
         double mobility = tie(scene, spring->ends[0], &spring->at) + tie(scene, spring->ends[1], &spring->to);
@@ -77,12 +77,12 @@ NbStatus nb_springs_prepare(NbScene *scene, NbError *error) {
         double length = nb_distance(spring->at.at, spring->to.at);
         if (isnan(spring->length)) spring->length = length;
         double stretch = spring->slack ? fmax(length - spring->length, 0) : fabs(length - spring->length);
-        facts->driven_speed = fmax(facts->driven_speed, stretch * sqrt(spring->stiffness * mobility));
+        scene->driven_speed = fmax(scene->driven_speed, stretch * sqrt(spring->stiffness * mobility));
         for (const size_t *end = spring->ends; end < spring->ends + 2 && *end != NB_NO_SOLID; end++) {
             totals[*end].frequency_squared += spring->stiffness * mobility;
             totals[*end].damping_rate += spring->damping * mobility;
-            facts->longest_step =
-                fmin(facts->longest_step, fmin(MOST_RADIANS / sqrt(totals[*end].frequency_squared),
+            scene->longest_step =
+                fmin(scene->longest_step, fmin(MOST_RADIANS / sqrt(totals[*end].frequency_squared),
                                                MOST_DAMPING / totals[*end].damping_rate));
         }
     }

@@ -20,6 +20,19 @@ static void relative(const NbScene *scene, const NbSolid *solid, const double po
         offset[axis] = (float)((point[axis] - solid->motion.center[axis]) / scene->space.radius);
 }
 
+static NbCollider collider_of(const NbPiece *piece, const NbSpace *space, double margin) {
+    NbCollider collider = {0};
+    double center[3];
+    nb_box_center(&piece->box, center);
+    for (int axis = 0; axis < 3; axis++) {
+        double half = piece->endless[axis] ? INFINITY : nb_piece_side(piece, axis) / 2 + margin;
+        collider.center[axis] = nb_space_to_fixed(space, axis, center[axis]);
+        collider.half_size[axis] = nb_space_units(space, axis, half);
+    }
+    if (piece->round) collider.radius = (float)((nb_piece_side(piece, 0) / 2 + margin) / space->radius);
+    return collider;
+}
+
 /* In radii: as far as an agent is likely to look. */
 #define SEAM_MARGIN 3
 
@@ -47,9 +60,9 @@ static NbStatus list_colliders(NbWalls *walls, Colliders *all, NbError *error) {
     for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
         for (size_t k = 0; k < solid->pieces.count; k++) {
-            NbCollider *collider = &all->colliders[walls->collider_count++];
+            NbCollider *collider = &all->colliders[walls->device.collider_count++];
             double center[3];
-            *collider = nb_piece_collider(&solid->pieces.items[k], &scene->space, margin);
+            *collider = collider_of(&solid->pieces.items[k], &scene->space, margin);
             collider->solid = (uint32_t)index;
             nb_box_center(&solid->pieces.items[k].box, center);
             relative(scene, solid, center, collider->offset);
@@ -61,7 +74,7 @@ static NbStatus list_colliders(NbWalls *walls, Colliders *all, NbError *error) {
             draw_across_seams(&scene->space, &solid->body.bounds, &tree->triangles);
         NB_TRY(nb_tree_build(tree, error));
         if (tree->node_count == 0) continue;
-        NbCollider *collider = &all->colliders[walls->collider_count++];
+        NbCollider *collider = &all->colliders[walls->device.collider_count++];
         *collider = (NbCollider){.radius = (float)(margin / scene->space.radius),
                                  .solid = (uint32_t)index,
                                  .first_node = (uint32_t)all->nodes,
@@ -114,7 +127,7 @@ static NbStatus upload_trees(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError
 
 static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError *error) {
     const NbScene *scene = walls->scene;
-    size_t count = scene->facts.solids_move ? scene->points[NB_SOLID].count : 0;
+    size_t count = nb_solids_of(scene)->move ? scene->points[NB_SOLID].count : 0;
     float(*arms)[3] = nb_arena_allocate(arena, count, sizeof *arms);
     for (size_t id = 0; arms && id < count; id++) {
         const NbPoint *point = &scene->points[NB_SOLID].items[id];
@@ -185,11 +198,11 @@ NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error)
 }
 
 static size_t load_bytes(const NbScene *scene) {
-    return (NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count) * sizeof(int64_t);
+    return NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t);
 }
 
 static size_t impulse_bytes(const NbScene *scene) {
-    return scene->facts.solids_are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
+    return nb_solids_of(scene)->are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
 }
 
 static NbStatus fill_buffers(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError *error) {
@@ -204,8 +217,8 @@ static NbStatus fill_buffers(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError
     NB_TRY(nb_bodies_create(&walls->bodies, walls->scene, error));
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
     NB_TRY(list_colliders(walls, all, error));
-    NB_TRY(upload(gpu, all->colliders, walls->collider_count * sizeof *all->colliders, &walls->colliders,
-                  error));
+    NB_TRY(upload(gpu, all->colliders, walls->device.collider_count * sizeof *all->colliders,
+                  &walls->colliders, error));
     NB_TRY(upload_trees(walls, all, gpu, error));
     NB_TRY(upload_arms(walls, gpu, &all->arena, error));
     NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
@@ -214,12 +227,31 @@ static NbStatus fill_buffers(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError
     return nb_walls_aim(walls, 0, walls->window, error);
 }
 
-NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbGpu *gpu, double dt, NbError *error) {
-    *walls = (NbWalls){scene, .window = WINDOW_STEPS * dt};
+void nb_walls_declare(NbPlan *plan) {
+    plan->collides = true;
+    nb_plan_bind(plan, NB_BY_VALUE, "NbDeviceSolids", "solids");
+    nb_plan_bind(plan, NB_READ_ONLY, "NbCollider", "colliders");
+    nb_plan_bind(plan, NB_READ_ONLY, "NbColliderNode", "nodes");
+    nb_plan_bind(plan, NB_READ_ONLY, "float", "corners");
+    nb_plan_bind(plan, NB_READ_ONLY, "NbPose", "poses");
+    nb_plan_bind(plan, NB_READ_WRITE, "uint", "impulses");
+    nb_plan_file(plan, NB_TYPES, "solids/abi.h");
+    nb_plan_file(plan, NB_HELPERS, "solids/walls.cl");
+    nb_plan_file(plan, NB_HELPERS, "solids/colliders.cl");
+}
+
+NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *stepper, NbError *error) {
+    *walls = (NbWalls){scene, stepper, .window = WINDOW_STEPS * (double)stepper->step.dt};
     Colliders all = {0};
-    NbStatus status = fill_buffers(walls, &all, gpu, error);
+    NbStatus status = fill_buffers(walls, &all, stepper->gpu, error);
     for (size_t k = 0; all.trees && k < scene->solid_count; k++) nb_tree_free(&all.trees[k]);
     nb_arena_free(&all.arena);
+    nb_stepper_bind(stepper, NB_VALUE(solids, walls->device));
+    nb_stepper_bind(stepper, NB_BUFFER(colliders, walls->colliders));
+    nb_stepper_bind(stepper, NB_BUFFER(nodes, walls->nodes));
+    nb_stepper_bind(stepper, NB_BUFFER(corners, walls->corners));
+    nb_stepper_bind(stepper, NB_BUFFER(poses, walls->poses));
+    nb_stepper_bind(stepper, NB_BUFFER(impulses, walls->loads));
     return status;
 }
 
@@ -230,24 +262,53 @@ void nb_walls_destroy(NbWalls *walls) {
     free(walls->host_loads);
 }
 
-NbStatus nb_walls_place(NbWalls *walls, NbProgram *program, const NbGrid *grid, double time, double ahead,
-                        double *moved, NbError *error) {
+void nb_walls_accelerate(NbWalls *walls, const float acceleration[3]) {
+    for (int axis = 0; axis < 3; axis++) walls->outside[axis] = acceleration[axis];
+    walls->device.top_acceleration = (float)(walls->placed_acceleration + nb_length(walls->outside));
+}
+
+/* Gives the most that a wall particle will move, in radii. */
+static double note_poses(NbWalls *walls, double time) {
     const NbScene *scene = walls->scene;
-    *moved = 0;
+    double moved = 0;
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbMotion *motion = &scene->solids[k].motion;
         if (!nb_motion_displaces(motion)) continue;
         NbTransform pose = nb_bodies_pose(&walls->bodies, k, time);
-        *moved = fmax(*moved, nb_motion_travel(motion, &walls->placed[k], &pose) / scene->space.radius);
+        moved = fmax(moved, nb_motion_travel(motion, &walls->placed[k], &pose) / scene->space.radius);
         walls->placed[k] = pose;
     }
-    if (scene->facts.solids_move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
-    NbDeviceSpace space = nb_space_for_device(&scene->space);
-    NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(poses, walls->poses),
-                              NB_BUFFER(arms, walls->arms), NB_VALUE(active_since, grid->active.since)}};
+    return moved;
+}
+
+/* With the velocities that take them to where they are `ahead` later. */
+static NbStatus place(NbWalls *walls, double time, double ahead, NbError *error) {
+    NbStepper *stepper = walls->stepper;
+    if (!nb_walls_change(walls->scene)) return NB_OK;
+    double moved = note_poses(walls, time);
+    if (nb_solids_of(walls->scene)->move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
+    walls->placed_acceleration = walls->top_acceleration;
+    walls->device.top_speed = (float)walls->top_speed;
+    walls->device.top_acceleration = (float)(walls->placed_acceleration + nb_length(walls->outside));
+    if (moved > 0 && nb_stepper_has_any(stepper, NB_SOLID))
+        nb_schedule_note_solid_move(&stepper->search->schedule, moved);
+    const NbGrid *grid = &stepper->search->grid;
+    NbArguments arguments = {{NB_BUFFER(arms, walls->arms), NB_VALUE(active_since, grid->active.since)}};
     nb_grid_add_arguments(grid, &arguments);
-    nb_store_add_arguments(grid->store, &arguments);
-    return nb_launch(program, "place_walls", grid->store->set[NB_SOLID], &arguments, error);
+    return nb_stepper_launch(stepper, "place_walls", stepper->store->set[NB_SOLID], &arguments, error);
+}
+
+NbStatus nb_walls_place_stage(NbStepper *stepper, const NbStageTime *time, NbError *error) {
+    return place(nb_walls_of(stepper), time->now, time->ahead, error);
+}
+
+NbStatus nb_walls_place(NbWalls *walls, double time, NbError *error) {
+    return place(walls, time, walls->stepper->step.dt / 2, error);
+}
+
+NbStatus nb_walls_refresh(NbWalls *walls, double time, NbError *error) {
+    NB_TRY(nb_walls_place(walls, time, error));
+    return nb_stepper_refresh_solids(walls->stepper, error);
 }
 
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, NbError *error) {
@@ -255,7 +316,7 @@ NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, 
     NB_TRY(nb_buffer_read(walls->loads, 0, load_bytes(scene), walls->host_loads, error));
     NB_TRY(nb_ranks_sum(scene->ranks, walls->host_loads, load_bytes(scene) / sizeof(int64_t), error));
     for (size_t k = 0; k < scene->solid_count; k++) {
-        const int64_t *sums = walls->host_loads + NB_TOTAL_SUMS + NB_LOAD_SUMS * k;
+        const int64_t *sums = walls->host_loads + NB_LOAD_SUMS * k;
         double scale =
                    unit / NB_LOAD_UNIT * (from_collisions ? fmin(scene->solids[k].rigid.mass_ratio, 1) : 1),
                impulse[3], angular[3];
@@ -278,14 +339,6 @@ NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *er
     const NbScene *scene = walls->scene;
     NB_TRY(nb_buffer_read(walls->loads, load_bytes(scene), impulse_bytes(scene), sums, error));
     return nb_ranks_sum(scene->ranks, sums, impulse_bytes(scene) / sizeof *sums, error);
-}
-
-void nb_walls_add_arguments(const NbWalls *walls, NbArguments *arguments) {
-    nb_arguments_add(arguments, NB_BUFFER(colliders, walls->colliders));
-    nb_arguments_add(arguments, NB_BUFFER(nodes, walls->nodes));
-    nb_arguments_add(arguments, NB_BUFFER(corners, walls->corners));
-    nb_arguments_add(arguments, NB_BUFFER(poses, walls->poses));
-    nb_arguments_add(arguments, NB_BUFFER(loads, walls->loads));
 }
 
 void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const double point[3],

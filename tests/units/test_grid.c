@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "base/random.h"
 #include "engine/search/search.h"
+#include "solids/tags.h"
 
 #include <stdlib.h>
 
@@ -23,7 +24,7 @@ static void open_scene(Scene *scene, NbLoops loops, NbSearchOptions options) {
     assert_ok(nb_gpu_open(&(NbRunOptions){.loops = loops}, &scene->gpu, &error));
     assert_ok(nb_store_create(&scene->store, scene->gpu, 0, scene->points.count, NB_USUAL_FIELDS, &error));
     assert_ok(nb_store_fill(&scene->store, NB_MOBILE, &scene->space,
-                            &(NbPointSource){nb_points_at, &scene->points}, &error));
+                            &(NbPointSource){nb_points_particle_at, &scene->points}, &error));
     assert_ok(nb_search_create(&scene->search, &(NbSearchPlan){&scene->space, options, 30, 1}, scene->gpu,
                                &scene->store, &error));
 }
@@ -107,7 +108,8 @@ static void displace(Scene *scene, size_t every) {
     for (size_t k = 0; k < frame.count; k += every) {
         uint64_t id = frame.id[k][0];
         scene->points.items[id] = scene->points.items[(id * 31 + 17) % frame.count];
-        nb_frame_set(&frame, &scene->space, k, &scene->points.items[id], id);
+        NbParticle particle = nb_point_particle(&scene->points.items[id]);
+        nb_frame_set(&frame, &scene->space, k, &particle, id);
     }
     assert_ok(nb_store_write(&scene->store, 0, &frame, &error));
     nb_frame_free(&frame);

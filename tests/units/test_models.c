@@ -3,30 +3,22 @@
 
 #include "run/sweep/batch.h"
 
-typedef struct {
-    int params, switches;
-} Needs;
-
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
-    (void)dimensions, (void)facts, (void)error;
-    const Needs *needs = values;
-    for (int k = 0; k < needs->params; k++) nb_setup_param(setup, "param", k);
-    for (int k = 0; k < needs->switches; k++) nb_setup_switch(setup, "SWITCH", k);
-    return NB_OK;
+static NbStatus plan_with(int params, int switches, NbPlan *plan, NbError *error) {
+    static const NbFields none;
+    *plan = (NbPlan){.fields = &none};
+    for (int k = 0; k < params; k++) nb_plan_param(plan, "param", k);
+    for (int k = 0; k < switches; k++) nb_plan_switch(plan, "SWITCH", k);
+    return nb_plan_finish(plan, error);
 }
 
 TEST(too_many_params_or_switches_are_refused) {
-    const NbModel model = {.table = {"greedy"}, .passes = (NbPass[]){{"only"}, {0}}, .derive = derive};
     NbError error;
-    NbModelSetup setup;
-    assert_ok(
-        nb_model_derive(&model, &(Needs){NB_MAX_PARAMS, NB_MAX_SWITCHES}, 2, NULL, NULL, &setup, &error));
-    assert_int_equal(setup.switches[NB_MAX_SWITCHES - 1], NB_MAX_SWITCHES - 1);
-    assert_int_equal(nb_model_derive(&model, &(Needs){1000, 0}, 2, NULL, NULL, &setup, &error), NB_BAD_INPUT);
-    assert_non_null(strstr(error.message, "greedy needs 1000 params"));
-    assert_int_equal(nb_model_derive(&model, &(Needs){0, NB_MAX_SWITCHES + 1}, 2, NULL, NULL, &setup, &error),
-                     NB_BAD_INPUT);
+    NbPlan plan;
+    assert_ok(plan_with(NB_MAX_PARAMS, NB_MAX_SWITCHES, &plan, &error));
+    assert_int_equal(plan.switches[NB_MAX_SWITCHES - 1].value, NB_MAX_SWITCHES - 1);
+    assert_int_equal(plan_with(1000, 0, &plan, &error), NB_BAD_INPUT);
+    assert_non_null(strstr(error.message, "too many params"));
+    assert_int_equal(plan_with(0, NB_MAX_SWITCHES + 1, &plan, &error), NB_BAD_INPUT);
     assert_non_null(strstr(error.message, "switches"));
 }
 
@@ -39,10 +31,9 @@ TEST(a_model_of_two_passes_is_not_batched) {
     NbGpu *gpu = NULL;
     assert_ok(nbsim_scenario_load(&(NbScenarioSource){.json = json}, &scenario, &error));
     assert_ok(nb_gpu_open(&(NbRunOptions){0}, &gpu, &error));
-    assert_true(nb_batch_suits(scenario, gpu, 100));
-    const NbPass twice[] = {scenario->setup.passes[0], scenario->setup.passes[0], {0}};
-    scenario->setup.passes = twice;
-    assert_false(nb_batch_suits(scenario, gpu, 100));
+    assert_true(nb_sweep_batch_suits(scenario, gpu, 100));
+    nb_plan_stage(&scenario->setup.plan, scenario->setup.plan.stages[0]);
+    assert_false(nb_sweep_batch_suits(scenario, gpu, 100));
     nb_gpu_close(gpu);
     nbsim_scenario_destroy(scenario);
 }

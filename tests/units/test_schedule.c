@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "engine/search/schedule.h"
-#include "run/simulation/clock.h"
+#include "run/scenario/clock.h"
 
 static NbClock clock_for(double dt, double end, double interval) {
     return nb_clock_start(&(NbTimeOptions){NB_UNSET, end, dt},

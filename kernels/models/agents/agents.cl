@@ -101,7 +101,7 @@ INLINE float3 turned(float3 heading, float3 side, float radians) {
 INLINE void swim(const Context *context, Particle *self, float3 heading, float speed) {
     self->velocity = speed * heading;
     particle_move(context, self, context->dt);
-    if (AGENTS_MEET_SOLIDS) self->velocity = speed * unit_or(self->velocity, -heading);
+    if (SOLIDS_ARE_BARE) self->velocity = speed * unit_or(self->velocity, -heading);
 }
 
 /* `cosine` is of half the field of view. An agent at rest sees all round. */
@@ -113,19 +113,19 @@ INLINE lanes in_view(const Particle *self, Neighbor other, real distance, float 
 
 /* ---- Solids ---- */
 
-/* From the nearest point of a barrier, in its solid's frame; or at least `range` long. */
-INLINE float3 from_collider(const NbDeviceSpace *space, Walls walls, const global NbCollider *barrier,
+/* From the nearest point of a collider, in its solid's frame; or at least `range` long. */
+INLINE float3 from_collider(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
                             float3 point, float range) {
-    float3 from_center = point - FLOAT3(barrier->offset), nearest = (float3)(range, 0.0f, 0.0f);
-    if (!barrier->end_node && barrier->radius > 0.0f)
+    float3 from_center = point - FLOAT3(collider->offset), nearest = (float3)(range, 0.0f, 0.0f);
+    if (!collider->end_node && collider->radius > 0.0f)
         return unit_or(from_center, 0.0f) *
-               fmax(sqrt(DOT(from_center, from_center)) - barrier->radius, 1e-6f);
-    if (!barrier->end_node) {
+               fmax(sqrt(DOT(from_center, from_center)) - collider->radius, 1e-6f);
+    if (!collider->end_node) {
         float3 gap =
-            fabs(from_center) - convert_float3(LONG3(barrier->half_size)) * FLOAT3(space->radii_per_unit);
+            fabs(from_center) - convert_float3(LONG3(collider->half_size)) * FLOAT3(space->radii_per_unit);
         return copysign(fmax((float3)(gap.xy, IN_3D(gap.z)), (float3)0.0f), from_center);
     }
-    for (uint at = barrier->first_node; at < barrier->end_node;) {
+    for (uint at = collider->first_node; at < collider->end_node;) {
         const global NbColliderNode *node = &walls.nodes[at];
         float3 gap = fmax(fmax(FLOAT3(node->min) - point, point - FLOAT3(node->max)), (float3)0.0f);
         bool near = DOT(gap, gap) < DOT(nearest, nearest);
@@ -141,12 +141,12 @@ INLINE float3 from_collider(const NbDeviceSpace *space, Walls walls, const globa
 /* Away from each piece of solid within `range` radii: 1 at its surface, and fading to nothing. */
 INLINE float3 away_from_solids(const Context *context, const Particle *self, float range) {
     float3 total = 0.0f;
-    for (uint k = 0; AGENTS_MEET_SOLIDS && k < context->walls.collider_count; k++) {
-        const global NbCollider *barrier = &context->walls.colliders[k];
-        const global NbPose *pose = &context->walls.poses[barrier->solid];
+    for (uint k = 0; SOLIDS_ARE_BARE && k < context->solids.collider_count; k++) {
+        const global NbCollider *collider = &context->colliders[k];
+        const global NbPose *pose = &context->poses[collider->solid];
         float3 point =
-            times_transposed(pose->rotation, arm_from_solid(context->space, pose, barrier, self->position));
-        float3 offset = from_collider(context->space, context->walls, barrier, point, range);
+            times_transposed(pose->rotation, arm_from_solid(context->space, pose, collider, self->position));
+        float3 offset = from_collider(context->space, WALLS(context), collider, point, range);
         float nearness = fmax(1.0f - sqrt(DOT(offset, offset)) / range, 0.0f);
         total += nearness * times(pose->rotation, unit_or(offset, 0.0f));
     }

@@ -3,12 +3,12 @@
  *
  *   CUSTOM_NUMBERS(X)   X(name) for each parameter that is one number
  *   CUSTOM_LISTS(X)     X(name, offset in the table)
- *   CUSTOM_FIELDS(X)    X(name, place among the extra values)
+ *   CUSTOM_FIELDS(X)    X(name) for each field
  *   CUSTOM_SUMS(X)      X(name, number, bits of its bound) */
 
 #define DECLARE_NUMBER(name) float name;
 #define DECLARE_LIST(name, offset) const global float *name;
-#define DECLARE_FIELD(name, place) float name;
+#define DECLARE_FIELD(name) float name;
 
 typedef struct {
     float radius;
@@ -54,8 +54,8 @@ INLINE float3 random_direction(Agent *self) {
 
 #define TAKE_NUMBER(name) , .name = context->params.own_##name
 #define TAKE_LIST(name, offset) , .name = context->table + (offset)
-#define TAKE_OWN_FIELD(name, place) , .name = self->extra.at[place]
-#define TAKE_OTHERS_FIELD(name, place) , .name = context->arrays.extra[j].at[place]
+#define TAKE_OWN_FIELD(name) , .name = self->state.name
+#define TAKE_OTHERS_FIELD(name) , .name = context->arrays.state[j].name
 
 INLINE Parameters parameters_of(const Context *context) {
     return (Parameters) {
@@ -143,8 +143,8 @@ INLINE custom_terms custom_pair(const Context *context, Particle *self, Neighbor
 
 #endif
 
-#define KEEP_FIELD(name, place)                                                                              \
-    self->extra.at[place] = agent.name;                                                                      \
+#define KEEP_FIELD(name)                                                                                     \
+    self->state.name = agent.name;                                                                           \
     if (!isfinite(agent.name)) self->fault = FAULT_FIELD;
 
 /* The worst, since a term that was just over may round otherwise here. */

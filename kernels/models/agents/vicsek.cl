@@ -35,7 +35,7 @@ INLINE void align_update(const Context *context, Particle *self, align_sums sums
     /* The move uses the old heading. What turned that back turns the new one back too. */
     swim(context, self, heading, p.speed);
     float3 turn = self->velocity * self->mirror - p.speed * heading;
-    if (AGENTS_MEET_SOLIDS && DOT(turn, turn) > 1e-8f * p.speed * p.speed) {
+    if (SOLIDS_ARE_BARE && DOT(turn, turn) > 1e-8f * p.speed * p.speed) {
         float3 normal = unit_or(turn, 0.0f);
         next -= 2.0f * fmin(DOT(next, normal), 0.0f) * normal;
     }

@@ -1,12 +1,17 @@
 /* Springs between particles. They are listed by id, less the first that has any, and from both ends. */
 
+/* The acceleration that a particle's bonds add, and the strength that they give; none without any. */
+INLINE float4 bond_pull(const Context *context, const Particle *self) {
+    ulong bonded = context->arrays.id[self->index] - context->bonded_ids.first;
+    return bonded < context->bonded_ids.count ? context->bond_pulls[bonded] : (float4)0.0f;
+}
+
 /* `places` must have been cleared. Each becomes the particle's index, plus one. */
-GROUP_KERNEL void locate_bonded(NbRange range, uint first_bonded, uint count,
-                                const global int4 *restrict high, const global ulong *restrict id,
-                                global uint *restrict places) {
+GROUP_KERNEL void locate_bonded(NbRange range, NbRange bonded_ids, const global int4 *restrict high,
+                                const global ulong *restrict id, global uint *restrict places) {
     FOR_MY_PARTICLES (i, range) {
-        ulong bonded = id[i] - first_bonded;
-        if (bonded < count && !high[i].w) places[bonded] = i + 1;
+        ulong bonded = id[i] - bonded_ids.first;
+        if (bonded < bonded_ids.count && !high[i].w) places[bonded] = i + 1;
     }
 }
 

@@ -8,7 +8,7 @@
 
 /* The last stage of the sort. It moves only positions, and leaves each cell in the order of arrival. */
 GROUP_KERNEL void reorder_cloud(NbRange range, const global uint *restrict arrivals,
-                                global uint *restrict anchors, uint anchor_stride FIELDS(SORT_ARGUMENT)) {
+                                global uint *restrict anchors, uint anchor_stride PACKS(SORT_ARGUMENT)) {
 #if VECTOR_LOOPS
     FOR_MY_PARTICLES (to, range) {
         PREFETCH(&low[arrivals[to]]);

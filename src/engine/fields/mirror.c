@@ -1,6 +1,6 @@
 #include "engine/fields/mirror.h"
 
-/* With room for a multiple of this many particles, every field starts on a cache line. */
+/* With room for a multiple of this many particles, every pack starts on a cache line. */
 enum { CAPACITY_STEP = 16 };
 
 static void try_to_pin(NbMirror *mirror, NbGpu *gpu, NbFieldSet fields, size_t count) {
@@ -9,9 +9,9 @@ static void try_to_pin(NbMirror *mirror, NbGpu *gpu, NbFieldSet fields, size_t c
     if (!mirror->pinned) return;
     mirror->frame = (NbFrame){fields, .capacity = capacity};
     char *next = nb_pinned_data(mirror->pinned);
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        mirror->frame.field[field] = next;
-        next += capacity * nb_field_bytes(fields, field);
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
+        mirror->frame.pack[pack] = next;
+        next += capacity * nb_pack_bytes(fields, pack);
     }
 }
 

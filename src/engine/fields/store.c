@@ -24,7 +24,8 @@ size_t nb_store_capacity(size_t solid_count, size_t mobile_count) {
 }
 
 size_t nb_store_bytes(size_t capacity, NbFieldSet fields) {
-    return 2 * capacity * nb_frame_bytes_per_particle(fields);
+    return capacity *
+           (nb_frame_bytes_per_particle(fields) + nb_frame_bytes_per_particle(nb_kept_fields(fields)));
 }
 
 NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t mobile_count,
@@ -33,19 +34,19 @@ NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t 
         .set = {{0, (uint32_t)solid_count}, {(uint32_t)first_mobile(solid_count), (uint32_t)mobile_count}},
         .fields = fields,
         .capacity = nb_store_capacity(solid_count, mobile_count)};
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t bytes = store->capacity * nb_field_bytes(fields, field);
-        NB_TRY(nb_buffer_create(gpu, bytes, &store->field[field], error));
-        NB_TRY(nb_buffer_create(gpu, bytes, &store->back[field], error));
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
+        size_t bytes = store->capacity * nb_pack_bytes(fields, pack);
+        NB_TRY(nb_buffer_create(gpu, bytes, &store->pack[pack], error));
+        if (pack != NB_PACK_derived) NB_TRY(nb_buffer_create(gpu, bytes, &store->back[pack], error));
     }
     return NB_OK;
 }
 
 NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error) {
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(store->fields, field);
-        NB_TRY(nb_buffer_write(store->field[field], first * size, frame->count * size, frame->field[field],
-                               error));
+    for (int pack = 0; pack < NB_PACK_derived; pack++) {
+        size_t size = nb_pack_bytes(store->fields, pack);
+        NB_TRY(
+            nb_buffer_write(store->pack[pack], first * size, frame->count * size, frame->pack[pack], error));
     }
     return NB_OK;
 }
@@ -74,10 +75,12 @@ NbStatus nb_store_extend(NbStore *store, NbGpu *gpu, int set, size_t count, NbEr
         if ((double)capacity > NB_MAX_PARTICLES)
             return nb_fail(error, NB_NO_RESOURCES, "a device can hold at most %g particles",
                            NB_MAX_PARTICLES);
-        for (int field = 0; field < NB_FIELD_COUNT; field++) {
-            size_t size = nb_field_bytes(store->fields, field);
-            NB_TRY(enlarge(&store->field[field], gpu, size, *mobile, first, capacity, error));
-            NB_TRY(enlarge(&store->back[field], gpu, size, (NbRange){mobile->first}, first, capacity, error));
+        for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
+            size_t size = nb_pack_bytes(store->fields, pack);
+            NB_TRY(enlarge(&store->pack[pack], gpu, size, *mobile, first, capacity, error));
+            if (store->back[pack])
+                NB_TRY(
+                    enlarge(&store->back[pack], gpu, size, (NbRange){mobile->first}, first, capacity, error));
         }
         mobile->first = (uint32_t)first;
         store->capacity = capacity;
@@ -103,8 +106,8 @@ static void convert_some(void *context, size_t first, size_t end) {
     const Batch *batch = context;
     const NbPointSource *source = batch->source;
     for (size_t k = first, index = batch->first + first; k < end; k++, index++) {
-        NbPoint point = source->point_at(source->points, index);
-        nb_frame_set(batch->frame, batch->space, k, &point, source->ids ? source->ids[index] : index);
+        NbParticle particle = source->particle_at(source->points, index);
+        nb_frame_set(batch->frame, batch->space, k, &particle, source->ids ? source->ids[index] : index);
     }
 }
 
@@ -112,7 +115,7 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPo
                        NbError *error) {
     NbRange range = store->set[set];
     NbFrame frame = {store->fields};
-    size_t extras = store->fields.count[NB_FIELD_extra];
+    size_t words = store->fields.count[NB_PACK_state];
     NbStatus status = NB_OK;
     for (size_t done = 0; done < range.count && status == NB_OK; done += frame.count) {
         size_t first = source->first + done;
@@ -120,8 +123,8 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPo
             nb_frame_resize(&frame, range.count - done < FILL_BATCH ? range.count - done : FILL_BATCH, error);
         nb_parallel_for(frame.count, FILL_WORTH_A_THREAD, convert_some,
                         &(Batch){&frame, space, source, first});
-        if (status == NB_OK && source->extra)
-            memcpy(frame.extra, source->extra + first * extras, frame.count * extras * sizeof(float));
+        if (status == NB_OK && source->state)
+            memcpy(frame.state, source->state + first * words, frame.count * words * sizeof(float));
         if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
     }
     nb_frame_free(&frame);
@@ -131,77 +134,64 @@ NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPo
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error) {
     frame->fields = store->fields;
     NB_TRY(nb_frame_resize(frame, range.count, error));
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(store->fields, field);
-        NB_TRY(nb_buffer_read(store->field[field], range.first * size, range.count * size,
-                              frame->field[field], error));
-    }
-    return NB_OK;
+    return nb_store_read_packs(store, range, frame, error);
 }
 
-void nb_store_save(const NbStore *store, NbState *state) {
-    NbFrame frame = {store->fields, store->set[NB_MOBILE].count};
-    nb_frame_state(&frame, state);
-    NbError error;
-    if (state->status == NB_OK)
-        nb_state_note(state, nb_store_read(store, store->set[NB_MOBILE], &frame, &error), &error);
-    if (state->status != NB_OK || !store->fields.has_ghosts) return;
-    nb_frame_drop_removed(&frame);
-    for (NbStateEntry *entry = state->first; entry; entry = entry->next) {
-        if (strcmp(entry->group, NB_PARTICLE_GROUP) == 0) entry->array.rows = frame.count;
-    }
-}
-
-void nb_store_swap(NbStore *store, int field) {
-    NbBuffer *old = store->field[field];
-    store->field[field] = store->back[field];
-    store->back[field] = old;
-}
-
-void nb_store_take_moves(NbStore *store) {
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        if (field != NB_FIELD_id) nb_store_swap(store, field);
-    }
-}
-
-NbStatus nb_store_adopt_back(NbStore *store, NbRange range, NbError *error) {
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        size_t size = nb_field_bytes(store->fields, field);
-        NB_TRY(nb_buffer_copy(store->back[field], store->field[field], range.first * size, range.count * size,
+NbStatus nb_store_read_packs(const NbStore *store, NbRange range, NbFrame *frame, NbError *error) {
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
+        size_t size = nb_pack_bytes(frame->fields, pack);
+        NB_TRY(nb_buffer_read(store->pack[pack], range.first * size, range.count * size, frame->pack[pack],
                               error));
     }
     return NB_OK;
 }
 
-#define FIELD_NAMES(kernel_type, name, type, width) {#name, "next_" #name},
-
-void nb_store_add_arguments(const NbStore *store, NbArguments *arguments) {
-    static const char *const names[][2] = {NB_FIELDS(FIELD_NAMES)};
-    for (int field = 0; field < NB_FIELD_COUNT; field++) {
-        nb_arguments_add(arguments, (NbArgument){names[field][0], store->field[field]});
-        nb_arguments_add(arguments, (NbArgument){names[field][1], store->back[field]});
+void nb_store_swap(NbStore *store, unsigned packs) {
+    for (int pack = 0; pack < NB_PACK_derived; pack++) {
+        if (!(packs >> pack & 1)) continue;
+        NbBuffer *old = store->pack[pack];
+        store->pack[pack] = store->back[pack];
+        store->back[pack] = old;
     }
 }
 
-#define FIELD_TEXT(kernel_type, name, type, width) " X(" #kernel_type ", " #name ")",
+NbStatus nb_store_adopt_back(NbStore *store, NbRange range, NbError *error) {
+    for (int pack = 0; pack < NB_PACK_derived; pack++) {
+        size_t size = nb_pack_bytes(store->fields, pack);
+        NB_TRY(nb_buffer_copy(store->back[pack], store->pack[pack], range.first * size, range.count * size,
+                              error));
+    }
+    return NB_OK;
+}
 
-static void define_fields(NbText *source, const char *macro, NbFieldSet fields) {
-    static const char *const texts[] = {NB_FIELDS(FIELD_TEXT)};
+#define PACK_NAMES(kernel_type, name, type, width) {#name, "next_" #name},
+
+void nb_store_add_arguments(const NbStore *store, NbArguments *arguments) {
+    static const char *const names[][2] = {NB_PACKS(PACK_NAMES)};
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
+        nb_arguments_add(arguments, (NbArgument){names[pack][0], store->pack[pack]});
+        nb_arguments_add(arguments, (NbArgument){names[pack][1], store->back[pack]});
+    }
+}
+
+#define PACK_TEXT(kernel_type, name, type, width) " X(" #kernel_type ", " #name ")",
+
+void nb_define_packs(NbText *source, const char *macro, NbFieldSet fields, unsigned packs) {
+    static const char *const texts[] = {NB_PACKS(PACK_TEXT)};
     nb_text_add(source, "#define %s(X)", macro);
-    for (int field = 0; field < NB_FIELD_COUNT; field++)
-        nb_text_add(source, "%s", fields.count[field] ? texts[field] : "");
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++)
+        nb_text_add(source, "%s", fields.count[pack] && packs >> pack & 1 ? texts[pack] : "");
     nb_text_add(source, "\n");
 }
 
 void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions) {
-    int extras = fields.count[NB_FIELD_extra];
-    nb_text_add(source, "#define DIMENSIONS %d\n#define KEEPS_TRAVEL %d\n#define EXTRA_COUNT %d\n",
-                dimensions, fields.count[NB_FIELD_travel], extras);
-    nb_text_add(source, "#define HAS_GHOSTS %d\n", fields.has_ghosts);
-    nb_text_add(source, "typedef struct { float at[%d]; } Extra;\n", extras ? extras : 1);
-    define_fields(source, "FIELDS", fields);
-    fields.count[NB_FIELD_id] = 0;
-    define_fields(source, "MOVING_FIELDS", fields);
+    nb_text_add(source, "#define DIMENSIONS %d\n#define KEEPS_TRAVEL %d\n#define HAS_GHOSTS %d\n", dimensions,
+                fields.count[NB_PACK_travel], fields.has_ghosts);
+    /* Most programs only copy the state fields. They do not name them, so that more runs share them. */
+    int words = fields.count[NB_PACK_state];
+    nb_text_add(source, "#define STATE_WORDS %d\ntypedef struct { float word[%d]; } StateWords;\n", words,
+                words ? words : 1);
+    nb_define_packs(source, "PACKS", fields, NB_KEPT_PACKS);
     nb_add_kernel_file(source, "engine/abi.h");
     nb_add_kernel_file(source, "engine/common.cl");
     nb_add_kernel_file(source, "engine/space.cl");

@@ -1,7 +1,7 @@
 /* All particles on the device: the solid set, then the mobile one.
  *
- * Every field has a back, which a kernel writes while it reads the field; then the two are swapped. Solids
- * take no part in most swaps, so their range is kept equal in both. */
+ * Every pack has a back buffer, which a kernel writes while it reads the pack; then the two are swapped.
+ * Solids take no part in most swaps, so their range is kept equal in both. */
 #pragma once
 
 #include "engine/device/gpu.h"
@@ -11,7 +11,7 @@ typedef struct {
     NbRange set[NB_SET_COUNT];
     NbFieldSet fields;
     size_t capacity; /* of every per-particle buffer, padding included */
-    NbBuffer *field[NB_FIELD_COUNT], *back[NB_FIELD_COUNT];
+    NbBuffer *pack[NB_PACK_COUNT], *back[NB_PACK_COUNT];
 } NbStore;
 
 /* Indices must fit a signed 32-bit lane, with their padding. */
@@ -32,9 +32,9 @@ NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbErr
 
 /* A set's first particles: those of `points` from `first` on. */
 typedef struct {
-    NbPoint (*point_at)(const void *points, size_t index);
+    NbParticle (*particle_at)(const void *points, size_t index);
     const void *points;
-    const float *extra;  /* the values of each, if the store has any */
+    const float *state;  /* of each, if the store has any */
     const uint64_t *ids; /* of each; if NULL, its index */
     size_t first;
 } NbPointSource;
@@ -48,21 +48,23 @@ static inline bool nb_store_has_solids(const NbStore *store) {
 }
 
 NbStatus nb_store_read(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
+
+/* Those that the frame has, which must have room for them. */
+NbStatus nb_store_read_packs(const NbStore *store, NbRange range, NbFrame *frame, NbError *error);
+
 NbStatus nb_store_write(NbStore *store, size_t first, const NbFrame *frame, NbError *error);
 
-/* Adds every field of this rank's mobile particles. */
-void nb_store_save(const NbStore *store, NbState *state);
+/* Swaps some packs, as NB_PACK_BIT names them, with their back buffers. */
+void nb_store_swap(NbStore *store, unsigned packs);
 
-void nb_store_swap(NbStore *store, int field);
-
-/* Swaps the fields that a pass writes when it moves particles, which are the kernels' MOVING_FIELDS(X). */
-void nb_store_take_moves(NbStore *store);
-
-/* Copies a range of every back over its field. */
+/* Copies a range of every back buffer over its pack. */
 NbStatus nb_store_adopt_back(NbStore *store, NbRange range, NbError *error);
 
-/* Offers each field as NAME, and its back buffer as next_NAME. */
+/* Offers each pack as NAME, and its back buffer as next_NAME. */
 void nb_store_add_arguments(const NbStore *store, NbArguments *arguments);
 
-/* Starts a program: DIMENSIONS, FIELDS(X) and the engine's basic files. */
+/* Defines a macro that applies X(type, name) to each of some packs. */
+void nb_define_packs(NbText *source, const char *macro, NbFieldSet fields, unsigned packs);
+
+/* Starts a program: DIMENSIONS, PACKS(X) and the engine's basic files. */
 void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions);

@@ -38,8 +38,8 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
 
 void nb_domain_destroy(NbSubdomain *domain) {
     NbError ignored;
-    nb_stage_release(&domain->outgoing, domain->gpu, &ignored);
-    nb_stage_release(&domain->incoming, domain->gpu, &ignored);
+    nb_staging_release(&domain->outgoing, domain->gpu, &ignored);
+    nb_staging_release(&domain->incoming, domain->gpu, &ignored);
     nb_routes_free(&domain->leavers);
     for (int set = 0; set < NB_SET_COUNT; set++) nb_routes_free(&domain->halos[set].routes);
     free(domain->boxes);
@@ -108,9 +108,9 @@ static NbStatus list_outgoing(const Distribution *distribution, const char *kern
 static NbStatus send_listed(const Distribution *distribution, const NbRoutes *routes, NbBuffer *list,
                             uint32_t leave, NbError *error) {
     NbSubdomain *domain = distribution->domain;
-    size_t bytes = nb_frame_bytes_per_particle(domain->store->fields);
+    size_t bytes = nb_frame_bytes_per_particle(nb_kept_fields(domain->store->fields));
     NB_TRY(nb_domain_stage(domain, routes, bytes, error));
-    const NbStage *outgoing = &domain->outgoing;
+    const NbStaging *outgoing = &domain->outgoing;
     NbArguments arguments = {
         {NB_BUFFER(list, list), NB_VALUE(leave, leave), NB_BUFFER(records, outgoing->on_device)}};
     nb_store_add_arguments(domain->store, &arguments);
@@ -150,8 +150,8 @@ static NbStatus migrate(Distribution *distribution, NbError *error) {
     /* After a new partition a staging buffer may have held most of the rank's particles, and the lists need
      * that memory. */
     if (routes->sent_total + routes->received_total > domain->store->capacity / 2) {
-        NB_TRY(nb_stage_release(&domain->outgoing, domain->gpu, error));
-        NB_TRY(nb_stage_release(&domain->incoming, domain->gpu, error));
+        NB_TRY(nb_staging_release(&domain->outgoing, domain->gpu, error));
+        NB_TRY(nb_staging_release(&domain->incoming, domain->gpu, error));
     }
     return NB_OK;
 }

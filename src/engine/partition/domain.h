@@ -20,7 +20,7 @@ typedef struct {
     NbScratch unpinned;
     char *on_host; /* in one of those two */
     size_t bytes;
-} NbStage;
+} NbStaging;
 
 /* Starts as {0}, and stays so in a run that is not shared. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     uint32_t *host_cursors;
     NbRoutes leavers;
     NbHalo halos[NB_SET_COUNT];
-    NbStage outgoing, incoming;
+    NbStaging outgoing, incoming;
 
     NbRankBox *next_boxes;
     bool has_next_boxes;
@@ -70,8 +70,8 @@ static inline uint32_t nb_domain_ghosts(const NbSubdomain *domain, int set) {
 bool nb_domain_overlap_pays(const NbSubdomain *domain);
 
 /* Between these two the device is free to work on what is not on the border. */
-NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbError *error);
-NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbError *error);
+NbStatus nb_domain_start_update(NbSubdomain *domain, int set, unsigned packs, NbError *error);
+NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, unsigned packs, NbError *error);
 
 /* ---- balance.c ---- */
 
@@ -81,11 +81,11 @@ NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbError *error);
 NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
                                 NbError *error);
 
-/* ---- stage.c ---- */
+/* ---- staging.c ---- */
 
 /* What it held is lost. */
-NbStatus nb_stage_reserve(NbStage *stage, NbGpu *gpu, size_t bytes, NbError *error);
-NbStatus nb_stage_release(NbStage *stage, NbGpu *gpu, NbError *error);
+NbStatus nb_staging_reserve(NbStaging *stage, NbGpu *gpu, size_t bytes, NbError *error);
+NbStatus nb_staging_release(NbStaging *stage, NbGpu *gpu, NbError *error);
 
 /* Readies both stages for records along these routes. */
 NbStatus nb_domain_stage(NbSubdomain *domain, const NbRoutes *routes, size_t record_bytes, NbError *error);

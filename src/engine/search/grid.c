@@ -141,7 +141,7 @@ NbStatus nb_grid_set_layout(NbGrid *grid, const NbDeviceGrid *layout, double rea
 
 NbStatus nb_grid_sort_mobile(NbGrid *grid, NbError *error) {
     NB_TRY(sort_set(grid, NB_MOBILE, error));
-    for (int field = 0; field < NB_FIELD_COUNT; field++) nb_store_swap(grid->store, field);
+    nb_store_swap(grid->store, NB_KEPT_PACKS);
     return NB_OK;
 }
 

@@ -24,7 +24,7 @@ static NbStatus merge_movers(NbMerge *merge, NbGrid *grid, uint32_t cell_entries
     NbArguments move = {{NB_BUFFER(starts, starts), NB_BUFFER(departed, merge->departed),
                          NB_BUFFER(arrived, merge->arrived)}};
     NB_TRY(nb_grid_launch(grid, "merge_movers", range, &move, error));
-    for (int field = 0; field < NB_FIELD_COUNT; field++) nb_store_swap(grid->store, field);
+    nb_store_swap(grid->store, NB_KEPT_PACKS);
 
     NbArguments shift = {{NB_VALUE(first_particle, range.first), NB_BUFFER(departed, merge->departed),
                           NB_BUFFER(arrived, merge->arrived), NB_BUFFER(starts, starts)}};

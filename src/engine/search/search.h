@@ -1,6 +1,7 @@
 /* The neighbor search of a run: it keeps the grid and the lists valid for whatever pass comes next. */
 #pragma once
 
+#include "base/state.h"
 #include "engine/partition/domain.h"
 #include "engine/search/coverage.h"
 #include "engine/search/merge.h"

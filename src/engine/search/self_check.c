@@ -18,10 +18,10 @@ typedef struct {
 static const PointSet point_sets[] = {{2, 300, NB_PERIODIC, NB_SEARCH_GRID},
                                       {3, 72, NB_OPEN, NB_SEARCH_HASH}};
 
-static NbPoint point_of(const void *points, size_t index) {
+static NbParticle point_of(const void *points, size_t index) {
     const PointSet *set = points;
     NbRandom random = nb_random_stream(1, index, NB_RANDOM_POSITION);
-    NbPoint point = {0};
+    NbParticle point = {0};
     for (int axis = 0; axis < set->dimensions; axis++)
         point.position[axis] = floor(set->side * nb_random_uniform(&random));
     return point;
@@ -29,7 +29,7 @@ static NbPoint point_of(const void *points, size_t index) {
 
 /* Of all the mobile points together. */
 static long count_on_host(const PointSet *set, const NbSpace *space) {
-    NbPoint points[POINTS];
+    NbParticle points[POINTS];
     for (size_t k = 0; k < POINTS; k++) points[k] = point_of(set, k);
     long neighbors = 0;
     for (size_t i = SOLIDS; i < POINTS; i++) {

@@ -55,8 +55,8 @@ NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *list
 
     /* A solid that was idle here may have been active on its own rank, which has since reset its velocity. */
     if (!starts_step && search->counts[NB_SOLID] > 0) {
-        NB_TRY(nb_domain_start_update(domain, NB_SOLID, error));
-        NB_TRY(nb_domain_finish_update(domain, NB_SOLID, error));
+        NB_TRY(nb_domain_start_update(domain, NB_SOLID, NB_PACK_BIT(velocity) | NB_PACK_BIT(state), error));
+        NB_TRY(nb_domain_finish_update(domain, NB_SOLID, NB_PACK_BIT(velocity) | NB_PACK_BIT(state), error));
     }
     if (search->distributions < search->next_load_check) return NB_OK;
     const NbTuning *tuning = nb_gpu_tuning(domain->gpu);

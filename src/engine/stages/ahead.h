@@ -1,8 +1,8 @@
 /* A pass that was launched before its turn, so that the device works while the host reads the last report.
  *
  * It writes only the back buffers and its own report, so it can be dropped. It stands in for the real launch
- * only if that would be the same and nothing has touched the device since. A wrong guess costs time, never a
- * bit. */
+ * only if that would be the same and nothing has touched the device since. A wrong guess costs time, and
+ * changes no result. */
 #pragma once
 
 #include "engine/device/gpu.h"

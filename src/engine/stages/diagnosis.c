@@ -33,7 +33,7 @@ NbStatus nb_name_fastest(const NbStepper *stepper, NbRange among, NbError *error
     double top_speed = 0;
     nb_error_set(error, "a particle");
     NB_TRY(name_own_fastest(stepper, among, &top_speed, error));
-    return nb_ranks_elect(stepper->plan.scene->ranks, top_speed, error, error);
+    return nb_ranks_elect(stepper->ranks, top_speed, error, error);
 }
 
 NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbError *error) {
@@ -46,8 +46,8 @@ NbStatus nb_check_faults(const NbStepper *stepper, const NbReport *report, NbErr
         nb_error_append(error, " %s. %s",
                         fault < NB_FIRST_MODEL_FAULT
                             ? problems[fault]
-                            : stepper->plan.setup->faults[fault - NB_FIRST_MODEL_FAULT].problem,
-                        stepper->plan.model->stability_advice);
+                            : stepper->plan->faults[fault - NB_FIRST_MODEL_FAULT].problem,
+                        stepper->plan->advice);
         return NB_RUN_FAILED;
     }
     return NB_OK;

@@ -5,10 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const NbPass nb_census_pass = {"census", NB_NAMES("neighbors"), NB_MOBILE, NB_ALL_SETS, NB_WRITES_COUNT};
-
-int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists) {
-    if (scene->scale.nearest && pass != &nb_census_pass) return NB_FINDS_NEAREST;
+int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists) {
+    if (plan->nearest && !stage->is_in_range) return NB_FINDS_NEAREST;
     return has_lists ? NB_FINDS_IN_LISTS : NB_FINDS_BY_WALKING;
 }
 
@@ -20,117 +18,187 @@ NbTeams nb_teams_for(const NbWorkload *work) {
     return work->crowding >= crowded ? (NbTeams){NB_TEAM_SIZE} : (NbTeams){0};
 }
 
-bool nb_pass_in_teams(const NbPass *pass, int finds, NbTeams teams) {
-    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && pass->writes == NB_WRITES_MOTION &&
-           !pass->chooses;
+bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams) {
+    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && nb_stage_moves(stage) && !stage->chooses;
 }
 
-NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched) {
+NbShortText nb_stage_kernel_name(const NbStage *stage, int finds, bool batched) {
     static const char *const ways[] = {
         [NB_FINDS_IN_LISTS] = "listed", [NB_FINDS_BY_WALKING] = "walking", [NB_FINDS_NEAREST] = "nearest"};
     NbShortText name;
-    snprintf(name.text, sizeof name.text, "%s_%s", pass->name, batched ? "batched" : ways[finds]);
+    snprintf(name.text, sizeof name.text, "%s_%s", stage->name, batched ? "batched" : ways[finds]);
     return name;
 }
 
-static void add_model_names(NbText *source, const NbModelSetup *setup) {
-    nb_text_add(source, "typedef struct {\n");
-    for (size_t k = 0; k < setup->param_count; k++)
-        nb_text_add(source, "    float %s;\n", setup->param_names[k]);
-    nb_text_add(source, "} Params;\n");
-    for (size_t k = 0; k < setup->switch_count; k++)
-        nb_text_add(source, "#define %s %d\n", setup->switch_names[k], setup->switches[k]);
-    for (int k = 0; setup->faults && setup->faults[k].name; k++) {
-        nb_text_add(source, "#define FAULT_%s %d\n", setup->faults[k].name, NB_FIRST_MODEL_FAULT + k);
+/* ---- What the plan names ---- */
+
+static void add_params(NbText *source, const NbPlan *plan) {
+    nb_text_add(source, "typedef struct {\n%s", plan->param_count ? "" : "    float unused;\n");
+    for (const NbParam *param = plan->params; param < plan->params + plan->param_count; param++) {
+        if (!param->columns) {
+            nb_text_add(source, "    float %s;\n", param->name);
+            continue;
+        }
+        nb_text_add(source, "    struct {");
+        for (const char *const *column = param->columns; *column; column++)
+            nb_text_add(source, " float %s;", *column);
+        nb_text_add(source, " } %s[%zu];\n", param->name, param->rows);
     }
+    nb_text_add(source, "} Params;\n");
 }
 
-static void add_sum_types(NbText *source, const NbPass *pass) {
-    nb_text_add(source, "#define %s_each_sum(X)", pass->name);
-    for (const char *const *sum = pass->sums; *sum; sum++) nb_text_add(source, " X(%s)", *sum);
-    nb_text_add(source, "\ntypedef struct { %s_each_sum(SUM_AS_FLOAT) } %s_sums;\n", pass->name, pass->name);
-    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s} %s_terms;\n", pass->name,
-                pass->chooses ? "real rank; " : "", pass->name);
-}
-
-static void add_kernel(NbText *source, const NbPassSource *plan, const NbPass *pass, int finds) {
-    NbShortText name = nb_pass_kernel_name(pass, finds, plan->batched);
-    nb_text_add(source,
-                "#define RULE(part) %s_##part\n#define PASS_SUMS %s_each_sum\n"
-                "#define PASS_KERNEL %s\n#define PASS_ADD %s_add\n"
-                "#define PASS_WITH %uU\n#define PASS_WRITES %d\n#define PASS_CHOOSES %d\n#define PASS_FINDS "
-                "%d\n#define PASS_IN_TEAMS %d\n#define PASS_BATCHED %d\n",
-                pass->name, pass->name, name.text, name.text, pass->with, pass->writes, pass->chooses, finds,
-                nb_pass_in_teams(pass, finds, plan->teams), plan->batched);
-    nb_add_kernel_file(source, "engine/pass.cl");
-}
-
-static void add_switches(NbText *source, const NbPassSource *plan) {
-    const NbScene *scene = plan->scene;
-    const NbSceneFacts *facts = &scene->facts;
-    bool may_remove = plan->setup->removes || plan->setup->captures;
-    for (int axis = 0; axis < scene->space.dimensions; axis++)
-        may_remove |= scene->space.boundary[axis] == NB_REMOVE;
+static void add_switches(NbText *source, const NbPlan *plan, NbTeams teams, bool batched) {
+    bool may_remove = plan->removes || plan->captures;
+    for (int axis = 0; axis < plan->space->dimensions; axis++)
+        may_remove |= plan->space->boundary[axis] == NB_REMOVE;
     const struct {
         const char *name;
         int value;
-    } switches[] = {{"SOLIDS_MOVE", facts->solids_move},
-                    {"SOLIDS_ARE_FREE", facts->solids_are_free},
-                    {"SOLIDS_STICK", facts->solids_stick},
-                    {"SOLIDS_HAVE_MESHES", facts->solids_are_drawn},
-                    {"SOLIDS_ARE_THIN", facts->solids_are_thin},
-                    {"AGENTS_MEET_SOLIDS", facts->has_solids && !nb_scene_is_fluid(scene)},
-                    {"HAS_FORCES", facts->has_forces},
-                    {"HAS_DAMPERS", facts->has_dampers},
-                    {"HAS_OPENINGS", facts->has_openings},
-                    {"HAS_BONDS", facts->shear_speed > 0},
-                    {"PARTICLES_SHIFT", plan->setup->shifts},
-                    {"SUMS_SCALAR", plan->setup->sums_scalar},
-                    {"NEAREST", scene->scale.nearest},
-                    {"NEAREST_AND_IN_RANGE", scene->scale.nearest && plan->setup->also_in_range},
-                    {"SPLITS_STEPS", plan->batched && nb_setup_may_split_steps(plan->setup)},
-                    {"TEAM_ROUNDS", (int)plan->teams.rounds},
-                    {"MAY_REMOVE", may_remove}};
-    for (size_t k = 0; k < NB_COUNT(switches); k++)
-        nb_text_add(source, "#define %s %d\n", switches[k].name, switches[k].value);
+    } own[] = {{"PARTICLES_SHIFT", plan->shifts},
+               {"PARTICLES_ARE_HELD", plan->holds},
+               {"PARTICLES_COLLIDE", plan->collides},
+               {"SUMS_SCALAR", plan->sums_scalar},
+               {"NEAREST", plan->nearest},
+               {"NEAREST_AND_IN_RANGE", plan->nearest && plan->also_in_range},
+               {"SPLITS_STEPS", batched && nb_plan_may_split_steps(plan)},
+               {"TEAM_ROUNDS", (int)teams.rounds},
+               {"CAPTURES", plan->captures},
+               {"MAY_REMOVE", may_remove}};
+    for (size_t k = 0; k < NB_COUNT(own); k++)
+        nb_text_add(source, "#define %s %d\n", own[k].name, own[k].value);
+    for (size_t k = 0; k < plan->switch_count; k++)
+        nb_text_add(source, "#define %s %d\n", plan->switches[k].name, plan->switches[k].value);
+    for (size_t k = 0; k < plan->fault_count; k++)
+        nb_text_add(source, "#define FAULT_%s %zu\n", plan->faults[k].name, NB_FIRST_MODEL_FAULT + k);
 }
 
-void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid) {
-    static const char *const files[] = {"engine/far.cl",        "solids/walls.cl",
-                                        "solids/colliders.cl",  "engine/particle.cl",
-                                        "engine/list_loads.cl", "engine/pass_support.cl"};
-    const NbModel *model = plan->model;
-    const NbModelSetup *setup = plan->setup;
-    nb_grid_begin_source(source, grid);
-    add_model_names(source, setup);
-    add_switches(source, plan);
-    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(source, files[k]);
-    if (!nb_scene_is_fluid(plan->scene)) nb_add_kernel_file(source, "models/agents/agents.cl");
-    if (plan->scene->facts.has_openings) nb_add_kernel_file(source, "models/sph/crossing.cl");
-    if (plan->scene->facts.shear_speed > 0) nb_add_kernel_file(source, "models/elastic/bonds.cl");
-
-    add_sum_types(source, &nb_census_pass);
-    nb_add_kernel_file(source, "engine/neighbor_count.cl");
-    for (const NbPass *pass = setup->passes; pass->name; pass++) add_sum_types(source, pass);
-    if (model->load_pass) add_sum_types(source, model->load_pass);
-    if (setup->prelude) nb_text_add(source, "%s\n", setup->prelude);
-    nb_add_kernel_file(source, model->kernel_file);
-    if (model->load_pass) nb_add_kernel_file(source, "solids/visibility.cl");
-    if (model->load_pass) nb_add_kernel_file(source, "models/sph/gauges.cl");
-
-    for (const NbPass *const *pass = plan->passes; *pass; pass++) {
-        int finds = nb_pass_finds(*pass, plan->scene, false);
-        add_kernel(source, plan, *pass, finds);
-        if (!plan->batched && finds != NB_FINDS_NEAREST) add_kernel(source, plan, *pass, NB_FINDS_IN_LISTS);
+/* A field that no stage says it reads has no accessor, since its ghosts would be stale. */
+static void add_accessors(NbText *source, const NbPlan *plan) {
+    for (const NbField *field = plan->fields->rows; field < plan->fields->rows + plan->fields->count;
+         field++) {
+        if (nb_plan_reads(plan, field))
+            nb_text_add(source, "#define STAGE_READS_%s %zu\n", field->name, field->word);
     }
-    if (setup->users_rule) nb_text_add(source, NB_FLOAT_CONSTANTS "%s", setup->users_rule);
 }
 
-NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program,
-                         NbError *error) {
-    NbStatus status = nb_program_build(gpu, source, program, error);
+static void add_bindings(NbText *source, const NbPlan *plan) {
+    static const char *const forms[] = {[NB_BY_VALUE] = "X(%s, %s, )",
+                                        [NB_READ_ONLY] = "X(const global %s *, %s, restrict)",
+                                        [NB_READ_WRITE] = "X(global %s *, %s, )"};
+    nb_text_add(source, "#define BINDINGS(X) ");
+    for (const NbBinding *binding = plan->bindings; binding < plan->bindings + plan->binding_count; binding++)
+        nb_text_add(source, forms[binding->access], binding->type, binding->name);
+    nb_text_add(source, "\n#define PARTICLE_LOCALS");
+    for (size_t k = 0; k < plan->local_count; k++)
+        nb_text_add(source, " %s %s;", plan->locals[k].type, plan->locals[k].name);
+    nb_text_add(source, "\n");
+}
+
+static void add_files(NbText *source, const NbPlan *plan, NbFilePlace place) {
+    for (size_t k = 0; k < plan->file_count; k++) {
+        if (plan->files[k].place == place) nb_add_kernel_file(source, plan->files[k].name);
+    }
+}
+
+static void add_sum_types(NbText *source, const char *name, const char *const *sums, bool has_rank) {
+    nb_text_add(source, "#define %s_each_sum(X)", name);
+    for (; *sums; sums++) nb_text_add(source, " X(%s)", *sums);
+    nb_text_add(source, "\ntypedef struct { %s_each_sum(SUM_AS_FLOAT) } %s_sums;\n", name, name);
+    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s} %s_terms;\n", name,
+                has_rank ? "real rank; " : "", name);
+}
+
+/* ---- Kernels. engine/pass.cl says what each macro is. ---- */
+
+static void list_sums(NbText *source, const char *owner, const char *const *sums) {
+    for (; *sums; sums++) nb_text_add(source, " X(%s_%s, %s.%s)", owner, *sums, owner, *sums);
+}
+
+static void add_terms(NbText *source, const NbPlan *plan, const NbStage *stage) {
+    const NbTerm *end = plan->terms + plan->term_count;
+    nb_text_add(source, "#define PASS_TERMS(X)");
+    for (const NbTerm *term = plan->terms; term < end; term++) {
+        if (strcmp(term->stage, stage->name) == 0)
+            nb_text_add(source, " X(%s, %d)", term->name, term->updates_last);
+    }
+    nb_text_add(source, "\n#define PASS_SUMS(X)");
+    list_sums(source, "own", stage->sums);
+    for (const NbTerm *term = plan->terms; term < end; term++) {
+        if (strcmp(term->stage, stage->name) == 0) list_sums(source, term->name, term->sums);
+    }
+    nb_text_add(source, "\n");
+}
+
+static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage, int finds, NbTeams teams,
+                       bool batched) {
+    NbShortText name = nb_stage_kernel_name(stage, finds, batched);
+    nb_text_add(source,
+                "#define RULE(part) %s_##part\n#define PASS_KERNEL %s\n#define FUSED(part) %s_##part\n",
+                stage->name, name.text, name.text);
+    add_terms(source, plan, stage);
+    nb_define_packs(source, "PASS_PACKS", nb_field_set(plan->fields, false), stage->written & NB_KEPT_PACKS);
+    const struct {
+        const char *name;
+        unsigned value;
+    } values[] = {{"WITH", stage->with},
+                  {"OVER_SOLIDS", stage->over == NB_SOLID},
+                  {"MOVES", nb_stage_moves(stage)},
+                  {"SETS_VELOCITY", stage->sets_velocity},
+                  {"SETS_SCALAR", (stage->written & NB_PACK_BIT(velocity)) != 0},
+                  {"SETS_STATE", (stage->written & NB_PACK_BIT(state)) != 0},
+                  {"DERIVES", (stage->written & NB_PACK_BIT(derived)) != 0},
+                  {"BEGINS", stage->begins},
+                  {"CHOOSES", stage->chooses},
+                  {"FINDS", (unsigned)finds},
+                  {"IN_TEAMS", nb_stage_in_teams(stage, finds, teams)},
+                  {"BATCHED", batched}};
+    for (size_t k = 0; k < NB_COUNT(values); k++)
+        nb_text_add(source, "#define PASS_%s %u\n", values[k].name, values[k].value);
+    nb_add_kernel_file(source, "engine/pass.cl");
+    for (size_t k = 0; k < NB_COUNT(values); k++) nb_text_add(source, "#undef PASS_%s\n", values[k].name);
+}
+
+static void add_kernels(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched) {
+    size_t count = batched ? nb_plan_step_length(plan) : plan->stage_count;
+    for (const NbStage *stage = plan->stages; stage < plan->stages + count; stage++) {
+        if (stage->run || (stage->over == NB_SOLID && !nb_store_has_solids(grid->store))) continue;
+        int finds = nb_stage_finds(stage, plan, false);
+        add_kernel(source, plan, stage, finds, teams, batched);
+        if (!batched && finds != NB_FINDS_NEAREST)
+            add_kernel(source, plan, stage, NB_FINDS_IN_LISTS, teams, batched);
+    }
+}
+
+void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched) {
+    static const char *const files[] = {"engine/far.cl", "engine/particle.cl", "engine/list_loads.cl",
+                                        "engine/pass_support.cl"};
+    nb_grid_begin_source(source, grid);
+    nb_fields_declare(source, plan->fields);
+    add_params(source, plan);
+    add_switches(source, plan, teams, batched);
+    add_accessors(source, plan);
+    add_bindings(source, plan);
+    add_files(source, plan, NB_TYPES);
+    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(source, files[k]);
+    add_files(source, plan, NB_HELPERS);
+    for (const NbStage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        if (stage->sums) add_sum_types(source, stage->name, stage->sums, stage->chooses);
+    }
+    for (size_t k = 0; k < plan->term_count; k++)
+        add_sum_types(source, plan->terms[k].name, plan->terms[k].sums, false);
+    if (plan->prelude) nb_text_add(source, "%s\n", plan->prelude);
+    add_files(source, plan, NB_RULES);
+    add_kernels(source, plan, grid, teams, batched);
+    if (plan->users_rule) nb_text_add(source, NB_FLOAT_CONSTANTS "%s", plan->users_rule);
+}
+
+NbStatus nb_plan_build(const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched,
+                       NbProgram **program, NbError *error) {
+    NbText source = {0};
+    nb_plan_source(&source, plan, grid, teams, batched);
+    NbStatus status = nb_program_build(grid->gpu, &source, program, error);
     const char *log = status == NB_OK ? NULL : strstr(error->message, NB_BUILD_LOG_HEADING);
-    if (!log || !setup->users_rule) return status;
+    if (!log || !plan->users_rule) return status;
     NbError found = *error;
     bool clashes = strstr(log, "redefinition") || strstr(log, "conflicting types");
     return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile%s:\n%s",

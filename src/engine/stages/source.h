@@ -1,12 +1,9 @@
-/* Assembles the program that wraps a model's rules in the engine's loops. */
+/* Assembles the program that wraps a plan's rules in the engine's loops. */
 #pragma once
 
 #include "engine/search/costs.h"
 #include "engine/search/grid.h"
-#include "scene/scene.h"
-
-/* The pass that counts neighbors for output. */
-extern const NbPass nb_census_pass;
+#include "engine/stages/plan.h"
 
 /* On a GPU, NB_TEAM_SIZE work-items may share a particle's list. */
 typedef struct {
@@ -14,24 +11,15 @@ typedef struct {
 } NbTeams;
 
 NbTeams nb_teams_for(const NbWorkload *work);
-bool nb_pass_in_teams(const NbPass *pass, int finds, NbTeams teams);
+bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams);
 
-typedef struct {
-    const NbModel *model;
-    const NbModelSetup *setup;
-    const NbScene *scene;
-    const NbPass *const *passes; /* those that get kernels; ends with NULL */
-    NbTeams teams;
-    bool batched;
-} NbPassSource;
-
-/* One of NB_FINDS_*, for a pass that walks or has lists. */
-int nb_pass_finds(const NbPass *pass, const NbScene *scene, bool has_lists);
-NbShortText nb_pass_kernel_name(const NbPass *pass, int finds, bool batched);
+/* One of NB_FINDS_*, while the search walks or has lists. */
+int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists);
+NbShortText nb_stage_kernel_name(const NbStage *stage, int finds, bool batched);
 
 /* Of the user's text, only a rule and its checked names reach the source. The grid need only be described. */
-void nb_passes_source(NbText *source, const NbPassSource *plan, const NbGrid *grid);
+void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched);
 
-/* Takes the source. An error in a user's rule is bad input. */
-NbStatus nb_passes_build(NbText *source, const NbModelSetup *setup, NbGpu *gpu, NbProgram **program,
-                         NbError *error);
+/* An error in a user's rule is bad input. */
+NbStatus nb_plan_build(const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched,
+                       NbProgram **program, NbError *error);

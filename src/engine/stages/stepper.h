@@ -1,99 +1,85 @@
-/* Runs a model's passes, one step at a time. */
+/* A plan on a device: its program, its constants, and what its modules keep during the run. step.h steps one
+ * run with it, and batch.h many small ones at once. */
 #pragma once
 
+#include "base/state.h"
+#include "engine/population/population.h"
 #include "engine/search/far.h"
-#include "engine/search/search.h"
 #include "engine/stages/ahead.h"
 #include "engine/stages/source.h"
-#include "models/elastic/bonds.h"
-#include "models/forces.h"
-#include "models/ramps.h"
-#include "models/sph/openings/crossing.h"
-#include "solids/walls.h"
 
-typedef struct {
-    const NbModel *model;
-    const NbModelSetup *setup;
-    const NbScene *scene;
-    const NbForces *forces;
-    const NbRamps *ramps;
-    bool counts_neighbors, finds_loads;
-    bool verifies;             /* checks the neighbors against brute force before every pass */
-    float peak[NB_PEAK_COUNT]; /* of the first state */
-    double mean_scalar;        /* likewise */
-} NbStepperPlan;
+enum { NB_MAX_PARTS = 24 };
 
-typedef struct {
-    const NbPass *pass;
-    NbShortText listed, walking; /* the names of its kernels */
-    double advance;              /* the share of a step that it moves the particles by */
-} NbPassKernels;
-
-/* The search as the first pass of a step found it. */
-typedef struct {
-    uint64_t particles;
-    NbDeviceGrid layout;
-    double skin;
-    NbSearchStatistics statistics;
-} NbSearchSight;
-
-typedef struct {
-    NbStepperPlan plan;
-    NbSearch *search;
+struct NbStepper {
+    /* Given. A batch has a plan for each member, all with the same program, and no search. */
+    NbGpu *gpu;
     NbStore *store;
-    NbDeviceSpace space;
-    NbPassKernels passes[NB_MAX_PASSES], census, loads;
-    size_t pass_count;
-    NbTeams teams;
+    const NbPlan *const *plans; /* NULL for a run of its own */
+    size_t member_count;
+    const NbPlan *plan; /* the first */
+    NbSearch *search;
+    NbRanks *ranks;
+    bool verifies; /* checks the neighbors against brute force before every pair stage */
+
     NbProgram *program;
-    NbWalls walls;
-    NbTraffic traffic;
-    NbBonds bonds;
-    NbFar far;
-    NbBuffer *reports, *table;
-    NbBuffer *device_zones; /* NULL without forces */
-    NbForceZones zones;     /* what that holds */
-    NbBuffer *results;      /* the census's counts, or the last pass's captures */
-    float params[NB_MAX_PARAMS], *ramped_table;
-
+    NbTeams teams;
+    NbShortText kernel_names[NB_MAX_STAGES][2]; /* while the search walks, and while it has lists */
+    NbDeviceSpace space;
     NbDeviceStep step;
+    double mean_scalar; /* at the start */
     NbAhead ahead;
-    uint64_t removed, captured;            /* the first takes in the second */
-    uint32_t fresh_captures, own_captures; /* in the last step: on all ranks, and on this one */
-    NbCapture *captures;                   /* the latter */
-    NbError first_removed;                 /* "particle 7 at (x, y)" */
-} NbStepper;
+    NbFar far;
+    NbPopulation population;
+    NbBuffer *reports;
 
-#define NB_PARAMS(stepper)                                                                                   \
-    ((NbArgument){.name = "params",                                                                          \
-                  .value = (stepper)->params,                                                                \
-                  .size = (stepper)->plan.setup->param_count * sizeof(float)})
+    /* Each member's constants. */
+    float *params, *tables;
+    double *row;
+    bool constants_change;
+    NbBuffer *device_params, *device_tables;
 
-/* Destroy it whether or not this succeeds. `dt` is about the first step. */
-NbStatus nb_stepper_create(NbStepper *stepper, const NbStepperPlan *plan, NbSearch *search, double dt,
-                           NbError *error);
+    NbArgument bound[NB_MAX_BINDINGS];
+    struct {
+        const void *owner;
+        void *state;
+    } parts[NB_MAX_PARTS];
+    size_t part_count;
+    NbArena arena;
+};
+
+/* Modules start between these two. Destroy it whether or not they succeed. `dt` is about the first step. */
+NbStatus nb_stepper_create(NbStepper *stepper, double dt, NbError *error);
+NbStatus nb_stepper_build(NbStepper *stepper, NbError *error);
 
 void nb_stepper_destroy(NbStepper *stepper);
 void nb_stepper_state(NbStepper *stepper, NbState *state);
 
-typedef struct {
-    int64_t number;
-    double time, dt;
-    double next_time; /* when a step of the same length will start at once; else NAN */
-} NbStepOrder;
+/* Zeroed memory for a module, which lasts as long as the stepper; NULL if there is none to be had. */
+void *nb_stepper_add_part(NbStepper *stepper, const void *owner, size_t size);
 
-/* NB_RUN_FAILED comes with a message that names the particle and what is wrong with it. `sight` may be NULL.
- */
-NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchSight *sight, NbError *error);
+/* NULL if the owner has added none. */
+void *nb_stepper_part(const NbStepper *stepper, const void *owner);
 
-/* Runs the passes over solids, so that their values fit the fluid as it is now. */
-NbStatus nb_stepper_refresh_solids(NbStepper *stepper, double time, NbError *error);
+/* Gives one of the plan's bindings its buffer, or the place of its value. It may be given again. */
+void nb_stepper_bind(NbStepper *stepper, NbArgument argument);
 
-/* Puts the solids where they are at this time, with their own velocities. */
-NbStatus nb_stepper_place_solids(NbStepper *stepper, double time, NbError *error);
+/* Offers all that a kernel needs for CONTEXT_ARGUMENTS, but for the step. */
+void nb_stepper_offer(const NbStepper *stepper, NbArguments *arguments);
 
-/* After a refresh: adds the force and torque on each solid to the probes' sums. */
-NbStatus nb_stepper_add_loads(NbStepper *stepper, NbBuffer *sums, NbError *error);
+/* For a module's own kernel, which loops with FOR_MY_PARTICLES. It may take any of CONTEXT_ARGUMENTS too. */
+NbStatus nb_stepper_launch(const NbStepper *stepper, const char *kernel, NbRange range,
+                           NbArguments *arguments, NbError *error);
 
-/* Counts each mobile particle's neighbors, in the order that the store has afterwards. Free the counts. */
-NbStatus nb_stepper_count_neighbors(NbStepper *stepper, int32_t **counts, NbError *error);
+/* Makes the constants those of this time. */
+NbStatus nb_stepper_follow_tracks(NbStepper *stepper, double time, NbError *error);
+
+/* Rebuilds the search if that is due. */
+NbStatus nb_stepper_update_search(NbStepper *stepper, bool starts_step, NbError *error);
+
+/* How far the fastest particle goes in a move, in radii. */
+double nb_stepper_stride(const NbStepper *stepper);
+
+/* On any rank. */
+static inline bool nb_stepper_has_any(const NbStepper *stepper, int set) {
+    return stepper->search->counts[set] > 0;
+}

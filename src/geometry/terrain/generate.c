@@ -11,8 +11,9 @@
 enum { CHUNK = 1 << 26, VOXELS_IN_ITEM = 16 };
 
 static NbStatus build_program(NbGpu *gpu, NbProgram **program, NbError *error) {
-    static const char *const files[] = {"engine/abi.h", "engine/common.cl", "geometry/terrain/noise.cl",
-                                        "geometry/terrain/ground.cl", "geometry/terrain/caves.cl"};
+    static const char *const files[] = {"geometry/terrain/abi.h", "engine/common.cl",
+                                        "geometry/terrain/noise.cl", "geometry/terrain/ground.cl",
+                                        "geometry/terrain/caves.cl"};
     NbText source = {0};
     nb_text_add(&source, "#define DIMENSIONS 3\n");
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* As a share of a cell: a point that is moved by less is not worth a word. */
+/* As a share of a cell: a point that is moved by less is not reported. */
 #define SLIGHT_MOVE 0.02
 
 static NbStatus open_columns(NbCsv *csv, NbError *error) {

@@ -3,6 +3,7 @@
 
 #include "base/keys.h"
 #include "engine/abi.h"
+#include "geometry/terrain/abi.h"
 
 typedef struct {
     double height, amplitude, scale, roughness, valley, fall;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "geometry/terrain/abi.h"
 #include "geometry/terrain/keys.h"
 
 typedef struct {

@@ -21,10 +21,10 @@ static const NbKey keys[] = {{NB_KEY(ActiveBrownian, radius, NUMBER), .preset = 
                               .unit = "1/time", .help = "the speed of parting, for each length of overlap"},
                              {0}};
 
-static const NbPass passes[] = {{"repel", NB_NAMES("x", "y", "z", "contacts"), NB_AGENT_PASS}, {0}};
+static const char *const sums[] = {"x", "y", "z", "contacts", NULL};
 
-static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
-    (void)dimensions, (void)error;
+static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
+    (void)scene, (void)error;
     const ActiveBrownian *model = values;
     *scale = (NbModelScale){model->radius, .speed = fmax(model->speed, NB_LEAST_SPEED)};
     return NB_OK;
@@ -33,24 +33,25 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
 /* With z contacts all round, the quickest mode decays at 2 k z / dimensions, and Euler's step is stable up to
  * 2 over that. A third more than close packing's 6 or 12 contacts are assumed, since they can form in one
  * step. */
-static void limit_step(const ActiveBrownian *model, int dimensions, NbModelSetup *setup) {
+static void limit_step(const ActiveBrownian *model, int dimensions, NbSetup *setup) {
     double per_contact = model->stiffness / dimensions;
-    setup->excess.fixed = (float)(per_contact * (dimensions == 2 ? 8 : 16));
-    setup->excess.per_peak[NB_PEAK_SCALAR] = (float)per_contact;
-    setup->stiff_keys = "model.stiffness, at this crowding,";
+    setup->plan.excess.fixed = (float)(per_contact * (dimensions == 2 ? 8 : 16));
+    setup->plan.excess.per_peak[NB_PEAK_SCALAR] = (float)per_contact;
+    setup->plan.stiff_keys = "model.stiffness, at this crowding,";
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
+static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     const ActiveBrownian *model = values;
-    NB_TRY(nb_setup_speeds(setup, facts, model->speed, NAN, error));
-    nb_setup_param(setup, "rotational_diffusion", model->rotational_diffusion);
-    nb_setup_param(setup, "diffusion", model->diffusion);
-    nb_setup_param(setup, "stiffness", model->stiffness * model->radius); /* overlaps are in radii */
-    setup->shifts = true;
-    setup->scalar_counts_nearby = model->stiffness > 0 || nb_ramps_name(facts->ramps, "model.stiffness");
-    nb_setup_switch(setup, "REPELS", setup->scalar_counts_nearby);
-    limit_step(model, dimensions, setup);
+    nb_add_agent_rule(&setup->plan, (NbStage){"repel", .sums = sums}, "models/agents/active_brownian.cl");
+    NB_TRY(nb_setup_speeds(setup, scene, model->speed, NAN, error));
+    nb_plan_param(&setup->plan, "rotational_diffusion", model->rotational_diffusion);
+    nb_plan_param(&setup->plan, "diffusion", model->diffusion);
+    nb_plan_param(&setup->plan, "stiffness", model->stiffness * model->radius); /* overlaps are in radii */
+    setup->plan.shifts = true;
+    bool repels = model->stiffness > 0 || nb_ramps_name(scene->ramps, "model.stiffness");
+    nb_plan_switch(&setup->plan, "REPELS", repels);
+    if (repels) setup->plan.peak[NB_PEAK_SCALAR] = (float)scene->crowding; /* the scalar counts contacts */
+    limit_step(model, scene->space.dimensions, setup);
     snprintf(setup->summary, sizeof setup->summary, "diameter %g, speed %g, persistence time %g",
              model->radius, model->speed, 1 / model->rotational_diffusion);
     return NB_OK;
@@ -58,10 +59,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
 
 const NbModel nb_active_brownian_model = {
     .table = {"active_brownian", keys, sizeof(ActiveBrownian)},
-    .kernel_file = "models/agents/active_brownian.cl",
-    .passes = passes,
-    .default_boundary = NB_REFLECT,
+    .family = &nb_agent_family,
     .stability_advice = "Lower model.speed, model.diffusion or time.dt",
     .resolve = resolve,
-    .derive = derive,
+    .declare = declare,
 };

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "models/ramps.h"
+#include "scene/module.h"
 
-#define NB_AGENT_PASS .over = NB_MOBILE, .with = NB_SET_BIT(NB_MOBILE), .writes = NB_WRITES_MOTION
+extern const NbFamily nb_agent_family;
+
+/* Adds a model's rule: the stage that moves its agents, and its kernel file. Of the stage, only the name and
+ * the sums need be given. */
+void nb_add_agent_rule(NbPlan *plan, NbStage stage, const char *kernel_file);
 
 #define NB_RADIUS_RANGE .min = 1e-9, .max = 1e9
 #define NB_SPEED_RANGE .min = 1e-9, .max = 1e9
@@ -22,8 +27,7 @@ static inline int nb_nearest(int64_t key) {
 
 /* For agents that keep one speed: the param `speed`, and if some group has another, the switch OWN_SPEEDS and
  * a table with each group's. `preset` is the key's default, or NaN. */
-NbStatus nb_setup_speeds(NbModelSetup *setup, const NbSceneFacts *facts, double speed, double preset,
-                         NbError *error);
+NbStatus nb_setup_speeds(NbSetup *setup, const NbScene *scene, double speed, double preset, NbError *error);
 
 /* For the kernels' in_view. */
 static inline double nb_view_cosine(double degrees) {

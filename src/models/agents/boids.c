@@ -1,5 +1,7 @@
 /* Reynolds' boids, of one kind or of many. The rules are in kernels/models/agents/boids.cl. */
+#include "models/agents/abi.h"
 #include "models/agents/agents.h"
+#include "scene/group_names.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -92,10 +94,8 @@ static const NbKey keys[] = {
     NB_NEAREST_KEY(Boids),
     {0}};
 
-#define SUMS NB_NAMES("neighbors", "pull_x", "pull_y", "pull_z", "push_x", "push_y", "push_z")
-
-static const NbPass plain_passes[] = {{"steer", SUMS, NB_AGENT_PASS}, {0}};
-static const NbPass species_passes[] = {{"steer", SUMS, NB_AGENT_PASS, .chooses = true}, {0}};
+static const char *const sums[] = {"neighbors", "pull_x", "pull_y", "pull_z",
+                                   "push_x",    "push_y", "push_z", NULL};
 
 static double or_else(double value, double fallback) {
     return isnan(value) ? fallback : value;
@@ -149,8 +149,8 @@ static void settle_separation(Boids *boids) {
     }
 }
 
-static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
-    (void)dimensions;
+static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
+    (void)scene;
     Boids *boids = values;
     settle_separation(boids);
     NB_TRY(check_traits(&boids->all, "model", error));
@@ -174,7 +174,7 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
 
 /* ---- The table of species: their traits, and then what each does about each ---- */
 
-static void put_traits(NbBoidTraits *row, const Traits *traits, const NbSceneFacts *facts, double radius) {
+static void put_traits(NbBoidTraits *row, const Traits *traits, const NbScene *scene, double radius) {
     double range = or_else(traits->avoidance_radius, traits->radius);
     *row =
         (NbBoidTraits){.cohesion = (float)(traits->cohesion * radius), /* offsets are in radii */
@@ -192,32 +192,32 @@ static void put_traits(NbBoidTraits *row, const Traits *traits, const NbSceneFac
                        .radius = (float)(traits->radius / radius)};
     for (int axis = 0; axis < 3; axis++) {
         row->goal[axis] =
-            (float)(traits->goal.components ? (traits->goal.at[axis] - facts->origin[axis]) / radius
+            (float)(traits->goal.components ? (traits->goal.at[axis] - scene->space.box.min[axis]) / radius
                                             : traits->direction.at[axis]);
     }
 }
 
-static NbStatus fill_traits(const Boids *boids, const NbSceneFacts *facts, NbBoidTraits *rows,
+static NbStatus fill_traits(const Boids *boids, const NbScene *scene, NbBoidTraits *rows, NbText *warnings,
                             NbError *error) {
     bool given[MOST_SPECIES] = {0};
     double radius = widest_range(boids);
-    for (size_t k = 0; k < facts->group_count; k++) put_traits(&rows[k], &boids->all, facts, radius);
+    for (size_t k = 0; k < scene->groups.count; k++) put_traits(&rows[k], &boids->all, scene, radius);
     for (size_t k = 0, group = 0; k < boids->species.count; k++) {
         const Species *species = (const Species *)boids->species.items + k;
-        NB_TRY(
-            nb_find_group(facts, nb_key_path("model.species", k, "name").text, species->name, &group, error));
+        NB_TRY(nb_find_group(scene, nb_key_path("model.species", k, "name").text, species->name, warnings,
+                             &group, error));
         if (given[group])
             return nb_fail(error, NB_BAD_INPUT, "model.species.%zu names a group again; join the two", k);
         given[group] = true;
         Traits traits = traits_of(boids, species);
-        put_traits(&rows[group], &traits, facts, radius);
+        put_traits(&rows[group], &traits, scene, radius);
     }
     return NB_OK;
 }
 
-static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, NbBoidTraits *traits,
-                               NbModelSetup *setup, NbError *error) {
-    size_t count = facts->group_count;
+static NbStatus fill_attitudes(const Boids *boids, const NbScene *scene, NbBoidTraits *traits, NbSetup *setup,
+                               NbError *error) {
+    size_t count = scene->groups.count;
     NbBoidAttitude *rows = (NbBoidAttitude *)(traits + count);
     bool *given = nb_arena_allocate(setup->arena, count * count, sizeof *given);
     if (!given) return nb_fail_memory(error);
@@ -230,10 +230,10 @@ static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, Nb
     double radius = widest_range(boids);
     for (size_t k = 0, who = 0, whom = 0; k < boids->interactions.count; k++) {
         const Interaction *item = (const Interaction *)boids->interactions.items + k;
-        NB_TRY(
-            nb_find_group(facts, nb_key_path("model.interactions", k, "who").text, item->who, &who, error));
-        NB_TRY(nb_find_group(facts, nb_key_path("model.interactions", k, "whom").text, item->whom, &whom,
-                             error));
+        NB_TRY(nb_find_group(scene, nb_key_path("model.interactions", k, "who").text, item->who,
+                             setup->warnings, &who, error));
+        NB_TRY(nb_find_group(scene, nb_key_path("model.interactions", k, "whom").text, item->whom,
+                             setup->warnings, &whom, error));
         if (given[who * count + whom])
             return nb_fail(error, NB_BAD_INPUT,
                            "model.interactions.%zu has the who and whom of an earlier one; keep one", k);
@@ -241,7 +241,7 @@ static NbStatus fill_attitudes(const Boids *boids, const NbSceneFacts *facts, Nb
         NbBoidAttitude *row = &rows[who * count + whom];
         row->range = (float)or_else(item->range / radius, traits[who].radius);
         row->flock_range = item->does != FLOCK ? 0 : takes_nearest && isnan(item->range) ? -1 : row->range;
-        setup->also_in_range |= item->does >= CHASE;
+        setup->plan.also_in_range |= item->does >= CHASE;
         row->drive = (float)or_else(item->weight, 1) * (float)((item->does == CHASE) - (item->does == FLEE));
         if (item->does == FLEE) traits[who].most_flight = fmaxf(traits[who].most_flight, -row->drive);
         if (!isnan(item->capture)) rows[whom * count + who].captured_within = (float)(item->capture / radius);
@@ -257,23 +257,24 @@ static void raise_to(float *rate, double value) {
 
 /* The quickest mode is that of a lone pair, which is stable while alignment dt + spring dt^2 / 2 is at
  * most 1. */
-static void limit_step_for(const Traits *traits, const NbSceneFacts *facts, NbStepExcess *excess) {
+static void limit_step_for(const Traits *traits, const NbScene *scene, NbStepExcess *excess) {
     double spring = traits->cohesion, alignment = traits->alignment;
     /* A boid flies through a narrower zone, so that its stiffness cannot build up. */
     if (traits->separation_radius > 0)
         spring += traits->separation / fmax(traits->separation_radius, 0.05 * traits->radius);
     raise_to(&excess->fixed, (alignment + sqrt(alignment * alignment + 2 * spring)) / 2);
     /* This push grows with the square of the speed, so an overshoot would feed on itself. */
-    if (facts->has_solids && isnan(traits->avoidance) && isnan(traits->max_speed) && isnan(traits->max_force))
+    if (scene->solid_count > 0 && isnan(traits->avoidance) && isnan(traits->max_speed) &&
+        isnan(traits->max_force))
         raise_to(&excess->per_peak[NB_PEAK_SPEED], 2 / or_else(traits->avoidance_radius, traits->radius));
 }
 
-static void limit_step(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup) {
-    setup->stiff_keys = "the model's weights and the boids' speeds";
-    if (boids->species.count < facts->group_count) limit_step_for(&boids->all, facts, &setup->excess);
+static void limit_step(const Boids *boids, const NbScene *scene, NbSetup *setup) {
+    setup->plan.stiff_keys = "the model's weights and the boids' speeds";
+    if (boids->species.count < scene->groups.count) limit_step_for(&boids->all, scene, &setup->plan.excess);
     for (size_t k = 0; k < boids->species.count; k++) {
         Traits traits = traits_of(boids, (const Species *)boids->species.items + k);
-        limit_step_for(&traits, facts, &setup->excess);
+        limit_step_for(&traits, scene, &setup->plan.excess);
     }
     /* A captor that has passed must still be in range. If there is little range to spare, the moves are kept
      * so short that under 0.3% of all passes, which only graze, are missed. */
@@ -281,8 +282,8 @@ static void limit_step(const Boids *boids, const NbSceneFacts *facts, NbModelSet
     for (size_t k = 0; k < boids->interactions.count; k++) {
         double capture = ((const Interaction *)boids->interactions.items)[k].capture;
         if (isnan(capture)) continue;
-        setup->captures = true;
-        raise_to(&setup->excess.per_peak[NB_PEAK_SPEED], 2 / fmax(radius - capture, capture / 4));
+        setup->plan.captures = true;
+        raise_to(&setup->plan.excess.per_peak[NB_PEAK_SPEED], 2 / fmax(radius - capture, capture / 4));
     }
 }
 
@@ -303,9 +304,8 @@ static bool is_chosen(const Traits *all, const NbKey *key) {
     return !key->required && !isnan(number) && number != preset;
 }
 
-static NbStatus note_overruled(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup,
-                               NbError *error) {
-    if (boids->species.count < facts->group_count) return NB_OK;
+static NbStatus note_overruled(const Boids *boids, const NbScene *scene, NbSetup *setup, NbError *error) {
+    if (boids->species.count < scene->groups.count) return NB_OK;
     for (const NbKey *key = keys; key->offset < sizeof(Traits); key++) {
         bool used = false;
         for (size_t k = 0; k < boids->species.count; k++)
@@ -327,98 +327,93 @@ static void warn_of_traits(const Boids *boids, const Traits *traits, const char 
                     path, traits->separation_radius, traits->radius);
 }
 
-static void warn_of_idle_keys(const Boids *boids, const NbSceneFacts *facts) {
+static void warn_of_idle_keys(const Boids *boids, const NbScene *scene, NbText *warnings) {
     const Traits *all = &boids->all;
     bool has_goal = all->goal.components || all->direction.components;
-    if (boids->species.count < facts->group_count) warn_of_traits(boids, all, "model", facts->warnings);
+    if (boids->species.count < scene->groups.count) warn_of_traits(boids, all, "model", warnings);
     for (size_t k = 0; k < boids->species.count; k++) {
         const Species *species = (const Species *)boids->species.items + k;
         Traits traits = traits_of(boids, species);
         NbShortText path = nb_key_path("model.species", k, NULL);
-        warn_of_traits(boids, &traits, path.text, facts->warnings);
+        warn_of_traits(boids, &traits, path.text, warnings);
         bool aims = traits.goal.components || traits.direction.components;
         has_goal |= aims;
         if (!aims && !isnan(species->own.goal_weight))
-            nb_text_add(facts->warnings, "%s.goal_weight does nothing without a goal or a direction\n",
-                        path.text);
+            nb_text_add(warnings, "%s.goal_weight does nothing without a goal or a direction\n", path.text);
     }
-    if (!has_goal && (!isnan(all->goal_weight) || nb_ramps_name(facts->ramps, "model.goal_weight")))
-        nb_text_add(facts->warnings, "model.goal_weight does nothing without a goal or a direction\n");
-    if (!facts->has_solids && (!isnan(all->avoidance) || nb_ramps_name(facts->ramps, "model.avoidance")))
-        nb_text_add(facts->warnings,
-                    "model.avoidance does nothing without solids; the domain's faces are none\n");
+    if (!has_goal && (!isnan(all->goal_weight) || nb_ramps_name(scene->ramps, "model.goal_weight")))
+        nb_text_add(warnings, "model.goal_weight does nothing without a goal or a direction\n");
+    if (scene->solid_count == 0 && (!isnan(all->avoidance) || nb_ramps_name(scene->ramps, "model.avoidance")))
+        nb_text_add(warnings, "model.avoidance does nothing without solids; the domain's faces are none\n");
     for (size_t k = 0; k < boids->interactions.count; k++) {
         const Interaction *item = (const Interaction *)boids->interactions.items + k;
         if (item->does == IGNORE && !isnan(item->range))
-            nb_text_add(facts->warnings,
+            nb_text_add(warnings,
                         "model.interactions.%zu.range does nothing: they are ignored at any distance\n", k);
     }
 }
 
 /* Other keys' defaults follow from them. */
-static NbStatus refuse_ramped_radii(const Boids *boids, const NbSceneFacts *facts, NbError *error) {
-    bool ramped = nb_ramps_name(facts->ramps, "model.radius");
+static NbStatus refuse_ramped_radii(const Boids *boids, const NbScene *scene, NbError *error) {
+    bool ramped = nb_ramps_name(scene->ramps, "model.radius");
     for (size_t k = 0; k < boids->species.count; k++)
-        ramped |= nb_ramps_name(facts->ramps, nb_key_path("model.species", k, "radius").text);
+        ramped |= nb_ramps_name(scene->ramps, nb_key_path("model.species", k, "radius").text);
     return ramped ? nb_refuse_ramps(error) : NB_OK;
 }
 
-/* ---- Deriving ---- */
+/* ---- Declaring ---- */
 
-static bool is_plain(const Boids *boids, const NbSceneFacts *facts) {
+static bool is_basic(const Boids *boids, const NbScene *scene) {
     const Traits *all = &boids->all;
-    return !boids->species.count && !boids->interactions.count && !facts->has_solids &&
+    return !boids->species.count && !boids->interactions.count && scene->solid_count == 0 &&
            isnan(all->max_force) && isnan(all->view) && !all->goal.components && !all->direction.components;
 }
 
-static NbStatus derive_species(const Boids *boids, const NbSceneFacts *facts, NbModelSetup *setup,
-                               NbError *error) {
-    size_t count = facts->group_count;
+static NbStatus declare_species(const Boids *boids, const NbScene *scene, NbSetup *setup, NbError *error) {
+    size_t count = scene->groups.count;
     if (count > MOST_SPECIES)
         return nb_fail(error, NB_BAD_INPUT,
                        "particles is a list of %zu; with these keys of the model the limit is %d", count,
                        MOST_SPECIES);
-    NB_TRY(refuse_ramped_radii(boids, facts, error));
-    NB_TRY(note_overruled(boids, facts, setup, error));
-    setup->passes = species_passes;
-    setup->table_count = count * (sizeof(NbBoidTraits) + count * sizeof(NbBoidAttitude)) / sizeof(float);
-    setup->table = nb_arena_allocate(setup->arena, setup->table_count, sizeof(float));
-    if (!setup->table) return nb_fail_memory(error);
-    NB_TRY(fill_traits(boids, facts, (NbBoidTraits *)setup->table, error));
-    return fill_attitudes(boids, facts, (NbBoidTraits *)setup->table, setup, error);
+    NB_TRY(refuse_ramped_radii(boids, scene, error));
+    NB_TRY(note_overruled(boids, scene, setup, error));
+    setup->plan.table_count = count * (sizeof(NbBoidTraits) + count * sizeof(NbBoidAttitude)) / sizeof(float);
+    setup->plan.table = nb_arena_allocate(setup->arena, setup->plan.table_count, sizeof(float));
+    if (!setup->plan.table) return nb_fail_memory(error);
+    NB_TRY(fill_traits(boids, scene, (NbBoidTraits *)setup->plan.table, setup->warnings, error));
+    return fill_attitudes(boids, scene, (NbBoidTraits *)setup->plan.table, setup, error);
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
-    (void)dimensions;
+static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     const Boids *boids = values;
     snprintf(setup->summary, sizeof setup->summary, "radius %g, separation radius %g", boids->all.radius,
              boids->all.separation_radius);
-    nb_setup_vector(setup, NB_NAMES("wind_x", "wind_y", "wind_z"), boids->wind.at, 1);
-    setup->shifts = boids->wind.components > 0;
-    nb_setup_switch(setup, "SPECIES", is_plain(boids, facts) ? 0 : (int)facts->group_count);
-    limit_step(boids, facts, setup);
-    nb_setup_switch(setup, "CAPTURES", setup->captures);
-    if (facts->warnings) warn_of_idle_keys(boids, facts);
-    if (!is_plain(boids, facts) && facts->group_count > 0) return derive_species(boids, facts, setup, error);
+    nb_plan_vector(&setup->plan, NB_NAMES("wind_x", "wind_y", "wind_z"), boids->wind.at, 1);
+    setup->plan.shifts = boids->wind.components > 0;
+    nb_plan_switch(&setup->plan, "SPECIES", is_basic(boids, scene) ? 0 : (int)scene->groups.count);
+    limit_step(boids, scene, setup);
+    if (setup->warnings) warn_of_idle_keys(boids, scene, setup->warnings);
+    bool has_species = !is_basic(boids, scene) && scene->groups.count > 0;
+    nb_plan_file(&setup->plan, NB_TYPES, "models/agents/abi.h");
+    nb_add_agent_rule(&setup->plan, (NbStage){"steer", .sums = sums, .chooses = has_species},
+                      "models/agents/boids.cl");
+    if (has_species) return declare_species(boids, scene, setup, error);
 
     NbBoidTraits traits;
-    put_traits(&traits, &boids->all, facts, boids->all.radius);
-    nb_setup_param(setup, "cohesion", traits.cohesion);
-    nb_setup_param(setup, "alignment", traits.alignment);
-    nb_setup_param(setup, "separation", traits.separation);
-    nb_setup_param(setup, "inverse_separation_radius", traits.inverse_separation_radius);
-    nb_setup_param(setup, "min_speed", traits.min_speed);
-    nb_setup_param(setup, "max_speed", traits.max_speed);
+    put_traits(&traits, &boids->all, scene, boids->all.radius);
+    nb_plan_param(&setup->plan, "cohesion", traits.cohesion);
+    nb_plan_param(&setup->plan, "alignment", traits.alignment);
+    nb_plan_param(&setup->plan, "separation", traits.separation);
+    nb_plan_param(&setup->plan, "inverse_separation_radius", traits.inverse_separation_radius);
+    nb_plan_param(&setup->plan, "min_speed", traits.min_speed);
+    nb_plan_param(&setup->plan, "max_speed", traits.max_speed);
     return NB_OK;
 }
 
 const NbModel nb_boids_model = {
     .table = {"boids", keys, sizeof(Boids)},
-    .kernel_file = "models/agents/boids.cl",
-    .passes = plain_passes,
-    .default_boundary = NB_REFLECT,
+    .family = &nb_agent_family,
     .stability_advice = "Set model.max_speed, or lower time.dt or the model's weights",
     .resolve = resolve,
-    .derive = derive,
+    .declare = declare,
 };

@@ -29,18 +29,15 @@ static const NbKey keys[] = {
     NB_NEAREST_KEY(Couzin),
     {0}};
 
-static const NbPass passes[] = {{"zones",
-                                 NB_NAMES("repelling", "away_x", "away_y", "away_z", "orienting", "along_x",
-                                          "along_y", "along_z", "toward_x", "toward_y", "toward_z"),
-                                 NB_AGENT_PASS},
-                                {0}};
+static const char *const sums[] = {"repelling", "away_x",  "away_y",   "away_z",   "orienting", "along_x",
+                                   "along_y",   "along_z", "toward_x", "toward_y", "toward_z",  NULL};
 
 static double outer_radius(const Couzin *couzin) {
     return couzin->repulsion_radius + couzin->orientation_width + couzin->attraction_width;
 }
 
-static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
-    (void)dimensions, (void)error;
+static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
+    (void)scene, (void)error;
     const Couzin *couzin = values;
     *scale =
         (NbModelScale){outer_radius(couzin), .speed = couzin->speed, .nearest = nb_nearest(couzin->nearest)};
@@ -48,29 +45,28 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
 }
 
 /* The default follows the tightest turn. Where that is not one number, the kernel works it out. */
-static void settle_avoidance(Couzin *couzin, const NbSceneFacts *facts, bool speeds_differ) {
-    bool turns_differ = speeds_differ || nb_ramps_name(facts->ramps, "model.speed") ||
-                        nb_ramps_name(facts->ramps, "model.turn_rate");
-    if (!isnan(couzin->avoidance_radius) || (turns_differ && facts->has_solids)) return;
+static void settle_avoidance(Couzin *couzin, const NbScene *scene, bool speeds_differ) {
+    bool turns_differ = speeds_differ || nb_ramps_name(scene->ramps, "model.speed") ||
+                        nb_ramps_name(scene->ramps, "model.turn_rate");
+    if (!isnan(couzin->avoidance_radius) || (turns_differ && scene->solid_count > 0)) return;
     double tightest = couzin->speed / (couzin->turn_rate * M_PI / 180);
     couzin->avoidance_radius = fmin(fmin(couzin->repulsion_radius + tightest, outer_radius(couzin)), 1e9);
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
-    (void)dimensions;
+static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     Couzin *couzin = values;
     double radius = outer_radius(couzin);
-    NB_TRY(nb_setup_speeds(setup, facts, couzin->speed, 3, error));
-    settle_avoidance(couzin, facts, setup->table != NULL);
-    nb_setup_param(setup, "repulsion_radius", couzin->repulsion_radius / radius);
-    nb_setup_param(setup, "orientation_radius",
-                   (couzin->repulsion_radius + couzin->orientation_width) / radius);
-    nb_setup_param(setup, "view_cosine", nb_view_cosine(couzin->view));
-    nb_setup_param(setup, "turn_rate", couzin->turn_rate * M_PI / 180);
-    nb_setup_param(setup, "noise", couzin->noise);
-    nb_setup_param(setup, "avoidance_radius",
-                   isnan(couzin->avoidance_radius) ? -1 : couzin->avoidance_radius / radius);
+    nb_add_agent_rule(&setup->plan, (NbStage){"zones", .sums = sums}, "models/agents/couzin.cl");
+    NB_TRY(nb_setup_speeds(setup, scene, couzin->speed, 3, error));
+    settle_avoidance(couzin, scene, setup->plan.table != NULL);
+    nb_plan_param(&setup->plan, "repulsion_radius", couzin->repulsion_radius / radius);
+    nb_plan_param(&setup->plan, "orientation_radius",
+                  (couzin->repulsion_radius + couzin->orientation_width) / radius);
+    nb_plan_param(&setup->plan, "view_cosine", nb_view_cosine(couzin->view));
+    nb_plan_param(&setup->plan, "turn_rate", couzin->turn_rate * M_PI / 180);
+    nb_plan_param(&setup->plan, "noise", couzin->noise);
+    nb_plan_param(&setup->plan, "avoidance_radius",
+                  isnan(couzin->avoidance_radius) ? -1 : couzin->avoidance_radius / radius);
     snprintf(setup->summary, sizeof setup->summary, "zones out to %g, %g and %g; speed %g",
              couzin->repulsion_radius, couzin->repulsion_radius + couzin->orientation_width, radius,
              couzin->speed);
@@ -79,10 +75,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
 
 const NbModel nb_couzin_model = {
     .table = {"couzin", keys, sizeof(Couzin)},
-    .kernel_file = "models/agents/couzin.cl",
-    .passes = passes,
-    .default_boundary = NB_REFLECT,
+    .family = &nb_agent_family,
     .stability_advice = "Lower model.speed or time.dt",
     .resolve = resolve,
-    .derive = derive,
+    .declare = declare,
 };

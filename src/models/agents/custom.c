@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_PARAMETERS = 40, MOST_SUMS = 16, LONGEST_NAME = 32 };
+enum { MOST_PARAMETERS = 40, MOST_SUMS = 16, MOST_FIELDS = 16, LONGEST_NAME = 32 };
 
 _Static_assert(NB_FIRST_MODEL_FAULT + 1 + MOST_SUMS <= NB_FAULT_COUNT, "each sum has a fault of its own");
 
@@ -27,12 +27,10 @@ static const NbKey keys[] = {
      .most_items = MOST_SUMS,
      .help =
          "for each sum over the neighbors, the largest size that one term can have, such as {\"count\": 1}"},
-    {NB_KEY(Custom, fields, NAMED_NUMBERS), NB_ANY_SIGN, .most_items = NB_MAX_EXTRA_FIELDS,
+    {NB_KEY(Custom, fields, NAMED_NUMBERS), NB_ANY_SIGN, .most_items = MOST_FIELDS,
      .help = "for each value that a particle keeps, what it starts as: a number, or one for each group"},
     NB_NEAREST_KEY(Custom),
     {0}};
-
-static const NbPass usual_passes[] = {{"custom", NULL, NB_AGENT_PASS}, {0}};
 
 /* ---- Names. They become members of structs, so nothing but a plain one may pass. ---- */
 
@@ -62,8 +60,8 @@ static NbStatus check_names(NbList list, const char *key, const char *taken, NbE
     return NB_OK;
 }
 
-static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
-    (void)dimensions;
+static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
+    (void)scene;
     const Custom *custom = values;
     NB_TRY(check_names(custom->parameters, "parameters", "radius", error));
     NB_TRY(check_names(custom->sums, "sums", "", error));
@@ -78,53 +76,64 @@ static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbErr
         if (sum->numbers.is_list)
             return nb_fail(error, NB_BAD_INPUT, "model.sums.%s is a list; expected one number", sum->name);
     }
-    *scale = (NbModelScale){custom->radius, .nearest = nb_nearest(custom->nearest), .fields = custom->fields};
+    *scale = (NbModelScale){custom->radius, .nearest = nb_nearest(custom->nearest)};
+    return NB_OK;
+}
+
+static NbStatus add_fields(const void *values, NbScene *scene, NbError *error) {
+    NbList fields = ((const Custom *)values)->fields;
+    for (size_t k = 0; k < fields.count; k++) {
+        const NbNamedNumbers *item = (const NbNamedNumbers *)fields.items + k;
+        if (item->numbers.is_list && scene->groups.items && item->numbers.count != scene->groups.count)
+            return nb_fail(
+                error, NB_BAD_INPUT,
+                "model.fields.%s is a list of %zu; expected one number, or %zu: one for each group",
+                item->name, item->numbers.count, scene->groups.count);
+        NB_TRY(nb_fields_add(&scene->fields,
+                             (NbField){item->name, NB_STATE, NB_F32, 1, .start = item->numbers}, error));
+    }
     return NB_OK;
 }
 
 /* ---- The program's text ---- */
 
-static const char *keep(NbModelSetup *setup, NbText *text) {
+static const char *keep(NbSetup *setup, NbText *text) {
     const char *kept = text->failed ? NULL : nb_arena_copy(setup->arena, nb_text_string(text));
     nb_text_free(text);
     return kept;
 }
 
-static const char *joined(NbModelSetup *setup, const char *before, const char *name, const char *after) {
+static const char *joined(NbSetup *setup, const char *before, const char *name, const char *after) {
     NbText text = {0};
     nb_text_add(&text, "%s%s%s", before, name, after);
     return keep(setup, &text);
 }
 
-static bool add_parameters(const Custom *custom, NbModelSetup *setup, NbText *prelude) {
+static bool add_parameters(const Custom *custom, NbSetup *setup, NbText *prelude) {
     const NbNamedNumbers *items = custom->parameters.items;
     nb_text_add(prelude, "#define CUSTOM_NUMBERS(X)");
     for (size_t k = 0; k < custom->parameters.count; k++) {
-        setup->table_count += items[k].numbers.is_list ? items[k].numbers.count : 0;
+        setup->plan.table_count += items[k].numbers.is_list ? items[k].numbers.count : 0;
         if (items[k].numbers.is_list) continue;
         const char *name = joined(setup, "own_", items[k].name, "");
         if (!name) return false;
-        nb_setup_param(setup, name, items[k].numbers.values[0]);
+        nb_plan_param(&setup->plan, name, items[k].numbers.values[0]);
         nb_text_add(prelude, " X(%s)", items[k].name);
     }
-    setup->table = nb_arena_allocate(setup->arena, setup->table_count, sizeof *setup->table);
+    setup->plan.table = nb_arena_allocate(setup->arena, setup->plan.table_count, sizeof *setup->plan.table);
     nb_text_add(prelude, "\n#define CUSTOM_LISTS(X)");
-    for (size_t k = 0, offset = 0; setup->table && k < custom->parameters.count; k++) {
+    for (size_t k = 0, offset = 0; setup->plan.table && k < custom->parameters.count; k++) {
         if (!items[k].numbers.is_list) continue;
         nb_text_add(prelude, " X(%s, %zu)", items[k].name, offset);
         for (size_t n = 0; n < items[k].numbers.count; n++)
-            setup->table[offset++] = (float)items[k].numbers.values[n];
+            setup->plan.table[offset++] = (float)items[k].numbers.values[n];
     }
-    return setup->table != NULL;
+    return setup->plan.table != NULL;
 }
 
-static bool add_sums(const Custom *custom, NbModelSetup *setup, NbText *prelude) {
+static bool add_sums(const Custom *custom, NbSetup *setup, const char **names, NbText *prelude) {
     size_t count = custom->sums.count;
-    NbPass *passes = nb_arena_allocate(setup->arena, 2, sizeof *passes);
-    const char **names = nb_arena_allocate(setup->arena, count + 1, sizeof *names);
-    NbFault *faults = nb_arena_allocate(setup->arena, count + 2, sizeof *faults);
-    if (!passes || !names || !faults) return false;
-    faults[0] = (NbFault){"FIELD", "has a field that is not finite"};
+    nb_plan_fault(&setup->plan, "FIELD", "has a field that is not finite");
     nb_text_add(prelude, "\n#define CUSTOM_SUMS(X)");
     for (size_t k = 0; k < count; k++) {
         const NbNamedNumbers *sum = (const NbNamedNumbers *)custom->sums.items + k;
@@ -134,16 +143,29 @@ static bool add_sums(const Custom *custom, NbModelSetup *setup, NbText *prelude)
         memcpy(&bits, &bound, sizeof bits);
         nb_text_add(prelude, " X(%s, %zu, %uU)", sum->name, k, bits);
         names[k] = sum->name;
-        faults[k + 1] =
-            (NbFault){joined(setup, "SUM_", nb_number((double)k).text, ""),
-                      joined(setup, "has a neighbor whose term is not finite, or is larger than model.sums.",
-                             sum->name, " allows")};
-        if (!faults[k + 1].name || !faults[k + 1].problem) return false;
+        const char *fault = joined(setup, "SUM_", nb_number((double)k).text, "");
+        const char *problem =
+            joined(setup, "has a neighbor whose term is not finite, or is larger than model.sums.", sum->name,
+                   " allows");
+        if (!fault || !problem) return false;
+        nb_plan_fault(&setup->plan, fault, problem);
     }
-    passes[0] = usual_passes[0];
-    passes[0].sums = names;
-    setup->passes = passes;
-    setup->faults = faults;
+    return true;
+}
+
+/* A rule may read and write every field. */
+static bool add_stage(const Custom *custom, NbSetup *setup, NbText *prelude) {
+    const char **sums = nb_arena_allocate(setup->arena, custom->sums.count + 1, sizeof *sums);
+    const char **writes = nb_arena_allocate(setup->arena, custom->fields.count + 2, sizeof *writes);
+    if (!sums || !writes || !add_sums(custom, setup, sums, prelude)) return false;
+    writes[0] = "position";
+    nb_text_add(prelude, "\n#define CUSTOM_FIELDS(X)");
+    for (size_t k = 0; k < custom->fields.count; k++) {
+        writes[1 + k] = ((const NbNamedNumbers *)custom->fields.items)[k].name;
+        nb_text_add(prelude, " X(%s)", writes[1 + k]);
+    }
+    nb_add_agent_rule(&setup->plan, (NbStage){"custom", .sums = sums, .reads = writes + 1, .writes = writes},
+                      "models/agents/custom.cl");
     return true;
 }
 
@@ -154,10 +176,10 @@ static NbStatus list_included_files(const void *values, NbArena *arena, NbList *
     return status;
 }
 
-static NbStatus add_rule(const Custom *custom, NbModelSetup *setup, NbError *error) {
+static NbStatus add_rule(const Custom *custom, NbSetup *setup, NbError *error) {
     NbText text = {0};
     NbStatus status = nb_rule_read(custom->file, &text, setup->arena, &(NbList){0}, error);
-    const char *rule = setup->users_rule = keep(setup, &text);
+    const char *rule = setup->plan.users_rule = keep(setup, &text);
     NB_TRY(status);
     if (!rule) return nb_fail_memory(error);
     if (strstr(rule, "#error")) return NB_OK; /* the compiler will name an include that is missing */
@@ -179,11 +201,11 @@ static bool has_word(const char *text, const char *word) {
 }
 
 /* Any name may be a parameter, so a misspelled one would otherwise pass. */
-static NbStatus note_unused_parameters(const Custom *custom, NbModelSetup *setup, NbError *error) {
-    if (strstr(setup->users_rule, "##")) return NB_OK; /* a macro may put the name together */
+static NbStatus note_unused_parameters(const Custom *custom, NbSetup *setup, NbError *error) {
+    if (strstr(setup->plan.users_rule, "##")) return NB_OK; /* a macro may put the name together */
     for (size_t k = 0; k < custom->parameters.count; k++) {
         const char *name = ((const NbNamedNumbers *)custom->parameters.items)[k].name;
-        if (has_word(setup->users_rule, name)) continue;
+        if (has_word(setup->plan.users_rule, name)) continue;
         NbShortText path;
         snprintf(path.text, sizeof path.text, "model.parameters.%s", name);
         const char *reason = "the rule never names it; check its spelling, or remove it";
@@ -192,21 +214,16 @@ static NbStatus note_unused_parameters(const Custom *custom, NbModelSetup *setup
     return NB_OK;
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
-    (void)dimensions;
+static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     const Custom *custom = values;
-    nb_setup_param(setup, "radius", custom->radius);
-    nb_setup_vector(setup, NB_NAMES("origin_x", "origin_y", "origin_z"), facts->origin, 1);
-    setup->shifts = setup->removes = true;
+    nb_plan_param(&setup->plan, "radius", custom->radius);
+    nb_plan_vector(&setup->plan, NB_NAMES("origin_x", "origin_y", "origin_z"), scene->space.box.min, 1);
+    setup->plan.shifts = setup->plan.removes = true;
 
     NbText prelude = {0};
-    bool whole = add_parameters(custom, setup, &prelude) && add_sums(custom, setup, &prelude);
-    nb_text_add(&prelude, "\n#define CUSTOM_FIELDS(X)");
-    for (size_t k = 0; k < custom->fields.count; k++)
-        nb_text_add(&prelude, " X(%s, %zu)", ((const NbNamedNumbers *)custom->fields.items)[k].name, k);
-    setup->prelude = keep(setup, &prelude);
-    if (!whole || !setup->prelude) return nb_fail_memory(error);
+    bool whole = add_parameters(custom, setup, &prelude) && add_stage(custom, setup, &prelude);
+    setup->plan.prelude = keep(setup, &prelude);
+    if (!whole || !setup->plan.prelude) return nb_fail_memory(error);
     snprintf(setup->summary, sizeof setup->summary, "%s, radius %g",
              nb_excerpt(strrchr(custom->file, '/') + 1).text, custom->radius);
     NB_TRY(add_rule(custom, setup, error));
@@ -215,11 +232,10 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
 
 const NbModel nb_custom_model = {
     .table = {"custom", keys, sizeof(Custom)},
-    .kernel_file = "models/agents/custom.cl",
-    .passes = usual_passes,
-    .default_boundary = NB_REFLECT,
+    .family = &nb_agent_family,
     .stability_advice = "Check the rule, lower time.dt, or raise a bound that is too tight",
     .resolve = resolve,
-    .derive = derive,
+    .declare = declare,
+    .add_fields = add_fields,
     .list_included_files = list_included_files,
 };

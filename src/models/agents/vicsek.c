@@ -22,22 +22,21 @@ static const NbKey keys[] = {
     NB_NEAREST_KEY(Vicsek),
     {0}};
 
-static const NbPass passes[] = {{"align", NB_NAMES("x", "y", "z", "neighbors"), NB_AGENT_PASS}, {0}};
+static const char *const sums[] = {"x", "y", "z", "neighbors", NULL};
 
-static NbStatus resolve(void *values, int dimensions, NbModelScale *scale, NbError *error) {
-    (void)dimensions, (void)error;
+static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
+    (void)scene, (void)error;
     const Vicsek *vicsek = values;
     *scale = (NbModelScale){vicsek->radius, .speed = vicsek->speed, .nearest = nb_nearest(vicsek->nearest)};
     return NB_OK;
 }
 
-static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, NbModelSetup *setup,
-                       NbError *error) {
-    (void)dimensions;
+static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     const Vicsek *vicsek = values;
-    NB_TRY(nb_setup_speeds(setup, facts, vicsek->speed, NAN, error));
-    nb_setup_param(setup, "noise", vicsek->noise);
-    nb_setup_switch(setup, "VECTORIAL", vicsek->noise_type == VECTORIAL);
+    nb_add_agent_rule(&setup->plan, (NbStage){"align", .sums = sums}, "models/agents/vicsek.cl");
+    NB_TRY(nb_setup_speeds(setup, scene, vicsek->speed, NAN, error));
+    nb_plan_param(&setup->plan, "noise", vicsek->noise);
+    nb_plan_switch(&setup->plan, "VECTORIAL", vicsek->noise_type == VECTORIAL);
     snprintf(setup->summary, sizeof setup->summary, "radius %g, speed %g, noise %g", vicsek->radius,
              vicsek->speed, vicsek->noise);
     return NB_OK;
@@ -45,10 +44,8 @@ static NbStatus derive(void *values, int dimensions, const NbSceneFacts *facts, 
 
 const NbModel nb_vicsek_model = {
     .table = {"vicsek", keys, sizeof(Vicsek)},
-    .kernel_file = "models/agents/vicsek.cl",
-    .passes = passes,
-    .default_boundary = NB_REFLECT,
+    .family = &nb_agent_family,
     .stability_advice = "Lower model.speed or time.dt",
     .resolve = resolve,
-    .derive = derive,
+    .declare = declare,
 };

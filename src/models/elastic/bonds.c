@@ -4,10 +4,10 @@ static size_t ends_of(const NbBondLists *lists) {
     return lists->starts[lists->ids.count];
 }
 
-NbStatus nb_bonds_create(NbBonds *bonds, const NbScene *scene, NbGpu *gpu, NbError *error) {
-    const NbBondLists *lists = &scene->bonds;
+NbStatus nb_bonds_start(void *part, const NbScene *scene, NbStepper *stepper, NbError *error) {
+    NbBonds *bonds = part;
+    const NbBondLists *lists = nb_bond_lists_of(scene);
     size_t count = lists->ids.count;
-    if (count == 0) return NB_OK;
     bonds->scene = scene;
     const struct {
         NbBuffer **buffer;
@@ -21,10 +21,12 @@ NbStatus nb_bonds_create(NbBonds *bonds, const NbScene *scene, NbGpu *gpu, NbErr
                   {&bonds->pulls, count * sizeof(float[4])},
                   {&bonds->broken, sizeof(uint32_t)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
-        NB_TRY(nb_buffer_create(gpu, wanted[k].bytes, wanted[k].buffer, error));
+        NB_TRY(nb_buffer_create(stepper->gpu, wanted[k].bytes, wanted[k].buffer, error));
         if (wanted[k].data)
             NB_TRY(nb_buffer_write(*wanted[k].buffer, 0, wanted[k].bytes, wanted[k].data, error));
     }
+    nb_stepper_bind(stepper, NB_BUFFER(bond_pulls, bonds->pulls));
+    nb_stepper_bind(stepper, NB_VALUE(bonded_ids, lists->ids));
     return NB_OK;
 }
 
@@ -40,33 +42,26 @@ static void buffer_state(NbBuffer *buffer, NbArray shape, NbState *state) {
     nb_state_note(state, status, &error);
 }
 
-void nb_bonds_state(NbBonds *bonds, NbState *state) {
-    if (!bonds->scene) return;
-    buffer_state(bonds->lengths, (NbArray){"lengths", NB_F32, ends_of(&bonds->scene->bonds)}, state);
+void nb_bonds_state(void *part, NbState *state) {
+    NbBonds *bonds = part;
+    buffer_state(bonds->lengths, (NbArray){"lengths", NB_F32, ends_of(nb_bond_lists_of(bonds->scene))},
+                 state);
     buffer_state(bonds->broken, (NbArray){"broken", NB_I32, 1}, state);
 }
 
-NbStatus nb_bonds_pull(NbBonds *bonds, NbProgram *program, const NbStore *store, NbError *error) {
-    if (!bonds->scene) return NB_OK;
-    NbRange ids = bonds->scene->bonds.ids;
+NbStatus nb_bonds_pull(NbStepper *stepper, const NbStageTime *time, NbError *error) {
+    (void)time;
+    const NbBonds *bonds = nb_stepper_part(stepper, &nb_elastic_module);
+    NbRange ids = nb_bond_lists_of(bonds->scene)->ids;
     NB_TRY(nb_buffer_clear(bonds->places, ids.count * sizeof(uint32_t), error));
-    NbArguments locate = {
-        {NB_VALUE(first_bonded, ids.first), NB_VALUE(count, ids.count), NB_BUFFER(places, bonds->places)}};
-    nb_store_add_arguments(store, &locate);
-    NB_TRY(nb_launch(program, "locate_bonded", store->set[NB_MOBILE], &locate, error));
-    NbDeviceSpace space = nb_space_for_device(&bonds->scene->space);
+    NbArguments locate = {{NB_BUFFER(places, bonds->places)}};
+    NB_TRY(nb_stepper_launch(stepper, "locate_bonded", stepper->store->set[NB_MOBILE], &locate, error));
     float spacing = (float)(bonds->scene->scale.spacing / bonds->scene->space.radius);
-    NbArguments pull = {{NB_VALUE(space, space), NB_VALUE(spacing, spacing), NB_BUFFER(kinds, bonds->kinds),
+    NbArguments pull = {{NB_VALUE(spacing, spacing), NB_BUFFER(kinds, bonds->kinds),
                          NB_BUFFER(places, bonds->places), NB_BUFFER(starts, bonds->starts),
                          NB_BUFFER(partners, bonds->partners), NB_BUFFER(lengths, bonds->lengths),
                          NB_BUFFER(pulls, bonds->pulls), NB_BUFFER(broken, bonds->broken)}};
-    nb_store_add_arguments(store, &pull);
-    return nb_launch(program, "pull_bonds", (NbRange){0, ids.count}, &pull, error);
-}
-
-NbStatus nb_bonds_count_broken(const NbBonds *bonds, uint32_t *count, NbError *error) {
-    *count = 0;
-    return bonds->scene ? nb_buffer_read(bonds->broken, 0, sizeof *count, count, error) : NB_OK;
+    return nb_stepper_launch(stepper, "pull_bonds", (NbRange){0, ids.count}, &pull, error);
 }
 
 /* Counts the pairs, and lists them too if there is room. */
@@ -84,9 +79,12 @@ static void list_broken(const NbBondLists *lists, const float *lengths, NbBondSt
     }
 }
 
-NbStatus nb_bonds_describe(const NbBonds *bonds, NbBondState *state, NbArena *arena, NbError *error) {
-    if (!bonds->scene) return NB_OK;
-    const NbBondLists *lists = &bonds->scene->bonds;
+NbStatus nb_bonds_describe(const void *part, double time, NbSnapshotContext *context, NbArena *arena,
+                           NbError *error) {
+    (void)time;
+    const NbBonds *bonds = part;
+    NbBondState *state = &context->bonds;
+    const NbBondLists *lists = nb_bond_lists_of(bonds->scene);
     *state = (NbBondState){lists->ids.first, lists->ids.count, .rest_position = lists->rest_positions};
     float *lengths = nb_arena_allocate(arena, ends_of(lists), sizeof *lengths);
     if (!lengths) return nb_fail_memory(error);

@@ -1,23 +1,19 @@
 /* The springs between particles, on the device. */
 #pragma once
 
-#include "engine/fields/store.h"
-#include "scene/scene.h"
+#include "models/elastic/tying.h"
 
 typedef struct {
-    const NbScene *scene; /* NULL if it has no bonds */
+    const NbScene *scene;
     NbBuffer *kinds, *places, *starts, *partners, *lengths, *broken;
     NbBuffer *pulls; /* the acceleration of each particle, by id */
 } NbBonds;
 
-/* The buffers belong to the device, so there is nothing to destroy. */
-NbStatus nb_bonds_create(NbBonds *bonds, const NbScene *scene, NbGpu *gpu, NbError *error);
-void nb_bonds_state(NbBonds *bonds, NbState *state);
+/* A module's functions, whose part is an NbBonds. */
+NbStatus nb_bonds_start(void *part, const NbScene *scene, NbStepper *stepper, NbError *error);
+void nb_bonds_state(void *part, NbState *state);
+NbStatus nb_bonds_describe(const void *part, double time, NbSnapshotContext *context, NbArena *arena,
+                           NbError *error);
 
-/* Finds the pulls, and breaks what is stretched too far. `program` has the engine's bonds.cl. */
-NbStatus nb_bonds_pull(NbBonds *bonds, NbProgram *program, const NbStore *store, NbError *error);
-
-NbStatus nb_bonds_count_broken(const NbBonds *bonds, uint32_t *count, NbError *error);
-
-/* For a snapshot. */
-NbStatus nb_bonds_describe(const NbBonds *bonds, NbBondState *state, NbArena *arena, NbError *error);
+/* A stage: finds the pulls, and breaks what is stretched too far. */
+NbStatus nb_bonds_pull(NbStepper *stepper, const NbStageTime *time, NbError *error);

@@ -1,7 +1,7 @@
-/* Ties each particle of an elastic group to those near it. */
-#include "scene/stages.h"
+#include "models/elastic/tying.h"
 
 #include "io/snapshots/snapshot.h"
+#include "scene/origins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static void tie(size_t other, void *user) {
 }
 
 static size_t walk_all(NbScene *scene, const NbPoint *at_rest, const NbBins *bins) {
-    NbBondLists *bonds = &scene->bonds;
+    NbBondLists *bonds = nb_bond_lists_of(scene);
     Walk walk = {scene, at_rest, bonds};
     for (; walk.own < bonds->ids.count; walk.own++) {
         const NbPoint *point = &walk.points[walk.own];
@@ -45,7 +45,7 @@ static size_t walk_all(NbScene *scene, const NbPoint *at_rest, const NbBins *bin
 }
 
 static NbStatus make_lists(NbScene *scene, const NbPoint *at_rest, const NbBins *bins, NbError *error) {
-    NbBondLists *bonds = &scene->bonds;
+    NbBondLists *bonds = nb_bond_lists_of(scene);
     bonds->starts = nb_arena_allocate(&scene->arena, (size_t)bonds->ids.count + 1, sizeof *bonds->starts);
     if (!bonds->starts) return nb_fail_memory(error);
     size_t total = walk_all(scene, at_rest, bins);
@@ -84,25 +84,26 @@ static NbStatus recall_group(NbScene *scene, const NbGroup *group, NbPoint *at_r
     int64_t *ids = nb_arena_allocate(&scene->arena, range.count, sizeof *ids);
     if (!ids) return nb_fail_memory(error);
     NB_TRY(nb_snapshot_read_ids(group->file, group->species, ids, range.count, error));
-    for (size_t k = 0; k < range.count && !scene->bonds.lengths; k++) {
+    for (size_t k = 0; k < range.count && !nb_bond_lists_of(scene)->lengths; k++) {
         uint64_t row = (uint64_t)ids[k] - (uint64_t)earlier->first_id;
         if (row < earlier->count && isfinite(nb_length(earlier->rest_position[row])))
             memcpy(at_rest[range.first + k].position, earlier->rest_position[row], sizeof(double[3]));
     }
-    for (size_t k = 0; k < earlier->broken_count && scene->bonds.lengths; k++) {
+    for (size_t k = 0; k < earlier->broken_count && nb_bond_lists_of(scene)->lengths; k++) {
         const int64_t *a = bsearch(&earlier->broken[k][0], ids, range.count, sizeof *ids, compare_ids),
                       *b = bsearch(&earlier->broken[k][1], ids, range.count, sizeof *ids, compare_ids);
         if (!a || !b) continue;
-        cut(&scene->bonds, range.first + (size_t)(a - ids), range.first + (size_t)(b - ids));
-        cut(&scene->bonds, range.first + (size_t)(b - ids), range.first + (size_t)(a - ids));
+        cut(nb_bond_lists_of(scene), range.first + (size_t)(a - ids), range.first + (size_t)(b - ids));
+        cut(nb_bond_lists_of(scene), range.first + (size_t)(b - ids), range.first + (size_t)(a - ids));
     }
     return NB_OK;
 }
 
 static NbStatus recall(NbScene *scene, NbPoint *at_rest, NbError *error) {
-    for (uint32_t first = 0, end = 0; first < scene->bonds.ids.count; first = end) {
+    for (uint32_t first = 0, end = 0; first < nb_bond_lists_of(scene)->ids.count; first = end) {
         const NbGroup *group = (const NbGroup *)scene->groups.items + at_rest[first].species;
-        while (end < scene->bonds.ids.count && at_rest[end].species == at_rest[first].species) end++;
+        while (end < nb_bond_lists_of(scene)->ids.count && at_rest[end].species == at_rest[first].species)
+            end++;
         if (!isnan(group->shear_modulus) && nb_group_is_snapshot(group))
             NB_TRY(recall_group(scene, group, at_rest, (NbRange){first, end - first}, error));
     }
@@ -110,7 +111,7 @@ static NbStatus recall(NbScene *scene, NbPoint *at_rest, NbError *error) {
 }
 
 static NbStatus tie_all(NbScene *scene, NbPoint *at_rest, NbBins *bins, NbError *error) {
-    NbBondLists *bonds = &scene->bonds;
+    NbBondLists *bonds = nb_bond_lists_of(scene);
     size_t count = bonds->ids.count;
     bonds->rest_positions = nb_arena_allocate(&scene->arena, count, sizeof *bonds->rest_positions);
     if (!at_rest || !bonds->rest_positions) return nb_fail_memory(error);
@@ -126,8 +127,8 @@ static NbStatus tie_all(NbScene *scene, NbPoint *at_rest, NbBins *bins, NbError 
 NbStatus nb_bonds_tie(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     const NbGroup *groups = scene->groups.items;
-    NbBondLists *bonds = &scene->bonds;
-    NbSceneFacts *facts = &scene->facts;
+    NbBondLists *bonds = nb_bond_lists_of(scene);
+    NbWater *water = nb_water_of(scene);
     double spacing = scene->scale.spacing;
     bonds->kinds = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *bonds->kinds);
     if (!bonds->kinds) return nb_fail_memory(error);
@@ -137,13 +138,13 @@ NbStatus nb_bonds_tie(NbScene *scene, NbError *error) {
         if (isnan(group->shear_modulus)) continue;
         if (bonds->ids.count == 0) bonds->ids.first = (uint32_t)k;
         bonds->ids.count = (uint32_t)k + 1 - bonds->ids.first;
-        double speed_squared = group->shear_modulus / facts->fluids[point->material].density;
+        double speed_squared = group->shear_modulus / water->fluids[point->material].density;
         bonds->kinds[point->species][0] = (float)(speed_squared / spacing);
         bonds->kinds[point->species][1] = (float)fmin(group->breaking_strain, NB_LARGEST);
-        facts->shear_speed = fmax(facts->shear_speed, sqrt(speed_squared));
+        water->shear_speed = fmax(water->shear_speed, sqrt(speed_squared));
     }
     if (bonds->ids.count == 0) return NB_OK;
-    facts->longest_step = fmin(facts->longest_step, SHEAR_COURANT * spacing / facts->shear_speed);
+    scene->longest_step = fmin(scene->longest_step, SHEAR_COURANT * spacing / water->shear_speed);
     NbBins bins = {0};
     NbPoint *at_rest = malloc(bonds->ids.count * sizeof *at_rest);
     NbStatus status = tie_all(scene, at_rest, &bins, error);

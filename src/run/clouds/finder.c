@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define LEAST_RADIUS 1e-30
-#define CLOUD_FIELDS ((NbFieldSet){{[NB_FIELD_low] = 1, [NB_FIELD_high] = 1, [NB_FIELD_id] = 1}})
+#define CLOUD_FIELDS ((NbFieldSet){{[NB_PACK_low] = 1, [NB_PACK_high] = 1, [NB_PACK_id] = 1}})
 
 NbStatus nbsim_finder_create(const char *device, NbFinder **finder, NbError *error) {
     NbFinder *made = calloc(1, sizeof *made);
@@ -98,7 +98,7 @@ static NbStatus check_room(const NbFinder *finder, const NbGridRoom *room, size_
     size_t bytes = nb_store_bytes(capacity, CLOUD_FIELDS) +
                    nb_grid_bytes(room, queries, points, finder->space.dimensions) + results;
     if ((double)capacity <= NB_MAX_PARTICLES && bytes <= nb_device_usable_bytes(device) &&
-        capacity * nb_field_bytes(CLOUD_FIELDS, NB_FIELD_low) <= device->largest_buffer_bytes) {
+        capacity * nb_pack_bytes(CLOUD_FIELDS, NB_PACK_low) <= device->largest_buffer_bytes) {
         return NB_OK;
     }
     return nb_fail(error, NB_NO_RESOURCES, "%zu points need %s of device memory, which is too much for %s",
@@ -107,10 +107,10 @@ static NbStatus check_room(const NbFinder *finder, const NbGridRoom *room, size_
 
 /* ---- Sorting ---- */
 
-static NbPoint cloud_point(const void *points, size_t index) {
+static NbParticle cloud_point(const void *points, size_t index) {
     const NbCloud *cloud = points;
     const double *at = cloud->coordinates + index * (size_t)cloud->dimensions;
-    return (NbPoint){.position = {at[0], at[1], cloud->dimensions == 3 ? at[2] : 0}};
+    return (NbParticle){.position = {at[0], at[1], cloud->dimensions == 3 ? at[2] : 0}};
 }
 
 static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbError *error) {

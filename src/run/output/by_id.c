@@ -12,12 +12,12 @@ static int compare_ids(const void *left, const void *right) {
 }
 
 /* Inlets leave the ids far from even, so the ranges follow a sample of them, which this sorts. */
-static NbStatus sample_ids(NbById *dealt, NbRanks *ranks, const NbFrame *frame, NbGathered *all,
+static NbStatus sample_ids(NbById *by_id, NbRanks *ranks, const NbFrame *frame, NbGathered *all,
                            NbError *error) {
     int64_t total = (int64_t)frame->count;
     NB_TRY(nb_ranks_sum(ranks, &total, 1, error));
     size_t stride = (size_t)total / ID_SAMPLES / (size_t)nb_rank_count(ranks) + 1, count = 0;
-    uint64_t *ids = nb_scratch_reserve(&dealt->outgoing, frame->count / stride + 1, sizeof *ids);
+    uint64_t *ids = nb_scratch_reserve(&by_id->outgoing, frame->count / stride + 1, sizeof *ids);
     if (!ids) return nb_fail_memory(error);
     for (size_t k = 0; k < frame->count; k += stride) ids[count++] = frame->id[k][0];
     NB_TRY(nb_ranks_gather(ranks, ids, count, sizeof *ids, all, error));
@@ -35,10 +35,10 @@ static size_t rank_for(uint64_t id, const NbGathered *samples, size_t ranks) {
 }
 
 /* Lists the particles in the order of the ranks that they go to. */
-static NbStatus plan_routes(NbById *dealt, NbRanks *ranks, const NbFrame *frame, const NbGathered *samples,
+static NbStatus plan_routes(NbById *by_id, NbRanks *ranks, const NbFrame *frame, const NbGathered *samples,
                             NbRoutes *routes, NbError *error) {
     size_t count = (size_t)nb_rank_count(ranks);
-    uint32_t *order = nb_scratch_reserve(&dealt->order, frame->count, sizeof *order);
+    uint32_t *order = nb_scratch_reserve(&by_id->order, frame->count, sizeof *order);
     if (!order) return nb_fail_memory(error);
     for (size_t k = 0; k < frame->count; k++)
         routes->sent[rank_for(frame->id[k][0], samples, count)] += nb_frame_is_shown(frame, k);
@@ -51,50 +51,43 @@ static NbStatus plan_routes(NbById *dealt, NbRanks *ranks, const NbFrame *frame,
     return nb_routes_announce(routes, ranks, error);
 }
 
-static NbStatus send_values(NbById *dealt, NbRanks *ranks, const NbRoutes *routes, size_t size,
+static NbStatus send_values(NbById *by_id, NbRanks *ranks, const NbRoutes *routes, size_t size,
                             const void *values, void *received, NbError *error) {
     if (size == 0) return NB_OK;
-    const uint32_t *order = dealt->order.data;
-    char *outgoing = nb_scratch_reserve(&dealt->outgoing, routes->sent_total, size);
+    const uint32_t *order = by_id->order.data;
+    char *outgoing = nb_scratch_reserve(&by_id->outgoing, routes->sent_total, size);
     if (!outgoing) return nb_fail_memory(error);
     for (size_t k = 0; k < routes->sent_total; k++)
         memcpy(outgoing + k * size, (const char *)values + order[k] * size, size);
     return nb_ranks_exchange(ranks, routes, size, outgoing, received, error);
 }
 
-static NbStatus send_all(NbById *dealt, NbRanks *ranks, const NbRoutes *routes, NbSnapshotSource *source,
+static NbStatus send_all(NbById *by_id, NbRanks *ranks, const NbRoutes *routes, const NbFrame *frame,
                          NbError *error) {
-    const NbFrame *frame = source->frame;
-    dealt->frame.fields = frame->fields;
-    NB_TRY(nb_frame_resize(&dealt->frame, routes->received_total, error));
-    for (int field = 0; field < NB_FIELD_COUNT; field++)
-        NB_TRY(send_values(dealt, ranks, routes, nb_field_bytes(frame->fields, field), frame->field[field],
-                           dealt->frame.field[field], error));
-    source->frame = &dealt->frame;
-    if (source->set != NB_MOBILE || !source->neighbors) return NB_OK;
-    int32_t *neighbors = nb_scratch_reserve(&dealt->neighbors, routes->received_total, sizeof *neighbors);
-    if (!neighbors) return nb_fail_memory(error);
-    NB_TRY(send_values(dealt, ranks, routes, sizeof *neighbors, source->neighbors, neighbors, error));
-    source->neighbors = neighbors;
+    by_id->frame.fields = frame->fields;
+    NB_TRY(nb_frame_resize(&by_id->frame, routes->received_total, error));
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++)
+        NB_TRY(send_values(by_id, ranks, routes, nb_pack_bytes(frame->fields, pack), frame->pack[pack],
+                           by_id->frame.pack[pack], error));
     return NB_OK;
 }
 
-NbStatus nb_deal_by_id(NbById *dealt, NbRanks *ranks, NbSnapshotSource *source, NbError *error) {
+NbStatus nb_distribute_by_id(NbById *by_id, NbRanks *ranks, const NbFrame **frame, NbError *error) {
     if (!ranks) return NB_OK;
     NbRoutes routes;
     NB_TRY(nb_routes_create(&routes, ranks, error));
     NbGathered samples = {0};
-    NbStatus status = sample_ids(dealt, ranks, source->frame, &samples, error);
-    if (status == NB_OK) status = plan_routes(dealt, ranks, source->frame, &samples, &routes, error);
-    if (status == NB_OK) status = send_all(dealt, ranks, &routes, source, error);
+    NbStatus status = sample_ids(by_id, ranks, *frame, &samples, error);
+    if (status == NB_OK) status = plan_routes(by_id, ranks, *frame, &samples, &routes, error);
+    if (status == NB_OK) status = send_all(by_id, ranks, &routes, *frame, error);
+    *frame = &by_id->frame;
     free(samples.items);
     nb_routes_free(&routes);
     return status;
 }
 
-void nb_by_id_free(NbById *dealt) {
-    nb_frame_free(&dealt->frame);
-    nb_scratch_free(&dealt->neighbors);
-    nb_scratch_free(&dealt->order);
-    nb_scratch_free(&dealt->outgoing);
+void nb_by_id_free(NbById *by_id) {
+    nb_frame_free(&by_id->frame);
+    nb_scratch_free(&by_id->order);
+    nb_scratch_free(&by_id->outgoing);
 }

@@ -1,14 +1,16 @@
 /* Gives each rank one range of the ids, so that the ranks' tables, one after another, are a snapshot's. */
 #pragma once
 
-#include "run/output/table.h"
+#include "base/scratch.h"
+#include "engine/comm/ranks.h"
+#include "engine/fields/frame.h"
 
 /* Starts as {0}. It keeps its memory from one snapshot to the next. */
 typedef struct {
     NbFrame frame;
-    NbScratch neighbors, order, outgoing;
+    NbScratch order, outgoing;
 } NbById;
 
 /* Makes the source lead to this rank's range of the particles that are shown. */
-NbStatus nb_deal_by_id(NbById *dealt, NbRanks *ranks, NbSnapshotSource *source, NbError *error);
-void nb_by_id_free(NbById *dealt);
+NbStatus nb_distribute_by_id(NbById *by_id, NbRanks *ranks, const NbFrame **frame, NbError *error);
+void nb_by_id_free(NbById *by_id);

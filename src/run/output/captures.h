@@ -1,7 +1,7 @@
 /* captures.csv: who caught whom, when and where. */
 #pragma once
 
-#include "engine/stages/stepper.h"
+#include "engine/stages/step.h"
 #include "io/tables/rows.h"
 
 #define NB_CAPTURES_FILE "captures.csv"

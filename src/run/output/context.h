@@ -1,7 +1,7 @@
 /* Gathering what a snapshot holds besides its particles. */
 #pragma once
 
-#include "engine/stages/stepper.h"
+#include "engine/stages/step.h"
 #include "run/scenario/scenario.h"
 
 /* As the run is at this time. What the context points to is in the arena, or is the scenario's. */

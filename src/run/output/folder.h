@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/lock.h"
+#include "run/output/ownership.h"
 #include "run/scenario/identity.h"
-#include "run/simulation/ownership.h"
 
 /* A sweep's. */
 #define NB_MEMBERS_FOLDER "members"

@@ -1,101 +1,73 @@
 #include "run/output/recorder.h"
 
-#include "probes/probes.h"
+enum { USUAL_DIGITS = 8 };
 
-#include <string.h>
-
-/* A pose is exact, may be on a map, and gets differentiated. */
-enum { DIGITS = 8, POSE_DIGITS = 15 };
-
-NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbStepper *stepper,
-                            NbError *error) {
-    const NbConfig *config = &scenario->config;
+NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scenarios, NbStepper *stepper,
+                            uint32_t member_stride, NbError *error) {
+    const NbConfig *config = &scenarios[0]->config;
     if (config->probes.count == 0) return NB_OK;
-    *recorder = (NbRecorder){scenario,
-                             {config->output.probe_interval},
-                             .observed = {&scenario->scene.space, config->probes},
-                             .observer = {stepper->search->grid.gpu, stepper->store, &recorder->observed, 1,
-                                          .ranks = scenario->scene.ranks}};
-    size_t columns = scenario->columns.count;
-    bool averages = !isnan(config->output.average_from);
-    recorder->values = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->values);
+    *recorder =
+        (NbRecorder){scenarios, {config->output.probe_interval}, {stepper, .member_stride = member_stride}};
+    NbArena *arena = &recorder->prober.arena;
+    size_t members = stepper->member_count, columns = scenarios[0]->columns.count;
+    bool averages = member_stride || !isnan(config->output.average_from);
+    NbProbedRun *runs = nb_arena_allocate(arena, members, sizeof *runs);
+    recorder->values = nb_arena_allocate(arena, members, columns * sizeof *recorder->values);
     if (averages)
-        recorder->averages = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->averages);
-    recorder->digits = nb_arena_allocate(&recorder->arena, columns, sizeof *recorder->digits);
-    if (!recorder->values || !recorder->digits || (averages && !recorder->averages))
-        return nb_fail_memory(error);
-    for (size_t k = 0, column = 0; k < config->probes.count; k++) {
-        const NbVariant *item = (const NbVariant *)config->probes.items + k;
-        for (size_t left = nb_probe_column_count(item, scenario->scene.space.dimensions); left > 0; left--)
-            recorder->digits[column++] = item->kind == NB_PROBE_POSE ? POSE_DIGITS : DIGITS;
+        recorder->averages = nb_arena_allocate(arena, members, columns * sizeof *recorder->averages);
+    if (!runs || !recorder->values || (averages && !recorder->averages)) return nb_fail_memory(error);
+    for (size_t m = 0; m < members; m++) {
+        const NbScene *scene = &scenarios[m]->scene;
+        runs[m] = (NbProbedRun){scene,
+                                scenarios[m]->config.probes,
+                                {(uint32_t)m * member_stride, (uint32_t)scene->points[NB_MOBILE].count}};
     }
-    NB_TRY(nb_gauges_create(&recorder->gauges, scenario, stepper, error));
-    return nb_observer_create(&recorder->observer, error);
-}
-
-void nb_averages_state(NbAverage *averages, size_t count, NbState *state) {
-    nb_state_values(state, "probes", &(NbArray){"averages", NB_F64, count, sizeof *averages / sizeof(double)},
-                    averages);
+    recorder->prober.runs = runs;
+    return nb_prober_create(&recorder->prober, error);
 }
 
 void nb_recorder_state(NbRecorder *recorder, NbState *state) {
-    if (!recorder->scenario) return;
+    if (!recorder->scenarios) return;
+    NbProber *prober = &recorder->prober;
     nb_sampler_state(&recorder->sampler, state);
-    nb_impulses_state(&recorder->gauges.impulses, state);
-    nb_rows_state(&recorder->file, state, "probes");
-    if (recorder->averages) nb_averages_state(recorder->averages, recorder->scenario->columns.count, state);
+    nb_prober_state(prober, state);
+    if (!prober->member_stride) nb_rows_state(&recorder->file, state, "probes");
+    NbArray shape = {"averages", NB_F64, prober->stepper->member_count * prober->column_count,
+                     sizeof(NbAverage) / sizeof(double)};
+    if (recorder->averages) nb_state_values(state, "probes", &shape, recorder->averages);
 }
 
 void nb_recorder_close(NbRecorder *recorder) {
     nb_rows_close(&recorder->file);
-    nb_gauges_destroy(&recorder->gauges);
-    nb_observer_destroy(&recorder->observer);
-    nb_assembly_destroy(&recorder->assembly);
-    nb_arena_free(&recorder->arena);
+    nb_prober_destroy(&recorder->prober);
 }
 
-void nb_averages_add(NbAverage *averages, const NbScenario *scenario, double time, const double *values) {
-    if (!averages || time < scenario->config.output.average_from) return;
-    for (size_t k = 0; k < scenario->columns.count; k++) nb_average_add(&averages[k], values[k]);
-}
-
-static NbStatus measure(NbRecorder *recorder, NbStepper *stepper, double time, NbError *error) {
-    const NbScenario *scenario = recorder->scenario;
-    NB_TRY(nb_gauges_measure(&recorder->gauges, stepper, time, error));
-    recorder->observed.among = stepper->store->set[NB_MOBILE];
-    double *values = recorder->values;
-    bool assembled = false;
-    for (size_t k = 0; k < scenario->config.probes.count; k++) {
-        const NbVariant *item = (const NbVariant *)scenario->config.probes.items + k;
-        size_t columns = nb_probe_column_count(item, scenario->scene.space.dimensions);
-        if (scenario->scene.ranks && nb_probe_searches(item)) {
-            if (!assembled) NB_TRY(nb_assembly_call(&recorder->assembly, &recorder->observer, error));
-            assembled = true;
-            NB_TRY(nb_assembly_read(&recorder->assembly, k, values, error));
-        } else if (nb_probe_is_observable(item)) {
-            NB_TRY(nb_observer_read(&recorder->observer, k, &stepper->search->coverage.window, values, 0,
-                                    error));
-        } else {
-            double read[NB_MAX_GAUGE_COLUMNS] = {0};
-            nb_gauges_values(&recorder->gauges, stepper, k, time, read);
-            memcpy(values, read, columns * sizeof *values);
-        }
-        values += columns;
+static void add_to_averages(NbRecorder *recorder, double time) {
+    size_t columns = recorder->prober.column_count;
+    for (size_t m = 0; m < recorder->prober.stepper->member_count; m++) {
+        if (time < recorder->scenarios[m]->config.output.average_from) continue;
+        for (size_t k = m * columns; k < (m + 1) * columns; k++)
+            nb_average_add(&recorder->averages[k], recorder->values[k]);
     }
-    return NB_OK;
 }
 
-NbStatus nb_recorder_read(NbRecorder *recorder, NbStepper *stepper, double time, bool last, NbError *error) {
-    if (!recorder->scenario || !nb_sampler_take(&recorder->sampler, time, stepper->step.dt, last))
-        return NB_OK;
-    NB_TRY(measure(recorder, stepper, time, error));
-    nb_averages_add(recorder->averages, recorder->scenario, time, recorder->values);
-    if (!recorder->file.open) return NB_OK;
+static NbStatus write_row(NbRecorder *recorder, double time, NbError *error) {
+    const NbProber *prober = &recorder->prober;
     NbText row = {0};
     nb_text_add(&row, "%s", nb_number(time).text);
-    for (size_t k = 0; k < recorder->scenario->columns.count; k++)
+    for (size_t k = 0, probe = 0; k < prober->column_count; k++) {
+        if (probe + 1 < prober->runs[0].probes.count && k == prober->slots[probe + 1].first_column) probe++;
+        int digits = prober->slots[probe].kind->digits;
+        double value = recorder->values[k];
         nb_text_add(&row, ",%s",
-                    isnan(recorder->values[k]) ? "nan"
-                                               : nb_rounded(recorder->values[k], recorder->digits[k]).text);
+                    isnan(value) ? "nan" : nb_rounded(value, digits ? digits : USUAL_DIGITS).text);
+    }
     return nb_rows_add(&recorder->file, &row, error);
+}
+
+NbStatus nb_recorder_read(NbRecorder *recorder, double time, float dt, bool last, NbError *error) {
+    if (!recorder->scenarios || !nb_sampler_take(&recorder->sampler, time, dt, last)) return NB_OK;
+    NB_TRY(nb_prober_read(&recorder->prober, time, recorder->values, error));
+    if (recorder->averages) add_to_averages(recorder, time);
+    return recorder->file.open ? write_row(recorder, time, error) : NB_OK;
 }

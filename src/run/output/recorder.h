@@ -1,37 +1,37 @@
-/* Reading the probes during a run, into probes.csv and their averages. */
+/* Reading the probes during a run or a batch, into their averages and probes.csv. */
 #pragma once
 
 #include "base/average.h"
 #include "io/tables/rows.h"
-#include "models/sph/probes/gauges.h"
-#include "probes/assembly.h"
-#include "run/simulation/clock.h"
+#include "probes/prober.h"
+#include "run/scenario/clock.h"
+#include "run/scenario/scenario.h"
 
 #define NB_PROBES_FILE "probes.csv"
 
-/* Starts as {0}, and does nothing until it is created. Its file need not be opened. */
+/* Starts as {0}, and does nothing until it is created for scenarios with probes. Its file need not be opened.
+ */
 typedef struct {
-    const NbScenario *scenario;
+    const NbScenario *const *scenarios; /* one for each of the stepper's members */
     NbSampler sampler;
-    NbGauges gauges;
-    NbObservedRun observed;
-    NbObserver observer;
-    NbAssembly assembly;
+    NbProber prober;
     NbRowFile file;
-    double *values;      /* a row */
-    NbAverage *averages; /* for each column; NULL unless the scenario asks for them */
-    int *digits;         /* of each column */
-    NbArena arena;
+    double *values;      /* a row for each member */
+    NbAverage *averages; /* likewise; NULL for a run of its own that does not ask for them */
 } NbRecorder;
 
-NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *scenario, NbStepper *stepper,
-                            NbError *error);
+/* `member_stride` is 0 for a run of its own; in a batch, the particles from one member's first to the next's.
+ */
+NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scenarios, NbStepper *stepper,
+                            uint32_t member_stride, NbError *error);
 void nb_recorder_state(NbRecorder *recorder, NbState *state);
 void nb_recorder_close(NbRecorder *recorder);
 
-/* Adds a row if one is due at this time, or if it is the last. The flow is not changed. */
-NbStatus nb_recorder_read(NbRecorder *recorder, NbStepper *stepper, double time, bool last, NbError *error);
+/* After a step of `dt`: adds a row if one is due at this time, or if it is the last. The flow is not changed.
+ */
+NbStatus nb_recorder_read(NbRecorder *recorder, double time, float dt, bool last, NbError *error);
 
-/* Adds a row of values to the averages, if it is late enough. */
-void nb_averages_add(NbAverage *averages, const NbScenario *scenario, double time, const double *values);
-void nb_averages_state(NbAverage *averages, size_t count, NbState *state);
+/* A member's, or NULL. */
+static inline const NbAverage *nb_recorder_averages(const NbRecorder *recorder, size_t member) {
+    return recorder->averages ? recorder->averages + member * recorder->prober.column_count : NULL;
+}

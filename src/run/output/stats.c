@@ -27,17 +27,17 @@ static const char *choice_since(const NbStats *stats, const NbSearch *search) {
     return rebuilds == 0 ? "skip" : rebuilds == search->updates - stats->updates ? "update" : "rebuild";
 }
 
-static void add_method(NbText *row, const NbSearch *search, const NbSearchSight *sight) {
-    NbSearchMethod method = sight->layout.hashed ? NB_SEARCH_HASH : NB_SEARCH_GRID;
+static void add_method(NbText *row, const NbSearch *search, const NbSearchReport *report) {
+    NbSearchMethod method = report->layout.hashed ? NB_SEARCH_HASH : NB_SEARCH_GRID;
     if (search->coverage.method == NB_SEARCH_BRUTE) method = NB_SEARCH_BRUTE;
-    nb_text_add(row, ",%s,%s,%s", nbsim_search_name(method), sight->skin > 0 ? "lists" : "walk",
-                nb_rounded(sight->skin, DIGITS).text);
-    nb_text_add(row, ",%s", nb_rounded(sight->layout.cell_size[1], DIGITS).text);
+    nb_text_add(row, ",%s,%s,%s", nbsim_search_name(method), report->skin > 0 ? "lists" : "walk",
+                nb_rounded(report->skin, DIGITS).text);
+    nb_text_add(row, ",%s", nb_rounded(report->layout.cell_size[1], DIGITS).text);
 }
 
-static void add_counts(NbText *row, const NbSearch *search, const NbSearchSight *sight, double movers) {
-    const NbSearchStatistics *statistics = &sight->statistics;
-    double particles = (double)sight->particles, others = particles - 1 + (double)search->counts[NB_SOLID];
+static void add_counts(NbText *row, const NbSearch *search, const NbSearchReport *report, double movers) {
+    const NbSearchStatistics *statistics = &report->statistics;
+    double particles = (double)report->particles, others = particles - 1 + (double)search->counts[NB_SOLID];
     /* A pair of mobile particles is seen from both ends. */
     double pairs = particles * (statistics->neighbors + statistics->solid_neighbors) / 2;
     nb_text_add(row, ",%.0f,%.0f,%.0f,%s,%" PRIu32, movers * particles, statistics->candidates * particles,
@@ -46,24 +46,24 @@ static void add_counts(NbText *row, const NbSearch *search, const NbSearchSight 
 }
 
 static NbStatus write_row(NbStats *stats, const NbClock *clock, const NbSearch *search,
-                          const NbSearchSight *sight, NbError *error) {
+                          const NbSearchReport *report, NbError *error) {
     double movers = 0;
     NB_TRY(nb_search_sample_movers(&search->sampler, &search->grid, &movers, error));
     if (!stats->file.open) return NB_OK;
     NbText row = {0};
     nb_text_add(&row, "%" PRId64 ",%s,%" PRIu64 ",%s", clock->step, nb_number(clock->now).text,
-                sight->particles, choice_since(stats, search));
-    add_method(&row, search, sight);
+                report->particles, choice_since(stats, search));
+    add_method(&row, search, report);
     nb_text_add(&row, ",%s", nb_rounded(search->schedule.displacement, DIGITS).text);
-    add_counts(&row, search, sight, movers);
+    add_counts(&row, search, report, movers);
     nb_text_add(&row, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, search->schedule.rebuilds, search->updates,
                 search->motion_tests);
     return nb_rows_add(&stats->file, &row, error);
 }
 
 NbStatus nb_stats_note_step(NbStats *stats, const NbClock *clock, const NbSearch *search,
-                            const NbSearchSight *sight, NbError *error) {
-    if (sight) NB_TRY(write_row(stats, clock, search, sight, error));
+                            const NbSearchReport *report, NbError *error) {
+    if (report) NB_TRY(write_row(stats, clock, search, report, error));
     stats->rebuilds = search->schedule.rebuilds;
     stats->updates = search->updates;
     return NB_OK;

@@ -1,9 +1,9 @@
 /* stats.csv: what the neighbor search did, and what it cost. docs/search.md describes the columns. */
 #pragma once
 
-#include "engine/stages/stepper.h"
+#include "engine/stages/step.h"
 #include "io/tables/rows.h"
-#include "run/simulation/clock.h"
+#include "run/scenario/clock.h"
 
 #define NB_STATS_FILE "stats.csv"
 #define NB_STATS_MARK "step,time,particles,choice,grid,passes,skin"
@@ -24,6 +24,6 @@ void nb_stats_close(NbStats *stats);
 /* Whether the step that took the clock to where it is gets a row. */
 bool nb_stats_due(const NbStats *stats, const NbClock *clock);
 
-/* Called after every step. `sight` is what that step saw, or NULL if it gets no row. */
+/* Called after every step. `report` is what that step saw, or NULL if it gets no row. */
 NbStatus nb_stats_note_step(NbStats *stats, const NbClock *clock, const NbSearch *search,
-                            const NbSearchSight *sight, NbError *error);
+                            const NbSearchReport *report, NbError *error);

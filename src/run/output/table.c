@@ -51,17 +51,18 @@ static bool order_by_id(NbSnapshotTable *table, const NbFrame *frame) {
     return true;
 }
 
-/* A table that is being filled. The arrays that it does not have are NULL. */
+/* A table that is being filled. */
 typedef struct {
     NbSnapshotTable *table;
     const NbScenario *scenario;
-    const NbSnapshotSource *source;
+    int set;
+    const NbFrame *frame;
     bool lacks_memory;
     int64_t *id;
     double (*position)[3];
     float (*velocity)[3];
-    int32_t *species, *neighbors;
-    float *scalars[NB_MAX_SCALAR_OUTPUTS], *fields[NB_MAX_EXTRA_FIELDS], *volume_share;
+    int32_t *species;
+    float *fields[NB_MAX_FIELDS]; /* NULL for those that are not shown */
 } Filling;
 
 static void *add_array(Filling *filling, const char *name, NbElement element, size_t columns,
@@ -78,56 +79,39 @@ static void *add_array(Filling *filling, const char *name, NbElement element, si
 }
 
 static void add_arrays(Filling *filling) {
-    const NbModelSetup *setup = &filling->scenario->setup;
     const NbScene *scene = &filling->scenario->scene;
-    bool si = filling->scenario->model->si_units;
+    bool si = scene->model->family->si_units;
     filling->id = add_array(filling, "id", NB_I64, 0, NULL);
     filling->position = add_array(filling, "position", NB_F64, 3, si ? "m" : "length");
     filling->velocity = add_array(filling, "velocity", NB_F32, 3, si ? "m/s" : "length/time");
     filling->species = add_array(filling, "species", NB_I32, 0, NULL);
-    for (size_t k = 0; k < setup->output_count; k++)
-        filling->scalars[k] = add_array(filling, setup->outputs[k].name, NB_F32, 0, setup->outputs[k].units);
-    for (size_t k = 0; k < scene->scale.fields.count; k++) {
-        const char *name = ((const NbNamedNumbers *)scene->scale.fields.items)[k].name;
-        if (name) filling->fields[k] = add_array(filling, name, NB_F32, 0, scene->scale.field_units);
+    for (size_t k = 0; k < scene->fields.count; k++) {
+        const NbField *field = &scene->fields.rows[k];
+        if (nb_field_is_shown(field, filling->set))
+            filling->fields[k] = add_array(filling, field->name, field->type,
+                                           field->width > 1 ? field->width : 0, field->unit);
     }
-    if (filling->source->set == NB_SOLID && (scene->facts.solids_are_drawn || scene->facts.solids_are_thin))
-        filling->volume_share = add_array(filling, "volume_share", NB_F32, 0, NULL);
-    if (filling->source->set == NB_MOBILE && filling->source->neighbors)
-        filling->neighbors = add_array(filling, "neighbors", NB_I32, 0, NULL);
-}
-
-static float scalar_output(const Filling *filling, const NbScalarOutput *output, size_t at) {
-    const NbScene *scene = &filling->scenario->scene;
-    const NbFrame *frame = filling->source->frame;
-    const NbFluid *fluid = filling->source->set == NB_MOBILE
-                               ? &scene->facts.fluids[nb_frame_material(frame, at)]
-                               : &scene->scale.fluid;
-    return (float)((output->by_density ? fluid->density : 1) *
-                   (output->offset + output->factor * nb_frame_scalar(frame, at)));
 }
 
 static void fill_row(const Filling *filling, size_t row, size_t at) {
     const NbScenario *scenario = filling->scenario;
-    const NbFrame *frame = filling->source->frame;
+    const NbFrame *frame = filling->frame;
     filling->id[row] = (int64_t)frame->id[at][0];
     nb_frame_position(frame, &scenario->scene.space, at, filling->position[row]);
     memcpy(filling->velocity[row], frame->velocity[at], sizeof filling->velocity[row]);
     filling->species[row] = nb_frame_species(frame, at);
-    for (size_t k = 0; k < scenario->setup.output_count; k++)
-        filling->scalars[k][row] = scalar_output(filling, &scenario->setup.outputs[k], at);
-    for (size_t k = 0; k < scenario->scene.scale.fields.count; k++) {
-        if (filling->fields[k]) filling->fields[k][row] = nb_frame_extra(frame, at)[k];
+    for (size_t k = 0; k < scenario->scene.fields.count; k++) {
+        const NbField *field = &scenario->scene.fields.rows[k];
+        if (filling->fields[k])
+            nb_frame_get(frame, field, filling->set, at, filling->fields[k] + row * field->width);
     }
-    if (filling->volume_share) filling->volume_share[row] = nb_frame_volume(frame, at);
-    if (filling->neighbors) filling->neighbors[row] = filling->source->neighbors[at];
 }
 
 /* The frame is in the order of the cells, so each row is far from the last, and is fetched ahead of time. */
 static void fill_rows(void *context, size_t first, size_t end) {
     enum { ROWS_AHEAD = 16 };
     const Filling *filling = context;
-    const NbFrame *frame = filling->source->frame;
+    const NbFrame *frame = filling->frame;
     const uint32_t *order = filling->table->order;
     for (size_t row = first; row < end; row++) {
         size_t ahead = order[row + ROWS_AHEAD < end ? row + ROWS_AHEAD : row];
@@ -139,12 +123,12 @@ static void fill_rows(void *context, size_t first, size_t end) {
     }
 }
 
-NbStatus nb_table_make(NbSnapshotTable *table, const NbScenario *scenario, const NbSnapshotSource *source,
+NbStatus nb_table_make(NbSnapshotTable *table, const NbScenario *scenario, int set, const NbFrame *frame,
                        NbError *error) {
     enum { ROWS_WORTH_A_THREAD = 1 << 16 };
     table->rows = table->array_count = 0;
-    if (!order_by_id(table, source->frame)) return nb_fail_memory(error);
-    Filling filling = {table, scenario, source};
+    if (!order_by_id(table, frame)) return nb_fail_memory(error);
+    Filling filling = {table, scenario, set, frame};
     add_arrays(&filling);
     if (filling.lacks_memory) return nb_fail_memory(error);
     nb_parallel_for(table->rows, ROWS_WORTH_A_THREAD, fill_rows, &filling);

@@ -4,16 +4,8 @@
 #include "base/scratch.h"
 #include "run/scenario/scenario.h"
 
-typedef struct {
-    int set;
-    const NbFrame *frame;
-    const int32_t *neighbors; /* in the frame's order; may be NULL */
-} NbSnapshotSource;
-
-enum {
-    NB_ENGINE_ARRAYS = 5,
-    NB_MOST_ARRAYS = NB_ENGINE_ARRAYS + NB_MAX_SCALAR_OUTPUTS + NB_MAX_EXTRA_FIELDS
-};
+/* The id, the position, the velocity and the species come first, and then the fields that are shown. */
+enum { NB_FIRST_FIELD_ARRAY = 4, NB_MOST_ARRAYS = NB_FIRST_FIELD_ARRAY + NB_MAX_FIELDS };
 
 /* Starts as {0}. It keeps its memory when it is made again. */
 typedef struct {
@@ -24,6 +16,6 @@ typedef struct {
     NbScratch order_memory, array_memory[NB_MOST_ARRAYS];
 } NbSnapshotTable;
 
-NbStatus nb_table_make(NbSnapshotTable *table, const NbScenario *scenario, const NbSnapshotSource *source,
+NbStatus nb_table_make(NbSnapshotTable *table, const NbScenario *scenario, int set, const NbFrame *frame,
                        NbError *error);
 void nb_table_free(NbSnapshotTable *table);

@@ -1,7 +1,7 @@
 #include "run/output/writer.h"
 
 #include "run/output/folder.h"
-#include "run/output/grids.h"
+#include "scene/grids.h"
 
 #include <stdlib.h>
 
@@ -14,9 +14,9 @@ static NbStatus write_particles(NbWriter *writer, int set, NbError *error) {
     const NbScenario *scenario = writer->scenario;
     NbSnapshotTable *table = &writer->table;
     NbRanks *ranks = scenario->scene.ranks;
-    NbSnapshotSource source = {set, &job->particles[set].frame, job->neighbors};
-    NB_TRY(nb_deal_by_id(&writer->by_id, ranks, &source, error));
-    NB_TRY(nb_table_make(table, scenario, &source, error));
+    const NbFrame *frame = &job->particles[set].frame;
+    NB_TRY(nb_distribute_by_id(&writer->by_id, ranks, &frame, error));
+    NB_TRY(nb_table_make(table, scenario, set, frame, error));
     NbSnapshot snapshot = {job->moment.time,
                            job->moment.step,
                            scenario->scene.space.dimensions,
@@ -38,8 +38,12 @@ static NbStatus write_particles(NbWriter *writer, int set, NbError *error) {
 static NbStatus write_grid(NbWriter *writer, int series, NbArena *arena, NbError *error) {
     const NbWriterJob *job = &writer->job;
     NbGridData grid = {job->moment.time, job->moment.step};
-    NB_TRY((series == NB_HEAT_MAPS ? nb_heat_map_count : nb_resample)(
-        &grid, writer->scenario, &job->particles[NB_MOBILE].frame, arena, error));
+    const NbScene *scene = &writer->scenario->scene;
+    const NbOutputOptions *output = &writer->scenario->config.output;
+    const NbFrame *frame = &job->particles[NB_MOBILE].frame;
+    NB_TRY(series == NB_HEAT_MAPS
+               ? nb_heat_map_count(&grid, scene, output->heat_map_cell, frame, arena, error)
+               : scene->model->family->resample(&grid, scene, output->grid_cell, frame, arena, error));
     if (!leads(writer)) return NB_OK;
     NbPath path;
     NB_TRY(nb_series_next_path(&writer->series[series], &path, error));
@@ -112,7 +116,6 @@ void nb_writer_destroy(NbWriter *writer) {
     }
     nb_by_id_free(&writer->by_id);
     nb_table_free(&writer->table);
-    free(writer->job.neighbors);
     nb_arena_free(&writer->job.context_memory);
 }
 

@@ -9,7 +9,7 @@
 #include "run/output/folder.h"
 #include "run/output/publisher.h"
 #include "run/output/table.h"
-#include "run/simulation/clock.h"
+#include "run/scenario/clock.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,7 +19,6 @@ typedef struct {
     NbState checkpoint;
     bool has_solids;
     NbMirror particles[NB_SET_COUNT];
-    int32_t *neighbors; /* in the order of the mobile particles; written if not NULL */
     NbMoment moment;
     NbSnapshotContext context;
     NbArena context_memory;

@@ -1,14 +1,13 @@
 #include "run/scenario/budget.h"
 
 #include "base/machine.h"
-#include "engine/search/far.h"
+#include "scene/shares.h"
 
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
     double solids = ceil(counts[NB_SOLID] / nb_rank_count(plan.ranks)),
            mobile = ceil(counts[NB_MOBILE] / nb_rank_count(plan.ranks));
-    size_t each = nb_store_bytes(1, nb_scenario_fields(scenario)) +
-                  (scenario->config.output.fields & NB_OUTPUT_NEIGHBORS ? sizeof(int32_t) : 0);
+    size_t each = nb_store_bytes(1, nb_scenario_fields(scenario));
     return (solids + mobile) * (double)each + (scenario->scene.scale.nearest ? nb_far_bytes(mobile) : 0) +
            nb_search_bytes(&plan, solids, mobile);
 }
@@ -19,8 +18,8 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     const NbScene *scene = &scenario->scene;
     double mobile = (double)scene->mobile_count, solids = (double)scene->points[NB_SOLID].count;
     double row = sizeof(int64_t) + sizeof(double[3]) + sizeof(float[3]) + sizeof(int32_t);
-    row += (double)(sizeof(float) * (scenario->setup.output_count + scene->scale.fields.count +
-                                     (output->fields & NB_OUTPUT_NEIGHBORS ? 1 : 0)));
+    for (const NbField *field = scene->fields.rows; field < scene->fields.rows + scene->fields.count; field++)
+        row += nb_field_is_shown(field, NB_MOBILE) ? (double)(field->width * sizeof(float)) : 0;
     double count = 1 + share * nb_scenario_snapshots(scenario), bytes = output->heat_map ? count * file : 0;
     /* Air takes next to no room in a grid. */
     if (output->grid)
@@ -32,10 +31,10 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     if (output->snapshots && solids > 0)
         bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);
     /* Two are kept while a third is written. */
-    return bytes +
-           (output->checkpoints
-                ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle(nb_scenario_fields(scenario)))
-                : 0);
+    return bytes + (output->checkpoints
+                        ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle(
+                                                   nb_kept_fields(nb_scenario_fields(scenario))))
+                        : 0);
 }
 
 /* The first particles, a copy of the device's, and a snapshot's rows or a checkpoint. */
@@ -56,8 +55,8 @@ static NbStatus check_sizes(const NbScene *scene, const double counts[NB_SET_COU
         return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
                        nb_bytes((double)nb_device_usable_bytes(device)).text);
     }
-    if (device && share * (double)nb_field_bytes(NB_USUAL_FIELDS, NB_FIELD_low) >
-                      (double)device->largest_buffer_bytes) {
+    if (device &&
+        share * (double)nb_pack_bytes(NB_USUAL_FIELDS, NB_PACK_low) > (double)device->largest_buffer_bytes) {
         return nb_fail(error, NB_NO_RESOURCES, "%s allows only %s in one array", device->name,
                        nb_bytes((double)device->largest_buffer_bytes).text);
     }
@@ -84,6 +83,5 @@ NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_
     if (check_sizes(&scenario->scene, counts, bytes, device, &limit) == NB_OK) return NB_OK;
     return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory%s; %s. %s", particles,
                    nb_bytes(bytes).text, scenario->scene.ranks ? " on each rank" : "", limit.message,
-                   nb_scene_is_fluid(&scenario->scene) ? "Raise model.spacing, or make the scene smaller"
-                                                       : "Lower the groups' counts");
+                   scenario->scene.model->family->size_advice);
 }

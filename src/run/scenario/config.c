@@ -1,10 +1,13 @@
 #include "run/scenario/config.h"
 
 #include "base/version.h"
-#include "models/forces.h"
 #include "models/ramps.h"
-#include "probes/probes.h"
-#include "scene/scene.h"
+#include "models/registry.h"
+#include "models/sph/forces/forces.h"
+#include "models/sph/openings/openings.h"
+#include "scene/group_keys.h"
+#include "solids/planning.h"
+#include "solids/springs.h"
 
 static const char *const boundaries[] = {
     [NB_PERIODIC] = "periodic", [NB_REFLECT] = "reflect", [NB_REMOVE] = "remove", [NB_OPEN] = "open", NULL};
@@ -38,7 +41,7 @@ static const NbKey output_keys[] = {
      .help = "the time from which probes are averaged"},
     {NB_KEY(NbOutputOptions, members, FLAG), .may_change = true, .preset = "false",
      .help = "whether a sweep keeps each member's own files"},
-    {NB_KEY(NbOutputOptions, fields, CHOICE_SET), .may_change = true, .choices = NB_NAMES("neighbors"),
+    {NB_KEY(NbOutputOptions, fields, CHOICE_SET), .may_change = true, .choices = nb_output_field_names,
      .help = "optional arrays"},
     {NB_KEY(NbOutputOptions, stats_every, INTEGER), .may_change = true, .min = 1, .max = NB_LARGEST_INTEGER,
      .help = "steps between the rows of stats.csv"},

@@ -15,16 +15,13 @@ typedef struct {
     double dt; /* NaN for an automatic step */
 } NbTimeOptions;
 
-/* Bits of `fields`. */
-enum { NB_OUTPUT_NEIGHBORS = 1 };
-
 typedef struct {
     const char *directory;
     bool snapshots;
     int64_t every;
     double interval, probe_interval, average_from;
     bool members;
-    unsigned fields;
+    unsigned fields; /* a bit for each of nb_output_field_names */
     int64_t stats_every;
     bool heat_map;
     double heat_map_cell;

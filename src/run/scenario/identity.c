@@ -1,5 +1,6 @@
 #include "run/scenario/identity.h"
 
+#include "run/scenario/building.h"
 #include "run/scenario/derived.h"
 
 #include <stdlib.h>

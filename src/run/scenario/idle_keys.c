@@ -1,7 +1,5 @@
 #include "run/scenario/idle_keys.h"
 
-#include "run/scenario/sweep.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -70,8 +68,8 @@ void nb_warn_of_idle_options(NbScenario *scenario, const NbScenarioSource *sourc
     }
 }
 
-NbStatus nb_check_swept_keys(const NbScenario *first_member, const NbScenarioSource *source, NbError *error) {
-    NbList axes = first_member->sweep->axes;
+NbStatus nb_check_swept_keys(const NbScenario *first_member, NbList axes, const NbScenarioSource *source,
+                             NbError *error) {
     for (const NbJsonAxis *axis = axes.items; axis < (const NbJsonAxis *)axes.items + axes.count; axis++) {
         const char *setting = find_setting(source, axis->path, false);
         if (setting)

@@ -1,6 +1,8 @@
 #include "run/scenario/sweep.h"
 
 #include "base/files.h"
+#include "models/ramps.h"
+#include "run/scenario/building.h"
 
 #include <stdlib.h>
 #include <string.h>

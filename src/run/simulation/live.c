@@ -1,4 +1,6 @@
-#include "run/simulation/run.h"
+#include "run/simulation/live.h"
+
+#include "solids/walls.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,6 +8,7 @@
 
 void nb_live_forget(NbLive *live) {
     live->table.array_count = 0;
+    live->has_derived = false;
 }
 
 void nb_live_destroy(NbLive *live) {
@@ -14,48 +17,56 @@ void nb_live_destroy(NbLive *live) {
     nbsim_finder_destroy(live->finder);
 }
 
-static NbStatus read_table(NbSimulation *run, NbError *error) {
+/* Fields that are on demand take a pass, so they are computed only once one of them is wanted. */
+static NbStatus read_table(NbSimulation *run, bool derives, NbError *error) {
     NbLive *live = &run->live;
-    if (live->table.array_count > 0) return NB_OK;
+    if (live->table.array_count > 0 && (live->has_derived || !derives)) return NB_OK;
     if (run->is_spent)
         return nb_fail(error, NB_BAD_INPUT,
                        "the run in '%s' finished with no checkpoint, so only its files are left",
                        run->folder.path);
     NB_TRY(nb_require_alone(run, "access to the particles' arrays", error));
+    if (derives) NB_TRY(nb_run_derive(run, error));
+    live->has_derived = derives;
     NB_TRY(nb_store_read(&run->store, run->store.set[NB_MOBILE], &live->frame, error));
-    NbStatus status =
-        nb_table_make(&live->table, run->scenario, &(NbSnapshotSource){NB_MOBILE, &live->frame}, error);
+    NbStatus status = nb_table_make(&live->table, run->scenario, NB_MOBILE, &live->frame, error);
     if (status != NB_OK) nb_live_forget(live);
     return status;
 }
 
 const char *nbsim_array_name(const NbSimulation *simulation, size_t index) {
     static const char *const always[] = {"id", "position", "velocity", "species"};
-    const NbScenario *scenario = simulation->scenario;
+    const NbFields *fields = &simulation->scenario->scene.fields;
     if (index < NB_COUNT(always)) return always[index];
     index -= NB_COUNT(always);
-    if (index < scenario->setup.output_count) return scenario->setup.outputs[index].name;
-    index -= scenario->setup.output_count;
-    const NbNamedNumbers *fields = scenario->scene.scale.fields.items;
-    for (size_t k = 0; k < scenario->scene.scale.fields.count; k++) {
-        if (fields[k].name && index-- == 0) return fields[k].name;
+    for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
+        if (nb_field_is_shown(field, NB_MOBILE) && index-- == 0) return field->name;
     }
     return NULL;
 }
 
-static size_t columns_of(const NbSimulation *run, const NbArray *array) {
-    return array->columns ? (size_t)run->scenario->scene.space.dimensions : 1;
+static const NbField *find_field(const NbSimulation *run, const char *name) {
+    const NbField *field = nb_fields_find(&run->scenario->scene.fields, name);
+    return field && nb_field_is_shown(field, NB_MOBILE) ? field : NULL;
+}
+
+size_t nbsim_array_width(const NbSimulation *simulation, const char *name) {
+    if (strcmp(name, "position") == 0 || strcmp(name, "velocity") == 0)
+        return (size_t)simulation->scenario->scene.space.dimensions;
+    const NbField *field = find_field(simulation, name);
+    return field ? field->width : 1;
 }
 
 static NbStatus find_array(NbSimulation *run, const char *name, size_t count, const NbArray **found,
                            NbError *error) {
-    NB_TRY(read_table(run, error));
+    const NbField *field = find_field(run, name);
+    NB_TRY(read_table(run, field && field->role == NB_ON_DEMAND, error));
     const NbSnapshotTable *table = &run->live.table;
     for (*found = table->arrays; *found < table->arrays + table->array_count; ++*found) {
         if (strcmp((*found)->name, name) != 0) continue;
-        if (count == table->rows * columns_of(run, *found)) return NB_OK;
+        if (count == table->rows * nbsim_array_width(run, name)) return NB_OK;
         return nb_fail(error, NB_BAD_INPUT, "%s has %zu values for each of %zu particles, not %zu in all",
-                       name, columns_of(run, *found), table->rows, count);
+                       name, nbsim_array_width(run, name), table->rows, count);
     }
     nb_error_set(error, "there is no array \"%s\"; this run has", nb_excerpt(name).text);
     for (size_t k = 0; k < table->array_count; k++)
@@ -76,7 +87,7 @@ NbStatus nbsim_read_array(NbSimulation *simulation, const char *name, double *va
                           NbError *error) {
     const NbArray *array = NULL;
     NB_TRY(find_array(simulation, name, count, &array, error));
-    size_t columns = columns_of(simulation, array);
+    size_t columns = nbsim_array_width(simulation, array->name);
     for (size_t k = 0; k < count; k++)
         values[k] = value_at(array, array->columns ? k / columns * array->columns + k % columns : k);
     return NB_OK;
@@ -86,7 +97,7 @@ NbStatus nbsim_read_array(NbSimulation *simulation, const char *name, double *va
 
 /* Or else a boid would make captures along a path that it never took. */
 static void forget_last_move(NbSimulation *run, size_t index) {
-    if (run->scenario->setup.captures) run->live.frame.velocity[index][3] = 0;
+    if (run->scenario->setup.plan.captures) run->live.frame.velocity[index][3] = 0;
 }
 
 static NbStatus set_position(NbSimulation *run, size_t index, const double *given, NbError *error) {
@@ -96,7 +107,7 @@ static NbStatus set_position(NbSimulation *run, size_t index, const double *give
     if (nb_distance(point, now) == 0) return NB_OK;
     NB_TRY(nb_require_in_domain(&scene->space, point, "its position", error));
     for (size_t k = 0; k < scene->solid_count; k++) {
-        NbTransform pose = nb_bodies_pose(&run->stepper.walls.bodies, k, run->clock.now);
+        NbTransform pose = nb_bodies_pose(&nb_walls_of(&run->stepper)->bodies, k, run->clock.now);
         nb_transform_undo(&pose, point, drawn);
         if (nb_solid_distance(&scene->solids[k], drawn) >= 0) continue;
         return nb_fail(error, NB_BAD_INPUT, "its position %s is inside %s",
@@ -127,24 +138,20 @@ static NbStatus set_velocity(NbSimulation *run, size_t index, const double *give
     return NB_OK;
 }
 
-static NbStatus set_field(NbSimulation *run, size_t index, size_t field, double value, NbError *error) {
-    const NbSceneFacts *facts = &run->scenario->scene.facts;
-    /* The kernels' sums are scaled for the temperatures at the start. */
-    if (facts->has_heat && fabs(value - facts->temperature) > 1.001 * facts->temperature_range)
-        return nb_fail(
-            error, NB_BAD_INPUT,
-            "its temperature %g is over %g from model.temperature; give some group or solid one as extreme",
-            value, facts->temperature_range);
-    nb_frame_extra(&run->live.frame, index)[field] = (float)value;
+static NbStatus set_field(NbSimulation *run, size_t index, const NbField *field, const double *values,
+                          NbError *error) {
+    for (size_t k = 0; k < field->width; k++) {
+        if (field->check) NB_TRY(field->check(field->context, values[k], error));
+        nb_frame_state(&run->live.frame, index)[field->word + k] = (float)values[k];
+    }
     return NB_OK;
 }
 
 static NbStatus change_frame(NbSimulation *run, const NbArray *array, const double *values, float *top_speed,
                              NbError *error) {
-    NbList fields = run->scenario->scene.scale.fields;
-    size_t columns = columns_of(run, array), field = 0;
-    while (field < fields.count && ((const NbNamedNumbers *)fields.items)[field].name != array->name) field++;
-    if (!array->columns && field == fields.count)
+    const NbField *field = find_field(run, array->name);
+    size_t columns = nbsim_array_width(run, array->name);
+    if (field ? field->role != NB_STATE : !array->columns)
         return nb_fail(error, NB_BAD_INPUT,
                        "%s cannot be written; position, velocity, temperature and a rule's fields can",
                        array->name);
@@ -155,7 +162,7 @@ static NbStatus change_frame(NbSimulation *run, const NbArray *array, const doub
         NbStatus status =
             !is_finite
                 ? nb_fail(error, NB_BAD_INPUT, "its %s is not finite, or is over %g", array->name, NB_LARGEST)
-            : !array->columns                      ? set_field(run, index, field, *values, error)
+            : field                                ? set_field(run, index, field, values, error)
             : strcmp(array->name, "position") == 0 ? set_position(run, index, values, error)
                                                    : set_velocity(run, index, values, top_speed, error);
         if (status != NB_OK) nb_error_prefix(error, "particle %" PRIu64, run->live.frame.id[index][0]);
@@ -201,7 +208,7 @@ NbStatus nbsim_find_neighbors(NbSimulation *simulation, double radius, NbPairs *
     if (!(radius >= 0))
         return nb_fail(error, NB_BAD_INPUT, "the radius is %g; expected one above 0, or 0 for the model's",
                        radius);
-    NB_TRY(read_table(simulation, error));
+    NB_TRY(read_table(simulation, false, error));
     double *coordinates = calloc(simulation->live.table.rows + 1, sizeof(double[3]));
     NbStatus status =
         coordinates ? find_pairs(simulation, radius, coordinates, pairs, error) : nb_fail_memory(error);

@@ -3,6 +3,7 @@
 
 #include "base/text_file.h"
 #include "base/wall_clock.h"
+#include "engine/fields/saving.h"
 #include "run/output/summary.h"
 
 #include <inttypes.h>
@@ -21,10 +22,12 @@ static void visit_parts(NbSimulation *run, NbState *state) {
     nb_clock_state(&run->clock, state);
     nb_search_state(&run->search, state);
     nb_stepper_state(&run->stepper, state);
+    nb_modules_state(&run->scenario->scene, &run->stepper, state);
     nb_writer_state(&run->writer, state);
     nb_stats_state(&run->stats, state);
     nb_recorder_state(&run->recorder, state);
-    if (run->scenario->setup.captures) nb_rows_state(&run->captures, state, "captures");
+    if (run->scenario->setup.plan.captures) nb_rows_state(&run->captures, state, "captures");
+    nb_losses_state(&run->losses, state);
     nb_warnings_state(&run->warnings, state);
 }
 
@@ -47,7 +50,7 @@ NbStatus nb_restart_save(NbSimulation *run, NbError *error) {
     NbState *state = &run->writer.job.checkpoint;
     nb_identity_state(&run->identity, state, NULL);
     nb_state_text(state, "run", "device", nb_gpu_info(run->gpu)->name);
-    nb_store_save(&run->store, state);
+    nb_particles_save(&run->store, state);
     visit_parts(run, state);
     NB_TRY(nb_state_status(state, error));
     NB_TRY(nb_writer_start(&run->writer, &run->clock, error));
@@ -144,7 +147,7 @@ static NbStatus status_of(const NbRestart *restart, NbError *error) {
 }
 
 NbStatus nb_restart_particles(NbRestart *restart, NbFrame *frame, NbError *error) {
-    nb_frame_state(frame, &restart->state);
+    nb_particles_restore(frame, &restart->state);
     NB_TRY(status_of(restart, error));
     nb_frame_drop_removed(frame);
     return NB_OK;
@@ -161,9 +164,9 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
                 nb_excerpt(device).text);
     }
     /* The checkpoint's particles count, since a later nbsim may fill the scene with another number. */
-    const NbTraffic *traffic = &run->stepper.traffic;
-    run->first_particles = run->search.counts[NB_MOBILE] - traffic->buffered + run->stepper.removed +
-                           nb_traffic_exited(traffic) - nb_traffic_entered(traffic);
+    const NbPopulation *population = &run->stepper.population;
+    run->first_particles = run->search.counts[NB_MOBILE] - population->held + population->removed +
+                           population->exited - population->entered;
     run->resumed_at_step = run->clock.step;
     run->unsaved = false;
     return NB_OK;

@@ -1,14 +1,21 @@
 /* A simulation's parts, for the files of this folder that work on all of them. */
 #pragma once
 
-#include "engine/stages/stepper.h"
+#include "engine/stages/step.h"
 #include "run/output/folder.h"
 #include "run/output/recorder.h"
 #include "run/output/stats.h"
 #include "run/output/warnings.h"
 #include "run/output/writer.h"
-#include "run/simulation/clock.h"
-#include "run/simulation/live.h"
+#include "run/scenario/clock.h"
+
+/* What a run keeps for a program that reads and writes its particles between steps. */
+typedef struct {
+    NbFrame frame;
+    NbSnapshotTable table; /* no arrays unless it is current */
+    bool has_derived;      /* its fields that are on demand are current too */
+    NbFinder *finder;
+} NbLive;
 
 struct NbSimulation {
     const NbScenario *scenario;
@@ -29,6 +36,7 @@ struct NbSimulation {
     NbRecorder recorder;
     NbRowFile captures;
     NbWarnings warnings;
+    NbLosses losses;
     NbLive live;
 
     NbSent sent;         /* by this rank while stepping */
@@ -71,6 +79,11 @@ NbStatus nb_restart_save(NbSimulation *run, NbError *error);
 
 /* `last_checkpoint` is in wall seconds. */
 bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_checkpoint);
+
+/* ---- simulation.c ---- */
+
+/* Computes the fields that are on demand, with the walls where they are now. */
+NbStatus nb_run_derive(NbSimulation *run, NbError *error);
 
 /* ---- set_up.c ---- */
 

@@ -4,6 +4,7 @@
 #include "base/wall_clock.h"
 #include "run/output/captures.h"
 #include "run/scenario/budget.h"
+#include "solids/tags.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,19 +19,23 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
     double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)mobile};
     NB_TRY(nb_budget_check(run->scenario, counts, nb_gpu_info(run->gpu), error));
 
-    /* Any share will do, since the first rebuild deals them. A rank that has no solids keeps room for some.
+    /* Any share will do, since the first rebuild distributes them. A rank that has no solids keeps room for
+     * some.
      */
     NbStore *store = &run->store;
     NbSlice walls = nb_slice_of(run->ranks, points[NB_SOLID].count);
     NB_TRY(nb_store_create(store, run->gpu, walls.count ? walls.count : points[NB_SOLID].count > 0,
-                           saved.count, saved.fields, error));
+                           saved.count, nb_scenario_fields(run->scenario), error));
     store->set[NB_SOLID].count = (uint32_t)walls.count;
-    NB_TRY(nb_store_fill(
-        store, NB_SOLID, &scene->space,
-        &(NbPointSource){nb_points_at, &points[NB_SOLID], scene->solid_extra, .first = walls.first}, error));
+    NB_TRY(nb_store_fill(store, NB_SOLID, &scene->space,
+                         &(NbPointSource){nb_points_particle_at, &points[NB_SOLID], scene->state[NB_SOLID],
+                                          .first = walls.first},
+                         error));
     if (restart->state.restoring) return nb_store_write(store, store->set[NB_MOBILE].first, &saved, error);
-    return nb_store_fill(store, NB_MOBILE, &scene->space,
-                         &(NbPointSource){nb_points_at, &points[NB_MOBILE], scene->extra, scene->ids}, error);
+    return nb_store_fill(
+        store, NB_MOBILE, &scene->space,
+        &(NbPointSource){nb_points_particle_at, &points[NB_MOBILE], scene->state[NB_MOBILE], scene->ids},
+        error);
 }
 
 static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
@@ -44,23 +49,17 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
     NB_TRY(fill_store(run, restart, error));
     NbSearchPlan search = nb_scenario_search_plan(scenario);
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
-
-    bool counts_neighbors = run->writes_snapshots && scenario->config.output.fields & NB_OUTPUT_NEIGHBORS;
-
-    NbStepperPlan stepper = {.model = scenario->model,
-                             .setup = &scenario->setup,
-                             .scene = &scenario->scene,
-                             .mean_scalar = scenario->mean_scalar,
-                             .forces = &scenario->forces,
-                             .ramps = &scenario->ramps,
-                             .finds_loads =
-                                 nb_scenario_has_gauges(scenario) || scenario->scene.facts.solids_are_free,
-                             .counts_neighbors = counts_neighbors,
-                             .verifies = options->verify};
-    memcpy(stepper.peak, scenario->peak, sizeof stepper.peak);
-    run->first_dt = nb_scenario_time_step(scenario, scenario->peak);
-    NB_TRY(nb_stepper_create(&run->stepper, &stepper, &run->search, run->first_dt, error));
-    if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, scenario, &run->stepper, error));
+    run->first_dt = nb_scenario_time_step(scenario, scenario->setup.plan.peak);
+    run->stepper = (NbStepper){run->gpu,
+                               &run->store,
+                               .plan = &scenario->setup.plan,
+                               .search = &run->search,
+                               .ranks = run->ranks,
+                               .verifies = options->verify};
+    NB_TRY(nb_stepper_create(&run->stepper, run->first_dt, error));
+    NB_TRY(nb_modules_start(&scenario->scene, &run->stepper, error));
+    NB_TRY(nb_stepper_build(&run->stepper, error));
+    if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, &run->scenario, &run->stepper, 0, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
     nb_gpu_reset_timings(run->gpu);
     return NB_OK;
@@ -130,7 +129,7 @@ static NbStatus start_folder(NbSimulation *run, const NbRestart *restart, NbErro
     NB_TRY(nb_writer_open(&run->writer, error));
     NB_TRY(nb_folder_write_scenario(&run->folder, &run->identity.resolved, error));
     if (run->scenario->config.probes.count > 0) NB_TRY(open_probes(run, error));
-    if (run->scenario->setup.captures)
+    if (run->scenario->setup.plan.captures)
         NB_TRY(open_table(run, &run->captures, NB_CAPTURES_FILE,
                           nb_captures_header(run->scenario->scene.space.dimensions), error));
     return NB_OK;
@@ -158,7 +157,7 @@ NbStatus nb_run_create(const NbScenario *scenario, const NbRunOptions *options, 
     run->ranks = scenario->scene.ranks;
     run->gpu = gpu;
     run->is_member = gpu != NULL;
-    run->warnings.only_sums_up = run->is_member && !nb_scene_is_fluid(&scenario->scene);
+    run->losses.only_sums_up = run->is_member && nb_plan_moves_per_step(&scenario->setup.plan) == 1;
     run->clock = nb_clock_start(&scenario->config.time, &scenario->config.output);
     run->last_snapshot_step = run->resumed_at_step = -1;
     run->first_particles = nb_scene_particles(&scenario->scene);

@@ -6,6 +6,8 @@
 #include "run/output/captures.h"
 #include "run/output/context.h"
 #include "run/output/summary.h"
+#include "run/simulation/live.h"
+#include "solids/walls.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,6 +26,7 @@ void nbsim_destroy(NbSimulation *simulation) {
     nb_live_destroy(&simulation->live);
     nb_recorder_close(&simulation->recorder);
     nb_rows_close(&simulation->captures);
+    nb_modules_stop(&simulation->scenario->scene, &simulation->stepper);
     nb_stepper_destroy(&simulation->stepper);
     nb_search_destroy(&simulation->search);
     nb_stats_close(&simulation->stats);
@@ -36,16 +39,27 @@ void nbsim_destroy(NbSimulation *simulation) {
 
 /* ---- Running ---- */
 
+NbStatus nb_run_derive(NbSimulation *run, NbError *error) {
+    NB_TRY(nb_walls_place(nb_walls_of(&run->stepper), run->clock.now, error));
+    return nb_stepper_derive(&run->stepper, error);
+}
+
+/* Solids are placed again after their refresh, to be shown with their own velocities. */
 static NbStatus copy_for_writer(NbSimulation *run, int set, NbError *error) {
-    NbWriterJob *job = &run->writer.job;
-    if (set == NB_SOLID) NB_TRY(nb_stepper_refresh_solids(&run->stepper, run->clock.now, error));
-    NB_TRY(nb_stepper_place_solids(&run->stepper, run->clock.now, error));
-    if (set == NB_MOBILE && run->stepper.plan.counts_neighbors) {
-        free(job->neighbors);
-        job->neighbors = NULL;
-        NB_TRY(nb_stepper_count_neighbors(&run->stepper, &job->neighbors, error));
-    }
-    return nb_mirror_read(&job->particles[set], run->gpu, &run->store, set, error);
+    NbWalls *walls = nb_walls_of(&run->stepper);
+    if (set == NB_SOLID) NB_TRY(nb_walls_refresh(walls, run->clock.now, error));
+    NB_TRY(set == NB_MOBILE && run->writer.writes_particles ? nb_run_derive(run, error)
+                                                            : nb_walls_place(walls, run->clock.now, error));
+    return nb_mirror_read(&run->writer.job.particles[set], run->gpu, &run->store, set, error);
+}
+
+static NbStatus read_probes(NbSimulation *run, bool last, NbError *error) {
+    return nb_recorder_read(&run->recorder, run->clock.now, run->stepper.step.dt, last, error);
+}
+
+static void sum_up(NbSimulation *run, const NbProgress *reached, const NbAverage *averages) {
+    nb_modules_sum_up(&run->scenario->scene, &run->stepper, reached->time, &run->warnings);
+    nb_warnings_sum_up(&run->warnings, &run->losses, run->scenario, reached, averages);
 }
 
 static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
@@ -71,17 +85,17 @@ static NbStatus take_snapshot(NbSimulation *run, NbError *error) {
 static bool goes_straight_on(const NbSimulation *run, NbClock after) {
     double dt = after.time.dt;
     if (isnan(dt) || nb_clock_finished(&after) || nb_stats_due(&run->stats, &after)) return false;
-    if (run->recorder.scenario && nb_sampler_due(&run->recorder.sampler, after.now, (float)dt)) return false;
+    if (run->recorder.scenarios && nb_sampler_due(&run->recorder.sampler, after.now, (float)dt)) return false;
     nb_clock_advance(&after, nb_clock_plan(&after, dt));
     return !nb_stats_due(&run->stats, &after);
 }
 
-static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *order, NbSearchSight *sight,
+static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *order, NbSearchReport *report,
                                NbError *error) {
-    if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, order, sight, error);
+    if (dt >= COLLAPSED_STEP * run->first_dt) return nb_stepper_step(&run->stepper, order, report, error);
     NB_TRY(nb_name_fastest(&run->stepper, run->store.set[NB_MOBILE], error));
     nb_error_append(error, " has the highest velocity, and the time step has collapsed from %.3g to %.3g. %s",
-                    run->first_dt, dt, run->scenario->model->stability_advice);
+                    run->first_dt, dt, run->scenario->scene.model->stability_advice);
     return NB_RUN_FAILED;
 }
 
@@ -90,12 +104,12 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     NbTick tick = nb_clock_plan(&run->clock, dt);
     NbClock after = run->clock;
     bool snapshot_due = nb_clock_advance(&after, tick) && !nb_clock_finished(&after);
-    NbSearchSight seen, *sight = nb_stats_due(&run->stats, &after) ? &seen : NULL;
+    NbSearchReport seen, *report = nb_stats_due(&run->stats, &after) ? &seen : NULL;
 
     NbStepOrder order = {run->clock.step, run->clock.now, tick.dt,
                          !snapshot_due && goes_straight_on(run, after) ? after.now : NAN};
     NbSent before = nb_ranks_sent(run->ranks);
-    NbStatus status = step_particles(run, dt, &order, sight, error);
+    NbStatus status = step_particles(run, dt, &order, report, error);
     run->sent.bytes += nb_ranks_sent(run->ranks).bytes - before.bytes;
     run->sent.messages += nb_ranks_sent(run->ranks).messages - before.messages;
     if (status == NB_RUN_FAILED) {
@@ -105,10 +119,11 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     NB_TRY(status);
     run->clock = after;
     run->unsaved = true;
-    NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, sight, error));
-    NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, false, error));
+    NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, report, error));
+    NB_TRY(read_probes(run, false, error));
     NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
-    nb_warnings_note_step(&run->warnings, run->scenario, &run->stepper, run->clock.now);
+    nb_modules_watch(&run->scenario->scene, &run->stepper, run->clock.now, &run->warnings);
+    nb_losses_watch(&run->losses, &run->stepper, run->clock.now, &run->warnings);
     NB_TRY(nb_writer_check(&run->writer, error));
     return snapshot_due ? take_snapshot(run, error) : NB_OK;
 }
@@ -118,9 +133,9 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
 static NbStatus conclude(NbSimulation *run, NbError *error) {
     NB_TRY(take_snapshot(run, error));
     NB_TRY(nb_restart_save(run, error));
-    NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, run->clock.now, true, error));
+    NB_TRY(read_probes(run, true, error));
     NbProgress reached = nbsim_progress(run);
-    nb_warnings_sum_up(&run->warnings, run->scenario, &reached, run->recorder.averages);
+    sum_up(run, &reached, run->recorder.averages);
     return nb_rows_sync(&run->recorder.file, error);
 }
 
@@ -128,7 +143,7 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
                      NbError *error) {
     if (run->clock.step == 0) {
         NB_TRY(take_snapshot(run, error));
-        NB_TRY(nb_recorder_read(&run->recorder, &run->stepper, 0, false, error));
+        NB_TRY(read_probes(run, false, error));
     }
     double start = stepping_clock(run) - run->step_seconds;
     for (bool stepped = false;; stepped = true) {
@@ -171,7 +186,7 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
     NbProgress progress = nbsim_progress(run);
     /* A run that has stopped may go on, so it sums up only for the file. */
     size_t lasting = run->warnings.count;
-    if (!progress.finished) nb_warnings_sum_up(&run->warnings, run->scenario, &progress, NULL);
+    if (!progress.finished) sum_up(run, &progress, NULL);
     NbOutcome outcome = {&progress, run->recorder.averages, &run->warnings, nb_gpu_info(run->gpu)->name,
                          status == NB_OK ? NULL : error->message};
     written = nb_summary_write(run->folder.path, run->scenario, &outcome, status == NB_OK ? error : &later);
@@ -218,18 +233,17 @@ NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error) {
 NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
     const NbReduction *reduced = &simulation->reduced;
-    uint64_t entered = nb_traffic_entered(&simulation->stepper.traffic),
-             exited = nb_traffic_exited(&simulation->stepper.traffic);
+    uint64_t entered = simulation->stepper.population.entered, exited = simulation->stepper.population.exited;
     return (NbProgress){
         .steps = clock->step,
         .resumed_at_step = simulation->resumed_at_step,
         .time = clock->now,
         .fraction = nb_clock_fraction(clock),
-        .particles = simulation->first_particles + entered - exited - simulation->stepper.removed,
+        .particles = simulation->first_particles + entered - exited - simulation->stepper.population.removed,
         .entered = entered,
         .exited = exited,
-        .removed = simulation->stepper.removed,
-        .captured = simulation->stepper.captured,
+        .removed = simulation->stepper.population.removed,
+        .captured = simulation->stepper.population.captured,
         .rebuilds = simulation->search.schedule.rebuilds,
         .verified = simulation->search.sampler.verified,
         .snapshots = simulation->snapshots,

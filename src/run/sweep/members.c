@@ -84,11 +84,11 @@ static void visit_roll(NbSweeper *sweeper, Members *members, NbState *state) {
            shape.rows * sizeof *numbers);
 }
 
-static NbStatus save_batch(NbSweeper *sweeper, Members *members, NbBatch *batch, NbError *error) {
+static NbStatus save_batch(NbSweeper *sweeper, Members *members, NbSweepBatch *batch, NbError *error) {
     if (!sweeper->scenario->config.output.checkpoints) return NB_OK;
     NbState state = {0};
     visit_roll(sweeper, members, &state);
-    nb_batch_state(batch, &state);
+    nb_sweep_batch_state(batch, &state);
     NbMoment moment = {batch->clock.now, batch->clock.step, members->scenarios[0]->scene.space.dimensions};
     NbStatus status = nb_state_status(&state, error);
     if (status == NB_OK) status = nb_checkpoint_write(sweeper->folder.path, moment, &state, NULL, error);
@@ -96,12 +96,12 @@ static NbStatus save_batch(NbSweeper *sweeper, Members *members, NbBatch *batch,
     return status;
 }
 
-static NbStatus step_batch(NbSweeper *sweeper, Members *members, NbBatch *batch, NbError *error) {
+static NbStatus step_batch(NbSweeper *sweeper, Members *members, NbSweepBatch *batch, NbError *error) {
     const NbOutputOptions *output = &sweeper->scenario->config.output;
     int64_t every = output->checkpoint_every == NB_UNSET ? INT64_MAX : output->checkpoint_every;
     double saved = nb_wall_seconds(), start = saved - nb_gpu_compile_seconds(sweeper->gpu), seconds = 0;
     do {
-        NB_TRY(nb_batch_advance(batch, every - batch->clock.step % every, error));
+        NB_TRY(nb_sweep_batch_advance(batch, every - batch->clock.step % every, error));
         seconds = nb_wall_seconds() - nb_gpu_compile_seconds(sweeper->gpu) - start;
         nb_sweeper_report(sweeper, nb_clock_fraction(&batch->clock) * (double)members->count, seconds);
         if (nb_clock_finished(&batch->clock) ||
@@ -114,9 +114,10 @@ static NbStatus step_batch(NbSweeper *sweeper, Members *members, NbBatch *batch,
     return NB_OK;
 }
 
-static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbBatch *batch, NbError *error) {
+static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbSweepBatch *batch,
+                           NbError *error) {
     for (size_t m = 0; m < members->count; m++) {
-        const NbMember *member = &batch->members[m];
+        const NbMember *member = &batch->runs.members[m];
         NbProgress reached = {.steps = batch->clock.step,
                               .time = batch->clock.now,
                               .particles = member->among.count - member->report.removed,
@@ -124,8 +125,8 @@ static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbB
                               .captured = member->report.captured};
         if (member->failed) continue;
         NbWarnings warnings = {0};
-        NbOutcome outcome = {&reached, batch->averages + m * sweeper->scenario->columns.count, &warnings};
-        nb_warnings_sum_up(&warnings, members->scenarios[m], &reached, outcome.averages);
+        NbOutcome outcome = {&reached, nb_recorder_averages(&batch->recorder, m), &warnings};
+        nb_warnings_sum_up(&warnings, &(NbLosses){0}, members->scenarios[m], &reached, outcome.averages);
         NbStatus status =
             nb_sweeper_note_end(sweeper, members->numbers[m], members->scenarios[m], &outcome, error);
         nb_warnings_free(&warnings);
@@ -138,10 +139,10 @@ static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbB
 
 /* A member that fails in it is left unfinished: alone it fails at the same step, and tells why. */
 static NbStatus run_batch(NbSweeper *sweeper, Members *members, NbState *saved, NbError *error) {
-    NbBatch batch = {sweeper->gpu, members->scenarios, members->count};
-    NbStatus status = nb_batch_create(&batch, error);
+    NbSweepBatch batch = {sweeper->gpu, (const NbScenario *const *)members->scenarios, members->count};
+    NbStatus status = nb_sweep_batch_create(&batch, error);
     if (status == NB_OK && saved) {
-        nb_batch_state(&batch, saved);
+        nb_sweep_batch_state(&batch, saved);
         status = nb_state_status(saved, error);
         if (status != NB_OK)
             nb_error_prefix(error, "cannot resume from the checkpoint in '%s'", sweeper->folder.path);
@@ -149,7 +150,7 @@ static NbStatus run_batch(NbSweeper *sweeper, Members *members, NbState *saved, 
     if (status == NB_OK) status = step_batch(sweeper, members, &batch, error);
     if (status == NB_OK && nb_clock_finished(&batch.clock))
         status = note_batch(sweeper, members, &batch, error);
-    nb_batch_destroy(&batch);
+    nb_sweep_batch_destroy(&batch);
     return status;
 }
 
@@ -224,7 +225,7 @@ static NbStatus load_window(NbSweeper *sweeper, size_t *next, Members *window, N
             nb_sweeper_warn(sweeper, *next, warnings);
         window->numbers[window->count] = *next;
         window->scenarios[window->count++] = scenario;
-        particles += nb_batch_suits(scenario, sweeper->gpu, WINDOW_MEMBERS)
+        particles += nb_sweep_batch_suits(scenario, sweeper->gpu, WINDOW_MEMBERS)
                          ? scenario->scene.points[NB_MOBILE].count
                          : WINDOW_PARTICLES;
     }
@@ -238,7 +239,8 @@ static void take_alike(NbGpu *gpu, Members *window, Members *alike) {
     for (size_t k = 0; k < count; k++) {
         NbText key = {0};
         NbScenario *scenario = window->scenarios[k];
-        if (nb_batch_suits(scenario, gpu, WINDOW_MEMBERS)) nb_batch_key(k ? &key : &first, scenario, gpu);
+        if (nb_sweep_batch_suits(scenario, gpu, WINDOW_MEMBERS))
+            nb_sweep_batch_key(k ? &key : &first, scenario, gpu);
         bool same = k == 0 || (key.data && !key.failed && !first.failed &&
                                strcmp(key.data, nb_text_string(&first)) == 0);
         nb_text_free(&key);
@@ -257,7 +259,7 @@ static NbStatus run_windows(NbSweeper *sweeper, Members *window, Members *alike,
         if (window->count == 0) NB_TRY(load_window(sweeper, &next, window, error));
         take_alike(sweeper->gpu, window, alike);
         if (alike->count > 0 && !sweeper->options->verify &&
-            nb_batch_suits(alike->scenarios[0], sweeper->gpu, alike->count))
+            nb_sweep_batch_suits(alike->scenarios[0], sweeper->gpu, alike->count))
             NB_TRY(run_batch(sweeper, alike, NULL, error));
         NB_TRY(run_rest_alone(sweeper, alike, error));
         drop_all(alike);

@@ -154,7 +154,7 @@ static NbStatus open_folder(NbSweeper *sweeper, NbError *error) {
 
 /* So that an earlier sweep is not lost to a rule that does not compile. */
 static NbStatus try_rule(const NbSweeper *sweeper, NbError *error) {
-    if (!sweeper->scenario->setup.users_rule) return NB_OK;
+    if (!sweeper->scenario->setup.plan.users_rule) return NB_OK;
     NbSimulation *trial = NULL;
     NB_TRY(nb_run_create(sweeper->scenario, &(NbRunOptions){0}, sweeper->gpu, &trial, error));
     nbsim_destroy(trial);

@@ -1,12 +1,13 @@
 #include "solids/bodies/bodies.h"
 
 #include "solids/bodies/contacts.h"
+#include "solids/carried.h"
 
 #include <string.h>
 
 NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error) {
     *bodies = (NbBodies){scene};
-    if (!scene->facts.solids_are_free) return NB_OK;
+    if (!nb_solids_of(scene)->are_free) return NB_OK;
     bodies->states = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->states);
     bodies->pulls = nb_arena_allocate(&bodies->arena, scene->springs.count, sizeof *bodies->pulls);
     bodies->leavers = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->leavers);

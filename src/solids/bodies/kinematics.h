@@ -1,7 +1,7 @@
 /* Where every solid is, and how fast it moves. */
 #pragma once
 
-#include "scene/scene.h"
+#include "solids/solid.h"
 
 /* All doubles, so that it is saved as a row. */
 typedef struct {

@@ -1,7 +1,7 @@
-/* The first particles behind the inlets and outlets. */
-#include "scene/stages.h"
+#include "models/sph/openings/buffers.h"
 
 #include "scene/bins.h"
+#include "scene/shares.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@
 #define NARROW 3.9
 
 static NbShortText label_of(const NbScene *scene, const NbOpening *opening) {
-    return nb_item_label("openings", (size_t)(opening - scene->openings), opening->name);
+    return nb_item_label("openings", (size_t)(opening - nb_openings_of(scene)->items), opening->name);
 }
 
 /* Where the first water before the face is, in line with a point. */
@@ -65,7 +65,7 @@ static NbStatus clear_set(NbScene *scene, int set, NbError *error) {
 }
 
 NbStatus nb_buffers_clear(NbScene *scene, NbError *error) {
-    for (int set = 0; set < NB_SET_COUNT && scene->opening_count > 0; set++)
+    for (int set = 0; set < NB_SET_COUNT && nb_openings_of(scene)->count > 0; set++)
         NB_TRY(clear_set(scene, set, error));
     return NB_OK;
 }
@@ -115,14 +115,14 @@ static void describe(NbScene *scene, const NbOpening *opening, double area) {
                     fabs(opening->flow), dimensions);
     nb_text_add(&scene->notes, "\n");
     double top = scene->space.box.max[dimensions - 1];
-    if (opening->device.kind == NB_OPENING_LEVEL && opening->keys->level > top && !scene->facts.filled)
+    if (opening->device.kind == NB_OPENING_LEVEL && opening->keys->level > top && !nb_water_of(scene)->filled)
         nb_text_add(&scene->warnings,
                     "%s: its level, %g, is above the domain, which ends at %g; check its unit\n",
                     label_of(scene, opening).text, opening->keys->level, top);
 }
 
 /* Scales the profile so that the flow is the velocity times the area that is open. */
-static NbStatus survey_face(NbScene *scene, NbOpening *opening, NbError *error) {
+static NbStatus measure_face(NbScene *scene, NbOpening *opening, NbError *error) {
     const NbSolid *blocker = NULL;
     double columns = 0, open = 0, profile = 0, front[3];
     for (size_t k = 0; k < column_count(opening); k++) {
@@ -161,7 +161,7 @@ static NbStatus survey_face(NbScene *scene, NbOpening *opening, NbError *error) 
                   opening->pitch[opening->axis];
     opening->flow = opening->keys->velocity.at[opening->axis] * opening->inward * area;
     describe(scene, opening, area);
-    scene->facts.driven_speed = fmax(scene->facts.driven_speed, fabs(speed));
+    scene->driven_speed = fmax(scene->driven_speed, fabs(speed));
     return NB_OK;
 }
 
@@ -173,8 +173,8 @@ typedef struct {
 
 static bool is_near_opening(const NbScene *scene, size_t point, const void *unused) {
     (void)unused;
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
-         opening++) {
+    const NbOpenings *all = nb_openings_of(scene);
+    for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
         double center[3], offset[3],
             margin = opening->device.depth * scene->space.radius + 3 * scene->scale.spacing;
         nb_box_center(&opening->face, center);
@@ -211,17 +211,18 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Wate
             opening->keys->ramp > 0
                 ? 0
                 : (float)(opening->inward * opening->device.speed * profile_at(scene, opening, front));
-    scene->facts.top_speed = fmax(scene->facts.top_speed, fabsf(point.velocity[axis]));
+    scene->top_speed = fmax(scene->top_speed, fabsf(point.velocity[axis]));
     memcpy(point.position, front, sizeof point.position);
     for (int64_t layer = 0; layer < opening->rows[axis]; layer++) {
         point.position[axis] =
             opening->face.min[axis] - opening->inward * ((double)layer + 0.5) * opening->pitch[axis];
         if (kind == NB_OPENING_LEVEL)
-            point.depth = (float)(fmax(opening->keys->level - point.position[up], 0) *
-                                  scene->facts.fluids[point.material].density / scene->scale.fluid.density);
+            point.depth =
+                (float)(fmax(opening->keys->level - point.position[up], 0) *
+                        nb_water_of(scene)->fluids[point.material].density / nb_sph_keys(scene)->density);
         NB_TRY(nb_points_add(points, point.position, NULL, error));
         points->items[points->count - 1] = point;
-        scene->buffered++;
+        scene->held++;
     }
     return NB_OK;
 }
@@ -240,7 +241,7 @@ static NbStatus refuse_wet_back(const NbScene *scene, const NbOpening *opening, 
 }
 
 static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const Water *water, NbError *error) {
-    NB_TRY(survey_face(scene, opening, error));
+    NB_TRY(measure_face(scene, opening, error));
     for (size_t k = 0; k < column_count(opening); k++) {
         double front[3];
         if (!find_column(scene, opening, k, front) || blocker_at(scene, front)) continue;
@@ -250,25 +251,13 @@ static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const Water *wat
     return NB_OK;
 }
 
-static NbStatus extend_fields(NbScene *scene, NbError *error) {
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    size_t fields = scene->scale.fields.count, first = points->count - scene->buffered;
-    if (fields == 0) return NB_OK;
-    float *extra = nb_arena_allocate(&scene->arena, points->count, fields * sizeof *extra);
-    if (!extra) return nb_fail_memory(error);
-    memcpy(extra, scene->extra, first * fields * sizeof *extra);
-    for (size_t k = first; k < points->count; k++)
-        memcpy(extra + k * fields, scene->openings[points->items[k].opening - 1].extra,
-               fields * sizeof *extra);
-    scene->extra = extra;
-    return NB_OK;
-}
-
 static NbStatus check_balance(const NbScene *scene, NbError *error) {
     double in = 0, out = 0;
-    for (size_t k = 0; k < scene->opening_count; k++)
-        *(scene->openings[k].flow > 0 ? &in : &out) += fabs(scene->openings[k].flow);
-    if (!scene->facts.filled || scene->facts.sets_pressure || fabs(in - out) <= 0.01 * in) return NB_OK;
+    for (size_t k = 0; k < nb_openings_of(scene)->count; k++)
+        *(nb_openings_of(scene)->items[k].flow > 0 ? &in : &out) +=
+            fabs(nb_openings_of(scene)->items[k].flow);
+    if (!nb_water_of(scene)->filled || nb_water_of(scene)->sets_pressure || fabs(in - out) <= 0.01 * in)
+        return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
                    "openings feed %.4g m^%d/s and draw %.4g, but the vessel is full and sealed. Balance "
                    "them, or add an outlet with no velocity",
@@ -276,17 +265,16 @@ static NbStatus check_balance(const NbScene *scene, NbError *error) {
 }
 
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
-    if (scene->opening_count == 0) return NB_OK;
+    if (nb_openings_of(scene)->count == 0) return NB_OK;
     Water water = {0};
     NbStatus status = nb_subset_gather(&water.near, scene, is_near_opening, NULL, error);
     if (status == NB_OK)
         status = nb_bins_create(&water.bins, &scene->space, WATER_IN_REACH * scene->scale.spacing,
                                 water.near.points->items, water.near.points->count, error);
-    for (size_t k = 0; k < scene->opening_count && status == NB_OK; k++)
-        status = fill_buffer(scene, &scene->openings[k], &water, error);
+    for (size_t k = 0; k < nb_openings_of(scene)->count && status == NB_OK; k++)
+        status = fill_buffer(scene, &nb_openings_of(scene)->items[k], &water, error);
     nb_bins_free(&water.bins);
     nb_subset_return(&water.near, scene);
     NB_TRY(status);
-    NB_TRY(check_balance(scene, error));
-    return extend_fields(scene, error);
+    return check_balance(scene, error);
 }

@@ -1,29 +1,20 @@
 /* The particles that come and go by the inlets and outlets. */
 #pragma once
 
-#include "engine/search/search.h"
-#include "scene/scene.h"
+#include "models/sph/openings/openings.h"
 
 typedef struct {
     const NbScene *scene;
-    NbBuffer *openings, *tally, *births;
-    uint32_t *host_tally;
-    int64_t *whole_tally; /* of all ranks */
-    NbFrame newborn;
-
-    double odometer; /* the most that a particle has gone since the last look, in radii */
-    uint64_t next_id, buffered;
+    NbPopulation *population;
+    NbBuffer *openings, *counts, *births;
+    uint32_t *own_counts;
+    int64_t *all_counts;   /* of all ranks */
+    NbParticle *newborn;   /* the kind that each opening brings */
     uint64_t (*passed)[2]; /* for each opening: the particles that have entered by it, and left */
-} NbTraffic;
+} NbCrossings;
 
-/* Destroy it whether or not this succeeds. */
-NbStatus nb_traffic_create(NbTraffic *traffic, const NbScene *scene, NbGpu *gpu, NbError *error);
-void nb_traffic_destroy(NbTraffic *traffic);
-void nb_traffic_state(NbTraffic *traffic, NbState *state);
+/* A module's functions, whose part is an NbCrossings. */
+NbStatus nb_crossings_start(void *part, const NbScene *scene, NbStepper *stepper, NbError *error);
+void nb_crossings_state(void *part, NbState *state);
 
-/* Before a step. `program` has the engine's openings.cl. */
-NbStatus nb_traffic_cross(NbTraffic *traffic, NbProgram *program, NbSearch *search, NbError *error);
-
-/* By all openings together. */
-uint64_t nb_traffic_entered(const NbTraffic *traffic);
-uint64_t nb_traffic_exited(const NbTraffic *traffic);
+NbStatus nb_crossings_stage(NbStepper *stepper, const NbStageTime *time, NbError *error);

@@ -1,7 +1,7 @@
-/* Inlets and outlets: their keys, and the faces and buffers that those describe. */
-#include "scene/stages.h"
+#include "models/sph/openings/openings.h"
 
 #include "base/limits.h"
+#include "scene/group_names.h"
 
 #include <string.h>
 
@@ -182,7 +182,7 @@ static NbBox buffer_box(const NbScene *scene, const NbOpening *opening) {
 
 static NbStatus refuse_overlap(const NbScene *scene, const NbOpening *opening, NbError *error) {
     NbBox own = buffer_box(scene, opening);
-    for (const NbOpening *earlier = scene->openings; earlier < opening; earlier++) {
+    for (const NbOpening *earlier = nb_openings_of(scene)->items; earlier < opening; earlier++) {
         NbBox other = buffer_box(scene, earlier);
         bool meets = earlier->device.depth > 0;
         for (int axis = 0; axis < scene->space.dimensions; axis++)
@@ -191,33 +191,27 @@ static NbStatus refuse_overlap(const NbScene *scene, const NbOpening *opening, N
         if (meets)
             return nb_fail(error, NB_BAD_INPUT,
                            "min and max: it overlaps openings.%zu, or the %.2g m behind it do; move one",
-                           (size_t)(earlier - scene->openings), opening->device.depth * scene->space.radius);
+                           (size_t)(earlier - nb_openings_of(scene)->items),
+                           opening->device.depth * scene->space.radius);
     }
     return NB_OK;
 }
 
 static NbStatus choose_sample(NbScene *scene, NbOpening *opening, NbError *error) {
     size_t group = 0;
-    NbSceneFacts quiet = scene->facts; /* a group may well be empty until an inlet fills it */
-    quiet.warnings = NULL;
+    /* With no warning, since a group may well be empty until an inlet fills it. */
     if (opening->keys->group && scene->groups.items)
-        NB_TRY(nb_find_group(&quiet, "group", opening->keys->group, &group, error));
-    opening->sample = (NbPoint){
-        .scalar = NAN, .species = (int16_t)group, .opening = (int16_t)(opening - scene->openings + 1)};
-    double temperature = NAN;
-    if (scene->groups.items && group < scene->groups.count) {
-        opening->sample.material = (int16_t)scene->regions[group].material;
-        temperature = ((const NbGroup *)scene->groups.items)[group].temperature;
-    }
-    if (scene->facts.has_heat)
-        opening->extra[0] = (float)(isnan(temperature) ? scene->facts.temperature : temperature);
+        NB_TRY(nb_find_group(scene, "group", opening->keys->group, NULL, &group, error));
+    opening->sample = (NbPoint){.scalar = NAN,
+                                .species = (int16_t)group,
+                                .holder = (int16_t)(opening - nb_openings_of(scene)->items + 1)};
+    if (group < scene->groups.count) opening->sample.material = (int16_t)scene->regions[group].material;
     return NB_OK;
 }
 
 static NbStatus plan_opening(NbScene *scene, const NbVariant *item, NbOpening *opening, NbError *error) {
     opening->keys = item->values;
     opening->name = opening->keys->name;
-    if (!nb_scene_is_fluid(scene)) return nb_fail(error, NB_BAD_INPUT, "type needs a fluid model; remove it");
     NB_TRY(choose_kind(scene, item->kind, opening, error));
     NB_TRY(find_face(scene, opening, error));
     NB_TRY(find_inward(scene, item->kind, opening, error));
@@ -227,37 +221,35 @@ static NbStatus plan_opening(NbScene *scene, const NbVariant *item, NbOpening *o
     return refuse_overlap(scene, opening, error);
 }
 
-double nb_openings_plan(NbScene *scene, NbProblems *problems) {
+void nb_openings_plan(NbScene *scene, NbProblems *problems) {
     NbError error;
-    size_t count = scene->opening_keys.count;
+    size_t count = scene->openings.count;
     if (count > NB_MAX_OPENINGS) {
         nb_problems_note(
             problems,
             nb_fail(&error, NB_BAD_INPUT, "openings has %zu items; the limit is %d", count, NB_MAX_OPENINGS),
             &error);
-        return 0;
+        return;
     }
-    scene->openings = nb_arena_allocate(&scene->arena, count, sizeof *scene->openings);
-    if (!scene->openings) nb_problems_note(problems, nb_fail_memory(&error), &error);
-    double total = 0;
-    for (size_t k = 0; scene->openings && k < count; k++) {
-        NbOpening *opening = &scene->openings[scene->opening_count++];
-        NbStatus status =
-            plan_opening(scene, (const NbVariant *)scene->opening_keys.items + k, opening, &error);
+    nb_openings_of(scene)->items =
+        nb_arena_allocate(&scene->arena, count, sizeof *nb_openings_of(scene)->items);
+    if (!nb_openings_of(scene)->items) nb_problems_note(problems, nb_fail_memory(&error), &error);
+    for (size_t k = 0; nb_openings_of(scene)->items && k < count; k++) {
+        NbOpening *opening = &nb_openings_of(scene)->items[nb_openings_of(scene)->count++];
+        NbStatus status = plan_opening(scene, (const NbVariant *)scene->openings.items + k, opening, &error);
         if (status != NB_OK) nb_error_extend_path(&error, "openings.%zu", k);
         nb_problems_note(problems, status, &error);
-        total += (double)opening->rows[0] * (double)opening->rows[1] * (double)opening->rows[2];
+        scene->counts[NB_MOBILE] +=
+            (double)opening->rows[0] * (double)opening->rows[1] * (double)opening->rows[2];
         scene->space.overhang =
             fmax(scene->space.overhang, (opening->device.depth + 1) * scene->space.radius);
-        scene->facts.has_openings = true;
-        scene->facts.sets_pressure |= opening->device.kind >= NB_OPENING_LEVEL;
+        nb_water_of(scene)->sets_pressure |= opening->device.kind >= NB_OPENING_LEVEL;
     }
-    return total;
 }
 
 const NbOpening *nb_opening_around(const NbScene *scene, const double point[3]) {
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
-         opening++) {
+    const NbOpenings *all = nb_openings_of(scene);
+    for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
         NbBox box = buffer_box(scene, opening);
         double center[3], offset[3], farthest = 0, across = 0;
         nb_box_center(&box, center);
@@ -275,8 +267,8 @@ const NbOpening *nb_opening_around(const NbScene *scene, const double point[3]) 
 bool nb_openings_vent(const NbScene *scene) {
     int up = scene->space.dimensions - 1;
     bool vents = false;
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
-         opening++)
+    const NbOpenings *all = nb_openings_of(scene);
+    for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++)
         vents |= opening->device.kind >= NB_OPENING_LEVEL && !(opening->keys->level >= opening->face.max[up]);
     return vents && nb_length(scene->scale.gravity) > 0;
 }

@@ -1,247 +1,231 @@
 #include "models/sph/probes/gauges.h"
 
-#include "models/sph/probes/level.h"
-#include "probes/probes.h"
+#include "models/sph/coupling.h"
+#include "probes/prober.h"
 
 #include <string.h>
 
 enum { MOST_BINS = 1 << 14 };
 
-/* ---- Setting up ---- */
+typedef struct {
+    const NbProber *prober;
+    const NbScene *scene;
+    NbList probes;
+    NbDeviceGauge *gauges; /* one for each of the scenario's probes */
+    size_t first_total, first_load;
+    unsigned needs;     /* of them all */
+    NbTransform *poses; /* of the solids, at the last reading */
+    NbView *views;      /* of each point and each bin */
+    NbViewpoint *viewpoints;
+    size_t view_count;
+    bool has_looked;
+    NbImpulses impulses;
+    NbBuffer *device_gauges, *device_viewpoints;
+} Gauges;
 
-static const NbVariant *item_at(const NbGauges *gauges, size_t index) {
-    return (const NbVariant *)gauges->scenario->config.probes.items + index;
+/* ---- Keys ---- */
+
+const NbKey nb_point_gauge_keys[] = {
+    NB_PROBE_NAME_KEY,
+    {NB_KEY(NbGaugeKeys, at, VECTOR), .required = true, NB_ANY_SIGN, .help = "where it is at the start"},
+    {NB_KEY(NbGaugeKeys, solid, TEXT), .help = "the name of a solid that it rides on"},
+    {0}};
+
+const NbKey nb_solid_gauge_keys[] = {
+    NB_PROBE_NAME_KEY,
+    {NB_KEY(NbGaugeKeys, solid, TEXT), .required = true, .help = "the name of a solid"},
+    {0}};
+
+NbStatus nb_gauge_check(NbScene *scene, void *keys, const char *path, NbError *error) {
+    NbGaugeKeys *own = keys;
+    nb_water_of(scene)->has_gauges = true;
+    if (own->solid && scene->is_whole)
+        NB_TRY(nb_find_solid(scene, nb_probe_key(path, "solid").text, own->solid, &own->solid_index, error));
+    double at[3] = {0};
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = axis < own->at.components ? own->at.at[axis] : scene->space.box.min[axis];
+    return nb_require_in_domain(&scene->space, at, nb_probe_key(path, "at:").text, error);
 }
 
-/* A gauge is a column of points, half a spacing apart, through the height of the domain. */
-static void stand_gauge(const NbScene *scene, const NbProbe *keys, NbDeviceProbe *probe) {
+/* ---- Creating ---- */
+
+static const NbGaugeKeys *keys_of(const Gauges *all, size_t index) {
+    return (const NbGaugeKeys *)nb_probe_at(all->probes, index);
+}
+
+/* A column's points are half a spacing apart, through the height of the domain. */
+static void stand_column(const NbScene *scene, const NbGaugeKeys *keys, NbDeviceGauge *gauge) {
     const NbSpace *space = &scene->space;
     int up = space->dimensions - 1;
     double height = nb_space_side(space, up) + space->radius,
            step = fmax(scene->scale.spacing / 2, height / MOST_BINS);
-    for (int axis = 0; axis < up; axis++) probe->at[axis] = nb_space_to_fixed(space, axis, keys->at.at[axis]);
-    probe->bins = (uint32_t)(height / step) + 1;
-    probe->bin_size = (float)(step / space->radius);
+    for (int axis = 0; axis < up; axis++) gauge->at[axis] = nb_space_to_fixed(space, axis, keys->at.at[axis]);
+    gauge->bins = (uint32_t)(height / step) + 1;
+    gauge->bin_size = (float)(step / space->radius);
 }
 
-static void lay_out_sums(NbGauges *gauges) {
-    const NbScene *scene = &gauges->scenario->scene;
-    gauges->sum_count = NB_TOTAL_SUMS + NB_LOAD_SUMS * scene->solid_count;
-    for (size_t k = 0; k < gauges->scenario->config.probes.count; k++) {
-        NbDeviceProbe *probe = &gauges->probes[k];
-        NbProbeKind kind = (NbProbeKind)item_at(gauges, k)->kind;
-        probe->first_sum = (uint32_t)gauges->sum_count;
-        probe->is_point =
-            kind == NB_PROBE_PRESSURE || kind == NB_PROBE_VELOCITY || kind == NB_PROBE_TEMPERATURE;
-        if (kind == NB_PROBE_LEVEL) stand_gauge(scene, item_at(gauges, k)->values, probe);
-        gauges->sum_count += probe->is_point ? NB_POINT_SUMS : 2 * (size_t)probe->bins;
-        probe->first_viewpoint = (uint32_t)gauges->view_count;
-        gauges->view_count += probe->is_point + probe->bins;
-        gauges->wants_loads |=
-            kind == NB_PROBE_FORCE || kind == NB_PROBE_TORQUE || kind == NB_PROBE_HEAT_FLOW;
-        gauges->wants_walls |= kind == NB_PROBE_LEVEL || kind == NB_PROBE_TEMPERATURE ||
-                               (kind == NB_PROBE_VELOCITY && scene->facts.solids_stick);
-        gauges->wants_totals |= kind >= NB_PROBE_MASS && kind <= NB_PROBE_KINETIC_ENERGY;
+static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *error) {
+    const NbGaugeKeys *keys = keys_of(all, index);
+    NbDeviceGauge *gauge = &all->gauges[index];
+    unsigned needs = keys->probe.kind->needs;
+    all->needs |= needs;
+    if (needs & NB_NEEDS_STICKY_WALLS && nb_solids_of(all->scene)->stick) all->needs |= NB_NEEDS_WALLS;
+    gauge->is_point = (needs & NB_NEEDS_POINT) != 0;
+    if (needs & NB_NEEDS_COLUMN) stand_column(all->scene, keys, gauge);
+    gauge->first_sum =
+        (uint32_t)nb_prober_claim_sums(prober, gauge->is_point ? NB_POINT_SUMS : 2 * (size_t)gauge->bins);
+    gauge->first_viewpoint = (uint32_t)all->view_count;
+    all->view_count += gauge->is_point + gauge->bins;
+    if (!(needs & NB_NEEDS_COLLISIONS) || !all->scene->solids[keys->solid_index].is_thin) return NB_OK;
+    return nb_impulses_watch(&all->impulses, nb_walls_of(prober->stepper), keys->solid_index, &prober->arena,
+                             error);
+}
+
+static NbStatus create(void *self, NbProber *prober, NbError *error) {
+    Gauges *all = self;
+    const NbScene *scene = prober->runs[0].scene;
+    NbList probes = prober->runs[0].probes;
+    NbArena *arena = &prober->arena;
+    *all = (Gauges){prober, scene, probes, nb_arena_allocate(arena, probes.count, sizeof *all->gauges)};
+    if (!all->gauges) return nb_fail_memory(error);
+    all->first_total = nb_prober_claim_sums(prober, NB_TOTAL_SUMS);
+    all->first_load = nb_prober_claim_sums(prober, NB_LOAD_SUMS * scene->solid_count);
+    for (size_t k = 0; k < probes.count; k++) {
+        if (prober->slots[k].instrument == self) NB_TRY(add_gauge(all, prober, k, error));
     }
+    all->poses = nb_arena_allocate(arena, scene->solid_count, sizeof *all->poses);
+    all->views = nb_arena_allocate(arena, all->view_count, sizeof *all->views);
+    all->viewpoints = nb_arena_allocate(arena, all->view_count, sizeof *all->viewpoints);
+    if (!all->poses || !all->views || !all->viewpoints) return nb_fail_memory(error);
+    NbGpu *gpu = prober->stepper->gpu;
+    NB_TRY(nb_buffer_create(gpu, all->view_count * sizeof *all->viewpoints, &all->device_viewpoints, error));
+    return nb_buffer_create(gpu, probes.count * sizeof *all->gauges, &all->device_gauges, error);
 }
 
-NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbStepper *stepper, NbError *error) {
-    NbGpu *gpu = stepper->search->grid.gpu;
-    size_t count = scenario->config.probes.count;
-    if (!nb_scenario_has_gauges(scenario)) return NB_OK;
-    *gauges = (NbGauges){scenario};
-    gauges->probes = nb_arena_allocate(&gauges->arena, count, sizeof *gauges->probes);
-    if (!gauges->probes) return nb_fail_memory(error);
-    lay_out_sums(gauges);
-    gauges->sums = nb_arena_allocate(&gauges->arena, gauges->sum_count, sizeof *gauges->sums);
-    gauges->poses = nb_arena_allocate(&gauges->arena, scenario->scene.solid_count, sizeof *gauges->poses);
-    gauges->views = nb_arena_allocate(&gauges->arena, gauges->view_count, sizeof *gauges->views);
-    gauges->viewpoints = nb_arena_allocate(&gauges->arena, gauges->view_count, sizeof *gauges->viewpoints);
-    if (!gauges->sums || !gauges->poses || !gauges->views || !gauges->viewpoints)
-        return nb_fail_memory(error);
-    for (size_t k = 0; k < count; k++) {
-        size_t solid = (size_t)((const NbProbe *)item_at(gauges, k)->values)->solid_index;
-        bool is_load =
-            item_at(gauges, k)->kind == NB_PROBE_FORCE || item_at(gauges, k)->kind == NB_PROBE_TORQUE;
-        if (is_load && scenario->scene.solids[solid].is_thin)
-            NB_TRY(nb_impulses_watch(&gauges->impulses, &stepper->walls, solid, &gauges->arena, error));
-    }
-    NB_TRY(nb_buffer_create(gpu, gauges->view_count * sizeof *gauges->viewpoints, &gauges->device_viewpoints,
-                            error));
-    NB_TRY(nb_buffer_create(gpu, count * sizeof *gauges->probes, &gauges->device_probes, error));
-    return nb_buffer_create(gpu, gauges->sum_count * sizeof *gauges->sums, &gauges->device_sums, error);
-}
-
-void nb_gauges_destroy(NbGauges *gauges) {
-    nb_arena_free(&gauges->arena);
+static void visit_state(void *self, NbState *state) {
+    nb_impulses_state(&((Gauges *)self)->impulses, state);
 }
 
 /* ---- Measuring ---- */
 
-static NbGaugeColumn column_of(const NbGauges *gauges, size_t index) {
-    const NbScene *scene = &gauges->scenario->scene;
-    const NbDeviceProbe *probe = &gauges->probes[index];
-    NbGaugeColumn column = {{scene, gauges->poses},
-                            .step = probe->bin_size * scene->space.radius,
-                            probe->bins,
-                            gauges->views + probe->first_viewpoint,
-                            gauges->sums + probe->first_sum};
-    memcpy(column.foot, ((const NbProbe *)item_at(gauges, index)->values)->at.at, sizeof column.foot);
+static NbGaugeColumn column_of(const Gauges *all, size_t index) {
+    const NbScene *scene = all->scene;
+    const NbDeviceGauge *gauge = &all->gauges[index];
+    NbGaugeColumn column = {{scene, all->poses},
+                            .step = gauge->bin_size * scene->space.radius,
+                            gauge->bins,
+                            all->views + gauge->first_viewpoint,
+                            all->prober->sums + gauge->first_sum};
+    memcpy(column.foot, keys_of(all, index)->at.at, sizeof column.foot);
     column.foot[scene->space.dimensions - 1] = scene->space.box.min[scene->space.dimensions - 1];
     return column;
 }
 
-static void place_point(NbGauges *gauges, size_t index, const NbWalls *walls, double time) {
-    const NbScene *scene = &gauges->scenario->scene;
-    const NbProbe *keys = item_at(gauges, index)->values;
-    NbDeviceProbe *probe = &gauges->probes[index];
+static void place_point(Gauges *all, size_t index, const NbWalls *walls, double time) {
+    const NbScene *scene = all->scene;
+    const NbGaugeKeys *keys = keys_of(all, index);
+    NbDeviceGauge *gauge = &all->gauges[index];
     double position[3] = {keys->at.at[0], keys->at.at[1], keys->at.at[2]}, acceleration[3] = {0};
-    if (keys->solid)
-        nb_walls_follow(walls, (size_t)keys->solid_index, time, keys->at.at, position, acceleration);
+    if (keys->solid) nb_walls_follow(walls, keys->solid_index, time, keys->at.at, position, acceleration);
     for (int axis = 0; axis < 3; axis++) {
-        probe->at[axis] = nb_space_to_fixed(&scene->space, axis, position[axis]);
-        probe->acceleration[axis] = (float)acceleration[axis];
+        gauge->at[axis] = nb_space_to_fixed(&scene->space, axis, position[axis]);
+        gauge->acceleration[axis] = (float)acceleration[axis];
     }
-    gauges->views[probe->first_viewpoint] = nb_view_at((NbSolidsNow){scene, gauges->poses}, position);
+    all->views[gauge->first_viewpoint] = nb_view_at((NbSolidsNow){scene, all->poses}, position);
 }
 
 /* Once, unless solids move. */
-static NbStatus place_probes(NbGauges *gauges, const NbWalls *walls, double time, NbError *error) {
-    const NbScene *scene = &gauges->scenario->scene;
-    size_t count = gauges->scenario->config.probes.count;
-    if (gauges->has_looked && !scene->facts.solids_move) return NB_OK;
-    gauges->has_looked = true;
-    for (size_t k = 0; gauges->view_count > 0 && k < scene->solid_count; k++)
-        gauges->poses[k] = nb_bodies_pose(&walls->bodies, k, time);
+static NbStatus place_gauges(Gauges *all, const NbWalls *walls, double time, NbError *error) {
+    const NbScene *scene = all->scene;
+    size_t count = all->probes.count;
+    if (all->has_looked && !nb_solids_of(scene)->move) return NB_OK;
+    all->has_looked = true;
+    for (size_t k = 0; all->view_count > 0 && k < scene->solid_count; k++)
+        all->poses[k] = nb_bodies_pose(&walls->bodies, k, time);
     for (size_t k = 0; k < count; k++) {
-        if (gauges->probes[k].is_point) place_point(gauges, k, walls, time);
-        if (!gauges->probes[k].bins) continue;
-        NbGaugeColumn column = column_of(gauges, k);
+        if (all->gauges[k].is_point) place_point(all, k, walls, time);
+        if (!all->gauges[k].bins) continue;
+        NbGaugeColumn column = column_of(all, k);
         nb_views_of_column(column.solids, column.foot, column.step, column.count,
-                           gauges->views + gauges->probes[k].first_viewpoint);
+                           all->views + all->gauges[k].first_viewpoint);
     }
-    for (size_t k = 0; k < gauges->view_count; k++) gauges->viewpoints[k] = gauges->views[k].device;
-    NB_TRY(nb_buffer_write(gauges->device_probes, 0, count * sizeof *gauges->probes, gauges->probes, error));
-    return nb_buffer_write(gauges->device_viewpoints, 0, gauges->view_count * sizeof *gauges->viewpoints,
-                           gauges->viewpoints, error);
+    for (size_t k = 0; k < all->view_count; k++) all->viewpoints[k] = all->views[k].device;
+    NB_TRY(nb_buffer_write(all->device_gauges, 0, count * sizeof *all->gauges, all->gauges, error));
+    return nb_buffer_write(all->device_viewpoints, 0, all->view_count * sizeof *all->viewpoints,
+                           all->viewpoints, error);
 }
 
-NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, NbError *error) {
-    if (!gauges->scenario) return NB_OK;
-    uint32_t count = (uint32_t)gauges->scenario->config.probes.count;
-    size_t bytes = gauges->sum_count * sizeof *gauges->sums;
-    const NbScene *scene = &gauges->scenario->scene;
-    float margin = (float)(nb_scene_collision_margin(scene) / scene->space.radius);
-    NB_TRY(place_probes(gauges, &stepper->walls, time, error));
-    NB_TRY(nb_impulses_read(&gauges->impulses, time, error));
-    NB_TRY(nb_buffer_clear(gauges->device_sums, bytes, error));
-    if (gauges->wants_loads || gauges->wants_walls)
-        NB_TRY(nb_stepper_refresh_solids(stepper, time, error));
-    else if (gauges->view_count > 0 && scene->facts.solids_move)
-        NB_TRY(nb_stepper_place_solids(stepper, time, error));
-    if (gauges->wants_loads) NB_TRY(nb_stepper_add_loads(stepper, gauges->device_sums, error));
-
-    NB_TRY(nb_bonds_count_broken(&stepper->bonds, &gauges->broken_bonds, error));
-    NbStore *store = stepper->store;
-    for (uint32_t set = gauges->wants_walls ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
-        uint32_t totals = gauges->wants_totals && set == NB_MOBILE;
-        NbArguments arguments = {
-            {NB_VALUE(space, stepper->space), NB_VALUE(step, stepper->step), NB_PARAMS(stepper),
-             NB_VALUE(set, set), NB_VALUE(adds_totals, totals), NB_BUFFER(probes, gauges->device_probes),
-             NB_VALUE(probe_count, count), NB_BUFFER(sums, gauges->device_sums),
-             NB_BUFFER(viewpoints, gauges->device_viewpoints), NB_VALUE(margin, margin)}};
-        nb_store_add_arguments(store, &arguments);
-        nb_walls_add_arguments(&stepper->walls, &arguments);
-        NB_TRY(nb_launch_stretches(stepper->program, "read_probes", store->set[set], &arguments, error));
-    }
-    NB_TRY(nb_buffer_read(gauges->device_sums, 0, bytes, gauges->sums, error));
-    return nb_ranks_sum(gauges->scenario->scene.ranks, gauges->sums, gauges->sum_count, error);
+static NbStatus read_set(const Gauges *all, const NbProber *prober, uint32_t set, NbError *error) {
+    const NbStepper *stepper = prober->stepper;
+    uint32_t adds_totals = all->needs & NB_NEEDS_TOTALS && set == NB_MOBILE,
+             first_total = (uint32_t)all->first_total, count = (uint32_t)all->probes.count;
+    float margin = (float)(nb_scene_collision_margin(all->scene) / all->scene->space.radius);
+    NbArguments arguments = {{NB_VALUE(step, stepper->step), NB_VALUE(set, set),
+                              NB_VALUE(adds_totals, adds_totals), NB_VALUE(first_total, first_total),
+                              NB_BUFFER(probes, all->device_gauges), NB_VALUE(probe_count, count),
+                              NB_BUFFER(sums, prober->device_sums),
+                              NB_BUFFER(viewpoints, all->device_viewpoints), NB_VALUE(margin, margin)}};
+    nb_stepper_offer(stepper, &arguments);
+    return nb_launch_stretches(stepper->program, "read_gauges", stepper->store->set[set], &arguments, error);
 }
 
-/* ---- From sums to values ---- */
-
-static void load_on(const NbGauges *gauges, const NbBodies *bodies, const NbProbe *keys, double time,
-                    double force[3], double torque[3]) {
-    const NbScenario *scenario = gauges->scenario;
-
-    const int64_t *sums = gauges->sums + NB_TOTAL_SUMS + NB_LOAD_SUMS * keys->solid_index;
-    double radius = scenario->scene.space.radius,
-           unit = scenario->setup.pressure_unit * scenario->setup.volume / radius;
-    for (int axis = 0; axis < 3; axis++) {
-        force[axis] = unit * (double)sums[axis] / NB_LOAD_UNIT;
-        torque[axis] = unit * radius * (double)sums[3 + axis] / NB_LOAD_UNIT;
-    }
-    const double *guard =
-        gauges->impulses.means ? gauges->impulses.means + NB_LOAD_SUMS * keys->solid_index : NULL;
-    double mass = scenario->scene.scale.fluid.density * scenario->setup.volume;
-    if (guard) {
-        nb_add_scaled(force, mass / NB_LOAD_UNIT, guard, force);
-        nb_add_scaled(torque, mass * radius / NB_LOAD_UNIT, guard + 3, torque);
-    }
-    if (!keys->about.components) return;
-    NbTransform pose = nb_bodies_pose(bodies, (size_t)keys->solid_index, time);
-    double arm[3], extra[3];
-    nb_transform_apply(&pose, keys->about.at, arm);
-    nb_subtract(pose.to, arm, arm);
-    nb_cross(arm, force, extra);
-    nb_add_scaled(torque, 1, extra, torque);
+static NbStatus measure(void *self, NbProber *prober, double time, NbError *error) {
+    Gauges *all = self;
+    NbWalls *walls = nb_walls_of(prober->stepper);
+    NB_TRY(place_gauges(all, walls, time, error));
+    NB_TRY(nb_impulses_read(&all->impulses, time, error));
+    if (all->needs & (NB_NEEDS_LOADS | NB_NEEDS_WALLS))
+        NB_TRY(nb_walls_refresh(walls, time, error));
+    else if (all->view_count > 0 && nb_solids_of(all->scene)->move)
+        NB_TRY(nb_walls_place(walls, time, error));
+    if (all->needs & NB_NEEDS_LOADS)
+        NB_TRY(nb_add_loads(prober->stepper, prober->device_sums, all->first_load, error));
+    if (all->needs & NB_NEEDS_WALLS) NB_TRY(read_set(all, prober, NB_SOLID, error));
+    return all->view_count > 0 || all->needs & NB_NEEDS_TOTALS ? read_set(all, prober, NB_MOBILE, error)
+                                                               : NB_OK;
 }
 
-static double total_of(const NbGauges *gauges, const NbDeviceStep *step, NbProbeKind kind) {
-    const NbModelSetup *setup = &gauges->scenario->setup;
-    const NbScene *scene = &gauges->scenario->scene;
-    double mass = scene->scale.fluid.density * setup->volume, sums[NB_TOTAL_SUMS];
-    for (int k = 0; k < NB_TOTAL_SUMS; k++) sums[k] = (double)gauges->sums[k] / NB_PROBE_UNIT;
-    double speed = step->peak[NB_PEAK_SPEED], strain = step->peak[NB_PEAK_SCALAR];
-    double kinetic = mass * speed * speed * sums[NB_TOTAL_KINETIC] / 2;
-    if (kind != NB_PROBE_ENERGY) return kind == NB_PROBE_MASS ? mass * sums[NB_TOTAL_MASS] : kinetic;
-    double height = NB_PROBE_HEIGHT_UNIT * scene->space.radius * sums[NB_TOTAL_HEIGHT];
-    return kinetic + mass * nb_length(scene->scale.gravity) * height +
-           setup->pressure_unit * setup->volume * strain * strain * sums[NB_TOTAL_ELASTIC] / 2;
+const NbInstrument nb_gauges = {sizeof(Gauges), create, measure, visit_state};
+
+/* Its kernel goes in the program of the stages, since it needs the water's constants. */
+static bool is_used(const NbScene *scene) {
+    return nb_water_of(scene)->has_gauges;
 }
 
-void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t index, double time,
-                      double *values) {
-    const NbDeviceStep *step = &stepper->step;
-    const NbBodies *bodies = &stepper->walls.bodies;
-    const NbScenario *scenario = gauges->scenario;
-    const NbProbe *keys = item_at(gauges, index)->values;
-    const int64_t *sums = gauges->sums + gauges->probes[index].first_sum;
-    NbProbeKind kind = (NbProbeKind)item_at(gauges, index)->kind;
-    double force[3];
-    if (gauges->probes[index].is_point && sums[NB_POINT_FLUID] == 0) {
-        values[0] = values[1] = values[2] = NAN;
-    } else if (kind == NB_PROBE_PRESSURE) {
-        values[0] =
-            scenario->setup.pressure_unit * (double)sums[NB_POINT_PRESSURE] / (double)sums[NB_POINT_FLUID];
-    } else if (kind == NB_PROBE_VELOCITY) {
-        double unit = (step->peak[NB_PEAK_SPEED] + step->wall_speed) / (double)sums[NB_POINT_MOVERS];
-        for (int axis = 0; axis < 3; axis++) values[axis] = unit * (double)sums[NB_POINT_VELOCITY + axis];
-    } else if (kind == NB_PROBE_LEVEL) {
-        NbGaugeColumn column = column_of(gauges, index);
-        values[0] = nb_column_level(&column);
-    } else if (kind == NB_PROBE_FORCE) {
-        load_on(gauges, bodies, keys, time, values, (double[3]){0});
-    } else if (kind == NB_PROBE_TORQUE) {
-        load_on(gauges, bodies, keys, time, force, values);
-        if (scenario->scene.space.dimensions == 2) values[0] = values[2];
-    } else if (kind == NB_PROBE_TEMPERATURE) {
-        const NbSceneFacts *facts = &scenario->scene.facts;
-        values[0] = facts->temperature +
-                    facts->temperature_range * (double)sums[NB_POINT_WARMTH] / (double)sums[NB_POINT_WARM];
-    } else if (kind == NB_PROBE_HEAT_FLOW) {
-        values[0] = scenario->setup.heat_unit / NB_LOAD_UNIT *
-                    (double)gauges->sums[NB_TOTAL_SUMS + NB_LOAD_SUMS * keys->solid_index + NB_LOAD_HEAT];
-    } else if (kind == NB_PROBE_POSE) {
-        nb_bodies_describe(bodies, (size_t)keys->solid_index, time, values);
-    } else if (kind == NB_PROBE_VOLUME_IN) {
-        const uint64_t *passed = stepper->traffic.passed[keys->item_index];
-        values[0] = scenario->setup.volume * ((double)passed[0] - (double)passed[1]);
-    } else if (kind == NB_PROBE_BROKEN_BONDS) {
-        values[0] = gauges->broken_bonds;
-    } else if (kind == NB_PROBE_TENSION) {
-        values[0] = nb_spring_pull(bodies, keys->item_index).tension;
-    } else {
-        values[0] = total_of(gauges, step, kind);
-    }
+static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
+    (void)scene, (void)error;
+    nb_plan_file(&setup->plan, NB_TYPES, "models/sph/probes/abi.h");
+    nb_plan_file(&setup->plan, NB_RULES, "solids/visibility.cl");
+    nb_plan_file(&setup->plan, NB_RULES, "models/sph/probes/gauges.cl");
+    return NB_OK;
+}
+
+const NbModule nb_gauges_module = {.family = &nb_fluid_family, .is_used = is_used, .declare = declare};
+
+/* ---- What was measured ---- */
+
+const int64_t *nb_gauge_point_sums(const NbReading *reading) {
+    const Gauges *all = reading->instrument;
+    const int64_t *sums = all->prober->sums + all->gauges[reading->index].first_sum;
+    return sums[NB_POINT_FLUID] ? sums : NULL;
+}
+
+NbGaugeColumn nb_gauge_column(const NbReading *reading) {
+    return column_of(reading->instrument, reading->index);
+}
+
+const int64_t *nb_gauge_totals(const NbReading *reading) {
+    const Gauges *all = reading->instrument;
+    return all->prober->sums + all->first_total;
+}
+
+const int64_t *nb_gauge_load_sums(const NbReading *reading) {
+    const Gauges *all = reading->instrument;
+    return all->prober->sums + all->first_load +
+           NB_LOAD_SUMS * ((const NbGaugeKeys *)reading->keys)->solid_index;
+}
+
+const double *nb_gauge_collisions(const NbReading *reading) {
+    const double *means = ((const Gauges *)reading->instrument)->impulses.means;
+    return means ? means + NB_LOAD_SUMS * ((const NbGaugeKeys *)reading->keys)->solid_index : NULL;
 }

@@ -1,33 +1,47 @@
-/* The probes of a fluid: pressures, velocities, levels, loads and totals. */
+/* The instrument that measures water: at points, in columns, on solids and as a whole. One launch serves all
+ * its probes. */
 #pragma once
 
-#include "engine/stages/stepper.h"
 #include "models/sph/probes/impulses.h"
-#include "models/sph/probes/viewpoints.h"
-#include "run/scenario/scenario.h"
+#include "models/sph/probes/level.h"
+#include "models/sph/water.h"
+#include "probes/probe.h"
 
-/* Starts as {0}, and stays so if the scenario has none. */
+/* The keys of all its kinds; each kind's table has those that it takes. */
 typedef struct {
-    const NbScenario *scenario;
-    NbDeviceProbe *probes; /* one for each of the scenario's */
-    int64_t *sums;         /* the totals, each solid's loads, and then each probe's own */
-    size_t sum_count;
-    uint32_t broken_bonds;
-    bool wants_loads, wants_totals, wants_walls;
-    NbTransform *poses; /* of the solids, at the last reading */
-    NbView *views;      /* of each point and each bin */
-    NbViewpoint *viewpoints;
-    size_t view_count;
-    bool has_looked;
-    NbImpulses impulses;
-    NbBuffer *device_probes, *device_sums, *device_viewpoints;
-    NbArena arena;
-} NbGauges;
+    NbProbe probe;
+    const char *solid;
+    NbVector at, about;
+    size_t solid_index; /* no key */
+} NbGaugeKeys;
 
-NbStatus nb_gauges_create(NbGauges *gauges, const NbScenario *scenario, NbStepper *stepper, NbError *error);
-void nb_gauges_destroy(NbGauges *gauges);
+/* What a kind needs of it. */
+enum {
+    NB_NEEDS_POINT = 1,
+    NB_NEEDS_COLUMN = 2,
+    NB_NEEDS_TOTALS = 4,
+    NB_NEEDS_LOADS = 8,
+    NB_NEEDS_COLLISIONS = 16,   /* with its solid, if that is thin */
+    NB_NEEDS_WALLS = 32,        /* their particles count too */
+    NB_NEEDS_STICKY_WALLS = 64, /* likewise, if any stick */
+};
 
-/* Measures all of them at once, and then gives the values of each. */
-NbStatus nb_gauges_measure(NbGauges *gauges, NbStepper *stepper, double time, NbError *error);
-void nb_gauges_values(const NbGauges *gauges, const NbStepper *stepper, size_t index, double time,
-                      double *values);
+extern const NbInstrument nb_gauges;
+extern const NbKey nb_point_gauge_keys[], nb_solid_gauge_keys[];
+
+/* Starts an NbProbeKind. Its check must be nb_gauge_check, or call that. */
+#define NB_GAUGE(name, keys, wanted)                                                                         \
+    {(name), (keys), sizeof(NbGaugeKeys)}, &nb_fluid_family, .instrument = &nb_gauges, .needs = (wanted)
+
+NbStatus nb_gauge_check(NbScene *scene, void *keys, const char *path, NbError *error);
+
+/* ---- What was measured ---- */
+
+/* NB_POINT_SUMS of them, or NULL if there is no water at the point. */
+const int64_t *nb_gauge_point_sums(const NbReading *reading);
+NbGaugeColumn nb_gauge_column(const NbReading *reading);
+const int64_t *nb_gauge_totals(const NbReading *reading);
+
+/* NB_LOAD_SUMS each, for the probe's solid. The second are for each second, and may be NULL. */
+const int64_t *nb_gauge_load_sums(const NbReading *reading);
+const double *nb_gauge_collisions(const NbReading *reading);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* In spacings: how far from a surface a viewpoint stays, which is within the guard's margin; and how deep in
- * a wall a gauge may be. */
+/* In spacings: how far from a surface a viewpoint stays, which is within the colliders' margin; and how deep
+ * in a wall a gauge may be. */
 #define STANDOFF 0.05
 #define SHALLOW 0.5
 #define NORMAL_STEP 1e-3
@@ -22,7 +22,7 @@ static double distance_at(NbSolidsNow solids, const double point[3]) {
     double nearest = nb_box_tree_nearest(&scene->solid_tree, point, 8 * scene->space.radius,
                                          distance_if_fixed, scene->solids)
                          .distance;
-    for (size_t k = 0; scene->facts.solids_move && k < scene->solid_count; k++) {
+    for (size_t k = 0; nb_solids_of(scene)->move && k < scene->solid_count; k++) {
         const NbSolid *solid = &scene->solids[k];
         if (!nb_motion_displaces(&solid->motion)) continue;
         double arm[3];

@@ -1,7 +1,8 @@
 /* Where a probe's points look from, so that they see the water on their own side of a solid and no other. */
 #pragma once
 
-#include "scene/scene.h"
+#include "models/sph/probes/abi.h"
+#include "solids/solid.h"
 
 /* The solids as they are at one time. */
 typedef struct {

@@ -1,9 +1,13 @@
-/* How deep each fluid particle starts, found column by column, so that any filling is in balance. */
-#include "scene/stages.h"
+#include "models/sph/setup/depth.h"
 
 #include "base/parallel.h"
 #include "base/scratch.h"
+#include "models/sph/openings/openings.h"
 #include "models/sph/setup/heads.h"
+#include "models/sph/setup/regions.h"
+#include "models/sph/setup/thin_walls.h"
+#include "scene/shares.h"
+#include "solids/carried.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -128,8 +132,8 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
     return height;
 }
 
-static double inertia_of(const NbScene *scene, const NbPoint *point) {
-    return scene->facts.fluids[point->material].density / scene->scale.fluid.density;
+static double mass_ratio_of(const NbScene *scene, const NbPoint *point) {
+    return nb_water_of(scene)->fluids[point->material].density / nb_sph_keys(scene)->density;
 }
 
 /* A column's top may also be under a thin wall, or under water that has stepped aside from one. */
@@ -158,7 +162,7 @@ static void descend_columns(const Buckets *buckets, Entry *entries, size_t count
         bool below_last =
             k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
         double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
-        double inertia = inertia_of(scene, point);
+        double inertia = mass_ratio_of(scene, point);
         double top = entry->height < joins_at
                          ? climb_through_solids(scene, buckets->vertical, point, buckets->highest, below_last)
                          : INFINITY;
@@ -198,7 +202,7 @@ static size_t list_stretches(const Buckets *buckets, NbStretch *stretches) {
                                        top->height,
                                        entries[end - 1].height,
                                        point->depth / buckets->vertical.slope +
-                                           inertia_of(buckets->scene, point) * top->height,
+                                           mass_ratio_of(buckets->scene, point) * top->height,
                                        .first = first,
                                        .count = end - first,
                                        .material = point->material,
@@ -304,7 +308,7 @@ static NbStatus sound_shares(NbScene *scene, Vertical vertical, double highest, 
     return status;
 }
 
-/* ---- The facts ---- */
+/* ---- The depth and the fall of the whole ---- */
 
 static bool is_first(const NbScene *scene, size_t point, const void *unused) {
     (void)scene, (void)unused;
@@ -328,10 +332,11 @@ static NbStatus sound_all(NbScene *scene, Vertical vertical, double *highest, Nb
                          : sound_columns(scene, points, vertical, *highest, error));
     for (size_t k = 0; k < points->count; k++) {
         const NbPoint *point = &points->items[k];
-        double bottom = point->depth + 0.5 * inertia_of(scene, point) * scene->scale.spacing * vertical.slope;
-        scene->facts.depth = fmax(scene->facts.depth, bottom);
+        double bottom =
+            point->depth + 0.5 * mass_ratio_of(scene, point) * scene->scale.spacing * vertical.slope;
+        nb_water_of(scene)->depth = fmax(nb_water_of(scene)->depth, bottom);
     }
-    return nb_ranks_most(scene->makers, &scene->facts.depth, error);
+    return nb_ranks_most(scene->makers, &nb_water_of(scene)->depth, error);
 }
 
 static double bottom_of(const NbBox *box, Vertical vertical) {
@@ -359,15 +364,15 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
         if (solid->motion.is_free)
             top = fmax(top, vertical.up * nb_solid_start_motion(solid).center[vertical.axis]);
     }
-    for (const NbOpening *opening = scene->openings; opening < scene->openings + scene->opening_count;
-         opening++) {
+    const NbOpenings *all = nb_openings_of(scene);
+    for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
         if (opening->device.kind != NB_OPENING_FEEDS && opening->device.kind != NB_OPENING_LEVEL) continue;
         double highest_wet =
             vertical.up > 0 ? opening->wet.max[vertical.axis] : -opening->wet.min[vertical.axis];
         top = fmax(top, fmax(highest_wet, opening->keys->level));
-        scene->facts.depth =
-            fmax(scene->facts.depth, opening->keys->level - bottom_of(&opening->face, vertical));
+        nb_water_of(scene)->depth =
+            fmax(nb_water_of(scene)->depth, opening->keys->level - bottom_of(&opening->face, vertical));
     }
-    scene->facts.fall_height = fmax(top - floor_height(scene, vertical), 0) * vertical.slope;
+    nb_water_of(scene)->fall_height = fmax(top - floor_height(scene, vertical), 0) * vertical.slope;
     return NB_OK;
 }

@@ -1,7 +1,4 @@
-/* Fitting a fill's lattice to the flat walls that it has met, so that it leaves no gap for the water to fall
- * into.
- */
-#include "scene/stages.h"
+#include "models/sph/setup/fitting.h"
 
 #include <string.h>
 

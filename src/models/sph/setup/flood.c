@@ -1,5 +1,7 @@
-/* Filling a vessel: all the lattice points that water can reach from one, up to a level. */
-#include "scene/stages.h"
+#include "models/sph/setup/flood.h"
+
+#include "base/reserve.h"
+#include "models/sph/setup/fitting.h"
 
 #include <stdlib.h>
 
@@ -8,9 +10,6 @@
 /* A lattice of over this many cells is first tried with about so few, in case the water is far too much. */
 #define LARGE_LATTICE 0x1p24
 #define TRIAL_CELLS 0x1p16
-
-/* In spacings. A wall is found if it is thicker than this. */
-#define SHORTEST_STRIDE 0.02
 
 /* In spacings. No row lies on a face of the domain, and a leak is looked for a little beyond the next one. */
 #define FACE_MARGIN 0.02
@@ -25,73 +24,15 @@ typedef struct {
     size_t count, capacity;
 } Stack;
 
-static size_t cell_number(const NbFlood *flood, const int32_t at[3]) {
-    return (size_t)((at[2] * flood->rows[1] + at[1]) * flood->rows[0] + at[0]);
-}
-
-static bool is_wet(const NbFlood *flood, const int32_t at[3]) {
-    size_t cell = cell_number(flood, at);
-    return flood->wet[cell / 8] >> cell % 8 & 1;
-}
-
-/* Wraps the cell along periodic axes. Returns the axis on which it is off the lattice, or -1. */
-static int wrap(const NbFlood *flood, const NbSpace *space, int32_t at[3]) {
-    for (int axis = 0; axis < space->dimensions; axis++) {
-        int32_t rows = (int32_t)flood->rows[axis];
-        if (nb_space_periodic(space, axis) && axis < space->dimensions - 1)
-            at[axis] = (at[axis] % rows + rows) % rows;
-        if (at[axis] < 0 || at[axis] >= rows) return axis;
-    }
-    return -1;
-}
-
-static void cell_at(const NbFlood *flood, int dimensions, const double point[3], int32_t at[3]) {
-    at[0] = at[1] = at[2] = 0;
-    for (int axis = 0; axis < dimensions; axis++) {
-        at[axis] =
-            (int32_t)nb_clamp(floor((point[axis] - flood->origin[axis]) / flood->pitch[axis]), -2e9, 2e9);
-    }
-}
-
 static void center_of(const NbFlood *flood, const int32_t at[3], double point[3]) {
     for (int axis = 0; axis < 3; axis++)
         point[axis] = flood->origin[axis] + (at[axis] + 0.5) * flood->pitch[axis];
 }
 
-bool nb_flood_covers(const NbFlood *flood, const NbSpace *space, const double point[3]) {
-    int32_t at[3];
-    cell_at(flood, space->dimensions, point, at);
-    return wrap(flood, space, at) < 0 && is_wet(flood, at);
-}
-
-/* Gives how clear the end is, in spacings, or 0 if a solid is in the way. */
-static double march(const NbScene *scene, const double from[3], double clear, const double to[3]) {
-    double spacing = scene->scale.spacing, way[3], point[3];
-    nb_subtract(to, from, way);
-    double length = nb_normalize(way) / spacing;
-    if (clear > 2 * length) return clear - length;
-    for (double gone = 0; gone < length;) {
-        gone = fmin(gone + fmax(clear, SHORTEST_STRIDE), length);
-        nb_add_scaled(from, gone * spacing, way, point);
-        clear = nb_solids_distance(scene, point) / spacing;
-        if (clear < 1e-4) return 0;
-    }
-    return fmin(clear, 1e9);
-}
-
-bool nb_solid_between(const NbScene *scene, const double from[3], const double to[3]) {
-    double clear = nb_solids_distance(scene, from) / scene->scale.spacing;
-    return clear <= 0 || march(scene, from, clear, to) == 0;
-}
-
 static NbStatus wet(NbFlood *flood, Stack *stack, Visit visit, NbError *error) {
-    if (stack->count == stack->capacity) {
-        Visit *grown = realloc(stack->items, (stack->capacity = 2 * stack->capacity + 1024) * sizeof *grown);
-        if (!grown) return nb_fail_memory(error);
-        stack->items = grown;
-    }
+    if (!NB_RESERVE(stack->items, stack->capacity, stack->count + 1)) return nb_fail_memory(error);
     stack->items[stack->count++] = visit;
-    size_t cell = cell_number(flood, visit.at);
+    size_t cell = nb_flood_cell_number(flood, visit.at);
     flood->wet[cell / 8] |= (uint8_t)(1U << cell % 8);
     for (int axis = 0; axis < 3; axis++) {
         if (flood->count == 0 || visit.at[axis] < flood->least[axis]) flood->least[axis] = visit.at[axis];
@@ -110,12 +51,12 @@ static NbStatus spread(const NbScene *scene, NbFlood *flood, Stack *stack, NbErr
         Visit next = visit;
         next.at[side / 2] += side % 2 ? 1 : -1;
         center_of(flood, next.at, to);
-        int off = wrap(flood, space, next.at);
-        if (off < 0 ? is_wet(flood, next.at)
+        int off = nb_flood_wrap(flood, space, next.at);
+        if (off < 0 ? nb_flood_is_wet(flood, next.at)
                     : side == 2 * space->dimensions - 1 || space->boundary[off] == NB_REFLECT)
             continue;
         if (off >= 0) to[off] += (side % 2 ? 1 : -1) * FACE_MARGIN * scene->scale.spacing;
-        next.clear = (float)march(scene, from, visit.clear, to);
+        next.clear = (float)nb_solids_march(scene, from, visit.clear, to);
         if (next.clear == 0) continue;
         if (off >= 0) {
             return nb_fail(error, NB_BAD_INPUT,
@@ -151,15 +92,15 @@ static NbStatus start(const NbScene *scene, const NbFill *fill, NbFlood *flood, 
                       NbError *error) {
     int dimensions = scene->space.dimensions;
     int32_t own[3];
-    cell_at(flood, dimensions, fill->from.at, own);
+    nb_flood_cell_at(flood, dimensions, fill->from.at, own);
     for (int k = 0; k < (dimensions == 2 ? 9 : 27); k++) {
         const int32_t steps[] = {0, -1, 1};
         Visit visit = {{own[0] + steps[k % 3], own[1] + steps[k / 3 % 3], own[2] + steps[k / 9]}};
         double center[3];
         center_of(flood, visit.at, center);
-        if (wrap(flood, &scene->space, visit.at) >= 0) continue;
-        visit.clear = (float)march(scene, fill->from.at,
-                                   nb_solids_distance(scene, fill->from.at) / scene->scale.spacing, center);
+        if (nb_flood_wrap(flood, &scene->space, visit.at) >= 0) continue;
+        visit.clear = (float)nb_solids_march(
+            scene, fill->from.at, nb_solids_distance(scene, fill->from.at) / scene->scale.spacing, center);
         if (visit.clear > 0) return wet(flood, stack, visit, error);
     }
     return nb_fail(

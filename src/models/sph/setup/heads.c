@@ -1,6 +1,6 @@
 #include "models/sph/setup/heads.h"
 
-#include "scene/stages.h"
+#include "models/sph/water.h"
 
 #include <stdlib.h>
 #include <string.h>

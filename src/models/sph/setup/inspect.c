@@ -1,5 +1,7 @@
-/* What can be told from how the solids and the fluid lie together. */
-#include "scene/stages.h"
+#include "models/sph/setup/inspect.h"
+
+#include "models/sph/openings/openings.h"
+#include "models/sph/setup/regions.h"
 
 /* ---- Which side of a sheet the water is on ---- */
 
@@ -152,6 +154,6 @@ NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
     NB_TRY(status);
     int64_t counts[] = {(int64_t)left, (int64_t)points->count};
     NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
-    scene->facts.filled = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
+    nb_water_of(scene)->filled = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
     return NB_OK;
 }

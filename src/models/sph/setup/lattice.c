@@ -1,5 +1,8 @@
-/* Filling a shape with fluid. */
-#include "scene/stages.h"
+#include "models/sph/setup/lattice.h"
+
+#include "models/sph/setup/flood_cells.h"
+#include "models/sph/setup/regions.h"
+#include "scene/shares.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -120,7 +123,7 @@ static bool is_stale(Known *known, const double point[3], double spacing) {
 
 /* A fill ends at the solids, and the points that it stopped at are where its lattice is cut. */
 static bool borders_flood(const NbScene *scene, size_t index, const double point[3]) {
-    const NbFlood *flood = &scene->regions[index].flood;
+    const NbFlood *flood = &nb_water_of(scene)->floods[index];
     for (int side = 0; flood->wet && side < 2 * scene->space.dimensions; side++) {
         double beside[3] = {point[0], point[1], point[2]};
         beside[side / 2] += (side % 2 ? 1 : -1) * flood->pitch[side / 2];
@@ -161,7 +164,7 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
         if (shape.distance > TOLERANCE && to_solids >= TOLERANCE) continue;
         double to_shapes = index > 0 ? nb_regions_distance(scene, index, point) / spacing : 1;
         if (to_solids < TOLERANCE) {
-            lattice->in_solids += !scene->regions[index].flood.wet;
+            lattice->in_solids += !nb_water_of(scene)->floods[index].wet;
         } else if (to_shapes < -0.5 || (index > 0 && nb_bins_visit(earlier, point, NULL, NULL) > 0)) {
             lattice->in_groups++;
         } else {
@@ -171,7 +174,7 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
         }
         double inside = -fmin(to_solids, to_shapes);
         if (inside < 1 && !runs_between_rows(lattice, inside, spacing))
-            NB_TRY(nb_points_add(&scene->cuts, point, NULL, error));
+            NB_TRY(nb_points_add(&nb_water_of(scene)->cuts, point, NULL, error));
     }
     return NB_OK;
 }
@@ -183,7 +186,7 @@ static bool may_be_in_the_way(const NbScene *scene, size_t point, const void *re
 
 /* A rank that has all the points keeps them binned from one group to the next. */
 static NbStatus add_clear_points(NbScene *scene, size_t index, Lattice *lattice, NbError *error) {
-    NbBins *earlier = &scene->placed;
+    NbBins *earlier = &nb_water_of(scene)->placed;
     NbSubset near = {0};
     NbStatus status = nb_subset_gather(&near, scene, may_be_in_the_way, &scene->regions[index].piece, error);
     if (scene->makers || !earlier->space) {
@@ -209,7 +212,7 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
     Lattice lattice = {region->piece, nb_region_is_box(region)};
     size_t before = points->count;
     if (nb_lattice_count(scene, &lattice.region) > 0) {
-        lay_out(scene, label.text, &region->flood, &lattice);
+        lay_out(scene, label.text, &nb_water_of(scene)->floods[index], &lattice);
         NB_TRY(add_clear_points(scene, index, &lattice, error));
     }
     int64_t counts[] = {lattice.in_solids, lattice.in_groups, (int64_t)(points->count - before)};

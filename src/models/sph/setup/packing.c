@@ -1,8 +1,9 @@
-/* Evens out the fluid where a lattice was cut by a solid or another group. Pressure would otherwise fling
- * particles into the gaps at the first step (Colagrossi et al. 2012). */
-#include "scene/stages.h"
+#include "models/sph/setup/packing.h"
 
 #include "base/parallel.h"
+#include "models/sph/setup/regions.h"
+#include "models/sph/setup/thin_walls.h"
+#include "scene/shares.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -283,8 +284,8 @@ static void descend(Packing *packing) {
 NbStatus nb_pack_near_cuts(NbScene *scene, NbError *error) {
     Packing packing = {.scene = scene};
     NbGathered cuts = {0};
-    NbStatus status =
-        nb_ranks_gather(scene->makers, scene->cuts.items, scene->cuts.count, sizeof(NbPoint), &cuts, error);
+    NbStatus status = nb_ranks_gather(scene->makers, nb_water_of(scene)->cuts.items,
+                                      nb_water_of(scene)->cuts.count, sizeof(NbPoint), &cuts, error);
     if (status == NB_OK && cuts.count > 0) status = find_movers(&packing, &cuts, error);
     if (status == NB_OK && cuts.count > 0) status = find_neighbors(&packing, error);
     if (status == NB_OK && cuts.count > 0) descend(&packing);

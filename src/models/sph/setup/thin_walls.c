@@ -1,5 +1,4 @@
-/* Walls that water would feel through. kernels/models/sph/thin_walls.cl keeps their two sides apart. */
-#include "scene/stages.h"
+#include "models/sph/setup/thin_walls.h"
 
 #include "base/parallel.h"
 
@@ -227,7 +226,7 @@ static NbStatus note_cuts(NbScene *scene, NbError *error) {
         if (!point->is_by_thin_wall) continue;
         double clear = nb_solids_distance(scene, point->position) / scene->scale.spacing;
         if (clear < 1 && fabs(clear - 0.5) > BESIDE)
-            NB_TRY(nb_points_add(&scene->cuts, point->position, NULL, error));
+            NB_TRY(nb_points_add(&nb_water_of(scene)->cuts, point->position, NULL, error));
     }
     return NB_OK;
 }
@@ -247,7 +246,7 @@ NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error) {
     if (status == NB_OK)
         status = nb_bins_create(&bins, &scene->space, scene->space.radius, thin.items, thin.count, error);
     if (status == NB_OK && thin.count > 0) {
-        scene->facts.solids_are_thin = true;
+        nb_solids_of(scene)->are_thin = true;
         share_out_area(scene, &thin, &bins);
         mark_edges(scene, &thin, &bins);
         note_sides(scene, &thin, &bins);

@@ -1,0 +1,33 @@
+/* What the host and the kernels both know of the probes. */
+#ifndef NB_PROBES_ABI_H
+#define NB_PROBES_ABI_H
+
+#include "engine/abi.h"
+
+/* Probes add up 64-bit integers. A number of about 1 counts in these. */
+#define NB_PROBE_UNIT 0x1p30f
+
+/* A sample's sums: the particles, then six of integers, and then those that make up each sum of floats. */
+enum { NB_SAMPLE_INTEGERS = 6, NB_SAMPLE_FLOATS = 4, NB_FIRST_FLOAT_BIN = 1 + NB_SAMPLE_INTEGERS };
+enum { NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_MAX_PAIR_BINS = 256 };
+
+/* One probe of one run. */
+typedef struct {
+    NbDeviceSpace space;
+    NbRange among;
+    int species;             /* or -1 for all */
+    float origin[3], radius; /* the domain's low corner, and the interaction radius */
+
+    /* These are its kind's to set. */
+    NbU32 integer;
+    NbI64 center[3];
+    float numbers[8];
+} NbDeviceProbe;
+
+typedef struct {
+    NbU32 share;                /* particles for each work-item */
+    NbU32 member_stride;        /* in particles */
+    NbU32 first_sum, sum_count; /* of the first member; the others' follow */
+} NbProbeLaunch;
+
+#endif

@@ -1,0 +1,100 @@
+/* The probes of src/probes/structure.c, which search at any distance. */
+
+#include "engine/union_find.cl"
+
+#define SEARCHING_ARGUMENTS PROBE_ARGUMENTS, const global ulong *id, FAR_ARGUMENTS
+#define RANGE(probe) (probe)->numbers[0] /* in radii */
+
+INLINE Far far_for(const global NbDeviceProbe *probe, Far far) {
+    far.shape.among = probe->among;
+    far.shape.species = probe->species;
+    return far;
+}
+
+GROUP_KERNEL void probe_nearest(SEARCHING_ARGUMENTS) {
+    TAKE_MEMBER
+    const Far far = far_for(probe, FAR_OF(low, high));
+    FloatSum floats = {0};
+    long count = 0;
+    FOR_MY_PROBED(i) {
+        uint indices[2];
+        float distances_squared[2];
+        Nearest nearest = {indices, distances_squared, .wanted = 1};
+        find_nearest(&nearest, &far, &space, id, i);
+        if (nearest.count) float_sum_add(&floats, sums + 2 * NB_FIRST_FLOAT_BIN, sqrt(distances_squared[0]));
+        count += nearest.count;
+    }
+    float_sum_flush(&floats, sums + 2 * NB_FIRST_FLOAT_BIN);
+    add_to_sum(sums, 0, count);
+}
+
+GROUP_KERNEL void probe_pairs(SEARCHING_ARGUMENTS) {
+    TAKE_MEMBER
+    const Far far = far_for(probe, FAR_OF(low, high));
+    uint pairs[NB_MAX_PAIR_BINS];
+    long count = 0;
+    for (uint bin = 0; bin < probe->integer; bin++) pairs[bin] = 0;
+    FOR_MY_PROBED(i) {
+        long3 position = position_join(low[i], high[i]);
+        count++;
+        FOR_EACH_FAR_PLACE (place, &far, &space, position, RANGE(probe) * RANGE(probe)) {
+            uint j = far_particle(&far, place);
+            float bin = sqrt(far_distance_squared(&far, &space, position, j)) / RANGE(probe) * probe->integer;
+            if (j != i && bin < probe->integer) pairs[(uint)bin]++;
+        }
+    }
+    add_to_sum(sums, 0, count);
+    for (uint bin = 0; bin < probe->integer; bin++) add_to_sum(sums, NB_FIRST_FLOAT_BIN + bin, pairs[bin]);
+}
+
+/* ---- Clusters, in four steps ---- */
+
+#define CLUSTER_ARGUMENTS SEARCHING_ARGUMENTS, volatile global uint *parents, global uint *sizes
+
+GROUP_KERNEL void part_clusters(CLUSTER_ARGUMENTS) {
+    FOR_MY_SHARE (i, range, launch.share) {
+        parents[i] = i;
+        sizes[i] = 0;
+    }
+}
+
+GROUP_KERNEL void link_clusters(CLUSTER_ARGUMENTS) {
+    TAKE_MEMBER
+    const Far far = far_for(probe, FAR_OF(low, high));
+    FOR_MY_PROBED(i) {
+        long3 position = position_join(low[i], high[i]);
+        float bound = RANGE(probe) * RANGE(probe);
+        uint mine = i;
+        FOR_EACH_FAR_PLACE (place, &far, &space, position, bound) {
+            uint j = far_particle(&far, place);
+            if (j < i && far_distance_squared(&far, &space, position, j) < bound)
+                mine = join_sets(parents, mine, j);
+        }
+    }
+}
+
+GROUP_KERNEL void size_clusters(CLUSTER_ARGUMENTS) {
+    TAKE_MEMBER
+    uint root = 0, run = 0;
+    FOR_MY_PROBED(i) {
+        uint next = find_root(parents, i);
+        if (run && next != root) atomic_add(&sizes[root], run);
+        run = next == root ? run + 1 : 1;
+        root = next;
+    }
+    if (run) atomic_add(&sizes[root], run);
+}
+
+/* Gives the particles, the clusters, and the size of the largest. */
+GROUP_KERNEL void count_clusters(CLUSTER_ARGUMENTS) {
+    TAKE_MEMBER
+    uint particles = 0, clusters = 0, largest = 0;
+    FOR_MY_PROBED(i) {
+        particles++;
+        clusters += sizes[i] > 0;
+        largest = max(largest, sizes[i]);
+    }
+    add_to_sum(sums, 0, particles);
+    add_to_sum(sums, 1, clusters);
+    if (largest) atomic_max(&sums[2 * 2], largest);
+}

@@ -1,0 +1,56 @@
+#include "engine/fields/field.h"
+
+#include <string.h>
+
+NbStatus nb_fields_add(NbFields *fields, NbField field, NbError *error) {
+    bool is_stored = field.role != NB_VIEW;
+    field.word = is_stored ? fields->words[field.role] : 0;
+    const char *problem =
+        nb_fields_find(fields, field.name) ? "is declared twice"
+        : fields->count == NB_MAX_FIELDS || field.word + field.width > NB_MAX_FIELD_WORDS ? "is one too many"
+        : field.width != 1 && (field.width != 3 || !is_stored) ? "has a width that is not supported"
+        : field.type != NB_F32 && (field.type != NB_I32 || field.role != NB_ON_DEMAND)
+            ? "has a type that is not supported"
+            : NULL;
+    if (problem) return nb_fail(error, NB_BAD_INPUT, "the field %s %s. " NB_OWN_FAULT, field.name, problem);
+    if (is_stored) fields->words[field.role] += field.width;
+    fields->rows[fields->count++] = field;
+    return NB_OK;
+}
+
+const NbField *nb_fields_find(const NbFields *fields, const char *name) {
+    for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
+        if (strcmp(field->name, name) == 0) return field;
+    }
+    return NULL;
+}
+
+void nb_field_start(const NbField *field, size_t species, float *state) {
+    size_t at = field->start.is_list ? species : 0;
+    for (size_t k = 0; k < field->width; k++)
+        state[field->word + k] = at < field->start.count ? (float)field->start.values[at] : 0;
+}
+
+void nb_fields_start(const NbFields *fields, size_t species, float *state) {
+    for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
+        if (field->role == NB_STATE) nb_field_start(field, species, state);
+    }
+}
+
+static void declare_record(NbText *source, const NbFields *fields, NbFieldRole role, const char *type) {
+    size_t words = fields->words[role];
+    nb_text_add(source, "typedef struct {%s", words ? "" : " float unused;");
+    for (size_t k = 0; words && k < fields->count; k++) {
+        const NbField *field = &fields->rows[k];
+        if (field->role == role)
+            nb_text_add(source, " %s %s%s;", field->type == NB_F32 ? "float" : "int", field->name,
+                        field->width == 3 ? "[3]" : "");
+    }
+    nb_text_add(source, " } %s;\n", type);
+}
+
+void nb_fields_declare(NbText *source, const NbFields *fields) {
+    declare_record(source, fields, NB_STATE, "ParticleState");
+    declare_record(source, fields, NB_ON_DEMAND, "DerivedFields");
+    nb_text_add(source, "#define DERIVED_WORDS %zu\n", fields->words[NB_ON_DEMAND]);
+}

@@ -1,0 +1,79 @@
+#include "engine/fields/saving.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The first release saved the state fields side by side under this name, in the order that they still have.
+ */
+#define UNNAMED_STATE "extra"
+
+#define PACK_SHAPE(kernel_type, name, type, width) {#name, NB_ELEMENT_OF((type *)0), .columns = (width)},
+
+static void *find_array(const NbFrame *frame, NbArray shape, NbState *state) {
+    shape.rows = frame->count;
+    void *values = nb_state_array(state, NB_PARTICLE_GROUP, &shape);
+    if (!values || shape.rows == frame->count) return values;
+    state->status = nb_fail(&state->error, NB_BAD_INPUT, "the arrays in /particles differ in length");
+    return NULL;
+}
+
+/* Makes the frame a view of the state's arrays. Its state fields get room of their own. */
+static void view_packs(NbFrame *frame, NbState *state) {
+    NbArray shapes[] = {NB_PACKS(PACK_SHAPE)};
+    if (state->restoring) {
+        nb_state_array(state, NB_PARTICLE_GROUP, &shapes[0]);
+        frame->count = shapes[0].rows;
+    }
+    frame->capacity = frame->count;
+    for (int pack = 0; pack < NB_PACK_state; pack++) {
+        if (frame->fields.count[pack]) frame->pack[pack] = find_array(frame, shapes[pack], state);
+    }
+    frame->state =
+        nb_arena_allocate(&state->arena, frame->count, nb_pack_bytes(frame->fields, NB_PACK_state));
+    if (!frame->state && state->status == NB_OK) state->status = nb_fail_memory(&state->error);
+}
+
+static void copy_field(NbFrame *frame, const NbField *field, NbState *state) {
+    NbShortText name;
+    snprintf(name.text, sizeof name.text, "state_%s", field->name);
+    if (state->restoring && !nb_state_holds(state, NB_PARTICLE_GROUP, name.text)) {
+        for (size_t k = 0; k < frame->count; k++)
+            nb_field_start(field, (size_t)nb_frame_species(frame, k), nb_frame_state(frame, k));
+        return;
+    }
+    float *saved = find_array(frame, (NbArray){name.text, NB_F32, .columns = field->width}, state);
+    for (size_t k = 0; saved && k < frame->count; k++) {
+        float *own = nb_frame_state(frame, k) + field->word, *row = saved + k * field->width;
+        memcpy(state->restoring ? own : row, state->restoring ? row : own, field->width * sizeof *own);
+    }
+}
+
+static void copy_fields(NbFrame *frame, NbState *state) {
+    const NbFields *table = frame->fields.table;
+    for (size_t k = 0; table && k < table->count && state->status == NB_OK; k++) {
+        if (table->rows[k].role == NB_STATE) copy_field(frame, &table->rows[k], state);
+    }
+}
+
+void nb_particles_save(const NbStore *store, NbState *state) {
+    NbFrame frame = {nb_kept_fields(store->fields), store->set[NB_MOBILE].count};
+    view_packs(&frame, state);
+    NbError error;
+    if (state->status == NB_OK)
+        nb_state_note(state, nb_store_read_packs(store, store->set[NB_MOBILE], &frame, &error), &error);
+    if (state->status == NB_OK && store->fields.has_ghosts) nb_frame_drop_removed(&frame);
+    for (NbStateEntry *entry = state->first; entry; entry = entry->next) {
+        if (strcmp(entry->group, NB_PARTICLE_GROUP) == 0) entry->array.rows = frame.count;
+    }
+    copy_fields(&frame, state);
+}
+
+void nb_particles_restore(NbFrame *frame, NbState *state) {
+    frame->fields = nb_kept_fields(frame->fields);
+    view_packs(frame, state);
+    size_t words = frame->fields.count[NB_PACK_state];
+    if (words && nb_state_holds(state, NB_PARTICLE_GROUP, UNNAMED_STATE))
+        frame->state = find_array(frame, (NbArray){UNNAMED_STATE, NB_F32, .columns = words}, state);
+    else
+        copy_fields(frame, state);
+}

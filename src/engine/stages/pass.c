@@ -1,0 +1,124 @@
+#include "engine/stages/pass.h"
+
+#include "engine/stages/diagnosis.h"
+
+#include <string.h>
+
+static NbStatus launch(NbStepper *stepper, const NbStage *stage, const NbDeviceStep *step, NbError *error) {
+    NbCandidateSource source = nb_search_source(stepper->search);
+    NbArguments arguments = {{NB_VALUE(step, *step), NB_BUFFER(reports, stepper->reports),
+                              NB_BUFFER(captures, stepper->population.capture_log)}};
+    nb_stepper_offer(stepper, &arguments);
+    nb_search_add_arguments(stepper->search, &source, &arguments);
+    nb_far_add_arguments(&stepper->far, &arguments);
+
+    const NbTuning *tuning = nb_gpu_tuning(stepper->gpu);
+    NbTeams teams = stepper->teams;
+    size_t share = nb_stage_in_teams(stage, nb_stage_finds(stage, stepper->plan, source.lists), teams)
+                       ? teams.rounds * tuning->group_size / NB_TEAM_SIZE
+                       : tuning->block_size * tuning->group_size;
+    const char *kernel = stepper->kernel_names[stage - stepper->plan->stages][source.lists != NULL].text;
+    return nb_launch_group_shares(stepper->program, kernel, stepper->store->set[stage->over], share,
+                                  &arguments, error);
+}
+
+/* The border goes first, so that its ghosts are updated while the device works on the interior. */
+static NbStatus launch_in_parts(NbStepper *stepper, const NbStage *stage, NbError *error) {
+    NbSubdomain *domain = &stepper->search->domain;
+    NbDeviceStep step = stepper->step;
+    bool overlaps = nb_domain_overlap_pays(domain);
+    step.part = overlaps ? NB_PART_BORDER : NB_PART_ALL;
+    NB_TRY(launch(stepper, stage, &step, error));
+    NB_TRY(nb_domain_start_update(domain, stage->over, stage->sent, error));
+    step.part = NB_PART_INTERIOR;
+    if (overlaps) NB_TRY(launch(stepper, stage, &step, error));
+    return nb_domain_finish_update(domain, stage->over, stage->sent, error);
+}
+
+/* ---- Moves ---- */
+
+static NbStatus launch_ahead(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbError *error) {
+    if (!next.stage || !nb_schedule_will_last(&stepper->search->schedule, nb_stepper_stride(stepper)))
+        return NB_OK;
+    NbDeviceStep step = stepper->step;
+    step.is_ahead = true;
+    step.report_slot = nb_next_report_slot(&step);
+    step.number = next.number;
+    step.time = next.time;
+    nb_store_swap(stepper->store, stage->written);
+    NbStatus status = launch(stepper, next.stage, &step, error);
+    nb_store_swap(stepper->store, stage->written);
+    stepper->ahead = nb_ahead_note(next.stage, &step, stepper->gpu);
+    return status;
+}
+
+static NbStatus read_report(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbReport *report,
+                            NbError *error) {
+    NbDeviceStep *step = &stepper->step;
+    *report = (NbReport){0};
+    if (stepper->store->set[NB_MOBILE].count == 0) return NB_OK; /* an empty rank has launched nothing */
+    NB_TRY(nb_mailbox_request(stepper->reports, step->report_slot * sizeof *report, sizeof *report, error));
+    NB_TRY(launch_ahead(stepper, stage, next, error));
+    NB_TRY(nb_mailbox_collect(stepper->gpu, sizeof *report, report, error));
+    step->report_slot = nb_next_report_slot(step);
+    return nb_check_faults(stepper, report, error);
+}
+
+enum { SCALAR, REMOVED, CAPTURED };
+
+static NbStatus note_losses(NbStepper *stepper, const NbReport *own, const NbReduction *all, NbError *error) {
+    NbPopulation *population = &stepper->population;
+    if (all->sum[REMOVED] > all->sum[CAPTURED] && population->removed == population->captured) {
+        NB_TRY(nb_name_fastest(stepper, (NbRange){~own->first_removed, own->first_removed != 0}, error));
+        population->first_removed = *error;
+    }
+    population->removed += (uint64_t)all->sum[REMOVED];
+    population->captured += (uint64_t)all->sum[CAPTURED];
+    population->fresh_captures += (uint32_t)all->sum[CAPTURED];
+    return nb_population_collect_captures(population, own->captured, error);
+}
+
+static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbError *error) {
+    NbDeviceStep *step = &stepper->step;
+    NbSearch *search = stepper->search;
+    NbReport report;
+    NB_TRY(read_report(stepper, stage, next, &report, error));
+    nb_store_swap(stepper->store, stage->written);
+
+    /* Maxima and sums of integers, so that the result is the same on any number of ranks. */
+    NbReduction all = {.sum = {(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]),
+                               report.removed, report.captured}};
+    for (int peak = 0; peak < NB_PEAK_COUNT; peak++) all.most[peak] = report.peak[peak];
+    NB_TRY(nb_ranks_reduce(stepper->ranks, &all, error));
+    float acceleration = step->peak[NB_PEAK_ACCELERATION];
+    for (int peak = 0; peak < NB_PEAK_COUNT; peak++)
+        memcpy(&step->peak[peak], &(uint32_t){(uint32_t)all.most[peak]}, sizeof(float));
+    step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
+
+    uint32_t removed = (uint32_t)all.sum[REMOVED];
+    uint64_t present = search->counts[NB_MOBILE] - search->removed - removed;
+    step->scalar_drift = (float)((double)all.sum[SCALAR] * NB_SCALAR_QUANTUM / fmax((double)present, 1) -
+                                 stepper->mean_scalar);
+    stepper->population.travel += step->peak[NB_PEAK_MOVE];
+    NB_TRY(note_losses(stepper, &report, &all, error));
+    nb_search_note_pass(search, step->peak, removed);
+    return stepper->verifies || stepper->plan->holds ? NB_OK : nb_search_hide_removed(search, error);
+}
+
+NbStatus nb_pass_run(NbStepper *stepper, const NbStage *stage, bool starts_step, NbNextMove next,
+                     NbError *error) {
+    NB_TRY(nb_stepper_update_search(stepper, starts_step, error));
+    if (stepper->verifies) NB_TRY(nb_check_neighbors(stepper, stage->over, error));
+    if (nb_stage_finds(stage, stepper->plan, false) == NB_FINDS_NEAREST)
+        NB_TRY(nb_far_build(&stepper->far, stepper->store, stepper->plan->space,
+                            &stepper->search->coverage.window, -1, error));
+    if (!nb_ahead_claim(&stepper->ahead, stage, &stepper->step, stepper->gpu)) {
+        if (stage->over == NB_SOLID && stage->written) nb_search_note_solid_pass(stepper->search);
+        NB_TRY(stepper->ranks && stage->sent ? launch_in_parts(stepper, stage, error)
+                                             : launch(stepper, stage, &stepper->step, error));
+    }
+    if (stage->over == NB_SOLID || !nb_stepper_has_any(stepper, NB_MOBILE)) return NB_OK;
+    if (nb_stage_moves(stage)) return take_move(stepper, stage, next, error);
+    nb_store_swap(stepper->store, stage->written);
+    return NB_OK;
+}

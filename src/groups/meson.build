@@ -1,0 +1,4 @@
+library_sources += files(
+  'groups.c',
+  'listed.c',
+)

@@ -1,0 +1,109 @@
+#include "models/sph/defaults.h"
+
+#include "scene/origins.h"
+
+/* With the usual damping and smoothing, a wave would lose a tenth of its height in each wavelength. */
+#define USUAL_DAMPING 0.02
+#define WAVE_DAMPING 0.001
+
+/* As a share of rho0 c0^2. */
+#define USUAL_BACKGROUND 0.01
+
+bool nb_has_wave_maker(const NbScene *scene) {
+    bool found = false;
+    for (size_t k = 0; k < scene->solid_keys.count; k++) {
+        const NbVariant *motion = &((const NbSolidKeys *)scene->solid_keys.items)[k].motion;
+        found |= motion->values && (motion->kind == NB_MOTION_PISTON || motion->kind == NB_MOTION_FLAP);
+    }
+    return found;
+}
+
+/* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
+ * densest fluid is the softest, so it sets the speed. An elastic group then keeps its volume, as rubber does.
+ * Water from a snapshot is never made softer than it was. */
+static double default_sound_speed(const NbScene *scene) {
+    const NbSphKeys *sph = nb_sph_keys(scene);
+    const NbWater *water = nb_water_of(scene);
+    double g = nb_length(sph->gravity.at), given = fmax(scene->top_speed, scene->driven_speed);
+    double top_speed = sqrt(given * given + 2 * g * water->fall_height),
+           top_mass = nb_solids_of(scene)->top_density / sph->density;
+    double speed =
+        fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
+    for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
+        speed = fmax(speed, origin->context.sound_speed);
+    return speed;
+}
+
+static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
+    NbSphKeys *sph = nb_sph_keys(scene);
+    NbWater *water = nb_water_of(scene);
+    if (isnan(sph->sound_speed)) sph->sound_speed = default_sound_speed(scene);
+    if (!(sph->sound_speed > 0)) {
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "model.sound_speed is needed, since there is no depth, fall or speed to derive it from; "
+            "give about ten times the top speed that you expect, in m/s");
+    }
+    if (sph->sound_speed < NB_SLOWEST_SOUND || sph->sound_speed > NB_FASTEST_SOUND) {
+        return nb_fail(error, NB_BAD_INPUT,
+                       "model.sound_speed would be %.3g m/s, from the depth, the fall and the speeds given; "
+                       "check those for a wrong unit",
+                       sph->sound_speed);
+    }
+    double c = sph->sound_speed, least_viscosity = INFINITY;
+    for (int k = 0; k < water->fluid_count; k++) {
+        water->top_viscosity = fmax(water->top_viscosity, water->fluids[k].viscosity);
+        least_viscosity = fmin(least_viscosity, water->fluids[k].viscosity);
+        water->top_sound_speed =
+            fmax(water->top_sound_speed, c * sqrt(sph->density / water->fluids[k].density));
+    }
+    if (isnan(sph->artificial_viscosity)) {
+        double wanted = nb_has_wave_maker(scene) ? WAVE_DAMPING : USUAL_DAMPING;
+        sph->artificial_viscosity = fmax(0, wanted - 2 * (scene->space.dimensions + 2) * least_viscosity /
+                                                         (nb_smoothing_length(sph) * c));
+    }
+    if (sph->shifting == NB_SHIFTING_AUTO) sph->shifting = water->filled ? NB_SHIFTING_ON : NB_SHIFTING_OFF;
+    /* Either keeps particles apart, and background pressure adds friction to slow flows. */
+    bool needs_pressure = water->filled && sph->shifting == NB_SHIFTING_OFF;
+    if (isnan(sph->background_pressure))
+        sph->background_pressure = needs_pressure ? USUAL_BACKGROUND * sph->density * c * c : 0;
+    if (sph->background_pressure == 0 || water->filled) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "model.background_pressure is %g, but the fluid has a free surface, which that would blow "
+                   "apart; remove it",
+                   sph->background_pressure);
+}
+
+/* Water from a snapshot keeps its pressure, if this run is stiffer or softer. */
+static void keep_pressure(NbScene *scene, double pressure_unit) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    double factor = 1;
+    for (size_t k = 0; scene->origins && k < points->count; k++) {
+        NbPoint *point = &points->items[k];
+        if (k == 0 || point->species != point[-1].species) {
+            const NbGroup *group = (const NbGroup *)scene->groups.items + point->species;
+            const NbSnapshotContext *context =
+                nb_group_is_snapshot(group) ? nb_origin_of(scene, group) : NULL;
+            double earlier =
+                context ? context->rest_density * context->sound_speed * context->sound_speed : 0;
+            factor = earlier > 0 ? earlier / pressure_unit : 1;
+        }
+        if (!point->holder) point->scalar = (float)(factor * point->scalar);
+    }
+}
+
+NbStatus nb_water_settle(NbScene *scene, NbError *error) {
+    const NbSphKeys *sph = nb_sph_keys(scene);
+    NbWater *water = nb_water_of(scene);
+    NB_TRY(fill_defaults(scene, error));
+    double c = water->sound_speed = sph->sound_speed, per_depth = nb_length(sph->gravity.at) / (c * c);
+    water->volume = pow(sph->spacing, scene->space.dimensions);
+    water->pressure_unit = sph->density * c * c;
+    keep_pressure(scene, water->pressure_unit);
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    for (size_t k = 0; k < points->count; k++) {
+        NbPoint *point = &points->items[k];
+        if (isnan(point->scalar)) point->scalar = (float)(point->depth * per_depth);
+    }
+    return NB_OK;
+}

@@ -1,0 +1,69 @@
+/* What the modules of water share. */
+#pragma once
+
+#include "scene/bins.h"
+#include "scene/module.h"
+#include "solids/solid.h"
+
+enum { NB_SHIFTING_AUTO, NB_SHIFTING_ON, NB_SHIFTING_OFF };
+enum { NB_CONTINUITY, NB_SUMMATION };
+
+typedef struct {
+    double spacing, density, viscosity;
+    NbVector gravity;
+    double smoothing, artificial_viscosity, cfl, sound_speed, background_pressure;
+    int shifting, density_method;
+    double temperature, diffusivity, expansion, heat_capacity;
+} NbSphKeys;
+
+typedef struct {
+    double density, viscosity;
+} NbFluid;
+
+typedef struct NbFlood NbFlood;
+
+typedef struct {
+    /* The materials: each group has one of the fluids, and a solid may have one of the drags. */
+    NbFluid fluids[NB_MAX_MATERIALS];
+    double drags[NB_MAX_MATERIALS - NB_WALL_FIRST_DRAG];
+    int fluid_count, drag_count;
+
+    /* While the groups are filled. */
+    NbFlood *floods; /* one for each group */
+    NbBoxTree region_tree;
+    NbBins placed; /* the groups' points so far */
+    NbPoints cuts; /* lattice points left out next to a solid or an earlier group */
+
+    /* What the defaults follow from. */
+    double depth;       /* of the deepest fluid */
+    double fall_height; /* from the highest fluid to the floor */
+    bool filled;        /* there is no free surface */
+    bool sets_pressure; /* some opening does */
+    double shear_speed; /* of waves in the stiffest elastic group, or 0 */
+    bool has_gauges;
+
+    /* Once those are settled. */
+    double volume;                                      /* of a particle */
+    double pressure_unit;                               /* that of a density deviation of 1 */
+    double sound_speed, top_sound_speed, top_viscosity; /* the last two: of all the fluids */
+} NbWater;
+
+extern const NbFamily nb_fluid_family;
+extern const NbModule nb_sph_module;
+
+static inline NbWater *nb_water_of(const NbScene *scene) {
+    return nb_scene_part(scene, &nb_sph_module);
+}
+
+static inline NbSphKeys *nb_sph_keys(const NbScene *scene) {
+    return scene->model_keys;
+}
+
+static inline double nb_smoothing_length(const NbSphKeys *keys) {
+    return keys->smoothing * keys->spacing;
+}
+
+/* Whether the run has the stage that finds the fluid's loads on the solids. */
+static inline bool nb_water_finds_loads(const NbScene *scene) {
+    return nb_water_of(scene)->has_gauges || nb_solids_of(scene)->are_free;
+}

@@ -1,0 +1,86 @@
+#include "scene/module.h"
+
+_Static_assert((int)NB_MAX_MODULES <= (int)NB_MAX_PARTS, "each module may have a part in the stepper");
+
+NbStatus nb_setup_overrule(NbSetup *setup, NbOverruledKey key, NbError *error) {
+    NbOverruledKey *kept = nb_arena_allocate(setup->arena, 1, sizeof *kept);
+    key.path = nb_arena_copy(setup->arena, key.path);
+    key.reason = nb_arena_copy(setup->arena, key.reason);
+    key.next = setup->overruled;
+    if (!kept || !key.path || !key.reason) return nb_fail_memory(error);
+    *kept = key;
+    setup->overruled = kept;
+    return NB_OK;
+}
+
+static bool is_used(const NbScene *scene, const NbModule *module) {
+    return !module->is_used || module->is_used(scene);
+}
+
+NbStatus nb_modules_declare(const NbScene *scene, NbSetup *setup, NbError *error) {
+    setup->plan =
+        (NbPlan){&scene->space,
+                 &scene->fields,
+                 scene->seed,
+                 .advice = scene->model->stability_advice,
+                 .nearest = scene->scale.nearest,
+                 .peak = {[NB_PEAK_SPEED] = (float)scene->top_speed, [NB_PEAK_SCALAR] = scene->top_scalar},
+                 .mean_scalar = scene->mean_scalar};
+    for (size_t k = 0; k < scene->module_count; k++) {
+        const NbModule *module = scene->modules[k];
+        if (module->declare && is_used(scene, module)) NB_TRY(module->declare(scene, setup, error));
+    }
+    return nb_plan_finish(&setup->plan, error);
+}
+
+NbStatus nb_modules_start(const NbScene *scene, NbStepper *stepper, NbError *error) {
+    for (size_t k = 0; k < scene->module_count; k++) {
+        const NbModule *module = scene->modules[k];
+        if (!module->start || !is_used(scene, module)) continue;
+        void *part = nb_stepper_add_part(stepper, module, module->run_size);
+        NB_TRY(part ? module->start(part, scene, stepper, error) : nb_fail_memory(error));
+    }
+    return NB_OK;
+}
+
+/* The part of module k, if it has started. */
+static void *part_of(const NbScene *scene, const NbStepper *stepper, size_t k) {
+    return nb_stepper_part(stepper, scene->modules[k]);
+}
+
+void nb_modules_stop(const NbScene *scene, const NbStepper *stepper) {
+    for (size_t k = scene->module_count; k-- > 0;) {
+        if (scene->modules[k]->stop && part_of(scene, stepper, k))
+            scene->modules[k]->stop(part_of(scene, stepper, k));
+    }
+}
+
+void nb_modules_state(const NbScene *scene, const NbStepper *stepper, NbState *state) {
+    for (size_t k = 0; k < scene->module_count; k++) {
+        if (scene->modules[k]->state && part_of(scene, stepper, k))
+            scene->modules[k]->state(part_of(scene, stepper, k), state);
+    }
+}
+
+void nb_modules_watch(const NbScene *scene, const NbStepper *stepper, double time, NbWarnings *warnings) {
+    for (size_t k = 0; k < scene->module_count; k++) {
+        if (scene->modules[k]->watch && part_of(scene, stepper, k))
+            scene->modules[k]->watch(part_of(scene, stepper, k), time, warnings);
+    }
+}
+
+void nb_modules_sum_up(const NbScene *scene, const NbStepper *stepper, double time, NbWarnings *warnings) {
+    for (size_t k = 0; k < scene->module_count; k++) {
+        if (scene->modules[k]->sum_up && part_of(scene, stepper, k))
+            scene->modules[k]->sum_up(part_of(scene, stepper, k), time, warnings);
+    }
+}
+
+NbStatus nb_modules_describe(const NbScene *scene, const NbStepper *stepper, double time,
+                             NbSnapshotContext *context, NbArena *arena, NbError *error) {
+    for (size_t k = 0; k < scene->module_count; k++) {
+        if (scene->modules[k]->describe && part_of(scene, stepper, k))
+            NB_TRY(scene->modules[k]->describe(part_of(scene, stepper, k), time, context, arena, error));
+    }
+    return NB_OK;
+}

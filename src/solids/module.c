@@ -1,0 +1,125 @@
+/* The solids as a module, which every run has. */
+#include "scene/module.h"
+#include "solids/carried.h"
+#include "solids/describing.h"
+#include "solids/paddles.h"
+#include "solids/planning.h"
+#include "solids/rigid.h"
+#include "solids/springs.h"
+#include "solids/tags.h"
+#include "solids/wall_fill.h"
+#include "solids/walls.h"
+
+static void plan_solids(NbScene *scene, NbProblems *problems) {
+    nb_solids_plan(scene, problems);
+    nb_springs_plan(scene, problems);
+}
+
+static NbStatus fill_solids(NbScene *scene, NbError *error) {
+    NB_TRY(nb_rigids_prepare(scene, error));
+    NB_TRY(nb_springs_prepare(scene, error));
+    return scene->model->family->has_wall_particles ? nb_wall_particles_fill(scene, error) : NB_OK;
+}
+
+static NbStatus fit_motions(NbScene *scene, NbError *error) {
+    NB_TRY(nb_paddles_fit(scene, error));
+    return nb_carried_motions_continue(scene, error);
+}
+
+static float volume_share(const void *context, const NbFrame *frame, int set, size_t index) {
+    (void)context, (void)set;
+    return nb_tag_volume(nb_frame_tag(frame, index));
+}
+
+static NbStatus inspect(NbScene *scene, NbError *error) {
+    const NbPoints *walls = &scene->points[NB_SOLID];
+    for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
+        const NbSolid *solid = &scene->solids[index];
+        size_t first = k;
+        while (k < walls->count && (size_t)walls->items[k].species == index) k++;
+        nb_scene_add_extent(scene, nb_item_label("solids", index, solid->keys->name), k - first,
+                            solid->body.bounds);
+    }
+    const NbSolids *all = nb_solids_of(scene);
+    if (walls->count == 0 || !(all->have_meshes || all->are_thin)) return NB_OK;
+    return nb_fields_add(
+        &scene->fields,
+        (NbField){"volume_share", NB_VIEW, NB_F32, 1, .is_for_solids = true, .view = volume_share}, error);
+}
+
+static void check_end(const NbScene *scene, double end, NbProblems *problems) {
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        NbError error;
+        NbStatus status = nb_record_check_times(&scene->solids[k].motion.record, end, &error);
+        if (status != NB_OK) nb_error_prefix(&error, "solids.%zu.motion.file", k);
+        nb_problems_note(problems, status, &error);
+    }
+}
+
+static void free_solids(NbScene *scene) {
+    for (size_t k = 0; k < scene->solid_count; k++) nb_body_destroy(&scene->solids[k].body);
+}
+
+static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
+    (void)error;
+    const NbSolids *all = nb_solids_of(scene);
+    NbPlan *plan = &setup->plan;
+    nb_plan_switch(plan, "SOLIDS_MOVE", all->move);
+    nb_plan_switch(plan, "SOLIDS_ARE_FREE", all->are_free);
+    nb_plan_switch(plan, "SOLIDS_STICK", all->stick);
+    nb_plan_switch(plan, "SOLIDS_HAVE_MESHES", all->have_meshes);
+    nb_plan_switch(plan, "SOLIDS_ARE_THIN", all->are_thin);
+    nb_plan_switch(plan, "SOLIDS_ARE_BARE",
+                   scene->solid_count > 0 && !scene->model->family->has_wall_particles);
+    nb_walls_declare(plan);
+    if (nb_walls_change(scene))
+        nb_plan_stage(plan, (NbStage){"place walls", NB_PHASE_PREPARE, .run = nb_walls_place_stage});
+    return NB_OK;
+}
+
+static NbStatus start(void *walls, const NbScene *scene, NbStepper *stepper, NbError *error) {
+    return nb_walls_create(walls, scene, stepper, error);
+}
+
+static void stop(void *walls) {
+    nb_walls_destroy(walls);
+}
+
+static void visit_state(void *part, NbState *state) {
+    NbWalls *walls = part;
+    nb_state_values(state, "stepper", &(NbArray){"wall_window", NB_F64, 1}, &walls->window);
+    nb_bodies_state(&walls->bodies, state);
+}
+
+static void watch(void *part, double time, NbWarnings *warnings) {
+    const NbBodies *bodies = &((const NbWalls *)part)->bodies;
+    for (size_t k = 0; k < bodies->leaver_count; k++) {
+        size_t left = bodies->leavers[k];
+        nb_warn(warnings,
+                "at time %.4g, %s had left the domain, and is held where it was then. If that is not meant, "
+                "enlarge the domain",
+                time, nb_item_label("solids", left, bodies->scene->solids[left].keys->name).text);
+    }
+}
+
+static NbStatus describe(const void *walls, double time, NbSnapshotContext *context, NbArena *arena,
+                         NbError *error) {
+    return nb_solids_describe(&((const NbWalls *)walls)->bodies, time, context, arena)
+               ? NB_OK
+               : nb_fail_memory(error);
+}
+
+const NbModule nb_solids_module = {
+    .size = sizeof(NbSolids),
+    .plan = {[NB_PLAN_SOLIDS] = plan_solids},
+    .fill = {[NB_FILL_SOLIDS] = fill_solids, [NB_FILL_MOTIONS] = fit_motions, [NB_FILL_INSPECT] = inspect},
+    .check_end = check_end,
+    .free = free_solids,
+    .declare = declare,
+    .run_size = sizeof(NbWalls),
+    .start = start,
+    .stop = stop,
+    .state = visit_state,
+    .watch = watch,
+    .describe = describe,
+};

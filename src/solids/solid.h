@@ -1,0 +1,110 @@
+/* A scenario's solids, and how far a point is from them. */
+#pragma once
+
+#include "base/matrix.h"
+#include "geometry/hull.h"
+#include "scene/scene.h"
+#include "solids/abi.h"
+#include "solids/motion.h"
+
+enum { NB_SLIP_FREE, NB_SLIP_NONE };
+
+typedef struct {
+    const char *name;
+    NbVariant shape;
+    int slip;
+    NbVariant motion;
+    bool inside;
+    double drag, temperature, friction, restitution;
+
+    bool free;
+    double density, mass;
+    NbVector center_of_mass, velocity, angular_velocity;
+    NbNumbers inertia;
+    unsigned lock;
+} NbSolidKeys;
+
+/* What a free solid is like, as it was drawn. Its motion's center is its center of mass. */
+typedef struct {
+    double mass;
+    NbMatrix inertia;
+    unsigned fixed_along, fixed_about; /* a bit for each axis */
+    double mass_ratio;                 /* its inertia over that of one layer of the fluid round it */
+    NbHull hull;
+} NbRigid;
+
+/* Links a free solid to the ground or to another solid. */
+typedef struct {
+    const char *name, *solid, *to_solid;
+    NbVector at, to;
+    double stiffness, damping, length;
+    bool slack;
+    size_t ends[2]; /* no key: the two solids' indices, or NB_NO_SOLID */
+} NbSpring;
+
+#define NB_NO_SOLID SIZE_MAX
+
+struct NbSolid {
+    const NbSolidKeys *keys;
+    NbBody body;
+    NbPieces pieces; /* no items unless the body is a primitive */
+    NbMotion motion;
+    int material;  /* one of NB_WALL_*, or a later drag */
+    NbRigid rigid; /* only if its motion is free */
+    bool is_thin;  /* in some place */
+    double slack;  /* by which its body is grown for wall particles and for contacts, but not for the water */
+    double wave_level; /* of the still water that a wave maker is fitted to */
+
+    /* If it goes on from a snapshot: how it was there, its pose, and how far its motion's own clock is ahead.
+     */
+    const NbSolidState *carried;
+    NbTransform start;
+    double motion_time;
+};
+
+/* How a free solid starts. Angles are in radians. */
+typedef struct {
+    double center[3], orientation[4], angle, velocity[3], spin[3];
+} NbStartMotion;
+
+/* What holds for some solid of a scene. */
+typedef struct {
+    bool move, stick, are_free;
+    bool have_meshes;        /* some are no box, sphere or tank */
+    bool are_thin;           /* particles would feel through some */
+    double least_mass_ratio; /* of the free ones, up to 1; see NbRigid */
+    double top_density;      /* of the fluids round them, which their model gives */
+} NbSolids;
+
+extern const NbModule nb_solids_module;
+
+static inline NbSolids *nb_solids_of(const NbScene *scene) {
+    return nb_scene_part(scene, &nb_solids_module);
+}
+
+/* `key` is for the message. */
+NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
+                       NbError *error);
+
+/* As it was drawn; negative inside. */
+double nb_solid_distance(const NbSolid *solid, const double point[3]);
+
+/* The same, in a pose. */
+double nb_solid_posed_distance(const NbSolid *solid, const NbTransform *pose, const double point[3]);
+
+/* These four are of the solids as they start. */
+double nb_solid_start_distance(const NbSolid *solid, const double point[3]);
+
+/* To the nearest. */
+double nb_solids_distance(const NbScene *scene, const double point[3]);
+
+bool nb_solid_between(const NbScene *scene, const double from[3], const double to[3]);
+
+/* `clear` is the start's distance, in spacings. Gives that of the end, or 0 if a solid is in the way. */
+double nb_solids_march(const NbScene *scene, const double from[3], double clear, const double to[3]);
+
+double nb_solid_slack(const NbSolid *solid);
+bool nb_solids_move_alike(const NbSolid *a, const NbSolid *b);
+
+/* A solid that the point is inside, or NULL. */
+const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]);
