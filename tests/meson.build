@@ -22,7 +22,21 @@ abi_types = custom_target(
   command: [find_program('../scripts/abi_types.py'), meson.project_source_root() / 'kernels', '@OUTPUT@', '@INPUT@'],
 )
 
-foreach name : ['abi', 'arguments', 'base', 'build_log', 'checkpoint', 'contacts', 'domain', 'geometry', 'grid', 'json', 'models', 'schedule']
+# These have the whole engine and its kernels, and nothing else.
+only_engine_kernels = custom_target(input: engine_kernels, output: 'engine_kernels.c', command: embed_kernels)
+foreach name : ['arguments', 'build_log', 'domain', 'grid', 'stepper']
+  unit = executable(
+    'test_' + name,
+    'units' / 'test_' + name + '.c',
+    only_engine_kernels,
+    include_directories: includes,
+    link_whole: engine,
+    dependencies: [cmocka, dependencies],
+  )
+  test(name, unit, timeout: 300)
+endforeach
+
+foreach name : ['abi', 'base', 'checkpoint', 'contacts', 'geometry', 'json', 'models', 'schedule']
   unit = executable(
     'test_' + name,
     'units' / 'test_' + name + '.c',

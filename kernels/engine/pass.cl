@@ -6,7 +6,8 @@
  *   PASS_TERMS(X)   X applied to each term
  *   PASS_SUMS(X)    X applied to each sum, of the stage and of its terms
  *   PASS_PACKS(X)   X applied to each pack that it writes
- *   PASS_WITH       the sets whose particles are neighbors
+ *   PASS_WITH       the sets that are searched
+ *   PASS_FILTERS    if not 0, the one of them whose particles count
  *   PASS_FINDS      one of NB_FINDS_*
  *   PASS_IN_TEAMS   1 if several work-items share each list
  *   PASS_BATCHED    1 to step many small runs at once
@@ -41,6 +42,7 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
         other.counts = (other.distance_squared < 1.0f) & (j != self->index);
         if (PASS_BATCHED && MAY_REMOVE) other.counts &= is_present(context->arrays, j);
     }
+    if (PASS_FILTERS) other.counts &= PASS_FILTERS == NB_SET_BIT(NB_SOLID) ? other.solid : !other.solid;
     lanes within = other.counts;
     FUSED(terms) terms;
     terms.own = RULE(pair)(context, self, other);

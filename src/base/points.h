@@ -7,10 +7,10 @@ typedef struct {
     double position[3];
     float velocity[3];
     float scalar;    /* the model's own value; NaN until it is known */
-    float depth;     /* below the surface, in the model's own fluid of the same weight */
+    float depth;     /* below the surface, by the weight of what lies above */
     float shortfall; /* the share of a whole particle's volume that it lacks */
     int16_t species;
-    int16_t material; /* which fluid it is; or for a solid, how fluid moves along it */
+    int16_t material; /* a row of its model's table */
     int16_t holder;   /* the number, from 1, under which a module holds it */
     bool is_thin_wall : 1, is_by_thin_wall : 1, is_edge : 1;
     unsigned short

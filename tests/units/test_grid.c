@@ -2,13 +2,19 @@
 #include "unit.h"
 
 #include "base/embedded.h"
+#include "base/points.h"
 #include "base/random.h"
-#include "engine/search/search.h"
-#include "solids/tags.h"
+#include "engine/search/rebuild.h"
 
 #include <stdlib.h>
 
 enum { COUNT = 30011 };
+
+static NbParticle particle_at(const void *points, size_t index) {
+    NbParticle particle = {0};
+    memcpy(particle.position, ((const NbPoints *)points)->items[index].position, sizeof particle.position);
+    return particle;
+}
 
 typedef struct {
     NbSpace space;
@@ -24,7 +30,7 @@ static void open_scene(Scene *scene, NbLoops loops, NbSearchOptions options) {
     assert_ok(nb_gpu_open(&(NbRunOptions){.loops = loops}, &scene->gpu, &error));
     assert_ok(nb_store_create(&scene->store, scene->gpu, 0, scene->points.count, NB_USUAL_FIELDS, &error));
     assert_ok(nb_store_fill(&scene->store, NB_MOBILE, &scene->space,
-                            &(NbPointSource){nb_points_particle_at, &scene->points}, &error));
+                            &(NbPointSource){particle_at, &scene->points}, &error));
     assert_ok(nb_search_create(&scene->search, &(NbSearchPlan){&scene->space, options, 30, 1}, scene->gpu,
                                &scene->store, &error));
 }
@@ -108,7 +114,7 @@ static void displace(Scene *scene, size_t every) {
     for (size_t k = 0; k < frame.count; k += every) {
         uint64_t id = frame.id[k][0];
         scene->points.items[id] = scene->points.items[(id * 31 + 17) % frame.count];
-        NbParticle particle = nb_point_particle(&scene->points.items[id]);
+        NbParticle particle = particle_at(&scene->points, id);
         nb_frame_set(&frame, &scene->space, k, &particle, id);
     }
     assert_ok(nb_store_write(&scene->store, 0, &frame, &error));

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "engine/comm/reduction.h"
 
 int nb_rank(const NbRanks *ranks);
 int nb_rank_count(const NbRanks *ranks);
@@ -26,13 +27,6 @@ NbSlice nb_slice_of(const NbRanks *ranks, uint64_t items);
 #define nb_ranks_agree nbsim_ranks_agree
 
 /* ---- Reducing. Each leaves the result in place of what it was given. ---- */
-
-enum { NB_REDUCTION_SIZE = 8 };
-
-typedef struct {
-    double most[NB_REDUCTION_SIZE];
-    int64_t sum[NB_REDUCTION_SIZE];
-} NbReduction;
 
 NbStatus nb_ranks_reduce(NbRanks *ranks, NbReduction *reduction, NbError *error);
 NbStatus nb_ranks_most(NbRanks *ranks, double *value, NbError *error);

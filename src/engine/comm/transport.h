@@ -2,7 +2,8 @@
  * if one fails. */
 #pragma once
 
-#include "engine/comm/ranks.h"
+#include "base/error.h"
+#include "engine/comm/reduction.h"
 
 typedef struct NbTransport NbTransport;
 

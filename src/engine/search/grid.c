@@ -1,7 +1,6 @@
 #include "engine/search/grid.h"
 
 #include "base/embedded.h"
-#include "engine/search/self_check.h"
 
 static size_t zone_bytes(size_t cells) {
     return (cells / 32 + 2) * sizeof(uint32_t);
@@ -83,7 +82,6 @@ NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error) {
 }
 
 NbStatus nb_grid_create(NbGrid *grid, const char *const *more_files, NbError *error) {
-    NB_TRY(nb_self_check(grid->gpu, error));
     NB_TRY(build_program(grid, more_files, error));
     grid->scan = (NbScan){grid->gpu, grid->program};
     for (int set = 0; set < NB_SET_COUNT; set++) {

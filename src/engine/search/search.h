@@ -74,13 +74,6 @@ NbStatus nb_search_fit_store(NbSearch *search, NbError *error);
  * there. */
 NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, double distance, NbError *error);
 
-/* Rebuilds if that is due, which reorders the store, drops removed particles from it, and migrates others
- * between ranks. `stride` is how far the fastest particle goes in a pass, in radii. */
-NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error);
-
-/* Sorts the particles again without building lists, and makes the next update rebuild. */
-NbStatus nb_search_sort_only(NbSearch *search, NbError *error);
-
 /* Only the counts are kept: no result depends on the rest. */
 void nb_search_state(NbSearch *search, NbState *state);
 

@@ -1,7 +1,7 @@
 #include "engine/search/self_check.h"
 
 #include "base/random.h"
-#include "engine/search/search.h"
+#include "engine/search/rebuild.h"
 
 /* So few that a sample takes them all. The solids come first. */
 enum { SOLIDS = 200, MOBILE = 1000, POINTS = SOLIDS + MOBILE };

@@ -3,6 +3,6 @@
 
 #include "engine/device/gpu.h"
 
-/* Unless the device is trusted already, searches two small point sets on it, and trusts it if the results are
- * right. */
+/* Comes before any search. Unless the device is trusted already, searches two small point sets on it, and
+ * trusts it if the results are right. */
 NbStatus nb_self_check(NbGpu *gpu, NbError *error);

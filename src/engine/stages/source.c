@@ -130,7 +130,9 @@ static void add_terms(NbText *source, const NbPlan *plan, const NbStage *stage) 
 }
 
 static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage, int finds, NbTeams teams,
-                       bool batched) {
+                       bool batched, bool has_solids) {
+    /* A mobile particle's list has both sets. */
+    bool filters = has_solids && stage->over == NB_MOBILE && stage->with != NB_ALL_SETS;
     NbShortText name = nb_stage_kernel_name(stage, finds, batched);
     nb_text_add(source,
                 "#define RULE(part) %s_##part\n#define PASS_KERNEL %s\n#define FUSED(part) %s_##part\n",
@@ -140,7 +142,8 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
     const struct {
         const char *name;
         unsigned value;
-    } values[] = {{"WITH", stage->with},
+    } values[] = {{"WITH", filters ? NB_ALL_SETS : stage->with},
+                  {"FILTERS", filters ? stage->with : 0},
                   {"OVER_SOLIDS", stage->over == NB_SOLID},
                   {"MOVES", nb_stage_moves(stage)},
                   {"SETS_VELOCITY", stage->sets_velocity},
@@ -159,13 +162,14 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
 }
 
 static void add_kernels(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched) {
+    bool has_solids = nb_store_has_solids(grid->store);
     size_t count = batched ? nb_plan_step_length(plan) : plan->stage_count;
     for (const NbStage *stage = plan->stages; stage < plan->stages + count; stage++) {
-        if (stage->run || (stage->over == NB_SOLID && !nb_store_has_solids(grid->store))) continue;
+        if (stage->run || (stage->over == NB_SOLID && !has_solids)) continue;
         int finds = nb_stage_finds(stage, plan, false);
-        add_kernel(source, plan, stage, finds, teams, batched);
+        add_kernel(source, plan, stage, finds, teams, batched, has_solids);
         if (!batched && finds != NB_FINDS_NEAREST)
-            add_kernel(source, plan, stage, NB_FINDS_IN_LISTS, teams, batched);
+            add_kernel(source, plan, stage, NB_FINDS_IN_LISTS, teams, batched, has_solids);
     }
 }
 

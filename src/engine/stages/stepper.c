@@ -1,5 +1,7 @@
 #include "engine/stages/stepper.h"
 
+#include "engine/search/rebuild.h"
+
 #include <string.h>
 
 /* ---- Constants ---- */

@@ -71,6 +71,12 @@ class Snapshot(Mapping[str, NDArray[Any]]):
             self._arrays[name] = array[:, : self.dimensions] if name in VECTORS else array
         return self._arrays[name]
 
+    def unit(self, name: str) -> str:
+        """That of an array, or an empty text if it has none."""
+        with h5py.File(self.path) as file:
+            unit = file[self._header["group"]][name].attrs.get("units", "")
+        return unit.decode() if isinstance(unit, bytes) else str(unit)
+
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name.startswith("_") or name not in self:
             raise AttributeError(f"a snapshot has no {name!r}")
@@ -226,9 +232,11 @@ class Results(Series):
                     continue
                 values = dict(zip("xyz"[:dimensions], arrays["position"][row], strict=False))
                 values |= dict(zip(("vx", "vy", "vz")[:dimensions], arrays["velocity"][row], strict=False))
-                rows[float(file.attrs["time"])] = values | {
-                    name: array[row] for name, array in arrays.items() if name not in (*VECTORS, "id")
-                }
+                for name, array in arrays.items():
+                    if name not in (*VECTORS, "id"):
+                        names = [name] if array.ndim == 1 else [f"{name}_{axis}" for axis in "xyz"]
+                        values |= dict(zip(names, np.atleast_1d(array[row]), strict=True))
+                rows[float(file.attrs["time"])] = values
         if not rows:
             raise KeyError(f"no snapshot in '{self.folder}' has a particle with the id {id}")
         return pandas.DataFrame.from_dict(rows, orient="index").rename_axis("time")

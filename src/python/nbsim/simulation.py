@@ -166,7 +166,7 @@ class Simulation:
         loaded = scenario if isinstance(scenario, Scenario) else Scenario(scenario, settings, device)
         if loaded.info.members:
             raise BadInput("a sweep cannot be stepped; use nbsim.run, or settings={'sweep': None}")
-        self._dimensions, self._warn = loaded.info.dimensions, Warner()
+        self._warn = Warner()
         self._warn(loaded.warnings)
         with run_options(output, device, overwrite, resume) as options:
             pointer = library.create("NbSimulation", "nbsim_create", loaded.handle, options)
@@ -242,9 +242,10 @@ class Simulation:
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
 
-    def _blank(self, name: str) -> NDArray[np.float64]:
+    def _blank(self, simulation: Any, name: str) -> NDArray[np.float64]:
         count = self._latest.particles
-        return np.empty((count, self._dimensions) if name in results.VECTORS else count)
+        width = self._library.c.nbsim_array_width(simulation, self._library.string(name))
+        return np.empty((count, width) if width > 1 else count)
 
     def _move(self, function: str, simulation: Any, name: str, values: NDArray[np.float64]) -> None:
         buffer = self._library.ffi.from_buffer("double[]", values)
@@ -253,14 +254,14 @@ class Simulation:
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         with self._handle.use() as simulation:
-            values = self._blank(name)
+            values = self._blank(simulation, name)
             self._move("nbsim_read_array", simulation, name, values)
-        return read_only(values.astype(np.int64) if name in ("id", "species") else values)
+        return read_only(values.astype(np.int64) if name in ("id", "species", "neighbors") else values)
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
         given = numbers(values, name, truths=name not in results.VECTORS)
         with self._handle.use() as simulation:
-            whole = self._blank(name)
+            whole = self._blank(simulation, name)
             whole[:] = given
             self._move("nbsim_write_array", simulation, name, whole)
 

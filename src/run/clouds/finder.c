@@ -1,5 +1,7 @@
 #include "run/clouds/finder.h"
 
+#include "engine/search/self_check.h"
+
 #include "base/keys.h"
 #include "engine/search/coverage.h"
 
@@ -125,6 +127,7 @@ static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbErr
 
     NbGrid *grid = &finder->grid;
     *grid = (NbGrid){finder->gpu, &finder->store, &finder->space, room, .for_cloud = true};
+    NB_TRY(nb_self_check(grid->gpu, error));
     NB_TRY(nb_grid_create(grid, (const char *const[]){"engine/union_find.cl", "run/clouds/cloud.cl", NULL},
                           error));
     NbCoverage coverage = {search->method};

@@ -2,6 +2,7 @@
 #include "run/simulation/run.h"
 
 #include "base/wall_clock.h"
+#include "engine/search/self_check.h"
 #include "run/output/captures.h"
 #include "run/scenario/budget.h"
 #include "solids/tags.h"
@@ -48,6 +49,7 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
     if (advice) nb_warn(&run->warnings, "%s", advice);
     NB_TRY(fill_store(run, restart, error));
     NbSearchPlan search = nb_scenario_search_plan(scenario);
+    NB_TRY(nb_self_check(run->gpu, error));
     NB_TRY(nb_search_create(&run->search, &search, run->gpu, &run->store, error));
     run->first_dt = nb_scenario_time_step(scenario, scenario->setup.plan.peak);
     run->stepper = (NbStepper){run->gpu,

@@ -2,6 +2,7 @@
 #include "run/simulation/run.h"
 
 #include "base/wall_clock.h"
+#include "engine/search/rebuild.h"
 #include "engine/stages/diagnosis.h"
 #include "run/output/captures.h"
 #include "run/output/context.h"

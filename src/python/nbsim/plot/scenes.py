@@ -16,7 +16,6 @@ from nbsim import BadInput, Results, Series, Snapshot
 from nbsim.plot.solids import Array, Dots, Solids
 
 DPI = 100
-UNITS = {"speed": "m/s", "pressure": "Pa", "density": "kg/m³", "temperature": "K"}
 
 # Matplotlib slows down with more dots, and a picture gains nothing.
 MOST_DOTS = 150_000
@@ -184,10 +183,22 @@ class Particles(Scene):
     def values(self, snapshot: Snapshot) -> Any:
         if self.color == "speed":
             return np.linalg.norm(snapshot.velocity, axis=1)
-        if self.color not in snapshot or snapshot[self.color].ndim > 1:
-            names = [name for name in snapshot if name not in ("position", "velocity")]
+        names = [name for name in snapshot if name not in ("position", "velocity")]
+        if self.color not in names:
             raise BadInput(f"--color is '{self.color}'; this run has speed, {', '.join(names)}")
-        return snapshot[self.color]
+        values = snapshot[self.color]
+        if values.ndim == 1:
+            return values
+        across = self.axis_across(snapshot)
+        return np.linalg.norm(values, axis=1) if across is None else values[:, across]
+
+    def axis_across(self, snapshot: Snapshot) -> int | None:
+        """A flat picture shows the part of a vector that points out of it, with its sign; unless the run is
+        2D, and the vector lies in its plane."""
+        values = snapshot.get(self.color)
+        if values is None or values.ndim == 1 or self.in_3d:
+            return None
+        return None if snapshot.dimensions == 2 and values[:, :2].any() else 3 - sum(self.shown)
 
     def make_key(self, samples: list[Snapshot]) -> ScalarMappable:
         if self.color == "species":
@@ -205,14 +216,18 @@ class Particles(Scene):
         low, high = self.options.range or np.percentile(values if len(values) else [0], [0.5, 99.5])
         if not self.options.range and (self.color == "speed" or (self.color == "pressure" and high > -low)):
             low = 0
-        colors = ScalarMappable(
-            Normalize(low, high if high > low else low + 1), "turbo" if self.color == "speed" else "viridis"
-        )
-        unit = UNITS.get(self.color) if self.is_water else None
+        palette = "turbo" if self.color == "speed" else "viridis"
+        name, across = self.color, self.axis_across(samples[-1])
+        if across is not None:
+            name, palette, most = f"{name} along {'xyz'[across]}", "coolwarm", max(-low, high) or 1
+            low, high = self.options.range or (-most, most)
+        colors = ScalarMappable(Normalize(low, high if high > low else low + 1), palette)
+        unit = samples[0].unit("velocity" if self.color == "speed" else self.color) if self.is_water else ""
+        unit = unit.replace("^3", "³")
         self.figure.colorbar(
             colors,
             ax=self.axes,
-            label=self.color + (f", {unit}" if unit else ""),
+            label=name + (f", {unit}" if unit else ""),
             shrink=0.7,
             pad=0.1 if self.in_3d else 0.02,
         )
