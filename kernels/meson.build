@@ -61,6 +61,7 @@ other_kernels = files(
   'models/sph/sph.cl',
   'models/sph/thin_walls/images.cl',
   'models/sph/thin_walls/terms.cl',
+  'models/sph/vorticity.cl',
   'probes/abi.h',
   'probes/order.cl',
   'probes/sample.cl',

@@ -42,4 +42,5 @@ library_sources += files(
   'sph/sph.c',
   'sph/strain.c',
   'sph/thin_walls.c',
+  'sph/vorticity.c',
 )

@@ -15,7 +15,7 @@
     X(sph) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) X(gauges)
 
 /* The same, but a run has one only if output.fields names it. */
-#define OUTPUT_FIELDS(X) X(neighbors)
+#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity)
 
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \
