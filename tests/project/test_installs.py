@@ -1,9 +1,11 @@
 """Each way to install, with the source removed afterwards, and the manual's commands on those installs."""
 
+import json
 import re
 import shutil
 
 import pytest
+from harness import read_snapshot, water
 from installs import ROOT, blocks, follow, sh
 from PIL import Image
 
@@ -85,22 +87,36 @@ def test_the_source_archive_builds(checkout):
     assert len(list(checkout.glob("build/meson-dist/nbsim-*.tar.xz"))) == 1
 
 
-def test_the_model_that_the_manual_adds_works_in_a_build_without_mpi(checkout):
-    host, kernel = blocks("docs/architecture.md", "c")
-    (checkout / "src/models/drift.c").write_text(host)
-    (checkout / "kernels/models/drift.cl").write_text(kernel)
+def test_what_the_manual_adds_works_in_a_build_without_mpi(checkout):
+    for block in blocks("docs/architecture.md", "c"):
+        path = block.split()[1]
+        (checkout / path).write_text(block)
+        top, folder, rest = path.split("/", 2)
+        listing, name, start = (
+            (f"src/{folder}", rest, "+= files(")
+            if top == "src"
+            else (top, f"{folder}/{rest}", "other_kernels = files(")
+        )
+        listing = checkout / listing / "meson.build"
+        listing.write_text(listing.read_text().replace(start, f"{start}'{name}',"))
     (checkout / "two.json").write_text(
         """{"domain": {"min": [0, 0], "max": [9, 9]}, "model": {"type": "drift", "rate": 2},
         "particles": [{"positions": [[4, 4], [4, 4.5]], "velocities": [[1, 0], [0, 0]]}],
-        "probes": [{"name": "first", "type": "msd"}], "time": {"steps": 1, "dt": 0.1}}"""
+        "probes": [{"name": "middle", "type": "centroid", "from": [1, 2]}, {"name": "first", "type": "msd"}],
+        "time": {"steps": 1, "dt": 0.1}}"""
     )
+    halves = water([([0, 0], [0.1, 0.1]), ([0.1, 0], [0.2, 0.1])], [0.2, 0.2], end=0.02)
+    (checkout / "dyed.json").write_text(json.dumps(halves | {"output": {"fields": ["dye"]}}))
     script = """
-        sed -i "s|'custom.c',|& 'drift.c',|" src/models/meson.build
-        sed -i "s|'models/custom.cl',|& 'models/drift.cl',|" kernels/meson.build
-        sed -i 's|X(custom)|& X(drift)|' src/models/registry.c
+        cd src/models; sed -i 's|X(custom)|& X(drift)|; s|X(msd)|& X(centroid)|; s|X(neighbors)|& X(dye)|' registry.c
+        cd ../..
         meson setup build -Dtests=disabled -Dmpi=disabled -Doptimization=0; ninja -C build nbsim
-        build/nbsim run two.json; tail -n 1 out/two/probes.csv"""
-    assert float(sh(script, checkout).split(",")[-1]) == pytest.approx((0.08**2 + 0.02**2) / 2, rel=1e-4)
+        build/nbsim run dyed.json; build/nbsim run two.json; tail -n 1 out/two/probes.csv"""
+    row = [float(cell) for cell in sh(script, checkout).split(",")[-3:]]
+    assert row == pytest.approx([3.05, 2.25, (0.08**2 + 0.02**2) / 2], rel=1e-4)
+    dye = read_snapshot(checkout / "out/dyed/particles_000001.hdf").dye
+    assert dye.mean() == pytest.approx(0.5, abs=1e-5)
+    assert 20 < ((dye > 0.1) & (dye < 0.9)).sum() < 150
     assert "libmpi" not in sh("ldd build/nbsim", checkout)
     launched = sh("build/nbsim run two.json 2>&1 || echo code $?", checkout, OMPI_COMM_WORLD_SIZE=2)
     assert re.search("built without MPI.*code 3", launched, re.DOTALL)

@@ -353,6 +353,8 @@ def test_files_of_every_released_format_still_open(nbsim, fixture):
     assert (kept.last.time, kept.last.id.tolist()) == (expected.time, expected.id.tolist())
     assert kept.last.position == pytest.approx(expected.position, abs=1e-5)
     assert kept.last.velocity == pytest.approx(expected.velocity, abs=1e-3)
+    if hasattr(expected, "temperature"):
+        assert kept.last.temperature == pytest.approx(expected.temperature, abs=1e-3)
 
     loaded = nbsim.run(scenario | {"particles": [{"file": str(first)}]}).first
     assert loaded.position == pytest.approx(read_snapshot(first).position, abs=1e-9)
