@@ -17,6 +17,7 @@ typedef struct {
     NbRange among;
     int species;             /* or -1 for all */
     float origin[3], radius; /* the domain's low corner, and the interaction radius */
+    float masses[NB_MAX_MATERIALS];
 
     /* These are its kind's to set. */
     NbU32 integer;

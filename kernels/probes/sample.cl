@@ -41,6 +41,7 @@ typedef struct {
     float3 position, velocity;
     float3 offset; /* from the probe's center, to the nearest periodic image */
     float scalar;  /* the model's own */
+    float mass;
     int species;
     ParticleState state;
 
@@ -82,6 +83,7 @@ INLINE Sample sample_of(const global NbDeviceProbe *probe, const NbDeviceSpace *
                     velocity.xyz,
                     convert_float3(offset) * unit,
                     velocity.w,
+                    probe->masses[TAG_MATERIAL(low.w)],
                     TAG_SPECIES(low.w),
                     state,
                     space,

@@ -139,7 +139,7 @@ INLINE bool slide_along_collider(Slide *slide, const NbDeviceSpace *space, Walls
     return false;
 }
 
-/* A thin wall leaves part of its load to the guard, which a probe must count. */
+/* A thin wall leaves part of its load to the collision clamp, which a probe must count. */
 INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
                          long3 position, float3 impulse) {
     const global NbPose *pose = &walls.poses[collider->solid];

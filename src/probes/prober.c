@@ -170,6 +170,7 @@ static void aim_rows(NbProber *prober, size_t probe) {
             prober->member_stride ? run->among : prober->store->set[NB_MOBILE], keys->species_index,
             .origin = {(float)space->box.min[0], (float)space->box.min[1], (float)space->box.min[2]},
             .radius = (float)space->radius};
+        for (int k = 0; k < NB_MAX_MATERIALS; k++) row->masses[k] = (float)run->scene->masses[k];
         if (keys->kind->aim) keys->kind->aim(run->scene, keys, row);
     }
 }

@@ -97,6 +97,7 @@ typedef struct {
     uint64_t *ids;              /* of this rank's mobile points; NULL if it is alone */
     NbRanks *makers; /* the ranks, unless each must make all the points before it keeps its share */
     double crowding; /* an estimate of the neighbors that a particle has */
+    double masses[NB_MAX_MATERIALS]; /* of a particle of each material; 0 if the model has none */
     float top_scalar;
     double mean_scalar;
 

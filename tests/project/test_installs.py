@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import read_snapshot, water
+from harness import read_snapshot, read_table, water
 from installs import ROOT, blocks, follow, sh
 from PIL import Image
 
@@ -106,6 +106,8 @@ def test_what_the_manual_adds_works_in_a_build_without_mpi(checkout):
         "time": {"steps": 1, "dt": 0.1}}"""
     )
     halves = water([([0, 0], [0.1, 0.1]), ([0.1, 0], [0.2, 0.1])], [0.2, 0.2], end=0.02)
+    halves["particles"][1]["density"] = 3000
+    halves["probes"] = [{"name": "middle", "type": "centroid", "from": [0, 0]}]
     (checkout / "dyed.json").write_text(json.dumps(halves | {"output": {"fields": ["dye"]}}))
     script = """
         cd src/models; sed -i 's|X(custom)|& X(drift)|; s|X(msd)|& X(centroid)|; s|X(neighbors)|& X(dye)|' registry.c
@@ -114,6 +116,7 @@ def test_what_the_manual_adds_works_in_a_build_without_mpi(checkout):
         build/nbsim run dyed.json; build/nbsim run two.json; tail -n 1 out/two/probes.csv"""
     row = [float(cell) for cell in sh(script, checkout).split(",")[-3:]]
     assert row == pytest.approx([3.05, 2.25, (0.08**2 + 0.02**2) / 2], rel=1e-4)
+    assert read_table(checkout / "out/dyed/probes.csv")["middle_x"][0] == pytest.approx(0.125, rel=1e-4)
     dye = read_snapshot(checkout / "out/dyed/particles_000001.hdf").dye
     assert dye.mean() == pytest.approx(0.5, abs=1e-5)
     assert 20 < ((dye > 0.1) & (dye < 0.9)).sum() < 150

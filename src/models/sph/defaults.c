@@ -99,6 +99,7 @@ NbStatus nb_water_settle(NbScene *scene, NbError *error) {
     double c = water->sound_speed = sph->sound_speed, per_depth = nb_length(sph->gravity.at) / (c * c);
     water->volume = pow(sph->spacing, scene->space.dimensions);
     water->pressure_unit = sph->density * c * c;
+    for (int k = 0; k < water->fluid_count; k++) scene->masses[k] = water->fluids[k].density * water->volume;
     keep_pressure(scene, water->pressure_unit);
     const NbPoints *points = &scene->points[NB_MOBILE];
     for (size_t k = 0; k < points->count; k++) {

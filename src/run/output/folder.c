@@ -55,7 +55,7 @@ typedef struct {
     bool resumes;
     NbPath found; /* any file that the run would remove or replace */
     bool marked;
-} Census;
+} Contents;
 
 static NbStatus refuse_stranger(const char *path, NbError *error) {
     return nb_fail(
@@ -66,13 +66,13 @@ static NbStatus refuse_stranger(const char *path, NbError *error) {
 }
 
 static NbStatus count_file(const char *name, const char *path, void *context, NbError *error) {
-    Census *census = context;
-    NbFolder *folder = census->folder;
+    Contents *contents = context;
+    NbFolder *folder = contents->folder;
     if (!nb_is_output_name(name) && !is_partial_run_file(name)) return NB_OK;
-    bool is_needed = nb_scenario_claims(census->scenario, name);
-    if (nb_scenario_reads_file(census->scenario, path) &&
+    bool is_needed = nb_scenario_claims(contents->scenario, name);
+    if (nb_scenario_reads_file(contents->scenario, path) &&
         (is_needed || is_partial_run_file(name) || nb_wrote_file(folder->path, name))) {
-        folder->keeps_scenario = census->resumes && strcmp(name, NB_SCENARIO_FILE) == 0;
+        folder->keeps_scenario = contents->resumes && strcmp(name, NB_SCENARIO_FILE) == 0;
         if (folder->keeps_scenario) return NB_OK;
         return nb_fail(
             error, NB_BAD_INPUT,
@@ -82,17 +82,17 @@ static NbStatus count_file(const char *name, const char *path, void *context, Nb
     }
     if (is_partial_run_file(name)) return NB_OK;
     /* A run that goes on sets a changed table aside, and need not open every snapshot that it keeps. */
-    bool is_table = strstr(name, ".csv") && !census->scenario->sweep && strcmp(name, NB_JOURNAL_FILE) != 0;
-    if (census->resumes && census->marked && strchr(name, '_')) return NB_OK;
+    bool is_table = strstr(name, ".csv") && !contents->scenario->sweep && strcmp(name, NB_JOURNAL_FILE) != 0;
+    if (contents->resumes && contents->marked && strchr(name, '_')) return NB_OK;
     if (!nb_wrote_file(folder->path, name)) {
-        bool is_set_aside = census->resumes && is_table &&
+        bool is_set_aside = contents->resumes && is_table &&
                             (nb_file_exists(folder->path, NB_CHECKPOINT_FILE) ||
                              nb_file_exists(folder->path, NB_PREVIOUS_CHECKPOINT_FILE));
         return is_needed && !is_set_aside ? refuse_stranger(path, error) : NB_OK;
     }
     folder->holds_sweep |= strcmp(name, NB_JOURNAL_FILE) == 0;
-    census->marked = census->marked || nb_marks_folder(folder->path, name);
-    return nb_path_join("", path, &census->found, error);
+    contents->marked = contents->marked || nb_marks_folder(folder->path, name);
+    return nb_path_join("", path, &contents->found, error);
 }
 
 static NbStatus note_shard(const char *path, void *folder, NbError *error) {
@@ -103,11 +103,11 @@ static NbStatus note_shard(const char *path, void *folder, NbError *error) {
 
 static NbStatus check_contents(NbFolder *folder, const NbScenario *scenario, const NbRunOptions *options,
                                NbError *error) {
-    Census census = {folder, scenario, options->resume};
-    NB_TRY(nb_visit_folder(folder->path, count_file, &census, error));
+    Contents contents = {folder, scenario, options->resume};
+    NB_TRY(nb_visit_folder(folder->path, count_file, &contents, error));
     NB_TRY(nb_visit_numbered_folders(folder->path, NB_SHARDS_FOLDER, note_shard, folder, error));
-    if (!*census.found.text && !folder->holds_sweep) return NB_OK;
-    if (*census.found.text && !census.marked) return refuse_stranger(census.found.text, error);
+    if (!*contents.found.text && !folder->holds_sweep) return NB_OK;
+    if (*contents.found.text && !contents.marked) return refuse_stranger(contents.found.text, error);
     if (options->overwrite || options->resume) return NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,
