@@ -110,8 +110,8 @@ def test_what_the_manual_adds_works_in_a_build_without_mpi(checkout):
     halves["probes"] = [{"name": "middle", "type": "centroid", "from": [0, 0]}]
     (checkout / "dyed.json").write_text(json.dumps(halves | {"output": {"fields": ["dye"]}}))
     script = """
-        cd src/models; sed -i 's|X(custom)|& X(drift)|; s|X(msd)|& X(centroid)|; s|X(neighbors)|& X(dye)|' registry.c
-        cd ../..
+        edits='s|X(custom)|& X(drift)|; s|X(msd)|& X(centroid)|; s|X(neighbors)|& X(dye)|'
+        sed -i "$edits" src/models/registry.c
         meson setup build -Dtests=disabled -Dmpi=disabled -Doptimization=0; ninja -C build nbsim
         build/nbsim run dyed.json; build/nbsim run two.json; tail -n 1 out/two/probes.csv"""
     row = [float(cell) for cell in sh(script, checkout).split(",")[-3:]]

@@ -264,8 +264,8 @@ TEST(saved_fields_are_found_by_name_and_new_ones_start_afresh) {
     finish(run);
 
     NbFields later = {0};
-    assert_ok(nb_fields_add(&later, (NbField){"fresh", NB_STATE, NB_F32, 3, .start = {(double[]){2.5}, 1}},
-                            &error));
+    double start = 2.5;
+    assert_ok(nb_fields_add(&later, (NbField){"fresh", NB_STATE, NB_F32, 3, .start = {&start, 1}}, &error));
     assert_ok(nb_fields_add(&later, (NbField){"mark", NB_STATE, NB_F32, 1}, &error));
     NbFrame frame = {nb_field_set(&later, false)};
     saved.restoring = true;

@@ -33,10 +33,9 @@ static inline int nb_flood_wrap(const NbFlood *flood, const NbSpace *space, int3
 
 static inline void nb_flood_cell_at(const NbFlood *flood, int dimensions, const double point[3],
                                     int32_t at[3]) {
-    at[0] = at[1] = at[2] = 0;
-    for (int axis = 0; axis < dimensions; axis++) {
-        at[axis] =
-            (int32_t)nb_clamp(floor((point[axis] - flood->origin[axis]) / flood->pitch[axis]), -2e9, 2e9);
+    for (int axis = 0; axis < 3; axis++) {
+        double cells = axis < dimensions ? (point[axis] - flood->origin[axis]) / flood->pitch[axis] : 0;
+        at[axis] = (int32_t)nb_clamp(floor(cells), -2e9, 2e9);
     }
 }
 
