@@ -144,13 +144,10 @@ static inline float nb_substep_length(float dt, NbU32 count) {
 
 enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 19 };
 
-#define NB_SCALAR_QUANTUM 0x1p-23f
-
 /* All that the host reads after a pass that moves particles. */
 typedef struct {
     NbU32 peak[NB_PEAK_COUNT];   /* the bits of a float that is not negative, which order as integers do */
     NbU32 fault[NB_FAULT_COUNT]; /* 0, or the complement of the lowest index that has this fault */
-    NbU32 scalar_sum[2]; /* the low and high words, in units of NB_SCALAR_QUANTUM; only if the model asks */
     NbU32 removed;
     NbU32 first_removed; /* the complement of the lowest index, of those that were not captured */
     NbU32 captured;
@@ -167,11 +164,10 @@ typedef struct {
     float dt;
     float peak[NB_PEAK_COUNT];
     NbU32 report_slot;
-    NbU32 is_ahead;     /* see src/engine/stages/ahead.h */
-    NbU32 part;         /* one of NB_PART_* */
-    float scalar_drift; /* how far the scalar's mean has strayed from its first value, if the model asks */
-    float time;         /* at its start */
-    NbU64 number;       /* of steps before it */
+    NbU32 is_ahead; /* see src/engine/stages/ahead.h */
+    NbU32 part;     /* one of NB_PART_* */
+    float time;     /* at its start */
+    NbU64 number;   /* of steps before it */
     NbU64 seed;
 } NbDeviceStep;
 

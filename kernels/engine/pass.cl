@@ -79,9 +79,7 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
     const Far far = FAR_OF(low, high);
 #endif
 #if PASS_MOVES
-    local uint shared_peaks[NB_PEAK_COUNT], shared_sum;
-    int scalar_sum = 0;
-    if (SUMS_SCALAR && get_local_id(0) == 0) shared_sum = 0;
+    local uint shared_peaks[NB_PEAK_COUNT];
     maxima_clear(shared_peaks, NB_PEAK_COUNT);
     uint peaks[NB_PEAK_COUNT] = {0};
 #endif
@@ -105,8 +103,6 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 
 #if PASS_MOVES
         float displacement = displacement_of(&space, anchor_load(anchors, search.anchor_stride, i), &self);
-        if (SUMS_SCALAR && self.fault == NO_FAULT && !self.removed)
-            scalar_sum += convert_int_rte(self.scalar / NB_SCALAR_QUANTUM);
         note_particle(&self, displacement, peaks, &reports[step.report_slot]);
         if (CAPTURES && self.captured) log_capture(&context, &self, &reports[step.report_slot], captures);
 #endif
@@ -114,7 +110,6 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 
 #if PASS_MOVES
     publish_peaks(peaks, shared_peaks, reports, step.report_slot);
-    if (SUMS_SCALAR) publish_scalar_sum(scalar_sum, &shared_sum, &reports[step.report_slot]);
 #endif
 }
 

@@ -8,6 +8,7 @@ INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
 #if VECTOR_LOOPS
 
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
+#define RECORD_INDEX as_lanes
 
 typedef struct {
     unsigned_lanes x, y, z, w;
@@ -127,6 +128,7 @@ INLINE void measure_in_full(const Context *context, const Particle *self, Neighb
 }
 
 #define choose_among choose
+#define RECORD_INDEX (int)
 
 INLINE long lanes_total(int partial) {
     return partial;
@@ -139,6 +141,10 @@ INLINE long lanes_total(int partial) {
 #define STATE_OF(context, other, name) state_word_of(context, (other).index, STAGE_READS_##name)
 #define COMPONENT_OF(context, other, name, axis)                                                             \
     state_word_of(context, (other).index, STAGE_READS_##name + (axis))
+
+#define RECORD_OF(context, other, name)                                                                      \
+    table_rows((const global float4 *)(context)->arrays.state + STAGE_READS_##name / 4,                      \
+               RECORD_INDEX((other).index) * (STATE_WORDS / 4))
 
 /* Terms are added as integers, so a sum does not depend on the order of the neighbors. A term is scaled to
  * below 2^27, so sixteen fit in a 32-bit lane before it is emptied into the 64-bit total. */
@@ -222,13 +228,6 @@ INLINE bool take_peaks(float *peak, const NbDeviceStep *step, const global NbRep
 INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport *reports, uint slot) {
     if (get_global_id(0) == 0) reports[(slot + 1) % NB_REPORT_SLOTS] = (NbReport){{0}};
     maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
-}
-
-/* `shared` must have been cleared. */
-INLINE void publish_scalar_sum(int sum, local uint *shared, global NbReport *report) {
-    atomic_add(shared, sum);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == 0) add_to_sum(report->scalar_sum, 0, (int)*shared);
 }
 
 #define BINDING_ARGUMENT(type, name, qualifier) , type qualifier name

@@ -15,7 +15,7 @@ enum { NB_TAG_BY_THIN_WALL = 1 << 30, NB_TAG_BY_EDGE = 1 << 29, NB_TAG_WAY_BITS 
 #define NB_AHEAD_COSINE 0.8f /* to the way, of a second wall across a gap */
 
 /* A wall particle's material says how fluid moves along it. */
-enum { NB_WALL_SLIPS, NB_WALL_STICKS, NB_WALL_FIRST_DRAG };
+enum { NB_WALL_SLIPS, NB_WALL_STICKS, NB_WALL_SMOOTH, NB_WALL_DRAGS, NB_WALL_ROUGH };
 
 /* A part of a solid, with a margin round it: a tree of triangles if it has nodes; else a sphere if it has a
  * radius; else a box. */

@@ -1,7 +1,9 @@
 /* Solids: their poses, and the tags of their wall particles. */
 
 /* See NB_TAG_* in abi.h. These suit both a particle's own tag and a neighbor's. */
-#define TAG_STICKS(tag) (TAG_MATERIAL(tag) == NB_WALL_STICKS)
+#define TAG_STICKS(tag)                                                                                      \
+    ((TAG_MATERIAL(tag) == NB_WALL_STICKS) |                                                                 \
+     (TAG_MATERIAL(tag) == (SMOOTH_WALLS_STICK ? NB_WALL_SMOOTH : -1)))
 #define TAG_IS_THIN_WALL(tag) ((tag) < 0)
 #define TAG_IS_BY_THIN_WALL(tag) (((tag)&NB_TAG_BY_THIN_WALL) != 0)
 #define TAG_THICKNESS(tag, convert)                                                                          \

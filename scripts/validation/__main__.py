@@ -27,12 +27,17 @@ CASES = {
     "still_3d": Case("Still tank, 3D", exact.still_3d, (15, 30), 30),
     "still_slope": Case("Still tank with a sloping floor", exact.still_slope, (15, 30, 60), 30),
     "poiseuille": Case("Poiseuille flow", exact.poiseuille, (10, 20, 40), 20, "Rows across"),
+    "couette": Case("Couette flow round a rod", exact.couette, (10, 20, 40), 20, "Rows across"),
     "taylor_green": Case("Taylor-Green vortex", exact.taylor_green, (25, 50, 100), 50, "Rows across"),
     "cavity_100": Case("Lid-driven cavity, Re 100", published.cavity, (25, 50, 100), 50, "Rows across"),
     "cavity_1000": Case("Lid-driven cavity, Re 1000", published.cavity_1000, (100, 200), 200, "Rows across"),
+    "cylinder": Case(
+        "A cylinder in a channel, Re 100", published.cylinder, (10, 20, 40), 20, "Rows across it"
+    ),
     "dam_break_front": Case(
         "Dam-break front", published.dam_break_front, (25, 50, 100), 25, "Rows in the width a"
     ),
+    "splash": Case("Volume after a splash", flows.splash, (20, 40), 20),
     "spheric_2": Case("SPHERIC test 2", published.spheric_2, (25, 50, 100), 50, "Rows in 1 m"),
     "spheric_10": Case("SPHERIC test 10", published.spheric_10, (16, 31, 47), 31),
     "buoyancy": Case("Buoyancy", bodies.buoyancy, (5, 10, 20), 10, "Rows in 0.1 m"),
@@ -43,12 +48,14 @@ CASES = {
     "shear_wave": Case(
         "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"
     ),
-    "standing_wave": Case("A standing wave", flows.standing_wave, (15, 25, 50), 25),
+    "standing_wave": Case("A standing wave", flows.standing_wave, (15, 20, 40), 20),
     "piston_waves": Case(
         "Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"
     ),
+    "flume": Case("The CIEMito flume", published.flume, (15, 30), 30),
     "open_channel": Case("An open channel, laminar", flows.open_channel, (10, 20, 40), 20),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
+    "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),
     "heated_cavity": Case(
         "A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"

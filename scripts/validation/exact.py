@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validation.runs import Array, Bench, Curve, Figure, Outcome, outside, points
+from validation.runs import Array, Bench, Curve, Figure, Outcome, miss, outside, points
 
 G, DEPTH = 9.81, 0.3
 
@@ -22,9 +22,9 @@ def still_water(
         return np.asarray(outside(x, 0, tank) | (x[:, -1] < slope * (x[:, 0] - 0.1)))
 
     figures = [
-        Figure("Pressure error, RMS over that at the floor; worst", max(errors), 0.02, form="{:.2%}"),
-        Figure("Top speed over √(gH); worst", max(speeds), 0.01, form="{:.2%}"),
-        Figure("The same at the end", speeds[-1], 0.01, form="{:.2%}"),
+        Figure("Pressure error, RMS over that at the floor; worst", max(errors), 0.003, form="{:.2%}"),
+        Figure("Top speed over √(gH); worst", max(speeds), 0.005, form="{:.2%}"),
+        Figure("The same at the end", speeds[-1], 0.005, form="{:.2%}"),
         bench.crossings(in_wall),
     ]
     return Outcome(figures, [Curve(("time, s", "top speed over √(gH)"), points(times, speeds))])
@@ -88,3 +88,18 @@ def taylor_green(bench: Bench, rows: int) -> Outcome:
         points(probes["time"][::5], exact[::5]),
     )
     return Outcome([figure], [curve])
+
+
+def couette(bench: Bench, rows: int) -> Outcome:
+    """A rod of radius 0.02 turns once a second in a drum of 0.06."""
+    bench.run("validation/couette.json", {"model.spacing": 0.04 / rows})
+    probes = bench.probes()
+    late = probes[probes["time"] > 0.5]
+    exact = 4 * np.pi * 2 * 2 * np.pi / (0.02**-2 - 0.06**-2)
+    return Outcome(
+        [
+            miss("Torque on the rod", -late["rod"].mean(), exact, 0.05),
+            miss("Torque on the drum", late["drum"].mean(), exact, 0.05),
+        ],
+        [Curve(("time, s", "torque on the drum, N m/m"), points(probes["time"], probes["drum"]))],
+    )

@@ -12,14 +12,18 @@ HEAT_PER_DEGREE = 1000 * 4182  # of a cubic meter
 
 def standing_wave(bench: Bench, rows: int) -> Outcome:
     """The gauges stand at the nodes of the third mode, and their difference lacks the second."""
+    expected = 2 * np.pi / np.sqrt(G * np.pi * np.tanh(np.pi * 0.5))
     bench.run("validation/standing_wave.json", {"model.spacing": 0.5 / rows})
     probes = bench.probes()
     probes = probes[probes["time"] > 0.5]
-    tilt = probes["left"] - probes["right"]
-    expected = 2 * np.pi / np.sqrt(G * np.pi * np.tanh(np.pi * 0.5))
+    time, tilt = probes["time"], probes["left"] - probes["right"]
+    first, ninth = (tilt[(time - 0.5) // expected == number].std() for number in (0, 8))
     return Outcome(
-        [miss("Period", period_of(probes["time"], tilt), expected, 0.02)],
-        [Curve(("time, s", "left level less right, m"), points(probes["time"], tilt))],
+        [
+            miss("Period", period_of(time, tilt), expected, 0.01),
+            Figure("Height kept over 8 periods", ninth / first, 1.02, 0.9),
+        ],
+        [Curve(("time, s", "left level less right, m"), points(time, tilt))],
     )
 
 
@@ -49,16 +53,18 @@ def piston_waves(bench: Bench, rows: int) -> Outcome:
 
 
 def open_channel(bench: Bench, rows: int) -> Outcome:
-    bench.run("validation/open_channel.json", {"model.spacing": 0.1 / rows})
-    probes, (_, arrays) = bench.probes(), list(bench.snapshots())[-1]
+    bench.run("validation/open_channel.json", {"model.spacing": 0.1 / rows, "output.interval": 0.25})
+    probes = bench.probes()
     late = probes[probes["time"] > 6]
     inflow, outflow = (np.polyfit(late["time"], late[name], 1)[0] for name in ("top", "foot"))
-    middle = abs(arrays["position"][:, 0] - 0.25) < 0.125
-    y, u = arrays["position"][middle, 1] / 0.1, arrays["velocity"][middle, 0] / 0.15
+    errors = []
+    for time, arrays in bench.snapshots():
+        middle = abs(arrays["position"][:, 0] - 0.25) < 0.125
+        y, u = arrays["position"][middle, 1] / 0.1, arrays["velocity"][middle, 0] / 0.15
+        errors += [abs(u - y * (2 - y)).max()] if time > 8 else []
     figures = [
-        Figure(
-            "Velocity error over the top speed, in the middle half; worst", abs(u - y * (2 - y)).max(), 0.05
-        ),
+        Figure("Worst velocity error over the top speed, in the middle half; mean", np.mean(errors), 0.05),
+        Figure("The same, at its worst", max(errors), 0.05),
         miss("Inflow, against that asked for", inflow, 0.01, 0.01),
         miss("Outflow, against the inflow", -outflow, inflow, 0.01),
     ]
@@ -98,6 +104,28 @@ def rough_channel(bench: Bench, rows: int) -> Outcome:
                 points(time[::5], 1 / (1 + 0.04 * time[::5])),
             )
         ],
+    )
+
+
+def river(bench: Bench, rows: int) -> Outcome:
+    """It starts at Manning's speed, and runs for four times as long as the bed takes to change that."""
+    settings = {"model.spacing": 1 / rows, "domain.max": [8 / rows, 1.5]}
+    bench.run("validation/river.json", settings)
+    probes = bench.probes()
+    time, speed, expected = probes["time"], probes["speed"], np.sqrt(0.005) / 0.03
+    return Outcome(
+        [miss("Mean speed, against Manning's", speed[time > 90].mean(), expected, 0.1)],
+        [Curve(("time, s", "mean speed, m/s"), points(time, speed), points([0, 100], [expected] * 2))],
+    )
+
+
+def splash(bench: Bench, rows: int) -> Outcome:
+    """The lowest center of mass is that of water at rest, which is at half its depth."""
+    bench.run("validation/splash.json", {"model.spacing": 0.3 / rows})
+    times, heights = np.array([(t, arrays["position"][:, 1].mean()) for t, arrays in bench.snapshots()]).T
+    return Outcome(
+        [miss("Volume at the end", heights[times > 10].min(), 0.075, 0.002)],
+        [Curve(("time, s", "height of the center of mass, m"), points(times, heights))],
     )
 
 

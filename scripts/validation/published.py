@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.runs import Array, Bench, Curve, Figure, Outcome, outside, points
+from validation.runs import Array, Bench, Curve, Figure, Outcome, miss, outside, period_of, points
 
 # Ghia, Ghia and Shin (1982), at Re 100: a few points, for runs without the data.
 GHIA_U = np.array([[0.1719, 0.4531, 0.8516], [-0.10150, -0.21090, 0.23151]])
@@ -56,6 +56,49 @@ def cavity_1000(bench: Bench, rows: int) -> Outcome:
     return cavity(bench, rows, 1000)
 
 
+def cylinder(bench: Bench, rows: int) -> Outcome:
+    """Forces are means over 0.02 s, a sixteenth of a period."""
+    bench.run("validation/cylinder.json", {"model.spacing": 0.1 / rows})
+    (times, drag), (_, lift) = (binned(bench.probes(), name, 0.02) for name in ("load_x", "load_y"))
+    late = (times > 4) & (times < 7.9)
+    drag, lift = drag[late] / 50, lift[late] / 50
+    smooth = np.convolve(lift - lift.mean(), np.ones(5) / 5, "same")
+    figures = [
+        miss("Strouhal number, against 0.30", 0.1 / period_of(times[late], smooth), 0.3, 0.05),
+        miss("Mean drag coefficient, against a top one of 3.23", drag.mean(), 3.23, 0.05),
+        Figure("Its standard deviation, over its mean", drag.std() / drag.mean(), 0.03),
+        miss("Amplitude of the lift coefficient, against 1.0", np.sqrt(2) * lift.std(), 1, 0.1),
+    ]
+    curves = [
+        Curve(("time, s", name), points(times[late], y)) for name, y in (("drag", drag), ("lift", lift))
+    ]
+    return Outcome(figures, curves)
+
+
+def flume(bench: Bench, rows: int) -> Outcome:
+    paddle, gauges = (bench.reference(f"flume_ciemito_{name}.csv") for name in ("paddle", "gauges"))
+    if paddle is None or gauges is None:
+        raise FileNotFoundError("it needs --data")
+    path = bench.write_table("paddle.csv", "time,x", *paddle)
+    end = min(paddle[0][-1], gauges[0][-1])
+    bench.run(
+        "validation/flume.json", {"model.spacing": 0.3 / rows, "solids.2.motion.file": path, "time.end": end}
+    )
+    probes, outcome = bench.probes(), Outcome([])
+    for k, measured in enumerate(gauges[1:], 1):
+        height = probes[f"gauge{k}"] - probes[f"gauge{k}"][0]
+        found = np.interp(gauges[0], probes["time"], height)
+        outcome.figures += [
+            miss(f"Gauge {k}: RMS, against the measured", found.std(), measured.std(), 0.1),
+            Figure(f"Gauge {k}: correlation", np.corrcoef(found, measured)[0, 1], 1, 0.95, "{:.3f}"),
+        ]
+        curve = Curve(
+            ("time, s", f"gauge {k}, m"), points(probes["time"], height), points(gauges[0], measured)
+        )
+        outcome.curves.append(curve)
+    return outcome
+
+
 def dam_break_front(bench: Bench, rows: int) -> Outcome:
     width = 0.146
     bench.run("validation/dam_break_front.json", {"model.spacing": width / rows})
@@ -105,8 +148,8 @@ def spheric_2(bench: Bench, rows: int) -> Outcome:
         Figure(
             "P1 arrival, after the measured, s", times[np.argmax(p1 > 1000)] - 0.394, 0.04, -0.04, "{:+.3f}"
         ),
-        Figure("P1 impulse, over the measured", impulse(times, p1, 0, 2) / 5751 - 1, 0.2, -0.2, "{:+.0%}"),
-        Figure("P3 impulse, over the measured", impulse(times, p3, 0, 2) / 4644 - 1, 0.2, -0.2, "{:+.0%}"),
+        Figure("P1 impulse, over the measured", impulse(times, p1, 0, 2) / 5751 - 1, 0.12, -0.12, "{:+.0%}"),
+        Figure("P3 impulse, over the measured", impulse(times, p3, 0, 2) / 4644 - 1, 0.12, -0.12, "{:+.0%}"),
         bench.crossings(in_spheric_2_wall, sealed=False),
     ]
     curves = [
@@ -141,7 +184,13 @@ def spheric_10(bench: Bench, rows: int) -> Outcome:
         )
         found = impulse(times, pressure, start, start + 1)
         figures.append(
-            Figure(f"Impact {k}: impulse, over the measured", found / expected - 1, 0.35, -0.35, "{:+.0%}")
+            Figure(
+                f"Impact {k}: impulse less the measured, Pa s",
+                found - expected,
+                200,
+                -0.2 * expected,
+                "{:+.0f}",
+            )
         )
 
     def in_wall(time: float, x: Array) -> Any:

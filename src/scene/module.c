@@ -24,8 +24,7 @@ NbStatus nb_modules_declare(const NbScene *scene, NbSetup *setup, NbError *error
                  scene->seed,
                  .advice = scene->model->stability_advice,
                  .nearest = scene->scale.nearest,
-                 .peak = {[NB_PEAK_SPEED] = (float)scene->top_speed, [NB_PEAK_SCALAR] = scene->top_scalar},
-                 .mean_scalar = scene->mean_scalar};
+                 .peak = {[NB_PEAK_SPEED] = (float)scene->top_speed, [NB_PEAK_SCALAR] = scene->top_scalar}};
     for (size_t k = 0; k < scene->module_count; k++) {
         const NbModule *module = scene->modules[k];
         if (module->declare && is_used(scene, module)) NB_TRY(module->declare(scene, setup, error));

@@ -65,7 +65,7 @@ typedef struct {
     void *model_keys;
     NbModelScale scale;
     NbList groups, solid_keys, springs, openings, forces, ramps;
-    bool is_whole;
+    bool is_whole, has_fixed_step;
     uint64_t seed;         /* planning mixes in the snapshots that the run starts from */
     const char *device;    /* that a terrain is made on, while the scene is planned */
     double most_particles; /* past this a plan may stop short, since the run will be refused */
@@ -97,7 +97,8 @@ typedef struct {
     uint64_t *ids;              /* of this rank's mobile points; NULL if it is alone */
     NbRanks *makers; /* the ranks, unless each must make all the points before it keeps its share */
     double crowding; /* an estimate of the neighbors that a particle has */
-    double masses[NB_MAX_MATERIALS]; /* of a particle of each material; 0 if the model has none */
+    double masses[NB_MAX_MATERIALS];       /* of a particle of each material; 0 if the model has none */
+    double viscosity, numerical_viscosity; /* of a fluid, in m^2/s: the largest given, and the scheme's own */
     float top_scalar;
     double mean_scalar;
 

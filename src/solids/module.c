@@ -67,6 +67,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_switch(plan, "SOLIDS_MOVE", all->move);
     nb_plan_switch(plan, "SOLIDS_ARE_FREE", all->are_free);
     nb_plan_switch(plan, "SOLIDS_STICK", all->stick);
+    nb_plan_switch(plan, "SMOOTH_WALLS_STICK", all->smooth_ones_stick);
     nb_plan_switch(plan, "SOLIDS_HAVE_MESHES", all->have_meshes);
     nb_plan_switch(plan, "SOLIDS_ARE_THIN", all->are_thin);
     nb_plan_switch(plan, "SOLIDS_ARE_BARE",

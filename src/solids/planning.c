@@ -7,10 +7,12 @@
 static const NbKey keys[] = {
     {NB_KEY(NbSolidKeys, name, TEXT), .help = "a label for messages and probes"},
     {NB_KEY(NbSolidKeys, shape, VARIANT), .required = true, .variants = nb_shape_tables, .help = "its shape"},
-    {NB_KEY(NbSolidKeys, slip, CHOICE), .choices = NB_NAMES("free", "none"),
-     .help = "how the fluid moves along it"},
+    {NB_KEY(NbSolidKeys, slip, CHOICE), .choices = NB_NAMES("free", "none", "auto"),
+     .help = "how the fluid moves along it; by default with the friction that its viscosity implies"},
     {NB_KEY(NbSolidKeys, drag, NUMBER), .min = 0, .max = 1,
      .help = "or its friction: the stress on it, over density times speed squared"},
+    {NB_KEY(NbSolidKeys, manning, NUMBER), .min = 0, .above_min = true, .max = 0.5, .unit = "s/m^(1/3)",
+     .help = "or its roughness, as Manning's n"},
     {NB_KEY(NbSolidKeys, temperature, NUMBER), NB_TEMPERATURE,
      .help = "that it is held at; by default it is insulated"},
     {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
@@ -48,8 +50,13 @@ static NbStatus make_pieces(NbScene *scene, NbSolid *solid, NbError *error) {
 static NbStatus choose_material(NbScene *scene, NbSolidKeys *own, NbSolid *solid, NbError *error) {
     /* A surface that slides would do nothing if the fluid slipped. */
     bool slides = solid->motion.keys && solid->motion.keys->in_place;
-    if (own->slip == NB_UNSET) own->slip = slides && isnan(own->drag) ? NB_SLIP_NONE : NB_SLIP_FREE;
-    solid->material = own->slip == NB_SLIP_NONE ? NB_WALL_STICKS : NB_WALL_SLIPS;
+    bool has_friction = !isnan(own->drag) || !isnan(own->manning);
+    if (own->slip == NB_UNSET) own->slip = slides && !has_friction ? NB_SLIP_NONE : NB_SLIP_AUTO;
+    if (own->slip == NB_SLIP_AUTO && (has_friction || !scene->model->family->has_wall_particles))
+        own->slip = NB_SLIP_FREE;
+    static const int materials[] = {
+        [NB_SLIP_FREE] = NB_WALL_SLIPS, [NB_SLIP_NONE] = NB_WALL_STICKS, [NB_SLIP_AUTO] = NB_WALL_SMOOTH};
+    solid->material = materials[own->slip];
     return scene->model->family->plan_solid(scene, solid, error);
 }
 
@@ -127,8 +134,8 @@ void nb_solids_plan(NbScene *scene, NbProblems *problems) {
     NbError error;
     all->least_mass_ratio = 1;
     scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
-    if (!nb_problems_note(problems, scene->solids ? NB_OK : nb_fail_memory(&error), &error)) return;
-    while (scene->solid_count < scene->solid_keys.count) {
+    if (!scene->solids) nb_problems_note(problems, nb_fail_memory(&error), &error);
+    while (scene->solids && scene->solid_count < scene->solid_keys.count) {
         size_t index = scene->solid_count++;
         NbSolidKeys *own = (NbSolidKeys *)scene->solid_keys.items + index;
         NbSolid *solid = &scene->solids[index];

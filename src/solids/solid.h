@@ -7,7 +7,7 @@
 #include "solids/abi.h"
 #include "solids/motion.h"
 
-enum { NB_SLIP_FREE, NB_SLIP_NONE };
+enum { NB_SLIP_FREE, NB_SLIP_NONE, NB_SLIP_AUTO };
 
 typedef struct {
     const char *name;
@@ -15,7 +15,7 @@ typedef struct {
     int slip;
     NbVariant motion;
     bool inside;
-    double drag, temperature, friction, restitution;
+    double drag, manning, temperature, friction, restitution;
 
     bool free;
     double density, mass;
@@ -49,7 +49,7 @@ struct NbSolid {
     NbBody body;
     NbPieces pieces; /* no items unless the body is a primitive */
     NbMotion motion;
-    int material;  /* one of NB_WALL_*, or a later drag */
+    int material;  /* one of NB_WALL_* */
     NbRigid rigid; /* only if its motion is free */
     bool is_thin;  /* in some place */
     double slack;  /* by which its body is grown for wall particles and for contacts, but not for the water */
@@ -70,6 +70,7 @@ typedef struct {
 /* What holds for some solid of a scene. */
 typedef struct {
     bool move, stick, are_free;
+    bool smooth_ones_stick;  /* their model resolves the boundary layer */
     bool have_meshes;        /* some are no box, sphere or tank */
     bool are_thin;           /* particles would feel through some */
     double least_mass_ratio; /* of the free ones, up to 1; see NbRigid */

@@ -66,11 +66,13 @@ def test_a_belt_carries_a_body(nbsim):
     assert rate(nbsim.run(scenario).probes, "a_x", 0.2) == pytest.approx(0.5, rel=1e-3)
 
 
-@pytest.mark.quick_cases("vector")
-def test_water_and_a_body_keep_their_momentum(nbsim, loops):
+@pytest.mark.quick_cases("vector-off-0.02")
+@pytest.mark.parametrize(("shifting", "error"), [("off", 0.02), ("on", 0.4)])
+def test_water_and_a_body_keep_their_momentum(nbsim, loops, shifting, error):
+    """Shifted water takes differences of pressure, whose forces are not exactly opposite."""
     scenario = {
         "domain": {"min": [0, 0], "max": [1, 1], "boundary": "open"},
-        "model": {"type": "sph", "spacing": 0.01, "gravity": [0, 0]},
+        "model": {"type": "sph", "spacing": 0.01, "gravity": [0, 0], "shifting": shifting},
         "particles": [{"shape": box([0.4, 0.4], [0.6, 0.6])}],
         "time": {"end": 0.2},
     }
@@ -79,8 +81,8 @@ def test_water_and_a_body_keep_their_momentum(nbsim, loops):
     own = [
         10 * np.diff(result.probes[axis])[-1] / np.diff(result.probes["time"])[-1] for axis in ("a_x", "a_y")
     ]
-    assert own[0] < 7
-    assert own + 0.1 * result.last.velocity.sum(axis=0) == pytest.approx([10, 0], abs=0.02)
+    assert own[0] < 8
+    assert own + 0.1 * result.last.velocity.sum(axis=0) == pytest.approx([10, 0], abs=error)
 
 
 def test_a_tall_float_capsizes_unless_it_is_locked(nbsim):

@@ -37,9 +37,9 @@ def crate_in_water():
 @pytest.mark.sanitized
 def test_a_crate_goes_on_from_its_pose_and_velocity(nbsim):
     scenario = crate_in_water()
-    whole = nbsim.run(scenario, "time.end=0.45")
+    whole = nbsim.run(scenario, "time.end=0.5")
     first = nbsim.run(scenario)
-    second = nbsim.run(going_on(scenario, first), "time.end=0.15")
+    second = nbsim.run(going_on(scenario, first), "time.end=0.2")
     assert last_row(first)["crate_y"] < 0.14
     assert first_row(second) == pytest.approx(last_row(first), abs=1e-12)
     assert last_row(second)["crate_y"] == pytest.approx(last_row(whole)["crate_y"], abs=0.002)

@@ -57,7 +57,7 @@ def test_verify_checks_water_and_walls_before_every_pass(nbsim, loops, skin):
         example("dam_break_2d"), *settings, f"neighbors.skin={skin}", flags=["--verify"], loops=loops
     )
     summary = result.summary
-    assert summary["verified"] == 20 * (2 * summary["particles"] + summary["solid_particles"])
+    assert summary["verified"] == (2 * 20 + 3) * summary["particles"] + 20 * summary["solid_particles"]
 
 
 @pytest.mark.quick

@@ -349,12 +349,22 @@ def test_files_of_every_released_format_still_open(nbsim, fixture):
     first, last = kept.files
     last.unlink()
     expected = read_snapshot(source / last.name)
+    with h5py.File(source / "checkpoint.hdf") as file:
+        saved = file["particles/velocity"][:][file["particles/id"][:].ravel().argsort()]
+        held = file["particles/high"][:, 3][file["particles/id"][:].ravel().argsort()] != 0
+        steps = f"time.steps={file['clock/step'][0]}"
+    opened = nbsim.resume(kept.copy(), scenario, "time.end=null", steps).last
+    assert np.array_equal(opened.velocity, saved[~held, : opened.velocity.shape[1]])
+
+    # Water goes on under today's scheme, which is not the one that wrote the last snapshot.
+    slack = 100 if scenario["model"]["type"] == "sph" else 1
     assert "resumed " in nbsim.resume(kept, scenario).err
-    assert (kept.last.time, kept.last.id.tolist()) == (expected.time, expected.id.tolist())
-    assert kept.last.position == pytest.approx(expected.position, abs=1e-5)
-    assert kept.last.velocity == pytest.approx(expected.velocity, abs=1e-3)
+    assert (kept.last.step, kept.last.id.tolist()) == (expected.step, expected.id.tolist())
+    assert kept.last.time == pytest.approx(expected.time, rel=1e-5 * (slack - 1), abs=0)
+    assert kept.last.position == pytest.approx(expected.position, abs=slack * 1e-5)
+    assert kept.last.velocity == pytest.approx(expected.velocity, abs=slack * 1e-3)
     if hasattr(expected, "temperature"):
-        assert kept.last.temperature == pytest.approx(expected.temperature, abs=1e-3)
+        assert kept.last.temperature == pytest.approx(expected.temperature, abs=slack * 1e-3)
 
     loaded = nbsim.run(scenario | {"particles": [{"file": str(first)}]}).first
     assert loaded.position == pytest.approx(read_snapshot(first).position, abs=1e-9)

@@ -32,13 +32,17 @@ def test_a_sheet_pile(nbsim, loops, thickness, low):
     for name, x in (("high", 0.3), ("low", 0.3 + thickness)):
         scenario["probes"].append({"name": name, "type": "pressure", "at": [x, 0.06]})
         scenario["probes"].append({"name": f"{name}_level", "type": "level", "at": [x]})
-    found = settled(nbsim.run(scenario, loops=loops))
+    result = nbsim.run(scenario, loops=loops)
+    found = settled(result)
     low = found["low_level"] if low else 0
-    assert found["load_x"] == pytest.approx(WEIGHT * (0.32**2 - low**2) / 2, rel=0.04)
+    joint = 0.3 * 0.02 * (0.32 - low)  # which the floor bears, as docs/probes.md says
+    assert found["load_x"] == pytest.approx(WEIGHT * ((0.32**2 - low**2) / 2 - joint), rel=0.025)
     assert found["high"] == pytest.approx(WEIGHT * 0.26, rel=0.03)
     assert found["high_level"] == pytest.approx(0.32, abs=0.008)
     if low:
-        assert low == pytest.approx(0.16, abs=0.008)
+        held = (result.first.position[:, 0] > 0.3).sum() * 0.02**2 / (0.3 - thickness)
+        assert held == pytest.approx(0.16, abs=0.008)
+        assert low == pytest.approx(held, abs=0.005)
         assert found["low"] == pytest.approx(WEIGHT * (low - 0.06), rel=0.08)
     else:
         assert np.isnan([found["low"], found["low_level"]]).all()

@@ -15,6 +15,9 @@ def slow(case, rows):
     ("case", "rows"),
     [
         (exact.poiseuille, 20),
+        (flows.splash, 20),
+        (flows.river, 10),
+        slow(flows.river, 40),
         (exact.taylor_green, 50),
         (published.cavity, 50),
         (published.dam_break_front, 25),
@@ -39,3 +42,17 @@ def test_a_validation_case(tmp_path, case, rows):
     figures = case(Bench(COMMAND, tmp_path), rows).figures
     assert figures
     assert [figure for figure in figures if not figure.passes] == []
+
+
+@pytest.mark.parametrize("case", [exact.still_2d, exact.still_slope])
+def test_still_water_is_still_from_the_first_step(tmp_path, case):
+    assert [figure for figure in case(Bench(COMMAND, tmp_path), 30, end=3).figures if not figure.passes] == []
+
+
+@pytest.mark.parametrize(
+    ("case", "rows"),
+    [(exact.poiseuille, 10), (exact.couette, 10), (exact.taylor_green, 20), (flows.conduction, 20)],
+)
+def test_the_error_falls_with_the_spacing(tmp_path, case, rows):
+    coarse, fine = (abs(case(Bench(COMMAND, tmp_path), n).figures[0].value) for n in (rows, 2 * rows))
+    assert fine < 0.6 * coarse

@@ -18,11 +18,10 @@ def top_speed(snapshot):
 
 
 def assert_still(result):
-    """The limit on speed is 1%. The lattice misses it while it relaxes, and must not get worse at that."""
     level = result.first.position[:, -1].max() + SPACING / 2
     for snapshot in result.snapshots:
         height = snapshot.position[:, -1]
-        assert top_speed(snapshot) < (0.01 if snapshot.time >= 2 else 0.02) * WAVE_SPEED
+        assert top_speed(snapshot) < (0.005 if snapshot.time >= 2 else 0.015) * WAVE_SPEED
         assert height.max() + SPACING / 2 == pytest.approx(DEPTH, abs=SPACING / 2)
         error = snapshot.pressure - 1000 * G * (level - height)
         assert np.sqrt(np.mean(error**2)) < 0.02 * 1000 * G * DEPTH / 2
@@ -30,25 +29,27 @@ def assert_still(result):
 
 
 @pytest.mark.quick_cases("vector-tank0", "vector-tank1", "scalar-tank0")
-@pytest.mark.parametrize("tank", [[0.12, 0.12], [0.08, 0.05, 0.08]])
+@pytest.mark.parametrize("tank", [[0.12, 0.12], [0.11, 0.05, 0.1]])
 def test_steps_match_numpy(nbsim, loops, tank):
-    scenario = water([([0] * len(tank), [0.05] * len(tank))], tank, end=0.004)
+    scenario = water(
+        [([0] * len(tank), [0.08, 0.08] if len(tank) == 2 else [0.08, 0.05, 0.08])], tank, end=0.004
+    )
     scenario["particles"][0]["speed"] = 0.3
     result = nbsim.run(scenario, "time.dt=0.0002", "model.smoothing=1.45", loops=loops)
     model = json.loads((result.folder / "scenario.json").read_text())["model"]
-    reference = Sph(model, result.solids.position)
     first, last = result.first, result.last
-    state = first.position, first.velocity.astype(float), 1000 + first.pressure.astype(float) / reference.c**2
-    # A wall that the water barely reaches has few digits in its sums, and as little effect.
-    wet = reference.pairs(reference.walls, first.position)[2].sum(axis=1) > 1e-3 * reference.norm
-    assert result.solids.density[wet] == pytest.approx(
-        reference.wall_density(state[0], state[2])[wet], abs=1e-3
+    reference = Sph(
+        model, result.solids.position, first.position, first.velocity, first.pressure.astype(float)
     )
+    # A wall that the water barely reaches has few digits in its sums, and as little effect.
+    wet = cKDTree(first.position).query(result.solids.position)[0] < 0.8 * reference.radius
+    assert result.solids.pressure[wet] == pytest.approx(reference.wall_pressure()[wet], abs=0.1)
     for _ in range(20):
-        state = reference.step(*state, 0.0002)
-    assert last.position == pytest.approx(state[0], abs=1e-7)
-    assert last.velocity == pytest.approx(state[1], abs=2e-5)
-    assert last.density == pytest.approx(state[2], abs=2e-3)
+        reference.step(0.0002)
+    assert 0.2 < np.mean(reference.inside > 0.9) < 0.8
+    assert last.position == pytest.approx(reference.x, abs=1e-7)
+    assert last.velocity == pytest.approx(reference.v, abs=2e-5)
+    assert last.density == pytest.approx(1000 * reference.compression(reference.p), abs=2e-3)
 
 
 @pytest.mark.parametrize("name", ["dam_break_2d", "dam_break_3d"])

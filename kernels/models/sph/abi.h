@@ -1,12 +1,37 @@
-/* What the host and the kernels both know of the load stage. */
+/* What the host and the kernels both know of water. */
 #ifndef NB_MODELS_SPH_ABI_H
 #define NB_MODELS_SPH_ABI_H
 
 #include "engine/abi.h"
 
+/* The smoothing kernel, of u = 1 - r^2 and t = 1 - r with r in radii; and its slope, which is -W' / (20 r).
+ *
+ * Under pressure, particles resist shear in proportion to the kernel's Fourier transform at their own
+ * spacing. The polynomial in u is as wide as Wendland's C2 kernel, and has the least transform past 13
+ * radians a radius. The share of Wendland's own keeps the transform positive, so that particles do not pair
+ * up. */
+#define NB_KERNEL_WEIGHT(u, t)                                                                               \
+    ((u) * (u) * (u) *                                                                                       \
+         (0.20518f + (u) * (-0.76137f + (u) * (2.21367f + (u) * (-2.20454f + (u)*1.34705f)))) +              \
+     (t) * (t) * ((t) * (t)) * (0.75f - 0.6f * (t)))
+#define NB_KERNEL_SLOPE(u, t)                                                                                \
+    ((u) * (u) * (0.061554f + (u) * (-0.304548f + (u) * (1.106835f + (u) * (-1.322724f + (u)*0.942935f)))) + \
+     0.15f * (t) * (t) * (t))
+
+/* Its integral over a disc and a ball; and the largest value of the slope times r. */
+#define NB_KERNEL_AREA 0.4487499
+#define NB_KERNEL_VOLUME 0.3000125
+#define NB_PEAK_SLOPE 0.105f
+
 typedef struct {
     NbU32 first_sum; /* of the first solid's, in the buffer that it adds to */
     NbU32 free_only; /* it skips the other solids */
 } NbLoadOrder;
+
+/* Particles are counted beyond so many limits of strain, each twice the last. */
+enum { NB_STRAIN_LEVELS = 5 };
+
+/* For each free solid: sums over the rims of the patches where it lies on others. */
+enum { NB_RIM_WET, NB_RIM_WEIGHT, NB_RIM_SCALAR, NB_RIM_SUMS };
 
 #endif

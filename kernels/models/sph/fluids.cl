@@ -1,9 +1,9 @@
 /* The fluids of weakly compressible SPH.
  *
- * A particle's scalar is its density deviation, e = rho / rho0 - 1, so that p = rho0 c0^2 e and V = V0 / (1 +
- * e). All fluids share rho0 c0^2, and differ in mass_ratio. With d the offset in radii and t = 1 - |d|,
- * Wendland's kernel gives V0 grad W = gradient * t^3 * d. The upper-case switches are fixed for a run, so
- * that what it does not use costs nothing. */
+ * A particle's scalar is its pressure over rho0 c0^2, where c0 is the sound speed at the start. Times the
+ * `softness`, which is 1 until sound.c lowers it, that is its strain, rho / rho0 - 1. All fluids share rho0
+ * c0^2, and differ in mass_ratio. With d the offset in radii, V0 grad W = gradient * slope * d. The
+ * upper-case switches are fixed for a run, so that what it does not use costs nothing. */
 
 /* A module that is not used defines nothing. */
 #ifndef HEAT
@@ -12,22 +12,41 @@
 #ifndef HAS_FORCES
 #define HAS_FORCES 0
 #endif
+#ifndef EDDIES
+#define EDDIES 0
+#endif
 
-/* The largest value of t^3 |d|; and of the volume that a neighbor stands for, while the density is in its
- * allowed range. */
-#define PEAK_SLOPE 0.1055f
+/* The largest volume that a neighbor stands for, while the density is in its allowed range. */
 #define PEAK_VOLUME (2.0f * IMAGES_BOUND)
 
-/* Of the speed of the fastest particle: how fast shifting evens the particles out, and its limit. */
-#define SHIFT_RATE 1.0f
-#define SHIFT_LIMIT 0.5f
+/* Of a distance in radii, and of its square. */
+#define KERNEL_WEIGHT(r, squared) NB_KERNEL_WEIGHT(1.0f - (squared), 1.0f - (r))
+#define KERNEL_SLOPE(r, squared) NB_KERNEL_SLOPE(1.0f - (squared), 1.0f - (r))
 
-/* The extra push between particles closer than a spacing; and a dither, without which a symmetric flow would
- * squeeze a row of a lattice into a line, having no reason to buckle it either way. */
-#define CLUMP_PUSH 0.2f
-#define SHIFT_DITHER 0.01f
+/* The density over that at rest. */
+#define COMPRESSION(p, scalar) (1.0f + (p).softness * (scalar))
 
-#define WENDLAND(r) ((1.0f - (r)) * (1.0f - (r)) * ((1.0f - (r)) * (1.0f - (r))) * (4.0f * (r) + 1.0f))
+/* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
+#define OWN_INSIDE(self) ((self)->state.held.w)
+#define INSIDE_OF(context, other) COMPONENT_OF(context, other, held, 3)
+
+/* The fourth of its strain record is 0 until it is known, under 0.5 at a free surface, and else how densely
+ * its neighbors are packed, which is about 1. */
+#define COVER_OF(packing) ((packing) == 0.0f ? (real)1.0f : fmin(2.0f * (packing), 1.0f))
+
+INLINE float ramp(float value, float from, float to) {
+    return clamp((value - from) / (to - from), 0.0f, 1.0f);
+}
+
+INLINE real weight_at(Neighbor other) {
+    real r = fast_sqrt(other.distance_squared);
+    return KERNEL_WEIGHT(r, other.distance_squared);
+}
+
+INLINE real slope_at(Neighbor other) {
+    real r = fast_sqrt(other.distance_squared);
+    return KERNEL_SLOPE(r, other.distance_squared);
+}
 
 /* A column of the table of fluids, in the row that a tag names. */
 #define PICK(type, p, column, tag, result)                                                                   \
@@ -49,18 +68,22 @@ INLINE real volume_of(Neighbor other) {
     return TAG_VOLUME(other.tag, to_real);
 }
 
-/* A wall's drag, in the units of a viscosity for each m/s. */
-INLINE real drag_of(Params p, lanes tag) {
-    real drag = 0.0f;
-#if DRAGS
-#pragma unroll
-    for (int k = 0; k < DRAGS; k++)
-        drag = TAG_MATERIAL(tag) == NB_WALL_FIRST_DRAG + k ? (real)(p.rough_walls[k].drag) : drag;
-#endif
-    return drag;
+/* The slope, for the volume that the neighbor has now. */
+INLINE real share_of(Params p, Neighbor other) {
+    return fast_divide(slope_at(other) * volume_of(other), COMPRESSION(p, other.scalar));
 }
 
-/* The density deviation that still fluid gains in a radius, seen from a frame with this acceleration. */
+INLINE real harmonic_mean(float own, real other, lanes is_wall) {
+    return FLUIDS == 1 ? (real)own
+           : is_wall   ? (real)own
+                       : fast_divide(2.0f * own * other, own + other + 1e-30f);
+}
+
+INLINE real pair_mass_ratio(Params p, const Particle *self, Neighbor other) {
+    return harmonic_mean(own_mass_ratio(p, self->low.w), mass_ratio_of(p, other.tag), other.solid);
+}
+
+/* The scalar that still fluid gains in a radius, seen from a frame with this acceleration. */
 INLINE float3 hydrostatic_slope(const Context *context, float3 frame) {
     float3 slope = VECTOR(context->params, hydrostatic);
 #if HAS_FORCES

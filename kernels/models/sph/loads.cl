@@ -1,7 +1,12 @@
-/* The fluid's force on a wall particle: the reaction to the force stage, less any background pressure. */
+/* The fluid's force on a wall particle: the reaction to its pressure and its friction, less any background
+ * pressure. */
 
 /* The sums of the first solid. */
 #define LOAD_TOTALS(context) ((context)->load_totals + 2 * (context)->load_order.first_sum)
+
+/* Inside the water nothing pushes back on particles that crowd, so a load would be off by the whole pressure
+ * times their excess. That is divided out. This share of the kernel of those next to a wall is fluid. */
+#define FLUID_SHARE 0.77f
 
 INLINE bool load_begin(const Context *context, Particle *self) {
     return !(SOLIDS_ARE_FREE && context->load_order.free_only &&
@@ -9,19 +14,40 @@ INLINE bool load_begin(const Context *context, Particle *self) {
 }
 
 INLINE load_sums load_bounds(const Context *context, const Particle *self) {
-    float bound = force_bound(context, self);
+    float bound =
+        pressure_bound(context, self) + PEAK_VOLUME * friction_bound(context->params, speed_bound(context));
     return (load_sums){bound, bound, IN_3D(bound)};
+}
+
+INLINE real crowding_of(const Context *context, Neighbor other) {
+    if (!PARTICLES_SHIFT) return 0.0f;
+    const real4 none = {0.0f, 0.0f, 0.0f, 0.0f};
+    real4 strain = RECORD_OF(context, other, strain),
+          shear = DIMENSIONS == 3 ? RECORD_OF(context, other, shear) : none;
+    real level_share =
+        1.0f -
+        fmin(fast_divide(DYNAMIC_PRESSURE(context->params, strain, shear), fmax(other.scalar, 1e-9f)), 1.0f);
+    real crowding = INSIDE_OF(context, other) * level_share * (fmax(strain.w, 0.9f) - 1.0f);
+    if (SOLIDS_ARE_THIN) crowding = TAG_IS_BY_THIN_WALL(other.tag) ? (real)0.0f : crowding;
+    return strain.w < 0.5f ? (real)0.0f : crowding;
 }
 
 INLINE load_terms load_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
-    PICK(real, p, viscosity, other.tag, viscosity);
-    lanes has_friction = TAG_STICKS((lanes)self->low.w);
-    if (SOLIDS_ARE_THIN && TAG_IS_THIN_WALL(self->low.w)) viscosity *= 2.0f;
-    real3 force =
-        force_between(p, self, other, deviation_felt_by(context, self, other) + other.scalar, has_friction,
-                      mass_ratio_of(p, other.tag), viscosity, drag_of(p, self->low.w));
-    return (load_terms){force.x, force.y, force.z};
+    PICK(real, p, viscosity, other.tag, own_viscosity);
+    lanes tag = self->low.w;
+    real3 d = other.offset, dv = relative_velocity(self, other);
+    real mass_ratio = mass_ratio_of(p, other.tag), viscosity = wall_viscosity(own_viscosity, tag);
+    Friction friction = {TAG_MATERIAL(self->low.w) == NB_WALL_STICKS ? mass_ratio * p.damping : (real)0.0f,
+                         viscosity + wall_friction(context, tag, dv, own_viscosity, mass_ratio), viscosity};
+    Prediction theirs = {0.0f};
+    if (SOLIDS_STICK) theirs = prediction_of(context, other);
+    real3 force = friction_between(friction, other, dv, theirs.stretch, theirs.turn);
+    real own = deviation_felt_by(context, self, other), inside = INSIDE_OF(context, other);
+    real share = fast_divide(share_of(p, other), 1.0f + crowding_of(context, other) / FLUID_SHARE);
+    real push = p.sound_speed_squared * (own + wetness(p, own, other.scalar, inside) * other.scalar);
+    return (load_terms){share * (force.x - push * d.x), share * (force.y - push * d.y),
+                        IN_3D(share * (force.z - push * d.z))};
 }
 
 INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -34,7 +60,7 @@ INLINE void load_update(const Context *context, Particle *self, load_sums sums) 
     Params p = context->params;
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     float3 force = (float3)(sums.x, sums.y, sums.z) *
-                   (per_sum * TAG_VOLUME(self->low.w, convert_float) / (1.0f + self->scalar));
+                   (per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar));
     int solid = TAG_SPECIES(self->low.w);
     add_load(LOAD_TOTALS(context), solid,
              arm_from(context->space, LONG3(context->poses[solid].center), self->position), force);

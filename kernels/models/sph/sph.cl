@@ -1,4 +1,4 @@
-/* Weakly compressible SPH, with the formulas of docs/models.md and the terms of fluids.cl. */
+/* Weakly compressible SPH, with the formulas of docs/scheme.md and the terms of fluids.cl. */
 
 /* What other modules change, for a run without them. */
 #if !HEAT
@@ -10,13 +10,34 @@
 #define deviation_felt_by(context, self, other) (self)->scalar
 #define RETURN_WITH_IMAGES(pass, has_images, image)
 #define IMAGES_BOUND 1.0f
+#define IS_BY_EDGE(tag) false
 #endif
+
+/* Whether something other than the level of the pressure keeps particles apart. */
+#define DROPS_LEVEL(p) (PARTICLES_SHIFT || (p).background > 0.0f)
+
+/* Times the lagging pressure. */
+#define LASTING_TENSION 3.0f
+
+/* As a scalar: that of the differences of velocity over a few radii. */
+#define DYNAMIC_PRESSURE(p, strain, shear)                                                                   \
+    (10.0f / (p).sound_speed_squared *                                                                       \
+     ((strain).x * (strain).x + (strain).y * (strain).y + (strain).z * (strain).z +                          \
+      IN_3D(DOT(shear, shear))))
+
+INLINE float strength_of(const Context *context, const Particle *self) {
+#if HAS_BONDS
+    return bond_pull(context, self).w;
+#else
+    return 0.0f;
+#endif
+}
 
 INLINE float deviation_bound(const Context *context) {
     Params p = context->params;
     float fluid = context->peak[NB_PEAK_SCALAR], slope = p.hydrostatic_size;
     if (HAS_FORCES || SOLIDS_MOVE) slope += context->solids.top_acceleration * p.slope_per_acceleration;
-    return fluid + (1.0f + fluid) * slope * (MIXED ? p.most_mass_ratio : 1.0f) * most_weight(p);
+    return fluid + COMPRESSION(p, fluid) * slope * (MIXED ? p.most_mass_ratio : 1.0f) * most_weight(p);
 }
 
 /* Half of the most by which two velocities can differ. */
@@ -36,33 +57,59 @@ INLINE bool wall_begin(const Context *context, Particle *self) {
     return true;
 }
 
+/* A wall that turns mirrors only what differs from its own turning. */
+INLINE const global NbRigidField *motion_of(const Context *context, const Particle *self) {
+    return &context->poses[TAG_SPECIES(self->low.w)].velocity;
+}
+
+INLINE float mirror_bound(const Context *context, const Particle *self) {
+    float bound = context->peak[NB_PEAK_SPEED];
+    for (int row = 0; SOLIDS_MOVE && row < DIMENSIONS; row++)
+        bound += length(FLOAT3(motion_of(context, self)->gradient[row]));
+    return bound;
+}
+
 INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
-    float speed = SOLIDS_STICK ? context->peak[NB_PEAK_SPEED] : 0.0f;
-    return (wall_sums){
-        .deviation = deviation_bound(context), .weight = 1.0f, .x = speed, .y = speed, .z = IN_3D(speed)};
+    float speed = SOLIDS_STICK ? mirror_bound(context, self) : 0.0f;
+    return (wall_sums){.deviation = deviation_bound(context),
+                       .weight = 1.0f,
+                       .inside = 1.0f,
+                       .x = speed,
+                       .y = speed,
+                       .z = IN_3D(speed)};
 }
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
-    real r = fast_sqrt(other.distance_squared), weight = WENDLAND(r);
+    real weight = weight_at(other);
     float3 slope = hydrostatic_slope(context, self->frame_acceleration);
-    real deviation = other.scalar - (1.0f + other.scalar) * mass_ratio_of(context->params, other.tag) *
+    real deviation = other.scalar - COMPRESSION(context->params, other.scalar) *
+                                        mass_ratio_of(context->params, other.tag) *
                                         weight_of(context, other) * DOT(slope, other.offset);
-    wall_terms terms = {.deviation = deviation * weight, .weight = weight};
+    wall_terms terms = {
+        .deviation = deviation * weight, .weight = weight, .inside = weight * INSIDE_OF(context, other)};
 #if SOLIDS_STICK
-    terms.x = weight * other.velocity.x;
-    terms.y = weight * other.velocity.y;
-    terms.z = IN_3D(weight * other.velocity.z);
+    real3 v = other.velocity;
+    if (SOLIDS_MOVE) {
+        const global float(*gradient)[3] = motion_of(context, self)->gradient;
+        v = (real3){v.x - DOT(FLOAT3(gradient[0]), other.offset),
+                    v.y - DOT(FLOAT3(gradient[1]), other.offset),
+                    v.z - DOT(FLOAT3(gradient[2]), other.offset)};
+    }
+    terms.x = weight * v.x;
+    terms.y = weight * v.y;
+    terms.z = IN_3D(weight * v.z);
 #endif
     return terms;
 }
 
 INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) {
-    /* Under a free surface a wall does not pull. The other limits only catch rounding, where the weight is a
-     * few quanta. */
-    float bound = deviation_bound(context), speed = context->peak[NB_PEAK_SPEED];
-    self->scalar = sums.weight > 0.0f
-                       ? clamp(sums.deviation / sums.weight, FILLED ? -fmin(bound, 0.5f) : 0.0f, bound)
-                       : 0.0f;
+    /* The limits only catch rounding, where the weight is a few quanta. */
+    float bound = deviation_bound(context), speed = mirror_bound(context, self);
+    self->scalar = sums.weight > 0.0f ? clamp(sums.deviation / sums.weight,
+                                              -fmin(bound, 0.5f * context->params.stiffness), bound)
+                                      : 0.0f;
+    /* Air gets behind water that is near a free surface, so a wall does not pull on that. */
+    if (self->scalar < 0.0f) self->scalar = 0.0f + self->scalar * fmin(sums.inside / sums.weight, 1.0f);
     bool has_two_sides = SOLIDS_ARE_THIN && TAG_IS_THIN_WALL(self->low.w);
     if (SOLIDS_STICK && TAG_STICKS(self->low.w) && sums.weight > 0.0f && !has_two_sides) {
         self->velocity = 2.0f * self->velocity -
@@ -70,47 +117,24 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
     }
 }
 
-/* Pressure and viscosity; then the kick and the first half of the move. */
+/* Pressure and the held forces; then the kick and the first half of the move. */
+
+INLINE float pressure_bound(const Context *context, const Particle *self) {
+    Params p = context->params;
+    return PEAK_VOLUME * NB_PEAK_SLOPE * p.sound_speed_squared *
+           (fabs(self->scalar) + deviation_bound(context) + 2.0f * p.background);
+}
 
 INLINE float force_bound(const Context *context, const Particle *self) {
-    Params p = context->params;
-    float deviation = fabs(self->scalar) + deviation_bound(context);
-    if (FILLED) deviation += 2.0f * p.background;
-    float friction = (MIXED ? p.most_mass_ratio : 1.0f) * p.damping + (VISCOUS ? p.most_viscosity : 0.0f);
-#if DRAGS
-    friction += p.most_mass_ratio * p.most_drag * 2.0f * speed_bound(context);
-#endif
-    return PEAK_VOLUME *
-           (PEAK_SLOPE * p.sound_speed_squared * deviation + friction * 2.0f * speed_bound(context));
+    float viscosity = VISCOSITY_IS_HELD ? 0.0f : 2.0f * context->params.most_viscosity;
+    return pressure_bound(context, self) + PEAK_VOLUME * viscosity * 3.0f * speed_bound(context);
 }
 
-/* `deviation` is the pair's summed pressure; `mass_ratio` and `viscosity` are theirs too, and count where
- * they rub. `wall_drag` counts in any case. */
-INLINE real3 force_between(Params p, const Particle *self, Neighbor other, real deviation, lanes has_friction,
-                           real mass_ratio, real viscosity, real wall_drag) {
-    real3 d = other.offset, dv = relative_velocity(self, other);
-    real t = 1.0f - fast_sqrt(other.distance_squared);
-    real softened = other.distance_squared + 0.0025f;
-    real damping = has_friction ? mass_ratio * p.damping * DOT(dv, d) : (real)0.0f;
-    real scale = fast_divide(t * t * t * volume_of(other), softened * (1.0f + other.scalar));
-    real size = scale * (damping - p.sound_speed_squared * deviation * softened);
-    real3 force = {size * d.x, size * d.y, IN_3D(size * d.z)};
-#if VISCOUS || DRAGS
-    real drag = has_friction ? scale * softened * viscosity : (real)0.0f;
-    if (DRAGS) drag += scale * softened * mass_ratio * wall_drag * fast_sqrt(DOT(dv, dv));
-    force = (real3){force.x + drag * dv.x, force.y + drag * dv.y, IN_3D(force.z + drag * dv.z)};
-#endif
-    return force;
-}
-
-INLINE real harmonic_mean(float own, real other, lanes is_wall) {
-    return FLUIDS == 1 ? (real)own
-           : is_wall   ? (real)own
-                       : fast_divide(2.0f * own * other, own + other + 1e-30f);
-}
-
-INLINE real pair_mass_ratio(Params p, const Particle *self, Neighbor other) {
-    return harmonic_mean(own_mass_ratio(p, self->low.w), mass_ratio_of(p, other.tag), other.solid);
+/* Of the fluid's own pressure, the share that a wall particle pushes back with. One above the waterline
+ * stands for air, or else it would push the surface away from the wall. */
+INLINE real wetness(Params p, real wall_scalar, real scalar, real inside) {
+    real wet = fmin(fast_divide(wall_scalar, 0.5f * p.pitch * p.hydrostatic_size + 1e-20f), 1.0f);
+    return scalar < 0.0f ? (real)1.0f : fmax(wet, inside);
 }
 
 INLINE force_sums force_bounds(const Context *context, const Particle *self) {
@@ -118,22 +142,32 @@ INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     return (force_sums){bound, bound, IN_3D(bound)};
 }
 
+/* Of a particle's pressure, the part that is only a level: all but what the flow round it accounts for, and
+ * of a tension only what lasts. The rest keeps momentum exactly, which matters in an impact. */
+INLINE float level_of(Params p, const Particle *self) {
+    float own = self->scalar;
+    if (!DROPS_LEVEL(p)) return 0.0f;
+    if (own < 0.0f) return clamp(LASTING_TENSION * self->state.shear.w, own, 0.0f) - p.background;
+    float4 strain = self->state.strain, shear = self->state.shear;
+    return fmax(own - DYNAMIC_PRESSURE(p, strain, shear), 0.0f) - p.background;
+}
+
+/* A pair takes the sum of its pressures, which keeps momentum and closes a free surface. Inside the water the
+ * level is taken out of that, so that it neither tears holes nor resists shear. */
 INLINE force_terms force_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
-    /* In a filled domain only differences of pressure act, so its level neither tears holes nor adds
-     * friction. */
-    real deviation = other.scalar + (FILLED ? 2.0f * p.background - self->scalar : self->scalar);
-    lanes has_friction = SOLIDS_STICK ? !other.solid | TAG_STICKS(other.tag) : !other.solid;
-    PICK(float, p, viscosity, self->low.w, own_viscosity);
-    PICK(real, p, viscosity, other.tag, other_viscosity);
-    real mass_ratio = pair_mass_ratio(p, self, other);
-    real viscosity = harmonic_mean(own_viscosity, other_viscosity, other.solid);
-    /* A thin wall has its own velocity, which differs from the fluid's by half of what a mirrored one would.
-     */
-    if (SOLIDS_ARE_THIN) viscosity = TAG_IS_THIN_WALL(other.tag) ? 2.0f * viscosity : viscosity;
-    real3 force = force_between(p, self, other, deviation, has_friction, mass_ratio, viscosity,
-                                other.solid ? drag_of(p, other.tag) : (real)0.0f);
-    return (force_terms){force.x, force.y, force.z};
+    float inside = OWN_INSIDE(self), own = self->scalar;
+    float level = level_of(p, self);
+    real pressure = other.scalar - 2.0f * inside * level +
+                    (other.solid ? wetness(p, other.scalar, own, inside) * own : (real)own);
+    real share = share_of(p, other), size = -p.sound_speed_squared * share * pressure;
+    force_terms force = {size * other.offset.x, size * other.offset.y, IN_3D(size * other.offset.z)};
+#if !VISCOSITY_IS_HELD
+    real3 dv = relative_velocity(self, other);
+    real drag = share * pair_viscosity(p, self, other);
+    force = (force_terms){force.x + drag * dv.x, force.y + drag * dv.y, IN_3D(force.z + drag * dv.z)};
+#endif
+    return force;
 }
 
 INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -143,7 +177,7 @@ INLINE force_terms force_pair(const Context *context, const Particle *self, Neig
 
 /* Turns a sum of the force stage into a rate for each unit of mass. */
 INLINE float per_force_sum(Params p, const Particle *self) {
-    return p.gradient / (own_mass_ratio(p, self->low.w) * (1.0f + self->scalar));
+    return p.gradient / (own_mass_ratio(p, self->low.w) * COMPRESSION(p, self->scalar));
 }
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
@@ -158,8 +192,8 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
     }
 #endif
     float per_sum = per_force_sum(p, self);
-    float3 acceleration =
-        (float3)(sums.x, sums.y, sums.z) * per_sum + own_weight(p, self) * VECTOR(p, gravity);
+    float3 acceleration = (float3)(sums.x, sums.y, sums.z) * per_sum +
+                          own_weight(p, self) * VECTOR(p, gravity) + self->state.held.xyz;
 #if HAS_FORCES
     acceleration += outside_acceleration(context, self);
 #endif
@@ -186,35 +220,23 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
 #if HAS_OPENINGS
     if (self->holder) return buffer_bounds(context);
 #endif
-    float compression = PEAK_SLOPE * (1.0f + self->scalar) * 2.0f * speed_bound(context);
-    float diffusion = context->params.diffusion * (fabs(self->scalar) + deviation_bound(context));
-    float slope = PARTICLES_SHIFT ? PEAK_VOLUME * PEAK_SLOPE *
-                                        (1.0f + CLUMP_PUSH * pown(context->params.inverse_spacing_weight, 4))
-                                  : 0.0f;
-    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion), slope, slope,
-                          IN_3D(slope), slope};
+    Params p = context->params;
+    float compression = NB_PEAK_SLOPE * (p.stiffness + self->scalar) * 2.0f * speed_bound(context);
+    float diffusion = p.diffusion * (fabs(self->scalar) + deviation_bound(context));
+    return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion)};
 }
 
 INLINE density_terms density_terms_of(const Context *context, const Particle *self, Neighbor other) {
+    if (SUMMATION) return (density_terms){weight_at(other) * volume_of(other)};
     Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
-    real r = fast_sqrt(other.distance_squared), t = 1.0f - r;
-    real slope = fast_divide(t * t * t * volume_of(other), 1.0f + other.scalar);
     float3 hydrostatic = hydrostatic_slope(context, 0.0f);
     real gain = DOT(hydrostatic, d) * (0.5f * (own_mass_ratio(p, self->low.w) + mass_ratio_of(p, other.tag)));
     if (HEAT) gain *= 0.5f * (own_weight(p, self) + weight_of(context, other));
     real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - gain;
-    real rate = p.diffusion * unevenness - (1.0f + self->scalar) * DOT(dv, d);
-    density_terms terms = {SUMMATION ? WENDLAND(r) * volume_of(other) : slope * rate};
-#if PARTICLES_SHIFT
-    real closeness = WENDLAND(r) * p.inverse_spacing_weight,
-         push = slope * (1.0f + CLUMP_PUSH * closeness * closeness * (closeness * closeness));
-    terms.x = push * d.x;
-    terms.y = push * d.y;
-    terms.z = IN_3D(push * d.z);
-    terms.support = slope * other.distance_squared;
-#endif
-    return terms;
+    real parting = DOT(dv, d);
+    return (density_terms){share_of(p, other) *
+                           (p.diffusion * unevenness - (p.stiffness + self->scalar) * parting)};
 }
 
 INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -225,17 +247,8 @@ INLINE density_terms density_pair(const Context *context, const Particle *self, 
     return density_terms_of(context, self, other);
 }
 
-/* Away from where particles crowd (Sun et al. 2019), but not where a free surface cuts the kernel. */
-INLINE float3 shift_velocity(const Context *context, const Particle *self, density_sums sums) {
-    float per_sum = context->params.gradient / context->space->radii_per_length;
-    float3 shift = -SHIFT_RATE * per_sum * (float3)(sums.x, sums.y, sums.z) +
-                   SHIFT_DITHER * particle_dither(context, self);
-    shift *= fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
-    if (!FILLED) shift *= clamp((per_sum * sums.support / DIMENSIONS - 0.94f) / 0.05f, 0.0f, 1.0f);
-    return shift * fmax(context->peak[NB_PEAK_SPEED], context->solids.top_speed);
-}
-
 INLINE void density_update(const Context *context, Particle *self, density_sums sums) {
+    Params p = context->params;
     float share = SUMMATION ? 0.0f : 0.5f;
 #if HAS_OPENINGS
     if (self->holder) {
@@ -244,24 +257,23 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         return;
     }
 #endif
-    if (SUMMATION) {
-        self->scalar =
-            fmax((1.0f + sums.rate) * context->params.lattice_weight - 1.0f, FILLED ? -1.0f : 0.0f);
-    } else {
-        self->scalar += context->dt * context->params.gradient * sums.rate;
-        /* A filled domain keeps its volume, but errors in the divergence would let its mean density creep. */
-        if (SUMS_SCALAR) self->scalar -= context->step->scalar_drift;
+    float4 drift = self->state.drift;
+    float strength = strength_of(context, self), rate = p.gradient * sums.rate;
+    if (!isnan(drift.w) && strength == 0.0f) {
+        rate += drift.w - p.creep * p.lag_rate * self->scalar;
+        self->shift = drift.xyz;
     }
-    self->mass = own_mass_ratio(context->params, self->low.w);
-    /* Or else suction would hold a crack shut. */
-#if HAS_BONDS
-    float strength = bond_pull(context, self).w;
-#else
-    const float strength = 0.0f;
-#endif
-    if (strength > 0.0f)
-        self->scalar = fmax(self->scalar, -self->mass * strength / context->params.sound_speed_squared);
-    if (PARTICLES_SHIFT && strength == 0.0f) self->shift = context->dt * shift_velocity(context, self, sums);
+    if (SUMMATION) {
+        self->scalar = p.stiffness * ((KERNEL_WEIGHT(0.0f, 0.0f) + sums.rate) * p.lattice_weight - 1.0f);
+        if (self->scalar < 0.0f) self->scalar *= DROPS_LEVEL(p) ? OWN_INSIDE(self) : 0.0f;
+    } else {
+        self->scalar += context->dt * rate;
+    }
+    self->mass = own_mass_ratio(p, self->low.w);
+    /* Water boils under this tension, and a bonded body cracks. */
+    float least = strength > 0.0f ? -self->mass * strength / p.sound_speed_squared : -p.most_suction;
+    if (self->scalar < least) self->scalar = least;
     particle_move(context, self, share * context->dt);
-    if (!(self->scalar >= -0.5f && self->scalar <= 1.0f)) self->fault = FAULT_DENSITY;
+    float compression = COMPRESSION(p, self->scalar);
+    if (!(compression >= 0.5f && compression <= 2.0f)) self->fault = FAULT_DENSITY;
 }

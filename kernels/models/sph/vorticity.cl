@@ -8,13 +8,13 @@
 #define LEAST_SPREAD 0.02f
 
 INLINE vorticity_sums vorticity_bounds(const Context *context, const Particle *self) {
-    float d = PEAK_SLOPE, u = PEAK_SLOPE * 2.0f * context->peak[NB_PEAK_SPEED];
+    float d = NB_PEAK_SLOPE, u = NB_PEAK_SLOPE * 2.0f * context->peak[NB_PEAK_SPEED];
     return (vorticity_sums){d,        d, IN_3D(d), d,        IN_3D(d), IN_3D(d), u,       u,
                             IN_3D(u), u, u,        IN_3D(u), IN_3D(u), IN_3D(u), IN_3D(u)};
 }
 
 INLINE vorticity_terms vorticity_pair(const Context *context, const Particle *self, Neighbor other) {
-    real t = 1.0f - fast_sqrt(other.distance_squared), weight = t * t * t;
+    real weight = slope_at(other);
 #if SOLIDS_ARE_THIN
     if (TAG_IS_BY_THIN_WALL(self->low.w)) weight = is_behind_wall(self, other) ? (real)0.0f : weight;
 #endif

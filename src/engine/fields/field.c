@@ -2,19 +2,40 @@
 
 #include <string.h>
 
+static size_t round_up(size_t words, size_t alignment) {
+    return (words + alignment - 1) / alignment * alignment;
+}
+
+static size_t alignment_of(const NbField *field) {
+    return field->width == NB_RECORD_WIDTH ? NB_RECORD_WIDTH : 1;
+}
+
+/* As the kernels' compiler lays out a struct, in which a record is a float4. */
+static void lay_out(NbFields *fields, NbFieldRole role) {
+    size_t end = 0, alignment = 1;
+    for (NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
+        if (field->role != role) continue;
+        field->word = round_up(end, alignment_of(field));
+        end = field->word + field->width;
+        if (alignment_of(field) > alignment) alignment = alignment_of(field);
+    }
+    fields->words[role] = round_up(end, alignment);
+}
+
 NbStatus nb_fields_add(NbFields *fields, NbField field, NbError *error) {
     bool is_stored = field.role != NB_VIEW;
-    field.word = is_stored ? fields->words[field.role] : 0;
-    const char *problem =
-        nb_fields_find(fields, field.name) ? "is declared twice"
-        : fields->count == NB_MAX_FIELDS || field.word + field.width > NB_MAX_FIELD_WORDS ? "is one too many"
-        : field.width != 1 && (field.width != 3 || !is_stored) ? "has a width that is not supported"
-        : field.type != NB_F32 && (field.type != NB_I32 || field.role != NB_ON_DEMAND)
-            ? "has a type that is not supported"
-            : NULL;
+    bool is_record = field.width == NB_RECORD_WIDTH && field.role == NB_STATE && field.is_hidden;
+    size_t words = is_stored ? fields->words[field.role] + field.width : 0;
+    const char *problem = nb_fields_find(fields, field.name)                             ? "is declared twice"
+                          : fields->count == NB_MAX_FIELDS || words > NB_MAX_FIELD_WORDS ? "is one too many"
+                          : field.width != 1 && !is_record && (field.width != 3 || !is_stored)
+                              ? "has a width that is not supported"
+                          : field.type != NB_F32 && (field.type != NB_I32 || field.role != NB_ON_DEMAND)
+                              ? "has a type that is not supported"
+                              : NULL;
     if (problem) return nb_fail(error, NB_BAD_INPUT, "the field %s %s. " NB_OWN_FAULT, field.name, problem);
-    if (is_stored) fields->words[field.role] += field.width;
     fields->rows[fields->count++] = field;
+    if (is_stored) lay_out(fields, field.role);
     return NB_OK;
 }
 
@@ -43,7 +64,8 @@ static void declare_record(NbText *source, const NbFields *fields, NbFieldRole r
     for (size_t k = 0; words && k < fields->count; k++) {
         const NbField *field = &fields->rows[k];
         if (field->role == role)
-            nb_text_add(source, " %s %s%s;", field->type == NB_F32 ? "float" : "int", field->name,
+            nb_text_add(source, " %s%s %s%s;", field->type == NB_F32 ? "float" : "int",
+                        field->width == NB_RECORD_WIDTH ? "4" : "", field->name,
                         field->width == 3 ? "[3]" : "");
     }
     nb_text_add(source, " } %s;\n", type);

@@ -20,7 +20,7 @@ typedef struct {
     const char *name;
     NbFieldRole role;
     NbElement type; /* NB_F32 or NB_I32 */
-    size_t width;   /* 1, or 3 for a vector */
+    size_t width;   /* 1; 3 for a vector; or NB_RECORD_WIDTH for hidden state that is loaded all at once */
     const char *unit;
     bool is_hidden;     /* from snapshots and from Python */
     bool is_for_solids; /* a view that the mobile set lacks */
@@ -33,7 +33,7 @@ typedef struct {
     size_t word; /* its place among those of its role, which nb_fields_add sets */
 } NbField;
 
-enum { NB_MAX_FIELDS = 32, NB_MAX_FIELD_WORDS = 64 };
+enum { NB_MAX_FIELDS = 32, NB_MAX_FIELD_WORDS = 64, NB_RECORD_WIDTH = 4 };
 
 /* Starts as {0}. */
 typedef struct {

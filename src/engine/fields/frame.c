@@ -13,6 +13,14 @@ NbFieldSet nb_field_set(const NbFields *table, bool has_ghosts) {
     return fields;
 }
 
+NbFieldSet nb_shown_fields(NbFieldSet fields) {
+    bool shows_state = false;
+    for (size_t k = 0; fields.table && k < fields.table->count; k++)
+        shows_state |= fields.table->rows[k].role == NB_STATE && !fields.table->rows[k].is_hidden;
+    if (!shows_state) fields.count[NB_PACK_state] = 0;
+    return fields;
+}
+
 #define PACK_BYTES(kernel_type, name, type, width) sizeof(type) * (width),
 
 size_t nb_pack_bytes(NbFieldSet fields, int pack) {

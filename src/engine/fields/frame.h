@@ -34,6 +34,7 @@ typedef struct {
     uint8_t count[NB_PACK_COUNT]; /* of each pack's type: none of a pack that the run does without */
     bool has_ghosts;              /* since ranks share the run */
     const NbFields *table;        /* may be NULL */
+    int view_setting;             /* a module's own number for its views, which may change during a run */
 } NbFieldSet;
 
 #define NB_USUAL_FIELDS                                                                                      \
@@ -46,6 +47,9 @@ static inline NbFieldSet nb_kept_fields(NbFieldSet fields) {
     fields.count[NB_PACK_derived] = 0;
     return fields;
 }
+
+/* Without the state, if all of that is hidden. */
+NbFieldSet nb_shown_fields(NbFieldSet fields);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define NB_PACK_MEMBER(kernel_type, name, type, width) type(*name)[width];

@@ -1,4 +1,5 @@
-/* A copy of one set on the host that is read again and again, into pinned memory where that is to be had. */
+/* A copy on the host of what snapshots show of one set. It is read again and again, into pinned memory where
+ * that is to be had. */
 #pragma once
 
 #include "engine/fields/store.h"

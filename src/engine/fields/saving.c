@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The first release saved the state fields side by side under this name, in the order that they still have.
- */
+/* The first release saved its state fields side by side under this name. They still come first, in that
+ * order, and no record is among them. */
 #define UNNAMED_STATE "extra"
 
 #define PACK_SHAPE(kernel_type, name, type, width) {#name, NB_ELEMENT_OF((type *)0), .columns = (width)},
@@ -68,12 +68,20 @@ void nb_particles_save(const NbStore *store, NbState *state) {
     copy_fields(&frame, state);
 }
 
+static void restore_unnamed(NbFrame *frame, NbState *state) {
+    const NbFields *table = frame->fields.table;
+    size_t words = 0;
+    for (size_t k = 0; k < table->count && table->rows[k].width != NB_RECORD_WIDTH; k++)
+        words += table->rows[k].role == NB_STATE ? table->rows[k].width : 0;
+    const float *saved = find_array(frame, (NbArray){UNNAMED_STATE, NB_F32, .columns = words}, state);
+    for (size_t k = 0; saved && k < frame->count; k++)
+        memcpy(nb_frame_state(frame, k), saved + k * words, words * sizeof *saved);
+}
+
 void nb_particles_restore(NbFrame *frame, NbState *state) {
     frame->fields = nb_kept_fields(frame->fields);
     view_packs(frame, state);
-    size_t words = frame->fields.count[NB_PACK_state];
-    if (words && nb_state_holds(state, NB_PARTICLE_GROUP, UNNAMED_STATE))
-        frame->state = find_array(frame, (NbArray){UNNAMED_STATE, NB_F32, .columns = words}, state);
-    else
-        copy_fields(frame, state);
+    copy_fields(frame, state);
+    if (frame->fields.count[NB_PACK_state] && nb_state_holds(state, NB_PARTICLE_GROUP, UNNAMED_STATE))
+        restore_unnamed(frame, state);
 }

@@ -64,7 +64,7 @@ static NbStatus read_report(NbStepper *stepper, const NbStage *stage, NbNextMove
     return nb_check_faults(stepper, report, error);
 }
 
-enum { SCALAR, REMOVED, CAPTURED };
+enum { REMOVED, CAPTURED };
 
 static NbStatus note_losses(NbStepper *stepper, const NbReport *own, const NbReduction *all, NbError *error) {
     NbPopulation *population = &stepper->population;
@@ -86,8 +86,7 @@ static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove n
     nb_store_swap(stepper->store, stage->written);
 
     /* Maxima and sums of integers, so that the result is the same on any number of ranks. */
-    NbReduction all = {.sum = {(int64_t)((uint64_t)report.scalar_sum[1] << 32 | report.scalar_sum[0]),
-                               report.removed, report.captured}};
+    NbReduction all = {.sum = {report.removed, report.captured}};
     for (int peak = 0; peak < NB_PEAK_COUNT; peak++) all.most[peak] = report.peak[peak];
     NB_TRY(nb_ranks_reduce(stepper->ranks, &all, error));
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
@@ -96,9 +95,6 @@ static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove n
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
 
     uint32_t removed = (uint32_t)all.sum[REMOVED];
-    uint64_t present = search->counts[NB_MOBILE] - search->removed - removed;
-    step->scalar_drift = (float)((double)all.sum[SCALAR] * NB_SCALAR_QUANTUM / fmax((double)present, 1) -
-                                 stepper->mean_scalar);
     stepper->population.travel += step->peak[NB_PEAK_MOVE];
     NB_TRY(note_losses(stepper, &report, &all, error));
     nb_search_note_pass(search, step->peak, removed);

@@ -37,10 +37,15 @@ void nb_plan_file(NbPlan *plan, NbFilePlace place, const char *name) {
     plan->files[plan->file_count++].place = place;
 }
 
+size_t nb_param_size(const NbParam *param) {
+    size_t count = param->columns ? 0 : 1;
+    for (const char *const *column = param->columns; column && *column; column++) count += param->rows;
+    return count;
+}
+
 void nb_plan_rows(NbPlan *plan, const char *name, const char *const *columns, size_t rows,
                   const double *values) {
-    size_t count = columns ? 0 : 1;
-    for (const char *const *column = columns; column && *column; column++) count += rows;
+    size_t count = nb_param_size(&(NbParam){name, columns, rows});
     if (count == 0 || !has_room(plan, plan->value_count + count - 1, NB_MAX_PARAMS, "params")) return;
     plan->params[plan->param_count++] = (NbParam){name, columns, rows};
     for (size_t k = 0; k < count; k++) plan->values[plan->value_count++] = (float)values[k];

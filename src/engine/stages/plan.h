@@ -77,6 +77,9 @@ typedef struct {
     size_t rows;
 } NbParam;
 
+/* In floats. */
+size_t nb_param_size(const NbParam *param);
+
 /* Where a kernel file goes in the program. */
 typedef enum { NB_TYPES, NB_HELPERS, NB_RULES } NbFilePlace;
 
@@ -84,7 +87,7 @@ enum {
     NB_MAX_STAGES = 24,
     NB_MAX_TERMS = 16,
     NB_MAX_BINDINGS = 16,
-    NB_MAX_PARAMS = 48,
+    NB_MAX_PARAMS = 56,
     NB_MAX_SWITCHES = 32,
     NB_MAX_FILES = 32,
     NB_MAX_FAULTS = NB_FAULT_COUNT - NB_FIRST_MODEL_FAULT
@@ -130,7 +133,6 @@ typedef struct {
     bool shifts;            /* an update may set a particle's shift */
     bool holds;             /* some particles have a holder */
     bool collides;          /* the helpers define collide_with_solids, which every move goes through */
-    bool sums_scalar;       /* rules are told how far the scalar's mean has drifted */
 
     /* A step that is too long is taken in substeps. A model gives its excess for a step of 1. */
     NbStepExcess excess;
@@ -138,7 +140,6 @@ typedef struct {
     const char *stiff_keys; /* those that the excess follows from, for messages */
 
     float peak[NB_PEAK_COUNT]; /* of the first state */
-    double mean_scalar;        /* likewise */
 } NbPlan;
 
 /* Past their limits these add nothing, and nb_plan_finish fails. All texts must outlive the plan. */

@@ -19,7 +19,8 @@ NbTeams nb_teams_for(const NbWorkload *work) {
 }
 
 bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams) {
-    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && nb_stage_moves(stage) && !stage->chooses;
+    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && stage->over == NB_MOBILE &&
+           stage->phase != NB_PHASE_ON_DEMAND && !stage->chooses;
 }
 
 NbShortText nb_stage_kernel_name(const NbStage *stage, int finds, bool batched) {
@@ -57,7 +58,6 @@ static void add_switches(NbText *source, const NbPlan *plan, NbTeams teams, bool
     } own[] = {{"PARTICLES_SHIFT", plan->shifts},
                {"PARTICLES_ARE_HELD", plan->holds},
                {"PARTICLES_COLLIDE", plan->collides},
-               {"SUMS_SCALAR", plan->sums_scalar},
                {"NEAREST", plan->nearest},
                {"NEAREST_AND_IN_RANGE", plan->nearest && plan->also_in_range},
                {"SPLITS_STEPS", batched && nb_plan_may_split_steps(plan)},

@@ -77,7 +77,7 @@ NbStatus nb_stepper_create(NbStepper *stepper, double dt, NbError *error) {
     stepper->space = nb_space_for_device(plan->space);
     stepper->step = (NbDeviceStep){.dt = (float)dt, .seed = plan->seed};
     memcpy(stepper->step.peak, plan->peak, sizeof plan->peak);
-    stepper->mean_scalar = plan->mean_scalar;
+    stepper->step_share = 1;
     for (size_t k = 0; k < plan->stage_count; k++) {
         const NbStage *stage = &plan->stages[k];
         for (int has_lists = 0; has_lists < 2; has_lists++)
@@ -114,8 +114,6 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
         NB_SAVED("peak_speed", NbStepper, step.peak[NB_PEAK_SPEED]),
         NB_SAVED("peak_scalar", NbStepper, step.peak[NB_PEAK_SCALAR]),
         NB_SAVED("peak_acceleration", NbStepper, step.peak[NB_PEAK_ACCELERATION]),
-        NB_SAVED("scalar_drift", NbStepper, step.scalar_drift),
-        NB_SAVED("mean_scalar", NbStepper, mean_scalar),
         NB_SAVED("removed", NbStepper, population.removed),
         {0}};
     nb_state_fields(state, "stepper", fields, stepper);
@@ -143,6 +141,13 @@ void nb_stepper_bind(NbStepper *stepper, NbArgument argument) {
     for (size_t k = 0; k < stepper->plan->binding_count; k++) {
         if (strcmp(stepper->plan->bindings[k].name, argument.name) == 0) stepper->bound[k] = argument;
     }
+}
+
+void nb_stepper_set_param(NbStepper *stepper, const char *name, double value) {
+    float *place = stepper->params;
+    for (const NbParam *param = stepper->plan->params; strcmp(param->name, name) != 0; param++)
+        place += nb_param_size(param);
+    *place = (float)value;
 }
 
 void nb_stepper_offer(const NbStepper *stepper, NbArguments *arguments) {

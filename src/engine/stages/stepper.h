@@ -26,7 +26,7 @@ struct NbStepper {
     NbShortText kernel_names[NB_MAX_STAGES][2]; /* while the search walks, and while it has lists */
     NbDeviceSpace space;
     NbDeviceStep step;
-    double mean_scalar; /* at the start */
+    double step_share; /* of the model's stable step, that an automatic one takes; a module may lower it */
     NbAhead ahead;
     NbFar far;
     NbPopulation population;
@@ -62,6 +62,9 @@ void *nb_stepper_part(const NbStepper *stepper, const void *owner);
 
 /* Gives one of the plan's bindings its buffer, or the place of its value. It may be given again. */
 void nb_stepper_bind(NbStepper *stepper, NbArgument argument);
+
+/* Changes a constant that the plan has, in a run of its own. The module must do so again on resuming. */
+void nb_stepper_set_param(NbStepper *stepper, const char *name, double value);
 
 /* Offers all that a kernel needs for CONTEXT_ARGUMENTS, but for the step. */
 void nb_stepper_offer(const NbStepper *stepper, NbArguments *arguments);

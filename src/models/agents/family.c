@@ -27,9 +27,11 @@ static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
 static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
     (void)scene;
     const NbSolidKeys *keys = solid->keys;
-    if (keys->slip == NB_SLIP_NONE || keys->drag > 0)
+    if (keys->slip == NB_SLIP_NONE || keys->drag > 0 || keys->manning > 0)
         return nb_fail(error, NB_BAD_INPUT, "%s is for fluids; agents slide along a solid",
-                       keys->slip == NB_SLIP_NONE ? "slip is none, which" : "drag");
+                       keys->slip == NB_SLIP_NONE ? "slip is none, which"
+                       : keys->drag > 0           ? "drag"
+                                                  : "manning");
     return keys->free ? nb_fail(error, NB_BAD_INPUT, "free needs a fluid model; give the solid a motion")
                       : NB_OK;
 }

@@ -1,6 +1,7 @@
 #include "models/sph/coupling.h"
 
 #include "models/sph/abi.h"
+#include "models/sph/uplift.h"
 #include "solids/walls.h"
 
 extern const NbModule nb_coupling_module;
@@ -10,12 +11,15 @@ static const NbStage load_stage = {"load",
                                    .sums = NB_NAMES("x", "y", "z"),
                                    .over = NB_SOLID,
                                    .with = NB_SET_BIT(NB_MOBILE),
+                                   .reads = NB_NAMES("strain", "shear", "spin", "held"),
                                    .begins = true};
 
 static NbStatus sum_loads(NbStepper *stepper, NbBuffer *sums, NbLoadOrder order, NbError *error) {
     *(NbLoadOrder *)nb_stepper_part(stepper, &nb_coupling_module) = order;
     nb_stepper_bind(stepper, NB_BUFFER(load_totals, sums));
-    return nb_stepper_run_stage(stepper, load_stage.name, order.free_only, error);
+    NB_TRY(nb_uplift_send(stepper, error));
+    NB_TRY(nb_stepper_run_stage(stepper, load_stage.name, order.free_only, error));
+    return nb_uplift_add(stepper, error);
 }
 
 NbStatus nb_add_loads(NbStepper *stepper, NbBuffer *sums, size_t first_sum, NbError *error) {
@@ -62,7 +66,6 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_stage(plan, load_stage);
     nb_plan_bind(plan, NB_BY_VALUE, "NbLoadOrder", "load_order");
     nb_plan_bind(plan, NB_READ_WRITE, "uint", "load_totals");
-    nb_plan_file(plan, NB_TYPES, "models/sph/abi.h");
     nb_plan_file(plan, NB_RULES, "models/sph/loads.cl");
     return NB_OK;
 }

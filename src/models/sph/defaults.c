@@ -2,25 +2,15 @@
 
 #include "scene/origins.h"
 
-/* With the usual damping and smoothing, a wave would lose a tenth of its height in each wavelength. */
 #define USUAL_DAMPING 0.02
-#define WAVE_DAMPING 0.001
 
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
 
-bool nb_has_wave_maker(const NbScene *scene) {
-    bool found = false;
-    for (size_t k = 0; k < scene->solid_keys.count; k++) {
-        const NbVariant *motion = &((const NbSolidKeys *)scene->solid_keys.items)[k].motion;
-        found |= motion->values && (motion->kind == NB_MOTION_PISTON || motion->kind == NB_MOTION_FLAP);
-    }
-    return found;
-}
-
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
  * densest fluid is the softest, so it sets the speed. An elastic group then keeps its volume, as rubber does.
- * Water from a snapshot is never made softer than it was. */
+ * Where viscosity sets the step, sound is as fast as that step allows, against the pressures of a slow, stiff
+ * flow. Water from a snapshot is never made softer than it was. */
 static double default_sound_speed(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
@@ -29,6 +19,8 @@ static double default_sound_speed(const NbScene *scene) {
            top_mass = nb_solids_of(scene)->top_density / sph->density;
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
+    if (speed > 0 && !scene->has_fixed_step)
+        speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
     for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
         speed = fmax(speed, origin->context.sound_speed);
     return speed;
@@ -37,6 +29,10 @@ static double default_sound_speed(const NbScene *scene) {
 static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
     NbSphKeys *sph = nb_sph_keys(scene);
     NbWater *water = nb_water_of(scene);
+    for (int k = 0; k < water->fluid_count; k++)
+        water->top_viscosity = fmax(water->top_viscosity, water->fluids[k].viscosity);
+    if (sph->sound == NB_SOUND_AUTO)
+        sph->sound = isnan(sph->sound_speed) ? NB_SOUND_ARTIFICIAL : NB_SOUND_PHYSICAL;
     if (isnan(sph->sound_speed)) sph->sound_speed = default_sound_speed(scene);
     if (!(sph->sound_speed > 0)) {
         return nb_fail(
@@ -52,22 +48,23 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
     }
     double c = sph->sound_speed, least_viscosity = INFINITY;
     for (int k = 0; k < water->fluid_count; k++) {
-        water->top_viscosity = fmax(water->top_viscosity, water->fluids[k].viscosity);
         least_viscosity = fmin(least_viscosity, water->fluids[k].viscosity);
         water->top_sound_speed =
             fmax(water->top_sound_speed, c * sqrt(sph->density / water->fluids[k].density));
     }
     if (isnan(sph->artificial_viscosity)) {
-        double wanted = nb_has_wave_maker(scene) ? WAVE_DAMPING : USUAL_DAMPING;
-        sph->artificial_viscosity = fmax(0, wanted - 2 * (scene->space.dimensions + 2) * least_viscosity /
-                                                         (nb_smoothing_length(sph) * c));
+        sph->artificial_viscosity =
+            fmax(0, USUAL_DAMPING -
+                        2 * (scene->space.dimensions + 2) * least_viscosity / (nb_smoothing_length(sph) * c));
     }
-    if (sph->shifting == NB_SHIFTING_AUTO) sph->shifting = water->filled ? NB_SHIFTING_ON : NB_SHIFTING_OFF;
+    /* A summed density evens the particles out by itself, wherever there is pressure. */
+    bool evens_out = sph->density_method == NB_SUMMATION && !water->is_sealed;
+    if (sph->shifting == NB_SHIFTING_AUTO) sph->shifting = evens_out ? NB_SHIFTING_OFF : NB_SHIFTING_ON;
     /* Either keeps particles apart, and background pressure adds friction to slow flows. */
-    bool needs_pressure = water->filled && sph->shifting == NB_SHIFTING_OFF;
+    bool needs_pressure = water->is_sealed && sph->shifting == NB_SHIFTING_OFF;
     if (isnan(sph->background_pressure))
         sph->background_pressure = needs_pressure ? USUAL_BACKGROUND * sph->density * c * c : 0;
-    if (sph->background_pressure == 0 || water->filled) return NB_OK;
+    if (sph->background_pressure == 0 || water->is_sealed) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
                    "model.background_pressure is %g, but the fluid has a free surface, which that would blow "
                    "apart; remove it",
@@ -100,6 +97,9 @@ NbStatus nb_water_settle(NbScene *scene, NbError *error) {
     water->volume = pow(sph->spacing, scene->space.dimensions);
     water->pressure_unit = sph->density * c * c;
     for (int k = 0; k < water->fluid_count; k++) scene->masses[k] = water->fluids[k].density * water->volume;
+    scene->viscosity = water->top_viscosity;
+    scene->numerical_viscosity =
+        sph->artificial_viscosity * nb_smoothing_length(sph) * c / (2 * (scene->space.dimensions + 2));
     keep_pressure(scene, water->pressure_unit);
     const NbPoints *points = &scene->points[NB_MOBILE];
     for (size_t k = 0; k < points->count; k++) {

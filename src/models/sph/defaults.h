@@ -6,8 +6,5 @@
 #define NB_SLOWEST_SOUND 1e-9
 #define NB_FASTEST_SOUND 1e9
 
-/* Whether some solid makes waves. It needs only the keys. */
-bool nb_has_wave_maker(const NbScene *scene);
-
 /* Fills them in, and gives each particle its first density. */
 NbStatus nb_water_settle(NbScene *scene, NbError *error);

@@ -1,6 +1,7 @@
 /* Water as a family of models: it starts on a lattice, and feels solids through their wall particles. */
 #include "groups/groups.h"
 #include "models/sph/defaults.h"
+#include "models/sph/friction.h"
 #include "models/sph/resample.h"
 #include "models/sph/setup/depth.h"
 #include "models/sph/setup/flood.h"
@@ -9,7 +10,7 @@
 #include "models/sph/setup/packing.h"
 #include "models/sph/setup/regions.h"
 #include "models/sph/setup/thin_walls.h"
-#include "models/sph/strain.h"
+#include "models/sph/sound.h"
 #include "scene/origins.h"
 
 /* ---- Materials ---- */
@@ -35,22 +36,12 @@ static NbFluid fluid_of(const NbScene *scene, const NbGroup *group) {
 }
 
 static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
+    (void)scene;
     const NbSolidKeys *own = solid->keys;
     if (own->inside)
         return nb_fail(error, NB_BAD_INPUT,
                        "inside is for agents; for water, use a tank, or subtract the shape from a box");
-    if (own->slip == NB_SLIP_NONE && !isnan(own->drag))
-        return nb_fail(error, NB_BAD_INPUT,
-                       "drag is for a wall that the fluid slips along, and slip is none; keep one");
-    if (!(own->drag > 0)) return NB_OK;
-    NbWater *water = nb_water_of(scene);
-    int k = 0;
-    while (k < water->drag_count && water->drags[k] != own->drag) k++;
-    if (k == NB_COUNT(water->drags))
-        return nb_fail(error, NB_BAD_INPUT, "drag is one value too many; the limit is %d different ones", k);
-    if (k == water->drag_count) water->drags[water->drag_count++] = own->drag;
-    solid->material = NB_WALL_FIRST_DRAG + k;
-    return NB_OK;
+    return nb_friction_choose(solid, error);
 }
 
 /* ---- Groups ---- */
@@ -117,7 +108,7 @@ static float density_at(const void *context, const NbFrame *frame, int set, size
     const NbScene *scene = context;
     double rest = set == NB_MOBILE ? nb_water_of(scene)->fluids[nb_frame_material(frame, index)].density
                                    : nb_sph_keys(scene)->density;
-    return (float)(rest * (1 + (double)nb_frame_scalar(frame, index)));
+    return (float)(rest * (1 + nb_softness(frame->fields.view_setting) * nb_frame_scalar(frame, index)));
 }
 
 /* Adding 0 turns a pressure of -0 into 0. */
@@ -178,16 +169,6 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     return scene->model->declare(scene->model_keys, scene, setup, error);
 }
 
-static NbStatus describe(const void *strain, double time, NbSnapshotContext *context, NbArena *arena,
-                         NbError *error) {
-    (void)time, (void)arena, (void)error;
-    const NbSphKeys *sph = nb_sph_keys(((const NbStrain *)strain)->scene);
-    context->spacing = sph->spacing;
-    context->rest_density = sph->density;
-    context->sound_speed = sph->sound_speed;
-    return NB_OK;
-}
-
 const NbModule nb_sph_module = {
     .family = &nb_fluid_family,
     .size = sizeof(NbWater),
@@ -199,10 +180,4 @@ const NbModule nb_sph_module = {
              [NB_FILL_SETTLE] = nb_water_settle},
     .free = free_water,
     .declare = declare,
-    .run_size = sizeof(NbStrain),
-    .start = nb_strain_start,
-    .state = nb_strain_state,
-    .watch = nb_strain_watch,
-    .sum_up = nb_strain_sum_up,
-    .describe = describe,
 };

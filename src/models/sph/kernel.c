@@ -1,15 +1,19 @@
 #include "models/sph/kernel.h"
 
-double nb_wendland(double radii) {
-    return pow(1 - radii, 4) * (4 * radii + 1);
+double nb_kernel_weight(double radii) {
+    return radii < 1 ? NB_KERNEL_WEIGHT(1 - radii * radii, 1 - radii) : 0;
+}
+
+double nb_kernel_slope(double radii) {
+    return radii < 1 ? NB_KERNEL_SLOPE(1 - radii * radii, 1 - radii) : 0;
 }
 
 double nb_kernel_gradient(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     int dimensions = scene->space.dimensions;
-    double own_weight =
-        (dimensions == 2 ? 7 / (4 * M_PI) : 21 / (16 * M_PI)) / pow(sph->smoothing, dimensions);
-    return 20 * own_weight / (2 * nb_smoothing_length(sph));
+    double integral =
+        pow(2 * sph->smoothing, dimensions) * (dimensions == 2 ? NB_KERNEL_AREA : NB_KERNEL_VOLUME);
+    return 20 / (integral * 2 * nb_smoothing_length(sph));
 }
 
 double nb_lattice_sum(const NbScene *scene, double (*term)(double radii, int row)) {

@@ -1,12 +1,14 @@
-/* Wendland's C2 smoothing kernel, and its sums over the lattice that water starts on. */
+/* The smoothing kernel of kernels/models/sph/abi.h, and its sums over the lattice that water starts on. */
 #pragma once
 
+#include "models/sph/abi.h"
 #include "models/sph/water.h"
 
-/* 1 at a distance of 0. */
-double nb_wendland(double radii);
+/* Both are 0 from a distance of one radius on. */
+double nb_kernel_weight(double radii);
+double nb_kernel_slope(double radii);
 
-/* Its gradient is -this * (1 - r)^3 * r, with r in radii, for a particle's volume at rest. */
+/* Times the slope and the offset in radii, the kernel's gradient for a particle's volume at rest. */
 double nb_kernel_gradient(const NbScene *scene);
 
 /* Of a term that depends on a point's distance, in radii, and on its row. */

@@ -1,16 +1,15 @@
 /* Weakly compressible SPH: its keys, stages and constants. The rules are in kernels/models/sph/sph.cl, and
- * the scheme in docs/models.md. */
+ * the scheme in docs/scheme.md. */
 #include "models/sph/defaults.h"
 #include "models/sph/kernel.h"
 
 #include <stdio.h>
 
 #define STANDARD_GRAVITY 9.81
-#define DENSITY_DIFFUSION 0.1
-
-/* Waves need the wider kernel to keep their height. */
 #define USUAL_SMOOTHING 1.5
-#define WAVE_SMOOTHING 2
+
+/* In Pa: the air's pressure, less that of water's vapor at 20 degrees Celsius. */
+#define MOST_SUCTION (101325 - 2339)
 
 static const NbKey keys[] = {
     {NB_KEY(NbSphKeys, spacing, NUMBER), .required = true, .min = 1e-9, .max = 1e9, .unit = "m",
@@ -20,14 +19,15 @@ static const NbKey keys[] = {
     {NB_KEY(NbSphKeys, gravity, VECTOR), .min = -1e9, .max = 1e9, .unit = "m/s^2",
      .help = "by default 9.81 down the last axis"},
     {NB_KEY(NbSphKeys, smoothing, NUMBER), .allows_auto = true, .min = 1, .max = 4,
-     .help = "the smoothing length h, in spacings; by default 1.5, or 2 with a wave maker"},
+     .help = "the smoothing length h, in spacings; by default 1.5"},
     {NB_KEY(NbSphKeys, viscosity, NUMBER), .preset = "0", .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "the kinematic viscosity"},
     {NB_KEY(NbSphKeys, artificial_viscosity, NUMBER), .allows_auto = true, .min = 0, .max = 10,
-     .help =
-         "Monaghan's alpha; by default 0.02, or 0.001 with a wave maker, less what real viscosity supplies"},
+     .help = "Monaghan's alpha, on what is not linear in the flow; by default 0.02, less what real viscosity "
+             "supplies"},
     {NB_KEY(NbSphKeys, shifting, CHOICE), .preset = "\"auto\"", .choices = NB_NAMES("auto", "on", "off"),
-     .help = "whether particles are evened out; by default if there is no free surface"},
+     .may_change = true,
+     .help = "whether particles are evened out, away from a free surface; by default they are"},
     {NB_KEY(NbSphKeys, background_pressure, NUMBER), .allows_auto = true, NB_NOT_NEGATIVE, .unit = "Pa",
      .help = "added in the forces, if there is no free surface"},
     {NB_KEY(NbSphKeys, density_method, CHOICE), .preset = "\"continuity\"",
@@ -36,7 +36,11 @@ static const NbKey keys[] = {
      .help = "the share of h that sound may cross in an automatic step"},
     {NB_KEY(NbSphKeys, sound_speed, NUMBER), .allows_auto = true, .min = NB_SLOWEST_SOUND,
      .max = NB_FASTEST_SOUND, .unit = "m/s",
-     .help = "by default derived from depth, fall height and the given speeds"},
+     .help = "at the start; by default derived from depth, fall height, viscosity and the given speeds"},
+    {NB_KEY(NbSphKeys, sound, CHOICE), .preset = "\"auto\"",
+     .choices = NB_NAMES("auto", "artificial", "physical"), .may_change = true,
+     .help = "artificial sound is damped, and gets faster if the water is squeezed; by default it is "
+             "physical only if its speed is given"},
     {NB_KEY(NbSphKeys, temperature, NUMBER), NB_TEMPERATURE,
      .help = "that at which the fluid has its density; by default the first group's"},
     {NB_KEY(NbSphKeys, diffusivity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
@@ -55,7 +59,7 @@ static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale,
         sph->gravity.components = dimensions;
         sph->gravity.at[dimensions - 1] = -STANDARD_GRAVITY;
     }
-    if (isnan(sph->smoothing)) sph->smoothing = nb_has_wave_maker(scene) ? WAVE_SMOOTHING : USUAL_SMOOTHING;
+    if (isnan(sph->smoothing)) sph->smoothing = USUAL_SMOOTHING;
     const double *g = sph->gravity.at;
     *scale = (NbModelScale){2 * nb_smoothing_length(sph), sph->spacing, {g[0], g[1], g[2]}};
     return NB_OK;
@@ -63,12 +67,13 @@ static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale,
 
 /* ---- Stages ---- */
 
-/* Openings and shifting use the density's sums besides its rate. A sum that a run has no use for is free. */
+/* Openings use the density's sums besides its rate. A sum that a run has no use for is free. */
 static const NbStage wall_stage = {"wall",
                                    NB_PHASE_FIELDS,
-                                   .sums = NB_NAMES("deviation", "weight", "x", "y", "z"),
+                                   .sums = NB_NAMES("deviation", "weight", "inside", "x", "y", "z"),
                                    .over = NB_SOLID,
                                    .with = NB_SET_BIT(NB_MOBILE),
+                                   .reads = NB_NAMES("held"),
                                    .writes = NB_NAMES("scalar"),
                                    .begins = true};
 static const NbStage force_stage = {"force",           NB_PHASE_MOVE,       .sums = NB_NAMES("x", "y", "z"),
@@ -95,6 +100,7 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     nb_plan_local(plan, "float3", "frame_acceleration");
     nb_plan_fault(plan, "JUMP", "has a velocity that moves it over an interaction radius in one step");
     nb_plan_fault(plan, "DENSITY", "has a density outside 0.5 to 2 times its rest value");
+    nb_plan_file(plan, NB_TYPES, "models/sph/abi.h");
     nb_plan_file(plan, NB_HELPERS, "models/sph/fluids.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/sph.cl");
 }
@@ -104,25 +110,7 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
 /* By the sum of these, a summed density is exactly that at rest. */
 static double weight_term(double radii, int row) {
     (void)row;
-    return nb_wendland(radii);
-}
-
-/* A wall particle this many rows away is so for as many rows of fluid. */
-static double drag_term(double radii, int row) {
-    return fmax(row, 0) * pow(1 - radii, 3);
-}
-
-/* Scaled so that the rows of fluid along a flat wall lose, together, exactly the stress that was asked for.
- */
-static void add_drags(const NbScene *scene, NbPlan *plan) {
-    static const char *const columns[] = {"drag", NULL};
-    const NbWater *water = nb_water_of(scene);
-    double scale = 1 / (scene->scale.spacing * nb_kernel_gradient(scene) * nb_lattice_sum(scene, drag_term));
-    double rows[NB_COUNT(water->drags)], most = 0;
-    for (int k = 0; k < water->drag_count; k++) most = fmax(most, rows[k] = scale * water->drags[k]);
-    nb_plan_rows(plan, "rough_walls", columns, (size_t)water->drag_count, rows);
-    if (water->drag_count > 0) nb_plan_param(plan, "most_drag", most);
-    nb_plan_switch(plan, "DRAGS", water->drag_count);
+    return nb_kernel_weight(radii);
 }
 
 /* A mass ratio is a density over the model's. */
@@ -149,10 +137,9 @@ static void add_constants(const NbScene *scene, NbPlan *plan) {
     double c = sph->sound_speed, radius = 2 * nb_smoothing_length(sph);
     nb_plan_param(plan, "gradient", nb_kernel_gradient(scene));
     nb_plan_param(plan, "lattice_weight", 1 / nb_lattice_sum(scene, weight_term));
-    nb_plan_param(plan, "inverse_spacing_weight", 1 / nb_wendland(sph->spacing / radius));
+    nb_plan_param(plan, "pitch", sph->spacing / radius);
     nb_plan_param(plan, "sound_speed_squared", c * c);
-    nb_plan_param(plan, "damping", 0.5 * sph->artificial_viscosity * c);
-    nb_plan_param(plan, "diffusion", DENSITY_DIFFUSION * c);
+    nb_plan_param(plan, "most_suction", (MOST_SUCTION + sph->background_pressure) / (sph->density * c * c));
     nb_plan_param(plan, "background", sph->background_pressure / (sph->density * c * c));
     nb_plan_vector(plan, NB_NAMES("gravity_x", "gravity_y", "gravity_z"), sph->gravity.at, 1);
     nb_plan_vector(plan, NB_NAMES("hydrostatic_x", "hydrostatic_y", "hydrostatic_z"), sph->gravity.at,
@@ -170,16 +157,14 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
     add_stages(scene, sums_density, plan);
     add_fluids(scene, plan);
     add_constants(scene, plan);
-    add_drags(scene, plan);
-    nb_plan_switch(plan, "FILLED", water->filled);
     nb_plan_switch(plan, "SUMMATION", sums_density);
-    plan->sums_scalar = water->filled && !sums_density && !water->sets_pressure;
     plan->shifts = sph->shifting == NB_SHIFTING_ON;
     snprintf(setup->summary, sizeof setup->summary,
-             "spacing %g m, h %g m, sound speed %.4g m/s, particle mass %.4g %s%s%s", sph->spacing,
-             nb_smoothing_length(sph), sph->sound_speed, sph->density * water->volume,
-             scene->space.dimensions == 2 ? "kg/m" : "kg", water->filled ? "; no free surface" : "",
-             plan->shifts ? "; shifting on" : "");
+             "spacing %g m, h %g m, sound speed %.4g m/s, particle mass %.4g %s; viscosity %.3g m^2/s, and a "
+             "numerical one of %.3g between neighbors%s",
+             sph->spacing, nb_smoothing_length(sph), sph->sound_speed, sph->density * water->volume,
+             scene->space.dimensions == 2 ? "kg/m" : "kg", scene->viscosity, scene->numerical_viscosity,
+             water->is_sealed ? "; no free surface" : "");
     return NB_OK;
 }
 
@@ -191,7 +176,8 @@ static double stable_step(const NbScene *scene, const float *peaks) {
     double step = sph->cfl * h / (water->top_sound_speed + peaks[NB_PEAK_SPEED]);
     /* A solid that is lighter than a layer of water rings faster than the water does. */
     step *= sqrt(mass_ratio);
-    if (water->top_viscosity > 0) step = fmin(step, 0.125 * h * h * mass_ratio / water->top_viscosity);
+    if (water->top_viscosity > 0)
+        step = fmin(step, NB_VISCOUS_STEP * h * h * mass_ratio / water->top_viscosity);
     return acceleration > 0 ? fmin(step, 0.25 * sqrt(h / acceleration)) : step;
 }
 

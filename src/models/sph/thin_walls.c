@@ -15,7 +15,6 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     NbPlan *plan = &setup->plan;
     double spacings = 2 * nb_sph_keys(scene)->smoothing;
     nb_plan_switch(plan, "IMAGES", (int)ceil(spacings - 1e-9));
-    nb_plan_param(plan, "pitch", 1 / spacings);
     for (size_t k = 0; k < NB_COUNT(terms); k++) nb_plan_term(plan, terms[k]);
     nb_plan_file(plan, NB_HELPERS, "models/sph/thin_walls/images.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/thin_walls/terms.cl");

@@ -6,13 +6,14 @@
 #include "solids/solid.h"
 
 enum { NB_SHIFTING_AUTO, NB_SHIFTING_ON, NB_SHIFTING_OFF };
+enum { NB_SOUND_AUTO, NB_SOUND_ARTIFICIAL, NB_SOUND_PHYSICAL };
 enum { NB_CONTINUITY, NB_SUMMATION };
 
 typedef struct {
     double spacing, density, viscosity;
     NbVector gravity;
     double smoothing, artificial_viscosity, cfl, sound_speed, background_pressure;
-    int shifting, density_method;
+    int shifting, sound, density_method;
     double temperature, diffusivity, expansion, heat_capacity;
 } NbSphKeys;
 
@@ -20,13 +21,14 @@ typedef struct {
     double density, viscosity;
 } NbFluid;
 
+/* The longest step that a viscosity allows, over h^2 / viscosity. */
+#define NB_VISCOUS_STEP 0.125
+
 typedef struct NbFlood NbFlood;
 
 typedef struct {
-    /* The materials: each group has one of the fluids, and a solid may have one of the drags. */
-    NbFluid fluids[NB_MAX_MATERIALS];
-    double drags[NB_MAX_MATERIALS - NB_WALL_FIRST_DRAG];
-    int fluid_count, drag_count;
+    NbFluid fluids[NB_MAX_MATERIALS]; /* each group's material is one of these */
+    int fluid_count;
 
     /* While the groups are filled. */
     NbFlood *floods; /* one for each group */
@@ -37,14 +39,14 @@ typedef struct {
     /* What the defaults follow from. */
     double depth;       /* of the deepest fluid */
     double fall_height; /* from the highest fluid to the floor */
-    bool filled;        /* there is no free surface */
+    bool is_sealed;     /* there is no free surface at the start */
     bool sets_pressure; /* some opening does */
     double shear_speed; /* of waves in the stiffest elastic group, or 0 */
     bool has_gauges;
 
     /* Once those are settled. */
     double volume;                                      /* of a particle */
-    double pressure_unit;                               /* that of a density deviation of 1 */
+    double pressure_unit;                               /* that of a scalar of 1 */
     double sound_speed, top_sound_speed, top_viscosity; /* the last two: of all the fluids */
 } NbWater;
 

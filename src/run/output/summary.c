@@ -21,7 +21,7 @@ typedef struct {
     int64_t format_version;
     const char *nbsim_version, *status, *error, *device;
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
-    double time, step_seconds;
+    double time, step_seconds, viscosity, numerical_viscosity;
     int64_t captured, entered, exited, members, members_ended, members_failed;
     int64_t ranks, sent_bytes, sent_messages;
     double imbalance, worst_imbalance;
@@ -44,6 +44,8 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, members, INTEGER)},
                                      {NB_KEY(Summary, members_ended, INTEGER)},
                                      {NB_KEY(Summary, members_failed, INTEGER)},
+                                     {NB_KEY(Summary, viscosity, NUMBER)},
+                                     {NB_KEY(Summary, numerical_viscosity, NUMBER)},
                                      {NB_KEY(Summary, rebuilds, INTEGER)},
                                      {NB_KEY(Summary, verified, INTEGER)},
                                      {NB_KEY(Summary, snapshots, INTEGER)},
@@ -108,6 +110,9 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
     summary.sent_bytes = is_shared ? (int64_t)progress->sent_bytes : NB_UNSET;
     summary.sent_messages = is_shared ? (int64_t)progress->sent_messages : NB_UNSET;
     bool is_sweep = progress->members > 0;
+    bool is_fluid = !is_sweep && scenario->scene.masses[0] > 0;
+    summary.viscosity = is_fluid ? scenario->scene.viscosity : NAN;
+    summary.numerical_viscosity = is_fluid ? scenario->scene.numerical_viscosity : NAN;
     summary.members = is_sweep ? (int64_t)progress->members : NB_UNSET;
     summary.members_ended = is_sweep ? (int64_t)progress->members_ended : NB_UNSET;
     summary.members_failed = is_sweep ? (int64_t)progress->members_failed : NB_UNSET;

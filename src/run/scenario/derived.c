@@ -6,16 +6,18 @@
 typedef struct {
     const char *owners, *type; /* the objects that have it; of any type, if that is NULL */
     const char *name;
+    bool is_recent; /* the first release lacks it, and a run of that takes today's value */
 } DerivedKey;
 
 static const DerivedKey keys[] = {
     {"model", "sph", "smoothing"},
     {"model", "sph", "artificial_viscosity"},
-    {"model", "sph", "shifting"},
     {"model", "sph", "background_pressure"},
     {"model", "sph", "sound_speed"},
+    {"model", "sph", "sound", .is_recent = true},
     {"model", "couzin", "avoidance_radius"},
     {"model.species.*", NULL, "separation_radius"},
+    {"solids.*", NULL, "slip"},
     {"solids.*.motion", NULL, "depth"},
     {"solids.*.motion", NULL, "direction"},
     {"solids.*.motion", "flap", "center"},
@@ -64,6 +66,7 @@ static NbStatus restore(const char *path, NbJson *owner, const NbJson *earlier, 
     const Walk *walk = user;
     const char *name = walk->key->name;
     if (!has_key(owner, walk->key) || !has_key(earlier, walk->key)) return NB_OK;
+    if (walk->key->is_recent && !nb_json_has(earlier, name)) return NB_OK;
     NbText texts[2] = {{0}};
     nb_json_print_at(&texts[0], earlier, name);
     nb_json_print_at(&texts[1], owner, name);

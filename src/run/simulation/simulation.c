@@ -101,7 +101,7 @@ static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *
 }
 
 static NbStatus take_step(NbSimulation *run, NbError *error) {
-    double dt = nb_scenario_time_step(run->scenario, run->stepper.step.peak);
+    double dt = run->stepper.step_share * nb_scenario_time_step(run->scenario, run->stepper.step.peak);
     NbTick tick = nb_clock_plan(&run->clock, dt);
     NbClock after = run->clock;
     bool snapshot_due = nb_clock_advance(&after, tick) && !nb_clock_finished(&after);

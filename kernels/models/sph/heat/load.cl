@@ -16,7 +16,7 @@ INLINE heat_load_terms heat_load_pair(const Context *context, const Particle *se
 
 INLINE void heat_load_update(const Context *context, Particle *self, heat_load_sums sums, load_sums load) {
     float heat = -sums.flow / context->params.temperature_range * TAG_VOLUME(self->low.w, convert_float) /
-                 (1.0f + self->scalar);
+                 COMPRESSION(context->params, self->scalar);
     add_to_sum(LOAD_TOTALS(context), NB_LOAD_SUMS * TAG_SPECIES(self->low.w) + NB_LOAD_HEAT,
                (long)(heat * NB_LOAD_UNIT));
 }

@@ -22,11 +22,8 @@ INLINE void wall_heat_update(const Context *context, Particle *self, wall_heat_s
 
 /* Into the particle, but for the factors that all its neighbors share. */
 INLINE real heat_flow(const Context *context, const Particle *self, Neighbor other, real mass_ratio) {
-    real t = 1.0f - fast_sqrt(other.distance_squared);
     real difference = difference_from(context, other, self->state.temperature) - self->state.temperature_rest;
-    return isnan(difference)
-               ? (real)0.0f
-               : fast_divide(t * t * t * volume_of(other) * mass_ratio * difference, 1.0f + other.scalar);
+    return isnan(difference) ? (real)0.0f : share_of(context->params, other) * mass_ratio * difference;
 }
 
 INLINE float heat_flow_bound(Params p) {

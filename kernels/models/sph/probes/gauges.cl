@@ -1,10 +1,11 @@
 /* Adds each particle's part to every gauge. It needs no search, so it works at any time and changes nothing.
  */
 
-/* Weights add up to one inside the fluid, and pressures are density deviations. */
+/* Weights add up to one inside the fluid, and pressures are scalars. */
 
 INLINE float probe_weight(const Context *context, float distance, float scalar) {
-    return context->params.lattice_weight * WENDLAND(distance) / (1.0f + scalar);
+    return context->params.lattice_weight * KERNEL_WEIGHT(distance, distance * distance) /
+           COMPRESSION(context->params, scalar);
 }
 
 /* Of a wall particle, as seen from the side of its wall that `away` points to. */
@@ -22,7 +23,8 @@ INLINE float probe_wall_weight(const Context *context, float3 offset, float3 awa
 
 INLINE float probe_pressure(const Context *context, float3 offset, int tag, float scalar, float3 frame) {
     float3 slope = hydrostatic_slope(context, frame);
-    return scalar - (1.0f + scalar) * own_mass_ratio(context->params, tag) * DOT(slope, offset);
+    return scalar -
+           COMPRESSION(context->params, scalar) * own_mass_ratio(context->params, tag) * DOT(slope, offset);
 }
 
 INLINE float3 probe_up(const Context *context) {
@@ -130,7 +132,7 @@ GROUP_KERNEL void read_gauges(NbRange range, CONTEXT_ARGUMENTS, uint set, uint a
         totals[NB_TOTAL_MASS] += IN_UNITS(mass_ratio);
         totals[NB_TOTAL_KINETIC] += IN_UNITS(mass_ratio * DOT(speed, speed));
         totals[NB_TOTAL_HEIGHT] += IN_UNITS(mass_ratio * DOT(place, up) / NB_PROBE_HEIGHT_UNIT);
-        totals[NB_TOTAL_ELASTIC] += IN_UNITS(strain * strain);
+        totals[NB_TOTAL_ELASTIC] += IN_UNITS(params.softness * strain * strain);
     }
     for (uint k = 0; k < NB_TOTAL_SUMS; k++) add_to_sum(sums, first_total + k, totals[k]);
 }

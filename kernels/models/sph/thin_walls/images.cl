@@ -66,9 +66,13 @@ INLINE real as_borne_share(const Context *context, const Particle *self, Neighbo
 
 /* The pressure that a wall particle would have if there were only this fluid particle. Its own mixes both
  * sides. */
-#define MIRRORED_DEVIATION(context, scalar, mass_ratio, to_wall)                                             \
-    fmax((scalar) + (1.0f + (scalar)) * (mass_ratio)*DOT(hydrostatic_slope(context, 0.0f), to_wall),         \
-         FILLED ? -0.5f : 0.0f)
+INLINE real mirrored_scalar(const Context *context, real scalar, real mass_ratio, real inside,
+                            real3 to_wall) {
+    Params p = context->params;
+    real mirrored =
+        scalar + COMPRESSION(p, scalar) * mass_ratio * DOT(hydrostatic_slope(context, 0.0f), to_wall);
+    return mirrored < 0.0f ? fmax(inside * mirrored, -0.5f * p.stiffness) : mirrored;
+}
 
 INLINE lanes is_behind_wall(const Particle *self, Neighbor other) {
     real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
@@ -81,8 +85,8 @@ INLINE Neighbor as_felt(const Context *context, const Particle *self, Neighbor o
     if (!IS_BY_EDGE(self->low.w))
         other.distance_squared = is_behind_wall(self, other) ? (real)1.0f : other.distance_squared;
     other = image_of(context->params, other, other.tag, (lanes)self->low.w, -1.0f, number);
-    real mirrored =
-        MIRRORED_DEVIATION(context, self->scalar, own_mass_ratio(context->params, self->low.w), other.offset);
+    real mirrored = mirrored_scalar(context, self->scalar, own_mass_ratio(context->params, self->low.w),
+                                    OWN_INSIDE(self), other.offset);
     other.scalar = other.solid ? mirrored : other.scalar;
     return other;
 }
@@ -94,8 +98,8 @@ INLINE Neighbor as_borne(const Context *context, const Particle *self, Neighbor 
 /* A wall particle's density deviation, as a fluid neighbor feels it. */
 INLINE real deviation_felt_by(const Context *context, const Particle *self, Neighbor other) {
     real3 to_wall = {-other.offset.x, -other.offset.y, IN_3D(-other.offset.z)};
-    real mirrored =
-        MIRRORED_DEVIATION(context, other.scalar, mass_ratio_of(context->params, other.tag), to_wall);
+    real mirrored = mirrored_scalar(context, other.scalar, mass_ratio_of(context->params, other.tag),
+                                    INSIDE_OF(context, other), to_wall);
     return TAG_IS_BY_THIN_WALL(other.tag) ? mirrored : (real)self->scalar;
 }
 

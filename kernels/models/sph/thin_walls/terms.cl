@@ -66,9 +66,9 @@ INLINE int tag_by_thin_walls(int tag, float3 toward, float3 to_thick, bool is_by
 }
 
 INLINE sides_sums sides_bounds(const Context *context, const Particle *self) {
-    return (sides_sums){PEAK_SLOPE,   PEAK_SLOPE,       IN_3D(PEAK_SLOPE),
-                        PEAK_SLOPE,   PEAK_SLOPE,       IN_3D(PEAK_SLOPE),
-                        .edge = 1.0f, .rounding = 1.0f, .surround = PEAK_VOLUME * PEAK_SLOPE};
+    return (sides_sums){NB_PEAK_SLOPE, NB_PEAK_SLOPE,    IN_3D(NB_PEAK_SLOPE),
+                        NB_PEAK_SLOPE, NB_PEAK_SLOPE,    IN_3D(NB_PEAK_SLOPE),
+                        .edge = 1.0f,  .rounding = 1.0f, .surround = PEAK_VOLUME * NB_PEAK_SLOPE};
 }
 
 INLINE sides_terms sides_pair(const Context *context, const Particle *self, Neighbor other,
@@ -76,12 +76,12 @@ INLINE sides_terms sides_pair(const Context *context, const Particle *self, Neig
     sides_terms terms;
     real t = 1.0f - fast_sqrt(other.distance_squared);
     /* A broad weight turns the ways gently round a corner, so that those of one side never lead apart. */
-    real pull = other.solid ? t * t * t * volume_of(other) : (real)0.0f;
+    real pull = other.solid ? slope_at(other) * volume_of(other) : (real)0.0f;
     real thin = TAG_IS_THIN_WALL(other.tag) ? pull : (real)0.0f, thick = pull - thin;
     lanes is_gap = lies_across_gap(self, other);
     terms.edge = IS_EDGE(other.tag) | is_gap ? t : (real)0.0f;
     terms.rounding = lies_round_edge(self, other) | is_gap ? t : (real)0.0f;
-    terms.surround = t * t * t * other.distance_squared * volume_of(other) *
+    terms.surround = slope_at(other) * other.distance_squared * volume_of(other) *
                      (TAG_IS_THIN_WALL(other.tag) ? TAG_THICKNESS(other.tag, to_real) / context->params.pitch
                                                   : (real)1.0f);
     terms.thin_x = thin * other.offset.x;

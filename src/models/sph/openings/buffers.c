@@ -115,7 +115,8 @@ static void describe(NbScene *scene, const NbOpening *opening, double area) {
                     fabs(opening->flow), dimensions);
     nb_text_add(&scene->notes, "\n");
     double top = scene->space.box.max[dimensions - 1];
-    if (opening->device.kind == NB_OPENING_LEVEL && opening->keys->level > top && !nb_water_of(scene)->filled)
+    if (opening->device.kind == NB_OPENING_LEVEL && opening->keys->level > top &&
+        !nb_water_of(scene)->is_sealed)
         nb_text_add(&scene->warnings,
                     "%s: its level, %g, is above the domain, which ends at %g; check its unit\n",
                     label_of(scene, opening).text, opening->keys->level, top);
@@ -160,6 +161,7 @@ static NbStatus measure_face(NbScene *scene, NbOpening *opening, NbError *error)
     double area = open * area_share * pow(scene->scale.spacing, scene->space.dimensions) /
                   opening->pitch[opening->axis];
     opening->flow = opening->keys->velocity.at[opening->axis] * opening->inward * area;
+    opening->area = area;
     describe(scene, opening, area);
     scene->driven_speed = fmax(scene->driven_speed, fabs(speed));
     return NB_OK;
@@ -256,12 +258,24 @@ static NbStatus check_balance(const NbScene *scene, NbError *error) {
     for (size_t k = 0; k < nb_openings_of(scene)->count; k++)
         *(nb_openings_of(scene)->items[k].flow > 0 ? &in : &out) +=
             fabs(nb_openings_of(scene)->items[k].flow);
-    if (!nb_water_of(scene)->filled || nb_water_of(scene)->sets_pressure || fabs(in - out) <= 0.01 * in)
+    if (!nb_water_of(scene)->is_sealed || nb_water_of(scene)->sets_pressure || fabs(in - out) <= 0.01 * in)
         return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
                    "openings feed %.4g m^%d/s and draw %.4g, but the vessel is full and sealed. Balance "
                    "them, or add an outlet with no velocity",
                    in, scene->space.dimensions, out);
+}
+
+/* In a full vessel, what is fed or drawn must also pass the openings that set no speed. */
+static void note_passing_speed(NbScene *scene) {
+    double flow = 0, area = 0;
+    for (size_t k = 0; k < nb_openings_of(scene)->count; k++) {
+        const NbOpening *opening = &nb_openings_of(scene)->items[k];
+        flow += opening->flow;
+        area += opening->device.kind >= NB_OPENING_LEVEL ? opening->area : 0;
+    }
+    if (nb_water_of(scene)->is_sealed && area > 0)
+        scene->driven_speed = fmax(scene->driven_speed, fabs(flow) / area);
 }
 
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
@@ -276,5 +290,6 @@ NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     nb_bins_free(&water.bins);
     nb_subset_return(&water.near, scene);
     NB_TRY(status);
+    note_passing_speed(scene);
     return check_balance(scene, error);
 }

@@ -19,7 +19,7 @@ static bool is_used(const NbScene *scene) {
 
 /* Times the radius in spacings, the weight that a buffer's particle gives to those ahead of it. */
 static double ahead_term(double radii, int row) {
-    return fmax(row, 0) * nb_wendland(radii);
+    return fmax(row, 0) * nb_kernel_weight(radii);
 }
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {

@@ -23,6 +23,7 @@ typedef struct {
     double pitch[3];
     NbBox wet;      /* the part of the face that the buffer starts behind */
     double flow;    /* inward, if it is prescribed */
+    double area;    /* that is open */
     NbPoint sample; /* the kind of particle that it brings */
     NbDeviceOpening device;
 } NbOpening;

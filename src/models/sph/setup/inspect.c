@@ -154,6 +154,6 @@ NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
     NB_TRY(status);
     int64_t counts[] = {(int64_t)left, (int64_t)points->count};
     NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
-    nb_water_of(scene)->filled = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
+    nb_water_of(scene)->is_sealed = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
     return NB_OK;
 }

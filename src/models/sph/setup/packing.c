@@ -1,6 +1,7 @@
 #include "models/sph/setup/packing.h"
 
 #include "base/parallel.h"
+#include "models/sph/kernel.h"
 #include "models/sph/setup/regions.h"
 #include "models/sph/setup/thin_walls.h"
 #include "scene/shares.h"
@@ -29,7 +30,8 @@ typedef struct {
     size_t point;
     size_t first_link, end_link; /* the last are the point itself, to fill the lanes */
     double start[3], drift[3];
-    double clear; /* of the solids, at the start */
+    double clear;    /* of the solids, at the start */
+    bool is_shallow; /* the level is within its radius */
 } Mover;
 
 /* The low words of a position, whose wrapped difference is the offset to the nearest image, as on the device.
@@ -41,6 +43,7 @@ typedef struct {
 
 typedef struct {
     NbScene *scene;
+    double level; /* of the highest water, if gravity is down the last axis; else infinite */
     NbSubset fluid;
     NbPoints all; /* the fluid's points, then the solid ones */
     Place *places;
@@ -56,11 +59,24 @@ static bool is_filled(const NbScene *scene, const double point[3]) {
            nb_solids_distance(scene, point) < 0.5 * scene->scale.spacing;
 }
 
-/* A particle that has air within its radius would be pushed out into it. */
-static bool is_immersed(const NbScene *scene, const NbPoint *point) {
+/* Whether the water or a solid reaches up to the level here, and that is within a radius. */
+static bool lies_under_level(const Packing *packing, const NbPoint *point) {
+    const NbScene *scene = packing->scene;
+    int up = scene->space.dimensions - 1;
+    double probe[3] = {point->position[0], point->position[1], point->position[2]};
+    probe[up] = packing->level - 0.5 * scene->scale.spacing;
+    if (!(packing->level - point->position[up] < scene->space.radius) || point->is_by_thin_wall ||
+        !is_filled(scene, probe))
+        return false;
+    probe[up] += scene->scale.spacing;
+    return nb_solids_distance(scene, probe) > 0;
+}
+
+/* A particle that has air within its radius would be pushed out into it, unless that is above the level. */
+static bool is_immersed(const NbScene *scene, const NbPoint *point, bool is_shallow) {
     if (nb_group_is_listed((const NbGroup *)scene->groups.items + point->species)) return false;
     double reach = scene->space.radius - 0.51 * scene->scale.spacing;
-    for (int side = 0; side < 2 * scene->space.dimensions; side++) {
+    for (int side = 0; side < 2 * scene->space.dimensions - is_shallow; side++) {
         double probe[3];
         memcpy(probe, point->position, sizeof probe);
         probe[side / 2] += side % 2 ? reach : -reach;
@@ -69,6 +85,19 @@ static bool is_immersed(const NbScene *scene, const NbPoint *point) {
         if (!is_filled(scene, probe)) return false;
     }
     return true;
+}
+
+static NbStatus find_level(Packing *packing, NbError *error) {
+    const NbScene *scene = packing->scene;
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    int up = scene->space.dimensions - 1;
+    double top = -INFINITY, down = -scene->scale.gravity[up];
+    for (size_t k = 0; k < points->count; k++) top = fmax(top, points->items[k].position[up]);
+    NB_TRY(nb_ranks_most(scene->makers, &top, error));
+    packing->level = down > 0.99 * nb_length(scene->scale.gravity) && down > 0
+                         ? top + 0.5 * scene->scale.spacing
+                         : INFINITY;
+    return NB_OK;
 }
 
 static void mark(size_t index, void *flags) {
@@ -98,6 +127,7 @@ static bool is_flagged(const NbScene *scene, size_t point, const void *flags) {
 static NbStatus find_movers(Packing *packing, const NbGathered *cuts, NbError *error) {
     NbScene *scene = packing->scene;
     bool *near = NULL;
+    NB_TRY(find_level(packing, error));
     /* Ranks all shift the same points, so they need those and their neighbors. */
     double beyond = 1 + 0.3 * scene->scale.spacing / scene->space.radius;
     if (scene->makers)
@@ -111,9 +141,11 @@ static NbStatus find_movers(Packing *packing, const NbGathered *cuts, NbError *e
     packing->movers = nb_arena_allocate(&packing->arena, count, sizeof *packing->movers);
     if (!packing->movers) return nb_fail_memory(error);
     for (size_t k = 0; k < fluid->count; k++) {
-        if (!near[k] || !is_immersed(scene, &fluid->items[k])) continue;
+        bool is_shallow = near[k] && lies_under_level(packing, &fluid->items[k]);
+        if (!near[k] || !is_immersed(scene, &fluid->items[k], is_shallow)) continue;
         Mover *mover = &packing->movers[packing->mover_count++];
         mover->point = k;
+        mover->is_shallow = is_shallow;
         mover->clear = nb_solids_distance(scene, fluid->items[k].position);
         memcpy(mover->start, fluid->items[k].position, sizeof mover->start);
     }
@@ -181,7 +213,7 @@ static float total_of(Floats values) {
     return values[0] + values[1] + values[2] + values[3];
 }
 
-/* Adds the push that an even pressure gives through Wendland's kernel. */
+/* Adds the push that an even pressure gives through the kernel. */
 static void push(const Packing *packing, Mover *mover) {
     const NbSpace *space = &packing->scene->space;
     const Place *own = &packing->places[mover->point];
@@ -203,7 +235,8 @@ static void push(const Packing *packing, Mover *mover) {
             squared += offset[axis] * offset[axis];
         }
         for (int lane = 0; lane < LANES; lane++) t[lane] = 1 - sqrtf(squared[lane]);
-        Floats slope = (Floats)((Integers)(t * t * t * volume) & (t > 0) & (squared > 0));
+        Floats slope =
+            (Floats)((Integers)(NB_KERNEL_SLOPE(1 - squared, t) * volume) & (t > 0) & (squared > 0));
         for (int axis = 0; axis < 3; axis++) sum[axis] += slope * offset[axis];
         weight += slope;
     }
@@ -220,8 +253,34 @@ static void push_by_thin_wall(const Packing *packing, Mover *mover) {
     for (size_t link = mover->first_link; link < mover->end_link; link++) {
         const NbPoint *other = &packing->all.items[packing->links[link]];
         for (int k = other == own ? 0 : nb_thin_wall_images(scene, own, other, offsets, &volume); k-- > 0;) {
-            double t = fmax(1 - nb_length(offsets[k]) / scene->space.radius, 0), slope = t * t * t * volume;
+            double slope = nb_kernel_slope(nb_length(offsets[k]) / scene->space.radius) * volume;
             nb_add_scaled(sum, -slope, offsets[k], sum);
+            weight += slope;
+        }
+    }
+    for (int axis = 0; axis < 3; axis++)
+        mover->drift[axis] = MOMENTUM * mover->drift[axis] + RATE * sum[axis] / weight;
+}
+
+/* The same, with what lies under the level mirrored in it, so that a level surface stays where it is. */
+static void push_under_level(const Packing *packing, Mover *mover) {
+    const NbScene *scene = packing->scene;
+    const NbPoint *own = &packing->all.items[mover->point];
+    int up = scene->space.dimensions - 1;
+    double sum[3] = {0}, weight = 1;
+    bool has_met_itself = false;
+    for (size_t link = mover->first_link; link < mover->end_link; link++) {
+        const NbPoint *other = &packing->all.items[packing->links[link]];
+        if (other == own && has_met_itself) continue;
+        has_met_itself |= other == own;
+        double depth = packing->level - other->position[up], offset[3];
+        bool is_wall = packing->links[link] >= packing->fluid.points->count;
+        double volume =
+            (1 - other->shortfall) * (is_wall ? nb_clamp(0.5 + depth / scene->scale.spacing, 0, 1) : 1);
+        nb_space_offset(&scene->space, own->position, other->position, offset);
+        for (int image = 0; image < 2; image++, offset[up] += 2 * depth) {
+            double slope = nb_kernel_slope(nb_length(offset) / scene->space.radius) * volume;
+            nb_add_scaled(sum, -slope, offset, sum);
             weight += slope;
         }
     }
@@ -249,7 +308,9 @@ static void shift(const Packing *packing, Mover *mover) {
 static void push_some(void *context, size_t first, size_t end) {
     const Packing *packing = context;
     for (Mover *mover = packing->movers + first; mover < packing->movers + end; mover++)
-        (packing->all.items[mover->point].is_by_thin_wall ? push_by_thin_wall : push)(packing, mover);
+        (packing->all.items[mover->point].is_by_thin_wall ? push_by_thin_wall
+         : mover->is_shallow                              ? push_under_level
+                                                          : push)(packing, mover);
 }
 
 static void shift_some(void *packing, size_t first, size_t end) {

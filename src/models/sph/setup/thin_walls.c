@@ -1,6 +1,7 @@
 #include "models/sph/setup/thin_walls.h"
 
 #include "base/parallel.h"
+#include "models/sph/kernel.h"
 
 #include <string.h>
 
@@ -88,15 +89,11 @@ static void find_some(void *context, size_t first, size_t end) {
 
 /* ---- Areas ---- */
 
-static double weight_at(double radii) {
-    return radii < 1 ? pow(1 - radii, 4) * (4 * radii + 1) : 0;
-}
-
 static double weight_of_one_row(const NbScene *scene) {
     double sum = 0, pitch = scene->scale.spacing / scene->space.radius;
     int reach = (int)(1 / pitch), across = scene->space.dimensions == 3 ? reach : 0;
     for (int y = -across; y <= across; y++) {
-        for (int x = -reach; x <= reach; x++) sum += weight_at(pitch * hypot(x, y));
+        for (int x = -reach; x <= reach; x++) sum += nb_kernel_weight(pitch * hypot(x, y));
     }
     return sum;
 }
@@ -116,8 +113,8 @@ static void add_wall(size_t index, void *user) {
     nb_space_offset(&sums->scene->space, sums->own->position, wall->position, offset);
     double radii = nb_length(offset) / sums->scene->space.radius;
     sums->has_edge |= wall->is_edge;
-    if (wall->species == sums->own->species) sums->weight += (1 - wall->shortfall) * weight_at(radii);
-    nb_add_scaled(sums->toward, (1 - wall->shortfall) * pow(1 - radii, 3), offset, sums->toward);
+    if (wall->species == sums->own->species) sums->weight += (1 - wall->shortfall) * nb_kernel_weight(radii);
+    nb_add_scaled(sums->toward, (1 - wall->shortfall) * nb_kernel_slope(radii), offset, sums->toward);
 }
 
 static Sums sum_round(const NbScene *scene, const NbPoints *thin, const NbBins *bins, const NbPoint *point) {

@@ -1,0 +1,111 @@
+/* The pressure in the patch where a free solid lies on another. It is that of still water at the rim's level.
+ * It is given to the whole of each face that is near the other solid, and taken back from what particles
+ * reach, so the two always add up to that face. Thin walls have none. */
+
+/* In spacings: a gap counts wholly up to the first, and not at all from the second on. */
+#define PATCH_GAP 1.0f
+#define OPEN_GAP 2.0f
+
+typedef struct {
+    float3 normal; /* toward the free solid */
+    float share;
+} Patch;
+
+/* Looks along a way from a wall particle at this depth. */
+INLINE Patch patch_toward(const Context *context, long3 position, int tag, float3 way, float depth) {
+    Params p = context->params;
+    Patch patch = {0.0f};
+    if (DOT(way, way) < 1e-8f || TAG_IS_THIN_WALL(tag)) return patch;
+    way *= (depth + 1.5f * OPEN_GAP * p.pitch) / sqrt(DOT(way, way));
+    float most = 0.0f;
+    for (uint k = 0; k < context->solids.collider_count; k++) {
+        if (context->colliders[k].solid == TAG_SPECIES(tag)) continue;
+        Slide slide = {way, (float3)0.0f, true};
+        slide_along_collider(&slide, context->space, WALLS(context), &context->colliders[k], position, 0.0f,
+                             0.0f);
+        float3 back = slide.move - way;
+        float excess = sqrt(DOT(back, back));
+        if (excess <= fmax(most, 1e-3f)) continue;
+        most = excess;
+        patch.normal = back / excess;
+        float gap = -DOT(way, patch.normal) - excess + p.collision_margin - depth;
+        patch.share = 1.0f - ramp(gap, PATCH_GAP * p.pitch, OPEN_GAP * p.pitch);
+    }
+    return patch;
+}
+
+/* Of the scalar, in still fluid of the model's own density. */
+INLINE float gain_along(const Context *context, float3 arm) {
+    return DOT(hydrostatic_slope(context, 0.0f), arm);
+}
+
+/* Adds the patch's pressure on an outward area, which is in volumes of a particle over a radius. */
+INLINE void press(const Context *context, long3 position, int tag, float3 area, float depth, float sign) {
+    int solid = TAG_SPECIES(tag);
+    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), position);
+    Patch patch = patch_toward(context, position, tag, area, depth);
+    float scalar = fmax(context->rims[solid] + gain_along(context, arm - depth * patch.normal), 0.0f);
+    if (patch.share > 0.0f)
+        add_load(LOAD_TOTALS(context), solid, arm,
+                 -sign * patch.share * scalar * DOT(area, patch.normal) * patch.normal);
+}
+
+GROUP_KERNEL void press_patches(NbRange range, CONTEXT_ARGUMENTS) {
+    const Context context = CONTEXT(step.peak, 0);
+    FOR_MY_PARTICLES (i, range) {
+        int tag = low[i].w;
+        if (isnan(rims[TAG_SPECIES(tag)]) || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
+        float4 face = faces[id[i]];
+        press(&context, position_join(low[i], high[i]), tag,
+              times(poses[TAG_SPECIES(tag)].rotation, face.xyz) / params.pitch, face.w, 1.0f);
+    }
+}
+
+/* The rim is where a face in the patch turns away into the open. A dry part of it counts as air if it is a
+ * sharp edge at the foot, so a solid that dams the water bears half of its head. */
+GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) {
+    const Context context = CONTEXT(step.peak, 0);
+    FOR_MY_PARTICLES (i, range) {
+        int tag = low[i].w;
+        const global NbPose *pose = &poses[TAG_SPECIES(tag)];
+        if (!pose->is_free || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
+        long3 position = position_join(low[i], high[i]);
+        float4 face = faces[id[i]];
+        float3 area = times(pose->rotation, face.xyz), down = hydrostatic_slope(&context, 0.0f);
+        Patch patch = patch_toward(&context, position, tag, area, face.w);
+        float3 across = area - DOT(area, patch.normal) * patch.normal;
+        bool is_wet = velocity[i].w != 0.0f, is_foot = 4.0f * DOT(across, across) > DOT(area, area) &&
+                                                       DOT(down, patch.normal) < -0.5f * length(down);
+        if (patch.share == 0.0f || !(is_wet || is_foot)) continue;
+        float open = is_wet ? 1.0f : 1.0f - patch_toward(&context, position, tag, across, face.w).share;
+        float weight = NB_LOAD_UNIT * patch.share * open * length(across);
+        float at_center =
+            velocity[i].w - gain_along(&context, arm_from(&space, LONG3(pose->center), position));
+        long terms[] = {[NB_RIM_WET] = is_wet,
+                        [NB_RIM_WEIGHT] = (long)weight,
+                        [NB_RIM_SCALAR] = (long)(weight * at_center)};
+        for (int k = 0; k < NB_RIM_SUMS; k++) add_to_sum(sums, NB_RIM_SUMS * TAG_SPECIES(tag) + k, terms[k]);
+    }
+}
+
+/* ---- A term of the load stage: the area that particles reach ---- */
+
+INLINE reached_sums reached_bounds(const Context *context, const Particle *self) {
+    float d = PEAK_VOLUME * NB_PEAK_SLOPE;
+    return (reached_sums){d, d, IN_3D(d)};
+}
+
+INLINE reached_terms reached_pair(const Context *context, const Particle *self, Neighbor other,
+                                  load_terms load) {
+    real share = share_of(context->params, other);
+    return (reached_terms){share * other.offset.x, share * other.offset.y, IN_3D(share * other.offset.z)};
+}
+
+INLINE void reached_update(const Context *context, Particle *self, reached_sums sums, load_sums load) {
+    int tag = self->low.w;
+    if (isnan(context->rims[TAG_SPECIES(tag)])) return;
+    float per_sum =
+        2.0f * context->params.gradient / context->space->radii_per_length * TAG_VOLUME(tag, convert_float);
+    press(context, self->position, tag, per_sum * (float3)(sums.x, sums.y, sums.z),
+          context->faces[context->arrays.id[self->index]].w, -1.0f);
+}
