@@ -22,7 +22,7 @@ static inline bool nb_flood_is_wet(const NbFlood *flood, const int32_t at[3]) {
 
 /* Wraps the cell along periodic axes. Returns the axis on which it is off the lattice, or -1. */
 static inline int nb_flood_wrap(const NbFlood *flood, const NbSpace *space, int32_t at[3]) {
-    for (int axis = 0; axis < space->dimensions; axis++) {
+    for (int axis = 0; axis < 3 && axis < space->dimensions; axis++) {
         int32_t rows = (int32_t)flood->rows[axis];
         if (nb_space_periodic(space, axis) && axis < space->dimensions - 1)
             at[axis] = (at[axis] % rows + rows) % rows;
