@@ -190,8 +190,11 @@ void nb_store_begin_source(NbText *source, NbFieldSet fields, int dimensions) {
     /* Most programs only copy the state fields. They do not name them, so that more runs share them. */
     int words = fields.count[NB_PACK_state];
     bool in_records = words > 0 && words % NB_RECORD_WIDTH == 0; /* which are far quicker to copy */
-    nb_text_add(source, "#define STATE_WORDS %d\ntypedef struct { float%s word[%d]; } StateWords;\n", words,
-                in_records ? "4" : "", in_records ? words / NB_RECORD_WIDTH : words + !words);
+    nb_text_add(source, "#define STATE_WORDS %d\ntypedef struct {", words);
+    /* Not an array, since a gather indexes from the first particle's member to the others'. */
+    for (int k = 0; k < (in_records ? words / NB_RECORD_WIDTH : words + !words); k++)
+        nb_text_add(source, " float%s word_%d;", in_records ? "4" : "", k);
+    nb_text_add(source, " } StateWords;\n");
     nb_define_packs(source, "PACKS", fields, NB_KEPT_PACKS);
     nb_add_kernel_file(source, "engine/abi.h");
     nb_add_kernel_file(source, "engine/common.cl");
