@@ -183,6 +183,7 @@ class Sph:
         bare = np.interp(0.25, [0, 1], self.supports)
         self.gradient *= (0.5 + 0.5 * ramp(support, 0.4 * bare, 0.8 * bare))[:, None, None]
         self.find_inside(r, weight, p)
+        self.packing = (self.cover == 1) * weight.sum(axis=1) / self.lattice_weight / self.compression(self.p)
 
         noise = dither(np.arange(len(self.x)), self.number)[:, : self.dimensions]
         shift = np.einsum("ij,ija->ia", push, x_ij) + 0.12 * self.radius * self.strain(time)[:, None] * noise
@@ -217,7 +218,9 @@ class Sph:
             / 2
         )
         dynamic = 10 * self.rho0 * self.radius**2 * (np.triu(s) ** 2).sum(axis=(1, 2))
-        level = np.where(self.p < 0, np.clip(3 * self.lagging, self.p, 0), np.maximum(self.p - dynamic, 0))
+        by_gap = np.maximum(self.p, np.minimum(self.lagging, -0.01 * self.rho0 * self.c**2))
+        tension = by_gap + (self.p - by_gap) * ramp(self.packing, 0.87, 0.95)
+        level = np.where(self.p < 0, tension, np.maximum(self.p - dynamic, 0))
         pressure = p + np.where(self.is_fluid | (own < 0), 1, wet) * own - 2 * inside * level[:, None]
         self.v = self.v + dt * (
             self.g + self.held - np.einsum("ij,ija->ia", vf * pressure, x_ij) / rho[:, None]

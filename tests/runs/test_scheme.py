@@ -128,16 +128,46 @@ def test_water_falls_from_a_ceiling(nbsim):
     assert np.mean(nbsim.run(scenario).last.position[:, 1] < 0.3) > 0.95
 
 
-def test_a_full_chamber_drains_when_its_gate_opens(nbsim):
-    scenario = water([([0, 0], [0.2, 0.15])], [0.8, 0.5], end=0.7, spacing=0.0125)
+def full_chamber(speed, end):
+    scenario = water([([0, 0], [0.2, 0.15])], [0.8, 0.5], end=end, spacing=0.0125)
     gate = {
         "shape": box([0.2, 0], [0.25, 0.25]),
-        "motion": {"type": "constant", "velocity": [0, 1], "stop": 0.3},
+        "motion": {"type": "constant", "velocity": [0, speed], "stop": 0.3},
     }
     scenario["solids"] += [{"shape": box([0, 0.15], [0.2, 0.2])}, gate]
-    result = nbsim.run(scenario)
+    return scenario
+
+
+def test_a_full_chamber_drains_when_its_gate_opens(nbsim):
+    result = nbsim.run(full_chamber(1, 0.7))
     assert "no free surface" in result.err
     assert np.mean(result.last.position[:, 0] > 0.25) > 0.5
+
+
+@pytest.mark.parametrize("speed", [0.3, 1, 2])
+def test_no_water_shoots_through_the_slot_under_a_gate(nbsim, speed):
+    """Nothing outruns the front of a dam break."""
+    result = nbsim.run(full_chamber(speed, 0.3), "output.interval=0.005")
+    fastest = max(np.linalg.norm(snapshot.velocity, axis=1).max() for snapshot in result.snapshots)
+    assert fastest < 2 * np.sqrt(G * 0.15) + speed
+
+
+def test_water_follows_a_piston_that_starts_at_speed(nbsim):
+    """That takes a tension of rho c v, which is short of boiling."""
+    scenario = syringe(1)
+    scenario["solids"][-1]["motion"] = {"type": "constant", "velocity": [0, 1.5]}
+    x, y = nbsim.run(scenario, "time.end=0.06").last.position.T
+    assert ((abs(x - 0.25) < 0.05) & (y > 0.15)).sum() == pytest.approx(90, abs=6)
+
+
+def test_a_probe_in_spray_reads_no_suction(nbsim):
+    scenario = water([([0, 0], [0.3, 0.3])], [0.8, 0.6], end=0.8, spacing=0.02, lid=True)
+    scenario["solids"].append({"shape": box([0.55, 0], [0.65, 0.1])})
+    places = [[0.55, 0.06], [0.55, 0.1], [0.6, 0.1], [0.8, 0.3], [0.8, 0.45]]
+    scenario["probes"] = [{"name": f"p{k}", "type": "pressure", "at": at} for k, at in enumerate(places)]
+    probes = nbsim.run(scenario, "output.probe_interval=0.001").probes
+    lowest = min(np.nanmin(probes[f"p{k}"]) for k in range(len(places)))
+    assert lowest > -1000 * G * 0.1
 
 
 def test_an_abrupt_start_tears_no_hole_behind_a_cylinder(nbsim):

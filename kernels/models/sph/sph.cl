@@ -16,8 +16,12 @@
 /* Whether something other than the level of the pressure keeps particles apart. */
 #define DROPS_LEVEL(p) (PARTICLES_SHIFT || (p).background > 0.0f)
 
-/* Times the lagging pressure. */
-#define LASTING_TENSION 3.0f
+/* The suction of a flow at a seventh of the sound speed, as a strain. */
+#define FLOW_SUCTION 0.01f
+
+/* A particle whose neighbors are packed more loosely than this may be beside a gap. */
+#define LOOSE_PACKING 0.87f
+#define SOUND_PACKING 0.95f
 
 /* As a scalar: that of the differences of velocity over a few radii. */
 #define DYNAMIC_PRESSURE(p, strain, shear)                                                                   \
@@ -142,13 +146,14 @@ INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     return (force_sums){bound, bound, IN_3D(bound)};
 }
 
-/* Of a particle's pressure, the part that is only a level: all but what the flow round it accounts for, and
- * of a tension only what lasts. The rest keeps momentum exactly, which matters in an impact. */
+/* Of a particle's pressure, the part that is only a level: all but what the flow round it accounts for. The
+ * rest keeps momentum exactly, which matters in an impact. Beside a gap, a sudden strong tension is no level:
+ * it must pull the particle back, or those behind would shoot out after it. */
 INLINE float level_of(Params p, const Particle *self) {
-    float own = self->scalar;
     if (!DROPS_LEVEL(p)) return 0.0f;
-    if (own < 0.0f) return clamp(LASTING_TENSION * self->state.shear.w, own, 0.0f) - p.background;
     float4 strain = self->state.strain, shear = self->state.shear;
+    float own = self->scalar, by_gap = fmax(own, fmin(shear.w, -FLOW_SUCTION * p.stiffness));
+    if (own < 0.0f) return mix(by_gap, own, ramp(strain.w, LOOSE_PACKING, SOUND_PACKING)) - p.background;
     return fmax(own - DYNAMIC_PRESSURE(p, strain, shear), 0.0f) - p.background;
 }
 
