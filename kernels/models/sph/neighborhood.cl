@@ -24,8 +24,11 @@
  * nearer to the surface, differences of pressure would feed waves. */
 #define EXPOSED 0.005f
 
-/* Of the support of a bare particle. */
-#define TORN 0.3f
+/* Of the support of a bare particle. Flow round a sharp edge leaves more than this. */
+#define TORN 0.7f
+
+/* The cosine of the steepest ceiling that a film drips from. */
+#define OVERHANG 0.5f
 
 /* The density's error grows with the strain, so it is drawn toward its sum by this share for each unit of
  * that, too. */
@@ -158,12 +161,16 @@ INLINE void correct_gradient(Params p, ParticleState *state, neighborhood_sums s
 }
 
 /* Air comes from a free surface. Away from one, a gap is only a flaw in the packing, unless it lays a
- * particle quite bare that is not under tension, as when a gate opens, or the water boils or is torn apart.
- */
+ * particle more than bare, as when a gate opens, or the water boils. */
 INLINE bool meets_air(Params p, const Particle *self, neighborhood_sums sums) {
-    bool is_taut = fmin(self->scalar, self->state.shear.w) < 0.0f && self->scalar > -p.most_suction;
     return sums.exposure > 0.0f || self->state.strain.w < 0.5f ||
-           sums.support < (is_taut ? TORN : 1.0f) * p.bare_support;
+           sums.support < (self->scalar > -p.most_suction ? TORN : 1.0f) * p.bare_support;
+}
+
+/* `push` points to where neighbors are lacking. */
+INLINE bool has_air_below(const Context *context, float3 push) {
+    float3 down = hydrostatic_slope(context, 0.0f);
+    return DOT(push, down) > OVERHANG * sqrt(DOT(push, push)) * sqrt(DOT(down, down));
 }
 
 /* Particles in lines have little support, though they fill their space. An opening's buffer ends, but not in
@@ -216,12 +223,13 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
         inside = ramp(weight * p.lattice_weight, 0.985f, 0.995f);
     if (strength_of(context, self) > 0.0f || IS_BY_EDGE(self->low.w)) inside = 0.0f;
     float packing = self->holder ? 1.0f : weight * p.lattice_weight / COMPRESSION(p, self->scalar);
+    float3 push = (float3)(sums.shift_x, sums.shift_y, sums.shift_z);
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);
+    if (cover < 1.0f && has_air_below(context, push)) self->state.strain.w = -self->state.strain.w;
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);
 
     float3 shift = 0.0f;
-    if (PARTICLES_SHIFT && !self->holder)
-        shift = take_shift(context, self, (float3)(sums.shift_x, sums.shift_y, sums.shift_z));
+    if (PARTICLES_SHIFT && !self->holder) shift = take_shift(context, self, push);
     self->state.drift = (float4)(shift * (radius / p.held_steps), find_rate(context, self, weight));
 }
 
