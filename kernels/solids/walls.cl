@@ -45,11 +45,14 @@ INLINE float3 field_at(const global NbRigidField *field, float3 arm) {
     return FLOAT3(field->at_center) + times(field->gradient, arm);
 }
 
-INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
-    long3 along = convert_long3(force * NB_LOAD_UNIT),
-          about = convert_long3(cross(arm, force) * NB_LOAD_UNIT);
+INLINE void add_wrench(global uint *sums, int solid, float3 force, float3 torque) {
+    long3 along = convert_long3(force * NB_LOAD_UNIT), about = convert_long3(torque * NB_LOAD_UNIT);
     long terms[] = {along.x, along.y, along.z, about.x, about.y, about.z};
     for (int k = 0; k < 6; k++) add_to_sum(sums, NB_LOAD_SUMS * solid + k, terms[k]);
+}
+
+INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
+    add_wrench(sums, solid, force, cross(arm, force));
 }
 
 #define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name

@@ -8,6 +8,10 @@
  * times their excess. That is divided out. This share of the kernel of those next to a wall is fluid. */
 #define FLUID_SHARE 0.77f
 
+/* Friction that is not along the line between a pair acts halfway between them, at the surface. At the wall
+ * particle, a thin rod would get too little torque. */
+#define FRICTION_TURNS (WHOLE_STRESS || DRAGS)
+
 INLINE bool load_begin(const Context *context, Particle *self) {
     return !(SOLIDS_ARE_FREE && context->load_order.free_only &&
              !context->poses[TAG_SPECIES(self->low.w)].is_free);
@@ -16,7 +20,8 @@ INLINE bool load_begin(const Context *context, Particle *self) {
 INLINE load_sums load_bounds(const Context *context, const Particle *self) {
     float bound =
         pressure_bound(context, self) + PEAK_VOLUME * friction_bound(context->params, speed_bound(context));
-    return (load_sums){bound, bound, IN_3D(bound)};
+    float turn = FRICTION_TURNS ? bound : 0.0f;
+    return (load_sums){bound, bound, IN_3D(bound), IN_3D(turn), IN_3D(turn), turn};
 }
 
 INLINE real crowding_of(const Context *context, Neighbor other) {
@@ -46,8 +51,14 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
     real own = deviation_felt_by(context, self, other), inside = INSIDE_OF(context, other);
     real share = fast_divide(share_of(p, other), 1.0f + crowding_of(context, other) / FLUID_SHARE);
     real push = p.sound_speed_squared * (own + wetness(p, own, other.scalar, inside) * other.scalar);
-    return (load_terms){share * (force.x - push * d.x), share * (force.y - push * d.y),
+    load_terms terms = {share * (force.x - push * d.x), share * (force.y - push * d.y),
                         IN_3D(share * (force.z - push * d.z))};
+    if (FRICTION_TURNS) {
+        terms.about_x = IN_3D(0.5f * share * (d.y * force.z - d.z * force.y));
+        terms.about_y = IN_3D(0.5f * share * (d.z * force.x - d.x * force.z));
+        terms.about_z = 0.5f * share * (d.x * force.y - d.y * force.x);
+    }
+    return terms;
 }
 
 INLINE load_terms load_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -59,9 +70,10 @@ INLINE load_terms load_pair(const Context *context, const Particle *self, Neighb
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
     Params p = context->params;
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
-    float3 force = (float3)(sums.x, sums.y, sums.z) *
-                   (per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar));
+    float scale = per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar);
     int solid = TAG_SPECIES(self->low.w);
-    add_load(LOAD_TOTALS(context), solid,
-             arm_from(context->space, LONG3(context->poses[solid].center), self->position), force);
+    float3 force = scale * (float3)(sums.x, sums.y, sums.z),
+           arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
+    add_wrench(LOAD_TOTALS(context), solid, force,
+               cross(arm, force) + scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
 }

@@ -8,7 +8,7 @@ extern const NbModule nb_coupling_module;
 
 static const NbStage load_stage = {"load",
                                    NB_PHASE_ON_DEMAND,
-                                   .sums = NB_NAMES("x", "y", "z"),
+                                   .sums = NB_NAMES("x", "y", "z", "about_x", "about_y", "about_z"),
                                    .over = NB_SOLID,
                                    .with = NB_SET_BIT(NB_MOBILE),
                                    .reads = NB_NAMES("strain", "shear", "spin", "held"),
