@@ -113,6 +113,35 @@ def test_water_follows_a_piston_up(nbsim):
     assert last.pressure[y > 0.24].mean() < -0.5 * 1000 * G * 0.1
 
 
+def test_a_siphon_runs_until_air_reaches_its_mouth(nbsim):
+    """The water rounds the mouth's sharp edge at 3 m/s, under suction."""
+    scenario = water([([0, 0], [0.5, 0.35])], [0.5, 0.45], end=0.8, spacing=0.01)
+    scenario["domain"] = {"min": [0, -0.3], "max": [0.9, 0.7]}
+    bend = box([0.36, 0.05], [0.7, 0.61]) | {"subtract": [box([0.4, 0], [0.66, 0.57])]}
+    legs = [box([0.66, -0.15], [0.7, 0.1]), box([0.5, -0.15], [0.58, 0.47])]
+    scenario["solids"] += [{"shape": shape} for shape in (bend, *legs)]
+    primed = [([0.4, 0.35], [0.5, 0.57]), ([0.5, 0.47], [0.66, 0.57]), ([0.58, -0.1], [0.66, 0.47])]
+    scenario["particles"] += [{"shape": box(*corners)} for corners in primed]
+    x, y = nbsim.run(scenario).last.position.T
+    assert (x < 0.36).sum() * 0.01**2 / 0.36 < 0.2
+    assert ((x > 0.4) & (x < 0.5) & (y > 0.2)).sum() == pytest.approx(370, rel=0.05)
+
+
+def test_gravity_drives_a_round_periodic_pipe(nbsim):
+    """Nothing but friction sets its speed, and so that of sound."""
+    bore = {"type": "cylinder", "from": [-1, 0, 0], "to": [1, 0, 0], "radius": 0.006}
+    low, high = [0, -0.01, -0.01], [0.008, 0.01, 0.01]
+    scenario = {
+        "domain": {"min": low, "max": high, "boundary": ["periodic", "remove", "remove"]},
+        "model": {"type": "sph", "spacing": 0.001, "gravity": [1, 0, 0], "viscosity": 2e-4},
+        "particles": [{}],
+        "solids": [{"shape": box(low, high) | {"subtract": [bore]}}],
+        "probes": [{"name": "u", "type": "velocity", "at": [0.004, 0, 0]}],
+        "time": {"end": 0.2},
+    }
+    assert nbsim.run(scenario).probes["u_x"][-1] == pytest.approx(0.006**2 / (4 * 2e-4), rel=0.05)
+
+
 def test_water_breaks_at_its_vapor_pressure(nbsim):
     """At 150 times the size, the piston would lift it by 15 m."""
     result = nbsim.run(syringe(150), "output.interval=0.25")
@@ -125,7 +154,9 @@ def test_water_breaks_at_its_vapor_pressure(nbsim):
 
 def test_water_falls_from_a_ceiling(nbsim):
     scenario = water([([0.1, 0.36], [0.3, 0.4])], [0.4, 0.4], end=0.6, lid=True)
-    assert np.mean(nbsim.run(scenario).last.position[:, 1] < 0.3) > 0.95
+    heights = nbsim.run(scenario).last.position[:, 1]
+    assert np.mean(heights < 0.3) > 0.95
+    assert heights.max() < 0.37
 
 
 def full_chamber(speed, end):
@@ -166,8 +197,7 @@ def test_a_probe_in_spray_reads_no_suction(nbsim):
     places = [[0.55, 0.06], [0.55, 0.1], [0.6, 0.1], [0.8, 0.3], [0.8, 0.45]]
     scenario["probes"] = [{"name": f"p{k}", "type": "pressure", "at": at} for k, at in enumerate(places)]
     probes = nbsim.run(scenario, "output.probe_interval=0.001").probes
-    lowest = min(np.nanmin(probes[f"p{k}"]) for k in range(len(places)))
-    assert lowest > -1000 * G * 0.1
+    assert np.nanmin([probes[f"p{k}"] for k in range(len(places))]) > -1000 * G * 0.1
 
 
 def test_an_abrupt_start_tears_no_hole_behind_a_cylinder(nbsim):
@@ -289,10 +319,10 @@ def throat(end):
 
 
 def test_sound_gets_faster_where_a_throat_squeezes_the_water(nbsim):
-    """It leaves as a free jet, so Bernoulli gives the pressure."""
+    """No air gets in behind it, so the loss is Borda and Carnot's."""
     result = nbsim.run(throat(5))
     probes, last = result.probes, result.last
-    assert probes["p"][probes["time"] > 3].mean() == pytest.approx(500 * (1 - 0.2**2), rel=0.3)
+    assert probes["p"][probes["time"] > 3].mean() == pytest.approx(500 * (1 - 0.2) ** 2, rel=0.2)
     with h5py.File(result.files[-1]) as file:
         speed = file.attrs["sound_speed"]
     assert 4 < speed < 20

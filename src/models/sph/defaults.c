@@ -7,6 +7,22 @@
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
 
+/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
+#define LEAST_DRAG 0.002
+
+/* Where gravity only drives the water round a periodic pipe, the speed at which the walls bear its weight.
+ * The pipe is at most as wide as the domain. */
+static double terminal_speed(const NbScene *scene) {
+    double width = INFINITY, viscosity = nb_water_of(scene)->top_viscosity;
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        if (!nb_space_periodic(&scene->space, axis))
+            width = fmin(width, scene->space.box.max[axis] - scene->space.box.min[axis]);
+    }
+    if (isinf(width) || viscosity == 0) return 0;
+    double stress = 0.5 * nb_length(nb_sph_keys(scene)->gravity.at) * width;
+    return fmin(0.25 * stress * width / viscosity, sqrt(stress / LEAST_DRAG));
+}
+
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
  * densest fluid is the softest, so it sets the speed. An elastic group then keeps its volume, as rubber does.
  * Where viscosity sets the step, sound is as fast as that step allows, against the pressures of a slow, stiff
@@ -19,6 +35,7 @@ static double default_sound_speed(const NbScene *scene) {
            top_mass = nb_solids_of(scene)->top_density / sph->density;
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
+    if (speed == 0) speed = 10 * terminal_speed(scene);
     if (speed > 0 && !scene->has_fixed_step)
         speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
     for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
