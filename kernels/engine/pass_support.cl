@@ -9,6 +9,7 @@ INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
 
 #define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
 #define RECORD_INDEX as_lanes
+#define any_lane lane_bits
 
 typedef struct {
     unsigned_lanes x, y, z, w;
@@ -129,6 +130,7 @@ INLINE void measure_in_full(const Context *context, const Particle *self, Neighb
 
 #define choose_among choose
 #define RECORD_INDEX (int)
+#define any_lane(truth) (truth)
 
 INLINE long lanes_total(int partial) {
     return partial;

@@ -163,8 +163,9 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     Params p = context->params;
     float inside = OWN_INSIDE(self), own = self->scalar;
     float level = level_of(p, self);
-    real pressure = other.scalar - 2.0f * inside * level +
-                    (other.solid ? wetness(p, other.scalar, own, inside) * own : (real)own);
+    real felt = own;
+    if (any_lane(other.solid)) felt = other.solid ? wetness(p, other.scalar, own, inside) * own : felt;
+    real pressure = other.scalar - 2.0f * inside * level + felt;
     real share = share_of(p, other), size = -p.sound_speed_squared * share * pressure;
     force_terms force = {size * other.offset.x, size * other.offset.y, IN_3D(size * other.offset.z)};
 #if !VISCOSITY_IS_HELD
@@ -241,8 +242,8 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
     real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - gain;
     /* Water that hangs from a ceiling lets air in as it leaves, and is not stretched. */
     real parting = DOT(dv, d);
-    float most_parting = HANGS(self) && self->scalar <= 0.0f ? 0.0f : INFINITY;
-    parting = other.solid & (gain < 0.0f) ? fmin(parting, most_parting) : parting;
+    if (HANGS(self) && self->scalar <= 0.0f)
+        parting = other.solid & (gain < 0.0f) ? fmin(parting, 0.0f) : parting;
     return (density_terms){share_of(p, other) *
                            (p.diffusion * unevenness - (p.stiffness + self->scalar) * parting)};
 }
