@@ -142,6 +142,25 @@ def test_gravity_drives_a_round_periodic_pipe(nbsim):
     assert nbsim.run(scenario).probes["u_x"][-1] == pytest.approx(0.006**2 / (4 * 2e-4), rel=0.05)
 
 
+def test_a_probe_reads_the_tension_in_an_elastic_body(nbsim):
+    """Its halves part at 0.1 m/s each, which sends out a tension of about rho c v."""
+    x, y = (np.indices((30, 12)).reshape(2, -1) + 0.5) * 0.01
+    body = {
+        "positions": np.c_[x, y].tolist(),
+        "velocities": np.c_[0.1 * np.sign(x - 0.15), 0 * x].tolist(),
+        "shear_modulus": 1e4,
+    }
+    scenario = {
+        "domain": {"min": [-0.2, -0.2], "max": [0.5, 0.3]},
+        "model": {"type": "sph", "spacing": 0.01, "gravity": [0, 0], "sound_speed": 20},
+        "particles": [body],
+        "probes": [{"name": "p", "type": "pressure", "at": [0.15, 0.06]}],
+        "time": {"end": 0.005},
+        "output": {"probe_interval": 0.0005},
+    }
+    assert nbsim.run(scenario).probes["p"].min() == pytest.approx(-1000 * 20 * 0.1, rel=0.3)
+
+
 def test_water_breaks_at_its_vapor_pressure(nbsim):
     """At 150 times the size, the piston would lift it by 15 m."""
     result = nbsim.run(syringe(150), "output.interval=0.25")

@@ -221,7 +221,7 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     /* At first no neighbor knows whether it is at a surface, so only a full kernel tells. */
     if (self->state.strain.w == 0.0f && !self->holder)
         inside = ramp(weight * p.lattice_weight, 0.985f, 0.995f);
-    if (strength_of(context, self) > 0.0f || IS_BY_EDGE(self->low.w)) inside = 0.0f;
+    if (is_never_inside(context, self)) inside = 0.0f;
     float packing = self->holder ? 1.0f : weight * p.lattice_weight / COMPRESSION(p, self->scalar);
     float3 push = (float3)(sums.shift_x, sums.shift_y, sums.shift_z);
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);

@@ -37,6 +37,11 @@ INLINE float strength_of(const Context *context, const Particle *self) {
 #endif
 }
 
+/* These neither shift nor drop their level, whether or not air is near. */
+INLINE bool is_never_inside(const Context *context, const Particle *self) {
+    return strength_of(context, self) > 0.0f || IS_BY_EDGE(self->low.w);
+}
+
 INLINE float deviation_bound(const Context *context) {
     Params p = context->params;
     float fluid = context->peak[NB_PEAK_SCALAR], slope = p.hydrostatic_size;

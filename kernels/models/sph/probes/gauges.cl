@@ -23,8 +23,11 @@ INLINE float probe_wall_weight(const Context *context, float3 offset, float3 awa
 
 /* Spray holds the tension that its scattering left in it. Air reaches a sensor there, as it does a wall, so
  * it feels no more than half a spacing's head of that. */
-INLINE float sensed(Params p, float scalar, float inside) {
-    return fmax(scalar, fmin(inside * scalar, -0.5f * p.pitch * p.hydrostatic_size));
+INLINE float sensed(const Context *context, const Particle *self) {
+    Params p = context->params;
+    const global ParticleState *state = context->arrays.state + self->index;
+    if (state->strain.w == 0.0f || is_never_inside(context, self)) return self->scalar;
+    return fmax(self->scalar, fmin(state->held.w * self->scalar, -0.5f * p.pitch * p.hydrostatic_size));
 }
 
 INLINE float probe_pressure(const Context *context, float3 offset, int tag, float scalar, float3 frame) {
@@ -61,26 +64,26 @@ INLINE bool sees(const Context *context, const Visibility *visibility, uint view
     return !is_hidden(context->space, WALLS(context), visibility->margin, start, way);
 }
 
-INLINE void add_to_point(const Context *context, const global NbDeviceGauge *probe, float3 offset, int tag,
-                         float4 motion, const global ParticleState *state, bool solid, global uint *sums) {
+INLINE void add_to_point(const Context *context, const global NbDeviceGauge *probe, float3 offset,
+                         const Particle *self, bool solid, global uint *sums) {
+    int tag = self->low.w;
     float weight =
-        probe_weight(context, sqrt(DOT(offset, offset)), motion.w) * TAG_VOLUME(tag, convert_float);
+        probe_weight(context, sqrt(DOT(offset, offset)), self->scalar) * TAG_VOLUME(tag, convert_float);
     uint first = probe->first_sum;
     if (!solid) {
         add_to_sum(sums, first + NB_POINT_FLUID, IN_UNITS(weight) << 16);
         float pressure =
-            probe_pressure(context, offset, tag, sensed(context->params, motion.w, state->held.w),
-                           FLOAT3(probe->acceleration));
+            probe_pressure(context, offset, tag, sensed(context, self), FLOAT3(probe->acceleration));
         add_to_sum(sums, first + NB_POINT_PRESSURE, (long)((float)(IN_UNITS(weight) << 16) * pressure));
     }
-    float temperature = relative_temperature(context, state);
+    float temperature = relative_temperature(context, context->arrays.state + self->index);
     if (!isnan(temperature)) {
         add_to_sum(sums, first + NB_POINT_THERMAL, IN_UNITS(weight) << 16);
         add_to_sum(sums, first + NB_POINT_TEMPERATURE, (long)((float)(IN_UNITS(weight) << 16) * temperature));
     }
     /* A sticky wall's particles carry the fluid's velocity on through it. */
     if (solid && !TAG_STICKS(tag)) return;
-    float3 velocity = motion.xyz / (context->peak[NB_PEAK_SPEED] + context->solids.top_speed + 1e-30f) *
+    float3 velocity = self->velocity / (context->peak[NB_PEAK_SPEED] + context->solids.top_speed + 1e-30f) *
                       (float)IN_UNITS(weight);
     add_to_sum(sums, first + NB_POINT_MOVERS, IN_UNITS(weight));
     add_to_sum(sums, first + NB_POINT_VELOCITY, (long)velocity.x);
@@ -124,8 +127,8 @@ GROUP_KERNEL void read_gauges(NbRange range, CONTEXT_ARGUMENTS, uint set, uint a
             float across_squared = offset.x * offset.x + IN_3D(offset.y * offset.y);
             if (probe->is_point && DOT(offset, offset) < 1.0f) {
                 if (!sees(&context, &visibility, probe->first_viewpoint, offset)) continue;
-                add_to_point(&context, probe, offset, tag, velocity[i], context.arrays.state + i,
-                             set == NB_SOLID, sums);
+                Particle self = particle_load(i, low[i], velocity[i]);
+                add_to_point(&context, probe, offset, &self, set == NB_SOLID, sums);
             } else if (probe->bins && across_squared < 1.0f) {
                 float height = DIMENSIONS == 3 ? position.z * space.radii_per_unit[2]
                                                : position.y * space.radii_per_unit[1];
