@@ -136,15 +136,16 @@ double nb_body_distance(const NbBody *body, const double point[3]) {
                 .distance;
 }
 
+static double distance_to_body(const void *body, const double point[3]) {
+    return nb_body_distance(body, point);
+}
+
+NbDistanceField nb_body_field(const NbBody *body) {
+    return (NbDistanceField){distance_to_body, body, body->space->dimensions};
+}
+
 void nb_body_normal(const NbBody *body, const double point[3], double normal[3]) {
-    normal[2] = 0;
-    for (int axis = 0; axis < 3 && axis < body->space->dimensions; axis++) {
-        double ahead[3] = {point[0], point[1], point[2]}, behind[3] = {point[0], point[1], point[2]};
-        ahead[axis] += NORMAL_STEP * body->shell.spacing;
-        behind[axis] -= NORMAL_STEP * body->shell.spacing;
-        normal[axis] = nb_body_distance(body, ahead) - nb_body_distance(body, behind);
-    }
-    nb_normalize(normal);
+    nb_central_normal(nb_body_field(body), NORMAL_STEP * body->shell.spacing, point, normal);
 }
 
 typedef struct {

@@ -12,6 +12,7 @@ library_sources += files(
   'mesh_file.c',
   'mesh_repair.c',
   'meshed.c',
+  'normals.c',
   'numbering.c',
   'parts.c',
   'piece.c',

@@ -6,6 +6,7 @@
 #include "base/matrix.h"
 #include "base/text.h"
 #include "geometry/box_tree.h"
+#include "geometry/normals.h"
 #include "geometry/parts.h"
 #include "geometry/shell.h"
 #include "geometry/transform.h"
@@ -130,6 +131,8 @@ double nb_body_distance(const NbBody *body, const double point[3]);
 
 /* For the body and its cuts. */
 void nb_body_keep_exact(NbBody *body, double distance);
+
+NbDistanceField nb_body_field(const NbBody *body);
 
 /* The way in which that distance grows. On an edge it lies between those of the faces. */
 void nb_body_normal(const NbBody *body, const double point[3], double normal[3]);

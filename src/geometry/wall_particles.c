@@ -49,14 +49,9 @@ static double measure_cut_cell(const Lattice *lattice, const double center[3], d
 
 /* Whether a surface comes near the center, and yet half a spacing beyond it is outside again. */
 static bool finds_sliver(const Lattice *lattice, const double center[3], double distance, double surface[3]) {
-    double spacing = lattice->fill.body->shell.spacing, outward[3] = {0}, beyond[3];
+    double spacing = lattice->fill.body->shell.spacing, outward[3], beyond[3];
     if (distance > 0.87 * spacing) return false;
-    for (int axis = 0; axis < lattice->dimensions; axis++) {
-        double beside[3] = {center[0], center[1], center[2]};
-        beside[axis] += 1e-4 * spacing;
-        outward[axis] = nb_body_distance(lattice->fill.body, beside) - distance;
-    }
-    nb_normalize(outward);
+    nb_forward_normal(nb_body_field(lattice->fill.body), 1e-4 * spacing, center, distance, outward);
     nb_add_scaled(center, -distance, outward, surface);
     nb_add_scaled(surface, -0.5 * spacing, outward, beyond);
     return nb_body_distance(lattice->fill.body, surface) < 0.05 * spacing &&

@@ -17,8 +17,9 @@ static double distance_if_fixed(const void *solids, size_t index, const double p
 }
 
 /* But at most a few radii. */
-static double distance_at(NbSolidsNow solids, const double point[3]) {
-    const NbScene *scene = solids.scene;
+static double distance_at(const void *now, const double point[3]) {
+    const NbSolidsNow *solids = now;
+    const NbScene *scene = solids->scene;
     double nearest = nb_box_tree_nearest(&scene->solid_tree, point, 8 * scene->space.radius,
                                          distance_if_fixed, scene->solids)
                          .distance;
@@ -26,24 +27,19 @@ static double distance_at(NbSolidsNow solids, const double point[3]) {
         const NbSolid *solid = &scene->solids[k];
         if (!nb_motion_displaces(&solid->motion)) continue;
         double arm[3];
-        nb_space_offset(&scene->space, solids.poses[k].to, point, arm);
+        nb_space_offset(&scene->space, solids->poses[k].to, point, arm);
         if (nb_length(arm) - solid->motion.reach < nearest)
-            nearest = fmin(nearest, nb_solid_posed_distance(solid, &solids.poses[k], point));
+            nearest = fmin(nearest, nb_solid_posed_distance(solid, &solids->poses[k], point));
     }
     return nearest;
 }
 
-static void normal_at(NbSolidsNow solids, const double point[3], double normal[3]) {
-    const NbScene *scene = solids.scene;
-    normal[0] = normal[1] = normal[2] = 0;
-    for (int axis = 0; axis < 3 && axis < scene->space.dimensions; axis++) {
-        double ahead[3] = {point[0], point[1], point[2]}, behind[3] = {point[0], point[1], point[2]};
-        ahead[axis] += NORMAL_STEP * scene->scale.spacing;
-        behind[axis] -= NORMAL_STEP * scene->scale.spacing;
-        normal[axis] = distance_at(solids, ahead) - distance_at(solids, behind);
-    }
+static void normal_at(const NbSolidsNow *solids, const double point[3], double normal[3]) {
+    const NbScene *scene = solids->scene;
+    nb_central_normal((NbDistanceField){distance_at, solids, scene->space.dimensions},
+                      NORMAL_STEP * scene->scale.spacing, point, normal);
     /* In the very middle of a plate, either side will do. */
-    if (nb_normalize(normal) == 0) normal[0] = 1;
+    if (nb_length(normal) == 0) normal[0] = 1;
 }
 
 NbView nb_view_at(NbSolidsNow solids, const double point[3]) {
@@ -51,17 +47,17 @@ NbView nb_view_at(NbSolidsNow solids, const double point[3]) {
     const NbScene *scene = solids.scene;
     double spacing = scene->scale.spacing, radius = scene->space.radius, eye[3], normal[3] = {0};
     int up = scene->space.dimensions - 1;
-    NbView view = {.clear = distance_at(solids, point)};
-    if (fabs(view.clear) < radius) normal_at(solids, point, normal);
+    NbView view = {.clear = distance_at(&solids, point)};
+    if (fabs(view.clear) < radius) normal_at(&solids, point, normal);
     view.is_buried = view.clear < 0 && (view.clear < -SHALLOW * spacing || fabs(normal[up]) > LEVEL_ENOUGH);
     view.has_ground = view.clear < spacing && normal[up] > LEVEL_ENOUGH;
     for (int axis = 0; axis < 3; axis++) view.device.away[axis] = (float)normal[axis];
     memcpy(eye, point, sizeof eye);
     double clear = view.clear;
     for (int round = 0; round < ROUNDS && clear < STANDOFF / 2 * spacing && clear > -radius; round++) {
-        normal_at(solids, eye, normal);
+        normal_at(&solids, eye, normal);
         nb_add_scaled(eye, STANDOFF * spacing - clear, normal, eye);
-        clear = distance_at(solids, eye);
+        clear = distance_at(&solids, eye);
     }
     for (int axis = 0; axis < 3; axis++)
         view.device.shift[axis] = (float)((eye[axis] - point[axis]) / radius);

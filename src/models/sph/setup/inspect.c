@@ -63,13 +63,13 @@ NbStatus nb_choose_sheet_sides(NbScene *scene, bool *any, NbError *error) {
 #define JOINT 0.25
 #define NARROW 2.9
 
+static double distance_to_solids(const void *scene, const double point[3]) {
+    return nb_solids_distance(scene, point);
+}
+
 static void find_outward(const NbScene *scene, const double point[3], double distance, double outward[3]) {
-    for (int axis = 0; axis < 3; axis++) {
-        double beside[3] = {point[0], point[1], point[2]};
-        beside[axis] += 1e-3 * scene->scale.spacing;
-        outward[axis] = axis < scene->space.dimensions ? nb_solids_distance(scene, beside) - distance : 0;
-    }
-    nb_normalize(outward);
+    nb_forward_normal((NbDistanceField){distance_to_solids, scene, scene->space.dimensions},
+                      1e-3 * scene->scale.spacing, point, distance, outward);
 }
 
 /* Looks straight out from a wall particle for a surface that faces it. Returns the width in spacings, or

@@ -33,16 +33,15 @@ static bool may_be_thin(const NbScene *scene, const NbBody *body) {
     return is_meshed || body->cut_count > 0 || body->thickness < least_thickness(scene);
 }
 
-/* By steps to one side, which also give a normal in the middle of a plate. */
+static double distance_at_start(const void *solid, const double point[3]) {
+    return nb_solid_start_distance(solid, point);
+}
+
+/* Returns the distance. */
 static double find_normal(const NbSolid *solid, const double point[3], double normal[3]) {
     double distance = nb_solid_start_distance(solid, point);
-    for (int axis = 0; axis < 3; axis++) {
-        double beside[3] = {point[0], point[1], point[2]};
-        beside[axis] += NORMAL_STEP * solid->body.shell.spacing;
-        normal[axis] =
-            axis < solid->body.space->dimensions ? nb_solid_start_distance(solid, beside) - distance : 0;
-    }
-    nb_normalize(normal);
+    nb_forward_normal((NbDistanceField){distance_at_start, solid, solid->body.space->dimensions},
+                      NORMAL_STEP * solid->body.shell.spacing, point, distance, normal);
     return distance;
 }
 
