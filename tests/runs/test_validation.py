@@ -46,7 +46,9 @@ def test_a_validation_case(tmp_path, case, rows):
 
 @pytest.mark.slow
 def test_spheric_2(tmp_path):
-    missed = [figure for figure in published.spheric_2(Bench(COMMAND, tmp_path), 25).figures if not figure.passes]
+    missed = [
+        figure for figure in published.spheric_2(Bench(COMMAND, tmp_path), 25).figures if not figure.passes
+    ]
     assert [figure for figure in missed if "impulse" not in figure.name] == []
     if missed:
         pytest.xfail(f"docs/validation.md lists these as falling short: {missed}")
