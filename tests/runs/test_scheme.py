@@ -178,6 +178,21 @@ def test_water_falls_from_a_ceiling(nbsim):
     assert heights.max() < 0.37
 
 
+def test_no_drop_hangs_in_the_corner_of_a_ceiling(nbsim):
+    gaps = [(x, y) for x in np.linspace(0.0012, 0.006, 12) for y in np.linspace(0.008, 0.019, 12)]
+    tanks = [{"type": "tank", "min": [k / 5, 0], "max": [k / 5 + 0.1, 0.2], "lid": True} for k in range(144)]
+    scenario = {
+        "domain": {"min": [0, 0], "max": [29, 0.2]},
+        "model": {"type": "sph", "spacing": 0.01, "sound_speed": 35, "sound": "artificial"},
+        "particles": [{"positions": [[k / 5 + 0.1 - x, 0.2 - y] for k, (x, y) in enumerate(gaps)]}],
+        "solids": [{"shape": tank} for tank in tanks],
+        "time": {"end": 0.3},
+        "output": {"interval": 0.05},
+    }
+    heights = np.array([each.position[np.argsort(each.id), 1] for each in nbsim.run(scenario).snapshots])
+    assert heights.min(axis=0).max() < 0.1
+
+
 def full_chamber(speed, end):
     scenario = water([([0, 0], [0.2, 0.15])], [0.8, 0.5], end=end, spacing=0.0125)
     gate = {

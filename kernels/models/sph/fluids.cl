@@ -31,7 +31,8 @@
 #define INSIDE_OF(context, other) COMPONENT_OF(context, other, held, 3)
 
 /* The fourth of its strain record is 0 until it is known, under 0.5 at a free surface, and else how densely
- * its neighbors are packed, which is about 1. It is negative where the air is below. */
+ * its neighbors are packed, which is about 1. It is negative at a free surface with more wall above it than
+ * below. */
 #define COVER_OF(packing) ((packing) == 0.0f ? (real)1.0f : fmin(2.0f * fabs(packing), 1.0f))
 #define HANGS(self) ((self)->state.strain.w < 0.0f)
 

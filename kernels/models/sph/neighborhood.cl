@@ -27,9 +27,6 @@
 /* Of the support of a bare particle. Flow round a sharp edge leaves more than this. */
 #define TORN 0.7f
 
-/* The cosine of the steepest ceiling that a film drips from. */
-#define OVERHANG 0.5f
-
 /* The density's error grows with the strain, so it is drawn toward its sum by this share for each unit of
  * that, too. */
 #define RELAXATION_BY_STRAIN 0.5f
@@ -58,6 +55,12 @@ INLINE float3 borne_slope(const Context *context, const Particle *self) {
                     fmin(fabs(self->scalar) / (0.5f * fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f), 1.0f));
 }
 
+/* Zero where nothing has weight. */
+INLINE float3 downward(const Context *context) {
+    float3 slope = hydrostatic_slope(context, 0.0f);
+    return slope * (1.0f / (fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f));
+}
+
 /* ---- Sums ---- */
 
 INLINE neighborhood_sums neighborhood_bounds(const Context *context, const Particle *self) {
@@ -68,8 +71,9 @@ INLINE neighborhood_sums neighborhood_bounds(const Context *context, const Parti
     float f = PEAK_VOLUME * friction_bound(p, speed_bound(context)) +
               d * p.sound_speed_squared * length(borne_slope(context, self));
     float s = d * SHIFT_RATE * p.gradient / context->space->radii_per_length + PEAK_VOLUME * ELBOW_RATE;
-    return (neighborhood_sums){u, u, IN_3D(u), u, u, IN_3D(u), IN_3D(u), IN_3D(u),    IN_3D(u),
-                               f, f, IN_3D(f), s, s, IN_3D(s), d,        PEAK_VOLUME, PEAK_VOLUME};
+    return (neighborhood_sums){u,        u,        IN_3D(u),    u,           u,        IN_3D(u), IN_3D(u),
+                               IN_3D(u), IN_3D(u), f,           f,           IN_3D(f), s,        s,
+                               IN_3D(s), d,        PEAK_VOLUME, PEAK_VOLUME, d};
 }
 
 INLINE real3 halfway(real3 own, real3 theirs, lanes is_wall) {
@@ -138,7 +142,8 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
                                 push * d.z,
                                 share * other.distance_squared,
                                 weight,
-                                other.solid ? (real)0.0f : weight * (1.0f - COVER_OF(theirs.packing))};
+                                other.solid ? (real)0.0f : weight * (1.0f - COVER_OF(theirs.packing)),
+                                other.solid ? -DOT(downward(context), e) : (real)0.0f};
 }
 
 INLINE neighborhood_terms neighborhood_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -165,12 +170,6 @@ INLINE void correct_gradient(Params p, ParticleState *state, neighborhood_sums s
 INLINE bool meets_air(Params p, const Particle *self, neighborhood_sums sums) {
     return sums.exposure > 0.0f || self->state.strain.w < 0.5f ||
            sums.support < (self->scalar > -p.most_suction ? TORN : 1.0f) * p.bare_support;
-}
-
-/* `push` points to where neighbors are lacking. */
-INLINE bool has_air_below(const Context *context, float3 push) {
-    float3 down = hydrostatic_slope(context, 0.0f);
-    return DOT(push, down) > OVERHANG * sqrt(DOT(push, push)) * sqrt(DOT(down, down));
 }
 
 /* Particles in lines have little support, though they fill their space. An opening's buffer ends, but not in
@@ -225,7 +224,7 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     float packing = self->holder ? 1.0f : weight * p.lattice_weight / COMPRESSION(p, self->scalar);
     float3 push = (float3)(sums.shift_x, sums.shift_y, sums.shift_z);
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);
-    if (cover < 1.0f && has_air_below(context, push)) self->state.strain.w = -self->state.strain.w;
+    if (cover < 1.0f && sums.overhang > 0.0f) self->state.strain.w = -self->state.strain.w;
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);
 
     float3 shift = 0.0f;

@@ -245,10 +245,13 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
     real gain = DOT(hydrostatic, d) * (0.5f * (own_mass_ratio(p, self->low.w) + mass_ratio_of(p, other.tag)));
     if (HEAT) gain *= 0.5f * (own_weight(p, self) + weight_of(context, other));
     real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - gain;
-    /* Water that hangs from a ceiling lets air in as it leaves, and is not stretched. */
+    /* Water that hangs from a ceiling lets air in as it falls, and is not stretched. */
     real parting = DOT(dv, d);
-    if (HANGS(self) && self->scalar <= 0.0f)
-        parting = other.solid & (gain < 0.0f) ? fmin(parting, 0.0f) : parting;
+    if (HANGS(self) && self->scalar <= 0.0f) {
+        real by_falling = fast_divide(fmin(DOT(hydrostatic, dv), 0.0f) * DOT(hydrostatic, d),
+                                      (real)(DOT(hydrostatic, hydrostatic) + 1e-30f));
+        parting -= other.solid ? by_falling : (real)0.0f;
+    }
     return (density_terms){share_of(p, other) *
                            (p.diffusion * unevenness - (p.stiffness + self->scalar) * parting)};
 }
