@@ -183,6 +183,7 @@ class Sph:
         bare = np.interp(0.25, [0, 1], self.supports)
         self.gradient *= (0.5 + 0.5 * ramp(support, 0.4 * bare, 0.8 * bare))[:, None, None]
         self.find_inside(r, weight, p)
+        self.hangs = (self.cover < 1) & ((~self.is_fluid * vf * (x_ij @ self.g)).sum(axis=1) < 0)
         self.packing = (self.cover == 1) * weight.sum(axis=1) / self.lattice_weight / self.compression(self.p)
 
         noise = dither(np.arange(len(self.x)), self.number)[:, : self.dimensions]
@@ -229,7 +230,8 @@ class Sph:
 
         x_ij, v_ij, _, _, vf = self.pairs(p)
         uneven = self.is_fluid * (p - own + self.rho0 * (x_ij @ self.g))
-        parting = (v_ij * x_ij).sum(axis=2)
+        falling = np.maximum(v_ij @ self.g, 0) * (x_ij @ self.g) / (self.g @ self.g)
+        parting = (v_ij * x_ij).sum(axis=2) - np.outer(self.hangs & (self.p <= 0), ~self.is_fluid) * falling
         rate = self.c**2 * rho * (vf * parting).sum(axis=1)
         rate -= 0.3 * self.h * self.c * (vf * uneven).sum(axis=1)
         self.p = self.p + dt * (rate + self.source - self.p / self.lag)
