@@ -25,6 +25,7 @@ engine_kernels = files(
   'engine/sort.cl',
   'engine/space.cl',
   'engine/statistics.cl',
+  'engine/sums.cl',
   'engine/union_find.cl',
   'engine/vector_rows.cl',
   'engine/vector_search.cl',

@@ -226,6 +226,9 @@ typedef struct {
 /* Lists are cut from one pool, in blocks. */
 #define NB_LIST_TILE 32
 
+/* A pass may load this many blocks past the end of a list. */
+#define NB_LIST_LOOKAHEAD 4
+
 /* A team of work-items has a member for each place in a batch of the scalar loops. */
 #define NB_TEAM_SIZE 4
 

@@ -37,6 +37,8 @@ typedef float real;
 typedef int lanes;
 #define to_real convert_float
 #define to_lanes convert_int
+#define as_lanes as_int
+#define as_unsigned_lanes as_uint
 #define TRUE_LANE 1
 #define fast_scalar_sqrt(x) fast_sqrt(x)
 #if NVIDIA

@@ -142,9 +142,10 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
 
 /* ---- Load ---- */
 
-INLINE float load_of(NbLoadRates rates, const global int4 *high, const global uint2 *heads, uint i) {
+INLINE float load_of(NbLoadRates rates, const global int4 *high, const global uint2 *solid_heads,
+ const global uint2 *mobile_heads, uint i) {
     if (high[i].w & (NB_GHOST | NB_REMOVED)) return 0.0f;
-    uint batches = rates.per_batch > 0.0f ? heads[i].y : 0;
+    uint batches = rates.per_batch > 0.0f ? mobile_heads[i].y + (solid_heads ? solid_heads[i].y : 0) : 0;
     return rates.each + (batches ? rates.if_listed + rates.per_batch * batches : 0.0f);
 }
 
@@ -152,14 +153,16 @@ INLINE float load_of(NbLoadRates rates, const global int4 *high, const global ui
  * proportion to its load. */
 GROUP_KERNEL void sample_loads(NbRange range, NbRange among, uint stretch, NbLoadRates rates,
                                const global int4 *restrict low, const global int4 *restrict high,
-                               const global uint2 *restrict heads, global NbLoadSample *restrict samples) {
+                               const global uint2 *solid_heads, const global uint2 *mobile_heads, global NbLoadSample *restrict samples) {
+    /* Only mobile particles come after others, and only they list solids. */
+    if (among.first == 0) solid_heads = 0;
     FOR_MY_SHARE (k, range, 1) {
         uint first = among.first + (k - range.first) * stretch;
         uint end = min(first + stretch, among.first + among.count), i = first;
         float load = 0.0f;
-        for (uint j = first; j < end; j++) load += load_of(rates, high, heads, j);
+        for (uint j = first; j < end; j++) load += load_of(rates, high, solid_heads, mobile_heads, j);
         float left = load * ((float)(k * 0x9e3779b9U >> 8) * 0x1p-24f);
-        while (i + 1 < end && (left -= load_of(rates, high, heads, i)) >= 0.0f) i++;
+        while (i + 1 < end && (left -= load_of(rates, high, solid_heads, mobile_heads, i)) >= 0.0f) i++;
         long3 position = position_join(low[i], high[i]);
         samples[k] = (NbLoadSample){{position.x, position.y, position.z}, load};
     }

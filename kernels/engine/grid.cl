@@ -154,6 +154,9 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
                              position_join(arrays.low[j], arrays.high[j]));
 }
 
+/* In entries. A team's member then adds up to 512 terms. */
+#define LONGEST_LIST 2048
+
 /* Whether all of a work-group's particles are idle solids. Stamping needs no atomic, since all work-items
  * write the same value. */
 #if SKIPS_IDLE
@@ -175,3 +178,8 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 #define SEARCH_ARRAYS(low, high)                                                                             \
     ((SearchArrays){low, high, anchors, solid_cells, mobile_cells, wall_zone, solid_segments,                \
                     mobile_segments})
+
+#define LISTED_ARGUMENTS                                                                                     \
+    const global uint2 *restrict solid_heads, const global uint2 *restrict mobile_heads,                     \
+        const global Batch *restrict pool
+#define HEAD_OF(set, i) ((set) == NB_SOLID ? solid_heads : mobile_heads)[i]

@@ -15,39 +15,66 @@ INLINE Batch load_batch(const global Batch *from) {
     asm(LOAD_ONCE ".v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(from));
     return (Batch)(x, y, z, w);
 }
-
-/* False only if the condition fails for all the work-items that run in step with this one. */
-INLINE bool holds_for_any(bool condition) {
-    uint any;
-    asm volatile("{.reg .pred p; .reg .b32 m; setp.ne.u32 p, %1, 0; activemask.b32 m;"
-                 "vote.sync.any.pred p, p, m; selp.u32 %0, 1, 0, p;}"
-                 : "=r"(any)
-                 : "r"((uint)condition));
-    return any;
-}
 #else
 #define load_index(from) (*(from))
 #define load_batch(from) (*(from))
-#define holds_for_any(condition) true
 #endif
 
-/* The batches that a team takes at once. */
-#define TEAM_UNROLL 4
+#ifndef X_SOLID_UNROLL
+#define X_SOLID_UNROLL 2
+#endif
+#ifndef X_UNROLL
+#define X_UNROLL 4
+#endif
+#ifndef X_UNROLL_MANY
+#define X_UNROLL_MANY 2
+#endif
+/* The batches that a team takes at once: fewer where the sums need the registers. */
+#define TEAM_UNROLL (sizeof(FUSED(sums)) > 16 * sizeof(float) ? X_UNROLL_MANY : X_UNROLL)
 
-/* A member's share of the next batches, of which `left` remain in particle i's list. */
-INLINE void load_ahead(uint *indices, const global uint *list, int left, uint i) {
+/* A member's share of the next batches, of which some may be past the end of the list. */
+INLINE void load_ahead(uint *indices, const global uint *list, const int count) {
 #pragma unroll
-    for (int k = 0; k < TEAM_UNROLL; k++)
-        indices[k] = k < left ? load_index(list + k * NB_LIST_TILE * NB_TEAM_SIZE) : i;
+    for (int k = 0; k < count; k++) indices[k] = load_index(list + k * BATCH_STRIDE * BATCH_SIZE);
 }
 
-/* Teams add their totals in local memory in two parts, since its atomics have 32 bits. */
+/* Teams add their totals in local memory in two parts, since its atomics have 32 bits. A member's share of a
+ * rough sum stays in its partial. */
 #define TEAM_PARTICLES (TEAM_ROUNDS * GROUP_SIZE / NB_TEAM_SIZE)
-#define SUM_DECLARE_SHARED(name, unused) local int shared_##name[2][TEAM_PARTICLES];
-#define SUM_CLEAR_SHARED(name, unused)                                                                       \
+#define SUM_DECLARE_SHARED(name, unused, is_rough) local int shared_##name[2][TEAM_PARTICLES];
+#define SUM_CLEAR_SHARED(name, unused, is_rough)                                                             \
     shared_##name[0][get_local_id(0)] = shared_##name[1][get_local_id(0)] = 0;
-#define SUM_ADD_TO_SHARED(name, unused)                                                                      \
-    atomic_add(&shared_##name[0][place], (int)(total_##name & 0xffff));                                      \
-    atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));
-#define SUM_TAKE_FROM_TEAM(name, unused)                                                                     \
+#define SUM_EMPTY_PARTIAL(name, unused, is_rough)                                                            \
+    if (!is_rough) total_##name += partial_##name, partial_##name = 0;
+#define SUM_ADD_TO_SHARED(name, field, is_rough)                                                             \
+    if (scale.field != 0.0f) {                                                                               \
+        total_##name += partial_##name;                                                                      \
+        atomic_add(&shared_##name[0][place], (int)(total_##name & 0xffff));                                  \
+        atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));                                     \
+    }
+#define SUM_TAKE_FROM_TEAM(name, unused, is_rough)                                                           \
     total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;
+
+#define ADD_SHARE_OF_LIST(set, at_once)                                                                      \
+    {                                                                                                        \
+        uint2 head = HEAD_OF(set, i);                                                                        \
+        if (head.y) {                                                                                        \
+            const global uint *list = (const global uint *)LIST_START(pool, head.x, i) + member;             \
+            uint next[at_once], indices[at_once];                                                            \
+            load_ahead(next, list, at_once);                                                                 \
+            uint term_count = head.y; \
+            PASS_SUMS(SUM_DECLARE_TOTAL)                                                                     \
+            PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                   \
+            _Pragma("unroll 1") for (; head.y >= at_once; head.y -= at_once) {                               \
+                _Pragma("unroll") for (int k = 0; k < at_once; k++) indices[k] = next[k];                    \
+                list += at_once * BATCH_STRIDE * BATCH_SIZE;                                                 \
+                load_ahead(next, list, at_once);                                                             \
+                _Pragma("unroll") for (int k = 0; k < at_once; k++) ADD_NEIGHBOR(set, indices[k]);           \
+                PASS_SUMS(SUM_EMPTY_PARTIAL)                                                                 \
+            }                                                                                                \
+            _Pragma("unroll") for (int k = 0; k < at_once - 1; k++) {                                        \
+                if (k < head.y) ADD_NEIGHBOR(set, next[k]);                                                  \
+            }                                                                                                \
+            PASS_SUMS(SUM_ADD_TO_SHARED)                                                                     \
+        }                                                                                                    \
+    }

@@ -1,26 +1,29 @@
-/* Builds the Verlet lists. A particle's head is its first block in the pool and its number of batches.
- * Solid neighbors come first, and building the mobile particles' lists stamps them as active. */
+/* Builds the Verlet lists. A particle has one for each set that it sees, and a launch builds those of one.
+ * A list's head is its first block in the pool and its number of batches. Listing solid particles stamps them
+ * as active. */
 
 #define LIST_ARGUMENTS                                                                                       \
-    NbRange range, NbDeviceSpace space, const global int4 *restrict low, const global int4 *restrict high,   \
-        SEARCH_ARGUMENTS, global uint2 *restrict heads, global Batch *restrict pool, uint pool_blocks,       \
-        global NbListUsage *usage
+    NbRange range, uint listed, NbDeviceSpace space, const global int4 *restrict low,                        \
+        const global int4 *restrict high, SEARCH_ARGUMENTS, global uint2 *restrict heads,                    \
+        global Batch *restrict pool, uint pool_blocks, global NbListUsage *usage
+
+#define STAMPS (SKIPS_IDLE && listed == NB_SOLID)
 
 #if VECTOR_LOOPS
 typedef Batch *Runs;
 #define found_collect_in found_collect
 #endif
 
-/* Finds all of particle i's candidates, and returns how many batches they fill. */
+/* Finds all of particle i's candidates in a set, and returns how many batches they fill. */
 INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, const NbDeviceSearch *search,
-                     SearchArrays arrays, uint i, global NbListUsage *usage) {
+                     SearchArrays arrays, uint i, uint listed, global NbListUsage *usage) {
     int4 low = arrays.low[i];
-    uint sets = sets_seen_by(search, i);
     /* A ghost needs no list, but it may be the only particle that makes a solid active. */
-    if (IS_GHOST(arrays.high[i].w)) sets &= SKIPS_IDLE ? NB_SET_BIT(NB_SOLID) : 0;
+    uint sets = IS_GHOST(arrays.high[i].w) && !STAMPS ? 0 : NB_SET_BIT(listed);
     Candidates candidates;
     candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]), sets);
-    if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz))
+    if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz) ||
+        found->hits > LONGEST_LIST)
         atomic_or(&usage->crowded, 1);
     return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;
 }
@@ -46,10 +49,10 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     uint staged = 0, waiting = 0;
     FOR_MY_PARTICLES (i, range) {
         Found found;
-        uint batches = find_all(&found, stage + staged, &space, &search, SEARCH_ARRAYS(low, high), i, usage);
+        uint batches =
+            find_all(&found, stage + staged, &space, &search, SEARCH_ARRAYS(low, high), i, listed, usage);
         const uint *indices = (const uint *)(stage + staged);
-        for (uint k = 0; SKIPS_IDLE && k < found.hits && indices[k] < range.first; k++)
-            STAMP_ACTIVE(indices[k]);
+        for (uint k = 0; STAMPS && k < found.hits; k++) STAMP_ACTIVE(indices[k]);
         heads[i] = (uint2)(staged, batches);
         staged += batches;
         waiting++;
@@ -71,30 +74,37 @@ INLINE void unpack(Found *found, uint batches, global Batch *list) {
     for (uint k = 0; k < batches; k++) list[k * BATCH_STRIDE] = found_take(found);
 }
 
+/* The lists of this many particles are padded to one length, since their teams run in step. */
+#define ABREAST (NB_LIST_TILE / NB_TEAM_SIZE)
+
 /* A tile of particles shares its blocks, a batch each per block, so that loads and stores coalesce. */
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
-    local uint longest[GROUP_SIZE / NB_LIST_TILE], first_block[GROUP_SIZE / NB_LIST_TILE];
-    uint i = range.first + get_global_id(0), tile = get_local_id(0) / NB_LIST_TILE;
-    bool active = get_global_id(0) < range.count && !GROUP_IS_IDLE(search.active_since),
-         leader = get_local_id(0) % NB_LIST_TILE == 0;
-    if (leader) longest[tile] = 0;
+    local uint longest[GROUP_SIZE / ABREAST], first_block[GROUP_SIZE / NB_LIST_TILE];
+    uint me = get_local_id(0), i = range.first + get_global_id(0), tile = me / NB_LIST_TILE;
+    bool active = get_global_id(0) < range.count && !GROUP_IS_IDLE(search.active_since);
+    if (me < GROUP_SIZE / ABREAST) longest[me] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local uint2 lent[LENT_RUNS * GROUP_SIZE + 1];
     FoundStorage own;
-    Runs runs = {lent + get_local_id(0), LENT_RUNS, own};
+    Runs runs = {lent + me, LENT_RUNS, own};
     Found found;
-    uint batches = active ? find_all(&found, runs, &space, &search, SEARCH_ARRAYS(low, high), i, usage) : 0;
-    if (batches) atomic_max(&longest[tile], batches);
+    uint batches =
+        active ? find_all(&found, runs, &space, &search, SEARCH_ARRAYS(low, high), i, listed, usage) : 0;
+    if (batches) atomic_max(&longest[me / ABREAST], batches);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (leader) first_block[tile] = take_blocks(longest[tile], pool_blocks, usage);
+    if (me % NB_LIST_TILE == 0) {
+        uint blocks = 0;
+        for (uint k = 0; k < NB_TEAM_SIZE; k++) blocks = max(blocks, longest[me / ABREAST + k]);
+        first_block[tile] = take_blocks(blocks, pool_blocks, usage);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint block = first_block[tile];
+    uint block = first_block[tile], length = longest[me / ABREAST];
     if (active && block != NO_BLOCK) {
-        heads[i] = (uint2)(block, batches);
+        heads[i] = (uint2)(block, length);
         global Batch *list = LIST_START(pool, block, i);
-        for (uint k = 0; SKIPS_IDLE && batches && run_load(runs, k).x < range.first; k++) {
+        for (uint k = 0; STAMPS && k < found.stored - BATCH_SIZE; k++) {
             uint2 run = run_load(runs, k);
             STAMP_ACTIVE(run.x + clz(run.y));
             STAMP_ACTIVE(run.x + clz(run.y & -run.y));
@@ -106,6 +116,8 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
         } else {
             unpack(&found, batches, list);
         }
+#pragma unroll 1
+        for (uint k = batches; k < length; k++) list[k * BATCH_STRIDE] = i;
     }
 }
 

@@ -4,16 +4,16 @@
  *   RULE(part)      the name of one of the stage's own types or functions
  *   PASS_KERNEL     the name of the kernel, and FUSED(part) those of its helpers
  *   PASS_TERMS(X)   X applied to each term
- *   PASS_SUMS(X)    X applied to each sum, of the stage and of its terms
+ *   PASS_SUMS(X)    X applied to each sum and whether it is rough, of the stage and of its terms
  *   PASS_PACKS(X)   X applied to each pack that it writes
- *   PASS_WITH       the sets that are searched
- *   PASS_FILTERS    if not 0, the one of them whose particles count
+ *   PASS_WITH_SOLID, PASS_WITH_MOBILE   1 if that set has particles that count
+ *   PASS_NEARS      1 if a move must know whether any solid is near
  *   PASS_FINDS      one of NB_FINDS_*
  *   PASS_IN_TEAMS   1 if several work-items share each list
  *   PASS_BATCHED    1 to step many small runs at once
  *
  * PASS_OVER_SOLIDS, PASS_MOVES, PASS_SETS_VELOCITY, PASS_SETS_SCALAR, PASS_SETS_STATE, PASS_DERIVES,
- * PASS_BEGINS and PASS_CHOOSES follow from the stage's row. */
+ * PASS_IS_ROUGH, PASS_BEGINS and PASS_CHOOSES follow from the stage's row. */
 
 typedef struct {
     RULE(sums) own;
@@ -32,9 +32,11 @@ INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
     return bounds;
 }
 
-INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale,
+/* Each set has a loop of its own, so a rule's terms for solids cost the other neighbors nothing. */
+INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale, const int set,
                        NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     Neighbor other = neighbor_load(context->space, context->arrays, self->low.xyz, j);
+    other.solid = set == NB_SOLID ? TRUE_LANE : 0;
     if (PASS_FINDS == NB_FINDS_NEAREST && self->among_nearest) {
         measure_in_full(context, self, &other);
         other.counts = j != self->index;
@@ -42,8 +44,8 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
         other.counts = (other.distance_squared < 1.0f) & (j != self->index);
         if (PASS_BATCHED && MAY_REMOVE) other.counts &= is_present(context->arrays, j);
     }
-    if (PASS_FILTERS) other.counts &= PASS_FILTERS == NB_SET_BIT(NB_SOLID) ? other.solid : !other.solid;
     lanes within = other.counts;
+    if (PASS_IS_ROUGH) other.distance_squared = within ? other.distance_squared : (real)1.0f;
     FUSED(terms) terms;
     terms.own = RULE(pair)(context, self, other);
     PASS_TERMS(TERM_PAIR)
@@ -52,17 +54,6 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
     choose_among(&self->choice, context->arrays.id, within ? terms.own.rank : (real)INFINITY, j);
 #endif
 }
-
-#define ADD_NEIGHBOR(j) FUSED(add)(&context, &self, scale, j PASS_SUMS(SUM_PARTIAL_ARGUMENT))
-#define ADD_BATCHES(batches, next_batch)                                                                     \
-    for (uint done = 0; done < (batches);) {                                                                 \
-        PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                       \
-        for (uint stop = min((batches), done + BATCHES_PER_PARTIAL); done < stop; done++) {                  \
-            Batch batch = (next_batch);                                                                      \
-            FOR_EACH_IN_BATCH(batch, ADD_NEIGHBOR);                                                          \
-        }                                                                                                    \
-        PASS_SUMS(SUM_ADD_PARTIAL)                                                                           \
-    }
 
 #if PASS_BATCHED
 #include "engine/pass_batched.cl"
@@ -115,8 +106,6 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 
 #endif
 
-#undef ADD_NEIGHBOR
-#undef ADD_BATCHES
 #undef RULE
 #undef PASS_KERNEL
 #undef FUSED

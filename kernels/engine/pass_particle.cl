@@ -19,37 +19,36 @@ PASS_SUMS(SUM_DECLARE_TOTAL)
 
 #if PASS_FINDS == NB_FINDS_NEAREST
 self.among_nearest = true;
-ADD_BATCHES((nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches[done])
+ADD_BATCHES(NB_MOBILE, (nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches[done])
 self.among_nearest = false;
 #endif
 
-/* Solid neighbors always come first, so the first index tells whether there are any. */
 #if PASS_FINDS == NB_FINDS_BY_WALKING || (PASS_FINDS == NB_FINDS_NEAREST && NEAREST_AND_IN_RANGE)
 Candidates candidates;
+FoundStorage storage;
 #if PASS_BATCHED
 SearchArrays searched = {low, high, anchors};
 candidates_of_range(&candidates, among);
+ADD_FOUND(NB_MOBILE)
 #else
 SearchArrays searched = SEARCH_ARRAYS(low, high);
-candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), PASS_WITH);
+#if PASS_NEARS || PASS_WITH_SOLID
+candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), NB_SET_BIT(NB_SOLID));
+ADD_FOUND(NB_SOLID)
 #endif
-FoundStorage storage;
-for (bool more = true; more;) {
-    Found found;
-    more = found_collect(&found, storage, &candidates, &space, &search, searched, i, self.low.xyz);
-    self.near_solid |= found.first_index < search.first_mobile;
-    uint batches = (found.hits + BATCH_SIZE - 1) / BATCH_SIZE;
-    ADD_BATCHES(batches, found_take(&found))
-}
+#if PASS_WITH_MOBILE
+candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), NB_SET_BIT(NB_MOBILE));
+ADD_FOUND(NB_MOBILE)
+#endif
+#endif
 #elif PASS_FINDS == NB_FINDS_IN_LISTS
-uint2 head = heads[i];
-const global Batch *list = LIST_START(pool, head.x, i);
-self.near_solid = search.has_solids && head.y && first_of(*list) < search.first_mobile;
+if (PASS_NEARS) self.near_solid = solid_heads[i].y && LIST_START(pool, solid_heads[i].x, i)->s0 != i;
 #if PASS_IN_TEAMS
 PASS_SUMS(SUM_TAKE_FROM_TEAM)
 self.fault = team_faults[get_local_id(0)];
 #else
-ADD_BATCHES(head.y, load_batch(list + done * BATCH_STRIDE))
+if (PASS_WITH_SOLID) ADD_LISTED(NB_SOLID)
+if (PASS_WITH_MOBILE) ADD_LISTED(NB_MOBILE)
 #endif
 #endif
 

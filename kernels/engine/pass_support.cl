@@ -1,4 +1,4 @@
-/* The parts of a pass that do not depend on its rule: loading neighbors, exact sums, storing, reporting. */
+/* The parts of a pass that do not depend on its rule: loading neighbors, storing, reporting. */
 
 INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
     if (rank < choice->rank || (rank == choice->rank && rank < INFINITY && id[j] < id[choice->index]))
@@ -7,9 +7,8 @@ INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
 
 #if VECTOR_LOOPS
 
-#define FOR_EACH_IN_BATCH(batch, visit) visit(batch)
+#define FOR_EACH_IN_BATCH(batch, visit, set) visit(set, batch)
 #define RECORD_INDEX as_lanes
-#define any_lane lane_bits
 
 typedef struct {
     unsigned_lanes x, y, z, w;
@@ -45,7 +44,6 @@ INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays,
     other.offset = (real3){offsets_along(space, 0, center.x, low.x), offsets_along(space, 1, center.y, low.y),
                            IN_3D(offsets_along(space, 2, center.z, low.z))};
     other.distance_squared = DOT(other.offset, other.offset);
-    other.solid = as_lanes(j) < (int)arrays.first_mobile;
     other.tag = as_lanes(low.w);
     other.index = j;
     return other;
@@ -94,7 +92,7 @@ INLINE void choose_among(Choice *choice, const global ulong *id, real rank, Neig
 
 #else
 
-#define FOR_EACH_IN_BATCH(batch, visit) visit(batch.x), visit(batch.y), visit(batch.z), visit(batch.w)
+#define FOR_EACH_IN_BATCH(batch, visit, set) visit(set, batch.x), visit(set, batch.y), visit(set, batch.z), visit(set, batch.w)
 
 INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint j) {
     int4 low = arrays.low[j];
@@ -104,9 +102,8 @@ INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays,
                       DOT(offset, offset),
                       {velocity.x, velocity.y, velocity.z},
                       velocity.w,
-                      j < arrays.first_mobile,
-                      low.w,
-                      j};
+                      .tag = low.w,
+                      .index = j};
 }
 
 INLINE real4 table_rows(const global float4 *rows, lanes index) {
@@ -130,11 +127,9 @@ INLINE void measure_in_full(const Context *context, const Particle *self, Neighb
 
 #define choose_among choose
 #define RECORD_INDEX (int)
-#define any_lane(truth) (truth)
 
-INLINE long lanes_total(int partial) {
-    return partial;
-}
+#define lanes_total (long)
+#define lanes_small_total
 
 #endif
 
@@ -147,24 +142,6 @@ INLINE long lanes_total(int partial) {
 #define RECORD_OF(context, other, name)                                                                      \
     table_rows((const global float4 *)(context)->arrays.state + STAGE_READS_##name / 4,                      \
                RECORD_INDEX((other).index) * (STATE_WORDS / 4))
-
-/* Terms are added as integers, so a sum does not depend on the order of the neighbors. A term is scaled to
- * below 2^27, so sixteen fit in a 32-bit lane before it is emptied into the 64-bit total. */
-#define TERM_BITS 27
-#define TERMS_PER_PARTIAL 16
-#define BATCHES_PER_PARTIAL (VECTOR_LOOPS ? TERMS_PER_PARTIAL : TERMS_PER_PARTIAL / BATCH_SIZE)
-
-/* The power of two that takes the bound to just under 2^TERM_BITS. A sum whose bound is a constant 0 costs
- * nothing. */
-INLINE float term_scale(float bound) {
-    if (bound == 0.0f) return 0.0f;
-    int exponent = clamp((as_int(bound) >> 23) - 126, -96, 127);
-    return as_float((127 + TERM_BITS - exponent) << 23);
-}
-
-INLINE float inverse_power_of_two(float scale) {
-    return as_float((254 << 23) - as_int(scale));
-}
 
 INLINE bool is_in_part(int word, uint part) {
     return !IS_GHOST(word) && (part == NB_PART_ALL || (part == NB_PART_BORDER) == (BORDER_BIT(word) != 0));
@@ -249,8 +226,7 @@ INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport
 /* Together they must stay within the 1,024 bytes that OpenCL guarantees. */
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, CONTEXT_ARGUMENTS, global NbReport *restrict reports,                                     \
-        global NbCapture *restrict captures, SEARCH_ARGUMENTS, const global uint2 *restrict heads,           \
-        const global Batch *restrict pool, FAR_ARGUMENTS DERIVED_ARGUMENT
+        global NbCapture *restrict captures, SEARCH_ARGUMENTS, LISTED_ARGUMENTS, FAR_ARGUMENTS DERIVED_ARGUMENT
 
 #define BATCH_PACK_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define COPY_TO_NEXT(type, name) next_##name[i] = name[i];
@@ -271,35 +247,3 @@ INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport
         params, step.dt, peak, &step, &space, table,                                                         \
             {low, high, velocity, id, STATE_ARRAY, first_mobile} BINDINGS(BINDING_VALUE)                     \
     }
-
-#define SUM_AS_FLOAT(name) float name;
-#define SUM_AS_REAL(name) real name;
-
-/* Applied by pass.cl to each of a stage's terms. */
-#define TERM_AS_SUMS(name, is_last) name##_sums name;
-#define TERM_AS_TERMS(name, is_last) name##_terms name;
-#define TERM_BOUNDS(name, is_last) bounds.name = name##_bounds(context, self);
-#define TERM_PAIR(name, is_last) terms.name = name##_pair(context, self, other, terms.own);
-#define TERM_UPDATE_FIRST(name, is_last)                                                                     \
-    if (!(is_last)) name##_update(&context, &self, sums.name, sums.own);
-#define TERM_UPDATE_LAST(name, is_last)                                                                      \
-    if (is_last) name##_update(&context, &self, sums.name, sums.own);
-
-/* And to each sum: by its name in the loop, and its place among the stage's and its terms'. */
-#define SUM_DECLARE_TOTAL(name, place) long total_##name = 0;
-#define SUM_DECLARE_PARTIAL(name, place) lanes partial_##name = 0;
-#define SUM_PARTIAL_PARAMETER(name, place) , lanes *partial_##name
-#define SUM_PARTIAL_ARGUMENT(name, place) , &partial_##name
-#define SUM_SCALE(name, place) scale.place = term_scale(scale.place);
-#if NVIDIA
-/* It converts NaN to 0, so one masked scale serves several sums. */
-#define SUM_ADD_TERM(name, place) *partial_##name += convert_int(terms.place * (within ? scale.place : 0.0f));
-#else
-#define SUM_ADD_TERM(name, place) *partial_##name += within ? to_lanes(terms.place * scale.place) : (lanes)0;
-#endif
-#define SUM_ADD_PARTIAL(name, place) total_##name += lanes_total(partial_##name);
-#define SUM_FINISH(name, place) sums.place = (float)total_##name * inverse_power_of_two(scale.place);
-
-INLINE uint first_of(Batch batch) {
-    return batch.s0;
-}

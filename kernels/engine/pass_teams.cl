@@ -20,36 +20,8 @@ for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += 
     FUSED(sums) scale = FUSED(bounds)(&context, &self);
     PASS_SUMS(SUM_SCALE)
 
-    uint2 head = heads[i];
-    const global uint *list = (const global uint *)LIST_START(pool, head.x, i) + member;
-    int left = head.y;
-    uint next[TEAM_UNROLL];
-    load_ahead(next, list, left, i);
-    PASS_SUMS(SUM_DECLARE_TOTAL)
-    while (left > 0) {
-        PASS_SUMS(SUM_DECLARE_PARTIAL)
-#pragma unroll 1
-        for (int stop = max(left - TERMS_PER_PARTIAL, 0); left > stop;) {
-            uint indices[TEAM_UNROLL];
-#pragma unroll
-            for (uint k = 0; k < TEAM_UNROLL; k++) indices[k] = next[k];
-            list += TEAM_UNROLL * BATCH_STRIDE * BATCH_SIZE;
-            left -= TEAM_UNROLL;
-            load_ahead(next, list, left, i);
-            /* The last batches go one by one, unless a team in step with this one needs them all. */
-            if (holds_for_any(left >= 0)) {
-#pragma unroll
-                for (int k = 0; k < TEAM_UNROLL; k++) ADD_NEIGHBOR(indices[k]);
-            } else {
-#pragma unroll
-                for (int k = 0; k < TEAM_UNROLL - 1; k++) {
-                    if (k < left + TEAM_UNROLL) ADD_NEIGHBOR(indices[k]);
-                }
-            }
-        }
-        PASS_SUMS(SUM_ADD_PARTIAL)
-    }
-    PASS_SUMS(SUM_ADD_TO_SHARED)
+    if (PASS_WITH_SOLID) ADD_SHARE_OF_LIST(NB_SOLID, X_SOLID_UNROLL)
+    if (PASS_WITH_MOBILE) ADD_SHARE_OF_LIST(NB_MOBILE, TEAM_UNROLL)
     if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
 }
 barrier(CLK_LOCAL_MEM_FENCE);

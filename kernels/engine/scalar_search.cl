@@ -35,7 +35,7 @@ INLINE void run_store(Runs runs, uint k, uint2 run) {
 
 typedef struct {
     Runs runs;
-    uint hits, first_index;
+    uint hits;
     uint stored, taken; /* runs */
     uint2 run;          /* being unpacked */
 } Found;
@@ -126,8 +126,7 @@ INLINE bool found_collect_in(Found *found, Runs runs, Candidates *candidates, co
     }
     /* The particle itself fills the last batch. */
     for (uint k = 0; k < BATCH_SIZE; k++) run_store(runs, stored + k, (uint2)(i, 0x80000000U));
-    uint2 run = run_load(runs, 0);
-    *found = (Found){runs, hits, run.x, stored + BATCH_SIZE, 0, run};
+    *found = (Found){runs, hits, stored + BATCH_SIZE, 0, run_load(runs, 0)};
     return stored == MAX_RUNS;
 }
 

@@ -77,6 +77,8 @@ INLINE void candidates_begin(Candidates *candidates, const NbDeviceSearch *searc
                              long3 position, uint sets) {
     const NbDeviceGrid *grid = &search->grid;
     Scan scan = search_begin(search, arrays, position, sets);
+    candidates->next = candidates->count = 0;
+    if (!scan.sets) return;
     Place at = scan.place;
     row_ints y = scan.y.first + ROW_Y, z = scan.z.first + ROW_Z;
     row_floats gap_y = row_gaps(scan.y, at.within.y, y), gap_z = row_gaps(scan.z, at.within.z, z);
@@ -97,7 +99,6 @@ INLINE void candidates_begin(Candidates *candidates, const NbDeviceSearch *searc
     row_ints below = (first < 0) & ~whole, far_first = (first + cells) & below;
     row_ints far_end = below ? (row_ints)cells : max(end - cells, (row_ints)0) & ~whole;
 
-    candidates->next = candidates->count = 0;
     for (; scan.sets; scan.sets &= scan.sets - 1) {
         for (int far = 0; far <= crosses; far++) {
             add_spans(candidates, &scan, search, arrays, scan.sets & NB_SET_BIT(NB_SOLID), y, z,

@@ -16,7 +16,7 @@ typedef Batch FoundStorage[MAX_FOUND / BATCH_SIZE + MAX_CHUNKS + 5];
 
 typedef struct {
     const uint *indices;
-    uint hits, first_index;
+    uint hits;
 } Found;
 
 #if LANES == 16
@@ -80,6 +80,18 @@ INLINE long lanes_total(lanes partial) {
     long4 four = convert_long4(partial.lo) + convert_long4(partial.hi);
 #endif
     long2 two = four.lo + four.hi;
+    return two.x + two.y;
+}
+
+/* For a total that fits 32 bits. */
+INLINE int lanes_small_total(lanes partial) {
+#if LANES == 16
+    int8 eight = partial.lo + partial.hi;
+#else
+    int8 eight = partial;
+#endif
+    int4 four = eight.lo + eight.hi;
+    int2 two = four.lo + four.hi;
     return two.x + two.y;
 }
 
@@ -147,7 +159,7 @@ INLINE bool found_collect(Found *found, Batch *storage, Candidates *candidates, 
         hits = kept;
     }
     store_lanes((Batch)i, indices + hits);
-    *found = (Found){indices, hits, indices[0]};
+    *found = (Found){indices, hits};
     return more;
 }
 

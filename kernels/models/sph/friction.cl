@@ -3,39 +3,51 @@
 
 #define WHOLE_STRESS (VISCOUS || EDDIES)
 
-INLINE real3 strain_along(real4 strain, real4 shear, real3 d) {
-    return (real3){strain.x * d.x + strain.y * d.y + IN_3D(shear.x * d.z),
-                   strain.y * d.x + strain.z * d.y + IN_3D(shear.y * d.z),
-                   IN_3D(shear.x * d.x + shear.y * d.y + shear.z * d.z)};
-}
-
-INLINE real3 turn_along(real4 spin, real3 d) {
-    return (real3){IN_3D(spin.y * d.z) - spin.z * d.y, spin.z * d.x - IN_3D(spin.x * d.z),
-                   IN_3D(spin.x * d.y - spin.y * d.x)};
-}
-
-/* What a particle's own gradient says of a neighbor's velocity. */
+/* A gradient of velocity, for each radius, by its rows. */
 typedef struct {
-    real3 stretch, turn;
-    real packing, eddy_viscosity;
-} Prediction;
+    real3 x, y, z;
+} Gradient;
 
-INLINE Prediction predict(real4 strain, real4 shear, real4 spin, real3 d) {
-    return (Prediction){strain_along(strain, shear, d), turn_along(spin, d), strain.w,
-                        EDDIES ? spin.w : (real)0.0f};
+INLINE Gradient gradient_from(real4 strain, real4 shear, real4 spin) {
+    return (Gradient){{strain.x, strain.y - spin.z, shear.x + spin.y},
+                      {strain.y + spin.z, strain.z, shear.y - spin.x},
+                      {shear.x - spin.y, shear.y + spin.x, shear.z}};
+}
+
+INLINE real3 transposed_along(Gradient g, real3 d) {
+    return (real3){g.x.x * d.x + g.y.x * d.y + IN_3D(g.z.x * d.z), g.x.y * d.x + g.y.y * d.y + IN_3D(g.z.y * d.z),
+                   IN_3D(g.x.z * d.x + g.y.z * d.y + g.z.z * d.z)};
+}
+
+INLINE real less_along(real value, real3 row, real3 d) {
+    value = fma(-row.y, d.y, fma(-row.x, d.x, value));
+    return DIMENSIONS == 3 ? fma(-row.z, d.z, value) : value;
+}
+
+/* What a gradient does not explain of a difference of velocity. */
+INLINE real3 unexplained(Gradient g, real3 dv, real3 d) {
+    return (real3){less_along(dv.x, g.x, d), less_along(dv.y, g.y, d), IN_3D(less_along(dv.z, g.z, d))};
 }
 
 #define AS_REAL4(v) ((real4){(v).x, (v).y, (v).z, (v).w})
 
-INLINE Prediction own_prediction(const Particle *self, real3 d) {
-    return predict(AS_REAL4(self->state.strain), AS_REAL4(self->state.shear), AS_REAL4(self->state.spin), d);
+INLINE Gradient own_gradient(const Particle *self) {
+    return gradient_from(AS_REAL4(self->state.strain), AS_REAL4(self->state.shear), AS_REAL4(self->state.spin));
 }
 
-INLINE Prediction prediction_of(const Context *context, Neighbor other) {
+/* What a neighbor has found. Its spin matters only to the whole stress. */
+typedef struct {
+    Gradient gradient;
+    real packing, eddy_viscosity;
+} Findings;
+
+INLINE Findings findings_of(const Context *context, Neighbor other) {
     const real4 none = {0.0f, 0.0f, 0.0f, 0.0f};
-    return predict(RECORD_OF(context, other, strain),
-                   DIMENSIONS == 3 ? RECORD_OF(context, other, shear) : none,
-                   WHOLE_STRESS ? RECORD_OF(context, other, spin) : none, other.offset);
+    real4 strain = RECORD_OF(context, other, strain), shear = DIMENSIONS == 3 ? RECORD_OF(context, other, shear) : none;
+    if (!WHOLE_STRESS)
+        return (Findings){{{strain.x, strain.y, shear.x}, {strain.y, strain.z, shear.y}, {shear.x, shear.y, shear.z}}, strain.w};
+    real4 spin = RECORD_OF(context, other, spin);
+    return (Findings){gradient_from(strain, shear, spin), strain.w, EDDIES ? spin.w : (real)0.0f};
 }
 
 /* A thin wall has its own velocity, which differs from the fluid's by half of what a mirrored one would. */
@@ -118,18 +130,21 @@ typedef struct {
     real transpose; /* on the transposed gradient, which makes that stress whole */
 } Friction;
 
-INLINE real3 friction_between(Friction friction, Neighbor other, real3 dv, real3 stretch, real3 turn) {
-    real3 d = other.offset;
+/* Times the offset, the artificial part of the friction. `residue` is what the gradients leave of `dv`. */
+INLINE real damping_between(Friction friction, Neighbor other, real3 dv, real3 residue) {
     /* A summed density has no diffusion, so there the whole of this damping must quiet the sound. */
-    real smooth = SUMMATION ? (real)0.0f : DOT(stretch, d);
-    real size = fast_divide(friction.damping * (DOT(dv, d) - smooth), other.distance_squared + 0.0025f);
-    real3 force = {size * d.x, size * d.y, IN_3D(size * d.z)};
+    real closing = SUMMATION ? DOT(dv, other.offset) : DOT(residue, other.offset);
+    return fast_divide(friction.damping * closing, other.distance_squared + 0.0025f);
+}
+
+/* The whole friction, with `along` times the offset. */
+INLINE real3 friction_between(Friction friction, real along, real3 d, real3 dv, real3 transposed) {
+    real3 force = {along * d.x, along * d.y, IN_3D(along * d.z)};
     if (WHOLE_STRESS || DRAGS)
         force = (real3){force.x + friction.viscosity * dv.x, force.y + friction.viscosity * dv.y,
                         IN_3D(force.z + friction.viscosity * dv.z)};
     if (WHOLE_STRESS)
-        force = (real3){force.x + friction.transpose * (stretch.x - turn.x),
-                        force.y + friction.transpose * (stretch.y - turn.y),
-                        IN_3D(force.z + friction.transpose * (stretch.z - turn.z))};
+        force = (real3){force.x + friction.transpose * transposed.x, force.y + friction.transpose * transposed.y,
+                        IN_3D(force.z + friction.transpose * transposed.z)};
     return force;
 }

@@ -45,9 +45,10 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
     real mass_ratio = mass_ratio_of(p, other.tag), viscosity = wall_viscosity(own_viscosity, tag);
     Friction friction = {TAG_MATERIAL(self->low.w) == NB_WALL_STICKS ? mass_ratio * p.damping : (real)0.0f,
                          viscosity + wall_friction(context, tag, dv, own_viscosity, mass_ratio), viscosity};
-    Prediction theirs = {0.0f};
-    if (SOLIDS_STICK) theirs = prediction_of(context, other);
-    real3 force = friction_between(friction, other, dv, theirs.stretch, theirs.turn);
+    Gradient theirs = {0.0f};
+    if (SOLIDS_STICK) theirs = findings_of(context, other).gradient;
+    real damping = damping_between(friction, other, dv, unexplained(theirs, dv, d));
+    real3 force = friction_between(friction, damping, d, dv, transposed_along(theirs, d));
     real own = deviation_felt_by(context, self, other), inside = INSIDE_OF(context, other);
     real share = fast_divide(share_of(p, other), 1.0f + crowding_of(context, other) / FLUID_SHARE);
     real push = p.sound_speed_squared * (own + wetness(p, own, other.scalar, inside) * other.scalar);

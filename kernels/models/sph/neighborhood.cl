@@ -47,18 +47,17 @@ INLINE float held_strain(const Context *context, const Particle *self) {
            held_time(context);
 }
 
-/* The part of the pressure's gradient that is made exact: uneven neighbors would turn a little of the weight
- * of the water into a force that feeds waves. Water that bears no weight, as in free fall, has none. */
-INLINE float3 borne_slope(const Context *context, const Particle *self) {
-    float3 slope = hydrostatic_slope(context, 0.0f) * own_mass_ratio(context->params, self->low.w);
-    return slope * (OWN_INSIDE(self) *
-                    fmin(fabs(self->scalar) / (0.5f * fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f), 1.0f));
-}
-
-/* Zero where nothing has weight. */
-INLINE float3 downward(const Context *context) {
+/* What is borne is the part of the pressure's gradient that is made exact: uneven neighbors would turn a
+ * little of the weight of the water into a force that feeds waves. Water in free fall bears none. */
+INLINE bool neighborhood_begin(const Context *context, Particle *self) {
+    Params p = context->params;
     float3 slope = hydrostatic_slope(context, 0.0f);
-    return slope * (1.0f / (fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f));
+    float size = fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f, mass_ratio = own_mass_ratio(p, self->low.w);
+    self->downward = slope * (1.0f / size);
+    self->borne = self->downward * (p.sound_speed_squared * OWN_INSIDE(self) *
+                                    fmin(2.0f * fabs(self->scalar), size * mass_ratio));
+    self->elbow = ELBOW_RATE * fmin(held_strain(context, self) * (1.0f / ELBOW_STRAIN), 1.0f);
+    return true;
 }
 
 /* ---- Sums ---- */
@@ -69,11 +68,11 @@ INLINE neighborhood_sums neighborhood_bounds(const Context *context, const Parti
           own = length(self->state.strain.xyz) + length(self->state.shear.xyz) + length(self->state.spin.xyz);
     float u = d * (3.0f * speed_bound(context) + 2.0f * own);
     float f = PEAK_VOLUME * friction_bound(p, speed_bound(context)) +
-              d * p.sound_speed_squared * length(borne_slope(context, self));
+              d * length(self->borne);
     float s = d * SHIFT_RATE * p.gradient / context->space->radii_per_length + PEAK_VOLUME * ELBOW_RATE;
-    return (neighborhood_sums){u,        u,        IN_3D(u),    u,           u,        IN_3D(u), IN_3D(u),
-                               IN_3D(u), IN_3D(u), f,           f,           IN_3D(f), s,        s,
-                               IN_3D(s), d,        PEAK_VOLUME, PEAK_VOLUME, d};
+    return (neighborhood_sums){u, u, IN_3D(u), u, u, IN_3D(u), IN_3D(u), IN_3D(u), IN_3D(u), s, s, IN_3D(s),
+                               .support = d, .packing = PEAK_VOLUME, .exposure = PEAK_VOLUME, .overhang = d,
+                               .x = f, .y = f, .z = IN_3D(f)};
 }
 
 INLINE real3 halfway(real3 own, real3 theirs, lanes is_wall) {
@@ -99,9 +98,8 @@ INLINE real push_of(const Context *context, const Particle *self, Neighbor other
     Params p = context->params;
     real r = fast_sqrt(other.distance_squared),
          overlap = fmax(ELBOW_ROOM_INSIDE * p.pitch - r, 0.0f) * volume_of(other);
-    float elbow = ELBOW_RATE * fmin(held_strain(context, self) * (1.0f / ELBOW_STRAIN), 1.0f);
     return -SHIFT_RATE * p.gradient / context->space->radii_per_length * share -
-           elbow * fast_divide(overlap, r + 1e-6f);
+           self->elbow * fast_divide(overlap, r + 1e-6f);
 }
 
 /* The gradient is corrected by what it leaves unexplained, so it tends to the exact one of a linear flow,
@@ -110,21 +108,20 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
                                                 Neighbor other) {
     Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
-    Prediction own = own_prediction(self, d), theirs = prediction_of(context, other);
+    Findings theirs = findings_of(context, other);
+    Gradient own = own_gradient(self);
     real share = share_of(p, other), weight = weight_at(other) * volume_of(other);
-    real3 e = {share * d.x, share * d.y, IN_3D(share * d.z)};
+    real3 e = {share * d.x, share * d.y, IN_3D(share * d.z)}, miss = unexplained(own, dv, d);
 
-    Friction friction =
-        friction_with(context, self, other, dv, 0.5f * (own.eddy_viscosity + theirs.eddy_viscosity));
-    real3 force = friction_between(friction, other, dv, halfway(own.stretch, theirs.stretch, other.solid),
-                                   halfway(own.turn, theirs.turn, other.solid));
-    float3 slope = p.sound_speed_squared * borne_slope(context, self);
-    real borne = DOT(slope, d), push = push_of(context, self, other, share);
+    Friction friction = friction_with(context, self, other, dv,
+                                      EDDIES ? 0.5f * (self->state.spin.w + theirs.eddy_viscosity) : (real)0.0f);
+    real damping = damping_between(friction, other, dv, halfway(miss, unexplained(theirs.gradient, dv, d), other.solid));
+    real3 force = friction_between(friction, damping + DOT(self->borne, d), d, dv,
+                                   halfway(transposed_along(own, d), transposed_along(theirs.gradient, d), other.solid));
+    real push = push_of(context, self, other, share);
 
     lanes shears = SOLIDS_STICK ? !other.solid | TAG_STICKS(other.tag) : !other.solid;
-    real3 miss = {shears ? dv.x - own.stretch.x - own.turn.x : (real)0.0f,
-                  shears ? dv.y - own.stretch.y - own.turn.y : (real)0.0f,
-                  IN_3D(shears ? dv.z - own.stretch.z - own.turn.z : (real)0.0f)};
+    miss = (real3){shears ? miss.x : (real)0.0f, shears ? miss.y : (real)0.0f, IN_3D(shears ? miss.z : (real)0.0f)};
     return (neighborhood_terms){miss.x * e.x,
                                 miss.x * e.y,
                                 miss.x * e.z,
@@ -134,16 +131,16 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
                                 miss.z * e.x,
                                 miss.z * e.y,
                                 miss.z * e.z,
-                                share * force.x + borne * e.x,
-                                share * force.y + borne * e.y,
-                                share * force.z + borne * e.z,
                                 push * d.x,
                                 push * d.y,
                                 push * d.z,
                                 share * other.distance_squared,
                                 weight,
                                 other.solid ? (real)0.0f : weight * (1.0f - COVER_OF(theirs.packing)),
-                                other.solid ? -DOT(downward(context), e) : (real)0.0f};
+                                other.solid ? -DOT(self->downward, e) : (real)0.0f,
+                                share * force.x,
+                                share * force.y,
+                                share * force.z};
 }
 
 INLINE neighborhood_terms neighborhood_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -212,7 +209,7 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     Params p = context->params;
     float radius = 1.0f / context->space->radii_per_length, per_sum = p.gradient * radius;
     float3 force =
-        (float3)(sums.x, sums.y, sums.z) - borne_slope(context, self) * (p.sound_speed_squared / per_sum);
+        (float3)(sums.x, sums.y, sums.z) - self->borne * (1.0f / per_sum);
     correct_gradient(p, &self->state, sums, per_sum);
 
     float weight = KERNEL_WEIGHT(0.0f, 0.0f) + sums.packing, cover = find_cover(p, self, sums, weight);
@@ -222,13 +219,12 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
         inside = ramp(weight * p.lattice_weight, 0.985f, 0.995f);
     if (is_never_inside(context, self)) inside = 0.0f;
     float packing = self->holder ? 1.0f : weight * p.lattice_weight / COMPRESSION(p, self->scalar);
-    float3 push = (float3)(sums.shift_x, sums.shift_y, sums.shift_z);
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);
     if (cover < 1.0f && sums.overhang > 0.0f) self->state.strain.w = -self->state.strain.w;
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);
 
     float3 shift = 0.0f;
-    if (PARTICLES_SHIFT && !self->holder) shift = take_shift(context, self, push);
+    if (PARTICLES_SHIFT && !self->holder) shift = take_shift(context, self, (float3)(sums.shift_x, sums.shift_y, sums.shift_z));
     self->state.drift = (float4)(shift * (radius / p.held_steps), find_rate(context, self, weight));
 }
 

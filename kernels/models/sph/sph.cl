@@ -162,16 +162,19 @@ INLINE float level_of(Params p, const Particle *self) {
     return fmax(own - DYNAMIC_PRESSURE(p, strain, shear), 0.0f) - p.background;
 }
 
+INLINE bool force_begin(const Context *context, Particle *self) {
+    self->dropped = 2.0f * OWN_INSIDE(self) * level_of(context->params, self);
+    return true;
+}
+
 /* A pair takes the sum of its pressures, which keeps momentum and closes a free surface. Inside the water the
  * level is taken out of that, so that it neither tears holes nor resists shear. */
 INLINE force_terms force_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
-    float inside = OWN_INSIDE(self), own = self->scalar;
-    float level = level_of(p, self);
-    real felt = own;
-    if (any_lane(other.solid)) felt = other.solid ? wetness(p, other.scalar, own, inside) * own : felt;
-    real pressure = other.scalar - 2.0f * inside * level + felt;
-    real share = share_of(p, other), size = -p.sound_speed_squared * share * pressure;
+    float own = self->scalar;
+    real felt = other.solid ? wetness(p, other.scalar, own, OWN_INSIDE(self)) * own : (real)own;
+    real share = share_of(p, other),
+         size = share * fma((real)-p.sound_speed_squared, other.scalar, p.sound_speed_squared * (self->dropped - felt));
     force_terms force = {size * other.offset.x, size * other.offset.y, IN_3D(size * other.offset.z)};
 #if !VISCOSITY_IS_HELD
     real3 dv = relative_velocity(self, other);

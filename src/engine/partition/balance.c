@@ -25,7 +25,7 @@ static NbLoadRates rates_of(int set, unsigned batch_size) {
     return (NbLoadRates){IDLE_WALL_COST, WALL_SHARE * OWN_COST, WALL_SHARE * (float)batch_size};
 }
 
-static NbStatus take_samples(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, uint32_t most,
+static NbStatus take_samples(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size, uint32_t most,
                              NbLoadSample *samples, uint32_t *count, NbError *error) {
     NB_TRY(nb_buffer_reserve(domain->gpu, sizeof *samples * NB_SET_COUNT * most, &domain->samples, error));
     for (int set = 0; set < NB_SET_COUNT; set++) {
@@ -34,7 +34,7 @@ static NbStatus take_samples(NbSubdomain *domain, NbBuffer *heads, unsigned batc
         NbRange taken = {*count, (among.count + stretch - 1) / stretch};
         NbLoadRates rates = rates_of(set, batch_size);
         NbArguments arguments = {{NB_VALUE(among, among), NB_VALUE(stretch, stretch), NB_VALUE(rates, rates),
-                                  NB_BUFFER(heads, heads), NB_BUFFER(samples, domain->samples)}};
+                                  NB_BUFFER(solid_heads, heads[NB_SOLID]), NB_BUFFER(mobile_heads, heads[NB_MOBILE]), NB_BUFFER(samples, domain->samples)}};
         nb_store_add_arguments(domain->store, &arguments);
         NB_TRY(nb_launch_shares(domain->program, "sample_loads", taken, 1, &arguments, error));
         *count += taken.count;
@@ -62,7 +62,7 @@ static NbStatus rebalance(NbSubdomain *domain, const NbLoadSample *samples, size
     return status;
 }
 
-NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *heads, unsigned batch_size, bool must_cut,
+NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size, bool must_cut,
                                 NbError *error) {
     double share = (double)SAMPLES_IN_ALL / nb_rank_count(domain->ranks);
     uint32_t most = (uint32_t)nb_clamp(share, LEAST_SAMPLES, MOST_SAMPLES), count = 0;

@@ -4,7 +4,8 @@
 #include "engine/search/grid.h"
 
 typedef struct {
-    NbBuffer *heads, *pool, *usage;
+    NbBuffer *heads[NB_SET_COUNT]; /* by the set that is listed */
+    NbBuffer *pool, *usage;
     uint32_t pool_blocks;
 } NbLists;
 
@@ -18,5 +19,5 @@ NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error);
  * be stored; no list may be used then. */
 NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *built, NbError *error);
 
-/* Offers `heads` and `pool`. */
+/* Offers LISTED_ARGUMENTS. */
 void nb_lists_add_arguments(const NbLists *lists, NbArguments *arguments);

@@ -9,7 +9,7 @@ double nb_search_bytes(const NbSearchPlan *plan, double solids, double mobile) {
     NbGridRoom room = nb_coverage_room(plan->space, (NbSearchMethod)plan->options.search, particles / scale);
     size_t grid =
         nb_grid_bytes(&room, (size_t)(solids / scale), (size_t)(mobile / scale), plan->space->dimensions);
-    return (double)grid * scale + particles * 2 * sizeof(uint32_t);
+    return (double)grid * scale + particles * (solids > 0 ? 2 : 1) * sizeof(uint32_t[2]);
 }
 
 double nb_search_list_bytes(const NbSearchPlan *plan, double mobile) {

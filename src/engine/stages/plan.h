@@ -37,6 +37,7 @@ typedef struct {
 
     /* A pair stage: one sweep of <name>_bounds, <name>_pair and <name>_update over a set. */
     const char *const *sums;
+    size_t rough_sums; /* so many of the first are rough; kernels/engine/sums.cl says what that is */
     int over;      /* the set that is updated */
     unsigned with; /* the sets whose particles are its neighbors; solids are never their own */
     const char *const *reads, *const *writes;

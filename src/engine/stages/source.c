@@ -110,8 +110,9 @@ static void add_sum_types(NbText *source, const char *name, const char *const *s
 
 /* ---- Kernels. engine/pass.cl says what each macro is. ---- */
 
-static void list_sums(NbText *source, const char *owner, const char *const *sums) {
-    for (; *sums; sums++) nb_text_add(source, " X(%s_%s, %s.%s)", owner, *sums, owner, *sums);
+static void list_sums(NbText *source, const char *owner, const char *const *sums, size_t rough) {
+    for (size_t k = 0; sums[k]; k++)
+        nb_text_add(source, " X(%s_%s, %s.%s, %d)", owner, sums[k], owner, sums[k], k < rough);
 }
 
 static void add_terms(NbText *source, const NbPlan *plan, const NbStage *stage) {
@@ -122,17 +123,15 @@ static void add_terms(NbText *source, const NbPlan *plan, const NbStage *stage) 
             nb_text_add(source, " X(%s, %d)", term->name, term->updates_last);
     }
     nb_text_add(source, "\n#define PASS_SUMS(X)");
-    list_sums(source, "own", stage->sums);
+    list_sums(source, "own", stage->sums, stage->rough_sums);
     for (const NbTerm *term = plan->terms; term < end; term++) {
-        if (strcmp(term->stage, stage->name) == 0) list_sums(source, term->name, term->sums);
+        if (strcmp(term->stage, stage->name) == 0) list_sums(source, term->name, term->sums, 0);
     }
     nb_text_add(source, "\n");
 }
 
 static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage, int finds, NbTeams teams,
                        bool batched, bool has_solids) {
-    /* A mobile particle's list has both sets. */
-    bool filters = has_solids && stage->over == NB_MOBILE && stage->with != NB_ALL_SETS;
     NbShortText name = nb_stage_kernel_name(stage, finds, batched);
     nb_text_add(source,
                 "#define RULE(part) %s_##part\n#define PASS_KERNEL %s\n#define FUSED(part) %s_##part\n",
@@ -142,14 +141,16 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
     const struct {
         const char *name;
         unsigned value;
-    } values[] = {{"WITH", filters ? NB_ALL_SETS : stage->with},
-                  {"FILTERS", filters ? stage->with : 0},
+    } values[] = {{"WITH_SOLID", has_solids && stage->with & NB_SET_BIT(NB_SOLID)},
+                  {"WITH_MOBILE", (stage->with & NB_SET_BIT(NB_MOBILE)) != 0},
+                  {"NEARS", has_solids && nb_stage_moves(stage)},
                   {"OVER_SOLIDS", stage->over == NB_SOLID},
                   {"MOVES", nb_stage_moves(stage)},
                   {"SETS_VELOCITY", stage->sets_velocity},
                   {"SETS_SCALAR", (stage->written & NB_PACK_BIT(velocity)) != 0},
                   {"SETS_STATE", (stage->written & NB_PACK_BIT(state)) != 0},
                   {"DERIVES", (stage->written & NB_PACK_BIT(derived)) != 0},
+                  {"IS_ROUGH", stage->rough_sums > 0},
                   {"BEGINS", stage->begins},
                   {"CHOOSES", stage->chooses},
                   {"FINDS", (unsigned)finds},
@@ -175,7 +176,7 @@ static void add_kernels(NbText *source, const NbPlan *plan, const NbGrid *grid, 
 
 void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched) {
     static const char *const files[] = {"engine/far.cl", "engine/particle.cl", "engine/list_loads.cl",
-                                        "engine/pass_support.cl"};
+                                        "engine/pass_support.cl", "engine/sums.cl"};
     nb_grid_begin_source(source, grid);
     nb_fields_declare(source, plan->fields);
     add_params(source, plan);

@@ -15,9 +15,8 @@ static const NbField fields[] = {
 
 static const NbStage stage = {"neighborhood",
                               NB_PHASE_FIELDS,
-                              .sums = NB_NAMES("ux", "uy", "uz", "vx", "vy", "vz", "wx", "wy", "wz", "x", "y",
-                                               "z", "shift_x", "shift_y", "shift_z", "support", "packing",
-                                               "exposure", "overhang"),
+                              .sums = NB_NAMES("ux", "uy", "uz", "vx", "vy", "vz", "wx", "wy", "wz", "shift_x", "shift_y", "shift_z", "support", "packing",
+                                               "exposure", "overhang", "x", "y", "z"), .rough_sums = 16, .begins = true,
                               .over = NB_MOBILE,
                               .with = NB_ALL_SETS,
                               .reads = NB_NAMES("strain", "shear", "spin"),
@@ -106,6 +105,9 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     if (!plan->holds)
         nb_plan_stage(
             plan, (NbStage){"measure packing", NB_PHASE_FIELDS, .run = measure_packing, .every = own.every});
+    nb_plan_local(plan, "float3", "borne");
+    nb_plan_local(plan, "float3", "downward");
+    nb_plan_local(plan, "float", "elbow");
     add_surface(scene, plan);
     nb_plan_file(plan, NB_RULES, "models/sph/neighborhood.cl");
     return NB_OK;

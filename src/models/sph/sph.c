@@ -76,12 +76,12 @@ static const NbStage wall_stage = {"wall",
                                    .reads = NB_NAMES("held"),
                                    .writes = NB_NAMES("scalar"),
                                    .begins = true};
-static const NbStage force_stage = {"force",           NB_PHASE_MOVE,       .sums = NB_NAMES("x", "y", "z"),
+static const NbStage force_stage = {"force",           NB_PHASE_MOVE,       .sums = NB_NAMES("x", "y", "z"), .rough_sums = 3, .begins = true,
                                     .over = NB_MOBILE, .with = NB_ALL_SETS, .writes = NB_NAMES("position"),
                                     .advance = 0.5};
 static const NbStage density_stage = {"density",
                                       NB_PHASE_SECOND_MOVE,
-                                      .sums = NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"),
+                                      .sums = NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"), .rough_sums = 7,
                                       .over = NB_MOBILE,
                                       .with = NB_ALL_SETS,
                                       .writes = NB_NAMES("position"),
@@ -94,10 +94,12 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     /* A summed density belongs to the positions at which the next forces act. */
     if (sums_density) force.advance = 1;
     if (sums_density) density.advance = 0;
+    if (sums_density) density.rough_sums = 0;
     nb_plan_stage(plan, wall);
     nb_plan_stage(plan, force);
     nb_plan_stage(plan, density);
     nb_plan_local(plan, "float3", "frame_acceleration");
+    nb_plan_local(plan, "float", "dropped");
     nb_plan_fault(plan, "JUMP", "has a velocity that moves it over an interaction radius in one step");
     nb_plan_fault(plan, "DENSITY", "has a density outside 0.5 to 2 times its rest value");
     nb_plan_file(plan, NB_TYPES, "models/sph/abi.h");

@@ -35,7 +35,7 @@ INLINE lanes lies_ahead(real3 way, real3 offset, float cosine) {
 /* One of the images of a pair, of a wall particle and a fluid one. `sign` is 1 if the neighbor is the fluid.
  * Any other pair is its own first image, and has the rest at the edge of the kernel. */
 INLINE Neighbor image_of(Params p, Neighbor other, lanes wall_tag, lanes fluid_tag, float sign, int number) {
-    lanes has_images = TAG_IS_THIN_WALL(wall_tag) & TAG_IS_BY_THIN_WALL(fluid_tag);
+    lanes has_images = TAG_IS_THIN_WALL(wall_tag) & TAG_IS_BY_THIN_WALL(fluid_tag) & other.counts;
     real3 way = way_of(fluid_tag), d = other.offset;
     real depth = IS_BY_EDGE(fluid_tag) ? ((number + 0.5f) / IMAGES - 0.5f) * TAG_THICKNESS(wall_tag, to_real)
                                        : IMAGE_DEPTH(p, wall_tag, number, to_real);
