@@ -68,19 +68,21 @@ INLINE bool scan_next_row(Scan *scan) {
     return scan->sets != 0;
 }
 
+/* The cells along x, as [x, y), that a chord crosses; none if the square of its half is negative. */
+INLINE int2 chord_cells(const NbDeviceGrid *grid, Place at, float half_squared) {
+    float half_chord = fast_scalar_sqrt(fmax(half_squared, 0.0f)) * grid->cells_per_radius[0];
+    int first = at.cell.x - (int)(half_chord + (1.0f - at.within.x));
+    return (int2)(first, half_squared < 0.0f ? first : at.cell.x + (int)(half_chord + at.within.x) + 1);
+}
+
 /* The cells along x of the row in hand, as [x, y). Those across a wrapping face are left in the scan. */
 INLINE int2 scan_chord(Scan *scan, const NbDeviceSearch *search) {
     const NbDeviceGrid *grid = &search->grid;
     const Place *at = &scan->place;
     float gap_y = sweep_gap(scan->y, at->within.y), gap_z = sweep_gap(scan->z, at->within.z);
-    float chord_squared = search->reach * search->reach - gap_y * gap_y - gap_z * gap_z;
-    bool misses = chord_squared < 0.0f;
-    float half_chord = fast_sqrt(misses ? 0.0f : chord_squared) * grid->cells_per_radius[0];
-    int first = at->cell.x - (int)(half_chord + (1.0f - at->within.x));
-    int end = misses ? first : at->cell.x + (int)(half_chord + at->within.x) + 1;
-
-    int cells = grid->cells[0];
-    if (wraps(grid, 0) && !misses && (first < 0 || end > cells)) {
+    int2 along = chord_cells(grid, *at, search->reach * search->reach - gap_z * gap_z - gap_y * gap_y);
+    int first = along.x, end = along.y, cells = grid->cells[0];
+    if (wraps(grid, 0) && first < end && (first < 0 || end > cells)) {
         if (end - first >= cells) return (int2)(0, cells);
         scan->wrapped = first < 0 ? (int2)(first + cells, cells) : (int2)(0, end - cells);
     }
@@ -162,13 +164,13 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 #if SKIPS_IDLE
 #define ACTIVE_ARGUMENT , global uint *restrict active_stamps
 #define STAMP_ACTIVE(j) active_stamps[(j) / NB_ACTIVE_BLOCK] = search.active_stamp
-#define GROUP_IS_IDLE(since)                                                                                 \
-    (range.first == 0 && active_stamps[get_group_id(0) * GROUP_SIZE * BLOCK_SIZE / NB_ACTIVE_BLOCK] < (since))
+#define SHARE_IS_IDLE(share, since) (range.first == 0 && active_stamps[get_group_id(0) * (share) / NB_ACTIVE_BLOCK] < (since))
 #else
 #define ACTIVE_ARGUMENT
 #define STAMP_ACTIVE(j)
-#define GROUP_IS_IDLE(since) false
+#define SHARE_IS_IDLE(share, since) false
 #endif
+#define GROUP_IS_IDLE(since) SHARE_IS_IDLE(GROUP_SIZE * BLOCK_SIZE, since)
 
 #define SEARCH_ARGUMENTS                                                                                     \
     NbDeviceSearch search, const global uint *restrict anchors, const global uint *restrict solid_cells,     \

@@ -20,6 +20,22 @@ INLINE Batch load_batch(const global Batch *from) {
 #define load_batch(from) (*(from))
 #endif
 
+#ifndef X_AHEAD
+#define X_AHEAD (!VECTOR_LOOPS)
+#endif
+/* Gives the batch that was loaded ahead, and loads the next, which may be past the end of the list. */
+INLINE Batch take_batch(Batch *ahead, const global Batch *next) {
+    Batch batch = *ahead;
+    *ahead = load_batch(next);
+    return batch;
+}
+
+#if TEAM_ROUNDS > 1
+GROUP_KERNEL void pack_scalars(NbRange range, const global float4 *restrict velocity, global float *restrict scalars) {
+    FOR_MY_PARTICLES (i, range) scalars[i] = velocity[i].w;
+}
+#endif
+
 #ifndef X_SOLID_UNROLL
 #define X_SOLID_UNROLL 2
 #endif
@@ -27,7 +43,7 @@ INLINE Batch load_batch(const global Batch *from) {
 #define X_UNROLL 4
 #endif
 #ifndef X_UNROLL_MANY
-#define X_UNROLL_MANY 2
+#define X_UNROLL_MANY 4
 #endif
 /* The batches that a team takes at once: fewer where the sums need the registers. */
 #define TEAM_UNROLL (sizeof(FUSED(sums)) > 16 * sizeof(float) ? X_UNROLL_MANY : X_UNROLL)
@@ -41,6 +57,7 @@ INLINE void load_ahead(uint *indices, const global uint *list, const int count) 
 /* Teams add their totals in local memory in two parts, since its atomics have 32 bits. A member's share of a
  * rough sum stays in its partial. */
 #define TEAM_PARTICLES (TEAM_ROUNDS * GROUP_SIZE / NB_TEAM_SIZE)
+#define SHORT_LIST 63 /* batches: the rough terms of two such lists fit in one part */
 #define SUM_DECLARE_SHARED(name, unused, is_rough) local int shared_##name[2][TEAM_PARTICLES];
 #define SUM_CLEAR_SHARED(name, unused, is_rough)                                                             \
     shared_##name[0][get_local_id(0)] = shared_##name[1][get_local_id(0)] = 0;
@@ -49,8 +66,9 @@ INLINE void load_ahead(uint *indices, const global uint *list, const int count) 
 #define SUM_ADD_TO_SHARED(name, field, is_rough)                                                             \
     if (scale.field != 0.0f) {                                                                               \
         total_##name += partial_##name;                                                                      \
-        atomic_add(&shared_##name[0][place], (int)(total_##name & 0xffff));                                  \
-        atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));                                     \
+        bool is_small = is_rough && term_count <= SHORT_LIST; \
+        atomic_add(&shared_##name[0][place], is_small ? partial_##name : (int)(total_##name & 0xffff)); \
+        if (!is_small) atomic_add(&shared_##name[1][place], (int)(total_##name >> 16)); \
     }
 #define SUM_TAKE_FROM_TEAM(name, unused, is_rough)                                                           \
     total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;

@@ -10,6 +10,7 @@
  *   PASS_NEARS      1 if a move must know whether any solid is near
  *   PASS_FINDS      one of NB_FINDS_*
  *   PASS_IN_TEAMS   1 if several work-items share each list
+ *   PASS_PACKS_SCALARS 1 if the mobile particles' scalars have been copied to an array of their own
  *   PASS_BATCHED    1 to step many small runs at once
  *
  * PASS_OVER_SOLIDS, PASS_MOVES, PASS_SETS_VELOCITY, PASS_SETS_SCALAR, PASS_SETS_STATE, PASS_DERIVES,
@@ -36,6 +37,9 @@ INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
 INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale, const int set,
                        NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     Neighbor other = neighbor_load(context->space, context->arrays, self->low.xyz, j);
+#if PASS_PACKS_SCALARS && !defined(X_NOPACK)
+    if (set == NB_MOBILE) other.scalar = context->arrays.scalars[j];
+#endif
     other.solid = set == NB_SOLID ? TRUE_LANE : 0;
     if (PASS_FINDS == NB_FINDS_NEAREST && self->among_nearest) {
         measure_in_full(context, self, &other);
@@ -60,12 +64,11 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
 #else
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
-#if PASS_OVER_SOLIDS
-    if (GROUP_IS_IDLE(search.active_since)) return;
-#endif
+    const bool is_idle = PASS_OVER_SOLIDS && SHARE_IS_IDLE(PASS_IN_TEAMS ? TEAM_PARTICLES : GROUP_SIZE * BLOCK_SIZE, search.active_since);
     float peak[NB_PEAK_COUNT];
-    const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0;
-    const Context context = CONTEXT(peak, search.first_mobile);
+    const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0 && !is_idle;
+    Context context = CONTEXT(peak, search.first_mobile);
+    context.arrays.scalars = scalars;
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);
 #endif

@@ -226,7 +226,7 @@ INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport
 /* Together they must stay within the 1,024 bytes that OpenCL guarantees. */
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, CONTEXT_ARGUMENTS, global NbReport *restrict reports,                                     \
-        global NbCapture *restrict captures, SEARCH_ARGUMENTS, LISTED_ARGUMENTS, FAR_ARGUMENTS DERIVED_ARGUMENT
+        global NbCapture *restrict captures, SEARCH_ARGUMENTS, LISTED_ARGUMENTS, const global float *restrict scalars, FAR_ARGUMENTS DERIVED_ARGUMENT
 
 #define BATCH_PACK_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define COPY_TO_NEXT(type, name) next_##name[i] = name[i];

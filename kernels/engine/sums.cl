@@ -73,7 +73,8 @@ INLINE float term_unit(float scale, bool is_rough) {
     {                                                                                                        \
         uint2 head = HEAD_OF(set, i);                                                                        \
         const global Batch *list = LIST_START(pool, head.x, i);                                              \
-        ADD_BATCHES(set, head.y, load_batch(list + done * BATCH_STRIDE))                                     \
+        Batch ahead = X_AHEAD && head.y ? load_batch(list) : 0; \
+        ADD_BATCHES(set, head.y, X_AHEAD ? take_batch(&ahead, list + (done + 1) * BATCH_STRIDE) : load_batch(list + done * BATCH_STRIDE))                                     \
     }
 
 #define ADD_FOUND(set)                                                                                       \

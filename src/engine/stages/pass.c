@@ -7,14 +7,18 @@
 static NbStatus launch(NbStepper *stepper, const NbStage *stage, const NbDeviceStep *step, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
     NbArguments arguments = {{NB_VALUE(step, *step), NB_BUFFER(reports, stepper->reports),
-                              NB_BUFFER(captures, stepper->population.capture_log)}};
+                              NB_BUFFER(captures, stepper->population.capture_log),
+                              NB_BUFFER(scalars, stepper->search->grid.arrivals)}}; /* free between sorts */
     nb_stepper_offer(stepper, &arguments);
     nb_search_add_arguments(stepper->search, &source, &arguments);
     nb_far_add_arguments(&stepper->far, &arguments);
 
     const NbTuning *tuning = nb_gpu_tuning(stepper->gpu);
     NbTeams teams = stepper->teams;
-    size_t share = nb_stage_in_teams(stage, nb_stage_finds(stage, stepper->plan, source.lists), teams)
+    int finds = nb_stage_finds(stage, stepper->plan, source.lists);
+    if (nb_stage_packs_scalars(stage, finds, teams) && step->part != NB_PART_INTERIOR)
+        NB_TRY(nb_launch(stepper->program, "pack_scalars", stepper->store->set[NB_MOBILE], &arguments, error));
+    size_t share = nb_stage_in_teams(stage, finds, teams)
                        ? teams.rounds * tuning->group_size / NB_TEAM_SIZE
                        : tuning->block_size * tuning->group_size;
     const char *kernel = stepper->kernel_names[stage - stepper->plan->stages][source.lists != NULL].text;

@@ -43,6 +43,7 @@ typedef struct {
     const char *const *reads, *const *writes;
     double advance;   /* the share of a step that it moves the particles by */
     bool begins;      /* <name>_begin comes first, and over solids may skip the particle */
+    bool needs_no_velocity; /* of a mobile neighbor. This is only a hint, for speed */
     bool chooses;     /* its terms have a rank too, and a particle is told its lowest neighbor */
     bool is_in_range; /* it takes all within the radius, even if the plan's neighbors are the nearest */
 

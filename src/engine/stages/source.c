@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists) {
@@ -19,8 +20,13 @@ NbTeams nb_teams_for(const NbWorkload *work) {
 }
 
 bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams) {
-    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && stage->over == NB_MOBILE &&
-           stage->phase != NB_PHASE_ON_DEMAND && !stage->chooses;
+    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && !stage->chooses &&
+           (stage->over == NB_SOLID ? !getenv("X_NOWALLTEAMS") : stage->phase != NB_PHASE_ON_DEMAND);
+}
+
+/* Teams are bound by their loads, and scalars that lie side by side take a third as long as those of whole records. */
+bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams) {
+    return stage->needs_no_velocity && teams.rounds > 1 && nb_stage_in_teams(stage, finds, teams);
 }
 
 NbShortText nb_stage_kernel_name(const NbStage *stage, int finds, bool batched) {
@@ -155,6 +161,7 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
                   {"CHOOSES", stage->chooses},
                   {"FINDS", (unsigned)finds},
                   {"IN_TEAMS", nb_stage_in_teams(stage, finds, teams)},
+                  {"PACKS_SCALARS", nb_stage_packs_scalars(stage, finds, teams)},
                   {"BATCHED", batched}};
     for (size_t k = 0; k < NB_COUNT(values); k++)
         nb_text_add(source, "#define PASS_%s %u\n", values[k].name, values[k].value);

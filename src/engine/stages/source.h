@@ -12,6 +12,7 @@ typedef struct {
 
 NbTeams nb_teams_for(const NbWorkload *work);
 bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams);
+bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams);
 
 /* One of NB_FINDS_*, while the search walks or has lists. */
 int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists);

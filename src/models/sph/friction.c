@@ -102,7 +102,7 @@ static double drag_term(double radii, int row) {
     return fmax(row, 0) * nb_kernel_slope(radii);
 }
 
-static bool holds_viscosity(const NbScene *scene) {
+bool nb_viscosity_is_held(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
     double step = sph->cfl * nb_smoothing_length(sph) / water->top_sound_speed;
@@ -127,7 +127,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_param(plan, "first_height", FIRST_HEIGHT * spacing / scene->space.radius);
     nb_plan_switch(plan, "DRAGS", top > 0);
     nb_plan_switch(plan, "SMOOTH_WALLS", has_smooth_walls(scene));
-    nb_plan_switch(plan, "VISCOSITY_IS_HELD", holds_viscosity(scene));
+    nb_plan_switch(plan, "VISCOSITY_IS_HELD", nb_viscosity_is_held(scene));
     nb_plan_file(plan, NB_HELPERS, "models/sph/friction.cl");
     return NB_OK;
 }

@@ -1,6 +1,7 @@
 /* Weakly compressible SPH: its keys, stages and constants. The rules are in kernels/models/sph/sph.cl, and
  * the scheme in docs/scheme.md. */
 #include "models/sph/defaults.h"
+#include "models/sph/friction.h"
 #include "models/sph/kernel.h"
 
 #include <stdio.h>
@@ -91,6 +92,7 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     static const char *const velocity[] = {"velocity", NULL};
     NbStage wall = wall_stage, force = force_stage, density = density_stage;
     if (nb_solids_of(scene)->stick) wall.writes = velocity;
+    force.needs_no_velocity = nb_viscosity_is_held(scene);
     /* A summed density belongs to the positions at which the next forces act. */
     if (sums_density) force.advance = 1;
     if (sums_density) density.advance = 0;
