@@ -11,6 +11,7 @@ engine_kernels = files(
   'engine/lists.cl',
   'engine/merge.cl',
   'engine/motion.cl',
+  'engine/nearest.cl',
   'engine/particle.cl',
   'engine/pass.cl',
   'engine/pass_batched.cl',

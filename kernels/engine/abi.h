@@ -152,6 +152,7 @@ typedef struct {
     NbU32 first_removed; /* the complement of the lowest index, of those that were not captured */
     NbU32 captured;
     NbU32 needs_host; /* there is a fault, or a particle was removed */
+    NbU32 needs_tree; /* the grid did not give some particle its nearest */
 } NbReport;
 
 /* One is being read by the host, one written, and one cleared. */
@@ -186,6 +187,9 @@ typedef struct {
 /* ---- The tree for searches at any distance ---- */
 
 #define NB_FAR_LEAF 16
+
+/* Up to this many particles, testing them all is faster. */
+#define NB_FAR_FEW 256
 
 typedef struct {
     NbI64 center[3], half_size[3]; /* the first is negative if the box is empty */

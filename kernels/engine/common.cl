@@ -123,8 +123,23 @@ INLINE void raise_to(uint *maximum, float value) {
     *maximum = max(*maximum, as_uint(value));
 }
 
+#if NVIDIA && RECENT_NVIDIA
+/* Atomics on one word take turns. So of the work-items that are in step and add to one sum, the first gets all their terms, and the others 0. */
+INLINE long pool_terms(const global uint *sum, long term) {
+    uint peers, before, parts[3];
+    asm volatile("{.reg .b32 m; activemask.b32 m; match.any.sync.b64 %0, %2, m; mov.u32 %1, %%lanemask_lt;}" : "=r"(peers), "=r"(before) : "l"(sum));
+#pragma unroll
+    for (int k = 0; k < 3; k++)
+        asm volatile("redux.sync.add.u32 %0, %1, %2;" : "=r"(parts[k]) : "r"((uint)((ulong)term >> 24 * k) & 0xffffff), "r"(peers));
+    return peers & before ? 0 : as_long(parts[0] + ((ulong)parts[1] << 24) + ((ulong)parts[2] << 48));
+}
+#else
+#define pool_terms(sum, term) (term)
+#endif
+
 /* Sums of 64 bits, from atomics of 32. Their order does not matter. */
 INLINE void add_to_sum(global uint *sums, uint index, long term) {
+    if (term != 0) term = pool_terms(sums + 2 * index, term);
     if (term == 0) return;
     ulong low = (ulong)atomic_add(&sums[2 * index], (uint)term) + (uint)term;
     uint high = (uint)(term >> 32) + (uint)(low >> 32);

@@ -19,9 +19,13 @@ INLINE bool far_holds(int species, int4 low, int4 high) {
 }
 
 /* With the fused operations spelled out, so that every kernel ranks two distances alike. */
-INLINE float squared_radii(const NbDeviceSpace *space, long3 offset) {
-    float3 d = convert_float3(offset) * FLOAT3(space->radii_per_unit);
+INLINE float squared_length(const NbDeviceSpace *space, float3 units) {
+    float3 d = units * FLOAT3(space->radii_per_unit);
     return fma(d.x, d.x, fma(d.y, d.y, IN_3D(d.z * d.z) + 0.0f));
+}
+
+INLINE float squared_radii(const NbDeviceSpace *space, long3 offset) {
+    return squared_length(space, convert_float3(offset));
 }
 
 INLINE uint far_particle(const Far *far, uint place) {
@@ -89,7 +93,7 @@ INLINE void nearest_offer(Nearest *nearest, const global ulong *id, uint j, floa
 }
 
 /* The arrays need room for one more than is wanted. Those beside it in the order come first, for a tight
- * bound. */
+ * bound. That ends as the squared distance of the last. */
 INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const global ulong *id,
                          uint i) {
     long3 position = position_join(far->low[i], far->high[i]);
@@ -110,4 +114,5 @@ INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *
         if (j != i && place - first >= end - first)
             nearest_offer(nearest, id, j, far_distance_squared(far, space, position, j));
     }
+    if (nearest->count) nearest->bound = nearest->distances_squared[nearest->count - 1];
 }

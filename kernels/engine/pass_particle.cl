@@ -7,9 +7,18 @@
 Batch nearest_batches[NEAREST / BATCH_SIZE + 1];
 float nearest_distances[NEAREST + 1];
 Nearest nearest = {(uint *)nearest_batches, nearest_distances, .wanted = NEAREST};
+#if PASS_BATCHED
 find_nearest(&nearest, &far, &space, id, i);
+#else
+bool is_few = far_shape.among.count <= NB_FAR_FEW;
+if (is_few || !find_nearest_in_grid(&nearest, &far, &space, &search, SEARCH_ARRAYS(low, high), id, i)) {
+    if (!is_few) reports[step.report_slot].needs_tree = 1;
+    if (!is_few && !far_shape.has_tree) continue; /* the host builds one, and launches the pass again */
+    find_nearest(&nearest, &far, &space, id, i);
+}
+#endif
 for (uint k = nearest.count; k % BATCH_SIZE; k++) nearest.indices[k] = i;
-if (nearest.count) self.reach = fmax(1.001f * sqrt(nearest_distances[nearest.count - 1]), 1.0f);
+if (nearest.count) self.reach = fmax(1.001f * sqrt(nearest.bound), 1.0f);
 self.position = position_join(self.low, high[i]);
 #endif
 

@@ -1,30 +1,40 @@
 /* A counting sort of one set by cell, and by id within a cell. A prefix sum runs after the count. */
 
-/* A slot is a particle's cell and its turn of arrival there. One more cell holds whatever is outside or
- * removed. A rank has removed solids too, which must end up last, so there the removed get yet another. */
+/* One more cell holds whatever is outside or removed. A rank has removed solids too, which must end up last, so there the removed get yet another. */
+INLINE uint cell_of(const NbDeviceGrid *grid, const global NbSegment *segments, uint slot_bits, uint outside_cell, int4 low, int4 high) {
+    Place place = particle_place(grid, low, high);
+    if (!place.inside) return outside_cell + (HAS_GHOSTS && high.w & NB_REMOVED);
+    if (!is_hashed(grid)) return dense_cell(grid, place.cell);
+    return segment_cell(segment_find(segments, slot_bits, segment_key(grid, place.cell)), in_segment(place.cell.x));
+}
+
+/* A slot is a particle's cell and its turn of arrival there. */
 GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int4 *restrict low,
                               const global int4 *restrict high, const global NbSegment *restrict segments,
                               uint slot_bits, uint outside_cell, global uint *restrict counts,
                               global uint2 *restrict slots) {
-    FOR_MY_PARTICLES (i, range) {
-        Place place = particle_place(&grid, low[i], high[i]);
-        uint cell = outside_cell + (HAS_GHOSTS && high[i].w & NB_REMOVED);
-        if (place.inside && is_hashed(&grid)) {
-            uint2 segment = segment_find(segments, slot_bits, segment_key(&grid, place.cell));
-            cell = segment_cell(segment, in_segment(place.cell.x));
-        } else if (place.inside) {
-            cell = dense_cell(&grid, place.cell);
-        }
 #if VECTOR_LOOPS
-        slots[i].x = cell;
-        PREFETCH(&counts[cell]);
+    FOR_MY_PARTICLES (i, range) {
+        slots[i].x = cell_of(&grid, segments, slot_bits, outside_cell, low[i], high[i]);
+        PREFETCH(&counts[slots[i].x]);
     }
     /* A CPU's atomics wait for each other, so their cache misses would not overlap without the loop above. */
-    FOR_MY_PARTICLES (i, range) {
-        uint cell = slots[i].x;
-#endif
-        slots[i] = (uint2)(cell, atomic_inc(&counts[cell]));
+    FOR_MY_PARTICLES (i, range) slots[i].y = atomic_inc(&counts[slots[i].x]);
+#else
+    /* Most solids may be outside, so a group takes their turns all at once. */
+    local uint outside, first_turn;
+    if (get_local_id(0) == 0) outside = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint i = range.first + get_global_id(0), cell = 0, turn = 0;
+    if (get_global_id(0) < range.count) {
+        cell = cell_of(&grid, segments, slot_bits, outside_cell, low[i], high[i]);
+        turn = cell == outside_cell ? atomic_inc(&outside) : atomic_inc(&counts[cell]);
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0 && outside) first_turn = atomic_add(&counts[outside_cell], outside);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_global_id(0) < range.count) slots[i] = (uint2)(cell, cell == outside_cell ? first_turn + turn : turn);
+#endif
 }
 
 /* The turn of a particle that an incremental update leaves in its cell. */
@@ -74,7 +84,8 @@ GROUP_KERNEL void mark_wall_zone(NbRange range, NbDeviceSearch search, const glo
         for (CellRun run; scan_next_cells(&scan, &search, &run);) {
             while (run.count > 0) {
                 uint bit = zone_bit(&search, run.first), bits = min((uint)run.count, 32 - bit % 32);
-                atomic_or(&wall_zone[bit / 32], UINT_MAX >> (32 - bits) << bit % 32);
+                uint mask = UINT_MAX >> (32 - bits) << bit % 32;
+                if (mask & ~wall_zone[bit / 32]) atomic_or(&wall_zone[bit / 32], mask);
                 run.first.x += bits;
                 run.count -= bits;
             }

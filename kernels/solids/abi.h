@@ -29,6 +29,9 @@ typedef struct {
     NbU32 unused;
 } NbCollider;
 
+/* Along each axis; see src/solids/slabs.h. */
+enum { NB_SLABS = 64 };
+
 /* As in src/geometry/tree.h, but in radii from the solid's center; and only a leaf has a count. */
 typedef struct {
     float min[3], max[3];

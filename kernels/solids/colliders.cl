@@ -152,7 +152,8 @@ INLINE void react_on_collider(const NbDeviceSpace *space, Walls walls, long3 pos
                               float3 change, float mass, float mass_ratio) {
     const global NbCollider *found = 0;
     float most = 0.0f;
-    for (uint k = 0; k < walls.collider_count; k++) {
+    SlabSpans near = slabs_for_move(space, position, way);
+    FOR_COLLIDERS_IN (k, walls, near) {
         const global NbCollider *collider = &walls.colliders[k];
         Slide slide = {way, (float3)0.0f, true};
         slide_along_collider(&slide, space, walls, collider, position, 0.0f, 0.0f);
@@ -172,10 +173,11 @@ INLINE void react_on_collider(const NbDeviceSpace *space, Walls walls, long3 pos
 INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
                          float3 *velocity, float dt, float mass, float mass_ratio) {
     Slide slide = {move, *velocity, false};
+    SlabSpans near = slabs_for_move(space, position, move);
     bool carried = false;
     for (int round = 0; round < COLLISION_ROUNDS && !slide.clear; round++) {
         slide.clear = true;
-        for (uint k = 0; k < walls.collider_count; k++) {
+        FOR_COLLIDERS_IN (k, walls, near) {
             const global NbCollider *collider = &walls.colliders[k];
             float3 before = slide.velocity;
             carried |= slide_along_collider(&slide, space, walls, collider, position, dt, mass);

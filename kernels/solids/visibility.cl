@@ -62,7 +62,8 @@ INLINE bool crosses_collider(const NbDeviceSpace *space, Walls walls, const glob
 
 /* `margin` is that which the colliders have round the solids. */
 INLINE bool is_hidden(const NbDeviceSpace *space, Walls walls, float margin, long3 start, float3 way) {
-    for (uint k = 0; k < walls.collider_count; k++) {
+    SlabSpans near = slabs_for_move(space, start, way);
+    FOR_COLLIDERS_IN (k, walls, near) {
         if (crosses_collider(space, walls, &walls.colliders[k], margin, start, way)) return true;
     }
     return false;

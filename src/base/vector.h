@@ -43,6 +43,13 @@ static inline double nb_normalize(double a[3]) {
     return length;
 }
 
+/* Two unit vectors at right angles to a third, and to each other. */
+static inline void nb_find_across(const double unit[3], double first[3], double second[3]) {
+    nb_cross(unit, fabs(unit[2]) < 0.7 ? (double[]){0, 0, 1} : (double[]){1, 0, 0}, first);
+    nb_normalize(first);
+    nb_cross(unit, first, second);
+}
+
 #define NB_EMPTY_BOX ((NbBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
 
 static inline void nb_box_include(NbBox *box, const double point[3]) {

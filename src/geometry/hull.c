@@ -154,6 +154,31 @@ static void add_balls(NbHull *hull, Sample *samples, size_t count, double radius
     ball->after = hull->count;
 }
 
+static NbProminence prominence_in(const NbBody *box, const NbBall *ball) {
+    int faces = box->space->dimensions == 2;
+    for (int axis = 0; axis < box->space->dimensions; axis++)
+        faces += fmin(ball->center[axis] - box->bounds.min[axis], box->bounds.max[axis] - ball->center[axis]) < 2 * ball->radius;
+    return faces == 3 ? NB_ON_CORNER : faces == 2 ? NB_ON_EDGE : NB_ON_FACE;
+}
+
+/* A box that spans a period, or is very thin, lacks some of its corners. */
+static void find_prominences(NbHull *hull, const NbBody *body) {
+    hull->is_box = nb_body_is_primitive(body) && body->kind == &nb_box_kind;
+    int corners = 0;
+    for (size_t k = 0; hull->is_box && k < hull->count; k++)
+        corners += nb_hull_is_leaf(hull, k) && prominence_in(body, &hull->balls[k]) == NB_ON_CORNER;
+    hull->is_box &= corners == 1 << body->space->dimensions;
+    for (size_t k = hull->count; k-- > 0;) {
+        NbBall *ball = &hull->balls[k];
+        if (nb_hull_is_leaf(hull, k)) {
+            ball->prominence = hull->is_box ? prominence_in(body, ball) : NB_ON_CORNER;
+        } else {
+            NbProminence first = ball[1].prominence, second = hull->balls[ball[1].after].prominence;
+            ball->prominence = first > second ? first : second;
+        }
+    }
+}
+
 static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangles *surface, NbArena *arena,
                               NbArena *scratch, NbError *error) {
     int dimensions = body->space->dimensions;
@@ -178,6 +203,7 @@ static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangle
     }
     hull->balls = nb_arena_allocate(arena, 2 * samples.count, sizeof *hull->balls);
     if (hull->balls && samples.count > 0) add_balls(hull, samples.items, samples.count, radius);
+    find_prominences(hull, body);
     return hull->balls ? NB_OK : nb_fail_memory(error);
 }
 

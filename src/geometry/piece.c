@@ -20,6 +20,17 @@ NbPiece nb_piece_sphere(const NbSpace *space, const double center[3], double rad
     return piece;
 }
 
+NbBox nb_piece_bounds(const NbPiece *piece) {
+    const double endless = 1e100;
+    NbBox box = piece->box;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!piece->endless[axis]) continue;
+        box.min[axis] = -endless;
+        box.max[axis] = endless;
+    }
+    return box;
+}
+
 double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const double point[3]) {
     double center[3], offset[3];
     nb_box_center(&piece->box, center);

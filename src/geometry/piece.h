@@ -24,6 +24,9 @@ static inline double nb_piece_side(const NbPiece *piece, int axis) {
     return piece->box.max[axis] - piece->box.min[axis];
 }
 
+/* Along an endless axis it is far longer than any domain, but finite, so that it can be turned. */
+NbBox nb_piece_bounds(const NbPiece *piece);
+
 /* From the surface of the nearest periodic image; negative inside. */
 double nb_piece_distance(const NbPiece *piece, const NbSpace *space, const double point[3]);
 

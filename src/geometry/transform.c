@@ -77,3 +77,18 @@ void nb_transform_undo(const NbTransform *transform, const double point[3], doub
     for (int k = 0; k < 3; k++)
         result[k] = r[0][k] * arm[0] + r[1][k] * arm[1] + r[2][k] * arm[2] + transform->from[k];
 }
+
+NbBox nb_transform_box(const NbTransform *transform, const NbBox *box) {
+    double center[3], half[3];
+    nb_box_center(box, center);
+    nb_subtract(box->max, center, half);
+    nb_transform_apply(transform, center, center);
+    NbBox moved;
+    for (int row = 0; row < 3; row++) {
+        const double *r = transform->rotation[row];
+        double reach = fabs(r[0]) * half[0] + fabs(r[1]) * half[1] + fabs(r[2]) * half[2];
+        moved.min[row] = center[row] - reach;
+        moved.max[row] = center[row] + reach;
+    }
+    return moved;
+}

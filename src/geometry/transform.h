@@ -22,3 +22,6 @@ void nb_transform_quaternion(const NbTransform *transform, double quaternion[4])
 /* The result may be the point itself. */
 void nb_transform_apply(const NbTransform *transform, const double point[3], double result[3]);
 void nb_transform_undo(const NbTransform *transform, const double point[3], double result[3]);
+
+/* A box that holds the moved one. */
+NbBox nb_transform_box(const NbTransform *transform, const NbBox *box);

@@ -1,129 +1,9 @@
 #include "solids/walls.h"
 
-#include <stdlib.h>
-
 /* A table's values are rounded, so accelerations are averaged over at least this many steps. */
 #define WINDOW_STEPS 20
 
-/* ---- Colliders ---- */
-
-typedef struct {
-    NbCollider *colliders;
-    NbTree *trees; /* one for each solid */
-    size_t nodes, triangles;
-    NbArena arena;
-} Colliders;
-
-/* In radii, from a solid's center. */
-static void relative(const NbScene *scene, const NbSolid *solid, const double point[3], float offset[3]) {
-    for (int axis = 0; axis < 3; axis++)
-        offset[axis] = (float)((point[axis] - solid->motion.center[axis]) / scene->space.radius);
-}
-
-static NbCollider collider_of(const NbPiece *piece, const NbSpace *space, double margin) {
-    NbCollider collider = {0};
-    double center[3];
-    nb_box_center(&piece->box, center);
-    for (int axis = 0; axis < 3; axis++) {
-        double half = piece->endless[axis] ? INFINITY : nb_piece_side(piece, axis) / 2 + margin;
-        collider.center[axis] = nb_space_to_fixed(space, axis, center[axis]);
-        collider.half_size[axis] = nb_space_units(space, axis, half);
-    }
-    if (piece->round) collider.radius = (float)((nb_piece_side(piece, 0) / 2 + margin) / space->radius);
-    return collider;
-}
-
-/* In radii: as far as an agent is likely to look. */
-#define SEAM_MARGIN 3
-
-/* A particle meets only the nearest image of a solid. So one that spans a period is drawn on past both its
- * ends. */
-static void draw_across_seams(const NbSpace *space, const NbBox *bounds, NbTriangles *triangles) {
-    for (int axis = 0; axis < 3; axis++) {
-        double period = nb_space_side(space, axis), middle = (bounds->min[axis] + bounds->max[axis]) / 2;
-        for (size_t k = 0, count = nb_space_periodic(space, axis) ? triangles->count : 0; k < 2 * count;
-             k++) {
-            NbTriangle image = triangles->items[k / 2];
-            double side = k % 2 ? 1 : -1, nearest = INFINITY;
-            for (int n = 0; n < 3; n++)
-                nearest = fmin(nearest, side * ((image.corner[n][axis] += side * period) - middle));
-            bool is_beyond = nearest > period / 2 - 1e-3 * space->radius;
-            if (is_beyond && nearest < period / 2 + SEAM_MARGIN * space->radius)
-                nb_triangles_add(triangles, image.corner[0], image.corner[1], image.corner[2]);
-        }
-    }
-}
-
-static NbStatus list_colliders(NbWalls *walls, Colliders *all, NbError *error) {
-    const NbScene *scene = walls->scene;
-    double margin = nb_scene_collision_margin(scene);
-    for (size_t index = 0; index < scene->solid_count; index++) {
-        const NbSolid *solid = &scene->solids[index];
-        for (size_t k = 0; k < solid->pieces.count; k++) {
-            NbCollider *collider = &all->colliders[walls->device.collider_count++];
-            double center[3];
-            *collider = collider_of(&solid->pieces.items[k], &scene->space, margin);
-            collider->solid = (uint32_t)index;
-            nb_box_center(&solid->pieces.items[k].box, center);
-            relative(scene, solid, center, collider->offset);
-        }
-        if (solid->pieces.items) continue;
-        NbTree *tree = &all->trees[index];
-        nb_body_add_surface(&solid->body, &tree->triangles);
-        if (!nb_motion_displaces(&solid->motion))
-            draw_across_seams(&scene->space, &solid->body.bounds, &tree->triangles);
-        NB_TRY(nb_tree_build(tree, error));
-        if (tree->node_count == 0) continue;
-        NbCollider *collider = &all->colliders[walls->device.collider_count++];
-        *collider = (NbCollider){.radius = (float)(margin / scene->space.radius),
-                                 .solid = (uint32_t)index,
-                                 .first_node = (uint32_t)all->nodes,
-                                 .end_node = (uint32_t)(all->nodes + tree->node_count)};
-        double center[3];
-        nb_box_center(&solid->body.bounds, center);
-        relative(scene, solid, center, collider->offset);
-        for (int axis = 0; axis < 3; axis++)
-            collider->center[axis] = nb_space_to_fixed(&scene->space, axis, center[axis]);
-        all->nodes += tree->node_count;
-        all->triangles += tree->triangles.count;
-    }
-    return NB_OK;
-}
-
-static NbStatus upload(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer, NbError *error) {
-    if (!data) return nb_fail_memory(error);
-    NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
-    return nb_buffer_write(*buffer, 0, bytes, data, error);
-}
-
-static NbStatus upload_trees(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError *error) {
-    const NbScene *scene = walls->scene;
-    NbColliderNode *nodes = nb_arena_allocate(&all->arena, all->nodes, sizeof *nodes);
-    float(*corners)[3] = nb_arena_allocate(&all->arena, 3 * all->triangles, sizeof *corners);
-    if (!nodes || !corners) return nb_fail_memory(error);
-    uint32_t first_node = 0, first_triangle = 0;
-    for (size_t index = 0; index < scene->solid_count; index++) {
-        const NbSolid *solid = &scene->solids[index];
-        const NbTree *tree = &all->trees[index];
-        for (size_t k = 0; k < tree->node_count; k++) {
-            const NbTreeNode *from = &tree->nodes[k];
-            NbColliderNode *node = &nodes[first_node + k];
-            *node = (NbColliderNode){.after = first_node + from->after,
-                                     .first = first_triangle + from->first,
-                                     .count = from->count <= NB_LEAF_TRIANGLES ? from->count : 0};
-            relative(scene, solid, from->box.min, node->min);
-            relative(scene, solid, from->box.max, node->max);
-        }
-        for (size_t k = 0; k < 3 * tree->triangles.count; k++) {
-            relative(scene, solid, tree->triangles.items[k / 3].corner[k % 3],
-                     corners[3 * (size_t)first_triangle + k]);
-        }
-        first_node += (uint32_t)tree->node_count;
-        first_triangle += (uint32_t)tree->triangles.count;
-    }
-    NB_TRY(upload(gpu, nodes, all->nodes * sizeof *nodes, &walls->nodes, error));
-    return upload(gpu, corners, 3 * all->triangles * sizeof *corners, &walls->corners, error);
-}
+/* ---- Wall particles ---- */
 
 static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError *error) {
     const NbScene *scene = walls->scene;
@@ -134,9 +14,9 @@ static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError 
         const NbSolid *solid = &scene->solids[point->species];
         double drawn[3] = {point->position[0], point->position[1], point->position[2]};
         if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
-        relative(scene, solid, drawn, arms[id]);
+        nb_solid_arm(scene, solid, drawn, arms[id]);
     }
-    return upload(gpu, arms, count * sizeof *arms, &walls->arms, error);
+    return nb_buffer_create_from(gpu, arms, count * sizeof *arms, &walls->arms, error);
 }
 
 /* ---- Poses ---- */
@@ -160,7 +40,7 @@ static NbPose pose_at(NbWalls *walls, size_t solid, double time, double ahead) {
     NbPose pose = {.displaces = nb_motion_displaces(motion),
                    .is_free = motion->is_free,
                    .impulse_slot = walls->host_poses[solid].impulse_slot};
-    NbTransform place = pose.displaces ? now : nb_motion_pose(motion, -1);
+    NbTransform place = walls->aimed[solid] = pose.displaces ? now : nb_motion_pose(motion, -1);
     double squares = 0, linear[3];
     for (int row = 0; row < 3; row++) {
         pose.center[row] = nb_space_to_fixed(space, row, place.to[row]);
@@ -194,6 +74,8 @@ NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error)
     walls->top_speed = walls->top_acceleration = 0;
 
     for (size_t k = 0; k < scene->solid_count; k++) walls->host_poses[k] = pose_at(walls, k, time, ahead);
+    /* A solid comes nearer during a move, and may push a particle toward another. */
+    NB_TRY(nb_colliders_place(&walls->colliders, walls->aimed, 4 * walls->top_speed * ahead, error));
     return nb_buffer_write(walls->poses, 0, scene->solid_count * sizeof(NbPose), walls->host_poses, error);
 }
 
@@ -205,25 +87,21 @@ static size_t impulse_bytes(const NbScene *scene) {
     return nb_solids_of(scene)->are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
 }
 
-static NbStatus fill_buffers(NbWalls *walls, Colliders *all, NbGpu *gpu, NbError *error) {
-    size_t solids = walls->scene->solid_count;
-    walls->host_poses = calloc(solids + 1, sizeof *walls->host_poses);
-    walls->placed = calloc(solids + 1, sizeof *walls->placed);
-    walls->host_loads = malloc(load_bytes(walls->scene) + 1);
-    all->colliders = nb_arena_allocate(&all->arena, solids * NB_MAX_SHAPE_PIECES, sizeof *all->colliders);
-    all->trees = nb_arena_allocate(&all->arena, solids, sizeof *all->trees);
-    if (!walls->host_poses || !walls->placed || !walls->host_loads || !all->colliders || !all->trees)
-        return nb_fail_memory(error);
-    NB_TRY(nb_bodies_create(&walls->bodies, walls->scene, error));
+static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbArena *scratch, NbError *error) {
+    const NbScene *scene = walls->scene;
+    size_t solids = scene->solid_count;
+    walls->host_poses = nb_arena_allocate(&walls->arena, solids, sizeof *walls->host_poses);
+    walls->placed = nb_arena_allocate(&walls->arena, solids, sizeof *walls->placed);
+    walls->aimed = nb_arena_allocate(&walls->arena, solids, sizeof *walls->aimed);
+    walls->host_loads = nb_arena_allocate(&walls->arena, 1, load_bytes(scene));
+    if (!walls->host_poses || !walls->placed || !walls->aimed || !walls->host_loads) return nb_fail_memory(error);
+    NB_TRY(nb_bodies_create(&walls->bodies, scene, error));
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
-    NB_TRY(list_colliders(walls, all, error));
-    NB_TRY(upload(gpu, all->colliders, walls->device.collider_count * sizeof *all->colliders,
-                  &walls->colliders, error));
-    NB_TRY(upload_trees(walls, all, gpu, error));
-    NB_TRY(upload_arms(walls, gpu, &all->arena, error));
+    NB_TRY(nb_colliders_create(&walls->colliders, scene, gpu, error));
+    walls->device.collider_count = (uint32_t)walls->colliders.count;
+    NB_TRY(upload_arms(walls, gpu, scratch, error));
     NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
-    NB_TRY(
-        nb_buffer_create(gpu, load_bytes(walls->scene) + impulse_bytes(walls->scene), &walls->loads, error));
+    NB_TRY(nb_buffer_create(gpu, load_bytes(scene) + impulse_bytes(scene), &walls->loads, error));
     return nb_walls_aim(walls, 0, walls->window, error);
 }
 
@@ -231,6 +109,7 @@ void nb_walls_declare(NbPlan *plan) {
     plan->collides = true;
     nb_plan_bind(plan, NB_BY_VALUE, "NbDeviceSolids", "solids");
     nb_plan_bind(plan, NB_READ_ONLY, "NbCollider", "colliders");
+    nb_plan_bind(plan, NB_READ_ONLY, "uint", "slabs");
     nb_plan_bind(plan, NB_READ_ONLY, "NbColliderNode", "nodes");
     nb_plan_bind(plan, NB_READ_ONLY, "float", "corners");
     nb_plan_bind(plan, NB_READ_ONLY, "NbPose", "poses");
@@ -242,14 +121,14 @@ void nb_walls_declare(NbPlan *plan) {
 
 NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *stepper, NbError *error) {
     *walls = (NbWalls){scene, stepper, .window = WINDOW_STEPS * (double)stepper->step.dt};
-    Colliders all = {0};
-    NbStatus status = fill_buffers(walls, &all, stepper->gpu, error);
-    for (size_t k = 0; all.trees && k < scene->solid_count; k++) nb_tree_free(&all.trees[k]);
-    nb_arena_free(&all.arena);
+    NbArena scratch = {0};
+    NbStatus status = fill_buffers(walls, stepper->gpu, &scratch, error);
+    nb_arena_free(&scratch);
     nb_stepper_bind(stepper, NB_VALUE(solids, walls->device));
-    nb_stepper_bind(stepper, NB_BUFFER(colliders, walls->colliders));
-    nb_stepper_bind(stepper, NB_BUFFER(nodes, walls->nodes));
-    nb_stepper_bind(stepper, NB_BUFFER(corners, walls->corners));
+    nb_stepper_bind(stepper, NB_BUFFER(colliders, walls->colliders.device_items));
+    nb_stepper_bind(stepper, NB_BUFFER(slabs, walls->colliders.device_slabs));
+    nb_stepper_bind(stepper, NB_BUFFER(nodes, walls->colliders.nodes));
+    nb_stepper_bind(stepper, NB_BUFFER(corners, walls->colliders.corners));
     nb_stepper_bind(stepper, NB_BUFFER(poses, walls->poses));
     nb_stepper_bind(stepper, NB_BUFFER(impulses, walls->loads));
     return status;
@@ -257,9 +136,8 @@ NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *steppe
 
 void nb_walls_destroy(NbWalls *walls) {
     nb_bodies_destroy(&walls->bodies);
-    free(walls->host_poses);
-    free(walls->placed);
-    free(walls->host_loads);
+    nb_colliders_destroy(&walls->colliders);
+    nb_arena_free(&walls->arena);
 }
 
 void nb_walls_accelerate(NbWalls *walls, const float acceleration[3]) {

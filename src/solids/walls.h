@@ -3,24 +3,27 @@
 
 #include "engine/stages/step.h"
 #include "solids/bodies/bodies.h"
+#include "solids/colliders.h"
 
 typedef struct {
     const NbScene *scene;
     NbStepper *stepper;
     NbBodies bodies;
-    NbBuffer *colliders, *nodes, *corners, *poses;
+    NbColliders colliders;
+    NbBuffer *poses;
     NbBuffer *arms;  /* each wall particle's offset from its solid's center, as drawn, by id */
     NbBuffer *loads; /* NB_LOAD_SUMS for each solid, of the loads on free ones; and as many, of collisions
                         with thin ones */
     NbDeviceSolids device;
 
     NbPose *host_poses;
-    NbTransform *placed; /* where the wall particles were last put */
+    NbTransform *placed, *aimed; /* where the wall particles were last put, and the colliders */
     int64_t *host_loads;
     double window;                      /* over which accelerations are averaged */
     double top_speed, top_acceleration; /* of any surface, as last aimed */
     double placed_acceleration;         /* and as last placed */
     double outside[3];                  /* the acceleration that forces add everywhere */
+    NbArena arena;
 } NbWalls;
 
 static inline NbWalls *nb_walls_of(const NbStepper *stepper) {

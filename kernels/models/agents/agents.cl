@@ -141,7 +141,9 @@ INLINE float3 from_collider(const NbDeviceSpace *space, Walls walls, const globa
 /* Away from each piece of solid within `range` radii: 1 at its surface, and fading to nothing. */
 INLINE float3 away_from_solids(const Context *context, const Particle *self, float range) {
     float3 total = 0.0f;
-    for (uint k = 0; SOLIDS_ARE_BARE && k < context->solids.collider_count; k++) {
+    if (!SOLIDS_ARE_BARE) return total;
+    SlabSpans near = slabs_near(context->space, self->position, range);
+    FOR_COLLIDERS_IN (k, WALLS(context), near) {
         const global NbCollider *collider = &context->colliders[k];
         const global NbPose *pose = &context->poses[collider->solid];
         float3 point =

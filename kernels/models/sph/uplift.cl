@@ -18,7 +18,8 @@ INLINE Patch patch_toward(const Context *context, long3 position, int tag, float
     if (DOT(way, way) < 1e-8f || TAG_IS_THIN_WALL(tag)) return patch;
     way *= (depth + 1.5f * OPEN_GAP * p.pitch) / sqrt(DOT(way, way));
     float most = 0.0f;
-    for (uint k = 0; k < context->solids.collider_count; k++) {
+    SlabSpans near = slabs_for_move(context->space, position, way);
+    FOR_COLLIDERS_IN (k, WALLS(context), near) {
         if (context->colliders[k].solid == TAG_SPECIES(tag)) continue;
         Slide slide = {way, (float3)0.0f, true};
         slide_along_collider(&slide, context->space, WALLS(context), &context->colliders[k], position, 0.0f,

@@ -70,6 +70,12 @@ NbStatus nb_buffer_create(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *
     return NB_OK;
 }
 
+NbStatus nb_buffer_create_from(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer, NbError *error) {
+    if (!data) return nb_fail_memory(error);
+    NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
+    return nb_buffer_write(*buffer, 0, bytes, data, error);
+}
+
 void nb_buffer_destroy(NbBuffer *buffer) {
     if (!buffer) return;
     NbBuffer **link = &buffer->gpu->buffers;
@@ -108,8 +114,9 @@ NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *dat
 NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const void *data, NbError *error) {
     if (bytes == 0) return NB_OK;
     buffer->gpu->changes++;
-    cl_int result =
-        clEnqueueWriteBuffer(buffer->gpu->queue, buffer->memory, CL_TRUE, offset, bytes, data, 0, NULL, NULL);
+    const void *copy = nb_mailbox_keep(buffer->gpu, data, bytes);
+    cl_int result = clEnqueueWriteBuffer(buffer->gpu->queue, buffer->memory, !copy, offset, bytes,
+                                         copy ? copy : data, 0, NULL, NULL);
     return nb_opencl_check(buffer->gpu, result, "take in data", error);
 }
 

@@ -93,8 +93,7 @@ static NbStatus start(NbGpu *gpu, NbError *error) {
     gpu->queue = clCreateCommandQueue(gpu->context, gpu->device, gpu->profile ? CL_QUEUE_PROFILING_ENABLE : 0,
                                       &result);
     NB_TRY(nb_opencl_check(gpu, result, "make a command queue", error));
-    nb_mailbox_open(gpu);
-    return NB_OK;
+    return nb_mailbox_open(gpu, error);
 }
 
 static NbStatus open_chosen(const NbGpu *chosen, NbGpu **gpu, NbError *error) {
@@ -128,8 +127,8 @@ NbStatus nb_gpu_open_for_check(const NbGpu *gpu, NbGpu **second, NbError *error)
 
 void nb_gpu_close(NbGpu *gpu) {
     if (!gpu) return;
-    nb_mailbox_close(gpu);
     if (gpu->queue) clFinish(gpu->queue);
+    nb_mailbox_close(gpu);
     nb_gpu_collect_timings(gpu);
     for (NbKernel *kernel = gpu->kernels, *next = NULL; kernel; kernel = next) {
         next = kernel->next;

@@ -62,7 +62,10 @@ void nb_gpu_release_buffers(NbGpu *gpu);
  * what it held. */
 NbStatus nb_buffer_reserve(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *error);
 
-/* These two wait for the transfer. */
+/* Fails for want of memory if the data are NULL. */
+NbStatus nb_buffer_create_from(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer, NbError *error);
+
+/* These two are done with the data when they return. A small write does not wait for the device. */
 NbStatus nb_buffer_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error);
 NbStatus nb_buffer_write(NbBuffer *buffer, size_t offset, size_t bytes, const void *data, NbError *error);
 
@@ -83,7 +86,7 @@ NbStatus nb_buffer_start_write(NbBuffer *buffer, size_t bytes, const void *data,
 /* Sets the launches so far going, and waits only for the last read. */
 NbStatus nb_gpu_await_read(NbGpu *gpu, NbError *error);
 
-enum { NB_MAILBOX_BYTES = 256 };
+enum { NB_MAILBOX_BYTES = 1 << 16 };
 
 NbStatus nb_mailbox_request(NbBuffer *buffer, size_t offset, size_t bytes, NbError *error);
 NbStatus nb_mailbox_collect(NbGpu *gpu, size_t bytes, void *data, NbError *error);

@@ -1,16 +1,28 @@
-/* Reads that later launches need not wait for. Small ones go to pinned memory, which a GPU fills without the
+/* Transfers that later launches need not wait for. Small reads go to pinned memory, which a GPU fills without the
  * driver's help. */
 #include "engine/device/opencl.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
-void nb_mailbox_open(NbGpu *gpu) {
-    gpu->mailbox.pinned = nb_pinned_create(gpu, NB_MAILBOX_BYTES);
+enum { ALL_BYTES = 16 * NB_MAILBOX_BYTES, ALIGNMENT = 64 };
+
+NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error) {
+    gpu->mailbox.pinned = nb_pinned_create(gpu, ALL_BYTES);
+    gpu->mailbox.unpinned = malloc(ALL_BYTES);
+    return gpu->mailbox.unpinned ? NB_OK : nb_fail_memory(error);
 }
 
 static void *contents(NbGpu *gpu) {
     return gpu->mailbox.pinned ? nb_pinned_data(gpu->mailbox.pinned) : gpu->mailbox.unpinned;
+}
+
+const void *nb_mailbox_keep(NbGpu *gpu, const void *data, size_t bytes) {
+    size_t place = NB_MAILBOX_BYTES + gpu->mailbox.outgoing;
+    bool fits = bytes <= NB_MAILBOX_BYTES && place + bytes <= ALL_BYTES && !getenv("X_BLOCK");
+    gpu->mailbox.outgoing = fits ? gpu->mailbox.outgoing + (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : 0;
+    return fits ? memcpy((getenv("X_PINNED") ? (char *)contents(gpu) : gpu->mailbox.unpinned) + place, data, bytes) : NULL;
 }
 
 static void forget_arrival(NbGpu *gpu) {
@@ -21,6 +33,7 @@ static void forget_arrival(NbGpu *gpu) {
 void nb_mailbox_close(NbGpu *gpu) {
     forget_arrival(gpu);
     nb_pinned_destroy(gpu->mailbox.pinned);
+    free(gpu->mailbox.unpinned);
 }
 
 NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error) {

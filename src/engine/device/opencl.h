@@ -59,7 +59,8 @@ struct NbGpu {
 
     struct {
         NbPinned *pinned;
-        char unpinned[NB_MAILBOX_BYTES]; /* for when the driver refuses */
+        char *unpinned; /* for when the driver refuses; and then the outgoing mail */
+        size_t outgoing; /* bytes that the device may have yet to take */
         cl_event arrival;
     } mailbox;
 
@@ -88,7 +89,10 @@ void nb_kernel_destroy(NbKernel *kernel);
 /* Sets every parameter. `range` may be NULL. */
 NbStatus nb_kernel_bind(NbKernel *kernel, const NbRange *range, const NbArguments *arguments, NbError *error);
 
-void nb_mailbox_open(NbGpu *gpu);
+/* Gives a copy that lasts until a write that is queued next is done; or NULL, and then that write must wait. */
+const void *nb_mailbox_keep(NbGpu *gpu, const void *data, size_t bytes);
+
+NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error);
 void nb_mailbox_close(NbGpu *gpu);
 
 /* Adds the times of the launches so far to their kernels, waiting for them if need be. */

@@ -2,8 +2,7 @@
 
 #include "base/embedded.h"
 
-/* Up to this many particles, testing them all is faster than building a tree. */
-enum { FEW_PARTICLES = 256, KEY_BITS = 32 };
+enum { KEY_BITS = 32 };
 
 double nb_far_bytes(double particles) {
     return particles * (2 * sizeof(uint64_t) + sizeof(uint32_t) + 16.0 / 3 * sizeof(NbFarNode) / NB_FAR_LEAF);
@@ -24,7 +23,7 @@ NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensi
     NB_TRY(nb_buffer_create(gpu, 0, &far->places, error));
     NB_TRY(nb_buffer_create(gpu, 0, &far->nodes, error));
     far->order = far->keys;
-    return store && store->set[NB_MOBILE].count > FEW_PARTICLES ? build_program(far, dimensions, error)
+    return store && store->set[NB_MOBILE].count > NB_FAR_FEW ? build_program(far, dimensions, error)
                                                                 : NB_OK;
 }
 
@@ -58,7 +57,7 @@ static NbStatus sort_particles(NbFar *far, const NbStore *store, const NbSpace *
 NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
                       int species, NbError *error) {
     NbRange all = store->set[NB_MOBILE], level = {0, 1};
-    far->shape = (NbDeviceFar){all, species, .has_tree = all.count > FEW_PARTICLES};
+    far->shape = (NbDeviceFar){all, species, .has_tree = all.count > NB_FAR_FEW};
     if (!far->shape.has_tree) return NB_OK;
     /* A run that began with few particles may have gained more. */
     if (!far->scan.program) NB_TRY(build_program(far, space->dimensions, error));
@@ -79,6 +78,10 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
         NB_TRY(nb_launch(far->scan.program, "far_parents", level, &arguments, error));
     }
     return NB_OK;
+}
+
+void nb_far_skip(NbFar *far, const NbStore *store) {
+    far->shape = (NbDeviceFar){store->set[NB_MOBILE], .species = -1};
 }
 
 void nb_far_add_arguments(const NbFar *far, NbArguments *arguments) {

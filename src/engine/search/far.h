@@ -23,3 +23,6 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
 
 /* Adds the kernels' FAR_ARGUMENTS. */
 void nb_far_add_arguments(const NbFar *far, NbArguments *arguments);
+
+/* In place of a build: kernels are told that there is no tree. */
+void nb_far_skip(NbFar *far, const NbStore *store);

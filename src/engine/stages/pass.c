@@ -82,11 +82,30 @@ static NbStatus note_losses(NbStepper *stepper, const NbReport *own, const NbRed
     return nb_population_collect_captures(population, own->captured, error);
 }
 
+static NbStatus prepare_tree(NbStepper *stepper, NbError *error) {
+    nb_far_skip(&stepper->far, stepper->store);
+    if (stepper->tree_passes == 0) return NB_OK;
+    stepper->tree_passes--;
+    return nb_far_build(&stepper->far, stepper->store, stepper->plan->space, &stepper->search->coverage.window, -1, error);
+}
+
+/* A pass writes only the back buffers and its report, so one that lacked the tree can be launched again. */
+static NbStatus provide_tree(NbStepper *stepper, const NbStage *stage, NbReport *report, NbError *error) {
+    enum { PASSES_WITH_TREE = 8 };
+    if (!report->needs_tree) return NB_OK;
+    stepper->tree_passes = PASSES_WITH_TREE;
+    if (stepper->far.shape.has_tree) return NB_OK;
+    NB_TRY(prepare_tree(stepper, error));
+    NB_TRY(launch(stepper, stage, &stepper->step, error));
+    return read_report(stepper, stage, (NbNextMove){0}, report, error);
+}
+
 static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbError *error) {
     NbDeviceStep *step = &stepper->step;
     NbSearch *search = stepper->search;
     NbReport report;
     NB_TRY(read_report(stepper, stage, next, &report, error));
+    NB_TRY(provide_tree(stepper, stage, &report, error));
     nb_store_swap(stepper->store, stage->written);
 
     /* Maxima and sums of integers, so that the result is the same on any number of ranks. */
@@ -110,8 +129,7 @@ NbStatus nb_pass_run(NbStepper *stepper, const NbStage *stage, bool starts_step,
     NB_TRY(nb_stepper_update_search(stepper, starts_step, error));
     if (stepper->verifies) NB_TRY(nb_check_neighbors(stepper, stage->over, error));
     if (nb_stage_finds(stage, stepper->plan, false) == NB_FINDS_NEAREST)
-        NB_TRY(nb_far_build(&stepper->far, stepper->store, stepper->plan->space,
-                            &stepper->search->coverage.window, -1, error));
+        NB_TRY(prepare_tree(stepper, error));
     if (!nb_ahead_claim(&stepper->ahead, stage, &stepper->step, stepper->gpu)) {
         if (stage->over == NB_SOLID && stage->written) nb_search_note_solid_pass(stepper->search);
         NB_TRY(stepper->ranks && stage->sent ? launch_in_parts(stepper, stage, error)

@@ -192,6 +192,7 @@ void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTe
     add_bindings(source, plan);
     add_files(source, plan, NB_TYPES);
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(source, files[k]);
+    if (plan->nearest && !batched) nb_add_kernel_file(source, "engine/nearest.cl");
     add_files(source, plan, NB_HELPERS);
     for (const NbStage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         if (stage->sums) add_sum_types(source, stage->name, stage->sums, stage->chooses);

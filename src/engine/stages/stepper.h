@@ -29,6 +29,7 @@ struct NbStepper {
     double step_share; /* of the model's stable step, that an automatic one takes; a module may lower it */
     NbAhead ahead;
     NbFar far;
+    unsigned tree_passes; /* that will build it, since one has needed it */
     NbPopulation population;
     NbBuffer *reports;
 

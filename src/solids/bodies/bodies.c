@@ -42,6 +42,7 @@ void nb_bodies_state(NbBodies *bodies, NbState *state) {
         state, "bodies",
         &(NbArray){"states", NB_F64, bodies->scene->solid_count, sizeof(NbBodyState) / sizeof(double)},
         bodies->states);
+    nb_contacts_state(bodies->contacts, state);
 }
 
 /* ---- Drifting ---- */
@@ -102,6 +103,5 @@ NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double d
         NB_TRY(check_speed(bodies, k, dt, error));
     }
     NB_TRY(nb_contacts_find(bodies, dt, error));
-    nb_contacts_resolve(bodies, dt);
-    return NB_OK;
+    return nb_contacts_resolve(bodies, dt, error);
 }

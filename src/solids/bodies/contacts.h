@@ -1,32 +1,69 @@
 /* Contacts of free solids with any others. They are found where the solids would be after the coming drift,
- * and met with impulses before it. Nothing is kept from one step to the next, so there is nothing to save. */
+ * and met with impulses before it. */
 #pragma once
 
+#include "base/state.h"
 #include "solids/bodies/kinematics.h"
+#include "solids/slabs.h"
 
+/* What a free solid may touch: a piece of another, the whole of one that has none, or a reflecting face of the domain. */
 typedef struct {
+    size_t solid; /* or NB_NO_SOLID */
+    const NbPiece *piece;
+    int face;
+
+    /* For the free solid in hand, if this is a box that it sees only one image of: from that solid as it was drawn to the box's center and axes. */
+    bool is_plain_box;
+    double rotation[3][3], shift[3], half[3];
+} NbTarget;
+
+/* One direction of a contact. For each side: the moment of a unit impulse, and the spin that it gives. */
+typedef struct {
+    double direction[3], moments[2][3], spins[2][3];
+    double wanted, impulse; /* the first is a speed: the least along the normal */
+} NbContactRow;
+
+/* A solid as the solver sees it. One that is not loose has all zero. */
+typedef struct {
+    double velocity[3], spin[3], inverse_mass[3];
+    NbMatrix inverse_inertia;
+    bool is_loose;
+    size_t island;        /* a solid that it touches, or its own index if it stands for them all */
+    struct NbContact *first, *last; /* of that island */
+} NbMover;
+
+typedef struct NbContact {
     size_t solids[2];  /* the second is NB_NO_SOLID for a reflecting face of the domain */
+    size_t target, ball;
     double arms[2][3]; /* from their centers, after the drift */
     double normal[3];  /* toward the first */
     double gap;
 
     /* The solver's own. */
-    double carried[3]; /* the velocity of the second, if it is not free */
-    double least_speed, friction, normal_mass, tangent_mass, normal_impulse, tangent_impulse[3];
+    NbContactRow rows[3]; /* the normal, and two across it */
+    NbMover *movers[2];   /* the second is NULL unless it is loose */
+    double friction, normal_mass, tangent_mass;
+    bool is_lasting;
+    struct NbContact *next; /* in its island */
 } NbContact;
 
-/* A solid as the solver sees it. One that is not free has all zero. */
+/* A contact of the last step, with the force to start from. All doubles, so that it is saved as a row. */
 typedef struct {
-    double velocity[3], spin[3], inverse_mass[3];
-    NbMatrix inverse_inertia;
-} NbMover;
+    double solid, target, ball, force[3];
+} NbLasting;
 
 struct NbContacts {
-    NbContact *items;
+    NbContact *items; /* in the order of their first solids */
     size_t count, capacity;
+    NbLasting *lasting; /* and so are these */
+    size_t lasting_count, lasting_capacity;
     NbTransform *poses; /* of each solid, after the drift */
     NbMover *movers;
-    size_t *nearby; /* room for every solid */
+
+    NbTarget *targets;
+    NbBox *boxes; /* round each */
+    NbSlabs slabs;
+    size_t *nearby; /* room for every target */
 };
 
 NbStatus nb_contacts_create(NbBodies *bodies, NbError *error);
@@ -35,4 +72,5 @@ void nb_contacts_destroy(NbContacts *contacts);
 NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error);
 
 /* In impulses.c. */
-void nb_contacts_resolve(NbBodies *bodies, double dt);
+NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error);
+void nb_contacts_state(NbContacts *contacts, NbState *state);

@@ -1,6 +1,8 @@
-/* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. Each contact is
- * solved in turn, over and over, until the velocities settle. */
+/* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. The contacts of each
+ * island of touching solids are solved in turn, over and over, until the velocities settle. They start from their impulses of the last step. */
 #include "solids/bodies/contacts.h"
+
+#include "base/reserve.h"
 
 #include <string.h>
 
@@ -11,8 +13,8 @@
 #define RECOVERY 1e-3
 #define SHORTEST_BOUNCE 0.01
 
-/* The velocities have settled once a round changes them by this share of what the first did. */
-#define SETTLED 1e-7
+/* The velocities have settled once a round changes them by this share of what the largest impulse does. The next step goes on from there. */
+#define SETTLED 1e-3
 enum { MOST_ROUNDS = 200 };
 
 /* If only one of the two solids has a value, that counts. */
@@ -21,8 +23,8 @@ static double blend(double a, double b, double usual) {
 }
 
 static NbMover mover_of(const NbBodies *bodies, size_t solid) {
-    NbMover mover = {0};
-    if (!nb_bodies_is_loose(bodies, solid)) return mover;
+    NbMover mover = {.is_loose = nb_bodies_is_loose(bodies, solid), .island = solid};
+    if (!mover.is_loose) return mover;
     const NbRigid *rigid = &bodies->scene->solids[solid].rigid;
     mover.inverse_inertia = nb_bodies_inverse_inertia(bodies, solid);
     nb_matrix_times(&mover.inverse_inertia, bodies->states[solid].momentum, mover.spin);
@@ -32,124 +34,188 @@ static NbMover mover_of(const NbBodies *bodies, size_t solid) {
     return mover;
 }
 
-static int sides_of(const NbContact *contact) {
-    return contact->solids[1] == NB_NO_SOLID ? 1 : 2;
+/* ---- Rows ---- */
+
+/* Of the first solid's point, from the second's if that is loose. */
+static inline double speed_along(const NbContact *contact, const NbContactRow *row) {
+    const NbMover *a = contact->movers[0], *b = contact->movers[1];
+    double speed = nb_dot(a->velocity, row->direction) + nb_dot(a->spin, row->moments[0]);
+    return b ? speed - nb_dot(b->velocity, row->direction) - nb_dot(b->spin, row->moments[1]) : speed;
 }
 
-/* Of the first solid's point, from the second's. */
-static void relative_velocity(const NbMover *movers, const NbContact *contact, double velocity[3]) {
-    nb_subtract((double[3]){0}, contact->carried, velocity);
-    for (int side = 0; side < sides_of(contact); side++) {
-        const NbMover *mover = &movers[contact->solids[side]];
-        double swing[3];
-        nb_cross(mover->spin, contact->arms[side], swing);
-        for (int axis = 0; axis < 3; axis++)
-            velocity[axis] += (side ? -1 : 1) * (mover->velocity[axis] + swing[axis]);
+/* Gives the size of the change. */
+static inline double set_impulse(NbContact *contact, NbContactRow *row, double impulse) {
+    double change = impulse - row->impulse;
+    row->impulse = impulse;
+    for (int side = 0; side < 2 && contact->movers[side]; side++, change = -change) {
+        NbMover *mover = contact->movers[side];
+        nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
+        for (int axis = 0; axis < 3; axis++) mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
     }
+    return fabs(change);
 }
 
-static void apply(NbMover *movers, const NbContact *contact, const double impulse[3]) {
-    for (int side = 0; side < sides_of(contact); side++) {
-        NbMover *mover = &movers[contact->solids[side]];
-        double angular[3], spin[3], sign = side ? -1 : 1;
-        nb_cross(contact->arms[side], impulse, angular);
-        nb_matrix_times(&mover->inverse_inertia, angular, spin);
-        nb_add_scaled(mover->spin, sign, spin, mover->spin);
+/* Gives the speed that a unit of impulse gives the contact, along the same direction. */
+static double prepare_row(const NbContact *contact, NbContactRow *row) {
+    double mobility = 0;
+    for (int side = 0; side < 2 && contact->movers[side]; side++) {
+        const NbMover *mover = contact->movers[side];
+        nb_cross(contact->arms[side], row->direction, row->moments[side]);
+        nb_matrix_times(&mover->inverse_inertia, row->moments[side], row->spins[side]);
+        mobility += nb_dot(row->moments[side], row->spins[side]);
         for (int axis = 0; axis < 3; axis++)
-            mover->velocity[axis] += sign * mover->inverse_mass[axis] * impulse[axis];
+            mobility += mover->inverse_mass[axis] * row->direction[axis] * row->direction[axis];
     }
+    return mobility;
 }
 
-/* The speed that a unit of impulse gives the contact, along the same direction. */
-static double mobility(const NbMover *movers, const NbContact *contact, const double direction[3]) {
-    double total = 0;
-    for (int side = 0; side < sides_of(contact); side++) {
-        const NbMover *mover = &movers[contact->solids[side]];
-        double angular[3], spin[3];
-        nb_cross(contact->arms[side], direction, angular);
-        nb_matrix_times(&mover->inverse_inertia, angular, spin);
-        total += nb_dot(angular, spin);
-        for (int axis = 0; axis < 3; axis++)
-            total += mover->inverse_mass[axis] * direction[axis] * direction[axis];
+/* ---- One contact ---- */
+
+static void prepare_rows(const NbBodies *bodies, NbContact *contact, double dt) {
+    size_t other = contact->solids[1];
+    NbContactRow *rows = contact->rows;
+    double carried[3] = {0}, point[3];
+    if (other != NB_NO_SOLID && bodies->scene->solids[other].keys->motion.values) {
+        nb_add_scaled(bodies->contacts->poses[other].to, 1, contact->arms[1], point);
+        nb_bodies_point_velocity(bodies, other, point, dt, carried);
     }
-    return total;
+    memcpy(rows[0].direction, contact->normal, sizeof contact->normal);
+    nb_find_across(contact->normal, rows[1].direction, rows[2].direction);
+    for (int k = 0; k < 3; k++) rows[k].wanted = nb_dot(carried, rows[k].direction);
+    double along = prepare_row(contact, &rows[0]), across = prepare_row(contact, &rows[1]) + prepare_row(contact, &rows[2]);
+    /* Locks may leave no way to give. */
+    contact->normal_mass = along > 1e-9 * across ? 1 / along : 0;
+    contact->tangent_mass = across > 1e-9 * along ? 1 / across : 0;
 }
 
 static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
     static const NbSolidKeys face = {.friction = NAN, .restitution = NAN};
     const NbScene *scene = bodies->scene;
-    const NbMover *movers = bodies->contacts->movers;
     size_t other = contact->solids[1];
     const NbSolidKeys *a = scene->solids[contact->solids[0]].keys,
                       *b = other == NB_NO_SOLID ? &face : scene->solids[other].keys;
-    if (other != NB_NO_SOLID && b->motion.values) {
-        double point[3];
-        nb_add_scaled(bodies->contacts->poses[other].to, 1, contact->arms[1], point);
-        nb_bodies_point_velocity(bodies, other, point, dt, contact->carried);
+    for (int side = 0; side < 2; side++) {
+        size_t solid = contact->solids[side];
+        contact->movers[side] = nb_bodies_is_loose(bodies, solid) ? &bodies->contacts->movers[solid] : NULL;
     }
-    double along = mobility(movers, contact, contact->normal), all = 0, velocity[3];
-    for (int axis = 0; axis < 3; axis++)
-        all += mobility(movers, contact, (double[]){axis == 0, axis == 1, axis == 2});
-    /* Locks may leave no way to give. */
-    contact->normal_mass = along > 1e-9 * all ? 1 / along : 0;
-    contact->tangent_mass = all - along > 1e-9 * all ? 1 / (all - along) : 0;
+    prepare_rows(bodies, contact, dt);
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
-    relative_velocity(movers, contact, velocity);
-    double speed = nb_dot(velocity, contact->normal), spacing = scene->scale.spacing,
-           g = nb_length(scene->scale.gravity);
-    contact->least_speed = fmin(speed - contact->gap / dt, RECOVERY * spacing / dt);
+    double speed = speed_along(contact, contact->rows) - contact->rows->wanted, spacing = scene->scale.spacing,
+           g = nb_length(scene->scale.gravity), least = fmin(speed - contact->gap / dt, RECOVERY * spacing / dt);
     /* This step's kick is taken back, or else every bounce would gain by it. */
     double approach = -speed + fmin(nb_dot(scene->scale.gravity, contact->normal), 0) * dt;
     double restitution = blend(a->restitution, b->restitution, 0);
-    if (contact->gap < 0 && restitution > 0 && approach > sqrt(2 * g * SHORTEST_BOUNCE * spacing))
-        contact->least_speed = fmax(contact->least_speed, restitution * approach);
+    contact->is_lasting = approach <= sqrt(2 * g * SHORTEST_BOUNCE * spacing);
+    if (contact->gap < 0 && restitution > 0 && !contact->is_lasting) least = fmax(least, restitution * approach);
+    contact->rows->wanted += least;
 }
 
 /* Gives by how much the velocity changed. */
-static double solve(NbMover *movers, NbContact *contact) {
-    double velocity[3], normal_change[3] = {0}, tangent[3], tangent_change[3];
-    relative_velocity(movers, contact, velocity);
-    double normal = fmax(contact->normal_impulse + contact->normal_mass * (contact->least_speed -
-                                                                           nb_dot(velocity, contact->normal)),
-                         0);
-    if (normal == 0 && contact->normal_impulse == 0) return 0;
-    nb_add_scaled(normal_change, normal - contact->normal_impulse, contact->normal, normal_change);
-    apply(movers, contact, normal_change);
-    contact->normal_impulse = normal;
-
-    relative_velocity(movers, contact, velocity);
-    nb_add_scaled(velocity, -nb_dot(velocity, contact->normal), contact->normal, velocity);
-    nb_add_scaled(contact->tangent_impulse, -contact->tangent_mass, velocity, tangent);
-    double size = nb_length(tangent), most = contact->friction * normal;
-    for (int axis = 0; axis < 3 && size > most; axis++) tangent[axis] *= most / size;
-    nb_subtract(tangent, contact->tangent_impulse, tangent_change);
-    apply(movers, contact, tangent_change);
-    memcpy(contact->tangent_impulse, tangent, sizeof tangent);
-    return (nb_length(normal_change) + nb_length(tangent_change)) / contact->normal_mass;
+static double solve(NbContact *contact) {
+    NbContactRow *rows = contact->rows;
+    double normal = rows->impulse + contact->normal_mass * (rows->wanted - speed_along(contact, rows)), tangent[2];
+    if (normal <= 0) normal = 0;
+    if (normal == 0 && rows->impulse == 0) return 0;
+    double change = set_impulse(contact, rows, normal), most = contact->friction * normal;
+    for (int k = 1; k <= 2; k++)
+        tangent[k - 1] = rows[k].impulse + contact->tangent_mass * (rows[k].wanted - speed_along(contact, &rows[k]));
+    double squared = tangent[0] * tangent[0] + tangent[1] * tangent[1], share = squared > most * most ? most / sqrt(squared) : 1;
+    for (int k = 1; k <= 2; k++) change += set_impulse(contact, &rows[k], share * tangent[k - 1]);
+    return change / contact->normal_mass;
 }
 
-void nb_contacts_resolve(NbBodies *bodies, double dt) {
-    NbContacts *contacts = bodies->contacts;
-    if (contacts->count == 0) return;
-    NbContact *first = contacts->items, *end = first + contacts->count;
-    for (size_t k = 0; k < bodies->scene->solid_count; k++) contacts->movers[k] = mover_of(bodies, k);
-    for (NbContact *contact = first; contact < end; contact++) prepare(bodies, contact, dt);
+/* ---- All of them ---- */
+
+static void start_from_last_step(NbContacts *contacts, double dt) {
+    const NbLasting *first = contacts->lasting;
+    size_t next = 0;
+    for (NbContact *contact = contacts->items; contact < contacts->items + contacts->count; contact++) {
+        double solid = (double)contact->solids[0];
+        while (next < contacts->lasting_count && first[next].solid < solid) next++;
+        for (size_t k = next; k < contacts->lasting_count && first[k].solid == solid; k++) {
+            double along = nb_dot(first[k].force, contact->normal);
+            if (first[k].target != (double)contact->target || first[k].ball != (double)contact->ball || along <= 0 || contact->normal_mass == 0) continue;
+            for (NbContactRow *row = contact->rows; row < contact->rows + 3; row++)
+                set_impulse(contact, row, dt * nb_dot(first[k].force, row->direction));
+        }
+    }
+}
+
+static size_t island_of(NbMover *movers, size_t solid) {
+    while (movers[solid].island != solid) solid = movers[solid].island = movers[movers[solid].island].island;
+    return solid;
+}
+
+static void find_islands(NbContacts *contacts) {
+    NbMover *movers = contacts->movers;
+    NbContact *end = contacts->items + contacts->count;
+    for (const NbContact *contact = contacts->items; contact < end; contact++) {
+        if (!contact->movers[1]) continue;
+        size_t own = island_of(movers, contact->solids[0]);
+        movers[island_of(movers, contact->solids[1])].island = own;
+    }
+    for (NbContact *contact = contacts->items; contact < end; contact++) {
+        NbMover *island = &movers[island_of(movers, contact->solids[0])];
+        *(island->last ? &island->last->next : &island->first) = contact;
+        island->last = contact;
+    }
+}
+
+static void solve_island(NbContact *first) {
     double largest = 0, change = 1;
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
         change = 0;
-        for (NbContact *contact = first; contact < end; contact++)
-            change = fmax(change, solve(contacts->movers, contact));
-        largest = fmax(largest, change);
-    }
-    for (const NbContact *contact = first; contact < end; contact++) {
-        for (int side = 0; side < sides_of(contact); side++) {
-            double impulse[3], angular[3];
-            for (int axis = 0; axis < 3; axis++)
-                impulse[axis] = (side ? -1 : 1) * (contact->normal_impulse * contact->normal[axis] +
-                                                   contact->tangent_impulse[axis]);
-            nb_cross(contact->arms[side], impulse, angular);
-            nb_bodies_push(bodies, contact->solids[side], impulse, angular);
+        for (NbContact *contact = first; contact; contact = contact->next) {
+            double own = solve(contact);
+            if (own > change) change = own;
+            if (contact->rows->impulse > largest * contact->normal_mass) largest = contact->rows->impulse / contact->normal_mass;
         }
     }
+}
+
+/* An impact says nothing of the next step. */
+static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
+    NbContacts *contacts = bodies->contacts;
+    double impulse[3] = {0}, angular[3];
+    for (int k = 0; k < 3; k++) nb_add_scaled(impulse, contact->rows[k].impulse, contact->rows[k].direction, impulse);
+    if (contact->is_lasting)
+        contacts->lasting[contacts->lasting_count++] = (NbLasting){(double)contact->solids[0], (double)contact->target, (double)contact->ball, {impulse[0] / dt, impulse[1] / dt, impulse[2] / dt}};
+    for (int side = 0; side < 2; side++) {
+        nb_cross(contact->arms[side], impulse, angular);
+        nb_bodies_push(bodies, contact->solids[side], impulse, angular);
+        nb_subtract((double[3]){0}, impulse, impulse);
+    }
+}
+
+NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
+    NbContacts *contacts = bodies->contacts;
+    size_t solids = contacts->count > 0 ? bodies->scene->solid_count : 0;
+    if (contacts->count > 0 && !NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count)) return nb_fail_memory(error);
+    for (size_t k = 0; k < solids; k++) contacts->movers[k] = mover_of(bodies, k);
+    for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k], dt);
+    if (contacts->count > 0) {
+        start_from_last_step(contacts, dt);
+        find_islands(contacts);
+    }
+    for (size_t k = 0; k < solids; k++) solve_island(contacts->movers[k].first);
+    contacts->lasting_count = 0;
+    for (size_t k = 0; k < contacts->count; k++) {
+        if (contacts->items[k].rows->impulse > 0) hand_over(bodies, &contacts->items[k], dt);
+    }
+    return NB_OK;
+}
+
+void nb_contacts_state(NbContacts *contacts, NbState *state) {
+    NbArray shape = {"contacts", NB_F64, contacts->lasting_count, sizeof(NbLasting) / sizeof(double)};
+    if (state->restoring ? !nb_state_holds(state, "bodies", shape.name) : shape.rows == 0) return;
+    NbLasting *saved = nb_state_array(state, "bodies", &shape);
+    if (!saved || shape.rows == 0) return;
+    if (!NB_RESERVE(contacts->lasting, contacts->lasting_capacity, shape.rows)) {
+        NbError error;
+        nb_state_note(state, nb_fail_memory(&error), &error);
+        return;
+    }
+    contacts->lasting_count = shape.rows;
+    memcpy(state->restoring ? contacts->lasting : saved, state->restoring ? saved : contacts->lasting, shape.rows * sizeof *saved);
 }
