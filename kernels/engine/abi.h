@@ -161,14 +161,26 @@ typedef struct {
 /* Which of a rank's own particles a launch takes. */
 enum { NB_PART_ALL, NB_PART_BORDER, NB_PART_INTERIOR };
 
+/* What the search outlasts, in radii: a pass that stays within either of the first two, and within the last.
+ */
+typedef struct {
+    float displacement, move, farthest, unused;
+} NbAllowance;
+
+static inline int nb_is_allowed(NbAllowance allowance, const float *peak) {
+    return (peak[NB_PEAK_DISPLACEMENT] <= allowance.displacement || peak[NB_PEAK_MOVE] <= allowance.move) &&
+           peak[NB_PEAK_DISPLACEMENT] <= allowance.farthest;
+}
+
 typedef struct {
     float dt;
     float peak[NB_PEAK_COUNT];
     NbU32 report_slot;
-    NbU32 is_ahead; /* see src/engine/stages/ahead.h */
-    NbU32 part;     /* one of NB_PART_* */
-    float time;     /* at its start */
-    NbU64 number;   /* of steps before it */
+    NbU32 is_ahead;        /* see src/engine/stages/ahead.h */
+    NbU32 part;            /* one of NB_PART_* */
+    float time;            /* at its start */
+    NbAllowance allowance; /* for the pass before one that is ahead */
+    NbU64 number;          /* of steps before it */
     NbU64 seed;
 } NbDeviceStep;
 
@@ -231,7 +243,7 @@ typedef struct {
 #define NB_LIST_TILE 32
 
 /* A pass may load this many blocks past the end of a list. */
-#define NB_LIST_LOOKAHEAD 4
+#define NB_LIST_LOOKAHEAD 8
 
 /* A team of work-items has a member for each place in a batch of the scalar loops. */
 #define NB_TEAM_SIZE 4

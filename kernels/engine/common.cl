@@ -124,13 +124,18 @@ INLINE void raise_to(uint *maximum, float value) {
 }
 
 #if NVIDIA && RECENT_NVIDIA
-/* Atomics on one word take turns. So of the work-items that are in step and add to one sum, the first gets all their terms, and the others 0. */
+/* Atomics on one word take turns. So of the work-items that are in step and add to one sum, the first gets
+ * all their terms, and the others 0. */
 INLINE long pool_terms(const global uint *sum, long term) {
     uint peers, before, parts[3];
-    asm volatile("{.reg .b32 m; activemask.b32 m; match.any.sync.b64 %0, %2, m; mov.u32 %1, %%lanemask_lt;}" : "=r"(peers), "=r"(before) : "l"(sum));
+    asm volatile("{.reg .b32 m; activemask.b32 m; match.any.sync.b64 %0, %2, m; mov.u32 %1, %%lanemask_lt;}"
+                 : "=r"(peers), "=r"(before)
+                 : "l"(sum));
 #pragma unroll
     for (int k = 0; k < 3; k++)
-        asm volatile("redux.sync.add.u32 %0, %1, %2;" : "=r"(parts[k]) : "r"((uint)((ulong)term >> 24 * k) & 0xffffff), "r"(peers));
+        asm volatile("redux.sync.add.u32 %0, %1, %2;"
+                     : "=r"(parts[k])
+                     : "r"((uint)((ulong)term >> 24 * k) & 0xffffff), "r"(peers));
     return peers & before ? 0 : as_long(parts[0] + ((ulong)parts[1] << 24) + ((ulong)parts[2] << 48));
 }
 #else

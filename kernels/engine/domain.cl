@@ -143,7 +143,7 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
 /* ---- Load ---- */
 
 INLINE float load_of(NbLoadRates rates, const global int4 *high, const global uint2 *solid_heads,
- const global uint2 *mobile_heads, uint i) {
+                     const global uint2 *mobile_heads, uint i) {
     if (high[i].w & (NB_GHOST | NB_REMOVED)) return 0.0f;
     uint batches = rates.per_batch > 0.0f ? mobile_heads[i].y + (solid_heads ? solid_heads[i].y : 0) : 0;
     return rates.each + (batches ? rates.if_listed + rates.per_batch * batches : 0.0f);
@@ -153,7 +153,8 @@ INLINE float load_of(NbLoadRates rates, const global int4 *high, const global ui
  * proportion to its load. */
 GROUP_KERNEL void sample_loads(NbRange range, NbRange among, uint stretch, NbLoadRates rates,
                                const global int4 *restrict low, const global int4 *restrict high,
-                               const global uint2 *solid_heads, const global uint2 *mobile_heads, global NbLoadSample *restrict samples) {
+                               const global uint2 *solid_heads, const global uint2 *mobile_heads,
+                               global NbLoadSample *restrict samples) {
     /* Only mobile particles come after others, and only they list solids. */
     if (among.first == 0) solid_heads = 0;
     FOR_MY_SHARE (k, range, 1) {

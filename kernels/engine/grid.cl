@@ -164,13 +164,14 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 #if SKIPS_IDLE
 #define ACTIVE_ARGUMENT , global uint *restrict active_stamps
 #define STAMP_ACTIVE(j) active_stamps[(j) / NB_ACTIVE_BLOCK] = search.active_stamp
-#define SHARE_IS_IDLE(share, since) (range.first == 0 && active_stamps[get_group_id(0) * (share) / NB_ACTIVE_BLOCK] < (since))
+#define SHARE_IS_IDLE(share, since)                                                                          \
+    (range.first == 0 && active_stamps[get_group_id(0) * (share) / NB_ACTIVE_BLOCK] < (since))
 #else
 #define ACTIVE_ARGUMENT
 #define STAMP_ACTIVE(j)
 #define SHARE_IS_IDLE(share, since) false
 #endif
-#define GROUP_IS_IDLE(since) SHARE_IS_IDLE(GROUP_SIZE * BLOCK_SIZE, since)
+#define GROUP_IS_IDLE(since) SHARE_IS_IDLE(GROUP_SIZE *BLOCK_SIZE, since)
 
 #define SEARCH_ARGUMENTS                                                                                     \
     NbDeviceSearch search, const global uint *restrict anchors, const global uint *restrict solid_cells,     \

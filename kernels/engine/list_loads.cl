@@ -15,14 +15,15 @@ INLINE Batch load_batch(const global Batch *from) {
     asm(LOAD_ONCE ".v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(from));
     return (Batch)(x, y, z, w);
 }
+
+/* The compiler puts off a load until it is nearly needed, which is too late for main memory. */
+#define fetch_early(from) asm volatile("prefetch.global.L2 [%0];" ::"l"(from))
 #else
+#define fetch_early(from)
 #define load_index(from) (*(from))
 #define load_batch(from) (*(from))
 #endif
 
-#ifndef X_AHEAD
-#define X_AHEAD (!VECTOR_LOOPS)
-#endif
 /* Gives the batch that was loaded ahead, and loads the next, which may be past the end of the list. */
 INLINE Batch take_batch(Batch *ahead, const global Batch *next) {
     Batch batch = *ahead;
@@ -31,22 +32,14 @@ INLINE Batch take_batch(Batch *ahead, const global Batch *next) {
 }
 
 #if TEAM_ROUNDS > 1
-GROUP_KERNEL void pack_scalars(NbRange range, const global float4 *restrict velocity, global float *restrict scalars) {
+GROUP_KERNEL void pack_scalars(NbRange range, const global float4 *restrict velocity,
+                               global float *restrict scalars) {
     FOR_MY_PARTICLES (i, range) scalars[i] = velocity[i].w;
 }
 #endif
 
-#ifndef X_SOLID_UNROLL
-#define X_SOLID_UNROLL 2
-#endif
-#ifndef X_UNROLL
-#define X_UNROLL 4
-#endif
-#ifndef X_UNROLL_MANY
-#define X_UNROLL_MANY 4
-#endif
-/* The batches that a team takes at once: fewer where the sums need the registers. */
-#define TEAM_UNROLL (sizeof(FUSED(sums)) > 16 * sizeof(float) ? X_UNROLL_MANY : X_UNROLL)
+/* The batches that a team takes at once. Lists of solids are short. */
+#define TEAM_UNROLL(set) ((set) == NB_SOLID ? 2 : NB_TEAM_SIZE)
 
 /* A member's share of the next batches, of which some may be past the end of the list. */
 INLINE void load_ahead(uint *indices, const global uint *list, const int count) {
@@ -66,33 +59,43 @@ INLINE void load_ahead(uint *indices, const global uint *list, const int count) 
 #define SUM_ADD_TO_SHARED(name, field, is_rough)                                                             \
     if (scale.field != 0.0f) {                                                                               \
         total_##name += partial_##name;                                                                      \
-        bool is_small = is_rough && term_count <= SHORT_LIST; \
-        atomic_add(&shared_##name[0][place], is_small ? partial_##name : (int)(total_##name & 0xffff)); \
-        if (!is_small) atomic_add(&shared_##name[1][place], (int)(total_##name >> 16)); \
+        bool is_small = is_rough && term_count <= SHORT_LIST;                                                \
+        atomic_add(&shared_##name[0][place], is_small ? partial_##name : (int)(total_##name & 0xffff));      \
+        if (!is_small) atomic_add(&shared_##name[1][place], (int)(total_##name >> 16));                      \
     }
 #define SUM_TAKE_FROM_TEAM(name, unused, is_rough)                                                           \
     total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;
 
-#define ADD_SHARE_OF_LIST(set, at_once)                                                                      \
+#define ADD_SHARE_OF_LIST(set)                                                                               \
     {                                                                                                        \
         uint2 head = HEAD_OF(set, i);                                                                        \
         if (head.y) {                                                                                        \
             const global uint *list = (const global uint *)LIST_START(pool, head.x, i) + member;             \
-            uint next[at_once], indices[at_once];                                                            \
-            load_ahead(next, list, at_once);                                                                 \
-            uint term_count = head.y; \
+            uint next[TEAM_UNROLL(set)], indices[TEAM_UNROLL(set)];                                          \
+            load_ahead(next, list, TEAM_UNROLL(set));                                                        \
+            uint term_count = head.y;                                                                        \
             PASS_SUMS(SUM_DECLARE_TOTAL)                                                                     \
             PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                   \
-            _Pragma("unroll 1") for (; head.y >= at_once; head.y -= at_once) {                               \
-                _Pragma("unroll") for (int k = 0; k < at_once; k++) indices[k] = next[k];                    \
-                list += at_once * BATCH_STRIDE * BATCH_SIZE;                                                 \
-                load_ahead(next, list, at_once);                                                             \
-                _Pragma("unroll") for (int k = 0; k < at_once; k++) ADD_NEIGHBOR(set, indices[k]);           \
+            _Pragma("unroll 1") for (; head.y >= TEAM_UNROLL(set); head.y -= TEAM_UNROLL(set)) {             \
+                _Pragma("unroll") for (int k = 0; k < TEAM_UNROLL(set); k++) indices[k] = next[k];           \
+                list += TEAM_UNROLL(set) * BATCH_STRIDE * BATCH_SIZE;                                        \
+                load_ahead(next, list, TEAM_UNROLL(set));                                                    \
+                if (set == NB_MOBILE)                                                                        \
+                    fetch_early(list + (NB_TEAM_SIZE + member) * BATCH_STRIDE * BATCH_SIZE);                 \
+                _Pragma("unroll") for (int k = 0; k < TEAM_UNROLL(set); k++) ADD_NEIGHBOR(set, indices[k]);  \
                 PASS_SUMS(SUM_EMPTY_PARTIAL)                                                                 \
             }                                                                                                \
-            _Pragma("unroll") for (int k = 0; k < at_once - 1; k++) {                                        \
+            _Pragma("unroll") for (int k = 0; k < TEAM_UNROLL(set) - 1; k++) {                               \
                 if (k < head.y) ADD_NEIGHBOR(set, next[k]);                                                  \
             }                                                                                                \
             PASS_SUMS(SUM_ADD_TO_SHARED)                                                                     \
         }                                                                                                    \
+    }
+
+#define ADD_SHARES                                                                                           \
+    {                                                                                                        \
+        FUSED(sums) scale = FUSED(bounds)(&context, &self);                                                  \
+        PASS_SUMS(SUM_SCALE)                                                                                 \
+        if (PASS_WITH_SOLID) ADD_SHARE_OF_LIST(NB_SOLID)                                                     \
+        if (PASS_WITH_MOBILE) ADD_SHARE_OF_LIST(NB_MOBILE)                                                   \
     }

@@ -20,19 +20,11 @@ INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, con
     int4 low = arrays.low[i];
     /* A ghost needs no list, but it may be the only particle that makes a solid active. */
     uint sets = IS_GHOST(arrays.high[i].w) && !STAMPS ? 0 : NB_SET_BIT(listed);
-    long3 position = position_join(low, arrays.high[i]);
-    bool is_full;
-#if !VECTOR_LOOPS && !PERIODIC && !defined(X_NOPLAIN)
-    if (!is_hashed(&search->grid) && !search->grid.coarse) {
-        is_full = found_collect_plainly(found, storage, search_begin(search, arrays, position, sets), space, search, arrays, i, low.xyz);
-    } else
-#endif
-    {
-        Candidates candidates;
-        candidates_begin(&candidates, search, arrays, position, sets);
-        is_full = found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz);
-    }
-    if (is_full || found->hits > LONGEST_LIST) atomic_or(&usage->crowded, 1);
+    Candidates candidates;
+    candidates_begin(&candidates, search, arrays, position_join(low, arrays.high[i]), sets);
+    if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz) ||
+        found->hits > LONGEST_LIST)
+        atomic_or(&usage->crowded, 1);
     return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;
 }
 

@@ -28,7 +28,8 @@ GROUP_KERNEL void merge_movers(NbRange range, const global uint *restrict starts
         uint first = arrived[slot.x];
         uint to = next - departed[next - range.first] + first +
                   lower_ids(id, id[i], arrivals, first, arrived[slot.x + 1]);
-        PACKS(SORT_MOVE)
+        PACKS(SORT_LOAD)
+        PACKS(SORT_STORE)
         anchor_store(anchors, anchor_stride, to, low[i]);
     }
 }

@@ -1,5 +1,5 @@
-/* A particle's NEAREST nearest neighbors, at any distance. Most are found in the grid. The tree of far.cl takes those
- * that are far from all others, or in a great crowd. Every way gives the same set. */
+/* A particle's NEAREST nearest neighbors, at any distance. Most are found in the grid. The tree of far.cl
+ * takes those that are far from all others, or in a great crowd. Every way gives the same set. */
 
 /* How many a first look is meant to find. A second look holds up all of a GPU's lanes. */
 #define FIRST_LOOK ((VECTOR_LOOPS ? 2.0f : 4.0f) * NEAREST + 4.0f)
@@ -25,7 +25,8 @@ INLINE float likely_reach(const NbDeviceSearch *search, SearchArrays arrays, lon
     int first = max(place.cell.x - 4, 0), count = min(place.cell.x + 5, grid->cells[0]) - first;
     CellRun run = {(int3)(first, place.cell.yz), count};
     if (!place.inside) return 0.0f;
-    uint2 cells = is_hashed(grid) ? set_hashed_cells(search, arrays, false, run) : dense_cell(grid, run.first) + (uint2)(0, count);
+    uint2 cells = is_hashed(grid) ? set_hashed_cells(search, arrays, false, run)
+                                  : dense_cell(grid, run.first) + (uint2)(0, count);
     uint held = arrays.mobile_cells[cells.y] - arrays.mobile_cells[cells.x];
     float room = count * grid->cell_size[0] * grid->cell_size[1] * (FIRST_LOOK / max(held, 1U));
     if (held > CROWDED_ROW) return 0.0f;
@@ -43,7 +44,8 @@ INLINE void keep_least(ulong *keys, ulong key) {
 }
 
 /* Fails if too few are within reach, or if ids must settle who is the last. */
-INLINE bool look_quickly(Nearest *nearest, NbDeviceSpace space, const NbDeviceSearch *base, SearchArrays arrays, uint i, float reach) {
+INLINE bool look_quickly(Nearest *nearest, NbDeviceSpace space, const NbDeviceSearch *base,
+                         SearchArrays arrays, uint i, float reach) {
     const NbDeviceSearch search = search_to(base, reach);
     const int3 center = arrays.low[i].xyz;
     ulong keys[NEAREST + 1];
@@ -51,7 +53,8 @@ INLINE bool look_quickly(Nearest *nearest, NbDeviceSpace space, const NbDeviceSe
     for (int k = 0; k <= NEAREST; k++) keys[k] = (ulong)as_uint(INFINITY) << 32;
     Walk walk;
     FOR_EACH_FOUND (j, i, NB_SET_BIT(NB_MOBILE)) {
-        float squared = squared_length(&space, convert_float3(as_int3(as_uint3(arrays.low[j].xyz) - as_uint3(center))));
+        float squared =
+            squared_length(&space, convert_float3(as_int3(as_uint3(arrays.low[j].xyz) - as_uint3(center))));
         bool counts = j != i && !(MAY_REMOVE && STANDING(arrays.high[j].w));
         keep_least(keys, counts ? (ulong)as_uint(squared) << 32 | j : ULONG_MAX);
     }
@@ -63,13 +66,15 @@ INLINE bool look_quickly(Nearest *nearest, NbDeviceSpace space, const NbDeviceSe
 }
 
 /* Fails if too few are within reach, or in a crowd. */
-INLINE bool look_with_care(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const NbDeviceSearch *base,
-                           SearchArrays arrays, const global ulong *id, uint i, float reach) {
+INLINE bool look_with_care(Nearest *nearest, const Far *far, const NbDeviceSpace *space,
+                           const NbDeviceSearch *base, SearchArrays arrays, const global ulong *id, uint i,
+                           float reach) {
     const NbDeviceSearch search = search_to(base, reach);
     long3 position = position_join(arrays.low[i], arrays.high[i]);
     nearest->count = 0;
     nearest->bound = reach * reach;
-    for (Scan scan = scan_begin(&search, position, NB_SET_BIT(NB_MOBILE)); search_next_span(&scan, &search, arrays);) {
+    for (Scan scan = scan_begin(&search, position, NB_SET_BIT(NB_MOBILE));
+         search_next_span(&scan, &search, arrays);) {
         if (scan.end - scan.next > 4 * CROWDED_ROW) return false;
         for (uint j = scan.next; j < scan.end; j++) {
             if (j != i) nearest_offer(nearest, id, j, far_distance_squared(far, space, position, j));
@@ -78,12 +83,15 @@ INLINE bool look_with_care(Nearest *nearest, const Far *far, const NbDeviceSpace
     return nearest->count == NEAREST;
 }
 
-INLINE bool find_nearest_in_grid(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const NbDeviceSearch *search,
-                                 SearchArrays arrays, const global ulong *id, uint i) {
+INLINE bool find_nearest_in_grid(Nearest *nearest, const Far *far, const NbDeviceSpace *space,
+                                 const NbDeviceSearch *search, SearchArrays arrays, const global ulong *id,
+                                 uint i) {
     const NbDeviceGrid *grid = &search->grid;
-    float reach = likely_reach(search, arrays, position_join(arrays.low[i], arrays.high[i])), stale = search->reach - 1.0f;
+    float reach = likely_reach(search, arrays, position_join(arrays.low[i], arrays.high[i])),
+          stale = search->reach - 1.0f;
     /* No run of cells may be longer than a segment, and a CPU takes at most four rows at once. */
-    float farthest = (NB_SEGMENT_CELLS / 2 - 2) * grid->cell_size[0] - stale, row = INFINITY, widest = grid->cell_size[0];
+    float farthest = (NB_SEGMENT_CELLS / 2 - 2) * grid->cell_size[0] - stale, row = INFINITY,
+          widest = grid->cell_size[0];
     for (int axis = 1; axis < DIMENSIONS; axis++) {
         if (grid->cells[axis] > 4) row = fmin(row, grid->cell_size[axis]);
         widest = fmax(widest, grid->cell_size[axis]);
@@ -94,12 +102,14 @@ INLINE bool find_nearest_in_grid(Nearest *nearest, const Far *far, const NbDevic
     if (!VECTOR_LOOPS && reach < 1.3f * row) reach = fmin(reach, 0.997f * row - stale);
     reach = fmin(fmax(reach, 1e-3f * farthest), farthest);
 #pragma unroll 1
-    for (bool goes_on = quick > 0.0f && widest < LONGEST_LOOK; goes_on; reach = fmin(1.5f * reach, farthest)) {
+    for (bool goes_on = quick > 0.0f && widest < LONGEST_LOOK; goes_on;
+         reach = fmin(1.5f * reach, farthest)) {
         if (look_quickly(nearest, *space, search, arrays, i, fmin(reach, quick))) return true;
         goes_on = reach < quick && !(nearest->bound < reach * reach);
     }
 #pragma unroll 1
-    for (; !look_with_care(nearest, far, space, search, arrays, id, i, reach); reach = fmin(2.0f * reach, farthest)) {
+    for (; !look_with_care(nearest, far, space, search, arrays, id, i, reach);
+         reach = fmin(2.0f * reach, farthest)) {
         if (reach == farthest) return false;
     }
     return true;

@@ -14,7 +14,7 @@
  *   PASS_BATCHED    1 to step many small runs at once
  *
  * PASS_OVER_SOLIDS, PASS_MOVES, PASS_SETS_VELOCITY, PASS_SETS_SCALAR, PASS_SETS_STATE, PASS_DERIVES,
- * PASS_IS_ROUGH, PASS_BEGINS and PASS_CHOOSES follow from the stage's row. */
+ * PASS_IS_ROUGH, PASS_HELD_DIFFER, PASS_BEGINS and PASS_CHOOSES follow from the stage's row. */
 
 typedef struct {
     RULE(sums) own;
@@ -37,7 +37,7 @@ INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
 INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale, const int set,
                        NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     Neighbor other = neighbor_load(context->space, context->arrays, self->low.xyz, j);
-#if PASS_PACKS_SCALARS && !defined(X_NOPACK)
+#if PASS_PACKS_SCALARS
     if (set == NB_MOBILE) other.scalar = context->arrays.scalars[j];
 #endif
     other.solid = set == NB_SOLID ? TRUE_LANE : 0;
@@ -64,7 +64,9 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
 #else
 
 GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
-    const bool is_idle = PASS_OVER_SOLIDS && SHARE_IS_IDLE(PASS_IN_TEAMS ? TEAM_PARTICLES : GROUP_SIZE * BLOCK_SIZE, search.active_since);
+    const bool is_idle =
+        PASS_OVER_SOLIDS &&
+        SHARE_IS_IDLE(PASS_IN_TEAMS ? TEAM_PARTICLES : GROUP_SIZE * BLOCK_SIZE, search.active_since);
     float peak[NB_PEAK_COUNT];
     const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0 && !is_idle;
     Context context = CONTEXT(peak, search.first_mobile);

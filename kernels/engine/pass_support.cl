@@ -92,7 +92,8 @@ INLINE void choose_among(Choice *choice, const global ulong *id, real rank, Neig
 
 #else
 
-#define FOR_EACH_IN_BATCH(batch, visit, set) visit(set, batch.x), visit(set, batch.y), visit(set, batch.z), visit(set, batch.w)
+#define FOR_EACH_IN_BATCH(batch, visit, set)                                                                 \
+    visit(set, batch.x), visit(set, batch.y), visit(set, batch.z), visit(set, batch.w)
 
 INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint j) {
     int4 low = arrays.low[j];
@@ -200,7 +201,7 @@ INLINE bool take_peaks(float *peak, const NbDeviceStep *step, const global NbRep
 #pragma unroll
     for (int k = 0; k < NB_PEAK_COUNT; k++)
         peak[k] = step->is_ahead ? as_float(last->peak[k]) : step->peak[k];
-    return !(step->is_ahead && last->needs_host);
+    return !step->is_ahead || (!last->needs_host && nb_is_allowed(step->allowance, peak));
 }
 
 /* Reports are used in turn. A pass clears the next one, which saves a launch. */
@@ -226,7 +227,8 @@ INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport
 /* Together they must stay within the 1,024 bytes that OpenCL guarantees. */
 #define PASS_ARGUMENTS                                                                                       \
     NbRange range, CONTEXT_ARGUMENTS, global NbReport *restrict reports,                                     \
-        global NbCapture *restrict captures, SEARCH_ARGUMENTS, LISTED_ARGUMENTS, const global float *restrict scalars, FAR_ARGUMENTS DERIVED_ARGUMENT
+        global NbCapture *restrict captures, SEARCH_ARGUMENTS, LISTED_ARGUMENTS,                             \
+        const global float *restrict scalars, FAR_ARGUMENTS DERIVED_ARGUMENT
 
 #define BATCH_PACK_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define COPY_TO_NEXT(type, name) next_##name[i] = name[i];

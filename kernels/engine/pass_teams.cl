@@ -17,11 +17,11 @@ for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += 
     uint i = group_first + place, member = get_local_id(0) % NB_TEAM_SIZE;
     if (HAS_GHOSTS && !is_in_part(high[i].w, step.part)) continue;
 #include "engine/pass_self.cl"
-    FUSED(sums) scale = FUSED(bounds)(&context, &self);
-    PASS_SUMS(SUM_SCALE)
-
-    if (PASS_WITH_SOLID) ADD_SHARE_OF_LIST(NB_SOLID, X_SOLID_UNROLL)
-    if (PASS_WITH_MOBILE) ADD_SHARE_OF_LIST(NB_MOBILE, TEAM_UNROLL)
-    if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
+#if PASS_HELD_DIFFER
+    /* Twice, so that the usual loops are built without the rule for held particles. */
+    if (self.holder)
+        ADD_SHARES else
+#endif
+            ADD_SHARES if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
 }
 barrier(CLK_LOCAL_MEM_FENCE);

@@ -110,63 +110,24 @@ INLINE uint without_far_ones(uint2 run, const NbDeviceSpace *space, SearchArrays
     return run.y;
 }
 
-/* Tests up to 32 candidates in a row, and stores a run if any is near. */
-INLINE void test_run(Found *found, const NbDeviceSpace *space, const NbDeviceSearch *search, SearchArrays arrays,
-                     uint i, int3 center, uint first, uint count, bool is_coarse) {
-    uint mask = hit_mask(space, search->cutoff, arrays.low + first, count, center);
-    if (i - first < 32) mask &= ~(0x80000000U >> (i - first));
-    if (is_coarse) mask = without_far_ones((uint2)(first, mask), space, arrays, i);
-    if (mask) run_store(found->runs, found->stored++, (uint2)(first, mask));
-    found->hits += popcount(mask);
-}
-
-/* The particle itself fills the last batch. Returns whether the storage is full. */
-INLINE bool found_close(Found *found, uint i) {
-    for (uint k = 0; k < BATCH_SIZE; k++) run_store(found->runs, found->stored++, (uint2)(i, 0x80000000U));
-    found->run = run_load(found->runs, 0);
-    return found->stored == MAX_RUNS + BATCH_SIZE;
-}
-
 /* Collects particle i's candidates until the storage is full. Returns whether there may be more. */
 INLINE bool found_collect_in(Found *found, Runs runs, Candidates *candidates, const NbDeviceSpace *space,
                              const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
-    *found = (Found){runs};
-    while (found->stored < MAX_RUNS && candidates_left(candidates, search, arrays)) {
+    uint stored = 0, hits = 0;
+    while (stored < MAX_RUNS && candidates_left(candidates, search, arrays)) {
         uint first = candidates->next, count = min(candidates->end - first, 32U);
+        if (count == 0) continue;
         candidates->next += count;
-        if (count) test_run(found, space, search, arrays, i, center, first, count, search->grid.coarse);
+        uint mask = hit_mask(space, search->cutoff, arrays.low + first, count, center);
+        if (i - first < 32) mask &= ~(0x80000000U >> (i - first));
+        if (search->grid.coarse) mask = without_far_ones((uint2)(first, mask), space, arrays, i);
+        if (mask) run_store(runs, stored++, (uint2)(first, mask));
+        hits += popcount(mask);
     }
-    return found_close(found, i);
-}
-
-/* The same from one set, in a dense grid that is not coarse and does not wrap. It
- * cannot be taken up again, which saves half of the work for each row. */
-INLINE bool found_collect_plainly(Found *found, Runs runs, Scan scan, const NbDeviceSpace *space,
-                                  const NbDeviceSearch *search, SearchArrays arrays, uint i, int3 center) {
-    const NbDeviceGrid *grid = &search->grid;
-    const global uint *starts = scan.sets & NB_SET_BIT(NB_SOLID) ? arrays.solid_cells : arrays.mobile_cells;
-    Place at = scan.place;
-    uint next = 0, end = 0;
-    *found = (Found){runs};
-#define TEST_SPAN \
-    for (; next < end && found->stored < MAX_RUNS; next += 32) \
-        test_run(found, space, search, arrays, i, center, next, min(end - next, 32U), false)
-#pragma unroll 1
-    for (; scan.sets && scan.z.now <= scan.z.last; scan.z.now++) {
-        float gap_z = sweep_gap(scan.z, at.within.z), disc = search->reach * search->reach - gap_z * gap_z;
-        uint row = dense_cell(grid, (int3)(0, at.cell.y + scan.y.first, IN_3D(at.cell.z + scan.z.now)));
-#pragma unroll 1
-        for (scan.y.now = scan.y.first; scan.y.now <= scan.y.last; scan.y.now++, row += grid->cells[0]) {
-            float gap_y = sweep_gap(scan.y, at.within.y);
-            int2 along = clamp(chord_cells(grid, at, disc - gap_y * gap_y), 0, grid->cells[0]);
-            uint2 span = (uint2)(starts[row + along.x], starts[row + along.y]);
-            TEST_SPAN; /* the one before, while that is loaded */
-            next = span.x;
-            end = span.y;
-        }
-    }
-    TEST_SPAN;
-    return found_close(found, i);
+    /* The particle itself fills the last batch. */
+    for (uint k = 0; k < BATCH_SIZE; k++) run_store(runs, stored + k, (uint2)(i, 0x80000000U));
+    *found = (Found){runs, hits, stored + BATCH_SIZE, 0, run_load(runs, 0)};
+    return stored == MAX_RUNS;
 }
 
 INLINE bool found_collect(Found *found, uint2 *storage, Candidates *candidates, const NbDeviceSpace *space,

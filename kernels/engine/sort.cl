@@ -1,11 +1,14 @@
 /* A counting sort of one set by cell, and by id within a cell. A prefix sum runs after the count. */
 
-/* One more cell holds whatever is outside or removed. A rank has removed solids too, which must end up last, so there the removed get yet another. */
-INLINE uint cell_of(const NbDeviceGrid *grid, const global NbSegment *segments, uint slot_bits, uint outside_cell, int4 low, int4 high) {
+/* One more cell holds whatever is outside or removed. A rank has removed solids too, which must end up last,
+ * so there the removed get yet another. */
+INLINE uint cell_of(const NbDeviceGrid *grid, const global NbSegment *segments, uint slot_bits,
+                    uint outside_cell, int4 low, int4 high) {
     Place place = particle_place(grid, low, high);
     if (!place.inside) return outside_cell + (HAS_GHOSTS && high.w & NB_REMOVED);
     if (!is_hashed(grid)) return dense_cell(grid, place.cell);
-    return segment_cell(segment_find(segments, slot_bits, segment_key(grid, place.cell)), in_segment(place.cell.x));
+    return segment_cell(segment_find(segments, slot_bits, segment_key(grid, place.cell)),
+                        in_segment(place.cell.x));
 }
 
 /* A slot is a particle's cell and its turn of arrival there. */
@@ -33,7 +36,8 @@ GROUP_KERNEL void count_cells(NbRange range, NbDeviceGrid grid, const global int
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 0 && outside) first_turn = atomic_add(&counts[outside_cell], outside);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_global_id(0) < range.count) slots[i] = (uint2)(cell, cell == outside_cell ? first_turn + turn : turn);
+    if (get_global_id(0) < range.count)
+        slots[i] = (uint2)(cell, cell == outside_cell ? first_turn + turn : turn);
 #endif
 }
 
@@ -56,7 +60,8 @@ INLINE uint lower_ids(const global ulong *id, ulong mine, const global uint *arr
 }
 
 #define SORT_ARGUMENT(type, name) , const global type *restrict name, global type *restrict next_##name
-#define SORT_MOVE(type, name) next_##name[to] = name[i];
+#define SORT_LOAD(type, name) const type own_##name = name[i];
+#define SORT_STORE(type, name) next_##name[to] = own_##name;
 
 /* Work goes by destination, since scattered reads cost a GPU less than scattered writes.  */
 GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *restrict starts,
@@ -65,14 +70,15 @@ GROUP_KERNEL void reorder(NbRange range, uint outside_cell, const global uint *r
     FOR_MY_PARTICLES (place, range) {
         uint i = arrivals[place], to = place;
         uint2 slot = slots[i];
+        PACKS(SORT_LOAD)
         /* No search looks outside, where there may be too many to rank. */
         if (slot.x < outside_cell) {
             to -= slot.y;
             to += lower_ids(id, id[i], arrivals, to, starts[slot.x + 1]);
         }
         if (HAS_GHOSTS) slots[i].y = to;
-        PACKS(SORT_MOVE)
-        anchor_store(anchors, anchor_stride, to, low[i]);
+        PACKS(SORT_STORE)
+        anchor_store(anchors, anchor_stride, to, own_low);
     }
 }
 

@@ -29,24 +29,23 @@ INLINE void note_neighbor(NbFindings *findings, ulong key) {
 }
 
 GROUP_KERNEL void sample_lists(NbRange range, NbSampling sampling, NbDeviceSpace space, SAMPLED_ARGUMENTS,
-                               uint first_mobile, LISTED_ARGUMENTS,
-                               global NbFindings *results) {
+                               uint first_mobile, LISTED_ARGUMENTS, global NbFindings *results) {
     FOR_MY_PARTICLES (k, range) {
         uint i = sampled(sampling, k);
         NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, first_mobile));
         for (uint set = first_mobile && i >= first_mobile ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
-        uint2 head = HEAD_OF(set, i);
-        const global Batch *list = LIST_START(pool, head.x, i);
-        for (uint batch = 0; batch < head.y; batch++) {
-            const global uint *indices = (const global uint *)&list[batch * BATCH_STRIDE];
+            uint2 head = HEAD_OF(set, i);
+            const global Batch *list = LIST_START(pool, head.x, i);
+            for (uint batch = 0; batch < head.y; batch++) {
+                const global uint *indices = (const global uint *)&list[batch * BATCH_STRIDE];
 #pragma unroll
-            for (int lane = 0; lane < BATCH_SIZE; lane++) {
-                uint j = indices[lane];
-                findings.candidates += j != i;
-                if (within_radius(&space, low[i], low[j]) & j != i)
-                    note_neighbor(&findings, KEY_OF(j, first_mobile));
+                for (int lane = 0; lane < BATCH_SIZE; lane++) {
+                    uint j = indices[lane];
+                    findings.candidates += j != i;
+                    if (within_radius(&space, low[i], low[j]) & j != i)
+                        note_neighbor(&findings, KEY_OF(j, first_mobile));
+                }
             }
-        }
         }
         results[k] = findings;
     }

@@ -36,7 +36,8 @@ INLINE float term_unit(float scale, bool is_rough) {
 
 /* And to each sum: by its name in the loop, and its place among the stage's and its terms'. */
 #define SUM_DECLARE_TOTAL(name, place, is_rough) long total_##name = 0;
-#define SUM_DECLARE_PARTIAL(name, place, is_rough) lanes partial_##name = is_rough ? as_int(0U - term_count * as_uint(scale.place)) : 0;
+#define SUM_DECLARE_PARTIAL(name, place, is_rough)                                                           \
+    lanes partial_##name = is_rough ? as_int(0U - term_count * as_uint(scale.place)) : 0;
 #define SUM_PARTIAL_PARAMETER(name, place, is_rough) , lanes *partial_##name
 #define SUM_PARTIAL_ARGUMENT(name, place, is_rough) , &partial_##name
 #define SUM_SCALE(name, place, is_rough) scale.place = term_scale(scale.place, is_rough);
@@ -47,7 +48,8 @@ INLINE float term_unit(float scale, bool is_rough) {
 #else
 #define SUM_ADD_TERM_0(partial, term, scale) *partial += within ? to_lanes(term * scale) : (lanes)0;
 #endif
-#define SUM_ADD_TERM_1(partial, term, scale) *partial = as_lanes(as_unsigned_lanes(*partial) + as_unsigned_lanes(term + scale));
+#define SUM_ADD_TERM_1(partial, term, scale)                                                                 \
+    *partial = as_lanes(as_unsigned_lanes(*partial) + as_unsigned_lanes(term + scale));
 #define SUM_ADD_PARTIAL(name, place, is_rough)                                                               \
     total_##name += is_rough ? lanes_small_total(partial_##name) : lanes_total(partial_##name);
 #define SUM_FINISH(name, place, is_rough)                                                                    \
@@ -59,10 +61,10 @@ INLINE float term_unit(float scale, bool is_rough) {
 
 #define ADD_BATCHES(set, batches, next_batch)                                                                \
     for (uint done = 0; done < (batches);) {                                                                 \
-        uint stop = min((batches), done + BATCHES_PER_PARTIAL); \
-        uint term_count = (stop - done) * BATCH_SIZE / LANES; \
+        uint stop = min((batches), done + BATCHES_PER_PARTIAL);                                              \
+        uint term_count = (stop - done) * BATCH_SIZE / LANES;                                                \
         PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                       \
-        for (; done < stop; done++) {                  \
+        for (; done < stop; done++) {                                                                        \
             Batch batch = (next_batch);                                                                      \
             FOR_EACH_IN_BATCH(batch, ADD_NEIGHBOR, set);                                                     \
         }                                                                                                    \
@@ -73,8 +75,9 @@ INLINE float term_unit(float scale, bool is_rough) {
     {                                                                                                        \
         uint2 head = HEAD_OF(set, i);                                                                        \
         const global Batch *list = LIST_START(pool, head.x, i);                                              \
-        Batch ahead = X_AHEAD && head.y ? load_batch(list) : 0; \
-        ADD_BATCHES(set, head.y, X_AHEAD ? take_batch(&ahead, list + (done + 1) * BATCH_STRIDE) : load_batch(list + done * BATCH_STRIDE))                                     \
+        Batch ahead = !VECTOR_LOOPS && head.y ? load_batch(list) : 0;                                        \
+        ADD_BATCHES(set, head.y,                                                                             \
+                    VECTOR_LOOPS ? list[done] : take_batch(&ahead, list + (done + 1) * BATCH_STRIDE))        \
     }
 
 #define ADD_FOUND(set)                                                                                       \
@@ -82,6 +85,6 @@ INLINE float term_unit(float scale, bool is_rough) {
         Found found;                                                                                         \
         more = found_collect(&found, storage, &candidates, &space, &search, searched, i, self.low.xyz);      \
         self.near_solid |= set == NB_SOLID && found.hits;                                                    \
-        uint batches = set == NB_MOBILE || PASS_WITH_SOLID ? (found.hits + BATCH_SIZE - 1) / BATCH_SIZE : 0;         \
+        uint batches = set == NB_MOBILE || PASS_WITH_SOLID ? (found.hits + BATCH_SIZE - 1) / BATCH_SIZE : 0; \
         ADD_BATCHES(set, batches, found_take(&found))                                                        \
     }

@@ -31,7 +31,7 @@ typedef struct {
 } Walls;
 
 #define WALLS(context)                                                                                       \
-    ((Walls){(context)->colliders, (context)->slabs, (context)->nodes, (context)->corners, (context)->poses,                   \
+    ((Walls){(context)->colliders, (context)->slabs, (context)->nodes, (context)->corners, (context)->poses, \
              (context)->impulses, (context)->solids.collider_count})
 
 /* The first and the last slab along each axis, as in src/solids/slabs.c. */
@@ -41,22 +41,27 @@ typedef struct {
 
 INLINE SlabSpans slabs_near(const NbDeviceSpace *space, long3 position, float reach) {
     float3 per_unit = (float)NB_SLABS / convert_float3(max(LONG3(space->size), (long3)1));
-    float3 at = convert_float3(position) * per_unit, side = reach * FLOAT3(space->units_per_radius) * per_unit;
+    float3 at = convert_float3(position) * per_unit,
+           side = reach * FLOAT3(space->units_per_radius) * per_unit;
     int3 crosses = convert_int3(LONG3(space->wrap) >= 0) & (at < side | at + side >= (float)NB_SLABS);
     float3 first = crosses ? (float3)0.0f : at - side, last = crosses ? (float3)NB_SLABS : at + side;
-    return (SlabSpans){convert_int3(clamp(first, 0.0f, NB_SLABS - 1.0f)), convert_int3(clamp(last, 0.0f, NB_SLABS - 1.0f))};
+    return (SlabSpans){convert_int3(clamp(first, 0.0f, NB_SLABS - 1.0f)),
+                       convert_int3(clamp(last, 0.0f, NB_SLABS - 1.0f))};
 }
 
 INLINE uint colliders_in(Walls walls, SlabSpans spans, uint word) {
     uint words = (walls.collider_count + 31) / 32;
-#define IN_SPAN(axis, a) (walls.slabs[(2 * axis * NB_SLABS + spans.last.a) * words + word] & walls.slabs[((2 * axis + 1) * NB_SLABS + spans.first.a) * words + word])
+#define IN_SPAN(axis, a)                                                                                     \
+    (walls.slabs[(2 * axis * NB_SLABS + spans.last.a) * words + word] &                                      \
+     walls.slabs[((2 * axis + 1) * NB_SLABS + spans.first.a) * words + word])
     return IN_SPAN(0, x) & IN_SPAN(1, y) & (DIMENSIONS == 3 ? IN_SPAN(2, z) : UINT_MAX);
 }
 
 /* In order, with `k` the index of each. */
-#define FOR_COLLIDERS_IN(k, walls, spans) \
-    for (uint word = 0; 32 * word < (walls).collider_count; word++) \
-        for (uint bits = colliders_in(walls, spans, word), k; bits && (k = 32 * word + 31 - clz(bits & -bits), true); bits &= bits - 1)
+#define FOR_COLLIDERS_IN(k, walls, spans)                                                                    \
+    for (uint word = 0; 32 * word < (walls).collider_count; word++)                                          \
+        for (uint bits = colliders_in(walls, spans, word), k;                                                \
+             bits && (k = 32 * word + 31 - clz(bits & -bits), true); bits &= bits - 1)
 
 /* Those that a move may meet. A turned box's separating plane is nearer than the box. */
 INLINE SlabSpans slabs_for_move(const NbDeviceSpace *space, long3 position, float3 move) {

@@ -157,7 +157,8 @@ static void add_balls(NbHull *hull, Sample *samples, size_t count, double radius
 static NbProminence prominence_in(const NbBody *box, const NbBall *ball) {
     int faces = box->space->dimensions == 2;
     for (int axis = 0; axis < box->space->dimensions; axis++)
-        faces += fmin(ball->center[axis] - box->bounds.min[axis], box->bounds.max[axis] - ball->center[axis]) < 2 * ball->radius;
+        faces += fmin(ball->center[axis] - box->bounds.min[axis],
+                      box->bounds.max[axis] - ball->center[axis]) < 2 * ball->radius;
     return faces == 3 ? NB_ON_CORNER : faces == 2 ? NB_ON_EDGE : NB_ON_FACE;
 }
 

@@ -51,7 +51,8 @@ static NbStatus list_colliders(NbColliders *colliders, Draft *all, NbError *erro
     for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
         for (size_t k = 0; k < solid->pieces.count; k++) {
-            colliders->drawn[colliders->count] = nb_box_grown(nb_piece_bounds(&solid->pieces.items[k]), margin);
+            colliders->drawn[colliders->count] =
+                nb_box_grown(nb_piece_bounds(&solid->pieces.items[k]), margin);
             NbCollider *collider = &colliders->items[colliders->count++];
             double center[3];
             *collider = collider_of(&solid->pieces.items[k], &scene->space, margin);
@@ -103,13 +104,14 @@ static NbStatus upload_trees(NbColliders *colliders, Draft *all, NbGpu *gpu, NbE
         }
         for (size_t k = 0; k < 3 * tree->triangles.count; k++) {
             nb_solid_arm(scene, solid, tree->triangles.items[k / 3].corner[k % 3],
-                     corners[3 * (size_t)first_triangle + k]);
+                         corners[3 * (size_t)first_triangle + k]);
         }
         first_node += (uint32_t)tree->node_count;
         first_triangle += (uint32_t)tree->triangles.count;
     }
     NB_TRY(nb_buffer_create_from(gpu, nodes, all->nodes * sizeof *nodes, &colliders->nodes, error));
-    return nb_buffer_create_from(gpu, corners, 3 * all->triangles * sizeof *corners, &colliders->corners, error);
+    return nb_buffer_create_from(gpu, corners, 3 * all->triangles * sizeof *corners, &colliders->corners,
+                                 error);
 }
 
 static NbStatus fill(NbColliders *colliders, Draft *all, NbGpu *gpu, NbError *error) {
@@ -119,7 +121,8 @@ static NbStatus fill(NbColliders *colliders, Draft *all, NbGpu *gpu, NbError *er
     colliders->drawn = nb_arena_allocate(arena, most, sizeof *colliders->drawn);
     colliders->placed = nb_arena_allocate(arena, most, sizeof *colliders->placed);
     all->trees = nb_arena_allocate(&all->arena, solids, sizeof *all->trees);
-    if (!colliders->items || !colliders->drawn || !colliders->placed || !all->trees) return nb_fail_memory(error);
+    if (!colliders->items || !colliders->drawn || !colliders->placed || !all->trees)
+        return nb_fail_memory(error);
     NB_TRY(list_colliders(colliders, all, error));
     NB_TRY(nb_slabs_create(&colliders->slabs, &colliders->scene->space, colliders->count, arena, error));
     NB_TRY(nb_buffer_create(gpu, nb_slabs_bytes(&colliders->slabs), &colliders->device_slabs, error));
@@ -146,5 +149,6 @@ NbStatus nb_colliders_place(NbColliders *colliders, const NbTransform *poses, do
         colliders->placed[k] =
             nb_box_grown(nb_transform_box(&poses[colliders->items[k].solid], &colliders->drawn[k]), margin);
     if (!nb_slabs_fill(&colliders->slabs, colliders->placed)) return NB_OK;
-    return nb_buffer_write(colliders->device_slabs, 0, nb_slabs_bytes(&colliders->slabs), colliders->slabs.sets, error);
+    return nb_buffer_write(colliders->device_slabs, 0, nb_slabs_bytes(&colliders->slabs),
+                           colliders->slabs.sets, error);
 }

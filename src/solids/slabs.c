@@ -27,7 +27,8 @@ static uint32_t *set_at(const NbSlabs *slabs, int axis, int side, int slab) {
 /* The outer slabs go on without end. What crosses a periodic face is in all. */
 static void find_span(const NbSpace *space, const NbBox *box, int axis, uint8_t span[2]) {
     double scale = NB_SLABS / nb_space_side(space, axis), origin = space->box.min[axis];
-    double first = (box->min[axis] - origin) * scale - ROUNDING, last = (box->max[axis] - origin) * scale + ROUNDING;
+    double first = (box->min[axis] - origin) * scale - ROUNDING,
+           last = (box->max[axis] - origin) * scale + ROUNDING;
     if (nb_space_periodic(space, axis)) {
         double laps = NB_SLABS * floor(first / NB_SLABS);
         bool crosses = !(last - laps < NB_SLABS);
@@ -67,12 +68,14 @@ bool nb_slabs_fill(NbSlabs *slabs, const NbBox *boxes) {
 
 size_t nb_slabs_find(const NbSlabs *slabs, const NbBox *box, size_t *found) {
     uint8_t spans[3][2];
-    for (int axis = 0; axis < slabs->space->dimensions; axis++) find_span(slabs->space, box, axis, spans[axis]);
+    for (int axis = 0; axis < slabs->space->dimensions; axis++)
+        find_span(slabs->space, box, axis, spans[axis]);
     size_t count = 0;
     for (size_t word = 0; word < slabs->words; word++) {
         uint32_t bits = UINT32_MAX;
         for (int axis = 0; axis < slabs->space->dimensions; axis++)
-            bits &= set_at(slabs, axis, STARTS, spans[axis][ENDS])[word] & set_at(slabs, axis, ENDS, spans[axis][STARTS])[word];
+            bits &= set_at(slabs, axis, STARTS, spans[axis][ENDS])[word] &
+                    set_at(slabs, axis, ENDS, spans[axis][STARTS])[word];
         for (size_t k = 32 * word; bits; k++, bits >>= 1) {
             if (bits & 1) found[count++] = k;
         }

@@ -1,6 +1,6 @@
-/* Which of many boxes may meet another. The domain is cut into slabs along each axis. For each slab there is a set
- * of the boxes that start in it or before it, and one of those that end in it or after it. Filling them is so
- * quick that they suit boxes that move. kernels/solids/walls.cl reads them too. */
+/* Which of many boxes may meet another. The domain is cut into slabs along each axis. For each slab there is
+ * a set of the boxes that start in it or before it, and one of those that end in it or after it. Filling them
+ * is so quick that they suit boxes that move. kernels/solids/walls.cl reads them too. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,8 +9,8 @@
 
 typedef struct {
     const NbSpace *space;
-    size_t count, words; /* of boxes, and in a set */
-    uint32_t *sets;      /* by axis, then starts and ends, then slab */
+    size_t count, words;    /* of boxes, and in a set */
+    uint32_t *sets;         /* by axis, then starts and ends, then slab */
     uint8_t (*spans)[3][2]; /* each box's first and last slabs */
 } NbSlabs;
 

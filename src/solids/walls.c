@@ -94,7 +94,8 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbArena *scratch, NbErr
     walls->placed = nb_arena_allocate(&walls->arena, solids, sizeof *walls->placed);
     walls->aimed = nb_arena_allocate(&walls->arena, solids, sizeof *walls->aimed);
     walls->host_loads = nb_arena_allocate(&walls->arena, 1, load_bytes(scene));
-    if (!walls->host_poses || !walls->placed || !walls->aimed || !walls->host_loads) return nb_fail_memory(error);
+    if (!walls->host_poses || !walls->placed || !walls->aimed || !walls->host_loads)
+        return nb_fail_memory(error);
     NB_TRY(nb_bodies_create(&walls->bodies, scene, error));
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
     NB_TRY(nb_colliders_create(&walls->colliders, scene, gpu, error));

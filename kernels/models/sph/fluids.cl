@@ -67,7 +67,7 @@ INLINE real mass_ratio_of(Params p, lanes tag) {
 }
 
 INLINE real volume_of(Neighbor other) {
-    return TAG_VOLUME(other.tag, to_real);
+    return other.solid ? TAG_VOLUME(other.tag, to_real) : (real)1.0f;
 }
 
 /* The slope, for the volume that the neighbor has now. */

@@ -15,7 +15,8 @@ INLINE Gradient gradient_from(real4 strain, real4 shear, real4 spin) {
 }
 
 INLINE real3 transposed_along(Gradient g, real3 d) {
-    return (real3){g.x.x * d.x + g.y.x * d.y + IN_3D(g.z.x * d.z), g.x.y * d.x + g.y.y * d.y + IN_3D(g.z.y * d.z),
+    return (real3){g.x.x * d.x + g.y.x * d.y + IN_3D(g.z.x * d.z),
+                   g.x.y * d.x + g.y.y * d.y + IN_3D(g.z.y * d.z),
                    IN_3D(g.x.z * d.x + g.y.z * d.y + g.z.z * d.z)};
 }
 
@@ -32,7 +33,8 @@ INLINE real3 unexplained(Gradient g, real3 dv, real3 d) {
 #define AS_REAL4(v) ((real4){(v).x, (v).y, (v).z, (v).w})
 
 INLINE Gradient own_gradient(const Particle *self) {
-    return gradient_from(AS_REAL4(self->state.strain), AS_REAL4(self->state.shear), AS_REAL4(self->state.spin));
+    return gradient_from(AS_REAL4(self->state.strain), AS_REAL4(self->state.shear),
+                         AS_REAL4(self->state.spin));
 }
 
 /* What a neighbor has found. Its spin matters only to the whole stress. */
@@ -43,9 +45,12 @@ typedef struct {
 
 INLINE Findings findings_of(const Context *context, Neighbor other) {
     const real4 none = {0.0f, 0.0f, 0.0f, 0.0f};
-    real4 strain = RECORD_OF(context, other, strain), shear = DIMENSIONS == 3 ? RECORD_OF(context, other, shear) : none;
+    real4 strain = RECORD_OF(context, other, strain),
+          shear = DIMENSIONS == 3 ? RECORD_OF(context, other, shear) : none;
     if (!WHOLE_STRESS)
-        return (Findings){{{strain.x, strain.y, shear.x}, {strain.y, strain.z, shear.y}, {shear.x, shear.y, shear.z}}, strain.w};
+        return (Findings){
+            {{strain.x, strain.y, shear.x}, {strain.y, strain.z, shear.y}, {shear.x, shear.y, shear.z}},
+            strain.w};
     real4 spin = RECORD_OF(context, other, spin);
     return (Findings){gradient_from(strain, shear, spin), strain.w, EDDIES ? spin.w : (real)0.0f};
 }
@@ -144,7 +149,8 @@ INLINE real3 friction_between(Friction friction, real along, real3 d, real3 dv, 
         force = (real3){force.x + friction.viscosity * dv.x, force.y + friction.viscosity * dv.y,
                         IN_3D(force.z + friction.viscosity * dv.z)};
     if (WHOLE_STRESS)
-        force = (real3){force.x + friction.transpose * transposed.x, force.y + friction.transpose * transposed.y,
-                        IN_3D(force.z + friction.transpose * transposed.z)};
+        force =
+            (real3){force.x + friction.transpose * transposed.x, force.y + friction.transpose * transposed.y,
+                    IN_3D(force.z + friction.transpose * transposed.z)};
     return force;
 }

@@ -67,12 +67,27 @@ INLINE neighborhood_sums neighborhood_bounds(const Context *context, const Parti
     float d = PEAK_VOLUME * NB_PEAK_SLOPE,
           own = length(self->state.strain.xyz) + length(self->state.shear.xyz) + length(self->state.spin.xyz);
     float u = d * (3.0f * speed_bound(context) + 2.0f * own);
-    float f = PEAK_VOLUME * friction_bound(p, speed_bound(context)) +
-              d * length(self->borne);
+    float f = PEAK_VOLUME * friction_bound(p, speed_bound(context)) + d * length(self->borne);
     float s = d * SHIFT_RATE * p.gradient / context->space->radii_per_length + PEAK_VOLUME * ELBOW_RATE;
-    return (neighborhood_sums){u, u, IN_3D(u), u, u, IN_3D(u), IN_3D(u), IN_3D(u), IN_3D(u), s, s, IN_3D(s),
-                               .support = d, .packing = PEAK_VOLUME, .exposure = PEAK_VOLUME, .overhang = d,
-                               .x = f, .y = f, .z = IN_3D(f)};
+    return (neighborhood_sums){u,
+                               u,
+                               IN_3D(u),
+                               u,
+                               u,
+                               IN_3D(u),
+                               IN_3D(u),
+                               IN_3D(u),
+                               IN_3D(u),
+                               s,
+                               s,
+                               IN_3D(s),
+                               .support = d,
+                               .packing = PEAK_VOLUME,
+                               .exposure = PEAK_VOLUME,
+                               .overhang = d,
+                               .x = f,
+                               .y = f,
+                               .z = IN_3D(f)};
 }
 
 INLINE real3 halfway(real3 own, real3 theirs, lanes is_wall) {
@@ -113,15 +128,18 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     real share = share_of(p, other), weight = weight_at(other) * volume_of(other);
     real3 e = {share * d.x, share * d.y, IN_3D(share * d.z)}, miss = unexplained(own, dv, d);
 
-    Friction friction = friction_with(context, self, other, dv,
-                                      EDDIES ? 0.5f * (self->state.spin.w + theirs.eddy_viscosity) : (real)0.0f);
-    real damping = damping_between(friction, other, dv, halfway(miss, unexplained(theirs.gradient, dv, d), other.solid));
-    real3 force = friction_between(friction, damping + DOT(self->borne, d), d, dv,
-                                   halfway(transposed_along(own, d), transposed_along(theirs.gradient, d), other.solid));
+    Friction friction = friction_with(
+        context, self, other, dv, EDDIES ? 0.5f * (self->state.spin.w + theirs.eddy_viscosity) : (real)0.0f);
+    real damping =
+        damping_between(friction, other, dv, halfway(miss, unexplained(theirs.gradient, dv, d), other.solid));
+    real3 force = friction_between(
+        friction, damping + DOT(self->borne, d), d, dv,
+        halfway(transposed_along(own, d), transposed_along(theirs.gradient, d), other.solid));
     real push = push_of(context, self, other, share);
 
     lanes shears = SOLIDS_STICK ? !other.solid | TAG_STICKS(other.tag) : !other.solid;
-    miss = (real3){shears ? miss.x : (real)0.0f, shears ? miss.y : (real)0.0f, IN_3D(shears ? miss.z : (real)0.0f)};
+    miss = (real3){shears ? miss.x : (real)0.0f, shears ? miss.y : (real)0.0f,
+                   IN_3D(shears ? miss.z : (real)0.0f)};
     return (neighborhood_terms){miss.x * e.x,
                                 miss.x * e.y,
                                 miss.x * e.z,
@@ -208,8 +226,7 @@ INLINE float find_rate(const Context *context, Particle *self, float weight) {
 INLINE void neighborhood_update(const Context *context, Particle *self, neighborhood_sums sums) {
     Params p = context->params;
     float radius = 1.0f / context->space->radii_per_length, per_sum = p.gradient * radius;
-    float3 force =
-        (float3)(sums.x, sums.y, sums.z) - self->borne * (1.0f / per_sum);
+    float3 force = (float3)(sums.x, sums.y, sums.z) - self->borne * (1.0f / per_sum);
     correct_gradient(p, &self->state, sums, per_sum);
 
     float weight = KERNEL_WEIGHT(0.0f, 0.0f) + sums.packing, cover = find_cover(p, self, sums, weight);
@@ -224,7 +241,8 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);
 
     float3 shift = 0.0f;
-    if (PARTICLES_SHIFT && !self->holder) shift = take_shift(context, self, (float3)(sums.shift_x, sums.shift_y, sums.shift_z));
+    if (PARTICLES_SHIFT && !self->holder)
+        shift = take_shift(context, self, (float3)(sums.shift_x, sums.shift_y, sums.shift_z));
     self->state.drift = (float4)(shift * (radius / p.held_steps), find_rate(context, self, weight));
 }
 

@@ -173,8 +173,8 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     Params p = context->params;
     float own = self->scalar;
     real felt = other.solid ? wetness(p, other.scalar, own, OWN_INSIDE(self)) * own : (real)own;
-    real share = share_of(p, other),
-         size = share * fma((real)-p.sound_speed_squared, other.scalar, p.sound_speed_squared * (self->dropped - felt));
+    real share = share_of(p, other), size = share * fma((real)-p.sound_speed_squared, other.scalar,
+                                                        p.sound_speed_squared * (self->dropped - felt));
     force_terms force = {size * other.offset.x, size * other.offset.y, IN_3D(size * other.offset.z)};
 #if !VISCOSITY_IS_HELD
     real3 dv = relative_velocity(self, other);

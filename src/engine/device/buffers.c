@@ -70,7 +70,8 @@ NbStatus nb_buffer_create(NbGpu *gpu, size_t bytes, NbBuffer **buffer, NbError *
     return NB_OK;
 }
 
-NbStatus nb_buffer_create_from(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer, NbError *error) {
+NbStatus nb_buffer_create_from(NbGpu *gpu, const void *data, size_t bytes, NbBuffer **buffer,
+                               NbError *error) {
     if (!data) return nb_fail_memory(error);
     NB_TRY(nb_buffer_create(gpu, bytes, buffer, error));
     return nb_buffer_write(*buffer, 0, bytes, data, error);

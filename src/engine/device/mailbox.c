@@ -1,5 +1,5 @@
-/* Transfers that later launches need not wait for. Small reads go to pinned memory, which a GPU fills without the
- * driver's help. */
+/* Transfers that later launches need not wait for. Small reads go to pinned memory, which a GPU fills without
+ * the driver's help. */
 #include "engine/device/opencl.h"
 
 #include <assert.h>
@@ -9,7 +9,7 @@
 enum { ALL_BYTES = 16 * NB_MAILBOX_BYTES, ALIGNMENT = 64 };
 
 NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error) {
-    gpu->mailbox.pinned = nb_pinned_create(gpu, ALL_BYTES);
+    gpu->mailbox.pinned = nb_pinned_create(gpu, NB_MAILBOX_BYTES);
     gpu->mailbox.unpinned = malloc(ALL_BYTES);
     return gpu->mailbox.unpinned ? NB_OK : nb_fail_memory(error);
 }
@@ -20,9 +20,10 @@ static void *contents(NbGpu *gpu) {
 
 const void *nb_mailbox_keep(NbGpu *gpu, const void *data, size_t bytes) {
     size_t place = NB_MAILBOX_BYTES + gpu->mailbox.outgoing;
-    bool fits = bytes <= NB_MAILBOX_BYTES && place + bytes <= ALL_BYTES && !getenv("X_BLOCK");
-    gpu->mailbox.outgoing = fits ? gpu->mailbox.outgoing + (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : 0;
-    return fits ? memcpy((getenv("X_PINNED") ? (char *)contents(gpu) : gpu->mailbox.unpinned) + place, data, bytes) : NULL;
+    bool fits = bytes <= NB_MAILBOX_BYTES && place + bytes <= ALL_BYTES;
+    gpu->mailbox.outgoing =
+        fits ? gpu->mailbox.outgoing + (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : 0;
+    return fits ? memcpy(gpu->mailbox.unpinned + place, data, bytes) : NULL;
 }
 
 static void forget_arrival(NbGpu *gpu) {

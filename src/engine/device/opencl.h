@@ -59,7 +59,7 @@ struct NbGpu {
 
     struct {
         NbPinned *pinned;
-        char *unpinned; /* for when the driver refuses; and then the outgoing mail */
+        char *unpinned;  /* for when the driver refuses; and then the outgoing mail */
         size_t outgoing; /* bytes that the device may have yet to take */
         cl_event arrival;
     } mailbox;
@@ -89,7 +89,8 @@ void nb_kernel_destroy(NbKernel *kernel);
 /* Sets every parameter. `range` may be NULL. */
 NbStatus nb_kernel_bind(NbKernel *kernel, const NbRange *range, const NbArguments *arguments, NbError *error);
 
-/* Gives a copy that lasts until a write that is queued next is done; or NULL, and then that write must wait. */
+/* Gives a copy that lasts until a write that is queued next is done; or NULL, and then that write must wait.
+ */
 const void *nb_mailbox_keep(NbGpu *gpu, const void *data, size_t bytes);
 
 NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error);

@@ -34,7 +34,9 @@ static NbStatus take_samples(NbSubdomain *domain, NbBuffer *const *heads, unsign
         NbRange taken = {*count, (among.count + stretch - 1) / stretch};
         NbLoadRates rates = rates_of(set, batch_size);
         NbArguments arguments = {{NB_VALUE(among, among), NB_VALUE(stretch, stretch), NB_VALUE(rates, rates),
-                                  NB_BUFFER(solid_heads, heads[NB_SOLID]), NB_BUFFER(mobile_heads, heads[NB_MOBILE]), NB_BUFFER(samples, domain->samples)}};
+                                  NB_BUFFER(solid_heads, heads[NB_SOLID]),
+                                  NB_BUFFER(mobile_heads, heads[NB_MOBILE]),
+                                  NB_BUFFER(samples, domain->samples)}};
         nb_store_add_arguments(domain->store, &arguments);
         NB_TRY(nb_launch_shares(domain->program, "sample_loads", taken, 1, &arguments, error));
         *count += taken.count;
@@ -62,8 +64,8 @@ static NbStatus rebalance(NbSubdomain *domain, const NbLoadSample *samples, size
     return status;
 }
 
-NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size, bool must_cut,
-                                NbError *error) {
+NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size,
+                                bool must_cut, NbError *error) {
     double share = (double)SAMPLES_IN_ALL / nb_rank_count(domain->ranks);
     uint32_t most = (uint32_t)nb_clamp(share, LEAST_SAMPLES, MOST_SAMPLES), count = 0;
     NbLoadSample *samples = malloc(sizeof *samples * NB_SET_COUNT * most);

@@ -22,7 +22,7 @@ typedef struct {
  * without solids. A GPU's cost of migration is not measured, but estimated from its commands and bytes. */
 static const Device gpu = {.sort = {0.07, 0, 0, 0, 6},
                            .build = {0, 0.011, 0.005, 2, 4},
-                           .listed_pass = {0.06, 0, 0.0031, 0.5, 3},
+                           .listed_pass = {0.06, 0, 0.0027, 0.5, 3},
                            .walk = {0.01, 0.013, 0.0067, 0.5, 3},
                            .motion_test = {0.04, 0, 0, 0, 5},
                            .migration = {0.1, 0, 0, 0, 60},

@@ -23,8 +23,7 @@ NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensi
     NB_TRY(nb_buffer_create(gpu, 0, &far->places, error));
     NB_TRY(nb_buffer_create(gpu, 0, &far->nodes, error));
     far->order = far->keys;
-    return store && store->set[NB_MOBILE].count > NB_FAR_FEW ? build_program(far, dimensions, error)
-                                                                : NB_OK;
+    return store && store->set[NB_MOBILE].count > NB_FAR_FEW ? build_program(far, dimensions, error) : NB_OK;
 }
 
 /* One scale for all axes, so that leaves are about as wide as they are long. */

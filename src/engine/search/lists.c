@@ -10,7 +10,8 @@ static size_t block_bytes(const NbGrid *grid) {
 
 NbStatus nb_lists_fit_store(NbLists *lists, const NbGrid *grid, NbError *error) {
     size_t bytes = grid->store->capacity * sizeof(uint32_t[2]);
-    NB_TRY(nb_buffer_reserve(grid->gpu, nb_store_has_solids(grid->store) ? bytes : 0, &lists->heads[NB_SOLID], error));
+    NB_TRY(nb_buffer_reserve(grid->gpu, nb_store_has_solids(grid->store) ? bytes : 0, &lists->heads[NB_SOLID],
+                             error));
     return nb_buffer_reserve(grid->gpu, bytes, &lists->heads[NB_MOBILE], error);
 }
 
@@ -31,10 +32,10 @@ static NbStatus try_build(NbLists *lists, const NbGrid *grid, double reach, NbLi
         uint32_t over, listed;
     } launches[] = {{NB_MOBILE, NB_MOBILE}, {NB_MOBILE, NB_SOLID}, {NB_SOLID, NB_MOBILE}};
     for (size_t k = 0; k < (nb_store_has_solids(grid->store) ? NB_COUNT(launches) : 1); k++) {
-        NbArguments arguments = {{NB_VALUE(space, space), NB_VALUE(search, search),
-                                  NB_VALUE(listed, launches[k].listed),
-                                  NB_BUFFER(heads, lists->heads[launches[k].listed]), NB_BUFFER(pool, lists->pool),
-                                  NB_VALUE(pool_blocks, lists->pool_blocks), NB_BUFFER(usage, lists->usage)}};
+        NbArguments arguments = {
+            {NB_VALUE(space, space), NB_VALUE(search, search), NB_VALUE(listed, launches[k].listed),
+             NB_BUFFER(heads, lists->heads[launches[k].listed]), NB_BUFFER(pool, lists->pool),
+             NB_VALUE(pool_blocks, lists->pool_blocks), NB_BUFFER(usage, lists->usage)}};
         NB_TRY(nb_grid_launch(grid, "build_lists", grid->store->set[launches[k].over], &arguments, error));
     }
     return nb_buffer_read(lists->usage, 0, sizeof *usage, usage, error);

@@ -99,11 +99,20 @@ static NbStatus test_relative_motion(NbSearch *search, NbError *error) {
     return NB_OK;
 }
 
+/* The displacement beyond which a rebuild is forced, whatever the lists hold; negative if one is already. */
+static double farthest_allowed(const NbSearch *search) {
+    bool forced = search->removed > search->hidden || search->unsorted || nb_shared_exceeds_halo(search) ||
+                  search->schedule.solid_travel > NB_SOLID_TRAVEL;
+    return forced ? -1 : search->coverage.leeway - search->travel;
+}
+
+NbAllowance nb_search_allowance(const NbSearch *search) {
+    return nb_schedule_allowance(&search->schedule, farthest_allowed(search));
+}
+
 NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
-    bool forced = search->removed > search->hidden || search->unsorted || nb_shared_exceeds_halo(search) ||
-                  schedule->solid_travel > NB_SOLID_TRAVEL ||
-                  search->travel + schedule->displacement > search->coverage.leeway;
+    bool forced = !(schedule->displacement <= farthest_allowed(search));
     if (!forced && nb_schedule_expired(schedule, starts_step) && nb_schedule_wants_motion_test(schedule)) {
         NB_TRY(test_relative_motion(search, error));
     }

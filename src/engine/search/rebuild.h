@@ -9,3 +9,6 @@ NbStatus nb_search_update(NbSearch *search, double stride, bool starts_step, NbE
 
 /* Sorts the particles again without building lists, and makes the next update rebuild. */
 NbStatus nb_search_sort_only(NbSearch *search, NbError *error);
+
+/* What the next pass may do without bringing on a rebuild or a test, while there are lists. */
+NbAllowance nb_search_allowance(const NbSearch *search);

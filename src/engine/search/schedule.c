@@ -61,6 +61,15 @@ bool nb_schedule_will_last(const NbSchedule *schedule, double stride) {
     return schedule->skin > 0 && !nb_schedule_expired(&after, false);
 }
 
+NbAllowance nb_schedule_allowance(const NbSchedule *schedule, double farthest) {
+    const double below = 1 - 1e-6; /* so that floats round the safe way */
+    double half = schedule->skin / 2;
+    farthest = fmin(farthest, NB_LONGEST_DISPLACEMENT) * below;
+    return (NbAllowance){schedule->solid_travel <= half ? (float)(half * below) : -1,
+                         (float)((schedule->slack / 2 - MOVE_ROUNDING) / NB_ROUNDING_MARGIN * below),
+                         schedule->solid_travel <= farthest ? (float)farthest : -1};
+}
+
 static double far_room(double skin) {
     return NB_BLOCK_REACHES * (1 + skin) - 1;
 }

@@ -41,6 +41,9 @@ bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step);
 /* Whether there are lists that look set to outlast a pass in which the fastest particle goes `stride`. */
 bool nb_schedule_will_last(const NbSchedule *schedule, double stride);
 
+/* For the next pass, if there are lists. */
+NbAllowance nb_schedule_allowance(const NbSchedule *schedule, double farthest);
+
 /* Once they have expired: whether to measure the relative motion, which may renew them. */
 bool nb_schedule_wants_motion_test(const NbSchedule *schedule);
 void nb_schedule_note_relative_motion(NbSchedule *schedule, const NbRelativeMotion *motion);

@@ -1,5 +1,6 @@
 #include "engine/stages/pass.h"
 
+#include "engine/search/rebuild.h"
 #include "engine/stages/diagnosis.h"
 
 #include <string.h>
@@ -17,10 +18,10 @@ static NbStatus launch(NbStepper *stepper, const NbStage *stage, const NbDeviceS
     NbTeams teams = stepper->teams;
     int finds = nb_stage_finds(stage, stepper->plan, source.lists);
     if (nb_stage_packs_scalars(stage, finds, teams) && step->part != NB_PART_INTERIOR)
-        NB_TRY(nb_launch(stepper->program, "pack_scalars", stepper->store->set[NB_MOBILE], &arguments, error));
-    size_t share = nb_stage_in_teams(stage, finds, teams)
-                       ? teams.rounds * tuning->group_size / NB_TEAM_SIZE
-                       : tuning->block_size * tuning->group_size;
+        NB_TRY(
+            nb_launch(stepper->program, "pack_scalars", stepper->store->set[NB_MOBILE], &arguments, error));
+    size_t share = nb_stage_in_teams(stage, finds, teams) ? teams.rounds * tuning->group_size / NB_TEAM_SIZE
+                                                          : tuning->block_size * tuning->group_size;
     const char *kernel = stepper->kernel_names[stage - stepper->plan->stages][source.lists != NULL].text;
     return nb_launch_group_shares(stepper->program, kernel, stepper->store->set[stage->over], share,
                                   &arguments, error);
@@ -46,6 +47,7 @@ static NbStatus launch_ahead(NbStepper *stepper, const NbStage *stage, NbNextMov
         return NB_OK;
     NbDeviceStep step = stepper->step;
     step.is_ahead = true;
+    step.allowance = nb_search_allowance(stepper->search);
     step.report_slot = nb_next_report_slot(&step);
     step.number = next.number;
     step.time = next.time;
@@ -86,7 +88,8 @@ static NbStatus prepare_tree(NbStepper *stepper, NbError *error) {
     nb_far_skip(&stepper->far, stepper->store);
     if (stepper->tree_passes == 0) return NB_OK;
     stepper->tree_passes--;
-    return nb_far_build(&stepper->far, stepper->store, stepper->plan->space, &stepper->search->coverage.window, -1, error);
+    return nb_far_build(&stepper->far, stepper->store, stepper->plan->space,
+                        &stepper->search->coverage.window, -1, error);
 }
 
 /* A pass writes only the back buffers and its report, so one that lacked the tree can be launched again. */
@@ -117,6 +120,8 @@ static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove n
         memcpy(&step->peak[peak], &(uint32_t){(uint32_t)all.most[peak]}, sizeof(float));
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
 
+    nb_ahead_review(&stepper->ahead, &report, step->peak);
+
     uint32_t removed = (uint32_t)all.sum[REMOVED];
     stepper->population.travel += step->peak[NB_PEAK_MOVE];
     NB_TRY(note_losses(stepper, &report, &all, error));
@@ -124,17 +129,19 @@ static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove n
     return stepper->verifies || stepper->plan->holds ? NB_OK : nb_search_hide_removed(search, error);
 }
 
-NbStatus nb_pass_run(NbStepper *stepper, const NbStage *stage, bool starts_step, NbNextMove next,
-                     NbError *error) {
+NbStatus nb_pass_start(NbStepper *stepper, const NbStage *stage, bool starts_step, NbError *error) {
     NB_TRY(nb_stepper_update_search(stepper, starts_step, error));
     if (stepper->verifies) NB_TRY(nb_check_neighbors(stepper, stage->over, error));
-    if (nb_stage_finds(stage, stepper->plan, false) == NB_FINDS_NEAREST)
-        NB_TRY(prepare_tree(stepper, error));
+    if (nb_stage_finds(stage, stepper->plan, false) == NB_FINDS_NEAREST) NB_TRY(prepare_tree(stepper, error));
     if (!nb_ahead_claim(&stepper->ahead, stage, &stepper->step, stepper->gpu)) {
         if (stage->over == NB_SOLID && stage->written) nb_search_note_solid_pass(stepper->search);
         NB_TRY(stepper->ranks && stage->sent ? launch_in_parts(stepper, stage, error)
                                              : launch(stepper, stage, &stepper->step, error));
     }
+    return NB_OK;
+}
+
+NbStatus nb_pass_finish(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbError *error) {
     if (stage->over == NB_SOLID || !nb_stepper_has_any(stepper, NB_MOBILE)) return NB_OK;
     if (nb_stage_moves(stage)) return take_move(stepper, stage, next, error);
     nb_store_swap(stepper->store, stage->written);

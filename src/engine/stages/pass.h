@@ -10,5 +10,6 @@ typedef struct {
     float time;
 } NbNextMove;
 
-NbStatus nb_pass_run(NbStepper *stepper, const NbStage *stage, bool starts_step, NbNextMove next,
-                     NbError *error);
+/* Only early host stages may come between these two. */
+NbStatus nb_pass_start(NbStepper *stepper, const NbStage *stage, bool starts_step, NbError *error);
+NbStatus nb_pass_finish(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbError *error);

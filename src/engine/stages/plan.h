@@ -38,17 +38,22 @@ typedef struct {
     /* A pair stage: one sweep of <name>_bounds, <name>_pair and <name>_update over a set. */
     const char *const *sums;
     size_t rough_sums; /* so many of the first are rough; kernels/engine/sums.cl says what that is */
-    int over;      /* the set that is updated */
-    unsigned with; /* the sets whose particles are its neighbors; solids are never their own */
+    int over;          /* the set that is updated */
+    unsigned with;     /* the sets whose particles are its neighbors; solids are never their own */
     const char *const *reads, *const *writes;
     double advance;   /* the share of a step that it moves the particles by */
     bool begins;      /* <name>_begin comes first, and over solids may skip the particle */
-    bool needs_no_velocity; /* of a mobile neighbor. This is only a hint, for speed */
     bool chooses;     /* its terms have a rank too, and a particle is told its lowest neighbor */
     bool is_in_range; /* it takes all within the radius, even if the plan's neighbors are the nearest */
 
+    /* Hints, for speed: its rule takes no velocity from a mobile neighbor; it has another rule for held
+     * particles. */
+    bool needs_no_velocity, held_differ;
+
     /* Or a host stage, which may launch kernels of its own. */
     NbStatus (*run)(NbStepper *stepper, const NbStageTime *time, NbError *error);
+    bool is_early; /* it reads nothing back, and leaves the mobile particles alone, so it need not wait for a
+                      move before it */
 
     unsigned every; /* if not 0, it runs only in steps whose number is a multiple of this */
 

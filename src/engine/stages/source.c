@@ -3,7 +3,6 @@
 #include "base/embedded.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists) {
@@ -21,10 +20,11 @@ NbTeams nb_teams_for(const NbWorkload *work) {
 
 bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams) {
     return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && !stage->chooses &&
-           (stage->over == NB_SOLID ? !getenv("X_NOWALLTEAMS") : stage->phase != NB_PHASE_ON_DEMAND);
+           (stage->over == NB_SOLID || stage->phase != NB_PHASE_ON_DEMAND);
 }
 
-/* Teams are bound by their loads, and scalars that lie side by side take a third as long as those of whole records. */
+/* Teams are bound by their loads, and scalars that lie side by side take a third as long as those of whole
+ * records. */
 bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams) {
     return stage->needs_no_velocity && teams.rounds > 1 && nb_stage_in_teams(stage, finds, teams);
 }
@@ -157,6 +157,7 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
                   {"SETS_STATE", (stage->written & NB_PACK_BIT(state)) != 0},
                   {"DERIVES", (stage->written & NB_PACK_BIT(derived)) != 0},
                   {"IS_ROUGH", stage->rough_sums > 0},
+                  {"HELD_DIFFER", plan->holds && stage->held_differ},
                   {"BEGINS", stage->begins},
                   {"CHOOSES", stage->chooses},
                   {"FINDS", (unsigned)finds},

@@ -24,9 +24,11 @@ static bool waits_for_reports(const NbStepper *stepper) {
            stepper->ranks;
 }
 
-static NbNextMove find_next_move(const NbStepper *stepper, const NbStage *stage, double next_time) {
+/* The first after `done`, if nothing comes between. */
+static NbNextMove find_next_move(const NbStepper *stepper, const NbStage *stage, const NbStage *done,
+                                 double next_time) {
     const NbStage *first = stepper->plan->stages, *end = first + nb_plan_step_length(stepper->plan);
-    NbNextMove next = {stage, stepper->step.number, stepper->step.time};
+    NbNextMove next = {done, stepper->step.number, stepper->step.time};
     if (!nb_stage_moves(stage) || waits_for_reports(stepper)) return (NbNextMove){0};
     do {
         if (++next.stage < end) continue;
@@ -43,6 +45,11 @@ static NbStatus look_at_search(NbStepper *stepper, NbSearchReport *report, NbErr
     *report = (NbSearchReport){search->counts[NB_MOBILE], search->grid.layout, search->schedule.skin};
     NbCandidateSource source = nb_search_source(search);
     return nb_search_statistics(&search->sampler, &source, &report->statistics, error);
+}
+
+static NbStatus run_on_host(NbStepper *stepper, const NbStage *stage, NbStageTime time, NbError *error) {
+    time.ahead = time.dt * next_advance(stepper->plan, stage);
+    return stage->run(stepper, &time, error);
 }
 
 static NbStatus take_substep(NbStepper *stepper, const NbStepOrder *order, NbSearchReport *report,
@@ -62,14 +69,16 @@ static NbStatus take_substep(NbStepper *stepper, const NbStepOrder *order, NbSea
         }
         if (!is_due(stepper, stage, stepper->step.number)) continue;
         if (stage->run) {
-            time.ahead = order->dt * next_advance(plan, stage);
-            NB_TRY(stage->run(stepper, &time, error));
+            NB_TRY(run_on_host(stepper, stage, time, error));
             continue;
         }
-        NB_TRY(nb_pass_run(stepper, stage, starts_step, find_next_move(stepper, stage, order->next_time),
-                           error));
+        const NbStage *pass = stage;
+        NB_TRY(nb_pass_start(stepper, pass, starts_step, error));
         starts_step = false;
-        time.now += stage->advance * order->dt;
+        time.now += pass->advance * order->dt;
+        while (stage + 1 < end && stage[1].is_early && is_due(stepper, stage + 1, stepper->step.number))
+            NB_TRY(run_on_host(stepper, ++stage, time, error));
+        NB_TRY(nb_pass_finish(stepper, pass, find_next_move(stepper, pass, stage, order->next_time), error));
     }
     return NB_OK;
 }
@@ -95,7 +104,8 @@ NbStatus nb_stepper_step(NbStepper *stepper, const NbStepOrder *order, NbSearchR
 
 static NbStatus run_alone(NbStepper *stepper, const NbStage *stage, bool starts_step, NbError *error) {
     if (stage->over == NB_SOLID && !nb_stepper_has_any(stepper, NB_SOLID)) return NB_OK;
-    return nb_pass_run(stepper, stage, starts_step, (NbNextMove){0}, error);
+    NB_TRY(nb_pass_start(stepper, stage, starts_step, error));
+    return nb_pass_finish(stepper, stage, (NbNextMove){0}, error);
 }
 
 NbStatus nb_stepper_run_stage(NbStepper *stepper, const char *name, bool is_within_step, NbError *error) {

@@ -57,7 +57,8 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     (void)error;
     NbPlan *plan = &setup->plan;
     if (nb_walls_change(scene))
-        nb_plan_stage(plan, (NbStage){"place walls again", NB_PHASE_MIDSTEP, .run = follow_first_move});
+        nb_plan_stage(plan, (NbStage){"place walls again", NB_PHASE_MIDSTEP, .run = follow_first_move,
+                                      .is_early = true});
     if (nb_solids_of(scene)->are_free) {
         nb_plan_stage(plan, (NbStage){"kick bodies", NB_PHASE_COUPLE, .run = kick_bodies});
         nb_plan_stage(plan, (NbStage){"drift bodies", NB_PHASE_FINISH, .run = drift_bodies});

@@ -15,8 +15,11 @@ static const NbField fields[] = {
 
 static const NbStage stage = {"neighborhood",
                               NB_PHASE_FIELDS,
-                              .sums = NB_NAMES("ux", "uy", "uz", "vx", "vy", "vz", "wx", "wy", "wz", "shift_x", "shift_y", "shift_z", "support", "packing",
-                                               "exposure", "overhang", "x", "y", "z"), .rough_sums = 16, .begins = true,
+                              .sums = NB_NAMES("ux", "uy", "uz", "vx", "vy", "vz", "wx", "wy", "wz",
+                                               "shift_x", "shift_y", "shift_z", "support", "packing",
+                                               "exposure", "overhang", "x", "y", "z"),
+                              .rough_sums = 16,
+                              .begins = true,
                               .over = NB_MOBILE,
                               .with = NB_ALL_SETS,
                               .reads = NB_NAMES("strain", "shear", "spin"),

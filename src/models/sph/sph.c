@@ -77,12 +77,14 @@ static const NbStage wall_stage = {"wall",
                                    .reads = NB_NAMES("held"),
                                    .writes = NB_NAMES("scalar"),
                                    .begins = true};
-static const NbStage force_stage = {"force",           NB_PHASE_MOVE,       .sums = NB_NAMES("x", "y", "z"), .rough_sums = 3, .begins = true,
-                                    .over = NB_MOBILE, .with = NB_ALL_SETS, .writes = NB_NAMES("position"),
-                                    .advance = 0.5};
+static const NbStage force_stage = {
+    "force",           NB_PHASE_MOVE,       .sums = NB_NAMES("x", "y", "z"), .rough_sums = 3, .begins = true,
+    .over = NB_MOBILE, .with = NB_ALL_SETS, .writes = NB_NAMES("position"),  .advance = 0.5};
 static const NbStage density_stage = {"density",
                                       NB_PHASE_SECOND_MOVE,
-                                      .sums = NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"), .rough_sums = 7,
+                                      .sums = NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"),
+                                      .rough_sums = 7,
+                                      .held_differ = true,
                                       .over = NB_MOBILE,
                                       .with = NB_ALL_SETS,
                                       .writes = NB_NAMES("position"),

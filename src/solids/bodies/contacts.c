@@ -19,7 +19,8 @@
  * this many times as much as reach. */
 #define DEPTH_WEIGHT 100
 
-/* In spacings: balls this near the rim of a face count as at it, so that some on either side are looked at. */
+/* In spacings: balls this near the rim of a face count as at it, so that some on either side are looked at.
+ */
 #define NEAR_RIM 1.5
 
 enum { RIM = 8, MOST_PATCHES = 32, MOST_TOUCHES = 8 };
@@ -46,7 +47,8 @@ typedef struct {
     size_t patch_count;
 } Finder;
 
-/* A primitive solid's pieces are targets one by one, so that a ball in the corner of a tank touches every wall. */
+/* A primitive solid's pieces are targets one by one, so that a ball in the corner of a tank touches every
+ * wall. */
 static size_t list_targets(const NbScene *scene, NbTarget *targets) {
     size_t count = 0;
     for (size_t k = 0; k < scene->solid_count; k++) {
@@ -55,7 +57,8 @@ static size_t list_targets(const NbScene *scene, NbTarget *targets) {
             targets[count++] = (NbTarget){k, pieces->items ? &pieces->items[n] : NULL};
     }
     for (int face = 0; face < 2 * scene->space.dimensions; face++) {
-        if (scene->space.boundary[face / 2] == NB_REFLECT) targets[count++] = (NbTarget){NB_NO_SOLID, .face = face};
+        if (scene->space.boundary[face / 2] == NB_REFLECT)
+            targets[count++] = (NbTarget){NB_NO_SOLID, .face = face};
     }
     return count;
 }
@@ -72,7 +75,8 @@ NbStatus nb_contacts_create(NbBodies *bodies, NbError *error) {
     contacts->nearby = nb_arena_allocate(arena, most, sizeof *contacts->nearby);
     if (!contacts->poses || !contacts->movers || !contacts->targets || !contacts->boxes || !contacts->nearby)
         return nb_fail_memory(error);
-    return nb_slabs_create(&contacts->slabs, &bodies->scene->space, list_targets(bodies->scene, contacts->targets), arena, error);
+    return nb_slabs_create(&contacts->slabs, &bodies->scene->space,
+                           list_targets(bodies->scene, contacts->targets), arena, error);
 }
 
 void nb_contacts_destroy(NbContacts *contacts) {
@@ -84,7 +88,8 @@ void nb_contacts_destroy(NbContacts *contacts) {
 /* ---- One ball ---- */
 
 /* From a point to a target. Gives the point in that one's own frame too. */
-static double distance_to(const Finder *finder, const NbTarget *target, const double point[3], double local[3]) {
+static double distance_to(const Finder *finder, const NbTarget *target, const double point[3],
+                          double local[3]) {
     const NbSpace *space = &finder->scene->space;
     int axis = target->face / 2;
     if (target->solid == NB_NO_SOLID)
@@ -101,7 +106,8 @@ static void see_from_solid(const Finder *finder, NbTarget *target) {
     const NbSpace *space = &finder->scene->space;
     target->is_plain_box = target->piece && !target->piece->round;
     if (!target->is_plain_box) return;
-    const NbTransform *own = &finder->contacts->poses[finder->solid], *theirs = &finder->contacts->poses[target->solid];
+    const NbTransform *own = &finder->contacts->poses[finder->solid],
+                      *theirs = &finder->contacts->poses[target->solid];
     double origin[3] = {0}, center[3];
     nb_transform_apply(own, origin, origin);
     nb_transform_undo(theirs, origin, origin);
@@ -109,9 +115,12 @@ static void see_from_solid(const Finder *finder, NbTarget *target) {
     nb_subtract(origin, center, target->shift);
     for (int row = 0; row < 3; row++) {
         target->half[row] = target->piece->endless[row] ? INFINITY : nb_piece_side(target->piece, row) / 2;
-        target->is_plain_box &= !nb_space_periodic(space, row) || (target->piece->endless[row] && theirs->rotation[row][row] == 1);
+        target->is_plain_box &= !nb_space_periodic(space, row) ||
+                                (target->piece->endless[row] && theirs->rotation[row][row] == 1);
         for (int k = 0; k < 3; k++)
-            target->rotation[row][k] = theirs->rotation[0][row] * own->rotation[0][k] + theirs->rotation[1][row] * own->rotation[1][k] + theirs->rotation[2][row] * own->rotation[2][k];
+            target->rotation[row][k] = theirs->rotation[0][row] * own->rotation[0][k] +
+                                       theirs->rotation[1][row] * own->rotation[1][k] +
+                                       theirs->rotation[2][row] * own->rotation[2][k];
     }
 }
 
@@ -129,14 +138,17 @@ static int prominence_needed(const Finder *finder, const NbTarget *target, const
     double squares = 0, rim = ball->radius + NEAR_RIM * scene->scale.spacing;
     int faces = 0;
     for (int axis = 0; axis < 3; axis++) {
-        double beyond = fabs(nb_dot(target->rotation[axis], ball->center) + target->shift[axis]) - target->half[axis];
+        double beyond =
+            fabs(nb_dot(target->rotation[axis], ball->center) + target->shift[axis]) - target->half[axis];
         squares += beyond > 0 ? beyond * beyond : 0;
         faces += beyond > -rim;
     }
     if (squares >= within * within) return TOO_FAR;
     if (faces == 1 && squares > 0) return NB_ON_CORNER;
     /* A loose box's own edges will meet this one's faces. */
-    return finder->contacts->movers[target->solid].is_loose && scene->solids[target->solid].rigid.hull.is_box ? NB_ON_EDGE : NB_ON_FACE;
+    return finder->contacts->movers[target->solid].is_loose && scene->solids[target->solid].rigid.hull.is_box
+               ? NB_ON_EDGE
+               : NB_ON_FACE;
 }
 
 static void note_touch(Finder *finder, Touch touch, const double center[3], double radius) {
@@ -187,7 +199,8 @@ static Patch *patch_for(Finder *finder, const Touch *touch) {
     Patch *best = finder->patches;
     double best_match = -INFINITY;
     for (Patch *patch = finder->patches; patch < finder->patches + finder->patch_count; patch++) {
-        double match = nb_dot(patch->normal, touch->normal) - (other_of(finder, patch->kept) != other_of(finder, touch));
+        double match =
+            nb_dot(patch->normal, touch->normal) - (other_of(finder, patch->kept) != other_of(finder, touch));
         if (match > best_match) best = patch;
         best_match = fmax(best_match, match);
     }
@@ -223,8 +236,7 @@ static NbStatus add_contact(Finder *finder, const Touch *touch, NbError *error) 
     memcpy(contact->normal, touch->normal, sizeof contact->normal);
     nb_subtract(touch->point, contacts->poses[finder->solid].to, contact->arms[0]);
     if (other != NB_NO_SOLID)
-        nb_space_offset(&finder->scene->space, contacts->poses[other].to, touch->point,
-                        contact->arms[1]);
+        nb_space_offset(&finder->scene->space, contacts->poses[other].to, touch->point, contact->arms[1]);
     return NB_OK;
 }
 
@@ -244,14 +256,16 @@ static void touch_with_leaf(Finder *finder, size_t index, size_t count) {
     double center[3];
     nb_transform_apply(&finder->contacts->poses[finder->solid], ball->center, center);
     finder->touch_count = 0;
-    for (size_t k = 0; k < count; k++) touch_target(finder, finder->contacts->nearby[k], center, ball->radius);
+    for (size_t k = 0; k < count; k++)
+        touch_target(finder, finder->contacts->nearby[k], center, ball->radius);
     for (size_t k = 0; k < finder->touch_count; k++) {
         finder->touches[k].ball = index;
         if (!is_hidden(finder, k)) add_to_patch(finder, &finder->touches[k]);
     }
 }
 
-/* The first `count` of the nearby targets may touch it. Those that come near are put first, for the balls inside. */
+/* The first `count` of the nearby targets may touch it. Those that come near are put first, for the balls
+ * inside. */
 // NOLINTNEXTLINE(misc-no-recursion): a ball holds half as many leaves as its parent
 static void visit_ball(Finder *finder, size_t index, size_t count) {
     const NbBall *ball = &finder->hull->balls[index];
@@ -273,7 +287,8 @@ static void visit_ball(Finder *finder, size_t index, size_t count) {
 
 static bool overlap(const NbSpace *space, const NbBox *a, const NbBox *b) {
     for (int axis = 0; axis < space->dimensions; axis++) {
-        if (!nb_space_periodic(space, axis) && (a->min[axis] > b->max[axis] || b->min[axis] > a->max[axis])) return false;
+        if (!nb_space_periodic(space, axis) && (a->min[axis] > b->max[axis] || b->min[axis] > a->max[axis]))
+            return false;
     }
     return true;
 }
@@ -284,11 +299,13 @@ static NbStatus find_for(Finder *finder, size_t solid, NbError *error) {
     finder->hull = &own->rigid.hull;
     finder->solid = solid;
     finder->patch_count = 0;
-    NbBox box = nb_box_grown(nb_transform_box(&contacts->poses[solid], &own->body.bounds), own->motion.margin + 2 * finder->margin);
+    NbBox box = nb_box_grown(nb_transform_box(&contacts->poses[solid], &own->body.bounds),
+                             own->motion.margin + 2 * finder->margin);
     size_t count = 0;
     for (size_t k = 0, found = nb_slabs_find(&contacts->slabs, &box, contacts->nearby); k < found; k++) {
         size_t near = contacts->nearby[k];
-        if (contacts->targets[near].solid != solid && overlap(&finder->scene->space, &box, &contacts->boxes[near]))
+        if (contacts->targets[near].solid != solid &&
+            overlap(&finder->scene->space, &box, &contacts->boxes[near]))
             contacts->nearby[count++] = near;
     }
     for (size_t k = 0; k < count; k++) see_from_solid(finder, &contacts->targets[contacts->nearby[k]]);
@@ -317,7 +334,8 @@ NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error) {
         contacts->poses[k] = nb_bodies_pose(bodies, k, bodies->time + dt);
         contacts->movers[k].is_loose = nb_bodies_is_loose(bodies, k);
     }
-    for (size_t k = 0; k < contacts->slabs.count; k++) contacts->boxes[k] = box_round(scene, &contacts->targets[k], contacts->poses);
+    for (size_t k = 0; k < contacts->slabs.count; k++)
+        contacts->boxes[k] = box_round(scene, &contacts->targets[k], contacts->poses);
     nb_slabs_fill(&contacts->slabs, contacts->boxes);
     for (size_t k = 0; k < scene->solid_count; k++) {
         if (contacts->movers[k].is_loose) NB_TRY(find_for(&finder, k, error));

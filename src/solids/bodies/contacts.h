@@ -6,13 +6,15 @@
 #include "solids/bodies/kinematics.h"
 #include "solids/slabs.h"
 
-/* What a free solid may touch: a piece of another, the whole of one that has none, or a reflecting face of the domain. */
+/* What a free solid may touch: a piece of another, the whole of one that has none, or a reflecting face of
+ * the domain. */
 typedef struct {
     size_t solid; /* or NB_NO_SOLID */
     const NbPiece *piece;
     int face;
 
-    /* For the free solid in hand, if this is a box that it sees only one image of: from that solid as it was drawn to the box's center and axes. */
+    /* For the free solid in hand, if this is a box that it sees only one image of: from that solid as it was
+     * drawn to the box's center and axes. */
     bool is_plain_box;
     double rotation[3][3], shift[3], half[3];
 } NbTarget;
@@ -28,12 +30,12 @@ typedef struct {
     double velocity[3], spin[3], inverse_mass[3];
     NbMatrix inverse_inertia;
     bool is_loose;
-    size_t island;        /* a solid that it touches, or its own index if it stands for them all */
+    size_t island;                  /* a solid that it touches, or its own index if it stands for them all */
     struct NbContact *first, *last; /* of that island */
 } NbMover;
 
 typedef struct NbContact {
-    size_t solids[2];  /* the second is NB_NO_SOLID for a reflecting face of the domain */
+    size_t solids[2]; /* the second is NB_NO_SOLID for a reflecting face of the domain */
     size_t target, ball;
     double arms[2][3]; /* from their centers, after the drift */
     double normal[3];  /* toward the first */

@@ -1,5 +1,6 @@
 /* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. The contacts of each
- * island of touching solids are solved in turn, over and over, until the velocities settle. They start from their impulses of the last step. */
+ * island of touching solids are solved in turn, over and over, until the velocities settle. They start from
+ * their impulses of the last step. */
 #include "solids/bodies/contacts.h"
 
 #include "base/reserve.h"
@@ -13,7 +14,8 @@
 #define RECOVERY 1e-3
 #define SHORTEST_BOUNCE 0.01
 
-/* The velocities have settled once a round changes them by this share of what the largest impulse does. The next step goes on from there. */
+/* The velocities have settled once a round changes them by this share of what the largest impulse does. The
+ * next step goes on from there. */
 #define SETTLED 1e-3
 enum { MOST_ROUNDS = 200 };
 
@@ -50,7 +52,8 @@ static inline double set_impulse(NbContact *contact, NbContactRow *row, double i
     for (int side = 0; side < 2 && contact->movers[side]; side++, change = -change) {
         NbMover *mover = contact->movers[side];
         nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
-        for (int axis = 0; axis < 3; axis++) mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
+        for (int axis = 0; axis < 3; axis++)
+            mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
     }
     return fabs(change);
 }
@@ -82,7 +85,8 @@ static void prepare_rows(const NbBodies *bodies, NbContact *contact, double dt) 
     memcpy(rows[0].direction, contact->normal, sizeof contact->normal);
     nb_find_across(contact->normal, rows[1].direction, rows[2].direction);
     for (int k = 0; k < 3; k++) rows[k].wanted = nb_dot(carried, rows[k].direction);
-    double along = prepare_row(contact, &rows[0]), across = prepare_row(contact, &rows[1]) + prepare_row(contact, &rows[2]);
+    double along = prepare_row(contact, &rows[0]),
+           across = prepare_row(contact, &rows[1]) + prepare_row(contact, &rows[2]);
     /* Locks may leave no way to give. */
     contact->normal_mass = along > 1e-9 * across ? 1 / along : 0;
     contact->tangent_mass = across > 1e-9 * along ? 1 / across : 0;
@@ -101,26 +105,31 @@ static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
     prepare_rows(bodies, contact, dt);
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
-    double speed = speed_along(contact, contact->rows) - contact->rows->wanted, spacing = scene->scale.spacing,
-           g = nb_length(scene->scale.gravity), least = fmin(speed - contact->gap / dt, RECOVERY * spacing / dt);
+    double speed = speed_along(contact, contact->rows) - contact->rows->wanted,
+           spacing = scene->scale.spacing, g = nb_length(scene->scale.gravity),
+           least = fmin(speed - contact->gap / dt, RECOVERY * spacing / dt);
     /* This step's kick is taken back, or else every bounce would gain by it. */
     double approach = -speed + fmin(nb_dot(scene->scale.gravity, contact->normal), 0) * dt;
     double restitution = blend(a->restitution, b->restitution, 0);
     contact->is_lasting = approach <= sqrt(2 * g * SHORTEST_BOUNCE * spacing);
-    if (contact->gap < 0 && restitution > 0 && !contact->is_lasting) least = fmax(least, restitution * approach);
+    if (contact->gap < 0 && restitution > 0 && !contact->is_lasting)
+        least = fmax(least, restitution * approach);
     contact->rows->wanted += least;
 }
 
 /* Gives by how much the velocity changed. */
 static double solve(NbContact *contact) {
     NbContactRow *rows = contact->rows;
-    double normal = rows->impulse + contact->normal_mass * (rows->wanted - speed_along(contact, rows)), tangent[2];
+    double normal = rows->impulse + contact->normal_mass * (rows->wanted - speed_along(contact, rows)),
+           tangent[2];
     if (normal <= 0) normal = 0;
     if (normal == 0 && rows->impulse == 0) return 0;
     double change = set_impulse(contact, rows, normal), most = contact->friction * normal;
     for (int k = 1; k <= 2; k++)
-        tangent[k - 1] = rows[k].impulse + contact->tangent_mass * (rows[k].wanted - speed_along(contact, &rows[k]));
-    double squared = tangent[0] * tangent[0] + tangent[1] * tangent[1], share = squared > most * most ? most / sqrt(squared) : 1;
+        tangent[k - 1] =
+            rows[k].impulse + contact->tangent_mass * (rows[k].wanted - speed_along(contact, &rows[k]));
+    double squared = tangent[0] * tangent[0] + tangent[1] * tangent[1],
+           share = squared > most * most ? most / sqrt(squared) : 1;
     for (int k = 1; k <= 2; k++) change += set_impulse(contact, &rows[k], share * tangent[k - 1]);
     return change / contact->normal_mass;
 }
@@ -135,7 +144,9 @@ static void start_from_last_step(NbContacts *contacts, double dt) {
         while (next < contacts->lasting_count && first[next].solid < solid) next++;
         for (size_t k = next; k < contacts->lasting_count && first[k].solid == solid; k++) {
             double along = nb_dot(first[k].force, contact->normal);
-            if (first[k].target != (double)contact->target || first[k].ball != (double)contact->ball || along <= 0 || contact->normal_mass == 0) continue;
+            if (first[k].target != (double)contact->target || first[k].ball != (double)contact->ball ||
+                along <= 0 || contact->normal_mass == 0)
+                continue;
             for (NbContactRow *row = contact->rows; row < contact->rows + 3; row++)
                 set_impulse(contact, row, dt * nb_dot(first[k].force, row->direction));
         }
@@ -169,7 +180,8 @@ static void solve_island(NbContact *first) {
         for (NbContact *contact = first; contact; contact = contact->next) {
             double own = solve(contact);
             if (own > change) change = own;
-            if (contact->rows->impulse > largest * contact->normal_mass) largest = contact->rows->impulse / contact->normal_mass;
+            if (contact->rows->impulse > largest * contact->normal_mass)
+                largest = contact->rows->impulse / contact->normal_mass;
         }
     }
 }
@@ -178,9 +190,14 @@ static void solve_island(NbContact *first) {
 static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
     NbContacts *contacts = bodies->contacts;
     double impulse[3] = {0}, angular[3];
-    for (int k = 0; k < 3; k++) nb_add_scaled(impulse, contact->rows[k].impulse, contact->rows[k].direction, impulse);
+    for (int k = 0; k < 3; k++)
+        nb_add_scaled(impulse, contact->rows[k].impulse, contact->rows[k].direction, impulse);
     if (contact->is_lasting)
-        contacts->lasting[contacts->lasting_count++] = (NbLasting){(double)contact->solids[0], (double)contact->target, (double)contact->ball, {impulse[0] / dt, impulse[1] / dt, impulse[2] / dt}};
+        contacts->lasting[contacts->lasting_count++] =
+            (NbLasting){(double)contact->solids[0],
+                        (double)contact->target,
+                        (double)contact->ball,
+                        {impulse[0] / dt, impulse[1] / dt, impulse[2] / dt}};
     for (int side = 0; side < 2; side++) {
         nb_cross(contact->arms[side], impulse, angular);
         nb_bodies_push(bodies, contact->solids[side], impulse, angular);
@@ -191,7 +208,8 @@ static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
 NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     NbContacts *contacts = bodies->contacts;
     size_t solids = contacts->count > 0 ? bodies->scene->solid_count : 0;
-    if (contacts->count > 0 && !NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count)) return nb_fail_memory(error);
+    if (contacts->count > 0 && !NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
+        return nb_fail_memory(error);
     for (size_t k = 0; k < solids; k++) contacts->movers[k] = mover_of(bodies, k);
     for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k], dt);
     if (contacts->count > 0) {
@@ -217,5 +235,6 @@ void nb_contacts_state(NbContacts *contacts, NbState *state) {
         return;
     }
     contacts->lasting_count = shape.rows;
-    memcpy(state->restoring ? contacts->lasting : saved, state->restoring ? saved : contacts->lasting, shape.rows * sizeof *saved);
+    memcpy(state->restoring ? contacts->lasting : saved, state->restoring ? saved : contacts->lasting,
+           shape.rows * sizeof *saved);
 }
