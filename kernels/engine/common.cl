@@ -68,6 +68,10 @@ typedef struct {
     real x, y, z, w;
 } real4;
 
+INLINE float first_lane(real values) {
+    return *(const float *)&values;
+}
+
 #if DIMENSIONS == 3
 #define DOT(a, b) ((a).x * (b).x + (a).y * (b).y + (a).z * (b).z)
 #define IN_3D(value) (value)

@@ -47,6 +47,9 @@ ADD_FOUND(NB_SOLID)
 #endif
 #if PASS_WITH_MOBILE
 candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), NB_SET_BIT(NB_MOBILE));
+#if !VECTOR_LOOPS && DIMENSIONS == 2 && !defined(X_SIFT)
+if (!search.grid.coarse) ADD_SPANS(NB_MOBILE) else
+#endif
 ADD_FOUND(NB_MOBILE)
 #endif
 #endif

@@ -88,3 +88,15 @@ INLINE float term_unit(float scale, bool is_rough) {
         uint batches = set == NB_MOBILE || PASS_WITH_SOLID ? (found.hits + BATCH_SIZE - 1) / BATCH_SIZE : 0; \
         ADD_BATCHES(set, batches, found_take(&found))                                                        \
     }
+
+/* In 2D over half of the candidates are neighbors, so a GPU does better to take them all than to sift them first. */
+#ifndef TAKEN_AT_ONCE
+#define TAKEN_AT_ONCE 8
+#endif
+#define ADD_SPANS(set) \
+    for (; candidates_left(&candidates, &search, searched); candidates.next += TAKEN_AT_ONCE) { \
+        const uint term_count = TAKEN_AT_ONCE; \
+        PASS_SUMS(SUM_DECLARE_PARTIAL) \
+        _Pragma("unroll") for (uint k = candidates.next, n = 0; n < TAKEN_AT_ONCE; n++, k++) ADD_NEIGHBOR(set, k < candidates.end ? k : i); \
+        PASS_SUMS(SUM_ADD_PARTIAL) \
+    }

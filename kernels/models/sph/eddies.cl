@@ -26,10 +26,6 @@ INLINE eddies_terms eddies_pair(const Context *context, const Particle *self, Ne
     return (eddies_terms){0.0f, .rank = other.solid ? of_wall : of_fluid};
 }
 
-INLINE float first_lane(real values) {
-    return *(const float *)&values;
-}
-
 /* The stress of the wall law, over the power law's gradient of speed. */
 INLINE float3 shed_by_wall(const Context *context, const Particle *self, uint wall, float height) {
     Params p = context->params;

@@ -23,6 +23,7 @@ typedef struct {
 enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_SUMS };
 enum {
     NB_POINT_FLUID,
+    NB_POINT_BARE, /* the part of that at a free surface */
     NB_POINT_PRESSURE,
     NB_POINT_THERMAL,
     NB_POINT_TEMPERATURE,

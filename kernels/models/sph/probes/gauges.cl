@@ -72,6 +72,8 @@ INLINE void add_to_point(const Context *context, const global NbDeviceGauge *pro
     uint first = probe->first_sum;
     if (!solid) {
         add_to_sum(sums, first + NB_POINT_FLUID, IN_UNITS(weight) << 16);
+        float cover = first_lane(COVER_OF((real)context->arrays.state[self->index].strain.w));
+        add_to_sum(sums, first + NB_POINT_BARE, IN_UNITS(weight * (1.0f - cover)) << 16);
         float pressure =
             probe_pressure(context, offset, tag, sensed(context, self), FLOAT3(probe->acceleration));
         add_to_sum(sums, first + NB_POINT_PRESSURE, (long)((float)(IN_UNITS(weight) << 16) * pressure));

@@ -5,10 +5,14 @@
 
 /* ---- Points and levels ---- */
 
+/* Drops wet only part of a sensor, and the air between them bears nothing. Water that covers a wall has half of the kernel's weight. */
 static void finish_pressure(const NbReading *reading, double *values) {
     const int64_t *sums = nb_gauge_point_sums(reading);
-    double unit = nb_water_of(reading->scene)->pressure_unit;
-    values[0] = sums ? unit * (double)sums[NB_POINT_PRESSURE] / (double)sums[NB_POINT_FLUID] : NAN;
+    values[0] = NAN;
+    if (!sums) return;
+    double fluid = (double)sums[NB_POINT_FLUID], half = 0.5 * NB_PROBE_UNIT * (1 << 16);
+    values[0] = nb_water_of(reading->scene)->pressure_unit * (double)sums[NB_POINT_PRESSURE] /
+                fmax(fluid, half * (double)sums[NB_POINT_BARE] / fluid);
 }
 
 static void finish_velocity(const NbReading *reading, double *values) {
