@@ -4,6 +4,9 @@
 /* How many a first look is meant to find. A second look holds up all of a GPU's lanes. */
 #define FIRST_LOOK ((VECTOR_LOOPS ? 2.0f : 4.0f) * NEAREST + 4.0f)
 
+/* Beyond this, keeping them in order with no branch costs more than it saves. */
+#define MOST_KEPT_QUICKLY 16
+
 /* A row of cells with more candidates than this is left to the tree. */
 #define CROWDED_ROW 2048
 
@@ -102,7 +105,7 @@ INLINE bool find_nearest_in_grid(Nearest *nearest, const Far *far, const NbDevic
     if (!VECTOR_LOOPS && reach < 1.3f * row) reach = fmin(reach, 0.997f * row - stale);
     reach = fmin(fmax(reach, 1e-3f * farthest), farthest);
 #pragma unroll 1
-    for (bool goes_on = quick > 0.0f && widest < LONGEST_LOOK; goes_on;
+    for (bool goes_on = NEAREST <= MOST_KEPT_QUICKLY && quick > 0.0f && widest < LONGEST_LOOK; goes_on;
          reach = fmin(1.5f * reach, farthest)) {
         if (look_quickly(nearest, *space, search, arrays, i, fmin(reach, quick))) return true;
         goes_on = reach < quick && !(nearest->bound < reach * reach);

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from harness import ROOT, read_table
 from reference import BAND, neighbor_mask, offsets, periods, philox, uniforms, units
+from scipy.spatial import cKDTree
 
 
 def scene(model, dimensions=2, count=300, side=8, steps=1, dt=1, boundary="periodic"):
@@ -203,3 +204,40 @@ def test_a_run_starts_from_the_last_snapshot_of_another(nbsim):
     assert json.loads((second.folder / "scenario.json").read_text())["particles"][0]["file"] == str(
         first.files[-1]
     )
+
+
+@pytest.mark.quick_cases("vector-periodic-3-7")
+@pytest.mark.parametrize(
+    ("boundary", "dimensions", "wanted"), [("periodic", 3, 7), ("reflect", 2, 1), ("reflect", 3, 40)]
+)
+def test_the_grid_gives_the_nearest_in_an_even_crowd(nbsim, loops, boundary, dimensions, wanted):
+    side = 8 if dimensions == 3 else 30
+    scenario = scene(
+        {"type": "vicsek", "speed": 1, "noise": 0, "nearest": wanted}, dimensions, 4000, side, dt=1e-9
+    )
+    scenario["domain"]["boundary"] = boundary
+    result = nbsim.run(scenario, loops=loops, flags=["--profile"])
+    assert "align_nearest" in result.out + result.err
+    assert "far_leaves" not in result.out + result.err
+    x, v = result.first.position[:, :dimensions], result.first.velocity
+    tree = cKDTree(x, boxsize=side if boundary == "periodic" else None)
+    distances, indices = tree.query(x, wanted + 2)
+    clear = distances[:, -1] > distances[:, -2] * (1 + BAND)
+    assert result.last.velocity[clear] == pytest.approx(
+        units(v[indices[:, :-1]].sum(axis=1))[clear], abs=1e-3
+    )
+
+
+def test_an_agent_that_strays_in_mid_run_still_finds_its_nearest(nbsim, loops):
+    """The crowd is at rest, so aligning with it takes the same share of its speed in each step."""
+    points = np.random.default_rng(2).random((2000, 3)) * 6
+    model = {"type": "boids", "radius": 1, "nearest": 3, "cohesion": 0, "separation": 0, "alignment": 0.01}
+    scenario = scene(model, 3, side=40, steps=12, boundary="reflect")
+    scenario["particles"] = [
+        {"positions": points, "velocity": [0, 0, 0]},
+        {"positions": [[7, 3, 3]], "velocity": [2, 0, 0]},
+    ]
+    result = nbsim.run(scenario, loops=loops, flags=["--profile"])
+    assert "far_leaves" in result.out + result.err
+    speeds = [snapshot.velocity[-1, 0] for snapshot in result.snapshots]
+    assert np.diff(speeds[1:]) / speeds[1:-1] == pytest.approx(-0.01, rel=0.02)

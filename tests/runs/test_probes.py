@@ -104,3 +104,15 @@ def test_soft_water_draws_a_warning_with_a_sound_speed_that_cures_it(nbsim):
         "raise model.sound_speed from 12 to about "
     )[-1]
     assert "warning" not in nbsim.run(scenario, f"model.sound_speed={1.05 * float(warning.split()[0])}").err
+
+
+def test_sensors_along_a_wall_add_up_to_the_impulse_of_a_drop(nbsim):
+    scenario = water([([0.07, 0.04], [0.09, 0.06])], [0.16, 0.2], end=0.06)
+    scenario["model"] |= {"gravity": [0, 0], "sound_speed": 20}
+    scenario["particles"][0]["velocity"] = [0, -1]
+    places = np.arange(0.005, 0.16, 0.01)
+    scenario["probes"] = [probe(f"p{k}", "pressure", at=[x, 0]) for k, x in enumerate(places)]
+    scenario["probes"].append(probe("load", "force", solid="tank"))
+    probes = nbsim.run(scenario, "output.probe_interval=0.0002").probes
+    sensed = 0.01 * sum(np.nansum(probes[f"p{k}"]) for k in range(len(places)))
+    assert sensed == pytest.approx(-probes["load_y"].sum(), rel=0.25)

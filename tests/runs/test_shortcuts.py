@@ -3,7 +3,7 @@
 import nbsim as package
 import numpy as np
 import pytest
-from harness import drifters, water
+from harness import box, drifters, water
 
 WALKING = "neighbors.skin=0"
 
@@ -71,3 +71,30 @@ def test_the_motion_test_remembers_walls_that_stand_still(nbsim, loops):
     listed = nbsim.run(scenario, loops=loops)
     assert listed.stats["motion_tests"][-1] > 10
     assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops=loops))
+
+
+def test_a_move_launched_ahead_pushes_a_body_only_once(nbsim, loops):
+    """Water slaps it against a thin wall, so collisions count, and the lists often end between two moves."""
+    scenario = water([([0, 0], [0.1, 0.25])], [0.4, 0.4], end=0.3)
+    scenario["solids"] += [
+        {"name": "crate", "shape": box([0.16, 0], [0.21, 0.05]), "free": True, "density": 400},
+        {"name": "plate", "shape": box([0.3, 0], [0.302, 0.15])},
+    ]
+    scenario["probes"] = [{"name": "load", "type": "force", "solid": "plate"}]
+    listed, walked = (
+        nbsim.run(scenario, "neighbors.skin=0.1", loops=loops),
+        nbsim.run(scenario, WALKING, loops=loops),
+    )
+    assert listed.same_bytes_as(walked)
+    assert np.array_equal(listed.probes["load_x"], walked.probes["load_x"])
+
+
+def test_water_in_large_teams_has_the_bits_of_a_walk(nbsim):
+    scenario = water([([0, 0, 0], [0.6, 0.36, 0.3])], [0.6, 0.36, 0.4], end=0.002)
+    scenario["particles"][0]["velocity"] = [0.3, 0, 0]
+    scenario["openings"] = [
+        {"type": "inlet", "min": [0, 0, 0], "max": [0, 0.36, 0.3], "velocity": [0.3, 0, 0]}
+    ]
+    listed = nbsim.run(scenario, "neighbors.skin=0.1", loops="scalar", flags=["--profile"])
+    assert "pack_scalars" in listed.out + listed.err
+    assert listed.same_bytes_as(nbsim.run(scenario, WALKING, loops="scalar"))
