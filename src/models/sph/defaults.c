@@ -7,9 +7,6 @@
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
 
-/* A stream passes a round pier at twice its speed. */
-#define PASSING_GAIN 2
-
 /* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
 #define LEAST_DRAG 0.002
 
@@ -33,8 +30,7 @@ static double terminal_speed(const NbScene *scene) {
 static double default_sound_speed(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
-    double g = nb_length(sph->gravity.at), 
-           given = fmax(fmax(scene->top_speed, scene->driven_speed), PASSING_GAIN * water->stream_speed);
+    double g = nb_length(sph->gravity.at), given = fmax(scene->top_speed, scene->driven_speed);
     double top_speed = sqrt(given * given + 2 * g * water->fall_height),
            top_mass = nb_solids_of(scene)->top_density / sph->density;
     double speed =

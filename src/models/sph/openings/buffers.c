@@ -122,11 +122,6 @@ static void describe(NbScene *scene, const NbOpening *opening, double area) {
                     label_of(scene, opening).text, opening->keys->level, top);
 }
 
-static void note_stream(NbScene *scene, double speed) {
-    scene->driven_speed = fmax(scene->driven_speed, speed);
-    nb_water_of(scene)->stream_speed = fmax(nb_water_of(scene)->stream_speed, speed);
-}
-
 /* Scales the profile so that the flow is the velocity times the area that is open. */
 static NbStatus measure_face(NbScene *scene, NbOpening *opening, NbError *error) {
     const NbSolid *blocker = NULL;
@@ -168,7 +163,7 @@ static NbStatus measure_face(NbScene *scene, NbOpening *opening, NbError *error)
     opening->flow = opening->keys->velocity.at[opening->axis] * opening->inward * area;
     opening->area = area;
     describe(scene, opening, area);
-    note_stream(scene, fabs(speed));
+    scene->driven_speed = fmax(scene->driven_speed, fabs(speed));
     return NB_OK;
 }
 
@@ -280,7 +275,7 @@ static void note_passing_speed(NbScene *scene) {
         area += opening->device.kind >= NB_OPENING_LEVEL ? opening->area : 0;
     }
     if (nb_water_of(scene)->is_sealed && area > 0)
-        note_stream(scene, fabs(flow) / area);
+        scene->driven_speed = fmax(scene->driven_speed, fabs(flow) / area);
 }
 
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
