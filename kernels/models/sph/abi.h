@@ -16,7 +16,7 @@
      (t) * (t) * ((t) * (t)) * (0.75f - 0.6f * (t)))
 #define NB_KERNEL_SLOPE(u, t)                                                                                \
     ((u) * (u) * (0.061554f + (u) * (-0.304548f + (u) * (1.106835f + (u) * (-1.322724f + (u)*0.942935f)))) + \
-     0.15f * (t) * (t) * (t))
+     (t) * (t) * (0.15f * (t)))
 
 /* Its integral over a disc and a ball; and the largest value of the slope times r. */
 #define NB_KERNEL_AREA 0.4487499

@@ -72,7 +72,7 @@ INLINE real volume_of(Neighbor other) {
 
 /* The slope, for the volume that the neighbor has now. */
 INLINE real share_of(Params p, Neighbor other) {
-    return fast_divide(slope_at(other) * volume_of(other), COMPRESSION(p, other.scalar));
+    return slope_at(other) * fast_divide(volume_of(other), COMPRESSION(p, other.scalar));
 }
 
 INLINE real harmonic_mean(float own, real other, lanes is_wall) {
