@@ -9,6 +9,7 @@ engine_kernels = files(
   'engine/grid.cl',
   'engine/list_loads.cl',
   'engine/lists.cl',
+  'engine/loops.cl',
   'engine/merge.cl',
   'engine/motion.cl',
   'engine/nearest.cl',

@@ -35,8 +35,8 @@ INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
 
 /* Each set has a loop of its own, so a rule's terms for solids cost the other neighbors nothing. */
 INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale, const int set,
-                       NeighborIndex j PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
-    Neighbor other = neighbor_load(context->space, context->arrays, self->low.xyz, j);
+                       Neighbor other PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
+    NeighborIndex j = other.index;
 #if PASS_PACKS_SCALARS
     if (set == NB_MOBILE) other.scalar = context->arrays.scalars[j];
 #endif

@@ -28,7 +28,7 @@ PASS_SUMS(SUM_DECLARE_TOTAL)
 
 #if PASS_FINDS == NB_FINDS_NEAREST
 self.among_nearest = true;
-ADD_BATCHES(NB_MOBILE, (nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches[done])
+ADD_ARRAY(NB_MOBILE, (nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches)
 self.among_nearest = false;
 #endif
 
@@ -48,9 +48,11 @@ ADD_FOUND(NB_SOLID)
 #if PASS_WITH_MOBILE
 candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), NB_SET_BIT(NB_MOBILE));
 #if !VECTOR_LOOPS && DIMENSIONS == 2 && !defined(X_SIFT)
-if (!search.grid.coarse) ADD_SPANS(NB_MOBILE) else
+if (!search.grid.coarse)
+    ADD_SPANS(NB_MOBILE)
+    else
 #endif
-ADD_FOUND(NB_MOBILE)
+        ADD_FOUND(NB_MOBILE)
 #endif
 #endif
 #elif PASS_FINDS == NB_FINDS_IN_LISTS

@@ -7,7 +7,6 @@ INLINE void choose(Choice *choice, const global ulong *id, float rank, uint j) {
 
 #if VECTOR_LOOPS
 
-#define FOR_EACH_IN_BATCH(batch, visit, set) visit(set, batch)
 #define RECORD_INDEX as_lanes
 
 typedef struct {
@@ -91,9 +90,6 @@ INLINE void choose_among(Choice *choice, const global ulong *id, real rank, Neig
 }
 
 #else
-
-#define FOR_EACH_IN_BATCH(batch, visit, set)                                                                 \
-    visit(set, batch.x), visit(set, batch.y), visit(set, batch.z), visit(set, batch.w)
 
 INLINE Neighbor neighbor_load(const NbDeviceSpace *space, NeighborArrays arrays, int3 center, uint j) {
     int4 low = arrays.low[j];

@@ -179,8 +179,3 @@ INLINE uint count_candidates(Candidates *candidates, const NbDeviceSpace *space,
 INLINE uint found_take_one(Found *found) {
     return *found->indices++;
 }
-
-INLINE Batch found_take(Found *found) {
-    found->indices += BATCH_SIZE;
-    return *(const Batch *)(found->indices - BATCH_SIZE);
-}

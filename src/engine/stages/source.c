@@ -183,8 +183,9 @@ static void add_kernels(NbText *source, const NbPlan *plan, const NbGrid *grid, 
 }
 
 void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched) {
-    static const char *const files[] = {"engine/far.cl", "engine/particle.cl", "engine/list_loads.cl",
-                                        "engine/pass_support.cl", "engine/sums.cl"};
+    static const char *const files[] = {"engine/far.cl",        "engine/particle.cl",
+                                        "engine/list_loads.cl", "engine/pass_support.cl",
+                                        "engine/sums.cl",       "engine/loops.cl"};
     nb_grid_begin_source(source, grid);
     nb_fields_declare(source, plan->fields);
     add_params(source, plan);

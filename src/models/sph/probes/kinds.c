@@ -5,7 +5,8 @@
 
 /* ---- Points and levels ---- */
 
-/* Drops wet only part of a sensor, and the air between them bears nothing. Water that covers a wall has half of the kernel's weight. */
+/* Drops wet only part of a sensor, and the air between them bears nothing. Water that covers a wall has half
+ * of the kernel's weight. */
 static void finish_pressure(const NbReading *reading, double *values) {
     const int64_t *sums = nb_gauge_point_sums(reading);
     values[0] = NAN;
