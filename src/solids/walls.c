@@ -94,7 +94,9 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbArena *scratch, NbErr
     walls->placed = nb_arena_allocate(&walls->arena, solids, sizeof *walls->placed);
     walls->aimed = nb_arena_allocate(&walls->arena, solids, sizeof *walls->aimed);
     walls->host_loads = nb_arena_allocate(&walls->arena, 1, load_bytes(scene));
-    if (!walls->host_poses || !walls->placed || !walls->aimed || !walls->host_loads)
+    walls->taken_loads = nb_arena_allocate(&walls->arena, 1, load_bytes(scene));
+    if (nb_solids_of(scene)->are_free) walls->pinned_loads = nb_pinned_create(gpu, load_bytes(scene));
+    if (!walls->host_poses || !walls->placed || !walls->aimed || !walls->host_loads || !walls->taken_loads)
         return nb_fail_memory(error);
     NB_TRY(nb_bodies_create(&walls->bodies, scene, error));
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
@@ -136,6 +138,7 @@ NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *steppe
 }
 
 void nb_walls_destroy(NbWalls *walls) {
+    nb_pinned_destroy(walls->pinned_loads);
     nb_bodies_destroy(&walls->bodies);
     nb_colliders_destroy(&walls->colliders);
     nb_arena_free(&walls->arena);
@@ -146,14 +149,14 @@ void nb_walls_accelerate(NbWalls *walls, const float acceleration[3]) {
     walls->device.top_acceleration = (float)(walls->placed_acceleration + nb_length(walls->outside));
 }
 
-/* Gives the most that a wall particle will move, in radii. */
-static double note_poses(NbWalls *walls, double time) {
+/* Once they are aimed. Gives the most that a wall particle will move, in radii. */
+static double note_poses(NbWalls *walls) {
     const NbScene *scene = walls->scene;
     double moved = 0;
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbMotion *motion = &scene->solids[k].motion;
         if (!nb_motion_displaces(motion)) continue;
-        NbTransform pose = nb_bodies_pose(&walls->bodies, k, time);
+        NbTransform pose = walls->aimed[k];
         moved = fmax(moved, nb_motion_travel(motion, &walls->placed[k], &pose) / scene->space.radius);
         walls->placed[k] = pose;
     }
@@ -164,8 +167,8 @@ static double note_poses(NbWalls *walls, double time) {
 static NbStatus place(NbWalls *walls, double time, double ahead, NbError *error) {
     NbStepper *stepper = walls->stepper;
     if (!nb_walls_change(walls->scene)) return NB_OK;
-    double moved = note_poses(walls, time);
     if (nb_solids_of(walls->scene)->move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
+    double moved = note_poses(walls);
     walls->placed_acceleration = walls->top_acceleration;
     walls->device.top_speed = (float)walls->top_speed;
     walls->device.top_acceleration = (float)(walls->placed_acceleration + nb_length(walls->outside));
@@ -190,10 +193,27 @@ NbStatus nb_walls_refresh(NbWalls *walls, double time, NbError *error) {
     return nb_stepper_refresh_solids(walls->stepper, error);
 }
 
+NbStatus nb_walls_request_loads(NbWalls *walls, NbError *error) {
+    void *room = walls->pinned_loads ? nb_pinned_data(walls->pinned_loads) : walls->host_loads;
+    return nb_buffer_start_read(walls->loads, 0, load_bytes(walls->scene), room, error);
+}
+
+/* The device's sums only grow, and wrap round, which saves clearing them. */
+static NbStatus collect_loads(NbWalls *walls, NbError *error) {
+    size_t count = NB_LOAD_SUMS * walls->scene->solid_count;
+    NB_TRY(nb_gpu_await_read(walls->stepper->gpu, error));
+    const uint64_t *read = walls->pinned_loads ? nb_pinned_data(walls->pinned_loads) : walls->host_loads;
+    for (size_t k = 0; k < count; k++) {
+        uint64_t total = read[k];
+        walls->host_loads[k] = (int64_t)(total - walls->taken_loads[k]);
+        walls->taken_loads[k] = total;
+    }
+    return nb_ranks_sum(walls->scene->ranks, walls->host_loads, count, error);
+}
+
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, NbError *error) {
     const NbScene *scene = walls->scene;
-    NB_TRY(nb_buffer_read(walls->loads, 0, load_bytes(scene), walls->host_loads, error));
-    NB_TRY(nb_ranks_sum(scene->ranks, walls->host_loads, load_bytes(scene) / sizeof(int64_t), error));
+    NB_TRY(collect_loads(walls, error));
     for (size_t k = 0; k < scene->solid_count; k++) {
         const int64_t *sums = walls->host_loads + NB_LOAD_SUMS * k;
         double scale =
@@ -205,7 +225,7 @@ NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, 
         }
         nb_bodies_push(&walls->bodies, k, impulse, angular);
     }
-    return nb_buffer_clear(walls->loads, load_bytes(scene), error);
+    return NB_OK;
 }
 
 NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error) {

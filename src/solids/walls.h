@@ -19,6 +19,8 @@ typedef struct {
     NbPose *host_poses;
     NbTransform *placed, *aimed; /* where the wall particles were last put, and the colliders */
     int64_t *host_loads;
+    uint64_t *taken_loads;              /* the device's sums as they were last read */
+    NbPinned *pinned_loads;             /* may be NULL */
     double window;                      /* over which accelerations are averaged */
     double top_speed, top_acceleration; /* of any surface, as last aimed */
     double placed_acceleration;         /* and as last placed */
@@ -54,7 +56,10 @@ NbStatus nb_walls_refresh(NbWalls *walls, double time, NbError *error);
 /* Moves only the colliders, after the free solids have been kicked. */
 NbStatus nb_walls_aim(NbWalls *walls, double time, double ahead, NbError *error);
 
-/* Pushes the free solids by the sums in `loads`, which it clears. `unit` is the impulse of a sum of 1. A
+/* Starts to read `loads`. */
+NbStatus nb_walls_request_loads(NbWalls *walls, NbError *error);
+
+/* Then this pushes the free solids by what those have gained. `unit` is the impulse of a sum of 1. A
  * collision takes a solid to be too heavy to give way, so of its impulses a light one gets only a share. */
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, NbError *error);
 

@@ -52,7 +52,7 @@ typedef struct {
 
     /* Or a host stage, which may launch kernels of its own. */
     NbStatus (*run)(NbStepper *stepper, const NbStageTime *time, NbError *error);
-    bool is_early; /* it reads nothing back, and leaves the mobile particles alone, so it need not wait for a
+    bool is_early; /* it waits for nothing, and leaves the mobile particles alone, so it need not wait for a
                       move before it */
 
     unsigned every; /* if not 0, it runs only in steps whose number is a multiple of this */

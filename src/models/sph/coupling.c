@@ -32,6 +32,7 @@ static NbStatus kick_bodies(NbStepper *stepper, const NbStageTime *time, NbError
     const NbWater *water = nb_water_of(walls->scene);
     if (nb_stepper_has_any(stepper, NB_MOBILE)) {
         NB_TRY(sum_loads(stepper, walls->loads, (NbLoadOrder){.free_only = true}, error));
+        NB_TRY(nb_walls_request_loads(walls, error));
         NB_TRY(nb_walls_take_loads(
             walls, time->dt * water->pressure_unit * water->volume / walls->scene->space.radius, false,
             error));
@@ -46,8 +47,13 @@ static NbStatus follow_first_move(NbStepper *stepper, const NbStageTime *time, N
 
 static NbStatus drift_bodies(NbStepper *stepper, const NbStageTime *time, NbError *error) {
     NbWalls *walls = nb_walls_of(stepper);
-    const NbScene *scene = walls->scene;
     nb_bodies_drift(&walls->bodies, time->start, time->dt);
+    return nb_stepper_has_any(stepper, NB_MOBILE) ? nb_walls_request_loads(walls, error) : NB_OK;
+}
+
+static NbStatus take_collisions(NbStepper *stepper, const NbStageTime *time, NbError *error) {
+    NbWalls *walls = nb_walls_of(stepper);
+    const NbScene *scene = walls->scene;
     if (!nb_stepper_has_any(stepper, NB_MOBILE)) return NB_OK;
     double mass = nb_sph_keys(scene)->density * nb_water_of(scene)->volume;
     return nb_walls_take_loads(walls, mass * scene->space.radius / time->dt, true, error);
@@ -61,7 +67,9 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
                                       .is_early = true});
     if (nb_solids_of(scene)->are_free) {
         nb_plan_stage(plan, (NbStage){"kick bodies", NB_PHASE_COUPLE, .run = kick_bodies});
-        nb_plan_stage(plan, (NbStage){"drift bodies", NB_PHASE_FINISH, .run = drift_bodies});
+        nb_plan_stage(plan,
+                      (NbStage){"drift bodies", NB_PHASE_SECOND_MOVE, .run = drift_bodies, .is_early = true});
+        nb_plan_stage(plan, (NbStage){"take collisions", NB_PHASE_FINISH, .run = take_collisions});
     }
     if (!nb_water_finds_loads(scene)) return NB_OK;
     nb_plan_stage(plan, load_stage);

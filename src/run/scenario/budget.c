@@ -46,8 +46,16 @@ double nb_budget_most_particles(const NbRanks *ranks) {
     return fmin(NB_MAX_PARTICLES, nbsim_ranks_info(ranks).node_count * nb_machine_memory() / host_bytes(1));
 }
 
-static NbStatus check_sizes(const NbScene *scene, const double counts[NB_SET_COUNT], double bytes,
+static double widest_pack(const NbScenario *scenario) {
+    double widest = 0;
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++)
+        widest = fmax(widest, (double)nb_pack_bytes(nb_scenario_fields(scenario), pack));
+    return widest;
+}
+
+static NbStatus check_sizes(const NbScenario *scenario, const double counts[NB_SET_COUNT], double bytes,
                             const NbDeviceInfo *device, NbError *error) {
+    const NbScene *scene = &scenario->scene;
     NbRankInfo ranks = nbsim_ranks_info(scene->ranks);
     double particles = counts[NB_SOLID] + counts[NB_MOBILE], share = particles / ranks.count,
            most = scene->most_particles;
@@ -55,8 +63,7 @@ static NbStatus check_sizes(const NbScene *scene, const double counts[NB_SET_COU
         return nb_fail(error, NB_NO_RESOURCES, "%s has room for %s", device->name,
                        nb_bytes((double)nb_device_usable_bytes(device)).text);
     }
-    if (device &&
-        share * (double)nb_pack_bytes(NB_USUAL_FIELDS, NB_PACK_low) > (double)device->largest_buffer_bytes) {
+    if (device && share * widest_pack(scenario) > (double)device->largest_buffer_bytes) {
         return nb_fail(error, NB_NO_RESOURCES, "%s allows only %s in one array", device->name,
                        nb_bytes((double)device->largest_buffer_bytes).text);
     }
@@ -80,7 +87,7 @@ NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_
                          const NbDeviceInfo *device, NbError *error) {
     double particles = counts[NB_SOLID] + counts[NB_MOBILE], bytes = nb_budget_device_bytes(scenario, counts);
     NbError limit;
-    if (check_sizes(&scenario->scene, counts, bytes, device, &limit) == NB_OK) return NB_OK;
+    if (check_sizes(scenario, counts, bytes, device, &limit) == NB_OK) return NB_OK;
     return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory%s; %s. %s", particles,
                    nb_bytes(bytes).text, scenario->scene.ranks ? " on each rank" : "", limit.message,
                    scenario->scene.model->family->size_advice);
