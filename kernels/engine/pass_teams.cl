@@ -24,4 +24,4 @@ for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += 
 #endif
             ADD_SHARES if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
 }
-barrier(CLK_LOCAL_MEM_FENCE);
+barrier(CLK_LOCAL_MEM_FENCE | (PASS_OVER_SOLIDS ? CLK_GLOBAL_MEM_FENCE : 0)); /* those are written in place */

@@ -91,7 +91,8 @@ GROUP_KERNEL void mark_wall_zone(NbRange range, NbDeviceSearch search, const glo
             while (run.count > 0) {
                 uint bit = zone_bit(&search, run.first), bits = min((uint)run.count, 32 - bit % 32);
                 uint mask = UINT_MAX >> (32 - bits) << bit % 32;
-                if (mask & ~wall_zone[bit / 32]) atomic_or(&wall_zone[bit / 32], mask);
+                /* Looking first saves most of the atomics, but OpenCL calls it a race. */
+                if (!NVIDIA || mask & ~wall_zone[bit / 32]) atomic_or(&wall_zone[bit / 32], mask);
                 run.first.x += bits;
                 run.count -= bits;
             }
