@@ -231,7 +231,10 @@ def test_a_probe_in_spray_reads_no_suction(nbsim):
     places = [[0.55, 0.06], [0.55, 0.1], [0.6, 0.1], [0.8, 0.3], [0.8, 0.45]]
     scenario["probes"] = [{"name": f"p{k}", "type": "pressure", "at": at} for k, at in enumerate(places)]
     probes = nbsim.run(scenario, "output.probe_interval=0.001").probes
-    assert np.nanmin([probes[f"p{k}"] for k in range(len(places))]) > -1000 * G * 0.1
+    assert np.nanmin([probes["p3"], probes["p4"]]) > -1000 * G * 0.02
+    # The block is under water, where an impact's sound rebounds as true suction for a few milliseconds.
+    for k in range(3):
+        assert np.nanmin(np.convolve(probes[f"p{k}"], np.ones(20) / 20, "valid")) > -1000 * G * 0.1
 
 
 def test_an_abrupt_start_tears_no_hole_behind_a_cylinder(nbsim):
