@@ -13,6 +13,9 @@ typedef int64_t NbI64;
 typedef uint64_t NbU64;
 #endif
 
+/* a * b + c, which a GPU rounds once; see common.cl. */
+#define NB_MAD(a, b, c) ((a) * (b) + (c))
+
 enum { NB_PERIODIC, NB_REFLECT, NB_REMOVE, NB_OPEN };
 
 /* In units, either way from the domain's low corner. Differences of positions then fit 63 bits. */

@@ -9,6 +9,14 @@
 #define NVIDIA 0
 #endif
 
+/* A GPU's compiler may fuse a product with a sum in one copy of a rule and not in another, and then lists and
+ * walks give different bits. So it fuses only what is written with NB_MAD or fma. */
+#if !VECTOR_LOOPS
+#pragma OPENCL FP_CONTRACT OFF
+#undef NB_MAD
+#define NB_MAD(a, b, c) fma((float)(a), (float)(b), (float)(c))
+#endif
+
 /* A `real` holds one neighbor's value in scalar loops and LANES neighbors' in vector loops. So choose with
  * `condition ? a : b`, never with `if`, and do not use a comparison as a number. */
 #if VECTOR_LOOPS
@@ -73,12 +81,16 @@ INLINE float first_lane(real values) {
 }
 
 #if DIMENSIONS == 3
-#define DOT(a, b) ((a).x * (b).x + (a).y * (b).y + (a).z * (b).z)
+#define DOT(a, b) NB_MAD((a).z, (b).z, NB_MAD((a).x, (b).x, (a).y *(b).y))
 #define IN_3D(value) (value)
 #else
-#define DOT(a, b) ((a).x * (b).x + (a).y * (b).y)
+#define DOT(a, b) NB_MAD((a).x, (b).x, (a).y *(b).y)
 #define IN_3D(value) 0
 #endif
+
+INLINE real3 plus_scaled(real3 sum, real factor, real3 v) {
+    return (real3){NB_MAD(factor, v.x, sum.x), NB_MAD(factor, v.y, sum.y), IN_3D(NB_MAD(factor, v.z, sum.z))};
+}
 
 /* A driver is free to ignore prefetch(). */
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

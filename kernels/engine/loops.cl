@@ -46,9 +46,7 @@
 
 /* In 2D over half of the candidates are neighbors, so it is quicker to take them all than to sift them first.
  */
-#ifndef TAKEN_AT_ONCE
 #define TAKEN_AT_ONCE 8
-#endif
 #define ADD_SPANS(set)                                                                                       \
     for (; candidates_left(&candidates, &search, searched); candidates.next += TAKEN_AT_ONCE) {              \
         const uint term_count = TAKEN_AT_ONCE;                                                               \

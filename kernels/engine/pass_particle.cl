@@ -47,12 +47,15 @@ ADD_FOUND(NB_SOLID)
 #endif
 #if PASS_WITH_MOBILE
 candidates_begin(&candidates, &search, searched, position_join(self.low, high[i]), NB_SET_BIT(NB_MOBILE));
-#if !VECTOR_LOOPS && DIMENSIONS == 2 && !defined(X_SIFT)
-if (!search.grid.coarse)
+#if !VECTOR_LOOPS && DIMENSIONS == 2
+if (search.grid.coarse) {
+    ADD_FOUND(NB_MOBILE)
+} else {
     ADD_SPANS(NB_MOBILE)
-    else
+}
+#else
+ADD_FOUND(NB_MOBILE)
 #endif
-        ADD_FOUND(NB_MOBILE)
 #endif
 #endif
 #elif PASS_FINDS == NB_FINDS_IN_LISTS

@@ -10,13 +10,13 @@
  * spacing. The polynomial in u is as wide as Wendland's C2 kernel, and has the least transform past 13
  * radians a radius. The share of Wendland's own keeps the transform positive, so that particles do not pair
  * up. */
+#define NB_QUARTIC(u, a, b, c, d, e) NB_MAD(u, NB_MAD(u, NB_MAD(u, NB_MAD(u, e, d), c), b), a)
 #define NB_KERNEL_WEIGHT(u, t)                                                                               \
-    ((u) * (u) * (u) *                                                                                       \
-         (0.20518f + (u) * (-0.76137f + (u) * (2.21367f + (u) * (-2.20454f + (u)*1.34705f)))) +              \
-     (t) * (t) * ((t) * (t)) * (0.75f - 0.6f * (t)))
+    NB_MAD((u) * (u) * (u), NB_QUARTIC(u, 0.20518f, -0.76137f, 2.21367f, -2.20454f, 1.34705f),               \
+           (t) * (t) * ((t) * (t)) * NB_MAD(-0.6f, t, 0.75f))
 #define NB_KERNEL_SLOPE(u, t)                                                                                \
-    ((u) * (u) * (0.061554f + (u) * (-0.304548f + (u) * (1.106835f + (u) * (-1.322724f + (u)*0.942935f)))) + \
-     (t) * (t) * (0.15f * (t)))
+    NB_MAD((u) * (u), NB_QUARTIC(u, 0.061554f, -0.304548f, 1.106835f, -1.322724f, 0.942935f),                \
+           (t) * (t) * (0.15f * (t)))
 
 /* Its integral over a disc and a ball; and the largest value of the slope times r. */
 #define NB_KERNEL_AREA 0.4487499

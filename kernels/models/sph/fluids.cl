@@ -24,7 +24,7 @@
 #define KERNEL_SLOPE(r, squared) NB_KERNEL_SLOPE(1.0f - (squared), 1.0f - (r))
 
 /* The density over that at rest. */
-#define COMPRESSION(p, scalar) (1.0f + (p).softness * (scalar))
+#define COMPRESSION(p, scalar) NB_MAD((p).softness, scalar, 1.0f)
 
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
 #define OWN_INSIDE(self) ((self)->state.held.w)

@@ -15,9 +15,8 @@ INLINE Gradient gradient_from(real4 strain, real4 shear, real4 spin) {
 }
 
 INLINE real3 transposed_along(Gradient g, real3 d) {
-    return (real3){g.x.x * d.x + g.y.x * d.y + IN_3D(g.z.x * d.z),
-                   g.x.y * d.x + g.y.y * d.y + IN_3D(g.z.y * d.z),
-                   IN_3D(g.x.z * d.x + g.y.z * d.y + g.z.z * d.z)};
+    real3 x = {g.x.x, g.y.x, g.z.x}, y = {g.x.y, g.y.y, g.z.y}, z = {g.x.z, g.y.z, g.z.z};
+    return (real3){DOT(x, d), DOT(y, d), IN_3D(DOT(z, d))};
 }
 
 INLINE real less_along(real value, real3 row, real3 d) {
@@ -145,12 +144,7 @@ INLINE real damping_between(Friction friction, Neighbor other, real3 dv, real3 r
 /* The whole friction, with `along` times the offset. */
 INLINE real3 friction_between(Friction friction, real along, real3 d, real3 dv, real3 transposed) {
     real3 force = {along * d.x, along * d.y, IN_3D(along * d.z)};
-    if (WHOLE_STRESS || DRAGS)
-        force = (real3){force.x + friction.viscosity * dv.x, force.y + friction.viscosity * dv.y,
-                        IN_3D(force.z + friction.viscosity * dv.z)};
-    if (WHOLE_STRESS)
-        force =
-            (real3){force.x + friction.transpose * transposed.x, force.y + friction.transpose * transposed.y,
-                    IN_3D(force.z + friction.transpose * transposed.z)};
+    if (WHOLE_STRESS || DRAGS) force = plus_scaled(force, friction.viscosity, dv);
+    if (WHOLE_STRESS) force = plus_scaled(force, friction.transpose, transposed);
     return force;
 }
