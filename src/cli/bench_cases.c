@@ -4,12 +4,14 @@
 #define JSON(...) #__VA_ARGS__
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments become JSON text
 #define DAM_BREAK(spacing, end) JSON({                                                                       \
     "domain": {"min": [0, 0, 0], "max": [1.6, 0.67, 1.5]},                                                   \
     "model": {"type": "sph", "spacing": spacing, "sound_speed": 34.31, "artificial_viscosity": 0.01},        \
     "particles": [{"shape": {"type": "box", "min": [0, 0, 0], "max": [0.4, 0.67, 0.3]}}],                    \
     "solids": [{"shape": {"type": "tank", "min": [0, 0, 0], "max": [1.6, 0.67, 0.6]}}],                      \
     "time": {"end": end}})
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The radius gives each boid about 30 neighbors. The last arguments are more keys of the model. */
 #define BOIDS(count, steps, radius, ...) JSON({                                                              \

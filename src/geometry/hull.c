@@ -203,9 +203,10 @@ static NbStatus cover_surface(NbHull *hull, const NbBody *body, const NbTriangle
         thin_out(&samples, radius);
     }
     hull->balls = nb_arena_allocate(arena, 2 * samples.count, sizeof *hull->balls);
-    if (hull->balls && samples.count > 0) add_balls(hull, samples.items, samples.count, radius);
+    if (!hull->balls) return nb_fail_memory(error);
+    if (samples.count > 0) add_balls(hull, samples.items, samples.count, radius);
     find_prominences(hull, body);
-    return hull->balls ? NB_OK : nb_fail_memory(error);
+    return NB_OK;
 }
 
 NbStatus nb_hull_create(NbHull *hull, const NbBody *body, NbArena *arena, NbError *error) {

@@ -171,8 +171,10 @@ static void touch_target(Finder *finder, size_t index, const double center[3], d
     if (target->solid == NB_NO_SOLID) {
         touch.normal[target->face / 2] = target->face % 2 ? -1 : 1;
     } else {
-        if (target->piece) nb_piece_normal(target->piece, &finder->scene->space, local, normal);
-        if (!target->piece) nb_body_normal(&finder->scene->solids[target->solid].body, local, normal);
+        if (target->piece)
+            nb_piece_normal(target->piece, &finder->scene->space, local, normal);
+        else
+            nb_body_normal(&finder->scene->solids[target->solid].body, local, normal);
         for (int axis = 0; axis < 3; axis++)
             touch.normal[axis] = nb_dot(finder->contacts->poses[target->solid].rotation[axis], normal);
     }

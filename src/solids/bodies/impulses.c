@@ -98,10 +98,8 @@ static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
     size_t other = contact->solids[1];
     const NbSolidKeys *a = scene->solids[contact->solids[0]].keys,
                       *b = other == NB_NO_SOLID ? &face : scene->solids[other].keys;
-    for (int side = 0; side < 2; side++) {
-        size_t solid = contact->solids[side];
-        contact->movers[side] = nb_bodies_is_loose(bodies, solid) ? &bodies->contacts->movers[solid] : NULL;
-    }
+    contact->movers[0] = &bodies->contacts->movers[contact->solids[0]];
+    contact->movers[1] = nb_bodies_is_loose(bodies, other) ? &bodies->contacts->movers[other] : NULL;
     prepare_rows(bodies, contact, dt);
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
