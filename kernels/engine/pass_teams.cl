@@ -19,9 +19,14 @@ for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += 
 #include "engine/pass_self.cl"
 #if PASS_HELD_DIFFER
     /* Twice, so that the usual loops are built without the rule for held particles. */
-    if (self.holder)
-        ADD_SHARES else
+    if (self.holder) {
+        ADD_SHARES;
+    } else {
+        ADD_SHARES;
+    }
+#else
+    ADD_SHARES;
 #endif
-            ADD_SHARES if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
+    if (self.fault != NO_FAULT) atomic_max(&team_faults[place], self.fault);
 }
 barrier(CLK_LOCAL_MEM_FENCE | (PASS_OVER_SOLIDS ? CLK_GLOBAL_MEM_FENCE : 0)); /* those are written in place */

@@ -4,7 +4,7 @@ INLINE uint sampled(NbSampling sampling, uint k) {
     return sampling.among.first + (sampling.offset + (ulong)k * sampling.stride) % sampling.among.count;
 }
 
-/* Without fused operations, so that every kernel here rounds a distance alike. */
+/* The compiler fuses nothing of its own accord, so that every kernel here rounds a distance alike. */
 INLINE bool within_radius(const NbDeviceSpace *space, int4 a, int4 b) {
 #pragma OPENCL FP_CONTRACT OFF
     float3 offset = offset_between(space, a.xyz, b.xyz);

@@ -205,15 +205,17 @@ static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
 
 NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     NbContacts *contacts = bodies->contacts;
-    size_t solids = contacts->count > 0 ? bodies->scene->solid_count : 0;
-    if (contacts->count > 0 && !NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
+    if (contacts->count == 0) {
+        contacts->lasting_count = 0;
+        return NB_OK;
+    }
+    if (!NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
         return nb_fail_memory(error);
+    size_t solids = bodies->scene->solid_count;
     for (size_t k = 0; k < solids; k++) contacts->movers[k] = mover_of(bodies, k);
     for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k], dt);
-    if (contacts->count > 0) {
-        start_from_last_step(contacts, dt);
-        find_islands(contacts);
-    }
+    start_from_last_step(contacts, dt);
+    find_islands(contacts);
     for (size_t k = 0; k < solids; k++) solve_island(contacts->movers[k].first);
     contacts->lasting_count = 0;
     for (size_t k = 0; k < contacts->count; k++) {
