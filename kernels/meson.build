@@ -28,6 +28,7 @@ engine_kernels = files(
   'engine/space.cl',
   'engine/statistics.cl',
   'engine/sums.cl',
+  'engine/teams.cl',
   'engine/union_find.cl',
   'engine/vector_rows.cl',
   'engine/vector_search.cl',

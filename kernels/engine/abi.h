@@ -301,7 +301,7 @@ typedef struct {
 
 /* What a particle adds to its rank's load. */
 typedef struct {
-    float each, if_listed, per_batch;
+    float each, if_listed, per_entry;
 } NbLoadRates;
 
 typedef struct {

@@ -40,6 +40,7 @@ typedef WIDE(uint) unsigned_lanes;
 #define fast_sqrt(x) sqrt(x)
 #define fast_rsqrt(x) (1.0f / sqrt(x))
 #define fast_divide(a, b) ((a) / (b))
+#define at_most_one(x) ((x) < 1.0f ? (x) : (real)1.0f)
 #else
 typedef float real;
 typedef int lanes;
@@ -61,10 +62,18 @@ APPROXIMATE(fast_sqrt, "sqrt")
 APPROXIMATE(fast_rsqrt, "rsqrt")
 APPROXIMATE(fast_reciprocal, "rcp")
 #define fast_divide(a, b) ((a)*fast_reciprocal(b))
+
+/* For values that are not negative. It becomes part of the instruction that gives the value. */
+INLINE float at_most_one(float x) {
+    float result;
+    asm("cvt.sat.f32.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result;
+}
 #else
 #define fast_sqrt(x) native_sqrt(x)
 #define fast_rsqrt(x) native_rsqrt(x)
 #define fast_divide(a, b) native_divide(a, b)
+#define at_most_one(x) fmin(x, 1.0f)
 #endif
 #endif
 

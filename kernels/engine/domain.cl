@@ -145,8 +145,8 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
 INLINE float load_of(NbLoadRates rates, const global int4 *high, const global uint2 *solid_heads,
                      const global uint2 *mobile_heads, uint i) {
     if (high[i].w & (NB_GHOST | NB_REMOVED)) return 0.0f;
-    uint batches = rates.per_batch > 0.0f ? mobile_heads[i].y + (solid_heads ? solid_heads[i].y : 0) : 0;
-    return rates.each + (batches ? rates.if_listed + rates.per_batch * batches : 0.0f);
+    uint entries = rates.per_entry > 0.0f ? mobile_heads[i].y + (solid_heads ? solid_heads[i].y : 0) : 0;
+    return rates.each + (entries ? rates.if_listed + rates.per_entry * entries : 0.0f);
 }
 
 /* Each sample has the load of a stretch of particles, and the position of one of them, chosen at random in

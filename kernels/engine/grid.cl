@@ -185,4 +185,5 @@ INLINE bool truly_near(const NbDeviceSpace *space, SearchArrays arrays, uint i, 
 #define LISTED_ARGUMENTS                                                                                     \
     const global uint2 *restrict solid_heads, const global uint2 *restrict mobile_heads,                     \
         const global Batch *restrict pool
+#define BATCHES_OF(entries) (((entries) + BATCH_SIZE - 1) / BATCH_SIZE)
 #define HEAD_OF(set, i) ((set) == NB_SOLID ? solid_heads : mobile_heads)[i]

@@ -1,11 +1,11 @@
 /* Builds the Verlet lists. A particle has one for each set that it sees, and a launch builds those of one.
- * A list's head is its first block in the pool and its number of batches. Listing solid particles stamps them
+ * A list's head is its first block in the pool and its number of entries. Listing solid particles stamps them
  * as active. */
 
 #define LIST_ARGUMENTS                                                                                       \
     NbRange range, uint listed, NbDeviceSpace space, const global int4 *restrict low,                        \
         const global int4 *restrict high, SEARCH_ARGUMENTS, global uint2 *restrict heads,                    \
-        global Batch *restrict pool, uint pool_blocks, global NbListUsage *usage
+        global Batch *restrict pool, uint pool_blocks, global NbListUsage *usages, uint shelf
 
 #define STAMPS (SKIPS_IDLE && listed == NB_SOLID)
 
@@ -25,7 +25,7 @@ INLINE uint find_all(Found *found, Runs storage, const NbDeviceSpace *space, con
     if (found_collect_in(found, storage, &candidates, space, search, arrays, i, low.xyz) ||
         found->hits > LONGEST_LIST)
         atomic_or(&usage->crowded, 1);
-    return (found->hits + BATCH_SIZE - 1) / BATCH_SIZE;
+    return BATCHES_OF(found->hits);
 }
 
 #define NO_BLOCK UINT_MAX
@@ -45,6 +45,7 @@ INLINE uint take_blocks(uint blocks, uint pool_blocks, global NbListUsage *usage
 
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     if (GROUP_IS_IDLE(search.active_since)) return;
+    global NbListUsage *usage = usages + shelf;
     Batch stage[STAGE_BATCHES + sizeof(FoundStorage) / sizeof(Batch)];
     uint staged = 0, waiting = 0;
     FOR_MY_PARTICLES (i, range) {
@@ -53,7 +54,7 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
             find_all(&found, stage + staged, &space, &search, SEARCH_ARRAYS(low, high), i, listed, usage);
         const uint *indices = (const uint *)(stage + staged);
         for (uint k = 0; STAMPS && k < found.hits; k++) STAMP_ACTIVE(indices[k]);
-        heads[i] = (uint2)(staged, batches);
+        heads[i] = (uint2)(staged, found.hits);
         staged += batches;
         waiting++;
         if (staged < STAGE_BATCHES && left > 1 && i + 1 < range.first + range.count) continue;
@@ -74,16 +75,13 @@ INLINE void unpack(Found *found, uint batches, global Batch *list) {
     for (uint k = 0; k < batches; k++) list[k * BATCH_STRIDE] = found_take(found);
 }
 
-/* The lists of this many particles are padded to one length, since their teams run in step. */
-#define ABREAST (NB_LIST_TILE / NB_TEAM_SIZE)
-
 /* A tile of particles shares its blocks, a batch each per block, so that loads and stores coalesce. */
 GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
-    local uint longest[GROUP_SIZE / ABREAST], first_block[GROUP_SIZE / NB_LIST_TILE];
+    local uint longest[GROUP_SIZE / NB_LIST_TILE], first_block[GROUP_SIZE / NB_LIST_TILE];
     uint me = get_local_id(0), i = range.first + get_global_id(0), tile = me / NB_LIST_TILE;
     bool active = get_global_id(0) < range.count && !GROUP_IS_IDLE(search.active_since);
-    if (me < GROUP_SIZE / ABREAST) longest[me] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    global NbListUsage *usage = usages + shelf;
+    maxima_clear(longest, GROUP_SIZE / NB_LIST_TILE);
 
     local uint2 lent[LENT_RUNS * GROUP_SIZE + 1];
     FoundStorage own;
@@ -91,24 +89,20 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     Found found;
     uint batches =
         active ? find_all(&found, runs, &space, &search, SEARCH_ARRAYS(low, high), i, listed, usage) : 0;
-    if (batches) atomic_max(&longest[me / ABREAST], batches);
+    if (batches) atomic_max(&longest[tile], batches);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (me % NB_LIST_TILE == 0) {
-        uint blocks = 0;
-        for (uint k = 0; k < NB_TEAM_SIZE; k++) blocks = max(blocks, longest[me / ABREAST + k]);
-        first_block[tile] = take_blocks(blocks, pool_blocks, usage);
-    }
+    if (me % NB_LIST_TILE == 0) first_block[tile] = take_blocks(longest[tile], pool_blocks, usage);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint block = first_block[tile], length = longest[me / ABREAST];
+    for (uint k = 0; STAMPS && active && k < found.stored - BATCH_SIZE; k++) {
+        uint2 run = run_load(runs, k);
+        STAMP_ACTIVE(run.x + clz(run.y));
+        STAMP_ACTIVE(run.x + clz(run.y & -run.y));
+    }
+    uint block = first_block[tile];
     if (active && block != NO_BLOCK) {
-        heads[i] = (uint2)(block, length);
+        heads[i] = (uint2)(block, found.hits);
         global Batch *list = LIST_START(pool, block, i);
-        for (uint k = 0; STAMPS && k < found.stored - BATCH_SIZE; k++) {
-            uint2 run = run_load(runs, k);
-            STAMP_ACTIVE(run.x + clz(run.y));
-            STAMP_ACTIVE(run.x + clz(run.y & -run.y));
-        }
         /* Twice, so that the usual case is built without a branch. */
         if (LENT_RUNS && found.stored <= LENT_RUNS) {
             found.runs.all_lent = true;
@@ -116,8 +110,6 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
         } else {
             unpack(&found, batches, list);
         }
-#pragma unroll 1
-        for (uint k = batches; k < length; k++) list[k * BATCH_STRIDE] = i;
     }
 }
 

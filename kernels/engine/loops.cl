@@ -1,7 +1,8 @@
 /* The loops in which one work-item adds up a particle's neighbors in one set. */
 
 #define LOAD_NEIGHBOR(j) neighbor_load(context.space, context.arrays, self.low.xyz, j)
-#define ADD_LOADED(set, other) FUSED(add)(&context, &self, scale, set, other PASS_SUMS(SUM_PARTIAL_ARGUMENT))
+#define ADD_LOADED(set, other)                                                                               \
+    FUSED(add)(&context, &self, scale, set, true, other PASS_SUMS(SUM_PARTIAL_ARGUMENT))
 #define ADD_NEIGHBOR(set, j) ADD_LOADED(set, LOAD_NEIGHBOR(j))
 
 /* Does `add_batch` for each value of `done`. */
@@ -25,7 +26,7 @@
             ADD_LOADED(set, other);                                                                          \
         })                                                                                                   \
     }
-#define ADD_LIST ADD_ARRAY
+#define ADD_LIST(set, entries, list) ADD_ARRAY(set, BATCHES_OF(entries), list)
 #define ADD_HITS(set, batches, found) ADD_ARRAY(set, batches, (const Batch *)(found).indices)
 
 #else
@@ -39,20 +40,27 @@
         ADD_NEIGHBOR(set, batch.w);                                                                          \
     }
 #define ADD_ARRAY(set, batches, array) ADD_BATCHES(batches, ADD_FOUR(set, (array)[done]))
-#define ADD_LIST(set, batches, list)                                                                         \
-    Batch ahead = (batches) ? load_batch(list) : 0;                                                          \
-    ADD_BATCHES(batches, ADD_FOUR(set, take_batch(&ahead, (list) + (done + 1) * BATCH_STRIDE)))
+#define ADD_LIST(set, entries, list)                                                                         \
+    Batch ahead = (entries) ? load_batch(list) : 0;                                                          \
+    ADD_BATCHES(BATCHES_OF(entries), ADD_FOUR(set, take_batch(&ahead, (list) + (done + 1) * BATCH_STRIDE)))
 #define ADD_HITS(set, batches, found) ADD_BATCHES(batches, ADD_FOUR(set, found_take(&(found))))
 
 /* In 2D over half of the candidates are neighbors, so it is quicker to take them all than to sift them first.
- */
+ * The arrays are padded for it, and what lies past a span passes for the particle itself. */
+#ifndef TAKEN_AT_ONCE
 #define TAKEN_AT_ONCE 8
+#endif
 #define ADD_SPANS(set)                                                                                       \
     for (; candidates_left(&candidates, &search, searched); candidates.next += TAKEN_AT_ONCE) {              \
         const uint term_count = TAKEN_AT_ONCE;                                                               \
         PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                       \
-        _Pragma("unroll") for (uint k = 0; k < TAKEN_AT_ONCE; k++)                                           \
-            ADD_NEIGHBOR(set, candidates.next + k < candidates.end ? candidates.next + k : i);               \
+        const uint left = candidates.end - candidates.next;                                                  \
+        const NeighborArrays span = {low + candidates.next, .velocity = velocity + candidates.next};         \
+        _Pragma("unroll") for (uint k = 0; k < TAKEN_AT_ONCE; k++) {                                         \
+            Neighbor other = neighbor_load(context.space, span, self.low.xyz, k);                            \
+            other.index = k < left ? candidates.next + k : i;                                                \
+            ADD_LOADED(set, other);                                                                          \
+        }                                                                                                    \
         PASS_SUMS(SUM_ADD_PARTIAL)                                                                           \
     }
 
@@ -70,6 +78,6 @@
         Found found;                                                                                         \
         more = found_collect(&found, storage, &candidates, &space, &search, searched, i, self.low.xyz);      \
         self.near_solid |= set == NB_SOLID && found.hits;                                                    \
-        uint batches = set == NB_MOBILE || PASS_WITH_SOLID ? (found.hits + BATCH_SIZE - 1) / BATCH_SIZE : 0; \
+        uint batches = set == NB_MOBILE || PASS_WITH_SOLID ? BATCHES_OF(found.hits) : 0;                     \
         ADD_HITS(set, batches, found)                                                                        \
     }

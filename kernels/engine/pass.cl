@@ -10,11 +10,13 @@
  *   PASS_NEARS      1 if a move must know whether any solid is near
  *   PASS_FINDS      one of NB_FINDS_*
  *   PASS_IN_TEAMS   1 if several work-items share each list
- *   PASS_PACKS_SCALARS 1 if the mobile particles' scalars have been copied to an array of their own
+ *   PASS_SHARE      the particles of a work-group
+ *   PASS_TAKES_BRIEFS  1 if the mobile particles' positions and scalars have been copied side by side
  *   PASS_BATCHED    1 to step many small runs at once
  *
  * PASS_OVER_SOLIDS, PASS_MOVES, PASS_SETS_VELOCITY, PASS_SETS_SCALAR, PASS_SETS_STATE, PASS_DERIVES,
- * PASS_IS_ROUGH, PASS_HELD_DIFFER, PASS_BEGINS and PASS_CHOOSES follow from the stage's row. */
+ * PASS_IS_ROUGH, PASS_HAS_FACTORS, PASS_HELD_DIFFER, PASS_BEGINS and PASS_CHOOSES follow from the stage's
+ * row. */
 
 typedef struct {
     RULE(sums) own;
@@ -35,25 +37,30 @@ INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
 
 /* Each set has a loop of its own, so a rule's terms for solids cost the other neighbors nothing. */
 INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale, const int set,
-                       Neighbor other PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
+                       const bool may_be_itself, Neighbor other PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     NeighborIndex j = other.index;
-#if PASS_PACKS_SCALARS
-    if (set == NB_MOBILE) other.scalar = context->arrays.scalars[j];
-#endif
     other.solid = set == NB_SOLID ? TRUE_LANE : 0;
     if (PASS_FINDS == NB_FINDS_NEAREST && self->among_nearest) {
         measure_in_full(context, self, &other);
         other.counts = j != self->index;
     } else {
-        other.counts = (other.distance_squared < 1.0f) & (j != self->index);
+        if (PASS_IS_ROUGH) other.distance_squared = at_most_one(other.distance_squared);
+        other.counts = other.distance_squared < 1.0f;
+        if (may_be_itself) other.counts &= j != self->index;
         if (PASS_BATCHED && MAY_REMOVE) other.counts &= is_present(context->arrays, j);
     }
     lanes within = other.counts;
-    if (PASS_IS_ROUGH) other.distance_squared = within ? other.distance_squared : (real)1.0f;
+    if (PASS_IS_ROUGH && may_be_itself) other.distance_squared = within ? other.distance_squared : (real)1.0f;
     FUSED(terms) terms;
     terms.own = RULE(pair)(context, self, other);
-    PASS_TERMS(TERM_PAIR)
-    PASS_SUMS(SUM_ADD_TERM)
+    FUSED(terms) factors;
+    PASS_SUMS(SUM_TIMES_ONE)
+    RULE(terms) whole = terms.own;
+#if PASS_HAS_FACTORS
+    RULE(each_sum)
+    (SUM_TAKE_FACTOR)
+#endif
+        PASS_TERMS(TERM_PAIR) PASS_SUMS(SUM_ADD_TERM)
 #if PASS_CHOOSES
     choose_among(&self->choice, context->arrays.id, within ? terms.own.rank : (real)INFINITY, j);
 #endif
@@ -63,14 +70,37 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
 #include "engine/pass_batched.cl"
 #else
 
-GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
-    const bool is_idle =
-        PASS_OVER_SOLIDS &&
-        SHARE_IS_IDLE(PASS_IN_TEAMS ? TEAM_PARTICLES : GROUP_SIZE * BLOCK_SIZE, search.active_since);
+/* A launch costs more for each buffer, so it takes only those that it needs. Together the arguments must stay
+ * within the 1,024 bytes that OpenCL guarantees. */
+GROUP_KERNEL void PASS_KERNEL(NbRange range, CONTEXT_ARGUMENTS PASS_PACKS(NEXT_ARGUMENT),
+#if PASS_FINDS == NB_FINDS_IN_LISTS
+                              NbDeviceSearch search ACTIVE_ARGUMENT, LISTED_ARGUMENTS,
+#if PASS_MOVES
+                              const global uint *restrict anchors,
+#endif
+#else
+                              SEARCH_ARGUMENTS,
+#endif
+#if PASS_FINDS == NB_FINDS_NEAREST
+                              FAR_ARGUMENTS,
+#endif
+#if PASS_TAKES_BRIEFS
+                              const global int4 *restrict briefs,
+#endif
+#if PASS_DERIVES
+                              global DerivedFields *restrict derived,
+#endif
+#if CAPTURES
+                              global NbCapture *restrict captures,
+#endif
+                              global NbReport *restrict reports) {
+#if PASS_IN_TEAMS && !PASS_TAKES_BRIEFS
+    const global int4 *briefs = 0;
+#endif
+    const bool is_idle = PASS_OVER_SOLIDS && SHARE_IS_IDLE(PASS_SHARE, search.active_since);
     float peak[NB_PEAK_COUNT];
     const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0 && !is_idle;
     Context context = CONTEXT(peak, search.first_mobile);
-    context.arrays.scalars = scalars;
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);
 #endif
@@ -100,7 +130,9 @@ GROUP_KERNEL void PASS_KERNEL(PASS_ARGUMENTS) {
 #if PASS_MOVES
         float displacement = displacement_of(&space, anchor_load(anchors, search.anchor_stride, i), &self);
         note_particle(&self, displacement, peaks, &reports[step.report_slot]);
-        if (CAPTURES && self.captured) log_capture(&context, &self, &reports[step.report_slot], captures);
+#if CAPTURES
+        if (self.captured) log_capture(&context, &self, &reports[step.report_slot], captures);
+#endif
 #endif
     }
 

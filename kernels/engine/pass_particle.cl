@@ -28,7 +28,7 @@ PASS_SUMS(SUM_DECLARE_TOTAL)
 
 #if PASS_FINDS == NB_FINDS_NEAREST
 self.among_nearest = true;
-ADD_ARRAY(NB_MOBILE, (nearest.count + BATCH_SIZE - 1) / BATCH_SIZE, nearest_batches)
+ADD_ARRAY(NB_MOBILE, BATCHES_OF(nearest.count), nearest_batches)
 self.among_nearest = false;
 #endif
 
@@ -59,7 +59,7 @@ ADD_FOUND(NB_MOBILE)
 #endif
 #endif
 #elif PASS_FINDS == NB_FINDS_IN_LISTS
-if (PASS_NEARS) self.near_solid = solid_heads[i].y && LIST_START(pool, solid_heads[i].x, i)->s0 != i;
+if (PASS_NEARS) self.near_solid = solid_heads[i].y;
 #if PASS_IN_TEAMS
 PASS_SUMS(SUM_TAKE_FROM_TEAM)
 self.fault = team_faults[get_local_id(0)];

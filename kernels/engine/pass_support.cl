@@ -208,23 +208,13 @@ INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport
 
 #define BINDING_ARGUMENT(type, name, qualifier) , type qualifier name
 #define BINDING_VALUE(type, name, qualifier) , name
-#define PASS_PACK_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
-#if DERIVED_WORDS
-#define DERIVED_ARGUMENT , global DerivedFields *restrict derived
-#else
-#define DERIVED_ARGUMENT
-#endif
+#define PACK_ARGUMENT(type, name) , global type *restrict name
+#define NEXT_ARGUMENT(type, name) , global type *restrict next_##name
 
 /* What a kernel takes in order to make a Context. */
 #define CONTEXT_ARGUMENTS                                                                                    \
     NbDeviceSpace space, NbDeviceStep step, Params params,                                                   \
-        const global float *restrict table PACKS(PASS_PACK_ARGUMENT) BINDINGS(BINDING_ARGUMENT)
-
-/* Together they must stay within the 1,024 bytes that OpenCL guarantees. */
-#define PASS_ARGUMENTS                                                                                       \
-    NbRange range, CONTEXT_ARGUMENTS, global NbReport *restrict reports,                                     \
-        global NbCapture *restrict captures, SEARCH_ARGUMENTS, LISTED_ARGUMENTS,                             \
-        const global float *restrict scalars, FAR_ARGUMENTS DERIVED_ARGUMENT
+        const global float *restrict table PACKS(PACK_ARGUMENT) BINDINGS(BINDING_ARGUMENT)
 
 #define BATCH_PACK_ARGUMENT(type, name) , global type *name, global type *next_##name
 #define COPY_TO_NEXT(type, name) next_##name[i] = name[i];

@@ -1,17 +1,17 @@
 /* The statements in which teams of work-items add up the sums of a group's particles. A team reads its
- * particle's neighbors side by side, and those mostly lie in a row, so the loads coalesce. Each team takes
- * TEAM_ROUNDS particles in turn; afterward, each particle has one work-item for its update. */
+ * particle's neighbors side by side, and those mostly lie in a row, so the loads coalesce. Teams take the
+ * group's particles in turn; afterward, each particle has one work-item for its update. */
 
-local int team_faults[TEAM_PARTICLES];
+local int team_faults[PASS_SHARE];
 PASS_SUMS(SUM_DECLARE_SHARED)
-if (get_local_id(0) < TEAM_PARTICLES) {
+if (get_local_id(0) < PASS_SHARE) {
     team_faults[get_local_id(0)] = NO_FAULT;
     PASS_SUMS(SUM_CLEAR_SHARED)
 }
 barrier(CLK_LOCAL_MEM_FENCE);
 
-const uint group_first = range.first + get_group_id(0) * TEAM_PARTICLES;
-const uint group_count = goes_on ? min((uint)TEAM_PARTICLES, range.first + range.count - group_first) : 0;
+const uint group_first = range.first + get_group_id(0) * PASS_SHARE;
+const uint group_count = goes_on ? min((uint)PASS_SHARE, range.first + range.count - group_first) : 0;
 #pragma unroll 1
 for (uint place = get_local_id(0) / NB_TEAM_SIZE; place < group_count; place += GROUP_SIZE / NB_TEAM_SIZE) {
     uint i = group_first + place, member = get_local_id(0) % NB_TEAM_SIZE;

@@ -74,8 +74,8 @@ INLINE float beyond_cutoff(const NbDeviceSpace *space, float cutoff, int3 center
     } else {
         cutoff *= space->units_per_radius[0];
     }
-    float beyond = offset.y * offset.y + (offset.x * offset.x + -(cutoff * cutoff));
-    return DIMENSIONS == 3 ? offset.z * offset.z + beyond : beyond;
+    float beyond = NB_MAD(offset.y, offset.y, NB_MAD(offset.x, offset.x, -(cutoff * cutoff)));
+    return DIMENSIONS == 3 ? NB_MAD(offset.z, offset.z, beyond) : beyond;
 }
 
 /* The first form is one instruction on NVIDIA's cards, but Oclgrind cannot run it. */

@@ -28,15 +28,17 @@ INLINE void note_neighbor(NbFindings *findings, ulong key) {
     findings->checksum += (mixed ^ mixed >> 15) * 0x85ebca6bU;
 }
 
-GROUP_KERNEL void sample_lists(NbRange range, NbSampling sampling, NbDeviceSpace space, SAMPLED_ARGUMENTS,
-                               uint first_mobile, LISTED_ARGUMENTS, global NbFindings *results) {
+GROUP_KERNEL void sample_lists(NbRange range, NbSampling sampling, NbRange part, NbDeviceSpace space,
+                               SAMPLED_ARGUMENTS, uint first_mobile, LISTED_ARGUMENTS,
+                               global NbFindings *results) {
     FOR_MY_PARTICLES (k, range) {
         uint i = sampled(sampling, k);
+        if (i - part.first >= part.count) continue;
         NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, first_mobile));
         for (uint set = first_mobile && i >= first_mobile ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
             uint2 head = HEAD_OF(set, i);
             const global Batch *list = LIST_START(pool, head.x, i);
-            for (uint batch = 0; batch < head.y; batch++) {
+            for (uint batch = 0; batch < BATCHES_OF(head.y); batch++) {
                 const global uint *indices = (const global uint *)&list[batch * BATCH_STRIDE];
 #pragma unroll
                 for (int lane = 0; lane < BATCH_SIZE; lane++) {
@@ -51,12 +53,13 @@ GROUP_KERNEL void sample_lists(NbRange range, NbSampling sampling, NbDeviceSpace
     }
 }
 
-GROUP_KERNEL void sample_grid(NbRange range, NbSampling sampling, NbDeviceSpace space, SAMPLED_ARGUMENTS,
-                              SEARCH_ARGUMENTS, global NbFindings *results) {
+GROUP_KERNEL void sample_grid(NbRange range, NbSampling sampling, NbRange part, NbDeviceSpace space,
+                              SAMPLED_ARGUMENTS, SEARCH_ARGUMENTS, global NbFindings *results) {
     const SearchArrays arrays = SEARCH_ARRAYS(low, high);
     Walk walk;
     FOR_MY_PARTICLES (k, range) {
         uint i = sampled(sampling, k), sets = sets_seen_by(&search, i);
+        if (i - part.first >= part.count) continue;
         NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, search.first_mobile));
         Scan scan = search_begin(&search, arrays, position_join(low[i], high[i]), sets);
         while (search_next_span(&scan, &search, arrays)) {

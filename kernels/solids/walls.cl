@@ -30,9 +30,14 @@ typedef struct {
     uint collider_count;
 } Walls;
 
+#if SOLIDS_HAVE_MESHES
+#define MESHES(context) (context)->nodes, (context)->corners
+#else
+#define MESHES(context) 0, 0
+#endif
 #define WALLS(context)                                                                                       \
-    ((Walls){(context)->colliders, (context)->slabs, (context)->nodes, (context)->corners, (context)->poses, \
-             (context)->impulses, (context)->solids.collider_count})
+    ((Walls){(context)->colliders, (context)->slabs, MESHES(context), (context)->poses, (context)->impulses, \
+             (context)->solids.collider_count})
 
 /* The first and the last slab along each axis, as in src/solids/slabs.c. */
 typedef struct {
@@ -90,13 +95,14 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
     add_wrench(sums, solid, force, cross(arm, force));
 }
 
-#define PLACE_ARGUMENT(type, name) , global type *restrict name, global type *restrict next_##name
+#define PLACED(type, name) PACK_ARGUMENT(type, name) NEXT_ARGUMENT(type, name)
 
 /* Also takes back the velocities that a pass gave sticky walls. Solids are the same in both copies of every
  * field. */
 GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
-                              const global float *restrict arms,
-                              uint active_since ACTIVE_ARGUMENT PACKS(PLACE_ARGUMENT)) {
+                              const global float *restrict arms, const global ulong *restrict id,
+                              uint active_since ACTIVE_ARGUMENT PLACED(int4, low) PLACED(int4, high)
+                                  PLACED(float4, velocity)) {
     if (!SOLIDS_MOVE && GROUP_IS_IDLE(active_since)) return;
     FOR_MY_PARTICLES (i, range) {
         float3 own_velocity = 0.0f;

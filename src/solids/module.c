@@ -72,7 +72,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_switch(plan, "SOLIDS_ARE_THIN", all->are_thin);
     nb_plan_switch(plan, "SOLIDS_ARE_BARE",
                    scene->solid_count > 0 && !scene->model->family->has_wall_particles);
-    nb_walls_declare(plan);
+    nb_walls_declare(plan, all->have_meshes);
     if (nb_walls_change(scene))
         nb_plan_stage(plan, (NbStage){"place walls", NB_PHASE_PREPARE, .run = nb_walls_place_stage});
     return NB_OK;

@@ -108,13 +108,13 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbArena *scratch, NbErr
     return nb_walls_aim(walls, 0, walls->window, error);
 }
 
-void nb_walls_declare(NbPlan *plan) {
+void nb_walls_declare(NbPlan *plan, bool have_meshes) {
     plan->collides = true;
     nb_plan_bind(plan, NB_BY_VALUE, "NbDeviceSolids", "solids");
     nb_plan_bind(plan, NB_READ_ONLY, "NbCollider", "colliders");
     nb_plan_bind(plan, NB_READ_ONLY, "uint", "slabs");
-    nb_plan_bind(plan, NB_READ_ONLY, "NbColliderNode", "nodes");
-    nb_plan_bind(plan, NB_READ_ONLY, "float", "corners");
+    if (have_meshes) nb_plan_bind(plan, NB_READ_ONLY, "NbColliderNode", "nodes");
+    if (have_meshes) nb_plan_bind(plan, NB_READ_ONLY, "float", "corners");
     nb_plan_bind(plan, NB_READ_ONLY, "NbPose", "poses");
     nb_plan_bind(plan, NB_READ_WRITE, "uint", "impulses");
     nb_plan_file(plan, NB_TYPES, "solids/abi.h");

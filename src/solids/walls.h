@@ -38,7 +38,7 @@ static inline bool nb_walls_change(const NbScene *scene) {
     return nb_solids_of(scene)->move || nb_solids_of(scene)->stick;
 }
 
-void nb_walls_declare(NbPlan *plan);
+void nb_walls_declare(NbPlan *plan, bool have_meshes);
 
 /* Destroy them whether or not this succeeds. */
 NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *stepper, NbError *error);

@@ -40,7 +40,8 @@ INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neig
     real inverse = fast_rsqrt(other.distance_squared + 1e-30f),
          push = inverse - TRAITS(context, self).inverse_separation_radius;
     push = push > 0.0f ? push : (real)0.0f;
-    steer_terms terms = {.neighbors = 1.0f};
+    real weight = other.counts ? (real)1.0f : (real)0.0f;
+    steer_terms terms = {1.0f};
 #if SPECIES
     real4 attitude = table_rows(ATTITUDES(context, self), TAG_SPECIES(other.tag)); /* as in NbBoidAttitude */
     real distance = other.distance_squared * inverse;
@@ -54,10 +55,8 @@ INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neig
     } else if (NEAREST) {
         flocks = 0;
     }
-    terms.neighbors = flocks ? (real)1.0f : (real)0.0f;
-    cohesion *= terms.neighbors;
-    alignment *= terms.neighbors;
-    push *= terms.neighbors * TRAITS(context, self).separation;
+    weight = flocks ? weight : (real)0.0f;
+    push *= weight * TRAITS(context, self).separation;
     push =
         in_range & (attitude.y < 0.0f) ? attitude.y * (fast_divide((real)1.0f, attitude.z) - inverse) : push;
     terms.rank = in_range & (attitude.y > 0.0f) ? distance : (real)INFINITY;
@@ -67,12 +66,14 @@ INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neig
         terms.rank = closest < reach ? -fast_rsqrt(closest + 1e-30f) : terms.rank;
     }
 #endif
-    terms.pull_x = cohesion * d.x + alignment * dv.x;
-    terms.pull_y = cohesion * d.y + alignment * dv.y;
-    terms.pull_z = IN_3D(cohesion * d.z + alignment * dv.z);
-    terms.push_x = push * d.x;
-    terms.push_y = push * d.y;
-    terms.push_z = IN_3D(push * d.z);
+    push = other.counts ? push : (real)0.0f;
+    terms.pull_x = NB_MAD(cohesion, d.x, alignment * dv.x);
+    terms.pull_y = NB_MAD(cohesion, d.y, alignment * dv.y);
+    terms.pull_z = IN_3D(NB_MAD(cohesion, d.z, alignment * dv.z));
+    terms.push_x = d.x;
+    terms.push_y = d.y;
+    terms.push_z = d.z;
+    terms.times = (steer_factors){weight, weight, weight, weight, push, push, push};
     return terms;
 }
 

@@ -14,9 +14,12 @@
 #define NB_KERNEL_WEIGHT(u, t)                                                                               \
     NB_MAD((u) * (u) * (u), NB_QUARTIC(u, 0.20518f, -0.76137f, 2.21367f, -2.20454f, 1.34705f),               \
            (t) * (t) * ((t) * (t)) * NB_MAD(-0.6f, t, 0.75f))
-#define NB_KERNEL_SLOPE(u, t)                                                                                \
-    NB_MAD((u) * (u), NB_QUARTIC(u, 0.061554f, -0.304548f, 1.106835f, -1.322724f, 0.942935f),                \
-           (t) * (t) * (0.15f * (t)))
+
+/* The last term is 0.15 t^3. */
+#define NB_SCALED_T(r) NB_MAD(-0.53132928f, r, 0.53132928f)
+#define NB_KERNEL_SLOPE(u, r)                                                                                \
+    NB_MAD(NB_SCALED_T(r) * NB_SCALED_T(r), NB_SCALED_T(r),                                                  \
+           (u) * (u)*NB_QUARTIC(u, 0.061554f, -0.304548f, 1.106835f, -1.322724f, 0.942935f))
 
 /* Its integral over a disc and a ball; and the largest value of the slope times r. */
 #define NB_KERNEL_AREA 0.4487499

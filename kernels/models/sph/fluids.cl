@@ -21,7 +21,7 @@
 
 /* Of a distance in radii, and of its square. */
 #define KERNEL_WEIGHT(r, squared) NB_KERNEL_WEIGHT(1.0f - (squared), 1.0f - (r))
-#define KERNEL_SLOPE(r, squared) NB_KERNEL_SLOPE(1.0f - (squared), 1.0f - (r))
+#define KERNEL_SLOPE(r, squared) NB_KERNEL_SLOPE(1.0f - (squared), r)
 
 /* The density over that at rest. */
 #define COMPRESSION(p, scalar) NB_MAD((p).softness, scalar, 1.0f)
@@ -70,9 +70,12 @@ INLINE real volume_of(Neighbor other) {
     return other.solid ? TAG_VOLUME(other.tag, to_real) : (real)1.0f;
 }
 
-/* The slope, for the volume that the neighbor has now. */
+INLINE real volume_now(Params p, Neighbor other) {
+    return fast_divide(volume_of(other), COMPRESSION(p, other.scalar));
+}
+
 INLINE real share_of(Params p, Neighbor other) {
-    return slope_at(other) * fast_divide(volume_of(other), COMPRESSION(p, other.scalar));
+    return slope_at(other) * volume_now(p, other);
 }
 
 INLINE real harmonic_mean(float own, real other, lanes is_wall) {

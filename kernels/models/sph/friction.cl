@@ -134,10 +134,11 @@ typedef struct {
     real transpose; /* on the transposed gradient, which makes that stress whole */
 } Friction;
 
-/* Times the offset, the artificial part of the friction. `residue` is what the gradients leave of `dv`. */
-INLINE real damping_between(Friction friction, Neighbor other, real3 dv, real3 residue) {
+/* Times the offset, the artificial part of the friction. `residue` is what the gradients leave of `dv`, times
+ * the offset. */
+INLINE real damping_between(Friction friction, Neighbor other, real3 dv, real residue) {
     /* A summed density has no diffusion, so there the whole of this damping must quiet the sound. */
-    real closing = SUMMATION ? DOT(dv, other.offset) : DOT(residue, other.offset);
+    real closing = SUMMATION ? DOT(dv, other.offset) : residue;
     return fast_divide(friction.damping * closing, other.distance_squared + 0.0025f);
 }
 

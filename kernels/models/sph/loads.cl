@@ -47,7 +47,8 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
                          viscosity + wall_friction(context, tag, dv, own_viscosity, mass_ratio), viscosity};
     Gradient theirs = {0.0f};
     if (SOLIDS_STICK) theirs = findings_of(context, other).gradient;
-    real damping = damping_between(friction, other, dv, unexplained(theirs, dv, d));
+    real3 left = unexplained(theirs, dv, d);
+    real damping = damping_between(friction, other, dv, DOT(left, d));
     real3 force = friction_between(friction, damping, d, dv, transposed_along(theirs, d));
     real own = deviation_felt_by(context, self, other), inside = INSIDE_OF(context, other);
     real share = fast_divide(share_of(p, other), 1.0f + crowding_of(context, other) / FLUID_SHARE);

@@ -113,8 +113,8 @@ INLINE real push_of(const Context *context, const Particle *self, Neighbor other
     Params p = context->params;
     real r = fast_sqrt(other.distance_squared),
          overlap = fmax(ELBOW_ROOM_INSIDE * p.pitch - r, 0.0f) * volume_of(other);
-    return -SHIFT_RATE * p.gradient / context->space->radii_per_length * share -
-           self->elbow * fast_divide(overlap, r + 1e-6f);
+    return NB_MAD(-SHIFT_RATE * p.gradient / context->space->radii_per_length, share,
+                  -self->elbow * fast_divide(overlap, r + 1e-6f));
 }
 
 /* The gradient is corrected by what it leaves unexplained, so it tends to the exact one of a linear flow,
@@ -126,12 +126,14 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     Findings theirs = findings_of(context, other);
     Gradient own = own_gradient(self);
     real share = share_of(p, other), weight = weight_at(other) * volume_of(other);
-    real3 e = {share * d.x, share * d.y, IN_3D(share * d.z)}, miss = unexplained(own, dv, d);
+    real3 e = {share * d.x, share * d.y, IN_3D(share * d.z)}, miss = unexplained(own, dv, d),
+          left = unexplained(theirs.gradient, dv, d);
 
     Friction friction = friction_with(
         context, self, other, dv, EDDIES ? 0.5f * (self->state.spin.w + theirs.eddy_viscosity) : (real)0.0f);
-    real damping =
-        damping_between(friction, other, dv, halfway(miss, unexplained(theirs.gradient, dv, d), other.solid));
+    real closing = DOT(miss, d);
+    closing = other.solid ? closing : 0.5f * (closing + DOT(left, d));
+    real damping = damping_between(friction, other, dv, closing);
     real3 force = friction_between(
         friction, damping + DOT(self->borne, d), d, dv,
         halfway(transposed_along(own, d), transposed_along(theirs.gradient, d), other.solid));
@@ -140,25 +142,30 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     lanes shears = SOLIDS_STICK ? !other.solid | TAG_STICKS(other.tag) : !other.solid;
     miss = (real3){shears ? miss.x : (real)0.0f, shears ? miss.y : (real)0.0f,
                    IN_3D(shears ? miss.z : (real)0.0f)};
-    return (neighborhood_terms){miss.x * e.x,
-                                miss.x * e.y,
-                                miss.x * e.z,
-                                miss.y * e.x,
-                                miss.y * e.y,
-                                miss.y * e.z,
-                                miss.z * e.x,
-                                miss.z * e.y,
-                                miss.z * e.z,
-                                push * d.x,
-                                push * d.y,
-                                push * d.z,
-                                share * other.distance_squared,
-                                weight,
-                                other.solid ? (real)0.0f : weight * (1.0f - COVER_OF(theirs.packing)),
-                                other.solid ? -DOT(self->downward, e) : (real)0.0f,
-                                share * force.x,
-                                share * force.y,
-                                share * force.z};
+    real bareness = other.solid ? (real)0.0f : 1.0f - COVER_OF(theirs.packing),
+         overhang = other.solid ? -DOT(self->downward, d) : (real)0.0f;
+    neighborhood_terms terms = {miss.x,
+                                miss.x,
+                                miss.x,
+                                miss.y,
+                                miss.y,
+                                miss.y,
+                                miss.z,
+                                miss.z,
+                                miss.z,
+                                d.x,
+                                d.y,
+                                d.z,
+                                other.distance_squared,
+                                1.0f,
+                                bareness,
+                                overhang,
+                                force.x,
+                                force.y,
+                                force.z,
+                                .times = {e.x, e.y, e.z, e.x, e.y, e.z, e.x, e.y, e.z, push, push, push,
+                                          share, weight, weight, share, share, share, share}};
+    neighborhood_each_sum(MULTIPLY_OUT) return terms;
 }
 
 INLINE neighborhood_terms neighborhood_pair(const Context *context, const Particle *self, Neighbor other) {

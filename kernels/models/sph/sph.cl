@@ -9,6 +9,7 @@
 #if !SOLIDS_ARE_THIN
 #define deviation_felt_by(context, self, other) (self)->scalar
 #define RETURN_WITH_IMAGES(pass, has_images, image)
+#define MULTIPLY_OUT(name)
 #define IMAGES_BOUND 1.0f
 #define IS_BY_EDGE(tag) false
 #endif
@@ -173,15 +174,19 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     Params p = context->params;
     float own = self->scalar;
     real felt = other.solid ? wetness(p, other.scalar, own, OWN_INSIDE(self)) * own : (real)own;
-    real share = share_of(p, other), size = share * fma((real)-p.sound_speed_squared, other.scalar,
-                                                        p.sound_speed_squared * (self->dropped - felt));
-    force_terms force = {size * other.offset.x, size * other.offset.y, IN_3D(size * other.offset.z)};
+    real volume = volume_now(p, other), slope = slope_at(other);
+    /* Arranged so that twins share most of it. */
+    real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),
+                            -p.sound_speed_squared * other.scalar * volume);
+    real3 d = other.offset;
+    force_terms terms = {d.x, d.y, d.z, .times = {size, size, size}};
 #if !VISCOSITY_IS_HELD
-    real3 dv = relative_velocity(self, other);
-    real drag = share * pair_viscosity(p, self, other);
-    force = (force_terms){force.x + drag * dv.x, force.y + drag * dv.y, IN_3D(force.z + drag * dv.z)};
+    real3 force =
+        plus_scaled((real3){size * d.x, size * d.y, IN_3D(size * d.z)},
+                    slope * volume * pair_viscosity(p, self, other), relative_velocity(self, other));
+    terms = (force_terms){force.x, force.y, force.z, .times = {1.0f, 1.0f, 1.0f}};
 #endif
-    return force;
+    force_each_sum(MULTIPLY_OUT) return terms;
 }
 
 INLINE force_terms force_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -241,13 +246,14 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
 }
 
 INLINE density_terms density_terms_of(const Context *context, const Particle *self, Neighbor other) {
-    if (SUMMATION) return (density_terms){weight_at(other) * volume_of(other)};
+    if (SUMMATION) return (density_terms){weight_at(other) * volume_of(other), .times = {1.0f}};
     Params p = context->params;
     real3 d = other.offset, dv = relative_velocity(self, other);
     float3 hydrostatic = hydrostatic_slope(context, 0.0f);
-    real gain = DOT(hydrostatic, d) * (0.5f * (own_mass_ratio(p, self->low.w) + mass_ratio_of(p, other.tag)));
-    if (HEAT) gain *= 0.5f * (own_weight(p, self) + weight_of(context, other));
-    real unevenness = other.solid ? (real)0.0f : other.scalar - self->scalar - gain;
+    real weight = 0.5f * (own_mass_ratio(p, self->low.w) + mass_ratio_of(p, other.tag));
+    if (HEAT) weight *= 0.5f * (own_weight(p, self) + weight_of(context, other));
+    real3 gain = {weight * hydrostatic.x, weight * hydrostatic.y, weight * hydrostatic.z};
+    real unevenness = other.solid ? (real)0.0f : less_along(other.scalar - self->scalar, gain, d);
     /* Water that hangs from a ceiling lets air in as it falls, and is not stretched. */
     real parting = DOT(dv, d);
     if (HANGS(self) && self->scalar <= 0.0f) {
@@ -255,8 +261,9 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
                                       (real)(DOT(hydrostatic, hydrostatic) + 1e-30f));
         parting -= other.solid ? by_falling : (real)0.0f;
     }
-    return (density_terms){share_of(p, other) *
-                           (p.diffusion * unevenness - (p.stiffness + self->scalar) * parting)};
+    density_terms terms = {NB_MAD(p.diffusion, unevenness, -(p.stiffness + self->scalar) * parting),
+                           .times = {share_of(p, other)}};
+    density_each_sum(MULTIPLY_OUT) return terms;
 }
 
 INLINE density_terms density_pair(const Context *context, const Particle *self, Neighbor other) {

@@ -18,9 +18,13 @@ uint64_t nb_device_usable_bytes(const NbDeviceInfo *device) {
     return device->memory_bytes - device->memory_bytes / 16;
 }
 
-uint64_t nb_gpu_room(const NbGpu *gpu) {
+uint64_t nb_gpu_bytes_left(const NbGpu *gpu) {
     uint64_t usable = nb_device_usable_bytes(&gpu->info);
-    uint64_t left = usable > gpu->bytes ? usable - gpu->bytes : 0;
+    return usable > gpu->bytes ? usable - gpu->bytes : 0;
+}
+
+uint64_t nb_gpu_room(const NbGpu *gpu) {
+    uint64_t left = nb_gpu_bytes_left(gpu);
     return left < gpu->info.largest_buffer_bytes ? left : gpu->info.largest_buffer_bytes;
 }
 

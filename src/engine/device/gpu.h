@@ -35,7 +35,10 @@ NbStatus nb_gpu_finish(NbGpu *gpu, NbError *error);
 /* What a run may take of a device, leaving some to its driver. */
 uint64_t nb_device_usable_bytes(const NbDeviceInfo *device);
 
-/* The largest buffer that could still be made. It follows from total memory, not from what is free. */
+/* Of that. It follows from total memory, not from what is free. */
+uint64_t nb_gpu_bytes_left(const NbGpu *gpu);
+
+/* The largest buffer that could still be made. */
 uint64_t nb_gpu_room(const NbGpu *gpu);
 uint64_t nb_gpu_peak_bytes(const NbGpu *gpu);
 

@@ -89,6 +89,10 @@ NbStatus nb_store_extend(NbStore *store, NbGpu *gpu, int set, size_t count, NbEr
     return NB_OK;
 }
 
+bool nb_store_has_room(const NbStore *store, size_t count) {
+    return store->set[NB_MOBILE].first + count + store->set[NB_MOBILE].count + PADDING <= store->capacity;
+}
+
 NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error) {
     size_t end = (size_t)store->set[NB_MOBILE].first + store->set[NB_MOBILE].count;
     NB_TRY(nb_store_extend(store, gpu, NB_MOBILE, frame->count, error));

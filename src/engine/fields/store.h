@@ -27,6 +27,9 @@ NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t 
 /* Adds places at the end of a set. The capacity grows if it must, and for solids the mobile set moves up. */
 NbStatus nb_store_extend(NbStore *store, NbGpu *gpu, int set, size_t count, NbError *error);
 
+/* For this many more mobile particles, without growing. */
+bool nb_store_has_room(const NbStore *store, size_t count);
+
 /* Puts the frame's particles at the end of the mobile set. */
 NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error);
 

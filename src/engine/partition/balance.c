@@ -20,19 +20,19 @@ enum { MOST_SAMPLES = 8192, LEAST_SAMPLES = 512, SAMPLES_IN_ALL = 1 << 17 };
 #define TOLERATED 1.03
 #define WORTH_A_CUT 1.02
 
-static NbLoadRates rates_of(int set, unsigned batch_size) {
-    if (set == NB_MOBILE) return (NbLoadRates){OWN_COST, 0, (float)batch_size};
-    return (NbLoadRates){IDLE_WALL_COST, WALL_SHARE * OWN_COST, WALL_SHARE * (float)batch_size};
+static NbLoadRates rates_of(int set, bool has_lists) {
+    if (set == NB_MOBILE) return (NbLoadRates){OWN_COST, 0, (float)has_lists};
+    return (NbLoadRates){IDLE_WALL_COST, WALL_SHARE * OWN_COST, WALL_SHARE * (float)has_lists};
 }
 
-static NbStatus take_samples(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size, uint32_t most,
+static NbStatus take_samples(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, uint32_t most,
                              NbLoadSample *samples, uint32_t *count, NbError *error) {
     NB_TRY(nb_buffer_reserve(domain->gpu, sizeof *samples * NB_SET_COUNT * most, &domain->samples, error));
     for (int set = 0; set < NB_SET_COUNT; set++) {
         NbRange among = domain->store->set[set];
         uint32_t stretch = among.count / most + 1;
         NbRange taken = {*count, (among.count + stretch - 1) / stretch};
-        NbLoadRates rates = rates_of(set, batch_size);
+        NbLoadRates rates = rates_of(set, has_lists);
         NbArguments arguments = {{NB_VALUE(among, among), NB_VALUE(stretch, stretch), NB_VALUE(rates, rates),
                                   NB_BUFFER(solid_heads, heads[NB_SOLID]),
                                   NB_BUFFER(mobile_heads, heads[NB_MOBILE]),
@@ -64,13 +64,13 @@ static NbStatus rebalance(NbSubdomain *domain, const NbLoadSample *samples, size
     return status;
 }
 
-NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size,
-                                bool must_cut, NbError *error) {
+NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, bool must_cut,
+                                NbError *error) {
     double share = (double)SAMPLES_IN_ALL / nb_rank_count(domain->ranks);
     uint32_t most = (uint32_t)nb_clamp(share, LEAST_SAMPLES, MOST_SAMPLES), count = 0;
     NbLoadSample *samples = malloc(sizeof *samples * NB_SET_COUNT * most);
     if (!samples) return nb_fail_memory(error);
-    NbStatus status = take_samples(domain, heads, batch_size, most, samples, &count, error);
+    NbStatus status = take_samples(domain, heads, has_lists, most, samples, &count, error);
     if (status == NB_OK) status = rebalance(domain, samples, count, must_cut, error);
     free(samples);
     return status;

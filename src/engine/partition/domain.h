@@ -75,11 +75,10 @@ NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, unsigned packs, N
 
 /* ---- balance.c ---- */
 
-/* Measures each rank's load, and prepares new boxes if those would balance it better. `heads` and
- * `batch_size` describe the neighbor lists. Without lists `batch_size` is 0, and only particles are counted.
- */
-NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, unsigned batch_size,
-                                bool must_cut, NbError *error);
+/* Measures each rank's load, and prepares new boxes if those would balance it better. Without
+ * lists, only particles are counted. */
+NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, bool must_cut,
+                                NbError *error);
 
 /* ---- staging.c ---- */
 

@@ -39,7 +39,8 @@ typedef struct {
     NbActiveBlocks active;
     NbBuffer *anchors;      /* the positions at the last sort */
     uint32_t anchor_stride; /* between their axes */
-    NbBuffer *slots, *arrivals;
+    NbBuffer *slots;        /* with long lists it has room for a pass's briefs too, between sorts */
+    NbBuffer *arrivals;
     NbBuffer *measured; /* for small results */
 } NbGrid;
 

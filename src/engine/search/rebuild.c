@@ -73,6 +73,7 @@ static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbErr
     NbSchedule *schedule = &search->schedule;
     double skin = nb_schedule_next_skin(schedule, stride);
     search->travel += schedule->displacement;
+    if (search->domain.ranks) nb_lists_make_way(&search->lists, &search->grid);
     if (search->domain.ranks) NB_TRY(nb_shared_distribute(search, stride, &skin, error));
     bool on_schedule = schedule->rebuilds >= search->next_review;
     bool reviews = on_schedule || search->must_review || search->travel > search->coverage.leeway / 2,
@@ -85,8 +86,9 @@ static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbErr
     active->since = active->settled;
     if (skin > 0) NB_TRY(nb_lists_build(&search->lists, &search->grid, 1 + skin, &listed, error));
     if (search->domain.ranks) NB_TRY(nb_shared_finish_rebuild(search, starts_step, &listed, error));
-    if (!listed) nb_active_forget(active);
+    if (!listed || !search->lists.shelves[0].is_filled) nb_active_forget(active);
     nb_schedule_note_rebuild(schedule, skin, listed);
+    schedule->some_walk = listed && !nb_lists_are_whole(&search->lists);
     return on_schedule ? measure_workload(search, error) : NB_OK;
 }
 

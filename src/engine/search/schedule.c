@@ -80,9 +80,10 @@ static bool chooses_skin(const NbSchedule *schedule) {
 }
 
 bool nb_schedule_wants_motion_test(const NbSchedule *schedule) {
-    /* A rank's ghosts do not reach as far as the test must see. */
+    /* A rank's ghosts do not reach as far as the test must see, nor a walk as far as it may let particles go.
+     */
     if (schedule->displacement > NB_LONGEST_DISPLACEMENT || schedule->options.search == NB_SEARCH_BRUTE ||
-        schedule->work.is_shared)
+        schedule->work.is_shared || schedule->some_walk)
         return false;
     /* At intervals it is tried whatever it is expected to show, since the particles may have begun to move
      * together. */

@@ -22,6 +22,7 @@ typedef struct {
 
     /* Since the last rebuild. */
     double skin;         /* of the lists in use; 0 while passes walk the grid */
+    bool some_walk;      /* for want of memory for their lists */
     double displacement; /* the largest */
     double slack; /* how much closer any two particles may still come before the lists could miss them */
     double solid_travel; /* the most that a solid can have gone */

@@ -95,6 +95,7 @@ NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, dou
                        NbError *error) {
     NbGrid *grid = &search->grid;
     size_t capacity = grid->store->capacity;
+    if (!nb_store_has_room(grid->store, frame->count)) nb_lists_make_way(&search->lists, grid);
     NB_TRY(nb_store_append(grid->store, grid->gpu, frame, error));
     search->counts[NB_MOBILE] += total;
     search->unsorted = true;
@@ -121,5 +122,4 @@ void nb_search_add_arguments(const NbSearch *search, const NbCandidateSource *so
                              NbArguments *arguments) {
     nb_arguments_add(arguments, NB_VALUE(search, source->walk));
     nb_grid_add_arguments(&search->grid, arguments);
-    nb_lists_add_arguments(&search->lists, arguments);
 }

@@ -80,5 +80,5 @@ void nb_search_state(NbSearch *search, NbState *state);
 /* Valid after an update, until particles move. */
 NbCandidateSource nb_search_source(const NbSearch *search);
 
-/* Adds a pass's SEARCH_ARGUMENTS and lists. `source` must last until the launch. */
+/* Adds a pass's SEARCH_ARGUMENTS. `source` must last until the launch. */
 void nb_search_add_arguments(const NbSearch *search, const NbCandidateSource *source, NbArguments *arguments);

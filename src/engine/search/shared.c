@@ -35,7 +35,7 @@ static NbStatus distribute(NbSearch *search, double reach, NbError *error) {
 NbStatus nb_shared_distribute(NbSearch *search, double stride, double *skin, NbError *error) {
     NB_TRY(nb_ranks_most(search->domain.ranks, skin, error)); /* devices may differ */
     if (search->distributions++ == 0)
-        NB_TRY(nb_domain_measure_load(&search->domain, search->lists.heads, 0, true, error));
+        NB_TRY(nb_domain_measure_load(&search->domain, search->lists.heads, false, true, error));
     size_t capacity = search->grid.store->capacity;
     NB_TRY(distribute(search, ghost_reach(&search->schedule, *skin, stride), error));
     if (search->grid.store->capacity != capacity) NB_TRY(nb_search_fit_store(search, error));
@@ -59,9 +59,8 @@ NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *list
         NB_TRY(nb_domain_finish_update(domain, NB_SOLID, NB_PACK_BIT(velocity) | NB_PACK_BIT(state), error));
     }
     if (search->distributions < search->next_load_check) return NB_OK;
-    const NbTuning *tuning = nb_gpu_tuning(domain->gpu);
-    unsigned batch_size = !*listed ? 0 : tuning->vector_loops ? tuning->lanes : NB_TEAM_SIZE;
-    NB_TRY(nb_domain_measure_load(domain, search->lists.heads, batch_size, false, error));
+    NB_TRY(nb_domain_measure_load(domain, search->lists.heads, *listed && nb_lists_are_whole(&search->lists),
+                                  false, error));
     bool is_urgent =
         search->distributions == 1 || (domain->has_next_boxes && domain->imbalance > URGENT_IMBALANCE);
     uint64_t gap = is_urgent ? 1 : 2 * search->load_check_gap;

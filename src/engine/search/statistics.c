@@ -37,11 +37,16 @@ static NbStatus find_live(NbSearchSampler *sampler, const NbCandidateSource *sou
     size_t bytes = samples.count * sizeof *findings;
     NB_TRY(nb_buffer_reserve(grid->gpu, bytes, &sampler->live, error));
     NbDeviceSpace space = nb_space_for_device(grid->space);
-    NbArguments arguments = {
-        {NB_VALUE(sampling, sampling), NB_VALUE(space, space), NB_VALUE(search, source->walk),
-         NB_VALUE(first_mobile, source->walk.first_mobile), NB_BUFFER(results, sampler->live)}};
-    if (source->lists) nb_lists_add_arguments(source->lists, &arguments);
-    NB_TRY(nb_grid_launch(grid, source->lists ? "sample_lists" : "sample_grid", samples, &arguments, error));
+    int set = sampling.among.first < source->walk.first_mobile ? NB_SOLID : NB_MOBILE;
+    NbListPart part;
+    for (uint32_t k = 0; nb_lists_part(source->lists, grid->store, set, k, &part); k++) {
+        NbArguments arguments = {{NB_VALUE(sampling, sampling), NB_VALUE(part, part.range),
+                                  NB_VALUE(space, space), NB_VALUE(search, source->walk),
+                                  NB_VALUE(first_mobile, source->walk.first_mobile),
+                                  NB_BUFFER(results, sampler->live)}};
+        if (part.pool) nb_lists_add_arguments(source->lists, &part, &arguments);
+        NB_TRY(nb_grid_launch(grid, part.pool ? "sample_lists" : "sample_grid", samples, &arguments, error));
+    }
     return nb_buffer_read(sampler->live, 0, bytes, findings, error);
 }
 

@@ -7,24 +7,28 @@
 
 static NbStatus launch(NbStepper *stepper, const NbStage *stage, const NbDeviceStep *step, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
-    NbArguments arguments = {{NB_VALUE(step, *step), NB_BUFFER(reports, stepper->reports),
-                              NB_BUFFER(captures, stepper->population.capture_log),
-                              NB_BUFFER(scalars, stepper->search->grid.arrivals)}}; /* free between sorts */
-    nb_stepper_offer(stepper, &arguments);
-    nb_search_add_arguments(stepper->search, &source, &arguments);
-    nb_far_add_arguments(&stepper->far, &arguments);
+    bool has_briefs = step->part == NB_PART_INTERIOR;
+    NbListPart part;
+    for (uint32_t k = 0; nb_lists_part(source.lists, stepper->store, stage->over, k, &part); k++) {
+        NbArguments arguments = {{NB_VALUE(step, *step), NB_BUFFER(reports, stepper->reports),
+                                  NB_BUFFER(captures, stepper->population.capture_log),
+                                  NB_BUFFER(briefs, stepper->search->grid.slots)}};
+        nb_stepper_offer(stepper, &arguments);
+        nb_search_add_arguments(stepper->search, &source, &arguments);
+        if (part.pool) nb_lists_add_arguments(source.lists, &part, &arguments);
+        nb_far_add_arguments(&stepper->far, &arguments);
 
-    const NbTuning *tuning = nb_gpu_tuning(stepper->gpu);
-    NbTeams teams = stepper->teams;
-    int finds = nb_stage_finds(stage, stepper->plan, source.lists);
-    if (nb_stage_packs_scalars(stage, finds, teams) && step->part != NB_PART_INTERIOR)
-        NB_TRY(
-            nb_launch(stepper->program, "pack_scalars", stepper->store->set[NB_MOBILE], &arguments, error));
-    size_t share = nb_stage_in_teams(stage, finds, teams) ? teams.rounds * tuning->group_size / NB_TEAM_SIZE
-                                                          : tuning->block_size * tuning->group_size;
-    const char *kernel = stepper->kernel_names[stage - stepper->plan->stages][source.lists != NULL].text;
-    return nb_launch_group_shares(stepper->program, kernel, stepper->store->set[stage->over], share,
-                                  &arguments, error);
+        int finds = nb_stage_finds(stage, stepper->plan, part.pool);
+        if (!has_briefs && nb_stage_takes_briefs(stage, finds, stepper->teams)) {
+            NB_TRY(nb_launch(stepper->program, "pack_briefs", stepper->store->set[NB_MOBILE], &arguments,
+                             error));
+            has_briefs = true;
+        }
+        size_t share = nb_stage_share(stage, finds, stepper->teams, nb_gpu_tuning(stepper->gpu));
+        const char *kernel = stepper->kernel_names[stage - stepper->plan->stages][part.pool != NULL].text;
+        NB_TRY(nb_launch_group_shares(stepper->program, kernel, part.range, share, &arguments, error));
+    }
+    return NB_OK;
 }
 
 /* The border goes first, so that its ghosts are updated while the device works on the interior. */

@@ -11,22 +11,28 @@ int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists) {
 }
 
 /* Teams pay where lists are long, and where there are too few particles to fill a device. */
-NbTeams nb_teams_for(const NbWorkload *work) {
+NbTeams nb_teams_for(const NbWorkload *work, const NbGrid *grid) {
     const double crowded = 60;
     if (work->vector_loops) return (NbTeams){0};
-    if (nb_too_few_to_fill(work)) return (NbTeams){1};
-    return work->crowding >= crowded ? (NbTeams){NB_TEAM_SIZE} : (NbTeams){0};
+    bool are_few = nb_too_few_to_fill(work);
+    bool are_used = are_few || work->crowding >= crowded;
+    return (NbTeams){are_used, !are_few && grid->has_long_lists, are_used && !are_few};
 }
 
-bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams) {
-    return teams.rounds > 0 && finds == NB_FINDS_IN_LISTS && !stage->chooses &&
+static bool is_in_teams(const NbStage *stage, int finds, NbTeams teams) {
+    return teams.are_used && finds == NB_FINDS_IN_LISTS && !stage->chooses &&
            (stage->over == NB_SOLID || stage->phase != NB_PHASE_ON_DEMAND);
 }
 
-/* Teams are bound by their loads, and scalars that lie side by side take a third as long as those of whole
- * records. */
-bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams) {
-    return stage->needs_no_velocity && teams.rounds > 1 && nb_stage_in_teams(stage, finds, teams);
+size_t nb_stage_share(const NbStage *stage, int finds, NbTeams teams, const NbTuning *tuning) {
+    size_t group = tuning->group_size;
+    if (!is_in_teams(stage, finds, teams)) return group * tuning->block_size;
+    return teams.take_turns ? group : group / NB_TEAM_SIZE;
+}
+
+/* Teams are bound by their loads. */
+bool nb_stage_takes_briefs(const NbStage *stage, int finds, NbTeams teams) {
+    return stage->needs_only_scalar && teams.take_briefs && is_in_teams(stage, finds, teams);
 }
 
 NbShortText nb_stage_kernel_name(const NbStage *stage, int finds, bool batched) {
@@ -54,7 +60,7 @@ static void add_params(NbText *source, const NbPlan *plan) {
     nb_text_add(source, "} Params;\n");
 }
 
-static void add_switches(NbText *source, const NbPlan *plan, NbTeams teams, bool batched) {
+static void add_switches(NbText *source, const NbPlan *plan, bool batched) {
     bool may_remove = plan->removes || plan->captures;
     for (int axis = 0; axis < plan->space->dimensions; axis++)
         may_remove |= plan->space->boundary[axis] == NB_REMOVE;
@@ -67,7 +73,6 @@ static void add_switches(NbText *source, const NbPlan *plan, NbTeams teams, bool
                {"NEAREST", plan->nearest},
                {"NEAREST_AND_IN_RANGE", plan->nearest && plan->also_in_range},
                {"SPLITS_STEPS", batched && nb_plan_may_split_steps(plan)},
-               {"TEAM_ROUNDS", (int)teams.rounds},
                {"CAPTURES", plan->captures},
                {"MAY_REMOVE", may_remove}};
     for (size_t k = 0; k < NB_COUNT(own); k++)
@@ -106,12 +111,15 @@ static void add_files(NbText *source, const NbPlan *plan, NbFilePlace place) {
     }
 }
 
-static void add_sum_types(NbText *source, const char *name, const char *const *sums, bool has_rank) {
+static void add_sum_types(NbText *source, const char *name, const char *const *sums, bool has_rank,
+                          bool has_factors) {
     nb_text_add(source, "#define %s_each_sum(X)", name);
     for (; *sums; sums++) nb_text_add(source, " X(%s)", *sums);
     nb_text_add(source, "\ntypedef struct { %s_each_sum(SUM_AS_FLOAT) } %s_sums;\n", name, name);
-    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s} %s_terms;\n", name,
-                has_rank ? "real rank; " : "", name);
+    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) } %s_factors;\n", name, name);
+    nb_text_add(source, "typedef struct { %s_each_sum(SUM_AS_REAL) %s", name, has_rank ? "real rank; " : "");
+    if (has_factors) nb_text_add(source, "%s_factors times; ", name);
+    nb_text_add(source, "} %s_terms;\n", name);
 }
 
 /* ---- Kernels. engine/pass.cl says what each macro is. ---- */
@@ -137,7 +145,8 @@ static void add_terms(NbText *source, const NbPlan *plan, const NbStage *stage) 
 }
 
 static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage, int finds, NbTeams teams,
-                       bool batched, bool has_solids) {
+                       bool batched, const NbGrid *grid) {
+    bool has_solids = nb_store_has_solids(grid->store);
     NbShortText name = nb_stage_kernel_name(stage, finds, batched);
     nb_text_add(source,
                 "#define RULE(part) %s_##part\n#define PASS_KERNEL %s\n#define FUSED(part) %s_##part\n",
@@ -157,12 +166,14 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
                   {"SETS_STATE", (stage->written & NB_PACK_BIT(state)) != 0},
                   {"DERIVES", (stage->written & NB_PACK_BIT(derived)) != 0},
                   {"IS_ROUGH", stage->rough_sums > 0},
+                  {"HAS_FACTORS", stage->has_factors},
                   {"HELD_DIFFER", plan->holds && stage->held_differ},
                   {"BEGINS", stage->begins},
                   {"CHOOSES", stage->chooses},
                   {"FINDS", (unsigned)finds},
-                  {"IN_TEAMS", nb_stage_in_teams(stage, finds, teams)},
-                  {"PACKS_SCALARS", nb_stage_packs_scalars(stage, finds, teams)},
+                  {"IN_TEAMS", is_in_teams(stage, finds, teams)},
+                  {"SHARE", (unsigned)nb_stage_share(stage, finds, teams, nb_gpu_tuning(grid->gpu))},
+                  {"TAKES_BRIEFS", nb_stage_takes_briefs(stage, finds, teams)},
                   {"BATCHED", batched}};
     for (size_t k = 0; k < NB_COUNT(values); k++)
         nb_text_add(source, "#define PASS_%s %u\n", values[k].name, values[k].value);
@@ -176,9 +187,9 @@ static void add_kernels(NbText *source, const NbPlan *plan, const NbGrid *grid, 
     for (const NbStage *stage = plan->stages; stage < plan->stages + count; stage++) {
         if (stage->run || (stage->over == NB_SOLID && !has_solids)) continue;
         int finds = nb_stage_finds(stage, plan, false);
-        add_kernel(source, plan, stage, finds, teams, batched, has_solids);
+        add_kernel(source, plan, stage, finds, teams, batched, grid);
         if (!batched && finds != NB_FINDS_NEAREST)
-            add_kernel(source, plan, stage, NB_FINDS_IN_LISTS, teams, batched, has_solids);
+            add_kernel(source, plan, stage, NB_FINDS_IN_LISTS, teams, batched, grid);
     }
 }
 
@@ -189,18 +200,19 @@ void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTe
     nb_grid_begin_source(source, grid);
     nb_fields_declare(source, plan->fields);
     add_params(source, plan);
-    add_switches(source, plan, teams, batched);
+    add_switches(source, plan, batched);
     add_accessors(source, plan);
     add_bindings(source, plan);
     add_files(source, plan, NB_TYPES);
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(source, files[k]);
+    if (teams.are_used) nb_add_kernel_file(source, "engine/teams.cl");
     if (plan->nearest && !batched) nb_add_kernel_file(source, "engine/nearest.cl");
     add_files(source, plan, NB_HELPERS);
     for (const NbStage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        if (stage->sums) add_sum_types(source, stage->name, stage->sums, stage->chooses);
+        if (stage->sums) add_sum_types(source, stage->name, stage->sums, stage->chooses, stage->has_factors);
     }
     for (size_t k = 0; k < plan->term_count; k++)
-        add_sum_types(source, plan->terms[k].name, plan->terms[k].sums, false);
+        add_sum_types(source, plan->terms[k].name, plan->terms[k].sums, false, false);
     if (plan->prelude) nb_text_add(source, "%s\n", plan->prelude);
     add_files(source, plan, NB_RULES);
     add_kernels(source, plan, grid, teams, batched);

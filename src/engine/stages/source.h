@@ -7,12 +7,16 @@
 
 /* On a GPU, NB_TEAM_SIZE work-items may share a particle's list. */
 typedef struct {
-    unsigned rounds; /* particles that a team takes in turn; 0 without teams */
+    bool are_used;
+    bool take_briefs; /* where a rule allows */
+    bool take_turns;  /* a group has more lists than teams, so that all its work-items have an update to do */
 } NbTeams;
 
-NbTeams nb_teams_for(const NbWorkload *work);
-bool nb_stage_in_teams(const NbStage *stage, int finds, NbTeams teams);
-bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams);
+NbTeams nb_teams_for(const NbWorkload *work, const NbGrid *grid);
+bool nb_stage_takes_briefs(const NbStage *stage, int finds, NbTeams teams);
+
+/* The particles of a work-group. */
+size_t nb_stage_share(const NbStage *stage, int finds, NbTeams teams, const NbTuning *tuning);
 
 /* One of NB_FINDS_*, while the search walks or has lists. */
 int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists);

@@ -395,8 +395,10 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
     if (setup->warnings) warn_of_idle_keys(boids, scene, setup->warnings);
     bool has_species = !is_basic(boids, scene) && scene->groups.count > 0;
     nb_plan_file(&setup->plan, NB_TYPES, "models/agents/abi.h");
-    nb_add_agent_rule(&setup->plan, (NbStage){"steer", .sums = sums, .chooses = has_species},
-                      "models/agents/boids.cl");
+    nb_add_agent_rule(
+        &setup->plan,
+        (NbStage){"steer", .sums = sums, .rough_sums = 7, .has_factors = true, .chooses = has_species},
+        "models/agents/boids.cl");
     if (has_species) return declare_species(boids, scene, setup, error);
 
     NbBoidTraits traits;

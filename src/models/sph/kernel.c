@@ -5,7 +5,7 @@ double nb_kernel_weight(double radii) {
 }
 
 double nb_kernel_slope(double radii) {
-    return radii < 1 ? NB_KERNEL_SLOPE(1 - radii * radii, 1 - radii) : 0;
+    return radii < 1 ? NB_KERNEL_SLOPE(1 - radii * radii, radii) : 0;
 }
 
 double nb_kernel_gradient(const NbScene *scene) {

@@ -77,13 +77,21 @@ static const NbStage wall_stage = {"wall",
                                    .reads = NB_NAMES("held"),
                                    .writes = NB_NAMES("scalar"),
                                    .begins = true};
-static const NbStage force_stage = {
-    "force",           NB_PHASE_MOVE,       .sums = NB_NAMES("x", "y", "z"), .rough_sums = 3, .begins = true,
-    .over = NB_MOBILE, .with = NB_ALL_SETS, .writes = NB_NAMES("position"),  .advance = 0.5};
+static const NbStage force_stage = {"force",
+                                    NB_PHASE_MOVE,
+                                    .sums = NB_NAMES("x", "y", "z"),
+                                    .rough_sums = 3,
+                                    .begins = true,
+                                    .over = NB_MOBILE,
+                                    .with = NB_ALL_SETS,
+                                    .writes = NB_NAMES("position"),
+                                    .advance = 0.5,
+                                    .has_factors = true};
 static const NbStage density_stage = {"density",
                                       NB_PHASE_SECOND_MOVE,
                                       .sums = NB_NAMES("rate", "x", "y", "z", "support", "speed", "movers"),
                                       .rough_sums = 7,
+                                      .has_factors = true,
                                       .held_differ = true,
                                       .over = NB_MOBILE,
                                       .with = NB_ALL_SETS,
@@ -94,7 +102,7 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     static const char *const velocity[] = {"velocity", NULL};
     NbStage wall = wall_stage, force = force_stage, density = density_stage;
     if (nb_solids_of(scene)->stick) wall.writes = velocity;
-    force.needs_no_velocity = nb_viscosity_is_held(scene);
+    force.needs_only_scalar = nb_viscosity_is_held(scene) && nb_water_of(scene)->fluid_count == 1;
     /* A summed density belongs to the positions at which the next forces act. */
     if (sums_density) force.advance = 1;
     if (sums_density) density.advance = 0;

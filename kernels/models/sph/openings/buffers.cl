@@ -33,13 +33,14 @@ INLINE density_terms buffer_pair(const Context *context, const Particle *self, N
     real deviation = other.scalar - mass_ratio_of(context->params, other.tag) * DOT(slope, other.offset);
     real crowding =
         fast_divide(fmax(1.0f - r / (ELBOW_ROOM * OPENING_OF(context, self)->spacing), 0.0f), r + 1e-6f);
-    return (density_terms){.rate = of_fluid * deviation,
-                           .support = of_fluid,
-                           .x = crowding * other.offset.x,
-                           .y = crowding * other.offset.y,
-                           .z = IN_3D(crowding * other.offset.z),
-                           .speed = of_movers * DOT(inward, other.velocity),
-                           .movers = of_movers};
+    return (density_terms){.rate = deviation,
+                           .x = other.offset.x,
+                           .y = other.offset.y,
+                           .z = other.offset.z,
+                           .support = 1.0f,
+                           .speed = DOT(inward, other.velocity),
+                           .movers = 1.0f,
+                           .times = {of_fluid, crowding, crowding, crowding, of_fluid, of_movers, of_movers}};
 }
 
 /* Away from the crowd, but not over an edge of the face. */

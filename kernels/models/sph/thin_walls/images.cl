@@ -103,6 +103,9 @@ INLINE real deviation_felt_by(const Context *context, const Particle *self, Neig
     return TAG_IS_BY_THIN_WALL(other.tag) ? mirrored : (real)self->scalar;
 }
 
+/* Terms that are given as two factors cannot be added up. */
+#define MULTIPLY_OUT(name) terms.name *= terms.times.name, terms.times.name = 1.0f;
+
 #define ADD_IMAGE_TERM(name) terms.name += more.name;
 #define SCALE_IMAGE_TERM(name) terms.name *= share;
 

@@ -236,7 +236,7 @@ static void push(const Packing *packing, Mover *mover) {
         }
         for (int lane = 0; lane < LANES; lane++) t[lane] = 1 - sqrtf(squared[lane]);
         Floats slope =
-            (Floats)((Integers)(NB_KERNEL_SLOPE(1 - squared, t) * volume) & (t > 0) & (squared > 0));
+            (Floats)((Integers)(NB_KERNEL_SLOPE(1 - squared, 1 - t) * volume) & (t > 0) & (squared > 0));
         for (int axis = 0; axis < 3; axis++) sum[axis] += slope * offset[axis];
         weight += slope;
     }
