@@ -47,22 +47,21 @@
 
 /* In 2D over half of the candidates are neighbors, so it is quicker to take them all than to sift them first.
  * The arrays are padded for it, and what lies past a span passes for the particle itself. */
-#ifndef TAKEN_AT_ONCE
 #define TAKEN_AT_ONCE 8
-#endif
 #define ADD_SPANS(set)                                                                                       \
-    for (; candidates_left(&candidates, &search, searched); candidates.next += TAKEN_AT_ONCE) {              \
-        const uint term_count = TAKEN_AT_ONCE;                                                               \
-        PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                       \
-        const uint left = candidates.end - candidates.next;                                                  \
-        const NeighborArrays span = {low + candidates.next, .velocity = velocity + candidates.next};         \
-        _Pragma("unroll") for (uint k = 0; k < TAKEN_AT_ONCE; k++) {                                         \
-            Neighbor other = neighbor_load(context.space, span, self.low.xyz, k);                            \
-            other.index = k < left ? candidates.next + k : i;                                                \
-            ADD_LOADED(set, other);                                                                          \
-        }                                                                                                    \
-        PASS_SUMS(SUM_ADD_PARTIAL)                                                                           \
-    }
+    while (candidates_left(&candidates, &search, searched))                                                  \
+        _Pragma("unroll 1") for (; candidates.next < candidates.end; candidates.next += TAKEN_AT_ONCE) {     \
+            const uint term_count = TAKEN_AT_ONCE;                                                           \
+            PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                   \
+            const uint left = candidates.end - candidates.next;                                              \
+            const NeighborArrays span = {low + candidates.next, .velocity = velocity + candidates.next};     \
+            _Pragma("unroll") for (uint k = 0; k < TAKEN_AT_ONCE; k++) {                                     \
+                Neighbor other = neighbor_load(context.space, span, self.low.xyz, k);                        \
+                other.index = k < left ? candidates.next + k : i;                                            \
+                ADD_LOADED(set, other);                                                                      \
+            }                                                                                                \
+            PASS_SUMS(SUM_ADD_PARTIAL)                                                                       \
+        }
 
 #endif
 

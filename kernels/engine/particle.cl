@@ -13,6 +13,7 @@ typedef struct {
     const global ulong *id;
     const global ParticleState *state;
     uint first_mobile;
+    const global float *scalars; /* a copy, in some passes */
 } NeighborArrays;
 
 #define BINDING_MEMBER(type, name, qualifier) type name;

@@ -11,7 +11,7 @@
  *   PASS_FINDS      one of NB_FINDS_*
  *   PASS_IN_TEAMS   1 if several work-items share each list
  *   PASS_SHARE      the particles of a work-group
- *   PASS_TAKES_BRIEFS  1 if the mobile particles' positions and scalars have been copied side by side
+ *   PASS_PACKS_SCALARS 1 if the mobile particles' scalars have been copied to an array of their own
  *   PASS_BATCHED    1 to step many small runs at once
  *
  * PASS_OVER_SOLIDS, PASS_MOVES, PASS_SETS_VELOCITY, PASS_SETS_SCALAR, PASS_SETS_STATE, PASS_DERIVES,
@@ -39,6 +39,9 @@ INLINE FUSED(sums) FUSED(bounds)(const Context *context, const Particle *self) {
 INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale, const int set,
                        const bool may_be_itself, Neighbor other PASS_SUMS(SUM_PARTIAL_PARAMETER)) {
     NeighborIndex j = other.index;
+#if PASS_PACKS_SCALARS
+    if (set == NB_MOBILE) other.scalar = context->arrays.scalars[j];
+#endif
     other.solid = set == NB_SOLID ? TRUE_LANE : 0;
     if (PASS_FINDS == NB_FINDS_NEAREST && self->among_nearest) {
         measure_in_full(context, self, &other);
@@ -84,8 +87,8 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, CONTEXT_ARGUMENTS PASS_PACKS(NEXT_A
 #if PASS_FINDS == NB_FINDS_NEAREST
                               FAR_ARGUMENTS,
 #endif
-#if PASS_TAKES_BRIEFS
-                              const global int4 *restrict briefs,
+#if PASS_PACKS_SCALARS
+                              const global float *restrict scalars,
 #endif
 #if PASS_DERIVES
                               global DerivedFields *restrict derived,
@@ -94,13 +97,13 @@ GROUP_KERNEL void PASS_KERNEL(NbRange range, CONTEXT_ARGUMENTS PASS_PACKS(NEXT_A
                               global NbCapture *restrict captures,
 #endif
                               global NbReport *restrict reports) {
-#if PASS_IN_TEAMS && !PASS_TAKES_BRIEFS
-    const global int4 *briefs = 0;
-#endif
     const bool is_idle = PASS_OVER_SOLIDS && SHARE_IS_IDLE(PASS_SHARE, search.active_since);
     float peak[NB_PEAK_COUNT];
     const bool goes_on = take_peaks(peak, &step, reports) && range.count > 0 && !is_idle;
     Context context = CONTEXT(peak, search.first_mobile);
+#if PASS_PACKS_SCALARS
+    context.arrays.scalars = scalars;
+#endif
 #if PASS_FINDS == NB_FINDS_NEAREST
     const Far far = FAR_OF(low, high);
 #endif

@@ -92,9 +92,16 @@ INLINE uint hit_mask(const NbDeviceSpace *space, float cutoff, const global int4
 #pragma unroll 1
 #endif
     do {
+        int4 four[4] = {candidates[0], candidates[1], candidates[2], candidates[3]};
+#if NVIDIA && RECENT_NVIDIA
+        /* Short of registers, its compiler would wait for these loads one by one. None crosses a barrier. */
+        asm volatile("{.reg .b32 m; activemask.b32 m; bar.warp.sync m;}" ::"r"(four[0].x), "r"(four[1].x),
+                     "r"(four[2].x), "r"(four[3].x)
+                     : "memory");
+#endif
 #pragma unroll
         for (int k = 0; k < 4; k++)
-            mask = shift_in_sign(mask, beyond_cutoff(space, cutoff, center, candidates[k].xyz));
+            mask = shift_in_sign(mask, beyond_cutoff(space, cutoff, center, four[k].xyz));
         candidates += 4;
         tested += 4;
     } while (tested < count);

@@ -1,27 +1,15 @@
 /* The loops in which a team of work-items adds up one particle's lists. */
 
-/* For a rule that takes no more than this from a neighbor, so that it needs one load and not two. */
-GROUP_KERNEL void pack_briefs(NbRange range, const global int4 *restrict low,
-                              const global float4 *restrict velocity, global int4 *restrict briefs) {
-    FOR_MY_PARTICLES (i, range) briefs[i] = (int4)(low[i].xyz, as_int(velocity[i].w));
+GROUP_KERNEL void pack_scalars(NbRange range, const global float4 *restrict velocity,
+                               global float *restrict scalars) {
+    FOR_MY_PARTICLES (i, range) scalars[i] = velocity[i].w;
 }
 
 /* The batches that a team takes at once. Lists of solids are short. */
-#ifndef X_UNROLL
-#define X_UNROLL 4
-#endif
-#ifndef X_FETCH
-#define X_FETCH 3
-#endif
-#ifndef X_SOLID
-#define X_SOLID 2
-#endif
-#define TEAM_UNROLL(set) ((set) == NB_SOLID ? X_SOLID : X_UNROLL)
+#define TEAM_UNROLL(set) ((set) == NB_SOLID ? 2 : 3)
 
 /* In indices, from one of a member's entries to the next. */
 #define ENTRY_STRIDE (BATCH_STRIDE * BATCH_SIZE)
-
-#define UNROLLED(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 
 /* Teams add their totals in local memory in two parts, since its atomics have 32 bits. A member's share of a
  * rough sum stays in its partial. */
@@ -41,18 +29,11 @@ GROUP_KERNEL void pack_briefs(NbRange range, const global int4 *restrict low,
 #define SUM_TAKE_FROM_TEAM(name, unused, is_rough)                                                           \
     total_##name = shared_##name[0][get_local_id(0)] + shared_##name[1][get_local_id(0)] * 0x10000L;
 
+#define UNROLLED(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 #define ADD_ENTRY(set, j)                                                                                    \
-    FUSED(add)                                                                                               \
-    (&context, &self, scale, set, false,                                                                     \
-     PASS_TAKES_BRIEFS && set == NB_MOBILE ? brief_load(context.space, briefs, self.low.xyz, j)              \
-                                           : LOAD_NEIGHBOR(j) PASS_SUMS(SUM_PARTIAL_ARGUMENT))
-
-INLINE Neighbor brief_load(const NbDeviceSpace *space, const global int4 *briefs, int3 center, uint j) {
-    int4 brief = briefs[j];
-    float3 offset = offset_between(space, center, brief.xyz);
-    return (Neighbor){
-        {offset.x, offset.y, offset.z}, DOT(offset, offset), .scalar = as_float(brief.w), .index = j};
-}
+    FUSED(add)(&context, &self, scale, set, false, LOAD_NEIGHBOR(j) PASS_SUMS(SUM_PARTIAL_ARGUMENT))
+#define FETCH_LATER_ENTRIES(set)                                                                             \
+    if (set == NB_MOBILE && !PASS_OVER_SOLIDS) fetch_early(list + (TEAM_UNROLL(set) + member) * ENTRY_STRIDE)
 
 /* A member takes one entry of each batch, and never the padding. It loads indices ahead, of which some may be
  * past the end. */
@@ -63,21 +44,19 @@ INLINE Neighbor brief_load(const NbDeviceSpace *space, const global int4 *briefs
         if (term_count) {                                                                                    \
             const global uint *list = (const global uint *)LIST_START(pool, head.x, i) + member;             \
             uint left = term_count, next[TEAM_UNROLL(set)], now[TEAM_UNROLL(set)];                           \
-            UNROLLED(k, TEAM_UNROLL(set)) next[k] = load_index(list + k * ENTRY_STRIDE);                     \
-            if (set == NB_MOBILE && X_FETCH & 1)                                                             \
-                fetch_early(list + (TEAM_UNROLL(set) + member) * ENTRY_STRIDE);                              \
+            UNROLLED (k, TEAM_UNROLL(set)) next[k] = load_index(list + k * ENTRY_STRIDE);                    \
+            FETCH_LATER_ENTRIES(set);                                                                        \
             PASS_SUMS(SUM_DECLARE_TOTAL)                                                                     \
             PASS_SUMS(SUM_DECLARE_PARTIAL)                                                                   \
             _Pragma("unroll 1") for (; left >= TEAM_UNROLL(set); left -= TEAM_UNROLL(set)) {                 \
                 list += TEAM_UNROLL(set) * ENTRY_STRIDE;                                                     \
-                UNROLLED(k, TEAM_UNROLL(set))                                                                \
-                now[k] = next[k], next[k] = load_index(list + k * ENTRY_STRIDE);                             \
-                if (set == NB_MOBILE && X_FETCH & 2)                                                         \
-                    fetch_early(list + (TEAM_UNROLL(set) + member) * ENTRY_STRIDE);                          \
-                UNROLLED(k, TEAM_UNROLL(set)) ADD_ENTRY(set, now[k]);                                        \
+                UNROLLED (k, TEAM_UNROLL(set))                                                               \
+                    now[k] = next[k], next[k] = load_index(list + k * ENTRY_STRIDE);                         \
+                FETCH_LATER_ENTRIES(set);                                                                    \
+                UNROLLED (k, TEAM_UNROLL(set)) ADD_ENTRY(set, now[k]);                                       \
                 PASS_SUMS(SUM_EMPTY_PARTIAL)                                                                 \
             }                                                                                                \
-            UNROLLED(k, TEAM_UNROLL(set) - 1) {                                                              \
+            UNROLLED (k, TEAM_UNROLL(set) - 1) {                                                             \
                 if (k < left) ADD_ENTRY(set, next[k]);                                                       \
             }                                                                                                \
             PASS_SUMS(SUM_ADD_TO_SHARED)                                                                     \

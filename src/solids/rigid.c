@@ -121,6 +121,7 @@ static NbStatus weigh(NbScene *scene, NbSolid *solid, const char *label, NbError
     for (int k = 0; k < 9; k++)
         rigid->inertia.at[k / 3][k % 3] = rigid->mass / bulk.volume * bulk.inertia.at[k / 3][k % 3];
     if (keys->inertia.values) NB_TRY(take_inertia(&keys->inertia, dimensions, &rigid->inertia, error));
+    rigid->inverse_inertia = nb_matrix_inverse(rigid->inertia, 0);
     nb_motion_set_center(&solid->motion,
                          keys->center_of_mass.components ? keys->center_of_mass.at : bulk.centroid);
     nb_warn_if_off_solid(scene, solid, solid->motion.center, label, "center_of_mass");

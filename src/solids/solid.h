@@ -27,7 +27,7 @@ typedef struct {
 /* What a free solid is like, as it was drawn. Its motion's center is its center of mass. */
 typedef struct {
     double mass;
-    NbMatrix inertia;
+    NbMatrix inertia, inverse_inertia;
     unsigned fixed_along, fixed_about; /* a bit for each axis */
     double mass_ratio;                 /* its inertia over that of one layer of the fluid round it */
     NbHull hull;

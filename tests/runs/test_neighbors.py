@@ -7,6 +7,8 @@ import pytest
 from harness import drifters
 from reference import assert_counts, brute_counts
 
+ONE_GIGABYTE = {"POCL_MEMORY_LIMIT": "1", "NBSIM_DEVICE": "cpu"}
+
 
 def pairs(snapshot):
     return snapshot.neighbors.sum() / 2
@@ -54,14 +56,32 @@ def test_lists_grow_as_a_flock_collapses(nbsim, loops, skin):
         assert_counts(snapshot.neighbors, brute_counts(snapshot.position, 1, np.zeros(3)))
 
 
-def test_lists_that_do_not_fit_give_way_to_walking(nbsim):
-    """These lists would take over 300 MB, and PoCL allows a quarter of its limit in one buffer."""
+def test_lists_that_fit_no_buffer_take_several(nbsim):
+    """These lists take over 300 MB, and PoCL allows a quarter of its limit in one buffer."""
     scenario = drifters([], [0] * 3, [6.5] * 3)
     scenario["particles"] = [{"count": 80_000}]
-    limited = nbsim.run(scenario, "neighbors.skin=0.1", env={"POCL_MEMORY_LIMIT": "1", "NBSIM_DEVICE": "cpu"})
+    limited = nbsim.run(scenario, "neighbors.skin=0.1", env=ONE_GIGABYTE)
     roomy = nbsim.run(scenario, "neighbors.skin=0.1", env={"NBSIM_DEVICE": "cpu"})
-    assert limited.summary["device_bytes"] < 30e6 < 300e6 < roomy.summary["device_bytes"]
+    assert limited.summary["device_bytes"] > 300e6
     assert limited.same_bytes_as(roomy)
+
+
+def test_particles_whose_lists_do_not_fit_walk(nbsim, loops):
+    """Water with 900 neighbors runs along its walls. The lists would take about 1.2 GB."""
+    scenario = {
+        "domain": {"min": [0, 0, 0], "max": [1, 0.7, 0.7]},
+        "model": {"type": "sph", "spacing": 0.01, "smoothing": 3},
+        "particles": [
+            {"shape": {"type": "box", "min": [0, 0, 0], "max": [0.7, 0.7, 0.5]}, "velocity": [1, 0, 0]}
+        ],
+        "solids": [{"shape": {"type": "tank", "min": [0, 0, 0], "max": [1, 0.7, 0.7]}}],
+        "time": {"steps": 3},
+    }
+    limited = nbsim.run(scenario, "neighbors.skin=0.1", env=ONE_GIGABYTE, loops=loops)
+    walking = nbsim.run(scenario, "neighbors.skin=0", env={"NBSIM_DEVICE": "cpu"}, loops=loops)
+    assert 3 * walking.summary["device_bytes"] < limited.summary["device_bytes"] < 2**30
+    assert limited.summary["rebuilds"] < walking.summary["rebuilds"]
+    assert limited.same_bytes_as(walking)
 
 
 @pytest.mark.parametrize("points", [[], [[1, 1]], [[1, 1], [6, 1]]])

@@ -50,6 +50,7 @@ static void advance(World *world, double duration) {
     for (long end = world->steps + lround(duration / DT); world->steps < end; world->steps++) {
         assert_ok(nb_bodies_kick(&world->bodies, (double[3]){0}, DT, &error));
         nb_bodies_drift(&world->bodies, now(world), DT);
+        assert_ok(nb_bodies_look_ahead(&world->bodies, &error));
     }
 }
 

@@ -67,7 +67,7 @@ NbStatus nb_grid_fit_store(NbGrid *grid, NbError *error) {
                   {&grid->cells[NB_SOLID], has_solids ? table : 0},
                   {&grid->wall_zone, has_solids ? zone_bytes(cells) : 0},
                   {&grid->anchors, capacity * (size_t)grid->space->dimensions * sizeof(uint32_t)},
-                  {&grid->slots, capacity * (grid->has_long_lists ? sizeof(int32_t[4]) : sizeof(uint64_t))},
+                  {&grid->slots, capacity * sizeof(uint64_t)},
                   {&grid->arrivals, capacity * sizeof(uint32_t)},
                   {&grid->measured, sizeof(NbBounds)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {

@@ -39,8 +39,7 @@ typedef struct {
     NbActiveBlocks active;
     NbBuffer *anchors;      /* the positions at the last sort */
     uint32_t anchor_stride; /* between their axes */
-    NbBuffer *slots;        /* with long lists it has room for a pass's briefs too, between sorts */
-    NbBuffer *arrivals;
+    NbBuffer *slots, *arrivals;
     NbBuffer *measured; /* for small results */
 } NbGrid;
 

@@ -71,6 +71,7 @@ static NbStatus measure_workload(NbSearch *search, NbError *error) {
 
 static NbStatus rebuild(NbSearch *search, double stride, bool starts_step, NbError *error) {
     NbSchedule *schedule = &search->schedule;
+    nb_schedule_note_end(schedule, search->unsorted || search->removed > search->hidden);
     double skin = nb_schedule_next_skin(schedule, stride);
     search->travel += schedule->displacement;
     if (search->domain.ranks) nb_lists_make_way(&search->lists, &search->grid);

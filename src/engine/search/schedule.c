@@ -25,7 +25,12 @@ static void note_try(const NbSchedule *schedule, NbBackoff *backoff, bool succee
 }
 
 NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *work) {
-    return (NbSchedule){*options, *work, .near_share = 1, .far_share = 1, .displacement = INFINITY};
+    return (NbSchedule){*options,
+                        *work,
+                        .near_share = 1,
+                        .far_share = 1,
+                        .life = USUAL_LONGEST_DISPLACEMENT,
+                        .displacement = INFINITY};
 }
 
 /* ---- Keeping what there is ---- */
@@ -115,14 +120,24 @@ void nb_schedule_note_relative_motion(NbSchedule *schedule, const NbRelativeMoti
 
 /* ---- Choosing anew ---- */
 
+/* What has cut lists short, such as an inlet, is likely to do so again. Otherwise they may last longer each
+ * time. */
+void nb_schedule_note_end(NbSchedule *schedule, bool was_forced) {
+    double reached = schedule->displacement + schedule->last_move;
+    bool is_cut_short = was_forced && schedule->moves > 0;
+    schedule->life = fmin(is_cut_short ? schedule->displacement : fmax(1.25 * schedule->life, reached),
+                          USUAL_LONGEST_DISPLACEMENT);
+}
+
 /* The mean cost of a pass over the life of lists with this skin, when any two particles may close in by
  * `rate` a move. */
 static double cost_with_skin(const NbSchedule *schedule, double skin, double rate) {
     const NbWorkload *work = &schedule->work;
-    double rebuild = nb_cost_of_rebuild(work, skin), untested = floor(skin / rate) + 1;
+    double rebuild = nb_cost_of_rebuild(work, skin),
+           untested = floor(fmin(skin, 2 * schedule->life) / rate) + 1;
     double share = fmax(schedule->near_share, 1e-3);
     double room = fmin(skin / share, far_room(skin) / fmax(schedule->far_share, 1e-3));
-    double tested = floor(fmin(room, 2 * USUAL_LONGEST_DISPLACEMENT) / rate) + 1;
+    double tested = floor(fmin(room, 2 * schedule->life) / rate) + 1;
     /* A test lasts for as many moves as its slack allows, and the slack dwindles by `share` of a move each
      * move. */
     double first_slack = fmax(skin / rate - share * untested, 0),

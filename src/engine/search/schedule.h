@@ -20,6 +20,8 @@ typedef struct {
     /* Relative motion as last measured, as shares of the most that the displacement allowed. */
     double near_share, far_share;
 
+    double life; /* the displacement at which lists are likely to end, whatever their skin */
+
     /* Since the last rebuild. */
     double skin;         /* of the lists in use; 0 while passes walk the grid */
     bool some_walk;      /* for want of memory for their lists */
@@ -48,6 +50,9 @@ NbAllowance nb_schedule_allowance(const NbSchedule *schedule, double farthest);
 /* Once they have expired: whether to measure the relative motion, which may renew them. */
 bool nb_schedule_wants_motion_test(const NbSchedule *schedule);
 void nb_schedule_note_relative_motion(NbSchedule *schedule, const NbRelativeMotion *motion);
+
+/* Before a rebuild. It is forced if particles have come or gone. */
+void nb_schedule_note_end(NbSchedule *schedule, bool was_forced);
 
 /* The skin for the next rebuild, or 0 to walk. `stride` is how far the fastest particle will go in a pass. */
 double nb_schedule_next_skin(const NbSchedule *schedule, double stride);

@@ -7,22 +7,23 @@
 
 static NbStatus launch(NbStepper *stepper, const NbStage *stage, const NbDeviceStep *step, NbError *error) {
     NbCandidateSource source = nb_search_source(stepper->search);
-    bool has_briefs = step->part == NB_PART_INTERIOR;
+    bool has_scalars = step->part == NB_PART_INTERIOR;
     NbListPart part;
     for (uint32_t k = 0; nb_lists_part(source.lists, stepper->store, stage->over, k, &part); k++) {
-        NbArguments arguments = {{NB_VALUE(step, *step), NB_BUFFER(reports, stepper->reports),
-                                  NB_BUFFER(captures, stepper->population.capture_log),
-                                  NB_BUFFER(briefs, stepper->search->grid.slots)}};
+        NbArguments arguments = {
+            {NB_VALUE(step, *step), NB_BUFFER(reports, stepper->reports),
+             NB_BUFFER(captures, stepper->population.capture_log),
+             NB_BUFFER(scalars, stepper->search->grid.arrivals)}}; /* free between sorts */
         nb_stepper_offer(stepper, &arguments);
         nb_search_add_arguments(stepper->search, &source, &arguments);
         if (part.pool) nb_lists_add_arguments(source.lists, &part, &arguments);
         nb_far_add_arguments(&stepper->far, &arguments);
 
         int finds = nb_stage_finds(stage, stepper->plan, part.pool);
-        if (!has_briefs && nb_stage_takes_briefs(stage, finds, stepper->teams)) {
-            NB_TRY(nb_launch(stepper->program, "pack_briefs", stepper->store->set[NB_MOBILE], &arguments,
+        if (!has_scalars && nb_stage_packs_scalars(stage, finds, stepper->teams)) {
+            NB_TRY(nb_launch(stepper->program, "pack_scalars", stepper->store->set[NB_MOBILE], &arguments,
                              error));
-            has_briefs = true;
+            has_scalars = true;
         }
         size_t share = nb_stage_share(stage, finds, stepper->teams, nb_gpu_tuning(stepper->gpu));
         const char *kernel = stepper->kernel_names[stage - stepper->plan->stages][part.pool != NULL].text;

@@ -140,7 +140,6 @@ NbStatus nb_plan_finish(NbPlan *plan, NbError *error) {
                            "the term %s is for %s, which is no pair stage. " NB_OWN_FAULT, term->name,
                            term->stage);
         NB_TRY(note_writes(plan, stage, term->writes, error));
-        stage->needs_only_scalar = false;
     }
     for (NbStage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         NB_TRY(note_writes(plan, stage, stage->writes, error));

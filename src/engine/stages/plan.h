@@ -47,9 +47,9 @@ typedef struct {
     bool has_factors; /* its rule gives each term as a product, with the second factor in `times` */
     bool is_in_range; /* it takes all within the radius, even if the plan's neighbors are the nearest */
 
-    /* Hints, for speed: its rule takes no velocity and no tag from a mobile neighbor; it has another rule for
+    /* Hints, for speed: its rule takes no velocity from a mobile neighbor; it has another rule for
      * held particles. */
-    bool needs_only_scalar, held_differ;
+    bool needs_no_velocity, held_differ;
 
     /* Or a host stage, which may launch kernels of its own. */
     NbStatus (*run)(NbStepper *stepper, const NbStageTime *time, NbError *error);

@@ -11,12 +11,12 @@ int nb_stage_finds(const NbStage *stage, const NbPlan *plan, bool has_lists) {
 }
 
 /* Teams pay where lists are long, and where there are too few particles to fill a device. */
-NbTeams nb_teams_for(const NbWorkload *work, const NbGrid *grid) {
+NbTeams nb_teams_for(const NbWorkload *work) {
     const double crowded = 60;
     if (work->vector_loops) return (NbTeams){0};
     bool are_few = nb_too_few_to_fill(work);
     bool are_used = are_few || work->crowding >= crowded;
-    return (NbTeams){are_used, !are_few && grid->has_long_lists, are_used && !are_few};
+    return (NbTeams){are_used, are_used && !are_few};
 }
 
 static bool is_in_teams(const NbStage *stage, int finds, NbTeams teams) {
@@ -30,9 +30,10 @@ size_t nb_stage_share(const NbStage *stage, int finds, NbTeams teams, const NbTu
     return teams.take_turns ? group : group / NB_TEAM_SIZE;
 }
 
-/* Teams are bound by their loads. */
-bool nb_stage_takes_briefs(const NbStage *stage, int finds, NbTeams teams) {
-    return stage->needs_only_scalar && teams.take_briefs && is_in_teams(stage, finds, teams);
+/* Teams are bound by their loads, and scalars that lie side by side take a third as long as those of whole
+ * records. */
+bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams) {
+    return stage->needs_no_velocity && teams.take_turns && is_in_teams(stage, finds, teams);
 }
 
 NbShortText nb_stage_kernel_name(const NbStage *stage, int finds, bool batched) {
@@ -173,7 +174,7 @@ static void add_kernel(NbText *source, const NbPlan *plan, const NbStage *stage,
                   {"FINDS", (unsigned)finds},
                   {"IN_TEAMS", is_in_teams(stage, finds, teams)},
                   {"SHARE", (unsigned)nb_stage_share(stage, finds, teams, nb_gpu_tuning(grid->gpu))},
-                  {"TAKES_BRIEFS", nb_stage_takes_briefs(stage, finds, teams)},
+                  {"PACKS_SCALARS", nb_stage_packs_scalars(stage, finds, teams)},
                   {"BATCHED", batched}};
     for (size_t k = 0; k < NB_COUNT(values); k++)
         nb_text_add(source, "#define PASS_%s %u\n", values[k].name, values[k].value);

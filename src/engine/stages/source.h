@@ -8,12 +8,11 @@
 /* On a GPU, NB_TEAM_SIZE work-items may share a particle's list. */
 typedef struct {
     bool are_used;
-    bool take_briefs; /* where a rule allows */
-    bool take_turns;  /* a group has more lists than teams, so that all its work-items have an update to do */
+    bool take_turns; /* a group has more lists than teams, so that all its work-items have an update to do */
 } NbTeams;
 
-NbTeams nb_teams_for(const NbWorkload *work, const NbGrid *grid);
-bool nb_stage_takes_briefs(const NbStage *stage, int finds, NbTeams teams);
+NbTeams nb_teams_for(const NbWorkload *work);
+bool nb_stage_packs_scalars(const NbStage *stage, int finds, NbTeams teams);
 
 /* The particles of a work-group. */
 size_t nb_stage_share(const NbStage *stage, int finds, NbTeams teams, const NbTuning *tuning);

@@ -99,7 +99,7 @@ NbStatus nb_stepper_build(NbStepper *stepper, NbError *error) {
         return nb_plan_build(plan, &(NbGrid){stepper->gpu, stepper->store, plan->space}, stepper->teams, true,
                              &stepper->program, error);
     NB_TRY(nb_stepper_update_search(stepper, true, error));
-    stepper->teams = nb_teams_for(&stepper->search->schedule.work, &stepper->search->grid);
+    stepper->teams = nb_teams_for(&stepper->search->schedule.work);
     return nb_plan_build(plan, &stepper->search->grid, stepper->teams, false, &stepper->program, error);
 }
 

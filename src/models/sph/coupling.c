@@ -51,6 +51,12 @@ static NbStatus drift_bodies(NbStepper *stepper, const NbStageTime *time, NbErro
     return nb_stepper_has_any(stepper, NB_MOBILE) ? nb_walls_request_loads(walls, error) : NB_OK;
 }
 
+/* While the device is busy with the last pass. */
+static NbStatus look_ahead(NbStepper *stepper, const NbStageTime *time, NbError *error) {
+    (void)time;
+    return nb_bodies_look_ahead(&nb_walls_of(stepper)->bodies, error);
+}
+
 static NbStatus take_collisions(NbStepper *stepper, const NbStageTime *time, NbError *error) {
     NbWalls *walls = nb_walls_of(stepper);
     const NbScene *scene = walls->scene;
@@ -69,6 +75,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
         nb_plan_stage(plan, (NbStage){"kick bodies", NB_PHASE_COUPLE, .run = kick_bodies});
         nb_plan_stage(plan,
                       (NbStage){"drift bodies", NB_PHASE_SECOND_MOVE, .run = drift_bodies, .is_early = true});
+        nb_plan_stage(plan, (NbStage){"find contacts", NB_PHASE_FINISH, .run = look_ahead, .is_early = true});
         nb_plan_stage(plan, (NbStage){"take collisions", NB_PHASE_FINISH, .run = take_collisions});
     }
     if (!nb_water_finds_loads(scene)) return NB_OK;

@@ -102,7 +102,7 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     static const char *const velocity[] = {"velocity", NULL};
     NbStage wall = wall_stage, force = force_stage, density = density_stage;
     if (nb_solids_of(scene)->stick) wall.writes = velocity;
-    force.needs_only_scalar = nb_viscosity_is_held(scene) && nb_water_of(scene)->fluid_count == 1;
+    force.needs_no_velocity = nb_viscosity_is_held(scene);
     /* A summed density belongs to the positions at which the next forces act. */
     if (sums_density) force.advance = 1;
     if (sums_density) density.advance = 0;

@@ -9,9 +9,11 @@ NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error
     *bodies = (NbBodies){scene};
     if (!nb_solids_of(scene)->are_free) return NB_OK;
     bodies->states = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->states);
+    bodies->foreseen = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->foreseen);
     bodies->pulls = nb_arena_allocate(&bodies->arena, scene->springs.count, sizeof *bodies->pulls);
     bodies->leavers = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->leavers);
-    if (!bodies->states || !bodies->pulls || !bodies->leavers) return nb_fail_memory(error);
+    if (!bodies->states || !bodies->foreseen || !bodies->pulls || !bodies->leavers)
+        return nb_fail_memory(error);
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbSolid *solid = &scene->solids[k];
         NbBodyState *state = &bodies->states[k];
@@ -38,11 +40,13 @@ void nb_bodies_state(NbBodies *bodies, NbState *state) {
         NB_SAVED("time", NbBodies, time), NB_SAVED("last_dt", NbBodies, last_dt), {0}};
     if (!bodies->states) return;
     nb_state_fields(state, "bodies", fields, bodies);
-    nb_state_values(
-        state, "bodies",
-        &(NbArray){"states", NB_F64, bodies->scene->solid_count, sizeof(NbBodyState) / sizeof(double)},
-        bodies->states);
+    NbArray shape = {"states", NB_F64, bodies->scene->solid_count, sizeof(NbBodyState) / sizeof(double)};
+    nb_state_values(state, "bodies", &shape, bodies->states);
     nb_contacts_state(bodies->contacts, state);
+    shape.name = "foreseen";
+    if (state->restoring && nb_state_holds(state, "bodies", shape.name))
+        bodies->foresight = NB_FORESEEN_IN_CHECKPOINT;
+    if (bodies->foresight != NB_NOT_FORESEEN) nb_state_values(state, "bodies", &shape, bodies->foreseen);
 }
 
 /* ---- Drifting ---- */
@@ -72,15 +76,35 @@ void nb_bodies_drift(NbBodies *bodies, double time, double dt) {
     bodies->last_dt = dt;
 }
 
+/* ---- Looking ahead ---- */
+
+static NbStatus find_foreseen(NbBodies *bodies, NbError *error) {
+    NbBodies then = *bodies;
+    then.states = bodies->foreseen;
+    bodies->foresight = NB_FORESEEN;
+    return nb_contacts_find(&then, bodies->last_dt, error);
+}
+
+NbStatus nb_bodies_look_ahead(NbBodies *bodies, NbError *error) {
+    memcpy(bodies->foreseen, bodies->states, bodies->scene->solid_count * sizeof *bodies->states);
+    return find_foreseen(bodies, error);
+}
+
+static NbStatus update_contacts(NbBodies *bodies, double dt, NbError *error) {
+    if (bodies->foresight == NB_FORESEEN_IN_CHECKPOINT) NB_TRY(find_foreseen(bodies, error));
+    bool hold = bodies->foresight == NB_FORESEEN && nb_contacts_follow_kick(bodies, dt);
+    bodies->foresight = NB_NOT_FORESEEN;
+    return hold ? NB_OK : nb_contacts_find(bodies, dt, error);
+}
+
 /* ---- Kicking ---- */
 
 static NbStatus check_speed(const NbBodies *bodies, size_t index, double dt, NbError *error) {
     const NbSpace *space = &bodies->scene->space;
     const NbSolid *solid = &bodies->scene->solids[index];
     const NbBodyState *state = &bodies->states[index];
-    NbMatrix inverse = nb_bodies_inverse_inertia(bodies, index);
     double spin[3];
-    nb_matrix_times(&inverse, state->momentum, spin);
+    nb_rigid_spin(&solid->rigid, state->orientation, state->momentum, spin);
     double speed = nb_length(state->velocity) + nb_length(spin) * solid->motion.reach;
     if (speed * dt <= space->radius) return NB_OK;
     return nb_fail(error, NB_RUN_FAILED,
@@ -102,6 +126,6 @@ NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double d
         nb_bodies_push(bodies, k, impulse, (double[3]){0});
         NB_TRY(check_speed(bodies, k, dt, error));
     }
-    NB_TRY(nb_contacts_find(bodies, dt, error));
+    NB_TRY(update_contacts(bodies, dt, error));
     return nb_contacts_resolve(bodies, dt, error);
 }

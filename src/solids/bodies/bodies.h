@@ -16,3 +16,6 @@ void nb_bodies_state(NbBodies *bodies, NbState *state);
  * solid would then move too far. */
 NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double dt, NbError *error);
 void nb_bodies_drift(NbBodies *bodies, double time, double dt);
+
+/* After a drift: finds the contacts of the next step, which the kick has to do otherwise. */
+NbStatus nb_bodies_look_ahead(NbBodies *bodies, NbError *error);

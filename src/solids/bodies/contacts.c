@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In spacings: what is this near counts, since an impulse elsewhere may close the gap. */
-#define MARGIN 0.05
-
 /* In spacings: a touch this near the plane of a closer one is a seam in the same surface. */
 #define FLUSH 1e-3
 
@@ -330,8 +327,9 @@ static NbBox box_round(const NbScene *scene, const NbTarget *target, const NbTra
 NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error) {
     const NbScene *scene = bodies->scene;
     NbContacts *contacts = bodies->contacts;
-    Finder finder = {scene, contacts, .margin = MARGIN * scene->scale.spacing};
+    Finder finder = {scene, contacts, .margin = NB_CONTACT_MARGIN * scene->scale.spacing};
     contacts->count = 0;
+    contacts->drift = dt;
     for (size_t k = 0; k < scene->solid_count; k++) {
         contacts->poses[k] = nb_bodies_pose(bodies, k, bodies->time + dt);
         contacts->movers[k].is_loose = nb_bodies_is_loose(bodies, k);
@@ -342,5 +340,6 @@ NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error) {
     for (size_t k = 0; k < scene->solid_count; k++) {
         if (contacts->movers[k].is_loose) NB_TRY(find_for(&finder, k, error));
     }
+    nb_contacts_prepare(bodies);
     return NB_OK;
 }

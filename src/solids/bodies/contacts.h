@@ -1,10 +1,13 @@
 /* Contacts of free solids with any others. They are found where the solids would be after the coming drift,
- * and met with impulses before it. */
+ * and met with impulses before it. Unless the kick changes that drift much, they can be found before it. */
 #pragma once
 
 #include "base/state.h"
 #include "solids/bodies/kinematics.h"
 #include "solids/slabs.h"
+
+/* In spacings: what is this near counts, since an impulse elsewhere may close the gap. */
+#define NB_CONTACT_MARGIN 0.05
 
 /* What a free solid may touch: a piece of another, the whole of one that has none, or a reflecting face of
  * the domain. */
@@ -39,7 +42,7 @@ typedef struct NbContact {
     size_t target, ball;
     double arms[2][3]; /* from their centers, after the drift */
     double normal[3];  /* toward the first */
-    double gap;
+    double gap;        /* after the drift; the solver takes it back to before */
 
     /* The solver's own. */
     NbContactRow rows[3]; /* the normal, and two across it */
@@ -61,6 +64,7 @@ struct NbContacts {
     size_t lasting_count, lasting_capacity;
     NbTransform *poses; /* of each solid, after the drift */
     NbMover *movers;
+    double drift; /* the time that they were found for */
 
     NbTarget *targets;
     NbBox *boxes; /* round each */
@@ -73,6 +77,11 @@ void nb_contacts_destroy(NbContacts *contacts);
 
 NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error);
 
-/* In impulses.c. */
+/* In impulses.c. Finding ends with the first. */
+void nb_contacts_prepare(const NbBodies *bodies);
+
+/* Takes the solids' present velocities. Returns false if they lead too far from where the contacts were
+ * found. */
+bool nb_contacts_follow_kick(const NbBodies *bodies, double dt);
 NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error);
 void nb_contacts_state(NbContacts *contacts, NbState *state);

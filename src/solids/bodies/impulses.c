@@ -74,43 +74,50 @@ static double prepare_row(const NbContact *contact, NbContactRow *row) {
 
 /* ---- One contact ---- */
 
-static void prepare_rows(const NbBodies *bodies, NbContact *contact, double dt) {
+/* A solid that is not free carries its surface along. */
+static void want_carried(const NbBodies *bodies, NbContact *contact, double dt) {
     size_t other = contact->solids[1];
-    NbContactRow *rows = contact->rows;
     double carried[3] = {0}, point[3];
     if (other != NB_NO_SOLID && bodies->scene->solids[other].keys->motion.values) {
         nb_add_scaled(bodies->contacts->poses[other].to, 1, contact->arms[1], point);
         nb_bodies_point_velocity(bodies, other, point, dt, carried);
     }
+    for (int k = 0; k < 3; k++) contact->rows[k].wanted = nb_dot(carried, contact->rows[k].direction);
+}
+
+static void prepare(const NbBodies *bodies, NbContact *contact) {
+    size_t other = contact->solids[1];
+    NbContactRow *rows = contact->rows;
+    contact->movers[0] = &bodies->contacts->movers[contact->solids[0]];
+    contact->movers[1] = nb_bodies_is_loose(bodies, other) ? &bodies->contacts->movers[other] : NULL;
     memcpy(rows[0].direction, contact->normal, sizeof contact->normal);
     nb_find_across(contact->normal, rows[1].direction, rows[2].direction);
-    for (int k = 0; k < 3; k++) rows[k].wanted = nb_dot(carried, rows[k].direction);
     double along = prepare_row(contact, &rows[0]),
            across = prepare_row(contact, &rows[1]) + prepare_row(contact, &rows[2]);
     /* Locks may leave no way to give. */
     contact->normal_mass = along > 1e-9 * across ? 1 / along : 0;
     contact->tangent_mass = across > 1e-9 * along ? 1 / across : 0;
+    want_carried(bodies, contact, bodies->contacts->drift);
+    contact->gap -= (speed_along(contact, rows) - rows->wanted) * bodies->contacts->drift;
 }
 
-static void prepare(const NbBodies *bodies, NbContact *contact, double dt) {
+static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
     static const NbSolidKeys face = {.friction = NAN, .restitution = NAN};
     const NbScene *scene = bodies->scene;
     size_t other = contact->solids[1];
     const NbSolidKeys *a = scene->solids[contact->solids[0]].keys,
                       *b = other == NB_NO_SOLID ? &face : scene->solids[other].keys;
-    contact->movers[0] = &bodies->contacts->movers[contact->solids[0]];
-    contact->movers[1] = nb_bodies_is_loose(bodies, other) ? &bodies->contacts->movers[other] : NULL;
-    prepare_rows(bodies, contact, dt);
+    want_carried(bodies, contact, dt);
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
     double speed = speed_along(contact, contact->rows) - contact->rows->wanted,
            spacing = scene->scale.spacing, g = nb_length(scene->scale.gravity),
-           least = fmin(speed - contact->gap / dt, RECOVERY * spacing / dt);
+           least = fmin(-contact->gap / dt, RECOVERY * spacing / dt);
     /* This step's kick is taken back, or else every bounce would gain by it. */
     double approach = -speed + fmin(nb_dot(scene->scale.gravity, contact->normal), 0) * dt;
     double restitution = blend(a->restitution, b->restitution, 0);
     contact->is_lasting = approach <= sqrt(2 * g * SHORTEST_BOUNCE * spacing);
-    if (contact->gap < 0 && restitution > 0 && !contact->is_lasting)
+    if (contact->gap + speed * dt < 0 && restitution > 0 && !contact->is_lasting)
         least = fmax(least, restitution * approach);
     contact->rows->wanted += least;
 }
@@ -203,6 +210,36 @@ static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
     }
 }
 
+void nb_contacts_prepare(const NbBodies *bodies) {
+    NbContacts *contacts = bodies->contacts;
+    for (size_t k = 0; k < bodies->scene->solid_count; k++) contacts->movers[k] = mover_of(bodies, k);
+    for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k]);
+    if (contacts->count > 0) find_islands(contacts);
+}
+
+/* Gives how much farther some point of a loose solid then goes. */
+static double follow_kick(const NbBodies *bodies, size_t solid, double dt) {
+    NbMover *mover = &bodies->contacts->movers[solid];
+    double shift[3] = {0}, turn[3] = {0};
+    nb_add_scaled(shift, -bodies->contacts->drift, mover->velocity, shift);
+    nb_add_scaled(turn, -bodies->contacts->drift, mover->spin, turn);
+    nb_matrix_times(&mover->inverse_inertia, bodies->states[solid].momentum, mover->spin);
+    memcpy(mover->velocity, bodies->states[solid].velocity, sizeof mover->velocity);
+    nb_add_scaled(shift, dt, mover->velocity, shift);
+    nb_add_scaled(turn, dt, mover->spin, turn);
+    return nb_length(shift) + nb_length(turn) * bodies->scene->solids[solid].motion.reach;
+}
+
+bool nb_contacts_follow_kick(const NbBodies *bodies, double dt) {
+    const NbScene *scene = bodies->scene;
+    double most = scene->driven_speed * fabs(dt - bodies->contacts->drift);
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        if (nb_bodies_is_loose(bodies, k)) most = fmax(most, follow_kick(bodies, k, dt));
+    }
+    /* Two solids may stray toward each other. */
+    return most <= NB_CONTACT_MARGIN / 2 * scene->scale.spacing;
+}
+
 NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     NbContacts *contacts = bodies->contacts;
     if (contacts->count == 0) {
@@ -212,10 +249,8 @@ NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     if (!NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
         return nb_fail_memory(error);
     size_t solids = bodies->scene->solid_count;
-    for (size_t k = 0; k < solids; k++) contacts->movers[k] = mover_of(bodies, k);
-    for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k], dt);
+    for (size_t k = 0; k < contacts->count; k++) aim(bodies, &contacts->items[k], dt);
     start_from_last_step(contacts, dt);
-    find_islands(contacts);
     for (size_t k = 0; k < solids; k++) solve_island(contacts->movers[k].first);
     contacts->lasting_count = 0;
     for (size_t k = 0; k < contacts->count; k++) {

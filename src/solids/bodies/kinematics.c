@@ -38,6 +38,29 @@ static void turn(const double from[4], const double spin[3], double time, double
     for (int k = 0; k < 4; k++) to[k] /= size;
 }
 
+/* By a unit quaternion, or back if `way` is -1. The result may be the vector itself. */
+static inline void rotate(const double quaternion[4], double way, const double vector[3], double result[3]) {
+    double once[3], twice[3];
+    nb_cross(quaternion + 1, vector, once);
+    nb_cross(quaternion + 1, once, twice);
+    for (int axis = 0; axis < 3; axis++)
+        result[axis] = vector[axis] + 2 * (way * quaternion[0] * once[axis] + twice[axis]);
+}
+
+/* Locked axes are those of the world. Without any, it is quicker to turn the momentum than the inertia. */
+void nb_rigid_spin(const NbRigid *rigid, const double orientation[4], const double momentum[3],
+                   double spin[3]) {
+    if (rigid->fixed_about) {
+        NbMatrix inverse = nb_matrix_inverse(nb_rigid_inertia_at(rigid, orientation), rigid->fixed_about);
+        nb_matrix_times(&inverse, momentum, spin);
+        return;
+    }
+    double own[3];
+    rotate(orientation, -1, momentum, own);
+    nb_matrix_times(&rigid->inverse_inertia, own, spin);
+    rotate(orientation, 1, spin, spin);
+}
+
 /* The angular momentum is the state, so tumbling keeps it exactly. */
 NbBodyState nb_bodies_drifted(const NbBodies *bodies, size_t solid, double time) {
     const NbRigid *rigid = &bodies->scene->solids[solid].rigid;
@@ -47,9 +70,7 @@ NbBodyState nb_bodies_drifted(const NbBodies *bodies, size_t solid, double time)
     int rounds = bodies->scene->space.dimensions == 3 ? MIDPOINT_ROUNDS : 1;
     double spin[3] = {0};
     for (int round = 1; round <= rounds; round++) {
-        NbMatrix inverse =
-            nb_matrix_inverse(nb_rigid_inertia_at(rigid, later.orientation), rigid->fixed_about);
-        nb_matrix_times(&inverse, now->momentum, spin);
+        nb_rigid_spin(rigid, later.orientation, now->momentum, spin);
         turn(now->orientation, spin, round < rounds ? time / 2 : time, later.orientation);
     }
     later.angle += time * spin[2];
@@ -88,9 +109,8 @@ void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double
     const NbMotion *motion = solid == NB_NO_SOLID ? NULL : &bodies->scene->solids[solid].motion;
     if (motion && motion->is_free) {
         const NbBodyState *state = &bodies->states[solid];
-        NbMatrix inverse = nb_bodies_inverse_inertia(bodies, solid);
         double spin[3], arm[3];
-        nb_matrix_times(&inverse, state->momentum, spin);
+        nb_rigid_spin(&bodies->scene->solids[solid].rigid, state->orientation, state->momentum, spin);
         nb_subtract(point, state->center, arm);
         nb_cross(spin, arm, velocity);
         nb_add_scaled(velocity, 1, state->velocity, velocity);

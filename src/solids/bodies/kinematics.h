@@ -21,7 +21,9 @@ typedef struct NbContacts NbContacts;
 
 typedef struct {
     const NbScene *scene;
-    NbBodyState *states; /* one for each solid; only the free ones' are used */
+    NbBodyState *states;   /* one for each solid; only the free ones' are used */
+    NbBodyState *foreseen; /* as they were when the next step's contacts were found */
+    enum { NB_NOT_FORESEEN, NB_FORESEEN, NB_FORESEEN_IN_CHECKPOINT } foresight;
     double time, last_dt;
     size_t *leavers, leaver_count; /* the solids that left the domain in the last step */
     NbPull *pulls;
@@ -38,6 +40,8 @@ static inline bool nb_bodies_is_loose(const NbBodies *bodies, size_t solid) {
 NbMatrix nb_bodies_inverse_inertia(const NbBodies *bodies, size_t solid);
 
 NbMatrix nb_rigid_inertia_at(const NbRigid *rigid, const double orientation[4]);
+void nb_rigid_spin(const NbRigid *rigid, const double orientation[4], const double momentum[3],
+                   double spin[3]);
 
 /* A free solid's state after this much more time at its present velocity. */
 NbBodyState nb_bodies_drifted(const NbBodies *bodies, size_t solid, double time);
