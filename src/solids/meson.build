@@ -13,6 +13,7 @@ library_sources += files(
   'planning.c',
   'probes.c',
   'rigid.c',
+  'ringing.c',
   'slabs.c',
   'solid.c',
   'springs.c',

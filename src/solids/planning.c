@@ -132,7 +132,7 @@ void nb_solids_plan(NbScene *scene, NbProblems *problems) {
     NbSolids *all = nb_solids_of(scene);
     double count = 0;
     NbError error;
-    all->least_mass_ratio = 1;
+    all->least_mass_ratio = all->least_pushed_ratio = 1;
     scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
     if (!scene->solids) nb_problems_note(problems, nb_fail_memory(&error), &error);
     while (scene->solids && scene->solid_count < scene->solid_keys.count) {

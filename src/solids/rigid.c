@@ -2,6 +2,7 @@
 
 #include "geometry/mass.h"
 #include "solids/carried.h"
+#include "solids/ringing.h"
 
 /* In spacings. The water does not feel a thinner body's full size. */
 #define THINNEST 2
@@ -10,13 +11,7 @@
 #define DEEPEST_OVERLAP 0.25
 
 /* Bits of the key `lock`. */
-enum {
-    LOCKS_ALONG = 7,
-    LOCK_Z = 4,
-    LOCKS_ABOUT_SHIFT = 3,
-    LOCKS_TILT = 3 << LOCKS_ABOUT_SHIFT,
-    LOCK_ANGLE = 1 << 6
-};
+enum { LOCK_Z = 4, LOCKS_ABOUT_SHIFT = 3, LOCKS_TILT = 3 << LOCKS_ABOUT_SHIFT, LOCK_ANGLE = 1 << 6 };
 
 static const char *first_free_key(const NbSolidKeys *keys) {
     return !isnan(keys->density)               ? "density"
@@ -87,8 +82,8 @@ static NbStatus take_inertia(const NbNumbers *given, int dimensions, NbMatrix *i
 
 static NbStatus lock(NbRigid *rigid, const NbSolidKeys *keys, int dimensions, NbError *error) {
     unsigned bits = keys->lock | (dimensions == 2 ? LOCK_Z | LOCKS_TILT : 0);
-    rigid->fixed_along = bits & LOCKS_ALONG;
-    rigid->fixed_about = (bits >> LOCKS_ABOUT_SHIFT & LOCKS_ALONG) | (bits & LOCK_ANGLE ? LOCK_Z : 0);
+    rigid->fixed_along = bits & NB_ALL_AXES;
+    rigid->fixed_about = (bits >> LOCKS_ABOUT_SHIFT & NB_ALL_AXES) | (bits & LOCK_ANGLE ? LOCK_Z : 0);
     for (int axis = 0; axis < 3; axis++) {
         if (rigid->fixed_along >> axis & 1 && keys->velocity.at[axis] != 0)
             return nb_fail(error, NB_BAD_INPUT, "velocity has a part along %c, which is locked; make it 0",
@@ -189,7 +184,7 @@ static double mass_ratio_of(const NbScene *scene, const NbSolid *solid) {
     const NbRigid *rigid = &solid->rigid;
     double density = nb_solids_of(scene)->top_density, leaves = (double)(rigid->hull.count + 1) / 2;
     double layer = density * rigid->hull.area * scene->scale.spacing,
-           mass_ratio = rigid->fixed_along == LOCKS_ALONG ? INFINITY : rigid->mass / layer;
+           mass_ratio = rigid->fixed_along == NB_ALL_AXES ? INFINITY : rigid->mass / layer;
     NbMatrix inertia = {0};
     for (size_t k = 0; k < rigid->hull.count; k++) {
         double arm[3];
@@ -203,6 +198,19 @@ static double mass_ratio_of(const NbScene *scene, const NbSolid *solid) {
     return mass_ratio;
 }
 
+/* Wall particles make any surface rough, so it pushes at least this share of the layer round it. */
+#define LEAST_PUSHED 0.25
+
+static NbStatus note_mass_ratios(NbScene *scene, NbSolid *solid, NbError *error) {
+    NbSolids *all = nb_solids_of(scene);
+    double ratio = solid->rigid.mass_ratio = mass_ratio_of(scene, solid), pushed = ratio;
+    if (ratio < 1)
+        NB_TRY(nb_pushed_mass_ratio(solid, all->top_density * scene->scale.spacing, &pushed, error));
+    all->least_mass_ratio = fmin(all->least_mass_ratio, ratio);
+    all->least_pushed_ratio = fmin(all->least_pushed_ratio, nb_clamp(pushed, ratio, ratio / LEAST_PUSHED));
+    return NB_OK;
+}
+
 /* A sphere is one ball, and touches a solid when its center is still a radius away. */
 static void keep_distances_exact(NbScene *scene) {
     double radius = 0;
@@ -214,7 +222,6 @@ static void keep_distances_exact(NbScene *scene) {
 }
 
 NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
-    NbSolids *all = nb_solids_of(scene);
     for (size_t index = 0; index < scene->solid_count; index++) {
         NbSolid *solid = &scene->solids[index];
         if (!solid->motion.is_free) continue;
@@ -225,8 +232,7 @@ NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
         if (status != NB_OK) nb_error_extend_path(error, "solids.%zu", index);
         NB_TRY(status);
         NB_TRY(nb_hull_create(&solid->rigid.hull, &solid->body, &scene->arena, error));
-        solid->rigid.mass_ratio = mass_ratio_of(scene, solid);
-        all->least_mass_ratio = fmin(all->least_mass_ratio, solid->rigid.mass_ratio);
+        NB_TRY(note_mass_ratios(scene, solid, error));
         NbStartMotion start = nb_solid_start_motion(solid);
         scene->driven_speed = fmax(scene->driven_speed,
                                    nb_length(start.velocity) + nb_length(start.spin) * solid->motion.reach);

@@ -24,6 +24,8 @@ typedef struct {
     unsigned lock;
 } NbSolidKeys;
 
+enum { NB_ALL_AXES = 7 };
+
 /* What a free solid is like, as it was drawn. Its motion's center is its center of mass. */
 typedef struct {
     double mass;
@@ -70,11 +72,12 @@ typedef struct {
 /* What holds for some solid of a scene. */
 typedef struct {
     bool move, stick, are_free;
-    bool smooth_ones_stick;  /* their model resolves the boundary layer */
-    bool have_meshes;        /* some are no box, sphere or tank */
-    bool are_thin;           /* particles would feel through some */
-    double least_mass_ratio; /* of the free ones, up to 1; see NbRigid */
-    double top_density;      /* of the fluids round them, which their model gives */
+    bool smooth_ones_stick;    /* their model resolves the boundary layer */
+    bool have_meshes;          /* some are no box, sphere or tank */
+    bool are_thin;             /* particles would feel through some */
+    double least_mass_ratio;   /* of the free ones, up to 1; see NbRigid */
+    double least_pushed_ratio; /* the same, for only the fluid that they push; see ringing.h */
+    double top_density;        /* of the fluids round them, which their model gives */
 } NbSolids;
 
 extern const NbModule nb_solids_module;

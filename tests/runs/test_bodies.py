@@ -100,6 +100,23 @@ def test_a_cube_floats_at_its_draft_in_3d(nbsim):
     assert abs(nbsim.run(scenario).probes["a_z"] - 0.21).max() < 0.005
 
 
+@pytest.mark.parametrize(
+    ("sides", "density", "ratio"), [([4, 4], 600, 1), ([4, 4], 100, 0.2), ([10, 2], 200, 0.2)]
+)
+def test_only_the_water_that_a_body_pushes_shortens_the_step(nbsim, sides, density, ratio):
+    """A box pushes a layer on each of two faces. Rising from rest, it must not ring."""
+    half = 0.01 * np.array(sides)
+    body = {"shape": box(list([0.2, 0.14] - half), list([0.2, 0.14] + half)), "density": density}
+    pool = water([([0, 0], [0.4, 0.4])], [0.4, 0.6], end=0.15, spacing=0.02)
+    pool["model"]["sound_speed"] = 40
+    probes = nbsim.run(with_bodies(pool, body), "output.probe_interval=1e-6").probes
+    steps = np.diff(probes["time"])
+    assert steps[0] == pytest.approx(0.8 * 0.03 / 40 * np.sqrt(ratio), rel=1e-3)
+    speeds = np.diff(probes["a_y"]) / steps
+    assert speeds[-1] > 0.05
+    assert np.median(abs(np.diff(speeds, 2))) < 0.005 * speeds[-1]
+
+
 def test_a_body_that_leaves_is_named_and_held(nbsim):
     result = nbsim.run(dry({"shape": ball([1.2, 0.5]), "density": 500}, end=1), "domain.max.0=2")
     assert "solids.1 (a) had left the domain" in result.err

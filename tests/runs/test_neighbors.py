@@ -67,17 +67,17 @@ def test_lists_that_fit_no_buffer_take_several(nbsim):
 
 
 def test_particles_whose_lists_do_not_fit_walk(nbsim, loops):
-    """Water with 900 neighbors runs along its walls. The lists would take about 1.2 GB."""
+    """Water runs along its walls. With this skin its lists would take over 1 GB."""
     scenario = {
         "domain": {"min": [0, 0, 0], "max": [1, 0.7, 0.7]},
-        "model": {"type": "sph", "spacing": 0.01, "smoothing": 3},
+        "model": {"type": "sph", "spacing": 0.01, "smoothing": 2},
         "particles": [
             {"shape": {"type": "box", "min": [0, 0, 0], "max": [0.7, 0.7, 0.5]}, "velocity": [1, 0, 0]}
         ],
         "solids": [{"shape": {"type": "tank", "min": [0, 0, 0], "max": [1, 0.7, 0.7]}}],
-        "time": {"steps": 3},
+        "time": {"steps": 2},
     }
-    limited = nbsim.run(scenario, "neighbors.skin=0.1", env=ONE_GIGABYTE, loops=loops)
+    limited = nbsim.run(scenario, "neighbors.skin=0.6", env=ONE_GIGABYTE, loops=loops)
     walking = nbsim.run(scenario, "neighbors.skin=0", env={"NBSIM_DEVICE": "cpu"}, loops=loops)
     assert 3 * walking.summary["device_bytes"] < limited.summary["device_bytes"] < 2**30
     assert limited.summary["rebuilds"] < walking.summary["rebuilds"]

@@ -178,9 +178,21 @@ TEST(a_stack_rests) {
     finish(&world);
 }
 
+/* The floor is too far away to be found before the blow, and nearer than the drift after it. */
+TEST(a_blow_that_was_not_foreseen_drives_nothing_into_the_floor) {
+    World world;
+    start(&world, 0, 0, "{" DISC(1, 0.051) ", 'mass': 1}");
+    advance(&world, 3 * DT);
+    nb_bodies_push(&world.bodies, 0, (double[3]){0, -30, 0}, (double[3]){0});
+    advance(&world, DT);
+    assert_near(pose(&world, 0, Y), 0.05, 1e-6);
+    finish(&world);
+}
+
 RUN_TESTS(cmocka_unit_test(a_disc_rebounds_to_its_height_times_the_restitution_squared),
           cmocka_unit_test(a_sliding_brick_stops_after_coulombs_distance),
           cmocka_unit_test(a_brick_slides_only_beyond_the_angle_of_friction),
           cmocka_unit_test(a_sliding_disc_ends_up_rolling_at_two_thirds_of_its_speed),
           cmocka_unit_test(a_head_on_collision_follows_newton),
-          cmocka_unit_test(a_glancing_collision_keeps_both_momenta), cmocka_unit_test(a_stack_rests))
+          cmocka_unit_test(a_glancing_collision_keeps_both_momenta), cmocka_unit_test(a_stack_rests),
+          cmocka_unit_test(a_blow_that_was_not_foreseen_drives_nothing_into_the_floor))

@@ -8,8 +8,7 @@ INLINE align_sums align_bounds(const Context *context, const Particle *self) {
 
 INLINE align_terms align_pair(const Context *context, const Particle *self, Neighbor other) {
     real3 v = OWN_SPEEDS ? neighbors_heading(other) : other.velocity;
-    real weight = other.counts ? (real)1.0f : (real)0.0f;
-    return (align_terms){v.x, v.y, IN_3D(v.z), VECTORIAL, .times = {weight, weight, weight, weight}};
+    return (align_terms){v.x, v.y, IN_3D(v.z), VECTORIAL};
 }
 
 INLINE float3 noisy_heading(Params p, Random *random, float3 heading, float3 total, float agents) {

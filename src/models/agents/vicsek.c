@@ -33,8 +33,7 @@ static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale,
 
 static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     const Vicsek *vicsek = values;
-    nb_add_agent_rule(&setup->plan, (NbStage){"align", .sums = sums, .rough_sums = 4, .has_factors = true},
-                      "models/agents/vicsek.cl");
+    nb_add_agent_rule(&setup->plan, (NbStage){"align", .sums = sums}, "models/agents/vicsek.cl");
     NB_TRY(nb_setup_speeds(setup, scene, vicsek->speed, NAN, error));
     nb_plan_param(&setup->plan, "noise", vicsek->noise);
     nb_plan_switch(&setup->plan, "VECTORIAL", vicsek->noise_type == VECTORIAL);

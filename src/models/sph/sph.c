@@ -189,7 +189,7 @@ static double stable_step(const NbScene *scene, const float *peaks) {
     double acceleration = fmax(peaks[NB_PEAK_ACCELERATION], nb_length(sph->gravity.at));
     double step = sph->cfl * h / (water->top_sound_speed + peaks[NB_PEAK_SPEED]);
     /* A solid that is lighter than a layer of water rings faster than the water does. */
-    step *= sqrt(mass_ratio);
+    step *= sqrt(nb_solids_of(scene)->least_pushed_ratio);
     if (water->top_viscosity > 0)
         step = fmin(step, NB_VISCOUS_STEP * h * h * mass_ratio / water->top_viscosity);
     return acceleration > 0 ? fmin(step, 0.25 * sqrt(h / acceleration)) : step;
