@@ -1,10 +1,12 @@
 #include "base/reserve.h"
 
+#include "base/scratch.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPARE_ITEMS = 64 };
+enum { SPARE_ITEMS = 64, BYTES_WORTH_HUGE_PAGES = 32 << 20 };
 
 /* The pointer is copied as bytes, since it may be of any type. */
 bool nb_grow_array(void *address_of_items, size_t *capacity, size_t count, size_t item_bytes) {
@@ -14,6 +16,7 @@ bool nb_grow_array(void *address_of_items, size_t *capacity, size_t count, size_
     memcpy(&items, address_of_items, sizeof items);
     items = realloc(items, wanted * item_bytes);
     if (!items) return false;
+    if (wanted * item_bytes >= BYTES_WORTH_HUGE_PAGES) nb_prefer_huge_pages(items, wanted * item_bytes);
     memcpy(address_of_items, &items, sizeof items);
     *capacity = wanted;
     return true;

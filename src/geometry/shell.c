@@ -9,29 +9,53 @@ static double hollow_rows_along(const NbShell *shell, const NbPiece *box, int ax
     return fmax(0, rows_along(shell, box, axis) - (box->endless[axis] ? 0 : 2 * shell->layers));
 }
 
-static bool is_deep(const NbShell *shell, const NbPiece *box, int axis, int64_t row, int64_t rows) {
-    return box->endless[axis] || (row >= shell->layers && row < rows - shell->layers);
+/* A box's points are numbered along x first, with its hollow left out. */
+typedef struct {
+    size_t layers, hollow_rows; /* the first are before the hollow, and as many come after it */
+    size_t in_full_row, in_hollow_row;
+    double pitch;
+} Axis;
+
+static void number_box(const NbShell *shell, const NbPiece *box, Axis axes[3]) {
+    size_t full = 1, hollow = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        size_t rows = (size_t)rows_along(shell, box, axis),
+               hollow_rows = (size_t)hollow_rows_along(shell, box, axis);
+        axes[axis] = (Axis){(rows - hollow_rows) / 2, hollow_rows, full, hollow,
+                            nb_piece_side(box, axis) / (double)rows};
+        hollow = (rows - hollow_rows) * full + hollow_rows * hollow;
+        full *= rows;
+    }
 }
 
-static NbStatus line_box(const NbShell *shell, const NbPiece *box, NbPoints *points, NbError *error) {
-    int64_t rows[3], at[3];
-    for (int axis = 0; axis < 3; axis++) rows[axis] = (int64_t)rows_along(shell, box, axis);
-    for (at[2] = 0; at[2] < rows[2]; at[2]++) {
-        for (at[1] = 0; at[1] < rows[1]; at[1]++) {
-            bool hollow = is_deep(shell, box, 1, at[1], rows[1]) && is_deep(shell, box, 2, at[2], rows[2]);
-            for (at[0] = 0; at[0] < rows[0]; at[0]++) {
-                if (hollow && is_deep(shell, box, 0, at[0], rows[0])) {
-                    at[0] += (int64_t)hollow_rows_along(shell, box, 0) - 1;
-                    continue;
-                }
-                double point[3];
-                for (int axis = 0; axis < 3; axis++) {
-                    double pitch = nb_piece_side(box, axis) / (double)rows[axis];
-                    point[axis] = box->box.min[axis] + ((double)at[axis] + 0.5) * pitch;
-                }
-                NB_TRY(nb_points_add(points, point, NULL, error));
-            }
-        }
+/* Leaves the point's number within its row, and whether that row still passes through the hollow. */
+static size_t find_row(const Axis *axis, size_t *number, bool *is_hollow) {
+    size_t before = axis->layers * axis->in_full_row, within = axis->hollow_rows * axis->in_hollow_row,
+           skipped = 0;
+    if (*is_hollow && *number >= before) {
+        *is_hollow = *number < before + within;
+        *number -= *is_hollow ? before : before + within;
+        skipped = *is_hollow ? axis->layers : axis->layers + axis->hollow_rows;
+    } else {
+        *is_hollow = false;
+    }
+    size_t in_row = *is_hollow ? axis->in_hollow_row : axis->in_full_row, row = skipped + *number / in_row;
+    *number %= in_row;
+    return row;
+}
+
+static NbStatus line_box(const NbShell *shell, const NbPiece *box, size_t first, size_t end, NbPoints *points,
+                         NbError *error) {
+    Axis axes[3];
+    number_box(shell, box, axes);
+    for (size_t k = first; k < end; k++) {
+        size_t number = k;
+        bool is_hollow = true;
+        double point[3];
+        for (int axis = 2; axis >= 0; axis--)
+            point[axis] = box->box.min[axis] +
+                          ((double)find_row(&axes[axis], &number, &is_hollow) + 0.5) * axes[axis].pitch;
+        NB_TRY(nb_points_add(points, point, NULL, error));
     }
     return NB_OK;
 }
@@ -49,20 +73,23 @@ static double layer_count(const NbShell *shell, const NbPiece *sphere, int layer
 }
 
 /* Even steps round a circle in 2D; a Fibonacci spiral in 3D. */
-static NbStatus line_sphere(const NbShell *shell, const NbPiece *sphere, NbPoints *points, NbError *error) {
+static NbStatus line_sphere(const NbShell *shell, const NbPiece *sphere, size_t first, size_t end,
+                            NbPoints *points, NbError *error) {
+    size_t before = 0;
     double center[3];
     nb_box_center(&sphere->box, center);
     for (int layer = 0; layer < shell->layers; layer++) {
         double count = layer_count(shell, sphere, layer);
         double radius = count > 1 ? fmax(layer_radius(shell, sphere, layer), 0.4 * shell->spacing) : 0;
         double turn = shell->dimensions == 2 ? 2 * M_PI / count : M_PI * (3 - sqrt(5));
-        for (int64_t k = 0; k < (int64_t)count; k++) {
+        for (size_t k = first > before ? first - before : 0; k < (size_t)count && before + k < end; k++) {
             double height = shell->dimensions == 2 ? 0 : 1 - (2 * (double)k + 1) / count;
             double ring = radius * sqrt(1 - height * height), angle = turn * (double)k;
             double point[3] = {center[0] + ring * sin(angle), center[1] + ring * cos(angle),
                                center[2] + radius * height};
             NB_TRY(nb_points_add(points, point, NULL, error));
         }
+        before += (size_t)count;
     }
     return NB_OK;
 }
@@ -83,6 +110,7 @@ double nb_shell_count(const NbShell *shell, const NbPiece *piece) {
     return count;
 }
 
-NbStatus nb_shell_add_points(const NbShell *shell, const NbPiece *piece, NbPoints *points, NbError *error) {
-    return piece->round ? line_sphere(shell, piece, points, error) : line_box(shell, piece, points, error);
+NbStatus nb_shell_add_points(const NbShell *shell, const NbPiece *piece, size_t first, size_t end,
+                             NbPoints *points, NbError *error) {
+    return (piece->round ? line_sphere : line_box)(shell, piece, first, end, points, error);
 }

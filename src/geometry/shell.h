@@ -11,4 +11,6 @@ typedef struct {
 /* Cheap at any size. */
 double nb_shell_count(const NbShell *shell, const NbPiece *piece);
 
-NbStatus nb_shell_add_points(const NbShell *shell, const NbPiece *piece, NbPoints *points, NbError *error);
+/* Those from `first` up to `end`, which is at most their count. */
+NbStatus nb_shell_add_points(const NbShell *shell, const NbPiece *piece, size_t first, size_t end,
+                             NbPoints *points, NbError *error);

@@ -1,18 +1,31 @@
 #include "geometry/wall_particles.h"
 
+#include "base/reserve.h"
+
+#include <stdlib.h>
+
 /* A wall far thinner than a cell still gets particles, since they tell the collision clamp where to act. */
 #define LEAST_VOLUME 1e-3
 
-typedef struct {
-    NbWallFill fill;
-    int dimensions;
-    double origin[3], pitch[3];
-    NbPoints *points;
-} Lattice;
+enum { CELLS_IN_A_JOB = 4096 };
 
 typedef struct {
     int64_t first[3], end[3];
 } Block;
+
+typedef struct {
+    Block *items;
+    size_t count, capacity;
+} Blocks;
+
+/* A first visit only lists the blocks that the surface is near, and each of those is then a job. */
+typedef struct {
+    NbWallFill fill;
+    int dimensions;
+    double origin[3], pitch[3];
+    Blocks *jobs;
+    NbPoints *points; /* NULL in the first visit */
+} Lattice;
 
 /* Of a small cube whose center is this many of its sides outside a flat surface. */
 static double share_inside(double distance) {
@@ -74,19 +87,28 @@ static NbStatus add_cell(const Lattice *lattice, const double center[3], double 
     return NB_OK;
 }
 
+static NbStatus add_job(Blocks *jobs, Block block, NbError *error) {
+    if (!NB_RESERVE(jobs->items, jobs->capacity, jobs->count + 1)) return nb_fail_memory(error);
+    jobs->items[jobs->count++] = block;
+    return NB_OK;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): it halves the block each time
 static NbStatus visit(const Lattice *lattice, Block block, NbError *error) {
     double center[3] = {0}, half[3] = {0};
+    double all_cells = 1;
     int longest = 0;
     for (int axis = 0; axis < lattice->dimensions; axis++) {
         half[axis] = (double)(block.end[axis] - block.first[axis]) / 2 * lattice->pitch[axis];
         center[axis] = lattice->origin[axis] + (double)block.first[axis] * lattice->pitch[axis] + half[axis];
         if (block.end[axis] - block.first[axis] > block.end[longest] - block.first[longest]) longest = axis;
+        all_cells *= (double)(block.end[axis] - block.first[axis]);
     }
     const NbShell *shell = &lattice->fill.body->shell;
     double distance = nb_body_distance(lattice->fill.body, center), reach = nb_length(half);
     double depth = shell->layers * shell->spacing;
     if (distance > reach || distance < -depth - reach) return NB_OK;
+    if (!lattice->points && all_cells <= CELLS_IN_A_JOB) return add_job(lattice->jobs, block, error);
     int64_t cells = block.end[longest] - block.first[longest];
     if (cells == 1) return distance < -depth ? NB_OK : add_cell(lattice, center, distance, reach, error);
     Block upper = block;
@@ -95,11 +117,18 @@ static NbStatus visit(const Lattice *lattice, Block block, NbError *error) {
     return visit(lattice, upper, error);
 }
 
+static NbStatus fill_block(const void *context, size_t job, NbPoints *points, NbError *error) {
+    Lattice lattice = *(const Lattice *)context;
+    lattice.points = points;
+    return visit(&lattice, lattice.jobs->items[job], error);
+}
+
 NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError *error) {
     const NbBody *body = fill->body;
     const NbSpace *space = body->space;
     double spacing = body->shell.spacing, margin = (body->shell.layers + 1) * spacing;
-    Lattice lattice = {*fill, space->dimensions, .points = points};
+    Blocks jobs = {0};
+    Lattice lattice = {*fill, space->dimensions, .jobs = &jobs};
     Block block = {{0}, {1, 1, 1}};
     for (int axis = 0; axis < space->dimensions; axis++) {
         double side = nb_space_side(space, axis), origin = lattice.origin[axis] = space->box.min[axis];
@@ -119,5 +148,8 @@ NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError
         block.first[axis] = (int64_t)nb_clamp(first, -1e18, 1e18);
         block.end[axis] = (int64_t)nb_clamp(end, -1e18, 1e18);
     }
-    return visit(&lattice, block, error);
+    NbStatus status = visit(&lattice, block, error);
+    if (status == NB_OK) status = nb_points_make(points, jobs.count, fill_block, &lattice, error);
+    free(jobs.items);
+    return status;
 }

@@ -11,7 +11,7 @@ typedef struct {
     const NbBody *body;
     bool moves; /* or else what lies beyond the domain's faces is left out */
 
-    /* The distance to whatever has its own wall particles already. */
+    /* The distance to whatever has its own wall particles already. Several threads ask at once. */
     double (*taken)(const void *user, const double point[3]);
     const void *user;
 } NbWallFill;

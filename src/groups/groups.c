@@ -8,8 +8,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { POINTS_WORTH_A_THREAD = 1 << 15 };
-
 /* What is wrong with the keys that a group combines, completing "particles.0", or NULL. */
 static const char *find_conflict(const NbGroup *group, double kept_speed) {
     bool counted = group->count != NB_UNSET, listed = nb_group_is_listed(group);
@@ -140,7 +138,7 @@ static NbStatus fill_group(NbScene *scene, size_t index, NbError *error) {
     NB_TRY(nb_count_off(scene, points->count - filling.first, &before, &total, error));
     filling.first_id = scene->mobile_count + before;
     scene->mobile_count += total;
-    nb_parallel_for(points->count - filling.first, POINTS_WORTH_A_THREAD, finish_some, &filling);
+    nb_parallel_for(points->count - filling.first, NB_POINTS_WORTH_A_THREAD, finish_some, &filling);
     if (filling.speeds_are_lost)
         nb_text_add(&scene->warnings,
                     "particles.%zu: a velocity is only a heading in this model, so its agents move at "

@@ -33,6 +33,7 @@ library_sources += files(
   'sph/probes/level.c',
   'sph/probes/viewpoints.c',
   'sph/resample.c',
+  'sph/setup/columns.c',
   'sph/setup/depth.c',
   'sph/setup/fitting.c',
   'sph/setup/flood.c',

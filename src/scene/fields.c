@@ -12,50 +12,55 @@ static NbStatus take_from_snapshot(NbScene *scene, const NbGroup *group, const N
     NbStatus status = nb_snapshot_read(group->file, &query, &points, error);
     for (size_t k = 0; status == NB_OK && k < points.count && k < count; k++) {
         if (!isnan(points.items[k].scalar))
-            nb_scene_state(scene, NB_MOBILE, first + k)[field->word] = points.items[k].scalar;
+            scene->state[(first + k) * scene->fields.words[NB_STATE] + field->word] = points.items[k].scalar;
     }
     nb_points_free(&points);
     return status;
 }
 
-static NbStatus make_room(NbScene *scene, int set, NbError *error) {
-    scene->state[set] = nb_arena_allocate(&scene->arena, scene->points[set].count,
-                                          scene->fields.words[NB_STATE] * sizeof(float));
-    return scene->state[set] ? NB_OK : nb_fail_memory(error);
+/* Gives each mobile point a state of its own, and keeps that of the first few. */
+static NbStatus spread_state(NbScene *scene, size_t kept, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    size_t words = scene->fields.words[NB_STATE];
+    float *state = nb_arena_allocate(&scene->arena, points->count, words * sizeof *state);
+    if (!state) return nb_fail_memory(error);
+    if (kept > 0) memcpy(state, scene->state, kept * words * sizeof *state);
+    for (size_t k = kept; k < points->count; k++)
+        memcpy(state + k * words, nb_species_state(scene, NB_MOBILE, (size_t)points->items[k].species),
+               words * sizeof *state);
+    scene->state = state;
+    return NB_OK;
 }
 
-static void start_from(NbScene *scene, size_t first) {
+static NbStatus take_group(NbScene *scene, size_t index, NbError *error) {
+    const NbFields *fields = &scene->fields;
     const NbPoints *points = &scene->points[NB_MOBILE];
-    for (size_t k = first; k < points->count; k++)
-        nb_fields_start(&scene->fields, (size_t)points->items[k].species,
-                        nb_scene_state(scene, NB_MOBILE, k));
+    size_t first = index > 0 ? nb_species_end(points, index - 1) : 0, end = nb_species_end(points, index);
+    for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
+        if (field->role != NB_STATE || field->is_hidden || field->width != 1) continue;
+        if (!scene->state) NB_TRY(spread_state(scene, 0, error));
+        NB_TRY(take_from_snapshot(scene, nb_scene_group(scene, index), field, first, end - first, error));
+    }
+    return NB_OK;
 }
 
 NbStatus nb_state_fields_fill(NbScene *scene, NbError *error) {
-    const NbFields *fields = &scene->fields;
-    if (fields->words[NB_STATE] == 0) return NB_OK;
-    for (int set = 0; set < NB_SET_COUNT; set++) NB_TRY(make_room(scene, set, error));
-    start_from(scene, 0);
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    for (size_t index = 0, end = 0; index < scene->groups.count; index++) {
-        size_t first = end;
-        while (end < points->count && (size_t)points->items[end].species == index) end++;
-        if (!nb_group_is_snapshot(nb_scene_group(scene, index))) continue;
-        for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
-            if (field->role == NB_STATE && !field->is_hidden && field->width == 1)
-                NB_TRY(take_from_snapshot(scene, nb_scene_group(scene, index), field, first, end - first,
-                                          error));
-        }
+    size_t bytes = scene->fields.words[NB_STATE] * sizeof(float);
+    if (bytes == 0) return NB_OK;
+    /* One more, for the water of an inlet in a scenario with no groups. */
+    size_t species = scene->groups.count + 1;
+    scene->species_state[NB_SOLID] = nb_arena_allocate(&scene->arena, scene->solid_count, bytes);
+    scene->species_state[NB_MOBILE] = nb_arena_allocate(&scene->arena, species, bytes);
+    if (!scene->species_state[NB_SOLID] || !scene->species_state[NB_MOBILE]) return nb_fail_memory(error);
+    for (size_t k = 0; k < species; k++)
+        nb_fields_start(&scene->fields, k, nb_species_state(scene, NB_MOBILE, k));
+    for (size_t k = 0; k < scene->groups.count; k++) {
+        if (nb_group_is_snapshot(nb_scene_group(scene, k))) NB_TRY(take_group(scene, k, error));
     }
     return NB_OK;
 }
 
 NbStatus nb_state_fields_extend(NbScene *scene, NbError *error) {
-    const float *earlier = scene->state[NB_MOBILE];
-    if (!earlier || scene->held == 0) return NB_OK;
-    size_t first = scene->points[NB_MOBILE].count - scene->held;
-    NB_TRY(make_room(scene, NB_MOBILE, error));
-    memcpy(scene->state[NB_MOBILE], earlier, first * scene->fields.words[NB_STATE] * sizeof *earlier);
-    start_from(scene, first);
-    return NB_OK;
+    if (!scene->state || scene->held == 0) return NB_OK;
+    return spread_state(scene, scene->points[NB_MOBILE].count - scene->held, error);
 }

@@ -1,6 +1,8 @@
 #include "scene/phases.h"
 
 #include "base/limits.h"
+#include "base/parallel.h"
+#include "base/reserve.h"
 #include "scene/fields.h"
 #include "scene/group_names.h"
 #include "scene/origins.h"
@@ -36,21 +38,12 @@ void nb_scene_plan(NbScene *scene, NbProblems *problems) {
 
 /* ---- Filling ---- */
 
-static NbStatus list_extents(NbScene *scene, NbError *error) {
-    const NbPoints *mobile = &scene->points[NB_MOBILE];
-    for (size_t k = 0, index = 0; index < scene->groups.count; index++) {
-        NbBox box = NB_EMPTY_BOX;
-        size_t first = k;
-        for (; k < mobile->count && (size_t)mobile->items[k].species == index; k++)
-            nb_box_include(&box, mobile->items[k].position);
-        int64_t count = (int64_t)(k - first);
-        NB_TRY(nb_ranks_sum(scene->makers, &count, 1, error));
-        NB_TRY(nb_ranks_enclose(scene->makers, box.min, box.max, error));
-        nb_scene_add_extent(
-            scene, nb_item_label("particles", index, ((const NbGroup *)scene->groups.items)[index].name),
-            (size_t)count, box);
+/* Growing would break up the huge pages. The counts are from above, so this may fail and do no harm. */
+static void make_room(NbScene *scene) {
+    for (int set = 0; set < NB_SET_COUNT; set++) {
+        size_t share = (size_t)ceil(scene->counts[set] / nb_rank_count(scene->makers));
+        (void)NB_RESERVE(scene->points[set].items, scene->points[set].capacity, share);
     }
-    return NB_OK;
 }
 
 /* Without a lattice, the particles are taken to be spread evenly over their bounding box. */
@@ -66,36 +59,60 @@ static double estimate_crowding(const NbScene *scene, const NbBox *bounds, doubl
     return count * fmin(share, 1);
 }
 
+/* The box, and the largest square of a speed. */
+static NbTotals measure_some(const void *points, size_t first, size_t end) {
+    NbTotals found = {NB_EMPTY_BOX};
+    for (size_t k = first; k < end; k++) {
+        const NbPoint *point = (const NbPoint *)points + k;
+        double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]};
+        if (nb_dot(velocity, velocity) > found.most) found.most = nb_dot(velocity, velocity);
+        nb_box_include(&found.box, point->position);
+    }
+    return found;
+}
+
 static NbStatus measure_groups(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
-    NbBox bounds = NB_EMPTY_BOX;
-    for (size_t k = 0; k < points->count; k++) {
-        const NbPoint *point = &points->items[k];
-        double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]};
-        scene->top_speed = fmax(scene->top_speed, nb_length(velocity));
-        nb_box_include(&bounds, point->position);
+    double count = 0;
+    scene->bounds = NB_EMPTY_BOX;
+    for (size_t index = 0, end = 0; index < scene->groups.count; index++) {
+        size_t first = end;
+        end = nb_species_end(points, index);
+        NbTotals own = nb_parallel_totals(first, end, NB_POINTS_WORTH_A_THREAD, measure_some, points->items);
+        NbReduction all = {{sqrt(own.most)}, {(int64_t)(end - first)}};
+        NB_TRY(nb_ranks_reduce(scene->makers, &all, error));
+        NB_TRY(nb_ranks_enclose(scene->makers, own.box.min, own.box.max, error));
+        nb_scene_add_extent(scene, nb_item_label("particles", index, nb_scene_group(scene, index)->name),
+                            (size_t)all.sum[0], own.box);
+        scene->top_speed = fmax(scene->top_speed, all.most[0]);
+        nb_box_join(&scene->bounds, &own.box);
+        count += (double)all.sum[0];
     }
-    NbReduction all = {{scene->top_speed}, {(int64_t)points->count}};
-    NB_TRY(nb_ranks_reduce(scene->makers, &all, error));
-    NB_TRY(nb_ranks_enclose(scene->makers, bounds.min, bounds.max, error));
-    scene->top_speed = all.most[0];
-    scene->crowding = estimate_crowding(scene, &bounds, (double)all.sum[0]);
+    scene->crowding = estimate_crowding(scene, &scene->bounds, count);
     return NB_OK;
 }
 
 /* The mean is summed in integers, so that it does not depend on how the ranks share the points. */
-static NbStatus measure_scalars(NbScene *scene, NbError *error) {
-    const double quantum = 0x1p-31, largest = 2;
-    NbReduction all = {0};
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    for (size_t k = 0; k < points->count; k++) {
-        NbPoint *point = &points->items[k];
-        if (isnan(point->scalar)) point->scalar = 0;
-        all.sum[0] += llrint(nb_clamp(point->scalar, -largest, largest) / quantum);
-        all.most[0] = fmax(all.most[0], fabsf(point->scalar));
+#define SCALAR_QUANTUM 0x1p-31
+
+static NbTotals sum_scalars(const void *points, size_t first, size_t end) {
+    const double largest = 2;
+    NbTotals found = {NB_EMPTY_BOX};
+    for (size_t k = first; k < end; k++) {
+        float scalar = ((const NbPoint *)points)[k].scalar;
+        if (isnan(scalar)) continue;
+        found.sum += llrint(nb_clamp(scalar, -largest, largest) / SCALAR_QUANTUM);
+        if (fabsf(scalar) > found.most) found.most = fabsf(scalar);
     }
+    return found;
+}
+
+static NbStatus measure_scalars(NbScene *scene, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    NbTotals own = nb_parallel_totals(0, points->count, NB_POINTS_WORTH_A_THREAD, sum_scalars, points->items);
+    NbReduction all = {{own.most}, {own.sum}};
     NB_TRY(nb_ranks_reduce(scene->ranks, &all, error));
-    scene->mean_scalar = quantum * (double)all.sum[0] / fmax((double)scene->mobile_count, 1);
+    scene->mean_scalar = SCALAR_QUANTUM * (double)all.sum[0] / fmax((double)scene->mobile_count, 1);
     scene->top_scalar = (float)all.most[0];
     return NB_OK;
 }
@@ -109,13 +126,13 @@ static NbStatus fill(NbScene *scene, int phase, NbError *error) {
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     scene->makers = nb_scene_fills_in_shares(scene) ? scene->ranks : NULL;
+    make_room(scene);
     NB_TRY(fill(scene, NB_FILL_SOLIDS, error));
     NB_TRY(fill(scene, NB_FILL_GROUPS, error));
     NB_TRY(fill(scene, NB_FILL_MOTIONS, error));
     NB_TRY(fill(scene, NB_FILL_ADJUST, error));
     NB_TRY(nb_state_fields_fill(scene, error));
     NB_TRY(measure_groups(scene, error));
-    NB_TRY(list_extents(scene, error));
     NB_TRY(fill(scene, NB_FILL_INSPECT, error));
     NB_TRY(nb_state_fields_extend(scene, error));
     NB_TRY(nb_keep_share(scene, error));

@@ -91,12 +91,14 @@ typedef struct {
 
     /* Filled. */
     NbPoints points[NB_SET_COUNT];
-    float *state[NB_SET_COUNT]; /* each point's state fields; NULL if there are none */
-    size_t mobile_count;        /* of the points on all ranks */
-    size_t held;                /* the last of the mobile points, which belong to no group's shape */
-    uint64_t *ids;              /* of this rank's mobile points; NULL if it is alone */
-    NbRanks *makers; /* the ranks, unless each must make all the points before it keeps its share */
-    double crowding; /* an estimate of the neighbors that a particle has */
+    float *species_state[NB_SET_COUNT]; /* the state fields that each species starts with; NULL if none */
+    float *state; /* in place of those, each mobile point's own; NULL unless a snapshot may give some */
+    NbBox bounds; /* of the groups' points on all ranks */
+    size_t mobile_count; /* of the points on all ranks */
+    size_t held;         /* the last of the mobile points, which belong to no group's shape */
+    uint64_t *ids;       /* of this rank's mobile points; NULL if it is alone */
+    NbRanks *makers;     /* the ranks, unless each must make all the points before it keeps its share */
+    double crowding;     /* an estimate of the neighbors that a particle has */
     double masses[NB_MAX_MATERIALS];       /* of a particle of each material; 0 if the model has none */
     double viscosity, numerical_viscosity; /* of a fluid, in m^2/s: the largest given, and the scheme's own */
     float top_scalar;

@@ -1,6 +1,5 @@
 #include "scene/shares.h"
 
-#include "scene/fields.h"
 #include "scene/module.h"
 
 #include <stdlib.h>
@@ -104,7 +103,7 @@ static NbStatus keep_slice(NbScene *scene, NbError *error) {
     }
     nb_points_free(points);
     *points = kept;
-    if (scene->state[NB_MOBILE]) scene->state[NB_MOBILE] = nb_scene_state(scene, NB_MOBILE, own.first);
+    if (scene->state) scene->state += own.first * scene->fields.words[NB_STATE];
     return NB_OK;
 }
 

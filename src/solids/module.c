@@ -36,7 +36,7 @@ static NbStatus inspect(NbScene *scene, NbError *error) {
     for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
         size_t first = k;
-        while (k < walls->count && (size_t)walls->items[k].species == index) k++;
+        k = nb_species_end(walls, index);
         nb_scene_add_extent(scene, nb_item_label("solids", index, solid->keys->name), k - first,
                             solid->body.bounds);
     }

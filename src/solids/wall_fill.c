@@ -1,6 +1,9 @@
 #include "solids/wall_fill.h"
 
+#include "base/parallel.h"
 #include "geometry/wall_particles.h"
+
+#include <stdatomic.h>
 
 /* Where solids overlap, two layers of particles would push twice as hard. Primitives keep theirs, and then
  * the earlier ones. Solids that may come apart each keep their own. */
@@ -9,24 +12,24 @@ static bool yields(const NbSolid *own, const NbSolid *other) {
     return first && nb_solids_move_alike(own, other);
 }
 
-typedef struct {
-    const NbSolid *asker;
-    bool yields;
-} Verdict;
-
 /* Of one solid to the room that it fills. */
 typedef struct {
     const NbScene *scene;
     const NbSolid *solid;
-    Verdict *verdicts; /* for each solid, since comparing motions takes time */
+    NbPoint *made;
+
+    /* For each solid, since comparing motions takes time: the number, from 1, of the last that asked, which
+     * is negative if that one does not yield. */
+    atomic_int *verdicts;
 } Claim;
 
 static double distance_if_taken(const void *user, size_t index, const double point[3]) {
     const Claim *claim = user;
     const NbSolid *other = &claim->scene->solids[index];
-    Verdict *verdict = &claim->verdicts[index];
-    if (verdict->asker != claim->solid) *verdict = (Verdict){claim->solid, yields(claim->solid, other)};
-    return verdict->yields ? nb_solid_distance(other, point) : INFINITY;
+    int asker = (int)(claim->solid - claim->scene->solids) + 1, verdict = claim->verdicts[index];
+    if (verdict != asker && verdict != -asker)
+        claim->verdicts[index] = verdict = yields(claim->solid, other) ? asker : -asker;
+    return verdict > 0 ? nb_solid_distance(other, point) : INFINITY;
 }
 
 /* No cell of wall particles reaches farther than two spacings. */
@@ -36,36 +39,72 @@ static double distance_to_taken(const void *user, const double point[3]) {
         .distance;
 }
 
-static NbStatus fill_pieces(const Claim *claim, NbPoints *points, NbError *error) {
-    const NbSolid *solid = claim->solid;
-    size_t kept = points->count;
-    for (size_t k = 0; k < solid->pieces.count; k++)
-        NB_TRY(nb_shell_add_points(&solid->body.shell, &solid->pieces.items[k], points, error));
+/* ---- Primitives. Their points are numbered through all the pieces. ---- */
+
+typedef struct {
+    const Claim *claim;
+    NbSlice sites;
+} Shells;
+
+static size_t count_sites(const NbSolid *solid, size_t piece) {
+    return (size_t)nb_shell_count(&solid->body.shell, &solid->pieces.items[piece]);
+}
+
+static NbStatus fill_sites(const void *context, size_t job, NbPoints *points, NbError *error) {
+    const Shells *shells = context;
+    const NbSolid *solid = shells->claim->solid;
+    size_t kept = points->count, first = shells->sites.first + job * NB_POINTS_IN_A_JOB,
+           end = shells->sites.first + nb_point_job_end(job, shells->sites.count);
+    for (size_t k = 0, before = 0; before < end; k++) {
+        size_t count = count_sites(solid, k);
+        NB_TRY(nb_shell_add_points(&solid->body.shell, &solid->pieces.items[k],
+                                   first > before ? first - before : 0,
+                                   end - before < count ? end - before : count, points, error));
+        before += count;
+    }
     for (size_t p = kept; p < points->count; p++) {
-        if (distance_to_taken(claim, points->items[p].position) > 0) points->items[kept++] = points->items[p];
+        if (distance_to_taken(shells->claim, points->items[p].position) > 0)
+            points->items[kept++] = points->items[p];
     }
     points->count = kept;
     return NB_OK;
 }
 
+static NbStatus fill_pieces(const Claim *claim, NbPoints *points, NbError *error) {
+    size_t count = 0;
+    for (size_t k = 0; k < claim->solid->pieces.count; k++) count += count_sites(claim->solid, k);
+    Shells shells = {claim, {0, count}};
+    return nb_points_make(points, nb_point_jobs(shells.sites.count), fill_sites, &shells, error);
+}
+
+/* ---- All solids ---- */
+
+static void finish_some(void *context, size_t first, size_t end) {
+    const Claim *claim = context;
+    const NbSolid *solid = claim->solid;
+    for (NbPoint *point = claim->made + first; point < claim->made + end; point++) {
+        point->species = (int16_t)(solid - claim->scene->solids);
+        point->material = (int16_t)solid->material;
+        if (solid->carried) nb_transform_apply(&solid->start, point->position, point->position);
+    }
+}
+
 NbStatus nb_wall_particles_fill(NbScene *scene, NbError *error) {
     NbPoints *points = &scene->points[NB_SOLID];
-    Verdict *verdicts = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *verdicts);
+    atomic_int *verdicts = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *verdicts);
     if (!verdicts) return nb_fail_memory(error);
     for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
-        Claim claim = {scene, solid, verdicts};
+        Claim claim = {scene, solid, .verdicts = verdicts};
         NbWallFill fill = {&solid->body, nb_motion_displaces(&solid->motion), distance_to_taken, &claim};
         size_t first = points->count;
         NB_TRY(solid->pieces.items ? fill_pieces(&claim, points, error)
                                    : nb_wall_particles_add(&fill, points, error));
-        for (size_t p = first; p < points->count; p++) {
-            points->items[p].species = (int16_t)index;
-            points->items[p].material = (int16_t)solid->material;
-            if (solid->carried)
-                nb_transform_apply(&solid->start, points->items[p].position, points->items[p].position);
+        if (points->count > first) {
+            claim.made = points->items + first;
+            nb_parallel_for(points->count - first, NB_POINTS_WORTH_A_THREAD, finish_some, &claim);
+            continue;
         }
-        if (points->count > first) continue;
         nb_text_add(
             &scene->notes,
             "%s has no wall particles: it spans %s to %s, beyond the domain or inside another solid\n",

@@ -23,8 +23,15 @@ static void check_wall_particles(const NbPiece *piece, double volume) {
     const NbShell shell = {3, 3, 0.1};
     NbError error;
     NbPoints points = {0};
-    assert_ok(nb_shell_add_points(&shell, piece, &points, &error));
-    assert_near((double)points.count, nb_shell_count(&shell, piece), 0);
+    size_t count = (size_t)nb_shell_count(&shell, piece);
+    assert_ok(nb_shell_add_points(&shell, piece, 0, count, &points, &error));
+    assert_int_equal(points.count, count);
+    NbPoints part = {0};
+    assert_ok(nb_shell_add_points(&shell, piece, count / 2, count - 7, &part, &error));
+    assert_int_equal(part.count, count - 7 - count / 2);
+    for (size_t k = 0; k < part.count; k++)
+        assert_near(nb_distance(part.items[k].position, points.items[count / 2 + k].position), 0, 0);
+    nb_points_free(&part);
     assert_near((double)points.count * 1e-3, volume, 2e-3);
     for (size_t k = 0; k < points.count; k++) {
         double layer = -nb_piece_distance(piece, &space, points.items[k].position) / shell.spacing - 0.5;

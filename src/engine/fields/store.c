@@ -3,13 +3,18 @@
 #include "base/embedded.h"
 #include "base/parallel.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Searches read whole vectors, past the last particle. */
 enum { PADDING = 16 };
 
 /* Particles go to the device a batch at a time, so that the host needs no second copy of them. */
-enum { FILL_BATCH = 1 << 18, FILL_WORTH_A_THREAD = 1 << 15 };
+enum { FILL_BATCH = 1 << 20, FILL_WORTH_A_THREAD = 1 << 14 };
+
+/* With room for a multiple of this many particles, every pack starts on a cache line. */
+enum { PINNED_STEP = 16 };
 
 /* The room that a store gains at least when it grows. */
 enum { LEAST_GROWTH = 1024 };
@@ -33,7 +38,8 @@ NbStatus nb_store_create(NbStore *store, NbGpu *gpu, size_t solid_count, size_t 
     *store = (NbStore){
         .set = {{0, (uint32_t)solid_count}, {(uint32_t)first_mobile(solid_count), (uint32_t)mobile_count}},
         .fields = fields,
-        .capacity = nb_store_capacity(solid_count, mobile_count)};
+        .capacity = nb_store_capacity(solid_count, mobile_count),
+        .gpu = gpu};
     for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
         size_t bytes = store->capacity * nb_pack_bytes(fields, pack);
         NB_TRY(nb_buffer_create(gpu, bytes, &store->pack[pack], error));
@@ -99,39 +105,106 @@ NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbErr
     return nb_store_write(store, end, frame, error);
 }
 
+NbPinned *nb_frame_pin(NbFrame *frame, NbGpu *gpu, size_t count) {
+    size_t capacity = (count + PINNED_STEP - 1) / PINNED_STEP * PINNED_STEP;
+    NbPinned *pinned = nb_pinned_create(gpu, capacity * nb_frame_bytes_per_particle(frame->fields));
+    if (!pinned) return NULL;
+    frame->capacity = capacity;
+    char *next = nb_pinned_data(pinned);
+    for (int pack = 0; pack < NB_PACK_COUNT; pack++) {
+        frame->pack[pack] = next;
+        next += capacity * nb_pack_bytes(frame->fields, pack);
+    }
+    return pinned;
+}
+
 typedef struct {
-    NbFrame *frame;
+    NbStore *store;
     const NbSpace *space;
     const NbPointSource *source;
-    size_t first;
+    NbFrame frame; /* without the state */
+    size_t first;  /* in the source */
+    int32_t first_species;
+    atomic_bool has_other_species;
 } Batch;
 
 static void convert_some(void *context, size_t first, size_t end) {
-    const Batch *batch = context;
+    Batch *batch = context;
     const NbPointSource *source = batch->source;
+    bool has_others = false;
     for (size_t k = first, index = batch->first + first; k < end; k++, index++) {
         NbParticle particle = source->particle_at(source->points, index);
-        nb_frame_set(batch->frame, batch->space, k, &particle, source->ids ? source->ids[index] : index);
+        nb_frame_set(&batch->frame, batch->space, k, &particle, source->ids ? source->ids[index] : index);
+        has_others |= nb_frame_species(&batch->frame, k) != batch->first_species;
     }
+    if (has_others) batch->has_other_species = true;
+}
+
+/* Only one goes to the device, which doubles them until there are enough. */
+static NbStatus repeat_item(NbBuffer *buffer, size_t place, size_t count, const void *item, size_t size,
+                            NbError *error) {
+    NB_TRY(nb_buffer_write(buffer, place * size, size, item, error));
+    for (size_t done = 1; done < count; done *= 2)
+        NB_TRY(nb_buffer_copy_to(buffer, place * size, buffer, (place + done) * size,
+                                 (done < count - done ? done : count - done) * size, error));
+    return NB_OK;
+}
+
+static NbStatus write_state(const Batch *batch, size_t place, NbError *error) {
+    const NbPointSource *source = batch->source;
+    NbBuffer *buffer = batch->store->pack[NB_PACK_state];
+    size_t words = batch->store->fields.count[NB_PACK_state], size = words * sizeof(float),
+           count = batch->frame.count;
+    if (source->state)
+        return nb_buffer_write(buffer, place * size, count * size, source->state + batch->first * words,
+                               error);
+    if (!source->species_state) return NB_OK;
+    if (!batch->has_other_species)
+        return repeat_item(buffer, place, count, source->species_state + (size_t)batch->first_species * words,
+                           size, error);
+    float *state = malloc(count * size);
+    if (!state) return nb_fail_memory(error);
+    for (size_t k = 0; k < count; k++)
+        memcpy(state + k * words, source->species_state + (size_t)nb_frame_species(&batch->frame, k) * words,
+               size);
+    NbStatus status = nb_buffer_write(buffer, place * size, count * size, state, error);
+    free(state);
+    return status;
+}
+
+static NbStatus write_batch(Batch *batch, size_t place, NbError *error) {
+    const NbPointSource *source = batch->source;
+    const NbFrame *frame = &batch->frame;
+    batch->first_species =
+        (int32_t)source->particle_at(source->points, batch->first).tag & (NB_MAX_SPECIES - 1);
+    batch->has_other_species = false;
+    nb_parallel_for(frame->count, FILL_WORTH_A_THREAD, convert_some, batch);
+    for (int pack = 0; pack < NB_PACK_derived; pack++) {
+        size_t size = nb_pack_bytes(frame->fields, pack);
+        NB_TRY(nb_buffer_write(batch->store->pack[pack], place * size, frame->count * size, frame->pack[pack],
+                               error));
+    }
+    return write_state(batch, place, error);
 }
 
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPointSource *source,
                        NbError *error) {
     NbRange range = store->set[set];
-    NbFrame frame = {store->fields};
-    size_t words = store->fields.count[NB_PACK_state];
+    Batch batch = {store, space, source, {nb_kept_fields(store->fields)}};
+    NbFrame *frame = &batch.frame;
+    /* The buffers start as zeros. */
+    frame->fields.count[NB_PACK_state] = frame->fields.count[NB_PACK_travel] = 0;
+    /* Pinned memory goes to a GPU several times as fast, but is slow to get. */
+    NbPinned *pinned = range.count > 4 * FILL_BATCH ? nb_frame_pin(frame, store->gpu, FILL_BATCH) : NULL;
     NbStatus status = NB_OK;
-    for (size_t done = 0; done < range.count && status == NB_OK; done += frame.count) {
-        size_t first = source->first + done;
+    for (size_t done = 0; done < range.count && status == NB_OK; done += frame->count) {
+        batch.first = source->first + done;
         status =
-            nb_frame_resize(&frame, range.count - done < FILL_BATCH ? range.count - done : FILL_BATCH, error);
-        nb_parallel_for(frame.count, FILL_WORTH_A_THREAD, convert_some,
-                        &(Batch){&frame, space, source, first});
-        if (status == NB_OK && source->state)
-            memcpy(frame.state, source->state + first * words, frame.count * words * sizeof(float));
-        if (status == NB_OK) status = nb_store_write(store, range.first + done, &frame, error);
+            nb_frame_resize(frame, range.count - done < FILL_BATCH ? range.count - done : FILL_BATCH, error);
+        if (status == NB_OK) status = write_batch(&batch, range.first + done, error);
     }
-    nb_frame_free(&frame);
+    if (!pinned) nb_frame_free(frame);
+    nb_pinned_destroy(pinned);
     return status;
 }
 

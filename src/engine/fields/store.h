@@ -12,6 +12,7 @@ typedef struct {
     NbFieldSet fields;
     size_t capacity; /* of every per-particle buffer, padding included */
     NbBuffer *pack[NB_PACK_COUNT], *back[NB_PACK_COUNT];
+    NbGpu *gpu;
 } NbStore;
 
 /* Indices must fit a signed 32-bit lane, with their padding. */
@@ -33,13 +34,17 @@ bool nb_store_has_room(const NbStore *store, size_t count);
 /* Puts the frame's particles at the end of the mobile set. */
 NbStatus nb_store_append(NbStore *store, NbGpu *gpu, const NbFrame *frame, NbError *error);
 
-/* A set's first particles: those of `points` from `first` on. */
+/* Gives an empty frame room in pinned memory, which is then freed in its place; or else gives NULL. */
+NbPinned *nb_frame_pin(NbFrame *frame, NbGpu *gpu, size_t count);
+
+/* A new store's first particles: those of `points` from `first` on. */
 typedef struct {
     NbParticle (*particle_at)(const void *points, size_t index);
     const void *points;
-    const float *state;  /* of each, if the store has any */
+    const float *state;  /* of each; if NULL, that of its species */
     const uint64_t *ids; /* of each; if NULL, its index */
     size_t first;
+    const float *species_state; /* of each species; if NULL, zeros */
 } NbPointSource;
 
 NbStatus nb_store_fill(NbStore *store, int set, const NbSpace *space, const NbPointSource *source,

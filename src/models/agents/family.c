@@ -13,8 +13,6 @@
 /* A shape that is this small a share of its bounding box is taken to be empty. */
 enum { MOST_DRAWS = 1000000 };
 
-enum { POINTS_WORTH_A_THREAD = 1 << 15 };
-
 static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
     (void)scene;
     if (!nb_group_is_listed(group) && group->count == NB_UNSET) return " needs a count, positions or a file";
@@ -94,7 +92,7 @@ static NbStatus scatter(NbScene *scene, size_t index, NbError *error) {
     NbSlice own = nb_slice_of(scene->makers, (uint64_t)nb_scene_group(scene, index)->count);
     Scattering job = {scene, index, points->count, scene->mobile_count + own.first};
     NB_TRY(nb_points_extend(points, own.count, error));
-    nb_parallel_for(own.count, POINTS_WORTH_A_THREAD, scatter_some, &job);
+    nb_parallel_for(own.count, NB_POINTS_WORTH_A_THREAD, scatter_some, &job);
     if (!job.shape_is_empty) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
                    "particles.%zu.shape is empty, or nearly so, once the solids are taken out", index);

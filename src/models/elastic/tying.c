@@ -132,12 +132,13 @@ NbStatus nb_bonds_tie(NbScene *scene, NbError *error) {
     double spacing = scene->scale.spacing;
     bonds->kinds = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *bonds->kinds);
     if (!bonds->kinds) return nb_fail_memory(error);
-    for (size_t k = 0; k < points->count; k++) {
+    for (size_t k = 0, end = 0; k < points->count; k = end) {
         const NbPoint *point = &points->items[k];
         const NbGroup *group = &groups[point->species];
+        end = nb_species_end(points, (size_t)point->species);
         if (isnan(group->shear_modulus)) continue;
         if (bonds->ids.count == 0) bonds->ids.first = (uint32_t)k;
-        bonds->ids.count = (uint32_t)k + 1 - bonds->ids.first;
+        bonds->ids.count = (uint32_t)end - bonds->ids.first;
         double speed_squared = group->shear_modulus / water->fluids[point->material].density;
         bonds->kinds[point->species][0] = (float)(speed_squared / spacing);
         bonds->kinds[point->species][1] = (float)fmin(group->breaking_strain, NB_LARGEST);

@@ -1,5 +1,6 @@
 #include "models/sph/defaults.h"
 
+#include "base/parallel.h"
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
@@ -106,11 +107,21 @@ static void keep_pressure(NbScene *scene, double pressure_unit) {
     }
 }
 
+static void press_some(void *context, size_t first, size_t end) {
+    const NbScene *scene = context;
+    const NbSphKeys *sph = nb_sph_keys(scene);
+    double per_depth = nb_length(sph->gravity.at) / (sph->sound_speed * sph->sound_speed);
+    for (size_t k = first; k < end; k++) {
+        NbPoint *point = &scene->points[NB_MOBILE].items[k];
+        if (isnan(point->scalar)) point->scalar = (float)(point->depth * per_depth);
+    }
+}
+
 NbStatus nb_water_settle(NbScene *scene, NbError *error) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     NbWater *water = nb_water_of(scene);
     NB_TRY(fill_defaults(scene, error));
-    double c = water->sound_speed = sph->sound_speed, per_depth = nb_length(sph->gravity.at) / (c * c);
+    double c = water->sound_speed = sph->sound_speed;
     water->volume = pow(sph->spacing, scene->space.dimensions);
     water->pressure_unit = sph->density * c * c;
     for (int k = 0; k < water->fluid_count; k++) scene->masses[k] = water->fluids[k].density * water->volume;
@@ -118,10 +129,6 @@ NbStatus nb_water_settle(NbScene *scene, NbError *error) {
     scene->numerical_viscosity =
         sph->artificial_viscosity * nb_smoothing_length(sph) * c / (2 * (scene->space.dimensions + 2));
     keep_pressure(scene, water->pressure_unit);
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    for (size_t k = 0; k < points->count; k++) {
-        NbPoint *point = &points->items[k];
-        if (isnan(point->scalar)) point->scalar = (float)(point->depth * per_depth);
-    }
+    nb_parallel_for(scene->points[NB_MOBILE].count, NB_POINTS_WORTH_A_THREAD, press_some, scene);
     return NB_OK;
 }

@@ -108,11 +108,12 @@ static NbStatus find_range(NbScene *scene, NbError *error) {
     const NbPoints *walls = &scene->points[NB_SOLID];
     size_t word = nb_fields_find(&scene->fields, "temperature")->word;
     double range[2] = {heat->reference, heat->reference};
-    for (size_t k = 0; k < walls->count; k++)
-        widen(range, nb_scene_state(scene, NB_SOLID, k)[word] =
-                         (float)scene->solids[walls->items[k].species].keys->temperature);
-    for (size_t k = 0; k < scene->points[NB_MOBILE].count; k++)
-        widen(range, nb_scene_state(scene, NB_MOBILE, k)[word]);
+    for (size_t k = 0; k < walls->count; k = nb_species_end(walls, (size_t)walls->items[k].species)) {
+        size_t solid = (size_t)walls->items[k].species;
+        widen(range,
+              nb_species_state(scene, NB_SOLID, solid)[word] = (float)scene->solids[solid].keys->temperature);
+    }
+    for (size_t k = 0; k < scene->points[NB_MOBILE].count; k++) widen(range, nb_scene_state(scene, k)[word]);
     for (size_t k = 0; k < scene->groups.count; k++) widen(range, nb_scene_group(scene, k)->temperature);
     NbReduction all = {{-range[0], range[1]}};
     NB_TRY(nb_ranks_reduce(scene->makers, &all, error));

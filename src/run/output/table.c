@@ -131,7 +131,7 @@ NbStatus nb_table_make(NbSnapshotTable *table, const NbScenario *scenario, int s
     Filling filling = {table, scenario, set, frame};
     add_arrays(&filling);
     if (filling.lacks_memory) return nb_fail_memory(error);
-    nb_parallel_for(table->rows, ROWS_WORTH_A_THREAD, fill_rows, &filling);
+    nb_parallel_in_background(table->rows, ROWS_WORTH_A_THREAD, fill_rows, &filling);
     return NB_OK;
 }
 

@@ -29,14 +29,14 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
                            saved.count, nb_scenario_fields(run->scenario), error));
     store->set[NB_SOLID].count = (uint32_t)walls.count;
     NB_TRY(nb_store_fill(store, NB_SOLID, &scene->space,
-                         &(NbPointSource){nb_points_particle_at, &points[NB_SOLID], scene->state[NB_SOLID],
-                                          .first = walls.first},
+                         &(NbPointSource){nb_points_particle_at, &points[NB_SOLID], .first = walls.first,
+                                          .species_state = scene->species_state[NB_SOLID]},
                          error));
     if (restart->state.restoring) return nb_store_write(store, store->set[NB_MOBILE].first, &saved, error);
-    return nb_store_fill(
-        store, NB_MOBILE, &scene->space,
-        &(NbPointSource){nb_points_particle_at, &points[NB_MOBILE], scene->state[NB_MOBILE], scene->ids},
-        error);
+    return nb_store_fill(store, NB_MOBILE, &scene->space,
+                         &(NbPointSource){nb_points_particle_at, &points[NB_MOBILE], scene->state, scene->ids,
+                                          .species_state = scene->species_state[NB_MOBILE]},
+                         error);
 }
 
 static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,

@@ -1,5 +1,6 @@
 #include "run/sweep/batch.h"
 
+#include "scene/fields.h"
 #include "solids/planning.h"
 #include "solids/tags.h"
 
@@ -55,10 +56,10 @@ static NbStatus fill_store(NbSweepBatch *batch, uint32_t stride, NbRange *ranges
         for (size_t k = 0; k < among.count; k++) {
             NbParticle particle = nb_points_particle_at(&scene->points[NB_MOBILE], k);
             nb_frame_set(&frame, &scene->space, among.first + k, &particle, k);
+            if (scene->species_state[NB_MOBILE])
+                memcpy(nb_frame_state(&frame, among.first + k), nb_scene_state(scene, k),
+                       nb_pack_bytes(frame.fields, NB_PACK_state));
         }
-        if (scene->state[NB_MOBILE])
-            memcpy(nb_frame_state(&frame, among.first), scene->state[NB_MOBILE],
-                   among.count * nb_pack_bytes(frame.fields, NB_PACK_state));
     }
     if (status == NB_OK) status = nb_store_write(&batch->store, 0, &frame, error);
     nb_frame_free(&frame);

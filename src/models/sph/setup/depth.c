@@ -1,122 +1,46 @@
 #include "models/sph/setup/depth.h"
 
 #include "base/parallel.h"
-#include "base/scratch.h"
 #include "models/sph/openings/openings.h"
+#include "models/sph/setup/columns.h"
 #include "models/sph/setup/heads.h"
 #include "models/sph/setup/regions.h"
-#include "models/sph/setup/thin_walls.h"
 #include "scene/shares.h"
 #include "solids/carried.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* In spacings. Columns are wider than a spacing, so that each holds a part of every lattice that it crosses.
- */
-#define COLUMN_WIDTH 1.5
+/* In spacings. */
 #define LARGEST_GAP 1.75
 
 /* In spacings. Columns of one level differ by less, since their top particles do. */
 #define LEAST_GAIN 0.75
 
-/* Columns run along the axis nearest to gravity. Gravity along a periodic axis builds no pressure. */
-typedef struct {
-    int axis;
-    double up;        /* 1 or -1 */
-    double slope;     /* the share of gravity along the axis */
-    double origin[3]; /* of the columns: the first particle */
-} Vertical;
-
-typedef struct {
-    int64_t column[2];
-    double height;
-    uint16_t group; /* with the point, it orders as the ids do */
-    bool is_top, is_roofed;
-    uint32_t point;
-} Entry;
-
-static Vertical find_vertical(const NbScene *scene) {
+static NbVertical find_vertical(const NbScene *scene) {
     const double *gravity = scene->scale.gravity;
-    Vertical vertical = {0};
+    NbVertical vertical = {0};
     for (int axis = 0; axis < scene->space.dimensions; axis++) {
         if (nb_space_periodic(&scene->space, axis) || gravity[axis] == 0) continue;
         double slope = fabs(gravity[axis]) / nb_length(gravity);
-        if (slope >= vertical.slope) vertical = (Vertical){axis, gravity[axis] < 0 ? 1 : -1, slope};
+        if (slope >= vertical.slope) vertical = (NbVertical){axis, gravity[axis] < 0 ? 1 : -1, slope};
     }
     return vertical;
 }
 
-static int compare_entries(const void *left, const void *right) {
-    const Entry *a = left, *b = right;
-    for (int k = 0; k < 2; k++) {
-        if (a->column[k] != b->column[k]) return a->column[k] < b->column[k] ? -1 : 1;
-    }
-    if (a->height != b->height) return a->height > b->height ? -1 : 1;
-    return (a->group != b->group ? a->group < b->group : a->point < b->point) ? -1 : 1;
-}
-
-static Entry make_entry(const NbScene *scene, Vertical vertical, const NbPoint *points, size_t point) {
-    Entry entry = {.height = vertical.up * points[point].position[vertical.axis],
-                   (uint16_t)points[point].species,
-                   .point = (uint32_t)point};
-    /* No column may straddle a thin wall. */
-    double position[3], way[3] = {0};
-    if (points[point].is_by_thin_wall) nb_way_from_thin_wall(&points[point], way);
-    nb_add_scaled(points[point].position, COLUMN_WIDTH * scene->scale.spacing, way, position);
-    for (int across = 0; across < 2; across++) {
-        int axis = (vertical.axis + 1 + across) % 3;
-        /* The shift keeps the columns' edges off the rows of a lattice. */
-        double at = (position[axis] - vertical.origin[axis]) / (COLUMN_WIDTH * scene->scale.spacing) + 0.1;
-        entry.column[across] = (int64_t)floor(nb_clamp(at, -1e18, 1e18));
-    }
-    return entry;
-}
-
-/* Columns may come in any order, so they are dealt into buckets, which are small enough to sort in the cache.
- */
 typedef struct {
     const NbScene *scene;
     const NbPoints *points;
-    Vertical vertical;
+    NbVertical vertical;
     double highest;
-    Entry *entries;
-    size_t *ends;
-    size_t count; /* a power of two */
-} Buckets;
-
-/* Patches of four by four columns stay together, since their points are near each other in memory. */
-static size_t patch_hash(const Entry *entry) {
-    const uint64_t golden = 0x9e3779b97f4a7c15;
-    return ((uint64_t)entry->column[0] / 4 * golden + (uint64_t)entry->column[1] / 4) * golden >> 32;
-}
-
-static size_t bucket_of(const Buckets *buckets, const Entry *entry) {
-    return patch_hash(entry) & (buckets->count - 1);
-}
-
-static void deal_entries(Buckets *buckets) {
-    const NbScene *scene = buckets->scene;
-    Vertical vertical = buckets->vertical;
-    size_t count = buckets->points->count;
-    for (size_t k = 0; k < count; k++) {
-        Entry entry = make_entry(scene, vertical, buckets->points->items, k);
-        buckets->ends[bucket_of(buckets, &entry)]++;
-    }
-    for (size_t bucket = 0, start = 0; bucket < buckets->count; bucket++) {
-        size_t size = buckets->ends[bucket];
-        buckets->ends[bucket] = start;
-        start += size;
-    }
-    for (size_t k = 0; k < count; k++) {
-        Entry entry = make_entry(scene, vertical, buckets->points->items, k);
-        buckets->entries[buckets->ends[bucket_of(buckets, &entry)]++] = entry;
-    }
-}
+    const NbColumnEntry *entries;
+    atomic_bool has_roofs;
+} Sounding;
 
 /* Water that is sealed under a solid is as deep as if the column went on up through the solid. One that
  * has more water above may only graze it; but any other must not climb along the face of a wall. */
-static double climb_through_solids(const NbScene *scene, Vertical vertical, const NbPoint *from,
+static double climb_through_solids(const NbScene *scene, NbVertical vertical, const NbPoint *from,
                                    double highest, bool may_graze) {
     double spacing = scene->scale.spacing, height = vertical.up * from->position[vertical.axis];
     double point[3] = {from->position[0], from->position[1], from->position[2]};
@@ -132,12 +56,12 @@ static double climb_through_solids(const NbScene *scene, Vertical vertical, cons
     return height;
 }
 
-static double mass_ratio_of(const NbScene *scene, const NbPoint *point) {
-    return nb_water_of(scene)->fluids[point->material].density / nb_sph_keys(scene)->density;
+static double mass_ratio_of(const NbScene *scene, const NbWater *water, const NbPoint *point) {
+    return water->fluids[point->material].density / nb_sph_keys(scene)->density;
 }
 
 /* A column's top may also be under a thin wall, or under water that has stepped aside from one. */
-static bool is_open_above(const NbScene *scene, Vertical vertical, const NbPoint *point) {
+static bool is_open_above(const NbScene *scene, NbVertical vertical, const NbPoint *point) {
     double above[3] = {point->position[0], point->position[1], point->position[2]};
     above[vertical.axis] += vertical.up * 1.25 * scene->scale.spacing;
     return nb_regions_distance(scene, scene->groups.count, above) > 0 &&
@@ -149,86 +73,81 @@ static bool are_parted(const NbScene *scene, const NbPoint *upper, const NbPoint
            nb_solid_between(scene, upper->position, lower->position);
 }
 
-/* The entries of a column come together, and from the top down. */
-static void descend_columns(const Buckets *buckets, Entry *entries, size_t count) {
+static void descend_columns(void *context, NbColumnEntry *entries, size_t count) {
     enum { POINTS_AHEAD = 16 };
-    const NbScene *scene = buckets->scene;
-    NbPoint *points = buckets->points->items;
+    Sounding *sounding = context;
+    const NbScene *scene = sounding->scene;
+    NbPoint *points = sounding->points->items;
+    const NbWater *water = nb_water_of(scene);
     double spacing = scene->scale.spacing, weight = 0, inertia_above = 0;
+    bool has_roofs = false;
     for (size_t k = 0; k < count; k++) {
-        Entry *entry = &entries[k];
+        NbColumnEntry *entry = &entries[k];
         if (k + POINTS_AHEAD < count) __builtin_prefetch(&points[entry[POINTS_AHEAD].point].depth);
         NbPoint *point = &points[entry->point];
         bool below_last =
             k > 0 && entry->column[0] == entry[-1].column[0] && entry->column[1] == entry[-1].column[1];
         double joins_at = below_last ? entry[-1].height - LARGEST_GAP * spacing : INFINITY;
-        double inertia = mass_ratio_of(scene, point);
-        double top = entry->height < joins_at
-                         ? climb_through_solids(scene, buckets->vertical, point, buckets->highest, below_last)
-                         : INFINITY;
+        double inertia = mass_ratio_of(scene, water, point);
+        double top = entry->height < joins_at ? climb_through_solids(scene, sounding->vertical, point,
+                                                                     sounding->highest, below_last)
+                                              : INFINITY;
         weight = top < joins_at ? inertia * (top + 0.5 * spacing - entry->height)
                                 : weight + (inertia + inertia_above) / 2 * (entry[-1].height - entry->height);
         entry->is_top = !isinf(top) || are_parted(scene, &points[entry[-1].point], point);
         entry->is_roofed = entry->is_top
-                               ? top > entry->height || !is_open_above(scene, buckets->vertical, point)
+                               ? top > entry->height || !is_open_above(scene, sounding->vertical, point)
                                : entry[-1].is_roofed;
+        has_roofs |= entry->is_roofed;
         inertia_above = inertia;
-        point->depth = (float)(weight * buckets->vertical.slope);
+        point->depth = (float)(weight * sounding->vertical.slope);
     }
-}
-
-static void sound_buckets(void *context, size_t first, size_t end) {
-    const Buckets *buckets = context;
-    for (size_t bucket = first; bucket < end; bucket++) {
-        size_t start = bucket > 0 ? buckets->ends[bucket - 1] : 0, count = buckets->ends[bucket] - start;
-        qsort(buckets->entries + start, count, sizeof(Entry), compare_entries);
-        descend_columns(buckets, buckets->entries + start, count);
-    }
+    if (has_roofs) sounding->has_roofs = true;
 }
 
 /* Gives their number. `stretches` may be NULL. */
-static size_t list_stretches(const Buckets *buckets, NbStretch *stretches) {
-    const NbPoint *points = buckets->points->items;
-    const Entry *entries = buckets->entries;
+static size_t list_stretches(const Sounding *sounding, NbStretch *stretches) {
+    const NbPoint *points = sounding->points->items;
+    const NbColumnEntry *entries = sounding->entries;
     size_t count = 0;
-    for (size_t first = 0, end = 0; first < buckets->points->count; first = end, count++) {
-        const Entry *top = &entries[first];
+    for (size_t first = 0, end = 0; first < sounding->points->count; first = end, count++) {
+        const NbColumnEntry *top = &entries[first];
         const NbPoint *point = &points[top->point];
-        for (end = first + 1; end < buckets->points->count && !entries[end].is_top &&
+        for (end = first + 1; end < sounding->points->count && !entries[end].is_top &&
                               points[entries[end].point].material == point->material;)
             end++;
         if (!stretches) continue;
-        stretches[count] = (NbStretch){{top->column[0], top->column[1]},
-                                       top->height,
-                                       entries[end - 1].height,
-                                       point->depth / buckets->vertical.slope +
-                                           mass_ratio_of(buckets->scene, point) * top->height,
-                                       .first = first,
-                                       .count = end - first,
-                                       .material = point->material,
-                                       .is_roofed = top->is_roofed,
-                                       .joins_last = !top->is_top};
+        stretches[count] =
+            (NbStretch){{top->column[0], top->column[1]},
+                        top->height,
+                        entries[end - 1].height,
+                        point->depth / sounding->vertical.slope +
+                            mass_ratio_of(sounding->scene, nb_water_of(sounding->scene), point) * top->height,
+                        .first = first,
+                        .count = end - first,
+                        .material = point->material,
+                        .is_roofed = top->is_roofed,
+                        .joins_last = !top->is_top};
         memcpy(stretches[count].middle, points[entries[(first + end) / 2].point].position, sizeof(double[3]));
     }
     return count;
 }
 
-static NbStatus level_under_roofs(const Buckets *buckets, NbError *error) {
-    const NbScene *scene = buckets->scene;
-    double any = 0;
-    for (size_t k = 0; k < buckets->points->count && any == 0; k++) any = buckets->entries[k].is_roofed;
+static NbStatus level_under_roofs(const Sounding *sounding, NbError *error) {
+    const NbScene *scene = sounding->scene;
+    double any = sounding->has_roofs;
     NB_TRY(nb_ranks_most(scene->makers, &any, error));
     if (any == 0) return NB_OK;
-    NbStretch *stretches = calloc(list_stretches(buckets, NULL) + 1, sizeof *stretches);
+    NbStretch *stretches = calloc(list_stretches(sounding, NULL) + 1, sizeof *stretches);
     if (!stretches) return nb_fail_memory(error);
-    size_t count = list_stretches(buckets, stretches);
+    size_t count = list_stretches(sounding, stretches);
     NbStatus status =
-        nb_heads_spread(scene, buckets->vertical.axis, buckets->vertical.up, stretches, count, error);
+        nb_heads_spread(scene, sounding->vertical.axis, sounding->vertical.up, stretches, count, error);
     for (const NbStretch *stretch = stretches; stretch < stretches + count; stretch++) {
         if (fabs(stretch->gain) < LEAST_GAIN * scene->scale.spacing) continue;
         for (size_t k = stretch->first; k < stretch->first + stretch->count; k++) {
-            float *depth = &buckets->points->items[buckets->entries[k].point].depth;
-            *depth = (float)fmax(*depth + stretch->gain * buckets->vertical.slope, 0);
+            float *depth = &sounding->points->items[sounding->entries[k].point].depth;
+            *depth = (float)fmax(*depth + stretch->gain * sounding->vertical.slope, 0);
         }
     }
     free(stretches);
@@ -236,21 +155,13 @@ static NbStatus level_under_roofs(const Buckets *buckets, NbError *error) {
 }
 
 /* Gives each point its depth. They must make up whole columns. */
-static NbStatus sound_columns(const NbScene *scene, const NbPoints *points, Vertical vertical, double highest,
-                              NbError *error) {
-    enum { POINTS_PER_BUCKET = 2048, BUCKETS_WORTH_A_THREAD = 16 };
-    Buckets buckets = {scene, points, vertical, highest, .count = 1};
-    while (buckets.count < points->count / POINTS_PER_BUCKET) buckets.count *= 2;
+static NbStatus sound_columns(const NbScene *scene, const NbPoints *points, NbVertical vertical,
+                              double highest, NbError *error) {
+    Sounding sounding = {scene, points, vertical, highest};
     NbScratch memory = {0};
-    buckets.ends = calloc(buckets.count, sizeof *buckets.ends);
-    buckets.entries =
-        buckets.ends ? nb_scratch_reserve(&memory, points->count, sizeof *buckets.entries) : NULL;
-    if (buckets.entries) {
-        deal_entries(&buckets);
-        nb_parallel_for(buckets.count, BUCKETS_WORTH_A_THREAD, sound_buckets, &buckets);
-    }
-    NbStatus status = buckets.entries ? level_under_roofs(&buckets, error) : nb_fail_memory(error);
-    free(buckets.ends);
+    NbStatus status = nb_columns_visit(scene, &vertical, points, descend_columns, &sounding, &memory, error);
+    sounding.entries = memory.data;
+    if (status == NB_OK) status = level_under_roofs(&sounding, error);
     nb_scratch_free(&memory);
     return status;
 }
@@ -263,9 +174,10 @@ typedef struct {
     NbPoints lent, borrowed;
 } Loan;
 
-static size_t sounder_of(const NbScene *scene, Vertical vertical, size_t point) {
-    Entry entry = make_entry(scene, vertical, scene->points[NB_MOBILE].items, point);
-    return patch_hash(&entry) * (size_t)nb_rank_count(scene->makers) >> 32;
+static size_t sounder_of(const NbScene *scene, NbVertical vertical, size_t point) {
+    return nb_column_hash(scene, &vertical, &scene->points[NB_MOBILE].items[point]) *
+               (size_t)nb_rank_count(scene->makers) >>
+           32;
 }
 
 static void rewind_loan(Loan *loan, int ranks) {
@@ -274,7 +186,8 @@ static void rewind_loan(Loan *loan, int ranks) {
         loan->next[rank] = loan->next[rank - 1] + loan->routes.sent[rank - 1];
 }
 
-static NbStatus sound_on_loan(NbScene *scene, Loan *loan, Vertical vertical, double highest, NbError *error) {
+static NbStatus sound_on_loan(NbScene *scene, Loan *loan, NbVertical vertical, double highest,
+                              NbError *error) {
     NbRanks *ranks = scene->makers;
     NbPoints *points = &scene->points[NB_MOBILE];
     NB_TRY(nb_routes_create(&loan->routes, ranks, error));
@@ -297,7 +210,7 @@ static NbStatus sound_on_loan(NbScene *scene, Loan *loan, Vertical vertical, dou
     return NB_OK;
 }
 
-static NbStatus sound_shares(NbScene *scene, Vertical vertical, double highest, NbError *error) {
+static NbStatus sound_shares(NbScene *scene, NbVertical vertical, double highest, NbError *error) {
     Loan loan = {.next = calloc((size_t)nb_rank_count(scene->makers), sizeof *loan.next)};
     NbStatus status =
         loan.next ? sound_on_loan(scene, &loan, vertical, highest, error) : nb_fail_memory(error);
@@ -315,8 +228,22 @@ static bool is_first(const NbScene *scene, size_t point, const void *unused) {
     return point == 0;
 }
 
-/* Gives each point its depth, and the height of the highest. */
-static NbStatus sound_all(NbScene *scene, Vertical vertical, double *highest, NbError *error) {
+static NbTotals find_deepest(const void *context, size_t first, size_t end) {
+    const Sounding *sounding = context;
+    const NbScene *scene = sounding->scene;
+    const NbWater *water = nb_water_of(scene);
+    NbTotals found = NB_NO_TOTALS;
+    for (size_t k = first; k < end; k++) {
+        const NbPoint *point = &sounding->points->items[k];
+        double bottom = point->depth + 0.5 * mass_ratio_of(scene, water, point) * scene->scale.spacing *
+                                           sounding->vertical.slope;
+        if (bottom > found.most) found.most = bottom;
+    }
+    return found;
+}
+
+/* Gives each point its depth, and the water that of its bottom. */
+static NbStatus sound_all(NbScene *scene, NbVertical vertical, double highest, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     NbSubset firsts = {0};
     NbStatus status = nb_subset_gather(&firsts, scene, is_first, NULL, error);
@@ -324,27 +251,20 @@ static NbStatus sound_all(NbScene *scene, Vertical vertical, double *highest, Nb
         memcpy(vertical.origin, firsts.points->items->position, sizeof vertical.origin);
     nb_subset_return(&firsts, scene);
     NB_TRY(status);
-    *highest = -INFINITY;
-    for (size_t k = 0; k < points->count; k++)
-        *highest = fmax(*highest, vertical.up * points->items[k].position[vertical.axis]);
-    NB_TRY(nb_ranks_most(scene->makers, highest, error));
-    NB_TRY(scene->makers ? sound_shares(scene, vertical, *highest, error)
-                         : sound_columns(scene, points, vertical, *highest, error));
-    for (size_t k = 0; k < points->count; k++) {
-        const NbPoint *point = &points->items[k];
-        double bottom =
-            point->depth + 0.5 * mass_ratio_of(scene, point) * scene->scale.spacing * vertical.slope;
-        nb_water_of(scene)->depth = fmax(nb_water_of(scene)->depth, bottom);
-    }
+    NB_TRY(scene->makers ? sound_shares(scene, vertical, highest, error)
+                         : sound_columns(scene, points, vertical, highest, error));
+    NbTotals bottoms = nb_parallel_totals(0, points->count, NB_POINTS_WORTH_A_THREAD, find_deepest,
+                                          &(Sounding){scene, points, vertical});
+    nb_water_of(scene)->depth = fmax(nb_water_of(scene)->depth, bottoms.most);
     return nb_ranks_most(scene->makers, &nb_water_of(scene)->depth, error);
 }
 
-static double bottom_of(const NbBox *box, Vertical vertical) {
+static double bottom_of(const NbBox *box, NbVertical vertical) {
     return vertical.up > 0 ? box->min[vertical.axis] : -box->max[vertical.axis];
 }
 
 /* Water is taken to fall to the floor of the deepest vessel, or else out of the domain. */
-static double floor_height(const NbScene *scene, Vertical vertical) {
+static double floor_height(const NbScene *scene, NbVertical vertical) {
     double lowest = INFINITY, bottom = bottom_of(&scene->space.box, vertical);
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbBody *body = &scene->solids[k].body;
@@ -355,10 +275,10 @@ static double floor_height(const NbScene *scene, Vertical vertical) {
 }
 
 NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
-    Vertical vertical = find_vertical(scene);
+    NbVertical vertical = find_vertical(scene);
     if (vertical.slope == 0) return NB_OK;
-    double highest = 0;
-    NB_TRY(sound_all(scene, vertical, &highest, error));
+    double highest = vertical.up > 0 ? scene->bounds.max[vertical.axis] : -scene->bounds.min[vertical.axis];
+    NB_TRY(sound_all(scene, vertical, highest, error));
     double top = highest + 0.5 * scene->scale.spacing;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free)

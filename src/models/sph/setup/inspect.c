@@ -1,7 +1,10 @@
 #include "models/sph/setup/inspect.h"
 
+#include "base/parallel.h"
 #include "models/sph/openings/openings.h"
 #include "models/sph/setup/regions.h"
+
+#include <stdatomic.h>
 
 /* ---- Which side of a sheet the water is on ---- */
 
@@ -99,19 +102,35 @@ static double gap_before(const NbScene *scene, const double from[3], double midd
     return INFINITY;
 }
 
+/* The most is minus the narrowest width. */
+static NbTotals measure_gaps(const void *context, size_t first, size_t end) {
+    const NbScene *scene = context;
+    NbTotals found = NB_NO_TOTALS;
+    double middle[3];
+    for (size_t k = first; k < end; k++)
+        found.most = fmax(found.most, -gap_before(scene, scene->points[NB_SOLID].items[k].position, middle));
+    return found;
+}
+
+/* Gives the width before some of the wall particles, and the middle of the first gap that is so narrow. */
+static double find_narrowest(const NbScene *scene, size_t first, size_t end, double where[3]) {
+    enum { POINTS_WORTH_A_THREAD = 1024 };
+    double narrowest = -nb_parallel_totals(first, end, POINTS_WORTH_A_THREAD, measure_gaps, scene).most;
+    for (size_t k = first; k < end && !isinf(narrowest); k++) {
+        if (gap_before(scene, scene->points[NB_SOLID].items[k].position, where) == narrowest) break;
+    }
+    return narrowest;
+}
+
 void nb_note_narrow_gaps(NbScene *scene) {
-    const NbPoints *walls = &scene->points[NB_SOLID];
-    for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
+    for (size_t index = 0, end = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
+        size_t first = end;
+        end = nb_species_end(&scene->points[NB_SOLID], index);
         /* A gap beside a plain first solid is seen from its other side. */
-        bool looks =
-            (index > 0 || !solid->pieces.items) && !solid->motion.is_free && !solid->body.kind->is_ground;
-        double narrowest = INFINITY, middle[3] = {0}, where[3] = {0};
-        for (; k < walls->count && (size_t)walls->items[k].species == index; k++) {
-            double width = looks ? gap_before(scene, walls->items[k].position, middle) : INFINITY;
-            if (width < narrowest) nb_add_scaled(middle, 0, middle, where);
-            narrowest = fmin(narrowest, width);
-        }
+        if ((index == 0 && solid->pieces.items) || solid->motion.is_free || solid->body.kind->is_ground)
+            continue;
+        double where[3] = {0}, narrowest = find_narrowest(scene, first, end, where);
         if (isinf(narrowest)) continue;
         nb_text_add(&scene->warnings,
                     "%s: the gap at %s is %.2g spacings wide, too narrow to resolve; water needs about 4, so "
@@ -137,6 +156,22 @@ static bool has_air_beside(const NbScene *scene, const NbBins *listed, const dou
     return false;
 }
 
+typedef struct {
+    const NbScene *scene;
+    const NbBins *listed;
+    atomic_bool has_air;
+} Surface;
+
+/* From the last point, which is usually the highest. */
+static void look_for_air(void *context, size_t first, size_t end) {
+    Surface *surface = context;
+    const NbPoints *points = &surface->scene->points[NB_MOBILE];
+    for (size_t k = first; k < end && !surface->has_air; k++) {
+        if (has_air_beside(surface->scene, surface->listed, points->items[points->count - 1 - k].position))
+            surface->has_air = true;
+    }
+}
+
 NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     NbBins bins = {0};
@@ -146,13 +181,11 @@ NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
         status = nb_bins_create(&bins, &scene->space, 1.3 * scene->scale.spacing, points->items,
                                 points->count, error);
     }
-    /* From the last, which is usually the highest. */
-    size_t left = points->count;
-    while (status == NB_OK && left > 0 && !has_air_beside(scene, &bins, points->items[left - 1].position))
-        left--;
+    Surface surface = {scene, &bins};
+    if (status == NB_OK) nb_parallel_for(points->count, NB_POINTS_WORTH_A_THREAD, look_for_air, &surface);
     nb_bins_free(&bins);
     NB_TRY(status);
-    int64_t counts[] = {(int64_t)left, (int64_t)points->count};
+    int64_t counts[] = {surface.has_air, (int64_t)points->count};
     NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
     nb_water_of(scene)->is_sealed = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
     return NB_OK;

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* In spacings. A point is left out if it is nearer than this to an earlier particle. Solids get no clearance:
  * with too few particles round one, the water there would be light, and rise. */
@@ -140,22 +141,55 @@ static bool runs_between_rows(const Lattice *lattice, double inside, double spac
     return found;
 }
 
-static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const NbBins *earlier,
-                           NbError *error) {
-    const NbSpace *space = &scene->space;
+/* What one job has left out. */
+typedef struct {
+    int64_t in_solids, in_groups;
+    NbPoints cuts;
+} LeftOut;
+
+typedef struct {
+    const NbScene *scene;
+    size_t index;
+    const Lattice *lattice;
+    const NbBins *earlier;
+    NbSlice sites;
+    LeftOut *left_out;
+} Filling;
+
+static void find_row(const Lattice *lattice, uint64_t site, int64_t at[3]) {
     const int64_t *rows = lattice->rows;
+    at[0] = (int64_t)site % rows[0];
+    at[1] = (int64_t)site / rows[0] % rows[1];
+    at[2] = (int64_t)site / rows[0] / rows[1];
+}
+
+static void advance(const Lattice *lattice, int64_t at[3]) {
+    for (int axis = 0; axis < 3 && ++at[axis] == lattice->rows[axis]; axis++) at[axis] = 0;
+}
+
+static void locate(const Lattice *lattice, const int64_t at[3], double point[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        point[axis] = lattice->region.box.min[axis] +
+                      ((double)(lattice->first[axis] + at[axis]) + 0.5) * lattice->pitch[axis];
+    }
+}
+
+static NbStatus fill_sites(const void *context, size_t job, NbPoints *points, NbError *error) {
+    const Filling *filling = context;
+    const NbScene *scene = filling->scene;
+    const Lattice *lattice = filling->lattice;
+    LeftOut *left_out = &filling->left_out[job];
+    size_t index = filling->index, first = job * NB_POINTS_IN_A_JOB,
+           end = nb_point_job_end(job, filling->sites.count);
     double spacing = scene->scale.spacing;
     Known shape = {0}, solids = {0};
     char what[64];
     snprintf(what, sizeof what, "particles.%zu.shape: its particle at", index);
-    NbSlice own = nb_slice_of(scene->makers, (uint64_t)(rows[0] * rows[1] * rows[2]));
-    for (int64_t k = (int64_t)own.first; k < (int64_t)(own.first + own.count); k++) {
-        int64_t at[3] = {k % rows[0], k / rows[0] % rows[1], k / rows[0] / rows[1]};
+    int64_t at[3];
+    find_row(lattice, filling->sites.first + first, at);
+    for (size_t k = first; k < end; k++, advance(lattice, at)) {
         double point[3];
-        for (int axis = 0; axis < 3; axis++) {
-            point[axis] = lattice->region.box.min[axis] +
-                          ((double)(lattice->first[axis] + at[axis]) + 0.5) * lattice->pitch[axis];
-        }
+        locate(lattice, at, point);
         if (!lattice->is_box && is_stale(&shape, point, spacing))
             shape.distance = nb_region_distance(scene, index, point) / spacing;
         if (shape.distance > TOLERANCE && !borders_flood(scene, index, point)) continue;
@@ -164,19 +198,39 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
         if (shape.distance > TOLERANCE && to_solids >= TOLERANCE) continue;
         double to_shapes = index > 0 ? nb_regions_distance(scene, index, point) / spacing : 1;
         if (to_solids < TOLERANCE) {
-            lattice->in_solids += !nb_water_of(scene)->floods[index].wet;
-        } else if (to_shapes < -0.5 || (index > 0 && nb_bins_visit(earlier, point, NULL, NULL) > 0)) {
-            lattice->in_groups++;
+            left_out->in_solids += !nb_water_of(scene)->floods[index].wet;
+        } else if (to_shapes < -0.5 ||
+                   (index > 0 && nb_bins_visit(filling->earlier, point, NULL, NULL) > 0)) {
+            left_out->in_groups++;
         } else {
-            NB_TRY(nb_require_in_domain(space, point, what, error));
-            NB_TRY(nb_points_add(&scene->points[NB_MOBILE], point, NULL, error));
+            NB_TRY(nb_require_in_domain(&scene->space, point, what, error));
+            NB_TRY(nb_points_add(points, point, NULL, error));
             continue;
         }
         double inside = -fmin(to_solids, to_shapes);
         if (inside < 1 && !runs_between_rows(lattice, inside, spacing))
-            NB_TRY(nb_points_add(&nb_water_of(scene)->cuts, point, NULL, error));
+            NB_TRY(nb_points_add(&left_out->cuts, point, NULL, error));
     }
     return NB_OK;
+}
+
+static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const NbBins *earlier,
+                           NbError *error) {
+    const int64_t *rows = lattice->rows;
+    NbSlice sites = nb_slice_of(scene->makers, (uint64_t)(rows[0] * rows[1] * rows[2]));
+    size_t jobs = nb_point_jobs(sites.count);
+    Filling filling = {scene, index, lattice, earlier, sites, calloc(jobs + 1, sizeof(LeftOut))};
+    if (!filling.left_out) return nb_fail_memory(error);
+    NbStatus status = nb_points_make(&scene->points[NB_MOBILE], jobs, fill_sites, &filling, error);
+    for (LeftOut *some = filling.left_out; some < filling.left_out + jobs; some++) {
+        lattice->in_solids += some->in_solids;
+        lattice->in_groups += some->in_groups;
+        if (status == NB_OK)
+            status = nb_points_append(&nb_water_of(scene)->cuts, some->cuts.items, some->cuts.count, error);
+        nb_points_free(&some->cuts);
+    }
+    free(filling.left_out);
+    return status;
 }
 
 static bool may_be_in_the_way(const NbScene *scene, size_t point, const void *region) {
