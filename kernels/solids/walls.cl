@@ -95,12 +95,19 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
     add_wrench(sums, solid, force, cross(arm, force));
 }
 
+/* From a table of src/solids/wall_table.c. */
+INLINE float4 wall_row(const global float4 *table, int tag, ulong id) {
+    uint4 heading = ((const global uint4 *)table)[TAG_SPECIES(tag)];
+    if (!heading.z) return (float4)0.0f;
+    return table[(uint)id - heading.x + heading.y];
+}
+
 #define PLACED(type, name) PACK_ARGUMENT(type, name) NEXT_ARGUMENT(type, name)
 
 /* Also takes back the velocities that a pass gave sticky walls. Solids are the same in both copies of every
  * field. */
 GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
-                              const global float *restrict arms, const global ulong *restrict id,
+                              const global float4 *restrict arms, const global ulong *restrict id,
                               uint active_since ACTIVE_ARGUMENT PLACED(int4, low) PLACED(int4, high)
                                   PLACED(float4, velocity)) {
     if (!SOLIDS_MOVE && GROUP_IS_IDLE(active_since)) return;
@@ -108,7 +115,7 @@ GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global N
         float3 own_velocity = 0.0f;
 #if SOLIDS_MOVE
         const global NbPose *pose = &poses[TAG_SPECIES(low[i].w)];
-        float3 arm = times(pose->rotation, vload3(id[i], arms));
+        float3 arm = times(pose->rotation, wall_row(arms, low[i].w, id[i]).xyz);
         own_velocity = field_at(&pose->velocity, arm);
         if (pose->displaces) {
             long3 position =

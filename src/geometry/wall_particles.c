@@ -24,6 +24,7 @@ typedef struct {
     int dimensions;
     double origin[3], pitch[3];
     Blocks *jobs;
+    size_t first_job;
     NbPoints *points; /* NULL in the first visit */
 } Lattice;
 
@@ -120,7 +121,7 @@ static NbStatus visit(const Lattice *lattice, Block block, NbError *error) {
 static NbStatus fill_block(const void *context, size_t job, NbPoints *points, NbError *error) {
     Lattice lattice = *(const Lattice *)context;
     lattice.points = points;
-    return visit(&lattice, lattice.jobs->items[job], error);
+    return visit(&lattice, lattice.jobs->items[lattice.first_job + job], error);
 }
 
 NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError *error) {
@@ -149,7 +150,11 @@ NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError
         block.end[axis] = (int64_t)nb_clamp(end, -1e18, 1e18);
     }
     NbStatus status = visit(&lattice, block, error);
-    if (status == NB_OK) status = nb_points_make(points, jobs.count, fill_block, &lattice, error);
+    size_t rank = (size_t)nb_rank(fill->ranks), ranks = (size_t)nb_rank_count(fill->ranks);
+    lattice.first_job = (jobs.count * rank + fill->turn % ranks) / ranks;
+    size_t end_job = (jobs.count * (rank + 1) + fill->turn % ranks) / ranks;
+    if (status == NB_OK)
+        status = nb_points_make(points, end_job - lattice.first_job, fill_block, &lattice, error);
     free(jobs.items);
     return status;
 }

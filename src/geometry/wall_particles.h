@@ -5,6 +5,7 @@
  * and no staircase. */
 #pragma once
 
+#include "engine/comm/ranks.h"
 #include "geometry/shape.h"
 
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
     /* The distance to whatever has its own wall particles already. Several threads ask at once. */
     double (*taken)(const void *user, const double point[3]);
     const void *user;
+
+    const NbRanks *ranks; /* each makes a stretch of the points */
+    size_t turn;          /* says which of them get more, so that many small bodies are shared evenly too */
 } NbWallFill;
 
 NbStatus nb_wall_particles_add(const NbWallFill *fill, NbPoints *points, NbError *error);

@@ -129,11 +129,8 @@ static NbStatus fill_group(NbScene *scene, size_t index, NbError *error) {
     const NbGroup *group = (const NbGroup *)scene->groups.items + index;
     NbPoints *points = &scene->points[NB_MOBILE];
     Filling filling = {scene, index, points->count};
-    if (!nb_group_is_listed(group)) {
-        NB_TRY(scene->model->family->fill_group(scene, index, error));
-    } else if (nb_leads(scene->makers)) {
-        NB_TRY(nb_listed_fill(scene, index, error));
-    }
+    NB_TRY(
+        (nb_group_is_listed(group) ? nb_listed_fill : scene->model->family->fill_group)(scene, index, error));
     size_t before = 0, total = 0;
     NB_TRY(nb_count_off(scene, points->count - filling.first, &before, &total, error));
     filling.first_id = scene->mobile_count + before;

@@ -46,7 +46,8 @@ static NbStatus add_point(NbScene *scene, const double *position, const double *
 
 static NbStatus fill_from_scenario(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
     const double *positions = group->positions.items, *velocities = group->velocities.items;
-    for (size_t row = 0; row < group->positions.count; row++) {
+    NbSlice own = nb_slice_of(scene->ranks, group->positions.count);
+    for (size_t row = own.first; row < own.first + own.count; row++) {
         NbStatus status =
             add_point(scene, &positions[3 * row], velocities ? &velocities[3 * row] : NULL, error);
         if (status != NB_OK) nb_error_prefix(error, "particles.%zu.positions.%zu", index, row);
@@ -55,13 +56,33 @@ static NbStatus fill_from_scenario(NbScene *scene, const NbGroup *group, size_t 
     return NB_OK;
 }
 
-static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbError *error) {
+static NbCsv csv_of(const NbScene *scene, const NbGroup *group) {
+    return (NbCsv){group->file, .names = group->columns, .in_si_units = scene->model->family->si_units};
+}
+
+/* Ranks share the rows before the first that cannot be read. The last rank goes on, and so reports it. */
+static NbSlice own_csv_rows(const NbScene *scene, const NbGroup *group) {
+    if (!scene->ranks) return (NbSlice){0, UINT64_MAX};
+    NbCsv csv = csv_of(scene, group);
+    NbError ignored;
+    uint64_t rows = 0;
+    double values[6];
+    bool found = nb_points_open_csv(&csv, scene->space.dimensions, &ignored) == NB_OK;
+    while (found && nb_csv_next(&csv, values, &found, &ignored) == NB_OK) rows += found;
+    nb_csv_close(&csv);
+    NbSlice own = nb_slice_of(scene->ranks, rows);
+    if (nb_rank(scene->ranks) + 1 == nb_rank_count(scene->ranks)) own.count = UINT64_MAX - own.first;
+    return own;
+}
+
+static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbSlice own, NbError *error) {
     int dimensions = scene->space.dimensions;
-    for (;;) {
+    for (uint64_t row = 0; row < own.first + own.count; row++) {
         double values[6] = {0}, *velocity = values + 3;
         bool found = false;
         NB_TRY(nb_csv_next(csv, values, &found, error));
-        if (!found) return NB_OK;
+        if (!found) break;
+        if (row < own.first) continue;
         for (int axis = 0; axis < dimensions; axis++)
             velocity[axis] = nb_clamp(velocity[axis], -2 * NB_LARGEST, 2 * NB_LARGEST);
         NbStatus status =
@@ -72,6 +93,7 @@ static NbStatus read_csv_rows(NbScene *scene, NbCsv *csv, NbError *error) {
         if (status != NB_OK) nb_error_prefix(error, "'%s', line %zu", csv->path, csv->row.line);
         NB_TRY(status);
     }
+    return NB_OK;
 }
 
 static void report_columns(NbScene *scene, const NbGroup *group, size_t index, const NbCsv *csv) {
@@ -88,26 +110,27 @@ static void report_columns(NbScene *scene, const NbGroup *group, size_t index, c
 
 static NbStatus fill_from_csv(NbScene *scene, const NbGroup *group, size_t index, NbError *error) {
     int dimensions = scene->space.dimensions;
-    NbCsv csv = {group->file, .names = group->columns, .in_si_units = scene->model->family->si_units};
+    NbSlice own = own_csv_rows(scene, group);
+    NbCsv csv = csv_of(scene, group);
     NbStatus status = nb_points_open_csv(&csv, dimensions, error);
     if (status == NB_OK) report_columns(scene, group, index, &csv);
     if (status == NB_OK && group->species != NB_UNSET) {
         status = nb_fail(error, NB_BAD_INPUT, "'%s' is no snapshot, so remove species", group->file);
     }
-    if (status == NB_OK) status = read_csv_rows(scene, &csv, error);
+    if (status == NB_OK) status = read_csv_rows(scene, &csv, own, error);
     nb_csv_close(&csv);
     return status;
 }
 
 static NbStatus fill_from_snapshot(NbScene *scene, const NbGroup *group, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
-    NbSnapshotQuery query = {scene->space.dimensions, group->species};
+    NbSnapshotQuery query = nb_origin_query(scene, group);
     if (scene->model->family->ask_for_scalar) scene->model->family->ask_for_scalar(scene, group, &query);
     size_t first = points->count;
     NB_TRY(nb_snapshot_read(group->file, &query, points, error));
     for (size_t k = first; k < points->count; k++) {
         NbStatus status = check_point(scene, &points->items[k], error);
-        if (status != NB_OK) nb_error_prefix(error, "'%s', row %zu", group->file, k - first);
+        if (status != NB_OK) nb_error_prefix(error, "'%s', row %zu", group->file, query.first + k - first);
         NB_TRY(status);
     }
     return NB_OK;

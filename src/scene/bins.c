@@ -74,8 +74,8 @@ static int64_t bins_along(const NbBins *bins, int axis) {
     return bins->period[axis] && bins->period[axis] < 3 ? bins->period[axis] : 3;
 }
 
-size_t nb_bins_visit(const NbBins *bins, const double center[3], void (*visit)(size_t index, void *user),
-                     void *user) {
+static inline size_t visit_some(const NbBins *bins, const double center[3], size_t most,
+                                void (*visit)(size_t index, void *user), void *user) {
     int64_t own[3], span[3] = {bins_along(bins, 0), bins_along(bins, 1), bins_along(bins, 2)};
     find_bin(bins, center, own);
     size_t found = 0;
@@ -90,9 +90,18 @@ size_t nb_bins_visit(const NbBins *bins, const double center[3], void (*visit)(s
             double offset[3];
             nb_space_offset(bins->space, center, entry->position, offset);
             if (nb_dot(offset, offset) >= bins->reach * bins->reach) continue;
-            found++;
             if (visit) visit(link - 1, user);
+            if (++found == most) return found;
         }
     }
     return found;
+}
+
+size_t nb_bins_visit(const NbBins *bins, const double center[3], void (*visit)(size_t index, void *user),
+                     void *user) {
+    return visit_some(bins, center, SIZE_MAX, visit, user);
+}
+
+bool nb_bins_have_any(const NbBins *bins, const double center[3]) {
+    return visit_some(bins, center, 1, NULL, NULL) > 0;
 }

@@ -28,3 +28,6 @@ void nb_bins_free(NbBins *bins);
 /* Calls `visit`, unless it is NULL, with the index of each point within reach. Returns their number. */
 size_t nb_bins_visit(const NbBins *bins, const double center[3], void (*visit)(size_t index, void *user),
                      void *user);
+
+/* Whether there is a point within reach. */
+bool nb_bins_have_any(const NbBins *bins, const double center[3]);

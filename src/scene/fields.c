@@ -1,13 +1,14 @@
 #include "scene/fields.h"
 
-#include "io/snapshots/snapshot.h"
+#include "scene/origins.h"
 
 #include <string.h>
 
 /* A field is read as the scalar of a copy of the group's points. */
 static NbStatus take_from_snapshot(NbScene *scene, const NbGroup *group, const NbField *field, size_t first,
                                    size_t count, NbError *error) {
-    NbSnapshotQuery query = {scene->space.dimensions, group->species, field->name, 0, 1};
+    NbSnapshotQuery query = nb_origin_query(scene, group);
+    query.scalar_name = field->name;
     NbPoints points = {0};
     NbStatus status = nb_snapshot_read(group->file, &query, &points, error);
     for (size_t k = 0; status == NB_OK && k < points.count && k < count; k++) {

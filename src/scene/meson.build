@@ -5,6 +5,7 @@ library_sources += files(
   'group_keys.c',
   'group_names.c',
   'module.c',
+  'nearby.c',
   'origins.c',
   'phases.c',
   'scene.c',

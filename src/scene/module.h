@@ -18,7 +18,7 @@ enum {
     NB_FILL_MOTIONS, /* that depend on the particles */
     NB_FILL_ADJUST,  /* the last chance to move or drop points; the state fields get their values next */
     NB_FILL_INSPECT, /* what follows from the whole; held points come last */
-    NB_FILL_SETTLE,  /* defaults and scalars; each rank now has only its share of the points */
+    NB_FILL_SETTLE,  /* defaults and scalars; the points now have their ids */
     NB_FILL_PHASES
 };
 
@@ -45,7 +45,6 @@ typedef struct {
     const char *size_advice; /* for a run that is too large */
     int default_boundary;
     bool si_units, has_wall_particles, takes_ramps;
-    bool inspects_lists; /* so a rank needs all the particles of a group that lists them */
 
     /* What is wrong with a group's keys, completing "particles.0", or NULL. */
     const char *(*group_conflict)(const NbScene *scene, const NbGroup *group);

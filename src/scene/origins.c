@@ -20,6 +20,12 @@ size_t nb_origin_rows(const NbScene *scene, const NbGroup *group) {
                : 0;
 }
 
+NbSnapshotQuery nb_origin_query(const NbScene *scene, const NbGroup *group) {
+    NbSlice own = nb_slice_of(scene->ranks, nb_origin_rows(scene, group));
+    return (NbSnapshotQuery){scene->space.dimensions, group->species, .scalar_factor = 1, own.first,
+                             own.count};
+}
+
 static NbStatus add_origin(NbScene *scene, const char *path, NbError *error) {
     NbOrigin *origin = nb_arena_allocate(&scene->arena, 1, sizeof *origin);
     if (!origin) return nb_fail_memory(error);

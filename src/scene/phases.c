@@ -41,7 +41,7 @@ void nb_scene_plan(NbScene *scene, NbProblems *problems) {
 /* Growing would break up the huge pages. The counts are from above, so this may fail and do no harm. */
 static void make_room(NbScene *scene) {
     for (int set = 0; set < NB_SET_COUNT; set++) {
-        size_t share = (size_t)ceil(scene->counts[set] / nb_rank_count(scene->makers));
+        size_t share = (size_t)ceil(scene->counts[set] / nb_rank_count(scene->ranks));
         (void)NB_RESERVE(scene->points[set].items, scene->points[set].capacity, share);
     }
 }
@@ -80,8 +80,8 @@ static NbStatus measure_groups(NbScene *scene, NbError *error) {
         end = nb_species_end(points, index);
         NbTotals own = nb_parallel_totals(first, end, NB_POINTS_WORTH_A_THREAD, measure_some, points->items);
         NbReduction all = {{sqrt(own.most)}, {(int64_t)(end - first)}};
-        NB_TRY(nb_ranks_reduce(scene->makers, &all, error));
-        NB_TRY(nb_ranks_enclose(scene->makers, own.box.min, own.box.max, error));
+        NB_TRY(nb_ranks_reduce(scene->ranks, &all, error));
+        NB_TRY(nb_ranks_enclose(scene->ranks, own.box.min, own.box.max, error));
         nb_scene_add_extent(scene, nb_item_label("particles", index, nb_scene_group(scene, index)->name),
                             (size_t)all.sum[0], own.box);
         scene->top_speed = fmax(scene->top_speed, all.most[0]);
@@ -125,7 +125,6 @@ static NbStatus fill(NbScene *scene, int phase, NbError *error) {
 }
 
 NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
-    scene->makers = nb_scene_fills_in_shares(scene) ? scene->ranks : NULL;
     make_room(scene);
     NB_TRY(fill(scene, NB_FILL_SOLIDS, error));
     NB_TRY(fill(scene, NB_FILL_GROUPS, error));
@@ -135,7 +134,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     NB_TRY(measure_groups(scene, error));
     NB_TRY(fill(scene, NB_FILL_INSPECT, error));
     NB_TRY(nb_state_fields_extend(scene, error));
-    NB_TRY(nb_keep_share(scene, error));
+    NB_TRY(nb_number_points(scene, error));
     NB_TRY(fill(scene, NB_FILL_SETTLE, error));
     NB_TRY(measure_scalars(scene, error));
     return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)

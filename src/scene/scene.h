@@ -69,7 +69,7 @@ typedef struct {
     uint64_t seed;         /* planning mixes in the snapshots that the run starts from */
     const char *device;    /* that a terrain is made on, while the scene is planned */
     double most_particles; /* past this a plan may stop short, since the run will be refused */
-    NbRanks *ranks;        /* each has all the solid points, and a share of the mobile ones */
+    NbRanks *ranks;        /* each makes a share of the points */
 
     /* The run's modules, each with a struct of its own. */
     const NbModule *modules[NB_MAX_MODULES];
@@ -94,12 +94,12 @@ typedef struct {
     float *species_state[NB_SET_COUNT]; /* the state fields that each species starts with; NULL if none */
     float *state; /* in place of those, each mobile point's own; NULL unless a snapshot may give some */
     NbBox bounds; /* of the groups' points on all ranks */
-    size_t mobile_count; /* of the points on all ranks */
-    size_t held;         /* the last of the mobile points, which belong to no group's shape */
-    uint64_t *ids;       /* of this rank's mobile points; NULL if it is alone */
-    NbRanks *makers;     /* the ranks, unless each must make all the points before it keeps its share */
-    double crowding;     /* an estimate of the neighbors that a particle has */
-    double masses[NB_MAX_MATERIALS];       /* of a particle of each material; 0 if the model has none */
+    size_t mobile_count;             /* of the points on all ranks */
+    size_t held;                     /* the last of the mobile points, which belong to no group's shape */
+    size_t wall_count;               /* of the solid points on all ranks */
+    uint64_t *ids[NB_SET_COUNT];     /* of this rank's points; NULL if it is alone */
+    double crowding;                 /* an estimate of the neighbors that a particle has */
+    double masses[NB_MAX_MATERIALS]; /* of a particle of each material; 0 if the model has none */
     double viscosity, numerical_viscosity; /* of a fluid, in m^2/s: the largest given, and the scheme's own */
     float top_scalar;
     double mean_scalar;

@@ -1,9 +1,6 @@
 #include "scene/shares.h"
 
-#include "scene/module.h"
-
 #include <stdlib.h>
-#include <string.h>
 
 void nb_refuse_to_share(NbProblems *problems, const char *what, const char *reason) {
     NbError error;
@@ -12,18 +9,9 @@ void nb_refuse_to_share(NbProblems *problems, const char *what, const char *reas
     nb_problems_note(problems, NB_BAD_INPUT, &error);
 }
 
-/* A file is read from its start. */
-bool nb_scene_fills_in_shares(const NbScene *scene) {
-    for (size_t k = 0; k < scene->groups.count; k++) {
-        const NbGroup *group = (const NbGroup *)scene->groups.items + k;
-        if (group->file || (scene->model->family->inspects_lists && nb_group_is_listed(group))) return false;
-    }
-    return true;
-}
-
 NbStatus nb_count_off(const NbScene *scene, size_t own, size_t *before, size_t *total, NbError *error) {
     NbGathered all = {0};
-    NbStatus status = nb_ranks_gather(scene->makers, &own, 1, sizeof own, &all, error);
+    NbStatus status = nb_ranks_gather(scene->ranks, &own, 1, sizeof own, &all, error);
     *before = *total = 0;
     for (size_t rank = 0; status == NB_OK && rank < all.count; rank++) {
         if (rank == all.first_own) *before = *total;
@@ -47,86 +35,72 @@ static int compare_sent(const void *left, const void *right) {
     return a->rank != b->rank ? a->rank - b->rank : (a->index > b->index) - (a->index < b->index);
 }
 
-static NbStatus unpack(NbSubset *subset, Sent *all, size_t count, int rank, NbError *error) {
+static NbStatus unpack(NbSubset *subset, Sent *all, size_t count, NbError *error) {
     qsort(all, count, sizeof *all, compare_sent);
-    subset->own_index = calloc(count + 1, sizeof *subset->own_index);
-    if (!subset->own_index) return nb_fail_memory(error);
     NB_TRY(nb_points_extend(&subset->gathered, count, error));
-    for (size_t k = 0; k < count; k++) {
-        subset->gathered.items[k] = all[k].point;
-        subset->own_index[k] = all[k].rank == rank ? all[k].index : SIZE_MAX;
-    }
+    for (size_t k = 0; k < count; k++) subset->gathered.items[k] = all[k].point;
     return NB_OK;
 }
 
 NbStatus nb_subset_gather(NbSubset *subset, NbScene *scene, NbPointTest wanted, const void *context,
                           NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
-    subset->points = scene->makers ? &subset->gathered : points;
-    if (!scene->makers) return NB_OK;
+    subset->points = scene->ranks ? &subset->gathered : points;
+    if (!scene->ranks) return NB_OK;
     size_t count = 0;
     for (size_t k = 0; k < points->count; k++) count += wanted(scene, k, context);
     Sent *own = calloc(count + 1, sizeof *own);
     if (!own) return nb_fail_memory(error);
-    int rank = nb_rank(scene->makers);
+    int rank = nb_rank(scene->ranks);
     for (size_t k = 0, next = 0; k < points->count; k++) {
         if (wanted(scene, k, context)) own[next++] = (Sent){points->items[k], rank, k};
     }
     NbGathered all = {0};
-    NbStatus status = nb_ranks_gather(scene->makers, own, count, sizeof *own, &all, error);
-    if (status == NB_OK) status = unpack(subset, all.items, all.count, rank, error);
+    NbStatus status = nb_ranks_gather(scene->ranks, own, count, sizeof *own, &all, error);
+    if (status == NB_OK) status = unpack(subset, all.items, all.count, error);
     free(own);
     free(all.items);
     return status;
 }
 
-void nb_subset_return(NbSubset *subset, NbScene *scene) {
-    for (size_t k = 0; k < subset->gathered.count; k++) {
-        if (subset->own_index[k] != SIZE_MAX)
-            scene->points[NB_MOBILE].items[subset->own_index[k]] = subset->gathered.items[k];
-    }
+void nb_subset_free(NbSubset *subset) {
     nb_points_free(&subset->gathered);
-    free(subset->own_index);
 }
 
 /* ---- Ids ---- */
 
-static NbStatus keep_slice(NbScene *scene, NbError *error) {
-    NbPoints *points = &scene->points[NB_MOBILE], kept = {0};
-    NbSlice own = nb_slice_of(scene->ranks, points->count);
-    scene->ids = nb_arena_allocate(&scene->arena, own.count, sizeof *scene->ids);
-    if (!scene->ids) return nb_fail_memory(error);
-    NB_TRY(nb_points_extend(&kept, own.count, error));
-    for (size_t k = 0; k < own.count; k++) {
-        kept.items[k] = points->items[own.first + k];
-        scene->ids[k] = own.first + k;
+/* Of the first `count` points, which are in the order of their species. Gives the total on all ranks. */
+static NbStatus number_set(NbScene *scene, int set, size_t count, size_t species, size_t *total,
+                           NbError *error) {
+    const NbPoints points = {scene->points[set].items, count};
+    uint64_t *ids = scene->ids[set] = nb_arena_allocate(&scene->arena, scene->points[set].count, sizeof *ids);
+    size_t *own = nb_arena_allocate(&scene->arena, species, sizeof *own);
+    if (!ids || !own) return nb_fail_memory(error);
+    for (size_t k = 0; k < species; k++)
+        own[k] = nb_species_end(&points, k) - (k ? nb_species_end(&points, k - 1) : 0);
+    NbGathered all = {0};
+    NbStatus status = nb_ranks_gather(scene->ranks, own, species, sizeof *own, &all, error);
+    *total = 0;
+    for (size_t k = 0; status == NB_OK && k < species; k++) {
+        for (size_t first = 0; first < all.count; first += species) {
+            for (size_t n = 0; first == all.first_own && n < own[k]; n++) *ids++ = *total + n;
+            *total += ((const size_t *)all.items)[first + k];
+        }
     }
-    nb_points_free(points);
-    *points = kept;
-    if (scene->state) scene->state += own.first * scene->fields.words[NB_STATE];
-    return NB_OK;
+    free(all.items);
+    return status;
 }
 
-/* Every rank has made the held points, and the first keeps them. */
-static NbStatus number_shares(NbScene *scene, NbError *error) {
-    NbPoints *points = &scene->points[NB_MOBILE];
-    size_t in_groups = points->count - scene->held, k = 0;
-    scene->ids = nb_arena_allocate(&scene->arena, points->count, sizeof *scene->ids);
-    if (!scene->ids) return nb_fail_memory(error);
-    scene->mobile_count = 0;
-    for (size_t group = 0; group < scene->groups.count; group++) {
-        size_t end = k, before = 0, total = 0;
-        while (end < in_groups && (size_t)points->items[end].species == group) end++;
-        NB_TRY(nb_count_off(scene, end - k, &before, &total, error));
-        while (k < end) scene->ids[k++] = scene->mobile_count + before++;
-        scene->mobile_count += total;
-    }
-    while (k < points->count) scene->ids[k++] = scene->mobile_count++;
-    if (!nb_leads(scene->ranks)) points->count = in_groups;
+NbStatus nb_number_points(NbScene *scene, NbError *error) {
+    NbPoints *mobile = &scene->points[NB_MOBILE];
+    scene->wall_count = scene->points[NB_SOLID].count;
+    scene->mobile_count = mobile->count;
+    if (!scene->ranks) return NB_OK;
+    size_t in_groups = mobile->count - scene->held;
+    NB_TRY(number_set(scene, NB_SOLID, scene->wall_count, scene->solid_count, &scene->wall_count, error));
+    NB_TRY(number_set(scene, NB_MOBILE, in_groups, scene->groups.count, &scene->mobile_count, error));
+    /* Every rank has made the held points, and the first keeps them. */
+    for (size_t k = in_groups; k < mobile->count; k++) scene->ids[NB_MOBILE][k] = scene->mobile_count++;
+    if (!nb_leads(scene->ranks)) mobile->count = in_groups;
     return NB_OK;
-}
-
-NbStatus nb_keep_share(NbScene *scene, NbError *error) {
-    scene->mobile_count = scene->points[NB_MOBILE].count;
-    return scene->makers ? number_shares(scene, error) : scene->ranks ? keep_slice(scene, error) : NB_OK;
 }

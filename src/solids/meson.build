@@ -19,6 +19,7 @@ library_sources += files(
   'springs.c',
   'tags.c',
   'wall_fill.c',
+  'wall_table.c',
   'walls.c',
   'waves.c',
 )

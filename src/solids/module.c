@@ -32,16 +32,16 @@ static float volume_share(const void *context, const NbFrame *frame, int set, si
 }
 
 static NbStatus inspect(NbScene *scene, NbError *error) {
-    const NbPoints *walls = &scene->points[NB_SOLID];
-    for (size_t k = 0, index = 0; index < scene->solid_count; index++) {
+    NB_TRY(nb_wall_particles_count(scene, error)); /* openings may have taken some */
+    bool any = false;
+    for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
-        size_t first = k;
-        k = nb_species_end(walls, index);
-        nb_scene_add_extent(scene, nb_item_label("solids", index, solid->keys->name), k - first,
+        nb_scene_add_extent(scene, nb_item_label("solids", index, solid->keys->name), solid->wall_count,
                             solid->body.bounds);
+        any |= solid->wall_count > 0;
     }
     const NbSolids *all = nb_solids_of(scene);
-    if (walls->count == 0 || !(all->have_meshes || all->are_thin)) return NB_OK;
+    if (!any || !(all->have_meshes || all->are_thin)) return NB_OK;
     return nb_fields_add(
         &scene->fields,
         (NbField){"volume_share", NB_VIEW, NB_F32, 1, .is_for_solids = true, .view = volume_share}, error);

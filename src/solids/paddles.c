@@ -51,8 +51,8 @@ static NbStatus survey_sides(const NbScene *scene, const NbSolid *solid, const d
             nb_box_include(&side->wet, point->position);
     }
     for (Side *side = sides; side < sides + 2; side++) {
-        NB_TRY(nb_ranks_sum(scene->makers, &side->beyond, 1, error));
-        NB_TRY(nb_ranks_enclose(scene->makers, side->wet.min, side->wet.max, error));
+        NB_TRY(nb_ranks_sum(scene->ranks, &side->beyond, 1, error));
+        NB_TRY(nb_ranks_enclose(scene->ranks, side->wet.min, side->wet.max, error));
     }
     return NB_OK;
 }

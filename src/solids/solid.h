@@ -62,6 +62,7 @@ struct NbSolid {
     const NbSolidState *carried;
     NbTransform start;
     double motion_time;
+    size_t wall_count; /* of its wall particles, on all ranks */
 };
 
 /* How a free solid starts. Angles are in radians. */

@@ -73,7 +73,7 @@ static NbStatus fill_sites(const void *context, size_t job, NbPoints *points, Nb
 static NbStatus fill_pieces(const Claim *claim, NbPoints *points, NbError *error) {
     size_t count = 0;
     for (size_t k = 0; k < claim->solid->pieces.count; k++) count += count_sites(claim->solid, k);
-    Shells shells = {claim, {0, count}};
+    Shells shells = {claim, nb_slice_of(claim->scene->ranks, count)};
     return nb_points_make(points, nb_point_jobs(shells.sites.count), fill_sites, &shells, error);
 }
 
@@ -89,22 +89,44 @@ static void finish_some(void *context, size_t first, size_t end) {
     }
 }
 
-NbStatus nb_wall_particles_fill(NbScene *scene, NbError *error) {
+static NbStatus fill_solid(NbScene *scene, size_t index, atomic_int *verdicts, NbError *error) {
     NbPoints *points = &scene->points[NB_SOLID];
+    const NbSolid *solid = &scene->solids[index];
+    Claim claim = {scene, solid, .verdicts = verdicts};
+    NbWallFill fill = {
+        &solid->body, nb_motion_displaces(&solid->motion), distance_to_taken, &claim, scene->ranks, index};
+    size_t first = points->count;
+    NB_TRY(solid->pieces.items ? fill_pieces(&claim, points, error)
+                               : nb_wall_particles_add(&fill, points, error));
+    if (points->count == first) return NB_OK;
+    claim.made = points->items + first;
+    nb_parallel_for(points->count - first, NB_POINTS_WORTH_A_THREAD, finish_some, &claim);
+    return NB_OK;
+}
+
+NbStatus nb_wall_particles_count(NbScene *scene, NbError *error) {
+    int64_t *counts = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *counts);
+    if (!counts) return nb_fail_memory(error);
+    for (size_t index = 0, end = 0; index < scene->solid_count; index++) {
+        size_t first = end;
+        end = nb_species_end(&scene->points[NB_SOLID], index);
+        counts[index] = (int64_t)(end - first);
+    }
+    NB_TRY(nb_ranks_sum(scene->ranks, counts, scene->solid_count, error));
+    for (size_t index = 0; index < scene->solid_count; index++)
+        scene->solids[index].wall_count = (size_t)counts[index];
+    return NB_OK;
+}
+
+NbStatus nb_wall_particles_fill(NbScene *scene, NbError *error) {
     atomic_int *verdicts = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *verdicts);
     if (!verdicts) return nb_fail_memory(error);
+    for (size_t index = 0; index < scene->solid_count; index++)
+        NB_TRY(fill_solid(scene, index, verdicts, error));
+    NB_TRY(nb_wall_particles_count(scene, error));
     for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
-        Claim claim = {scene, solid, .verdicts = verdicts};
-        NbWallFill fill = {&solid->body, nb_motion_displaces(&solid->motion), distance_to_taken, &claim};
-        size_t first = points->count;
-        NB_TRY(solid->pieces.items ? fill_pieces(&claim, points, error)
-                                   : nb_wall_particles_add(&fill, points, error));
-        if (points->count > first) {
-            claim.made = points->items + first;
-            nb_parallel_for(points->count - first, NB_POINTS_WORTH_A_THREAD, finish_some, &claim);
-            continue;
-        }
+        if (solid->wall_count > 0) continue;
         nb_text_add(
             &scene->notes,
             "%s has no wall particles: it spans %s to %s, beyond the domain or inside another solid\n",

@@ -1,22 +1,21 @@
 #include "solids/walls.h"
 
+#include "solids/wall_table.h"
+
 /* A table's values are rounded, so accelerations are averaged over at least this many steps. */
 #define WINDOW_STEPS 20
 
 /* ---- Wall particles ---- */
 
-static NbStatus upload_arms(NbWalls *walls, NbGpu *gpu, NbArena *arena, NbError *error) {
-    const NbScene *scene = walls->scene;
-    size_t count = nb_solids_of(scene)->move ? scene->points[NB_SOLID].count : 0;
-    float(*arms)[3] = nb_arena_allocate(arena, count, sizeof *arms);
-    for (size_t id = 0; arms && id < count; id++) {
-        const NbPoint *point = &scene->points[NB_SOLID].items[id];
-        const NbSolid *solid = &scene->solids[point->species];
-        double drawn[3] = {point->position[0], point->position[1], point->position[2]};
-        if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
-        nb_solid_arm(scene, solid, drawn, arms[id]);
-    }
-    return nb_buffer_create_from(gpu, arms, count * sizeof *arms, &walls->arms, error);
+static bool moves(const NbSolid *solid) {
+    return solid->motion.keys || solid->motion.is_free;
+}
+
+static void find_arm(const NbScene *scene, const NbPoint *point, float arm[4]) {
+    const NbSolid *solid = &scene->solids[point->species];
+    double drawn[3] = {point->position[0], point->position[1], point->position[2]};
+    if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
+    nb_solid_arm(scene, solid, drawn, arm);
 }
 
 /* ---- Poses ---- */
@@ -87,7 +86,7 @@ static size_t impulse_bytes(const NbScene *scene) {
     return nb_solids_of(scene)->are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
 }
 
-static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbArena *scratch, NbError *error) {
+static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbError *error) {
     const NbScene *scene = walls->scene;
     size_t solids = scene->solid_count;
     walls->host_poses = nb_arena_allocate(&walls->arena, solids, sizeof *walls->host_poses);
@@ -102,7 +101,7 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbArena *scratch, NbErr
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
     NB_TRY(nb_colliders_create(&walls->colliders, scene, gpu, error));
     walls->device.collider_count = (uint32_t)walls->colliders.count;
-    NB_TRY(upload_arms(walls, gpu, scratch, error));
+    NB_TRY(nb_wall_table_create(scene, (NbWallTable){moves, find_arm}, gpu, &walls->arms, error));
     NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
     NB_TRY(nb_buffer_create(gpu, load_bytes(scene) + impulse_bytes(scene), &walls->loads, error));
     return nb_walls_aim(walls, 0, walls->window, error);
@@ -124,9 +123,7 @@ void nb_walls_declare(NbPlan *plan, bool have_meshes) {
 
 NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *stepper, NbError *error) {
     *walls = (NbWalls){scene, stepper, .window = WINDOW_STEPS * (double)stepper->step.dt};
-    NbArena scratch = {0};
-    NbStatus status = fill_buffers(walls, stepper->gpu, &scratch, error);
-    nb_arena_free(&scratch);
+    NbStatus status = fill_buffers(walls, stepper->gpu, error);
     nb_stepper_bind(stepper, NB_VALUE(solids, walls->device));
     nb_stepper_bind(stepper, NB_BUFFER(colliders, walls->colliders.device_items));
     nb_stepper_bind(stepper, NB_BUFFER(slabs, walls->colliders.device_slabs));

@@ -11,7 +11,7 @@ typedef struct {
     NbBodies bodies;
     NbColliders colliders;
     NbBuffer *poses;
-    NbBuffer *arms;  /* each wall particle's offset from its solid's center, as drawn, by id */
+    NbBuffer *arms;  /* a wall table: the offset from a moving solid's center, as drawn */
     NbBuffer *loads; /* NB_LOAD_SUMS for each solid, of the loads on free ones; and as many, of collisions
                         with thin ones */
     NbDeviceSolids device;

@@ -56,7 +56,7 @@ GROUP_KERNEL void press_patches(NbRange range, CONTEXT_ARGUMENTS) {
     FOR_MY_PARTICLES (i, range) {
         int tag = low[i].w;
         if (isnan(rims[TAG_SPECIES(tag)]) || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
-        float4 face = faces[id[i]];
+        float4 face = wall_row(faces, tag, id[i]);
         press(&context, position_join(low[i], high[i]), tag,
               times(poses[TAG_SPECIES(tag)].rotation, face.xyz) / params.pitch, face.w, 1.0f);
     }
@@ -71,7 +71,7 @@ GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) 
         const global NbPose *pose = &poses[TAG_SPECIES(tag)];
         if (!pose->is_free || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
         long3 position = position_join(low[i], high[i]);
-        float4 face = faces[id[i]];
+        float4 face = wall_row(faces, tag, id[i]);
         float3 area = times(pose->rotation, face.xyz), down = hydrostatic_slope(&context, 0.0f);
         Patch patch = patch_toward(&context, position, tag, area, face.w);
         float3 across = area - DOT(area, patch.normal) * patch.normal;
@@ -108,5 +108,5 @@ INLINE void reached_update(const Context *context, Particle *self, reached_sums 
     float per_sum =
         2.0f * context->params.gradient / context->space->radii_per_length * TAG_VOLUME(tag, convert_float);
     press(context, self->position, tag, per_sum * (float3)(sums.x, sums.y, sums.z),
-          context->faces[context->arrays.id[self->index]].w, -1.0f);
+          wall_row(context->faces, tag, context->arrays.id[self->index]).w, -1.0f);
 }

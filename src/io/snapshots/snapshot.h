@@ -46,6 +46,8 @@ typedef struct {
     /* If the file has this array, a point's scalar is (value - offset) / factor. May be NULL. */
     const char *scalar_name;
     double scalar_offset, scalar_factor;
+
+    size_t first, count; /* among the rows of the species */
 } NbSnapshotQuery;
 
 /* A file that names no groups has as many as its species call for, with no names and no traits. */

@@ -89,7 +89,7 @@ static void scatter_some(void *context, size_t first, size_t end) {
 
 static NbStatus scatter(NbScene *scene, size_t index, NbError *error) {
     NbPoints *points = &scene->points[NB_MOBILE];
-    NbSlice own = nb_slice_of(scene->makers, (uint64_t)nb_scene_group(scene, index)->count);
+    NbSlice own = nb_slice_of(scene->ranks, (uint64_t)nb_scene_group(scene, index)->count);
     Scattering job = {scene, index, points->count, scene->mobile_count + own.first};
     NB_TRY(nb_points_extend(points, own.count, error));
     nb_parallel_for(own.count, NB_POINTS_WORTH_A_THREAD, scatter_some, &job);

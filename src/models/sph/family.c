@@ -88,7 +88,6 @@ const NbFamily nb_fluid_family = {
     .default_boundary = NB_REMOVE,
     .si_units = true,
     .has_wall_particles = true,
-    .inspects_lists = true, /* for a free surface */
     .group_conflict = group_conflict,
     .plan_group = plan_group,
     .fill_group = nb_lattice_fill,
@@ -155,7 +154,7 @@ static NbStatus adjust(NbScene *scene, NbError *error) {
 }
 
 static NbStatus inspect(NbScene *scene, NbError *error) {
-    nb_note_narrow_gaps(scene);
+    NB_TRY(nb_note_narrow_gaps(scene, error));
     NB_TRY(nb_find_free_surface(scene, error));
     return nb_measure_depths(scene, error);
 }

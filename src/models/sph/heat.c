@@ -116,7 +116,7 @@ static NbStatus find_range(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->points[NB_MOBILE].count; k++) widen(range, nb_scene_state(scene, k)[word]);
     for (size_t k = 0; k < scene->groups.count; k++) widen(range, nb_scene_group(scene, k)->temperature);
     NbReduction all = {{-range[0], range[1]}};
-    NB_TRY(nb_ranks_reduce(scene->makers, &all, error));
+    NB_TRY(nb_ranks_reduce(scene->ranks, &all, error));
     /* Never less than the rounding of a float. */
     heat->range = fmax(all.most[1] + all.most[0], 1e-6 * fabs(heat->reference) + 1e-9);
     return NB_OK;

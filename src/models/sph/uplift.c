@@ -1,6 +1,7 @@
 #include "models/sph/uplift.h"
 
 #include "models/sph/abi.h"
+#include "solids/wall_table.h"
 #include "solids/walls.h"
 
 enum { FIND_EVERY = 8 };
@@ -44,21 +45,8 @@ static void find_face(const NbScene *scene, const NbPoint *point, float face[4])
     }
 }
 
-static NbStatus upload_faces(Uplift *uplift, NbGpu *gpu, NbError *error) {
-    const NbScene *scene = uplift->scene;
-    const NbPoints *walls = &scene->points[NB_SOLID];
-    NbArena arena = {0};
-    float(*faces)[4] = nb_arena_allocate(&arena, walls->count, sizeof *faces);
-    for (size_t id = 0; faces && id < walls->count; id++) {
-        if (scene->solids[walls->items[id].species].motion.is_free)
-            find_face(scene, &walls->items[id], faces[id]);
-    }
-    NbStatus status = faces ? nb_buffer_create(gpu, walls->count * sizeof *faces, &uplift->faces, error)
-                            : nb_fail_memory(error);
-    if (status == NB_OK)
-        status = nb_buffer_write(uplift->faces, 0, walls->count * sizeof *faces, faces, error);
-    nb_arena_free(&arena);
-    return status;
+static bool is_free(const NbSolid *solid) {
+    return solid->motion.is_free;
 }
 
 /* ---- Running ---- */
@@ -141,7 +129,8 @@ static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbEr
     uplift->seeped = nb_arena_allocate(&stepper->arena, count, sizeof *uplift->seeped);
     if (!uplift->rims || !uplift->seeped || !uplift->sums) return nb_fail_memory(error);
     for (size_t k = 0; k < count; k++) uplift->rims[k] = uplift->seeped[k] = NAN;
-    NB_TRY(upload_faces(uplift, stepper->gpu, error));
+    NB_TRY(
+        nb_wall_table_create(scene, (NbWallTable){is_free, find_face}, stepper->gpu, &uplift->faces, error));
     NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *uplift->rims, &uplift->device_rims, error));
     NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *uplift->sums, &uplift->device_sums, error));
     nb_stepper_bind(stepper, NB_BUFFER(faces, uplift->faces));

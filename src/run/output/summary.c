@@ -92,7 +92,7 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
                        .device = outcome->device,
                        .steps = progress->steps,
                        .particles = (int64_t)progress->particles,
-                       .solid_particles = (int64_t)scenario->scene.points[NB_SOLID].count,
+                       .solid_particles = (int64_t)scenario->scene.wall_count,
                        .removed = (int64_t)progress->removed,
                        .captured = scenario->setup.plan.captures ? (int64_t)progress->captured : NB_UNSET,
                        .entered = scenario->setup.plan.holds ? (int64_t)progress->entered : NB_UNSET,

@@ -1,7 +1,6 @@
 #include "run/scenario/budget.h"
 
 #include "base/machine.h"
-#include "scene/shares.h"
 
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
@@ -16,7 +15,7 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     const double file = 16e3; /* what HDF5 adds to the arrays */
     const NbOutputOptions *output = &scenario->config.output;
     const NbScene *scene = &scenario->scene;
-    double mobile = (double)scene->mobile_count, solids = (double)scene->points[NB_SOLID].count;
+    double mobile = (double)scene->mobile_count, solids = (double)scene->wall_count;
     double row = sizeof(int64_t) + sizeof(double[3]) + sizeof(float[3]) + sizeof(int32_t);
     for (const NbField *field = scene->fields.rows; field < scene->fields.rows + scene->fields.count; field++)
         row += nb_field_is_shown(field, NB_MOBILE) ? (double)(field->width * sizeof(float)) : 0;
@@ -71,10 +70,7 @@ static NbStatus check_sizes(const NbScenario *scenario, const double counts[NB_S
         return nb_fail(error, NB_NO_RESOURCES, "a run can hold at most %g particles", NB_MAX_PARTICLES);
     }
     double memory = nb_machine_memory();
-    double made_by_all = nb_scene_fills_in_shares(scene) ? counts[NB_SOLID] : particles;
-    double for_others = (made_by_all - made_by_all / ranks.count) * sizeof(NbPoint);
-    double on_host =
-        ranks.count_on_node * (host_bytes(share) + for_others + (device && device->is_cpu ? bytes : 0));
+    double on_host = ranks.count_on_node * (host_bytes(share) + (device && device->is_cpu ? bytes : 0));
     if (on_host > memory) {
         return nb_fail(error, NB_NO_RESOURCES,
                        "they need %s of this machine's own, which has %s for this job",

@@ -6,7 +6,7 @@
 NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
     const NbScene *scene = &scenario->scene;
     const NbTimeOptions *time = &scenario->config.time;
-    double counts[NB_SET_COUNT] = {(double)scene->points[NB_SOLID].count, (double)scene->mobile_count};
+    double counts[NB_SET_COUNT] = {(double)scene->wall_count, (double)scene->mobile_count};
     double dt = nb_scenario_time_step(scenario, scenario->setup.plan.peak);
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
     return (NbScenarioInfo){
@@ -15,7 +15,7 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
         .has_own_rule = scenario->setup.plan.users_rule != NULL,
         .dimensions = scene->space.dimensions,
         .particles = nb_scene_particles(scene),
-        .solid_particles = scene->points[NB_SOLID].count,
+        .solid_particles = scene->wall_count,
         .device_bytes = (uint64_t)nb_budget_device_bytes(scenario, counts),
         .list_bytes = (uint64_t)nb_search_list_bytes(&plan, counts[NB_MOBILE] / nb_rank_count(scene->ranks)),
         .snapshots = scenario->config.output.snapshots ? 1 + (uint64_t)nb_scenario_snapshots(scenario) : 0,

@@ -17,24 +17,26 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
     if (restart->state.restoring) NB_TRY(nb_restart_particles(restart, &saved, error));
     int64_t mobile = (int64_t)saved.count;
     NB_TRY(nb_ranks_sum(run->ranks, &mobile, 1, error));
-    double counts[NB_SET_COUNT] = {(double)points[NB_SOLID].count, (double)mobile};
+    double counts[NB_SET_COUNT] = {(double)scene->wall_count, (double)mobile};
     NB_TRY(nb_budget_check(run->scenario, counts, nb_gpu_info(run->gpu), error));
 
     /* Any share will do, since the first rebuild distributes them. A rank that has no solids keeps room for
      * some.
      */
     NbStore *store = &run->store;
-    NbSlice walls = nb_slice_of(run->ranks, points[NB_SOLID].count);
-    NB_TRY(nb_store_create(store, run->gpu, walls.count ? walls.count : points[NB_SOLID].count > 0,
-                           saved.count, nb_scenario_fields(run->scenario), error));
-    store->set[NB_SOLID].count = (uint32_t)walls.count;
-    NB_TRY(nb_store_fill(store, NB_SOLID, &scene->space,
-                         &(NbPointSource){nb_points_particle_at, &points[NB_SOLID], .first = walls.first,
-                                          .species_state = scene->species_state[NB_SOLID]},
-                         error));
+    size_t walls = points[NB_SOLID].count;
+    NB_TRY(nb_store_create(store, run->gpu, walls ? walls : scene->wall_count > 0, saved.count,
+                           nb_scenario_fields(run->scenario), error));
+    store->set[NB_SOLID].count = (uint32_t)walls;
+    NB_TRY(
+        nb_store_fill(store, NB_SOLID, &scene->space,
+                      &(NbPointSource){nb_points_particle_at, &points[NB_SOLID], .ids = scene->ids[NB_SOLID],
+                                       .species_state = scene->species_state[NB_SOLID]},
+                      error));
     if (restart->state.restoring) return nb_store_write(store, store->set[NB_MOBILE].first, &saved, error);
     return nb_store_fill(store, NB_MOBILE, &scene->space,
-                         &(NbPointSource){nb_points_particle_at, &points[NB_MOBILE], scene->state, scene->ids,
+                         &(NbPointSource){nb_points_particle_at, &points[NB_MOBILE], scene->state,
+                                          scene->ids[NB_MOBILE],
                                           .species_state = scene->species_state[NB_MOBILE]},
                          error);
 }

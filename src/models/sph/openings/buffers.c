@@ -57,7 +57,7 @@ static NbStatus clear_set(NbScene *scene, int set, NbError *error) {
     }
     int64_t left_out = set == NB_MOBILE ? (int64_t)(points->count - kept) : 0;
     points->count = kept;
-    NB_TRY(nb_ranks_sum(scene->makers, &left_out, 1, error));
+    NB_TRY(nb_ranks_sum(scene->ranks, &left_out, 1, error));
     if (left_out > 0)
         nb_text_add(&scene->notes, "left out %zu particles that would be behind an opening\n",
                     (size_t)left_out);
@@ -288,7 +288,7 @@ NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < nb_openings_of(scene)->count && status == NB_OK; k++)
         status = fill_buffer(scene, &nb_openings_of(scene)->items[k], &water, error);
     nb_bins_free(&water.bins);
-    nb_subset_return(&water.near, scene);
+    nb_subset_free(&water.near);
     NB_TRY(status);
     note_passing_speed(scene);
     return check_balance(scene, error);

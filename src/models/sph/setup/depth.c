@@ -136,7 +136,7 @@ static size_t list_stretches(const Sounding *sounding, NbStretch *stretches) {
 static NbStatus level_under_roofs(const Sounding *sounding, NbError *error) {
     const NbScene *scene = sounding->scene;
     double any = sounding->has_roofs;
-    NB_TRY(nb_ranks_most(scene->makers, &any, error));
+    NB_TRY(nb_ranks_most(scene->ranks, &any, error));
     if (any == 0) return NB_OK;
     NbStretch *stretches = calloc(list_stretches(sounding, NULL) + 1, sizeof *stretches);
     if (!stretches) return nb_fail_memory(error);
@@ -176,7 +176,7 @@ typedef struct {
 
 static size_t sounder_of(const NbScene *scene, NbVertical vertical, size_t point) {
     return nb_column_hash(scene, &vertical, &scene->points[NB_MOBILE].items[point]) *
-               (size_t)nb_rank_count(scene->makers) >>
+               (size_t)nb_rank_count(scene->ranks) >>
            32;
 }
 
@@ -188,7 +188,7 @@ static void rewind_loan(Loan *loan, int ranks) {
 
 static NbStatus sound_on_loan(NbScene *scene, Loan *loan, NbVertical vertical, double highest,
                               NbError *error) {
-    NbRanks *ranks = scene->makers;
+    NbRanks *ranks = scene->ranks;
     NbPoints *points = &scene->points[NB_MOBILE];
     NB_TRY(nb_routes_create(&loan->routes, ranks, error));
     for (size_t k = 0; k < points->count; k++) loan->routes.sent[sounder_of(scene, vertical, k)]++;
@@ -211,7 +211,7 @@ static NbStatus sound_on_loan(NbScene *scene, Loan *loan, NbVertical vertical, d
 }
 
 static NbStatus sound_shares(NbScene *scene, NbVertical vertical, double highest, NbError *error) {
-    Loan loan = {.next = calloc((size_t)nb_rank_count(scene->makers), sizeof *loan.next)};
+    Loan loan = {.next = calloc((size_t)nb_rank_count(scene->ranks), sizeof *loan.next)};
     NbStatus status =
         loan.next ? sound_on_loan(scene, &loan, vertical, highest, error) : nb_fail_memory(error);
     nb_routes_free(&loan.routes);
@@ -249,14 +249,14 @@ static NbStatus sound_all(NbScene *scene, NbVertical vertical, double highest, N
     NbStatus status = nb_subset_gather(&firsts, scene, is_first, NULL, error);
     if (firsts.points->count > 0)
         memcpy(vertical.origin, firsts.points->items->position, sizeof vertical.origin);
-    nb_subset_return(&firsts, scene);
+    nb_subset_free(&firsts);
     NB_TRY(status);
-    NB_TRY(scene->makers ? sound_shares(scene, vertical, highest, error)
-                         : sound_columns(scene, points, vertical, highest, error));
+    NB_TRY(scene->ranks ? sound_shares(scene, vertical, highest, error)
+                        : sound_columns(scene, points, vertical, highest, error));
     NbTotals bottoms = nb_parallel_totals(0, points->count, NB_POINTS_WORTH_A_THREAD, find_deepest,
                                           &(Sounding){scene, points, vertical});
     nb_water_of(scene)->depth = fmax(nb_water_of(scene)->depth, bottoms.most);
-    return nb_ranks_most(scene->makers, &nb_water_of(scene)->depth, error);
+    return nb_ranks_most(scene->ranks, &nb_water_of(scene)->depth, error);
 }
 
 static double bottom_of(const NbBox *box, NbVertical vertical) {

@@ -91,7 +91,7 @@ static void spread(Search *search) {
 NbStatus nb_heads_spread(const NbScene *scene, int axis, double up, NbStretch *own, size_t count,
                          NbError *error) {
     NbGathered all = {0};
-    NbStatus status = nb_ranks_gather(scene->makers, own, count, sizeof *own, &all, error);
+    NbStatus status = nb_ranks_gather(scene->ranks, own, count, sizeof *own, &all, error);
     NbStretch *stretches = all.items;
     Search search = {scene,     axis,
                      up,        (NbStretch **)calloc(all.count + 1, sizeof(NbStretch *)),

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "models/sph/openings/openings.h"
 #include "models/sph/setup/regions.h"
+#include "scene/nearby.h"
 
 #include <stdatomic.h>
 
@@ -122,7 +123,7 @@ static double find_narrowest(const NbScene *scene, size_t first, size_t end, dou
     return narrowest;
 }
 
-void nb_note_narrow_gaps(NbScene *scene) {
+NbStatus nb_note_narrow_gaps(NbScene *scene, NbError *error) {
     for (size_t index = 0, end = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
         size_t first = end;
@@ -131,23 +132,33 @@ void nb_note_narrow_gaps(NbScene *scene) {
         if ((index == 0 && solid->pieces.items) || solid->motion.is_free || solid->body.kind->is_ground)
             continue;
         double where[3] = {0}, narrowest = find_narrowest(scene, first, end, where);
-        if (isinf(narrowest)) continue;
-        nb_text_add(&scene->warnings,
-                    "%s: the gap at %s is %.2g spacings wide, too narrow to resolve; water needs about 4, so "
-                    "a spacing of %.2g m\n",
-                    nb_item_label("solids", index, solid->keys->name).text,
-                    nb_point(where, scene->space.dimensions).text, narrowest,
-                    narrowest * scene->scale.spacing / 4);
+        double score = -narrowest;
+        NB_TRY(nb_ranks_most(scene->ranks, &score, error));
+        if (isinf(score)) continue;
+        NbError warning;
+        nb_error_set(
+            &warning,
+            "%s: the gap at %s is %.2g spacings wide, too narrow to resolve; water needs about 4, so "
+            "a spacing of %.2g m",
+            nb_item_label("solids", index, solid->keys->name).text,
+            nb_point(where, scene->space.dimensions).text, narrowest, narrowest * scene->scale.spacing / 4);
+        NB_TRY(nb_ranks_elect(scene->ranks, -narrowest, &warning, error));
+        nb_text_add(&scene->warnings, "%s\n", warning.message);
     }
+    return NB_OK;
 }
 
 /* ---- Whether there is a free surface ---- */
+
+/* In spacings: how far beside a point air is looked for, and how far that must be from all points. */
+#define BESIDE 1.6
+#define CLEAR 1.3
 
 static bool has_air_beside(const NbScene *scene, const NbBins *listed, const double point[3]) {
     double spacing = scene->scale.spacing;
     for (int side = 0; side < 2 * scene->space.dimensions; side++) {
         double beside[3] = {point[0], point[1], point[2]};
-        beside[side / 2] += (side % 2 ? 1.6 : -1.6) * spacing;
+        beside[side / 2] += (side % 2 ? BESIDE : -BESIDE) * spacing;
         if (in_some_region(scene, beside) || nb_solids_distance(scene, beside) < spacing ||
             nb_opening_around(scene, beside))
             continue;
@@ -158,35 +169,54 @@ static bool has_air_beside(const NbScene *scene, const NbBins *listed, const dou
 
 typedef struct {
     const NbScene *scene;
-    const NbBins *listed;
+    const NbPoints *points;
+    NbBox slab; /* points outside it are only there as neighbors */
+    NbNearby nearby;
+    NbBins listed;
     atomic_bool has_air;
 } Surface;
 
 /* From the last point, which is usually the highest. */
 static void look_for_air(void *context, size_t first, size_t end) {
     Surface *surface = context;
-    const NbPoints *points = &surface->scene->points[NB_MOBILE];
+    const NbPoints *points = surface->points;
     for (size_t k = first; k < end && !surface->has_air; k++) {
-        if (has_air_beside(surface->scene, surface->listed, points->items[points->count - 1 - k].position))
+        const double *position = points->items[points->count - 1 - k].position;
+        if (nb_box_gap_squared(&surface->slab, position) == 0 &&
+            has_air_beside(surface->scene, &surface->listed, position))
             surface->has_air = true;
     }
 }
 
-NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    NbBins bins = {0};
-    NbStatus status = NB_OK;
-    for (size_t k = 0; k < scene->groups.count && !bins.heads && status == NB_OK; k++) {
-        if (!nb_group_is_listed((const NbGroup *)scene->groups.items + k)) continue;
-        status = nb_bins_create(&bins, &scene->space, 1.3 * scene->scale.spacing, points->items,
-                                points->count, error);
+/* A rank's listed points may lie anywhere, so it looks at those of a slab instead. */
+static NbStatus bin_points(Surface *surface, NbError *error) {
+    const NbScene *scene = surface->scene;
+    double spacing = scene->scale.spacing;
+    if (scene->ranks) {
+        NbOutline slab;
+        NB_TRY(nb_outline_slab(&slab, scene, error));
+        NB_TRY(nb_nearby_create(&surface->nearby, scene, surface->points, &slab, (BESIDE + CLEAR) * spacing,
+                                error));
+        if (slab.count > 0) surface->slab = slab.boxes[0];
+        surface->points = &surface->nearby.points;
     }
-    Surface surface = {scene, &bins};
-    if (status == NB_OK) nb_parallel_for(points->count, NB_POINTS_WORTH_A_THREAD, look_for_air, &surface);
-    nb_bins_free(&bins);
+    return nb_bins_create(&surface->listed, &scene->space, CLEAR * spacing, surface->points->items,
+                          surface->points->count, error);
+}
+
+NbStatus nb_find_free_surface(NbScene *scene, NbError *error) {
+    bool any_listed = false;
+    for (size_t k = 0; k < scene->groups.count; k++)
+        any_listed |= nb_group_is_listed(nb_scene_group(scene, k));
+    Surface surface = {scene, &scene->points[NB_MOBILE], scene->bounds};
+    NbStatus status = any_listed ? bin_points(&surface, error) : NB_OK;
+    if (status == NB_OK)
+        nb_parallel_for(surface.points->count, NB_POINTS_WORTH_A_THREAD, look_for_air, &surface);
+    nb_bins_free(&surface.listed);
+    nb_nearby_free(&surface.nearby);
     NB_TRY(status);
-    int64_t counts[] = {surface.has_air, (int64_t)points->count};
-    NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
+    int64_t counts[] = {surface.has_air, (int64_t)scene->points[NB_MOBILE].count};
+    NB_TRY(nb_ranks_sum(scene->ranks, counts, NB_COUNT(counts), error));
     nb_water_of(scene)->is_sealed = counts[0] == 0 && counts[1] > 0 && !nb_openings_vent(scene);
     return NB_OK;
 }

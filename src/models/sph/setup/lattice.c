@@ -2,7 +2,7 @@
 
 #include "models/sph/setup/flood_cells.h"
 #include "models/sph/setup/regions.h"
-#include "scene/shares.h"
+#include "scene/nearby.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -214,10 +214,13 @@ static NbStatus fill_sites(const void *context, size_t job, NbPoints *points, Nb
     return NB_OK;
 }
 
+static NbSlice own_sites(const NbScene *scene, const Lattice *lattice) {
+    return nb_slice_of(scene->ranks, (uint64_t)(lattice->rows[0] * lattice->rows[1] * lattice->rows[2]));
+}
+
 static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const NbBins *earlier,
                            NbError *error) {
-    const int64_t *rows = lattice->rows;
-    NbSlice sites = nb_slice_of(scene->makers, (uint64_t)(rows[0] * rows[1] * rows[2]));
+    NbSlice sites = own_sites(scene, lattice);
     size_t jobs = nb_point_jobs(sites.count);
     Filling filling = {scene, index, lattice, earlier, sites, calloc(jobs + 1, sizeof(LeftOut))};
     if (!filling.left_out) return nb_fail_memory(error);
@@ -233,23 +236,38 @@ static NbStatus add_points(NbScene *scene, size_t index, Lattice *lattice, const
     return status;
 }
 
-static bool may_be_in_the_way(const NbScene *scene, size_t point, const void *region) {
-    return nb_piece_distance(region, &scene->space, scene->points[NB_MOBILE].items[point].position) <
-           3 * scene->scale.spacing;
+static void outline_sites(const Lattice *lattice, NbSlice sites, NbOutline *outline) {
+    outline->count = sites.count > 0;
+    if (sites.count == 0) return;
+    int64_t first[3], last[3];
+    find_row(lattice, sites.first, first);
+    find_row(lattice, sites.first + sites.count - 1, last);
+    for (int axis = 1; axis >= 0; axis--) {
+        if (first[axis + 1] == last[axis + 1]) continue;
+        first[axis] = 0;
+        last[axis] = lattice->rows[axis] - 1;
+    }
+    locate(lattice, first, outline->boxes[0].min);
+    locate(lattice, last, outline->boxes[0].max);
 }
 
-/* A rank that has all the points keeps them binned from one group to the next. */
-static NbStatus add_clear_points(NbScene *scene, size_t index, Lattice *lattice, NbError *error) {
-    NbBins *earlier = &nb_water_of(scene)->placed;
-    NbSubset near = {0};
-    NbStatus status = nb_subset_gather(&near, scene, may_be_in_the_way, &scene->regions[index].piece, error);
-    if (scene->makers || !earlier->space) {
-        nb_bins_free(earlier);
-        nb_bins_start(earlier, &scene->space, PARTICLE_CLEARANCE * scene->scale.spacing);
+/* A rank that is alone keeps all the points binned from one group to the next. */
+static NbStatus bin_earlier_points(NbScene *scene, const Lattice *lattice, NbBins *bins, NbError *error) {
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    double clearance = PARTICLE_CLEARANCE * scene->scale.spacing;
+    if (!scene->ranks) {
+        if (!bins->space) nb_bins_start(bins, &scene->space, clearance);
+        return nb_bins_extend(bins, points->items, points->count, error);
     }
-    if (status == NB_OK) status = nb_bins_extend(earlier, near.points->items, near.points->count, error);
-    nb_subset_return(&near, scene);
-    return status == NB_OK ? add_points(scene, index, lattice, earlier, error) : status;
+    NbOutline outline;
+    outline_sites(lattice, own_sites(scene, lattice), &outline);
+    NbNearby near = {0};
+    nb_bins_free(bins);
+    NbStatus status = nb_nearby_create(&near, scene, points, &outline, clearance, error);
+    if (status == NB_OK)
+        status = nb_bins_create(bins, &scene->space, clearance, near.points.items, near.points.count, error);
+    nb_nearby_free(&near);
+    return status;
 }
 
 static void note_left_out(NbScene *scene, const char *label, int64_t count, const char *what) {
@@ -267,10 +285,12 @@ NbStatus nb_lattice_fill(NbScene *scene, size_t index, NbError *error) {
     size_t before = points->count;
     if (nb_lattice_count(scene, &lattice.region) > 0) {
         lay_out(scene, label.text, &nb_water_of(scene)->floods[index], &lattice);
-        NB_TRY(add_clear_points(scene, index, &lattice, error));
+        NbBins *earlier = &nb_water_of(scene)->placed;
+        NB_TRY(bin_earlier_points(scene, &lattice, earlier, error));
+        NB_TRY(add_points(scene, index, &lattice, earlier, error));
     }
     int64_t counts[] = {lattice.in_solids, lattice.in_groups, (int64_t)(points->count - before)};
-    NB_TRY(nb_ranks_sum(scene->makers, counts, NB_COUNT(counts), error));
+    NB_TRY(nb_ranks_sum(scene->ranks, counts, NB_COUNT(counts), error));
     note_left_out(scene, label.text, counts[0], "a solid");
     note_left_out(scene, label.text, counts[1], "an earlier group");
     if (counts[0] + counts[1] + counts[2] > 0) return NB_OK;

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "models/sph/kernel.h"
+#include "scene/nearby.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@
 /* The share of a flat wall under which there is too little for images. */
 #define SPARSE 0.6
 
-enum { STEPS_THROUGH = 12 };
+enum { STEPS_THROUGH = 12, POINTS_WORTH_A_THREAD = 4096 };
 
 /* In spacings. */
 #define EDGE_STRIDE 1.5
@@ -78,12 +79,52 @@ static void measure(const NbScene *scene, const NbSolid *solid, NbPoint *point) 
         (NB_TAG_THICKNESSES - 1);
 }
 
+typedef struct {
+    NbScene *scene;
+    NbPoint *walls; /* of the solid in hand */
+    NbPoints own;   /* copies of this rank's thin ones, which go back at the end */
+    NbNearby near;  /* the thin ones of any rank that are near those, or near the fluid */
+    NbBins bins;    /* of the latter */
+} Thin;
+
 static void find_some(void *context, size_t first, size_t end) {
-    const NbScene *scene = context;
-    for (NbPoint *point = scene->points[NB_SOLID].items + first; first < end; first++, point++) {
-        const NbSolid *solid = &scene->solids[point->species];
-        if (may_be_thin(scene, &solid->body)) measure(scene, solid, point);
+    const Thin *thin = context;
+    for (NbPoint *point = thin->walls + first; point < thin->walls + end; point++)
+        measure(thin->scene, &thin->scene->solids[point->species], point);
+}
+
+static NbStatus find_thin(Thin *thin, NbError *error) {
+    NbScene *scene = thin->scene;
+    const NbPoints *walls = &scene->points[NB_SOLID];
+    int64_t *counts = nb_arena_allocate(&scene->arena, scene->solid_count, sizeof *counts);
+    if (!counts) return nb_fail_memory(error);
+    for (size_t index = 0, end = 0; index < scene->solid_count; index++) {
+        size_t first = end;
+        end = nb_species_end(walls, index);
+        if (first == end || !may_be_thin(scene, &scene->solids[index].body)) continue;
+        thin->walls = walls->items + first;
+        nb_parallel_for(end - first, POINTS_WORTH_A_THREAD, find_some, thin);
+        for (size_t k = first; k < end; k++) {
+            if (walls->items[k].is_thin_wall)
+                NB_TRY(nb_points_append(&thin->own, &walls->items[k], 1, error));
+            counts[index] += walls->items[k].is_thin_wall;
+        }
     }
+    NB_TRY(nb_ranks_sum(scene->ranks, counts, scene->solid_count, error));
+    for (size_t index = 0; index < scene->solid_count; index++)
+        nb_solids_of(scene)->are_thin |= scene->solids[index].is_thin = counts[index] > 0;
+    return NB_OK;
+}
+
+static NbStatus bin_thin_round(Thin *thin, const NbPoints *points, NbError *error) {
+    const NbScene *scene = thin->scene;
+    const NbPoints *near = &thin->near.points;
+    NbOutline outline;
+    nb_outline_round(&outline, points->items, points->count, sizeof(NbPoint));
+    nb_nearby_free(&thin->near);
+    nb_bins_free(&thin->bins);
+    NB_TRY(nb_nearby_create(&thin->near, scene, &thin->own, &outline, scene->space.radius, error));
+    return nb_bins_create(&thin->bins, &scene->space, scene->space.radius, near->items, near->count, error);
 }
 
 /* ---- Areas ---- */
@@ -116,29 +157,20 @@ static void add_wall(size_t index, void *user) {
     nb_add_scaled(sums->toward, (1 - wall->shortfall) * nb_kernel_slope(radii), offset, sums->toward);
 }
 
-static Sums sum_round(const NbScene *scene, const NbPoints *thin, const NbBins *bins, const NbPoint *point) {
-    Sums sums = {scene, point, thin->items};
-    nb_bins_visit(bins, point->position, add_wall, &sums);
+static Sums sum_round(const Thin *thin, const NbPoint *point) {
+    Sums sums = {thin->scene, point, thin->near.points.items};
+    nb_bins_visit(&thin->bins, point->position, add_wall, &sums);
     return sums;
 }
 
-static void copy_again(const NbPoints *walls, NbPoints *thin) {
-    for (size_t k = 0, copy = 0; k < walls->count; k++) {
-        if (walls->items[k].is_thin_wall) thin->items[copy++] = walls->items[k];
-    }
-}
-
 /* However many rows the wall had, and whatever their shares, they now add up to one. */
-static void share_out_area(NbScene *scene, NbPoints *thin, const NbBins *bins) {
-    NbPoints *walls = &scene->points[NB_SOLID];
-    double wanted = weight_of_one_row(scene);
-    for (NbPoint *point = walls->items; point < walls->items + walls->count; point++) {
-        if (!point->is_thin_wall) continue;
-        double area = (1 - point->shortfall) * wanted / sum_round(scene, thin, bins, point).weight;
+static void share_out_area(void *context, size_t first, size_t end) {
+    const Thin *thin = context;
+    double wanted = weight_of_one_row(thin->scene);
+    for (NbPoint *point = thin->own.items + first; point < thin->own.items + end; point++) {
+        double area = (1 - point->shortfall) * wanted / sum_round(thin, point).weight;
         point->shortfall = (float)(1 - fmin(area, 1));
-        scene->solids[point->species].is_thin = true;
     }
-    copy_again(walls, thin);
 }
 
 /* ---- Edges ---- */
@@ -192,19 +224,18 @@ static bool is_edge(const NbScene *scene, const NbPoints *thin, const NbBins *bi
            nb_solid_start_distance(solid, outer) > BESIDE * spacing;
 }
 
-static void mark_edges(NbScene *scene, NbPoints *thin, const NbBins *bins) {
-    NbPoints *walls = &scene->points[NB_SOLID];
-    for (NbPoint *point = walls->items; point < walls->items + walls->count; point++)
-        point->is_edge = point->is_thin_wall && is_edge(scene, thin, bins, point);
-    copy_again(walls, thin);
+static void mark_edges(void *context, size_t first, size_t end) {
+    const Thin *thin = context;
+    for (NbPoint *point = thin->own.items + first; point < thin->own.items + end; point++)
+        point->is_edge = is_edge(thin->scene, &thin->near.points, &thin->bins, point);
 }
 
 /* As the kernels will after each step. */
-static void note_sides(NbScene *scene, const NbPoints *thin, const NbBins *bins) {
-    NbPoints *fluid = &scene->points[NB_MOBILE];
-    for (size_t k = 0; k < fluid->count; k++) {
-        NbPoint *point = &fluid->items[k];
-        Sums sums = sum_round(scene, thin, bins, point);
+static void note_sides(void *context, size_t first, size_t end) {
+    const Thin *thin = context;
+    for (size_t k = first; k < end; k++) {
+        NbPoint *point = &thin->scene->points[NB_MOBILE].items[k];
+        Sums sums = sum_round(thin, point);
         if (nb_normalize(sums.toward) == 0) continue;
         point->is_by_thin_wall = true;
         point->is_edge = sums.has_edge;
@@ -227,29 +258,30 @@ static NbStatus note_cuts(NbScene *scene, NbError *error) {
     return NB_OK;
 }
 
+static NbStatus mark(Thin *thin, NbError *error) {
+    NbScene *scene = thin->scene;
+    const NbPoints *walls = &scene->points[NB_SOLID], *fluid = &scene->points[NB_MOBILE];
+    NB_TRY(find_thin(thin, error));
+    if (!nb_solids_of(scene)->are_thin) return NB_OK;
+    NB_TRY(bin_thin_round(thin, &thin->own, error));
+    nb_parallel_for(thin->own.count, POINTS_WORTH_A_THREAD, share_out_area, thin);
+    NB_TRY(nb_nearby_refresh(&thin->near, scene, &thin->own, error));
+    nb_parallel_for(thin->own.count, POINTS_WORTH_A_THREAD, mark_edges, thin);
+    for (size_t k = 0, copy = 0; copy < thin->own.count; k++) {
+        if (walls->items[k].is_thin_wall) walls->items[k] = thin->own.items[copy++];
+    }
+    NB_TRY(scene->ranks ? bin_thin_round(thin, fluid, error)
+                        : nb_nearby_refresh(&thin->near, scene, &thin->own, error));
+    nb_parallel_for(fluid->count, POINTS_WORTH_A_THREAD, note_sides, thin);
+    return note_cuts(scene, error);
+}
+
 NbStatus nb_thin_walls_mark(NbScene *scene, NbError *error) {
-    enum { POINTS_WORTH_A_THREAD = 4096 };
-    const NbPoints *walls = &scene->points[NB_SOLID];
-    NbPoints thin = {0};
-    NbBins bins = {0};
-    NbStatus status = NB_OK;
-    if (walls->count == 0) return NB_OK;
-    nb_parallel_for(walls->count, POINTS_WORTH_A_THREAD, find_some, scene);
-    for (size_t k = 0; k < walls->count && status == NB_OK; k++) {
-        if (walls->items[k].is_thin_wall && (status = nb_points_extend(&thin, 1, error)) == NB_OK)
-            thin.items[thin.count - 1] = walls->items[k];
-    }
-    if (status == NB_OK)
-        status = nb_bins_create(&bins, &scene->space, scene->space.radius, thin.items, thin.count, error);
-    if (status == NB_OK && thin.count > 0) {
-        nb_solids_of(scene)->are_thin = true;
-        share_out_area(scene, &thin, &bins);
-        mark_edges(scene, &thin, &bins);
-        note_sides(scene, &thin, &bins);
-        status = note_cuts(scene, error);
-    }
-    nb_bins_free(&bins);
-    nb_points_free(&thin);
+    Thin thin = {scene};
+    NbStatus status = mark(&thin, error);
+    nb_points_free(&thin.own);
+    nb_nearby_free(&thin.near);
+    nb_bins_free(&thin.bins);
     return status;
 }
 
