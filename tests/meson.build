@@ -24,7 +24,7 @@ abi_types = custom_target(
 
 # These have the whole engine and its kernels, and nothing else.
 only_engine_kernels = custom_target(input: engine_kernels, output: 'engine_kernels.c', command: embed_kernels)
-foreach name : ['arguments', 'build_log', 'domain', 'grid', 'stepper']
+foreach name : ['arguments', 'build_log', 'domain', 'grid', 'stepper', 'store']
   unit = executable(
     'test_' + name,
     'units' / 'test_' + name + '.c',

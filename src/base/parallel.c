@@ -79,7 +79,7 @@ static void total_parts(void *context, size_t first, size_t end) {
 }
 
 NbTotals nb_parallel_totals(size_t first, size_t end, size_t least, NbTotalsPart part, const void *context) {
-    NbTotals found[MOST_PARTS], totals = NB_NO_TOTALS;
+    NbTotals found[MOST_PARTS] = {0}, totals = NB_NO_TOTALS;
     Totaling all = {part, context, first, end - first, count_parts(end - first, least), found};
     nb_parallel_for(all.parts, 1, total_parts, &all);
     for (size_t k = 0; k < all.parts; k++) {

@@ -109,8 +109,9 @@ static NbStatus visit(const Lattice *lattice, Block block, NbError *error) {
     double distance = nb_body_distance(lattice->fill.body, center), reach = nb_length(half);
     double depth = shell->layers * shell->spacing;
     if (distance > reach || distance < -depth - reach) return NB_OK;
-    if (!lattice->points && all_cells <= CELLS_IN_A_JOB) return add_job(lattice->jobs, block, error);
     int64_t cells = block.end[longest] - block.first[longest];
+    if (!lattice->points && (cells == 1 || all_cells <= CELLS_IN_A_JOB))
+        return add_job(lattice->jobs, block, error);
     if (cells == 1) return distance < -depth ? NB_OK : add_cell(lattice, center, distance, reach, error);
     Block upper = block;
     block.end[longest] = upper.first[longest] = block.first[longest] + cells / 2;

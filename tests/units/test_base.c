@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/points.h"
 #include "base/random.h"
 #include "base/space.h"
 #include "base/text.h"
@@ -49,6 +50,31 @@ TEST(a_periodic_side_is_a_whole_turn_of_the_low_words) {
     assert_near(nb_space_to_world(&space, 0, nb_space_to_fixed(&space, 0, 0.5)), 7.8, 1e-8);
 }
 
-RUN_TESTS(cmocka_unit_test(numbers_read_back_exactly), cmocka_unit_test(suggestions_are_near_or_absent),
+/* Makes from none to four points, and fails in each job from `first_to_fail` on. */
+static NbStatus make_few(const void *first_to_fail, size_t job, NbPoints *points, NbError *error) {
+    if (job >= *(const size_t *)first_to_fail) return nb_fail(error, NB_BAD_INPUT, "job %zu", job);
+    for (size_t k = 0; k < job % 5; k++)
+        NB_TRY(nb_points_add(points, (double[]){(double)job, (double)k, 0}, NULL, error));
+    return NB_OK;
+}
+
+TEST(jobs_give_their_points_and_their_failure_in_order) {
+    const size_t jobs = 2003, first_to_fail = 1234;
+    NbError error;
+    NbPoints points = {0};
+    assert_ok(nb_points_make(&points, jobs, make_few, &jobs, &error));
+    assert_int_equal(points.count, 4003);
+    const NbPoint *point = points.items;
+    for (size_t job = 0; job < jobs; job++) {
+        for (size_t k = 0; k < job % 5; k++, point++)
+            assert_true(point->position[0] == (double)job && point->position[1] == (double)k);
+    }
+    assert_int_equal(nb_points_make(&points, jobs, make_few, &first_to_fail, &error), NB_BAD_INPUT);
+    assert_string_equal(error.message, "job 1234");
+    nb_points_free(&points);
+}
+
+RUN_TESTS(cmocka_unit_test(jobs_give_their_points_and_their_failure_in_order),
+          cmocka_unit_test(numbers_read_back_exactly), cmocka_unit_test(suggestions_are_near_or_absent),
           cmocka_unit_test(fixed_point_keeps_a_millionth_of_a_radius_far_away),
           cmocka_unit_test(a_periodic_side_is_a_whole_turn_of_the_low_words))
