@@ -184,9 +184,11 @@ typedef struct {
     /* Of a run that ranks share. The traffic is that of all together while stepping, as of the last stop. */
     double imbalance, worst_imbalance; /* the heaviest rank's load over the mean: now, and since the start */
     uint64_t sent_bytes, sent_messages;
+    uint64_t collectives; /* the times that each rank has waited for all the others */
 } NbProgress;
 
-/* Called before the first step and after each. Return false to stop the run. */
+/* Called before the first step and after each. Return false to stop the run; on several ranks it may take
+ * one more step. */
 typedef bool (*NbProgressCallback)(const NbProgress *progress, void *user);
 
 /* Locks the output folder, builds the kernels and fills the device. The scenario must outlive the simulation.

@@ -16,15 +16,25 @@ void nb_transport_all_reduce(NbTransport *transport, NbCollective *collective) {
 }
 void nb_transport_sum(NbTransport *transport, int64_t *values, size_t count) {
 }
-void nb_transport_all_to_all(NbTransport *transport, const uint64_t *sent, uint64_t *received) {
-}
 void nb_transport_send(NbTransport *transport, int to, const void *data, size_t bytes) {
 }
 void nb_transport_receive(NbTransport *transport, int from, void *data, size_t bytes) {
 }
 void nb_transport_wait(NbTransport *transport) {
 }
+void nb_transport_exchange_send(NbTransport *transport, int to, const void *data, size_t bytes) {
+}
+void nb_transport_exchange_receive(NbTransport *transport, int from, void *data, size_t bytes) {
+}
+void nb_transport_withdraw(NbTransport *transport) {
+}
+void nb_transport_recover(NbTransport *transport) {
+}
 void nb_transport_signal(NbTransport *transport, int to) {
+}
+
+bool nb_transport_finish_exchange(NbTransport *transport) {
+    return true;
 }
 
 bool nb_transport_take_signal(NbTransport *transport) {

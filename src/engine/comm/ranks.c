@@ -12,6 +12,8 @@ struct NbRanks {
     NbSent sent;
     NbStatus failure; /* known to all ranks, and kept until nb_ranks_agree */
     NbError failure_message;
+    unsigned requested, granted; /* by this rank since the last reduction; and by any before that */
+    bool has_reduced;            /* since the last request */
     bool raised_alarm;
     int64_t alarms_heard;
 };
@@ -116,11 +118,18 @@ static NbStatus all_reduce(NbRanks *ranks, NbReduction *reduction, NbStatus own,
     enum { STATUSES = 256 };
     if (ranks->failure == NB_OK) {
         int count = nb_rank_count(ranks);
-        NbCollective collective = {*reduction, own ? (uint64_t)(count - nb_rank(ranks)) * STATUSES + own : 0};
+        NbCollective collective = {*reduction, own ? (uint64_t)(count - nb_rank(ranks)) * STATUSES + own : 0,
+                                   ranks->requested};
+        if (own != NB_OK) nb_transport_withdraw(ranks->transport);
         nb_transport_all_reduce(ranks->transport, &collective);
         *reduction = collective.reduction;
+        ranks->granted |= (unsigned)collective.requests;
+        ranks->requested = 0;
+        ranks->has_reduced = true;
+        ranks->sent.collectives++;
         if (collective.failure == 0) return NB_OK;
 
+        nb_transport_recover(ranks->transport);
         int first = count - (int)(collective.failure / STATUSES);
         ranks->failure = (NbStatus)(collective.failure % STATUSES);
         if (first == nb_rank(ranks)) ranks->failure_message = *error;
@@ -137,6 +146,7 @@ NbStatus nbsim_ranks_agree(NbRanks *ranks, NbStatus status, NbError *error) {
     if (!ranks) return status;
     status = all_reduce(ranks, &(NbReduction){0}, status, error);
     ranks->failure = NB_OK;
+    ranks->granted = 0; /* the next run may be another */
     return status;
 }
 
@@ -167,6 +177,7 @@ NbStatus nb_ranks_sum(NbRanks *ranks, int64_t *values, size_t count, NbError *er
         memcpy(values, reduction.sum, count * sizeof *values);
     } else {
         nb_transport_sum(ranks->transport, values, count);
+        ranks->sent.collectives++;
     }
     return NB_OK;
 }
@@ -193,7 +204,36 @@ NbStatus nb_ranks_elect(NbRanks *ranks, double score, NbError *message, NbError 
     return NB_OK;
 }
 
+NbStatus nb_ranks_request(NbRanks *ranks, unsigned *requests, bool at_once, NbError *error) {
+    if (!ranks) return NB_OK;
+    /* The cause of a request lasts until it is granted, and must not be answered twice. */
+    ranks->requested |= *requests & ~ranks->granted;
+    if (at_once || !ranks->has_reduced) NB_TRY(check_status(ranks, error));
+    *requests = ranks->granted;
+    ranks->granted = 0;
+    ranks->has_reduced = false;
+    return NB_OK;
+}
+
 /* ---- Moving items ---- */
+
+/* No exchange may start once a failure is known, since nothing would end it. */
+static NbStatus start_exchange(NbRanks *ranks, NbError *error) {
+    return ranks && ranks->failure != NB_OK ? check_status(ranks, error) : NB_OK;
+}
+
+static void swap_with(NbRanks *ranks, int rank, const void *sent, size_t going, void *received,
+                      size_t coming) {
+    nb_transport_exchange_receive(ranks->transport, rank, received, coming);
+    nb_transport_exchange_send(ranks->transport, rank, sent, going);
+    ranks->sent.bytes += going;
+    ranks->sent.messages += going > 0;
+}
+
+/* If it is given up, the rank that failed is waiting in a reduction. */
+static NbStatus finish_exchange(NbRanks *ranks, NbError *error) {
+    return !ranks || nb_transport_finish_exchange(ranks->transport) ? NB_OK : check_status(ranks, error);
+}
 
 NbStatus nb_routes_create(NbRoutes *routes, const NbRanks *ranks, NbError *error) {
     size_t count = (size_t)nb_rank_count(ranks);
@@ -208,10 +248,21 @@ void nb_routes_free(NbRoutes *routes) {
     *routes = (NbRoutes){0};
 }
 
-NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error) {
-    NB_TRY(check_status(ranks, error));
-    routes->received[0] = routes->sent[0];
-    if (ranks) nb_transport_all_to_all(ranks->transport, routes->sent, routes->received);
+NbStatus nb_routes_announce_among(NbRoutes *routes, NbRanks *ranks, const bool *partners, NbError *error) {
+    NB_TRY(start_exchange(ranks, error));
+    for (int rank = 0; partners && rank < nb_rank_count(ranks); rank++) {
+        if (routes->sent[rank] > 0 && !partners[rank] && rank != nb_rank(ranks))
+            return nb_fail(error, NB_RUN_FAILED, "rank %d does not expect items from rank %d. " NB_OWN_FAULT,
+                           rank, nb_rank(ranks));
+    }
+    for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
+        uint64_t *sent = &routes->sent[rank], *received = &routes->received[rank];
+        *received = rank == nb_rank(ranks) ? *sent : 0;
+        if (rank != nb_rank(ranks) && (!partners || partners[rank]))
+            swap_with(ranks, rank, sent, sizeof *sent, received, sizeof *received);
+    }
+    NB_TRY(finish_exchange(ranks, error));
+    if (ranks && !partners) ranks->sent.collectives++;
     routes->sent_total = routes->received_total = 0;
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         routes->sent_total += routes->sent[rank];
@@ -220,25 +271,27 @@ NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error) {
     return NB_OK;
 }
 
+NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error) {
+    return nb_routes_announce_among(routes, ranks, NULL, error);
+}
+
 NbStatus nb_ranks_exchange(NbRanks *ranks, const NbRoutes *routes, size_t item_bytes, const void *sent,
                            void *received, NbError *error) {
-    NB_TRY(check_status(ranks, error));
+    NB_TRY(start_exchange(ranks, error));
     size_t out = 0, in = 0;
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         size_t going = routes->sent[rank] * item_bytes, coming = routes->received[rank] * item_bytes;
-        if (rank == nb_rank(ranks)) {
-            if (going) memcpy((char *)received + in, (const char *)sent + out, going);
-        } else {
-            if (coming) nb_transport_receive(ranks->transport, rank, (char *)received + in, coming);
-            if (going) nb_transport_send(ranks->transport, rank, (const char *)sent + out, going);
-            ranks->sent.bytes += going;
-            ranks->sent.messages += going > 0;
+        const char *from = going ? (const char *)sent + out : NULL;
+        char *to = coming ? (char *)received + in : NULL;
+        if (rank != nb_rank(ranks)) {
+            swap_with(ranks, rank, from, going, to, coming);
+        } else if (from && to) {
+            memcpy(to, from, going);
         }
         out += going;
         in += coming;
     }
-    if (ranks) nb_transport_wait(ranks->transport);
-    return NB_OK;
+    return finish_exchange(ranks, error);
 }
 
 static NbStatus gather_along(NbRanks *ranks, NbRoutes *routes, const void *items, size_t count,
@@ -248,20 +301,18 @@ static NbStatus gather_along(NbRanks *ranks, NbRoutes *routes, const void *items
     char *all = malloc(routes->received_total * item_bytes + 1);
     *gathered = (NbGathered){all};
     if (!all) return nb_fail_memory(error);
-    NB_TRY(check_status(ranks, error));
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         char *place = all + gathered->count * item_bytes;
         if (rank == nb_rank(ranks)) {
             gathered->first_own = gathered->count;
             if (count) memcpy(place, items, count * item_bytes);
         } else {
-            nb_transport_receive(ranks->transport, rank, place, routes->received[rank] * item_bytes);
-            nb_transport_send(ranks->transport, rank, items, count * item_bytes);
+            swap_with(ranks, rank, items, count * item_bytes, place, routes->received[rank] * item_bytes);
         }
         gathered->count += routes->received[rank];
     }
-    if (ranks) nb_transport_wait(ranks->transport);
-    return NB_OK;
+    if (ranks) ranks->sent.collectives++;
+    return finish_exchange(ranks, error);
 }
 
 NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t item_bytes,

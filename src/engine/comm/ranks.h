@@ -1,8 +1,9 @@
 /* The processes that share a run. NULL stands for a single process, for which nothing is sent.
  *
- * All ranks make the same calls in the same order. Each call starts with the same all-reduce, which carries
- * every rank's status. So a rank that fails need only return as far as nb_ranks_agree. The all-reduce there
- * matches whichever call the others have reached, and they fail with its message. */
+ * All ranks make the same calls in the same order. A rank that fails need only return as far as
+ * nb_ranks_agree, and the others fail with its message. Every reduction carries each rank's status, so the
+ * one there matches whichever the others have reached. Those that wait for items are told to give up, and
+ * join it. So a rank may move items, and go on to the next reduction, after another has failed. */
 #pragma once
 
 #include "base/error.h"
@@ -38,6 +39,11 @@ NbStatus nb_ranks_enclose(NbRanks *ranks, double min[3], double max[3], NbError 
 /* The message of the rank with the highest score; a tie goes to the lowest rank. */
 NbStatus nb_ranks_elect(NbRanks *ranks, double score, NbError *message, NbError *error);
 
+/* Gives all ranks the union of the bits that they request. They ride on the next reduction, and so are
+ * granted by the next call. It takes a reduction of its own if there has been none since the last call, or if
+ * the answer is needed `at_once`. */
+NbStatus nb_ranks_request(NbRanks *ranks, unsigned *requests, bool at_once, NbError *error);
+
 /* ---- Moving items ---- */
 
 /* How many go to each rank and come from each. The items lie in the order of the ranks. */
@@ -52,10 +58,15 @@ void nb_routes_free(NbRoutes *routes);
 /* Exchanges the counts in `sent`, and fills in the other members. */
 NbStatus nb_routes_announce(NbRoutes *routes, NbRanks *ranks, NbError *error);
 
+/* The same, but only with the ranks that are marked as `partners`, each of which must have marked this one.
+ */
+NbStatus nb_routes_announce_among(NbRoutes *routes, NbRanks *ranks, const bool *partners, NbError *error);
+
 static inline NbRoutes nb_routes_back(const NbRoutes *routes) {
     return (NbRoutes){routes->received, routes->sent, routes->received_total, routes->sent_total};
 }
 
+/* It waits only for the ranks that it has items for, or from. */
 NbStatus nb_ranks_exchange(NbRanks *ranks, const NbRoutes *routes, size_t item_bytes, const void *sent,
                            void *received, NbError *error);
 
@@ -71,9 +82,9 @@ NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t
 /* Sends from one rank to the first. All ranks must call it. */
 NbStatus nb_ranks_hand_in(NbRanks *ranks, int from, void *data, size_t bytes, NbError *error);
 
-/* What this rank has sent to others by nb_ranks_exchange. */
+/* What this rank has sent to chosen others, and how often it has waited for all of them. */
 typedef struct {
-    uint64_t bytes, messages;
+    uint64_t bytes, messages, collectives;
 } NbSent;
 
 NbSent nb_ranks_sent(const NbRanks *ranks);

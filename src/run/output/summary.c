@@ -23,7 +23,7 @@ typedef struct {
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds, viscosity, numerical_viscosity;
     int64_t captured, entered, exited, members, members_ended, members_failed;
-    int64_t ranks, sent_bytes, sent_messages;
+    int64_t ranks, sent_bytes, sent_messages, collectives;
     double imbalance, worst_imbalance;
     NbList warnings, averages;
 } Summary;
@@ -56,6 +56,7 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, worst_imbalance, NUMBER)},
                                      {NB_KEY(Summary, sent_bytes, INTEGER)},
                                      {NB_KEY(Summary, sent_messages, INTEGER)},
+                                     {NB_KEY(Summary, collectives, INTEGER)},
                                      {NB_KEY(Summary, step_seconds, NUMBER)},
                                      {NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
                                      {0}};
@@ -109,6 +110,7 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
     summary.worst_imbalance = is_shared ? progress->worst_imbalance : NAN;
     summary.sent_bytes = is_shared ? (int64_t)progress->sent_bytes : NB_UNSET;
     summary.sent_messages = is_shared ? (int64_t)progress->sent_messages : NB_UNSET;
+    summary.collectives = is_shared ? (int64_t)progress->collectives : NB_UNSET;
     bool is_sweep = progress->members > 0;
     bool is_fluid = !is_sweep && scenario->scene.masses[0] > 0;
     summary.viscosity = is_fluid ? scenario->scene.viscosity : NAN;

@@ -33,8 +33,11 @@ static void visit_parts(NbSimulation *run, NbState *state) {
 
 /* ---- Saving ---- */
 
-bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_checkpoint) {
-    if (output->checkpoint_every != NB_UNSET && step % output->checkpoint_every == 0) return true;
+bool nb_checkpoint_due_by_step(const NbOutputOptions *output, int64_t step) {
+    return output->checkpoint_every != NB_UNSET && step % output->checkpoint_every == 0;
+}
+
+bool nb_checkpoint_due_by_clock(const NbOutputOptions *output, double last_checkpoint) {
     return output->checkpoint_minutes > 0 &&
            nb_wall_seconds() - last_checkpoint >= 60 * output->checkpoint_minutes;
 }

@@ -77,8 +77,10 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
 /* Hands a checkpoint to the writer, unless the last one is current. The run is not changed. */
 NbStatus nb_restart_save(NbSimulation *run, NbError *error);
 
+bool nb_checkpoint_due_by_step(const NbOutputOptions *output, int64_t step);
+
 /* `last_checkpoint` is in wall seconds. */
-bool nb_checkpoint_due(const NbOutputOptions *output, int64_t step, double last_checkpoint);
+bool nb_checkpoint_due_by_clock(const NbOutputOptions *output, double last_checkpoint);
 
 /* ---- simulation.c ---- */
 

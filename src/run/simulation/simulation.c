@@ -100,6 +100,13 @@ static NbStatus step_particles(NbSimulation *run, double dt, const NbStepOrder *
     return NB_RUN_FAILED;
 }
 
+static void note_traffic(NbSimulation *run, NbSent before) {
+    NbSent now = nb_ranks_sent(run->ranks);
+    run->sent.bytes += now.bytes - before.bytes;
+    run->sent.messages += now.messages - before.messages;
+    run->sent.collectives += now.collectives - before.collectives;
+}
+
 static NbStatus take_step(NbSimulation *run, NbError *error) {
     double dt = run->stepper.step_share * nb_scenario_time_step(run->scenario, run->stepper.step.peak);
     NbTick tick = nb_clock_plan(&run->clock, dt);
@@ -111,8 +118,7 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
                          !snapshot_due && goes_straight_on(run, after) ? after.now : NAN};
     NbSent before = nb_ranks_sent(run->ranks);
     NbStatus status = step_particles(run, dt, &order, report, error);
-    run->sent.bytes += nb_ranks_sent(run->ranks).bytes - before.bytes;
-    run->sent.messages += nb_ranks_sent(run->ranks).messages - before.messages;
+    note_traffic(run, before);
     if (status == NB_RUN_FAILED) {
         nb_error_prefix(error, "the run failed at step %" PRId64 ", from time %g", after.step,
                         run->clock.now);
@@ -140,6 +146,23 @@ static NbStatus conclude(NbSimulation *run, NbError *error) {
     return nb_rows_sync(&run->recorder.file, error);
 }
 
+enum { STOPS = 1, SAVES = 2 };
+
+/* Clocks and signals differ between ranks, so what one requests, all do: a step later, which saves a
+ * reduction. But a run that is out of time from the start takes only one step, as it would alone. */
+static NbStatus settle_requests(NbSimulation *run, int64_t steps_taken, bool go_on, unsigned *requests,
+                                NbError *error) {
+    const NbOutputOptions *output = &run->scenario->config.output;
+    bool by_step = steps_taken > 0 && nb_checkpoint_due_by_step(output, run->clock.step);
+    bool by_clock = steps_taken > 0 && !by_step && nb_checkpoint_due_by_clock(output, run->last_checkpoint);
+    *requests = (go_on ? 0 : STOPS) | (by_clock ? SAVES : 0);
+    NbSent before = nb_ranks_sent(run->ranks);
+    NB_TRY(nb_ranks_request(run->ranks, requests, steps_taken <= 1, error));
+    note_traffic(run, before);
+    if (by_step) *requests |= SAVES;
+    return NB_OK;
+}
+
 static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback callback, void *user,
                      NbError *error) {
     if (run->clock.step == 0) {
@@ -147,18 +170,15 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
         NB_TRY(read_probes(run, false, error));
     }
     double start = stepping_clock(run) - run->step_seconds;
-    for (bool stepped = false;; stepped = true) {
+    for (int64_t steps_taken = 0;; steps_taken++) {
         if (nb_clock_finished(&run->clock)) NB_TRY(conclude(run, error));
         NbProgress progress = nbsim_progress(run);
         bool go_on = !callback || callback(&progress, user);
         if (progress.finished) return NB_OK;
-        /* Clocks and signals differ between ranks, so what one requests, all do. */
-        enum { STOPS, SAVES };
-        int64_t requests[] = {!go_on, stepped && nb_checkpoint_due(&run->scenario->config.output,
-                                                                   run->clock.step, run->last_checkpoint)};
-        NB_TRY(nb_ranks_sum(run->ranks, requests, NB_COUNT(requests), error));
-        if (requests[STOPS] || requests[SAVES]) NB_TRY(nb_restart_save(run, error));
-        if (requests[STOPS] || run->clock.step >= last_step) return NB_OK;
+        unsigned requests = 0;
+        NB_TRY(settle_requests(run, steps_taken, go_on, &requests, error));
+        if (requests) NB_TRY(nb_restart_save(run, error));
+        if (requests & STOPS || run->clock.step >= last_step) return NB_OK;
         nb_live_forget(&run->live);
         NbStatus status = take_step(run, error);
         run->step_seconds = stepping_clock(run) - start;
@@ -166,12 +186,12 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
     }
 }
 
-enum { DEVICE_BYTES };
+enum { DEVICE_BYTES, COLLECTIVES };
 enum { SENT_BYTES, SENT_MESSAGES };
 
 static NbStatus reduce_totals(NbSimulation *run, NbError *error) {
     run->reduced = (NbReduction){
-        {[DEVICE_BYTES] = (double)nb_gpu_peak_bytes(run->gpu)},
+        {[DEVICE_BYTES] = (double)nb_gpu_peak_bytes(run->gpu), [COLLECTIVES] = (double)run->sent.collectives},
         {[SENT_BYTES] = (int64_t)run->sent.bytes, [SENT_MESSAGES] = (int64_t)run->sent.messages}};
     return nb_ranks_reduce(run->ranks, &run->reduced, error);
 }
@@ -256,7 +276,8 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
         .imbalance = simulation->search.domain.imbalance,
         .worst_imbalance = simulation->search.worst_imbalance,
         .sent_bytes = (uint64_t)reduced->sum[SENT_BYTES],
-        .sent_messages = (uint64_t)reduced->sum[SENT_MESSAGES]};
+        .sent_messages = (uint64_t)reduced->sum[SENT_MESSAGES],
+        .collectives = (uint64_t)reduced->most[COLLECTIVES]};
 }
 
 const char *nbsim_resume_notes(const NbSimulation *simulation) {

@@ -105,7 +105,8 @@ static NbStatus step_batch(NbSweeper *sweeper, Members *members, NbSweepBatch *b
         seconds = nb_wall_seconds() - nb_gpu_compile_seconds(sweeper->gpu) - start;
         nb_sweeper_report(sweeper, nb_clock_fraction(&batch->clock) * (double)members->count, seconds);
         if (nb_clock_finished(&batch->clock) ||
-            !(sweeper->stopped || nb_checkpoint_due(output, batch->clock.step, saved)))
+            !(sweeper->stopped || nb_checkpoint_due_by_step(output, batch->clock.step) ||
+              nb_checkpoint_due_by_clock(output, saved)))
             continue;
         NB_TRY(save_batch(sweeper, members, batch, error));
         saved = nb_wall_seconds();
