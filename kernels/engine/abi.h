@@ -294,9 +294,15 @@ typedef struct {
     NbI64 min[3], end[3];
 } NbRankBox;
 
-/* Which packs a pass sends to the ghosts; and whether they go to both buffers, as those of solids do. */
+/* What a pass sends to the ghosts. */
 typedef struct {
-    NbU32 velocity, state, position, in_place;
+    NbU64 state_words;    /* a bit for each */
+    NbU32 words;          /* in all */
+    NbU32 velocity_words; /* the last so many */
+    NbU32 position;
+    NbU32 state;    /* its words that are not sent are copied to the back buffer */
+    NbU32 in_place; /* what is sent goes to both buffers, as for solids */
+    NbU32 unused;
 } NbUpdateShape;
 
 /* What a particle adds to its rank's load. */

@@ -2,8 +2,8 @@
 
 #define BOX_ARGUMENTS NbDeviceSpace space, const global NbRankBox *restrict boxes, uint ranks, uint me
 
-INLINE bool box_holds(const global NbRankBox *box, long3 position) {
-    return all(position >= LONG3(box->min) && position < LONG3(box->end));
+INLINE bool box_holds(NbRankBox box, long3 position) {
+    return all(position >= LONG3(box.min) && position < LONG3(box.end));
 }
 
 /* In radii, to the nearest periodic image. */
@@ -23,31 +23,31 @@ INLINE void enlist(global uint *cursor, uint fills, global uint *list, uint i) {
 
 /* Lists the particles that have left this rank's box. After the last rank come the places that are free: of
  * ghosts, and of removed particles. */
-GROUP_KERNEL void find_leavers(NbRange range, BOX_ARGUMENTS, float reach, uint fills,
-                               const global int4 *restrict low, global int4 *restrict high,
-                               global uint *restrict cursors, global uint *restrict list) {
+GROUP_KERNEL void find_leavers(NbRange range, BOX_ARGUMENTS, uint fills, const global int4 *restrict low,
+                               global int4 *restrict high, global uint *restrict cursors,
+                               global uint *restrict list) {
     FOR_MY_PARTICLES (i, range) {
         int4 words = high[i];
         long3 position = position_join(low[i], words);
         uint to = me;
         if (words.w & (NB_GHOST | NB_REMOVED)) {
             to = ranks;
-        } else if (!box_holds(&boxes[me], position)) {
-            for (to = 0; to + 1 < ranks && !box_holds(&boxes[to], position);) to++;
+        } else if (!box_holds(boxes[me], position)) {
+            for (to = 0; to + 1 < ranks && !box_holds(boxes[to], position);) to++;
         }
         if (to != me) enlist(&cursors[to], fills, list, i);
         if (fills && words.w) high[i].w = to == ranks ? NB_REMOVED : words.w & ~NB_BORDER;
     }
 }
 
-/* Lists the particles that each other rank needs as ghosts. The box after the last is out of their reach. */
-GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, uint fills,
+/* Lists the particles that each other rank needs as ghosts. The core is out of their reach. */
+GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, NbRankBox core, uint fills,
                               const global int4 *restrict low, global int4 *restrict high,
                               global uint *restrict cursors, global uint *restrict list) {
     FOR_MY_PARTICLES (i, range) {
         int4 words = high[i];
         long3 position = position_join(low[i], words);
-        if (words.w & NB_REMOVED || box_holds(&boxes[ranks], position)) continue;
+        if (words.w & NB_REMOVED || box_holds(core, position)) continue;
         for (uint to = 0; to < ranks; to++) {
             if (to == me || squared_gap(&space, &boxes[to], position) > reach * reach) continue;
             enlist(&cursors[to], fills, list, i);
@@ -98,18 +98,18 @@ GROUP_KERNEL void follow_sort(NbRange range, const global uint2 *restrict slots,
 
 /* ---- What a pass wrote, and the next reads. It is in the back buffers. ---- */
 
-#define UPDATE_WORDS(shape) (4 * (shape).velocity + STATE_WORDS * (shape).state + 4 * (shape).position)
-
 GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, NbUpdateShape shape,
                                global int *restrict records PACKS(RECORD_ARGUMENT)) {
     FOR_MY_PARTICLES (k, range) {
         uint i = halo[k];
-        global int *record = records + (size_t)k * UPDATE_WORDS(shape);
-        if (shape.velocity) vstore4(as_int4(next_velocity[i]), 0, record);
-        record += 4 * shape.velocity;
+        global int *record = records + (size_t)k * shape.words;
+        if (shape.velocity_words == 4) vstore4(as_int4(next_velocity[i]), 0, record);
+        if (shape.velocity_words == 1) *record = as_int(next_velocity[i].w);
+        record += shape.velocity_words;
 #if STATE_WORDS
-        for (int w = 0; shape.state && w < STATE_WORDS; w++)
-            *record++ = ((const global int *)&next_state[i])[w];
+        for (int w = 0; shape.state_words && w < STATE_WORDS; w++) {
+            if (shape.state_words >> w & 1) *record++ = ((const global int *)&next_state[i])[w];
+        }
 #endif
         /* A tag may change, but not in its species, so the lowest bit of that is free to carry the removed
          * flag. */
@@ -124,12 +124,16 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
                                  NbDeviceSpace space PACKS(RECORD_ARGUMENT)) {
     FOR_MY_PARTICLES (k, range) {
         uint i = halo[k];
-        const global int *record = records + (size_t)(k - range.first) * UPDATE_WORDS(shape);
-        if (shape.velocity) next_velocity[i] = as_float4(vload4(0, record));
-        if (shape.velocity && shape.in_place) velocity[i] = next_velocity[i];
-        record += 4 * shape.velocity;
+        const global int *record = records + (size_t)(k - range.first) * shape.words;
+        if (shape.velocity_words == 4) next_velocity[i] = as_float4(vload4(0, record));
+        if (shape.velocity_words == 1) next_velocity[i] = (float4)(velocity[i].xyz, as_float(*record));
+        if (shape.velocity_words && shape.in_place) velocity[i] = next_velocity[i];
+        record += shape.velocity_words;
 #if STATE_WORDS
-        for (int w = 0; shape.state && w < STATE_WORDS; w++) ((global int *)&next_state[i])[w] = *record++;
+        if (shape.state) next_state[i] = state[i];
+        for (int w = 0; shape.state_words && w < STATE_WORDS; w++) {
+            if (shape.state_words >> w & 1) ((global int *)&next_state[i])[w] = *record++;
+        }
         if (shape.state && shape.in_place) state[i] = next_state[i];
 #endif
         if (!shape.position) continue;

@@ -56,6 +56,43 @@ def test_a_dam_break_has_the_same_bits_and_stays_balanced(nbsim, ranks, loops):
     assert shared.summary["sent_bytes"] > shared.summary["sent_messages"] > shared.summary["steps"]
 
 
+def traffic(nbsim, scenario, *settings, ranks):
+    """What the last 40 of 80 steps add, so that the first cuts do not count."""
+    quiet = ["time.end=null", "output.snapshots=false", "output.stats_every=1000", *settings]
+    early, late = (nbsim.run(scenario, f"time.steps={n}", *quiet, ranks=ranks).summary for n in (40, 80))
+    return {key: late[key] - early[key] for key in ("rebuilds", "collectives", "sent_messages", "sent_bytes")}
+
+
+@pytest.mark.quick
+def test_a_step_of_water_has_a_collective_for_each_move_and_no_other(nbsim):
+    still = water([([0, 0], [0.8, 0.1])], [0.8, 0.2], end=1)
+    added = traffic(nbsim, still, "neighbors.skin=0.3", ranks=3)
+    assert (added["rebuilds"], added["collectives"]) == (0, 2 * 40)
+
+
+def test_a_rebuild_has_one_collective(nbsim):
+    """A lattice drifts along the cuts, so the load stays even. A review of the search may add one."""
+    points = np.mgrid[0.5:90, 0.25:6:0.5].reshape(2, -1).T
+    scenario = drifters(points, [0, 0], [90, 6], boundary="periodic", velocities=[[0, 0.1]] * len(points))
+    added = traffic(nbsim, scenario | {"output": {}}, "neighbors.skin=0", ranks=3)
+    assert added["rebuilds"] == 40
+    assert added["collectives"] - 40 - added["rebuilds"] in (0, 1)
+
+
+def test_ghosts_get_only_the_fields_that_a_pass_wrote_and_some_rule_reads(nbsim):
+    """Warm water at rest in three slabs, whose ghosts reach 3.9 spacings."""
+    scenario = water([([0, 0], [0.9, 0.12])], [0.9, 0.06], end=1) | {"solids": []}
+    scenario["domain"]["boundary"] = "periodic"
+    scenario["particles"][0]["temperature"] = 300
+    settings = ["neighbors.skin=0.3", "model.gravity=[0,0]", "model.sound_speed=10"]
+    added = traffic(nbsim, scenario, *settings, ranks=3)
+    borders, ghosts, looks = 3 * 2, 4 * 12, 40 // 8
+    motion, velocity, temperature, findings = 32, 16, 8, 4 * 16
+    assert added["sent_messages"] == borders * (2 * 40 + looks)
+    each = 40 * (2 * motion + temperature) + looks * (velocity + findings)
+    assert added["sent_bytes"] == borders * ghosts * each
+
+
 @pytest.mark.parametrize("ranks", [2, 3, 4])
 def test_a_flock_has_the_same_bits_and_observables(nbsim, ranks):
     kinds = ["count", "polarization", "milling", "msd", "nearest_distance", "clusters", "pair_correlation"]

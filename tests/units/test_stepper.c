@@ -216,20 +216,33 @@ TEST(host_stages_run_in_their_phases_and_steps) {
     finish(run);
 }
 
+static void assert_sends(const NbStage *stage, unsigned packs, uint64_t state_words) {
+    assert_int_equal(stage->sent.packs, packs);
+    assert_int_equal(stage->sent.state_words, state_words);
+}
+
 TEST(ghosts_are_sent_only_what_some_stage_reads) {
     NbError error;
     Run *run = plan_run();
     assert_ok(nb_plan_finish(&run->plan, &error));
-    assert_int_equal(run->plan.stages[0].sent, NB_PACK_BIT(state));
-    assert_int_equal(run->plan.stages[1].sent, NB_PACK_BIT(low) | NB_PACK_BIT(velocity) | NB_PACK_BIT(state));
-    assert_int_equal(run->plan.stages[2].sent, 0);
+    enum { MARK = 1, TOTAL = 2, MOTION = NB_PACK_BIT(low) | NB_PACK_BIT(velocity) };
+    assert_sends(&run->plan.stages[0], NB_PACK_BIT(state), TOTAL);
+    assert_sends(&run->plan.stages[1], MOTION | NB_PACK_BIT(state), MARK);
+    assert_sends(&run->plan.stages[2], 0, 0);
+    free(run);
+
+    run = plan_run();
+    run->plan.terms[0].reads = NULL;
+    assert_ok(nb_plan_finish(&run->plan, &error));
+    assert_sends(&run->plan.stages[0], NB_PACK_BIT(state), 0);
+    assert_sends(&run->plan.stages[1], MOTION | NB_PACK_BIT(state), MARK);
     free(run);
 
     run = plan_run();
     run->plan.stages[0].reads = run->plan.terms[0].reads = NULL;
     assert_ok(nb_plan_finish(&run->plan, &error));
-    assert_int_equal(run->plan.stages[0].sent, 0);
-    assert_int_equal(run->plan.stages[1].sent, NB_PACK_BIT(low) | NB_PACK_BIT(velocity));
+    assert_sends(&run->plan.stages[0], 0, 0);
+    assert_sends(&run->plan.stages[1], MOTION, 0);
     free(run);
 }
 

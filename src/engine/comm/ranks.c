@@ -226,8 +226,11 @@ static void swap_with(NbRanks *ranks, int rank, const void *sent, size_t going, 
                       size_t coming) {
     nb_transport_exchange_receive(ranks->transport, rank, received, coming);
     nb_transport_exchange_send(ranks->transport, rank, sent, going);
-    ranks->sent.bytes += going;
-    ranks->sent.messages += going > 0;
+}
+
+static void note_message(NbRanks *ranks, size_t bytes) {
+    ranks->sent.bytes += bytes;
+    ranks->sent.messages += bytes > 0;
 }
 
 /* If it is given up, the rank that failed is waiting in a reduction. */
@@ -258,8 +261,9 @@ NbStatus nb_routes_announce_among(NbRoutes *routes, NbRanks *ranks, const bool *
     for (int rank = 0; rank < nb_rank_count(ranks); rank++) {
         uint64_t *sent = &routes->sent[rank], *received = &routes->received[rank];
         *received = rank == nb_rank(ranks) ? *sent : 0;
-        if (rank != nb_rank(ranks) && (!partners || partners[rank]))
-            swap_with(ranks, rank, sent, sizeof *sent, received, sizeof *received);
+        if (rank == nb_rank(ranks) || (partners && !partners[rank])) continue;
+        swap_with(ranks, rank, sent, sizeof *sent, received, sizeof *received);
+        if (partners) note_message(ranks, sizeof *sent);
     }
     NB_TRY(finish_exchange(ranks, error));
     if (ranks && !partners) ranks->sent.collectives++;
@@ -285,6 +289,7 @@ NbStatus nb_ranks_exchange(NbRanks *ranks, const NbRoutes *routes, size_t item_b
         char *to = coming ? (char *)received + in : NULL;
         if (rank != nb_rank(ranks)) {
             swap_with(ranks, rank, from, going, to, coming);
+            note_message(ranks, going);
         } else if (from && to) {
             memcpy(to, from, going);
         }

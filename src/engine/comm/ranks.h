@@ -82,7 +82,7 @@ NbStatus nb_ranks_gather(NbRanks *ranks, const void *items, size_t count, size_t
 /* Sends from one rank to the first. All ranks must call it. */
 NbStatus nb_ranks_hand_in(NbRanks *ranks, int from, void *data, size_t bytes, NbError *error);
 
-/* What this rank has sent to chosen others, and how often it has waited for all of them. */
+/* What this rank has sent to chosen others, and the calls in which it has heard from all of them. */
 typedef struct {
     uint64_t bytes, messages, collectives;
 } NbSent;

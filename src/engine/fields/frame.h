@@ -29,6 +29,13 @@ enum { NB_PACKS(NB_PACK_INDEX) NB_PACK_COUNT };
 #define NB_PACK_BIT(name) (1U << NB_PACK_##name)
 #define NB_KEPT_PACKS (NB_PACK_BIT(derived) - 1)
 
+/* Part of a particle: some packs, and of two of them only some words. */
+typedef struct {
+    unsigned packs;
+    bool is_scalar_only;  /* of the velocity's pack */
+    uint64_t state_words; /* a bit for each */
+} NbPackWords;
+
 /* What the particles of a run have. */
 typedef struct {
     uint8_t count[NB_PACK_COUNT]; /* of each pack's type: none of a pack that the run does without */

@@ -44,34 +44,33 @@ static NbStatus take_samples(NbSubdomain *domain, NbBuffer *const *heads, bool h
     return nb_buffer_read(domain->samples, 0, *count * sizeof *samples, samples, error);
 }
 
-static NbStatus rebalance(NbSubdomain *domain, const NbLoadSample *samples, size_t count, bool must_cut,
-                          NbError *error) {
-    double load = 0;
-    for (size_t k = 0; k < count; k++) load += samples[k].load;
-    NbReduction loads = {{load}, {llround(load)}};
-    NB_TRY(nb_ranks_reduce(domain->ranks, &loads, error));
+NbStatus nb_domain_sample_load(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, double *load,
+                               NbError *error) {
+    double share = (double)SAMPLES_IN_ALL / nb_rank_count(domain->ranks);
+    uint32_t most = (uint32_t)nb_clamp(share, LEAST_SAMPLES, MOST_SAMPLES);
+    NbLoadSample *samples =
+        nb_scratch_reserve(&domain->host_samples, (size_t)NB_SET_COUNT * most, sizeof *samples);
+    if (!samples) return nb_fail_memory(error);
+    domain->sample_count = 0;
+    NB_TRY(take_samples(domain, heads, has_lists, most, samples, &domain->sample_count, error));
+    *load = 0;
+    for (size_t k = 0; k < domain->sample_count; k++) *load += samples[k].load;
+    return NB_OK;
+}
+
+NbStatus nb_domain_rebalance(NbSubdomain *domain, double heaviest, double total, bool must_cut,
+                             NbError *error) {
     int ranks = nb_rank_count(domain->ranks);
-    domain->imbalance = fmax(loads.most[0] * ranks / fmax((double)loads.sum[0], 1), 1);
+    domain->imbalance = fmax(heaviest * ranks / fmax(total, 1), 1);
     if (!must_cut && domain->imbalance <= TOLERATED) return NB_OK;
 
     NbGathered all = {0};
-    NbStatus status = nb_ranks_gather(domain->ranks, samples, count, sizeof *samples, &all, error);
+    NbStatus status = nb_ranks_gather(domain->ranks, domain->host_samples.data, domain->sample_count,
+                                      sizeof(NbLoadSample), &all, error);
     if (status == NB_OK) {
-        double heaviest = nb_bisect(domain->space, all.items, all.count, domain->next_boxes, ranks);
-        domain->has_next_boxes = must_cut || WORTH_A_CUT * heaviest < loads.most[0];
+        double then = nb_bisect(domain->space, all.items, all.count, domain->next_boxes, ranks);
+        domain->has_next_boxes = must_cut || WORTH_A_CUT * then < heaviest;
     }
     free(all.items);
-    return status;
-}
-
-NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, bool must_cut,
-                                NbError *error) {
-    double share = (double)SAMPLES_IN_ALL / nb_rank_count(domain->ranks);
-    uint32_t most = (uint32_t)nb_clamp(share, LEAST_SAMPLES, MOST_SAMPLES), count = 0;
-    NbLoadSample *samples = malloc(sizeof *samples * NB_SET_COUNT * most);
-    if (!samples) return nb_fail_memory(error);
-    NbStatus status = take_samples(domain, heads, has_lists, most, samples, &count, error);
-    if (status == NB_OK) status = rebalance(domain, samples, count, must_cut, error);
-    free(samples);
     return status;
 }

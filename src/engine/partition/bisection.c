@@ -124,3 +124,15 @@ NbRankBox nb_box_core(const NbSpace *space, const NbRankBox *box, double reach) 
     }
     return core;
 }
+
+double nb_box_gap(const NbSpace *space, const NbRankBox *a, const NbRankBox *b) {
+    double widest = 0;
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        int64_t up = b->min[axis] - a->end[axis], down = a->min[axis] - b->end[axis];
+        double gap = (double)(up > down ? up : down);
+        if (nb_space_periodic(space, axis))
+            gap = fmin(gap, (double)(space->size[axis] + (up > down ? down : up)));
+        widest = fmax(widest, gap * space->unit[axis] / space->radius);
+    }
+    return widest;
+}

@@ -9,3 +9,6 @@ double nb_bisect(const NbSpace *space, NbLoadSample *samples, size_t count, NbRa
 
 /* The part of a box that is over `reach` radii from every other. */
 NbRankBox nb_box_core(const NbSpace *space, const NbRankBox *box, double reach);
+
+/* In radii, along the axis on which they are farthest apart, and to the nearest periodic image. */
+double nb_box_gap(const NbSpace *space, const NbRankBox *a, const NbRankBox *b);

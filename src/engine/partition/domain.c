@@ -20,8 +20,10 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
                             space,
                             .boxes = calloc(count, sizeof *domain->boxes),
                             .next_boxes = calloc(count, sizeof *domain->next_boxes),
-                            .host_cursors = calloc(count, sizeof *domain->host_cursors)};
-    if (!domain->boxes || !domain->next_boxes || !domain->host_cursors) return nb_fail_memory(error);
+                            .host_cursors = calloc(count, sizeof *domain->host_cursors),
+                            .partners = calloc(count, sizeof *domain->partners)};
+    if (!domain->boxes || !domain->next_boxes || !domain->host_cursors || !domain->partners)
+        return nb_fail_memory(error);
     NB_TRY(nb_routes_create(&domain->leavers, ranks, error));
     for (int set = 0; set < NB_SET_COUNT; set++) {
         NB_TRY(nb_routes_create(&domain->halos[set].routes, ranks, error));
@@ -45,13 +47,15 @@ void nb_domain_destroy(NbSubdomain *domain) {
     free(domain->boxes);
     free(domain->next_boxes);
     free(domain->host_cursors);
+    free(domain->partners);
+    nb_scratch_free(&domain->host_samples);
 }
 
-bool nb_domain_take_boxes(NbSubdomain *domain) {
-    if (!domain->has_next_boxes) return false;
-    memcpy(domain->boxes, domain->next_boxes, (size_t)nb_rank_count(domain->ranks) * sizeof *domain->boxes);
+NbStatus nb_domain_take_boxes(NbSubdomain *domain, NbError *error) {
+    size_t bytes = (size_t)nb_rank_count(domain->ranks) * sizeof *domain->boxes;
+    memcpy(domain->boxes, domain->next_boxes, bytes);
     domain->has_next_boxes = false;
-    return true;
+    return nb_buffer_write(domain->device_boxes, 0, bytes, domain->boxes, error);
 }
 
 /* ---- Listing the particles for each rank ---- */
@@ -60,8 +64,20 @@ typedef struct {
     NbSubdomain *domain;
     int set;
     float reach;
-    NbRange vacant; /* of the list of vacancies: those that are still free */
+    NbRankBox core;       /* which is out of the others' reach */
+    const bool *partners; /* or NULL for all ranks */
 } Distribution;
+
+/* The ranks whose boxes are within a distance of this one's. Two ranks get the same gap, so they agree. */
+static const bool *find_partners(NbSubdomain *domain, double distance) {
+    const double rounding = 0.01;
+    if (!isfinite(distance)) return NULL;
+    const NbRankBox *own = &domain->boxes[nb_rank(domain->ranks)];
+    for (int rank = 0; rank < nb_rank_count(domain->ranks); rank++)
+        domain->partners[rank] =
+            nb_box_gap(domain->space, own, &domain->boxes[rank]) <= distance * REACH_MARGIN + rounding;
+    return domain->partners;
+}
 
 static NbStatus launch_finder(const Distribution *distribution, const char *kernel, uint32_t fills,
                               NbBuffer *list, NbError *error) {
@@ -70,8 +86,8 @@ static NbStatus launch_finder(const Distribution *distribution, const char *kern
     uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
     NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(boxes, domain->device_boxes),
                               NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_VALUE(reach, distribution->reach),
-                              NB_VALUE(fills, fills), NB_BUFFER(cursors, domain->cursors),
-                              NB_BUFFER(list, list)}};
+                              NB_VALUE(core, distribution->core), NB_VALUE(fills, fills),
+                              NB_BUFFER(cursors, domain->cursors), NB_BUFFER(list, list)}};
     nb_store_add_arguments(domain->store, &arguments);
     return nb_launch(domain->program, kernel, domain->store->set[distribution->set], &arguments, error);
 }
@@ -93,7 +109,7 @@ static NbStatus list_outgoing(const Distribution *distribution, const char *kern
         cursors[rank] = (uint32_t)total;
         total += count;
     }
-    NB_TRY(nb_routes_announce(routes, domain->ranks, error));
+    NB_TRY(nb_routes_announce_among(routes, domain->ranks, distribution->partners, error));
     if ((double)(total + routes->received_total) > NB_MAX_PARTICLES)
         return nb_fail(error, NB_NO_RESOURCES, "a device can exchange at most %g particles",
                        NB_MAX_PARTICLES);
@@ -122,11 +138,11 @@ static NbStatus send_listed(const Distribution *distribution, const NbRoutes *ro
 
 /* Vacancies are filled first, so that the store need not hold both the arrivals and the particles that left.
  */
-static NbStatus place_arrivals(Distribution *distribution, const NbRoutes *routes, uint32_t are_ghosts,
+static NbStatus place_arrivals(const Distribution *distribution, const NbRoutes *routes, uint32_t are_ghosts,
                                NbError *error) {
     NbSubdomain *domain = distribution->domain;
     NbStore *store = domain->store;
-    NbRange arrivals = {0, (uint32_t)routes->received_total}, vacant = distribution->vacant;
+    NbRange arrivals = {0, (uint32_t)routes->received_total}, vacant = domain->vacant;
     uint32_t reused = arrivals.count < vacant.count ? arrivals.count : vacant.count;
     uint32_t end = store->set[distribution->set].first + store->set[distribution->set].count;
     uint32_t first_ghost = (uint32_t)routes->sent_total;
@@ -136,17 +152,18 @@ static NbStatus place_arrivals(Distribution *distribution, const NbRoutes *route
          NB_VALUE(are_ghosts, are_ghosts), NB_BUFFER(halo, domain->halos[distribution->set].indices),
          NB_VALUE(first_ghost, first_ghost), NB_BUFFER(records, domain->incoming.on_device)}};
     nb_store_add_arguments(store, &arguments);
-    distribution->vacant = (NbRange){vacant.first + reused, vacant.count - reused};
+    domain->vacant = (NbRange){vacant.first + reused, vacant.count - reused};
     return nb_launch(domain->program, "unpack_particles", arrivals, &arguments, error);
 }
 
-static NbStatus migrate(Distribution *distribution, NbError *error) {
-    NbSubdomain *domain = distribution->domain;
+NbStatus nb_domain_migrate(NbSubdomain *domain, int set, double drift, NbError *error) {
+    Distribution distribution = {domain, set, .partners = find_partners(domain, drift)};
     NbRoutes *routes = &domain->leavers;
-    NB_TRY(list_outgoing(distribution, "find_leavers", routes, &domain->vacancies,
-                         &distribution->vacant.count, error));
-    NB_TRY(send_listed(distribution, routes, domain->vacancies, true, error));
-    NB_TRY(place_arrivals(distribution, routes, false, error));
+    domain->vacant = (NbRange){0};
+    NB_TRY(list_outgoing(&distribution, "find_leavers", routes, &domain->vacancies, &domain->vacant.count,
+                         error));
+    NB_TRY(send_listed(&distribution, routes, domain->vacancies, true, error));
+    NB_TRY(place_arrivals(&distribution, routes, false, error));
     /* After a new partition a staging buffer may have held most of the rank's particles, and the lists need
      * that memory. */
     if (routes->sent_total + routes->received_total > domain->store->capacity / 2) {
@@ -156,25 +173,18 @@ static NbStatus migrate(Distribution *distribution, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus send_ghosts(Distribution *distribution, NbError *error) {
-    NbHalo *halo = &distribution->domain->halos[distribution->set];
-    uint32_t listed = 0;
-    NB_TRY(list_outgoing(distribution, "find_border", &halo->routes, &halo->indices, &listed, error));
-    NB_TRY(send_listed(distribution, &halo->routes, halo->indices, false, error));
-    return place_arrivals(distribution, &halo->routes, true, error);
-}
-
-NbStatus nb_domain_distribute(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error) {
+NbStatus nb_domain_send_ghosts(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error) {
     Distribution distribution = {domain, set, (float)(reach * REACH_MARGIN)};
-    size_t ranks = (size_t)nb_rank_count(domain->ranks);
-    domain->halos[set].reach = reach;
-    domain->boxes[ranks] =
+    distribution.partners = find_partners(domain, distribution.reach);
+    NbHalo *halo = &domain->halos[set];
+    halo->reach = reach;
+    distribution.core =
         nb_box_core(domain->space, &domain->boxes[nb_rank(domain->ranks)], distribution.reach);
-    NB_TRY(
-        nb_buffer_write(domain->device_boxes, 0, (ranks + 1) * sizeof *domain->boxes, domain->boxes, error));
-    NB_TRY(migrate(&distribution, error));
-    NB_TRY(send_ghosts(&distribution, error));
-    *vacant = distribution.vacant.count;
+    uint32_t listed = 0;
+    NB_TRY(list_outgoing(&distribution, "find_border", &halo->routes, &halo->indices, &listed, error));
+    NB_TRY(send_listed(&distribution, &halo->routes, halo->indices, false, error));
+    NB_TRY(place_arrivals(&distribution, &halo->routes, true, error));
+    *vacant = domain->vacant.count;
     return NB_OK;
 }
 

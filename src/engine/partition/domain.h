@@ -10,7 +10,8 @@
 typedef struct {
     NbRoutes routes;
     NbBuffer *indices;
-    double reach; /* in radii */
+    double reach;             /* in radii */
+    bool has_sent_velocities; /* after some pass */
 } NbHalo;
 
 /* Room for records on their way between the device and the other ranks. */
@@ -30,13 +31,17 @@ typedef struct {
     const NbSpace *space;
     NbProgram *program;
 
-    NbRankBox *boxes; /* of each rank; then this one's core */
+    NbRankBox *boxes; /* of each rank */
     NbBuffer *device_boxes, *cursors, *vacancies, *samples;
     uint32_t *host_cursors;
+    bool *partners; /* the ranks that the items in hand may go to, or come from */
     NbRoutes leavers;
+    NbRange vacant; /* of the list of vacancies: those that are still free */
     NbHalo halos[NB_SET_COUNT];
     NbStaging outgoing, incoming;
 
+    NbScratch host_samples;
+    uint32_t sample_count;
     NbRankBox *next_boxes;
     bool has_next_boxes;
     double imbalance; /* the heaviest rank's load over the mean, as last measured */
@@ -49,13 +54,16 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
                           const NbSpace *space, NbError *error);
 void nb_domain_destroy(NbSubdomain *domain);
 
-/* Returns whether there were new boxes to take. Both sets must then be distributed. */
-bool nb_domain_take_boxes(NbSubdomain *domain);
+/* If it `has_next_boxes`. Both sets must then be distributed. */
+NbStatus nb_domain_take_boxes(NbSubdomain *domain, NbError *error);
 
-/* Sends each particle of a set to the rank whose box it is in, and then a ghost to those within `reach`
- * radii. The store may grow, and solids may shift the mobile set, so they come first. It is left with
- * `vacant` removed particles, and must be sorted. */
-NbStatus nb_domain_distribute(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error);
+/* The two halves of distributing a set. The store may grow, and solids may shift the mobile set, so they come
+ * first. The set is left with `vacant` removed particles, and must be sorted.
+ *
+ * The first sends each particle to the rank whose box it is in. None is over `drift` radii from the box of
+ * its own, which may be infinite. The second sends a ghost to the ranks within `reach` radii. */
+NbStatus nb_domain_migrate(NbSubdomain *domain, int set, double drift, NbError *error);
+NbStatus nb_domain_send_ghosts(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error);
 
 /* After every sort of the set. */
 NbStatus nb_domain_follow_sort(NbSubdomain *domain, int set, NbBuffer *slots, NbError *error);
@@ -70,15 +78,18 @@ static inline uint32_t nb_domain_ghosts(const NbSubdomain *domain, int set) {
 bool nb_domain_overlap_pays(const NbSubdomain *domain);
 
 /* Between these two the device is free to work on what is not on the border. */
-NbStatus nb_domain_start_update(NbSubdomain *domain, int set, unsigned packs, NbError *error);
-NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, unsigned packs, NbError *error);
+NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbPackWords sent, NbError *error);
+NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbPackWords sent, NbError *error);
 
 /* ---- balance.c ---- */
 
-/* Measures each rank's load, and prepares new boxes if those would balance it better. Without
- * lists, only particles are counted. */
-NbStatus nb_domain_measure_load(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, bool must_cut,
-                                NbError *error);
+/* Samples this rank's load. Without lists, only particles are counted. */
+NbStatus nb_domain_sample_load(NbSubdomain *domain, NbBuffer *const *heads, bool has_lists, double *load,
+                               NbError *error);
+
+/* From the loads of all ranks. Prepares new boxes if those would balance the samples better. */
+NbStatus nb_domain_rebalance(NbSubdomain *domain, double heaviest, double total, bool must_cut,
+                             NbError *error);
 
 /* ---- staging.c ---- */
 

@@ -1,16 +1,13 @@
-/* Keeping the ghosts current between rebuilds, with the packs that a pass has written. */
+/* Keeping the ghosts current between rebuilds, with the words that a pass has written and some rule reads. */
 #include "engine/partition/domain.h"
 
-static size_t update_bytes(const NbSubdomain *domain, unsigned packs) {
-    size_t bytes = 0;
-    for (int pack = 0; pack < NB_PACK_COUNT; pack++)
-        bytes += packs >> pack & 1 ? nb_pack_bytes(domain->store->fields, pack) : 0;
-    return bytes;
-}
-
-static NbUpdateShape shape_of(int set, unsigned packs) {
-    return (NbUpdateShape){(packs & NB_PACK_BIT(velocity)) != 0, (packs & NB_PACK_BIT(state)) != 0,
-                           (packs & NB_PACK_BIT(low)) != 0, set == NB_SOLID};
+static NbUpdateShape shape_of(int set, NbPackWords sent) {
+    NbUpdateShape shape = {sent.state_words, .position = (sent.packs & NB_PACK_BIT(low)) != 0,
+                           .state = (sent.packs & NB_PACK_BIT(state)) != 0, .in_place = set == NB_SOLID};
+    if (sent.packs & NB_PACK_BIT(velocity)) shape.velocity_words = sent.is_scalar_only ? 1 : 4;
+    shape.words = shape.velocity_words + 4 * shape.position;
+    for (uint64_t left = sent.state_words; left; left &= left - 1) shape.words++;
+    return shape;
 }
 
 /* Within one machine a CPU's messages are copied by the very cores that would do the interior. */
@@ -18,12 +15,14 @@ bool nb_domain_overlap_pays(const NbSubdomain *domain) {
     return !nb_gpu_tuning(domain->gpu)->vector_loops || nbsim_ranks_info(domain->ranks).node_count > 1;
 }
 
-NbStatus nb_domain_start_update(NbSubdomain *domain, int set, unsigned packs, NbError *error) {
-    const NbHalo *halo = &domain->halos[set];
-    size_t bytes = update_bytes(domain, packs);
+NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbPackWords sent, NbError *error) {
+    NbHalo *halo = &domain->halos[set];
+    NbUpdateShape shape = shape_of(set, sent);
+    size_t bytes = shape.words * sizeof(uint32_t);
+    if (bytes == 0) return NB_OK;
+    halo->has_sent_velocities |= shape.velocity_words == 4;
     NB_TRY(nb_domain_stage(domain, &halo->routes, bytes, error));
     NbStaging *outgoing = &domain->outgoing;
-    NbUpdateShape shape = shape_of(set, packs);
     NbRange border = {0, (uint32_t)halo->routes.sent_total};
     if (border.count == 0) return NB_OK;
     NbArguments arguments = {
@@ -33,12 +32,16 @@ NbStatus nb_domain_start_update(NbSubdomain *domain, int set, unsigned packs, Nb
     return nb_buffer_start_read(outgoing->on_device, 0, border.count * bytes, outgoing->on_host, error);
 }
 
-NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, unsigned packs, NbError *error) {
+NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbPackWords sent, NbError *error) {
     const NbHalo *halo = &domain->halos[set];
     NbRange ghosts = {(uint32_t)halo->routes.sent_total, nb_domain_ghosts(domain, set)};
-    NB_TRY(nb_gpu_await_read(domain->gpu, error));
-    NB_TRY(nb_domain_ship(domain, &halo->routes, update_bytes(domain, packs), error));
-    NbUpdateShape shape = shape_of(set, packs);
+    NbUpdateShape shape = shape_of(set, sent);
+    if (shape.words > 0) {
+        NB_TRY(nb_gpu_await_read(domain->gpu, error));
+        NB_TRY(nb_domain_ship(domain, &halo->routes, shape.words * sizeof(uint32_t), error));
+    } else {
+        NB_TRY(nb_staging_reserve(&domain->incoming, domain->gpu, 0, error)); /* the kernel takes a buffer */
+    }
     NbDeviceSpace space = nb_space_for_device(domain->space);
     NbArguments arguments = {{NB_BUFFER(halo, halo->indices), NB_VALUE(shape, shape),
                               NB_BUFFER(records, domain->incoming.on_device), NB_VALUE(space, space)}};

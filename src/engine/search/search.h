@@ -38,6 +38,7 @@ typedef struct {
     uint32_t removed;     /* particles that are flagged, and still in some rank's mobile range */
     uint32_t hidden;      /* those of them that force no rebuild; set it to 0 to have them dropped */
     bool solids_unsorted, must_review;
+    bool devices_differ;                      /* among the ranks, so they may choose different skins */
     uint32_t vacant[NB_SET_COUNT];            /* places that the next sort frees */
     uint64_t distributions;                   /* rebuilds of a shared run since it started or resumed */
     uint64_t next_load_check, load_check_gap; /* counted in distributions */

@@ -19,23 +19,42 @@ static double ghost_reach(const NbSchedule *schedule, double skin, double stride
     return 1 + (skin > 0 ? skin : 2 * walk);
 }
 
+double nb_shared_drift(const NbSearch *search) {
+    return search->unsorted ? INFINITY : search->schedule.displacement;
+}
+
 static NbStatus distribute(NbSearch *search, double reach, NbError *error) {
     NbSubdomain *domain = &search->domain;
-    bool recut = nb_domain_take_boxes(domain), solids_moved = search->schedule.solid_travel > 0;
+    bool recut = domain->has_next_boxes, solids_moved = search->schedule.solid_travel > 0;
+    double drift = recut ? INFINITY : nb_shared_drift(search);
+    if (recut) NB_TRY(nb_domain_take_boxes(domain, error));
     search->must_review |= recut;
     search->solids_unsorted =
         search->counts[NB_SOLID] > 0 && (recut || solids_moved || reach > domain->halos[NB_SOLID].reach);
-    if (search->solids_unsorted)
-        NB_TRY(nb_domain_distribute(domain, NB_SOLID, reach + (solids_moved ? 0 : SPARE_WALL_REACH),
-                                    &search->vacant[NB_SOLID], error));
+    if (search->solids_unsorted) {
+        NB_TRY(nb_domain_migrate(domain, NB_SOLID, recut ? INFINITY : search->schedule.solid_travel, error));
+        NB_TRY(nb_domain_send_ghosts(domain, NB_SOLID, reach + (solids_moved ? 0 : SPARE_WALL_REACH),
+                                     &search->vacant[NB_SOLID], error));
+    }
     search->unsorted = true;
-    return nb_domain_distribute(domain, NB_MOBILE, reach, &search->vacant[NB_MOBILE], error);
+    NB_TRY(nb_domain_migrate(domain, NB_MOBILE, drift, error));
+    return nb_domain_send_ghosts(domain, NB_MOBILE, reach, &search->vacant[NB_MOBILE], error);
+}
+
+/* The first boxes balance the numbers of particles. */
+static NbStatus begin_sharing(NbSearch *search, NbError *error) {
+    NbSubdomain *domain = &search->domain;
+    double load = 0;
+    NB_TRY(nb_domain_sample_load(domain, search->lists.heads, false, &load, error));
+    NbReduction all = {{load}, {llround(load), search->schedule.work.vector_loops}};
+    NB_TRY(nb_ranks_reduce(domain->ranks, &all, error));
+    search->devices_differ = all.sum[1] % nb_rank_count(domain->ranks) != 0;
+    return nb_domain_rebalance(domain, all.most[0], (double)all.sum[0], true, error);
 }
 
 NbStatus nb_shared_distribute(NbSearch *search, double stride, double *skin, NbError *error) {
-    NB_TRY(nb_ranks_most(search->domain.ranks, skin, error)); /* devices may differ */
-    if (search->distributions++ == 0)
-        NB_TRY(nb_domain_measure_load(&search->domain, search->lists.heads, false, true, error));
+    if (search->distributions++ == 0) NB_TRY(begin_sharing(search, error));
+    if (search->devices_differ) NB_TRY(nb_ranks_most(search->domain.ranks, skin, error));
     size_t capacity = search->grid.store->capacity;
     NB_TRY(distribute(search, ghost_reach(&search->schedule, *skin, stride), error));
     if (search->grid.store->capacity != capacity) NB_TRY(nb_search_fit_store(search, error));
@@ -46,21 +65,17 @@ NbStatus nb_shared_distribute(NbSearch *search, double stride, double *skin, NbE
     return NB_OK;
 }
 
-NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *listed, NbError *error) {
-    NbSubdomain *domain = &search->domain;
-    NbReduction reduction = {{-search->coverage.leeway}, {!*listed}};
-    NB_TRY(nb_ranks_reduce(domain->ranks, &reduction, error));
-    search->coverage.leeway = -reduction.most[0];
-    *listed = reduction.sum[0] == 0;
+/* A solid that was idle here may have been active on its own rank, which has since reset its velocity. */
+static NbStatus refresh_solids(NbSubdomain *domain, NbError *error) {
+    const NbPackWords velocity = {NB_PACK_BIT(velocity)};
+    if (!domain->halos[NB_SOLID].has_sent_velocities) return NB_OK;
+    NB_TRY(nb_domain_start_update(domain, NB_SOLID, velocity, error));
+    return nb_domain_finish_update(domain, NB_SOLID, velocity, error);
+}
 
-    /* A solid that was idle here may have been active on its own rank, which has since reset its velocity. */
-    if (!starts_step && search->counts[NB_SOLID] > 0) {
-        NB_TRY(nb_domain_start_update(domain, NB_SOLID, NB_PACK_BIT(velocity) | NB_PACK_BIT(state), error));
-        NB_TRY(nb_domain_finish_update(domain, NB_SOLID, NB_PACK_BIT(velocity) | NB_PACK_BIT(state), error));
-    }
-    if (search->distributions < search->next_load_check) return NB_OK;
-    NB_TRY(nb_domain_measure_load(domain, search->lists.heads, *listed && nb_lists_are_whole(&search->lists),
-                                  false, error));
+static NbStatus check_balance(NbSearch *search, double heaviest, double total, NbError *error) {
+    NbSubdomain *domain = &search->domain;
+    NB_TRY(nb_domain_rebalance(domain, heaviest, total, false, error));
     bool is_urgent =
         search->distributions == 1 || (domain->has_next_boxes && domain->imbalance > URGENT_IMBALANCE);
     uint64_t gap = is_urgent ? 1 : 2 * search->load_check_gap;
@@ -69,4 +84,28 @@ NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *list
     if (search->distributions > 1 || !domain->has_next_boxes)
         search->worst_imbalance = fmax(search->worst_imbalance, domain->imbalance);
     return NB_OK;
+}
+
+NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *listed, NbError *error) {
+    enum { LESS_LEEWAY, HEAVIEST, REACH, LESS_REACH };
+    enum { LISTED, COUNTS_LISTS, LOAD };
+    NbSubdomain *domain = &search->domain;
+    bool counts_lists = *listed && nb_lists_are_whole(&search->lists);
+    bool checks_load = search->distributions >= search->next_load_check;
+    double load = 0, reach = domain->halos[NB_MOBILE].reach;
+    if (checks_load) NB_TRY(nb_domain_sample_load(domain, search->lists.heads, counts_lists, &load, error));
+    if (!starts_step) NB_TRY(refresh_solids(domain, error));
+
+    NbReduction all = {
+        {[LESS_LEEWAY] = -search->coverage.leeway, [HEAVIEST] = load, [REACH] = reach, [LESS_REACH] = -reach},
+        {[LISTED] = *listed, [COUNTS_LISTS] = counts_lists, [LOAD] = llround(load)}};
+    NB_TRY(nb_ranks_reduce(domain->ranks, &all, error));
+    if (all.most[REACH] != -all.most[LESS_REACH])
+        return nb_fail(error, NB_RUN_FAILED, "the ranks have chosen different skins. " NB_OWN_FAULT);
+    search->coverage.leeway = -all.most[LESS_LEEWAY];
+    *listed = all.sum[LISTED] == nb_rank_count(domain->ranks);
+
+    /* Loads with lists and without cannot be compared, so the next rebuild measures them again. */
+    if (!checks_load || all.sum[COUNTS_LISTS] % nb_rank_count(domain->ranks) != 0) return NB_OK;
+    return check_balance(search, all.most[HEAVIEST], (double)all.sum[LOAD], error);
 }

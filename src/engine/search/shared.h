@@ -4,11 +4,15 @@
 
 #include "engine/search/search.h"
 
-/* Before the sort: agrees on the skin, and distributes the particles. */
+/* Before the sort: distributes the particles. Devices of one kind choose the same skin, and others agree on
+ * one here. */
 NbStatus nb_shared_distribute(NbSearch *search, double stride, double *skin, NbError *error);
 
-/* After the lists: agrees on whether there are any, and measures the load at intervals. */
+/* After the lists, in one reduction: agrees on whether there are any, and measures the load at intervals. */
 NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *listed, NbError *error);
+
+/* In radii: how far a mobile particle may be from its rank's box. */
+double nb_shared_drift(const NbSearch *search);
 
 /* Whether a walk could now miss a particle that is too far off to have a ghost. */
 static inline bool nb_shared_exceeds_halo(const NbSearch *search) {

@@ -140,8 +140,8 @@ NbStatus nb_pass_start(NbStepper *stepper, const NbStage *stage, bool starts_ste
     if (nb_stage_finds(stage, stepper->plan, false) == NB_FINDS_NEAREST) NB_TRY(prepare_tree(stepper, error));
     if (!nb_ahead_claim(&stepper->ahead, stage, &stepper->step, stepper->gpu)) {
         if (stage->over == NB_SOLID && stage->written) nb_search_note_solid_pass(stepper->search);
-        NB_TRY(stepper->ranks && stage->sent ? launch_in_parts(stepper, stage, error)
-                                             : launch(stepper, stage, &stepper->step, error));
+        NB_TRY(stepper->ranks && stage->sent.packs ? launch_in_parts(stepper, stage, error)
+                                                   : launch(stepper, stage, &stepper->step, error));
     }
     return NB_OK;
 }

@@ -85,7 +85,6 @@ bool nb_plan_reads(const NbPlan *plan, const NbField *field) {
     return found && field->role == NB_STATE;
 }
 
-/* State fields share a pack, so ghosts get all of them or none. */
 static bool reads_any_state(const NbPlan *plan) {
     bool found = false;
     for (size_t k = 0; k < plan->fields->count; k++) found |= nb_plan_reads(plan, &plan->fields->rows[k]);
@@ -97,14 +96,18 @@ static NbStatus note_write(const NbPlan *plan, NbStage *stage, const char *name,
     bool moves = strcmp(name, "position") == 0, turns = strcmp(name, "velocity") == 0;
     if (field && field->role == NB_STATE) {
         stage->written |= NB_PACK_BIT(state);
-        if (reads_any_state(plan)) stage->sent |= NB_PACK_BIT(state);
+        /* Even with no word to send, what is read of a ghost's state must follow the swap. */
+        if (reads_any_state(plan)) stage->sent.packs |= NB_PACK_BIT(state);
+        if (nb_plan_reads(plan, field))
+            stage->sent.state_words |= (((uint64_t)1 << field->width) - 1) << field->word;
     } else if (field && field->role == NB_ON_DEMAND) {
         stage->written |= NB_PACK_BIT(derived);
     } else if (moves || turns || strcmp(name, "scalar") == 0) {
         unsigned packs = NB_PACK_BIT(velocity) | (moves ? NB_PACK_BIT(low) : 0);
         stage->written |= packs | (moves ? NB_PACK_BIT(high) | NB_PACK_BIT(travel) : 0);
-        stage->sent |= packs;
+        stage->sent.packs |= packs;
         stage->sets_velocity |= moves || turns;
+        stage->sent.is_scalar_only = !stage->sets_velocity;
     } else {
         return nb_fail(error, NB_BAD_INPUT, "the stage %s writes %s, which is no field. " NB_OWN_FAULT,
                        stage->name, name);
