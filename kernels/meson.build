@@ -1,5 +1,6 @@
 engine_kernels = files(
   'engine/abi.h',
+  'engine/boxes.cl',
   'engine/cells.cl',
   'engine/common.cl',
   'engine/coverage.cl',
@@ -21,6 +22,7 @@ engine_kernels = files(
   'engine/pass_support.cl',
   'engine/pass_teams.cl',
   'engine/prefix_sum.cl',
+  'engine/queries.cl',
   'engine/radix_sort.cl',
   'engine/scalar_search.cl',
   'engine/segments.cl',
@@ -72,6 +74,7 @@ other_kernels = files(
   'models/sph/uplift.cl',
   'models/sph/vorticity.cl',
   'probes/abi.h',
+  'probes/borders.cl',
   'probes/order.cl',
   'probes/sample.cl',
   'probes/structure.cl',

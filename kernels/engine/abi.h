@@ -305,6 +305,16 @@ typedef struct {
     NbU32 unused;
 } NbUpdateShape;
 
+/* From a particle to another rank, about what lies near it there. */
+typedef struct {
+    NbI64 at[3];
+    float bound;       /* a squared distance, in radii */
+    NbU32 index, rank; /* of the particle */
+    NbU32 answer;
+} NbQuery;
+
+#define NB_NO_ANSWER (~(NbU32)0)
+
 /* What a particle adds to its rank's load. */
 typedef struct {
     float each, if_listed, per_entry;

@@ -1,19 +1,5 @@
 /* Migrating particles between ranks: which go where, the records that are sent, and each rank's load. */
 
-#define BOX_ARGUMENTS NbDeviceSpace space, const global NbRankBox *restrict boxes, uint ranks, uint me
-
-INLINE bool box_holds(NbRankBox box, long3 position) {
-    return all(position >= LONG3(box.min) && position < LONG3(box.end));
-}
-
-/* In radii, to the nearest periodic image. */
-INLINE float squared_gap(const NbDeviceSpace *space, const global NbRankBox *box, long3 position) {
-    long3 below = LONG3(box->min) - position, above = position - LONG3(box->end), wrap = LONG3(space->wrap);
-    long3 gap = wrap < 0 ? max(below, above) : min(below & wrap, above & wrap);
-    float3 radii = convert_float3(below <= 0 && above < 0 ? (long3)0 : gap) * FLOAT3(space->radii_per_unit);
-    return DOT(radii, radii);
-}
-
 /* The next two run twice: to count for each rank, and with each cursor at its part of the list, to fill it.
  */
 INLINE void enlist(global uint *cursor, uint fills, global uint *list, uint i) {

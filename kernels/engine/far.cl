@@ -14,8 +14,15 @@ typedef struct {
         const global ulong *restrict far_order, const global uint *restrict far_places
 #define FAR_OF(low, high) ((Far){far_shape, far_nodes, far_order, far_places, low, high})
 
+/* A search finds ghosts too, unless its program leaves them to their own ranks. */
+#ifdef FAR_SKIPS_GHOSTS
+#define FAR_STANDING(word) STANDING(word)
+#else
+#define FAR_STANDING(word) (HAS_GHOSTS ? (word) & ~(NB_BORDER | NB_GHOST) : (word))
+#endif
+
 INLINE bool far_holds(int species, int4 low, int4 high) {
-    return !STANDING(high.w) && (species < 0 || (low.w & (NB_MAX_SPECIES - 1)) == species);
+    return !FAR_STANDING(high.w) && (species < 0 || (low.w & (NB_MAX_SPECIES - 1)) == species);
 }
 
 /* With the fused operations spelled out, so that every kernel ranks two distances alike. */

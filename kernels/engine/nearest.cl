@@ -59,7 +59,7 @@ INLINE bool look_quickly(Nearest *nearest, NbDeviceSpace space, const NbDeviceSe
     FOR_EACH_FOUND (j, i, NB_SET_BIT(NB_MOBILE)) {
         float squared =
             squared_length(&space, convert_float3(as_int3(as_uint3(arrays.low[j].xyz) - as_uint3(center))));
-        bool counts = j != i && !(MAY_REMOVE && STANDING(arrays.high[j].w));
+        bool counts = j != i && !(MAY_REMOVE && FAR_STANDING(arrays.high[j].w));
         keep_least(keys, indices, counts ? as_uint(squared) : UINT_MAX, j);
     }
 #pragma unroll

@@ -11,6 +11,14 @@
 enum { NB_SAMPLE_INTEGERS = 6, NB_SAMPLE_FLOATS = 4, NB_FIRST_FLOAT_BIN = 1 + NB_SAMPLE_INTEGERS };
 enum { NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_MAX_PAIR_BINS = 256 };
 
+/* The sums of a probe of clusters. */
+enum { NB_CLUSTERED_PARTICLES, NB_CLUSTERS, NB_LARGEST_CLUSTER, NB_CLUSTER_SUMS };
+
+/* A part of a cluster, and one on another rank that it touches; or NB_NO_ANSWER for none. */
+typedef struct {
+    NbU32 root, size, other_root;
+} NbRootLink;
+
 /* One probe of one run. */
 typedef struct {
     NbDeviceSpace space;

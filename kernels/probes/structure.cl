@@ -11,21 +11,53 @@ INLINE Far far_for(const global NbDeviceProbe *probe, Far far) {
     return far;
 }
 
+/* ---- The nearest neighbor ---- */
+
+/* Infinite if there is no other. */
+INLINE float nearest_squared(const Far *far, const NbDeviceSpace *space, const global ulong *id, uint i) {
+    uint indices[2];
+    float distances_squared[2];
+    Nearest nearest = {indices, distances_squared, .wanted = 1};
+    find_nearest(&nearest, far, space, id, i);
+    return nearest.bound;
+}
+
+typedef struct {
+    FloatSum floats;
+    long count;
+} NearestSum;
+
+INLINE void nearest_sum_add(NearestSum *sum, global uint *sums, float distance_squared) {
+    if (distance_squared == INFINITY) return;
+    float_sum_add(&sum->floats, sums + 2 * NB_FIRST_FLOAT_BIN, sqrt(distance_squared));
+    sum->count++;
+}
+
+INLINE void nearest_sum_publish(NearestSum *sum, global uint *sums) {
+    float_sum_flush(&sum->floats, sums + 2 * NB_FIRST_FLOAT_BIN);
+    add_to_sum(sums, 0, sum->count);
+}
+
 GROUP_KERNEL void probe_nearest(SEARCHING_ARGUMENTS) {
     TAKE_MEMBER
     const Far far = far_for(probe, FAR_OF(low, high));
-    FloatSum floats = {0};
-    long count = 0;
-    FOR_MY_PROBED(i) {
-        uint indices[2];
-        float distances_squared[2];
-        Nearest nearest = {indices, distances_squared, .wanted = 1};
-        find_nearest(&nearest, &far, &space, id, i);
-        if (nearest.count) float_sum_add(&floats, sums + 2 * NB_FIRST_FLOAT_BIN, sqrt(distances_squared[0]));
-        count += nearest.count;
+    NearestSum sum = {0};
+    FOR_MY_PROBED(i) nearest_sum_add(&sum, sums, nearest_squared(&far, &space, id, i));
+    nearest_sum_publish(&sum, sums);
+}
+
+/* ---- Pairs ---- */
+
+/* The bound is tested too, so that a root that rounds down cannot make the count depend on the tree. */
+INLINE void count_pairs(const global NbDeviceProbe *probe, const Far *far, const NbDeviceSpace *space,
+                        long3 position, uint i, uint *pairs) {
+    float bound = RANGE(probe) * RANGE(probe);
+    FOR_EACH_FAR_PLACE (place, far, space, position, bound) {
+        uint j = far_particle(far, place);
+        float squared = far_distance_squared(far, space, position, j);
+        float bin = sqrt(squared) / RANGE(probe) * probe->integer;
+        if (j != i && squared <= bound && bin < probe->integer) pairs[(uint)bin]++;
     }
-    float_sum_flush(&floats, sums + 2 * NB_FIRST_FLOAT_BIN);
-    add_to_sum(sums, 0, count);
 }
 
 GROUP_KERNEL void probe_pairs(SEARCHING_ARGUMENTS) {
@@ -35,13 +67,8 @@ GROUP_KERNEL void probe_pairs(SEARCHING_ARGUMENTS) {
     long count = 0;
     for (uint bin = 0; bin < probe->integer; bin++) pairs[bin] = 0;
     FOR_MY_PROBED(i) {
-        long3 position = position_join(low[i], high[i]);
         count++;
-        FOR_EACH_FAR_PLACE (place, &far, &space, position, RANGE(probe) * RANGE(probe)) {
-            uint j = far_particle(&far, place);
-            float bin = sqrt(far_distance_squared(&far, &space, position, j)) / RANGE(probe) * probe->integer;
-            if (j != i && bin < probe->integer) pairs[(uint)bin]++;
-        }
+        count_pairs(probe, &far, &space, position_join(low[i], high[i]), i, pairs);
     }
     add_to_sum(sums, 0, count);
     for (uint bin = 0; bin < probe->integer; bin++) add_to_sum(sums, NB_FIRST_FLOAT_BIN + bin, pairs[bin]);
@@ -85,7 +112,6 @@ GROUP_KERNEL void size_clusters(CLUSTER_ARGUMENTS) {
     if (run) atomic_add(&sizes[root], run);
 }
 
-/* Gives the particles, the clusters, and the size of the largest. */
 GROUP_KERNEL void count_clusters(CLUSTER_ARGUMENTS) {
     TAKE_MEMBER
     uint particles = 0, clusters = 0, largest = 0;
@@ -94,7 +120,11 @@ GROUP_KERNEL void count_clusters(CLUSTER_ARGUMENTS) {
         clusters += sizes[i] > 0;
         largest = max(largest, sizes[i]);
     }
-    add_to_sum(sums, 0, particles);
-    add_to_sum(sums, 1, clusters);
-    if (largest) atomic_max(&sums[2 * 2], largest);
+    add_to_sum(sums, NB_CLUSTERED_PARTICLES, particles);
+    add_to_sum(sums, NB_CLUSTERS, clusters);
+    if (largest) atomic_max(&sums[2 * NB_LARGEST_CLUSTER], largest);
 }
+
+#if HAS_GHOSTS
+#include "probes/borders.cl"
+#endif

@@ -19,6 +19,7 @@ engine_sources += files(
   'partition/balance.c',
   'partition/bisection.c',
   'partition/domain.c',
+  'partition/queries.c',
   'partition/staging.c',
   'partition/updates.c',
   'population/population.c',

@@ -1,6 +1,7 @@
 library_sources += files(
-  'assembly.c',
+  'borders.c',
   'checking.c',
+  'cluster_links.c',
   'order.c',
   'probe.c',
   'prober.c',

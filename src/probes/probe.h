@@ -81,7 +81,7 @@ struct NbProbeKind {
     /* Others launch their own kernels, or leave that to an instrument. */
     NbStatus (*measure)(NbProber *prober, size_t probe, NbError *error);
     size_t (*count_sums)(const void *keys);
-    bool searches; /* its kernels use the tree, which has its species' particles from all ranks */
+    bool searches; /* its kernels use the tree, which has this rank's particles of its species */
     const NbInstrument *instrument;
     unsigned needs; /* of that */
 

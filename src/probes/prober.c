@@ -60,6 +60,7 @@ static NbStatus build_program(NbProber *prober, NbError *error) {
     NbText source = {0};
     nb_store_begin_source(&source, stepper->store->fields, stepper->plan->space->dimensions);
     nb_fields_declare(&source, stepper->plan->fields);
+    nb_text_add(&source, "#define FAR_SKIPS_GHOSTS\n");
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
     for (size_t k = 0; k < probe_count(prober); k++) {
         if (is_first_with_file(prober, k)) nb_add_kernel_file(&source, prober->slots[k].kind->kernel_file);
@@ -78,7 +79,7 @@ static NbStatus create_kernels(NbProber *prober, NbError *error) {
     if (!has_any) return NB_OK;
     NB_TRY(nb_buffer_create(stepper->gpu, stepper->member_count * sizeof *prober->rows, &prober->device_rows,
                             error));
-    const NbStore *searched = searches && !prober->member_stride && !stepper->ranks ? stepper->store : NULL;
+    const NbStore *searched = searches && !prober->member_stride ? stepper->store : NULL;
     NB_TRY(nb_far_create(&prober->far, stepper->gpu, searched, stepper->plan->space->dimensions, error));
     return build_program(prober, error);
 }
@@ -100,6 +101,7 @@ NbStatus nb_prober_create(NbProber *prober, NbError *error) {
 }
 
 void nb_prober_destroy(NbProber *prober) {
+    nb_queries_destroy(&prober->queries);
     nb_arena_free(&prober->arena);
 }
 
@@ -112,8 +114,8 @@ void nb_prober_state(NbProber *prober, NbState *state) {
 
 /* ---- Measuring ---- */
 
-NbStatus nb_prober_launch(NbProber *prober, size_t probe, const char *kernel, uint32_t gpu_share,
-                          NbError *error) {
+NbStatus nb_prober_launch_over(NbProber *prober, size_t probe, const char *kernel, NbRange items,
+                               uint32_t gpu_share, NbError *error) {
     const NbStepper *stepper = prober->stepper;
     const NbProbeSlot *slot = &prober->slots[probe];
     size_t bytes = stepper->member_count * sizeof *prober->rows;
@@ -126,11 +128,18 @@ NbStatus nb_prober_launch(NbProber *prober, size_t probe, const char *kernel, ui
                             (uint32_t)slot->first_sum, (uint32_t)slot->sum_count};
     NbArguments arguments = {{NB_VALUE(launch, launch), NB_BUFFER(probes, prober->device_rows),
                               NB_BUFFER(all_sums, prober->device_sums), NB_BUFFER(parents, prober->parents),
-                              NB_BUFFER(sizes, prober->sizes)}};
+                              NB_BUFFER(sizes, prober->sizes), NB_BUFFER(links, prober->links),
+                              NB_BUFFER(bounds, prober->queries.bounds),
+                              NB_BUFFER(queries, nb_queries_at_hand(&prober->queries))}};
     nb_far_add_arguments(&prober->far, &arguments);
-    nb_store_add_arguments(prober->store, &arguments);
-    return nb_launch_shares(prober->program, kernel, prober->store->set[NB_MOBILE], launch.share, &arguments,
-                            error);
+    nb_store_add_arguments(stepper->store, &arguments);
+    return nb_launch_shares(prober->program, kernel, items, launch.share, &arguments, error);
+}
+
+NbStatus nb_prober_launch(NbProber *prober, size_t probe, const char *kernel, uint32_t gpu_share,
+                          NbError *error) {
+    return nb_prober_launch_over(prober, probe, kernel, prober->stepper->store->set[NB_MOBILE], gpu_share,
+                                 error);
 }
 
 NbStatus nb_prober_sample(NbProber *prober, size_t probe, const char *sample, NbError *error) {
@@ -167,7 +176,7 @@ static void aim_rows(NbProber *prober, size_t probe) {
         NbDeviceProbe *row = &prober->rows[m];
         *row = (NbDeviceProbe){
             row->space.radii_per_length > 0 ? row->space : nb_space_for_device(space),
-            prober->member_stride ? run->among : prober->store->set[NB_MOBILE], keys->species_index,
+            prober->member_stride ? run->among : prober->stepper->store->set[NB_MOBILE], keys->species_index,
             .origin = {(float)space->box.min[0], (float)space->box.min[1], (float)space->box.min[2]},
             .radius = (float)space->radius};
         for (int k = 0; k < NB_MAX_MATERIALS; k++) row->masses[k] = (float)run->scene->masses[k];
@@ -175,22 +184,14 @@ static void aim_rows(NbProber *prober, size_t probe) {
     }
 }
 
-/* On ranks, the first searches among the particles of all, and the others add nothing. */
-static NbStatus measure_probe(NbProber *prober, size_t probe, bool *is_assembled, NbError *error) {
+static NbStatus measure_probe(NbProber *prober, size_t probe, NbError *error) {
     const NbStepper *stepper = prober->stepper;
     const NbProbeKind *kind = prober->slots[probe].kind;
-    bool assembles = kind->searches && stepper->ranks;
     if (!kind->measure && !kind->sample) return NB_OK;
-    if (assembles && !*is_assembled)
-        NB_TRY(nb_assembly_gather(&prober->assembly, stepper->gpu, stepper->store, stepper->ranks, error));
-    *is_assembled |= assembles;
-    if (assembles && !nb_leads(stepper->ranks)) return NB_OK;
-    prober->store = assembles ? &prober->assembly.store : stepper->store;
     aim_rows(prober, probe);
     if (kind->searches && !prober->member_stride)
-        NB_TRY(nb_far_build(&prober->far, prober->store, stepper->plan->space,
-                            assembles ? &prober->assembly.window : &stepper->search->coverage.window,
-                            prober->rows[0].species, error));
+        NB_TRY(nb_far_build(&prober->far, stepper->store, stepper->plan->space,
+                            &stepper->search->coverage.window, prober->rows[0].species, error));
     return kind->measure ? kind->measure(prober, probe, error)
                          : nb_prober_sample(prober, probe, kind->sample, error);
 }
@@ -202,8 +203,7 @@ NbStatus nb_prober_read(NbProber *prober, double time, double *values, NbError *
         if (slot->is_instruments_first)
             NB_TRY(slot->kind->instrument->measure(slot->instrument, prober, time, error));
     }
-    bool is_assembled = false;
-    for (size_t k = 0; k < count; k++) NB_TRY(measure_probe(prober, k, &is_assembled, error));
+    for (size_t k = 0; k < count; k++) NB_TRY(measure_probe(prober, k, error));
     NB_TRY(reduce(prober, 0, prober->sum_count, error));
     for (size_t m = 0; m < prober->stepper->member_count; m++, values += prober->column_count) {
         const NbProbedRun *run = &prober->runs[m];

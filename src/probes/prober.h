@@ -1,7 +1,7 @@
 /* Reads all the probes of a run, or of every member of a batch, by one exact reduction. */
 #pragma once
 
-#include "probes/assembly.h"
+#include "engine/partition/queries.h"
 #include "probes/probe.h"
 
 /* Members have probes of the same kinds, in the same order, and with as many columns. */
@@ -34,15 +34,14 @@ struct NbProber {
     size_t sum_count;
     NbBuffer *device_sums;
 
-    /* For the probe in hand: a row for each member, and the particles that its kernels take. */
+    /* For the probe in hand: a row for each member. */
     NbDeviceProbe *rows, *uploaded;
     NbBuffer *device_rows;
-    const NbStore *store;
 
     NbProgram *program;
     NbFar far;
-    NbAssembly assembly;
-    NbBuffer *parents, *sizes; /* of clusters */
+    NbQueries queries;                 /* to other ranks */
+    NbBuffer *parents, *sizes, *links; /* of clusters */
     NbArena arena;
 };
 
@@ -62,6 +61,10 @@ size_t nb_prober_claim_sums(NbProber *prober, size_t count);
 /* For a kernel with PROBE_ARGUMENTS. On a GPU, each work-item takes `gpu_share` particles. */
 NbStatus nb_prober_launch(NbProber *prober, size_t probe, const char *kernel, uint32_t gpu_share,
                           NbError *error);
+
+/* The same, over other items than the mobile particles. */
+NbStatus nb_prober_launch_over(NbProber *prober, size_t probe, const char *kernel, NbRange items,
+                               uint32_t gpu_share, NbError *error);
 
 /* Both run a SAMPLE. The second also brings the probe's sums of all ranks to the host, and clears them on the
  * device. */

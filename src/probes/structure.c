@@ -1,5 +1,5 @@
 /* Probes of how the particles lie together, which search at any distance. */
-#include "probes/prober.h"
+#include "probes/borders.h"
 
 #define SEARCHING .kernel_file = "probes/structure.cl", .searches = true
 
@@ -40,6 +40,7 @@ static void aim(const NbScene *scene, const void *keys, NbDeviceProbe *device) {
 /* ---- The nearest neighbor ---- */
 
 static NbStatus measure_nearest(NbProber *prober, size_t probe, NbError *error) {
+    if (prober->stepper->ranks) return nb_borders_nearest(prober, probe, error);
     return nb_prober_launch(prober, probe, "probe_nearest", 1, error);
 }
 
@@ -57,25 +58,26 @@ const NbProbeKind nb_nearest_distance_probe = {{"nearest_distance", nb_species_p
 
 /* ---- Clusters ---- */
 
-enum { PARTICLES, CLUSTERS, LARGEST };
-
 static NbStatus measure_clusters(NbProber *prober, size_t probe, NbError *error) {
-    size_t labels = prober->store->capacity * sizeof(uint32_t);
+    bool is_shared = prober->stepper->ranks != NULL;
+    size_t labels = prober->stepper->store->capacity * sizeof(uint32_t);
     NB_TRY(nb_buffer_reserve(prober->stepper->gpu, labels, &prober->parents, error));
     NB_TRY(nb_buffer_reserve(prober->stepper->gpu, labels, &prober->sizes, error));
     NB_TRY(nb_prober_launch(prober, probe, "part_clusters", 1, error));
     NB_TRY(nb_prober_launch(prober, probe, "link_clusters", 1, error));
+    if (is_shared) NB_TRY(nb_borders_join_parts(prober, probe, error));
     NB_TRY(nb_prober_launch(prober, probe, "size_clusters", 8, error));
-    return nb_prober_launch(prober, probe, "count_clusters", 16, error);
+    NB_TRY(nb_prober_launch(prober, probe, "count_clusters", 16, error));
+    return is_shared ? nb_borders_merge_clusters(prober, probe, error) : NB_OK;
 }
 
 static void finish_clusters(const NbReading *reading, double *values) {
-    values[0] = (double)reading->sums[CLUSTERS];
+    values[0] = (double)reading->sums[NB_CLUSTERS];
 }
 
 static void finish_largest(const NbReading *reading, double *values) {
-    const int64_t *sums = reading->sums;
-    values[0] = sums[PARTICLES] ? (double)sums[LARGEST] / (double)sums[PARTICLES] : NAN;
+    double particles = (double)reading->sums[NB_CLUSTERED_PARTICLES];
+    values[0] = particles > 0 ? (double)reading->sums[NB_LARGEST_CLUSTER] / particles : NAN;
 }
 
 const NbProbeKind nb_clusters_probe = {{"clusters", cluster_keys, sizeof(Ranged)},
@@ -116,7 +118,8 @@ static size_t count_pair_sums(const void *keys) {
 }
 
 static NbStatus measure_pairs(NbProber *prober, size_t probe, NbError *error) {
-    return nb_prober_launch(prober, probe, "probe_pairs", 4, error);
+    NB_TRY(nb_prober_launch(prober, probe, "probe_pairs", 4, error));
+    return prober->stepper->ranks ? nb_borders_pairs(prober, probe, error) : NB_OK;
 }
 
 /* Against the same number of particles spread evenly over the domain. */

@@ -102,6 +102,44 @@ def test_a_flock_has_the_same_bits_and_observables(nbsim, ranks):
     assert set(shared.probes["count"]) == set(shared.stats["particles"]) == {2000}
 
 
+SEARCHING = ["nearest_distance", "clusters", "largest_cluster", "pair_correlation"]
+
+
+@pytest.mark.quick_cases("vector-2-periodic")
+@pytest.mark.sanitized
+@pytest.mark.parametrize(("dimensions", "boundary"), [(2, "periodic"), (3, "remove")])
+def test_probes_that_search_see_across_cuts_at_any_range(nbsim, loops, dimensions, boundary):
+    """Near percolation, where clusters wind in and out of a rank; and with lists that outlast the readings,
+    so that particles have left their ranks' boxes. The strays are far from their kind."""
+    side = 2000 ** (1 / dimensions)
+    scenario = drifters([], [0] * dimensions, [side] * dimensions, boundary=boundary, steps=12)
+    counts = {"crowd": 2000, "strays": 7, "pair": 2, "one": 1, "none": 0}
+    scenario["particles"] = [{"name": name, "count": n, "speed": 0.08} for name, n in counts.items()]
+    ranges = [0.3, 1.2 if dimensions == 2 else 0.87, side / 2]
+    scenario["probes"] = [
+        {"name": f"{kind}_{name}", "type": kind, "species": name} for kind in SEARCHING for name in counts
+    ] + [
+        {"name": f"{kind}{k}", "type": kind, "range": one}
+        for kind in SEARCHING[1:]
+        for k, one in enumerate(ranges)
+    ]
+    settings = ["output.probe_interval=1", "output.every=12", "neighbors.skin=0.8"]
+    shared = check_same(nbsim, scenario, *settings, ranks=5, loops=loops)
+    assert shared.summary["rebuilds"] < 8
+    assert shared.probes["clusters1"].min() > 20
+    assert shared.probes["largest_cluster1"].max() > 0.1
+
+
+def test_a_probe_adds_little_to_a_ranks_memory(nbsim):
+    """A copy of all the particles would take over 100 bytes for each."""
+    count = 200_000
+    scenario = drifters([], [0, 0], [500, 400], boundary="periodic") | {"output": {"snapshots": False}}
+    scenario["particles"] = [{"count": count}]
+    probed = scenario | {"probes": [{"name": kind, "type": kind} for kind in SEARCHING]}
+    plain, more = (nbsim.run(one, ranks=4).summary["device_bytes"] for one in (scenario, probed))
+    assert more - plain < 20 * count
+
+
 @pytest.mark.quick_cases("vector")
 @pytest.mark.sanitized
 def test_moving_walls_probes_and_removals_have_the_same_bits(nbsim, loops):

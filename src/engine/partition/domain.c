@@ -12,6 +12,7 @@
 
 NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbStore *store,
                           const NbSpace *space, NbError *error) {
+    static const char *const files[] = {"engine/boxes.cl", "engine/domain.cl", "engine/queries.cl"};
     if (!ranks) return NB_OK;
     size_t count = (size_t)nb_rank_count(ranks) + 1;
     *domain = (NbSubdomain){ranks,
@@ -34,7 +35,7 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
     NB_TRY(nb_buffer_create(gpu, 0, &domain->vacancies, error));
     NbText source = {0};
     nb_store_begin_source(&source, store->fields, space->dimensions);
-    nb_add_kernel_file(&source, "engine/domain.cl");
+    for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
     return nb_program_build(gpu, &source, &domain->program, error);
 }
 
@@ -56,6 +57,17 @@ NbStatus nb_domain_take_boxes(NbSubdomain *domain, NbError *error) {
     memcpy(domain->boxes, domain->next_boxes, bytes);
     domain->has_next_boxes = false;
     return nb_buffer_write(domain->device_boxes, 0, bytes, domain->boxes, error);
+}
+
+NbStatus nb_domain_launch(const NbSubdomain *domain, const char *kernel, int set, NbArguments *arguments,
+                          NbError *error) {
+    NbDeviceSpace space = nb_space_for_device(domain->space);
+    uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
+    const NbArgument own[] = {NB_VALUE(space, space), NB_BUFFER(boxes, domain->device_boxes),
+                              NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_BUFFER(cursors, domain->cursors)};
+    for (size_t k = 0; k < NB_COUNT(own); k++) nb_arguments_add(arguments, own[k]);
+    nb_store_add_arguments(domain->store, arguments);
+    return nb_launch(domain->program, kernel, domain->store->set[set], arguments, error);
 }
 
 /* ---- Listing the particles for each rank ---- */
@@ -81,15 +93,9 @@ static const bool *find_partners(NbSubdomain *domain, double distance) {
 
 static NbStatus launch_finder(const Distribution *distribution, const char *kernel, uint32_t fills,
                               NbBuffer *list, NbError *error) {
-    const NbSubdomain *domain = distribution->domain;
-    NbDeviceSpace space = nb_space_for_device(domain->space);
-    uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
-    NbArguments arguments = {{NB_VALUE(space, space), NB_BUFFER(boxes, domain->device_boxes),
-                              NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_VALUE(reach, distribution->reach),
-                              NB_VALUE(core, distribution->core), NB_VALUE(fills, fills),
-                              NB_BUFFER(cursors, domain->cursors), NB_BUFFER(list, list)}};
-    nb_store_add_arguments(domain->store, &arguments);
-    return nb_launch(domain->program, kernel, domain->store->set[distribution->set], &arguments, error);
+    NbArguments arguments = {{NB_VALUE(reach, distribution->reach), NB_VALUE(core, distribution->core),
+                              NB_VALUE(fills, fills), NB_BUFFER(list, list)}};
+    return nb_domain_launch(distribution->domain, kernel, distribution->set, &arguments, error);
 }
 
 /* Lists the particles to send, and leaves room after them for those to be received. `listed` is the length of

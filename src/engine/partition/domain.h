@@ -57,6 +57,10 @@ void nb_domain_destroy(NbSubdomain *domain);
 /* If it `has_next_boxes`. Both sets must then be distributed. */
 NbStatus nb_domain_take_boxes(NbSubdomain *domain, NbError *error);
 
+/* Over a set, for a kernel that may take BOX_ARGUMENTS, the cursors and the store too. */
+NbStatus nb_domain_launch(const NbSubdomain *domain, const char *kernel, int set, NbArguments *arguments,
+                          NbError *error);
+
 /* The two halves of distributing a set. The store may grow, and solids may shift the mobile set, so they come
  * first. The set is left with `vacant` removed particles, and must be sorted.
  *

@@ -8,11 +8,13 @@ double nb_far_bytes(double particles) {
     return particles * (2 * sizeof(uint64_t) + sizeof(uint32_t) + 16.0 / 3 * sizeof(NbFarNode) / NB_FAR_LEAF);
 }
 
-static NbStatus build_program(NbFar *far, int dimensions, NbError *error) {
+static NbStatus build_program(NbFar *far, const NbStore *store, int dimensions, NbError *error) {
     static const char *const files[] = {"engine/prefix_sum.cl", "engine/radix_sort.cl", "engine/far.cl",
                                         "engine/far_build.cl"};
     NbText source = {0};
-    nb_store_begin_source(&source, NB_USUAL_FIELDS, dimensions);
+    NbFieldSet fields = NB_USUAL_FIELDS;
+    fields.has_ghosts = store->fields.has_ghosts;
+    nb_store_begin_source(&source, fields, dimensions);
     for (size_t k = 0; k < NB_COUNT(files); k++) nb_add_kernel_file(&source, files[k]);
     return nb_program_build(far->scan.gpu, &source, &far->scan.program, error);
 }
@@ -23,7 +25,8 @@ NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensi
     NB_TRY(nb_buffer_create(gpu, 0, &far->places, error));
     NB_TRY(nb_buffer_create(gpu, 0, &far->nodes, error));
     far->order = far->keys;
-    return store && store->set[NB_MOBILE].count > NB_FAR_FEW ? build_program(far, dimensions, error) : NB_OK;
+    return store && store->set[NB_MOBILE].count > NB_FAR_FEW ? build_program(far, store, dimensions, error)
+                                                             : NB_OK;
 }
 
 /* One scale for all axes, so that leaves are about as wide as they are long. */
@@ -59,7 +62,7 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
     far->shape = (NbDeviceFar){all, species, .has_tree = all.count > NB_FAR_FEW};
     if (!far->shape.has_tree) return NB_OK;
     /* A run that began with few particles may have gained more. */
-    if (!far->scan.program) NB_TRY(build_program(far, space->dimensions, error));
+    if (!far->scan.program) NB_TRY(build_program(far, store, space->dimensions, error));
     NB_TRY(sort_particles(far, store, space, window, error));
 
     while ((uint64_t)level.count * NB_FAR_LEAF < all.count)
