@@ -14,6 +14,7 @@ engine_kernels = files(
   'engine/merge.cl',
   'engine/motion.cl',
   'engine/nearest.cl',
+  'engine/nearest_ghosts.cl',
   'engine/particle.cl',
   'engine/pass.cl',
   'engine/pass_batched.cl',

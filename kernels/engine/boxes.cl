@@ -25,3 +25,7 @@ INLINE float depth_in(const NbDeviceSpace *space, const global NbRankBox *box, l
     }
     return depth;
 }
+
+/* In a table with a bit for each particle and rank. */
+#define WANTED_WORD(i, rank, ranks) ((size_t)(i) * (((ranks) + 31) / 32) + (rank) / 32)
+#define WANTED_BIT(rank) (1U << (rank) % 32)

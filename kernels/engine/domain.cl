@@ -27,15 +27,20 @@ GROUP_KERNEL void find_leavers(NbRange range, BOX_ARGUMENTS, uint fills, const g
 }
 
 /* Lists the particles that each other rank needs as ghosts. The core is out of their reach. */
-GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, NbRankBox core, uint fills,
-                              const global int4 *restrict low, global int4 *restrict high,
-                              global uint *restrict cursors, global uint *restrict list) {
+GROUP_KERNEL void find_border(NbRange range, BOX_ARGUMENTS, float reach, NbRankBox core, uint any_wanted,
+                              const global uint *restrict wanted, uint fills, const global int4 *restrict low,
+                              global int4 *restrict high, global uint *restrict cursors,
+                              global uint *restrict list) {
     FOR_MY_PARTICLES (i, range) {
         int4 words = high[i];
         long3 position = position_join(low[i], words);
-        if (words.w & NB_REMOVED || box_holds(core, position)) continue;
+        bool is_in_core = box_holds(core, position);
+        if (words.w & NB_REMOVED || (is_in_core && !any_wanted)) continue;
         for (uint to = 0; to < ranks; to++) {
-            if (to == me || squared_gap(&space, &boxes[to], position) > reach * reach) continue;
+            bool is_wanted = any_wanted && wanted[WANTED_WORD(i, to, ranks)] & WANTED_BIT(to);
+            if (!is_wanted &&
+                (is_in_core || to == me || squared_gap(&space, &boxes[to], position) > reach * reach))
+                continue;
             enlist(&cursors[to], fills, list, i);
             if (fills) high[i].w = words.w | NB_BORDER;
         }
@@ -127,6 +132,14 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
         long3 position = anchor_position(low[i], high[i], words.xyz) & LONG3(space.wrap);
         next_low[i] = (int4)(words.xyz, words.w & ~NB_REMOVED | low[i].w & NB_REMOVED);
         next_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w & NB_REMOVED);
+    }
+}
+
+/* In place of an update, for ghosts that the next rebuild will drop: it must still know them. */
+GROUP_KERNEL void keep_ghosts(NbRange range, const global uint *restrict halo PACKS(RECORD_ARGUMENT)) {
+    FOR_MY_PARTICLES (k, range) {
+        next_low[halo[k]] = low[halo[k]];
+        next_high[halo[k]] = high[halo[k]];
     }
 }
 

@@ -31,6 +31,7 @@ engine_sources += files(
   'search/lists.c',
   'search/merge.c',
   'search/motion.c',
+  'search/nearest_ghosts.c',
   'search/options.c',
   'search/radix.c',
   'search/rebuild.c',

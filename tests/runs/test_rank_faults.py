@@ -5,7 +5,7 @@ import shutil
 
 import h5py
 import pytest
-from harness import COMMAND, example
+from harness import COMMAND, drifters, example
 from soak import SCENARIO, check_whole, differences
 
 SHORT = SCENARIO | {"time": {"end": 0.02}}
@@ -55,6 +55,31 @@ def test_a_fault_on_one_rank_ends_all_and_loses_nothing(nbsim, fault, points):
         check_whole(folder)
         nbsim.resume(broken, SHORT, ranks=2)
         assert differences(whole.folder, folder) == [], at
+
+
+@pytest.mark.parametrize("points", [4, pytest.param(60, marks=pytest.mark.slow)])
+def test_a_fault_ends_the_ranks_that_wait_with_long_messages(nbsim, points):
+    """Too long for MPI to buffer. In a row of slabs, the last rank has no message for the one that fails."""
+    scenario = drifters([], [0, 0, 0], [50, 10, 10], steps=12) | {
+        "particles": [{"count": 20_000, "speed": 0.1}],
+        "probes": [{"name": kind, "type": kind} for kind in ("clusters", "nearest_distance")],
+        "output": {"snapshots": False, "checkpoints": False, "probe_interval": 6},
+    }
+
+    def attempt(at, code):
+        prefix = with_fault(1, at=at, kind="lasting")
+        return nbsim.run(scenario, ranks=4, prefix=prefix, flags=["--quiet"], code=code)
+
+    calls = int(attempt(0, 0).err.split()[-1])
+    for at in random.Random(2).sample(range(calls // 4, calls - 2), points):
+        assert attempt(at, 3).err.count("nbsim: error: on rank 1") == 1, at
+
+
+def test_checkpoints_by_the_clock_go_on_to_the_end(nbsim):
+    """The request rides on the reductions of a step, so it is granted in every second one."""
+    done = nbsim.run(SHORT, "output.checkpoint_every=null", "output.checkpoint_minutes=1e-9", ranks=3)
+    with h5py.File(done.folder / "checkpoint_previous.hdf") as file:
+        assert done.summary["steps"] - file.attrs["step"] in (1, 2)
 
 
 def test_an_unstable_run_names_its_particle_once(nbsim):

@@ -102,6 +102,61 @@ def test_a_flock_has_the_same_bits_and_observables(nbsim, ranks):
     assert set(shared.probes["count"]) == set(shared.stats["particles"]) == {2000}
 
 
+def flocks_and_strays(dimensions, boundary, nearest):
+    """Two tight flocks, a thin cloud, and strays whose nearest are on ranks far off."""
+    random = np.random.default_rng(dimensions)
+    flocks = [random.normal(center, 1.5, (600, dimensions)) for center in (20, 70)]
+    points = np.vstack([*flocks, random.uniform(30, 60, (400, dimensions))])
+    points = np.vstack([points, random.uniform(0, 200, (12, dimensions))])
+    velocities = random.normal(0, 0.7, points.shape)
+    high = [200] * dimensions
+    scenario = drifters(points, [0] * dimensions, high, boundary=boundary, velocities=velocities, steps=20)
+    scenario["model"] |= {"nearest": nearest, "alignment": 0.3, "cohesion": 0.002, "separation": 0.01}
+    return scenario | {"output": {"every": 5, "fields": ["neighbors"]}}
+
+
+@pytest.mark.quick_cases("vector-2-periodic-6")
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("dimensions", "boundary", "nearest"), [(2, "periodic", 6), (2, "remove", 1), (3, "open", 20)]
+)
+def test_the_nearest_few_have_the_same_bits(nbsim, loops, dimensions, boundary, nearest):
+    check_same(nbsim, flocks_and_strays(dimensions, boundary, nearest), ranks=4, loops=loops)
+
+
+@pytest.mark.parametrize("count", [1, 5, 9, 400])
+def test_the_nearest_may_be_tied_or_too_few(nbsim, count):
+    """On a lattice the ids settle who is the sixth nearest, and a rank may have fewer than six."""
+    points = np.mgrid[0:60:3, 0:60:3].reshape(2, -1).T[np.random.default_rng(0).permutation(400)[:count]]
+    velocities = np.random.default_rng(1).normal(0, 0.3, points.shape)
+    scenario = drifters(points, [0, 0], [64, 64], boundary="periodic", velocities=velocities, steps=4)
+    check_same(nbsim, scenario, "model.nearest=6", "model.alignment=0.3", ranks=4)
+
+
+@pytest.mark.parametrize(
+    "name", ["predator", *(pytest.param(n, marks=pytest.mark.slow) for n in ("vicsek", "couzin", "rules/boids"))]
+)
+def test_examples_have_the_same_bits_with_the_nearest_few(nbsim, name):
+    settings = ["time.end=null", "time.steps=100", "output.interval=null", "output.every=50"]
+    check_same(nbsim, ROOT / f"configs/{name}.json", *settings, "output.average_from=null", "model.nearest=7")
+
+
+def test_unlike_devices_agree_on_a_skin(nbsim):
+    prefix = ["sh", "-c", '[ $OMPI_COMM_WORLD_RANK = 0 ] || export NBSIM_LOOPS=scalar; exec "$@"', "sh"]
+    run = nbsim.run(DAM, "time.end=0.1", ranks=2, prefix=prefix, loops="vector", flags=["--verify"])
+    assert run.summary["rebuilds"] > 5
+
+
+def test_a_stray_does_not_widen_the_ghosts(nbsim):
+    """Ghosts out to its nearest neighbor would be all the particles."""
+    points = np.random.default_rng(0).uniform(0, 100, (20_000, 2))
+    sent = []
+    for strays in (np.empty((0, 2)), [[50, 900], [900, 50]]):
+        scenario = drifters(np.vstack([points, strays]), [0, 0], [1000, 1000]) | {"output": {}}
+        sent.append(traffic(nbsim, scenario, "model.nearest=6", ranks=4)["sent_bytes"] / 40)
+    assert sent[1] < 1.2 * sent[0] < 0.2 * 56 * len(points)
+
+
 SEARCHING = ["nearest_distance", "clusters", "largest_cluster", "pair_correlation"]
 
 
@@ -213,16 +268,9 @@ def test_compressed_snapshots_hold_the_same(nbsim):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize(
-    ("scenario", "key"),
-    [
-        (example("jelly"), "particles.0.shear_modulus"),
-        (example("vicsek") | {"model": example("vicsek")["model"] | {"nearest": 6}}, "model.nearest"),
-    ],
-)
-def test_what_cannot_be_shared_is_refused_by_name(nbsim, scenario, key):
-    refused = nbsim.run(scenario, ranks=2, code=2)
-    assert refused.err.count(f"{key} cannot be used on several ranks") == 1
+def test_what_cannot_be_shared_is_refused_by_name(nbsim):
+    refused = nbsim.run(example("jelly"), ranks=2, code=2)
+    assert refused.err.count("particles.0.shear_modulus cannot be used on several ranks") == 1
     assert not refused.folder.exists()
 
 

@@ -19,6 +19,9 @@ NbStatus nb_domain_create(NbSubdomain *domain, NbRanks *ranks, NbGpu *gpu, NbSto
                             gpu,
                             store,
                             space,
+                            .device_space = nb_space_for_device(space),
+                            .rank = (uint32_t)nb_rank(ranks),
+                            .rank_count = (uint32_t)nb_rank_count(ranks),
                             .boxes = calloc(count, sizeof *domain->boxes),
                             .next_boxes = calloc(count, sizeof *domain->next_boxes),
                             .host_cursors = calloc(count, sizeof *domain->host_cursors),
@@ -59,15 +62,18 @@ NbStatus nb_domain_take_boxes(NbSubdomain *domain, NbError *error) {
     return nb_buffer_write(domain->device_boxes, 0, bytes, domain->boxes, error);
 }
 
-NbStatus nb_domain_launch(const NbSubdomain *domain, const char *kernel, int set, NbArguments *arguments,
-                          NbError *error) {
-    NbDeviceSpace space = nb_space_for_device(domain->space);
-    uint32_t ranks = (uint32_t)nb_rank_count(domain->ranks), me = (uint32_t)nb_rank(domain->ranks);
-    const NbArgument own[] = {NB_VALUE(space, space), NB_BUFFER(boxes, domain->device_boxes),
-                              NB_VALUE(ranks, ranks), NB_VALUE(me, me), NB_BUFFER(cursors, domain->cursors)};
+void nb_domain_add_arguments(const NbSubdomain *domain, NbArguments *arguments) {
+    const NbArgument own[] = {NB_VALUE(space, domain->device_space), NB_BUFFER(boxes, domain->device_boxes),
+                              NB_VALUE(ranks, domain->rank_count), NB_VALUE(me, domain->rank),
+                              NB_BUFFER(cursors, domain->cursors)};
     for (size_t k = 0; k < NB_COUNT(own); k++) nb_arguments_add(arguments, own[k]);
     nb_store_add_arguments(domain->store, arguments);
-    return nb_launch(domain->program, kernel, domain->store->set[set], arguments, error);
+}
+
+NbStatus nb_wanted_clear(NbWanted *wanted, const NbSubdomain *domain, NbError *error) {
+    size_t bytes = domain->store->capacity * ((domain->rank_count + 31) / 32) * sizeof(uint32_t);
+    NB_TRY(nb_buffer_reserve(domain->gpu, bytes, &wanted->bits, error));
+    return nb_buffer_clear(wanted->bits, bytes, error);
 }
 
 /* ---- Listing the particles for each rank ---- */
@@ -78,6 +84,7 @@ typedef struct {
     float reach;
     NbRankBox core;       /* which is out of the others' reach */
     const bool *partners; /* or NULL for all ranks */
+    const NbWanted *wanted;
 } Distribution;
 
 /* The ranks whose boxes are within a distance of this one's. Two ranks get the same gap, so they agree. */
@@ -93,9 +100,14 @@ static const bool *find_partners(NbSubdomain *domain, double distance) {
 
 static NbStatus launch_finder(const Distribution *distribution, const char *kernel, uint32_t fills,
                               NbBuffer *list, NbError *error) {
-    NbArguments arguments = {{NB_VALUE(reach, distribution->reach), NB_VALUE(core, distribution->core),
-                              NB_VALUE(fills, fills), NB_BUFFER(list, list)}};
-    return nb_domain_launch(distribution->domain, kernel, distribution->set, &arguments, error);
+    const NbSubdomain *domain = distribution->domain;
+    uint32_t any_wanted = distribution->wanted != NULL;
+    NbArguments arguments = {
+        {NB_VALUE(reach, distribution->reach), NB_VALUE(core, distribution->core), NB_VALUE(fills, fills),
+         NB_BUFFER(list, list), NB_VALUE(any_wanted, any_wanted),
+         NB_BUFFER(wanted, any_wanted ? distribution->wanted->bits : domain->vacancies)}}; /* any will do */
+    nb_domain_add_arguments(domain, &arguments);
+    return nb_launch(domain->program, kernel, domain->store->set[distribution->set], &arguments, error);
 }
 
 /* Lists the particles to send, and leaves room after them for those to be received. `listed` is the length of
@@ -179,11 +191,16 @@ NbStatus nb_domain_migrate(NbSubdomain *domain, int set, double drift, NbError *
     return NB_OK;
 }
 
-NbStatus nb_domain_send_ghosts(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error) {
-    Distribution distribution = {domain, set, (float)(reach * REACH_MARGIN)};
+NbStatus nb_domain_send_ghosts(NbSubdomain *domain, int set, double reach, const NbWanted *wanted,
+                               uint32_t *vacant, NbError *error) {
+    Distribution distribution = {domain, set, (float)(reach * REACH_MARGIN), .wanted = wanted};
     distribution.partners = find_partners(domain, distribution.reach);
+    for (uint32_t rank = 0; wanted && rank < domain->rank_count; rank++)
+        domain->partners[rank] |= wanted->queries->sent[rank] > 0 || wanted->queries->received[rank] > 0;
     NbHalo *halo = &domain->halos[set];
     halo->reach = reach;
+    halo->is_for_one_pass = wanted != NULL;
+    halo->is_spent = false;
     distribution.core =
         nb_box_core(domain->space, &domain->boxes[nb_rank(domain->ranks)], distribution.reach);
     uint32_t listed = 0;

@@ -12,6 +12,9 @@ typedef struct {
     NbBuffer *indices;
     double reach;             /* in radii */
     bool has_sent_velocities; /* after some pass */
+    /* Ghosts that were wanted serve only the state that they were chosen for, so a pass sends them nothing.
+     */
+    bool is_for_one_pass, is_spent;
 } NbHalo;
 
 /* Room for records on their way between the device and the other ranks. */
@@ -30,6 +33,8 @@ typedef struct {
     NbStore *store;
     const NbSpace *space;
     NbProgram *program;
+    NbDeviceSpace device_space;
+    uint32_t rank, rank_count;
 
     NbRankBox *boxes; /* of each rank */
     NbBuffer *device_boxes, *cursors, *vacancies, *samples;
@@ -57,17 +62,26 @@ void nb_domain_destroy(NbSubdomain *domain);
 /* If it `has_next_boxes`. Both sets must then be distributed. */
 NbStatus nb_domain_take_boxes(NbSubdomain *domain, NbError *error);
 
-/* Over a set, for a kernel that may take BOX_ARGUMENTS, the cursors and the store too. */
-NbStatus nb_domain_launch(const NbSubdomain *domain, const char *kernel, int set, NbArguments *arguments,
-                          NbError *error);
+/* Offers BOX_ARGUMENTS, the cursors and the store. */
+void nb_domain_add_arguments(const NbSubdomain *domain, NbArguments *arguments);
+
+/* Particles that ranks want as ghosts at any distance. Starts as {0}. */
+typedef struct {
+    NbBuffer *bits;          /* for each particle and rank; see WANTED_WORD */
+    const NbRoutes *queries; /* a rank wants none of one that it has not asked */
+} NbWanted;
+
+NbStatus nb_wanted_clear(NbWanted *wanted, const NbSubdomain *domain, NbError *error);
 
 /* The two halves of distributing a set. The store may grow, and solids may shift the mobile set, so they come
  * first. The set is left with `vacant` removed particles, and must be sorted.
  *
  * The first sends each particle to the rank whose box it is in. None is over `drift` radii from the box of
- * its own, which may be infinite. The second sends a ghost to the ranks within `reach` radii. */
+ * its own, which may be infinite. The second sends a ghost to the ranks within `reach` radii, and to those
+ * that have `wanted` it, unless that is NULL. */
 NbStatus nb_domain_migrate(NbSubdomain *domain, int set, double drift, NbError *error);
-NbStatus nb_domain_send_ghosts(NbSubdomain *domain, int set, double reach, uint32_t *vacant, NbError *error);
+NbStatus nb_domain_send_ghosts(NbSubdomain *domain, int set, double reach, const NbWanted *wanted,
+                               uint32_t *vacant, NbError *error);
 
 /* After every sort of the set. */
 NbStatus nb_domain_follow_sort(NbSubdomain *domain, int set, NbBuffer *slots, NbError *error);

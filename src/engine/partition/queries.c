@@ -22,7 +22,8 @@ static NbStatus list_queries(const NbQueries *queries, NbRange asked, uint32_t f
     NbArguments arguments = {{NB_VALUE(asked, asked), NB_VALUE(drift, queries->drift), NB_VALUE(fills, fills),
                               NB_BUFFER(bounds, queries->bounds),
                               NB_BUFFER(queries, domain->outgoing.on_device)}};
-    return nb_domain_launch(domain, "list_queries", NB_MOBILE, &arguments, error);
+    nb_domain_add_arguments(domain, &arguments);
+    return nb_launch(domain->program, "list_queries", domain->store->set[NB_MOBILE], &arguments, error);
 }
 
 NbStatus nb_queries_count(NbQueries *queries, double drift, NbError *error) {

@@ -12,6 +12,7 @@ static NbUpdateShape shape_of(int set, NbPackWords sent) {
 
 /* Within one machine a CPU's messages are copied by the very cores that would do the interior. */
 bool nb_domain_overlap_pays(const NbSubdomain *domain) {
+    if (domain->halos[NB_MOBILE].is_for_one_pass) return false;
     return !nb_gpu_tuning(domain->gpu)->vector_loops || nbsim_ranks_info(domain->ranks).node_count > 1;
 }
 
@@ -19,7 +20,7 @@ NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbPackWords sent, 
     NbHalo *halo = &domain->halos[set];
     NbUpdateShape shape = shape_of(set, sent);
     size_t bytes = shape.words * sizeof(uint32_t);
-    if (bytes == 0) return NB_OK;
+    if (bytes == 0 || halo->is_for_one_pass) return NB_OK;
     halo->has_sent_velocities |= shape.velocity_words == 4;
     NB_TRY(nb_domain_stage(domain, &halo->routes, bytes, error));
     NbStaging *outgoing = &domain->outgoing;
@@ -33,18 +34,19 @@ NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbPackWords sent, 
 }
 
 NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbPackWords sent, NbError *error) {
-    const NbHalo *halo = &domain->halos[set];
-    NbRange ghosts = {(uint32_t)halo->routes.sent_total, nb_domain_ghosts(domain, set)};
+    NbHalo *halo = &domain->halos[set];
     NbUpdateShape shape = shape_of(set, sent);
-    if (shape.words > 0) {
+    halo->is_spent = halo->is_for_one_pass;
+    if (shape.words > 0 && !halo->is_spent) {
         NB_TRY(nb_gpu_await_read(domain->gpu, error));
         NB_TRY(nb_domain_ship(domain, &halo->routes, shape.words * sizeof(uint32_t), error));
     } else {
         NB_TRY(nb_staging_reserve(&domain->incoming, domain->gpu, 0, error)); /* the kernel takes a buffer */
     }
-    NbDeviceSpace space = nb_space_for_device(domain->space);
     NbArguments arguments = {{NB_BUFFER(halo, halo->indices), NB_VALUE(shape, shape),
-                              NB_BUFFER(records, domain->incoming.on_device), NB_VALUE(space, space)}};
-    nb_store_add_arguments(domain->store, &arguments);
-    return nb_launch(domain->program, "unpack_updates", ghosts, &arguments, error);
+                              NB_BUFFER(records, domain->incoming.on_device)}};
+    nb_domain_add_arguments(domain, &arguments);
+    NbRange ghosts = {(uint32_t)halo->routes.sent_total, nb_domain_ghosts(domain, set)};
+    return nb_launch(domain->program, halo->is_spent ? "keep_ghosts" : "unpack_updates", ghosts, &arguments,
+                     error);
 }

@@ -36,6 +36,7 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
         .grid = {gpu, store, plan->space, nb_coverage_room(plan->space, method, (double)store->capacity)},
         .schedule = nb_schedule_start(&plan->options, &work),
         .sampler = {plan->ranks},
+        .nearest = {plan->nearest},
         .counts = {(uint64_t)counts[NB_SOLID], (uint64_t)counts[NB_MOBILE]},
         .coverage = {method},
         .cell_skin = -1};
@@ -48,6 +49,7 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
 }
 
 void nb_search_destroy(NbSearch *search) {
+    nb_nearest_ghosts_destroy(&search->nearest);
     nb_domain_destroy(&search->domain);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/partition/domain.h"
 #include "engine/search/coverage.h"
 #include "engine/search/merge.h"
+#include "engine/search/nearest_ghosts.h"
 #include "engine/search/schedule.h"
 #include "engine/search/statistics.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     double crowding; /* about how many neighbors a particle has */
     int moves_per_step;
     NbRanks *ranks;
+    int nearest; /* if not 0, passes take this many of the nearest, at any distance */
 } NbSearchPlan;
 
 typedef struct {
@@ -25,6 +27,7 @@ typedef struct {
     NbSearchSampler sampler;
     NbSchedule schedule;
     NbSubdomain domain;
+    NbNearestGhosts nearest;
     uint64_t counts[NB_SET_COUNT]; /* on all ranks, with no ghosts, but with any that are only flagged as
                                       removed */
     double worst_imbalance;

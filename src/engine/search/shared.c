@@ -33,12 +33,15 @@ static NbStatus distribute(NbSearch *search, double reach, NbError *error) {
         search->counts[NB_SOLID] > 0 && (recut || solids_moved || reach > domain->halos[NB_SOLID].reach);
     if (search->solids_unsorted) {
         NB_TRY(nb_domain_migrate(domain, NB_SOLID, recut ? INFINITY : search->schedule.solid_travel, error));
-        NB_TRY(nb_domain_send_ghosts(domain, NB_SOLID, reach + (solids_moved ? 0 : SPARE_WALL_REACH),
+        NB_TRY(nb_domain_send_ghosts(domain, NB_SOLID, reach + (solids_moved ? 0 : SPARE_WALL_REACH), NULL,
                                      &search->vacant[NB_SOLID], error));
     }
     search->unsorted = true;
     NB_TRY(nb_domain_migrate(domain, NB_MOBILE, drift, error));
-    return nb_domain_send_ghosts(domain, NB_MOBILE, reach, &search->vacant[NB_MOBILE], error);
+    NbNearestGhosts *nearest = &search->nearest;
+    if (nearest->count) NB_TRY(nb_nearest_ghosts_find(nearest, domain, &search->grid, reach, error));
+    return nb_domain_send_ghosts(domain, NB_MOBILE, reach, nearest->count ? &nearest->wanted : NULL,
+                                 &search->vacant[NB_MOBILE], error);
 }
 
 /* The first boxes balance the numbers of particles. */

@@ -14,8 +14,9 @@ NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *list
 /* In radii: how far a mobile particle may be from its rank's box. */
 double nb_shared_drift(const NbSearch *search);
 
-/* Whether a walk could now miss a particle that is too far off to have a ghost. */
+/* Whether a pass could now miss a particle that has no ghost here. */
 static inline bool nb_shared_exceeds_halo(const NbSearch *search) {
-    return search->domain.ranks && search->schedule.skin == 0 &&
-           1 + 2 * search->schedule.displacement > search->domain.halos[NB_MOBILE].reach;
+    const NbHalo *halo = &search->domain.halos[NB_MOBILE];
+    return halo->is_spent || (search->domain.ranks && search->schedule.skin == 0 &&
+                              1 + 2 * search->schedule.displacement > halo->reach);
 }

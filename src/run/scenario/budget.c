@@ -7,7 +7,8 @@ double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB
     double solids = ceil(counts[NB_SOLID] / nb_rank_count(plan.ranks)),
            mobile = ceil(counts[NB_MOBILE] / nb_rank_count(plan.ranks));
     size_t each = nb_store_bytes(1, nb_scenario_fields(scenario));
-    return (solids + mobile) * (double)each + (scenario->scene.scale.nearest ? nb_far_bytes(mobile) : 0) +
+    int trees = !plan.nearest ? 0 : plan.ranks ? 2 : 1; /* one finds the ghosts */
+    return (solids + mobile) * (double)each + trees * nb_far_bytes(mobile) +
            nb_search_bytes(&plan, solids, mobile);
 }
 

@@ -234,8 +234,6 @@ static void plan(Loader *loader) {
     nb_scene_plan(scene, &loader->problems);
     scenario->columns = nb_probes_check(scene, list_if_sound(loader, "probes", config->probes),
                                         nb_probe_tables, &loader->problems);
-    if (scene->ranks && scene->scale.nearest)
-        nb_refuse_to_share(&loader->problems, "model.nearest", "the nearest may be at any distance");
 }
 
 static NbStatus plan_substeps(NbScenario *scenario, NbError *error) {

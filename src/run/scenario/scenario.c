@@ -6,8 +6,9 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
     int moves = nb_plan_moves_per_step(&scenario->setup.plan);
     NbSearchOptions options = scenario->config.neighbors;
     if (scenario->scene.scale.nearest) options.skin = 0; /* its steps would not read the lists */
-    return (NbSearchPlan){&scenario->scene.space, options, scenario->scene.crowding, moves,
-                          scenario->scene.ranks};
+    return (NbSearchPlan){&scenario->scene.space,   options,
+                          scenario->scene.crowding, moves,
+                          scenario->scene.ranks,    scenario->scene.scale.nearest};
 }
 
 NbFieldSet nb_scenario_fields(const NbScenario *scenario) {
