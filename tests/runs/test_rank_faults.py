@@ -78,7 +78,7 @@ def test_a_fault_ends_the_ranks_that_wait_with_long_messages(nbsim, points):
 def test_checkpoints_by_the_clock_go_on_to_the_end(nbsim):
     """The request rides on the reductions of a step, so it is granted in every second one."""
     done = nbsim.run(SHORT, "output.checkpoint_every=null", "output.checkpoint_minutes=1e-9", ranks=3)
-    with h5py.File(done.folder / "checkpoint_previous.hdf") as file:
+    with h5py.File(done.folder / "checkpoint.previous.hdf") as file:
         assert done.summary["steps"] - file.attrs["step"] in (1, 2)
 
 

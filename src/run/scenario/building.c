@@ -10,7 +10,6 @@
 #include "run/scenario/idle_keys.h"
 #include "scene/origins.h"
 #include "scene/phases.h"
-#include "scene/shares.h"
 
 #include <stdio.h>
 #include <stdlib.h>
