@@ -49,7 +49,7 @@ def show(result: dict[str, Any], gain: str) -> None:
         f"{1e3 * result['step_seconds'] / steps:>11.2f}{gain:>6}"
         f"{result.get('imbalance', 1):>11.3f}{result.get('worst_imbalance', 1):>7.3f}"
         f"{result.get('sent_bytes', 0) / steps / ranks / 1e6:>9.3f}"
-        f"{result.get('sent_messages', 0) / steps / ranks:>10.1f}",
+        f"{result.get('sent_messages', 0) / steps / ranks:>10.1f}{result.get('collectives', 0) / steps:>13.2f}",
         flush=True,
     )
 
@@ -65,8 +65,10 @@ def main() -> None:
     parser.add_argument("--nbsim", type=Path, default=ROOT / "build/nbsim", help="the command to time")
     options = parser.parse_args()
     length = f"time.end={options.end}" if options.end else f"time.steps={options.steps}"
-    print("The last two are what a rank sends in a step.")
-    print("ranks  particles  steps rebuilds  ms a step  gain  imbalance  worst       MB  messages")
+    print("The last three are for one rank and one step.")
+    print(
+        "ranks  particles  steps rebuilds  ms a step  gain  imbalance  worst       MB  messages  collectives"
+    )
     first = None
     for ranks in options.ranks:
         run(options, ranks, "time.steps=2")  # so that no rank waits for another's compiler

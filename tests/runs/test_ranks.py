@@ -134,7 +134,8 @@ def test_the_nearest_may_be_tied_or_too_few(nbsim, count):
 
 
 @pytest.mark.parametrize(
-    "name", ["predator", *(pytest.param(n, marks=pytest.mark.slow) for n in ("vicsek", "couzin", "rules/boids"))]
+    "name",
+    ["predator", *(pytest.param(n, marks=pytest.mark.slow) for n in ("vicsek", "couzin", "rules/boids"))],
 )
 def test_examples_have_the_same_bits_with_the_nearest_few(nbsim, name):
     settings = ["time.end=null", "time.steps=100", "output.interval=null", "output.every=50"]
