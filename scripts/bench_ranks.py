@@ -49,7 +49,8 @@ def show(result: dict[str, Any], gain: str) -> None:
         f"{1e3 * result['step_seconds'] / steps:>11.2f}{gain:>6}"
         f"{result.get('imbalance', 1):>11.3f}{result.get('worst_imbalance', 1):>7.3f}"
         f"{result.get('sent_bytes', 0) / steps / ranks / 1e6:>9.3f}"
-        f"{result.get('sent_messages', 0) / steps / ranks:>10.1f}{result.get('collectives', 0) / steps:>13.2f}",
+        f"{result.get('sent_messages', 0) / steps / ranks:>10.1f}"
+        f"{result.get('collectives', 0) / steps:>13.2f}",
         flush=True,
     )
 

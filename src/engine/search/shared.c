@@ -44,15 +44,18 @@ static NbStatus distribute(NbSearch *search, double reach, NbError *error) {
                                  &search->vacant[NB_MOBILE], error);
 }
 
-/* The first boxes balance the numbers of particles. */
+/* Without lists. The result has the heaviest rank's load and the total, each first of its kind. */
+static NbStatus count_particles(NbSearch *search, NbReduction *loads, NbError *error) {
+    NB_TRY(nb_domain_sample_load(&search->domain, search->lists.heads, false, &loads->most[0], error));
+    loads->sum[0] = llround(loads->most[0]);
+    return nb_ranks_reduce(search->domain.ranks, loads, error);
+}
+
 static NbStatus begin_sharing(NbSearch *search, NbError *error) {
-    NbSubdomain *domain = &search->domain;
-    double load = 0;
-    NB_TRY(nb_domain_sample_load(domain, search->lists.heads, false, &load, error));
-    NbReduction all = {{load}, {llround(load), search->schedule.work.vector_loops}};
-    NB_TRY(nb_ranks_reduce(domain->ranks, &all, error));
-    search->devices_differ = all.sum[1] % nb_rank_count(domain->ranks) != 0;
-    return nb_domain_rebalance(domain, all.most[0], (double)all.sum[0], true, error);
+    NbReduction all = {.sum = {0, search->schedule.work.vector_loops}};
+    NB_TRY(count_particles(search, &all, error));
+    search->devices_differ = all.sum[1] % nb_rank_count(search->domain.ranks) != 0;
+    return nb_domain_rebalance(&search->domain, all.most[0], (double)all.sum[0], true, error);
 }
 
 NbStatus nb_shared_distribute(NbSearch *search, double stride, double *skin, NbError *error) {
@@ -90,8 +93,8 @@ static NbStatus check_balance(NbSearch *search, double heaviest, double total, N
 }
 
 NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *listed, NbError *error) {
-    enum { LESS_LEEWAY, HEAVIEST, REACH, LESS_REACH };
-    enum { LISTED, COUNTS_LISTS, LOAD };
+    enum { HEAVIEST, LESS_LEEWAY, REACH, LESS_REACH };
+    enum { LOAD, LISTED, COUNTS_LISTS };
     NbSubdomain *domain = &search->domain;
     bool counts_lists = *listed && nb_lists_are_whole(&search->lists);
     bool checks_load = search->distributions >= search->next_load_check;
@@ -108,7 +111,9 @@ NbStatus nb_shared_finish_rebuild(NbSearch *search, bool starts_step, bool *list
     search->coverage.leeway = -all.most[LESS_LEEWAY];
     *listed = all.sum[LISTED] == nb_rank_count(domain->ranks);
 
-    /* Loads with lists and without cannot be compared, so the next rebuild measures them again. */
-    if (!checks_load || all.sum[COUNTS_LISTS] % nb_rank_count(domain->ranks) != 0) return NB_OK;
+    if (!checks_load) return NB_OK;
+    /* Loads with lists and without cannot be compared. */
+    if (all.sum[COUNTS_LISTS] % nb_rank_count(domain->ranks) != 0)
+        NB_TRY(count_particles(search, &all, error));
     return check_balance(search, all.most[HEAVIEST], (double)all.sum[LOAD], error);
 }
