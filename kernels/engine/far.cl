@@ -99,11 +99,10 @@ INLINE void nearest_offer(Nearest *nearest, const global ulong *id, uint j, floa
     if (nearest->count == nearest->wanted) nearest->bound = nearest->distances_squared[nearest->wanted - 1];
 }
 
-/* The arrays need room for one more than is wanted. Those beside it in the order come first, for a tight
- * bound. That ends as the squared distance of the last. */
-INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const global ulong *id,
-                         uint i) {
-    long3 position = position_join(far->low[i], far->high[i]);
+/* Starts a search with those beside the particle in the tree's order, for a tight bound. Gives their places,
+ * [x, y). The arrays need room for one more than is wanted. */
+INLINE uint2 nearest_begin(Nearest *nearest, const Far *far, const NbDeviceSpace *space,
+                           const global ulong *id, long3 position, uint i) {
     uint first = 0, end = 0;
     nearest->count = 0;
     nearest->bound = INFINITY;
@@ -116,10 +115,23 @@ INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *
         uint j = far_particle(far, place);
         if (j != i) nearest_offer(nearest, id, j, far_distance_squared(far, space, position, j));
     }
+    return (uint2)(first, end);
+}
+
+/* The bound ends as the squared distance of the last. */
+INLINE void nearest_finish(Nearest *nearest, const Far *far, const NbDeviceSpace *space,
+                           const global ulong *id, long3 position, uint i, uint2 seen) {
     FOR_EACH_FAR_PLACE (place, far, space, position, nearest->bound) {
         uint j = far_particle(far, place);
-        if (j != i && place - first >= end - first)
+        if (j != i && place - seen.x >= seen.y - seen.x)
             nearest_offer(nearest, id, j, far_distance_squared(far, space, position, j));
     }
     if (nearest->count) nearest->bound = nearest->distances_squared[nearest->count - 1];
+}
+
+INLINE void find_nearest(Nearest *nearest, const Far *far, const NbDeviceSpace *space, const global ulong *id,
+                         uint i) {
+    long3 position = position_join(far->low[i], far->high[i]);
+    uint2 seen = nearest_begin(nearest, far, space, id, position, i);
+    nearest_finish(nearest, far, space, id, position, i, seen);
 }

@@ -36,15 +36,14 @@ INLINE float likely_reach(const NbDeviceSearch *search, SearchArrays arrays, lon
     return DIMENSIONS == 3 ? cbrt(room * grid->cell_size[2] / 4.19f) : fast_scalar_sqrt(room * M_1_PI_F);
 }
 
-/* Keeps the least in order, with no branch. A key is the bits of a squared distance. */
-INLINE void keep_least(uint *keys, uint *indices, uint key, uint j) {
+/* Keeps the least keys in order, with no branch. A key is a squared distance and then an index. */
+INLINE void keep_least(ulong *keys, ulong key) {
 #pragma unroll
-    for (int k = NEAREST; k > 0; k--) {
-        indices[k] = key < keys[k - 1] ? indices[k - 1] : key < keys[k] ? j : indices[k];
-        keys[k] = max(keys[k - 1], min(keys[k], key));
+    for (int k = 0; k <= NEAREST; k++) {
+        ulong kept = keys[k];
+        keys[k] = min(kept, key);
+        key = max(kept, key);
     }
-    indices[0] = key < keys[0] ? j : indices[0];
-    keys[0] = min(keys[0], key);
 }
 
 /* Fails if too few are within reach, or if ids must settle who is the last. */
@@ -52,21 +51,21 @@ INLINE bool look_quickly(Nearest *nearest, NbDeviceSpace space, const NbDeviceSe
                          SearchArrays arrays, uint i, float reach) {
     const NbDeviceSearch search = search_to(base, reach);
     const int3 center = arrays.low[i].xyz;
-    uint keys[NEAREST + 1], indices[NEAREST + 1];
+    ulong keys[NEAREST + 1];
 #pragma unroll
-    for (int k = 0; k <= NEAREST; k++) keys[k] = as_uint(INFINITY), indices[k] = i;
+    for (int k = 0; k <= NEAREST; k++) keys[k] = (ulong)as_uint(INFINITY) << 32;
     Walk walk;
     FOR_EACH_FOUND (j, i, NB_SET_BIT(NB_MOBILE)) {
         float squared =
             squared_length(&space, convert_float3(as_int3(as_uint3(arrays.low[j].xyz) - as_uint3(center))));
         bool counts = j != i && !(MAY_REMOVE && FAR_STANDING(arrays.high[j].w));
-        keep_least(keys, indices, counts ? as_uint(squared) : UINT_MAX, j);
+        keep_least(keys, counts ? (ulong)as_uint(squared) << 32 | j : ULONG_MAX);
     }
 #pragma unroll
-    for (int k = 0; k < NEAREST; k++) nearest->indices[k] = indices[k];
+    for (int k = 0; k < NEAREST; k++) nearest->indices[k] = (uint)keys[k];
     nearest->count = NEAREST;
-    nearest->bound = as_float(keys[NEAREST - 1]);
-    return nearest->bound < reach * reach && keys[NEAREST - 1] != keys[NEAREST];
+    nearest->bound = as_float((uint)(keys[NEAREST - 1] >> 32));
+    return nearest->bound < reach * reach && keys[NEAREST - 1] >> 32 != keys[NEAREST] >> 32;
 }
 
 /* Fails if too few are within reach, or in a crowd. */

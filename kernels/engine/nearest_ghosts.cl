@@ -27,7 +27,9 @@ GROUP_KERNEL void ask_for_nearest(NbRange range, BOX_ARGUMENTS, float reach, con
         uint indices[NEAREST + 1];
         float distances_squared[NEAREST + 1];
         Nearest nearest = {indices, distances_squared, .wanted = NEAREST};
-        find_nearest(&nearest, &far, &space, id, i);
+        uint2 seen = nearest_begin(&nearest, &far, &space, id, position, i);
+        if (nearest.bound < covered * covered) continue;
+        nearest_finish(&nearest, &far, &space, id, position, i, seen);
         float bound = nearest.count == NEAREST ? nearest.bound : INFINITY;
         if (bound >= covered * covered) bounds[i] = bound;
     }
