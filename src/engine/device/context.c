@@ -128,6 +128,7 @@ NbStatus nb_gpu_open_for_check(const NbGpu *gpu, NbGpu **second, NbError *error)
 void nb_gpu_close(NbGpu *gpu) {
     if (!gpu) return;
     if (gpu->queue) clFinish(gpu->queue);
+    if (gpu->side_queue) clFinish(gpu->side_queue);
     nb_mailbox_close(gpu);
     nb_gpu_collect_timings(gpu);
     for (NbKernel *kernel = gpu->kernels, *next = NULL; kernel; kernel = next) {
@@ -142,6 +143,7 @@ void nb_gpu_close(NbGpu *gpu) {
     }
     nb_gpu_release_buffers(gpu);
     if (gpu->queue) clReleaseCommandQueue(gpu->queue);
+    if (gpu->side_queue) clReleaseCommandQueue(gpu->side_queue);
     if (gpu->context) clReleaseContext(gpu->context);
     free(gpu);
 }
@@ -155,5 +157,7 @@ const NbTuning *nb_gpu_tuning(const NbGpu *gpu) {
 }
 
 NbStatus nb_gpu_finish(NbGpu *gpu, NbError *error) {
-    return nb_opencl_check(gpu, clFinish(gpu->queue), "finish its work", error);
+    cl_int result = clFinish(gpu->queue);
+    if (result == CL_SUCCESS && gpu->side_queue) result = clFinish(gpu->side_queue);
+    return nb_opencl_check(gpu, result, "finish its work", error);
 }
