@@ -158,6 +158,7 @@ NbStatus nb_lists_build(NbLists *lists, const NbGrid *grid, double reach, bool *
     if (!lists->shelves[0].pool && count_filled(lists) == 0 && room_for_pool(grid) == 0) return NB_OK;
     bool starts_afresh = lists->builds++ % RETRY_EVERY == 0 || count_filled(lists) == 0, overflowed = false;
     Build build = {lists, grid, nb_grid_search(grid, reach, reach * NB_ROUNDING_MARGIN), starts_afresh};
+    if (count_filled(lists) == 0) provide(lists, grid); /* they may have made way */
     NB_TRY(try_build(&build, &overflowed, error));
     bool has_more = overflowed && provide(lists, grid);
     if (overflowed && split(lists)) {
