@@ -1,6 +1,6 @@
 /* Builds the Verlet lists. A particle has one for each set that it sees, and a launch builds those of one.
- * A list's head is its first block in the pool and its number of entries. Listing solid particles stamps them
- * as active. */
+ * A list's head is the place of its first batch in the pool, and its number of entries. Listing solid
+ * particles stamps them as active. */
 
 #define LIST_ARGUMENTS                                                                                       \
     NbRange range, uint listed, NbDeviceSpace space, const global int4 *restrict low,                        \
@@ -101,8 +101,9 @@ GROUP_KERNEL void build_lists(LIST_ARGUMENTS) {
     }
     uint block = first_block[tile];
     if (active && block != NO_BLOCK) {
-        heads[i] = (uint2)(block, found.hits);
-        global Batch *list = LIST_START(pool, block, i);
+        uint start = block * NB_LIST_TILE + me % NB_LIST_TILE;
+        heads[i] = (uint2)(start, found.hits);
+        global Batch *list = pool + start;
         /* Twice, so that the usual case is built without a branch. */
         if (LENT_RUNS && found.stored <= LENT_RUNS) {
             found.runs.all_lent = true;

@@ -68,7 +68,7 @@
 #define ADD_LISTED(set)                                                                                      \
     {                                                                                                        \
         uint2 head = HEAD_OF(set, i);                                                                        \
-        const global Batch *list = LIST_START(pool, head.x, i);                                              \
+        const global Batch *list = pool + head.x;                                                            \
         ADD_LIST(set, head.y, list)                                                                          \
     }
 

@@ -8,7 +8,6 @@
 typedef uint4 Batch;
 #define BATCH_SIZE 4
 #define BATCH_STRIDE NB_LIST_TILE
-#define LIST_START(pool, block, i) ((pool) + (size_t)(block)*NB_LIST_TILE + (i) % NB_LIST_TILE)
 
 /* A run is a first index and a mask, whose highest bit stands for that index. */
 typedef uint2 FoundStorage[MAX_RUNS + BATCH_SIZE];

@@ -37,7 +37,7 @@ GROUP_KERNEL void sample_lists(NbRange range, NbSampling sampling, NbRange part,
         NbFindings findings = findings_at(low[i], high[i], KEY_OF(i, first_mobile));
         for (uint set = first_mobile && i >= first_mobile ? NB_SOLID : NB_MOBILE; set < NB_SET_COUNT; set++) {
             uint2 head = HEAD_OF(set, i);
-            const global Batch *list = LIST_START(pool, head.x, i);
+            const global Batch *list = pool + head.x;
             for (uint batch = 0; batch < BATCHES_OF(head.y); batch++) {
                 const global uint *indices = (const global uint *)&list[batch * BATCH_STRIDE];
 #pragma unroll

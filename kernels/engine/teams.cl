@@ -42,7 +42,7 @@ GROUP_KERNEL void pack_scalars(NbRange range, const global float4 *restrict velo
         const uint2 head = HEAD_OF(set, i);                                                                  \
         const uint term_count = (head.y + NB_TEAM_SIZE - 1 - member) / NB_TEAM_SIZE;                         \
         if (term_count) {                                                                                    \
-            const global uint *list = (const global uint *)LIST_START(pool, head.x, i) + member;             \
+            const global uint *list = (const global uint *)(pool + head.x) + member;                         \
             uint left = term_count, next[TEAM_UNROLL(set)], now[TEAM_UNROLL(set)];                           \
             UNROLLED (k, TEAM_UNROLL(set)) next[k] = load_index(list + k * ENTRY_STRIDE);                    \
             FETCH_LATER_ENTRIES(set);                                                                        \

@@ -7,7 +7,6 @@
 typedef unsigned_lanes Batch;
 #define BATCH_SIZE LANES
 #define BATCH_STRIDE 1
-#define LIST_START(pool, block, i) ((pool) + (block))
 
 /* Spans are cut into chunks of a vector each, up to this many at a time, and four more. */
 #define MAX_CHUNKS 48

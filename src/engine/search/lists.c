@@ -71,10 +71,13 @@ void nb_lists_make_way(NbLists *lists, const NbGrid *grid) {
 }
 
 /* Some is left for what a run allocates later, such as a probe's buffers. */
-static uint64_t room_for_pool(const NbGrid *grid) {
+static uint32_t room_for_pool(const NbGrid *grid) {
     const NbDeviceInfo *device = nb_gpu_info(grid->gpu);
     double left = (double)nb_gpu_bytes_left(grid->gpu) - (double)device->memory_bytes / 32;
-    return (uint64_t)nb_clamp(left, 0, (double)device->largest_buffer_bytes) / block_bytes(grid);
+    double blocks = nb_clamp(left, 0, (double)device->largest_buffer_bytes) / (double)block_bytes(grid);
+    /* A head counts batches in 32 bits. */
+    return (uint32_t)fmin(blocks,
+                          nb_gpu_tuning(grid->gpu)->vector_loops ? INT32_MAX : UINT32_MAX / NB_LIST_TILE);
 }
 
 /* Gives a pool to each shelf that wants a larger one, as far as memory allows. Returns whether any got one.
@@ -86,8 +89,7 @@ static bool provide(NbLists *lists, const NbGrid *grid) {
     }
     bool any = false;
     for (NbShelf *shelf = lists->shelves; shelf < end; shelf++) {
-        uint32_t size =
-            (uint32_t)fmin(fmin(HEADROOM * shelf->wanted + 64, (double)room_for_pool(grid)), INT32_MAX);
+        uint32_t size = (uint32_t)fmin(HEADROOM * shelf->wanted + 64, room_for_pool(grid));
         NbError ignored;
         if (shelf->pool || size < (uint64_t)shelf->wanted + NB_LIST_LOOKAHEAD ||
             nb_buffer_create(grid->gpu, size * block_bytes(grid), &shelf->pool, &ignored) != NB_OK)
