@@ -10,7 +10,6 @@ engine_sources += files(
   'device/mailbox.c',
   'device/pinned.c',
   'device/programs.c',
-  'device/side_queue.c',
   'device/trust.c',
   'fields/field.c',
   'fields/frame.c',

@@ -128,7 +128,6 @@ NbStatus nb_gpu_open_for_check(const NbGpu *gpu, NbGpu **second, NbError *error)
 void nb_gpu_close(NbGpu *gpu) {
     if (!gpu) return;
     if (gpu->queue) clFinish(gpu->queue);
-    if (gpu->side_queue) clFinish(gpu->side_queue);
     nb_mailbox_close(gpu);
     nb_gpu_collect_timings(gpu);
     for (NbKernel *kernel = gpu->kernels, *next = NULL; kernel; kernel = next) {
@@ -143,7 +142,6 @@ void nb_gpu_close(NbGpu *gpu) {
     }
     nb_gpu_release_buffers(gpu);
     if (gpu->queue) clReleaseCommandQueue(gpu->queue);
-    if (gpu->side_queue) clReleaseCommandQueue(gpu->side_queue);
     if (gpu->context) clReleaseContext(gpu->context);
     free(gpu);
 }
@@ -157,7 +155,5 @@ const NbTuning *nb_gpu_tuning(const NbGpu *gpu) {
 }
 
 NbStatus nb_gpu_finish(NbGpu *gpu, NbError *error) {
-    cl_int result = clFinish(gpu->queue);
-    if (result == CL_SUCCESS && gpu->side_queue) result = clFinish(gpu->side_queue);
-    return nb_opencl_check(gpu, result, "finish its work", error);
+    return nb_opencl_check(gpu, clFinish(gpu->queue), "finish its work", error);
 }

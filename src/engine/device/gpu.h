@@ -86,11 +86,6 @@ NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, voi
 /* The data must stay as they are until a later read has arrived. */
 NbStatus nb_buffer_start_write(NbBuffer *buffer, size_t bytes, const void *data, NbError *error);
 
-/* The same two, but later launches run beside the read, and earlier ones beside the write. So those must not
- * use the buffer. */
-NbStatus nb_buffer_read_beside(NbBuffer *buffer, size_t bytes, void *data, NbError *error);
-NbStatus nb_buffer_write_beside(NbBuffer *buffer, size_t bytes, const void *data, NbError *error);
-
 /* Sets the launches so far going, and waits only for the last read. */
 NbStatus nb_gpu_await_read(NbGpu *gpu, NbError *error);
 

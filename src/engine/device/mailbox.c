@@ -26,20 +26,20 @@ const void *nb_mailbox_keep(NbGpu *gpu, const void *data, size_t bytes) {
     return fits ? memcpy(gpu->mailbox.unpinned + place, data, bytes) : NULL;
 }
 
-void nb_mailbox_forget_arrival(NbGpu *gpu) {
+static void forget_arrival(NbGpu *gpu) {
     if (gpu->mailbox.arrival) clReleaseEvent(gpu->mailbox.arrival);
     gpu->mailbox.arrival = NULL;
 }
 
 void nb_mailbox_close(NbGpu *gpu) {
-    nb_mailbox_forget_arrival(gpu);
+    forget_arrival(gpu);
     nb_pinned_destroy(gpu->mailbox.pinned);
     free(gpu->mailbox.unpinned);
 }
 
 NbStatus nb_buffer_start_read(NbBuffer *buffer, size_t offset, size_t bytes, void *data, NbError *error) {
     NbGpu *gpu = buffer->gpu;
-    nb_mailbox_forget_arrival(gpu);
+    forget_arrival(gpu);
     cl_int result = clEnqueueReadBuffer(gpu->queue, buffer->memory, CL_FALSE, offset, bytes, data, 0, NULL,
                                         &gpu->mailbox.arrival);
     return nb_opencl_check(gpu, result, "return its results", error);

@@ -48,7 +48,7 @@ struct NbGpu {
     NbTuning tuning;
     cl_device_id device;
     cl_context context;
-    cl_command_queue queue, side_queue; /* the second is made when it is first needed */
+    cl_command_queue queue;
     NbBuffer *buffers;
     NbProgram *programs;
     NbKernel *kernels;
@@ -94,7 +94,6 @@ NbStatus nb_kernel_bind(NbKernel *kernel, const NbRange *range, const NbArgument
 const void *nb_mailbox_keep(NbGpu *gpu, const void *data, size_t bytes);
 
 NbStatus nb_mailbox_open(NbGpu *gpu, NbError *error);
-void nb_mailbox_forget_arrival(NbGpu *gpu);
 void nb_mailbox_close(NbGpu *gpu);
 
 /* Adds the times of the launches so far to their kernels, waiting for them if need be. */

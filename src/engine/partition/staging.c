@@ -29,12 +29,10 @@ NbStatus nb_domain_stage(NbSubdomain *domain, const NbRoutes *routes, size_t rec
 
 NbStatus nb_domain_ship(NbSubdomain *domain, const NbRoutes *routes, size_t record_bytes, NbError *error) {
     NbStaging *incoming = &domain->incoming;
-    /* Having read the outgoing stage shows that the last write has left the incoming one, and that no kernel
-     * still reads that. */
+    /* Having read the outgoing stage shows that the last write has left the incoming one. */
     if (routes->sent_total == 0 && routes->received_total > 0) NB_TRY(nb_gpu_finish(domain->gpu, error));
     NB_TRY(nb_ranks_exchange(domain->ranks, routes, record_bytes, domain->outgoing.on_host, incoming->on_host,
                              error));
-    size_t bytes = routes->received_total * record_bytes;
-    return (nb_domain_overlap_pays(domain) ? nb_buffer_write_beside : nb_buffer_start_write)(
-        incoming->on_device, bytes, incoming->on_host, error);
+    return nb_buffer_start_write(incoming->on_device, routes->received_total * record_bytes,
+                                 incoming->on_host, error);
 }

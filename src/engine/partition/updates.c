@@ -30,10 +30,7 @@ NbStatus nb_domain_start_update(NbSubdomain *domain, int set, NbPackWords sent, 
         {NB_BUFFER(halo, halo->indices), NB_VALUE(shape, shape), NB_BUFFER(records, outgoing->on_device)}};
     nb_store_add_arguments(domain->store, &arguments);
     NB_TRY(nb_launch(domain->program, "pack_updates", border, &arguments, error));
-    bytes *= border.count;
-    return nb_domain_overlap_pays(domain)
-               ? nb_buffer_read_beside(outgoing->on_device, bytes, outgoing->on_host, error)
-               : nb_buffer_start_read(outgoing->on_device, 0, bytes, outgoing->on_host, error);
+    return nb_buffer_start_read(outgoing->on_device, 0, border.count * bytes, outgoing->on_host, error);
 }
 
 NbStatus nb_domain_finish_update(NbSubdomain *domain, int set, NbPackWords sent, NbError *error) {
