@@ -2,7 +2,7 @@
  * takes those that are far from all others, or in a great crowd. Every way gives the same set. */
 
 /* How many a first look is meant to find. A second look holds up all of a GPU's lanes. */
-#define FIRST_LOOK ((VECTOR_LOOPS ? 2.0f : 4.0f) * NEAREST + 4.0f)
+#define FIRST_LOOK ((VECTOR_LOOPS ? 2.0f : 2.5f) * NEAREST + 4.0f)
 
 /* Beyond this, keeping them in order with no branch costs more than it saves. */
 #define MOST_KEPT_QUICKLY 16

@@ -219,9 +219,11 @@ def test_oclgrind_finds_no_fault_in_openings_bonds_heat_and_bodies(nbsim, loops)
     ]
     log = nbsim.folder / "oclgrind.log"
     prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
-    summary = nbsim.run(scenario, prefix=prefix, loops=loops, env={"NBSIM_DEVICE": "oclgrind"}).summary
-    assert min(summary["entered"], summary["exited"]) > 0
+    run = nbsim.run(scenario, prefix=prefix, loops=loops, env={"NBSIM_DEVICE": "oclgrind"})
+    assert min(run.summary["entered"], run.summary["exited"]) > 0
     assert log.read_text() == ""
+    # Or else it has watched other accesses than a real device makes.
+    assert run.last.velocity == pytest.approx(nbsim.run(scenario, loops=loops).last.velocity, abs=1e-3)
 
 
 @pytest.mark.tools

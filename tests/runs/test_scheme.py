@@ -172,10 +172,11 @@ def test_water_breaks_at_its_vapor_pressure(nbsim):
 
 
 def test_water_falls_from_a_ceiling(nbsim):
-    scenario = water([([0.1, 0.36], [0.3, 0.4])], [0.4, 0.4], end=0.6, lid=True)
-    heights = nbsim.run(scenario).last.position[:, 1]
-    assert np.mean(heights < 0.3) > 0.95
-    assert heights.max() < 0.37
+    """Its splash may reach the ceiling again, so each particle is followed down."""
+    scenario = water([([0.1, 0.36], [0.3, 0.4])], [0.4, 0.4], end=0.6, interval=0.05, lid=True)
+    heights = np.array([snapshot.position[:, 1] for snapshot in nbsim.run(scenario).snapshots])
+    assert heights[5].max() < 0.37
+    assert heights.min(axis=0).max() < 0.05
 
 
 def test_no_drop_hangs_in_the_corner_of_a_ceiling(nbsim):
