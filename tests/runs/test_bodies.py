@@ -105,8 +105,8 @@ def test_a_cube_floats_at_its_draft_in_3d(nbsim):
 )
 def test_only_the_water_that_a_body_pushes_shortens_the_step(nbsim, sides, density, ratio):
     """A box pushes a layer on each of two faces. Rising from rest, it must not ring."""
-    half = 0.01 * np.array(sides)
-    body = {"shape": box(list([0.2, 0.14] - half), list([0.2, 0.14] + half)), "density": density}
+    center, half = np.array([0.2, 0.14]), 0.01 * np.array(sides)
+    body = {"shape": box(list(center - half), list(center + half)), "density": density}
     pool = water([([0, 0], [0.4, 0.4])], [0.4, 0.6], end=0.15, spacing=0.02)
     pool["model"]["sound_speed"] = 40
     probes = nbsim.run(with_bodies(pool, body), "output.probe_interval=1e-6").probes
