@@ -16,9 +16,12 @@
 
 #if VECTOR_LOOPS
 
-/* A rule is one long chain of operations, so the next batch is gathered beside it. */
+/* A move's rule is one long chain of operations, so the next batch is gathered beside it. Other rules lack
+ * the registers for that. */
 #define ADD_ARRAY(set, batches, array)                                                                       \
-    if (batches) {                                                                                           \
+    if (!PASS_MOVES) {                                                                                       \
+        ADD_BATCHES(batches, { ADD_NEIGHBOR(set, (array)[done]); })                                          \
+    } else if (batches) {                                                                                    \
         Neighbor ahead = LOAD_NEIGHBOR((array)[0]);                                                          \
         ADD_BATCHES(batches, {                                                                               \
             Neighbor other = ahead;                                                                          \
