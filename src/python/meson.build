@@ -15,6 +15,7 @@ python.install_sources(
   'nbsim/py.typed',
   'nbsim/results.py',
   'nbsim/simulation.py',
+  'nbsim/waves.py',
   subdir: 'nbsim',
   pure: false,
 )
