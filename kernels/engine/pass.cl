@@ -60,10 +60,10 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
     PASS_SUMS(SUM_TIMES_ONE)
     RULE(terms) whole = terms.own;
 #if PASS_HAS_FACTORS
-    RULE(each_sum)
-    (SUM_TAKE_FACTOR)
+    RULE(each_sum)(SUM_TAKE_FACTOR);
 #endif
-        PASS_TERMS(TERM_PAIR) PASS_SUMS(SUM_ADD_TERM)
+    PASS_TERMS(TERM_PAIR)
+    PASS_SUMS(SUM_ADD_TERM)
 #if PASS_CHOOSES
     choose_among(&self->choice, context->arrays.id, within ? terms.own.rank : (real)INFINITY, j);
 #endif

@@ -144,11 +144,14 @@ static NbStatus try_build(const Build *build, bool *overflowed, NbError *error) 
     /* The solids come last, when it is known which of them are active. */
     NB_TRY(launch(build, 0, store->set[NB_SOLID], NB_MOBILE, error));
     NB_TRY(nb_buffer_read(lists->usage, 0, bytes, usages, error));
+    /* A crowded particle may not have stamped all the solids near it, so then no list can be trusted. */
+    bool crowded = false;
+    for (uint32_t k = 0; k < lists->shelf_count; k++) crowded |= usages[k].crowded != 0;
     *overflowed = false;
     for (uint32_t k = 0; k < lists->shelf_count; k++) {
         NbShelf *shelf = &lists->shelves[k];
-        shelf->is_filled = shelf->pool && !usages[k].overflowed && !usages[k].crowded;
-        if (shelf->is_filled || usages[k].crowded || !(shelf->pool || build->measures_all)) continue;
+        shelf->is_filled = shelf->pool && !usages[k].overflowed && !crowded;
+        if (shelf->is_filled || crowded || !(shelf->pool || build->measures_all)) continue;
         shelf->wanted = usages[k].blocks;
         *overflowed = true;
     }
