@@ -15,7 +15,7 @@
     NB_MAD((u) * (u) * (u), NB_QUARTIC(u, 0.20518f, -0.76137f, 2.21367f, -2.20454f, 1.34705f),               \
            (t) * (t) * ((t) * (t)) * NB_MAD(-0.6f, t, 0.75f))
 
-/* The last term is 0.15 t^3. */
+/* It takes r, since one operation then gives t times the cube root of 0.15. */
 #define NB_SCALED_T(r) NB_MAD(-0.53132928f, r, 0.53132928f)
 #define NB_KERNEL_SLOPE(u, r)                                                                                \
     NB_MAD(NB_SCALED_T(r) * NB_SCALED_T(r), NB_SCALED_T(r),                                                  \

@@ -175,7 +175,6 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     float own = self->scalar;
     real felt = other.solid ? wetness(p, other.scalar, own, OWN_INSIDE(self)) * own : (real)own;
     real volume = volume_now(p, other), slope = slope_at(other);
-    /* Arranged so that twins share most of it. */
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),
                             -p.sound_speed_squared * other.scalar * volume);
     real3 d = other.offset;
