@@ -53,6 +53,8 @@ other_kernels = files(
   'models/elastic/bonds.cl',
   'models/neighbors.cl',
   'models/sph/abi.h',
+  'models/sph/absorption/abi.h',
+  'models/sph/absorption/gauge.cl',
   'models/sph/eddies.cl',
   'models/sph/fluids.cl',
   'models/sph/forces/abi.h',

@@ -15,6 +15,12 @@ static inline double nb_length(const double a[3]) {
     return sqrt(nb_dot(a, a));
 }
 
+/* From 0 to 1 over the ramp, with no jump in its first two derivatives. */
+static inline double nb_eased(double way, double ramp) {
+    double share = way < ramp ? way / ramp : 1;
+    return share * share * share * (10 - 15 * share + 6 * share * share);
+}
+
 /* In these, the result may be one of the inputs, but not for a cross product. */
 static inline void nb_add_scaled(const double a[3], double factor, const double b[3], double result[3]) {
     for (int axis = 0; axis < 3; axis++) result[axis] = a[axis] + factor * b[axis];

@@ -13,6 +13,7 @@ library_sources += files(
   'neighbors.c',
   'ramps.c',
   'registry.c',
+  'sph/absorption/absorption.c',
   'sph/coupling.c',
   'sph/defaults.c',
   'sph/eddies.c',

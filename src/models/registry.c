@@ -13,7 +13,7 @@
     X(solids) \
     X(agents) \
     X(sph) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
-    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) X(gauges)
+    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) X(gauges) X(absorption)
 
 /* The same, but a run has one only if output.fields names it. */
 #define OUTPUT_FIELDS(X) X(neighbors) X(vorticity)

@@ -132,7 +132,7 @@ static NbStatus continue_motion(NbScene *scene, NbSolid *solid, NbError *error) 
     if (!was_displaced(solid, state)) {
         /* Any motion may be passing through where it began; only the same one does so at the same speed. */
         double velocity[3], spin[3];
-        if (agrees) nb_solid_rates(solid, time, velocity, spin);
+        if (agrees) nb_motion_rates(&solid->motion, time, velocity, spin);
         agrees = agrees && nb_distance(velocity, state->velocity) <= 1e-3 * nb_length(velocity) &&
                  nb_distance(spin, state->angular_velocity) <= 1e-3 * nb_length(spin);
         if (!agrees) return NB_OK;
@@ -151,6 +151,7 @@ static NbStatus continue_motion(NbScene *scene, NbSolid *solid, NbError *error) 
     keys->start -= time;
     keys->stop -= time;
     solid->motion.keys = keys;
+    solid->motion.correction.time = 0;
     solid->motion_time = time;
     nb_text_add(&scene->notes, "%s goes on with its motion from time %g, where the snapshot left it\n",
                 label_of(scene, solid).text, time);
@@ -165,17 +166,4 @@ NbStatus nb_carried_motions_continue(NbScene *scene, NbError *error) {
         NB_TRY(status);
     }
     return NB_OK;
-}
-
-void nb_solid_rates(const NbSolid *solid, double time, double velocity[3], double angular_velocity[3]) {
-    double dt = 1e-6 * fmax(time + solid->motion_time, 1e-6);
-    NbTransform before = nb_motion_pose(&solid->motion, time - dt),
-                now = nb_motion_pose(&solid->motion, time);
-    for (int axis = 0; axis < 3; axis++) {
-        int b = (axis + 1) % 3, c = (axis + 2) % 3;
-        velocity[axis] = (now.to[axis] - before.to[axis]) / dt;
-        angular_velocity[axis] =
-            (nb_dot(now.rotation[c], before.rotation[b]) - nb_dot(now.rotation[b], before.rotation[c])) /
-            (2 * dt) * 180 / M_PI;
-    }
 }

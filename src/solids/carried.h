@@ -8,6 +8,3 @@ void nb_carried_plan(NbScene *scene);
 NbStatus nb_carried_motions_continue(NbScene *scene, NbError *error);
 
 NbStartMotion nb_solid_start_motion(const NbSolid *solid);
-
-/* Of a prescribed motion, just before this time. The second is in degrees a second. */
-void nb_solid_rates(const NbSolid *solid, double time, double velocity[3], double angular_velocity[3]);

@@ -1,14 +1,12 @@
 #include "solids/describing.h"
 
-#include "solids/carried.h"
-
 #include <string.h>
 
 /* Gives whether there is anything to carry on. */
 static bool describe_solid(const NbBodies *bodies, size_t index, double time, NbSolidState *state) {
     const NbSolid *solid = &bodies->scene->solids[index];
     NbTransform pose = nb_bodies_pose(bodies, index, time);
-    *state = (NbSolidState){(double)index, .motion_time = NAN};
+    *state = (NbSolidState){(double)index, .motion_time = NAN, .wave_gauge = NAN};
     memcpy(state->drawn_min, solid->body.bounds.min, sizeof state->drawn_min);
     memcpy(state->drawn_max, solid->body.bounds.max, sizeof state->drawn_max);
     memcpy(state->drawn_center, pose.from, sizeof pose.from);
@@ -26,13 +24,13 @@ static bool describe_solid(const NbBodies *bodies, size_t index, double time, Nb
         return true;
     }
     nb_transform_quaternion(&pose, state->orientation);
-    nb_solid_rates(solid, time, state->velocity, state->angular_velocity);
-    state->angle = nb_motion_angle(&solid->motion, time);
+    nb_motion_rates(&bodies->motions[index], time, state->velocity, state->angular_velocity);
+    state->angle = nb_motion_angle(&bodies->motions[index], time);
     state->motion_time = solid->motion_time + time;
     if (nb_motion_makes_waves(&solid->motion)) {
-        state->wave_depth = solid->motion.keys->depth;
-        state->wave_level = solid->wave_level;
-        memcpy(state->wave_direction, solid->motion.keys->direction.at, sizeof state->wave_direction);
+        state->wave_depth = solid->motion.keys->waves.depth;
+        state->wave_level = solid->face.level;
+        memcpy(state->wave_direction, solid->motion.keys->waves.direction.at, sizeof state->wave_direction);
     }
     return nb_distance(pose.from, pose.to) + nb_length(state->orientation + 1) + nb_length(state->velocity) +
                nb_length(state->angular_velocity) >

@@ -2,13 +2,13 @@
 #include "scene/module.h"
 #include "solids/carried.h"
 #include "solids/describing.h"
-#include "solids/paddles.h"
 #include "solids/planning.h"
 #include "solids/rigid.h"
 #include "solids/springs.h"
 #include "solids/tags.h"
 #include "solids/wall_fill.h"
 #include "solids/walls.h"
+#include "solids/waves/paddles.h"
 
 static void plan_solids(NbScene *scene, NbProblems *problems) {
     nb_solids_plan(scene, problems);
@@ -90,6 +90,7 @@ static void visit_state(void *part, NbState *state) {
     NbWalls *walls = part;
     nb_state_values(state, "stepper", &(NbArray){"wall_window", NB_F64, 1}, &walls->window);
     nb_bodies_state(&walls->bodies, state);
+    nb_paddles_state(walls->scene, walls->bodies.motions, state);
 }
 
 static void watch(void *part, double time, NbWarnings *warnings) {

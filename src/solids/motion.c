@@ -16,23 +16,6 @@
     SPAN_KEYS, \
     {NB_KEY(NbMotionKeys, in_place, FLAG), .preset = "false", \
      .help = "only its surface moves, as a lid or a belt does"}
-
-#define WAVE_KEYS \
-    {NB_KEY(NbMotionKeys, height, NUMBER), .required = true, NB_POSITIVE, .unit = "m", \
-     .help = "from trough to crest; of a spectrum, the significant height"}, \
-    {NB_KEY(NbMotionKeys, period, NUMBER), .required = true, .min = 1e-6, .max = 1e9, .unit = "s", \
-     .help = "of the waves; of a spectrum, that of its peak"}, \
-    {NB_KEY(NbMotionKeys, spectrum, CHOICE), .preset = "\"regular\"", \
-     .choices = NB_NAMES("regular", "jonswap"), .help = "one period, or a random sea"}, \
-    {NB_KEY(NbMotionKeys, gamma, NUMBER), .min = 1, .max = 20, \
-     .help = "how sharp the spectrum's peak is; by default 3.3"}, \
-    {NB_KEY(NbMotionKeys, ramp, NUMBER), NB_NOT_NEGATIVE, .unit = "s", \
-     .help = "the time that it takes to start and to stop; by default two periods"}, \
-    {NB_KEY(NbMotionKeys, depth, NUMBER), .min = 1e-9, .max = 1e9, .unit = "m", \
-     .help = "by default that of the water in front of it"}, \
-    {NB_KEY(NbMotionKeys, direction, VECTOR), NB_ANY_SIGN, \
-     .help = "of the waves; by default toward the water"}, \
-    SPAN_KEYS
 // clang-format on
 
 static const NbKey constant_keys[] = {
@@ -58,8 +41,8 @@ static const NbKey table_keys[] = {
     COMMON_KEYS,
     {0}};
 
-static const NbKey piston_keys[] = {WAVE_KEYS, {0}};
-static const NbKey flap_keys[] = {WAVE_KEYS,
+static const NbKey piston_keys[] = {NB_WAVE_KEYS(NbMotionKeys), SPAN_KEYS, {0}};
+static const NbKey flap_keys[] = {NB_WAVE_KEYS(NbMotionKeys), SPAN_KEYS,
                                   {NB_KEY(NbMotionKeys, center, VECTOR), NB_ANY_SIGN,
                                    .help = "a point on its hinge; by default the foot of its wet face"},
                                   {0}};
@@ -127,10 +110,7 @@ NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBo
         return nb_fail(error, NB_BAD_INPUT, "stop is %g; expected more than start, %g", keys->stop,
                        keys->start);
     if (motion->kind == NB_MOTION_TABLE) return read_table(motion, dimensions, arena, error);
-    if (nb_motion_makes_waves(motion)) {
-        bool stray = keys->spectrum != NB_JONSWAP && !isnan(keys->gamma);
-        return stray ? nb_fail(error, NB_BAD_INPUT, "gamma needs \"spectrum\": \"jonswap\"") : NB_OK;
-    }
+    if (nb_motion_makes_waves(motion)) return nb_wave_keys_check(&keys->waves, motion->kind == NB_MOTION_FLAP, error);
     if (keys->velocity.components || keys->angular_velocity.components || keys->amplitude.components ||
         keys->angle.components) {
         return NB_OK;
@@ -140,25 +120,26 @@ NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBo
                                                       : "amplitude or angle is needed");
 }
 
-/* From 0 to 1, with no jump in speed or acceleration. */
-static double eased(double time, double ramp) {
-    double share = time < ramp ? time / ramp : 1;
-    return share * share * share * (10 - 15 * share + 6 * share * share);
+static double elapsed_by(const NbMotionKeys *keys, double time) {
+    return fmax(fmin(time, keys->stop) - keys->start, 0);
 }
 
-static double stroke_after(const NbMotion *motion, double elapsed) {
+double nb_motion_stroke(const NbMotion *motion, double time) {
     const NbMotionKeys *keys = motion->keys;
-    if (motion->stroke.count == 0) return 0;
-    double left = isnan(keys->stop) ? INFINITY : keys->stop - keys->start - elapsed;
-    double offset = keys->ramp > 0 ? 0 : nb_stroke_at(&motion->stroke, 0);
-    return eased(fmin(elapsed, left), keys->ramp) * nb_stroke_at(&motion->stroke, elapsed) - offset;
+    if (!motion->stroke) return 0;
+    double elapsed = elapsed_by(keys, time), left = keys->stop - keys->start - elapsed,
+           share = nb_eased(fmax(fmin(elapsed, left), 0), keys->waves.ramp);
+    NbStrokeParts parts = nb_stroke_at(motion->stroke, motion->knots, elapsed),
+                  first = keys->waves.ramp > 0 ? (NbStrokeParts){0} : nb_stroke_start(motion->stroke);
+    return share * (parts.first - first.first + share * motion->second_order * (parts.second - first.second)) +
+           nb_correction_at(&motion->correction, time);
 }
 
 /* A shift, and then a turn. Every kind starts from where the solid was drawn. */
 static void displacement_at(const NbMotion *motion, double time, double values[NB_RECORD_VALUES]) {
     const NbMotionKeys *keys = motion->keys;
     if (!keys) return;
-    double elapsed = fmax(fmin(time, keys->stop) - keys->start, 0), *shift = values, *turn = values + 3;
+    double elapsed = elapsed_by(keys, time), *shift = values, *turn = values + 3;
     if (motion->kind == NB_MOTION_TABLE) {
         double first[NB_RECORD_VALUES];
         nb_track_at(&motion->record.track, 0, first);
@@ -167,7 +148,7 @@ static void displacement_at(const NbMotion *motion, double time, double values[N
         return;
     }
     if (nb_motion_makes_waves(motion)) {
-        double stroke = stroke_after(motion, elapsed);
+        double stroke = nb_motion_stroke(motion, time);
         nb_add_scaled(shift, stroke, motion->along, shift);
         nb_add_scaled(turn, stroke, motion->about, turn);
         return;
@@ -219,6 +200,7 @@ static void acceleration_at(const NbMotion *motion, double time, double slack, d
     /* A formula that starts with the run starts from rest, with that jump spread over the first steps. */
     double begin = is_table || keys->start > 0 ? keys->start : -INFINITY;
     double end = isnan(keys->stop) ? INFINITY : keys->stop;
+    if (motion->absorber) begin = -(end = INFINITY); /* it never rests */
     if (is_table) {
         const double *times = track->times + nb_track_find(track, time - keys->start);
         step = fmax(step, times[1] - times[0]);
@@ -259,6 +241,19 @@ NbPoses nb_motion_poses(const NbMotion *motion, double time, double ahead, doubl
                      pose_of(motion, after)};
 }
 
+void nb_motion_rates(const NbMotion *motion, double time, double velocity[3], double angular_velocity[3]) {
+    double dt = 1e-6 * fmax(time - fmin(motion->keys->start, 0), 1e-6);
+    NbTransform before = nb_motion_pose(motion, time - dt),
+                now = nb_motion_pose(motion, time);
+    for (int axis = 0; axis < 3; axis++) {
+        int b = (axis + 1) % 3, c = (axis + 2) % 3;
+        velocity[axis] = (now.to[axis] - before.to[axis]) / dt;
+        angular_velocity[axis] =
+            (nb_dot(now.rotation[c], before.rotation[b]) - nb_dot(now.rotation[b], before.rotation[c])) /
+            (2 * dt) * 180 / M_PI;
+    }
+}
+
 double nb_motion_angle(const NbMotion *motion, double time) {
     double values[NB_RECORD_VALUES] = {0};
     displacement_at(motion, time, values);
@@ -277,7 +272,7 @@ double nb_motion_top_speed(const NbMotion *motion) {
     if (!keys) return 0;
     double per_degree = motion->reach * M_PI / 180, top = 0;
     if (nb_motion_makes_waves(motion))
-        return nb_stroke_peak(&motion->stroke, 1) *
+        return (motion->stroke ? nb_stroke_reach(motion->stroke).speed : 0) * (motion->absorber ? 2 : 1) *
                (nb_length(motion->along) + per_degree * nb_length(motion->about));
     if (motion->kind == NB_MOTION_CONSTANT)
         return nb_length(keys->velocity.at) + per_degree * nb_length(keys->angular_velocity.at);

@@ -4,7 +4,8 @@
 #include "base/keys.h"
 #include "geometry/transform.h"
 #include "io/tables/record.h"
-#include "solids/waves.h"
+#include "solids/waves/absorber.h"
+#include "solids/waves/keys.h"
 
 /* The keys of all kinds; each kind's table has those that it takes. */
 typedef struct {
@@ -16,9 +17,7 @@ typedef struct {
     double period, phase;
     const char *file;
     NbList columns;
-    double height, gamma, ramp, depth;
-    int spectrum;
-    NbVector direction;
+    NbWaveKeys waves;
 } NbMotionKeys;
 
 typedef enum {
@@ -28,7 +27,6 @@ typedef enum {
     NB_MOTION_PISTON,
     NB_MOTION_FLAP
 } NbMotionKind;
-enum { NB_REGULAR_WAVES, NB_JONSWAP };
 
 /* The variants of a "motion" key. */
 extern const NbTable *const nb_motion_tables[];
@@ -44,10 +42,16 @@ typedef struct {
 
     /* Of a paddle, which is at rest until these are set to suit the water. A meter of stroke shifts it by
      * `along`, and turns it by `about`, in degrees. */
-    NbStroke stroke;
+    const NbStroke *stroke;
     double along[3], about[3];
+    const NbAbsorber *absorber; /* or NULL */
 
-    bool is_free; /* it has no keys, and moves all the same: src/bodies knows where to */
+    /* Each run has a copy of a paddle's motion, in which these change. */
+    NbKnots *knots;
+    NbCorrection correction;
+    double second_order; /* 1, or 0 to leave it out */
+
+    bool is_free; /* it has no keys, and moves all the same: src/solids/bodies knows where to */
 } NbMotion;
 
 /* `variant` may be absent. The center is by default that of the bounds, beyond which the solid reaches by up
@@ -66,6 +70,9 @@ static inline bool nb_motion_displaces(const NbMotion *motion) {
     return motion->is_free || (motion->keys && !motion->keys->in_place);
 }
 
+/* Of a paddle: how far it is from where it was drawn, at the still surface. */
+double nb_motion_stroke(const NbMotion *motion, double time);
+
 /* From where the solid was drawn. For one that slides in place, this is where its surface would have gone. */
 NbTransform nb_motion_pose(const NbMotion *motion, double time);
 
@@ -78,6 +85,9 @@ typedef struct {
 /* They follow the smooth stretch of the motion that leads up to this time. So a start, a stop or a table's
  * corner is not felt before it comes. */
 NbPoses nb_motion_poses(const NbMotion *motion, double time, double ahead, double window);
+
+/* Of its center, and in degrees a second, just before this time. */
+void nb_motion_rates(const NbMotion *motion, double time, double velocity[3], double angular_velocity[3]);
 
 /* In degrees, counting whole turns. For 2D. */
 double nb_motion_angle(const NbMotion *motion, double time);

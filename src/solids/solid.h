@@ -44,6 +44,14 @@ typedef struct {
     size_t ends[2]; /* no key: the two solids' indices, or NB_NO_SOLID */
 } NbSpring;
 
+/* As the paddle was drawn, and in still water. In 2D nothing is across. */
+typedef struct {
+    double direction[3], across[3]; /* of the waves */
+    double foot[3];                 /* in the middle of its wet width */
+    double width, level;
+    double lever; /* from a flap's hinge up to that level; infinite for a piston */
+} NbPaddleFace;
+
 #define NB_NO_SOLID SIZE_MAX
 
 struct NbSolid {
@@ -55,7 +63,7 @@ struct NbSolid {
     NbRigid rigid; /* only if its motion is free */
     bool is_thin;  /* in some place */
     double slack;  /* by which its body is grown for wall particles and for contacts, but not for the water */
-    double wave_level; /* of the still water that a wave maker is fitted to */
+    NbPaddleFace face; /* of a wave maker */
 
     /* If it goes on from a snapshot: how it was there, its pose, and how far its motion's own clock is ahead.
      */

@@ -22,7 +22,7 @@ static void find_arm(const NbScene *scene, const NbPoint *point, float arm[4]) {
 
 /* What slides in place has the velocities of its motion, but at the points where it was drawn. */
 static NbPoses surface_at(const NbWalls *walls, size_t solid, double time, double ahead) {
-    const NbMotion *motion = &walls->scene->solids[solid].motion;
+    const NbMotion *motion = &walls->bodies.motions[solid];
     if (!motion->is_free) return nb_motion_poses(motion, time, ahead, walls->window);
     NbTransform now = nb_bodies_pose(&walls->bodies, solid, time);
     return (NbPoses){now, nb_bodies_pose(&walls->bodies, solid, time + ahead), now, now};

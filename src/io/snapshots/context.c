@@ -11,6 +11,7 @@
 typedef struct {
     const char *name;
     size_t offset, bytes;
+    bool may_lack; /* and is then NaN */
 } Column;
 
 #define COLUMN(Struct, member)                                                                               \
@@ -46,6 +47,7 @@ static const Column solid_columns[] = {COLUMN(NbSolidState, index),
                                        COLUMN(NbSolidState, wave_depth),
                                        COLUMN(NbSolidState, wave_level),
                                        COLUMN(NbSolidState, wave_direction),
+                                       {"wave_gauge", offsetof(NbSolidState, wave_gauge), sizeof(double), true},
                                        {0}};
 
 static const Table traits = {"/groups", sizeof(NbGroupTraits), trait_columns, .may_lack_columns = true};
@@ -142,7 +144,7 @@ static NbStatus read_table(const Reader *reader, const Table *table, void **rows
         NbArray shape = shape_of(column, NB_MAX_LISTED_OBJECTS, NULL);
         double *values = NULL;
         NB_TRY(read_array(reader, table->group, &shape, (void **)&values, error));
-        if (!values && table->may_lack_columns) continue;
+        if (!values && (table->may_lack_columns || column->may_lack)) continue;
         if (!*rows) {
             *count = shape.rows;
             double *cells = *rows = nb_arena_allocate(reader->arena, *count, table->row_bytes);

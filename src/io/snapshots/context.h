@@ -28,6 +28,7 @@ typedef struct {
     double given_velocity[3], given_angular_velocity[3]; /* its keys for the start */
     double motion_time;                                  /* NaN for a free solid */
     double wave_depth, wave_level, wave_direction[3];    /* that a wave maker was fitted to */
+    double wave_gauge; /* the depth that an absorbing one takes for still; else NaN */
 } NbSolidState;
 
 /* Elastic groups: where each of a range of ids was tied, and the pairs of ids that have broken. */

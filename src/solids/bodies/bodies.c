@@ -5,8 +5,23 @@
 
 #include <string.h>
 
+static NbStatus copy_motions(NbBodies *bodies, NbError *error) {
+    const NbScene *scene = bodies->scene;
+    bodies->motions = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->motions);
+    if (!bodies->motions) return nb_fail_memory(error);
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        NbMotion *motion = &bodies->motions[k];
+        *motion = scene->solids[k].motion;
+        if (!motion->stroke) continue;
+        motion->knots = nb_arena_allocate(&bodies->arena, 1, sizeof *motion->knots);
+        if (!motion->knots) return nb_fail_memory(error);
+    }
+    return NB_OK;
+}
+
 NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error) {
     *bodies = (NbBodies){scene};
+    NB_TRY(copy_motions(bodies, error));
     if (!nb_solids_of(scene)->are_free) return NB_OK;
     bodies->states = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->states);
     bodies->foreseen = nb_arena_allocate(&bodies->arena, scene->solid_count, sizeof *bodies->foreseen);

@@ -79,7 +79,7 @@ NbBodyState nb_bodies_drifted(const NbBodies *bodies, size_t solid, double time)
 }
 
 NbTransform nb_bodies_pose(const NbBodies *bodies, size_t solid, double time) {
-    const NbMotion *motion = &bodies->scene->solids[solid].motion;
+    const NbMotion *motion = &bodies->motions[solid];
     if (!motion->is_free) return nb_motion_pose(motion, nb_motion_displaces(motion) ? time : -1);
     NbBodyState state = nb_bodies_drifted(bodies, solid, time - bodies->time);
     return nb_transform_by_quaternion(motion->center, state.orientation, state.center);
@@ -87,7 +87,7 @@ NbTransform nb_bodies_pose(const NbBodies *bodies, size_t solid, double time) {
 
 void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, double *values) {
     const NbSpace *space = &bodies->scene->space;
-    const NbMotion *motion = &bodies->scene->solids[solid].motion;
+    const NbMotion *motion = &bodies->motions[solid];
     NbTransform pose = nb_bodies_pose(bodies, solid, time);
     for (int axis = 0; axis < space->dimensions; axis++) {
         double side = nb_space_side(space, axis), laps = floor((pose.to[axis] - space->box.min[axis]) / side);
@@ -106,7 +106,7 @@ void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, doubl
 void nb_bodies_point_velocity(const NbBodies *bodies, size_t solid, const double point[3], double dt,
                               double velocity[3]) {
     memset(velocity, 0, sizeof(double[3]));
-    const NbMotion *motion = solid == NB_NO_SOLID ? NULL : &bodies->scene->solids[solid].motion;
+    const NbMotion *motion = solid == NB_NO_SOLID ? NULL : &bodies->motions[solid];
     if (motion && motion->is_free) {
         const NbBodyState *state = &bodies->states[solid];
         double spin[3], arm[3];

@@ -21,6 +21,7 @@ typedef struct NbContacts NbContacts;
 
 typedef struct {
     const NbScene *scene;
+    NbMotion *motions;     /* one for each solid: the run's own copies, since a paddle may be steered */
     NbBodyState *states;   /* one for each solid; only the free ones' are used */
     NbBodyState *foreseen; /* as they were when the next step's contacts were found */
     enum { NB_NOT_FORESEEN, NB_FORESEEN, NB_FORESEEN_IN_CHECKPOINT } foresight;
