@@ -13,6 +13,7 @@ embedded_examples = custom_target(
     'lid_driven_cavity.json',
     'moored_buoy.json',
     'oil_and_water.json',
+    'overtopping.json',
     'predator.json',
     'sloshing.json',
     'still_tank.json',

@@ -76,6 +76,9 @@ PASS_TERMS(TERM_UPDATE_FIRST)
 RULE(update)(&context, &self, sums.own);
 PASS_TERMS(TERM_UPDATE_LAST)
 
+#if PASS_MOVES && MOVES_ARE_WATCHED
+watch_move(&context, &self, position_join(self.low, high[i]));
+#endif
 #if PASS_MOVES
 next_low[i] = (int4)(position_low_words(self.position), self.low.w);
 next_high[i] = (int4)(position_high_words(self.position),

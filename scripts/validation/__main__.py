@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, published, report
+from validation import bodies, exact, flows, published, report, waves
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -51,6 +51,14 @@ CASES = {
     "standing_wave": Case("A standing wave", flows.standing_wave, (15, 20, 40), 20),
     "piston_waves": Case(
         "Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"
+    ),
+    "absorption": Case("Absorbing paddles", waves.absorption, (3, 5, 8), 5, "Rows in the wave's height"),
+    "long_test": Case("200 waves against a wall", waves.long_test, (5,), 5, "Rows in the wave's height"),
+    "second_order": Case("Second-order waves", waves.second_order, (3, 5, 8), 5, "Rows in the wave's height"),
+    "solitary": Case("Solitary waves", waves.solitary, (15, 25, 40), 25),
+    "focused": Case("Focused groups", waves.focused, (15, 25, 40), 25),
+    "overtopping": Case(
+        "Overtopping of a dike", waves.overtopping, (6, 10), 6, "Rows in the significant height"
     ),
     "flume": Case("The CIEMito flume", published.flume, (15, 30), 30),
     "open_channel": Case("An open channel, laminar", flows.open_channel, (10, 20, 40), 20),

@@ -13,14 +13,14 @@
     X(solids) \
     X(agents) \
     X(sph) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
-    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) X(gauges) X(absorption)
+    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) X(gauges) X(flow) X(volume) X(absorption)
 
 /* The same, but a run has one only if output.fields names it. */
 #define OUTPUT_FIELDS(X) X(neighbors) X(vorticity)
 
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \
-    X(pressure) X(velocity) X(level) X(force) X(torque) X(mass) X(energy) X(kinetic_energy) \
+    X(pressure) X(velocity) X(level) X(runup) X(volume) X(flow) X(force) X(torque) X(mass) X(energy) X(kinetic_energy) \
     X(pose) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) \
     X(count) X(polarization) X(milling) X(mean_speed) X(msd) X(mean) \
     X(nearest_distance) X(clusters) X(largest_cluster) X(pair_correlation)

@@ -42,7 +42,8 @@ static const NbKey table_keys[] = {
     {0}};
 
 static const NbKey piston_keys[] = {NB_WAVE_KEYS(NbMotionKeys), SPAN_KEYS, {0}};
-static const NbKey flap_keys[] = {NB_WAVE_KEYS(NbMotionKeys), SPAN_KEYS,
+static const NbKey flap_keys[] = {NB_WAVE_KEYS(NbMotionKeys),
+                                  SPAN_KEYS,
                                   {NB_KEY(NbMotionKeys, center, VECTOR), NB_ANY_SIGN,
                                    .help = "a point on its hinge; by default the foot of its wet face"},
                                   {0}};
@@ -110,7 +111,8 @@ NbStatus nb_motion_create(NbMotion *motion, const NbVariant *variant, const NbBo
         return nb_fail(error, NB_BAD_INPUT, "stop is %g; expected more than start, %g", keys->stop,
                        keys->start);
     if (motion->kind == NB_MOTION_TABLE) return read_table(motion, dimensions, arena, error);
-    if (nb_motion_makes_waves(motion)) return nb_wave_keys_check(&keys->waves, motion->kind == NB_MOTION_FLAP, error);
+    if (nb_motion_makes_waves(motion))
+        return nb_wave_keys_check(&keys->waves, motion->kind == NB_MOTION_FLAP, error);
     if (keys->velocity.components || keys->angular_velocity.components || keys->amplitude.components ||
         keys->angle.components) {
         return NB_OK;
@@ -131,7 +133,8 @@ double nb_motion_stroke(const NbMotion *motion, double time) {
            share = nb_eased(fmax(fmin(elapsed, left), 0), keys->waves.ramp);
     NbStrokeParts parts = nb_stroke_at(motion->stroke, motion->knots, elapsed),
                   first = keys->waves.ramp > 0 ? (NbStrokeParts){0} : nb_stroke_start(motion->stroke);
-    return share * (parts.first - first.first + share * motion->second_order * (parts.second - first.second)) +
+    return share *
+               (parts.first - first.first + share * motion->second_order * (parts.second - first.second)) +
            nb_correction_at(&motion->correction, time);
 }
 
@@ -243,8 +246,7 @@ NbPoses nb_motion_poses(const NbMotion *motion, double time, double ahead, doubl
 
 void nb_motion_rates(const NbMotion *motion, double time, double velocity[3], double angular_velocity[3]) {
     double dt = 1e-6 * fmax(time - fmin(motion->keys->start, 0), 1e-6);
-    NbTransform before = nb_motion_pose(motion, time - dt),
-                now = nb_motion_pose(motion, time);
+    NbTransform before = nb_motion_pose(motion, time - dt), now = nb_motion_pose(motion, time);
     for (int axis = 0; axis < 3; axis++) {
         int b = (axis + 1) % 3, c = (axis + 2) % 3;
         velocity[axis] = (now.to[axis] - before.to[axis]) / dt;

@@ -71,6 +71,7 @@ def test_a_tumbling_body_keeps_its_spin_and_a_new_one_starts_as_drawn(nbsim):
     [
         {"type": "piston", "height": 0.03, "period": 0.5, "ramp": 0.2},
         {"type": "flap", "height": 0.03, "period": 0.5, "ramp": 0.2, "spectrum": "jonswap"},
+        {"type": "piston", "height": 0.02, "spectrum": "solitary"},
         {"type": "oscillating", "amplitude": [0.02, 0], "period": 0.26},
     ],
 )

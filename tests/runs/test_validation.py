@@ -2,7 +2,7 @@
 
 import pytest
 from harness import COMMAND
-from validation import bodies, exact, flows, published
+from validation import bodies, exact, flows, published, waves
 from validation.runs import Bench
 
 
@@ -31,6 +31,9 @@ def slow(case, rows):
         (bodies.shear_wave, 40),
         (flows.standing_wave, 25),
         (flows.piston_waves, 5),
+        (waves.solitary, 15),
+        slow(waves.focused, 25),
+        slow(waves.second_order, 5),
         (flows.open_channel, 20),
         (flows.rough_channel, 20),
         (flows.conduction, 40),

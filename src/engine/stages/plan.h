@@ -142,6 +142,7 @@ typedef struct {
     bool shifts;            /* an update may set a particle's shift */
     bool holds;             /* some particles have a holder */
     bool collides;          /* the helpers define collide_with_solids, which every move goes through */
+    bool watches_moves;     /* and watch_move, which is told of each move exactly once */
 
     /* A step that is too long is taken in substeps. A model gives its excess for a step of 1. */
     NbStepExcess excess;

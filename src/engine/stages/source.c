@@ -71,6 +71,7 @@ static void add_switches(NbText *source, const NbPlan *plan, bool batched) {
     } own[] = {{"PARTICLES_SHIFT", plan->shifts},
                {"PARTICLES_ARE_HELD", plan->holds},
                {"PARTICLES_COLLIDE", plan->collides},
+               {"MOVES_ARE_WATCHED", plan->watches_moves},
                {"NEAREST", plan->nearest},
                {"NEAREST_AND_IN_RANGE", plan->nearest && plan->also_in_range},
                {"SPLITS_STEPS", batched && nb_plan_may_split_steps(plan)},

@@ -32,7 +32,9 @@ static NbNextMove find_next_move(const NbStepper *stepper, const NbStage *stage,
     if (!nb_stage_moves(stage) || waits_for_reports(stepper)) return (NbNextMove){0};
     do {
         if (++next.stage < end) continue;
-        if (isnan(next_time) || next.number != stepper->step.number) return (NbNextMove){0};
+        /* A move of the next step may be dropped, and what has watched it could not take that back. */
+        if (isnan(next_time) || next.number != stepper->step.number || stepper->plan->watches_moves)
+            return (NbNextMove){0};
         next = (NbNextMove){first, next.number + 1, (float)next_time};
     } while (!is_due(stepper, next.stage, next.number));
     return nb_stage_moves(next.stage) ? next : (NbNextMove){0};

@@ -32,23 +32,24 @@ static const Column trait_columns[] = {COLUMN(NbGroupTraits, density),
                                        COLUMN(NbGroupTraits, temperature),
                                        {0}};
 
-static const Column solid_columns[] = {COLUMN(NbSolidState, index),
-                                       COLUMN(NbSolidState, drawn_min),
-                                       COLUMN(NbSolidState, drawn_max),
-                                       COLUMN(NbSolidState, drawn_center),
-                                       COLUMN(NbSolidState, center),
-                                       COLUMN(NbSolidState, orientation),
-                                       COLUMN(NbSolidState, angle),
-                                       COLUMN(NbSolidState, velocity),
-                                       COLUMN(NbSolidState, angular_velocity),
-                                       COLUMN(NbSolidState, given_velocity),
-                                       COLUMN(NbSolidState, given_angular_velocity),
-                                       COLUMN(NbSolidState, motion_time),
-                                       COLUMN(NbSolidState, wave_depth),
-                                       COLUMN(NbSolidState, wave_level),
-                                       COLUMN(NbSolidState, wave_direction),
-                                       {"wave_gauge", offsetof(NbSolidState, wave_gauge), sizeof(double), true},
-                                       {0}};
+static const Column solid_columns[] = {
+    COLUMN(NbSolidState, index),
+    COLUMN(NbSolidState, drawn_min),
+    COLUMN(NbSolidState, drawn_max),
+    COLUMN(NbSolidState, drawn_center),
+    COLUMN(NbSolidState, center),
+    COLUMN(NbSolidState, orientation),
+    COLUMN(NbSolidState, angle),
+    COLUMN(NbSolidState, velocity),
+    COLUMN(NbSolidState, angular_velocity),
+    COLUMN(NbSolidState, given_velocity),
+    COLUMN(NbSolidState, given_angular_velocity),
+    COLUMN(NbSolidState, motion_time),
+    COLUMN(NbSolidState, wave_depth),
+    COLUMN(NbSolidState, wave_level),
+    COLUMN(NbSolidState, wave_direction),
+    {"wave_gauge", offsetof(NbSolidState, wave_gauge), sizeof(double), true},
+    {0}};
 
 static const Table traits = {"/groups", sizeof(NbGroupTraits), trait_columns, .may_lack_columns = true};
 static const Table solids = {"/solids", sizeof(NbSolidState), solid_columns};

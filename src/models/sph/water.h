@@ -42,7 +42,7 @@ typedef struct {
     bool is_sealed;     /* there is no free surface at the start */
     bool sets_pressure; /* some opening does */
     double shear_speed; /* of waves in the stiffest elastic group, or 0 */
-    bool has_gauges;
+    bool has_gauges, has_wires;
 
     /* Once those are settled. */
     double volume;                                      /* of a particle */

@@ -4,16 +4,22 @@
 
 #include <string.h>
 
-#include <stdlib.h>
-static double tune(const char *name, double usual) { const char *t = getenv(name); return t ? atof(t) : usual; }
-
 enum { WAVENUMBERS = 512 };
 
-/* The gauge passes over waves that are shorter than it need know, since it would feel single particles. */
+/* The gauge passes over waves of more than this many times the peak's frequency, and over those of more than
+ * this many radians in a spacing, at which it would feel single particles. */
+#define FASTEST 3
+#define FINEST 0.45
+
+/* As shares of the waves' frequency. Stronger centering keeps the paddle nearer, but suits a narrower band.
+ */
+#define NARROW_CENTERING 0.1
+#define BROAD_CENTERING 0.05
+
 static double shortest_wavenumber(const NbSea *sea, double spacing) {
     const NbFlume *flume = &sea->flume;
-    double wanted = fmax(nb_wavenumber(flume, tune("KF", 3) * 2 * M_PI / sea->period), 3 / flume->depth);
-    return fmin(wanted, tune("KS", 0.45) / spacing);
+    double wanted = fmax(nb_wavenumber(flume, FASTEST * 2 * M_PI / sea->period), 3 / flume->depth);
+    return fmin(wanted, FINEST / spacing);
 }
 
 /* The paddle's speed for each meter of a wave. */
@@ -28,7 +34,8 @@ static double distance_of(const NbAbsorber *absorber, int weight) {
 /* Its reading of a standing wave of unit height, with a crest at the paddle. */
 static double reading_of_wave(const NbAbsorber *absorber, double k) {
     double total = -absorber->weights[0] / 2;
-    for (int j = 0; j < NB_GAUGE_WEIGHTS; j++) total += absorber->weights[j] * cos(k * distance_of(absorber, j));
+    for (int j = 0; j < NB_GAUGE_WEIGHTS; j++)
+        total += absorber->weights[j] * cos(k * distance_of(absorber, j));
     return total * distance_of(absorber, 1);
 }
 
@@ -67,13 +74,14 @@ static void find_response(NbAbsorber *absorber, const NbFlume *flume, double cut
 void nb_absorber_design(NbAbsorber *absorber, const NbSea *sea, double spacing, double length) {
     const NbFlume *flume = &sea->flume;
     bool is_narrow = sea->kind == NB_REGULAR_WAVES && sea->height > 0;
-    double tuned = (is_narrow ? 1 : 1.05) * 2 * M_PI / sea->period, cutoff = shortest_wavenumber(sea, spacing),
+    double tuned = (is_narrow ? 1 : 1.05) * 2 * M_PI / sea->period,
+           cutoff = shortest_wavenumber(sea, spacing),
            seiche = M_PI / 2 * sqrt(flume->gravity * flume->depth) / length;
-    *absorber = (NbAbsorber){
-        .reach = fmax(fmin(tune("RE", 2) * flume->depth, nb_wavelength(flume, sea->period)), 8 / cutoff),
-        .centering = tune("CE", is_narrow ? 0.1 : 0.05) * tuned,
-        .travel = fmin(flume->depth, flume->lever) / 3,
-        .depth = flume->depth};
+    *absorber =
+        (NbAbsorber){.reach = fmax(fmin(2 * flume->depth, nb_wavelength(flume, sea->period)), 8 / cutoff),
+                     .centering = (is_narrow ? NARROW_CENTERING : BROAD_CENTERING) * tuned,
+                     .travel = fmin(flume->depth, flume->lever) / 3,
+                     .depth = flume->depth};
     absorber->forgetting = fmin(absorber->centering / 4, seiche * seiche / (2 * absorber->centering));
     absorber->lag = (absorber->centering + absorber->forgetting) / (tuned * tuned);
     absorber->interval = fmin(absorber->lag / 2, 0.2 / nb_wave_frequency(flume, cutoff));
@@ -102,7 +110,6 @@ static double own_reading(const NbAbsorber *absorber, const NbAbsorberMemory *me
 
 /* A long wave's speed goes as the root of the depth, which matters under a high crest. */
 static double straightened(const NbAbsorber *absorber, double reading) {
-    if (tune("LIN", 0)) return reading;
     double whole = absorber->gain * absorber->depth;
     return 2 * whole * (sqrt(fmax(1 + reading / whole, 0)) - 1);
 }
@@ -118,7 +125,8 @@ void nb_absorber_steer(const NbAbsorber *absorber, NbAbsorberMemory *memory, dou
     if (isnan(memory->still)) memory->still = reading;
     double unexplained = straightened(absorber, reading - memory->still) - own_reading(absorber, memory);
     memory->still += absorber->forgetting * since * unexplained;
-    double centering = fmin(absorber->centering * (1 + pow(offset / absorber->travel, 6)), 0.1 / absorber->lag);
+    double centering =
+        fmin(absorber->centering * (1 + pow(offset / absorber->travel, 6)), 0.1 / absorber->lag);
     double wanted = -unexplained / 2 - centering * offset;
     *correction = (NbCorrection){time, offset, speed, (wanted - speed) / fmax(absorber->lag, since)};
 }

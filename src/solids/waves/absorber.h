@@ -13,10 +13,10 @@ typedef struct {
     double weights[NB_GAUGE_WEIGHTS], reach;
     double gain; /* its reading for each meter by which all the water rises */
 
-    double interval;                       /* between readings */
-    double response[NB_ABSORBER_MEMORY];   /* each reading after the paddle sets off at a unit of speed */
-    double centering, forgetting, lag;     /* the first two are rates */
-    double travel;                         /* beyond which the centering stiffens */
+    double interval;                     /* between readings */
+    double response[NB_ABSORBER_MEMORY]; /* each reading after the paddle sets off at a unit of speed */
+    double centering, forgetting, lag;   /* the first two are rates */
+    double travel;                       /* beyond which the centering stiffens */
     double depth;
 } NbAbsorber;
 

@@ -30,8 +30,8 @@ static NbStatus find_axis(const NbScene *scene, const NbSolid *solid, double axi
                    up == 2 ? "[1, 0, 0]" : "[1, 0]");
 }
 
-static NbStatus survey_sides(const NbScene *scene, const NbSolid *solid, const NbPaddleFace *face, Side sides[2],
-                             NbError *error) {
+static NbStatus survey_sides(const NbScene *scene, const NbSolid *solid, const NbPaddleFace *face,
+                             Side sides[2], NbError *error) {
     const NbPoints *points = &scene->points[NB_MOBILE];
     double touching = TOUCHING * scene->scale.spacing, middle[3];
     nb_box_center(&solid->body.bounds, middle);
@@ -39,7 +39,8 @@ static NbStatus survey_sides(const NbScene *scene, const NbSolid *solid, const N
     sides[0] = sides[1] = (Side){NB_EMPTY_BOX};
     for (size_t k = 0; k < points->count; k++) {
         const double *at = points->items[k].position;
-        double own[3] = {nb_dot(at, face->direction), nb_dot(at, face->across), at[scene->space.dimensions - 1]};
+        double own[3] = {nb_dot(at, face->direction), nb_dot(at, face->across),
+                         at[scene->space.dimensions - 1]};
         Side *side = &sides[own[0] > nb_dot(middle, face->direction)];
         side->beyond++;
         if ((solid->carried || nb_box_gap_squared(&solid->body.bounds, at) < touching * touching) &&

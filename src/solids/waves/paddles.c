@@ -12,10 +12,12 @@
 #define LEAST_HEIGHT 5
 #define LEAST_LENGTH 20
 
-/* The highest of a few hundred random waves, over the significant height; and a group's crest over its
- * height from trough to crest. */
+/* The highest of a few hundred random waves, over the significant height. */
 #define HIGHEST_WAVE 1.6
+
+/* A group's crest: over its height from trough to crest; and as it breaks, over that of a regular wave. */
 #define CREST_SHARE 0.6
+#define BREAKING_CREST 0.4
 
 static NbMotionKeys *keys_of(const NbSolid *solid) {
     return solid->keys->motion.values;
@@ -24,25 +26,29 @@ static NbMotionKeys *keys_of(const NbSolid *solid) {
 /* ---- The waves. Each message starts with the key at fault ---- */
 
 static NbStatus check_height(NbScene *scene, const NbSea *sea, const char *label, NbError *error) {
-    double length = nb_wavelength(&sea->flume, sea->period), most = nb_breaking_height(&sea->flume, sea->period);
+    double length = nb_wavelength(&sea->flume, sea->period),
+           most = nb_breaking_height(&sea->flume, sea->period);
     if (sea->kind == NB_SOLITARY_WAVE) most = NB_HIGHEST_LONG_WAVE * sea->flume.depth;
     if (sea->height > most && sea->kind == NB_SOLITARY_WAVE)
-        return nb_fail(error, NB_BAD_INPUT,
-                       "height is %g m, too steep to exist: in %.3g m of water, a solitary wave breaks at %.3g m",
-                       sea->height, sea->flume.depth, most);
+        return nb_fail(
+            error, NB_BAD_INPUT,
+            "height is %g m, too steep to exist: in %.3g m of water, a solitary wave breaks at %.3g m",
+            sea->height, sea->flume.depth, most);
     if (sea->height > most)
         return nb_fail(error, NB_BAD_INPUT,
                        "height is %g m, too steep to exist: in %.3g m of water, a wave with a period of %g s "
                        "is %.3g m long, and breaks at %.3g m. Lower the height, or raise the period",
                        sea->height, sea->flume.depth, sea->period, length, most);
     if (sea->kind == NB_JONSWAP && HIGHEST_WAVE * sea->height > most)
+        nb_text_add(
+            &scene->warnings,
+            "%s: its highest waves will break at the paddle, since a wave breaks at %.3g m, so the sea "
+            "will be lower than its height\n",
+            label, most);
+    if (sea->kind == NB_FOCUSED_GROUP && sea->height > BREAKING_CREST * most)
         nb_text_add(&scene->warnings,
-                    "%s: its highest waves will break at the paddle, since a wave breaks at %.3g m, so the sea "
-                    "will be lower than its height\n",
-                    label, most);
-    if (sea->kind == NB_FOCUSED_GROUP && sea->height > CREST_SHARE * most)
-        nb_text_add(&scene->warnings, "%s: its group will break before its focus, at a crest of about %.2g m\n",
-                    label, CREST_SHARE * most);
+                    "%s: its group will break before its focus, at a crest of about %.2g m\n", label,
+                    BREAKING_CREST * most);
     return NB_OK;
 }
 
@@ -74,10 +80,11 @@ static NbStatus aim_group(const NbSolid *solid, NbSea *sea, NbError *error) {
     if (isnan(keys->waves.focus_time)) keys->waves.focus_time = keys->start + nb_usual_focus(sea);
     sea->focus_time = keys->waves.focus_time - keys->start;
     if (sea->focus_time >= nb_soonest_focus(sea)) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT,
-                   "focus_time is %g s, but the group's waves cannot be there before %.3g s. Raise it, or leave "
-                   "it out",
-                   keys->waves.focus_time, keys->start + nb_soonest_focus(sea));
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "focus_time is %g s, but the group's waves cannot be there before %.3g s. Raise it, or leave "
+        "it out",
+        keys->waves.focus_time, keys->start + nb_soonest_focus(sea));
 }
 
 static NbStatus find_sea(const NbScene *scene, const NbSolid *solid, NbSea *sea, NbError *error) {
@@ -85,7 +92,12 @@ static NbStatus find_sea(const NbScene *scene, const NbSolid *solid, NbSea *sea,
     bool has_peak = keys->spectrum == NB_JONSWAP || keys->spectrum == NB_FOCUSED_GROUP;
     if (has_peak && isnan(keys->gamma)) keys->gamma = USUAL_GAMMA;
     *sea = (NbSea){{keys->depth, -scene->scale.gravity[scene->space.dimensions - 1], solid->face.lever},
-                   keys->spectrum, keys->height, keys->period, keys->gamma, scene->given_seed, keys->order == 2};
+                   keys->spectrum,
+                   keys->height,
+                   keys->period,
+                   keys->gamma,
+                   scene->given_seed,
+                   keys->order == 2};
     if (sea->kind == NB_SOLITARY_WAVE) sea->period = nb_solitary_period(&sea->flume, sea->height);
     if (isnan(keys->ramp)) keys->ramp = nb_sea_is_event(sea) ? 0 : USUAL_RAMP * sea->period;
     return sea->kind == NB_FOCUSED_GROUP ? aim_group(solid, sea, error) : NB_OK;
@@ -119,7 +131,8 @@ static NbStatus mount(const NbScene *scene, NbSolid *solid, NbError *error) {
 static NbStatus add_absorber(NbScene *scene, NbSolid *solid, const NbSea *sea, NbError *error) {
     NbAbsorber *absorber = nb_arena_allocate(&scene->arena, 1, sizeof *absorber);
     if (!absorber) return nb_fail_memory(error);
-    nb_absorber_design(absorber, sea, scene->scale.spacing, nb_distance(scene->space.box.min, scene->space.box.max));
+    nb_absorber_design(absorber, sea, scene->scale.spacing,
+                       nb_distance(scene->space.box.min, scene->space.box.max));
     solid->motion.absorber = absorber;
     return NB_OK;
 }
@@ -143,7 +156,8 @@ static void take_up(NbSolid *solid) {
     double offset = stroke_of(motion, shift, turn) - nb_motion_stroke(motion, time);
     if (!motion->absorber && fabs(offset) > nb_stroke_reach(motion->stroke).second) return;
     nb_motion_rates(motion, time, speed, spin);
-    double lead = stroke_of(motion, state->velocity, state->angular_velocity) - stroke_of(motion, speed, spin);
+    double lead =
+        stroke_of(motion, state->velocity, state->angular_velocity) - stroke_of(motion, speed, spin);
     motion->correction = (NbCorrection){time, offset, motion->absorber ? lead : 0};
 }
 
@@ -152,18 +166,20 @@ static void describe(NbScene *scene, const NbSolid *solid, const NbSea *sea, con
     NbText *notes = &scene->notes;
     NbShortText way = nb_rounded_point(solid->face.direction, scene->space.dimensions, 1e-3);
     if (sea->height == 0) {
-        nb_text_add(notes, "%s faces %s, and absorbs waves in %.4g m of water\n", label, way.text, sea->flume.depth);
+        nb_text_add(notes, "%s faces %s, and absorbs waves in %.4g m of water\n", label, way.text,
+                    sea->flume.depth);
         return;
     }
     if (sea->kind == NB_SOLITARY_WAVE) {
-        nb_text_add(notes, "%s makes a solitary wave toward %s in %.4g m of water, moving %.3g m forward", label,
-                    way.text, sea->flume.depth, reach.forth);
+        nb_text_add(notes, "%s makes a solitary wave toward %s in %.4g m of water, moving %.3g m forward",
+                    label, way.text, sea->flume.depth, reach.forth);
     } else {
-        nb_text_add(notes,
-                    "%s makes waves toward %s, %.4g m long in %.4g m of water, moving up to %.3g m each way at "
-                    "the surface",
-                    label, way.text, nb_wavelength(&sea->flume, sea->period), sea->flume.depth,
-                    fmax(reach.back, reach.forth));
+        nb_text_add(
+            notes,
+            "%s makes waves toward %s, %.4g m long in %.4g m of water, moving up to %.3g m each way at "
+            "the surface",
+            label, way.text, nb_wavelength(&sea->flume, sea->period), sea->flume.depth,
+            fmax(reach.back, reach.forth));
     }
     if (sea->kind == NB_FOCUSED_GROUP)
         nb_text_add(notes, "; they focus at time %.4g", keys_of(solid)->waves.focus_time);

@@ -115,7 +115,8 @@ static double complex forcing(const NbFlume *flume, const Mode *a, const Mode *b
 static double bound_height(const NbFlume *flume, const Mode *a, const Mode *b) {
     double frequency = a->frequency + b->frequency, k = creal(a->wavenumber + b->wavenumber),
            g = flume->gravity;
-    double complex potential = forcing(flume, a, b) / (g * k * tanh(k * flume->depth) - frequency * frequency);
+    double complex potential =
+        forcing(flume, a, b) / (g * k * tanh(k * flume->depth) - frequency * frequency);
     double complex raised =
         -a->height * b->height * (a->frequency * a->frequency + b->frequency * b->frequency);
     return -creal(I * frequency * potential + speed_squared(flume, a, b) / 2 + raised) / g;

@@ -54,9 +54,13 @@ static double jonswap(double share, double gamma) {
     return pow(share, -5) * exp(-1.25 * pow(share, -4)) * pow(gamma, exp(-off_peak * off_peak / 2));
 }
 
+/* Stokes' third harmonic, which comes by itself, is part of the height. */
 static void add_regular(NbStroke *stroke, const NbSea *sea) {
-    double frequency = peak_frequency(sea);
-    stroke->harmonics[stroke->count++] = (NbHarmonic){frequency, -I * sea->height / 2 / gain(sea, frequency)};
+    double frequency = peak_frequency(sea), k = nb_wavenumber(&sea->flume, frequency),
+           kd = fmin(k * sea->flume.depth, 10), steepness = nb_second_order_share(sea) * k * sea->height / 2,
+           third = 3.0 / 64 * (1 + 8 * pow(cosh(kd), 6)) / pow(sinh(kd), 6) * steepness * steepness,
+           amplitude = sea->height / 2 / (1 + (sea->is_second_order ? third : 0));
+    stroke->harmonics[stroke->count++] = (NbHarmonic){frequency, -I * amplitude / gain(sea, frequency)};
 }
 
 /* Each frequency is drawn within its band, so that the sea never repeats. */
@@ -144,27 +148,33 @@ static NbStrokeParts group_at(const NbStroke *stroke, double time) {
 
 /* ---- A solitary wave ---- */
 
-/* By Rayleigh's solution, which Guizien and Barthelemy (2002) found to leave the least tail. */
-static double solitary_rate(const NbFlume *flume, double height) {
-    return sqrt(3 * height / (flume->depth + height)) / (2 * flume->depth);
+/* By the third-order solution of Grimshaw (1971). Its phase p grows by this for each depth of distance. */
+static double solitary_rate(double steepness) {
+    return sqrt(0.75 * steepness) * (1 + steepness * (-5.0 / 8 + steepness * 71 / 128));
 }
 
-static double solitary_speed(const NbFlume *flume, double height) {
-    return sqrt(flume->gravity * (flume->depth + height));
+/* The area of the wave from its crest to this phase, over the square of the depth. */
+static double solitary_area(double steepness, double phase) {
+    double e = steepness, t = tanh(phase), cubic = -0.75 + e * (5.0 / 8 - 101.0 / 80);
+    return e * t * (1 + e * t * t * (cubic / 3 + e * t * t * 101 / 400)) / solitary_rate(e);
 }
 
 double nb_solitary_period(const NbFlume *flume, double height) {
-    return 2 * M_PI / (solitary_rate(flume, height) * solitary_speed(flume, height));
+    double e = fmin(height / flume->depth, NB_HIGHEST_LONG_WAVE),
+           speed = sqrt(flume->gravity * flume->depth * (1 + e * (1 - e * (1.0 / 20 + e * 3 / 70))));
+    return 2 * M_PI * flume->depth / (solitary_rate(e) * speed);
 }
 
-/* The piston keeps up with the water, so its phase p solves p + steepness tanh p = that of a fixed point. */
+/* The piston has swept out as much as has passed it. Its own way puts its phase behind that of a fixed
+ * point. */
 static double solitary_at(const NbStroke *stroke, double time) {
     const NbSea *sea = &stroke->sea;
     double steepness = sea->height / sea->flume.depth,
-           fixed = 2 * M_PI / sea->period * (nb_clamp(time, 0, stroke->end) - stroke->end / 2), phase = 0;
-    for (int round = 0; round < 12; round++)
-        phase -= (phase + steepness * tanh(phase) - fixed) / (1 + steepness / pow(cosh(phase), 2));
-    return steepness / solitary_rate(&sea->flume, sea->height) * (tanh(phase) + tanh(SOLITARY_PHASE));
+           fixed = peak_frequency(sea) * (nb_clamp(time, 0, stroke->end) - stroke->end / 2), phase = 0;
+    for (int round = 0; round < 40; round++)
+        phase -=
+            (phase + solitary_rate(steepness) * solitary_area(steepness, phase) - fixed) / (1 + steepness);
+    return sea->flume.depth * (solitary_area(steepness, phase) + solitary_area(steepness, SOLITARY_PHASE));
 }
 
 /* ---- The spline ---- */
@@ -217,7 +227,8 @@ static NbStrokeReach reach_between(const NbStroke *stroke, double begin, double 
         NbStrokeParts parts = exact_at(stroke, begin + k * step);
         double place = parts.first + parts.second;
         reach = (NbStrokeReach){fmax(reach.back, -place), fmax(reach.forth, place),
-                                fmax(reach.speed, fabs(place - last) / step), fmax(reach.second, fabs(parts.second))};
+                                fmax(reach.speed, fabs(place - last) / step),
+                                fmax(reach.second, fabs(parts.second))};
         last = place;
     }
     return reach;
@@ -232,7 +243,8 @@ static NbStrokeReach reach_of_sea(const NbStroke *stroke) {
     }
     for (size_t k = 0; stroke->pairs && k < BANDS * (BANDS + 1) / 2; k++)
         bound += (pow(cabs(stroke->pairs[k].sum), 2) + pow(cabs(stroke->pairs[k].difference), 2)) / 2;
-    return (NbStrokeReach){4 * sqrt(places + bound), 4 * sqrt(places + bound), 4 * sqrt(speeds), 4 * sqrt(bound)};
+    return (NbStrokeReach){4 * sqrt(places + bound), 4 * sqrt(places + bound), 4 * sqrt(speeds),
+                           4 * sqrt(bound)};
 }
 
 NbStrokeReach nb_stroke_reach(const NbStroke *stroke) {

@@ -4,19 +4,20 @@
 
 #include "probes/abi.h"
 
-/* A point; or a column of them upward from `at`, with two sums each: of fluid and of solid.
- */
+/* A point; or bins, with two sums each: of fluid and of solid. Those are in a column upward from `at`, or on
+ * a wire round it. */
 typedef struct {
     NbI64 at[3];
     float acceleration[3];
-    float bin_size; /* in radii */
+    float bin_size, wire_reach[3]; /* in radii; the second is 0 unless it is a wire */
     NbU32 is_point, bins, first_sum, first_viewpoint;
 } NbDeviceGauge;
 
 /* Where a probe's point or bin looks from, just clear of the solids, and how far the nearest is. In radii. */
 typedef struct {
     float shift[3], clear;
-    float away[3]; /* the unit normal of that solid, if it is within a radius */
+    float away[3];  /* the unit normal of that solid, if it is within a radius */
+    float place[3]; /* of a wire's bin, from its gauge */
 } NbViewpoint;
 
 /* The sums over all the fluid, and those of a point. */

@@ -93,6 +93,17 @@ INLINE void add_to_point(const Context *context, const global NbDeviceGauge *pro
     add_to_sum(sums, first + NB_POINT_VELOCITY + 2, (long)velocity.z);
 }
 
+INLINE void add_to_bin(const Context *context, const global NbDeviceGauge *probe,
+                       const Visibility *visibility, uint bin, float3 offset, int tag, float scalar,
+                       bool solid, global uint *sums) {
+    float distance = sqrt(DOT(offset, offset));
+    if (distance >= 1.0f || !sees(context, visibility, probe->first_viewpoint + bin, offset)) return;
+    float3 away = FLOAT3(visibility->viewpoints[probe->first_viewpoint + bin].away);
+    float weight = solid ? probe_wall_weight(context, offset, away, tag, scalar)
+                         : probe_weight(context, distance, scalar);
+    add_to_sum(sums, probe->first_sum + 2 * bin + solid, IN_UNITS(weight * TAG_VOLUME(tag, convert_float)));
+}
+
 INLINE void add_to_column(const Context *context, const global NbDeviceGauge *probe,
                           const Visibility *visibility, float3 across, float height, int tag, float scalar,
                           bool solid, global uint *sums) {
@@ -100,13 +111,19 @@ INLINE void add_to_column(const Context *context, const global NbDeviceGauge *pr
     for (int bin = (int)clamp((height - 1.0f) / probe->bin_size, 0.0f, 1e9f); bin <= last; bin++) {
         float along = height - bin * probe->bin_size;
         float3 offset = DIMENSIONS == 3 ? (float3)(across.xy, along) : (float3)(across.x, along, 0.0f);
-        float distance = sqrt(DOT(offset, offset));
-        if (distance >= 1.0f || !sees(context, visibility, probe->first_viewpoint + bin, offset)) continue;
-        float3 away = FLOAT3(visibility->viewpoints[probe->first_viewpoint + bin].away);
-        float weight = solid ? probe_wall_weight(context, offset, away, tag, scalar)
-                             : probe_weight(context, distance, scalar);
-        add_to_sum(sums, probe->first_sum + 2 * bin + solid,
-                   IN_UNITS(weight * TAG_VOLUME(tag, convert_float)));
+        add_to_bin(context, probe, visibility, bin, offset, tag, scalar, solid, sums);
+    }
+}
+
+/* A bin that is far away rules out the next ones. */
+INLINE void add_to_wire(const Context *context, const global NbDeviceGauge *probe,
+                        const Visibility *visibility, int tag, float scalar, bool solid, global uint *sums) {
+    float3 arm = arm_from(context->space, LONG3(probe->at), visibility->position);
+    if (any(fabs(arm) > FLOAT3(probe->wire_reach))) return;
+    for (uint bin = 0; bin < probe->bins; bin++) {
+        float3 offset = arm - FLOAT3(visibility->viewpoints[probe->first_viewpoint + bin].place);
+        add_to_bin(context, probe, visibility, bin, offset, tag, scalar, solid, sums);
+        bin += (uint)fmax((sqrt(DOT(offset, offset)) - 1.0f) / probe->bin_size, 0.0f);
     }
 }
 
@@ -122,6 +139,10 @@ GROUP_KERNEL void read_gauges(NbRange range, CONTEXT_ARGUMENTS, uint set, uint a
         long3 position = position_join(low[i], high[i]);
         Visibility visibility = {viewpoints, margin, position, set == NB_SOLID || STANDING(high[i].w)};
         for (const global NbDeviceGauge *probe = probes; probe < probes + probe_count; probe++) {
+            if (HAS_WIRES && probe->wire_reach[0] > 0.0f) {
+                add_to_wire(&context, probe, &visibility, tag, velocity[i].w, set == NB_SOLID, sums);
+                continue;
+            }
             /* The low word of x rules out nearly all. */
             if (fabs((float)as_int(as_uint(low[i].x) - (uint)probe->at[0])) > space.units_per_radius[0])
                 continue;

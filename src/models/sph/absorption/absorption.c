@@ -73,8 +73,8 @@ static NbStatus read_gauges(Absorption *all, const NbStepper *stepper, double ti
         NbArguments arguments = {
             {NB_VALUE(gauge, gauge), NB_BUFFER(weights, all->weights), NB_BUFFER(sums, all->device_sums)}};
         nb_stepper_offer(stepper, &arguments);
-        NB_TRY(nb_launch_stretches(stepper->program, "weigh_water", stepper->store->set[NB_MOBILE], &arguments,
-                                   error));
+        NB_TRY(nb_launch_stretches(stepper->program, "weigh_water", stepper->store->set[NB_MOBILE],
+                                   &arguments, error));
     }
     NB_TRY(nb_buffer_read(all->device_sums, 0, bytes, all->sums, error));
     return nb_ranks_sum(stepper->ranks, all->sums, all->count, error);
@@ -122,7 +122,8 @@ static NbStatus add_paddle(Absorption *all, size_t solid, NbError *error) {
     }
     all->interval = fmin(all->interval, absorber->interval);
     float weights[DEVICE_WEIGHTS] = {0};
-    for (int k = 0; k < NB_GAUGE_WEIGHTS; k++) weights[k] = (float)(absorber->weights[k] / absorber->weights[0]);
+    for (int k = 0; k < NB_GAUGE_WEIGHTS; k++)
+        weights[k] = (float)(absorber->weights[k] / absorber->weights[0]);
     return nb_buffer_write(all->weights, index * sizeof weights, sizeof weights, weights, error);
 }
 
@@ -152,7 +153,8 @@ static void visit_state(void *part, NbState *state) {
     nb_state_values(state, "paddles", &(NbArray){"next_reading", NB_F64, 1}, &all->next_time);
     for (Paddle *paddle = all->paddles; paddle < all->paddles + all->count; paddle++) {
         visit_row(state, "memory", paddle->solid, &paddle->memory, sizeof paddle->memory);
-        visit_row(state, "correction", paddle->solid, &all->motions[paddle->solid].correction, sizeof(NbCorrection));
+        visit_row(state, "correction", paddle->solid, &all->motions[paddle->solid].correction,
+                  sizeof(NbCorrection));
     }
 }
 

@@ -39,6 +39,7 @@ const NbKey nb_solid_gauge_keys[] = {
 NbStatus nb_gauge_check(NbScene *scene, void *keys, const char *path, NbError *error) {
     NbGaugeKeys *own = keys;
     nb_water_of(scene)->has_gauges = true;
+    nb_water_of(scene)->has_wires |= (own->probe.kind->needs & NB_NEEDS_WIRE) != 0;
     if (own->solid && scene->is_whole)
         NB_TRY(nb_find_solid(scene, nb_probe_key(path, "solid").text, own->solid, &own->solid_index, error));
     double at[3] = {0};
@@ -64,6 +65,17 @@ static void stand_column(const NbScene *scene, const NbGaugeKeys *keys, NbDevice
     gauge->bin_size = (float)(step / space->radius);
 }
 
+static void lay_wire(const NbSpace *space, const NbWire *wire, NbDeviceGauge *gauge) {
+    double middle[3];
+    nb_box_center(&wire->bounds, middle);
+    for (int axis = 0; axis < 3; axis++) {
+        gauge->at[axis] = nb_space_to_fixed(space, axis, middle[axis]);
+        gauge->wire_reach[axis] = (float)((wire->bounds.max[axis] - middle[axis]) / space->radius + 1);
+    }
+    gauge->bins = (uint32_t)wire->count;
+    gauge->bin_size = (float)(wire->step / space->radius);
+}
+
 static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *error) {
     const NbGaugeKeys *keys = keys_of(all, index);
     NbDeviceGauge *gauge = &all->gauges[index];
@@ -72,6 +84,7 @@ static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *
     if (needs & NB_NEEDS_STICKY_WALLS && nb_solids_of(all->scene)->stick) all->needs |= NB_NEEDS_WALLS;
     gauge->is_point = (needs & NB_NEEDS_POINT) != 0;
     if (needs & NB_NEEDS_COLUMN) stand_column(all->scene, keys, gauge);
+    if (needs & NB_NEEDS_WIRE) lay_wire(&all->scene->space, &keys->wire, gauge);
     gauge->first_sum =
         (uint32_t)nb_prober_claim_sums(prober, gauge->is_point ? NB_POINT_SUMS : 2 * (size_t)gauge->bins);
     gauge->first_viewpoint = (uint32_t)all->view_count;
@@ -134,21 +147,37 @@ static void place_point(Gauges *all, size_t index, const NbWalls *walls, double 
     all->views[gauge->first_viewpoint] = nb_view_at((NbSolidsNow){scene, all->poses}, position);
 }
 
+/* It lies on the fixed solids, so it looks only once. */
+static void place_wire(Gauges *all, size_t index) {
+    const NbWire *wire = &keys_of(all, index)->wire;
+    NbView *views = all->views + all->gauges[index].first_viewpoint;
+    double middle[3];
+    nb_box_center(&wire->bounds, middle);
+    for (size_t k = 0; k < wire->count; k++) {
+        views[k] = nb_view_at((NbSolidsNow){all->scene}, wire->points[k]);
+        for (int axis = 0; axis < 3; axis++)
+            views[k].device.place[axis] =
+                (float)((wire->points[k][axis] - middle[axis]) / all->scene->space.radius);
+    }
+}
+
 /* Once, unless solids move. */
 static NbStatus place_gauges(Gauges *all, const NbWalls *walls, double time, NbError *error) {
     const NbScene *scene = all->scene;
     size_t count = all->probes.count;
     if (all->has_looked && !nb_solids_of(scene)->move) return NB_OK;
-    all->has_looked = true;
     for (size_t k = 0; all->view_count > 0 && k < scene->solid_count; k++)
         all->poses[k] = nb_bodies_pose(&walls->bodies, k, time);
     for (size_t k = 0; k < count; k++) {
         if (all->gauges[k].is_point) place_point(all, k, walls, time);
-        if (!all->gauges[k].bins) continue;
+        unsigned needs = nb_probe_at(all->probes, k)->kind->needs;
+        if (needs & NB_NEEDS_WIRE && !all->has_looked) place_wire(all, k);
+        if (!(needs & NB_NEEDS_COLUMN)) continue;
         NbGaugeColumn column = column_of(all, k);
         nb_views_of_column(column.solids, column.foot, column.step, column.count,
                            all->views + all->gauges[k].first_viewpoint);
     }
+    all->has_looked = true;
     for (size_t k = 0; k < all->view_count; k++) all->viewpoints[k] = all->views[k].device;
     NB_TRY(nb_buffer_write(all->device_gauges, 0, count * sizeof *all->gauges, all->gauges, error));
     return nb_buffer_write(all->device_viewpoints, 0, all->view_count * sizeof *all->viewpoints,
@@ -193,7 +222,8 @@ static bool is_used(const NbScene *scene) {
 }
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
-    (void)scene, (void)error;
+    (void)error;
+    nb_plan_switch(&setup->plan, "HAS_WIRES", nb_water_of(scene)->has_wires);
     nb_plan_file(&setup->plan, NB_TYPES, "models/sph/probes/abi.h");
     nb_plan_file(&setup->plan, NB_RULES, "solids/visibility.cl");
     nb_plan_file(&setup->plan, NB_RULES, "models/sph/probes/gauges.cl");

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/sph/probes/impulses.h"
-#include "models/sph/probes/level.h"
+#include "models/sph/probes/wire.h"
 #include "models/sph/water.h"
 #include "probes/probe.h"
 
@@ -11,8 +11,11 @@
 typedef struct {
     NbProbe probe;
     const char *solid;
-    NbVector at, about;
-    size_t solid_index; /* no key */
+    NbVector at, about, from, to;
+
+    /* No keys. */
+    size_t solid_index;
+    NbWire wire;
 } NbGaugeKeys;
 
 /* What a kind needs of it. */
@@ -24,6 +27,7 @@ enum {
     NB_NEEDS_COLLISIONS = 16,   /* with its solid, if that is thin */
     NB_NEEDS_WALLS = 32,        /* their particles count too */
     NB_NEEDS_STICKY_WALLS = 64, /* likewise, if any stick */
+    NB_NEEDS_WIRE = 128,
 };
 
 extern const NbInstrument nb_gauges;

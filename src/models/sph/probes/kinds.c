@@ -43,6 +43,39 @@ const NbProbeKind nb_velocity_probe = {
 const NbProbeKind nb_level_probe = {NB_GAUGE("level", level_keys, NB_NEEDS_COLUMN | NB_NEEDS_WALLS),
                                     .check = nb_gauge_check, .finish = finish_level};
 
+/* ---- Run-up ---- */
+
+static const NbKey runup_keys[] = {NB_PROBE_NAME_KEY,
+                                   {NB_KEY(NbGaugeKeys, from, VECTOR), .required = true, NB_ANY_SIGN,
+                                    .help = "a point in the water, beneath which it starts"},
+                                   {NB_KEY(NbGaugeKeys, to, PLAN), .required = true, NB_ANY_SIGN,
+                                    .help = "where it ends, up the slope, without the last axis"},
+                                   {0}};
+
+static NbStatus check_runup(NbScene *scene, void *values, const char *path, NbError *error) {
+    NbGaugeKeys *keys = values;
+    int up = scene->space.dimensions - 1;
+    NB_TRY(nb_gauge_check(scene, keys, path, error));
+    for (int end = 0; end < 2; end++) {
+        NbVector point = end ? keys->to : keys->from;
+        if (end) point.at[up] = scene->space.box.min[up];
+        NB_TRY(nb_require_in_domain(&scene->space, point.at, nb_probe_key(path, end ? "to:" : "from:").text,
+                                    error));
+    }
+    if (!scene->is_whole) return NB_OK;
+    NbStatus status = nb_wire_lay(&keys->wire, scene, keys->from.at, keys->to.at, error);
+    if (status != NB_OK) nb_error_extend_path(error, "%s", path);
+    return status;
+}
+
+static void finish_runup(const NbReading *reading, double *values) {
+    NbGaugeColumn column = nb_gauge_column(reading);
+    values[0] = nb_wire_level(&((const NbGaugeKeys *)reading->keys)->wire, &column);
+}
+
+const NbProbeKind nb_runup_probe = {NB_GAUGE("runup", runup_keys, NB_NEEDS_WIRE | NB_NEEDS_WALLS),
+                                    .check = check_runup, .finish = finish_runup};
+
 /* ---- Loads ---- */
 
 static double particle_mass(const NbScene *scene) {

@@ -1,7 +1,6 @@
 #include "models/sph/probes/level.h"
 
-/* The share of the room that the walls leave which fluid fills. */
-static double wetness(const NbGaugeColumn *column, size_t bin) {
+double nb_column_wetness(const NbGaugeColumn *column, size_t bin) {
     if (bin >= column->count || column->views[bin].is_buried) return 0;
     double room = 1 - (double)column->sums[2 * bin + 1] / NB_PROBE_UNIT;
     return (double)column->sums[2 * bin] / NB_PROBE_UNIT / fmax(room, 0.1);
@@ -17,8 +16,8 @@ static bool is_buried(const NbGaugeColumn *column, double bins) {
 /* In bins: where the water over a wet bin ends, at the air or at a solid. */
 static double top_over(const NbGaugeColumn *column, size_t bin) {
     bool has_roof = bin + 1 < column->count && column->views[bin + 1].is_buried;
-    double wet = wetness(column, bin), low = (double)bin,
-           high = low + (has_roof ? 1 : (wet - 0.5) / (wet - wetness(column, bin + 1)));
+    double wet = nb_column_wetness(column, bin), low = (double)bin,
+           high = low + (has_roof ? 1 : (wet - 0.5) / (wet - nb_column_wetness(column, bin + 1)));
     if (column->views[bin].clear > column->step || !is_buried(column, high)) return high;
     for (int round = 0; round < 30; round++) {
         double middle = (low + high) / 2;
@@ -34,7 +33,7 @@ double nb_column_level(const NbGaugeColumn *column) {
     size_t top = SIZE_MAX, air = 0;
     for (size_t bin = 0; bin < column->count;) {
         size_t first = bin;
-        while (wetness(column, bin) >= 0.5) bin++;
+        while (nb_column_wetness(column, bin) >= 0.5) bin++;
         if (bin == first) {
             air += !column->views[bin++].is_buried;
             continue;

@@ -16,14 +16,17 @@ static double distance_if_fixed(const void *solids, size_t index, const double p
     return nb_motion_displaces(&solid->motion) ? INFINITY : nb_solid_distance(solid, point);
 }
 
-/* But at most a few radii. */
+double nb_fixed_solids_distance(const NbScene *scene, const double point[3]) {
+    return nb_box_tree_nearest(&scene->solid_tree, point, 8 * scene->space.radius, distance_if_fixed,
+                               scene->solids)
+        .distance;
+}
+
 static double distance_at(const void *now, const double point[3]) {
     const NbSolidsNow *solids = now;
     const NbScene *scene = solids->scene;
-    double nearest = nb_box_tree_nearest(&scene->solid_tree, point, 8 * scene->space.radius,
-                                         distance_if_fixed, scene->solids)
-                         .distance;
-    for (size_t k = 0; nb_solids_of(scene)->move && k < scene->solid_count; k++) {
+    double nearest = nb_fixed_solids_distance(scene, point);
+    for (size_t k = 0; solids->poses && nb_solids_of(scene)->move && k < scene->solid_count; k++) {
         const NbSolid *solid = &scene->solids[k];
         if (!nb_motion_displaces(&solid->motion)) continue;
         double arm[3];

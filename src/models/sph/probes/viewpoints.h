@@ -7,7 +7,7 @@
 /* The solids as they are at one time. */
 typedef struct {
     const NbScene *scene;
-    const NbTransform *poses; /* for each solid */
+    const NbTransform *poses; /* for each solid; NULL to leave out those that move */
 } NbSolidsNow;
 
 typedef struct {
@@ -16,6 +16,9 @@ typedef struct {
     bool is_buried;  /* and not just in the face of an upright wall, as a gauge on one may be */
     bool has_ground; /* close beneath it */
 } NbView;
+
+/* But at most a few radii. */
+double nb_fixed_solids_distance(const NbScene *scene, const double point[3]);
 
 NbView nb_view_at(NbSolidsNow solids, const double point[3]);
 

@@ -1,0 +1,18 @@
+/* A box in which, or through which, particles are counted. */
+#pragma once
+
+#include "base/space.h"
+#include "models/sph/counting/abi.h"
+
+/* One that is a period long or more is cut to one period, and a flat one is a unit thick. */
+static inline NbCountingBox nb_counting_box(const NbSpace *space, const NbBox *box, int species) {
+    NbCountingBox counting = {.size = {1, 1, 1}, .species = species};
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        int64_t low = nb_space_units(space, axis, box->min[axis] - space->box.min[axis]),
+                size = nb_space_units(space, axis, box->max[axis] - space->box.min[axis]) - low;
+        counting.min[axis] = low;
+        if (nb_space_periodic(space, axis) && size > space->size[axis]) size = space->size[axis];
+        if (size > 1) counting.size[axis] = size;
+    }
+    return counting;
+}
