@@ -47,9 +47,10 @@ typedef struct {
 /* As the paddle was drawn, and in still water. In 2D nothing is across. */
 typedef struct {
     double direction[3], across[3]; /* of the waves */
-    double foot[3];                 /* in the middle of its wet width */
+    double foot[3];                 /* in the middle of its wet width, at its lowest */
     double width, level;
     double lever; /* from a flap's hinge up to that level; infinite for a piston */
+    double draft; /* of the part that moves */
 } NbPaddleFace;
 
 #define NB_NO_SOLID SIZE_MAX

@@ -53,6 +53,19 @@ def test_the_stroke_is_that_of_linear_theory(nbsim, kind):
     assert stroke * wave_per_stroke(2 * np.pi / 1.2, shape) == pytest.approx(0.01, rel=0.005)
 
 
+@pytest.mark.parametrize("kind", ["piston", "flap"])
+def test_a_paddle_on_a_step_makes_waves_for_the_whole_depth(nbsim, kind):
+    scenario = flume(end=1.7, type=kind, height=0.02, period=1.2, ramp=0.4)
+    scenario["solids"][1]["shape"]["min"][1] = 0.15
+    scenario["solids"].append({"shape": box([-0.6, 0], [0, 0.15])})
+    probes = nbsim.run(scenario).probes
+    if kind == "piston":
+        stroke, shape = first_harmonic(probes, "paddle_x", 1.2), lambda z: z > 0.15
+    else:
+        stroke, shape = np.radians(first_harmonic(probes, "paddle_angle", 1.2)), lambda z: max(z - 0.15, 0)
+    assert stroke * wave_per_stroke(2 * np.pi / 1.2, shape) == pytest.approx(0.01, rel=0.005)
+
+
 def test_in_shallow_water_the_second_harmonic_is_madsens(nbsim):
     """His theory (1971) leaves out the modes that cling to the paddle, which long waves lack."""
     height, period = 0.02, 4

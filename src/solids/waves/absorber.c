@@ -80,7 +80,7 @@ void nb_absorber_design(NbAbsorber *absorber, const NbSea *sea, double spacing, 
     *absorber =
         (NbAbsorber){.reach = fmax(fmin(2 * flume->depth, nb_wavelength(flume, sea->period)), 8 / cutoff),
                      .centering = (is_narrow ? NARROW_CENTERING : BROAD_CENTERING) * tuned,
-                     .travel = fmin(flume->depth, flume->lever) / 3,
+                     .travel = flume->draft / 3,
                      .depth = flume->depth};
     absorber->forgetting = fmin(absorber->centering / 4, seiche * seiche / (2 * absorber->centering));
     absorber->lag = (absorber->centering + absorber->forgetting) / (tuned * tuned);

@@ -66,29 +66,34 @@ static bool recall_water(const NbSolid *solid, int up, NbWaveKeys *keys, NbPaddl
     return true;
 }
 
-static void measure_water(NbScene *scene, const NbBox *wet, const char *label, NbWaveKeys *keys,
-                          NbPaddleFace *face) {
-    double depth = wet->max[2] - wet->min[2] + scene->scale.spacing;
-    face->level = wet->max[2] + scene->scale.spacing / 2;
+/* From the water back to the solid, as that was drawn. It ends halfway up the wet face. */
+static void find_middle(const NbScene *scene, const NbSolid *solid, const NbBox *wet, NbPaddleFace *face) {
+    enum { ROUNDS = 8 };
+    double *point = face->foot;
+    nb_box_center(&solid->body.bounds, point);
+    nb_add_scaled(point, (wet->min[1] + wet->max[1]) / 2 - nb_dot(point, face->across), face->across, point);
+    nb_add_scaled(point, nb_distance(solid->body.bounds.min, solid->body.bounds.max), face->direction, point);
+    point[scene->space.dimensions - 1] = (wet->min[2] + face->level) / 2;
+    for (int round = 0; round < ROUNDS; round++)
+        nb_add_scaled(point, -nb_solid_distance(solid, point), face->direction, point);
+}
+
+/* The floor may be far below a paddle that stands on a step. */
+static double measure_depth(const NbScene *scene, const NbBox *wet, const NbPaddleFace *face) {
+    int up = scene->space.dimensions - 1;
+    double spacing = scene->scale.spacing, bottom = wet->min[2] - spacing / 2, point[3];
+    nb_add_scaled(face->foot, scene->space.radius, face->direction, point);
+    point[up] = wet->min[2];
+    while (point[up] > scene->space.box.min[up] && nb_solids_distance(scene, point) > 0)
+        point[up] -= spacing / 8;
+    return face->level - (bottom - point[up] > spacing ? point[up] : bottom);
+}
+
+static void take_depth(NbScene *scene, double depth, const char *label, NbWaveKeys *keys) {
     if (isnan(keys->depth)) keys->depth = depth;
     if (fabs(keys->depth - depth) > 0.25 * depth)
         nb_text_add(&scene->warnings, "%s: its depth is %g m, but the water at its face is %.3g m deep\n",
                     label, keys->depth, depth);
-}
-
-/* From the water back to the solid, as that was drawn. */
-static void find_foot(const NbScene *scene, const NbSolid *solid, const NbBox *wet, double depth,
-                      NbPaddleFace *face) {
-    enum { ROUNDS = 8 };
-    int up = scene->space.dimensions - 1;
-    double *foot = face->foot;
-    nb_box_center(&solid->body.bounds, foot);
-    nb_add_scaled(foot, (wet->min[1] + wet->max[1]) / 2 - nb_dot(foot, face->across), face->across, foot);
-    nb_add_scaled(foot, nb_distance(solid->body.bounds.min, solid->body.bounds.max), face->direction, foot);
-    foot[up] = face->level - fmin(depth, wet->max[2] - wet->min[2]) / 2;
-    for (int round = 0; round < ROUNDS; round++)
-        nb_add_scaled(foot, -nb_solid_distance(solid, foot), face->direction, foot);
-    foot[up] = face->level - depth;
 }
 
 NbStatus nb_paddle_find_face(NbScene *scene, NbSolid *solid, const char *label, NbError *error) {
@@ -109,8 +114,13 @@ NbStatus nb_paddle_find_face(NbScene *scene, NbSolid *solid, const char *label, 
     double *way = face->direction;
     for (int k = 0; k < 3; k++) way[k] = (forward ? way[k] : -way[k]) + 0.0;
     if (!keys->direction.components) keys->direction = (NbVector){{way[0], way[1], way[2]}, up + 1};
-    if (!is_recalled) measure_water(scene, wet, label, keys, face);
+    if (!is_recalled) face->level = wet->max[2] + scene->scale.spacing / 2;
     face->width = wet->max[1] - wet->min[1] + scene->scale.spacing;
-    find_foot(scene, solid, wet, keys->depth, face);
+    find_middle(scene, solid, wet, face);
+    if (!is_recalled) take_depth(scene, measure_depth(scene, wet, face), label, keys);
+    double draft = face->level - solid->body.bounds.min[up];
+    face->draft =
+        draft < keys->depth - scene->scale.spacing ? fmax(draft, scene->scale.spacing) : keys->depth;
+    face->foot[up] = face->level - face->draft;
     return NB_OK;
 }

@@ -33,7 +33,8 @@ double nb_breaking_height(const NbFlume *flume, double period) {
 }
 
 double nb_paddle_gain(const NbFlume *flume, double wavenumber) {
-    double kd = fmin(wavenumber * flume->depth, DEEP), lever = wavenumber * flume->lever;
-    double swept = sinh(kd) - (cosh(kd) - cosh(fmax(kd - lever, 0))) / lever;
+    double kd = fmin(wavenumber * flume->depth, DEEP), fixed = fmax(kd - wavenumber * flume->draft, 0);
+    double swept = sinh(kd) - (1 - flume->draft / flume->lever) * sinh(fixed) -
+                   (cosh(kd) - cosh(fixed)) / (wavenumber * flume->lever);
     return 4 * sinh(kd) * swept / (sinh(2 * kd) + 2 * kd);
 }

@@ -4,6 +4,7 @@
 typedef struct {
     double depth, gravity;
     double lever; /* from a flap's hinge up to the still surface; infinite for a piston */
+    double draft; /* of the part that moves; beneath that is a fixed wall */
 } NbFlume;
 
 double nb_wavenumber(const NbFlume *flume, double frequency);

@@ -91,13 +91,19 @@ static NbStatus find_sea(const NbScene *scene, const NbSolid *solid, NbSea *sea,
     NbWaveKeys *keys = &keys_of(solid)->waves;
     bool has_peak = keys->spectrum == NB_JONSWAP || keys->spectrum == NB_FOCUSED_GROUP;
     if (has_peak && isnan(keys->gamma)) keys->gamma = USUAL_GAMMA;
-    *sea = (NbSea){{keys->depth, -scene->scale.gravity[scene->space.dimensions - 1], solid->face.lever},
+    *sea = (NbSea){{keys->depth, -scene->scale.gravity[scene->space.dimensions - 1], solid->face.lever,
+                    solid->face.draft},
                    keys->spectrum,
                    keys->height,
                    keys->period,
                    keys->gamma,
                    scene->given_seed,
                    keys->order == 2};
+    if (sea->kind == NB_SOLITARY_WAVE && sea->flume.draft < sea->flume.depth)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "spectrum is \"solitary\", which moves the water's whole depth, but the piston ends "
+                       "%.3g m above the floor; draw it down to there",
+                       sea->flume.depth - sea->flume.draft);
     if (sea->kind == NB_SOLITARY_WAVE) sea->period = nb_solitary_period(&sea->flume, sea->height);
     if (isnan(keys->ramp)) keys->ramp = nb_sea_is_event(sea) ? 0 : USUAL_RAMP * sea->period;
     return sea->kind == NB_FOCUSED_GROUP ? aim_group(solid, sea, error) : NB_OK;
@@ -122,6 +128,7 @@ static NbStatus mount(const NbScene *scene, NbSolid *solid, NbError *error) {
         return nb_fail(error, NB_BAD_INPUT,
                        "center is the flap's hinge, and must be well under the surface, which is at %.6g m",
                        face->level);
+    face->draft = fmin(face->draft, face->lever);
     nb_motion_set_center(motion, center->at);
     nb_cross((double[3]){0, up == 1, up == 2}, face->direction, motion->about);
     for (int axis = 0; axis < 3; axis++) motion->about[axis] *= 180 / M_PI / face->lever;

@@ -31,11 +31,10 @@ typedef struct {
 
 static Layers layers_of(const NbFlume *flume) {
     Layers layers;
-    double wet = fmin(flume->depth, flume->lever);
     for (int k = 0; k < DEPTHS; k++) {
         double share = (k + 0.5) / DEPTHS;
-        layers.z[k] = -wet * share * share;
-        layers.swept[k] = 2 * wet * share / DEPTHS * (1 + layers.z[k] / flume->lever);
+        layers.z[k] = -flume->draft * share * share;
+        layers.swept[k] = 2 * flume->draft * share / DEPTHS * (1 + layers.z[k] / flume->lever);
     }
     return layers;
 }
@@ -56,8 +55,9 @@ static double decay_rate(const NbFlume *flume, double frequency, int mode) {
 
 /* For a unit of stroke: the share of the paddle's sweep that goes into a mode that dies away. */
 static double local_height(const NbFlume *flume, double rate) {
-    double kd = rate * flume->depth, lever = rate * flume->lever;
-    double swept = sin(kd) + (cos(kd) - cos(fmax(kd - lever, 0))) / lever;
+    double kd = rate * flume->depth, fixed = kd - rate * flume->draft;
+    double swept = sin(kd) - (1 - flume->draft / flume->lever) * sin(fixed) +
+                   (cos(kd) - cos(fixed)) / (rate * flume->lever);
     return 4 * sin(kd) * swept / (sin(2 * kd) + 2 * kd);
 }
 

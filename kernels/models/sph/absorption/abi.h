@@ -9,13 +9,13 @@
 
 /* Lengths are in radii. */
 typedef struct {
-    NbI64 origin[3]; /* on the face as it is now, level with a flap's hinge */
+    NbI64 origin[3]; /* on the face as it was drawn, at the foot of the part that moves */
     float direction[3], across[3];
-    float lean;       /* the tangent of a flap's angle */
-    float half_width; /* to where the weight is a half */
+    float shift, lean; /* of that foot; and the tangent of a flap's angle */
+    float half_width;  /* to where the weight is a half */
     float spacing;
     float reach, weights_per_radius;
-    NbU32 first_weight, sum;
+    NbU32 is_on_step, first_weight, sum;
 } NbPaddleGauge;
 
 #endif

@@ -7,8 +7,9 @@ GROUP_KERNEL void weigh_water(NbRange range, NbDeviceSpace space, NbPaddleGauge 
     FOR_MY_STRETCH (i, range) {
         if (STANDING(high[i].w)) continue;
         float3 arm = arm_from(&space, LONG3(gauge.origin), position_join(low[i], high[i]));
-        float ahead =
-            DOT(arm, FLOAT3(gauge.direction)) - gauge.lean * fmax(DIMENSIONS == 3 ? arm.z : arm.y, 0.0f);
+        float height = DIMENSIONS == 3 ? arm.z : arm.y,
+              moves = gauge.is_on_step ? clamp(height / gauge.spacing + 0.5f, 0.0f, 1.0f) : 1.0f,
+              ahead = DOT(arm, FLOAT3(gauge.direction)) - moves * (gauge.shift + gauge.lean * height);
         if (ahead < -0.5f * gauge.spacing || ahead >= gauge.reach) continue;
         float place = fmax(ahead, 0.0f) * gauge.weights_per_radius,
               inside = (gauge.half_width - fabs(DOT(arm, FLOAT3(gauge.across)))) / gauge.spacing;

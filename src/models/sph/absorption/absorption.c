@@ -4,6 +4,7 @@
 #include "solids/walls.h"
 
 #include <stdio.h>
+#include <string.h>
 
 extern const NbModule nb_absorption_module;
 
@@ -53,10 +54,14 @@ static NbPaddleGauge gauge_of(const Absorption *all, size_t index, double stroke
                            .spacing = (float)(all->scene->scale.spacing / space->radius),
                            .reach = (float)reach,
                            .weights_per_radius = (float)((NB_GAUGE_WEIGHTS - 1) / reach),
+                           .is_on_step = face->draft < solid->motion.absorber->depth,
                            .first_weight = (uint32_t)(index * DEVICE_WEIGHTS),
                            .sum = (uint32_t)index};
-    nb_add_scaled(face->foot, stroke, solid->motion.along, origin);
-    if (isfinite(face->lever)) origin[space->dimensions - 1] = face->level - face->lever;
+    int up = space->dimensions - 1;
+    memcpy(origin, face->foot, sizeof origin);
+    origin[up] = face->level - face->draft;
+    gauge.shift =
+        (float)((isinf(face->lever) ? stroke : gauge.lean * (face->lever - face->draft)) / space->radius);
     for (int axis = 0; axis < 3; axis++) {
         gauge.origin[axis] = nb_space_to_fixed(space, axis, origin[axis]);
         gauge.direction[axis] = (float)face->direction[axis];
