@@ -68,6 +68,8 @@ other_kernels = files(
   'models/sph/openings/crossing.cl',
   'models/sph/probes/abi.h',
   'models/sph/probes/gauges.cl',
+  'models/sph/moorings/abi.h',
+  'models/sph/moorings/sample.cl',
   'models/sph/sound.cl',
   'models/sph/sph.cl',
   'models/sph/thin_walls/images.cl',

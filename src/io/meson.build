@@ -12,6 +12,7 @@ library_sources += files(
   'snapshots/checkpoint.c',
   'snapshots/context.c',
   'snapshots/grid_file.c',
+  'snapshots/lines_file.c',
   'snapshots/read.c',
   'snapshots/relay.c',
   'snapshots/series.c',

@@ -10,10 +10,10 @@
 
 /* Each is an NbModule called nb_NAME_module. They take their turns in this order. */
 #define MODULES(X) \
-    X(solids) \
+    X(solids) X(lines) \
     X(agents) \
     X(sph) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
-    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) X(gauges)
+    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) X(gauges) X(moorings)
 
 /* The same, but a run has one only if output.fields names it. */
 #define OUTPUT_FIELDS(X) X(neighbors) X(vorticity)

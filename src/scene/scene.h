@@ -64,8 +64,9 @@ typedef struct {
     const NbModel *model;
     void *model_keys;
     NbModelScale scale;
-    NbList groups, solid_keys, springs, openings, forces, ramps;
+    NbList groups, solid_keys, springs, lines, openings, forces, ramps;
     bool is_whole, has_fixed_step;
+    double fixed_step;     /* or NaN */
     uint64_t seed;         /* planning mixes in the snapshots that the run starts from */
     const char *device;    /* that a terrain is made on, while the scene is planned */
     double most_particles; /* past this a plan may stop short, since the run will be refused */

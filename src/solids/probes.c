@@ -1,18 +1,21 @@
-/* The probes of solids and springs, whose values the host has. */
+/* The probes of solids, springs and lines, whose values the host has. */
 #include "base/names.h"
 #include "probes/probe.h"
+#include "solids/lines/module.h"
 #include "solids/walls.h"
 
 typedef struct {
     NbProbe probe;
-    const char *solid, *spring;
-    size_t index; /* no key: of either */
+    const char *solid, *spring, *line;
+    size_t index; /* no key: of whichever it names */
 } Target;
 
 static const NbKey pose_keys[] = {
     NB_PROBE_NAME_KEY, {NB_KEY(Target, solid, TEXT), .required = true, .help = "the name of a solid"}, {0}};
-static const NbKey tension_keys[] = {
-    NB_PROBE_NAME_KEY, {NB_KEY(Target, spring, TEXT), .required = true, .help = "the name of a spring"}, {0}};
+static const NbKey tension_keys[] = {NB_PROBE_NAME_KEY,
+                                     {NB_KEY(Target, spring, TEXT), .help = "the name of a spring"},
+                                     {NB_KEY(Target, line, TEXT), .help = "or that of a line"},
+                                     {0}};
 
 static NbStatus check_pose(NbScene *scene, void *keys, const char *path, NbError *error) {
     Target *own = keys;
@@ -42,14 +45,22 @@ const NbProbeKind nb_pose_probe = {{"pose", pose_keys, sizeof(Target)},
 
 static NbStatus check_tension(NbScene *scene, void *keys, const char *path, NbError *error) {
     Target *own = keys;
+    if (!own->spring == !own->line)
+        return nb_fail(error, NB_BAD_INPUT, "%s %s", path,
+                       own->line ? "has both spring and line; keep one"
+                                 : "needs a spring or a line, by its name");
     if (!scene->is_whole) return NB_OK;
+    if (own->line)
+        return nb_find_named(scene->lines, sizeof(NbLineKeys), "line", nb_probe_key(path, "line").text,
+                             own->line, &own->index, error);
     return nb_find_named(scene->springs, sizeof(NbSpring), "spring", nb_probe_key(path, "spring").text,
                          own->spring, &own->index, error);
 }
 
 static void finish_tension(const NbReading *reading, double *values) {
-    values[0] = nb_spring_pull(&nb_walls_of(reading->stepper)->bodies, ((const Target *)reading->keys)->index)
-                    .tension;
+    const Target *own = reading->keys;
+    values[0] = own->line ? nb_length(nb_moving_lines(reading->stepper)->items[own->index].held[0].force)
+                          : nb_spring_pull(&nb_walls_of(reading->stepper)->bodies, own->index).tension;
 }
 
 const NbProbeKind nb_tension_probe = {

@@ -51,17 +51,20 @@ void nb_springs_plan(NbScene *scene, NbProblems *problems) {
     }
 }
 
-/* The most acceleration that a unit of force gives the end's point. Fills in that point, if it was left out.
- */
+double nb_point_mobility(const NbScene *scene, size_t solid, const double point[3]) {
+    if (solid == NB_NO_SOLID || !scene->solids[solid].motion.is_free) return 0;
+    const NbRigid *rigid = &scene->solids[solid].rigid;
+    NbMatrix inverse = nb_matrix_inverse(rigid->inertia, rigid->fixed_about);
+    return 1 / rigid->mass +
+           pow(nb_distance(point, scene->solids[solid].motion.center), 2) * nb_matrix_trace(&inverse);
+}
+
+/* Gives the mobility of the end's point. Fills in that point, if it was left out. */
 static double tie(const NbScene *scene, size_t index, NbVector *point) {
     if (index == NB_NO_SOLID) return 0;
-    const NbSolid *solid = &scene->solids[index];
-    if (!point->components) memcpy(point->at, solid->motion.center, sizeof point->at);
+    if (!point->components) memcpy(point->at, scene->solids[index].motion.center, sizeof point->at);
     point->components = scene->space.dimensions;
-    if (!solid->motion.is_free) return 0;
-    NbMatrix inverse = nb_matrix_inverse(solid->rigid.inertia, solid->rigid.fixed_about);
-    return 1 / solid->rigid.mass +
-           pow(nb_distance(point->at, solid->motion.center), 2) * nb_matrix_trace(&inverse);
+    return nb_point_mobility(scene, index, point->at);
 }
 
 NbStatus nb_springs_prepare(NbScene *scene, NbError *error) {

@@ -7,5 +7,8 @@ extern const NbTable nb_spring_table;
 
 void nb_springs_plan(NbScene *scene, NbProblems *problems);
 
+/* The most acceleration that a unit of force gives a point of a solid, which may be NB_NO_SOLID. */
+double nb_point_mobility(const NbScene *scene, size_t solid, const double point[3]);
+
 /* After the free solids have their masses. */
 NbStatus nb_springs_prepare(NbScene *scene, NbError *error);

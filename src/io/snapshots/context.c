@@ -21,6 +21,7 @@ typedef struct {
     size_t row_bytes;
     const Column *columns; /* ends with {0} */
     bool may_lack_columns; /* which are then NaN */
+    size_t most_rows;      /* if not as many as a scenario may list */
 } Table;
 
 static const Column trait_columns[] = {COLUMN(NbGroupTraits, density),
@@ -48,8 +49,30 @@ static const Column solid_columns[] = {COLUMN(NbSolidState, index),
                                        COLUMN(NbSolidState, wave_direction),
                                        {0}};
 
+static const Column line_columns[] = {COLUMN(NbLineState, segments),
+                                      COLUMN(NbLineState, length),
+                                      COLUMN(NbLineState, at),
+                                      COLUMN(NbLineState, to),
+                                      COLUMN(NbLineState, force),
+                                      COLUMN(NbLineState, to_force),
+                                      {0}};
+
+static const Column node_columns[] = {COLUMN(NbLineNodeState, line),
+                                      COLUMN(NbLineNodeState, position),
+                                      COLUMN(NbLineNodeState, velocity),
+                                      COLUMN(NbLineNodeState, tension),
+                                      COLUMN(NbLineNodeState, segment_length),
+                                      COLUMN(NbLineNodeState, segment_tension),
+                                      {0}};
+
+/* Far more than a run may have. */
+enum { MOST_LINE_NODES = 1 << 22 };
+
 static const Table traits = {"/groups", sizeof(NbGroupTraits), trait_columns, .may_lack_columns = true};
 static const Table solids = {"/solids", sizeof(NbSolidState), solid_columns};
+static const Table line_ends = {"/line_ends", sizeof(NbLineState), line_columns};
+static const Table line_nodes = {"/lines", sizeof(NbLineNodeState), node_columns,
+                                 .most_rows = MOST_LINE_NODES};
 
 static NbArray shape_of(const Column *column, size_t rows, const void *values) {
     size_t width = column->bytes / sizeof(double);
@@ -82,6 +105,11 @@ static bool add_groups(NbH5File *file, const NbSnapshotContext *context, NbArena
     return true;
 }
 
+static bool add_lines(NbH5File *file, const NbSnapshotLines *lines, NbArena *arena) {
+    return add_table(file, &line_ends, lines->items, lines->count, arena) &&
+           add_table(file, &line_nodes, lines->nodes, lines->node_count, arena);
+}
+
 static void add_bonds(NbH5File *file, const NbBondState *bonds) {
     nb_h5_add_group(file, "/bonds");
     nb_h5_add_attribute(file, "/bonds", "first_id", NB_I64, 0, &bonds->first_id);
@@ -106,6 +134,7 @@ NbStatus nb_context_write(NbH5File *file, const NbSnapshotContext *context, NbEr
     NbArena arena = {0};
     bool done =
         (!context->group_count || add_groups(file, context, &arena)) &&
+        (!context->lines.count || add_lines(file, &context->lines, &arena)) &&
         (!context->solid_count || add_table(file, &solids, context->solids, context->solid_count, &arena));
     nb_arena_free(&arena);
     return done ? NB_OK : nb_fail_memory(error);
@@ -139,7 +168,7 @@ static NbStatus read_array(const Reader *reader, const char *group, NbArray *sha
 static NbStatus read_table(const Reader *reader, const Table *table, void **rows, size_t *count,
                            NbError *error) {
     for (const Column *column = table->columns; column->name; column++) {
-        NbArray shape = shape_of(column, NB_MAX_LISTED_OBJECTS, NULL);
+        NbArray shape = shape_of(column, table->most_rows ? table->most_rows : NB_MAX_LISTED_OBJECTS, NULL);
         double *values = NULL;
         NB_TRY(read_array(reader, table->group, &shape, (void **)&values, error));
         if (!values && table->may_lack_columns) continue;
@@ -185,6 +214,26 @@ static NbStatus read_bonds(const Reader *reader, NbBondState *bonds, NbError *er
     return NB_OK;
 }
 
+static bool are_finite(const void *rows, size_t bytes) {
+    bool finite = true;
+    for (size_t k = 0; k < bytes / sizeof(double); k++) finite &= isfinite(((const double *)rows)[k]) != 0;
+    return finite;
+}
+
+static NbStatus read_lines(const Reader *reader, NbSnapshotLines *lines, NbError *error) {
+    NB_TRY(read_table(reader, &line_ends, (void **)&lines->items, &lines->count, error));
+    NB_TRY(read_table(reader, &line_nodes, (void **)&lines->nodes, &lines->node_count, error));
+    double nodes = 0;
+    bool sound = are_finite(lines->items, lines->count * sizeof *lines->items) &&
+                 are_finite(lines->nodes, lines->node_count * sizeof *lines->nodes);
+    for (size_t k = 0; k < lines->count; k++) {
+        sound &= lines->items[k].segments >= 2;
+        nodes += floor(lines->items[k].segments) + 1;
+    }
+    if (sound && nodes == (double)lines->node_count) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "%s in '%s' is damaged", line_nodes.group, reader->path);
+}
+
 NbSnapshotDomain nb_domain_read(NbH5File *file) {
     NbSnapshotDomain domain = {.min = {NAN}, .max = {NAN}};
     double periodic[3] = {0};
@@ -207,5 +256,6 @@ NbStatus nb_context_read(NbH5File *file, const char *path, NbSnapshotContext *co
     Reader reader = {file, path, arena};
     NB_TRY(read_groups(&reader, context, error));
     NB_TRY(read_bonds(&reader, &context->bonds, error));
+    NB_TRY(read_lines(&reader, &context->lines, error));
     return read_table(&reader, &solids, (void **)&context->solids, &context->solid_count, error);
 }

@@ -38,6 +38,25 @@ typedef struct {
     int64_t (*broken)[2];
 } NbBondState;
 
+/* A mooring line: where its ends are tied now, and its forces on what holds them. */
+typedef struct {
+    double segments, length;
+    double at[3], to[3], force[3], to_force[3];
+} NbLineState;
+
+typedef struct {
+    double line; /* its index */
+    double position[3], velocity[3], tension;
+    double segment_length, segment_tension; /* of that to the next node; the first is at rest */
+} NbLineNodeState;
+
+/* The nodes are those of each line in turn, from its `at` to its `to`. */
+typedef struct {
+    size_t count, node_count;
+    NbLineState *items;
+    NbLineNodeState *nodes;
+} NbSnapshotLines;
+
 /* What a file lacks is zero. */
 typedef struct {
     NbSnapshotDomain domain;
@@ -50,6 +69,7 @@ typedef struct {
     size_t *group_rows; /* not written, but counted on reading */
     NbSolidState *solids;
     NbBondState bonds;
+    NbSnapshotLines lines;
 } NbSnapshotContext;
 
 NbStatus nb_context_write(NbH5File *file, const NbSnapshotContext *context, NbError *error);

@@ -35,6 +35,11 @@ void nb_add_versions(NbH5File *file);
 void nb_add_moment(NbH5File *file, double time, int64_t step, int dimensions);
 void nb_add_vtk_root(NbH5File *file, const char *type, const double *time);
 
+/* That group for points with cells: links to a group's arrays, of which one is "position", and the counts. */
+void nb_add_vtk_view(NbH5File *file, const char *group, const NbArray *arrays, size_t count,
+                     const double *time);
+void nb_add_vtk_counts(NbH5File *file, size_t points, size_t connectivity, size_t cells);
+
 /* Refuses a file from a later nbsim. */
 NbStatus nb_check_version(NbH5File *file, const char *path, NbError *error);
 

@@ -81,23 +81,28 @@ void nb_vtk_cells_free(NbVtkCells *cells) {
     nb_arena_free(&cells->arena);
 }
 
+void nb_add_vtk_counts(NbH5File *file, size_t points, size_t connectivity, size_t cells) {
+    add_vtk_count(file, "NumberOfPoints", points);
+    add_vtk_count(file, "NumberOfConnectivityIds", connectivity);
+    add_vtk_count(file, "NumberOfCells", cells);
+}
+
 static void add_vtk_cells(NbH5File *file, const NbVtkCells *cells) {
-    add_vtk_count(file, "NumberOfPoints", cells->rows);
-    add_vtk_count(file, "NumberOfConnectivityIds", cells->rows);
-    add_vtk_count(file, "NumberOfCells", cells->types.shape.rows);
+    nb_add_vtk_counts(file, cells->rows, cells->rows, cells->types.shape.rows);
     nb_h5_add_packed_array(file, "/VTKHDF", &cells->connectivity);
     nb_h5_add_packed_array(file, "/VTKHDF", &cells->offsets);
     nb_h5_add_packed_array(file, "/VTKHDF", &cells->types);
 }
 
 /* Soft links, since hard ones would hide /particles from h5py's visit(). */
-static void add_vtk_view(NbH5File *file, const NbSnapshot *snapshot) {
-    nb_add_vtk_root(file, "UnstructuredGrid", &snapshot->time);
-    for (size_t k = 0; k < snapshot->array_count; k++) {
-        const char *name = snapshot->arrays[k].name;
+void nb_add_vtk_view(NbH5File *file, const char *group, const NbArray *arrays, size_t count,
+                     const double *time) {
+    nb_add_vtk_root(file, "UnstructuredGrid", time);
+    for (size_t k = 0; k < count; k++) {
+        const char *name = arrays[k].name;
         char link[128], target[128];
         snprintf(link, sizeof link, "/VTKHDF/PointData/%s", name);
-        snprintf(target, sizeof target, "/particles/%s", name);
+        snprintf(target, sizeof target, "%s/%s", group, name);
         nb_h5_add_link(file, strcmp(name, "position") == 0 ? "/VTKHDF/Points" : link, target);
     }
 }
@@ -113,7 +118,7 @@ static NbStatus write_file(const char *path, const NbSnapshot *snapshot, NbRelay
         NbArray whole = nb_relay_whole(relay, &snapshot->arrays[k]);
         nb_h5_add_array(file, "/particles", &whole);
     }
-    add_vtk_view(file, snapshot);
+    nb_add_vtk_view(file, "/particles", snapshot->arrays, snapshot->array_count, &snapshot->time);
     add_vtk_cells(file, cells);
     NbStatus status = nb_context_write(file, snapshot->context, error);
     NB_TRY(nb_h5_finish(file, error));

@@ -144,12 +144,15 @@ static void give_lists(const Loader *loader) {
     scene->groups = list_if_sound(loader, "particles", config->particles);
     scene->solid_keys = list_if_sound(loader, "solids", config->solids);
     if (is_sound(loader, "solids")) scene->springs = list_if_sound(loader, "springs", config->springs);
+    if (is_sound(loader, "solids")) scene->lines = list_if_sound(loader, "lines", config->lines);
     scene->openings = list_if_sound(loader, "openings", config->openings);
     scene->forces = list_if_sound(loader, "forces", config->forces);
     scene->ramps = list_if_sound(loader, "ramps", config->ramps);
     scene->has_fixed_step = !isnan(loader->scenario->config.time.dt);
+    scene->fixed_step = loader->scenario->config.time.dt;
     scene->is_whole =
         is_sound(loader, "solids") && is_sound(loader, "springs") && is_sound(loader, "openings");
+    scene->is_whole &= is_sound(loader, "lines");
 }
 
 static NbStatus describe_space(NbScenario *scenario, NbError *error) {

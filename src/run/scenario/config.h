@@ -37,7 +37,7 @@ typedef struct {
     int64_t version, seed;
     NbDomain domain;
     NbVariant model;
-    NbList particles, solids, springs, openings, forces, ramps, probes;
+    NbList particles, solids, springs, lines, openings, forces, ramps, probes;
     NbTimeOptions time;
     NbOutputOptions output;
     NbSearchOptions neighbors;

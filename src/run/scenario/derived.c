@@ -22,6 +22,7 @@ static const DerivedKey keys[] = {
     {"solids.*.motion", NULL, "direction"},
     {"solids.*.motion", "flap", "center"},
     {"springs.*", NULL, "length"},
+    {"lines.*", NULL, "segments"},
     {"forces.*", "damping", "strength"},
 };
 
