@@ -12,6 +12,9 @@ enum { LEAST_SEGMENTS = 40, MOST_STEPS = 4000 };
 /* The share of the tension that the length of the segments may cost. */
 #define TENSION_ERROR 0.007
 
+/* In radians: segments that bend by more at a node tell nothing of the true curve. */
+#define SHARP_BEND 0.7
+
 /* Over gravity: the acceleration that a line at rest may have left, and one that draws a warning. */
 #define AT_REST 1e-7
 #define RESTLESS 1e-2
@@ -121,10 +124,12 @@ static NbStatus let_down(NbLine *line, const NbSurroundings *around, const NbLin
 /* ---- Choosing the segments ---- */
 
 /* In radians. A line that goes slack there turns as much as one that drops straight onto the bed. */
-static double bend_at(const NbLineNode *node, double slack) {
-    double before[3], after[3];
-    if (node[-1].tension <= slack && node->tension <= slack) return 0;
-    if (node[-1].tension <= slack || node->tension <= slack) return M_PI / 2;
+static double bend_at(const NbLine *line, size_t index) {
+    const NbLineNode *node = &line->nodes[index];
+    double slack = 1e-3 * nb_line_weight(line->keys) / (double)line->segments, before[3], after[3];
+    bool pulls_back = (index > 0 ? node[-1].tension : nb_length(line->held[0].force)) > slack;
+    if (pulls_back != (node->tension > slack)) return M_PI / 2;
+    if (!pulls_back || index == 0) return 0;
     nb_subtract(node->position, node[-1].position, before);
     nb_subtract(node[1].position, node->position, after);
     nb_normalize(before);
@@ -134,23 +139,29 @@ static double bend_at(const NbLineNode *node, double slack) {
 
 /* Where a line bends sharply, as at the bed, up to half a segment's load may be borne on the wrong side. That
  * share falls with the bend, once the segments are short enough to follow it. */
-static size_t count_segments(const NbLine *line, const NbSurroundings *around) {
+static double segments_needed(const NbLine *line, const NbSurroundings *around) {
     const NbLineKeys *keys = line->keys;
-    double count = (double)line->segments, needed = count, segment = nb_line_segment(line);
     double area = M_PI / 4 * keys->diameter * keys->diameter, load = 0, bend = 0;
-    double slack = 1e-3 * nb_line_weight(keys) / count;
-    for (size_t k = 1; k < line->segments; k++) {
-        const NbLineNode *node = &line->nodes[k];
-        double own = bend_at(node, slack), lift = node->water.depth > 0 ? node->water.density * area : 0;
-        double weight = fabs(keys->mass_per_length - lift) * nb_length(around->gravity) * segment;
+    for (size_t k = 0; k < line->segments; k++) {
+        const NbNodeWater *water = &line->nodes[k].water;
+        double own = bend_at(line, k), lift = water->depth > 0 ? water->density * area : 0;
+        double weight =
+            fabs(keys->mass_per_length - lift) * nb_length(around->gravity) * nb_line_segment(line);
         if (own * weight > bend * load) bend = own, load = weight;
     }
-    double tension = fmax(nb_length(line->held[0].force) - load / 2, load);
-    if (load > 0) {
-        double sharp = load / 2 / tension / TENSION_ERROR;
-        needed = count * (bend > 0.7 ? sharp : sqrt(sharp * bend));
-    }
-    return (size_t)nb_clamp(ceil(needed), count, NB_MAX_SEGMENTS);
+    if (load == 0) return 0;
+    double sharp = load / 2 / fmax(nb_length(line->held[0].force) - load / 2, load) / TENSION_ERROR;
+    return ceil((double)line->segments * (bend > SHARP_BEND ? sharp : sqrt(sharp * bend)));
+}
+
+static void choose_segments(NbScene *scene, const NbLine *line, NbLineKeys *keys,
+                            const NbSurroundings *around) {
+    double needed = segments_needed(line, around);
+    keys->segments = (int64_t)nb_clamp(needed, LEAST_SEGMENTS, NB_MAX_SEGMENTS);
+    if (needed * TENSION_ERROR > 0.01 * NB_MAX_SEGMENTS)
+        nb_text_add(&scene->notes,
+                    "%s is so slack that its tension may be over 1%% off, by up to half a segment's weight\n",
+                    nb_line_label(line).text);
 }
 
 /* ---- The whole ---- */
@@ -188,7 +199,7 @@ NbStatus nb_line_hang(NbScene *scene, NbLine *line, NbLineKeys *keys, const NbSu
     size_t first = is_given && keys->segments < LEAST_SEGMENTS ? (size_t)keys->segments : LEAST_SEGMENTS;
     NB_TRY(lay_out(line, first, straight, 1, &scene->arena, error));
     NB_TRY(let_down(line, around, solver, last, &unrest, error));
-    if (!is_given) keys->segments = (int64_t)count_segments(line, around);
+    if (!is_given) choose_segments(scene, line, keys, around);
     if ((size_t)keys->segments > first) {
         NB_TRY(lay_out(line, (size_t)keys->segments, line->nodes, first, &scene->arena, error));
         NB_TRY(let_down(line, around, solver, last, &unrest, error));
