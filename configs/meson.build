@@ -12,6 +12,7 @@ embedded_examples = custom_target(
     'jelly.json',
     'lid_driven_cavity.json',
     'moored_buoy.json',
+    'moored_float.json',
     'oil_and_water.json',
     'predator.json',
     'sloshing.json',

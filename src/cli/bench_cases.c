@@ -68,6 +68,30 @@ static const char wave_basin[] = JSON({
                {"name": "line", "type": "tension", "spring": "line"}],
     "time": {"end": 1.5}});
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments become JSON text
+#define CHAIN(name, x, y, anchor_x, anchor_y) JSON({                                                         \
+    "name": name, "solid": "float", "at": [x, y, 0.42], "to": [anchor_x, anchor_y, 0], "length": 0.95,       \
+    "mass_per_length": 0.15, "diameter": 0.005, "axial_stiffness": 1e6})
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* The same, with the float on four steel chains. */
+static const char moored_basin[] = JSON({
+    "domain": {"min": [-0.3, 0, 0], "max": [4, 1, 1]},
+    "model": {"type": "sph", "spacing": 0.0125},
+    "particles": [{"shape": {"type": "box", "min": [0, 0, 0], "max": [4, 1, 0.5]}}],
+    "solids": [{"shape": {"type": "tank", "min": [-0.3, 0, 0], "max": [4, 1, 0.8]}},
+               {"shape": {"type": "box", "min": [-0.06, 0, 0], "max": [0, 1, 0.8]},
+                "motion": {"type": "piston", "height": 0.1, "period": 1.0, "ramp": 0.5}},
+               {"name": "float", "shape": {"type": "box", "min": [1.2, 0.35, 0.42], "max": [1.5, 0.65, 0.58]},
+                "free": true, "density": 500}],
+    "lines": [) CHAIN("line", 1.2, 0.35, 0.5, 0.05) "," CHAIN("left", 1.2, 0.65, 0.5, 0.95) ","
+    CHAIN("lee", 1.5, 0.35, 2.2, 0.05) "," CHAIN("lee_left", 1.5, 0.65, 2.2, 0.95) JSON(],
+    "forces": [{"type": "damping", "from": [2.4, 0, 0], "to": [4, 0, 0]}],
+    "probes": [{"name": "gauge", "type": "level", "at": [0.8, 0.5]},
+               {"name": "float", "type": "pose", "solid": "float"},
+               {"name": "line", "type": "tension", "line": "line"}],
+    "time": {"end": 1.5}});
+
 static const char river_pier[] = JSON({
     "domain": {"min": [0, 0, 0], "max": [4, 1, 1]},
     "model": {"type": "sph", "spacing": 0.0125},
@@ -124,6 +148,7 @@ const Case bench_cases[] = {
     {"plain_tank", plain_tank, RUNS_ON_A_GPU},
     {"flume_2d", flume_2d, RUNS_ON_A_GPU},
     {"wave_basin", wave_basin, RUNS_ON_A_GPU},
+    {"moored_basin", moored_basin, RUNS_ON_A_GPU},
     {"river_pier", river_pier, RUNS_ON_A_GPU},
     {"sloshing_tank", sloshing_tank, RUNS_ON_A_GPU},
     {"debris", debris, RUNS_ON_A_GPU},

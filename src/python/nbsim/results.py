@@ -34,7 +34,7 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         with h5py.File(self.path) as file:
             if file.attrs["format_version"] > FORMAT_VERSION:
                 raise BadInput(f"'{self.path}' is from a newer nbsim; upgrade")
-            group = "particles" if "particles" in file else "grid"
+            group = next(name for name in ("particles", "lines", "grid") if name in file)
             return (
                 dict(file["VTKHDF"].attrs) | dict(file.attrs) | {"group": group, "names": list(file[group])}
             )
@@ -172,8 +172,8 @@ class Results(Series):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "particles")
-        self.solids, self.heat_maps, self.grids = (
-            Series(folder, stem) for stem in ("solids", "heat_map", "grid")
+        self.solids, self.lines, self.heat_maps, self.grids = (
+            Series(folder, stem) for stem in ("solids", "lines", "heat_map", "grid")
         )
 
     def _table(self, name: str, advice: str, **options: Any) -> "pandas.DataFrame":

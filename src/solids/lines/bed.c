@@ -22,7 +22,7 @@ double nb_bed_sinkage(const NbLine *line) {
 }
 
 double nb_bed_reach(const NbLine *line) {
-    return fmax(nb_line_segment(line), line->keys->length / 40);
+    return fmax(nb_line_segment(line), line->keys->length / NB_USUAL_SEGMENTS);
 }
 
 static bool is_bed(const NbLine *line, size_t solid) {

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LEAST_SEGMENTS = 40, MOST_STEPS = 4000 };
+enum { MOST_STEPS = 4000 };
 
 /* The share of the tension that the length of the segments may cost. */
 #define TENSION_ERROR 0.007
@@ -157,7 +157,7 @@ static double segments_needed(const NbLine *line, const NbSurroundings *around) 
 static void choose_segments(NbScene *scene, const NbLine *line, NbLineKeys *keys,
                             const NbSurroundings *around) {
     double needed = segments_needed(line, around);
-    keys->segments = (int64_t)nb_clamp(needed, LEAST_SEGMENTS, NB_MAX_SEGMENTS);
+    keys->segments = (int64_t)nb_clamp(needed, NB_USUAL_SEGMENTS, NB_MAX_SEGMENTS);
     if (needed * TENSION_ERROR > 0.01 * NB_MAX_SEGMENTS)
         nb_text_add(&scene->notes,
                     "%s is so slack that its tension may be over 1%% off, by up to half a segment's weight\n",
@@ -196,7 +196,8 @@ NbStatus nb_line_hang(NbScene *scene, NbLine *line, NbLineKeys *keys, const NbSu
     NbLineNode straight[2] = {0};
     memcpy(straight->position, line->held[0].place, sizeof straight->position);
     bool is_given = keys->segments != NB_UNSET;
-    size_t first = is_given && keys->segments < LEAST_SEGMENTS ? (size_t)keys->segments : LEAST_SEGMENTS;
+    size_t first =
+        is_given && keys->segments < NB_USUAL_SEGMENTS ? (size_t)keys->segments : NB_USUAL_SEGMENTS;
     NB_TRY(lay_out(line, first, straight, 1, &scene->arena, error));
     NB_TRY(let_down(line, around, solver, last, &unrest, error));
     if (!is_given) choose_segments(scene, line, keys, around);

@@ -13,6 +13,9 @@
 /* In spacings: an end that is no deeper in the bed is meant to be on it. */
 #define SHALLOW 0.5
 
+/* In a step of a scene without water, unless the line holds a free solid. */
+enum { DRY_SUBSTEPS = 5 };
+
 static const NbKey keys[] = {
     {NB_KEY(NbLineKeys, name, TEXT), .help = "a label for messages and probes"},
     {NB_KEY(NbLineKeys, solid, TEXT), .required = true, .help = "the name of the solid that it holds"},
@@ -150,13 +153,21 @@ static void note_speed(NbScene *scene, const NbLine *line, double stretch) {
         mobility += nb_point_mobility(scene, line->ends[end].solid, line->ends[end].point);
     double speed = stretch * sqrt(line->axial_stiffness / line->keys->length * mobility);
     if (!scene->origins) scene->driven_speed = fmax(scene->driven_speed, speed);
-    /* Without water there may be nothing else to derive it from. */
-    if (scene->counts[NB_MOBILE] == 0)
-        scene->driven_speed = fmax(scene->driven_speed, 0.1 * sqrt(NB_LINE_GRAVITY * scene->scale.spacing));
+}
+
+/* Without water, only the spacing would set the step, and there may be no speed to derive the sound's from.
+ */
+static void pace_dry_scene(NbScene *scene, const NbLine *line) {
+    double substeps = DRY_SUBSTEPS;
+    for (int end = 0; end < 2; end++) {
+        if (solid_at(line, end) && solid_at(line, end)->motion.is_free) substeps = 1;
+    }
+    scene->longest_step = fmin(scene->longest_step, substeps * nb_line_longest_substep(line->keys));
+    scene->driven_speed = fmax(scene->driven_speed, 0.1 * sqrt(NB_LINE_GRAVITY * scene->scale.spacing));
 }
 
 static NbStatus tie(NbScene *scene, NbLine *line, NbLineKeys *own, NbError *error) {
-    line->segments = 40; /* for now, to give the bed its scales */
+    line->segments = NB_USUAL_SEGMENTS; /* for now, to give the bed its scales */
     choose_point(scene, line, 0, &own->at);
     choose_point(scene, line, 1, &own->to);
     for (int end = 0; end < 2; end++) NB_TRY(lift_onto_bed(scene, line, end, error));
@@ -185,6 +196,7 @@ static NbStatus tie(NbScene *scene, NbLine *line, NbLineKeys *own, NbError *erro
     }
     limit_stiffness(scene, line);
     note_speed(scene, line, fmax(distance - own->length, 0));
+    if (scene->counts[NB_MOBILE] == 0 && scene->openings.count == 0) pace_dry_scene(scene, line);
     return NB_OK;
 }
 

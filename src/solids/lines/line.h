@@ -3,7 +3,7 @@
 
 #include "solids/solid.h"
 
-enum { NB_MAX_LINES = 256, NB_MAX_SEGMENTS = 1000, NB_BED_FACES = 3 };
+enum { NB_MAX_LINES = 256, NB_USUAL_SEGMENTS = 40, NB_MAX_SEGMENTS = 1000, NB_BED_FACES = 3 };
 
 /* In m/s^2. It gives a line its scales of time and force, whatever the scene's own gravity. */
 #define NB_LINE_GRAVITY 9.81
@@ -32,7 +32,8 @@ typedef struct {
 typedef struct {
     double position[3]; /* from the line's origin, since a stiff line needs all the digits */
     double velocity[3];
-    double length, tension; /* of the segment to the next node; the first is at rest */
+    double last_move[3], last_gain[3]; /* of its position and its velocity, in the last step */
+    double length, tension;            /* of the segment to the next node; the first is at rest */
     NbNodeWater water;
     NbBedFace faces[NB_BED_FACES];
     double face_count;
@@ -68,6 +69,7 @@ typedef struct {
     size_t segments;
     NbLineNode *nodes; /* one more than the segments */
     NbLineEndState held[2];
+    double last_dt; /* 0 before the first step */
 } NbLine;
 
 static inline double nb_line_segment(const NbLine *line) {
@@ -82,6 +84,10 @@ static inline double nb_line_weight(const NbLineKeys *keys) {
 /* That of a pendulum of its length, for a radian. */
 static inline double nb_line_time_scale(const NbLineKeys *keys) {
     return sqrt(keys->length / NB_LINE_GRAVITY);
+}
+
+static inline double nb_line_longest_substep(const NbLineKeys *keys) {
+    return 0.002 * nb_line_time_scale(keys);
 }
 
 static inline NbLineNode *nb_line_end_node(const NbLine *line, int end) {

@@ -3,6 +3,15 @@
 /* In spacings. The surface is known no better, and a thinner line would rattle on it. */
 #define SURFACE_BLUR 0.25
 
+/* Of a step over the last. The formula is stable up to 2.41. */
+#define MOST_GROWTH 2.1
+
+NbDifference nb_difference(double dt, double last_dt) {
+    if (dt > MOST_GROWTH * last_dt) return (NbDifference){dt, 0, dt};
+    double growth = dt / last_dt;
+    return (NbDifference){dt, growth * growth / (1 + 2 * growth), dt * (1 + growth) / (1 + 2 * growth)};
+}
+
 typedef struct {
     double share, per_depth;
 } Wetness;
@@ -34,16 +43,20 @@ static void add_drag(const NbLine *line, const NbLineNode *node, const double ta
     nb_stiffen(&load->stiffness, tangent, 2 * axial / dt, 2 * normal / dt);
 }
 
-NbNodeLoad nb_node_load(const NbLine *line, size_t index, const double gravity[3], double dt, double stride) {
+NbNodeLoad nb_node_load(const NbLine *line, size_t index, const double gravity[3], NbDifference rule,
+                        double stride) {
     const NbLineKeys *keys = line->keys;
     const NbLineNode *node = &line->nodes[index], *before = node - (index > 0),
                      *after = node + (index < line->segments);
     double length = nb_line_segment(line) * (double)(after - before) / 2,
            mass = keys->mass_per_length * length;
+    double rate = 1 / rule.span, braking[3]; /* the deceleration that would keep it where it is */
     NbNodeLoad load = {0};
     for (int axis = 0; axis < 3; axis++) {
-        load.force[axis] = mass * (gravity[axis] + node->velocity[axis] / dt);
-        load.stiffness.at[axis][axis] = mass / (dt * dt);
+        braking[axis] = rate * (node->velocity[axis] +
+                                rule.carry * (node->last_gain[axis] + rate * node->last_move[axis]));
+        load.force[axis] = mass * (gravity[axis] + braking[axis]);
+        load.stiffness.at[axis][axis] = mass * rate * rate;
     }
     if (node->water.density == 0) return load;
 
@@ -54,12 +67,12 @@ NbNodeLoad nb_node_load(const NbLine *line, size_t index, const double gravity[3
     double displaced = wet.share * whole, added = keys->added_mass * displaced, tangent[3], carried[3];
     nb_subtract(after->position, before->position, tangent);
     nb_normalize(tangent);
-    nb_add_scaled(node->water.acceleration, 1 / dt, node->velocity, carried);
+    nb_add_scaled(node->water.acceleration, 1, braking, carried);
     nb_add_scaled(carried, -nb_dot(carried, tangent), tangent, carried);
     for (int axis = 0; axis < 3; axis++)
         load.force[axis] +=
             displaced * (node->water.acceleration[axis] - gravity[axis]) + added * carried[axis];
-    nb_stiffen(&load.stiffness, tangent, 0, added / (dt * dt));
-    add_drag(line, node, tangent, wet.share * length, dt, &load);
+    nb_stiffen(&load.stiffness, tangent, 0, added * rate * rate);
+    add_drag(line, node, tangent, wet.share * length, rule.dt, &load);
     return load;
 }

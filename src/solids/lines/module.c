@@ -11,8 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The longest substep, in the line's time scale; and how far an end may go in one, in segments. */
-#define LONGEST_SUBSTEP 0.002
+/* In segments: how far an end may go in a substep. */
 #define FARTHEST_MOVE 0.25
 
 enum { MOST_SUBSTEPS = 1000 };
@@ -41,7 +40,7 @@ static void find_places(const NbLine *line, const NbBodies *bodies, double time,
 }
 
 static int count_substeps(const NbLine *line, double places[2][3], double dt) {
-    double count = dt / (LONGEST_SUBSTEP * nb_line_time_scale(line->keys));
+    double count = dt / nb_line_longest_substep(line->keys) - 1e-6;
     for (int end = 0; end < 2; end++)
         count = fmax(count, nb_distance(places[end], line->held[end].place) /
                                 (FARTHEST_MOVE * nb_line_segment(line)));
@@ -149,6 +148,8 @@ static void visit_state(void *part, NbState *state) {
             state, "lines",
             &(NbArray){name.text, NB_F64, line->segments + 1, sizeof(NbLineNode) / sizeof(double)},
             line->nodes);
+        snprintf(name.text, sizeof name.text, "last_dt_%zu", k);
+        nb_state_values(state, "lines", &(NbArray){name.text, NB_F64, 1}, &line->last_dt);
         snprintf(name.text, sizeof name.text, "ends_%zu", k);
         nb_state_values(state, "lines",
                         &(NbArray){name.text, NB_F64, 2, sizeof(NbLineEndState) / sizeof(double)},

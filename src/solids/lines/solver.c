@@ -139,11 +139,12 @@ static void measure_segment(const Problem *problem, size_t index) {
 static void begin(const Problem *problem) {
     const NbLine *line = problem->line;
     const NbLineStep *step = problem->step;
+    NbDifference rule = nb_difference(step->dt, line->last_dt);
     for (size_t k = 0; k <= line->segments; k++) {
         const NbLineNode *node = &line->nodes[k];
         Trial *trial = &problem->nodes[k];
         for (int axis = 0; axis < 3; axis++) trial->move[axis] = step->dt * node->velocity[axis];
-        trial->load = nb_node_load(line, k, step->gravity, step->dt, step->stride + nb_length(trial->move));
+        trial->load = nb_node_load(line, k, step->gravity, rule, step->stride + nb_length(trial->move));
         if (node->bearing > 0 && line->keys->friction > 0 && !step->is_settling)
             add_friction(problem, node, &trial->load);
         press_bed(problem, k, (double[3]){0});
@@ -286,13 +287,17 @@ void nb_line_take_step(const NbLineSolver *solver, NbLine *line, const NbLineSte
         find_end_force(solver, line, step, end, line->held[end].force);
         memcpy(line->held[end].place, step->places[end], sizeof step->places[end]);
     }
-    double rate = step->is_settling ? 0 : 1 / step->dt, flowing = step->is_settling ? 0 : step->dt;
+    NbDifference rule = nb_difference(step->dt, line->last_dt);
+    double flowing = line->last_dt = step->is_settling ? 0 : step->dt;
     for (size_t k = 0; k <= line->segments; k++) {
         NbLineNode *node = &line->nodes[k];
         const Trial *trial = &solver->nodes[k];
-        for (int axis = 0; axis < 3; axis++) {
-            node->position[axis] += trial->move[axis];
-            node->velocity[axis] = rate * trial->move[axis];
+        nb_add_scaled(node->position, 1, trial->move, node->position);
+        for (int axis = 0; axis < 3 && !step->is_settling; axis++) {
+            double velocity = (trial->move[axis] - rule.carry * node->last_move[axis]) / rule.span;
+            node->last_move[axis] = trial->move[axis];
+            node->last_gain[axis] = velocity - node->velocity[axis];
+            node->velocity[axis] = velocity;
         }
         node->tension = k < line->segments ? trial->tension : 0;
         node->leeway -= nb_length(trial->move);

@@ -1,4 +1,4 @@
-/* One step of a line, by the backward Euler rule, which is stable at any stiffness. */
+/* One step of a line, which is implicit, and so stable at any stiffness. */
 #pragma once
 
 #include "solids/lines/line.h"

@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from nbsim import BadInput, Results, Series, Snapshot
+from nbsim.plot.lines import Lines
 from nbsim.plot.solids import Array, Dots, Solids
 
 DPI = 100
@@ -113,6 +114,7 @@ class Particles(Scene):
     def __init__(self, run: Results, options: argparse.Namespace) -> None:
         super().__init__(run, run, options, "snapshots; for charts, add --probes")
         self.solids, samples = Solids(run, self.cut), some_of(run)
+        self.lines = Lines(run)
         self.shown = [axis for axis in range(samples[0].dimensions) if not self.cut or axis != self.cut[0]]
         self.in_3d = len(self.shown) == 3
         several = len(self.scenario["particles"]) > 1 and not self.is_water
@@ -145,6 +147,7 @@ class Particles(Scene):
         points = [one.position for one in samples]
         if self.is_water:
             points += [dots.positions for one in samples if (dots := self.solids.at(one.time))]
+            points += [nodes for one in samples for nodes in self.lines.at(one.time)]
             points += [
                 np.array([self.solids.items[k]["shape"][corner] for corner in ("min", "max")])
                 for k in self.solids.outlined
@@ -287,4 +290,5 @@ class Particles(Scene):
             linewidths=0,
             **({"depthshade": False} if self.in_3d else {}),
         )
+        self.lines.draw(self.axes, snapshot.time, self.shown)
         self.stamp(snapshot)
