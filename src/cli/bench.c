@@ -162,8 +162,8 @@ const Command bench_command = {
         "A CPU runs dam_break_80k and boids_100k, and unless --set names the search, each again as a scalar "
         "walk.\n"
         "A GPU runs those, and dam_break_1m, dam_break_8m, boids_10k, boids_1m and boids_16m if they fit;\n"
-        "and everyday work: plain_tank, flume_2d, wave_basin, river_pier, sloshing_tank, debris, vicsek_1m,\n"
-        "boids_clumped and starlings_1m.\n"
+        "and everyday work: plain_tank, flume_2d, wave_basin, moored_basin, river_pier, sloshing_tank,\n"
+        "debris, vicsek_1m, boids_clumped and starlings_1m.\n"
         "spheric_2, dam_break_200m and boids_400m run only when named.\n"
         "The case " STRATEGIES " sets the search's own choices against fixed ones, in six scenes.\n",
     .most_operands = SIZE_MAX,

@@ -95,6 +95,22 @@ static void add_friction(const Problem *problem, const NbLineNode *node, NbNodeL
     nb_stiffen(&load->stiffness, face->normal, 0, damping / problem->step->dt);
 }
 
+/* A whole line rolls onto the bed, but its nodes would strike it one by one, and make it ring. So each is
+ * braked from when its two segments begin to land, which changes nothing at rest. */
+static void add_cushion(const Problem *problem, const NbLineNode *node, NbNodeLoad *load) {
+    const NbBedFace *face = node->faces;
+    double gap = nb_dot(face->normal, node->position) - face->offset,
+           rise = nb_dot(face->normal, face->velocity);
+    double height =
+        fabs(nb_dot(face->normal, node[1].position) - nb_dot(face->normal, node[-1].position)) / 2;
+    double approach = rise - nb_dot(face->normal, node->velocity);
+    if (gap < 0 || gap >= height || approach <= 0) return;
+    double mass = problem->node_weight / NB_LINE_GRAVITY;
+    double damping = 2 * mass * approach / (gap + problem->sinkage) * (1 - gap / height);
+    nb_add_scaled(load->force, damping * rise, face->normal, load->force);
+    nb_stiffen(&load->stiffness, face->normal, damping / problem->step->dt, 0);
+}
+
 /* On the solid, if the end's node makes this move. */
 static void link_force(const NbLine *line, const NbLineStep *step, int end, const double move[3],
                        double force[3]) {
@@ -147,6 +163,7 @@ static void begin(const Problem *problem) {
         trial->load = nb_node_load(line, k, step->gravity, rule, step->stride + nb_length(trial->move));
         if (node->bearing > 0 && line->keys->friction > 0 && !step->is_settling)
             add_friction(problem, node, &trial->load);
+        if (node->face_count > 0) add_cushion(problem, node, &trial->load);
         press_bed(problem, k, (double[3]){0});
     }
     for (int end = 0; end < 2; end++) hold_end(problem, end);

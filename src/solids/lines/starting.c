@@ -84,6 +84,10 @@ static void warn_if_outside(NbScene *scene, const NbLine *line) {
     }
 }
 
+static double without_noise(double part, const double whole[3]) {
+    return part > 1e-4 * nb_length(whole) ? part : 0;
+}
+
 static void report(NbScene *scene, const NbLine *line, bool is_carried) {
     const double *force = line->held[0].force;
     double down = -nb_dot(force, line->up), across[3], lying = 0;
@@ -93,8 +97,9 @@ static void report(NbScene *scene, const NbLine *line, bool is_carried) {
     nb_text_add(&scene->notes,
                 "%s %s a tension of %.5g N%s at its solid, %.4g across and %.4g %s, in %zu segments",
                 nb_line_label(line).text, is_carried ? "goes on from the snapshot with" : "starts with",
-                nb_length(force), scene->space.dimensions == 2 ? " a meter" : "", nb_length(across),
-                fabs(down), down < 0 ? "up" : "down", line->segments);
+                nb_length(force), scene->space.dimensions == 2 ? " a meter" : "",
+                without_noise(nb_length(across), force), without_noise(fabs(down), force),
+                down < 0 ? "up" : "down", line->segments);
     if (lying > 0) nb_text_add(&scene->notes, "; %.3g m of it lie on the bed", lying);
     nb_text_add(&scene->notes, "\n");
     if (scene->mobile_count > 0) warn_if_outside(scene, line);
