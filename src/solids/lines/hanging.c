@@ -41,7 +41,7 @@ static void raise_out_of_bed(NbLine *line) {
         for (double depth = 1; depth > 0 && risen < line->keys->length;) {
             nb_line_node_place(line, k, place);
             nb_add_scaled(place, risen, up, place);
-            depth = -nb_bed_nearest(line, NB_BED_AT_START, place, 0).distance - nb_bed_sinkage(line);
+            depth = -nb_bed_nearest(&(NbBed){line}, place, 0).distance - nb_bed_sinkage(line);
             if (depth > 0) risen += fmax(depth, stride);
         }
         if (risen < line->keys->length)
@@ -101,7 +101,7 @@ static NbStatus let_down(NbLine *line, const NbSurroundings *around, const NbLin
             NB_TRY(around->sample(around->water, line, error));
             unsampled = 0;
         }
-        nb_bed_follow(line, NB_BED_AT_START);
+        nb_bed_follow(&(NbBed){line}, line);
         NbLineOutcome outcome = nb_line_solve(solver, line, &step);
         Moves moves = review(line, solver, last);
         bool is_sound = outcome == NB_LINE_SOLVED && moves.farthest <= nb_bed_reach(line);

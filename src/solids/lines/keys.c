@@ -114,14 +114,14 @@ static NbStatus lift_onto_bed(NbScene *scene, NbLine *line, int end, NbError *er
     int dimensions = scene->space.dimensions;
     double place[3], normal[3], spacing = scene->scale.spacing, *point = line->ends[end].point;
     find_start(line, end, place);
-    NbNearestItem bed = nb_bed_nearest(line, NB_BED_AT_START, place, 0);
+    NbNearestItem bed = nb_bed_nearest(&(NbBed){line}, place, 0);
     if (bed.distance > -1e-6 * spacing) return NB_OK;
     NbShortText given = nb_point(point, dimensions), inside = {"a reflecting face of the domain"};
     if (bed.item != NB_NO_SOLID)
         inside = nb_item_label("solids", bed.item, scene->solids[bed.item].keys->name);
     for (int round = 0; round < ROUNDS; round++) {
-        nb_bed_normal(line, NB_BED_AT_START, place, normal);
-        nb_add_scaled(place, -nb_bed_nearest(line, NB_BED_AT_START, place, 0).distance, normal, place);
+        nb_bed_normal(&(NbBed){line}, place, normal);
+        nb_add_scaled(place, -nb_bed_nearest(&(NbBed){line}, place, 0).distance, normal, place);
     }
     const NbSolid *solid = solid_at(line, end);
     if (solid && solid->carried) nb_transform_undo(&solid->start, place, place);
@@ -189,11 +189,6 @@ static NbStatus tie(NbScene *scene, NbLine *line, NbLineKeys *own, NbError *erro
     }
     nb_subtract(line->up, scene->scale.gravity, line->up);
     nb_normalize(line->up);
-    for (size_t k = 0; k < scene->solid_count; k++) {
-        const NbMotion *motion = &scene->solids[k].motion;
-        line->bed_moves |=
-            !motion->is_free && nb_motion_displaces(motion) && k != line->crossed[0] && k != line->crossed[1];
-    }
     limit_stiffness(scene, line);
     note_speed(scene, line, fmax(distance - own->length, 0));
     if (scene->counts[NB_MOBILE] == 0 && scene->openings.count == 0) pace_dry_scene(scene, line);

@@ -64,7 +64,6 @@ typedef struct {
     double axial_stiffness;
     NbLineEnd ends[2]; /* the first is at the first node, and is tied to `solid` */
     size_t crossed[2]; /* solids that it passes through, or NB_NO_SOLID */
-    bool bed_moves;
 
     size_t segments;
     NbLineNode *nodes; /* one more than the segments */
@@ -97,6 +96,15 @@ static inline NbLineNode *nb_line_end_node(const NbLine *line, int end) {
 /* In the domain's coordinates. */
 static inline void nb_line_node_place(const NbLine *line, size_t index, double place[3]) {
     nb_add_scaled(line->origin, 1, line->nodes[index].position, place);
+}
+
+/* Gives the radius of a ball round the nodes from `first` to before `end`, and its center in the domain. */
+static inline double nb_line_enclose(const NbLine *line, size_t first, size_t end, double center[3]) {
+    NbBox box = NB_EMPTY_BOX;
+    for (size_t k = first; k < end; k++) nb_box_include(&box, line->nodes[k].position);
+    nb_box_center(&box, center);
+    nb_add_scaled(line->origin, 1, center, center);
+    return nb_box_diagonal(&box) / 2;
 }
 
 /* The lines of a scene as they start, or those of a run. */

@@ -19,6 +19,7 @@ enum { MOST_SUBSTEPS = 1000 };
 typedef struct {
     NbLines lines;
     NbLineSolver solver;
+    NbMovingBed *bed; /* room for every solid */
     NbArena arena;
 } Moving;
 
@@ -49,7 +50,7 @@ static int count_substeps(const NbLine *line, double places[2][3], double dt) {
 
 /* A solid is pulled by the mean force of the substeps, so that momentum is kept. That mean lags, which would
  * feed its swing, so it is carried on to the end of the step. */
-static bool advance(NbLine *line, const NbLineSolver *solver, const NbWalls *walls, const NbStageTime *time) {
+static bool advance(const Moving *moving, NbLine *line, const NbWalls *walls, const NbStageTime *time) {
     NbLineStep step = {.axial_stiffness = line->axial_stiffness};
     nb_add_scaled(line->scene->scale.gravity, 1, walls->outside, step.gravity);
     find_places(line, &walls->bodies, time->start + time->dt, step.places);
@@ -60,9 +61,10 @@ static bool advance(NbLine *line, const NbLineSolver *solver, const NbWalls *wal
         nb_add_scaled((double[3]){0}, -lag, held->force, held->pull);
     for (int k = 0; k < count; k++) {
         if (count > 1) find_places(line, &walls->bodies, time->start + (k + 1) * step.dt, step.places);
-        nb_bed_follow(line, time->start + k * step.dt);
-        if (nb_line_solve(solver, line, &step) == NB_LINE_UNSOLVED) return false;
-        nb_line_take_step(solver, line, &step);
+        NbBed bed = nb_bed_at(line, time->start + k * step.dt, moving->bed);
+        nb_bed_follow(&bed, line);
+        if (nb_line_solve(&moving->solver, line, &step) == NB_LINE_UNSOLVED) return false;
+        nb_line_take_step(&moving->solver, line, &step);
         for (NbLineEndState *held = line->held; held < line->held + 2; held++)
             nb_add_scaled(held->pull, 1.0 / count + (k + 1 == count ? lag : 0), held->force, held->pull);
     }
@@ -73,7 +75,7 @@ static bool advance(NbLine *line, const NbLineSolver *solver, const NbWalls *wal
 static NbStatus move_lines(NbStepper *stepper, const NbStageTime *time, NbError *error) {
     Moving *moving = nb_stepper_part(stepper, &nb_lines_module);
     for (NbLine *line = moving->lines.items; line < moving->lines.items + moving->lines.count; line++) {
-        if (advance(line, &moving->solver, nb_walls_of(stepper), time)) continue;
+        if (advance(moving, line, nb_walls_of(stepper), time)) continue;
         return nb_fail(error, NB_RUN_FAILED,
                        "%s has a tension that is out of all bounds. Check that its solids do not pull it far "
                        "beyond its length, or lower time.dt",
@@ -120,7 +122,8 @@ static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbEr
     Moving *moving = part;
     const NbLines *first = nb_lines_of(scene);
     NbLine *lines = nb_arena_allocate(&moving->arena, first->count, sizeof *lines);
-    if (!lines) return nb_fail_memory(error);
+    moving->bed = nb_arena_allocate(&moving->arena, scene->solid_count, sizeof *moving->bed);
+    if (!lines || !moving->bed) return nb_fail_memory(error);
     moving->lines = (NbLines){lines, first->count};
     size_t most = 0;
     for (size_t k = 0; k < first->count; k++) {

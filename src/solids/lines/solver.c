@@ -101,8 +101,7 @@ static void add_cushion(const Problem *problem, const NbLineNode *node, NbNodeLo
     const NbBedFace *face = node->faces;
     double gap = nb_dot(face->normal, node->position) - face->offset,
            rise = nb_dot(face->normal, face->velocity);
-    double height =
-        fabs(nb_dot(face->normal, node[1].position) - nb_dot(face->normal, node[-1].position)) / 2;
+    double height = fabs(nb_dot(face->normal, node[1].position) - nb_dot(face->normal, node[-1].position));
     double approach = rise - nb_dot(face->normal, node->velocity);
     if (gap < 0 || gap >= height || approach <= 0) return;
     double mass = problem->node_weight / NB_LINE_GRAVITY;

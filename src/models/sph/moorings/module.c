@@ -28,16 +28,10 @@ static size_t sum_bytes(const Sampler *sampler) {
 /* Round the nodes from `first` to before `end`. */
 static NbLineBall ball_round(const NbLine *line, size_t first, size_t end) {
     const NbSpace *space = &line->scene->space;
-    NbBox box = NB_EMPTY_BOX;
-    double center[3], farthest = 0;
-    for (size_t k = first; k < end; k++) nb_box_include(&box, line->nodes[k].position);
-    nb_box_center(&box, center);
-    for (size_t k = first; k < end; k++)
-        farthest = fmax(farthest, nb_distance(center, line->nodes[k].position));
-    double reach = 1 + 1.001 * farthest / space->radius;
+    double center[3], reach = 1 + 1.001 * nb_line_enclose(line, first, end, center) / space->radius;
     NbLineBall ball = {.reach_squared = (float)(reach * reach)};
     for (int axis = 0; axis < space->dimensions; axis++)
-        ball.center[axis] = nb_space_to_fixed(space, axis, line->origin[axis] + center[axis]);
+        ball.center[axis] = nb_space_to_fixed(space, axis, center[axis]);
     return ball;
 }
 
