@@ -150,6 +150,16 @@ def test_a_slack_line_comes_to_rest_in_the_toe_of_a_slope(nbsim):
     assert abs(nodes.velocity).max() < 1e-3
 
 
+def test_a_line_lies_over_a_block_on_the_floor_and_is_not_dragged_under_it(nbsim):
+    sled = ball("sled", [0.2, 0.6], motion={"type": "constant", "velocity": [1, 0]})
+    over = {"at": [1.9, 0], "to": [0.1, 0], "length": 2.2}
+    scenario = dry(over, {"solid": "sled", "to": [0.1, 0], "length": 2.2}, solids=[sled], end=1.5)
+    scenario["solids"].append({"shape": box([0.8, 0], [1.2, 0.2])})
+    for nodes in package.open(nbsim.run(scenario, "output.interval=0.25").folder).lines:
+        x, y = nodes.position.T
+        assert y[abs(x - 1) < 0.19].min() == pytest.approx(0.2, abs=0.002)
+
+
 # ---- In motion ----
 
 

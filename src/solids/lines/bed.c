@@ -2,12 +2,16 @@
 
 #include "geometry/normals.h"
 
+#include <string.h>
+
 /* Over the length of a segment, or the spacing if that is less. */
 #define SINKAGE 0.002
 
-/* In sinkages: how far a face may be from the bed that it stands for, and how far a node slides on trust. */
+/* In sinkages: how far a face may be from the bed that it stands for; how far a node slides on trust; and
+ * from how far off its faces it looks. */
 #define FACE_TOLERANCE 0.05
 #define LEAST_LEEWAY 0.5
+#define STANDOFF 1.0
 
 /* Two faces whose normals have a larger product are the same. */
 #define SAME_NORMAL 0.9999
@@ -91,48 +95,88 @@ static void find_velocity(const NbBed *bed, size_t solid, const double point[3],
     }
 }
 
-static double gap_to(const NbBedFace *face, const NbLineNode *node) {
-    return nb_dot(face->normal, node->position) - face->offset;
+/* Points here count from the line's origin. */
+static NbNearestItem nearest_to(const NbBed *bed, const double point[3]) {
+    double place[3];
+    nb_add_scaled(bed->line->origin, 1, point, place);
+    return nb_bed_nearest(bed, place, 2 * nb_bed_reach(bed->line));
 }
 
-/* Whether the bed is still there, where the node would meet the face. */
-static bool is_backed(const NbBed *bed, const NbBedFace *face, const NbLineNode *node,
-                      const double place[3]) {
+/* Whether the bed is still there, where the point would meet the face. */
+static bool is_backed(const NbBed *bed, const NbBedFace *face, const double point[3]) {
     double foot[3];
-    nb_add_scaled(place, -gap_to(face, node), face->normal, foot);
-    return fabs(distance_to_bed(bed, foot)) < FACE_TOLERANCE * nb_bed_sinkage(bed->line);
+    nb_add_scaled(point, -nb_face_gap(face, point), face->normal, foot);
+    return nearest_to(bed, foot).distance < FACE_TOLERANCE * nb_bed_sinkage(bed->line);
 }
 
 /* The nearest face comes first. Earlier ones stay while they are backed, which holds a node in a corner. */
-static void renew_faces(const NbBed *bed, NbLineNode *node, const double place[3], NbNearestItem nearest) {
+static void renew_faces(const NbBed *bed, NbLineNode *node, const double eye[3], NbNearestItem nearest) {
     NbBedFace faces[NB_BED_FACES] = {0};
+    double place[3];
+    nb_add_scaled(bed->line->origin, 1, eye, place);
     nb_bed_normal(bed, place, faces->normal);
-    faces->offset = nb_dot(faces->normal, node->position) - nearest.distance;
+    faces->offset = nb_dot(faces->normal, eye) - nearest.distance;
     find_velocity(bed, nearest.item, place, faces->velocity);
     size_t count = nb_length(faces->normal) > 0;
     for (size_t k = 0; k < (size_t)node->face_count && count < NB_BED_FACES; k++) {
         const NbBedFace *old = &node->faces[k];
-        if (nb_dot(old->normal, faces->normal) < SAME_NORMAL && is_backed(bed, old, node, place))
+        if (nb_dot(old->normal, faces->normal) < SAME_NORMAL && is_backed(bed, old, eye))
             faces[count++] = *old;
     }
-    for (size_t k = 0; k < NB_BED_FACES; k++) node->faces[k] = faces[k];
+    memcpy(node->faces, faces, sizeof faces);
     node->face_count = (double)count;
 }
 
+/* A node looks from just clear of its faces. From where it has sunk to, it would find the seam between a
+ * floor and a block that stands on it, and slip in. */
+static void find_eye(const NbLineNode *node, double standoff, double eye[3]) {
+    enum { SWEEPS = 3 };
+    size_t count = (size_t)node->face_count;
+    memcpy(eye, node->position, sizeof node->position);
+    for (size_t k = 0; k < (count > 1 ? SWEEPS * count : count); k++) {
+        const NbBedFace *face = &node->faces[k % count];
+        nb_add_scaled(eye, fmax(standoff - nb_face_gap(face, eye), 0), face->normal, eye);
+    }
+}
+
+/* Takes a point in the bed back to where it went in, on its way from one outside. */
+static void back_out(const NbBed *bed, const double from[3], double point[3]) {
+    double way[3], outside = 0, inside = 1;
+    nb_subtract(point, from, way);
+    while ((inside - outside) * nb_length(way) > FACE_TOLERANCE * nb_bed_sinkage(bed->line)) {
+        double middle = (inside + outside) / 2;
+        nb_add_scaled(from, middle, way, point);
+        *(nearest_to(bed, point).distance < 0 ? &inside : &outside) = middle;
+    }
+    nb_add_scaled(from, outside, way, point);
+}
+
+/* Gives whether the node's eye was clear of the bed. */
+static bool look(const NbBed *bed, NbLineNode *node) {
+    double sinkage = nb_bed_sinkage(bed->line), eye[3], known = INFINITY;
+    find_eye(node, STANDOFF * sinkage, eye);
+    NbNearestItem nearest = nearest_to(bed, eye);
+    bool is_clear = nearest.distance > 0;
+    node->leeway = bed->moving_count > 0 ? 0 : fmax(nearest.distance / 2, LEAST_LEEWAY * sinkage);
+    if (is_clear) {
+        memcpy(node->last_eye, eye, sizeof eye);
+        node->has_looked = true;
+    } else if (node->has_looked != 0 && nearest_to(bed, node->last_eye).distance > 0) {
+        back_out(bed, node->last_eye, eye);
+        nearest = nearest_to(bed, eye);
+    }
+    for (size_t k = 0; k < (size_t)node->face_count; k++)
+        known = fmin(known, nb_face_gap(&node->faces[k], eye));
+    if (nearest.distance >= 2 * nb_bed_reach(bed->line))
+        node->face_count = 0;
+    else if (fabs(nearest.distance - known) > FACE_TOLERANCE * sinkage)
+        renew_faces(bed, node, eye, nearest);
+    return is_clear;
+}
+
 void nb_bed_follow(const NbBed *bed, NbLine *line) {
-    double sinkage = nb_bed_sinkage(line), reach = 2 * nb_bed_reach(line);
-    for (size_t k = 1; k < line->segments; k++) {
-        NbLineNode *node = &line->nodes[k];
+    for (NbLineNode *node = line->nodes + 1; node < line->nodes + line->segments; node++) {
         if (node->leeway > 0 && bed->moving_count == 0) continue;
-        double place[3], known = INFINITY;
-        nb_line_node_place(line, k, place);
-        NbNearestItem nearest = nb_bed_nearest(bed, place, reach);
-        for (size_t n = 0; n < (size_t)node->face_count; n++)
-            known = fmin(known, gap_to(&node->faces[n], node));
-        if (nearest.distance >= reach)
-            node->face_count = 0;
-        else if (fabs(nearest.distance - known) > FACE_TOLERANCE * sinkage)
-            renew_faces(bed, node, place, nearest);
-        node->leeway = bed->moving_count > 0 ? 0 : fmax(nearest.distance / 2, LEAST_LEEWAY * sinkage);
+        for (int tries = 0; tries < NB_BED_FACES && !look(bed, node);) tries++;
     }
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_STEPS = 4000 };
+enum { PATIENCE = 100, MOST_STEPS = 2000 };
 
 /* The share of the tension that the length of the segments may cost. */
 #define TENSION_ERROR 0.007
@@ -32,20 +32,21 @@ enum { MOST_STEPS = 4000 };
 
 /* ---- Guessing ---- */
 
-/* Each node is raised out of the bed, as where a hill lies between the ends. */
+/* Each node starts a little above the bed, and so above a hill between the ends too. One that only touches a
+ * wall is not in it. */
 static void raise_out_of_bed(NbLine *line) {
     double up[3] = {line->up[0], line->up[1], line->up[2]}, stride = nb_line_segment(line) / 8;
     if (nb_length(up) == 0) up[line->scene->space.dimensions - 1] = 1;
+    double shallow = fmin(stride, line->scene->scale.spacing) / 2;
     for (size_t k = 1; k < line->segments; k++) {
-        double place[3], risen = 0;
-        for (double depth = 1; depth > 0 && risen < line->keys->length;) {
+        double place[3], risen = 0, depth = 0;
+        do {
+            risen += fmax(depth, stride);
             nb_line_node_place(line, k, place);
             nb_add_scaled(place, risen, up, place);
-            depth = -nb_bed_nearest(&(NbBed){line}, place, 0).distance - nb_bed_sinkage(line);
-            if (depth > 0) risen += fmax(depth, stride);
-        }
-        if (risen < line->keys->length)
-            nb_add_scaled(line->nodes[k].position, risen, up, line->nodes[k].position);
+            depth = -nb_bed_nearest(&(NbBed){line}, place, 0).distance;
+        } while (depth > shallow && risen < line->keys->length);
+        if (depth <= shallow) nb_add_scaled(line->nodes[k].position, risen, up, line->nodes[k].position);
     }
 }
 
@@ -84,6 +85,11 @@ static Moves review(const NbLine *line, const NbLineSolver *solver, double (*las
     return (Moves){farthest, agreement < 0};
 }
 
+/* Drag turns with the line a step late, so in a current long steps may go round in circles. */
+static double longest_step(int count) {
+    return count < PATIENCE ? LONGEST_STEP : LONGEST_STEP * pow((double)PATIENCE / count, 1.5);
+}
+
 /* Gives the acceleration that is left, over gravity. */
 static NbStatus let_down(NbLine *line, const NbSurroundings *around, const NbLineSolver *solver,
                          double (*last)[3], double *unrest, NbError *error) {
@@ -116,7 +122,7 @@ static NbStatus let_down(NbLine *line, const NbSurroundings *around, const NbLin
         if (step.axial_stiffness == line->axial_stiffness)
             *unrest = moves.farthest / (NB_LINE_GRAVITY * step.dt * step.dt);
         step.axial_stiffness = fmin(1.5 * step.axial_stiffness, line->axial_stiffness);
-        step.dt = fmin((moves.turns_back ? 0.7 : 1.3) * step.dt, LONGEST_STEP * scale);
+        step.dt = fmin((moves.turns_back ? 0.7 : 1.3) * step.dt, longest_step(count) * scale);
     }
     return NB_OK;
 }

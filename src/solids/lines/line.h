@@ -28,6 +28,10 @@ typedef struct {
     double normal[3], offset, velocity[3];
 } NbBedFace;
 
+static inline double nb_face_gap(const NbBedFace *face, const double position[3]) {
+    return nb_dot(face->normal, position) - face->offset;
+}
+
 /* All doubles, so that it is saved as a row. */
 typedef struct {
     double position[3]; /* from the line's origin, since a stiff line needs all the digits */
@@ -37,8 +41,9 @@ typedef struct {
     NbNodeWater water;
     NbBedFace faces[NB_BED_FACES];
     double face_count;
-    double leeway;  /* how far it may go before the bed is looked for again */
-    double bearing; /* the force with which the bed holds it up */
+    double last_eye[3], has_looked; /* where it last saw the bed from, outside it */
+    double leeway;                  /* how far it may go before the bed is looked for again */
+    double bearing;                 /* the force with which the bed holds it up */
 } NbLineNode;
 
 /* A free solid holds its end by a stiff link, so that the solid never feels more than its own step can

@@ -63,7 +63,7 @@ static bool press_bed(const Problem *problem, size_t index, const double change[
     bool holds = true;
     for (size_t k = 0; k < (size_t)node->face_count; k++) {
         const NbBedFace *face = &node->faces[k];
-        double before = face->offset - nb_dot(face->normal, node->position);
+        double before = -nb_face_gap(face, node->position);
         double depth = before + problem->step->dt * nb_dot(face->normal, face->velocity) -
                        nb_dot(face->normal, trial->move);
         double force = 0, slope = 0;
@@ -99,8 +99,7 @@ static void add_friction(const Problem *problem, const NbLineNode *node, NbNodeL
  * braked from when its two segments begin to land, which changes nothing at rest. */
 static void add_cushion(const Problem *problem, const NbLineNode *node, NbNodeLoad *load) {
     const NbBedFace *face = node->faces;
-    double gap = nb_dot(face->normal, node->position) - face->offset,
-           rise = nb_dot(face->normal, face->velocity);
+    double gap = nb_face_gap(face, node->position), rise = nb_dot(face->normal, face->velocity);
     double height = fabs(nb_dot(face->normal, node[1].position) - nb_dot(face->normal, node[-1].position));
     double approach = rise - nb_dot(face->normal, node->velocity);
     if (gap < 0 || gap >= height || approach <= 0) return;
@@ -293,7 +292,7 @@ static void find_end_force(const NbLineSolver *solver, const NbLine *line, const
     nb_subtract(own->load.force, force, force);
     const NbLineNode *node = nb_line_end_node(line, end), *next = end ? node - 1 : node + 1;
     const NbBedFace *face = next->faces;
-    if (next->bearing > 0 && nb_dot(face->normal, node->position) - face->offset < nb_bed_sinkage(line))
+    if (next->bearing > 0 && nb_face_gap(face, node->position) < nb_bed_sinkage(line))
         nb_add_scaled(force, fmax(-nb_dot(force, face->normal), 0), face->normal, force);
     nb_add_scaled(force, end ? -segment->tension : segment->tension, segment->direction, force);
 }
