@@ -199,6 +199,7 @@ static NbStatus check_shape(NbScene *scene, const NbLine *line, double unrest, N
 NbStatus nb_line_hang(NbScene *scene, NbLine *line, NbLineKeys *keys, const NbSurroundings *around,
                       const NbLineSolver *solver, NbError *error) {
     double last[NB_MAX_SEGMENTS + 1][3], unrest = 0;
+    NB_TRY(nb_line_check_reach(line, error));
     NbLineNode straight[2] = {0};
     memcpy(straight->position, line->held[0].place, sizeof straight->position);
     bool is_given = keys->segments != NB_UNSET;

@@ -119,6 +119,7 @@ static NbStatus lift_onto_bed(NbScene *scene, NbLine *line, int end, NbError *er
     NbShortText given = nb_point(point, dimensions), inside = {"a reflecting face of the domain"};
     if (bed.item != NB_NO_SOLID)
         inside = nb_item_label("solids", bed.item, scene->solids[bed.item].keys->name);
+    nb_add_scaled(place, 1e-3 * spacing, line->up, place); /* onto the upper side of a plate */
     for (int round = 0; round < ROUNDS; round++) {
         nb_bed_normal(&(NbBed){line}, place, normal);
         nb_add_scaled(place, -nb_bed_nearest(&(NbBed){line}, place, 0).distance, normal, place);
@@ -166,31 +167,34 @@ static void pace_dry_scene(NbScene *scene, const NbLine *line) {
     scene->driven_speed = fmax(scene->driven_speed, 0.1 * sqrt(NB_LINE_GRAVITY * scene->scale.spacing));
 }
 
+NbStatus nb_line_check_reach(const NbLine *line, NbError *error) {
+    double distance = nb_length(line->held[0].place), length = line->keys->length, at[3];
+    if (distance <= (1 + NB_MOST_PRESTRETCH) * length) return NB_OK;
+    int dimensions = line->scene->space.dimensions;
+    double grain = line->scene->scale.spacing / 1000;
+    find_start(line, 0, at);
+    return nb_fail(error, NB_BAD_INPUT,
+                   "length is %g m, too short to reach from %s to %s, which are %.4g m apart; lengthen "
+                   "it. A taut line may start stretched by %g%% at most",
+                   length, nb_rounded_point(at, dimensions, grain).text,
+                   nb_rounded_point(line->origin, dimensions, grain).text, distance,
+                   100 * NB_MOST_PRESTRETCH);
+}
+
 static NbStatus tie(NbScene *scene, NbLine *line, NbLineKeys *own, NbError *error) {
     line->segments = NB_USUAL_SEGMENTS; /* for now, to give the bed its scales */
+    nb_subtract(line->up, scene->scale.gravity, line->up);
+    nb_normalize(line->up);
     choose_point(scene, line, 0, &own->at);
     choose_point(scene, line, 1, &own->to);
     for (int end = 0; end < 2; end++) NB_TRY(lift_onto_bed(scene, line, end, error));
     find_start(line, 1, line->origin);
     find_start(line, 0, line->held[0].place);
     nb_subtract(line->held[0].place, line->origin, line->held[0].place);
-    double distance = nb_length(line->held[0].place);
-    /* A run may have stretched it by any amount. */
-    bool has_moved = false;
-    for (int end = 0; end < 2; end++) has_moved |= solid_at(line, end) && solid_at(line, end)->carried;
-    if (has_moved) distance = fmin(distance, nb_distance(own->at.at, own->to.at));
-    if (distance > (1 + NB_MOST_PRESTRETCH) * own->length) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "length is %g m, too short to reach from %s to %s, which are %.4g m apart; lengthen "
-                       "it. A taut line may start stretched by %g%% at most",
-                       own->length, nb_point(own->at.at, scene->space.dimensions).text,
-                       nb_point(own->to.at, scene->space.dimensions).text, distance,
-                       100 * NB_MOST_PRESTRETCH);
-    }
-    nb_subtract(line->up, scene->scale.gravity, line->up);
-    nb_normalize(line->up);
+    /* A run may have stretched it by any amount, so that is judged once it is known not to go on from one. */
+    if (!scene->origins) NB_TRY(nb_line_check_reach(line, error));
     limit_stiffness(scene, line);
-    note_speed(scene, line, fmax(distance - own->length, 0));
+    note_speed(scene, line, fmax(nb_length(line->held[0].place) - own->length, 0));
     if (scene->counts[NB_MOBILE] == 0 && scene->openings.count == 0) pace_dry_scene(scene, line);
     return NB_OK;
 }

@@ -12,3 +12,6 @@ void nb_lines_plan(NbScene *scene, NbProblems *problems);
 
 /* Finds where the ends start, once the solids are ready, and refuses a line that cannot join them. */
 NbStatus nb_lines_tie(NbScene *scene, NbError *error);
+
+/* Of a line that is tied. A message starts with the key at fault. */
+NbStatus nb_line_check_reach(const NbLine *line, NbError *error);

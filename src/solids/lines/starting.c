@@ -2,7 +2,6 @@
 
 #include "scene/module.h"
 #include "solids/lines/snapshots.h"
-#include "solids/springs.h"
 
 #include <string.h>
 
@@ -21,15 +20,26 @@ static double longest_step(const NbScene *scene) {
     return fmin(scene->model->stable_step(scene, (const float[NB_PEAK_COUNT]){0}), scene->longest_step);
 }
 
-/* Of all the points at which lines hold a solid. */
-static double total_mobility(const NbScene *scene, size_t solid) {
+/* The square of the fastest rate at which links of a stiffness of 1 could swing a solid, or a little more.
+ * For its turning, a sum along a row stands for the largest eigenvalue. */
+static double total_mobility(const NbScene *scene, size_t index) {
+    if (index == NB_NO_SOLID || !scene->solids[index].motion.is_free) return 0;
+    const NbSolid *solid = &scene->solids[index];
     const NbLines *lines = nb_lines_of(scene);
-    double total = 0;
+    NbMatrix leverage = {0}, inverse = nb_matrix_inverse(solid->rigid.inertia, solid->rigid.fixed_about);
+    double shifting = 0, turning = 0, arm[3], row[3];
     for (size_t k = 0; k < 2 * lines->count; k++) {
         const NbLineEnd *end = &lines->items[k / 2].ends[k % 2];
-        if (end->solid == solid) total += nb_point_mobility(scene, solid, end->point);
+        if (end->solid != index) continue;
+        nb_subtract(end->point, solid->motion.center, arm);
+        nb_inertia_add(&leverage, 1, arm);
+        shifting += 1 / solid->rigid.mass;
     }
-    return total;
+    for (int axis = 0; axis < 3; axis++) {
+        nb_matrix_times(&leverage, inverse.at[axis], row);
+        turning = fmax(turning, fabs(row[0]) + fabs(row[1]) + fabs(row[2]));
+    }
+    return shifting + turning;
 }
 
 /* Gives its compliance. It starts with the force that the line has there. */
