@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 @dataclass
 class Catenary:
-    """`weight` is that of a meter, less its buoyancy. With a bed, that is level with the anchor and smooth."""
+    """`weight` is that of a meter, less its buoyancy. A bed is smooth, and level with the anchor."""
 
     length: float
     weight: float

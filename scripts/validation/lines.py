@@ -82,7 +82,11 @@ def driven_chain(bench: Bench, rows: int) -> Outcome:
         figures += [
             miss(f"{title}: peak", own.max(), other.max(), 0.1),
             miss(f"{title}: range", np.ptp(own), np.ptp(other), 0.1),
-            Figure(f"{title}: RMS difference, over the range", float(np.sqrt(np.mean((own - other) ** 2)) / np.ptp(other)), 0.1),
+            Figure(
+                f"{title}: RMS difference, over the range",
+                float(np.sqrt(np.mean((own - other) ** 2)) / np.ptp(other)),
+                0.1,
+            ),
         ]
         curves.append(Curve(("time, s", "tension, N"), points(time, tension), points(time, theirs)))
     return Outcome(figures, curves)

@@ -120,6 +120,18 @@ def test_a_line_is_buoyed_only_below_the_surface(nbsim):
     assert (tension[0], tension.mean()) == pytest.approx([np.hypot(1, down)] * 2, rel=0.01)
 
 
+def test_a_line_is_buoyed_inside_the_sunken_solid_that_it_holds_and_when_it_floats(nbsim):
+    """The second rises straight to the surface, where the rest of it lies."""
+    block = {"name": "block", "shape": box([1.3, 0.12], [1.7, 0.52])}
+    sinks = {"solid": "block", "to": [0.5, 0], "length": 1.1, "mass_per_length": 0.4}
+    floats = {"at": [0.2, 0.1], "to": [0.4, 0], "length": 1.5, "mass_per_length": 0.05}
+    probes = nbsim.run(wet(NEUTRAL | sinks, NEUTRAL | floats, solids=[block], end=0.5)).probes
+    lift = NEUTRAL["mass_per_length"]
+    expected = Catenary(1.1, G * (0.4 - lift), 1e4).tension(1, 0.32)
+    assert (probes["a"][0], probes["a"].mean()) == pytest.approx([expected] * 2, rel=0.01)
+    assert probes["b"][0] == pytest.approx(G * (lift - 0.05) * 0.5, rel=0.01)
+
+
 @pytest.mark.parametrize("kind", ["polygon", "heightmap"])
 def test_a_line_leaves_a_slope_at_a_tangent(nbsim, kind):
     """The bed rises by 1 in 4. Its anchor is a little too deep, as one on a map may be."""
@@ -145,7 +157,8 @@ def test_a_slack_line_comes_to_rest_in_the_toe_of_a_slope(nbsim):
         {"shape": box([0.8, 0], [1.1, 0.5])},
     ]
     nodes = package.open(nbsim.run(scenario).folder).lines[-1]
-    assert (nodes.position[:, 0] < 1.101).mean() > 0.3 and nodes.position[:, 0].min() > 1.1 - 1e-3
+    assert (nodes.position[:, 0] < 1.101).mean() > 0.3
+    assert nodes.position[:, 0].min() > 1.1 - 1e-3
     assert (nodes.position[:, 1] - (nodes.position[:, 0] - 1) / 2).min() > -1e-3
     assert abs(nodes.velocity).max() < 1e-3
 
@@ -323,7 +336,8 @@ def test_a_picture_shows_the_line(nbsim, more):
         assert plot([str(folder), "--time", "0", "--view", "10", "-90"]) == 0
         pictures.append(np.asarray(Image.open(folder / "picture.png").convert("L")).astype(int))
     rows, columns = np.nonzero(pictures[1] - pictures[0] > 200)
-    assert len(rows) > 200 and np.corrcoef(rows, columns)[0, 1] < -0.9
+    assert len(rows) > 200
+    assert np.corrcoef(rows, columns)[0, 1] < -0.9
 
 
 # ---- Bad input ----

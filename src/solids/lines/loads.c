@@ -1,7 +1,7 @@
 #include "solids/lines/loads.h"
 
 /* In spacings. The surface is known no better, and a thinner line would rattle on it. */
-#define SURFACE_BLUR 0.25
+#define SURFACE_BLUR 0.1
 
 /* Of a step over the last. The formula is stable up to 2.41. */
 #define MOST_GROWTH 2.1

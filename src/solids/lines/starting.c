@@ -81,7 +81,7 @@ static void warn_if_outside(NbScene *scene, const NbLine *line) {
     for (size_t k = 0; k <= line->segments; k++) {
         double place[3];
         nb_line_node_place(line, k, place);
-        for (int axis = 0; axis < space->dimensions; axis++) {
+        for (int axis = 0; axis < 3 && axis < space->dimensions; axis++) {
             double beyond = fmax(space->box.min[axis] - place[axis], place[axis] - space->box.max[axis]);
             if (space->boundary[axis] != NB_REMOVE || beyond <= space->radius) continue;
             nb_text_add(&scene->warnings,
