@@ -112,7 +112,7 @@ static void report(NbScene *scene, const NbLine *line, bool is_carried) {
                 down < 0 ? "up" : "down", line->segments);
     if (lying > 0) nb_text_add(&scene->notes, "; %.3g m of it lie on the bed", lying);
     nb_text_add(&scene->notes, "\n");
-    if (scene->mobile_count > 0) warn_if_outside(scene, line);
+    warn_if_outside(scene, line);
 }
 
 /* ---- The whole ---- */
