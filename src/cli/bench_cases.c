@@ -74,14 +74,14 @@ static const char wave_basin[] = JSON({
     "mass_per_length": 0.15, "diameter": 0.005, "axial_stiffness": 1e6})
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* The same, with the float on four steel chains. */
+/* The same, with a paddle that absorbs, and the float on four steel chains. */
 static const char moored_basin[] = JSON({
     "domain": {"min": [-0.3, 0, 0], "max": [4, 1, 1]},
     "model": {"type": "sph", "spacing": 0.0125},
     "particles": [{"shape": {"type": "box", "min": [0, 0, 0], "max": [4, 1, 0.5]}}],
     "solids": [{"shape": {"type": "tank", "min": [-0.3, 0, 0], "max": [4, 1, 0.8]}},
                {"shape": {"type": "box", "min": [-0.06, 0, 0], "max": [0, 1, 0.8]},
-                "motion": {"type": "piston", "height": 0.1, "period": 1.0, "ramp": 0.5}},
+                "motion": {"type": "piston", "height": 0.1, "period": 1.0, "ramp": 0.5, "absorb": true}},
                {"name": "float", "shape": {"type": "box", "min": [1.2, 0.35, 0.42], "max": [1.5, 0.65, 0.58]},
                 "free": true, "density": 500}],
     "lines": [) CHAIN("line", 1.2, 0.35, 0.5, 0.05) "," CHAIN("left", 1.2, 0.65, 0.5, 0.95) ","

@@ -33,17 +33,16 @@ static double moment_of(const NbLine *line) {
     return nb_line_longest_substep(line->keys) / 20;
 }
 
-NbBed nb_bed_at(const NbLine *line, double time, NbMovingBed *room) {
+NbBed nb_bed_at(const NbLine *line, const NbBodies *bodies, double time, NbMovingBed *room) {
     NbBed bed = {line, room};
     double center[3], radius = NAN;
     for (size_t k = 0; k < line->scene->solid_count; k++) {
         const NbSolid *solid = &line->scene->solids[k];
         if (!is_bed(line, k) || !nb_motion_displaces(&solid->motion)) continue;
         if (isnan(radius)) radius = nb_line_enclose(line, 0, line->segments + 1, center);
-        NbTransform now = nb_motion_pose(&solid->motion, time);
+        NbTransform now = nb_bodies_pose(bodies, k, time);
         if (nb_solid_posed_distance(solid, &now, center) > radius + 2 * nb_bed_reach(line)) continue;
-        room[bed.moving_count++] =
-            (NbMovingBed){k, now, nb_motion_pose(&solid->motion, time + moment_of(line))};
+        room[bed.moving_count++] = (NbMovingBed){k, now, nb_bodies_pose(bodies, k, time + moment_of(line))};
     }
     return bed;
 }

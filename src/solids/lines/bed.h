@@ -1,6 +1,7 @@
 /* What lines lie on: the solids that are not free, and the domain's reflecting faces. */
 #pragma once
 
+#include "solids/bodies/kinematics.h"
 #include "solids/lines/line.h"
 
 /* A solid with a motion, and its poses now and a moment later. */
@@ -17,7 +18,7 @@ typedef struct {
 } NbBed;
 
 /* `room` must hold every solid. */
-NbBed nb_bed_at(const NbLine *line, double time, NbMovingBed *room);
+NbBed nb_bed_at(const NbLine *line, const NbBodies *bodies, double time, NbMovingBed *room);
 
 /* To a point in the domain's coordinates; negative inside. It gives `within` if the bed is farther. */
 NbNearestItem nb_bed_nearest(const NbBed *bed, const double point[3], double within);

@@ -61,7 +61,7 @@ static bool advance(const Moving *moving, NbLine *line, const NbWalls *walls, co
         nb_add_scaled((double[3]){0}, -lag, held->force, held->pull);
     for (int k = 0; k < count; k++) {
         if (count > 1) find_places(line, &walls->bodies, time->start + (k + 1) * step.dt, step.places);
-        NbBed bed = nb_bed_at(line, time->start + k * step.dt, moving->bed);
+        NbBed bed = nb_bed_at(line, &walls->bodies, time->start + k * step.dt, moving->bed);
         nb_bed_follow(&bed, line);
         if (nb_line_solve(&moving->solver, line, &step) == NB_LINE_UNSOLVED) return false;
         nb_line_take_step(&moving->solver, line, &step);
