@@ -1,8 +1,11 @@
 """Wave makers. test_validation.py measures the waves themselves."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
-from harness import box, water
+from harness import ROOT, Result, box, water
 from scipy.integrate import quad, trapezoid
 from scipy.optimize import brentq
 from scipy.signal import welch
@@ -162,6 +165,18 @@ def test_an_absorbing_paddle_goes_on_from_a_snapshot(nbsim, kind):
     assert unit * rest[column] == pytest.approx(
         unit * np.interp(rest["time"] + 0.9, whole["time"], whole[column]), abs=0.002
     )
+
+
+def test_a_paddle_of_format_1_goes_on_without_a_jump(nbsim):
+    source = ROOT / "tests/fixtures/format_1/paddle"
+    scenario, earlier = json.loads((source / "scenario.json").read_text()), Result(0, "", "", source)
+    time, place = (earlier.probes[name][-1] for name in ("time", "paddle_x"))
+    kept = Result(0, "", "", shutil.copytree(source, nbsim.folder / "kept"))
+    kept.files[-1].unlink()
+    resumed = nbsim.resume(kept, scenario).probes
+    assert (resumed["time"][-1], resumed["paddle_x"][-1]) == pytest.approx((time, place), abs=1e-5)
+    afresh = nbsim.run(scenario).probes
+    assert abs(np.interp(time, afresh["time"], afresh["paddle_x"]) - place) > 2e-4
 
 
 def test_a_random_sea_has_its_height_and_peak(nbsim):

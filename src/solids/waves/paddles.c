@@ -150,7 +150,7 @@ static double stroke_of(const NbMotion *motion, const double shift[3], const dou
            (nb_dot(motion->along, motion->along) + nb_dot(motion->about, motion->about));
 }
 
-/* A paddle goes on from where a snapshot has it, if absorbing or the second order can account for that. */
+/* An absorbing paddle goes on from the place and the speed that a snapshot has. */
 static void take_up(NbSolid *solid) {
     const NbSolidState *state = solid->carried;
     NbMotion *motion = &solid->motion;
@@ -161,11 +161,10 @@ static void take_up(NbSolid *solid) {
     double angle = 360 / M_PI * atan2(nb_normalize(turn), state->orientation[0]);
     for (int axis = 0; axis < 3; axis++) turn[axis] *= angle;
     double offset = stroke_of(motion, shift, turn) - nb_motion_stroke(motion, time);
-    if (!motion->absorber && fabs(offset) > nb_stroke_reach(motion->stroke).second) return;
     nb_motion_rates(motion, time, speed, spin);
     double lead =
         stroke_of(motion, state->velocity, state->angular_velocity) - stroke_of(motion, speed, spin);
-    motion->correction = (NbCorrection){time, offset, motion->absorber ? lead : 0};
+    motion->correction = (NbCorrection){time, offset, lead};
 }
 
 static void describe(NbScene *scene, const NbSolid *solid, const NbSea *sea, const char *label) {
@@ -207,7 +206,7 @@ static NbStatus fit(NbScene *scene, NbSolid *solid, const char *label, NbError *
     NB_TRY(nb_stroke_create(&sea, &scene->arena, &solid->motion.stroke, error));
     solid->motion.second_order = 1;
     if (keys_of(solid)->waves.absorb) NB_TRY(add_absorber(scene, solid, &sea, error));
-    if (solid->carried) take_up(solid);
+    if (solid->carried && solid->motion.absorber) take_up(solid);
     describe(scene, solid, &sea, label);
     return NB_OK;
 }

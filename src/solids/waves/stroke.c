@@ -227,8 +227,7 @@ static NbStrokeReach reach_between(const NbStroke *stroke, double begin, double 
         NbStrokeParts parts = exact_at(stroke, begin + k * step);
         double place = parts.first + parts.second;
         reach = (NbStrokeReach){fmax(reach.back, -place), fmax(reach.forth, place),
-                                fmax(reach.speed, fabs(place - last) / step),
-                                fmax(reach.second, fabs(parts.second))};
+                                fmax(reach.speed, fabs(place - last) / step)};
         last = place;
     }
     return reach;
@@ -243,8 +242,7 @@ static NbStrokeReach reach_of_sea(const NbStroke *stroke) {
     }
     for (size_t k = 0; stroke->pairs && k < BANDS * (BANDS + 1) / 2; k++)
         bound += (pow(cabs(stroke->pairs[k].sum), 2) + pow(cabs(stroke->pairs[k].difference), 2)) / 2;
-    return (NbStrokeReach){4 * sqrt(places + bound), 4 * sqrt(places + bound), 4 * sqrt(speeds),
-                           4 * sqrt(bound)};
+    return (NbStrokeReach){4 * sqrt(places + bound), 4 * sqrt(places + bound), 4 * sqrt(speeds)};
 }
 
 NbStrokeReach nb_stroke_reach(const NbStroke *stroke) {

@@ -61,7 +61,6 @@ NbStrokeParts nb_stroke_start(const NbStroke *stroke);
 /* The most that it is likely to reach. */
 typedef struct {
     double back, forth, speed;
-    double second; /* of the second order alone */
 } NbStrokeReach;
 
 NbStrokeReach nb_stroke_reach(const NbStroke *stroke);

@@ -117,7 +117,7 @@ static NbStatus prepare_shape(const NbProber *prober, const Volume *volume, Shap
     shape->grid =
         nb_shape_cells_for(&scene->space, &shape->box, volume->body ? CELL * scene->scale.spacing : INFINITY);
     size_t count = nb_shape_cell_count(&shape->grid);
-    uint8_t *cells = malloc(count);
+    uint8_t *cells = malloc(count); // NOLINT(clang-analyzer-optin.portability.UnixAPI): never 0
     if (!cells) return nb_fail_memory(error);
     cells[0] = NB_CELL_INSIDE;
     if (volume->body) nb_shape_cells_fill(volume->body, &shape->box, &shape->grid, cells);
