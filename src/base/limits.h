@@ -12,6 +12,7 @@
 enum {
     NB_MAX_NESTING = 32,
     NB_MAX_LISTED_OBJECTS = 1 << 14, /* groups, solids, forces or probes */
+    NB_MAX_JOINTS = 1024,
     NB_MAX_TERRAIN_SIDE = 1 << 14,
     NB_MAX_POLYGON_POINTS = 10000,
     NB_MAX_TRIANGLES = 50000000,

@@ -22,6 +22,7 @@
 #define PROBES(X) \
     X(pressure) X(velocity) X(level) X(force) X(torque) X(mass) X(energy) X(kinetic_energy) \
     X(pose) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) \
+    X(joint_force) X(joint_torque) X(joint_position) X(absorbed_power) X(absorbed_energy) \
     X(count) X(polarization) X(milling) X(mean_speed) X(msd) X(mean) \
     X(nearest_distance) X(clusters) X(largest_cluster) X(pair_correlation)
 

@@ -95,7 +95,7 @@ void nb_carried_plan(NbScene *scene) {
                     label_of(scene, fresh).text, doubtful);
 }
 
-NbStartMotion nb_solid_start_motion(const NbSolid *solid) {
+static NbStartMotion given_motion(const NbSolid *solid) {
     const NbSolidState *state = solid->carried;
     const double *velocity = solid->keys->velocity.at, *spin = solid->keys->angular_velocity.at;
     NbStartMotion start = {.orientation = {1}};
@@ -120,6 +120,14 @@ NbStartMotion nb_solid_start_motion(const NbSolid *solid) {
         if (solid->rigid.fixed_along >> axis & 1) start.velocity[axis] = 0;
         if (solid->rigid.fixed_about >> axis & 1) start.spin[axis] = 0;
     }
+    return start;
+}
+
+NbStartMotion nb_solid_start_motion(const NbSolid *solid) {
+    NbStartMotion start = given_motion(solid);
+    if (!solid->rigid.is_joined) return start;
+    memcpy(start.velocity, solid->rigid.start_velocity, sizeof start.velocity);
+    memcpy(start.spin, solid->rigid.start_spin, sizeof start.spin);
     return start;
 }
 

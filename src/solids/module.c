@@ -2,6 +2,10 @@
 #include "scene/module.h"
 #include "solids/carried.h"
 #include "solids/describing.h"
+#include "solids/joints/clearances.h"
+#include "solids/joints/joints.h"
+#include "solids/joints/planning.h"
+#include "solids/joints/trials.h"
 #include "solids/paddles.h"
 #include "solids/planning.h"
 #include "solids/rigid.h"
@@ -12,18 +16,23 @@
 
 static void plan_solids(NbScene *scene, NbProblems *problems) {
     nb_solids_plan(scene, problems);
+    nb_joints_plan(scene, problems);
     nb_springs_plan(scene, problems);
 }
 
 static NbStatus fill_solids(NbScene *scene, NbError *error) {
     NB_TRY(nb_rigids_prepare(scene, error));
+    NB_TRY(nb_joints_place(scene, error));
+    NB_TRY(nb_clearances_create(scene, error));
+    NB_TRY(nb_rigids_check_overlaps(scene, error));
     NB_TRY(nb_springs_prepare(scene, error));
     return scene->model->family->has_wall_particles ? nb_wall_particles_fill(scene, error) : NB_OK;
 }
 
 static NbStatus fit_motions(NbScene *scene, NbError *error) {
     NB_TRY(nb_paddles_fit(scene, error));
-    return nb_carried_motions_continue(scene, error);
+    NB_TRY(nb_carried_motions_continue(scene, error));
+    return nb_joints_try(scene, error);
 }
 
 static float volume_share(const void *context, const NbFrame *frame, int set, size_t index) {
@@ -103,6 +112,11 @@ static void watch(void *part, double time, NbWarnings *warnings) {
     }
 }
 
+static void sum_up(const void *walls, double time, NbWarnings *warnings) {
+    (void)time;
+    nb_joints_sum_up(&((const NbWalls *)walls)->bodies, warnings);
+}
+
 static NbStatus describe(const void *walls, double time, NbSnapshotContext *context, NbArena *arena,
                          NbError *error) {
     return nb_solids_describe(&((const NbWalls *)walls)->bodies, time, context, arena)
@@ -122,5 +136,6 @@ const NbModule nb_solids_module = {
     .stop = stop,
     .state = visit_state,
     .watch = watch,
+    .sum_up = sum_up,
     .describe = describe,
 };

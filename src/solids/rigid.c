@@ -2,6 +2,7 @@
 
 #include "geometry/mass.h"
 #include "solids/carried.h"
+#include "solids/joints/clearances.h"
 #include "solids/ringing.h"
 
 /* In spacings. The water does not feel a thinner body's full size. */
@@ -146,15 +147,22 @@ NbStatus nb_rigid_plan(const NbScene *scene, NbSolid *solid, NbError *error) {
 }
 
 typedef struct {
-    const NbSolid *solids, *own;
+    const NbScene *scene;
+    size_t own;
+    const NbBall *leaf; /* NULL for a larger ball */
 } Others;
 
 static double distance_to_other(const void *user, size_t index, const double point[3]) {
     const Others *others = user;
-    const NbSolid *other = &others->solids[index];
+    const NbSolid *other = &others->scene->solids[index];
     /* Those that a run has left together may be pressed into each other. */
-    bool met = others->own->carried && other->carried;
-    return other == others->own || met ? INFINITY : nb_solid_start_distance(other, point) - other->slack;
+    bool met = others->scene->solids[others->own].carried && other->carried;
+    if (index == others->own || met || nb_clearances_part(others->scene, others->own, index)) return INFINITY;
+    double distance = nb_solid_start_distance(other, point) - other->slack;
+    /* A sphere is one ball, which overlaps at its surface. */
+    bool is_small = others->leaf && others->leaf->radius < others->scene->scale.spacing;
+    if (!others->leaf || !(is_small || distance < 0)) return distance;
+    return nb_clearances_hold(others->scene, others->own, index, others->leaf->center) ? INFINITY : distance;
 }
 
 static NbStatus check_overlap(const NbScene *scene, size_t index, NbError *error) {
@@ -164,15 +172,17 @@ static NbStatus check_overlap(const NbScene *scene, size_t index, NbError *error
         const NbBall *ball = &hull->balls[k];
         double center[3] = {ball->center[0], ball->center[1], ball->center[2]};
         if (solid->carried) nb_transform_apply(&solid->start, center, center);
-        size_t other = nb_box_tree_nearest(&scene->solid_tree, center,
-                                           ball->radius - DEEPEST_OVERLAP * scene->scale.spacing,
-                                           distance_to_other, &(Others){scene->solids, solid})
+        size_t other = nb_box_tree_nearest(
+                           &scene->solid_tree, center, ball->radius - DEEPEST_OVERLAP * scene->scale.spacing,
+                           distance_to_other, &(Others){scene, index, nb_hull_is_leaf(hull, k) ? ball : NULL})
                            .item;
         if (other != SIZE_MAX && nb_hull_is_leaf(hull, k)) {
-            return nb_fail(error, NB_BAD_INPUT, "%s is free, and overlaps %s near %s; move it clear",
+            return nb_fail(error, NB_BAD_INPUT, "%s is free, and overlaps %s near %s; move it clear%s",
                            nb_item_label("solids", index, solid->keys->name).text,
                            nb_item_label("solids", other, scene->solids[other].keys->name).text,
-                           nb_rounded_point(center, scene->space.dimensions, scene->scale.spacing).text);
+                           nb_rounded_point(center, scene->space.dimensions, scene->scale.spacing).text,
+                           scene->joints.count > 0 ? ", or give a joint between them \"contact\": \"off\""
+                                                   : "");
         }
         k = other != SIZE_MAX ? k + 1 : ball->after;
     }
@@ -238,6 +248,10 @@ NbStatus nb_rigids_prepare(NbScene *scene, NbError *error) {
                                    nb_length(start.velocity) + nb_length(start.spin) * solid->motion.reach);
     }
     keep_distances_exact(scene);
+    return NB_OK;
+}
+
+NbStatus nb_rigids_check_overlaps(const NbScene *scene, NbError *error) {
     for (size_t index = 0; index < scene->solid_count; index++) NB_TRY(check_overlap(scene, index, error));
     return NB_OK;
 }

@@ -13,3 +13,6 @@ void nb_warn_if_off_solid(NbScene *scene, const NbSolid *solid, const double poi
 
 /* This takes time, so it waits until the run is known to fit. */
 NbStatus nb_rigids_prepare(NbScene *scene, NbError *error);
+
+/* After the joints have their clearances. */
+NbStatus nb_rigids_check_overlaps(const NbScene *scene, NbError *error);

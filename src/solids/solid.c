@@ -2,6 +2,8 @@
 
 #include "base/names.h"
 
+#include <string.h>
+
 /* In spacings. A wall is found if it is thicker than this. */
 #define SHORTEST_STRIDE 0.02
 
@@ -30,6 +32,16 @@ double nb_solid_posed_distance(const NbSolid *solid, const NbTransform *pose, co
     nb_add_scaled(pose->to, 1, drawn, drawn);
     nb_transform_undo(pose, drawn, drawn);
     return nb_solid_distance(solid, drawn);
+}
+
+NbTransform nb_solid_start_pose(const NbSolid *solid) {
+    double center[3] = {solid->motion.center[0], solid->motion.center[1], solid->motion.center[2]};
+    NbTransform pose =
+        solid->carried ? solid->start : nb_transform_by_turn(center, (double[3]){0}, (double[3]){0});
+    nb_transform_apply(&pose, center, center);
+    memcpy(pose.from, solid->motion.center, sizeof center);
+    memcpy(pose.to, center, sizeof center);
+    return pose;
 }
 
 double nb_solid_start_distance(const NbSolid *solid, const double point[3]) {

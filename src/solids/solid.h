@@ -33,6 +33,8 @@ typedef struct {
     unsigned fixed_along, fixed_about; /* a bit for each axis */
     double mass_ratio;                 /* its inertia over that of one layer of the fluid round it */
     NbHull hull;
+    bool is_joined; /* and then it starts with these, which its joints allow */
+    double start_velocity[3], start_spin[3];
 } NbRigid;
 
 /* Links a free solid to the ground or to another solid. */
@@ -70,15 +72,18 @@ typedef struct {
     double center[3], orientation[4], angle, velocity[3], spin[3];
 } NbStartMotion;
 
+typedef struct NbClearances NbClearances;
+
 /* What holds for some solid of a scene. */
 typedef struct {
     bool move, stick, are_free;
-    bool smooth_ones_stick;    /* their model resolves the boundary layer */
-    bool have_meshes;          /* some are no box, sphere or tank */
-    bool are_thin;             /* particles would feel through some */
-    double least_mass_ratio;   /* of the free ones, up to 1; see NbRigid */
-    double least_pushed_ratio; /* the same, for only the fluid that they push; see ringing.h */
-    double top_density;        /* of the fluids round them, which their model gives */
+    bool smooth_ones_stick;         /* their model resolves the boundary layer */
+    bool have_meshes;               /* some are no box, sphere or tank */
+    bool are_thin;                  /* particles would feel through some */
+    double least_mass_ratio;        /* of the free ones, up to 1; see NbRigid */
+    double least_pushed_ratio;      /* the same, for only the fluid that they push; see ringing.h */
+    double top_density;             /* of the fluids round them, which their model gives */
+    const NbClearances *clearances; /* NULL if there are no joints */
 } NbSolids;
 
 extern const NbModule nb_solids_module;
@@ -97,7 +102,8 @@ double nb_solid_distance(const NbSolid *solid, const double point[3]);
 /* The same, in a pose. */
 double nb_solid_posed_distance(const NbSolid *solid, const NbTransform *pose, const double point[3]);
 
-/* These four are of the solids as they start. */
+/* These five are of the solids as they start. */
+NbTransform nb_solid_start_pose(const NbSolid *solid);
 double nb_solid_start_distance(const NbSolid *solid, const double point[3]);
 
 /* To the nearest. */

@@ -143,6 +143,7 @@ static void give_lists(const Loader *loader) {
     NbScene *scene = &loader->scenario->scene;
     scene->groups = list_if_sound(loader, "particles", config->particles);
     scene->solid_keys = list_if_sound(loader, "solids", config->solids);
+    if (is_sound(loader, "solids")) scene->joints = list_if_sound(loader, "joints", config->joints);
     if (is_sound(loader, "solids")) scene->springs = list_if_sound(loader, "springs", config->springs);
     scene->openings = list_if_sound(loader, "openings", config->openings);
     scene->forces = list_if_sound(loader, "forces", config->forces);
@@ -150,6 +151,7 @@ static void give_lists(const Loader *loader) {
     scene->has_fixed_step = !isnan(loader->scenario->config.time.dt);
     scene->is_whole =
         is_sound(loader, "solids") && is_sound(loader, "springs") && is_sound(loader, "openings");
+    scene->is_whole &= is_sound(loader, "joints");
 }
 
 static NbStatus describe_space(NbScenario *scenario, NbError *error) {

@@ -6,6 +6,7 @@
 #include "models/sph/forces/forces.h"
 #include "models/sph/openings/openings.h"
 #include "scene/group_keys.h"
+#include "solids/joints/planning.h"
 #include "solids/planning.h"
 #include "solids/springs.h"
 
@@ -81,6 +82,8 @@ static const NbKey keys[] = {
     {NB_KEY(NbConfig, particles, OBJECTS), .required = true, .table = &nb_group_table,
      .help = "a list of groups, such as [{\"count\": 1000}]"},
     {NB_KEY(NbConfig, solids, OBJECTS), .table = &nb_solid_table, .help = "walls and obstacles"},
+    {NB_KEY(NbConfig, joints, OBJECTS), .table = &nb_joint_table,
+     .help = "hinges and the like, on free solids"},
     {NB_KEY(NbConfig, springs, OBJECTS), .table = &nb_spring_table, .help = "links that hold free solids"},
     {NB_KEY(NbConfig, openings, VARIANTS), .variants = nb_opening_tables, .help = "inlets and outlets"},
     {NB_KEY(NbConfig, forces, VARIANTS), .variants = nb_force_tables,

@@ -38,6 +38,7 @@ typedef struct {
     NbDomain domain;
     NbVariant model;
     NbList particles, solids, springs, openings, forces, ramps, probes;
+    NbList joints;
     NbTimeOptions time;
     NbOutputOptions output;
     NbSearchOptions neighbors;

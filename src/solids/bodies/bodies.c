@@ -2,6 +2,7 @@
 
 #include "solids/bodies/contacts.h"
 #include "solids/carried.h"
+#include "solids/joints/joints.h"
 
 #include <string.h>
 
@@ -27,11 +28,13 @@ NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error
         nb_matrix_times(&inertia, start.spin, angular);
         nb_bodies_push(bodies, k, (double[3]){0}, angular);
     }
-    return nb_contacts_create(bodies, error);
+    NB_TRY(nb_contacts_create(bodies, error));
+    return nb_joints_create(bodies, error);
 }
 
 void nb_bodies_destroy(NbBodies *bodies) {
     nb_contacts_destroy(bodies->contacts);
+    nb_joints_destroy(bodies->joints);
     nb_arena_free(&bodies->arena);
 }
 
@@ -43,6 +46,7 @@ void nb_bodies_state(NbBodies *bodies, NbState *state) {
     NbArray shape = {"states", NB_F64, bodies->scene->solid_count, sizeof(NbBodyState) / sizeof(double)};
     nb_state_values(state, "bodies", &shape, bodies->states);
     nb_contacts_state(bodies->contacts, state);
+    nb_joints_state(bodies, state);
     shape.name = "foreseen";
     if (state->restoring && nb_state_holds(state, "bodies", shape.name))
         bodies->foresight = NB_FORESEEN_IN_CHECKPOINT;
@@ -51,7 +55,9 @@ void nb_bodies_state(NbBodies *bodies, NbState *state) {
 
 /* ---- Drifting ---- */
 
-static bool has_left(const NbSpace *space, const double center[3], double reach) {
+static bool is_outside(const NbBodies *bodies, size_t solid) {
+    const NbSpace *space = &bodies->scene->space;
+    const double *center = bodies->states[solid].center, reach = bodies->scene->solids[solid].motion.reach;
     for (int axis = 0; axis < space->dimensions; axis++) {
         double beyond = fmax(space->box.min[axis] - center[axis], center[axis] - space->box.max[axis]);
         if (space->boundary[axis] == NB_REMOVE && beyond > reach + space->slack + space->radius) return true;
@@ -59,14 +65,25 @@ static bool has_left(const NbSpace *space, const double center[3], double reach)
     return false;
 }
 
+/* One that was held alone would anchor those that it is joined to. */
+static bool has_left(const NbBodies *bodies, size_t solid) {
+    if (!is_outside(bodies, solid)) return false;
+    const NbMechanism *mechanism = nb_mechanism_of(bodies, solid);
+    for (size_t k = 0; mechanism && k < mechanism->member_count; k++) {
+        if (!is_outside(bodies, mechanism->members[k].solid)) return false;
+    }
+    return true;
+}
+
 void nb_bodies_drift(NbBodies *bodies, double time, double dt) {
     const NbScene *scene = bodies->scene;
     bodies->leaver_count = 0;
     for (size_t k = 0; k < scene->solid_count; k++) {
-        if (!nb_bodies_is_loose(bodies, k)) continue;
+        if (nb_bodies_is_loose(bodies, k)) bodies->states[k] = nb_bodies_drifted(bodies, k, dt);
+    }
+    for (size_t k = 0; k < scene->solid_count; k++) {
+        if (!nb_bodies_is_loose(bodies, k) || !has_left(bodies, k)) continue;
         NbBodyState *state = &bodies->states[k];
-        *state = nb_bodies_drifted(bodies, k, dt);
-        if (!has_left(&scene->space, state->center, scene->solids[k].motion.reach)) continue;
         memset(state->velocity, 0, sizeof state->velocity);
         memset(state->momentum, 0, sizeof state->momentum);
         state->is_gone = true;
@@ -127,5 +144,7 @@ NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double d
         NB_TRY(check_speed(bodies, k, dt, error));
     }
     NB_TRY(update_contacts(bodies, dt, error));
-    return nb_contacts_resolve(bodies, dt, error);
+    nb_joints_start_step(bodies, dt);
+    NB_TRY(nb_contacts_resolve(bodies, dt, error));
+    return nb_joints_finish_step(bodies, error);
 }

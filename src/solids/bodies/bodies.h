@@ -12,8 +12,8 @@ NbStatus nb_bodies_create(NbBodies *bodies, const NbScene *scene, NbError *error
 void nb_bodies_destroy(NbBodies *bodies);
 void nb_bodies_state(NbBodies *bodies, NbState *state);
 
-/* Adds gravity, this acceleration, the springs, and the contacts that the coming drift would meet. Fails if a
- * solid would then move too far. */
+/* Adds gravity, this acceleration, the springs, the joints, and the contacts that the coming drift would
+ * meet. Fails if a solid would then move too far, or a joint come apart. */
 NbStatus nb_bodies_kick(NbBodies *bodies, const double acceleration[3], double dt, NbError *error);
 void nb_bodies_drift(NbBodies *bodies, double time, double dt);
 

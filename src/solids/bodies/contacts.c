@@ -2,6 +2,7 @@
 #include "solids/bodies/contacts.h"
 
 #include "base/reserve.h"
+#include "solids/joints/clearances.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,7 @@ typedef struct {
     size_t solid;
     const NbHull *hull;
     double margin;
+    bool has_joints;             /* the scene has */
     Touch touches[MOST_TOUCHES]; /* of the ball in hand, the closest first */
     size_t touch_count;
     Patch patches[MOST_PATCHES];
@@ -148,8 +150,18 @@ static int prominence_needed(const Finder *finder, const NbTarget *target, const
                : NB_ON_FACE;
 }
 
+/* A ball that is in the other solid counts by its center, and any other by where it touches. */
+static bool is_in_clearance(const Finder *finder, const Touch *touch, const double center[3], double radius) {
+    double drawn[3];
+    nb_transform_undo(&finder->contacts->poses[finder->solid],
+                      touch->gap + radius < 0 ? center : touch->point, drawn);
+    return nb_clearances_hold(finder->scene, finder->solid, finder->contacts->targets[touch->target].solid,
+                              drawn);
+}
+
 static void note_touch(Finder *finder, Touch touch, const double center[3], double radius) {
     nb_add_scaled(center, -(touch.gap + radius), touch.normal, touch.point);
+    if (finder->has_joints && is_in_clearance(finder, &touch, center, radius)) return;
     if (finder->touch_count < MOST_TOUCHES)
         finder->touch_count++;
     else if (touch.gap >= finder->touches[MOST_TOUCHES - 1].gap)
@@ -302,9 +314,9 @@ static NbStatus find_for(Finder *finder, size_t solid, NbError *error) {
                              own->motion.margin + 2 * finder->margin);
     size_t count = 0;
     for (size_t k = 0, found = nb_slabs_find(&contacts->slabs, &box, contacts->nearby); k < found; k++) {
-        size_t near = contacts->nearby[k];
-        if (contacts->targets[near].solid != solid &&
-            overlap(&finder->scene->space, &box, &contacts->boxes[near]))
+        size_t near = contacts->nearby[k], other = contacts->targets[near].solid;
+        if (other != solid && overlap(&finder->scene->space, &box, &contacts->boxes[near]) &&
+            !(finder->has_joints && nb_clearances_part(finder->scene, solid, other)))
             contacts->nearby[count++] = near;
     }
     for (size_t k = 0; k < count; k++) see_from_solid(finder, &contacts->targets[contacts->nearby[k]]);
@@ -327,7 +339,8 @@ static NbBox box_round(const NbScene *scene, const NbTarget *target, const NbTra
 NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error) {
     const NbScene *scene = bodies->scene;
     NbContacts *contacts = bodies->contacts;
-    Finder finder = {scene, contacts, .margin = NB_CONTACT_MARGIN * scene->scale.spacing};
+    Finder finder = {scene, contacts, .margin = NB_CONTACT_MARGIN * scene->scale.spacing,
+                     .has_joints = bodies->joints != NULL};
     contacts->count = 0;
     contacts->drift = dt;
     for (size_t k = 0; k < scene->solid_count; k++) {

@@ -25,7 +25,8 @@ typedef struct {
 /* One direction of a contact. For each side: the moment of a unit impulse, and the spin that it gives. */
 typedef struct {
     double direction[3], moments[2][3], spins[2][3];
-    double wanted, impulse; /* the first is a speed: the least along the normal */
+    double wanted, impulse;     /* the first is a speed: the least along the normal */
+    const double *reactions[2]; /* of each side's joints to a unit impulse, or NULL */
 } NbContactRow;
 
 /* A solid as the solver sees it. One that is not loose has all zero. */
@@ -35,6 +36,7 @@ typedef struct {
     bool is_loose;
     size_t island;                  /* a solid that it touches, or its own index if it stands for them all */
     struct NbContact *first, *last; /* of that island */
+    struct NbMechanism *mechanisms; /* and its first */
 } NbMover;
 
 typedef struct NbContact {
@@ -45,8 +47,9 @@ typedef struct NbContact {
     double gap;        /* after the drift; the solver takes it back to before */
 
     /* The solver's own. */
-    NbContactRow rows[3]; /* the normal, and two across it */
-    NbMover *movers[2];   /* the second is NULL unless it is loose */
+    NbContactRow rows[3];              /* the normal, and two across it */
+    NbMover *movers[2];                /* the second is NULL unless it is loose */
+    struct NbMechanism *mechanisms[2]; /* that the rows' reactions are of */
     double friction, normal_mass, tangent_mass;
     bool is_lasting;
     struct NbContact *next; /* in its island */
@@ -79,6 +82,7 @@ NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error);
 
 /* In impulses.c. Finding ends with the first. */
 void nb_contacts_prepare(const NbBodies *bodies);
+NbMover nb_contacts_mover(const NbBodies *bodies, size_t solid);
 
 /* Takes the solids' present velocities. Returns false if they lead too far from where the contacts were
  * found. */

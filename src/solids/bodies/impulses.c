@@ -1,9 +1,10 @@
 /* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. The contacts of each
  * island of touching solids are solved in turn, over and over, until the velocities settle. They start from
- * their impulses of the last step. */
+ * their impulses of the last step. The island's joints are solved between those rounds. */
 #include "solids/bodies/contacts.h"
 
 #include "base/reserve.h"
+#include "solids/joints/joints.h"
 
 #include <string.h>
 
@@ -19,12 +20,21 @@
 #define SETTLED 1e-3
 enum { MOST_ROUNDS = 200 };
 
+/* Up to this many joints answer each impulse at once, so that a contact feels the whole mechanism's inertia.
+ * That costs their number for each contact, so a longer chain answers only between rounds. */
+enum { MOST_REACTING = 64 };
+
+/* Joints leave a contact no way to give, if it keeps less than these shares of its own mobility, and of that
+ * across it. */
+#define HELD 1e-10
+#define GRAZING 1e-5
+
 /* If only one of the two solids has a value, that counts. */
 static double blend(double a, double b, double usual) {
     return isnan(a) && isnan(b) ? usual : isnan(a) ? b : isnan(b) ? a : sqrt(a * b);
 }
 
-static NbMover mover_of(const NbBodies *bodies, size_t solid) {
+NbMover nb_contacts_mover(const NbBodies *bodies, size_t solid) {
     NbMover mover = {.is_loose = nb_bodies_is_loose(bodies, solid), .island = solid};
     if (!mover.is_loose) return mover;
     const NbRigid *rigid = &bodies->scene->solids[solid].rigid;
@@ -54,6 +64,7 @@ static inline double set_impulse(NbContact *contact, NbContactRow *row, double i
         nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
         for (int axis = 0; axis < 3; axis++)
             mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
+        if (row->reactions[side]) nb_mechanism_push(contact->mechanisms[side], change, row->reactions[side]);
     }
     return fabs(change);
 }
@@ -70,6 +81,88 @@ static double prepare_row(const NbContact *contact, NbContactRow *row) {
             mobility += mover->inverse_mass[axis] * row->direction[axis] * row->direction[axis];
     }
     return mobility;
+}
+
+/* ---- Contacts of solids that have joints ---- */
+
+static void find_gain(const NbContact *contact, const NbContactRow *row, int side, double gain[NB_WAYS]) {
+    for (int axis = 0; axis < 3; axis++) {
+        gain[axis] = contact->movers[side]->inverse_mass[axis] * row->direction[axis];
+        gain[3 + axis] = row->spins[side][axis];
+    }
+}
+
+/* The speed along the first row that a unit impulse along the second gives. */
+static double joined_mobility(const NbContact *contact, const NbContactRow *along,
+                              const NbContactRow *pushed) {
+    double speed = 0;
+    for (int side = 0; side < 2 && contact->movers[side]; side++) {
+        double own[NB_WAYS], theirs[NB_WAYS] = {0};
+        find_gain(contact, pushed, side, own);
+        for (int k = 0; k < 2; k++) {
+            if (pushed->reactions[k])
+                nb_mechanism_add_effect(contact->mechanisms[k], pushed->reactions[k], contact->movers[side],
+                                        k == side ? own : theirs);
+        }
+        for (int way = 0; way < NB_WAYS; way++) own[way] -= theirs[way];
+        speed += nb_dot(own, along->direction) + nb_dot(own + 3, along->moments[side]);
+    }
+    return speed;
+}
+
+/* Gives the number of reactions that it needs. */
+static size_t find_mechanisms(const NbBodies *bodies, NbContact *contact) {
+    size_t count = 0;
+    for (int side = 0; side < 2; side++) {
+        NbMechanism *mechanism = nb_mechanism_of(bodies, contact->solids[side]);
+        if (!mechanism || mechanism->joint_count > MOST_REACTING) continue;
+        contact->mechanisms[side] = mechanism;
+        count += NB_COUNT(contact->rows) * mechanism->joint_count * NB_BLOCK;
+    }
+    return count;
+}
+
+/* The joints may have changed the solids' inertias for this step. Gives the end of the room that it took. */
+static double *join_contact(NbContact *contact, double *room) {
+    NbContactRow *rows = contact->rows;
+    double unjoined = 0;
+    for (NbContactRow *row = rows; row < rows + 3; row++) {
+        unjoined += prepare_row(contact, row);
+        for (int side = 0; side < 2; side++) {
+            if (!contact->mechanisms[side]) continue;
+            double gain[NB_WAYS];
+            find_gain(contact, row, side, gain);
+            nb_mechanism_react(contact->mechanisms[side], contact->movers[side], gain, room);
+            row->reactions[side] = room;
+            room += contact->mechanisms[side]->joint_count * NB_BLOCK;
+        }
+    }
+    double along = joined_mobility(contact, rows, rows),
+           across =
+               joined_mobility(contact, rows + 1, rows + 1) + joined_mobility(contact, rows + 2, rows + 2);
+    contact->normal_mass = along > fmax(HELD * unjoined, GRAZING * across) ? 1 / along : 0;
+    contact->tangent_mass = across > fmax(HELD * unjoined, GRAZING * along) ? 1 / across : 0;
+    return room;
+}
+
+static NbStatus join_contacts(const NbBodies *bodies, NbError *error) {
+    NbContact *first = bodies->contacts->items, *end = first + bodies->contacts->count;
+    NbJoints *joints = bodies->joints;
+    size_t count = 1;
+    for (NbContact *contact = first; contact < end; contact++) count += find_mechanisms(bodies, contact);
+    if (!NB_RESERVE(joints->reactions, joints->reaction_capacity, count)) return nb_fail_memory(error);
+    double *room = joints->reactions;
+    for (NbContact *contact = first; contact < end; contact++) {
+        if (nb_mechanism_of(bodies, contact->solids[0]) || nb_mechanism_of(bodies, contact->solids[1]))
+            room = join_contact(contact, room);
+    }
+    return NB_OK;
+}
+
+/* A hinged solid can only part from a wall at a slant, and friction must not fight that. */
+static void want_slant(NbContact *contact, double parting) {
+    for (NbContactRow *row = contact->rows + 1; row < contact->rows + 3; row++)
+        row->wanted += parting * contact->normal_mass * joined_mobility(contact, row, contact->rows);
 }
 
 /* ---- One contact ---- */
@@ -120,6 +213,7 @@ static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
     if (contact->gap + speed * dt < 0 && restitution > 0 && !contact->is_lasting)
         least = fmax(least, restitution * approach);
     contact->rows->wanted += least;
+    if (least > 0 && (contact->mechanisms[0] || contact->mechanisms[1])) want_slant(contact, least);
 }
 
 /* Gives by how much the velocity changed. */
@@ -163,9 +257,14 @@ static size_t island_of(NbMover *movers, size_t solid) {
     return solid;
 }
 
-static void find_islands(NbContacts *contacts) {
+static void find_islands(NbContacts *contacts, const NbJoints *joints) {
     NbMover *movers = contacts->movers;
     NbContact *end = contacts->items + contacts->count;
+    for (size_t k = 0; joints && k < joints->count; k++) {
+        const NbJoined *members = joints->mechanisms[k].members;
+        for (size_t n = 0; n < joints->mechanisms[k].member_count; n++)
+            members[n].mover->island = members->solid;
+    }
     for (const NbContact *contact = contacts->items; contact < end; contact++) {
         if (!contact->movers[1]) continue;
         size_t own = island_of(movers, contact->solids[0]);
@@ -176,10 +275,25 @@ static void find_islands(NbContacts *contacts) {
         *(island->last ? &island->last->next : &island->first) = contact;
         island->last = contact;
     }
+    for (size_t k = 0; joints && k < joints->count; k++) {
+        NbMechanism *mechanism = &joints->mechanisms[k];
+        NbMover *island = &movers[island_of(movers, mechanism->members->solid)];
+        mechanism->next = island->mechanisms;
+        if (mechanism->members->mover->is_loose) island->mechanisms = mechanism;
+    }
 }
 
-static void solve_island(NbContact *first) {
+static void solve_joints(const NbMover *island) {
+    for (NbMechanism *mechanism = island->mechanisms; mechanism; mechanism = mechanism->next)
+        nb_mechanism_solve(mechanism);
+}
+
+/* The joints have the last word. */
+static void solve_island(const NbMover *island) {
+    NbContact *first = island->first;
+    if (!first) return;
     double largest = 0, change = 1;
+    solve_joints(island);
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
         change = 0;
         for (NbContact *contact = first; contact; contact = contact->next) {
@@ -188,6 +302,7 @@ static void solve_island(NbContact *first) {
             if (contact->rows->impulse > largest * contact->normal_mass)
                 largest = contact->rows->impulse / contact->normal_mass;
         }
+        solve_joints(island);
     }
 }
 
@@ -212,9 +327,10 @@ static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
 
 void nb_contacts_prepare(const NbBodies *bodies) {
     NbContacts *contacts = bodies->contacts;
-    for (size_t k = 0; k < bodies->scene->solid_count; k++) contacts->movers[k] = mover_of(bodies, k);
+    for (size_t k = 0; k < bodies->scene->solid_count; k++)
+        contacts->movers[k] = nb_contacts_mover(bodies, k);
     for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k]);
-    if (contacts->count > 0) find_islands(contacts);
+    if (contacts->count > 0) find_islands(contacts, bodies->joints);
 }
 
 /* Gives how much farther some point of a loose solid then goes. */
@@ -249,9 +365,10 @@ NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     if (!NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
         return nb_fail_memory(error);
     size_t solids = bodies->scene->solid_count;
+    if (bodies->joints) NB_TRY(join_contacts(bodies, error));
     for (size_t k = 0; k < contacts->count; k++) aim(bodies, &contacts->items[k], dt);
     start_from_last_step(contacts, dt);
-    for (size_t k = 0; k < solids; k++) solve_island(contacts->movers[k].first);
+    for (size_t k = 0; k < solids; k++) solve_island(&contacts->movers[k]);
     contacts->lasting_count = 0;
     for (size_t k = 0; k < contacts->count; k++) {
         if (contacts->items[k].rows->impulse > 0) hand_over(bodies, &contacts->items[k], dt);

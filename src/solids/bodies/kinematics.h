@@ -18,6 +18,7 @@ typedef struct {
 } NbPull;
 
 typedef struct NbContacts NbContacts;
+typedef struct NbJoints NbJoints;
 
 typedef struct {
     const NbScene *scene;
@@ -28,6 +29,7 @@ typedef struct {
     size_t *leavers, leaver_count; /* the solids that left the domain in the last step */
     NbPull *pulls;
     NbContacts *contacts;
+    NbJoints *joints; /* NULL if there are none */
     NbArena arena;
 } NbBodies;
 
