@@ -52,6 +52,7 @@ typedef struct NbContact {
     struct NbMechanism *mechanisms[2]; /* that the rows' reactions are of */
     double friction, normal_mass, tangent_mass;
     bool is_lasting;
+    bool is_guided;         /* joints leave it only one path, so its friction says nothing of the next step */
     struct NbContact *next; /* in its island */
 } NbContact;
 

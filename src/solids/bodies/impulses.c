@@ -64,7 +64,8 @@ static inline double set_impulse(NbContact *contact, NbContactRow *row, double i
         nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
         for (int axis = 0; axis < 3; axis++)
             mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
-        if (row->reactions[side]) nb_mechanism_push(contact->mechanisms[side], change, row->reactions[side]);
+        if (row->reactions[side] && change != 0)
+            nb_mechanism_push(contact->mechanisms[side], change, row->reactions[side]);
     }
     return fabs(change);
 }
@@ -142,6 +143,9 @@ static double *join_contact(NbContact *contact, double *room) {
                joined_mobility(contact, rows + 1, rows + 1) + joined_mobility(contact, rows + 2, rows + 2);
     contact->normal_mass = along > fmax(HELD * unjoined, GRAZING * across) ? 1 / along : 0;
     contact->tangent_mass = across > fmax(HELD * unjoined, GRAZING * along) ? 1 / across : 0;
+    double coupled =
+        hypot(joined_mobility(contact, rows + 1, rows), joined_mobility(contact, rows + 2, rows));
+    contact->is_guided = coupled * coupled >= (1 - GRAZING) * along * across;
     return room;
 }
 
@@ -246,7 +250,7 @@ static void start_from_last_step(NbContacts *contacts, double dt) {
             if (first[k].target != (double)contact->target || first[k].ball != (double)contact->ball ||
                 along <= 0 || contact->normal_mass == 0)
                 continue;
-            for (NbContactRow *row = contact->rows; row < contact->rows + 3; row++)
+            for (NbContactRow *row = contact->rows; row < contact->rows + (contact->is_guided ? 1 : 3); row++)
                 set_impulse(contact, row, dt * nb_dot(first[k].force, row->direction));
         }
     }
@@ -283,9 +287,12 @@ static void find_islands(NbContacts *contacts, const NbJoints *joints) {
     }
 }
 
-static void solve_joints(const NbMover *island) {
-    for (NbMechanism *mechanism = island->mechanisms; mechanism; mechanism = mechanism->next)
-        nb_mechanism_solve(mechanism);
+/* Those that react to each impulse still hold, unless they have met a limit. */
+static void solve_joints(const NbMover *island, bool all) {
+    for (NbMechanism *mechanism = island->mechanisms; mechanism; mechanism = mechanism->next) {
+        if (all || mechanism->has_limits || mechanism->joint_count > MOST_REACTING)
+            nb_mechanism_solve(mechanism);
+    }
 }
 
 /* The joints have the last word. */
@@ -293,8 +300,8 @@ static void solve_island(const NbMover *island) {
     NbContact *first = island->first;
     if (!first) return;
     double largest = 0, change = 1;
-    solve_joints(island);
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
+        solve_joints(island, false);
         change = 0;
         for (NbContact *contact = first; contact; contact = contact->next) {
             double own = solve(contact);
@@ -302,8 +309,8 @@ static void solve_island(const NbMover *island) {
             if (contact->rows->impulse > largest * contact->normal_mass)
                 largest = contact->rows->impulse / contact->normal_mass;
         }
-        solve_joints(island);
     }
+    solve_joints(island, true);
 }
 
 /* An impact says nothing of the next step. */

@@ -114,6 +114,7 @@ static void add_links(NbMechanism *mechanism, Node *nodes, size_t root) {
             link->members[end] = node->member;
             node->holds[node->degree++] = (Hold){mechanism->link_count, end};
         }
+        mechanism->has_limits |= !isnan(joint->min) || !isnan(joint->max);
         is_anchored |= !link->movers[1];
         mechanism->link_count++;
     }

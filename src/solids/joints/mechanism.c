@@ -10,8 +10,13 @@
 /* A stop acts once it is passed by this many tolerances. */
 #define STOP_SLACK 100
 
-/* Rounds in a row that may fail to lower the error; and how often all stops may switch at once. */
-enum { MOST_ROUNDS = 40, MOST_STALLS = 4, FREE_SWITCHES = 8 };
+/* Rounds with one matrix, and those in a row that may fail to lower the error; how often the matrix may be
+ * renewed; and how often all stops may switch at once. */
+enum { MOST_ROUNDS = 30, MOST_STALLS = 4, MOST_RENEWALS = 8, FREE_SWITCHES = 8 };
+
+/* The square of the radians in a step, up to which a link may swing about its center. At 4 that would grow.
+ */
+#define STEADY_SWING 2
 
 /* The share of its way that a solid's mean spin goes toward its spin in a step. */
 #define SPIN_MEMORY 0.1
@@ -63,6 +68,11 @@ static void count_stops(NbMechanism *mechanism) {
     if (mechanism->stops > 0) factor(mechanism, &mechanism->stopped, STOPPED_ROWS);
 }
 
+static void renew_factors(NbMechanism *mechanism) {
+    factor(mechanism, &mechanism->sprung, mechanism->is_bare ? RIGID_ROWS : SPRUNG_ROWS);
+    count_stops(mechanism);
+}
+
 static const NbFactors *present_factors(const NbMechanism *mechanism) {
     return mechanism->stops > 0 ? &mechanism->stopped : &mechanism->sprung;
 }
@@ -76,7 +86,10 @@ static void steady_member(const NbMechanism *mechanism, NbJoined *member) {
     NbMover *mover = member->mover;
     const NbMatrix *softening = &member->softening;
     double swing = 0, lag[3], impulse[3], change[3];
-    for (int row = 0; row < 3; row++) swing += nb_dot(mover->inverse_inertia.at[row], softening->at[row]);
+    for (int k = 0; k < 9; k++)
+        swing += nb_dot(mover->inverse_inertia.at[k / 3], softening->at[k % 3]) *
+                 nb_dot(mover->inverse_inertia.at[k % 3], softening->at[k / 3]);
+    swing = sqrt(swing) / STEADY_SWING;
     if (!(swing > 1)) return;
     NbMatrix added, whole;
     for (int k = 0; k < 9; k++) {
@@ -137,8 +150,7 @@ void nb_mechanism_prepare(NbMechanism *mechanism, double dt) {
         nb_link_prepare(link, mechanism->poses, dt);
     }
     pose_bases(mechanism, bodies->time + dt);
-    factor(mechanism, &mechanism->sprung, mechanism->is_bare ? RIGID_ROWS : SPRUNG_ROWS);
-    count_stops(mechanism);
+    renew_factors(mechanism);
 }
 
 /* ---- Solving ---- */
@@ -217,9 +229,9 @@ static void return_to_best(NbMechanism *mechanism) {
     }
 }
 
-/* Newton's method, with the matrix of the step's start. Stops that depend on each other must be set in the
- * order in which they are met. */
-void nb_mechanism_solve(NbMechanism *mechanism) {
+/* Newton's method, with one matrix. Gives whether it has converged. Stops that depend on each other must be
+ * set in the order in which they are met. */
+static bool iterate(NbMechanism *mechanism) {
     double best = INFINITY;
     size_t switches = 0, most_switches = mechanism->is_bare ? 0 : FREE_SWITCHES + 4 * mechanism->joint_count;
     for (int round = 0, stalls = 0; round < MOST_ROUNDS && stalls < MOST_STALLS; round++) {
@@ -231,7 +243,7 @@ void nb_mechanism_solve(NbMechanism *mechanism) {
             best = INFINITY;
             error = measure(mechanism);
         } else if (error <= mechanism->tolerance) {
-            return;
+            return true;
         }
         stalls = error < best ? 0 : stalls + 1;
         if (error < best) note_best(mechanism);
@@ -241,6 +253,16 @@ void nb_mechanism_solve(NbMechanism *mechanism) {
     }
     return_to_best(mechanism);
     measure(mechanism);
+    return false;
+}
+
+/* When a chain snaps taut, no impulses along the rows of the step's start may do. Those along the rows of its
+ * end always can, and take a little energy, as an impact does. */
+void nb_mechanism_solve(NbMechanism *mechanism) {
+    for (int renewals = 0; !iterate(mechanism) && renewals < MOST_RENEWALS; renewals++) {
+        for (size_t k = 0; k < mechanism->joint_count; k++) nb_link_renew(&mechanism->links[k]);
+        renew_factors(mechanism);
+    }
 }
 
 /* ---- Finishing ---- */

@@ -23,7 +23,8 @@ typedef struct NbMechanism {
     NbLink *links; /* the joints, and then the ties */
     NbCoupling *couplings;
     size_t member_count, joint_count, link_count, coupling_count;
-    bool is_bare;   /* for a trial: it has no springs, dampers or limits */
+    bool is_bare; /* for a trial: it has no springs, dampers or limits */
+    bool has_limits;
     bool has_loops; /* so that its rows may depend on each other; locks count too */
 
     NbPattern pattern;

@@ -34,14 +34,18 @@ static bool is_angular(const NbLink *link, const NbJointRow *row) {
     return nb_row_is_rigid(row) ? row->role == NB_TURN : link->kind != NB_SLIDER;
 }
 
+/* Two points that must meet may be compared along any axes, so those need not turn within a step. */
+static const NbJointPose *shift_frame(const NbLink *link, const NbJointPose *pose) {
+    return link->kind == NB_SLIDER ? pose : &link->now;
+}
+
 /* A force acts on both solids at the first one's point, which for a slider is not the second's. */
-static void find_ways(const NbLink *link, NbJointRow *row) {
-    const NbJointPose *now = &link->now;
+static void find_ways(const NbLink *link, const NbJointPose *pose, NbJointRow *row) {
     double along[3], arms[2][3];
-    memcpy(along, now->axes[1][row->axis], sizeof along);
-    if (link->kind == NB_BALL && row->role == NB_STOP) nb_joint_swing(now, along);
-    memcpy(arms[0], now->arms[0], sizeof arms[0]);
-    nb_add_scaled(now->arms[1], 1, now->offset, arms[1]);
+    memcpy(along, (row->role == NB_SHIFT ? shift_frame(link, pose) : pose)->axes[1][row->axis], sizeof along);
+    if (link->kind == NB_BALL && row->role == NB_STOP) nb_joint_swing(pose, along);
+    memcpy(arms[0], pose->arms[0], sizeof arms[0]);
+    nb_add_scaled(pose->arms[1], 1, pose->offset, arms[1]);
     memset(row->ways, 0, sizeof row->ways);
     for (int end = 0; end < 2; end++) {
         double *ways = row->ways[end], *own = is_angular(link, row) ? ways + 3 : ways;
@@ -68,7 +72,7 @@ static void find_errors(const NbLink *link, const NbJointPose *pose, double erro
     double tilt[3];
     nb_cross(pose->axes[1][0], pose->axes[0][0], tilt);
     for (int axis = 0; axis < 3; axis++) {
-        errors[axis] = nb_dot(pose->offset, (link->kind == NB_SLIDER ? pose : &link->now)->axes[1][axis]);
+        errors[axis] = nb_dot(pose->offset, shift_frame(link, pose)->axes[1][axis]);
         errors[3 + axis] = nb_dot(tilt, pose->axes[1][axis]);
     }
     if (link->kind == NB_SLIDER || link->kind == NB_FIXED) nb_joint_turn(pose, errors + 3);
@@ -105,12 +109,19 @@ void nb_link_prepare(NbLink *link, const NbTransform *poses, double dt) {
         for (int axis = 0; axis < 3; axis++) link->now.axes[1][axis][axis] = 1;
     }
     for (NbJointRow *row = link->rows; row < link->rows + link->count; row++) {
-        find_ways(link, row);
+        find_ways(link, &link->now, row);
         double mobility = find_gains(link, row), error = row->error = error_of(row, errors);
         row->impulse = 0;
         row->lever = joint && is_angular(link, row) ? joint->lever : 1;
         row->left = error - nb_clamp(error, -link->recovery / row->lever, link->recovery / row->lever);
         if (row->role == NB_SPRING) prepare_spring(link, row, stretches[row->axis], mobility, dt);
+    }
+}
+
+void nb_link_renew(NbLink *link) {
+    for (NbJointRow *row = link->rows; row < link->rows + link->count; row++) {
+        find_ways(link, &link->later, row);
+        find_gains(link, row);
     }
 }
 
@@ -169,6 +180,7 @@ void nb_link_push(NbLink *link, double factor, const double impulses[NB_BLOCK]) 
     for (int k = 0; k < link->count && link->joint; k++) {
         NbJointRow *row = &link->rows[k];
         double impulse = factor * impulses[k];
+        if (impulse == 0) continue;
         row->impulse += impulse;
         for (int end = 0; end < 2 && link->movers[end]; end++) {
             NbMover *mover = link->movers[end];

@@ -60,6 +60,9 @@ void nb_link_create(NbLink *link, int dimensions);
 /* Lays them out for a step from these poses. */
 void nb_link_prepare(NbLink *link, const NbTransform *poses, double dt);
 
+/* Lays them out again, as they were last measured. */
+void nb_link_renew(NbLink *link);
+
 /* By how much each row's speed is too high, if the drift leads to these poses. */
 void nb_link_measure(NbLink *link, const NbTransform *poses, double dt, double errors[NB_BLOCK]);
 
