@@ -18,6 +18,7 @@ embedded_examples = custom_target(
     'still_tank.json',
     'valley_flood.json',
     'vicsek.json',
+    'wave_flap.json',
     'wave_flume.json',
     'weir.json',
   ],

@@ -4,5 +4,6 @@ set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 
 "$root/scripts/setup.sh" --tests
+"$root/.venv/bin/python" -m pip install --quiet mujoco==4.2.0
 "$root/scripts/build.sh" >&2
 PYTHONPATH="$root/scripts" exec "$root/.venv/bin/python" -m validation --nbsim "$root/build/nbsim" "$@"

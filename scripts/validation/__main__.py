@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, published, report
+from validation import bodies, exact, flows, joints, published, report
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -45,6 +45,9 @@ CASES = {
     "slope": Case("A block on a slope of 30°", bodies.slope, (5, 10), 5, "Rows in 0.1 m"),
     "spring": Case("A mass on a spring", bodies.spring, (5, 10), 5, "Rows in 0.1 m"),
     "moored_buoy": Case("A moored buoy", bodies.moored_buoy, (5, 10, 20), 10, "Rows in 0.1 m"),
+    "hinged_bar": Case("A hinged bar", joints.hinged_bar, (5, 10), 5, "Rows in 0.1 m"),
+    "chain": Case("A chain of bodies, against MuJoCo", joints.chain, (5, 10), 5, "Rows in 0.1 m"),
+    "hinged_flap": Case("A flap on the bed", joints.hinged_flap, (5, 10, 20), 10, "Rows in 0.1 m"),
     "shear_wave": Case(
         "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"
     ),
