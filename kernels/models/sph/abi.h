@@ -37,4 +37,12 @@ enum { NB_STRAIN_LEVELS = 5 };
 /* For each free solid: sums over the rims of the patches where it lies on others. */
 enum { NB_RIM_WET, NB_RIM_WEIGHT, NB_RIM_SCALAR, NB_RIM_SUMS };
 
+/* Of a free solid with joints: the surface at its hinge that it dips into, if it has one. In radii. */
+typedef struct {
+    float hinge[3];  /* from its center, as it is drawn */
+    float normal[3]; /* as the base is drawn; zero if there is none */
+    float height;    /* of the hinge over that surface */
+    NbU32 base, is_joined;
+} NbDeviceRecess;
+
 #endif

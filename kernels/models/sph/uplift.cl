@@ -6,17 +6,22 @@
 #define PATCH_GAP 1.0f
 #define OPEN_GAP 2.0f
 
+/* A look along an axis goes this many times as far, since it may meet a wall at a slant. */
+#define SLANT 1.5f
+
 typedef struct {
     float3 normal; /* toward the free solid */
     float share;
+    bool is_buried; /* the wall particle is inside the other solid */
 } Patch;
 
 /* Looks along a way from a wall particle at this depth. */
-INLINE Patch patch_toward(const Context *context, long3 position, int tag, float3 way, float depth) {
+INLINE Patch patch_toward(const Context *context, long3 position, int tag, float3 way, float depth,
+                          float farther) {
     Params p = context->params;
     Patch patch = {0.0f};
     if (DOT(way, way) < 1e-8f || TAG_IS_THIN_WALL(tag)) return patch;
-    way *= (depth + 1.5f * OPEN_GAP * p.pitch) / sqrt(DOT(way, way));
+    way *= farther * (depth + 1.5f * OPEN_GAP * p.pitch) / sqrt(DOT(way, way));
     float most = 0.0f;
     SlabSpans near = slabs_for_move(context->space, position, way);
     FOR_COLLIDERS_IN (k, WALLS(context), near) {
@@ -30,8 +35,49 @@ INLINE Patch patch_toward(const Context *context, long3 position, int tag, float
         most = excess;
         patch.normal = back / excess;
         float gap = -DOT(way, patch.normal) - excess + p.collision_margin - depth;
+        patch.is_buried = gap + depth < p.collision_margin + 1e-3f;
         patch.share = 1.0f - ramp(gap, PATCH_GAP * p.pitch, OPEN_GAP * p.pitch);
     }
+    return patch;
+}
+
+INLINE bool is_joined(const Context *context, int tag) {
+#if SOLIDS_ARE_JOINED
+    return context->recesses[TAG_SPECIES(tag)].is_joined;
+#else
+    return false;
+#endif
+}
+
+/* A floor is only a few spacings thick, and a mesh has no inside. So a corner that dips deep is known by the
+ * solid that lies between it and the surface at its hinge. */
+INLINE Patch patch_in_recess(const Context *context, long3 position, int tag) {
+#if SOLIDS_ARE_JOINED
+    const global NbDeviceRecess *recess = &context->recesses[TAG_SPECIES(tag)];
+    const global NbPose *pose = &context->poses[TAG_SPECIES(tag)];
+    float3 normal = times(context->poses[recess->base].rotation, FLOAT3(recess->normal));
+    float3 from_hinge = arm_from(context->space, LONG3(pose->center), position) -
+                        times(pose->rotation, FLOAT3(recess->hinge));
+    float below = -recess->height - DOT(from_hinge, normal);
+    if (below > context->params.pitch &&
+        any(patch_toward(context, position, tag, normal, below, 1.0f).normal != 0.0f))
+        return (Patch){normal, 1.0f, true};
+#endif
+    return (Patch){0.0f};
+}
+
+/* A hinged solid leans on the other at any angle, dips into it, and may run along a wall too. So it looks
+ * both ways along every axis for a patch that is not among those found, whichever way its face is turned. */
+INLINE Patch patch_along(const Context *context, long3 position, int tag, int axis, float depth,
+                         float3 *found) {
+    Patch patch = axis == DIMENSIONS - 1 ? patch_in_recess(context, position, tag) : (Patch){0.0f};
+    float3 way = (float3)(axis == 0, axis == 1, axis == 2);
+    for (int side = -1; side <= 1 && patch.share < 1.0f; side += 2) {
+        Patch other = patch_toward(context, position, tag, (float)side * way, depth, SLANT);
+        if (other.share > patch.share) patch = other;
+    }
+    if (fmax(fabs(DOT(patch.normal, found[0])), fabs(DOT(patch.normal, found[1]))) > 0.7f) patch.share = 0.0f;
+    if (patch.share > 0.0f) found[axis % 2] = patch.normal;
     return patch;
 }
 
@@ -40,15 +86,28 @@ INLINE float gain_along(const Context *context, float3 arm) {
     return DOT(hydrostatic_slope(context, 0.0f), arm);
 }
 
-/* Adds the patch's pressure on an outward area, which is in volumes of a particle over a radius. */
-INLINE void press(const Context *context, long3 position, int tag, float3 area, float depth, float sign) {
+INLINE void press_patch(const Context *context, long3 position, int tag, Patch patch, float3 area,
+                        float depth, float sign) {
     int solid = TAG_SPECIES(tag);
     float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), position);
-    Patch patch = patch_toward(context, position, tag, area, depth);
     float scalar = fmax(context->rims[solid] + gain_along(context, arm - depth * patch.normal), 0.0f);
     if (patch.share > 0.0f)
         add_load(LOAD_TOTALS(context), solid, arm,
                  -sign * patch.share * scalar * DOT(area, patch.normal) * patch.normal);
+}
+
+/* Adds the patches' pressure on an outward area, which is in volumes of a particle over a radius. */
+INLINE void press(const Context *context, long3 position, int tag, float3 area, float depth, float sign) {
+    if (!is_joined(context, tag)) {
+        press_patch(context, position, tag, patch_toward(context, position, tag, area, depth, 1.0f), area,
+                    depth, sign);
+        return;
+    }
+    float3 found[2] = {(float3)0.0f, (float3)0.0f};
+    for (int axis = DIMENSIONS - 1; axis >= 0 && DOT(area, area) > 1e-8f; axis--) {
+        Patch patch = patch_along(context, position, tag, axis, depth, found);
+        press_patch(context, position, tag, patch, area, depth, sign);
+    }
 }
 
 GROUP_KERNEL void press_patches(NbRange range, CONTEXT_ARGUMENTS) {
@@ -64,6 +123,22 @@ GROUP_KERNEL void press_patches(NbRange range, CONTEXT_ARGUMENTS) {
 
 /* The rim is where a face in the patch turns away into the open. A dry part of it counts as air if it is a
  * sharp edge at the foot, so a solid that dams the water bears half of its head. */
+INLINE void add_to_rim(const Context *context, long3 position, int tag, Patch patch, float3 area, float depth,
+                       float scalar, global uint *sums) {
+    float3 across = area - DOT(area, patch.normal) * patch.normal, down = hydrostatic_slope(context, 0.0f);
+    bool is_wet = scalar != 0.0f, is_foot = 4.0f * DOT(across, across) > DOT(area, area) &&
+                                            DOT(down, patch.normal) < -0.5f * length(down);
+    if (patch.share == 0.0f || !(is_wet || is_foot)) return;
+    float open = is_wet ? 1.0f : 1.0f - patch_toward(context, position, tag, across, depth, 1.0f).share;
+    float weight = NB_LOAD_UNIT * patch.share * open * length(across);
+    float at_center =
+        scalar - gain_along(context, arm_from(context->space, LONG3(context->poses[TAG_SPECIES(tag)].center),
+                                              position));
+    long terms[] = {
+        [NB_RIM_WET] = is_wet, [NB_RIM_WEIGHT] = (long)weight, [NB_RIM_SCALAR] = (long)(weight * at_center)};
+    for (int k = 0; k < NB_RIM_SUMS; k++) add_to_sum(sums, NB_RIM_SUMS * TAG_SPECIES(tag) + k, terms[k]);
+}
+
 GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) {
     const Context context = CONTEXT(step.peak, 0);
     FOR_MY_PARTICLES (i, range) {
@@ -72,20 +147,17 @@ GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) 
         if (!pose->is_free || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
         long3 position = position_join(low[i], high[i]);
         float4 face = wall_row(faces, tag, id[i]);
-        float3 area = times(pose->rotation, face.xyz), down = hydrostatic_slope(&context, 0.0f);
-        Patch patch = patch_toward(&context, position, tag, area, face.w);
-        float3 across = area - DOT(area, patch.normal) * patch.normal;
-        bool is_wet = velocity[i].w != 0.0f, is_foot = 4.0f * DOT(across, across) > DOT(area, area) &&
-                                                       DOT(down, patch.normal) < -0.5f * length(down);
-        if (patch.share == 0.0f || !(is_wet || is_foot)) continue;
-        float open = is_wet ? 1.0f : 1.0f - patch_toward(&context, position, tag, across, face.w).share;
-        float weight = NB_LOAD_UNIT * patch.share * open * length(across);
-        float at_center =
-            velocity[i].w - gain_along(&context, arm_from(&space, LONG3(pose->center), position));
-        long terms[] = {[NB_RIM_WET] = is_wet,
-                        [NB_RIM_WEIGHT] = (long)weight,
-                        [NB_RIM_SCALAR] = (long)(weight * at_center)};
-        for (int k = 0; k < NB_RIM_SUMS; k++) add_to_sum(sums, NB_RIM_SUMS * TAG_SPECIES(tag) + k, terms[k]);
+        float3 area = times(pose->rotation, face.xyz), found[2] = {(float3)0.0f, (float3)0.0f};
+        if (!is_joined(&context, tag)) {
+            Patch patch = patch_toward(&context, position, tag, area, face.w, 1.0f);
+            add_to_rim(&context, position, tag, patch, area, face.w, velocity[i].w, sums);
+            continue;
+        }
+        for (int axis = DIMENSIONS - 1; axis >= 0 && DOT(area, area) > 1e-8f; axis--) {
+            Patch patch = patch_along(&context, position, tag, axis, face.w, found);
+            if (!patch.is_buried)
+                add_to_rim(&context, position, tag, patch, area, face.w, velocity[i].w, sums);
+        }
     }
 }
 

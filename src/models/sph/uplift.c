@@ -1,6 +1,7 @@
 #include "models/sph/uplift.h"
 
-#include "models/sph/abi.h"
+#include "models/sph/kernel.h"
+#include "solids/joints/clearances.h"
 #include "solids/wall_table.h"
 #include "solids/walls.h"
 
@@ -14,6 +15,7 @@ enum { FIND_EVERY = 8 };
 typedef struct {
     const NbScene *scene;
     NbBuffer *faces, *device_rims, *device_sums;
+    NbBuffer *recesses; /* one for each solid; NULL if the scene has no joints */
     float *rims;   /* for each solid: the scalar at its center of still water that has the pressure round its
                       patches, or NaN */
     float *seeped; /* the same, for a dry patch too */
@@ -31,6 +33,26 @@ static double solid_share(const NbScene *scene, const NbSolid *solid, const doub
     return nb_clamp(0.5 - (nb_solid_distance(solid, point) - solid->slack) / scene->scale.spacing, 0, 1);
 }
 
+/* The area that water would reach if it were all round. Taking away what it does reach then leaves just what
+ * the other solid hides, particle by particle, however the two lean on each other. */
+static void add_reachable(const NbScene *scene, const NbSolid *solid, const double drawn[3], double depth,
+                          double scale, float face[3]) {
+    double spacing = scene->scale.spacing;
+    int reach = (int)(scene->space.radius / spacing), layers = scene->space.dimensions == 3 ? reach : 0;
+    for (int z = -layers; z <= layers; z++) {
+        for (int y = -reach; y <= reach; y++) {
+            for (int x = -reach; x <= reach; x++) {
+                double offset[3] = {x * spacing, y * spacing, z * spacing}, beside[3];
+                double slope = nb_kernel_slope(nb_length(offset) / scene->space.radius);
+                if (slope == 0 || nb_length(offset) < depth - spacing / 2) continue;
+                nb_add_scaled(drawn, 1, offset, beside);
+                double weight = scale * slope * (1 - solid_share(scene, solid, beside)) / scene->space.radius;
+                for (int axis = 0; axis < 3; axis++) face[axis] += (float)(weight * offset[axis]);
+            }
+        }
+    }
+}
+
 /* The outward area that a wall particle stands for, in squares of a spacing; and then its depth in radii. */
 static void find_face(const NbScene *scene, const NbPoint *point, float face[4]) {
     const NbSolid *solid = &scene->solids[point->species];
@@ -38,6 +60,11 @@ static void find_face(const NbScene *scene, const NbPoint *point, float face[4])
     if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
     double depth = solid->slack - nb_solid_distance(solid, drawn);
     face[3] = (float)(depth / scene->space.radius);
+    if (solid->rigid.is_joined) {
+        add_reachable(scene, solid, drawn, depth,
+                      2 * nb_kernel_gradient(scene) * scene->scale.spacing * (1 - point->shortfall), face);
+        return;
+    }
     for (int side = 0; side < 2 * scene->space.dimensions && depth < 1.5 * scene->scale.spacing; side++) {
         double beside[3] = {drawn[0], drawn[1], drawn[2]}, sign = side % 2 ? 1 : -1;
         beside[side / 2] += sign * scene->scale.spacing;
@@ -115,9 +142,33 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_param(plan, "collision_margin", nb_scene_collision_margin(scene) / scene->space.radius);
     nb_plan_bind(plan, NB_READ_ONLY, "float4", "faces");
     nb_plan_bind(plan, NB_READ_ONLY, "float", "rims");
+    nb_plan_switch(plan, "SOLIDS_ARE_JOINED", scene->joints.count > 0);
+    if (scene->joints.count > 0) nb_plan_bind(plan, NB_READ_ONLY, "NbDeviceRecess", "recesses");
     nb_plan_stage(plan, (NbStage){"find rims", NB_PHASE_FIELDS, .run = find_rims, .every = FIND_EVERY});
     nb_plan_file(plan, NB_RULES, "models/sph/uplift.cl");
     return NB_OK;
+}
+
+static NbDeviceRecess recess_of(const NbScene *scene, size_t solid) {
+    NbRecess recess = nb_clearances_recess(scene, solid);
+    NbDeviceRecess device = {.height = (float)(recess.height / scene->space.radius),
+                             .base = (uint32_t)recess.base,
+                             .is_joined = scene->solids[solid].rigid.is_joined};
+    for (int axis = 0; axis < 3; axis++) {
+        device.hinge[axis] = (float)(recess.hinge[axis] / scene->space.radius);
+        device.normal[axis] = (float)recess.normal[axis];
+    }
+    return device;
+}
+
+static NbStatus send_recesses(Uplift *uplift, NbStepper *stepper, NbError *error) {
+    size_t count = uplift->scene->solid_count;
+    NbDeviceRecess *recesses = nb_arena_allocate(&stepper->arena, count, sizeof *recesses);
+    if (!recesses) return nb_fail_memory(error);
+    for (size_t k = 0; k < count; k++) recesses[k] = recess_of(uplift->scene, k);
+    NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *recesses, &uplift->recesses, error));
+    nb_stepper_bind(stepper, NB_BUFFER(recesses, uplift->recesses));
+    return nb_buffer_write(uplift->recesses, 0, count * sizeof *recesses, recesses, error);
 }
 
 static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbError *error) {
@@ -135,7 +186,7 @@ static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbEr
     NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *uplift->sums, &uplift->device_sums, error));
     nb_stepper_bind(stepper, NB_BUFFER(faces, uplift->faces));
     nb_stepper_bind(stepper, NB_BUFFER(rims, uplift->device_rims));
-    return NB_OK;
+    return scene->joints.count > 0 ? send_recesses(uplift, stepper, error) : NB_OK;
 }
 
 static void visit_state(void *part, NbState *state) {

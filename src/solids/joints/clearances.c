@@ -8,7 +8,7 @@
 /* Of the way from a hinge to its solid's far end: what lies nearer passes through the solids at the hinge. */
 #define KNUCKLE 0.5
 
-enum { AXIS_SAMPLES = 9 };
+enum { AXIS_SAMPLES = 9, MOST_STEPS_OUT = 1000 };
 
 /* Round a line of the first solid, as that is drawn; or round a point, if the axis is zero. An endless one is
  * between two parties. */
@@ -242,4 +242,52 @@ bool nb_clearances_part(const NbScene *scene, size_t solid, size_t other) {
 bool nb_clearances_hold(const NbScene *scene, size_t solid, size_t other, const double point[3]) {
     const NbClearances *all = nb_solids_of(scene)->clearances;
     return all && find(all, solid, other, point);
+}
+
+/* ---- Recesses ---- */
+
+/* The hinge may be inside the base, so the surface is seen from where the solid comes out of that. */
+static NbRecess recess_at(const NbScene *scene, const Clearance *clearance) {
+    const NbSolid *own = &scene->solids[clearance->solids[0]], *base = &scene->solids[clearance->solids[1]];
+    NbTransform from = nb_solid_start_pose(own), to = nb_solid_start_pose(base);
+    NbRecess recess = {clearance->solids[1]};
+    nb_subtract(clearance->point, own->motion.center, recess.hinge);
+    nb_add_scaled(recess.hinge, -nb_dot(recess.hinge, clearance->axis), clearance->axis, recess.hinge);
+    double ends[2][3], way[3], point[3], spacing = scene->scale.spacing;
+    for (int k = 0; k < 2; k++) {
+        nb_add_scaled(own->motion.center, 1 - k, recess.hinge, ends[k]);
+        nb_transform_apply(&from, ends[k], ends[k]);
+        nb_transform_undo(&to, ends[k], ends[k]);
+    }
+    nb_subtract(ends[1], ends[0], way);
+    size_t steps = (size_t)fmin(nb_normalize(way) / spacing, MOST_STEPS_OUT);
+    while (steps > 0) {
+        nb_add_scaled(ends[0], (double)(steps - 1) * spacing, way, point);
+        if (nb_solid_distance(base, point) < spacing / 2) break;
+        steps--;
+    }
+    nb_add_scaled(ends[0], (double)steps * spacing, way, point);
+    for (int k = 0; k < 2 * scene->space.dimensions; k++) {
+        double beside[3] = {point[0], point[1], point[2]}, sign = k % 2 ? 1 : -1;
+        beside[k / 2] += sign * spacing / 4;
+        recess.normal[k / 2] += sign * nb_solid_distance(base, beside);
+    }
+    nb_normalize(recess.normal);
+    recess.height = nb_solid_distance(base, point) - (double)steps * spacing * nb_dot(way, recess.normal);
+    return recess;
+}
+
+NbRecess nb_clearances_recess(const NbScene *scene, size_t solid) {
+    const NbClearances *all = nb_solids_of(scene)->clearances;
+    NbRecess nearest = {0};
+    double least = INFINITY;
+    for (const Clearance *item = all->items; item < all->items + all->count; item++) {
+        size_t base = item->solids[1];
+        if (item->solids[0] != solid || isinf(item->radius) || base == NB_NO_SOLID || is_free(scene, base))
+            continue;
+        NbRecess recess = recess_at(scene, item);
+        if (recess.height < least) nearest = recess;
+        least = fmin(least, recess.height);
+    }
+    return nearest;
 }
