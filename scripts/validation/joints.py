@@ -9,7 +9,18 @@ from scipy.spatial.transform import Rotation
 from scipy.special import ellipk
 
 from validation.bodies import G, settled
-from validation.runs import CONFIGS, Array, Bench, Curve, Figure, Outcome, miss, period_of, points, rising_times
+from validation.runs import (
+    CONFIGS,
+    Array,
+    Bench,
+    Curve,
+    Figure,
+    Outcome,
+    miss,
+    period_of,
+    points,
+    rising_times,
+)
 
 
 def drift(gaps: Array, rows: int) -> Figure:
@@ -58,7 +69,7 @@ def as_mujoco(scenario: Any) -> str:
 
 
 def run_mujoco(scenario: Any, times: Array) -> tuple[Array, Array, float]:
-    """Gives the centers and the first joint's force at these times, and all that the last joint has absorbed."""
+    """Gives the centers and the first joint's force at these times, and what the last one absorbs."""
     import mujoco  # Only this case needs it.
 
     model = mujoco.MjModel.from_xml_string(as_mujoco(scenario))
@@ -97,7 +108,9 @@ def chain(bench: Bench, rows: int) -> Outcome:
         if joint["type"] != "slider"
     ]
     off = np.linalg.norm(own - centers, axis=2).max() / 1.1
-    force_off = np.linalg.norm(vectors("load") - force, axis=1)[1:].max() / np.linalg.norm(force, axis=1).max()
+    force_off = (
+        np.linalg.norm(vectors("load") - force, axis=1)[1:].max() / np.linalg.norm(force, axis=1).max()
+    )
     figures = [
         Figure("A block's place in 3 s, over the chain's length; worst", off, 0.01, form="{:.2%}"),
         Figure("Force on the top hinge, over its peak; worst", force_off, 0.02, form="{:.2%}"),
@@ -107,7 +120,13 @@ def chain(bench: Bench, rows: int) -> Outcome:
     time = probes["time"]
     return Outcome(
         figures,
-        [Curve(("time, s", "height of the last block, m"), points(time, own[:, -1, 2]), points(time, centers[:, -1, 2]))],
+        [
+            Curve(
+                ("time, s", "height of the last block, m"),
+                points(time, own[:, -1, 2]),
+                points(time, centers[:, -1, 2]),
+            )
+        ],
     )
 
 
@@ -122,5 +141,11 @@ def hinged_flap(bench: Bench, rows: int) -> Outcome:
     ]
     return Outcome(
         figures,
-        [Curve(("time, s", "lean, degrees"), points(probes["time"], probes["lean"]), points([0, 4], [lean, lean]))],
+        [
+            Curve(
+                ("time, s", "lean, degrees"),
+                points(probes["time"], probes["lean"]),
+                points([0, 4], [lean, lean]),
+            )
+        ],
     )

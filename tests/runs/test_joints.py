@@ -66,7 +66,9 @@ def dry(solids, joints, end, *, dimensions=2, gravity=G, interval=0.005):
 def chain(points, masses, kind="hinge", **more):
     """Links from the first point on, named l0, l1 and so on."""
     links = [bar(f"l{k}", points[k], points[k + 1], mass) for k, mass in enumerate(masses)]
-    joints = [joint(kind, f"l{k}", list(points[k]), f"l{k - 1}" if k else None, **more) for k in range(len(masses))]
+    joints = [
+        joint(kind, f"l{k}", list(points[k]), f"l{k - 1}" if k else None, **more) for k in range(len(masses))
+    ]
     return links, joints
 
 
@@ -81,13 +83,16 @@ def follow(probes, name, point):
         arms = turns * complex(*(point - center[0]))
         return center + np.column_stack([arms.real, arms.imag])
     center = columns(probes, name, "xyz")
-    return center + Rotation.from_quat(columns(probes, name, ["qx", "qy", "qz", "qw"])).apply(point - center[0])
+    return center + Rotation.from_quat(columns(probes, name, ["qx", "qy", "qz", "qw"])).apply(
+        point - center[0]
+    )
 
 
 def drift(probes, joints):
     """The most that any joint's two ends part, in spacings."""
     gaps = [
-        follow(probes, j["solid"], j["at"]) - (follow(probes, j["to_solid"], j["at"]) if "to_solid" in j else j["at"])
+        follow(probes, j["solid"], j["at"])
+        - (follow(probes, j["to_solid"], j["at"]) if "to_solid" in j else j["at"])
         for j in joints
     ]
     return np.linalg.norm(gaps, axis=-1).max() / SPACING
@@ -125,7 +130,9 @@ def test_a_hinged_bar_swings_with_its_period_and_bears_on_its_pin(nbsim):
     assert probes["l0_position"] == pytest.approx(probes["l0_angle"], abs=1e-9)
     assert drift(probes, joints) < 1e-6
     angle = np.radians(probes["l0_angle"][1:])
-    expected = 2 * G * np.column_stack([9 / 4 * np.sin(angle) * np.cos(angle), 1 / 4 + 9 / 4 * np.sin(angle) ** 2])
+    expected = (
+        2 * G * np.column_stack([9 / 4 * np.sin(angle) * np.cos(angle), 1 / 4 + 9 / 4 * np.sin(angle) ** 2])
+    )
     assert columns(probes, "l0_force", "xy")[1:] == pytest.approx(expected, abs=0.01 * 2 * G)
     assert not probes["l0_torque"][1:].any()
 
@@ -144,19 +151,20 @@ def test_a_chain_follows_lagranges_equations(nbsim, masses):
     assert drift(probes, joints) < 1e-6
 
 
-def test_a_long_light_chain_bears_a_heavy_weight_as_it_falls(nbsim):
-    masses = np.array([0.01] * 29 + [10])
-    links, joints = chain([[0.05 * k, 0] for k in range(31)], masses)
-    probes = nbsim.run(dry(links, joints, 1.5)).probes
-    assert drift(probes, joints) < 0.01
-    height = probes["l29_y"]
-    assert height.min() == pytest.approx(-1.475, abs=0.005)
-    assert -0.1 < height[probes["time"] > 1].max() < 0
+def test_a_long_light_chain_holds_a_heavy_weight_as_it_snaps_taut(nbsim):
+    """The weight has nearly all of the energy, and must swing back up with it."""
+    links, joints = chain([[0.05 * k, 0] for k in range(31)], [1] * 29 + [1000])
+    probes = nbsim.run(dry(links, joints, 1.6)).probes
+    assert drift(probes, joints) < 1e-6
+    assert probes["l29_y"].min() == pytest.approx(-1.475, abs=0.005)
+    assert probes["l29_y"][probes["time"] > 1].max() == pytest.approx(0, abs=0.015)
 
 
 def test_a_top_on_a_ball_joint_follows_eulers_equations(nbsim):
     inertia, arm, spin = np.diag([0.002, 0.003, 0.004]), np.array([0.1, 0.02, 0.05]), [20, 1, 3]
-    top = block("top", list(arm - 0.02), list(arm + 0.02), inertia=np.diag(inertia), angular_velocity=np.degrees(spin))
+    top = block(
+        "top", list(arm - 0.02), list(arm + 0.02), inertia=np.diag(inertia), angular_velocity=np.degrees(spin)
+    )
     joints = [joint("ball", "top", [0, 0, 0])]
     result = nbsim.run(dry([top], joints, 0.5, dimensions=3), "time.dt=1e-4")
     about_pin = inertia + arm @ arm * np.eye(3) - np.outer(arm, arm)
@@ -176,7 +184,9 @@ def test_a_top_on_a_ball_joint_follows_eulers_equations(nbsim):
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_a_slider_with_a_spring_and_a_damper_rings_down(nbsim, dimensions):
     mass, stiffness, damping, axis = 2, 200, 4, np.array([3, 4] if dimensions == 2 else [0, 3, 4]) / 5
-    slider = joint("slider", "a", [0.1] * dimensions, axis=5 * axis, stiffness=stiffness, damping=damping, rest=-0.02)
+    slider = joint(
+        "slider", "a", [0.1] * dimensions, axis=5 * axis, stiffness=stiffness, damping=damping, rest=-0.02
+    )
     body = block("a", [0] * dimensions, [0.05] * dimensions, mass)
     probes = nbsim.run(dry([body], [slider], 1.5, dimensions=dimensions)).probes
 
@@ -195,7 +205,9 @@ def test_a_fixed_joint_reads_the_load_on_a_cantilever(nbsim):
     links, joints = chain([[0, 0, 0], [0.3, 0, 0], [0.3, 0.2, 0]], [1, 3], "fixed")
     probes = nbsim.run(dry(links, joints, 0.02, dimensions=3)).probes
     assert columns(probes, "l0_force", "xyz")[-1] == pytest.approx([0, 0, 4 * G], abs=1e-4)
-    assert columns(probes, "l0_torque", "xyz")[-1] == pytest.approx([0.3 * G, -1.05 * G, 0], rel=2e-3, abs=1e-3)
+    assert columns(probes, "l0_torque", "xyz")[-1] == pytest.approx(
+        [0.3 * G, -1.05 * G, 0], rel=2e-3, abs=1e-3
+    )
     assert np.ptp(probes["l1_z"]) < 1e-9
 
 
@@ -208,7 +220,9 @@ def test_a_hinges_spring_keeps_its_energy_over_whole_turns(nbsim):
     assert probes["a_position"] == pytest.approx(500 * (1 - np.cos(5 * probes["time"])), abs=0.7)
 
 
-@pytest.mark.parametrize("keys", [{"stiffness": 1e7}, {"stiffness": 1e15}, {"damping": 1e4}, {"damping": 1e15}])
+@pytest.mark.parametrize(
+    "keys", [{"stiffness": 1e7}, {"stiffness": 1e15}, {"damping": 1e4}, {"damping": 1e15}]
+)
 def test_no_stiffness_or_damping_shortens_the_step(nbsim, keys):
     links, joints = chain([[0, 0], [0.5, 0]], [2], **keys)
     scenario = dry(links, joints, 0.1)
@@ -227,7 +241,9 @@ def test_a_chain_comes_to_rest_on_its_limits(nbsim):
     positions = np.array([probes[f"l{k}_position"] for k in range(8)])
     assert -5 - 1e-4 < positions.min() < positions.max() < 10 + 1e-4
     assert positions[:, -1] == pytest.approx(-5, abs=1e-4)
-    assert probes["l0_torque"][-1] == pytest.approx(G * sum(probes[f"l{k}_x"][-1] for k in range(8)), rel=1e-4)
+    assert probes["l0_torque"][-1] == pytest.approx(
+        G * sum(probes[f"l{k}_x"][-1] for k in range(8)), rel=1e-4
+    )
 
 
 def test_a_solid_leaves_its_limit_when_it_is_pulled_away(nbsim):
@@ -291,7 +307,9 @@ def test_a_driven_crank_moves_a_piston_from_its_dead_center(nbsim):
     ]
     probes = nbsim.run(dry(solids, joints, 1.2)).probes
     angle = 2 * np.pi * probes["time"]
-    assert probes["piston_x"] == pytest.approx(0.1 * np.cos(angle) + np.sqrt(0.09 - (0.1 * np.sin(angle)) ** 2), abs=1e-7)
+    assert probes["piston_x"] == pytest.approx(
+        0.1 * np.cos(angle) + np.sqrt(0.09 - (0.1 * np.sin(angle)) ** 2), abs=1e-7
+    )
 
 
 def test_many_arms_on_a_free_hub_keep_its_momentum(nbsim):
@@ -308,7 +326,9 @@ def test_many_arms_on_a_free_hub_keep_its_momentum(nbsim):
     for solid in [hub, *arms]:
         x, y, angle = (probes[f"{solid['name']}_{part}"] for part in ("x", "y", "angle"))
         linear += solid["mass"] * np.diff(x + 1j * y)
-        angular += solid["mass"] * (x[1:] * np.diff(y) - y[1:] * np.diff(x)) + solid["inertia"] * np.diff(np.radians(angle))
+        angular += solid["mass"] * (x[1:] * np.diff(y) - y[1:] * np.diff(x)) + solid["inertia"] * np.diff(
+            np.radians(angle)
+        )
     assert max(abs(linear).max(), abs(angular).max()) < 1e-12
 
 
@@ -348,20 +368,47 @@ def test_a_pendulum_strikes_a_ball_with_the_inertia_of_all_that_it_carries(nbsim
     assert speed == pytest.approx(1.5 * 0.2 * mass / (mass + 20 * heavy), rel=0.01)
 
 
+def test_friction_does_not_wind_up_in_a_leaning_bar(nbsim):
+    probes = nbsim.run(
+        dry([FLOOR, bar("a", [0, 0.5], [0.1, 0.002])], [joint("hinge", "a", [0, 0.5])], 1)
+    ).probes
+    assert np.ptp(probes["a_force_y"][probes["time"] > 0.5]) < 1e-3
+
+
+def test_a_cart_rolls_down_a_slope_on_hinged_wheels(nbsim):
+    places = {"front": [0.15, 0.05], "back": [-0.15, 0.05]}
+    wheels = [
+        {"name": name, "shape": {"type": "sphere", "center": at, "radius": 0.05}, "free": True, "mass": 2}
+        for name, at in places.items()
+    ]
+    joints = [joint("hinge", name, at, "cart") for name, at in places.items()]
+    scenario = dry([FLOOR, block("cart", [-0.2, 0.03], [0.2, 0.1], 6), *wheels], joints, 0.5)
+    probes = nbsim.run(scenario, f"model.gravity=[1, {-G}]").probes
+    assert 2 * np.polyfit(probes["time"], probes["cart_x"], 2)[0] == pytest.approx(10 / 12, rel=1e-3)
+
+
 def test_a_lid_closes_on_its_box_only_if_they_can_touch(nbsim):
-    solids = [FLOOR, block("box", [0, 0], [0.3, 0.3], 50), block("lid", [-0.04, 0.3], [0, 0.55], angular_velocity=-300)]
+    solids = [
+        FLOOR,
+        block("box", [0, 0], [0.3, 0.3], 50),
+        block("lid", [-0.04, 0.3], [0, 0.55], angular_velocity=-300),
+    ]
     scenario = dry(solids, [joint("hinge", "lid", [0, 0.3], "box")], 0.5)
     assert nbsim.run(scenario).probes["lid_position"].min() < -120
-    assert nbsim.run(scenario, 'joints.0.contact="on"').probes["lid_position"].min() == pytest.approx(-90, abs=0.1)
+    assert nbsim.run(scenario, 'joints.0.contact="on"').probes["lid_position"].min() == pytest.approx(
+        -90, abs=0.1
+    )
 
 
 @pytest.mark.parametrize("count", [6, 70])
 def test_a_chain_lands_on_the_floor(nbsim, count):
     """The longer one's joints answer its contacts only between rounds."""
-    points = [[-0.9 + 0.025 * k, 0.03 + 0.0005 * k] for k in range(count + 1)]
-    links, joints = chain(np.array(points) * [70 / count, 1] + [0.9 * (70 / count - 1), 0], [1] * count)
-    probes = nbsim.run(dry([FLOOR, *links], joints[1:], 0.25)).probes
-    assert [probes[f"l{k}_y"][-1] for k in range(count)] == pytest.approx([WIDTH / 2] * count, abs=0.02 * SPACING)
+    points = np.linspace([-0.9, 0.025], [0.85, 0.035], count + 1)
+    links, joints = chain(points, [1] * count)
+    probes = nbsim.run(dry([FLOOR, *links], joints[1:], 0.08)).probes
+    assert [probes[f"l{k}_y"][-1] for k in range(count)] == pytest.approx(
+        [WIDTH / 2] * count, abs=0.02 * SPACING
+    )
     assert drift(probes, joints[1:]) < 1e-6
 
 
@@ -380,15 +427,12 @@ def pool(end, **keys):
     return probed(scenario, [flap], [joint("hinge", "a", [0.3, 0], **keys)])
 
 
-def test_a_buoyant_flap_on_the_bed_pulls_on_its_hinge_and_rights_itself(nbsim):
-    lift = 600 * G * 0.08 * 0.2
-    probes = nbsim.run(pool(2, damping=1)).probes
-    late = probes["time"] > 1
-    assert probes["a_force_y"][late].mean() == pytest.approx(-lift, rel=0.05)
-    assert abs(probes["a_position"]).max() < 1
-    probes = nbsim.run(pool(3, damping=3, stiffness=10, rest=40)).probes
-    lean = np.radians(probes["a_position"][probes["time"] > 2].mean())
-    assert 10 * (np.radians(40) - lean) == pytest.approx(lift * 0.1 * np.sin(lean), rel=0.1)
+@pytest.mark.parametrize("foot", [0, -0.12])
+def test_a_buoyant_flap_pulls_on_its_hinge_however_deep_its_foot_is_drawn(nbsim, foot):
+    """What is in the floor lacks the lift of up to a spacing of its width. test_validation.py leans one."""
+    probes = nbsim.run(pool(0.6, min=-1, max=1), f"solids.1.shape.min.1={foot}").probes
+    lift, slack = 600 * G * 0.08 * (0.2 - foot), 1000 * G * 0.02 * -foot
+    assert -probes["a_force_y"][probes["time"] > 0.3].mean() == pytest.approx(lift, abs=0.02 * lift + slack)
 
 
 def stirred():
@@ -423,10 +467,9 @@ def test_a_joint_goes_on_from_a_snapshot_or_is_made_there(nbsim):
     assert first.probes["a_position"][-1] > 5
     assert same.probes["a_position"][0] == pytest.approx(first.probes["a_position"][-1])
     assert np.diff(same.probes["a_position"])[0] > 0
-    moved = nbsim.run(later, "joints.0.at=[0.28, 0.1]")
-    assert "is made where the snapshot left its solids" in moved.err
-    assert moved.probes["a_position"][0] == 0
-    moved.probes["a_angle"] -= moved.probes["a_angle"][0]
+    held = nbsim.run(later | {"joints": [joint("fixed", "a")], "probes": scenario["probes"][:1]})
+    assert "is made where the snapshot left its solids" in held.err
+    assert held.probes["a_angle"] == pytest.approx(first.probes["a_angle"][-1])
 
 
 # ---- The start, and bad input ----
@@ -439,7 +482,11 @@ def test_a_velocity_that_a_joint_forbids_is_named(nbsim):
     assert result.probes["a_y"][-1] == pytest.approx(0.1)
 
 
-MOVER = {"name": "mover", "shape": box([1, 1], [1.1, 1.1]), "motion": {"type": "constant", "velocity": [1, 0], "start": 0.05}}
+MOVER = {
+    "name": "mover",
+    "shape": box([1, 1], [1.1, 1.1]),
+    "motion": {"type": "constant", "velocity": [1, 0], "start": 0.05},
+}
 PIN = joint("hinge", "a", [0, 0.5], name="pin")
 
 
@@ -462,15 +509,33 @@ PIN = joint("hinge", "a", [0, 0.5], name="pin")
         ([PIN, joint("hinge", "a", [0.1, 0.5])], "joints.1 (a) contradicts joints.0 (pin)"),
         ([PIN, joint("slider", "a", axis=[1, 0])], "joints.1 (a) contradicts joints.0 (pin)"),
         ([PIN, joint("fixed", "a")], "joints.0 (pin) contradicts joints.1 (a)"),
-        ([PIN, joint("hinge", "b", [0.2, 0.5], "a"), joint("hinge", "b", [0.4, 0.5], name="c")], "drawn in line"),
-        ([joint("fixed", "a"), joint("fixed", "a", to="mover", name="c")], "contradicts the motion of solids.1 (mover)"),
+        (
+            [PIN, joint("hinge", "b", [0.2, 0.5], "a"), joint("hinge", "b", [0.4, 0.5], name="c")],
+            "drawn in line",
+        ),
+        (
+            [joint("fixed", "a"), joint("fixed", "a", to="mover", name="c")],
+            "contradicts the motion of solids.1 (mover)",
+        ),
         ([joint("hinge", "c", [0, 1])], "joints.0 (c) contradicts solids.4.lock"),
         ([PIN] * 1025, "expected at most 1024"),
     ],
 )
 def test_a_wrong_joint_is_named(nbsim, joints, words):
-    solids = [FLOOR, MOVER, bar("a", [0, 0.5], [0.2, 0.5]), bar("b", [0.2, 0.5], [0.4, 0.5]), bar("c", [0, 1], [0.2, 1], lock=["angle"])]
+    solids = [
+        FLOOR,
+        MOVER,
+        bar("a", [0, 0.5], [0.2, 0.5]),
+        bar("b", [0.2, 0.5], [0.4, 0.5]),
+        bar("c", [0, 1], [0.2, 1], lock=["angle"]),
+    ]
     assert words in nbsim.refuses(dry(solids, joints, 1) | {"probes": []})
+
+
+def test_a_probe_of_a_wrong_joint_is_named(nbsim):
+    scenario = dry([bar("a", [0, 0], [0.2, 0])], [joint("fixed", "a")], 1)
+    assert "no joint has that name" in nbsim.refuses(scenario, 'probes.1.joint="b"')
+    assert "which is fixed" in nbsim.refuses(scenario, 'probes.1.type="absorbed_power"')
 
 
 def test_a_motion_that_tears_a_joint_ends_the_run(nbsim):

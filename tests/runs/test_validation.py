@@ -2,7 +2,7 @@
 
 import pytest
 from harness import COMMAND
-from validation import bodies, exact, flows, published
+from validation import bodies, exact, flows, joints, published
 from validation.runs import Bench
 
 
@@ -28,6 +28,8 @@ def slow(case, rows):
         (bodies.slope, 5),
         (bodies.spring, 5),
         (bodies.moored_buoy, 10),
+        (joints.hinged_bar, 5),
+        (joints.hinged_flap, 5),
         (bodies.shear_wave, 40),
         (flows.standing_wave, 25),
         (flows.piston_waves, 5),

@@ -25,8 +25,7 @@ typedef struct {
 /* One direction of a contact. For each side: the moment of a unit impulse, and the spin that it gives. */
 typedef struct {
     double direction[3], moments[2][3], spins[2][3];
-    double wanted, impulse;     /* the first is a speed: the least along the normal */
-    const double *reactions[2]; /* of each side's joints to a unit impulse, or NULL */
+    double wanted, impulse; /* the first is a speed: the least along the normal */
 } NbContactRow;
 
 /* A solid as the solver sees it. One that is not loose has all zero. */
@@ -49,7 +48,8 @@ typedef struct NbContact {
     /* The solver's own. */
     NbContactRow rows[3];              /* the normal, and two across it */
     NbMover *movers[2];                /* the second is NULL unless it is loose */
-    struct NbMechanism *mechanisms[2]; /* that the rows' reactions are of */
+    struct NbMechanism *mechanisms[2]; /* of each side, if its joints react to each impulse */
+    double *reactions[2];              /* theirs to a unit impulse along each row in turn */
     double friction, normal_mass, tangent_mass;
     bool is_lasting;
     bool is_guided;         /* joints leave it only one path, so its friction says nothing of the next step */

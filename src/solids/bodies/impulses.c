@@ -55,17 +55,29 @@ static inline double speed_along(const NbContact *contact, const NbContactRow *r
     return b ? speed - nb_dot(b->velocity, row->direction) - nb_dot(b->spin, row->moments[1]) : speed;
 }
 
+static double *reactions_to(const NbContact *contact, const NbContactRow *row, int side) {
+    return contact->reactions[side] +
+           (size_t)(row - contact->rows) * contact->mechanisms[side]->joint_count * NB_BLOCK;
+}
+
+__attribute__((cold)) static void push_joints(const NbContact *contact, const NbContactRow *row,
+                                              double change) {
+    for (int side = 0; side < 2 && change != 0; side++, change = -change) {
+        if (contact->mechanisms[side])
+            nb_mechanism_push(contact->mechanisms[side], change, reactions_to(contact, row, side));
+    }
+}
+
 /* Gives the size of the change. */
 static inline double set_impulse(NbContact *contact, NbContactRow *row, double impulse) {
     double change = impulse - row->impulse;
     row->impulse = impulse;
+    if (contact->mechanisms[0] || contact->mechanisms[1]) push_joints(contact, row, change);
     for (int side = 0; side < 2 && contact->movers[side]; side++, change = -change) {
         NbMover *mover = contact->movers[side];
         nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
         for (int axis = 0; axis < 3; axis++)
             mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
-        if (row->reactions[side] && change != 0)
-            nb_mechanism_push(contact->mechanisms[side], change, row->reactions[side]);
     }
     return fabs(change);
 }
@@ -101,9 +113,9 @@ static double joined_mobility(const NbContact *contact, const NbContactRow *alon
         double own[NB_WAYS], theirs[NB_WAYS] = {0};
         find_gain(contact, pushed, side, own);
         for (int k = 0; k < 2; k++) {
-            if (pushed->reactions[k])
-                nb_mechanism_add_effect(contact->mechanisms[k], pushed->reactions[k], contact->movers[side],
-                                        k == side ? own : theirs);
+            if (contact->mechanisms[k])
+                nb_mechanism_add_effect(contact->mechanisms[k], reactions_to(contact, pushed, k),
+                                        contact->movers[side], k == side ? own : theirs);
         }
         for (int way = 0; way < NB_WAYS; way++) own[way] -= theirs[way];
         speed += nb_dot(own, along->direction) + nb_dot(own + 3, along->moments[side]);
@@ -127,15 +139,18 @@ static size_t find_mechanisms(const NbBodies *bodies, NbContact *contact) {
 static double *join_contact(NbContact *contact, double *room) {
     NbContactRow *rows = contact->rows;
     double unjoined = 0;
+    for (int side = 0; side < 2; side++) {
+        contact->reactions[side] = room;
+        if (contact->mechanisms[side]) room = reactions_to(contact, rows + 3, side);
+    }
     for (NbContactRow *row = rows; row < rows + 3; row++) {
         unjoined += prepare_row(contact, row);
         for (int side = 0; side < 2; side++) {
             if (!contact->mechanisms[side]) continue;
             double gain[NB_WAYS];
             find_gain(contact, row, side, gain);
-            nb_mechanism_react(contact->mechanisms[side], contact->movers[side], gain, room);
-            row->reactions[side] = room;
-            room += contact->mechanisms[side]->joint_count * NB_BLOCK;
+            nb_mechanism_react(contact->mechanisms[side], contact->movers[side], gain,
+                               reactions_to(contact, row, side));
         }
     }
     double along = joined_mobility(contact, rows, rows),

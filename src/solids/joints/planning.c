@@ -269,7 +269,11 @@ NbStatus nb_joints_place(NbScene *scene, NbError *error) {
     for (size_t k = 0; k < scene->joints.count; k++) {
         NB_TRY(start_joint(scene, k, poses, error));
         warn_if_astray(scene, k);
-        scene->driven_speed = fmax(scene->driven_speed, release_speed(scene, nb_joint_at(scene, k)));
+        double speed = release_speed(scene, nb_joint_at(scene, k));
+        if (speed <= scene->driven_speed) continue;
+        scene->driven_speed = speed;
+        nb_text_add(&scene->notes, "%s starts with its spring wound up, which may give a speed of %.2g m/s\n",
+                    nb_joint_label(scene, k).text, speed);
     }
     return NB_OK;
 }
