@@ -60,6 +60,7 @@ static double *reactions_to(const NbContact *contact, const NbContactRow *row, i
            (size_t)(row - contact->rows) * contact->mechanisms[side]->joint_count * NB_BLOCK;
 }
 
+/* Cold, so that contacts without joints keep their registers. */
 __attribute__((cold)) static void push_joints(const NbContact *contact, const NbContactRow *row,
                                               double change) {
     for (int side = 0; side < 2 && change != 0; side++, change = -change) {
@@ -302,11 +303,11 @@ static void find_islands(NbContacts *contacts, const NbJoints *joints) {
     }
 }
 
-/* Those that react to each impulse still hold, unless they have met a limit. */
-static void solve_joints(const NbMover *island, bool all) {
+/* Between rounds it is enough that they hold to first order, unless they may have met a limit. */
+static void solve_joints(const NbMover *island, bool is_last) {
     for (NbMechanism *mechanism = island->mechanisms; mechanism; mechanism = mechanism->next) {
-        if (all || mechanism->has_limits || mechanism->joint_count > MOST_REACTING)
-            nb_mechanism_solve(mechanism);
+        if (mechanism->stops > 0 || mechanism->joint_count > MOST_REACTING) nb_mechanism_answer(mechanism);
+        if (is_last || mechanism->has_limits) nb_mechanism_solve(mechanism);
     }
 }
 

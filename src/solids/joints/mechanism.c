@@ -187,6 +187,13 @@ static double measure(NbMechanism *mechanism) {
     return largest * mechanism->dt;
 }
 
+void nb_mechanism_answer(NbMechanism *mechanism) {
+    for (size_t k = 0; k < mechanism->link_count; k++)
+        nb_link_find_changes(&mechanism->links[k], mechanism->values[k]);
+    nb_factors_solve(present_factors(mechanism), mechanism->values);
+    nb_mechanism_push(mechanism, -1, *mechanism->values);
+}
+
 static void set_stop(NbLink *link, int side) {
     double impulses[NB_BLOCK] = {0};
     impulses[link->count - 1] = link->rows[link->count - 1].impulse;
@@ -212,6 +219,7 @@ static bool switch_stops(NbMechanism *mechanism, bool only_one) {
     if (!first) return false;
     if (only_one) set_stop(first, first_side);
     count_stops(mechanism);
+    nb_mechanism_answer(mechanism);
     return true;
 }
 

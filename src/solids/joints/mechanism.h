@@ -44,6 +44,10 @@ void nb_mechanism_prepare(NbMechanism *mechanism, double dt);
 /* Adds the impulses with which its joints hold after the drift. */
 void nb_mechanism_solve(NbMechanism *mechanism);
 
+/* After it is solved: answers the impulses that its solids have had since, to first order. A light solid may
+ * spin wildly until then, so this must come before it is solved again. */
+void nb_mechanism_answer(NbMechanism *mechanism);
+
 /* Gives the solids their velocities, and the joints their readings. */
 void nb_mechanism_finish(NbMechanism *mechanism);
 

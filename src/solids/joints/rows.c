@@ -134,6 +134,16 @@ static double limit_on(const NbLink *link, double side) {
     return side * recovered > side * limit ? recovered : limit;
 }
 
+static double speed_with_give(const NbLink *link, const NbJointRow *row) {
+    return nb_link_speed(link, row) + (row->role == NB_SPRING ? row->impulse / row->drag : 0);
+}
+
+void nb_link_find_changes(const NbLink *link, double changes[NB_BLOCK]) {
+    memset(changes, 0, sizeof(double[NB_BLOCK]));
+    for (int k = 0; k < link->count && link->joint; k++)
+        changes[k] = speed_with_give(link, &link->rows[k]) - link->rows[k].seen;
+}
+
 void nb_link_measure(NbLink *link, const NbTransform *poses, double dt, double errors[NB_BLOCK]) {
     memset(errors, 0, sizeof(double[NB_BLOCK]));
     if (!link->joint) return;
@@ -146,6 +156,7 @@ void nb_link_measure(NbLink *link, const NbTransform *poses, double dt, double e
     if (link->kind == NB_BALL && link->count > 4) nb_joint_turn_between(&link->now, &link->later, moved);
     for (int k = 0; k < link->count; k++) {
         NbJointRow *row = &link->rows[k];
+        row->seen = speed_with_give(link, row);
         if (nb_row_is_rigid(row)) {
             errors[k] = (error_of(row, found) - row->left) / dt;
         } else if (row->role == NB_SPRING) {
@@ -198,7 +209,8 @@ static void take_work(NbLink *link, const NbJointRow *row) {
     bool is_stiff = row->lever > (link->kind == NB_SLIDER ? 1 : link->joint->lever) / 2;
     double rate = is_stiff ? (row->preload - row->impulse) / row->drag : row->rate,
            before = state->rates[row->axis];
-    state->power += link->joint->damping * (rate + row->recall * (before - rate)) * (rate + before) / 2;
+    state->power +=
+        fmax(link->joint->damping * (rate + row->recall * (before - rate)) * (rate + before) / 2, 0);
     state->rates[row->axis] = rate;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     double drag, preload, recall; /* a spring's impulse is the second, less the first times its rate; and
                                      the last is the share of that rate which its damper takes from before */
     double rate;                  /* of a spring's row, in the coming drift */
+    double seen;                  /* its speed when it was last measured, with what its spring gives */
     double impulse, best;
 } NbJointRow;
 
@@ -71,6 +72,9 @@ int nb_link_passed_limit(const NbLink *link, double tolerance, double *share);
 
 /* The speed along a row, of the free solids alone. */
 double nb_link_speed(const NbLink *link, const NbJointRow *row);
+
+/* By how much each row's speed has grown since it was measured. */
+void nb_link_find_changes(const NbLink *link, double changes[NB_BLOCK]);
 
 /* Adds this factor times an impulse to each row. */
 void nb_link_push(NbLink *link, double factor, const double impulses[NB_BLOCK]);
