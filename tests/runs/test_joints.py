@@ -375,6 +375,27 @@ def test_friction_does_not_wind_up_in_a_leaning_bar(nbsim):
     assert np.ptp(probes["a_force_y"][probes["time"] > 0.5]) < 1e-3
 
 
+def test_two_blocks_that_are_fixed_together_slide_to_coulombs_stop(nbsim):
+    solids = [
+        FLOOR,
+        block("a", [0, 0], [0.2, 0.05], velocity=[1, 0]),
+        block("b", [0.05, 0.05], [0.15, 0.1], 1000),
+    ]
+    probes = nbsim.run(dry(solids, [joint("fixed", "b", to="a")], 0.3)).probes
+    assert probes["b_x"][-1] - 0.1 == pytest.approx(1 / (2 * 0.5 * G), rel=0.005)
+
+
+def test_a_strut_that_friction_wedges_stays_out_of_the_floor(nbsim):
+    """A heavy sled drags its foot forward so steeply that sliding has no solution."""
+    strut = bar("strut", [0, 0.3], [0.06, 0.0042], friction=2)
+    sled = block("sled", [-0.05, 0.3], [0.05, 0.4], 1000, velocity=[0.5, 0])
+    joints = [joint("slider", "sled", axis=[1, 0]), joint("hinge", "strut", [0, 0.3], "sled")]
+    probes = nbsim.run(dry([FLOOR, sled, strut], joints, 0.3)).probes
+    corner = np.array([0.06, 0.0042]) - WIDTH / 2 * np.array([0.2958, 0.06]) / np.hypot(0.2958, 0.06)
+    assert follow(probes, "strut", corner)[:, 1].min() > -0.05 * SPACING
+    assert np.ptp(probes["sled_x"][probes["time"] > 0.1]) < 0.01 * SPACING
+
+
 def test_a_cart_rolls_down_a_slope_on_hinged_wheels(nbsim):
     places = {"front": [0.15, 0.05], "back": [-0.15, 0.05]}
     wheels = [
@@ -473,6 +494,15 @@ def test_a_joint_goes_on_from_a_snapshot_or_is_made_there(nbsim):
 
 
 # ---- The start, and bad input ----
+
+
+def test_velocities_that_are_left_out_follow_from_the_joints(nbsim):
+    links, joints = chain([[0, 0], [0, -0.3], [0, -0.6]], [1, 1])
+    scenario = dry(links, joints, 0.004, gravity=0)
+    spun = nbsim.run(scenario, "solids.1.angular_velocity=100").probes
+    assert (spun["l0_position"][-1], spun["l1_position"][-1]) == pytest.approx((0, 0.4), abs=1e-3)
+    pushed = nbsim.run(scenario, "solids.0.velocity=[0.15, 0]").probes
+    assert np.radians([pushed["l0_angle"][-1], pushed["l1_angle"][-1]]) == pytest.approx([0.004, 0], abs=4e-5)
 
 
 def test_a_velocity_that_a_joint_forbids_is_named(nbsim):

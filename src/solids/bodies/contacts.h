@@ -46,14 +46,18 @@ typedef struct NbContact {
     double gap;        /* after the drift; the solver takes it back to before */
 
     /* The solver's own. */
-    NbContactRow rows[3];              /* the normal, and two across it */
-    NbMover *movers[2];                /* the second is NULL unless it is loose */
-    struct NbMechanism *mechanisms[2]; /* of each side, if its joints react to each impulse */
-    double *reactions[2];              /* theirs to a unit impulse along each row in turn */
+    NbContactRow rows[3]; /* the normal, and two across it */
+    NbMover *movers[2];   /* the second is NULL unless it is loose */
     double friction, normal_mass, tangent_mass;
     bool is_lasting;
-    bool is_guided;         /* joints leave it only one path, so its friction says nothing of the next step */
     struct NbContact *next; /* in its island */
+
+    /* If either solid has joints. */
+    bool is_joined;
+    bool is_guided;                    /* they leave it only one path */
+    double slant[2];                   /* its speed across, for a unit of speed that a normal impulse gives */
+    struct NbMechanism *mechanisms[2]; /* of each side, if its joints react to each impulse */
+    double *reactions[2];              /* theirs to a unit impulse along each row in turn */
 } NbContact;
 
 /* A contact of the last step, with the force to start from. All doubles, so that it is saved as a row. */

@@ -4,7 +4,8 @@
 #include "solids/bodies/contacts.h"
 
 #include "base/reserve.h"
-#include "solids/joints/joints.h"
+#include "solids/bodies/contact_rows.h"
+#include "solids/joints/touching.h"
 
 #include <string.h>
 
@@ -19,15 +20,6 @@
  * next step goes on from there. */
 #define SETTLED 1e-3
 enum { MOST_ROUNDS = 200 };
-
-/* Up to this many joints answer each impulse at once, so that a contact feels the whole mechanism's inertia.
- * That costs their number for each contact, so a longer chain answers only between rounds. */
-enum { MOST_REACTING = 64 };
-
-/* Joints leave a contact no way to give, if it keeps less than these shares of its own mobility, and of that
- * across it. */
-#define HELD 1e-10
-#define GRAZING 1e-5
 
 /* If only one of the two solids has a value, that counts. */
 static double blend(double a, double b, double usual) {
@@ -44,145 +36,6 @@ NbMover nb_contacts_mover(const NbBodies *bodies, size_t solid) {
     for (int axis = 0; axis < 3; axis++)
         mover.inverse_mass[axis] = rigid->fixed_along >> axis & 1 ? 0 : 1 / rigid->mass;
     return mover;
-}
-
-/* ---- Rows ---- */
-
-/* Of the first solid's point, from the second's if that is loose. */
-static inline double speed_along(const NbContact *contact, const NbContactRow *row) {
-    const NbMover *a = contact->movers[0], *b = contact->movers[1];
-    double speed = nb_dot(a->velocity, row->direction) + nb_dot(a->spin, row->moments[0]);
-    return b ? speed - nb_dot(b->velocity, row->direction) - nb_dot(b->spin, row->moments[1]) : speed;
-}
-
-static double *reactions_to(const NbContact *contact, const NbContactRow *row, int side) {
-    return contact->reactions[side] +
-           (size_t)(row - contact->rows) * contact->mechanisms[side]->joint_count * NB_BLOCK;
-}
-
-/* Cold, so that contacts without joints keep their registers. */
-__attribute__((cold)) static void push_joints(const NbContact *contact, const NbContactRow *row,
-                                              double change) {
-    for (int side = 0; side < 2 && change != 0; side++, change = -change) {
-        if (contact->mechanisms[side])
-            nb_mechanism_push(contact->mechanisms[side], change, reactions_to(contact, row, side));
-    }
-}
-
-/* Gives the size of the change. */
-static inline double set_impulse(NbContact *contact, NbContactRow *row, double impulse) {
-    double change = impulse - row->impulse;
-    row->impulse = impulse;
-    if (contact->mechanisms[0] || contact->mechanisms[1]) push_joints(contact, row, change);
-    for (int side = 0; side < 2 && contact->movers[side]; side++, change = -change) {
-        NbMover *mover = contact->movers[side];
-        nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
-        for (int axis = 0; axis < 3; axis++)
-            mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
-    }
-    return fabs(change);
-}
-
-/* Gives the speed that a unit of impulse gives the contact, along the same direction. */
-static double prepare_row(const NbContact *contact, NbContactRow *row) {
-    double mobility = 0;
-    for (int side = 0; side < 2 && contact->movers[side]; side++) {
-        const NbMover *mover = contact->movers[side];
-        nb_cross(contact->arms[side], row->direction, row->moments[side]);
-        nb_matrix_times(&mover->inverse_inertia, row->moments[side], row->spins[side]);
-        mobility += nb_dot(row->moments[side], row->spins[side]);
-        for (int axis = 0; axis < 3; axis++)
-            mobility += mover->inverse_mass[axis] * row->direction[axis] * row->direction[axis];
-    }
-    return mobility;
-}
-
-/* ---- Contacts of solids that have joints ---- */
-
-static void find_gain(const NbContact *contact, const NbContactRow *row, int side, double gain[NB_WAYS]) {
-    for (int axis = 0; axis < 3; axis++) {
-        gain[axis] = contact->movers[side]->inverse_mass[axis] * row->direction[axis];
-        gain[3 + axis] = row->spins[side][axis];
-    }
-}
-
-/* The speed along the first row that a unit impulse along the second gives. */
-static double joined_mobility(const NbContact *contact, const NbContactRow *along,
-                              const NbContactRow *pushed) {
-    double speed = 0;
-    for (int side = 0; side < 2 && contact->movers[side]; side++) {
-        double own[NB_WAYS], theirs[NB_WAYS] = {0};
-        find_gain(contact, pushed, side, own);
-        for (int k = 0; k < 2; k++) {
-            if (contact->mechanisms[k])
-                nb_mechanism_add_effect(contact->mechanisms[k], reactions_to(contact, pushed, k),
-                                        contact->movers[side], k == side ? own : theirs);
-        }
-        for (int way = 0; way < NB_WAYS; way++) own[way] -= theirs[way];
-        speed += nb_dot(own, along->direction) + nb_dot(own + 3, along->moments[side]);
-    }
-    return speed;
-}
-
-/* Gives the number of reactions that it needs. */
-static size_t find_mechanisms(const NbBodies *bodies, NbContact *contact) {
-    size_t count = 0;
-    for (int side = 0; side < 2; side++) {
-        NbMechanism *mechanism = nb_mechanism_of(bodies, contact->solids[side]);
-        if (!mechanism || mechanism->joint_count > MOST_REACTING) continue;
-        contact->mechanisms[side] = mechanism;
-        count += NB_COUNT(contact->rows) * mechanism->joint_count * NB_BLOCK;
-    }
-    return count;
-}
-
-/* The joints may have changed the solids' inertias for this step. Gives the end of the room that it took. */
-static double *join_contact(NbContact *contact, double *room) {
-    NbContactRow *rows = contact->rows;
-    double unjoined = 0;
-    for (int side = 0; side < 2; side++) {
-        contact->reactions[side] = room;
-        if (contact->mechanisms[side]) room = reactions_to(contact, rows + 3, side);
-    }
-    for (NbContactRow *row = rows; row < rows + 3; row++) {
-        unjoined += prepare_row(contact, row);
-        for (int side = 0; side < 2; side++) {
-            if (!contact->mechanisms[side]) continue;
-            double gain[NB_WAYS];
-            find_gain(contact, row, side, gain);
-            nb_mechanism_react(contact->mechanisms[side], contact->movers[side], gain,
-                               reactions_to(contact, row, side));
-        }
-    }
-    double along = joined_mobility(contact, rows, rows),
-           across =
-               joined_mobility(contact, rows + 1, rows + 1) + joined_mobility(contact, rows + 2, rows + 2);
-    contact->normal_mass = along > fmax(HELD * unjoined, GRAZING * across) ? 1 / along : 0;
-    contact->tangent_mass = across > fmax(HELD * unjoined, GRAZING * along) ? 1 / across : 0;
-    double coupled =
-        hypot(joined_mobility(contact, rows + 1, rows), joined_mobility(contact, rows + 2, rows));
-    contact->is_guided = coupled * coupled >= (1 - GRAZING) * along * across;
-    return room;
-}
-
-static NbStatus join_contacts(const NbBodies *bodies, NbError *error) {
-    NbContact *first = bodies->contacts->items, *end = first + bodies->contacts->count;
-    NbJoints *joints = bodies->joints;
-    size_t count = 1;
-    for (NbContact *contact = first; contact < end; contact++) count += find_mechanisms(bodies, contact);
-    if (!NB_RESERVE(joints->reactions, joints->reaction_capacity, count)) return nb_fail_memory(error);
-    double *room = joints->reactions;
-    for (NbContact *contact = first; contact < end; contact++) {
-        if (nb_mechanism_of(bodies, contact->solids[0]) || nb_mechanism_of(bodies, contact->solids[1]))
-            room = join_contact(contact, room);
-    }
-    return NB_OK;
-}
-
-/* A hinged solid can only part from a wall at a slant, and friction must not fight that. */
-static void want_slant(NbContact *contact, double parting) {
-    for (NbContactRow *row = contact->rows + 1; row < contact->rows + 3; row++)
-        row->wanted += parting * contact->normal_mass * joined_mobility(contact, row, contact->rows);
 }
 
 /* ---- One contact ---- */
@@ -205,13 +58,13 @@ static void prepare(const NbBodies *bodies, NbContact *contact) {
     contact->movers[1] = nb_bodies_is_loose(bodies, other) ? &bodies->contacts->movers[other] : NULL;
     memcpy(rows[0].direction, contact->normal, sizeof contact->normal);
     nb_find_across(contact->normal, rows[1].direction, rows[2].direction);
-    double along = prepare_row(contact, &rows[0]),
-           across = prepare_row(contact, &rows[1]) + prepare_row(contact, &rows[2]);
+    double along = nb_contact_prepare_row(contact, &rows[0]),
+           across = nb_contact_prepare_row(contact, &rows[1]) + nb_contact_prepare_row(contact, &rows[2]);
     /* Locks may leave no way to give. */
     contact->normal_mass = along > 1e-9 * across ? 1 / along : 0;
     contact->tangent_mass = across > 1e-9 * along ? 1 / across : 0;
     want_carried(bodies, contact, bodies->contacts->drift);
-    contact->gap -= (speed_along(contact, rows) - rows->wanted) * bodies->contacts->drift;
+    contact->gap -= (nb_contact_speed(contact, rows) - rows->wanted) * bodies->contacts->drift;
 }
 
 static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
@@ -223,7 +76,7 @@ static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
     want_carried(bodies, contact, dt);
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
-    double speed = speed_along(contact, contact->rows) - contact->rows->wanted,
+    double speed = nb_contact_speed(contact, contact->rows) - contact->rows->wanted,
            spacing = scene->scale.spacing, g = nb_length(scene->scale.gravity),
            least = fmin(-contact->gap / dt, RECOVERY * spacing / dt);
     /* This step's kick is taken back, or else every bounce would gain by it. */
@@ -233,23 +86,23 @@ static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
     if (contact->gap + speed * dt < 0 && restitution > 0 && !contact->is_lasting)
         least = fmax(least, restitution * approach);
     contact->rows->wanted += least;
-    if (least > 0 && (contact->mechanisms[0] || contact->mechanisms[1])) want_slant(contact, least);
+    if (least > 0 && contact->is_joined) nb_touching_part(contact, least);
 }
 
 /* Gives by how much the velocity changed. */
 static double solve(NbContact *contact) {
     NbContactRow *rows = contact->rows;
-    double normal = rows->impulse + contact->normal_mass * (rows->wanted - speed_along(contact, rows)),
+    double normal = rows->impulse + contact->normal_mass * (rows->wanted - nb_contact_speed(contact, rows)),
            tangent[2];
     if (normal <= 0) normal = 0;
     if (normal == 0 && rows->impulse == 0) return 0;
-    double change = set_impulse(contact, rows, normal), most = contact->friction * normal;
+    double change = nb_contact_set_impulse(contact, rows, normal), most = contact->friction * normal;
     for (int k = 1; k <= 2; k++)
         tangent[k - 1] =
-            rows[k].impulse + contact->tangent_mass * (rows[k].wanted - speed_along(contact, &rows[k]));
+            rows[k].impulse + contact->tangent_mass * (rows[k].wanted - nb_contact_speed(contact, &rows[k]));
     double squared = tangent[0] * tangent[0] + tangent[1] * tangent[1],
            share = squared > most * most ? most / sqrt(squared) : 1;
-    for (int k = 1; k <= 2; k++) change += set_impulse(contact, &rows[k], share * tangent[k - 1]);
+    for (int k = 1; k <= 2; k++) change += nb_contact_set_impulse(contact, &rows[k], share * tangent[k - 1]);
     return change / contact->normal_mass;
 }
 
@@ -266,8 +119,11 @@ static void start_from_last_step(NbContacts *contacts, double dt) {
             if (first[k].target != (double)contact->target || first[k].ball != (double)contact->ball ||
                 along <= 0 || contact->normal_mass == 0)
                 continue;
-            for (NbContactRow *row = contact->rows; row < contact->rows + (contact->is_guided ? 1 : 3); row++)
-                set_impulse(contact, row, dt * nb_dot(first[k].force, row->direction));
+            double impulses[3];
+            for (int n = 0; n < 3; n++) impulses[n] = dt * nb_dot(first[k].force, contact->rows[n].direction);
+            if (contact->is_joined) nb_touching_start(contact, impulses);
+            for (int n = 0; n < 3 && !contact->is_joined; n++)
+                nb_contact_set_impulse(contact, &contact->rows[n], impulses[n]);
         }
     }
 }
@@ -303,30 +159,22 @@ static void find_islands(NbContacts *contacts, const NbJoints *joints) {
     }
 }
 
-/* Between rounds it is enough that they hold to first order, unless they may have met a limit. */
-static void solve_joints(const NbMover *island, bool is_last) {
-    for (NbMechanism *mechanism = island->mechanisms; mechanism; mechanism = mechanism->next) {
-        if (mechanism->stops > 0 || mechanism->joint_count > MOST_REACTING) nb_mechanism_answer(mechanism);
-        if (is_last || mechanism->has_limits) nb_mechanism_solve(mechanism);
-    }
-}
-
 /* The joints have the last word. */
 static void solve_island(const NbMover *island) {
     NbContact *first = island->first;
     if (!first) return;
     double largest = 0, change = 1;
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
-        solve_joints(island, false);
+        if (island->mechanisms) nb_touching_follow(island, false);
         change = 0;
         for (NbContact *contact = first; contact; contact = contact->next) {
-            double own = solve(contact);
+            double own = contact->is_joined ? nb_touching_solve(contact) : solve(contact);
             if (own > change) change = own;
             if (contact->rows->impulse > largest * contact->normal_mass)
                 largest = contact->rows->impulse / contact->normal_mass;
         }
     }
-    solve_joints(island, true);
+    nb_touching_follow(island, true);
 }
 
 /* An impact says nothing of the next step. */
@@ -388,7 +236,7 @@ NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     if (!NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
         return nb_fail_memory(error);
     size_t solids = bodies->scene->solid_count;
-    if (bodies->joints) NB_TRY(join_contacts(bodies, error));
+    if (bodies->joints) NB_TRY(nb_touching_prepare(bodies, error));
     for (size_t k = 0; k < contacts->count; k++) aim(bodies, &contacts->items[k], dt);
     start_from_last_step(contacts, dt);
     for (size_t k = 0; k < solids; k++) solve_island(&contacts->movers[k]);

@@ -18,10 +18,13 @@
 #define TRIAL_TRAVEL 0.01
 #define TRIAL_SHARE 0.01
 
-/* A velocity that is given yields this much less than one that is left out, in each of these rounds. It
- * counts as changed beyond the last share of it. */
-#define GIVEN_YIELDS 1e-7
-enum { FITTING_ROUNDS = 6 };
+/* What is given, and a spin that is left out, yield this much less than a velocity that is left out. The
+ * rounds put them back: first both, and then only what is given. */
+#define GIVEN_YIELDS 1e-8
+#define SPIN_YIELDS 1e-4
+enum { FITTING_ROUNDS = 20 };
+
+/* A given velocity that changes by this share draws a warning. */
 #define CHANGED 0.02
 
 typedef struct {
@@ -238,23 +241,23 @@ static bool gives_spin(const NbSolid *solid) {
     return solid->carried || solid->keys->angular_velocity.components;
 }
 
-/* So a hinged solid needs only its angular_velocity, and the rest follows. */
+/* So a hinged solid needs only its angular_velocity, and a raft only the velocity of one float. */
 static void fit_velocities(Trial *trial, NbMechanism *mechanism) {
     NbJoined *end = mechanism->members + mechanism->member_count;
     reset(trial, mechanism);
     for (NbJoined *member = mechanism->members; member < end; member++) {
-        for (int k = 0; k < 3 && gives_velocity(solid_of(trial, member)); k++)
-            member->mover->inverse_mass[k] *= GIVEN_YIELDS;
-        for (int k = 0; k < 9 && gives_spin(solid_of(trial, member)); k++)
-            member->mover->inverse_inertia.at[k / 3][k % 3] *= GIVEN_YIELDS;
+        const NbSolid *solid = solid_of(trial, member);
+        for (int k = 0; k < 3 && gives_velocity(solid); k++) member->mover->inverse_mass[k] *= GIVEN_YIELDS;
+        for (int k = 0; k < 9; k++)
+            member->mover->inverse_inertia.at[k / 3][k % 3] *= gives_spin(solid) ? GIVEN_YIELDS : SPIN_YIELDS;
     }
     nb_mechanism_prepare(mechanism, INSTANT);
-    for (int round = 0; round < FITTING_ROUNDS; round++) {
+    for (int round = 0; round < 2 * FITTING_ROUNDS; round++) {
         for (NbJoined *member = mechanism->members; member < end; member++) {
+            const NbSolid *solid = solid_of(trial, member);
             NbMover given = nb_contacts_mover(&trial->bodies, member->solid);
-            if (gives_velocity(solid_of(trial, member)))
-                memcpy(member->mover->velocity, given.velocity, sizeof given.velocity);
-            if (gives_spin(solid_of(trial, member)))
+            if (gives_velocity(solid)) memcpy(member->mover->velocity, given.velocity, sizeof given.velocity);
+            if (gives_spin(solid) || round < FITTING_ROUNDS)
                 memcpy(member->mover->spin, given.spin, sizeof given.spin);
         }
         nb_mechanism_project(mechanism, true);
