@@ -15,6 +15,7 @@ library_sources += files(
   'joints/planning.c',
   'joints/probes.c',
   'joints/rows.c',
+  'joints/starting.c',
   'joints/touching.c',
   'joints/trials.c',
   'module.c',

@@ -137,7 +137,7 @@ static void find_islands(NbContacts *contacts, const NbJoints *joints) {
     NbMover *movers = contacts->movers;
     NbContact *end = contacts->items + contacts->count;
     for (size_t k = 0; joints && k < joints->count; k++) {
-        const NbJoined *members = joints->mechanisms[k].members;
+        const NbJoinedSolid *members = joints->mechanisms[k].members;
         for (size_t n = 0; n < joints->mechanisms[k].member_count; n++)
             members[n].mover->island = members->solid;
     }

@@ -46,7 +46,7 @@ static void couple_part(NbMechanism *mechanism, const Hold *holds, size_t count,
     }
 }
 
-static void couple_member(NbMechanism *mechanism, const NbJoined *member, const Node *node) {
+static void couple_member(NbMechanism *mechanism, const NbJoinedSolid *member, const Node *node) {
     for (size_t part = 0, parts = parts_of(node); part < parts; part++) {
         Hold holds[JOINTS_ON_A_PART + 2];
         size_t count = 0;
@@ -88,7 +88,7 @@ static bool add_members(NbMechanism *mechanism, Node *nodes, size_t root, NbAren
         nodes[k].degree = 0;
         if (!nodes[k].holds) return false;
         mechanism->members[nodes[k].member] =
-            (NbJoined){k, &bodies->contacts->movers[k], .mean_spin = bodies->joints->mean_spins[k]};
+            (NbJoinedSolid){k, &bodies->contacts->movers[k], .mean_spin = bodies->joints->mean_spins[k]};
         nb_rigid_spin(rigid, bodies->states[k].orientation, bodies->states[k].momentum,
                       bodies->joints->mean_spins[k]);
         bodies->joints->of_solid[k] = mechanism;
@@ -140,7 +140,7 @@ static bool create_mechanism(NbMechanism *mechanism, Node *nodes, size_t root, N
         !add_members(mechanism, nodes, root, scratch))
         return false;
     add_links(mechanism, nodes, root);
-    for (const NbJoined *member = mechanism->members; member < mechanism->members + members; member++)
+    for (const NbJoinedSolid *member = mechanism->members; member < mechanism->members + members; member++)
         couple_member(mechanism, member, &nodes[member->solid]);
     return create_matrix(mechanism, &bodies->arena);
 }
@@ -242,7 +242,8 @@ NbStatus nb_joints_finish_step(NbBodies *bodies, NbError *error) {
 
 void nb_joints_sum_up(const NbBodies *bodies, NbWarnings *warnings) {
     size_t strained = find_parted(bodies, STRAINED);
-    if (strained == bodies->scene->joints.count) return;
+    if (strained == bodies->scene->joints.count || find_parted(bodies, TORN) < bodies->scene->joints.count)
+        return;
     nb_warn(
         warnings,
         "%s gave way by up to %.2g spacings. A motion may have driven the solids to the end of their joints' "

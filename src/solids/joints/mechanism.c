@@ -82,7 +82,7 @@ static const NbFactors *present_factors(const NbMechanism *mechanism) {
 /* A light link in a taut chain swings about its center faster than a step can follow, and that would grow.
  * Only then is it given the inertia that it lacks, against changes from its mean spin. Compare Andrews,
  * Teichmann and Kry (2017), Computer Graphics Forum 36, 235. */
-static void steady_member(const NbMechanism *mechanism, NbJoined *member) {
+static void steady_member(const NbMechanism *mechanism, NbJoinedSolid *member) {
     NbMover *mover = member->mover;
     const NbMatrix *softening = &member->softening;
     double swing = 0, lag[3], impulse[3], change[3];
@@ -133,8 +133,8 @@ void nb_mechanism_prepare(NbMechanism *mechanism, double dt) {
     double spacing = bodies->scene->scale.spacing;
     mechanism->dt = dt;
     mechanism->tolerance = TOLERANCE * spacing;
-    NbJoined *end = mechanism->members + mechanism->member_count;
-    for (NbJoined *member = mechanism->members; member < end; member++) {
+    NbJoinedSolid *end = mechanism->members + mechanism->member_count;
+    for (NbJoinedSolid *member = mechanism->members; member < end; member++) {
         const NbBodyState *state = &bodies->states[member->solid];
         mechanism->poses[member->solid] = nb_bodies_pose(bodies, member->solid, bodies->time);
         member->inertia =
@@ -144,7 +144,7 @@ void nb_mechanism_prepare(NbMechanism *mechanism, double dt) {
     }
     pose_bases(mechanism, bodies->time);
     for (size_t k = 0; k < mechanism->joint_count; k++) add_softening(mechanism, &mechanism->links[k]);
-    for (NbJoined *member = mechanism->members; member < end; member++) steady_member(mechanism, member);
+    for (NbJoinedSolid *member = mechanism->members; member < end; member++) steady_member(mechanism, member);
     for (NbLink *link = mechanism->links; link < mechanism->links + mechanism->link_count; link++) {
         link->recovery = RECOVERY * spacing;
         nb_link_prepare(link, mechanism->poses, dt);
@@ -155,7 +155,7 @@ void nb_mechanism_prepare(NbMechanism *mechanism, double dt) {
 
 /* ---- Solving ---- */
 
-static void hand_over(const NbMechanism *mechanism, const NbJoined *member) {
+static void hand_over(const NbMechanism *mechanism, const NbJoinedSolid *member) {
     NbBodyState *state = &mechanism->bodies->states[member->solid];
     unsigned locked = mechanism->bodies->scene->solids[member->solid].rigid.fixed_about;
     memcpy(state->velocity, member->mover->velocity, sizeof state->velocity);
@@ -167,8 +167,8 @@ static void hand_over(const NbMechanism *mechanism, const NbJoined *member) {
 /* Tries the drift. Leaves the rows' errors in the values, and gives the largest that impulses can mend. */
 static double measure(NbMechanism *mechanism) {
     const NbBodies *bodies = mechanism->bodies;
-    for (const NbJoined *member = mechanism->members; member < mechanism->members + mechanism->member_count;
-         member++) {
+    for (const NbJoinedSolid *member = mechanism->members;
+         member < mechanism->members + mechanism->member_count; member++) {
         hand_over(mechanism, member);
         NbBodyState later = nb_bodies_drifted(bodies, member->solid, mechanism->dt);
         mechanism->poses[member->solid] = nb_transform_by_quaternion(
@@ -312,7 +312,7 @@ static void share_loads(NbMechanism *mechanism) {
 }
 
 void nb_mechanism_finish(NbMechanism *mechanism) {
-    for (NbJoined *member = mechanism->members; member < mechanism->members + mechanism->member_count;
+    for (NbJoinedSolid *member = mechanism->members; member < mechanism->members + mechanism->member_count;
          member++) {
         hand_over(mechanism, member);
         for (int axis = 0; axis < 3; axis++)

@@ -9,7 +9,7 @@ typedef struct {
     NbMover *mover;
     NbMatrix inertia, softening; /* in this step; see steady_member */
     double *mean_spin;
-} NbJoined;
+} NbJoinedSolid;
 
 /* Two links that act on one part of a solid. The solid is that many times as heavy as the part. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 } NbCoupling;
 
 typedef struct NbMechanism {
-    NbJoined *members;
+    NbJoinedSolid *members;
     NbLink *links; /* the joints, and then the ties */
     NbCoupling *couplings;
     size_t member_count, joint_count, link_count, coupling_count;

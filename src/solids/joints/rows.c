@@ -8,7 +8,7 @@
 
 /* ---- Choosing rows ---- */
 
-static void add_row(NbLink *link, int role, int axis) {
+static void add_row(NbLink *link, NbRowRole role, int axis) {
     link->rows[link->count++] = (NbJointRow){role, axis};
 }
 
@@ -114,7 +114,7 @@ void nb_link_prepare(NbLink *link, const NbTransform *poses, double dt) {
         row->impulse = 0;
         row->lever = joint && is_angular(link, row) ? joint->lever : 1;
         row->left = error - nb_clamp(error, -link->recovery / row->lever, link->recovery / row->lever);
-        if (row->role == NB_SPRING) prepare_spring(link, row, stretches[row->axis], mobility, dt);
+        if (joint && row->role == NB_SPRING) prepare_spring(link, row, stretches[row->axis], mobility, dt);
     }
 }
 

@@ -21,8 +21,10 @@ typedef struct {
     double gap;           /* the largest so far, in meters */
 } NbJointState;
 
+typedef enum { NB_SHIFT, NB_TURN, NB_SPRING, NB_STOP } NbRowRole;
+
 typedef struct {
-    enum { NB_SHIFT, NB_TURN, NB_SPRING, NB_STOP } role;
+    NbRowRole role;
     int axis;                     /* of the second end's */
     double ways[2][NB_WAYS];      /* what a unit impulse is to each solid */
     double gains[2][NB_WAYS];     /* and the motion that it gives that */

@@ -3,11 +3,9 @@
 #include "base/random.h"
 #include "solids/bodies/bodies.h"
 #include "solids/joints/joints.h"
+#include "solids/joints/starting.h"
 
 #include <string.h>
-
-/* In seconds: over which a motion's first velocity is found. */
-#define INSTANT 1e-5
 
 /* Of speeds of about 1 m/s: a joint that keeps less is blocked. */
 #define BLOCKED 1e-6
@@ -18,15 +16,6 @@
 #define TRIAL_TRAVEL 0.01
 #define TRIAL_SHARE 0.01
 
-/* What is given, and a spin that is left out, yield this much less than a velocity that is left out. The
- * rounds put them back: first both, and then only what is given. */
-#define GIVEN_YIELDS 1e-8
-#define SPIN_YIELDS 1e-4
-enum { FITTING_ROUNDS = 20 };
-
-/* A given velocity that changes by this share draws a warning. */
-#define CHANGED 0.02
-
 typedef struct {
     NbScene *scene;
     NbBodies bodies;
@@ -34,7 +23,7 @@ typedef struct {
     size_t *groups; /* of solids that cannot move against each other; the ground's is last */
 } Trial;
 
-static const NbSolid *solid_of(const Trial *trial, const NbJoined *member) {
+static const NbSolid *solid_of(const Trial *trial, const NbJoinedSolid *member) {
     return &trial->scene->solids[member->solid];
 }
 
@@ -47,7 +36,7 @@ static NbShortText solid_label(const Trial *trial, size_t solid) {
 }
 
 static void reset(Trial *trial, NbMechanism *mechanism) {
-    for (NbJoined *member = mechanism->members; member < mechanism->members + mechanism->member_count;
+    for (NbJoinedSolid *member = mechanism->members; member < mechanism->members + mechanism->member_count;
          member++) {
         trial->bodies.states[member->solid] = trial->start[member->solid];
         *member->mover = nb_contacts_mover(&trial->bodies, member->solid);
@@ -89,7 +78,7 @@ static const NbLink *find_parting(NbMechanism *mechanism, double most) {
 /* Gives the solids a motion that has some of every one that the joints allow. */
 static void shake(Trial *trial, NbMechanism *mechanism) {
     reset(trial, mechanism);
-    for (NbJoined *member = mechanism->members; member < mechanism->members + mechanism->member_count;
+    for (NbJoinedSolid *member = mechanism->members; member < mechanism->members + mechanism->member_count;
          member++) {
         const NbSolid *solid = solid_of(trial, member);
         NbRandom random = nb_random_stream(1, member->solid, NB_RANDOM_DIRECTION);
@@ -99,7 +88,7 @@ static void shake(Trial *trial, NbMechanism *mechanism) {
             member->mover->spin[axis] = solid->rigid.fixed_about >> axis & 1 ? 0 : spin / solid->motion.reach;
         }
     }
-    nb_mechanism_prepare(mechanism, INSTANT);
+    nb_mechanism_prepare(mechanism, NB_INSTANT);
     for (int round = 0; round < 2; round++) nb_mechanism_project(mechanism, false);
 }
 
@@ -123,6 +112,13 @@ static size_t group_of(const Trial *trial, size_t solid) {
     return group;
 }
 
+/* Gives whether its solids were in two groups. */
+static bool unite(Trial *trial, const NbJoint *joint) {
+    size_t own = group_of(trial, joint->ends[0]), other = group_of(trial, joint->ends[1]);
+    trial->groups[own] = other;
+    return own != other;
+}
+
 /* Another joint of its loop: at best one between the same two solids. */
 static const NbLink *find_rival(const NbMechanism *mechanism, const NbLink *link) {
     const NbLink *rival = link;
@@ -141,13 +137,12 @@ static const NbLink *find_rival(const NbMechanism *mechanism, const NbLink *link
 /* One blocked joint may only be at the end of its stroke, as a piston is. A whole loop of them cannot move.
  */
 static NbStatus check_loops(Trial *trial, const NbMechanism *mechanism, NbError *error) {
-    for (size_t k = 0; k < 2 * mechanism->joint_count; k++) {
-        const NbLink *link = &mechanism->links[k % mechanism->joint_count];
-        bool is_fixed = link->kind == NB_FIXED;
-        if (is_fixed != (k < mechanism->joint_count) || !is_blocked(link)) continue;
-        size_t own = group_of(trial, link->joint->ends[0]), other = group_of(trial, link->joint->ends[1]);
-        trial->groups[own] = other;
-        if (own != other || is_fixed) continue;
+    const NbLink *end = mechanism->links + mechanism->joint_count;
+    for (const NbLink *link = mechanism->links; link < end; link++) {
+        if (link->kind == NB_FIXED) unite(trial, link->joint);
+    }
+    for (const NbLink *link = mechanism->links; link < end; link++) {
+        if (link->kind == NB_FIXED || !is_blocked(link) || unite(trial, link->joint)) continue;
         return nb_fail(
             error, NB_BAD_INPUT,
             "%s contradicts %s: with both, %s cannot %s there. Remove one, or put them on one axis; to hold "
@@ -176,8 +171,8 @@ static NbStatus check_locks(const Trial *trial, const NbMechanism *mechanism, Nb
 /* A chain that is drawn taut seems free to sag, but only an endless force would then hold it. */
 static NbStatus check_dead_point(const Trial *trial, NbMechanism *mechanism, NbError *error) {
     double fastest = 0, shortest = INFINITY;
-    for (const NbJoined *member = mechanism->members; member < mechanism->members + mechanism->member_count;
-         member++) {
+    for (const NbJoinedSolid *member = mechanism->members;
+         member < mechanism->members + mechanism->member_count; member++) {
         double reach = solid_of(trial, member)->motion.reach;
         fastest = fmax(fastest, nb_length(member->mover->spin) + nb_length(member->mover->velocity) / reach);
         shortest = fmin(shortest, reach);
@@ -231,81 +226,6 @@ static NbStatus check_drive(Trial *trial, NbMechanism *mechanism, NbError *error
         label_of(trial, link).text, solid_label(trial, first_driven(trial, mechanism)->joint->ends[1]).text);
 }
 
-/* ---- The first velocities ---- */
-
-static bool gives_velocity(const NbSolid *solid) {
-    return solid->carried || solid->keys->velocity.components;
-}
-
-static bool gives_spin(const NbSolid *solid) {
-    return solid->carried || solid->keys->angular_velocity.components;
-}
-
-/* So a hinged solid needs only its angular_velocity, and a raft only the velocity of one float. */
-static void fit_velocities(Trial *trial, NbMechanism *mechanism) {
-    NbJoined *end = mechanism->members + mechanism->member_count;
-    reset(trial, mechanism);
-    for (NbJoined *member = mechanism->members; member < end; member++) {
-        const NbSolid *solid = solid_of(trial, member);
-        for (int k = 0; k < 3 && gives_velocity(solid); k++) member->mover->inverse_mass[k] *= GIVEN_YIELDS;
-        for (int k = 0; k < 9; k++)
-            member->mover->inverse_inertia.at[k / 3][k % 3] *= gives_spin(solid) ? GIVEN_YIELDS : SPIN_YIELDS;
-    }
-    nb_mechanism_prepare(mechanism, INSTANT);
-    for (int round = 0; round < 2 * FITTING_ROUNDS; round++) {
-        for (NbJoined *member = mechanism->members; member < end; member++) {
-            const NbSolid *solid = solid_of(trial, member);
-            NbMover given = nb_contacts_mover(&trial->bodies, member->solid);
-            if (gives_velocity(solid)) memcpy(member->mover->velocity, given.velocity, sizeof given.velocity);
-            if (gives_spin(solid) || round < FITTING_ROUNDS)
-                memcpy(member->mover->spin, given.spin, sizeof given.spin);
-        }
-        nb_mechanism_project(mechanism, true);
-    }
-}
-
-static void warn_if_changed(const Trial *trial, const NbJoined *member) {
-    const NbSolid *solid = solid_of(trial, member);
-    const NbMover *fitted = member->mover, given = nb_contacts_mover(&trial->bodies, member->solid);
-    double reach = solid->motion.reach, degrees[3] = {0};
-    double change = (gives_velocity(solid) ? nb_distance(fitted->velocity, given.velocity) : 0) +
-                    (gives_spin(solid) ? reach * nb_distance(fitted->spin, given.spin) : 0);
-    if (solid->carried ||
-        change <= CHANGED * (nb_length(given.velocity) + reach * nb_length(given.spin)) + BLOCKED)
-        return;
-    int dimensions = trial->scene->space.dimensions;
-    nb_add_scaled(degrees, 180 / M_PI, fitted->spin, degrees);
-    nb_text_add(
-        &trial->scene->warnings,
-        "%s starts with a velocity of %s and an angular_velocity of %s, the nearest to those given that its "
-        "joints allow\n",
-        solid_label(trial, member->solid).text,
-        nb_rounded_point(fitted->velocity, dimensions, change / 1000).text,
-        dimensions == 2 ? nb_rounded(degrees[2], 4).text
-                        : nb_rounded_point(degrees, 3, change / reach / 20).text);
-}
-
-static void keep_velocities(const Trial *trial, const NbMechanism *mechanism) {
-    NbScene *scene = trial->scene;
-    for (const NbJoined *member = mechanism->members; member < mechanism->members + mechanism->member_count;
-         member++) {
-        NbSolid *solid = &scene->solids[member->solid];
-        warn_if_changed(trial, member);
-        solid->rigid.is_joined = true;
-        memcpy(solid->rigid.start_velocity, member->mover->velocity, sizeof solid->rigid.start_velocity);
-        memcpy(solid->rigid.start_spin, member->mover->spin, sizeof solid->rigid.start_spin);
-        scene->driven_speed =
-            fmax(scene->driven_speed,
-                 nb_length(member->mover->velocity) + nb_length(member->mover->spin) * solid->motion.reach);
-    }
-    for (const NbLink *link = mechanism->links; link < mechanism->links + mechanism->joint_count; link++) {
-        NbJoint *joint = nb_joint_at(scene, (size_t)(link->joint - nb_joint_at(scene, 0)));
-        for (const NbJointRow *row = link->rows; row < link->rows + link->count; row++) {
-            if (row->role == NB_SPRING) joint->start_rates[row->axis] = nb_link_speed(link, row) + row->rate;
-        }
-    }
-}
-
 /* ---- One mechanism ---- */
 
 static int ways_of(const NbMover *mover) {
@@ -339,8 +259,8 @@ static NbStatus try_mechanism(Trial *trial, NbMechanism *mechanism, NbError *err
         NB_TRY(check_dead_point(trial, mechanism, error));
         if (first_driven(trial, mechanism)) NB_TRY(check_drive(trial, mechanism, error));
     }
-    fit_velocities(trial, mechanism);
-    keep_velocities(trial, mechanism);
+    reset(trial, mechanism);
+    nb_mechanism_choose_start(mechanism, trial->scene);
     return NB_OK;
 }
 
