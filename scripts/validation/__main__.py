@@ -46,7 +46,9 @@ CASES = {
     "spring": Case("A mass on a spring", bodies.spring, (5, 10), 5, "Rows in 0.1 m"),
     "moored_buoy": Case("A moored buoy", bodies.moored_buoy, (5, 10, 20), 10, "Rows in 0.1 m"),
     "hinged_bar": Case("A hinged bar", joints.hinged_bar, (5, 10), 5, "Rows in 0.1 m"),
-    "chain": Case("A chain of bodies, against MuJoCo", joints.chain, (5, 10), 5, "Rows in 0.1 m"),
+    "jointed_chain": Case(
+        "A chain of bodies, against MuJoCo", joints.jointed_chain, (5, 10), 5, "Rows in 0.1 m"
+    ),
     "hinged_flap": Case("A flap on the bed", joints.hinged_flap, (5, 10, 20), 10, "Rows in 0.1 m"),
     "shear_wave": Case(
         "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"

@@ -86,9 +86,9 @@ def run_mujoco(scenario: Any, times: Array) -> tuple[Array, Array, float]:
     return values[:, 3:].reshape(len(times), -1, 3), values[:, :3], float(np.trapezoid(powers, own_times))
 
 
-def chain(bench: Bench, rows: int) -> Outcome:
-    scenario = json.loads((CONFIGS / "validation/chain.json").read_text())
-    bench.run("validation/chain.json", {"model.spacing": 0.1 / rows})
+def jointed_chain(bench: Bench, rows: int) -> Outcome:
+    scenario = json.loads((CONFIGS / "validation/jointed_chain.json").read_text())
+    bench.run("validation/jointed_chain.json", {"model.spacing": 0.1 / rows})
     probes = bench.probes()
 
     def vectors(name: str, parts: Any = "xyz") -> Array:
