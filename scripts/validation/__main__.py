@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, lines, published, report, waves
+from validation import bodies, exact, flows, joints, lines, published, report, waves
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -47,6 +47,11 @@ CASES = {
     "moored_buoy": Case("A moored buoy", bodies.moored_buoy, (5, 10, 20), 10, "Rows in 0.1 m"),
     "catenary": Case("Lines at rest", lines.at_rest, (10, 20), 10),
     "driven_chain": Case("A chain with a driven fairlead", lines.driven_chain, (10, 20), 10),
+    "hinged_bar": Case("A hinged bar", joints.hinged_bar, (5, 10), 5, "Rows in 0.1 m"),
+    "jointed_chain": Case(
+        "A chain of bodies, against MuJoCo", joints.jointed_chain, (5, 10), 5, "Rows in 0.1 m"
+    ),
+    "hinged_flap": Case("A flap on the bed", joints.hinged_flap, (5, 10, 20), 10, "Rows in 0.1 m"),
     "shear_wave": Case(
         "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"
     ),

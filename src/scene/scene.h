@@ -64,7 +64,7 @@ typedef struct {
     const NbModel *model;
     void *model_keys;
     NbModelScale scale;
-    NbList groups, solid_keys, springs, lines, openings, forces, ramps;
+    NbList groups, solid_keys, springs, joints, lines, openings, forces, ramps;
     bool is_whole, has_fixed_step;
     double fixed_step;     /* or NaN */
     uint64_t seed;         /* planning mixes in the snapshots that the run starts from */

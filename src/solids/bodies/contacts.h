@@ -35,6 +35,7 @@ typedef struct {
     bool is_loose;
     size_t island;                  /* a solid that it touches, or its own index if it stands for them all */
     struct NbContact *first, *last; /* of that island */
+    struct NbMechanism *mechanisms; /* and its first */
 } NbMover;
 
 typedef struct NbContact {
@@ -50,6 +51,13 @@ typedef struct NbContact {
     double friction, normal_mass, tangent_mass;
     bool is_lasting;
     struct NbContact *next; /* in its island */
+
+    /* If either solid has joints. */
+    bool is_joined;
+    bool is_guided;                    /* they leave it only one path */
+    double slant[2];                   /* its speed across, for a unit of speed that a normal impulse gives */
+    struct NbMechanism *mechanisms[2]; /* of each side, if its joints react to each impulse */
+    double *reactions[2];              /* theirs to a unit impulse along each row in turn */
 } NbContact;
 
 /* A contact of the last step, with the force to start from. All doubles, so that it is saved as a row. */
@@ -79,6 +87,7 @@ NbStatus nb_contacts_find(NbBodies *bodies, double dt, NbError *error);
 
 /* In impulses.c. Finding ends with the first. */
 void nb_contacts_prepare(const NbBodies *bodies);
+NbMover nb_contacts_mover(const NbBodies *bodies, size_t solid);
 
 /* Takes the solids' present velocities. Returns false if they lead too far from where the contacts were
  * found. */

@@ -1,9 +1,11 @@
 /* The impulses that keep solids apart, with Coulomb's friction and Newton's restitution. The contacts of each
  * island of touching solids are solved in turn, over and over, until the velocities settle. They start from
- * their impulses of the last step. */
+ * their impulses of the last step. The island's joints are solved between those rounds. */
 #include "solids/bodies/contacts.h"
 
 #include "base/reserve.h"
+#include "solids/bodies/contact_rows.h"
+#include "solids/joints/touching.h"
 
 #include <string.h>
 
@@ -24,7 +26,7 @@ static double blend(double a, double b, double usual) {
     return isnan(a) && isnan(b) ? usual : isnan(a) ? b : isnan(b) ? a : sqrt(a * b);
 }
 
-static NbMover mover_of(const NbBodies *bodies, size_t solid) {
+NbMover nb_contacts_mover(const NbBodies *bodies, size_t solid) {
     NbMover mover = {.is_loose = nb_bodies_is_loose(bodies, solid), .island = solid};
     if (!mover.is_loose) return mover;
     const NbRigid *rigid = &bodies->scene->solids[solid].rigid;
@@ -34,42 +36,6 @@ static NbMover mover_of(const NbBodies *bodies, size_t solid) {
     for (int axis = 0; axis < 3; axis++)
         mover.inverse_mass[axis] = rigid->fixed_along >> axis & 1 ? 0 : 1 / rigid->mass;
     return mover;
-}
-
-/* ---- Rows ---- */
-
-/* Of the first solid's point, from the second's if that is loose. */
-static inline double speed_along(const NbContact *contact, const NbContactRow *row) {
-    const NbMover *a = contact->movers[0], *b = contact->movers[1];
-    double speed = nb_dot(a->velocity, row->direction) + nb_dot(a->spin, row->moments[0]);
-    return b ? speed - nb_dot(b->velocity, row->direction) - nb_dot(b->spin, row->moments[1]) : speed;
-}
-
-/* Gives the size of the change. */
-static inline double set_impulse(NbContact *contact, NbContactRow *row, double impulse) {
-    double change = impulse - row->impulse;
-    row->impulse = impulse;
-    for (int side = 0; side < 2 && contact->movers[side]; side++, change = -change) {
-        NbMover *mover = contact->movers[side];
-        nb_add_scaled(mover->spin, change, row->spins[side], mover->spin);
-        for (int axis = 0; axis < 3; axis++)
-            mover->velocity[axis] += change * mover->inverse_mass[axis] * row->direction[axis];
-    }
-    return fabs(change);
-}
-
-/* Gives the speed that a unit of impulse gives the contact, along the same direction. */
-static double prepare_row(const NbContact *contact, NbContactRow *row) {
-    double mobility = 0;
-    for (int side = 0; side < 2 && contact->movers[side]; side++) {
-        const NbMover *mover = contact->movers[side];
-        nb_cross(contact->arms[side], row->direction, row->moments[side]);
-        nb_matrix_times(&mover->inverse_inertia, row->moments[side], row->spins[side]);
-        mobility += nb_dot(row->moments[side], row->spins[side]);
-        for (int axis = 0; axis < 3; axis++)
-            mobility += mover->inverse_mass[axis] * row->direction[axis] * row->direction[axis];
-    }
-    return mobility;
 }
 
 /* ---- One contact ---- */
@@ -92,13 +58,13 @@ static void prepare(const NbBodies *bodies, NbContact *contact) {
     contact->movers[1] = nb_bodies_is_loose(bodies, other) ? &bodies->contacts->movers[other] : NULL;
     memcpy(rows[0].direction, contact->normal, sizeof contact->normal);
     nb_find_across(contact->normal, rows[1].direction, rows[2].direction);
-    double along = prepare_row(contact, &rows[0]),
-           across = prepare_row(contact, &rows[1]) + prepare_row(contact, &rows[2]);
+    double along = nb_contact_prepare_row(contact, &rows[0]),
+           across = nb_contact_prepare_row(contact, &rows[1]) + nb_contact_prepare_row(contact, &rows[2]);
     /* Locks may leave no way to give. */
     contact->normal_mass = along > 1e-9 * across ? 1 / along : 0;
     contact->tangent_mass = across > 1e-9 * along ? 1 / across : 0;
     want_carried(bodies, contact, bodies->contacts->drift);
-    contact->gap -= (speed_along(contact, rows) - rows->wanted) * bodies->contacts->drift;
+    contact->gap -= (nb_contact_speed(contact, rows) - rows->wanted) * bodies->contacts->drift;
 }
 
 static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
@@ -110,7 +76,7 @@ static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
     want_carried(bodies, contact, dt);
     contact->friction = blend(a->friction, b->friction, USUAL_FRICTION);
 
-    double speed = speed_along(contact, contact->rows) - contact->rows->wanted,
+    double speed = nb_contact_speed(contact, contact->rows) - contact->rows->wanted,
            spacing = scene->scale.spacing, g = nb_length(scene->scale.gravity),
            least = fmin(-contact->gap / dt, RECOVERY * spacing / dt);
     /* This step's kick is taken back, or else every bounce would gain by it. */
@@ -120,22 +86,23 @@ static void aim(const NbBodies *bodies, NbContact *contact, double dt) {
     if (contact->gap + speed * dt < 0 && restitution > 0 && !contact->is_lasting)
         least = fmax(least, restitution * approach);
     contact->rows->wanted += least;
+    if (least > 0 && contact->is_joined) nb_touching_part(contact, least);
 }
 
 /* Gives by how much the velocity changed. */
 static double solve(NbContact *contact) {
     NbContactRow *rows = contact->rows;
-    double normal = rows->impulse + contact->normal_mass * (rows->wanted - speed_along(contact, rows)),
+    double normal = rows->impulse + contact->normal_mass * (rows->wanted - nb_contact_speed(contact, rows)),
            tangent[2];
     if (normal <= 0) normal = 0;
     if (normal == 0 && rows->impulse == 0) return 0;
-    double change = set_impulse(contact, rows, normal), most = contact->friction * normal;
+    double change = nb_contact_set_impulse(contact, rows, normal), most = contact->friction * normal;
     for (int k = 1; k <= 2; k++)
         tangent[k - 1] =
-            rows[k].impulse + contact->tangent_mass * (rows[k].wanted - speed_along(contact, &rows[k]));
+            rows[k].impulse + contact->tangent_mass * (rows[k].wanted - nb_contact_speed(contact, &rows[k]));
     double squared = tangent[0] * tangent[0] + tangent[1] * tangent[1],
            share = squared > most * most ? most / sqrt(squared) : 1;
-    for (int k = 1; k <= 2; k++) change += set_impulse(contact, &rows[k], share * tangent[k - 1]);
+    for (int k = 1; k <= 2; k++) change += nb_contact_set_impulse(contact, &rows[k], share * tangent[k - 1]);
     return change / contact->normal_mass;
 }
 
@@ -152,8 +119,11 @@ static void start_from_last_step(NbContacts *contacts, double dt) {
             if (first[k].target != (double)contact->target || first[k].ball != (double)contact->ball ||
                 along <= 0 || contact->normal_mass == 0)
                 continue;
-            for (NbContactRow *row = contact->rows; row < contact->rows + 3; row++)
-                set_impulse(contact, row, dt * nb_dot(first[k].force, row->direction));
+            double impulses[3];
+            for (int n = 0; n < 3; n++) impulses[n] = dt * nb_dot(first[k].force, contact->rows[n].direction);
+            if (contact->is_joined) nb_touching_start(contact, impulses);
+            for (int n = 0; n < 3 && !contact->is_joined; n++)
+                nb_contact_set_impulse(contact, &contact->rows[n], impulses[n]);
         }
     }
 }
@@ -163,9 +133,14 @@ static size_t island_of(NbMover *movers, size_t solid) {
     return solid;
 }
 
-static void find_islands(NbContacts *contacts) {
+static void find_islands(NbContacts *contacts, const NbJoints *joints) {
     NbMover *movers = contacts->movers;
     NbContact *end = contacts->items + contacts->count;
+    for (size_t k = 0; joints && k < joints->count; k++) {
+        const NbJoinedSolid *members = joints->mechanisms[k].members;
+        for (size_t n = 0; n < joints->mechanisms[k].member_count; n++)
+            members[n].mover->island = members->solid;
+    }
     for (const NbContact *contact = contacts->items; contact < end; contact++) {
         if (!contact->movers[1]) continue;
         size_t own = island_of(movers, contact->solids[0]);
@@ -176,19 +151,30 @@ static void find_islands(NbContacts *contacts) {
         *(island->last ? &island->last->next : &island->first) = contact;
         island->last = contact;
     }
+    for (size_t k = 0; joints && k < joints->count; k++) {
+        NbMechanism *mechanism = &joints->mechanisms[k];
+        NbMover *island = &movers[island_of(movers, mechanism->members->solid)];
+        mechanism->next = island->mechanisms;
+        if (mechanism->members->mover->is_loose) island->mechanisms = mechanism;
+    }
 }
 
-static void solve_island(NbContact *first) {
+/* The joints have the last word. */
+static void solve_island(const NbMover *island) {
+    NbContact *first = island->first;
+    if (!first) return;
     double largest = 0, change = 1;
     for (int round = 0; round < MOST_ROUNDS && change > SETTLED * largest; round++) {
+        if (island->mechanisms) nb_touching_follow(island, false);
         change = 0;
         for (NbContact *contact = first; contact; contact = contact->next) {
-            double own = solve(contact);
+            double own = contact->is_joined ? nb_touching_solve(contact) : solve(contact);
             if (own > change) change = own;
             if (contact->rows->impulse > largest * contact->normal_mass)
                 largest = contact->rows->impulse / contact->normal_mass;
         }
     }
+    nb_touching_follow(island, true);
 }
 
 /* An impact says nothing of the next step. */
@@ -212,9 +198,10 @@ static void hand_over(NbBodies *bodies, const NbContact *contact, double dt) {
 
 void nb_contacts_prepare(const NbBodies *bodies) {
     NbContacts *contacts = bodies->contacts;
-    for (size_t k = 0; k < bodies->scene->solid_count; k++) contacts->movers[k] = mover_of(bodies, k);
+    for (size_t k = 0; k < bodies->scene->solid_count; k++)
+        contacts->movers[k] = nb_contacts_mover(bodies, k);
     for (size_t k = 0; k < contacts->count; k++) prepare(bodies, &contacts->items[k]);
-    if (contacts->count > 0) find_islands(contacts);
+    if (contacts->count > 0) find_islands(contacts, bodies->joints);
 }
 
 /* Gives how much farther some point of a loose solid then goes. */
@@ -249,9 +236,10 @@ NbStatus nb_contacts_resolve(NbBodies *bodies, double dt, NbError *error) {
     if (!NB_RESERVE(contacts->lasting, contacts->lasting_capacity, contacts->count))
         return nb_fail_memory(error);
     size_t solids = bodies->scene->solid_count;
+    if (bodies->joints) NB_TRY(nb_touching_prepare(bodies, error));
     for (size_t k = 0; k < contacts->count; k++) aim(bodies, &contacts->items[k], dt);
     start_from_last_step(contacts, dt);
-    for (size_t k = 0; k < solids; k++) solve_island(contacts->movers[k].first);
+    for (size_t k = 0; k < solids; k++) solve_island(&contacts->movers[k]);
     contacts->lasting_count = 0;
     for (size_t k = 0; k < contacts->count; k++) {
         if (contacts->items[k].rows->impulse > 0) hand_over(bodies, &contacts->items[k], dt);
