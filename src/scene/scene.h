@@ -65,7 +65,7 @@ typedef struct {
     void *model_keys;
     NbModelScale scale;
     NbList groups, solid_keys, springs, joints, lines, openings, forces, ramps;
-    bool is_whole, has_fixed_step;
+    bool is_whole;
     double fixed_step;     /* or NaN */
     uint64_t seed;         /* planning mixes in the snapshots that the run starts from */
     const char *device;    /* that a terrain is made on, while the scene is planned */

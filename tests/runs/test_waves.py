@@ -135,8 +135,10 @@ def test_an_absorbing_paddle_calms_a_basin(nbsim, kind, dimensions, loops):
 
 
 def making_waves(end):
+    """The paddle pushes a block, too."""
     scenario = basin("piston", end=end) | {"output": {"interval": 0.4}}
     scenario["solids"][1]["motion"] |= {"height": 0.03, "period": 0.9, "spectrum": "jonswap", "ramp": 0.3}
+    scenario["solids"].append({"shape": box([0.32, 0], [0.42, 0.08]), "free": True, "density": 2000})
     scenario["probes"] += [
         {"name": "flow", "type": "flow", "min": [1, 0], "max": [1, 1]},
         {"name": "volume", "type": "volume", "shape": {"type": "sphere", "center": [1, 0.2], "radius": 0.3}},

@@ -37,7 +37,7 @@ static double default_sound_speed(const NbScene *scene) {
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
     if (speed == 0) speed = 10 * terminal_speed(scene);
-    if (speed > 0 && !scene->has_fixed_step)
+    if (speed > 0 && isnan(scene->fixed_step))
         speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
     for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
         speed = fmax(speed, origin->context.sound_speed);

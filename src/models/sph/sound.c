@@ -131,7 +131,7 @@ static NbStatus check_strain(NbStepper *stepper, const NbStageTime *time, NbErro
     Sound *sound = nb_stepper_part(stepper, &nb_sound_module);
     int64_t needed = 0;
     NB_TRY(measure_squeeze(sound, &needed, error));
-    if (nb_sph_keys(sound->scene)->sound == NB_SOUND_ARTIFICIAL && !sound->scene->has_fixed_step &&
+    if (nb_sph_keys(sound->scene)->sound == NB_SOUND_ARTIFICIAL && isnan(sound->scene->fixed_step) &&
         sound->doublings < MOST_DOUBLINGS)
         stiffen(sound, needed, CHECK_EVERY * time->dt);
     else if (needed > 0)

@@ -149,7 +149,6 @@ static void give_lists(const Loader *loader) {
     scene->openings = list_if_sound(loader, "openings", config->openings);
     scene->forces = list_if_sound(loader, "forces", config->forces);
     scene->ramps = list_if_sound(loader, "ramps", config->ramps);
-    scene->has_fixed_step = !isnan(loader->scenario->config.time.dt);
     scene->fixed_step = loader->scenario->config.time.dt;
     scene->is_whole =
         is_sound(loader, "solids") && is_sound(loader, "springs") && is_sound(loader, "openings");

@@ -16,7 +16,7 @@
 /* ---- Links to free solids ---- */
 
 static double longest_step(const NbScene *scene) {
-    if (scene->has_fixed_step) return scene->fixed_step;
+    if (!isnan(scene->fixed_step)) return scene->fixed_step;
     return fmin(scene->model->stable_step(scene, (const float[NB_PEAK_COUNT]){0}), scene->longest_step);
 }
 

@@ -104,10 +104,11 @@ static NbStatus steer(NbStepper *stepper, const NbStageTime *time, NbError *erro
 
 /* ---- The module ---- */
 
-/* After the walls are placed. That is in time, since steering changes only a paddle's acceleration. */
+/* After the free solids' kick, so that a resumed run finds the contacts again that were foreseen for it. That
+ * is in time, since steering changes only a paddle's acceleration. */
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     (void)scene, (void)error;
-    nb_plan_stage(&setup->plan, (NbStage){"steer paddles", NB_PHASE_PREPARE, .run = steer});
+    nb_plan_stage(&setup->plan, (NbStage){"steer paddles", NB_PHASE_COUPLE, .run = steer});
     nb_plan_file(&setup->plan, NB_TYPES, "models/sph/absorption/abi.h");
     nb_plan_file(&setup->plan, NB_RULES, "models/sph/absorption/gauge.cl");
     return NB_OK;
