@@ -42,17 +42,19 @@ static NbStatus add_newborn(NbPopulation *population, NbSearch *search, const Nb
         nb_fields_start(frame->fields.table, (size_t)nb_frame_species(frame, k), nb_frame_state(frame, k));
     }
     population->next_id += all->count;
-    return nb_search_add(search, frame, all->count, births->distance, error);
+    return nb_search_add(search, frame, all->count, births->seed_count ? INFINITY : births->distance, error);
 }
 
 NbStatus nb_population_give_birth(NbPopulation *population, NbSearch *search, const NbBirths *births,
                                   NbError *error) {
-    NbBirth *own = calloc(births->count + 1, sizeof *own);
+    size_t seeds = nb_leads(search->domain.ranks) ? births->seed_count : 0;
+    NbBirth *own = calloc(births->count + seeds + 1, sizeof *own);
     if (!own) return nb_fail_memory(error);
+    if (seeds > 0) memcpy(own + births->count, births->seeds, seeds * sizeof *own);
     NbGathered all = {0};
     NbStatus status = nb_buffer_read(births->log, 0, births->count * sizeof *own, own, error);
     if (status == NB_OK)
-        status = nb_ranks_gather(search->domain.ranks, own, births->count, sizeof *own, &all, error);
+        status = nb_ranks_gather(search->domain.ranks, own, births->count + seeds, sizeof *own, &all, error);
     if (status == NB_OK) status = add_newborn(population, search, births, &all, error);
     free(own);
     free(all.items);

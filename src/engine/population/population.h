@@ -33,6 +33,11 @@ typedef struct {
     size_t count;
     const NbParticle *kinds; /* for their tags and holders; state fields start as their species' do */
     double distance;         /* in radii: the farthest that one can be from its parent */
+
+    /* More that the host asks for, alike on all ranks. Their `parent` is any number that no id or other has.
+     */
+    const NbBirth *seeds;
+    size_t seed_count;
 } NbBirths;
 
 /* Adds the particles. Their ids follow the order of their parents', whatever the device or the ranks. */

@@ -87,3 +87,14 @@ void nb_track_at(const NbTrack *track, double time, double *values) {
         if (!isnan(early)) values[v] += share * (1 - share) * ((1 - share) * early + share * late);
     }
 }
+
+double nb_track_integral(const NbTrack *track, size_t value, double from, double to) {
+    double sum = nb_track_row(track, 0)[value] * fmax(fmin(to, track->times[0]) - from, 0) +
+                 nb_track_row(track, track->count - 1)[value] * fmax(to - fmax(from, nb_track_end(track)), 0);
+    for (size_t k = nb_track_find(track, from); k + 1 < track->count && track->times[k] < to; k++) {
+        double start = fmax(from, track->times[k]), length = fmax(fmin(to, track->times[k + 1]) - start, 0);
+        sum += length * (nb_track_row(track, k)[value] +
+                         slope_after(track, k, value) * (start + length / 2 - track->times[k]));
+    }
+    return sum;
+}

@@ -24,6 +24,10 @@ size_t nb_track_find(const NbTrack *track, double time);
 /* Linear between the rows unless it was smoothed, and constant beyond them. */
 void nb_track_at(const NbTrack *track, double time, double *values);
 
+/* Of one value, as if the track had not been smoothed. It costs in proportion to the rows between the times.
+ */
+double nb_track_integral(const NbTrack *track, size_t value, double from, double to);
+
 static inline double *nb_track_row(const NbTrack *track, size_t row) {
     return track->values + row * track->width;
 }

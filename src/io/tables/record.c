@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static NbStatus refuse_columns(const NbCsv *csv, const char *problem, NbError *error) {
-    nb_error_set(error, "'%s': %s; expected time and any of", csv->path, problem);
+static NbStatus refuse_columns(const NbCsv *csv, const NbRecordSource *source, const char *problem,
+                               NbError *error) {
+    nb_error_set(error, "'%s': %s; expected time and %s of", csv->path, problem,
+                 source->takes_one ? "one" : "any");
     size_t last = 1;
     for (size_t w = 1; csv->wanted[w].name; last = w++)
         nb_error_append(error, "%s %s", w > 1 ? "," : "", csv->wanted[w].name);
@@ -14,18 +16,24 @@ static NbStatus refuse_columns(const NbCsv *csv, const char *problem, NbError *e
     return nb_csv_ask_for_names(csv, example.text, error);
 }
 
-static NbStatus check_columns(const NbCsv *csv, size_t fewest, NbError *error) {
+static NbStatus check_columns(const NbCsv *csv, const NbRecordSource *source, NbError *error) {
     size_t all = 0, found = 0, given = csv->columns - csv->labels - 1;
     for (size_t w = 1; csv->wanted[w].name; w++, all++) found += nb_csv_has(csv, w);
-    if (csv->in_order && given != all && given != fewest)
-        return refuse_columns(csv, "the columns have no names", error);
-    if (!nb_csv_has(csv, 0)) return refuse_columns(csv, "there is no time", error);
-    return found > 0 ? NB_OK : refuse_columns(csv, "there is only the time", error);
+    if (csv->in_order && (source->takes_one || (given != all && given != (size_t)source->fewest)))
+        return refuse_columns(csv, source, "the columns have no names", error);
+    if (!nb_csv_has(csv, 0)) return refuse_columns(csv, source, "there is no time", error);
+    if (source->takes_one && found > 1)
+        return refuse_columns(csv, source, "more than one value is given, so skip the others", error);
+    return found > 0 ? NB_OK : refuse_columns(csv, source, "there is only the time", error);
 }
 
-static NbStatus read_rows(NbRecord *record, NbCsv *csv, NbArena *arena, NbError *error) {
+static NbStatus read_rows(NbRecord *record, NbCsv *csv, size_t limit, NbArena *arena, NbError *error) {
     size_t most = 1;
     for (const char *at = csv->place.at; *at; at++) most += !strchr("\r\n", at[0]) && strchr("\r\n", at[1]);
+    if (limit > 0 && most > limit + 1)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "'%s' has %zu rows; the limit is %zu. Keep every tenth, or only those of the run",
+                       csv->path, most - 1, limit);
     NbTrack *track = &record->track;
     NB_TRY(nb_track_create(track, most, NB_RECORD_VALUES, arena, error));
     for (bool found = true; found; track->count += found) {
@@ -51,6 +59,9 @@ static NbStatus read_rows(NbRecord *record, NbCsv *csv, NbArena *arena, NbError 
 }
 
 static NbStatus describe(NbRecord *record, const NbCsv *csv, NbArena *arena, NbError *error) {
+    size_t first = 1;
+    while (!nb_csv_has(csv, first)) first++;
+    record->place = csv->wanted[first].place;
     NbText text = {0};
     nb_csv_describe(csv, &text);
     nb_text_add(&text, "; its times are from %.6g to %.6g s", record->track.times[0],
@@ -66,11 +77,14 @@ NbStatus nb_record_read(NbRecord *record, const NbRecordSource *source, NbArena 
                                                   "times timestamp elapsed elapsedtime",
                                                   .named_by_unit = true}};
     for (size_t k = 0; source->columns[k].name; k++) wanted[1 + k] = source->columns[k];
-    *record = (NbRecord){.path = source->path, .start = source->start, .stop = source->stop};
+    *record = (NbRecord){.path = source->path,
+                         .start = isnan(source->start) ? 0 : source->start,
+                         .stop = source->stop,
+                         .has_start = !isnan(source->start)};
     NbCsv csv = {source->path, wanted, source->names, .in_si_units = true, .zeros_are_idle = true};
     NbStatus status = nb_csv_open(&csv, error);
-    if (status == NB_OK) status = check_columns(&csv, (size_t)source->fewest, error);
-    if (status == NB_OK) status = read_rows(record, &csv, arena, error);
+    if (status == NB_OK) status = check_columns(&csv, source, error);
+    if (status == NB_OK) status = read_rows(record, &csv, source->most_rows, arena, error);
     if (status == NB_OK) status = describe(record, &csv, arena, error);
     nb_csv_close(&csv);
     if (status != NB_OK) *record = (NbRecord){0};
@@ -97,6 +111,7 @@ NbStatus nb_record_check_times(const NbRecord *record, double end, NbError *erro
     nb_error_set(error, "the times in '%s', from %.15g to %.15g s, all lie ", record->path, first, last);
     if (last <= 0) nb_error_append(error, "before the run");
     if (last > 0) nb_error_append(error, "after %s, at %g s", stops ? "its stop" : "the run's end", until);
-    nb_error_append(error, ", so it would do nothing. Count them from 0, and use start to delay it");
+    nb_error_append(error, ", so it would do nothing. Count them from 0%s",
+                    record->has_start ? ", and use start to delay it" : "");
     return NB_BAD_INPUT;
 }

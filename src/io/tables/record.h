@@ -11,13 +11,17 @@ typedef struct {
     NbList names;               /* the user's, for its columns */
     const NbCsvColumn *columns; /* besides the time; ends with {0} */
     int fewest;         /* With no names, the time comes first, and then all of the columns or this many. */
-    double start, stop; /* of its use, in the run's time; stop may be NaN */
+    double start, stop; /* of its use, in the run's time; NaN if there is none */
+    bool takes_one;     /* the columns are alternatives, so the file must name exactly one */
+    size_t most_rows;   /* 0 for no limit but the file's */
 } NbRecordSource;
 
 typedef struct {
     NbTrack track; /* of NB_RECORD_VALUES; it has no rows if there is no record */
     const char *path;
     double start, stop;
+    bool has_start;
+    int place; /* of the first column that it has */
     const char *description;
     NbShortText overlooked;
 } NbRecord;

@@ -26,6 +26,9 @@ static const struct {
     {"rad radian radians", NB_ANGLE, {180, M_PI}},
     {"g", NB_ACCELERATION, {9.80665, 1}},
     {"gal", NB_ACCELERATION, {1, 100}},
+    {"cumec cumecs cms", NB_DISCHARGE, {1, 1}},
+    {"cfs cusec cusecs", NB_DISCHARGE, {28316846592, 1e12}},
+    {"lps", NB_DISCHARGE, {1, 1000}},
 };
 
 static bool find_simple(const char *name, size_t length, NbQuantity quantity, NbUnit *unit) {
@@ -56,7 +59,59 @@ static bool find_rate(const char *name, const char *mark, const char *power, int
     return false;
 }
 
+/* An area or a volume, as in "m2" or "ft^3"; or liters. */
+static bool find_power(const char *name, size_t length, int power, NbUnit *unit) {
+    static const char *const marks[][5] = {{"2", "^2", "**2", "\xc2\xb2", "\xb2"},
+                                           {"3", "^3", "**3", "\xc2\xb3", "\xb3"}};
+    for (size_t k = 0; k < NB_COUNT(marks[0]); k++) {
+        const char *mark = marks[power - 2][k];
+        size_t cut = length - strlen(mark);
+        if (length <= strlen(mark) || strncmp(name + cut, mark, strlen(mark)) != 0 ||
+            !find_simple(name, cut, NB_LENGTH, unit))
+            continue;
+        *unit = (NbUnit){pow(unit->times, power), pow(unit->over, power)};
+        return true;
+    }
+    char word[16];
+    snprintf(word, sizeof word, "%.*s", (int)length, name);
+    *unit = (NbUnit){1, 1000};
+    return power == 3 && nb_is_among(word, "l liter liters litre litres");
+}
+
+/* One of those in a time, as in "m3/s" or "m^3.s-1". */
+static bool find_flow(const char *name, size_t length, int power, NbUnit *unit) {
+    static const char *const forms[][2] = {{"/", ""}, {"_", ""}, {"", "-1"}, {"", "^-1"}, {".", "-1"}};
+    for (size_t k = 0; k < NB_COUNT(forms); k++) {
+        size_t marks = strlen(forms[k][0]), ending = strlen(forms[k][1]);
+        if (length <= ending || strncmp(name + length - ending, forms[k][1], ending) != 0) continue;
+        for (size_t cut = 1; cut + marks + ending < length; cut++) {
+            NbUnit time;
+            if (strncmp(name + cut, forms[k][0], marks) != 0 || !find_power(name, cut, power, unit) ||
+                !find_simple(name + cut + marks, length - cut - marks - ending, NB_TIME, &time))
+                continue;
+            *unit = (NbUnit){unit->times * time.over, unit->over * time.times};
+            return true;
+        }
+    }
+    return power == 3 && find_simple(name, length, NB_DISCHARGE, unit);
+}
+
+/* As in "m2/s" or "l/s/m". A discharge alone is that through one meter. */
+static bool find_unit_discharge(const char *name, NbUnit *unit) {
+    size_t length = strlen(name);
+    if (find_flow(name, length, 2, unit) || find_flow(name, length, 3, unit)) return true;
+    const char *slash = strrchr(name, '/');
+    NbUnit width;
+    if (!slash || !find_simple(slash + 1, strlen(slash + 1), NB_LENGTH, &width) ||
+        !find_flow(name, (size_t)(slash - name), 3, unit))
+        return false;
+    *unit = (NbUnit){unit->times * width.over, unit->over * width.times};
+    return true;
+}
+
 bool nb_find_unit(const char *name, NbQuantity quantity, NbUnit *unit) {
+    if (quantity == NB_DISCHARGE) return find_flow(name, strlen(name), 3, unit);
+    if (quantity == NB_UNIT_DISCHARGE) return find_unit_discharge(name, unit);
     static const struct {
         NbQuantity quantity;
         const char *mark, *power;
@@ -87,7 +142,9 @@ const char *nb_usual_unit(NbQuantity quantity) {
                                         [NB_TIME] = "s",
                                         [NB_ANGLE] = "deg",
                                         [NB_SPEED] = "m/s",
-                                        [NB_ACCELERATION] = "m/s^2"};
+                                        [NB_ACCELERATION] = "m/s^2",
+                                        [NB_DISCHARGE] = "m^3/s",
+                                        [NB_UNIT_DISCHARGE] = "m^2/s"};
     return names[quantity];
 }
 
@@ -96,6 +153,8 @@ const char *nb_unit_examples(NbQuantity quantity) {
                                            [NB_TIME] = "s, ms or min",
                                            [NB_ANGLE] = "deg or rad",
                                            [NB_SPEED] = "m/s or mm/s",
-                                           [NB_ACCELERATION] = "m/s^2 or g"};
+                                           [NB_ACCELERATION] = "m/s^2 or g",
+                                           [NB_DISCHARGE] = "m^3/s, l/s or cfs",
+                                           [NB_UNIT_DISCHARGE] = "m^2/s or l/s/m"};
     return examples[quantity];
 }

@@ -3,7 +3,16 @@
 
 #include <stdbool.h>
 
-typedef enum { NB_LENGTH, NB_TIME, NB_ANGLE, NB_SPEED, NB_ACCELERATION } NbQuantity;
+/* A unit discharge is that through each meter of width. */
+typedef enum {
+    NB_LENGTH,
+    NB_TIME,
+    NB_ANGLE,
+    NB_SPEED,
+    NB_ACCELERATION,
+    NB_DISCHARGE,
+    NB_UNIT_DISCHARGE
+} NbQuantity;
 
 /* A value in SI units, or in degrees, is value * times / over. Dividing by 1000 rounds better than
  * multiplying by 0.001. */

@@ -39,8 +39,8 @@ typedef struct {
     /* What the defaults follow from. */
     double depth;       /* of the deepest fluid */
     double fall_height; /* from the highest fluid to the floor */
+    double floor;       /* its height */
     bool is_sealed;     /* there is no free surface at the start */
-    bool sets_pressure; /* some opening does */
     double shear_speed; /* of waves in the stiffest elastic group, or 0 */
     bool has_gauges;
 

@@ -4,21 +4,48 @@
 
 #include "engine/abi.h"
 
-/* What an opening prescribes: an inward velocity, an outward one, the pressure under a level, or none. */
+/* What an opening prescribes for now: an inward flow, an outward one, the pressure under a level, or none. */
 enum { NB_OPENING_FEEDS, NB_OPENING_DRAWS, NB_OPENING_LEVEL, NB_OPENING_FREE };
 
-/* Lengths are in radii, from the center of its face. Its speed falls with the square of the offset from
- * `peak`, times `taper`. */
+/* A wide face is cut into upright strips, each of which lets out the waves that come to it. */
+enum { NB_MOST_STRIPS = 16 };
+
+/* What the free bits of a tag hold in a casing, and in no other water. */
+enum { NB_CASING_MARK = 1 };
+
+/* In spacings: a row of a buffer is made once it is this far under the level. */
+#define NB_FLOODS_AT 0.15f
+
+/* Lengths are in radii, from the center of its face, and speeds are inward. */
 typedef struct {
     NbI64 center[3];
-    float inward[3], half_size[3], peak[3], taper[3];
-    float speed, ramp, level;
-    float spacing, depth; /* of its buffer */
-    NbU32 kind, is_round;
+    float inward[3], half_size[3];
+    float across[3];                  /* the lines that each radius holds */
+    float spacing, depth, row_height; /* of its buffer; the last is 0 unless the face is upright */
+    float ramp;
+    NbU32 is_round, lines, first_line, strips;
     int material; /* of the fluid that it brings */
+
+    /* The host sets the rest at each gauging. */
+    NbU32 kind;
+    float since;               /* its time */
+    float speed, acceleration; /* at `peak`. It falls with the square of the offset from there, */
+    float peak[3], taper[3];   /* times `taper` */
+    float levels[NB_MOST_STRIPS], rise;
+    float currents[NB_MOST_STRIPS]; /* the mean speeds */
+    float resistance;               /* the head that a counterflow meets, for each unit of its speed */
 } NbDeviceOpening;
 
-/* The counts of one look at the openings. After them come the particles that entered and left by each. */
+/* The 64-bit sums of one look: these, then those of each opening, and at a gauging those of each line. */
 enum { NB_CROSSING_BIRTHS, NB_CROSSING_DROPPED, NB_CROSSING_OPENINGS };
+
+/* The particles that entered and left by it. At a gauging, also those just before it, and their heads. */
+enum { NB_OPENING_ENTERED, NB_OPENING_LEFT, NB_OPENING_NEAR, NB_OPENING_HEADS, NB_OPENING_SUMS };
+
+/* The buffer's particles; and their shares of a prescribed speed, or else their speeds over that of sound. */
+enum { NB_LINE_HELD, NB_LINE_SPEEDS, NB_LINE_SUMS };
+
+/* What 1 is in a sum of heads or speeds. */
+#define NB_GAUGING_UNIT 0x1p24f
 
 #endif

@@ -15,28 +15,52 @@
 /* Under this share of the usual weight, what is ahead counts as air. */
 #define THIN_AHEAD 0.25f
 
+/* The same for a casing, as a weight: its deeper layers have little water in reach. */
+#define THIN_AROUND 1e-4f
+
 /* In spacings. Particles that are closer move apart, or else the water that they become would be too stiff
  * for its time step. */
 #define ELBOW_ROOM 0.95f
+
+/* In spacings: a place is taken if a particle is this near it. */
+#define HEADROOM 0.8f
+
+/* Particles stand for the water's pressure only to a fraction of a spacing's head, and that error would drive
+ * water in at one depth and out at another. So a counterflow is resisted, but with no more head than this, in
+ * spacings; a true exchange of fluids overcomes it. */
+#define MOST_RESISTED 0.3f
+#define FASTEST_OVER_MEAN 2.2f
 
 INLINE density_sums buffer_bounds(const Context *context) {
     return (density_sums){deviation_bound(context),    1.0f, 1.0f, 1.0f, 1.0f,
                           2.0f * speed_bound(context), 1.0f};
 }
 
+/* In every fourth step, `x` tells instead whether the place a row above is taken. */
+INLINE bool seeks_headroom(const Context *context) {
+    return (context->step->number & 3) == 0;
+}
+
 INLINE density_terms buffer_pair(const Context *context, const Particle *self, Neighbor other) {
-    float3 inward = FLOAT3(OPENING_OF(context, self)->inward), slope = hydrostatic_slope(context, 0.0f);
+    const global NbDeviceOpening *opening = OPENING_OF(context, self);
+    float3 inward = FLOAT3(opening->inward), slope = hydrostatic_slope(context, 0.0f);
+    real3 d = other.offset;
     real r = fast_sqrt(other.distance_squared),
-         weight = weight_at(other) * fmax(DOT(inward, other.offset), 0.0f);
-    real of_fluid = other.solid ? (real)0.0f : weight;
-    real of_movers = SOLIDS_STICK ? TAG_STICKS(other.tag) ? weight : of_fluid : of_fluid;
-    real deviation = other.scalar - mass_ratio_of(context->params, other.tag) * DOT(slope, other.offset);
-    real crowding =
-        fast_divide(fmax(1.0f - r / (ELBOW_ROOM * OPENING_OF(context, self)->spacing), 0.0f), r + 1e-6f);
+         weight = weight_at(other) * (IS_CASING(self->low.w) ? (real)1.0f : fmax(DOT(inward, d), 0.0f));
+    real of_fluid = other.solid | IS_CASING(other.tag) ? (real)0.0f : weight;
+    real of_movers = SOLIDS_STICK ? other.solid & TAG_STICKS(other.tag) ? weight : of_fluid : of_fluid;
+    real deviation = other.scalar - mass_ratio_of(context->params, other.tag) * DOT(slope, d);
+    real crowding = fast_divide(fmax(1.0f - r / (ELBOW_ROOM * opening->spacing), 0.0f), r + 1e-6f);
+    if (seeks_headroom(context)) {
+        float row = opening->row_height, room = HEADROOM * opening->spacing;
+        real apart_squared = other.distance_squared + row * (row - 2.0f * HEIGHT(d));
+        crowding = apart_squared < room * room ? fmax(1.0f - other.distance_squared, 0.0f) : (real)0.0f;
+        d.x = 1.0f;
+    }
     return (density_terms){.rate = deviation,
-                           .x = other.offset.x,
-                           .y = other.offset.y,
-                           .z = other.offset.z,
+                           .x = d.x,
+                           .y = d.y,
+                           .z = d.z,
                            .support = 1.0f,
                            .speed = DOT(inward, other.velocity),
                            .movers = 1.0f,
@@ -51,30 +75,52 @@ INLINE float3 elbow_way(const global NbDeviceOpening *opening, float3 arm, float
     return DOT(share, share) > 1.0f && DOT(way, share) > 0.0f ? way * fabs(FLOAT3(opening->inward)) : way;
 }
 
-INLINE void buffer_update(const Context *context, Particle *self, density_sums sums) {
+/* As a head, in radii: against a speed that is not between rest and a few times the mean. */
+INLINE float resist_counterflow(const global NbDeviceOpening *opening, float3 arm, float speed) {
+    float most = FASTEST_OVER_MEAN * between_strips(opening, opening->currents, arm);
+    float excess = speed - clamp(speed, fmin(most, 0.0f), fmax(most, 0.0f)),
+          limit = MOST_RESISTED * opening->spacing;
+    return clamp(-opening->resistance * excess, -limit, limit);
+}
+
+/* Sets the pressure, and gives the speed. */
+INLINE float hold_pressure(const Context *context, Particle *self, float3 arm, density_sums sums,
+                           float ahead) {
     Params p = context->params;
     const global NbDeviceOpening *opening = OPENING_OF(context, self);
-    float3 inward = FLOAT3(opening->inward), arm = opening_arm(context->space, opening, self->position);
-    float thin = THIN_AHEAD * p.weight_ahead, ahead = sums.rate / fmax(sums.support, thin), speed;
-    if (opening->kind == NB_OPENING_FEEDS || opening->kind == NB_OPENING_DRAWS) {
-        speed = opening_speed(opening, arm, context->step->time + context->dt);
-        self->scalar = ahead < 0.0f ? OWN_INSIDE(self) * ahead : ahead;
-    } else {
-        float mass_ratio = own_mass_ratio(p, opening->material << NB_TAG_MATERIAL_SHIFT),
-              own = DOT(self->velocity, inward);
-        float passing =
-            context->peak[NB_PEAK_SPEED] * context->dt * context->space->radii_per_length / p.pitch;
-        float most = own < 0.0f && DOT(arm, inward) > -opening->spacing ? LEAVING_FOLLOWS : 1.0f;
-        float following = clamp(FOLLOWS * passing, LEAST_FOLLOWS, most);
-        speed = own + following * (sums.speed - sums.movers * own) / fmax(sums.movers, thin);
-        /* Water that comes in has paid for its speed with some of its head. */
-        float head = -(DIMENSIONS == 3 ? p.hydrostatic_z : p.hydrostatic_y) * below_level(opening, arm) -
-                     0.5f * pown(fmax(speed, 0.0f), 2) / p.sound_speed_squared;
-        self->scalar = mass_ratio * fmax(head, 0.0f);
-        speed += YIELDING * sqrt(p.softness * p.sound_speed_squared / mass_ratio) * (self->scalar - ahead);
-        if (below_level(opening, arm) < 0.0f) speed = fmin(speed, 0.0f);
+    float3 inward = FLOAT3(opening->inward);
+    float mass_ratio = own_mass_ratio(p, opening->material << NB_TAG_MATERIAL_SHIFT),
+          own = DOT(self->velocity, inward);
+    float passing = context->peak[NB_PEAK_SPEED] * context->dt * context->space->radii_per_length / p.pitch;
+    float most = own < 0.0f && DOT(arm, inward) > -opening->spacing ? LEAVING_FOLLOWS : 1.0f;
+    float following = clamp(FOLLOWS * passing, LEAST_FOLLOWS, most);
+    float speed =
+        own + following * (sums.speed - sums.movers * own) / fmax(sums.movers, THIN_AHEAD * p.weight_ahead);
+    float depth = below_level(opening, arm, context->step->time + context->dt);
+    /* Water that comes in has paid for its speed with some of its head. */
+    float head = head_unit(p) * (depth + resist_counterflow(opening, arm, speed)) -
+                 0.5f * pown(fmax(speed, 0.0f), 2) / p.sound_speed_squared;
+    self->scalar = mass_ratio * fmax(head, 0.0f);
+    speed += YIELDING * sqrt(p.softness * p.sound_speed_squared / mass_ratio) * (self->scalar - ahead);
+    if (!seeks_headroom(context))
         self->shift = context->dt * context->peak[NB_PEAK_SPEED] *
                       elbow_way(opening, arm, (float3)(sums.x, sums.y, sums.z));
+    return depth < 0.0f ? fmin(speed, 0.0f) : speed;
+}
+
+INLINE void buffer_update(const Context *context, Particle *self, density_sums sums) {
+    const global NbDeviceOpening *opening = OPENING_OF(context, self);
+    float3 arm = opening_arm(context->space, opening, self->position);
+    bool is_casing = IS_CASING(self->low.w);
+    float thin = is_casing ? THIN_AROUND : THIN_AHEAD * context->params.weight_ahead;
+    float ahead = sums.rate / fmax(sums.support, thin), speed;
+    if (is_casing || opening->kind < NB_OPENING_LEVEL) {
+        speed = is_casing ? 0.0f : opening_speed(opening, arm, context->step->time + context->dt);
+        self->scalar = ahead < 0.0f ? OWN_INSIDE(self) * ahead : ahead;
+    } else {
+        speed = hold_pressure(context, self, arm, sums, ahead);
     }
-    self->velocity = speed * inward;
+    self->velocity = speed * FLOAT3(opening->inward);
+    if (seeks_headroom(context) && opening->row_height > 0.0f && !is_casing)
+        self->holder = (self->holder & (HAS_HEADROOM - 1)) | (sums.x > 0.0f ? 0 : HAS_HEADROOM);
 }

@@ -1,5 +1,9 @@
 #include "models/sph/openings/buffers.h"
 
+#include "models/sph/openings/casing.h"
+#include "models/sph/openings/discharge.h"
+#include "models/sph/openings/flows.h"
+#include "models/sph/openings/section.h"
 #include "scene/bins.h"
 #include "scene/shares.h"
 
@@ -7,24 +11,6 @@
 
 /* In spacings. */
 #define WATER_IN_REACH 0.9
-#define NARROW 3.9
-
-static NbShortText label_of(const NbScene *scene, const NbOpening *opening) {
-    return nb_item_label("openings", (size_t)(opening - nb_openings_of(scene)->items), opening->name);
-}
-
-/* Where the first water before the face is, in line with a point. */
-static void find_front(const NbScene *scene, const NbOpening *opening, const double point[3],
-                       double front[3]) {
-    memcpy(front, point, 3 * sizeof *front);
-    front[opening->axis] = opening->face.min[opening->axis] + opening->inward * scene->scale.spacing / 2;
-}
-
-/* A free solid may well start before an opening, and drift off. */
-static const NbSolid *blocker_at(const NbScene *scene, const double front[3]) {
-    const NbSolid *solid = nb_solid_around(scene, front);
-    return solid && !solid->motion.is_free ? solid : NULL;
-}
 
 /* ---- Making room ---- */
 
@@ -34,7 +20,7 @@ static NbStatus refuse_intruder(const NbScene *scene, const NbOpening *opening, 
                                        : ((const NbGroup *)scene->groups.items)[index].name;
     return nb_fail(error, NB_BAD_INPUT,
                    "%s needs the %.2g m behind its face, but %s, which %s, is there; move one",
-                   label_of(scene, opening).text, opening->device.depth * scene->space.radius,
+                   nb_opening_label(scene, opening).text, opening->device.depth * scene->space.radius,
                    nb_item_label(set == NB_SOLID ? "solids" : "particles", index, name).text,
                    set == NB_SOLID ? "moves" : "lists its particles");
 }
@@ -45,9 +31,8 @@ static NbStatus clear_set(NbScene *scene, int set, NbError *error) {
     for (size_t k = 0; k < points->count; k++) {
         const NbPoint *point = &points->items[k];
         const NbOpening *opening = nb_opening_around(scene, point->position);
-        double front[3];
-        if (opening) find_front(scene, opening, point->position, front);
-        if (!opening || (set == NB_SOLID && blocker_at(scene, front))) {
+        if (!opening && set == NB_MOBILE && nb_casing_around(scene, point->position)) continue;
+        if (!opening || (set == NB_SOLID && nb_section_blocker(scene, opening, point->position))) {
             points->items[kept++] = *point;
         } else if (set == NB_SOLID
                        ? nb_motion_displaces(&scene->solids[point->species].motion)
@@ -72,26 +57,7 @@ NbStatus nb_buffers_clear(NbScene *scene, NbError *error) {
 
 /* ---- Filling ---- */
 
-static size_t column_count(const NbOpening *opening) {
-    return (size_t)(opening->rows[(opening->axis + 1) % 3] * opening->rows[(opening->axis + 2) % 3]);
-}
-
-/* Gives whether the column is within the face, which a round one may not be. */
-static bool find_column(const NbScene *scene, const NbOpening *opening, size_t column, double front[3]) {
-    int first = (opening->axis + 1) % 3, second = (opening->axis + 2) % 3;
-    int64_t at[3] = {0};
-    at[first] = (int64_t)column % opening->rows[first];
-    at[second] = (int64_t)column / opening->rows[first];
-    double behind[3];
-    for (int axis = 0; axis < 3; axis++)
-        behind[axis] = opening->wet.min[axis] + ((double)at[axis] + 0.5) * opening->pitch[axis];
-    behind[opening->axis] = opening->face.min[opening->axis] - opening->inward * scene->scale.spacing;
-    find_front(scene, opening, behind, front);
-    return nb_opening_around(scene, behind) == opening &&
-           !(front[scene->space.dimensions - 1] > opening->keys->level);
-}
-
-/* As opening_speed in kernels/models/sph/crossing.cl. */
+/* As opening_share in kernels/models/sph/openings/crossing.cl. */
 static double profile_at(const NbScene *scene, const NbOpening *opening, const double point[3]) {
     const NbDeviceOpening *device = &opening->device;
     double center[3], product = 1, rest = 1;
@@ -99,72 +65,10 @@ static double profile_at(const NbScene *scene, const NbOpening *opening, const d
     for (int axis = 0; axis < 3; axis++) {
         double off =
             ((point[axis] - center[axis]) / scene->space.radius - device->peak[axis]) * device->taper[axis];
-        product *= 1 - off * off;
+        product *= fmax(1 - off * off, 0);
         rest -= off * off;
     }
-    return device->is_round ? rest : product;
-}
-
-static void describe(NbScene *scene, const NbOpening *opening, double area) {
-    int dimensions = scene->space.dimensions;
-    nb_text_add(&scene->notes, "%s faces %c%c, with %.4g %s open", label_of(scene, opening).text,
-                opening->inward > 0 ? '+' : '-', nb_axis_name(opening->axis), area,
-                dimensions == 3 ? "m^2" : "m");
-    if (opening->flow != 0)
-        nb_text_add(&scene->notes, ", and %s %.4g m^%d/s", opening->flow > 0 ? "feeds" : "draws",
-                    fabs(opening->flow), dimensions);
-    nb_text_add(&scene->notes, "\n");
-    double top = scene->space.box.max[dimensions - 1];
-    if (opening->device.kind == NB_OPENING_LEVEL && opening->keys->level > top &&
-        !nb_water_of(scene)->is_sealed)
-        nb_text_add(&scene->warnings,
-                    "%s: its level, %g, is above the domain, which ends at %g; check its unit\n",
-                    label_of(scene, opening).text, opening->keys->level, top);
-}
-
-/* Scales the profile so that the flow is the velocity times the area that is open. */
-static NbStatus measure_face(NbScene *scene, NbOpening *opening, NbError *error) {
-    const NbSolid *blocker = NULL;
-    double columns = 0, open = 0, profile = 0, front[3];
-    for (size_t k = 0; k < column_count(opening); k++) {
-        if (!find_column(scene, opening, k, front)) continue;
-        const NbSolid *solid = blocker_at(scene, front);
-        blocker = solid ? solid : blocker;
-        columns++;
-        open += !solid;
-        profile += solid ? 0 : profile_at(scene, opening, front);
-    }
-    NbShortText label = label_of(scene, opening);
-    if (blocker) {
-        NbShortText wall = nb_item_label("solids", (size_t)(blocker - scene->solids), blocker->keys->name);
-        if (open == 0)
-            return nb_fail(error, NB_BAD_INPUT,
-                           "%s is inside a wall, %s. Put it on the wall's wet face, where it makes its own "
-                           "hole, or check which way it faces",
-                           label.text, wall.text);
-        nb_text_add(&scene->warnings,
-                    "%s: %.0f%% of its face is inside a wall, %s, and lets no water through\n", label.text,
-                    100 * (1 - open / columns), wall.text);
-    }
-    for (int axis = 0; axis < scene->space.dimensions; axis++) {
-        double width = (opening->wet.max[axis] - opening->wet.min[axis]) / scene->scale.spacing;
-        if (axis != opening->axis && width < NARROW)
-            nb_text_add(&scene->warnings,
-                        "%s is %.2g spacings across along %c, too few to resolve; water needs about 4\n",
-                        label.text, width, nb_axis_name(axis));
-    }
-    double area_share =
-        opening->keys->round ? M_PI / 4 * (double)column_count(opening) / fmax(columns, 1) : 1;
-    double speed =
-        opening->keys->velocity.at[opening->axis] * opening->inward * area_share * open / fmax(profile, 1e-9);
-    opening->device.speed = (float)speed;
-    double area = open * area_share * pow(scene->scale.spacing, scene->space.dimensions) /
-                  opening->pitch[opening->axis];
-    opening->flow = opening->keys->velocity.at[opening->axis] * opening->inward * area;
-    opening->area = area;
-    describe(scene, opening, area);
-    scene->driven_speed = fmax(scene->driven_speed, fabs(speed));
-    return NB_OK;
+    return device->is_round ? fmax(rest, 0) : product;
 }
 
 /* That which is near an opening. */
@@ -178,7 +82,7 @@ static bool is_near_opening(const NbScene *scene, size_t point, const void *unus
     const NbOpenings *all = nb_openings_of(scene);
     for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
         double center[3], offset[3],
-            margin = opening->device.depth * scene->space.radius + 3 * scene->scale.spacing;
+            margin = (opening->device.depth + 2) * scene->space.radius + 2 * scene->scale.spacing;
         nb_box_center(&opening->face, center);
         nb_space_offset(&scene->space, center, scene->points[NB_MOBILE].items[point].position, offset);
         bool near = true;
@@ -193,16 +97,55 @@ static void note_found(size_t index, void *found) {
     *(size_t *)found = index;
 }
 
+/* That before a column, or NULL. */
+static const NbPoint *water_at(const Water *water, const double front[3]) {
+    size_t found = 0;
+    return nb_bins_visit(&water->bins, front, note_found, &found) > 0 ? &water->near.points->items[found]
+                                                                      : NULL;
+}
+
+/* As the kernels would gauge it. */
+static double find_stage(const NbScene *scene, const NbOpening *opening, const Water *water) {
+    double heads = 0, count = 0, front[3];
+    for (size_t k = 0; k < nb_section_columns(opening); k++) {
+        nb_section_front(scene, opening, k, front);
+        const NbPoint *before = opening->is_open[k] ? water_at(water, front) : NULL;
+        if (!before) continue;
+        heads += before->position[scene->space.dimensions - 1] +
+                 before->depth * nb_sph_keys(scene)->density /
+                     nb_water_of(scene)->fluids[before->material].density;
+        count++;
+    }
+    return count > 0 ? heads / count : nb_section_foot(opening);
+}
+
+static bool starts_under(const NbScene *scene, const NbOpening *opening, size_t column, double level,
+                         double front[3]) {
+    nb_section_front(scene, opening, column, front);
+    return opening->is_open[column] && !(front[scene->space.dimensions - 1] > level);
+}
+
+/* Scales the profile so that the columns under the level carry the first flow. Gives that level. */
+static double start_flow(const NbScene *scene, NbOpening *opening, const Water *water) {
+    double stage = opening->follows_stage ? find_stage(scene, opening, water) : NAN;
+    double level = nb_discharge_aim(scene, opening, 0, stage, &opening->device);
+    double shares = 0, front[3];
+    for (size_t k = 0; k < nb_section_columns(opening); k++) {
+        if (starts_under(scene, opening, k, level, front)) shares += profile_at(scene, opening, front);
+    }
+    double cell = pow(scene->scale.spacing, scene->space.dimensions) / opening->pitch[opening->axis];
+    opening->device.speed = shares > 0 ? (float)(nb_discharge_at(opening, 0, level) / (shares * cell)) : 0;
+    return level;
+}
+
 /* A column starts like the water before it, in all that the opening does not prescribe. */
-static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Water *water,
+static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Water *water, double level,
                             const double front[3], NbError *error) {
-    NbPoints *points = &scene->points[NB_MOBILE];
     NbPoint point = opening->sample;
     uint32_t kind = opening->device.kind;
     int axis = opening->axis, up = scene->space.dimensions - 1;
-    size_t found = 0;
-    if (nb_bins_visit(&water->bins, front, note_found, &found) > 0) {
-        const NbPoint *before = &water->near.points->items[found];
+    const NbPoint *before = water_at(water, front);
+    if (before) {
         point.velocity[axis] = before->velocity[axis];
         point.depth = kind == NB_OPENING_FREE ? 0 : before->depth;
     } else if (kind == NB_OPENING_DRAWS || kind == NB_OPENING_FREE) {
@@ -216,66 +159,28 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Wate
     scene->top_speed = fmax(scene->top_speed, fabsf(point.velocity[axis]));
     memcpy(point.position, front, sizeof point.position);
     for (int64_t layer = 0; layer < opening->rows[axis]; layer++) {
-        point.position[axis] =
-            opening->face.min[axis] - opening->inward * ((double)layer + 0.5) * opening->pitch[axis];
+        point.position[axis] = nb_opening_layer(opening, layer);
         if (kind == NB_OPENING_LEVEL)
             point.depth =
-                (float)(fmax(opening->keys->level - point.position[up], 0) *
+                (float)(fmax(level - point.position[up], 0) *
                         nb_water_of(scene)->fluids[point.material].density / nb_sph_keys(scene)->density);
-        NB_TRY(nb_points_add(points, point.position, NULL, error));
-        points->items[points->count - 1] = point;
+        NB_TRY(nb_points_append(&scene->points[NB_MOBILE], &point, 1, error));
         scene->held++;
     }
     return NB_OK;
 }
 
-/* Water would be drawn after the buffer's back, where particles then appear in its midst or vanish from it.
- */
-static NbStatus refuse_wet_back(const NbScene *scene, const NbOpening *opening, const NbBins *water,
-                                const double front[3], NbError *error) {
-    double back[3] = {front[0], front[1], front[2]}, depth = opening->device.depth * scene->space.radius;
-    back[opening->axis] -= opening->inward * (depth + scene->scale.spacing);
-    if (nb_bins_visit(water, back, NULL, NULL) == 0) return NB_OK;
-    return nb_fail(
-        error, NB_BAD_INPUT,
-        "%s has water behind it. Put it on the face of a solid that is a few spacings wider, and %.2g m deep",
-        label_of(scene, opening).text, depth + scene->space.radius);
-}
-
 static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const Water *water, NbError *error) {
-    NB_TRY(measure_face(scene, opening, error));
-    for (size_t k = 0; k < column_count(opening); k++) {
+    NB_TRY(nb_section_measure(scene, opening, error));
+    opening->follows_stage &= !nb_water_of(scene)->is_sealed;
+    double level = nb_prescribes_flow(&opening->given) ? start_flow(scene, opening, water)
+                                                       : nb_prescribed_level(&opening->given, 0);
+    for (size_t k = 0; k < nb_section_columns(opening); k++) {
         double front[3];
-        if (!find_column(scene, opening, k, front) || blocker_at(scene, front)) continue;
-        NB_TRY(refuse_wet_back(scene, opening, &water->bins, front, error));
-        NB_TRY(fill_column(scene, opening, water, front, error));
+        if (starts_under(scene, opening, k, level, front))
+            NB_TRY(fill_column(scene, opening, water, level, front, error));
     }
-    return NB_OK;
-}
-
-static NbStatus check_balance(const NbScene *scene, NbError *error) {
-    double in = 0, out = 0;
-    for (size_t k = 0; k < nb_openings_of(scene)->count; k++)
-        *(nb_openings_of(scene)->items[k].flow > 0 ? &in : &out) +=
-            fabs(nb_openings_of(scene)->items[k].flow);
-    if (!nb_water_of(scene)->is_sealed || nb_water_of(scene)->sets_pressure || fabs(in - out) <= 0.01 * in)
-        return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT,
-                   "openings feed %.4g m^%d/s and draw %.4g, but the vessel is full and sealed. Balance "
-                   "them, or add an outlet with no velocity",
-                   in, scene->space.dimensions, out);
-}
-
-/* In a full vessel, what is fed or drawn must also pass the openings that set no speed. */
-static void note_passing_speed(NbScene *scene) {
-    double flow = 0, area = 0;
-    for (size_t k = 0; k < nb_openings_of(scene)->count; k++) {
-        const NbOpening *opening = &nb_openings_of(scene)->items[k];
-        flow += opening->flow;
-        area += opening->device.kind >= NB_OPENING_LEVEL ? opening->area : 0;
-    }
-    if (nb_water_of(scene)->is_sealed && area > 0)
-        scene->driven_speed = fmax(scene->driven_speed, fabs(flow) / area);
+    return nb_casing_fill(scene, opening, water->near.points, error);
 }
 
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
@@ -290,6 +195,5 @@ NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     nb_bins_free(&water.bins);
     nb_subset_free(&water.near);
     NB_TRY(status);
-    note_passing_speed(scene);
-    return check_balance(scene, error);
+    return nb_flows_settle(scene, error);
 }

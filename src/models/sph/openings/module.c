@@ -13,6 +13,16 @@ static void refuse(const NbScene *scene, NbProblems *problems) {
                          &error);
 }
 
+static void check_end(const NbScene *scene, double end, NbProblems *problems) {
+    const NbOpenings *all = nb_openings_of(scene);
+    for (size_t k = 0; k < all->count; k++) {
+        NbError error;
+        NbStatus status = nb_record_check_times(&all->items[k].given.record, end, &error);
+        if (status != NB_OK) nb_error_prefix(&error, "openings.%zu.table", k);
+        nb_problems_note(problems, status, &error);
+    }
+}
+
 static bool is_used(const NbScene *scene) {
     return nb_openings_of(scene)->count > 0;
 }
@@ -43,11 +53,13 @@ const NbModule nb_openings_module = {
     .size = sizeof(NbOpenings),
     .plan = {[NB_PLAN_EXTRAS] = nb_openings_plan},
     .fill = {[NB_FILL_ADJUST] = nb_buffers_clear, [NB_FILL_INSPECT] = nb_buffers_fill},
+    .check_end = check_end,
     .is_used = is_used,
     .declare = declare,
     .run_size = sizeof(NbCrossings),
     .start = nb_crossings_start,
     .state = nb_crossings_state,
+    .sum_up = nb_crossings_sum_up,
 };
 
 /* ---- The probe ---- */

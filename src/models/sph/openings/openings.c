@@ -14,6 +14,9 @@ enum { UNIFORM, PARABOLIC };
  */
 enum { SPARE_LAYERS = 2 };
 
+/* In spacings. */
+enum { LEAST_STRIP = 6 };
+
 static const NbKey keys[] = {
     {NB_KEY(NbOpeningKeys, name, TEXT), .help = "a label for messages and probes"},
     {NB_KEY(NbOpeningKeys, min, VECTOR), .required = true, NB_ANY_SIGN, .help = "the low corner of its face"},
@@ -23,14 +26,19 @@ static const NbKey keys[] = {
      .help = "whether it is the ellipse inside that face"},
     {NB_KEY(NbOpeningKeys, velocity, VECTOR), NB_ANY_SIGN, .unit = "m/s",
      .help = "the mean, straight through the face"},
+    {NB_KEY(NbOpeningKeys, discharge, NUMBER), NB_POSITIVE, .unit = "m^3/s",
+     .help = "in place of a velocity; in 2D, for each meter of width"},
     {NB_KEY(NbOpeningKeys, level, NUMBER), NB_ANY_SIGN, .unit = "m", .help = "that of the water behind it"},
+    {NB_KEY(NbOpeningKeys, table, PATH),
+     .help = "a CSV file of time and one of discharge, velocity or level"},
+    NB_COLUMNS_KEY(NbOpeningKeys),
     {NB_KEY(NbOpeningKeys, direction, VECTOR), NB_ANY_SIGN,
      .help =
          "the way the water goes, if there is no velocity; by default in toward the domain's middle, or out"},
     {NB_KEY(NbOpeningKeys, profile, CHOICE), .preset = "\"uniform\"",
      .choices = NB_NAMES("uniform", "parabolic"), .help = "of the velocity"},
     {NB_KEY(NbOpeningKeys, ramp, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "s",
-     .help = "the time in which the velocity rises from nothing"},
+     .help = "the time in which the flow rises from nothing"},
     {NB_KEY(NbOpeningKeys, group, TEXT), .allows_index = true,
      .help = "the group that new particles join; by default the first"},
     {0}};
@@ -42,22 +50,25 @@ const NbTable *const nb_opening_tables[] = {&(const NbTable){"inlet", keys, size
 
 static NbStatus choose_kind(const NbScene *scene, int type, NbOpening *opening, NbError *error) {
     const NbOpeningKeys *given = opening->keys;
-    bool moves = given->velocity.components > 0, has_level = !isnan(given->level);
+    bool moves = nb_prescribes_flow(&opening->given), has_level = nb_prescribes_level(&opening->given);
     const char *conflict = NULL;
-    if (type == INLET && !moves && !has_level) conflict = "velocity or level is needed for an inlet";
+    if (type == INLET && !moves && !has_level)
+        conflict = "velocity or level is needed for an inlet, or else a discharge or a table";
     if (type == OUTLET && moves && has_level)
-        conflict = "level and velocity cannot both hold at an outlet; keep one";
-    if (moves && given->direction.components) conflict = "direction follows from the velocity; remove it";
-    if (!moves && given->ramp > 0) conflict = "ramp needs a velocity; remove it";
-    if (!moves && given->profile != UNIFORM) conflict = "profile needs a velocity; remove it";
+        conflict = "level cannot hold at an outlet with a velocity or a discharge; keep one";
+    if (given->velocity.components && given->direction.components)
+        conflict = "direction follows from the velocity; remove it";
+    if (!moves && given->ramp > 0) conflict = "ramp needs a velocity or a discharge; remove it";
+    if (!moves && given->profile != UNIFORM) conflict = "profile needs a velocity or a discharge; remove it";
     if (given->round && scene->space.dimensions == 2) conflict = "round is for three dimensions; remove it";
     if (given->round && moves && has_level)
-        conflict = "level is not for a round face with a velocity, which runs full; remove it";
-    if (has_level && !moves && scene->scale.gravity[scene->space.dimensions - 1] >= 0)
+        conflict = "level is not for a round face with a velocity or a discharge, which runs full; remove it";
+    if (has_level && (!moves || given->table) && nb_opening_gravity(scene) <= 0)
         conflict = "level needs model.gravity to point down the last axis";
     if (conflict) return nb_fail(error, NB_BAD_INPUT, "%s", conflict);
     int driven = type == INLET ? NB_OPENING_FEEDS : NB_OPENING_DRAWS;
     opening->device.kind = (uint32_t)(moves ? driven : has_level ? NB_OPENING_LEVEL : NB_OPENING_FREE);
+    opening->brings_water = moves ? opening->given.most_rate > 0 : has_level;
     return NB_OK;
 }
 
@@ -120,17 +131,33 @@ static NbStatus find_inward(const NbScene *scene, int type, NbOpening *opening, 
                    nb_opening_tables[type]->name);
 }
 
-/* Rows meet the edges of the face, and the layers make up for that, so that the flow is exact. */
-static NbStatus lay_buffer(const NbScene *scene, NbOpening *opening, NbError *error) {
-    int dimensions = scene->space.dimensions, up = dimensions - 1;
-    double spacing = scene->scale.spacing, level = opening->keys->level, area = 1;
-    NbBox *wet = &opening->wet;
-    *wet = opening->face;
-    if (level < wet->min[up] + 0.999 * spacing)
+/* An inlet with a velocity feeds its whole face, as a jet does; and a round one with a discharge is a pipe.
+ */
+static NbStatus find_wet_part(const NbScene *scene, int type, NbOpening *opening, NbError *error) {
+    const NbPrescribed *given = &opening->given;
+    int up = scene->space.dimensions - 1;
+    bool moves = nb_prescribes_flow(given), is_tabled = given->tabled == NB_GIVEN_LEVEL;
+    if (given->highest_level < opening->face.min[up] + 0.999 * scene->scale.spacing)
         return nb_fail(error, NB_BAD_INPUT,
-                       "level is %g; expected a spacing or more above the bottom of the face, at %g", level,
-                       wet->min[up]);
-    if (!opening->keys->round) wet->max[up] = fmin(wet->max[up], level);
+                       "%s %g; expected a spacing or more above the bottom of the face, at %g",
+                       is_tabled ? "table has a highest level of" : "level is", given->highest_level,
+                       opening->face.min[up]);
+    opening->is_upright = opening->axis != up && nb_opening_gravity(scene) > 0;
+    opening->follows_stage =
+        opening->is_upright && moves && !nb_prescribes_level(given) &&
+        (type == OUTLET || (given->rate_kind == NB_GIVEN_DISCHARGE && !opening->keys->round));
+    opening->has_surface = given->level <= opening->face.max[up];
+    opening->lattice = opening->face;
+    if (!opening->keys->round) opening->lattice.max[up] = fmin(opening->face.max[up], given->level);
+    if (moves) opening->face = opening->lattice;
+    return NB_OK;
+}
+
+/* Rows meet the edges of the face, and the layers make up for that, so that the flow is exact. */
+static void lay_buffer(const NbScene *scene, NbOpening *opening) {
+    int dimensions = scene->space.dimensions;
+    double spacing = scene->scale.spacing, area = 1;
+    const NbBox *wet = &opening->lattice;
     for (int axis = 0; axis < 3; axis++) {
         double side = wet->max[axis] - wet->min[axis];
         opening->rows[axis] = (int64_t)nb_clamp(round(side / spacing), 1, 1e9);
@@ -140,16 +167,55 @@ static NbStatus lay_buffer(const NbScene *scene, NbOpening *opening, NbError *er
     double pitch = opening->pitch[opening->axis] = pow(spacing, dimensions) / area;
     opening->rows[opening->axis] =
         (int64_t)ceil((scene->space.radius + SPARE_LAYERS * spacing) / pitch - 1e-6);
-    return NB_OK;
 }
 
-/* Its speed waits until it is known which columns are open. */
+float nb_opening_height(const NbScene *scene, const NbOpening *opening, double level) {
+    int up = scene->space.dimensions - 1;
+    return (float)((level - (opening->face.min[up] + opening->face.max[up]) / 2) / scene->space.radius);
+}
+
+/* Under a free surface the peak is there. A stage that is a spacing over the face has drowned it. */
+void nb_opening_shape_profile(const NbScene *scene, const NbOpening *opening, double level,
+                              NbDeviceOpening *device) {
+    int up = scene->space.dimensions - 1;
+    double top = opening->face.max[up], spacing = scene->scale.spacing, center[3];
+    nb_box_center(&opening->face, center);
+    bool has_surface = opening->has_surface ||
+                       (isnan(opening->given.level) && !opening->keys->round && level < top + spacing);
+    for (int axis = 0; axis < 3 && opening->keys->profile != UNIFORM; axis++) {
+        if (isinf(device->half_size[axis])) continue;
+        double bottom = opening->face.min[axis];
+        double peak = axis == up && has_surface ? fmax(fmin(level, top), bottom + spacing) : center[axis];
+        device->peak[axis] = (float)((peak - center[axis]) / scene->space.radius);
+        device->taper[axis] = (float)(scene->space.radius / (peak - bottom));
+    }
+}
+
+/* Strips are about as wide as the water is deep. */
+static void lay_lines(const NbScene *scene, NbOpening *opening) {
+    NbDeviceOpening *device = &opening->device;
+    int up = scene->space.dimensions - 1;
+    device->lines = device->strips = 1;
+    if (opening->is_upright) device->row_height = (float)(opening->pitch[up] / scene->space.radius);
+    if (opening->is_upright && up == 2) {
+        int across = nb_opening_across(scene, opening);
+        double width = opening->face.max[across] - opening->face.min[across];
+        double depth =
+            fmax(opening->given.highest_level - opening->face.min[up], LEAST_STRIP * scene->scale.spacing);
+        device->lines = (uint32_t)opening->rows[across];
+        device->across[across] = (float)(scene->space.radius / opening->pitch[across]);
+        if (device->kind == NB_OPENING_LEVEL)
+            device->strips = (uint32_t)nb_clamp(round(width / depth), 1, NB_MOST_STRIPS);
+    }
+    device->first_line = (uint32_t)nb_openings_of(scene)->line_count;
+    nb_openings_of(scene)->line_count += device->lines;
+}
+
+/* A flow's speed waits until it is known which columns are open. */
 static void describe_for_device(const NbScene *scene, NbOpening *opening) {
-    const NbOpeningKeys *given = opening->keys;
     const NbSpace *space = &scene->space;
     NbDeviceOpening *device = &opening->device;
     double center[3], radius = space->radius;
-    int up = space->dimensions - 1;
     nb_box_center(&opening->face, center);
     for (int axis = 0; axis < 3; axis++) {
         double side = opening->face.max[axis] - opening->face.min[axis];
@@ -157,33 +223,31 @@ static void describe_for_device(const NbScene *scene, NbOpening *opening) {
             side > 0 && !(nb_space_periodic(space, axis) && side > 0.999 * nb_space_side(space, axis));
         device->center[axis] = nb_space_to_fixed(space, axis, center[axis]);
         device->half_size[axis] = has_edges ? (float)(side / 2 / radius) : INFINITY;
-        if (given->profile == UNIFORM) continue;
-        double peak =
-            axis == up && has_edges && given->level <= opening->face.max[up] ? given->level : center[axis];
-        device->peak[axis] = (float)((peak - center[axis]) / radius);
-        device->taper[axis] = has_edges ? (float)(radius / (peak - opening->face.min[axis])) : 0;
     }
     device->inward[opening->axis] = (float)opening->inward;
-    device->level =
-        device->kind == NB_OPENING_LEVEL ? (float)((given->level - center[up]) / radius) : -(float)NB_LARGEST;
-    device->ramp = (float)given->ramp;
+    for (size_t k = 0; k < NB_MOST_STRIPS; k++)
+        device->levels[k] = device->kind == NB_OPENING_LEVEL
+                                ? nb_opening_height(scene, opening, nb_prescribed_level(&opening->given, 0))
+                                : -(float)NB_LARGEST;
+    device->ramp = (float)opening->keys->ramp;
     device->spacing = (float)(scene->scale.spacing / radius);
     device->depth = (float)((double)opening->rows[opening->axis] * opening->pitch[opening->axis] / radius);
-    device->is_round = given->round;
+    device->is_round = opening->keys->round;
     device->material = opening->sample.material;
+    lay_lines(scene, opening);
 }
 
-static NbBox buffer_box(const NbScene *scene, const NbOpening *opening) {
-    NbBox box = opening->device.kind == NB_OPENING_FEEDS ? opening->wet : opening->face;
+NbBox nb_opening_buffer(const NbScene *scene, const NbOpening *opening) {
+    NbBox box = opening->face;
     (opening->inward > 0 ? box.min : box.max)[opening->axis] -=
         opening->inward * opening->device.depth * scene->space.radius;
     return box;
 }
 
 static NbStatus refuse_overlap(const NbScene *scene, const NbOpening *opening, NbError *error) {
-    NbBox own = buffer_box(scene, opening);
+    NbBox own = nb_opening_buffer(scene, opening);
     for (const NbOpening *earlier = nb_openings_of(scene)->items; earlier < opening; earlier++) {
-        NbBox other = buffer_box(scene, earlier);
+        NbBox other = nb_opening_buffer(scene, earlier);
         bool meets = earlier->device.depth > 0;
         for (int axis = 0; axis < scene->space.dimensions; axis++)
             meets &= fmin(own.max[axis], other.max[axis]) - fmax(own.min[axis], other.min[axis]) >
@@ -212,10 +276,12 @@ static NbStatus choose_sample(NbScene *scene, NbOpening *opening, NbError *error
 static NbStatus plan_opening(NbScene *scene, const NbVariant *item, NbOpening *opening, NbError *error) {
     opening->keys = item->values;
     opening->name = opening->keys->name;
+    NB_TRY(nb_prescribed_read(&opening->given, opening->keys, item->kind == INLET, scene, error));
     NB_TRY(choose_kind(scene, item->kind, opening, error));
     NB_TRY(find_face(scene, opening, error));
     NB_TRY(find_inward(scene, item->kind, opening, error));
-    NB_TRY(lay_buffer(scene, opening, error));
+    NB_TRY(find_wet_part(scene, item->kind, opening, error));
+    lay_buffer(scene, opening);
     NB_TRY(choose_sample(scene, opening, error));
     describe_for_device(scene, opening);
     return refuse_overlap(scene, opening, error);
@@ -239,27 +305,37 @@ void nb_openings_plan(NbScene *scene, NbProblems *problems) {
         NbStatus status = plan_opening(scene, (const NbVariant *)scene->openings.items + k, opening, &error);
         if (status != NB_OK) nb_error_extend_path(&error, "openings.%zu", k);
         nb_problems_note(problems, status, &error);
+        nb_record_report(&opening->given.record, "openings", k, &scene->notes, &scene->warnings);
         scene->counts[NB_MOBILE] +=
             (double)opening->rows[0] * (double)opening->rows[1] * (double)opening->rows[2];
-        scene->space.overhang =
-            fmax(scene->space.overhang, (opening->device.depth + 1) * scene->space.radius);
-        nb_water_of(scene)->sets_pressure |= opening->device.kind >= NB_OPENING_LEVEL;
+        scene->space.overhang = fmax(
+            scene->space.overhang, (opening->device.depth + 1) * scene->space.radius + scene->scale.spacing);
     }
+}
+
+NbShortText nb_opening_label(const NbScene *scene, const NbOpening *opening) {
+    return nb_item_label("openings", (size_t)(opening - nb_openings_of(scene)->items), opening->name);
+}
+
+bool nb_opening_encloses(const NbScene *scene, const NbOpening *opening, const double point[3],
+                         double margin) {
+    NbBox box = nb_opening_buffer(scene, opening);
+    double center[3], offset[3], farthest = 0, across = 0;
+    nb_box_center(&box, center);
+    nb_space_offset(&scene->space, center, point, offset);
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        bool is_forward = axis == opening->axis && offset[axis] * opening->inward > 0;
+        double share = offset[axis] / ((box.max[axis] - box.min[axis]) / 2 + (is_forward ? 0 : margin));
+        farthest = fmax(farthest, fabs(share));
+        across += axis == opening->axis ? 0 : share * share;
+    }
+    return farthest < 1 + 1e-9 && (!opening->keys->round || across < 1);
 }
 
 const NbOpening *nb_opening_around(const NbScene *scene, const double point[3]) {
     const NbOpenings *all = nb_openings_of(scene);
     for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
-        NbBox box = buffer_box(scene, opening);
-        double center[3], offset[3], farthest = 0, across = 0;
-        nb_box_center(&box, center);
-        nb_space_offset(&scene->space, center, point, offset);
-        for (int axis = 0; axis < scene->space.dimensions; axis++) {
-            double share = 2 * offset[axis] / (box.max[axis] - box.min[axis]);
-            farthest = fmax(farthest, fabs(share));
-            across += axis == opening->axis ? 0 : share * share;
-        }
-        if (farthest < 1 + 1e-9 && (!opening->keys->round || across < 1)) return opening;
+        if (nb_opening_encloses(scene, opening, point, 0)) return opening;
     }
     return NULL;
 }
@@ -269,6 +345,7 @@ bool nb_openings_vent(const NbScene *scene) {
     bool vents = false;
     const NbOpenings *all = nb_openings_of(scene);
     for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++)
-        vents |= opening->device.kind >= NB_OPENING_LEVEL && !(opening->keys->level >= opening->face.max[up]);
+        vents |= opening->device.kind >= NB_OPENING_LEVEL &&
+                 !(opening->given.lowest_level >= opening->face.max[up]);
     return vents && nb_length(scene->scale.gravity) > 0;
 }

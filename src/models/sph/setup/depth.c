@@ -286,13 +286,16 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     }
     const NbOpenings *all = nb_openings_of(scene);
     for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
-        if (opening->device.kind != NB_OPENING_FEEDS && opening->device.kind != NB_OPENING_LEVEL) continue;
-        double highest_wet =
-            vertical.up > 0 ? opening->wet.max[vertical.axis] : -opening->wet.min[vertical.axis];
-        top = fmax(top, fmax(highest_wet, opening->keys->level));
-        nb_water_of(scene)->depth =
-            fmax(nb_water_of(scene)->depth, opening->keys->level - bottom_of(&opening->face, vertical));
+        if (!opening->brings_water || opening->follows_stage) continue;
+        NbBox wet = opening->face;
+        int up = scene->space.dimensions - 1;
+        wet.max[up] = fmin(wet.max[up], opening->given.highest_level);
+        double highest_wet = vertical.up > 0 ? wet.max[vertical.axis] : -wet.min[vertical.axis];
+        top = fmax(top, fmax(highest_wet, opening->given.highest_level));
+        nb_water_of(scene)->depth = fmax(nb_water_of(scene)->depth,
+                                         opening->given.highest_level - bottom_of(&opening->face, vertical));
     }
-    nb_water_of(scene)->fall_height = fmax(top - floor_height(scene, vertical), 0) * vertical.slope;
+    nb_water_of(scene)->floor = floor_height(scene, vertical);
+    nb_water_of(scene)->fall_height = fmax(top - nb_water_of(scene)->floor, 0) * vertical.slope;
     return NB_OK;
 }

@@ -1,0 +1,115 @@
+#include "models/sph/openings/discharge.h"
+
+#include "models/sph/openings/section.h"
+
+/* The stage is smoothed over this many times sqrt(depth / g), which outlasts the ringing of sound. */
+#define STAGE_LAG 0.3
+
+/* A layer is the volume of one spacing over the wet face. Counts are smoothed over the passing of so many. */
+#define SMOOTHING_LAYERS 2
+
+/* What is owed is made up over so many layers. While feeding, the first layer changes the speed by no more
+ * than GENTLE, since that much is owed only because particles count as water a little before the face. */
+#define CATCH_UP_LAYERS 4
+#define GENTLE 0.02
+#define MOST_CORRECTION 0.5
+
+/* More is given up, or a pump that has run dry would later race. */
+#define MOST_OWED_LAYERS 4
+
+/* While feeding, a buffer that fills less than this share of the wet face is about to get its rows. */
+#define LEAST_FILLED 0.8
+
+/* Times the top speed that the sound speed was chosen for. */
+#define SPEED_LIMIT 2
+
+double nb_discharge_level(const NbScene *scene, const NbOpening *opening, double time, double stage) {
+    const NbPrescribed *given = &opening->given;
+    if (!opening->is_upright) return NAN;
+    double level = opening->follows_stage ? stage : nb_prescribed_level(given, time),
+           rate = nb_prescribed_rate(given, time);
+    if (isnan(level) || rate <= 0 || given->rate_kind != NB_GIVEN_DISCHARGE) return level;
+    if (opening->follows_stage) level = fmax(level, nb_section_critical_level(scene, opening, rate));
+    return fmax(level, nb_section_least_level(scene, opening));
+}
+
+static double area_factor(const NbOpening *opening, double level) {
+    return opening->given.rate_kind == NB_GIVEN_VELOCITY ? nb_section_area(opening, level) : 1;
+}
+
+double nb_discharge_at(const NbOpening *opening, double time, double level) {
+    return nb_prescribed_rate(&opening->given, time) * area_factor(opening, level);
+}
+
+double nb_discharge_aim(const NbScene *scene, const NbOpening *opening, double time, double stage,
+                        NbDeviceOpening *device) {
+    double level = nb_discharge_level(scene, opening, time, stage);
+    device->kind = nb_prescribed_rate(&opening->given, time) < 0 ? NB_OPENING_DRAWS : NB_OPENING_FEEDS;
+    device->levels[0] = isnan(level) ? (float)NB_LARGEST : nb_opening_height(scene, opening, level);
+    nb_opening_shape_profile(scene, opening, level, device);
+    return level;
+}
+
+static void follow(double *smooth, double value, double share) {
+    *smooth += fmin(share, 1) * (value - *smooth);
+}
+
+static void follow_stage(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,
+                         const NbGauging *gauging) {
+    double foot = nb_section_foot(opening), stage = fmax(gauging->stage, foot);
+    double lag =
+        STAGE_LAG * sqrt(fmax(discharge->stage - foot, scene->scale.spacing) / nb_opening_gravity(scene));
+    follow(&discharge->stage, stage, gauging->past > 0 ? gauging->past / lag : 1);
+}
+
+/* Times the device's speed, the flow that the buffer's particles carry. */
+static double filled_area(const NbScene *scene, const NbOpening *opening, const NbGauging *gauging) {
+    int64_t shares = 0;
+    for (size_t k = 0; k < opening->device.lines; k++)
+        shares += gauging->lines[k * NB_LINE_SUMS + NB_LINE_SPEEDS];
+    return (double)shares / NB_GAUGING_UNIT * nb_water_of(scene)->volume /
+           (opening->device.depth * scene->space.radius);
+}
+
+static void keep_account(NbDischarge *discharge, const NbGauging *gauging, double asked, double layer) {
+    if (gauging->past > 0) discharge->owed += asked - (gauging->entered - discharge->entered);
+    discharge->entered = gauging->entered;
+    discharge->asked += fabs(asked);
+    double kept = nb_clamp(discharge->owed, -MOST_OWED_LAYERS * layer, MOST_OWED_LAYERS * layer);
+    discharge->missed += fabs(discharge->owed - kept);
+    discharge->owed = kept;
+    follow(&discharge->smooth_owed, kept, fabs(asked) / (SMOOTHING_LAYERS * layer));
+}
+
+/* Of the speed, for being so many layers behind. */
+static double correction(double behind, bool feeds) {
+    double first = feeds ? nb_clamp(behind, -1, 1) : 0;
+    double change = nb_clamp(first / CATCH_UP_LAYERS, -GENTLE, GENTLE) + (behind - first) / CATCH_UP_LAYERS;
+    return 1 + nb_clamp(change, -MOST_CORRECTION, MOST_CORRECTION);
+}
+
+void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,
+                        const NbGauging *gauging, NbDeviceOpening *device) {
+    double time = gauging->time, spacing = scene->scale.spacing;
+    if (opening->follows_stage) follow_stage(discharge, scene, opening, gauging);
+    double level = nb_discharge_aim(scene, opening, time, discharge->stage, device);
+    bool feeds = device->kind == NB_OPENING_FEEDS;
+    double wet = nb_section_area(opening, level), cell = nb_water_of(scene)->volume / spacing;
+    double asked =
+        nb_prescribed_integral(&opening->given, time - gauging->past, time) * area_factor(opening, level);
+    double layer = fmax(wet, cell) * spacing;
+    keep_account(discharge, gauging, asked, layer);
+
+    /* Water that is drawn comes unevenly, but what is fed keeps its rows. */
+    double filled = filled_area(scene, opening, gauging);
+    follow(&discharge->area, filled,
+           feeds || gauging->past == 0 ? 1 : fabs(asked) / (SMOOTHING_LAYERS * layer));
+    double area = fmax(discharge->area, fmax(LEAST_FILLED * opening->mean_share * wet, 0.1 * cell));
+    double gain = correction((feeds ? 1 : -1) * discharge->smooth_owed / layer, feeds) / area;
+    double limit = SPEED_LIMIT * opening->top_speed / opening->mean_share, speeds[2];
+    for (int k = 0; k < 2; k++)
+        speeds[k] =
+            nb_clamp(gain * nb_discharge_at(opening, time + k * gauging->ahead, level), -limit, limit);
+    device->speed = (float)speeds[0];
+    device->acceleration = (float)((speeds[1] - speeds[0]) / gauging->ahead);
+}
