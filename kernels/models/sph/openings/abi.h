@@ -32,8 +32,8 @@ typedef struct {
     float speed, acceleration; /* at `peak`. It falls with the square of the offset from there, */
     float peak[3], taper[3];   /* times `taper` */
     float levels[NB_MOST_STRIPS], rise;
-    float currents[NB_MOST_STRIPS]; /* the mean speeds */
-    float resistance;               /* the head that a counterflow meets, for each unit of its speed */
+    float slowest[NB_MOST_STRIPS], fastest[NB_MOST_STRIPS];
+    float resistance; /* the head that each unit of speed beyond those meets */
 } NbDeviceOpening;
 
 /* The 64-bit sums of one look: these, then those of each opening, and at a gauging those of each line. */

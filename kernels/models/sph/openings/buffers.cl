@@ -29,7 +29,6 @@
  * water in at one depth and out at another. So a counterflow is resisted, but with no more head than this, in
  * spacings; a true exchange of fluids overcomes it. */
 #define MOST_RESISTED 0.3f
-#define FASTEST_OVER_MEAN 2.2f
 
 INLINE density_sums buffer_bounds(const Context *context) {
     return (density_sums){deviation_bound(context),    1.0f, 1.0f, 1.0f, 1.0f,
@@ -75,11 +74,11 @@ INLINE float3 elbow_way(const global NbDeviceOpening *opening, float3 arm, float
     return DOT(share, share) > 1.0f && DOT(way, share) > 0.0f ? way * fabs(FLOAT3(opening->inward)) : way;
 }
 
-/* As a head, in radii: against a speed that is not between rest and a few times the mean. */
+/* As a head, in radii. */
 INLINE float resist_counterflow(const global NbDeviceOpening *opening, float3 arm, float speed) {
-    float most = FASTEST_OVER_MEAN * between_strips(opening, opening->currents, arm);
-    float excess = speed - clamp(speed, fmin(most, 0.0f), fmax(most, 0.0f)),
-          limit = MOST_RESISTED * opening->spacing;
+    float excess = fmax(speed - between_strips(opening, opening->fastest, arm), 0.0f) +
+                   fmin(speed - between_strips(opening, opening->slowest, arm), 0.0f);
+    float limit = MOST_RESISTED * opening->spacing;
     return clamp(-opening->resistance * excess, -limit, limit);
 }
 

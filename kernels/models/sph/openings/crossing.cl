@@ -6,9 +6,9 @@
 #define JOINS_AT 0.45f
 #define LEAVES_AT 0.75f
 
-/* Each row that is fed leaves at a place of its own, within a spacing from here. Else whole layers would
- * enter at once, and the volume would rise in steps. */
-#define FED_FROM 0.15f
+/* Where a flow is prescribed, each row crosses at a place of its own, within a spacing from here. Else whole
+ * layers would cross at once, and the volume would change in steps. */
+#define CROSSES_FROM 0.15f
 
 /* Water that is farther behind the face than this came another way. */
 #define OUT_OF_REACH (-1.5f)
@@ -19,7 +19,7 @@
 
 /* In spacings above the level: a row that is fed ends, and a particle that no water carries out is dropped.
  */
-#define FED_UP_TO 0.35f
+#define FED_UP_TO 0.1f
 #define STRANDED_AT 0.75f
 
 /* Of the top speed. */
@@ -85,12 +85,21 @@ INLINE bool opening_faces(const global NbDeviceOpening *opening, float3 arm, flo
     return opening->is_round ? DOT(across, across) < 1.0f : all(across < 1.0f);
 }
 
-/* In spacings. The steps are those of a sequence that spreads evenly. */
-INLINE float leaves_at(const global NbDeviceOpening *opening, float3 arm) {
-    if (opening->kind != NB_OPENING_FEEDS) return opening->kind == NB_OPENING_DRAWS ? INFINITY : LEAVES_AT;
+/* In spacings before the face. The steps are those of a sequence that spreads evenly. */
+INLINE float crossing_place(const global NbDeviceOpening *opening, float3 arm) {
     float3 steps = (float3)(0.7549f, 0.618f, 0.5698f) * (1.0f - fabs(FLOAT3(opening->inward)));
     float place = DOT(arm, steps) / opening->spacing;
-    return FED_FROM + place - floor(place);
+    return CROSSES_FROM + place - floor(place);
+}
+
+INLINE float leaves_at(const global NbDeviceOpening *opening, float3 arm) {
+    if (opening->kind >= NB_OPENING_LEVEL) return LEAVES_AT;
+    return opening->kind == NB_OPENING_FEEDS ? crossing_place(opening, arm) : INFINITY;
+}
+
+INLINE float joins_at(const global NbDeviceOpening *opening, float3 arm) {
+    if (opening->kind >= NB_OPENING_LEVEL) return JOINS_AT;
+    return opening->kind == NB_OPENING_DRAWS ? crossing_place(opening, arm) : 0.0f;
 }
 
 /* ---- A look ---- */
@@ -146,11 +155,10 @@ INLINE int look_at_water(const Look *look, long3 position, float4 motion, float 
             count_for(look, k, NB_OPENING_NEAR, 1);
             count_for(look, k, NB_OPENING_HEADS, (long)(clamp(head, -1e4f, 1e4f) * NB_GAUGING_UNIT));
         }
-        /* Water that spills over the rows that are fed has no place among them. */
-        bool feeds = opening->kind == NB_OPENING_FEEDS;
-        if (before >= (feeds ? 0.0f : JOINS_AT)) continue;
+        if (before >= joins_at(opening, arm)) continue;
         count_for(look, k, NB_OPENING_LEFT, 1);
-        if (feeds) return drop(look);
+        /* Water that spills over the rows that are fed has no place among them. */
+        if (opening->kind == NB_OPENING_FEEDS) return drop(look);
         gauge_buffer(look, k, arm, DOT(motion.xyz, inward));
         return (k + 1) << NB_HOLDER_SHIFT;
     }
@@ -172,7 +180,8 @@ INLINE int look_at_buffer(const Look *look, int holder, ulong id, long3 position
     float before = DOT(arm, inward) / spacing, from_back = before + opening->depth / spacing;
     float above = -below_level(opening, arm, look->step->time) / spacing;
     bool feeds = opening->kind == NB_OPENING_FEEDS;
-    if (from_back < (feeds ? -1.0f : JOINS_AT) || is_stranded(look, opening, above, speed)) return drop(look);
+    if (from_back < (feeds ? -1.0f : joins_at(opening, arm)) || is_stranded(look, opening, above, speed))
+        return drop(look);
     if (before > leaves_at(opening, arm)) {
         count_for(look, k, NB_OPENING_ENTERED, 1);
         if (!feeds && above > 0.0f) return 0;

@@ -104,9 +104,13 @@ static const NbPoint *water_at(const Water *water, const double front[3]) {
                                                                       : NULL;
 }
 
-/* As the kernels would gauge it. */
-static double find_stage(const NbScene *scene, const NbOpening *opening, const Water *water) {
-    double heads = 0, count = 0, front[3];
+/* Means over the water just before a face, which are NaN if there is none. */
+typedef struct {
+    double stage, speed;
+} Approach;
+
+static Approach find_approach(const NbScene *scene, const NbOpening *opening, const Water *water) {
+    double heads = 0, speeds = 0, count = 0, front[3];
     for (size_t k = 0; k < nb_section_columns(opening); k++) {
         nb_section_front(scene, opening, k, front);
         const NbPoint *before = opening->is_open[k] ? water_at(water, front) : NULL;
@@ -114,9 +118,18 @@ static double find_stage(const NbScene *scene, const NbOpening *opening, const W
         heads += before->position[scene->space.dimensions - 1] +
                  before->depth * nb_sph_keys(scene)->density /
                      nb_water_of(scene)->fluids[before->material].density;
+        speeds += opening->inward * before->velocity[opening->axis];
         count++;
     }
-    return count > 0 ? heads / count : nb_section_foot(opening);
+    return count > 0 ? (Approach){heads / count, speeds / count} : (Approach){NAN, NAN};
+}
+
+/* Haste would raise a wave in a flow that is steady already, or belie an inlet's one velocity. */
+static bool must_start_gently(const NbOpening *opening, Approach approach) {
+    const NbPrescribed *given = &opening->given;
+    bool has_one_speed = given->rate_kind == NB_GIVEN_VELOCITY && given->least_rate == given->most_rate &&
+                         given->most_rate > 0;
+    return !isnan(approach.speed) && (has_one_speed || approach.speed * nb_prescribed_rate(given, 0) > 0);
 }
 
 static bool starts_under(const NbScene *scene, const NbOpening *opening, size_t column, double level,
@@ -127,7 +140,9 @@ static bool starts_under(const NbScene *scene, const NbOpening *opening, size_t 
 
 /* Scales the profile so that the columns under the level carry the first flow. Gives that level. */
 static double start_flow(const NbScene *scene, NbOpening *opening, const Water *water) {
-    double stage = opening->follows_stage ? find_stage(scene, opening, water) : NAN;
+    Approach approach = find_approach(scene, opening, water);
+    opening->starts_gently = must_start_gently(opening, approach);
+    double stage = fmax(approach.stage, nb_section_foot(opening));
     double level = nb_discharge_aim(scene, opening, 0, stage, &opening->device);
     double shares = 0, front[3];
     for (size_t k = 0; k < nb_section_columns(opening); k++) {

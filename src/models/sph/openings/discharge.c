@@ -3,16 +3,27 @@
 #include "models/sph/openings/section.h"
 
 /* The stage is smoothed over this many times sqrt(depth / g), which outlasts the ringing of sound. */
-#define STAGE_LAG 0.3
+#define STAGE_LAG 0.2
 
 /* A layer is the volume of one spacing over the wet face. Counts are smoothed over the passing of so many. */
-#define SMOOTHING_LAYERS 2
+#define SMOOTHING_LAYERS 1
 
-/* What is owed is made up over so many layers. While feeding, the first layer changes the speed by no more
- * than GENTLE, since that much is owed only because particles count as water a little before the face. */
-#define CATCH_UP_LAYERS 4
-#define GENTLE 0.02
+/* What is owed is made up over so many layers, and changes the speed by at most this share. */
+#define CATCH_UP_LAYERS 3
 #define MOST_CORRECTION 0.5
+
+/* Where the flow stops, it is made up as if the speed were this share of the top one. The last particle is
+ * not, or the buffer would hunt for it. */
+#define LEAST_PACE 0.3
+#define TOLERATED_PARTICLES 1.5
+
+/* Water also comes into a buffer from the side. What that costs is learned over so many layers. */
+#define TRIM_LAYERS 12
+#define MOST_TRIM 0.3
+
+/* Particles cross some way before the face, so the count starts up to a layer behind. A gentle start makes
+ * that up with this share of the speed. */
+#define GENTLE 0.02
 
 /* More is given up, or a pump that has run dry would later race. */
 #define MOST_OWED_LAYERS 4
@@ -72,20 +83,27 @@ static double filled_area(const NbScene *scene, const NbOpening *opening, const 
 }
 
 static void keep_account(NbDischarge *discharge, const NbGauging *gauging, double asked, double layer) {
-    if (gauging->past > 0) discharge->owed += asked - (gauging->entered - discharge->entered);
+    /* A checkpoint may be from before the first gauging. */
+    if (gauging->past > 0 || gauging->time == 0)
+        discharge->owed += asked - (gauging->entered - discharge->entered);
     discharge->entered = gauging->entered;
     discharge->asked += fabs(asked);
     double kept = nb_clamp(discharge->owed, -MOST_OWED_LAYERS * layer, MOST_OWED_LAYERS * layer);
     discharge->missed += fabs(discharge->owed - kept);
     discharge->owed = kept;
-    follow(&discharge->smooth_owed, kept, fabs(asked) / (SMOOTHING_LAYERS * layer));
 }
 
-/* Of the speed, for being so many layers behind. */
-static double correction(double behind, bool feeds) {
-    double first = feeds ? nb_clamp(behind, -1, 1) : 0;
-    double change = nb_clamp(first / CATCH_UP_LAYERS, -GENTLE, GENTLE) + (behind - first) / CATCH_UP_LAYERS;
-    return 1 + nb_clamp(change, -MOST_CORRECTION, MOST_CORRECTION);
+/* The share of the flow to add inward, to make up what is owed. `passed` is in layers. */
+static double correction(NbDischarge *discharge, const NbOpening *opening, double layer, double passed,
+                         bool feeds) {
+    double behind = discharge->smooth_owed / layer;
+    double grace = opening->starts_gently ? fmax(1 - GENTLE * discharge->asked / layer, 0) : 0;
+    double excused = nb_clamp(behind, -grace, grace), urgent = (behind - excused) / CATCH_UP_LAYERS;
+    if (!feeds)
+        discharge->trim =
+            nb_clamp(discharge->trim - urgent * fmin(passed, 1) / TRIM_LAYERS, -MOST_TRIM, MOST_TRIM);
+    return nb_clamp(nb_clamp(excused / CATCH_UP_LAYERS, -GENTLE, GENTLE) + urgent, -MOST_CORRECTION,
+                    MOST_CORRECTION);
 }
 
 void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,
@@ -100,16 +118,26 @@ void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOp
     double layer = fmax(wet, cell) * spacing;
     keep_account(discharge, gauging, asked, layer);
 
+    double pace = gauging->past > 0 ? fabs(asked) / gauging->past : 0;
+    if (time >= opening->given.ramp &&
+        fabs(discharge->owed) > TOLERATED_PARTICLES * nb_water_of(scene)->volume)
+        pace = fmax(pace, LEAST_PACE * fmin(nb_prescribed_peak(&opening->given) * area_factor(opening, level),
+                                            opening->top_speed * wet));
+    double share = gauging->past > 0 ? pace * gauging->past / (SMOOTHING_LAYERS * layer) : 1;
+    follow(&discharge->smooth_owed, discharge->owed, share);
+
     /* Water that is drawn comes unevenly, but what is fed keeps its rows. */
-    double filled = filled_area(scene, opening, gauging);
-    follow(&discharge->area, filled,
-           feeds || gauging->past == 0 ? 1 : fabs(asked) / (SMOOTHING_LAYERS * layer));
+    follow(&discharge->area, filled_area(scene, opening, gauging), feeds ? 1 : share);
     double area = fmax(discharge->area, fmax(LEAST_FILLED * opening->mean_share * wet, 0.1 * cell));
-    double gain = correction((feeds ? 1 : -1) * discharge->smooth_owed / layer, feeds) / area;
-    double limit = SPEED_LIMIT * opening->top_speed / opening->mean_share, speeds[2];
-    for (int k = 0; k < 2; k++)
-        speeds[k] =
-            nb_clamp(gain * nb_discharge_at(opening, time + k * gauging->ahead, level), -limit, limit);
+    double extra = pace * correction(discharge, opening, layer, fabs(asked) / layer, feeds),
+           limit = SPEED_LIMIT * opening->top_speed / opening->mean_share;
+    double speeds[2];
+    for (int k = 0; k < 2; k++) {
+        double flow =
+            nb_discharge_at(opening, time + k * gauging->ahead, level) * (feeds ? 1 : 1 + discharge->trim) +
+            extra;
+        speeds[k] = nb_clamp(flow / area, feeds ? 0 : -limit, feeds ? limit : 0);
+    }
     device->speed = (float)speeds[0];
     device->acceleration = (float)((speeds[1] - speeds[0]) / gauging->ahead);
 }

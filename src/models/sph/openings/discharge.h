@@ -17,6 +17,7 @@ typedef struct {
     double stage, area;       /* smoothed; the area is that which the buffer's particles fill */
     double entered;           /* at the last gauging */
     double owed, smooth_owed; /* what should have entered, less what has */
+    double trim;              /* the share by which a flow that is drawn has been found to need more speed */
     double asked, missed;     /* in either direction: the whole so far, and the part that was given up */
 } NbDischarge;
 

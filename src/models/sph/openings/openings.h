@@ -32,9 +32,10 @@ typedef struct {
     /* Once the solids are known. */
     bool *is_open; /* for each column */
     NbFaceLine *lines;
-    double area;       /* that is open */
-    double top_speed;  /* of the mean over the face, if it is prescribed */
-    double mean_share; /* of its profile's peak */
+    bool starts_gently; /* its speed matters more than its first layer's volume */
+    double area;        /* that is open */
+    double top_speed;   /* of the mean over the face, if it is prescribed */
+    double mean_share;  /* of its profile's peak */
 } NbOpening;
 
 typedef struct {

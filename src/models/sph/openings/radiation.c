@@ -4,7 +4,7 @@
 
 /* A crossing is the time that a long wave takes to cross the domain. The mean follows the flow over this
  * many. Sooner would reflect long waves, and later would let a closed basin settle no faster. */
-#define MEAN_LAG 3.0
+#define MEAN_LAG 3.5
 
 /* The fit is a Kalman filter, which takes each correction this many times over. Of the tide's two weights:
  * the variance at the start, and what each crossing adds to it. */
@@ -12,11 +12,20 @@
 #define FIRST_VARIANCE 30.0
 #define VARIANCE_GROWTH 0.002
 
-/* Between two openings that set pressures, the flow is free to gather speed, which the lag would slow. So
- * there an error that keeps its sign for longer than any seiche could is soon removed. All in crossings. */
-#define LONGEST_HALF_WAVE 2.5
-#define DOUBT 2.0
-#define SHORT_LAG 0.075
+/* An error that keeps its sign for longer than the first of these is no wave, and is removed with the second
+ * as its lag. Both are in crossings. A closed basin would ring with a shorter lag. */
+#define LONGEST_HALF_WAVE 1.5
+#define FIRM_LAG 2.5
+
+/* Between two openings that set pressures the flow is free to gather speed, which any lag slows. So an error
+ * that outlasts a seiche too makes the lag far shorter, until that fades or waves come. */
+#define LONGEST_HALF_SEICHE 2.5
+#define SHORT_LAG 0.05
+#define URGENCY_RISES 2.0
+#define URGENCY_FADES 8.0
+
+/* In spacings: a smaller error has no sign. */
+#define LEAST_ERROR 0.02
 
 /* In units of sqrt(depth / g): the smoothing and the memory of the waves' frequency, and the longest time
  * between two gaugings. */
@@ -31,7 +40,10 @@
 #define MOST_RISE 0.5
 
 /* What a counterflow meets, in units of a long wave's impedance. */
-#define RESISTANCE 4.0
+#define RESISTANCE 2.0
+
+/* No profile in a pipe or a channel has a higher peak. */
+#define FASTEST_OVER_MEAN 2.2
 
 typedef struct {
     double depth, speed; /* the means under the level that is asked for; the speed is inward */
@@ -104,22 +116,36 @@ static void fit(NbRadiation *strip, const double terms[NB_REFERENCE_TERMS], doub
     }
 }
 
-static void remove_lasting_error(NbRadiation *strip, double error, double crossings) {
-    double sure = nb_clamp((strip->one_sided - LONGEST_HALF_WAVE) / DOUBT, 0, 1);
-    strip->weights[0] += error * (1 - exp(-sure * sure * crossings / SHORT_LAG));
+static void time_error(NbRadiation *strip, double least, double crossings) {
+    double error = strip->smooth[1];
+    strip->urgency *= exp(-crossings / URGENCY_FADES);
+    if (fabs(error) < least) return;
+    if (error * strip->one_sided < 0) {
+        if (fabs(strip->one_sided) < LONGEST_HALF_WAVE) strip->urgency /= 2;
+        strip->one_sided = 0;
+    }
+    strip->one_sided += copysign(crossings, error);
+    strip->urgency =
+        nb_clamp((fabs(strip->one_sided) - LONGEST_HALF_SEICHE) / URGENCY_RISES, strip->urgency, 1);
+}
+
+static void remove_lasting_error(NbRadiation *strip, double error, double crossings, bool flows_freely) {
+    double rate =
+        fabs(strip->one_sided) > LONGEST_HALF_WAVE && error * strip->one_sided > 0 ? 1 / FIRM_LAG : 0;
+    if (flows_freely) rate += strip->urgency * strip->urgency / SHORT_LAG;
+    strip->weights[0] += error * (1 - exp(-rate * crossings));
 }
 
 /* ---- The waves ---- */
 
 /* `elapsed` is in units of sqrt(depth / g). */
-static void listen(NbRadiation *strip, double wave, double elapsed, double crossings) {
+static void listen(NbRadiation *strip, double wave, double elapsed) {
     double share = 1 - exp(-elapsed / SMOOTHING), memory = 1 - exp(-elapsed / MEMORY),
            before = strip->smooth[1];
     strip->smooth[0] += share * (wave - strip->smooth[0]);
     strip->smooth[1] += share * (strip->smooth[0] - strip->smooth[1]);
     strip->power += memory * (pow(strip->smooth[1], 2) - strip->power);
     strip->bustle += memory * (pow((strip->smooth[1] - before) / elapsed, 2) - strip->bustle);
-    strip->one_sided = before * strip->smooth[1] > 0 ? strip->one_sided + crossings : 0;
 }
 
 /* The head for each unit of outflow that a wave of the frequency that is heard has. The head acts evenly over
@@ -152,10 +178,21 @@ static double radiate(NbRadiation *strip, const NbScene *scene, const NbOpening 
     }
     fit(strip, terms, outflow, crossings);
     double wave = outflow - nb_dot(strip->weights, terms);
-    listen(strip, wave, gauging->past / unit, crossings);
-    if (shares_pressure(scene)) remove_lasting_error(strip, wave, crossings);
+    listen(strip, wave, gauging->past / unit);
+    time_error(strip, LEAST_ERROR * scene->scale.spacing * celerity, crossings);
+    remove_lasting_error(strip, wave, crossings, shares_pressure(scene));
     return nb_clamp(wave * impedance(strip, now.depth, gravity), -MOST_RISE * now.depth,
                     MOST_RISE * now.depth);
+}
+
+/* What comes from an open pool has one speed at all depths. Other flows keep their profile, and waves theirs.
+ */
+static void bound_speeds(const NbRadiation *strip, Strip now, double exposed, float *slowest,
+                         float *fastest) {
+    double leeway = exposed * sqrt(strip->power) / now.depth, peak = FASTEST_OVER_MEAN * now.speed;
+    bool is_even = exposed > 0 && now.speed > 0;
+    *slowest = (float)((is_even ? now.speed : fmin(peak, 0)) - leeway);
+    *fastest = (float)((is_even ? now.speed : fmax(peak, 0)) + leeway);
 }
 
 double nb_radiation_steer(NbRadiation *strips, const NbScene *scene, const NbOpening *opening,
@@ -167,7 +204,7 @@ double nb_radiation_steer(NbRadiation *strips, const NbScene *scene, const NbOpe
         Strip now = measure_strip(scene, opening, gauging, k, level);
         double rise = exposed * radiate(&strips[k], scene, opening, gauging, now);
         device->levels[k] = nb_opening_height(scene, opening, level + rise);
-        device->currents[k] = (float)now.speed;
+        bound_speeds(&strips[k], now, exposed, &device->slowest[k], &device->fastest[k]);
         deepest = fmax(deepest, now.depth);
     }
     double unit = sqrt(deepest / nb_opening_gravity(scene)),

@@ -14,7 +14,8 @@ typedef struct {
     double weights[NB_REFERENCE_TERMS], covariance[NB_REFERENCE_TERMS][NB_REFERENCE_TERMS];
     double smooth[2];     /* q - q_ref, smoothed once and twice */
     double power, bustle; /* the mean squares of the latter, and of its rate of change */
-    double one_sided;     /* for how many crossings it has kept its sign */
+    double one_sided;     /* for how many crossings it has kept its sign, with that sign */
+    double urgency;       /* from 0 to 1 */
 } NbRadiation;
 
 /* There is one for each strip. Gives the longest time that the next gauging may wait. */
