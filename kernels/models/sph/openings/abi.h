@@ -16,6 +16,10 @@ enum { NB_CASING_MARK = 1 };
 /* In spacings: a row of a buffer is made once it is this far under the level. */
 #define NB_FLOODS_AT 0.15f
 
+/* Where a flow is prescribed, each row crosses at a place of its own, within a spacing from this far before
+ * the face. Else whole layers would cross at once, and the volume would change in steps. */
+#define NB_CROSSES_FROM 0.15f
+
 /* Lengths are in radii, from the center of its face, and speeds are inward. */
 typedef struct {
     NbI64 center[3];

@@ -15,8 +15,8 @@
 /* Under this share of the usual weight, what is ahead counts as air. */
 #define THIN_AHEAD 0.25f
 
-/* The same for a casing, as a weight: its deeper layers have little water in reach. */
-#define THIN_AROUND 1e-4f
+/* Of the weight that a casing gives to itself. Its deepest layer has no water in reach, but walls feel it. */
+#define CASING_WEIGHT 0.01f
 
 /* In spacings. Particles that are closer move apart, or else the water that they become would be too stiff
  * for its time step. */
@@ -46,7 +46,8 @@ INLINE density_terms buffer_pair(const Context *context, const Particle *self, N
     real3 d = other.offset;
     real r = fast_sqrt(other.distance_squared),
          weight = weight_at(other) * (IS_CASING(self->low.w) ? (real)1.0f : fmax(DOT(inward, d), 0.0f));
-    real of_fluid = other.solid | IS_CASING(other.tag) ? (real)0.0f : weight;
+    real of_casing = IS_CASING(self->low.w) ? CASING_WEIGHT * weight : (real)0.0f;
+    real of_fluid = other.solid ? (real)0.0f : IS_CASING(other.tag) ? of_casing : weight;
     real of_movers = SOLIDS_STICK ? other.solid & TAG_STICKS(other.tag) ? weight : of_fluid : of_fluid;
     real deviation = other.scalar - mass_ratio_of(context->params, other.tag) * DOT(slope, d);
     real crowding = fast_divide(fmax(1.0f - r / (ELBOW_ROOM * opening->spacing), 0.0f), r + 1e-6f);
@@ -111,7 +112,7 @@ INLINE void buffer_update(const Context *context, Particle *self, density_sums s
     const global NbDeviceOpening *opening = OPENING_OF(context, self);
     float3 arm = opening_arm(context->space, opening, self->position);
     bool is_casing = IS_CASING(self->low.w);
-    float thin = is_casing ? THIN_AROUND : THIN_AHEAD * context->params.weight_ahead;
+    float thin = THIN_AHEAD * context->params.weight_ahead * (is_casing ? CASING_WEIGHT : 1.0f);
     float ahead = sums.rate / fmax(sums.support, thin), speed;
     if (is_casing || opening->kind < NB_OPENING_LEVEL) {
         speed = is_casing ? 0.0f : opening_speed(opening, arm, context->step->time + context->dt);

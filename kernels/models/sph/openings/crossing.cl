@@ -6,10 +6,6 @@
 #define JOINS_AT 0.45f
 #define LEAVES_AT 0.75f
 
-/* Where a flow is prescribed, each row crosses at a place of its own, within a spacing from here. Else whole
- * layers would cross at once, and the volume would change in steps. */
-#define CROSSES_FROM 0.15f
-
 /* Water that is farther behind the face than this came another way. */
 #define OUT_OF_REACH (-1.5f)
 
@@ -89,7 +85,7 @@ INLINE bool opening_faces(const global NbDeviceOpening *opening, float3 arm, flo
 INLINE float crossing_place(const global NbDeviceOpening *opening, float3 arm) {
     float3 steps = (float3)(0.7549f, 0.618f, 0.5698f) * (1.0f - fabs(FLOAT3(opening->inward)));
     float place = DOT(arm, steps) / opening->spacing;
-    return CROSSES_FROM + place - floor(place);
+    return NB_CROSSES_FROM + place - floor(place);
 }
 
 INLINE float leaves_at(const global NbDeviceOpening *opening, float3 arm) {

@@ -129,7 +129,7 @@ static bool must_start_gently(const NbOpening *opening, Approach approach) {
     const NbPrescribed *given = &opening->given;
     bool has_one_speed = given->rate_kind == NB_GIVEN_VELOCITY && given->least_rate == given->most_rate &&
                          given->most_rate > 0;
-    return !isnan(approach.speed) && (has_one_speed || approach.speed * nb_prescribed_rate(given, 0) > 0);
+    return has_one_speed || approach.speed * nb_prescribed_rate(given, 0) > 0;
 }
 
 static bool starts_under(const NbScene *scene, const NbOpening *opening, size_t column, double level,
@@ -141,6 +141,8 @@ static bool starts_under(const NbScene *scene, const NbOpening *opening, size_t 
 /* Scales the profile so that the columns under the level carry the first flow. Gives that level. */
 static double start_flow(const NbScene *scene, NbOpening *opening, const Water *water) {
     Approach approach = find_approach(scene, opening, water);
+    /* With no water in its way, it starts where the count of those that enter does not lag. */
+    if (isnan(approach.speed)) opening->head_start = (NB_CROSSES_FROM + 0.5) * scene->scale.spacing;
     opening->starts_gently = must_start_gently(opening, approach);
     double stage = fmax(approach.stage, nb_section_foot(opening));
     double level = nb_discharge_aim(scene, opening, 0, stage, &opening->device);
@@ -174,7 +176,7 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Wate
     scene->top_speed = fmax(scene->top_speed, fabsf(point.velocity[axis]));
     memcpy(point.position, front, sizeof point.position);
     for (int64_t layer = 0; layer < opening->rows[axis]; layer++) {
-        point.position[axis] = nb_opening_layer(opening, layer);
+        point.position[axis] = nb_opening_layer(opening, layer) + opening->inward * opening->head_start;
         if (kind == NB_OPENING_LEVEL)
             point.depth =
                 (float)(fmax(level - point.position[up], 0) *

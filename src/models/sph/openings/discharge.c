@@ -93,10 +93,11 @@ static void keep_account(NbDischarge *discharge, const NbGauging *gauging, doubl
     discharge->owed = kept;
 }
 
-/* The share of the flow to add inward, to make up what is owed. `passed` is in layers. */
-static double correction(NbDischarge *discharge, const NbOpening *opening, double layer, double passed,
-                         bool feeds) {
-    double behind = discharge->smooth_owed / layer;
+/* The share of the flow to add inward, to make up what is owed. Less than a particle is left, so that a
+ * steady speed stays so. `passed` is in layers. */
+static double correction(NbDischarge *discharge, const NbOpening *opening, double particle, double layer,
+                         double passed, bool feeds) {
+    double behind = (discharge->smooth_owed - nb_clamp(discharge->smooth_owed, -particle, particle)) / layer;
     double grace = opening->starts_gently ? fmax(1 - GENTLE * discharge->asked / layer, 0) : 0;
     double excused = nb_clamp(behind, -grace, grace), urgent = (behind - excused) / CATCH_UP_LAYERS;
     if (!feeds)
@@ -112,15 +113,15 @@ void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOp
     if (opening->follows_stage) follow_stage(discharge, scene, opening, gauging);
     double level = nb_discharge_aim(scene, opening, time, discharge->stage, device);
     bool feeds = device->kind == NB_OPENING_FEEDS;
-    double wet = nb_section_area(opening, level), cell = nb_water_of(scene)->volume / spacing;
+    double wet = nb_section_area(opening, level), particle = nb_water_of(scene)->volume,
+           cell = particle / spacing;
     double asked =
         nb_prescribed_integral(&opening->given, time - gauging->past, time) * area_factor(opening, level);
     double layer = fmax(wet, cell) * spacing;
     keep_account(discharge, gauging, asked, layer);
 
     double pace = gauging->past > 0 ? fabs(asked) / gauging->past : 0;
-    if (time >= opening->given.ramp &&
-        fabs(discharge->owed) > TOLERATED_PARTICLES * nb_water_of(scene)->volume)
+    if (time >= opening->given.ramp && fabs(discharge->owed) > TOLERATED_PARTICLES * particle)
         pace = fmax(pace, LEAST_PACE * fmin(nb_prescribed_peak(&opening->given) * area_factor(opening, level),
                                             opening->top_speed * wet));
     double share = gauging->past > 0 ? pace * gauging->past / (SMOOTHING_LAYERS * layer) : 1;
@@ -129,7 +130,7 @@ void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOp
     /* Water that is drawn comes unevenly, but what is fed keeps its rows. */
     follow(&discharge->area, filled_area(scene, opening, gauging), feeds ? 1 : share);
     double area = fmax(discharge->area, fmax(LEAST_FILLED * opening->mean_share * wet, 0.1 * cell));
-    double extra = pace * correction(discharge, opening, layer, fabs(asked) / layer, feeds),
+    double extra = pace * correction(discharge, opening, particle, layer, fabs(asked) / layer, feeds),
            limit = SPEED_LIMIT * opening->top_speed / opening->mean_share;
     double speeds[2];
     for (int k = 0; k < 2; k++) {

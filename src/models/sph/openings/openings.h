@@ -33,6 +33,7 @@ typedef struct {
     bool *is_open; /* for each column */
     NbFaceLine *lines;
     bool starts_gently; /* its speed matters more than its first layer's volume */
+    double head_start;  /* by which its first particles stand forward */
     double area;        /* that is open */
     double top_speed;   /* of the mean over the face, if it is prescribed */
     double mean_share;  /* of its profile's peak */
