@@ -5,4 +5,4 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 "$root/scripts/setup.sh" --tests
 "$root/scripts/build.sh" >&2
-PYTHONPATH="$root/scripts" exec "$root/.venv/bin/python" -m validation --nbsim "$root/build/nbsim" "$@"
+PYTHONPATH="$root/scripts:$root/src/python" exec "$root/.venv/bin/python" -m validation --nbsim "$root/build/nbsim" "$@"

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, published, report
+from validation import bodies, exact, flows, openings, published, report
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -54,6 +54,14 @@ CASES = {
     ),
     "flume": Case("The CIEMito flume", published.flume, (15, 30), 30),
     "open_channel": Case("An open channel, laminar", flows.open_channel, (10, 20, 40), 20),
+    "reflection": Case("Waves that a level opening reflects", openings.reflection, (10, 20), 10),
+    "seiche": Case("A seiche behind a level opening", openings.seiche, (10, 20), 10),
+    "tide": Case("A tide in a basin", openings.tide, (10, 20), 10),
+    "still_pool": Case("Still water between two level openings", openings.still_pool, (10, 20), 10),
+    "steady_river": Case("A river's level at its outlet", openings.steady_river, (10, 20), 10),
+    "hydrograph": Case(
+        "A hydrograph over a sloping bed, 3D", openings.hydrograph, (12, 24), 12, "Rows across"
+    ),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
     "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),

@@ -36,6 +36,9 @@
 /* Whatever is quicker than this, times sqrt(g / depth), is more likely noise than a wave. */
 #define HIGHEST_FREQUENCY 2.0
 
+/* A buffer's speed lags as if it carried about this many spacings of water, so the level leads by as much. */
+#define BUFFER_INERTIA 1.3
+
 /* As a share of the depth. Only a bore or a dam break would need more. */
 #define MOST_RISE 0.5
 
@@ -181,8 +184,9 @@ static double radiate(NbRadiation *strip, const NbScene *scene, const NbOpening 
     listen(strip, wave, gauging->past / unit);
     time_error(strip, LEAST_ERROR * scene->scale.spacing * celerity, crossings);
     remove_lasting_error(strip, wave, crossings, shares_pressure(scene));
-    return nb_clamp(wave * impedance(strip, now.depth, gravity), -MOST_RISE * now.depth,
-                    MOST_RISE * now.depth);
+    double lead = fmin(BUFFER_INERTIA * scene->scale.spacing / now.depth / SMOOTHING, 1);
+    double rise = (wave + lead * (wave - strip->smooth[0])) * impedance(strip, now.depth, gravity);
+    return nb_clamp(rise, -MOST_RISE * now.depth, MOST_RISE * now.depth);
 }
 
 /* What comes from an open pool has one speed at all depths. Other flows keep their profile, and waves theirs.
