@@ -27,7 +27,7 @@
 
 /* Particles stand for the water's pressure only to a fraction of a spacing's head, and that error would drive
  * water in at one depth and out at another. So a counterflow is resisted, but with no more head than this, in
- * spacings; a true exchange of fluids overcomes it. */
+ * spacings; a true eddy overcomes it. */
 #define MOST_RESISTED 0.3f
 
 INLINE density_sums buffer_bounds(const Context *context) {

@@ -17,12 +17,17 @@
 #define LONGEST_HALF_WAVE 1.5
 #define FIRM_LAG 2.5
 
-/* Between two openings that set pressures the flow is free to gather speed, which any lag slows. So an error
- * that outlasts a seiche too makes the lag far shorter, until that fades or waves come. */
+/* Between two openings that set pressures the flow is free to gather speed, which any lag slows. So a fall
+ * between them at the start, or an error that outlasts a seiche too, makes the lag far shorter, until that
+ * fades or waves come. */
 #define LONGEST_HALF_SEICHE 2.5
 #define SHORT_LAG 0.05
 #define URGENCY_RISES 2.0
 #define URGENCY_FADES 8.0
+
+/* As a share of the depth. A deeper trough is no wave, but the pool pouring onto low water or a dry bed. That
+ * is urgent too, until the flow turns. */
+#define DEEPEST_TROUGH 0.25
 
 /* In spacings: a smaller error has no sign. */
 #define LEAST_ERROR 0.02
@@ -72,11 +77,26 @@ static double longest_side(const NbScene *scene) {
     return fmax(nb_space_side(&scene->space, 0), nb_space_side(&scene->space, scene->space.dimensions - 2));
 }
 
-static bool shares_pressure(const NbScene *scene) {
+/* Of the other openings that set a pressure: the most that one's first level differs; NaN if there is none.
+ */
+static double fall_to_others(const NbScene *scene, const NbOpening *opening) {
     const NbOpenings *all = nb_openings_of(scene);
-    size_t count = 0;
-    for (size_t k = 0; k < all->count; k++) count += !nb_prescribes_flow(&all->items[k].given);
-    return count > 1;
+    double most = NAN;
+    for (const NbOpening *other = all->items; other < all->items + all->count; other++) {
+        if (other == opening || nb_prescribes_flow(&other->given)) continue;
+        double fall = nb_prescribed_level(&opening->given, 0) - nb_prescribed_level(&other->given, 0);
+        most = fmax(most, nb_prescribes_level(&other->given) ? fabs(fall) : INFINITY);
+    }
+    return most;
+}
+
+/* Then an exchange flow may well be a true one, such as a salt wedge. */
+static bool densities_differ(const NbScene *scene) {
+    const NbWater *water = nb_water_of(scene);
+    bool differ = fabs(nb_sph_keys(scene)->expansion) > 0;
+    for (int k = 1; k < water->fluid_count; k++)
+        differ |= water->fluids[k].density != water->fluids[0].density;
+    return differ;
 }
 
 /* ---- The reference ---- */
@@ -128,14 +148,11 @@ static void time_error(NbRadiation *strip, double least, double crossings) {
         strip->one_sided = 0;
     }
     strip->one_sided += copysign(crossings, error);
-    strip->urgency =
-        nb_clamp((fabs(strip->one_sided) - LONGEST_HALF_SEICHE) / URGENCY_RISES, strip->urgency, 1);
 }
 
-static void remove_lasting_error(NbRadiation *strip, double error, double crossings, bool flows_freely) {
-    double rate =
-        fabs(strip->one_sided) > LONGEST_HALF_WAVE && error * strip->one_sided > 0 ? 1 / FIRM_LAG : 0;
-    if (flows_freely) rate += strip->urgency * strip->urgency / SHORT_LAG;
+static void remove_lasting_error(NbRadiation *strip, double error, double crossings) {
+    bool lasts = fabs(strip->one_sided) > LONGEST_HALF_WAVE && error * strip->one_sided > 0;
+    double rate = (lasts ? 1 / FIRM_LAG : 0) + strip->urgency * strip->urgency / SHORT_LAG;
     strip->weights[0] += error * (1 - exp(-rate * crossings));
 }
 
@@ -175,15 +192,22 @@ static double radiate(NbRadiation *strip, const NbScene *scene, const NbOpening 
     double outflow = -now.speed * now.depth, crossings = gauging->past * celerity / longest_side(scene);
     double terms[NB_REFERENCE_TERMS];
     find_terms(&opening->given, gauging->time, SMOOTHING * unit, terms);
+    double fall = fall_to_others(scene, opening);
     if (gauging->past == 0) {
         start_fit(strip, outflow, celerity * half_range(&opening->given));
+        strip->urgency = fall > LEAST_ERROR * scene->scale.spacing;
         return 0;
     }
     fit(strip, terms, outflow, crossings);
     double wave = outflow - nb_dot(strip->weights, terms);
     listen(strip, wave, gauging->past / unit);
     time_error(strip, LEAST_ERROR * scene->scale.spacing * celerity, crossings);
-    remove_lasting_error(strip, wave, crossings, shares_pressure(scene));
+    if (!isnan(fall))
+        strip->urgency =
+            nb_clamp((fabs(strip->one_sided) - LONGEST_HALF_SEICHE) / URGENCY_RISES, strip->urgency, 1);
+    if (isnan(fall) && outflow >= 0) strip->urgency = 0;
+    if (wave < -DEEPEST_TROUGH * now.depth * celerity && outflow < 0) strip->urgency = 1;
+    remove_lasting_error(strip, wave, crossings);
     double lead = fmin(BUFFER_INERTIA * scene->scale.spacing / now.depth / SMOOTHING, 1);
     double rise = (wave + lead * (wave - strip->smooth[0])) * impedance(strip, now.depth, gravity);
     return nb_clamp(rise, -MOST_RISE * now.depth, MOST_RISE * now.depth);
@@ -214,6 +238,6 @@ double nb_radiation_steer(NbRadiation *strips, const NbScene *scene, const NbOpe
     double unit = sqrt(deepest / nb_opening_gravity(scene)),
            later = nb_prescribed_level(given, gauging->time + gauging->ahead);
     device->rise = (float)((later - level) / gauging->ahead / scene->space.radius);
-    device->resistance = (float)(RESISTANCE * unit / scene->space.radius);
+    device->resistance = densities_differ(scene) ? 0 : (float)(RESISTANCE * unit / scene->space.radius);
     return exposed > 0 ? LONGEST_WAIT * unit : INFINITY;
 }
