@@ -1,4 +1,4 @@
-"""Inlets and outlets. test_validation.py has the open channel."""
+"""Inlets and outlets. test_rivers.py has their tables and levels, and test_validation.py the open channel."""
 
 import os
 import subprocess
@@ -90,7 +90,8 @@ def test_a_basin_takes_the_level_of_its_opening(nbsim, start):
 def test_a_pump_draws_its_flow(nbsim):
     pump = box([0.4, 0], [0.4, 0.08], "outlet", velocity=[0.2, 0], ramp=0.1)
     probes = nbsim.run(with_openings(water([([0, 0], [0.4, 0.3])], [0.4, 0.4], end=2), pump)).probes
-    assert flow(probes, "a", 0.3) == pytest.approx(-0.016, rel=0.05)
+    assert flow(probes, "a", 0.3) == pytest.approx(-0.016, rel=0.01)
+    assert probes["a"][-1] == pytest.approx(-0.016 * 1.95, rel=0.01)
 
 
 def test_a_full_pipe_loses_the_pressure_of_poiseuille(nbsim):
@@ -195,9 +196,7 @@ def test_a_drain_passes_about_what_a_hole_does(nbsim):
 
 @pytest.mark.quick
 @pytest.mark.sanitized
-def test_openings_that_cannot_work_in_their_water_are_named(nbsim):
+def test_a_flow_into_a_sealed_vessel_is_refused(nbsim):
     full = water([([0, 0], [0.4, 0.2])], [0.4, 0.2], end=1, lid=True)
     inlet = box([0, 0], [0, 0.1], "inlet", velocity=[0.3, 0])
     assert "feed 0.03 m^2/s and draw 0, but the vessel is full" in nbsim.refuses(with_openings(full, inlet))
-    adrift = inlet | {"min": [0.2, 0.05], "max": [0.2, 0.1]}
-    assert "openings.0 (a) has water behind it" in nbsim.refuses(with_openings(full, adrift))

@@ -73,24 +73,42 @@ static double profile_at(const NbScene *scene, const NbOpening *opening, const d
 
 /* That which is near an opening. */
 typedef struct {
-    NbSubset near;
+    NbPoints near;
     NbBins bins;
 } Water;
 
-static bool is_near_opening(const NbScene *scene, size_t point, const void *unused) {
-    (void)unused;
+static bool is_near(const NbScene *scene, const double position[3]) {
     const NbOpenings *all = nb_openings_of(scene);
     for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {
         double center[3], offset[3],
             margin = (opening->device.depth + 2) * scene->space.radius + 2 * scene->scale.spacing;
         nb_box_center(&opening->face, center);
-        nb_space_offset(&scene->space, center, scene->points[NB_MOBILE].items[point].position, offset);
+        nb_space_offset(&scene->space, center, position, offset);
         bool near = true;
         for (int axis = 0; axis < 3; axis++)
             near &= fabs(offset[axis]) < opening->face.max[axis] - center[axis] + margin;
         if (near) return true;
     }
     return false;
+}
+
+static bool is_near_opening(const NbScene *scene, size_t point, const void *unused) {
+    (void)unused;
+    return is_near(scene, scene->points[NB_MOBILE].items[point].position);
+}
+
+/* A copy, since in a run alone the subset is the scene's own points, which the buffers will join. */
+static NbStatus gather_water(NbScene *scene, Water *water, NbError *error) {
+    NbSubset subset = {0};
+    NbStatus status = nb_subset_gather(&subset, scene, is_near_opening, NULL, error);
+    for (size_t k = 0; status == NB_OK && k < subset.points->count; k++) {
+        const NbPoint *point = &subset.points->items[k];
+        if (is_near(scene, point->position)) status = nb_points_append(&water->near, point, 1, error);
+    }
+    nb_subset_free(&subset);
+    NB_TRY(status);
+    return nb_bins_create(&water->bins, &scene->space, WATER_IN_REACH * scene->scale.spacing,
+                          water->near.items, water->near.count, error);
 }
 
 static void note_found(size_t index, void *found) {
@@ -100,8 +118,7 @@ static void note_found(size_t index, void *found) {
 /* That before a column, or NULL. */
 static const NbPoint *water_at(const Water *water, const double front[3]) {
     size_t found = 0;
-    return nb_bins_visit(&water->bins, front, note_found, &found) > 0 ? &water->near.points->items[found]
-                                                                      : NULL;
+    return nb_bins_visit(&water->bins, front, note_found, &found) > 0 ? &water->near.items[found] : NULL;
 }
 
 /* Means over the water just before a face, which are NaN if there is none. */
@@ -197,20 +214,17 @@ static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const Water *wat
         if (starts_under(scene, opening, k, level, front))
             NB_TRY(fill_column(scene, opening, water, level, front, error));
     }
-    return nb_casing_fill(scene, opening, water->near.points, error);
+    return nb_casing_fill(scene, opening, &water->near, error);
 }
 
 NbStatus nb_buffers_fill(NbScene *scene, NbError *error) {
     if (nb_openings_of(scene)->count == 0) return NB_OK;
     Water water = {0};
-    NbStatus status = nb_subset_gather(&water.near, scene, is_near_opening, NULL, error);
-    if (status == NB_OK)
-        status = nb_bins_create(&water.bins, &scene->space, WATER_IN_REACH * scene->scale.spacing,
-                                water.near.points->items, water.near.points->count, error);
+    NbStatus status = gather_water(scene, &water, error);
     for (size_t k = 0; k < nb_openings_of(scene)->count && status == NB_OK; k++)
         status = fill_buffer(scene, &nb_openings_of(scene)->items[k], &water, error);
     nb_bins_free(&water.bins);
-    nb_subset_free(&water.near);
+    nb_points_free(&water.near);
     NB_TRY(status);
     return nb_flows_settle(scene, error);
 }
