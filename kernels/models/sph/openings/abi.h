@@ -41,7 +41,11 @@ typedef struct {
 } NbDeviceOpening;
 
 /* The 64-bit sums of one look: these, then those of each opening, and at a gauging those of each line. */
-enum { NB_CROSSING_BIRTHS, NB_CROSSING_DROPPED, NB_CROSSING_OPENINGS };
+enum { NB_CROSSING_BIRTHS, NB_CROSSING_DROPPED, NB_CROSSING_FAST, NB_CROSSING_BRISK, NB_CROSSING_OPENINGS };
+
+/* A particle at an opening counts as fast, or else as brisk, over these shares of the top speed. */
+#define NB_FAST_SHARE 0.7f
+#define NB_BRISK_SHARE 0.5f
 
 /* The particles that entered and left by it. At a gauging, also those just before it, and their heads. */
 enum { NB_OPENING_ENTERED, NB_OPENING_LEFT, NB_OPENING_NEAR, NB_OPENING_HEADS, NB_OPENING_SUMS };

@@ -114,6 +114,12 @@ INLINE void count_for(const Look *look, uint opening, uint sum, long term) {
     add_to_sum(look->sums, NB_CROSSING_OPENINGS + NB_OPENING_SUMS * opening + sum, term);
 }
 
+INLINE void note_speed(const Look *look, float3 velocity) {
+    float speed = sqrt(DOT(velocity, velocity)), top = look->step->peak[NB_PEAK_SPEED];
+    if (speed >= NB_BRISK_SHARE * top)
+        add_to_sum(look->sums, speed >= NB_FAST_SHARE * top ? NB_CROSSING_FAST : NB_CROSSING_BRISK, 1);
+}
+
 INLINE void gauge_buffer(const Look *look, uint k, float3 arm, float speed) {
     if (!look->gauges) return;
     const global NbDeviceOpening *opening = &look->openings[k];
@@ -145,6 +151,7 @@ INLINE int look_at_water(const Look *look, long3 position, float4 motion, float 
         float3 inward = FLOAT3(opening->inward), arm = opening_arm(look->space, opening, position);
         float before = DOT(arm, inward) / opening->spacing;
         if (before > GAUGED_TO || before < OUT_OF_REACH || !opening_faces(opening, arm, 0.0f)) continue;
+        note_speed(look, motion.xyz);
         if (look->gauges && before > GAUGED_FROM && opening->kind < NB_OPENING_LEVEL &&
             opening->row_height > 0.0f) {
             float head = HEIGHT(arm) + motion.w / (mass_ratio * look->head_unit);
@@ -176,6 +183,7 @@ INLINE int look_at_buffer(const Look *look, int holder, ulong id, long3 position
     float before = DOT(arm, inward) / spacing, from_back = before + opening->depth / spacing;
     float above = -below_level(opening, arm, look->step->time) / spacing;
     bool feeds = opening->kind == NB_OPENING_FEEDS;
+    note_speed(look, motion.xyz);
     if (from_back < (feeds ? -1.0f : joins_at(opening, arm)) || is_stranded(look, opening, above, speed))
         return drop(look);
     if (before > leaves_at(opening, arm)) {

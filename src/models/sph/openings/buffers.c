@@ -168,7 +168,8 @@ static double start_flow(const NbScene *scene, NbOpening *opening, const Water *
         if (starts_under(scene, opening, k, level, front)) shares += profile_at(scene, opening, front);
     }
     double cell = pow(scene->scale.spacing, scene->space.dimensions) / opening->pitch[opening->axis];
-    opening->device.speed = shares > 0 ? (float)(nb_discharge_at(opening, 0, level) / (shares * cell)) : 0;
+    opening->carrying_area = shares > 0 ? shares * cell : opening->area;
+    opening->device.speed = (float)(nb_discharge_at(opening, 0, level) / opening->carrying_area);
     return level;
 }
 

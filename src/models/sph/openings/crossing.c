@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* In spacings. A change forces a rebuild, and lists last about this long in any case. */
+/* In spacings that the water at the openings goes. Each change forces a rebuild. */
 #define LOOK_EVERY 0.2
 
 /* The most steps between two gaugings is within these. A look after half as many is a gauging too, so that a
@@ -46,6 +46,7 @@ NbStatus nb_crossings_start(void *part, const NbScene *scene, NbStepper *stepper
                                .steering = nb_arena_allocate(arena, all->count, sizeof(NbSteering)),
                                .devices = nb_arena_allocate(arena, all->count, sizeof(NbDeviceOpening)),
                                .settings = nb_arena_allocate(arena, all->count, sizeof(NbDeviceOpening)),
+                               .pace = 1,
                                .gauged_at = NAN,
                                .period = SHORTEST_PERIOD};
     if (!crossings->sums || !crossings->newborn || !crossings->seeds || !crossings->passed ||
@@ -96,6 +97,7 @@ void nb_crossings_state(void *part, NbState *state) {
                                           NB_SAVED("buffered", NbPopulation, held),
                                           {0}};
     static const NbStateField gaugings[] = {NB_SAVED("gauged_at", NbCrossings, gauged_at),
+                                            NB_SAVED("pace", NbCrossings, pace),
                                             NB_SAVED("waited", NbCrossings, waited),
                                             NB_SAVED("period", NbCrossings, period),
                                             {0}};
@@ -241,6 +243,9 @@ static void count_crossings(NbCrossings *crossings, NbStepper *stepper) {
         population->held += (uint64_t)(sums[NB_OPENING_LEFT] - sums[NB_OPENING_ENTERED]);
     }
     total_passed(crossings);
+    crossings->pace = crossings->sums[NB_CROSSING_FAST]    ? 1
+                      : crossings->sums[NB_CROSSING_BRISK] ? NB_FAST_SHARE
+                                                           : NB_BRISK_SHARE;
     population->held -= (uint64_t)crossings->sums[NB_CROSSING_DROPPED];
     stepper->search->removed += (uint32_t)crossings->sums[NB_CROSSING_DROPPED];
 }
@@ -272,8 +277,8 @@ NbStatus nb_crossings_stage(NbStepper *stepper, const NbStageTime *time, NbError
     crossings->waited++;
     bool must_gauge =
         isnan(crossings->gauged_at) || (crossings->keeps_time && crossings->waited >= crossings->period);
-    if (!must_gauge && stepper->population.travel * scene->space.radius < LOOK_EVERY * scene->scale.spacing)
-        return NB_OK;
+    double gone = crossings->pace * stepper->population.travel * scene->space.radius / scene->scale.spacing;
+    if (!must_gauge && gone < LOOK_EVERY) return NB_OK;
     stepper->population.travel = 0;
     return look(crossings, stepper, time, must_gauge || 2 * crossings->waited >= crossings->period, error);
 }

@@ -24,6 +24,7 @@ typedef struct {
     char *settings; /* room to save those */
     bool devices_are_sent;
 
+    double pace;            /* the most that the speeds at the openings are of the top one */
     bool keeps_time;        /* some opening needs its gaugings even while the water rests */
     double gauged_at;       /* NaN before the first */
     int64_t waited, period; /* the steps since then, and the most */

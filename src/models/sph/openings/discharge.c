@@ -107,37 +107,45 @@ static double correction(NbDischarge *discharge, const NbOpening *opening, doubl
                     MOST_CORRECTION);
 }
 
-void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,
-                        const NbGauging *gauging, NbDeviceOpening *device) {
-    double time = gauging->time, spacing = scene->scale.spacing;
-    if (opening->follows_stage) follow_stage(discharge, scene, opening, gauging);
-    double level = nb_discharge_aim(scene, opening, time, discharge->stage, device);
-    bool feeds = device->kind == NB_OPENING_FEEDS;
-    double wet = nb_section_area(opening, level), particle = nb_water_of(scene)->volume,
-           cell = particle / spacing;
-    double asked =
-        nb_prescribed_integral(&opening->given, time - gauging->past, time) * area_factor(opening, level);
-    double layer = fmax(wet, cell) * spacing;
+/* How the flow becomes a speed: the area that carries it, and a flow to add, inward. */
+typedef struct {
+    double area, extra;
+} Setting;
+
+static Setting follow_count(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,
+                            const NbGauging *gauging, double level, bool feeds) {
+    const NbPrescribed *given = &opening->given;
+    double wet = nb_section_area(opening, level), factor = area_factor(opening, level), past = gauging->past;
+    double particle = nb_water_of(scene)->volume, layer = fmax(wet * scene->scale.spacing, particle);
+    double asked = factor * nb_prescribed_integral(given, gauging->time - past, gauging->time);
     keep_account(discharge, gauging, asked, layer);
 
-    double pace = gauging->past > 0 ? fabs(asked) / gauging->past : 0;
-    if (time >= opening->given.ramp && fabs(discharge->owed) > TOLERATED_PARTICLES * particle)
-        pace = fmax(pace, LEAST_PACE * fmin(nb_prescribed_peak(&opening->given) * area_factor(opening, level),
-                                            opening->top_speed * wet));
-    double share = gauging->past > 0 ? pace * gauging->past / (SMOOTHING_LAYERS * layer) : 1;
+    double pace = past > 0 ? fabs(asked) / past : 0;
+    if (gauging->time >= given->ramp && fabs(discharge->owed) > TOLERATED_PARTICLES * particle)
+        pace = fmax(pace, LEAST_PACE * fmin(nb_prescribed_peak(given) * factor, opening->top_speed * wet));
+    double share = past > 0 ? pace * past / (SMOOTHING_LAYERS * layer) : 1;
     follow(&discharge->smooth_owed, discharge->owed, share);
 
     /* Water that is drawn comes unevenly, but what is fed keeps its rows. */
     follow(&discharge->area, filled_area(scene, opening, gauging), feeds ? 1 : share);
-    double area = fmax(discharge->area, fmax(LEAST_FILLED * opening->mean_share * wet, 0.1 * cell));
-    double extra = pace * correction(discharge, opening, particle, layer, fabs(asked) / layer, feeds),
-           limit = SPEED_LIMIT * opening->top_speed / opening->mean_share;
-    double speeds[2];
+    double extra = pace * correction(discharge, opening, particle, layer, fabs(asked) / layer, feeds);
+    double area = fmax(discharge->area, LEAST_FILLED * opening->mean_share * layer / scene->scale.spacing);
+    return (Setting){feeds ? area : area / (1 + discharge->trim), extra};
+}
+
+void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,
+                        const NbGauging *gauging, NbDeviceOpening *device) {
+    if (opening->follows_stage) follow_stage(discharge, scene, opening, gauging);
+    double level = nb_discharge_aim(scene, opening, gauging->time, discharge->stage, device);
+    bool feeds = device->kind == NB_OPENING_FEEDS;
+    /* A closed vessel makes the counts agree by itself, and to correct them would only squeeze its water. */
+    Setting setting = nb_openings_of(scene)->are_closed
+                          ? (Setting){opening->carrying_area}
+                          : follow_count(discharge, scene, opening, gauging, level, feeds);
+    double limit = SPEED_LIMIT * opening->top_speed / opening->mean_share, speeds[2];
     for (int k = 0; k < 2; k++) {
-        double flow =
-            nb_discharge_at(opening, time + k * gauging->ahead, level) * (feeds ? 1 : 1 + discharge->trim) +
-            extra;
-        speeds[k] = nb_clamp(flow / area, feeds ? 0 : -limit, feeds ? limit : 0);
+        double flow = nb_discharge_at(opening, gauging->time + k * gauging->ahead, level) + setting.extra;
+        speeds[k] = nb_clamp(flow / setting.area, feeds ? 0 : -limit, feeds ? limit : 0);
     }
     device->speed = (float)speeds[0];
     device->acceleration = (float)((speeds[1] - speeds[0]) / gauging->ahead);

@@ -80,7 +80,7 @@ static void weigh(const NbOpenings *all, double time, Balance *worst, double *la
 /* What is fed or drawn must pass the openings that set no speed, or else balance. Tables are linear between
  * their rows, so the worst time is at one. */
 static NbStatus check_full_vessel(NbScene *scene, NbError *error) {
-    const NbOpenings *all = nb_openings_of(scene);
+    NbOpenings *all = nb_openings_of(scene);
     Balance worst = {0};
     double largest = 0, free_area = 0;
     weigh(all, 0, &worst, &largest);
@@ -90,6 +90,7 @@ static NbStatus check_full_vessel(NbScene *scene, NbError *error) {
         free_area += nb_prescribes_flow(&opening->given) ? 0 : opening->area;
     }
     double excess = fabs(worst.in - worst.out);
+    all->are_closed = free_area == 0;
     if (free_area > 0) scene->driven_speed = fmax(scene->driven_speed, excess / free_area);
     if (free_area > 0 || excess <= MOST_IMBALANCE * largest) return NB_OK;
     nb_error_set(error, "openings feed %.4g m^%d/s and draw %.4g", worst.in, scene->space.dimensions,

@@ -32,17 +32,19 @@ typedef struct {
     /* Once the solids are known. */
     bool *is_open; /* for each column */
     NbFaceLine *lines;
-    bool starts_gently; /* its speed matters more than its first layer's volume */
-    double head_start;  /* by which its first particles stand forward */
-    double area;        /* that is open */
-    double top_speed;   /* of the mean over the face, if it is prescribed */
-    double mean_share;  /* of its profile's peak */
+    bool starts_gently;   /* its speed matters more than its first layer's volume */
+    double head_start;    /* by which its first particles stand forward */
+    double area;          /* that is open */
+    double carrying_area; /* at the start: its flow over the speed at its profile's peak */
+    double top_speed;     /* of the mean over the face, if it is prescribed */
+    double mean_share;    /* of its profile's peak */
 } NbOpening;
 
 typedef struct {
     NbOpening *items;
     size_t count;
     size_t line_count; /* of all */
+    bool are_closed;   /* they all set flows, in a vessel that is full and sealed */
 } NbOpenings;
 
 extern const NbTable *const nb_opening_tables[];
