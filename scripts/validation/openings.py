@@ -57,9 +57,10 @@ def seiche(bench: Bench, rows: int) -> Outcome:
     )
 
 
-def tide(bench: Bench, rows: int, period: float = 8) -> Outcome:
-    """In the second period, against the standing wave of linear theory whose height at the mouth is the table's."""
-    times, height = np.linspace(0, 2 * period, 161), 0.03
+def tide(bench: Bench, rows: int) -> Outcome:
+    """In the second period, against linear theory's standing wave of the table's height at the mouth."""
+    period, height = 8, 0.03
+    times = np.linspace(0, 2 * period, 161)
     table = bench.write_table(
         "tide.csv", "time,level", times, DEPTH + height * np.sin(2 * np.pi * times / period)
     )
@@ -131,7 +132,8 @@ def integral(times: Any, flows: Any, until: Array) -> Array:
     """Of a table that is linear between its rows."""
     fine = np.linspace(0, until[-1], 10001)
     flow = np.interp(fine, times, flows)
-    return np.interp(until, fine, np.append(0, np.cumsum(np.diff(fine) * (flow[1:] + flow[:-1]) / 2)))
+    volume = np.append(0, np.cumsum(np.diff(fine) * (flow[1:] + flow[:-1]) / 2))
+    return np.asarray(np.interp(until, fine, volume))
 
 
 def hydrograph(bench: Bench, rows: int) -> Outcome:

@@ -112,6 +112,14 @@ def test_a_discharge_over_a_sloping_bed_in_3d(tmp_path):
     assert at_end.passes
 
 
+def test_equal_flows_do_not_squeeze_a_sealed_pipe(nbsim):
+    scenario = water([([0, 0], [0.4, 0.15])], [0.4, 0.15], end=2, lid=True)
+    scenario["particles"][0]["velocity"] = [0.3, 0]
+    ends = [box([x, 0], [x, 0.15], kind, discharge=0.045) for x, kind in ((0, "inlet"), (0.4, "outlet"))]
+    last = nbsim.run(with_openings(scenario, *ends), "model.gravity=[0,0]").last
+    assert abs(last.pressure.mean()) < 1000 * 0.3**2
+
+
 def test_a_pump_that_runs_dry_says_so(nbsim):
     pump = box([0.5, 0], [0.5, 0.05], "outlet", discharge=0.03)
     result = nbsim.run(pond(0.04, pump, end=1))

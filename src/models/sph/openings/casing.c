@@ -95,13 +95,13 @@ static void note_depth(size_t index, void *user) {
 
 static NbStatus add_point(NbScene *scene, const NbOpening *opening, const NbPoints *water, const NbBins *bins,
                           const double position[3], NbError *error) {
+    NbPoint point = opening->sample;
     if (nb_opening_around(scene, position) ||
         nb_solids_distance(scene, position) < CLEARANCE * scene->scale.spacing ||
         nb_casing_around(scene, position) != opening)
         return NB_OK;
     Sounding sounding = {scene, water, position};
     nb_bins_visit(bins, position, note_depth, &sounding);
-    NbPoint point = opening->sample;
     memcpy(point.position, position, sizeof point.position);
     point.depth = (float)sounding.depth;
     point.shortfall = (float)NB_CASING_MARK / NB_TAG_WHOLE;
