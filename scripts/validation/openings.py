@@ -20,7 +20,7 @@ def run_basin(bench: Bench, rows: int, settings: dict[str, Any]) -> Any:
     return bench.probes()
 
 
-def reflection_at(bench: Bench, rows: int, kh: float) -> float:
+def reflection_at(bench: Bench, rows: int, kh: float, more: dict[str, Any] | None = None) -> float:
     """The record starts once a reflection would have come back to the paddle."""
     from nbsim import open as open_run  # Only this case needs the package.
     from nbsim import waves
@@ -32,7 +32,7 @@ def reflection_at(bench: Bench, rows: int, kh: float) -> float:
     gauges = [length - 0.4 - wavelength * share for share in (0.25, 0.15, 0)]
     ends = ["domain.max", "particles.0.shape.max", "solids.0.shape.max", "openings.0.min", "openings.0.max"]
     settings = {f"{end}.0": length for end in ends} | {f"probes.{k}.at": [x] for k, x in enumerate(gauges)}
-    settings |= {"solids.1.motion.period": period, "solids.1.motion.ramp": period}
+    settings |= {"solids.1.motion.period": period, "solids.1.motion.ramp": period} | (more or {})
     bench.run(
         "validation/open_flume.json", settings | {"model.spacing": spacing, "time.end": start + 3 * period}
     )

@@ -51,6 +51,13 @@ def test_waves_leave_by_a_level_opening(tmp_path, kh):
     assert openings.reflection_at(Bench(COMMAND, tmp_path), 10, kh) < 0.1
 
 
+def test_waves_leave_while_a_tide_comes_in(tmp_path):
+    bench, times = Bench(COMMAND, tmp_path), np.linspace(0, 10, 51)
+    tide = bench.write_table("tide.csv", "time,level", times, 0.2 + 0.02 * np.sin(0.3 * times))
+    assert openings.reflection_at(bench, 10, 1, {"openings.0.level": None, "openings.0.table": tide}) < 0.1
+    assert bench.probes()["c"][-50:].mean() == pytest.approx(0.22, abs=0.004)
+
+
 def test_a_tide_floods_a_dry_basin_and_leaves_it_again(nbsim):
     tide = rows(nbsim, "level", [0, 2.5, 4.5, 7], [-0.02, 0.12, 0.12, -0.02])
     scenario = with_openings(water([], [0.25, 0.3], end=8), TALL | {"table": tide})

@@ -12,6 +12,11 @@
 #define FIRST_VARIANCE 30.0
 #define VARIANCE_GROWTH 0.002
 
+/* The fit reflects a little of each wave. So it slows, to no less than the second of these, while the error
+ * is mostly of waves that are quicker than the first, in radians for each crossing. */
+#define QUICK_WAVES 2.5
+#define LEAST_HASTE 0.3
+
 /* An error that keeps its sign for longer than the first of these is no wave, and is removed with the second
  * as its lag. Both are in crossings. A closed basin would ring with a shorter lag. */
 #define LONGEST_HALF_WAVE 1.5
@@ -123,14 +128,15 @@ static void start_fit(NbRadiation *strip, double outflow, double tidal_flow) {
     strip->covariance[1][1] = strip->covariance[2][2] = FIRST_VARIANCE;
 }
 
-/* The step is implicit, so it is stable however long. */
-static void fit(NbRadiation *strip, const double terms[NB_REFERENCE_TERMS], double outflow,
-                double crossings) {
+/* The step is implicit, so it is stable however long. The mean keeps its lag at any haste. */
+static void fit(NbRadiation *strip, const double terms[NB_REFERENCE_TERMS], double outflow, double crossings,
+                double haste) {
     double gains[NB_REFERENCE_TERMS];
     for (int k = 0; k < NB_REFERENCE_TERMS; k++) gains[k] = nb_dot(strip->covariance[k], terms);
     double spread = crossings * nb_dot(gains, terms), miss = outflow - nb_dot(strip->weights, terms);
-    nb_add_scaled(strip->weights, FIT_GAIN * crossings * miss / (1 + FIT_GAIN * spread), gains,
+    nb_add_scaled(strip->weights, haste * FIT_GAIN * crossings * miss / (1 + FIT_GAIN * spread), gains,
                   strip->weights);
+    strip->weights[0] += (1 - haste) * miss * fmin(crossings / MEAN_LAG, 1);
     for (int k = 0; k < NB_REFERENCE_TERMS; k++) {
         double *row = strip->covariance[k];
         nb_add_scaled(row, -crossings * gains[k] / (1 + spread), gains, row);
@@ -168,10 +174,14 @@ static void listen(NbRadiation *strip, double wave, double elapsed) {
     strip->bustle += memory * (pow((strip->smooth[1] - before) / elapsed, 2) - strip->bustle);
 }
 
+static double frequency_of(const NbRadiation *strip) {
+    return nb_clamp(sqrt(strip->bustle / (strip->power + 1e-300)), 0.01, HIGHEST_FREQUENCY);
+}
+
 /* The head for each unit of outflow that a wave of the frequency that is heard has. The head acts evenly over
  * the depth, and only part of that goes into such a wave, whose pressure fades downward. */
 static double impedance(const NbRadiation *strip, double depth, double gravity) {
-    double frequency = nb_clamp(sqrt(strip->bustle / (strip->power + 1e-300)), 0.01, HIGHEST_FREQUENCY);
+    double frequency = frequency_of(strip);
     double kh = 2 * M_PI / nb_wavelength(&(NbSea){.period = 2 * M_PI / frequency, .depth = 1, .gravity = 1});
     double part = pow(sinh(kh) / kh, 2) / (0.5 + sinh(2 * kh) / (4 * kh));
     return frequency / kh / (part * sqrt(gravity * depth));
@@ -198,7 +208,9 @@ static double radiate(NbRadiation *strip, const NbScene *scene, const NbOpening 
         strip->urgency = fall > LEAST_ERROR * scene->scale.spacing;
         return 0;
     }
-    fit(strip, terms, outflow, crossings);
+    double haste =
+        nb_clamp(QUICK_WAVES * now.depth / longest_side(scene) / frequency_of(strip), LEAST_HASTE, 1);
+    fit(strip, terms, outflow, crossings, opening->given.usual_rise > 0 ? haste : 1);
     double wave = outflow - nb_dot(strip->weights, terms);
     listen(strip, wave, gauging->past / unit);
     time_error(strip, LEAST_ERROR * scene->scale.spacing * celerity, crossings);
