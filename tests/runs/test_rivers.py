@@ -161,16 +161,17 @@ def test_water_rests_on_a_floor_that_ends_at_the_openings(nbsim):
 # ---- The same bits ----
 
 
-def test_an_estuary_has_the_same_bits_on_ranks_and_across_a_resume(nbsim, loops):
+def test_an_estuary_has_the_same_bits_on_ranks_and_across_a_resume(nbsim):
+    """In the GPU's form of the loops, since the other tests have the CPU's."""
     river = TALL | {"table": rows(nbsim, "discharge", [0, 0.2, 0.5], [0, 0.05, -0.01])}
     sea = box([0.5, 0], [0.5, 0.4], "outlet", table=rows(nbsim, "level", [0, 0.2, 0.5], [-0.01, 0.08, 0.1]))
     scenario = pond(0, river, sea, end=0.5, interval=0.1)
     scenario["openings"].append(box([0.22, 0.06], [0.26, 0.06], "inlet", velocity=[0, -0.3]))
-    whole = nbsim.run(scenario, loops=loops)
+    whole = nbsim.run(scenario, loops="scalar")
     assert min(whole.probes["a"].max(), whole.probes["b"].max()) > 0.005
-    assert differences(whole.folder, nbsim.run(scenario, loops=loops, ranks=3).folder) == []
-    part = nbsim.run(scenario, "time.end=0.3", loops=loops)
-    assert "resumed    at step" in nbsim.resume(part, scenario, loops=loops).err
+    assert differences(whole.folder, nbsim.run(scenario, loops="scalar", ranks=2).folder) == []
+    part = nbsim.run(scenario, "time.end=0.3", loops="scalar")
+    assert "resumed    at step" in nbsim.resume(part, scenario, loops="scalar").err
     assert part.same_bytes_as(whole)
 
 

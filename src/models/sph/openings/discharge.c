@@ -8,8 +8,10 @@
 /* A layer is the volume of one spacing over the wet face. Counts are smoothed over the passing of so many. */
 #define SMOOTHING_LAYERS 1
 
-/* What is owed is made up over so many layers, and changes the speed by at most this share. */
+/* What is owed is made up over so many layers, or sooner where water is drawn, which comes unevenly. It
+ * changes the speed by at most this share. */
 #define CATCH_UP_LAYERS 3
+#define DRAWN_CATCH_UP_LAYERS 1.5
 #define MOST_CORRECTION 0.5
 
 /* Where the flow stops, it is made up as if the speed were this share of the top one. The last particle is
@@ -99,7 +101,8 @@ static double correction(NbDischarge *discharge, const NbOpening *opening, doubl
                          double passed, bool feeds) {
     double behind = (discharge->smooth_owed - nb_clamp(discharge->smooth_owed, -particle, particle)) / layer;
     double grace = opening->starts_gently ? fmax(1 - GENTLE * discharge->asked / layer, 0) : 0;
-    double excused = nb_clamp(behind, -grace, grace), urgent = (behind - excused) / CATCH_UP_LAYERS;
+    double excused = nb_clamp(behind, -grace, grace),
+           urgent = (behind - excused) / (feeds ? CATCH_UP_LAYERS : DRAWN_CATCH_UP_LAYERS);
     if (!feeds)
         discharge->trim =
             nb_clamp(discharge->trim - urgent * fmin(passed, 1) / TRIM_LAYERS, -MOST_TRIM, MOST_TRIM);

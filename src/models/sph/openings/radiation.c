@@ -15,7 +15,7 @@
 /* The fit reflects a little of each wave. So it slows, to no less than the second of these, while the error
  * is mostly of waves that are quicker than the first, in radians for each crossing. */
 #define QUICK_WAVES 2.5
-#define LEAST_HASTE 0.3
+#define LEAST_HASTE 0.2
 
 /* An error that keeps its sign for longer than the first of these is no wave, and is removed with the second
  * as its lag. Both are in crossings. A closed basin would ring with a shorter lag. */
@@ -209,7 +209,7 @@ static double radiate(NbRadiation *strip, const NbScene *scene, const NbOpening 
         return 0;
     }
     double haste =
-        nb_clamp(QUICK_WAVES * now.depth / longest_side(scene) / frequency_of(strip), LEAST_HASTE, 1);
+        nb_clamp(pow(QUICK_WAVES * now.depth / longest_side(scene) / frequency_of(strip), 2), LEAST_HASTE, 1);
     fit(strip, terms, outflow, crossings, opening->given.usual_rise > 0 ? haste : 1);
     double wave = outflow - nb_dot(strip->weights, terms);
     listen(strip, wave, gauging->past / unit);
