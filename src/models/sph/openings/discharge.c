@@ -30,8 +30,10 @@
 /* More is given up, or a pump that has run dry would later race. */
 #define MOST_OWED_LAYERS 4
 
-/* While feeding, a buffer that fills less than this share of the wet face is about to get its rows. */
+/* A buffer counts as filling at least this share of the wet face, lest it race while it waits for water or
+ * for its rows. Whole rows may well fill only half of a thin stream that is fed. */
 #define LEAST_FILLED 0.8
+#define LEAST_FED 0.4
 
 /* Times the top speed that the sound speed was chosen for. */
 #define SPEED_LIMIT 2
@@ -132,7 +134,8 @@ static Setting follow_count(NbDischarge *discharge, const NbScene *scene, const 
     /* Water that is drawn comes unevenly, but what is fed keeps its rows. */
     follow(&discharge->area, filled_area(scene, opening, gauging), feeds ? 1 : share);
     double extra = pace * correction(discharge, opening, particle, layer, fabs(asked) / layer, feeds);
-    double area = fmax(discharge->area, LEAST_FILLED * opening->mean_share * layer / scene->scale.spacing);
+    double area = fmax(discharge->area, (feeds ? LEAST_FED : LEAST_FILLED) * opening->mean_share * layer /
+                                            scene->scale.spacing);
     return (Setting){feeds ? area : area / (1 + discharge->trim), extra};
 }
 
