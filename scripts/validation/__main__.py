@@ -60,7 +60,7 @@ CASES = {
     "still_pool": Case("Still water between two level openings", openings.still_pool, (10, 20), 10),
     "steady_river": Case("A river's level at its outlet", openings.steady_river, (10, 20), 10),
     "hydrograph": Case(
-        "A hydrograph over a sloping bed, 3D", openings.hydrograph, (12, 24), 12, "Rows across"
+        "A hydrograph over a sloping bed, 3D", openings.hydrograph, (12, 24), 24, "Rows across"
     ),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
     "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),

@@ -19,7 +19,7 @@
 #define LEAST_PACE 0.3
 #define TOLERATED_PARTICLES 1.5
 
-/* Water also comes into a buffer from the side. What that costs is learned over so many layers. */
+/* Water does not quite keep up with a buffer that draws it. By how much is learned over so many layers. */
 #define TRIM_LAYERS 12
 #define MOST_TRIM 0.3
 
@@ -30,10 +30,8 @@
 /* More is given up, or a pump that has run dry would later race. */
 #define MOST_OWED_LAYERS 4
 
-/* A buffer counts as filling at least this share of the wet face, lest it race while it waits for water or
- * for its rows. Whole rows may well fill only half of a thin stream that is fed. */
-#define LEAST_FILLED 0.8
-#define LEAST_FED 0.4
+/* The rows that are fed count as filling at least this share of the wet face, lest the first ones race. */
+#define LEAST_FILLED 0.4
 
 /* Times the top speed that the sound speed was chosen for. */
 #define SPEED_LIMIT 2
@@ -131,12 +129,12 @@ static Setting follow_count(NbDischarge *discharge, const NbScene *scene, const 
     double share = past > 0 ? pace * past / (SMOOTHING_LAYERS * layer) : 1;
     follow(&discharge->smooth_owed, discharge->owed, share);
 
-    /* Water that is drawn comes unevenly, but what is fed keeps its rows. */
-    follow(&discharge->area, filled_area(scene, opening, gauging), feeds ? 1 : share);
     double extra = pace * correction(discharge, opening, particle, layer, fabs(asked) / layer, feeds);
-    double area = fmax(discharge->area, (feeds ? LEAST_FED : LEAST_FILLED) * opening->mean_share * layer /
-                                            scene->scale.spacing);
-    return (Setting){feeds ? area : area / (1 + discharge->trim), extra};
+
+    /* Water is drawn over the whole of the wet face, but is fed only by the rows that there are. */
+    double area = opening->mean_share * layer / scene->scale.spacing;
+    if (!feeds) return (Setting){area / (1 + discharge->trim), extra};
+    return (Setting){fmax(filled_area(scene, opening, gauging), LEAST_FILLED * area), extra};
 }
 
 void nb_discharge_steer(NbDischarge *discharge, const NbScene *scene, const NbOpening *opening,

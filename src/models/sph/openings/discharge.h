@@ -14,7 +14,7 @@ typedef struct {
 
 /* Saved as doubles. Volumes are inward. */
 typedef struct {
-    double stage, area;       /* smoothed; the area is that which the buffer's particles fill */
+    double stage;             /* smoothed */
     double entered;           /* at the last gauging */
     double owed, smooth_owed; /* what should have entered, less what has */
     double trim;              /* the share by which a flow that is drawn has been found to need more speed */
