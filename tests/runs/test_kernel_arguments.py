@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from harness import example
+from test_harbor import harbor
 from test_rules import gossip
 
 # Lays each launch's arguments out as a driver would, and prints where the last one ends.
@@ -37,7 +38,13 @@ def busiest_water(_):
 
 @pytest.mark.quick_cases("busiest_water")
 @pytest.mark.parametrize(
-    "make", [fullest_rule, busiest_water, lambda nbsim: fullest_rule(nbsim) | {"sweep": {"seed": [1, 2]}}]
+    "make",
+    [
+        fullest_rule,
+        busiest_water,
+        lambda nbsim: harbor(nbsim, 2, 0.001),
+        lambda nbsim: fullest_rule(nbsim) | {"sweep": {"seed": [1, 2]}},
+    ],
 )
 def test_arguments_fit_any_device(nbsim, make):
     spy = nbsim.folder / "spy.so"

@@ -1,6 +1,6 @@
 #include "models/sph/openings/radiation.h"
 
-#include "solids/waves.h"
+#include "solids/waves/linear.h"
 
 /* A crossing is the time that a long wave takes to cross the domain. The mean follows the flow over this
  * many. Sooner would reflect long waves, and later would let a closed basin settle no faster. */
@@ -182,7 +182,7 @@ static double frequency_of(const NbRadiation *strip) {
  * the depth, and only part of that goes into such a wave, whose pressure fades downward. */
 static double impedance(const NbRadiation *strip, double depth, double gravity) {
     double frequency = frequency_of(strip);
-    double kh = 2 * M_PI / nb_wavelength(&(NbSea){.period = 2 * M_PI / frequency, .depth = 1, .gravity = 1});
+    double kh = nb_wavenumber(&(NbFlume){.depth = 1, .gravity = 1}, frequency);
     double part = pow(sinh(kh) / kh, 2) / (0.5 + sinh(2 * kh) / (4 * kh));
     return frequency / kh / (part * sqrt(gravity * depth));
 }
