@@ -65,7 +65,7 @@ CASES = {
     "solitary": Case("Solitary waves", waves.solitary, (15, 25, 40), 25),
     "focused": Case("Focused groups", waves.focused, (15, 25, 40), 25),
     "overtopping": Case(
-        "Overtopping of a dike", waves.overtopping, (4, 6), 6, "Rows in the significant height"
+        "Overtopping of a dike", waves.overtopping, (4, 6, 10), 6, "Rows in the significant height"
     ),
     "flume": Case("The CIEMito flume", published.flume, (15, 30), 30),
     "open_channel": Case("An open channel, laminar", flows.open_channel, (10, 20, 40), 20),

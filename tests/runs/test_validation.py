@@ -35,7 +35,7 @@ def slow(case, rows):
         (flows.piston_waves, 5),
         (waves.solitary, 15),
         slow(waves.focused, 25),
-        slow(waves.second_order, 5),
+        slow(waves.second_order, 3),
         (flows.open_channel, 20),
         (flows.rough_channel, 20),
         (flows.conduction, 40),
