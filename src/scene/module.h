@@ -76,7 +76,7 @@ struct NbModule {
     NbStatus (*inherit)(NbScene *scene, size_t group, const NbGroupTraits *traits, NbError *error);
     void (*plan[NB_PLAN_PHASES])(NbScene *scene, NbProblems *problems);
     NbStatus (*fill[NB_FILL_PHASES])(NbScene *scene, NbError *error);
-    void (*check_end)(const NbScene *scene, double end,
+    void (*check_end)(NbScene *scene, double end,
                       NbProblems *problems); /* once the run's last time is known */
     void (*free)(NbScene *scene);
 

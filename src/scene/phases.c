@@ -141,7 +141,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
                                                                                   : NB_OK;
 }
 
-NbStatus nb_scene_check_end(const NbScene *scene, double end, NbError *error) {
+NbStatus nb_scene_check_end(NbScene *scene, double end, NbError *error) {
     NbProblems problems = {0};
     for (size_t k = 0; k < scene->module_count; k++) {
         if (scene->modules[k]->check_end) scene->modules[k]->check_end(scene, end, &problems);

@@ -8,5 +8,5 @@ void nb_scene_offer_module(NbScene *scene, const NbModule *module, NbProblems *p
 
 void nb_scene_plan(NbScene *scene, NbProblems *problems);
 NbStatus nb_scene_fill(NbScene *scene, NbError *error);
-NbStatus nb_scene_check_end(const NbScene *scene, double end, NbError *error);
+NbStatus nb_scene_check_end(NbScene *scene, double end, NbError *error);
 void nb_scene_free(NbScene *scene);

@@ -56,7 +56,7 @@ static NbStatus inspect(NbScene *scene, NbError *error) {
         (NbField){"volume_share", NB_VIEW, NB_F32, 1, .is_for_solids = true, .view = volume_share}, error);
 }
 
-static void check_end(const NbScene *scene, double end, NbProblems *problems) {
+static void check_end(NbScene *scene, double end, NbProblems *problems) {
     for (size_t k = 0; k < scene->solid_count; k++) {
         NbError error;
         NbStatus status = nb_record_check_times(&scene->solids[k].motion.record, end, &error);

@@ -237,6 +237,22 @@ def test_a_wrong_table_is_named(nbsim, text, more, words):
 
 
 @pytest.mark.quick
+@pytest.mark.parametrize(
+    ("times", "values", "warns"),
+    [
+        ([0, 3, 6], [0, 2, 1], True),
+        ([0, 0.3, 0.6], [0, 1, 1], True),
+        ([0, 3, 6], [0, 1, 1], False),
+        ([0, 3], [0, 1], False),
+        ([0, 3, 10], [0, 2, 1], False),
+    ],
+)
+def test_a_table_that_breaks_off_draws_a_warning(nbsim, times, values, warns):
+    scenario = pond(0.1, TALL | {"table": rows(nbsim, "velocity", times, values)}, end=10)
+    assert ("its last row holds until 10 s" in check(nbsim, scenario)) == warns
+
+
+@pytest.mark.quick
 def test_a_sealed_vessel_must_balance_at_a_tables_peak(nbsim):
     inlet = box([0, 0], [0, 0.1], "inlet", table=rows(nbsim, "discharge", [0, 3, 6], [0.01, 0.04, 0.01]))
     full = water([([0, 0], [0.4, 0.2])], [0.4, 0.2], end=1, lid=True)

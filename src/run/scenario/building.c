@@ -260,7 +260,7 @@ static NbStatus check_budget(const NbScenario *scenario, const NbScenarioSource 
 }
 
 /* A run of so many steps has an end only once its time step is known. */
-static NbStatus check_end(const NbScenario *scenario, NbError *error) {
+static NbStatus check_end(NbScenario *scenario, NbError *error) {
     const NbTimeOptions *time = &scenario->config.time;
     double end = isnan(time->end)
                      ? (double)time->steps * nb_scenario_time_step(scenario, scenario->setup.plan.peak)

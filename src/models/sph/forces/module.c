@@ -59,7 +59,7 @@ static NbStatus settle(NbScene *scene, NbError *error) {
     return NB_OK;
 }
 
-static void check_end(const NbScene *scene, double end, NbProblems *problems) {
+static void check_end(NbScene *scene, double end, NbProblems *problems) {
     const NbForces *forces = forces_of(scene);
     for (size_t k = 0; k < forces->items.count; k++) {
         NbError error;

@@ -13,13 +13,26 @@ static void refuse(const NbScene *scene, NbProblems *problems) {
                          &error);
 }
 
-static void check_end(const NbScene *scene, double end, NbProblems *problems) {
+/* Two rows are a ramp, which is meant to be held. A longer table that ends early may have a wrong unit. */
+static void warn_of_early_end(NbScene *scene, const NbOpening *opening, double end) {
+    const NbTrack *track = &opening->given.record.track;
+    if (track->count <= 2 || nb_track_end(track) > 0.98 * end) return;
+    const double *last = nb_track_row(track, track->count - 1) + opening->given.tabled;
+    if (*last == *(last - track->width) && nb_track_end(track) > 0.1 * end) return;
+    nb_text_add(
+        &scene->warnings,
+        "%s: its table ends at %g s, and its last row holds until %g s. Check the unit of its times, or "
+        "add a row at the end\n",
+        nb_opening_label(scene, opening).text, nb_track_end(track), end);
+}
+
+static void check_end(NbScene *scene, double end, NbProblems *problems) {
     const NbOpenings *all = nb_openings_of(scene);
     for (size_t k = 0; k < all->count; k++) {
         NbError error;
         NbStatus status = nb_record_check_times(&all->items[k].given.record, end, &error);
         if (status != NB_OK) nb_error_prefix(&error, "openings.%zu.table", k);
-        nb_problems_note(problems, status, &error);
+        if (nb_problems_note(problems, status, &error)) warn_of_early_end(scene, &all->items[k], end);
     }
 }
 
