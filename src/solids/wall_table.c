@@ -1,6 +1,11 @@
 #include "solids/wall_table.h"
 
+#include "base/parallel.h"
+
 #include <stdlib.h>
+
+/* A row may take a hundred distances to a mesh. */
+enum { ROWS_WORTH_A_THREAD = 1024 };
 
 typedef float Row[4];
 
@@ -8,6 +13,19 @@ typedef float Row[4];
 typedef struct {
     uint32_t first_id, first_row, has_rows, unused;
 } Heading;
+
+typedef struct {
+    const NbScene *scene;
+    NbWallTable table;
+    const NbPoint *points;
+    Row *rows;
+} Finding;
+
+static void find_rows(void *context, size_t first, size_t end) {
+    const Finding *finding = context;
+    for (size_t k = first; k < end; k++)
+        finding->table.find_row(finding->scene, &finding->points[k], finding->rows[k]);
+}
 
 /* A solid's ids go through the ranks in turn. */
 static NbStatus write_rows(const NbScene *scene, NbWallTable table, size_t solid, NbBuffer *buffer,
@@ -17,7 +35,8 @@ static NbStatus write_rows(const NbScene *scene, NbWallTable table, size_t solid
            count = nb_species_end(walls, solid) - first;
     Row *own = calloc(count + 1, sizeof *own);
     if (!own) return nb_fail_memory(error);
-    for (size_t k = 0; k < count; k++) table.find_row(scene, &walls->items[first + k], own[k]);
+    nb_parallel_for(count, ROWS_WORTH_A_THREAD, find_rows,
+                    &(Finding){scene, table, walls->items + first, own});
     NbGathered all = {0};
     NbStatus status = nb_ranks_gather(scene->ranks, own, count, sizeof *own, &all, error);
     if (status == NB_OK)

@@ -42,7 +42,7 @@ typedef struct {
     float hinge[3];  /* from its center, as it is drawn */
     float normal[3]; /* as the base is drawn; zero if there is none */
     float height;    /* of the hinge over that surface */
-    NbU32 base, is_joined;
+    NbU32 base;
 } NbDeviceRecess;
 
 #endif

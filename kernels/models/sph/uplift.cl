@@ -41,12 +41,16 @@ INLINE Patch patch_toward(const Context *context, long3 position, int tag, float
     return patch;
 }
 
-INLINE bool is_joined(const Context *context, int tag) {
-#if SOLIDS_ARE_JOINED
-    return context->recesses[TAG_SPECIES(tag)].is_joined;
-#else
+/* Rules out most wall particles at the cost of one look. A corner in a recess may be far from any surface. */
+INLINE bool may_be_in_patch(const Context *context, long3 position, int tag, float3 area, float depth) {
+    if (DOT(area, area) < 1e-8f) return false;
+    if (SOLIDS_ARE_JOINED) return true;
+    SlabSpans near =
+        slabs_near(context->space, position, SLANT * (depth + 1.5f * OPEN_GAP * context->params.pitch));
+    FOR_COLLIDERS_IN (k, WALLS(context), near) {
+        if (context->colliders[k].solid != TAG_SPECIES(tag)) return true;
+    }
     return false;
-#endif
 }
 
 /* A floor is only a few spacings thick, and a mesh has no inside. So a corner that dips deep is known by the
@@ -66,7 +70,7 @@ INLINE Patch patch_in_recess(const Context *context, long3 position, int tag) {
     return (Patch){0.0f};
 }
 
-/* A hinged solid leans on the other at any angle, dips into it, and may run along a wall too. So it looks
+/* A solid may lean on the other at any angle, dip into it at a hinge, and run along a wall too. So it looks
  * both ways along every axis for a patch that is not among those found, whichever way its face is turned. */
 INLINE Patch patch_along(const Context *context, long3 position, int tag, int axis, float depth,
                          float3 *found) {
@@ -98,13 +102,9 @@ INLINE void press_patch(const Context *context, long3 position, int tag, Patch p
 
 /* Adds the patches' pressure on an outward area, which is in volumes of a particle over a radius. */
 INLINE void press(const Context *context, long3 position, int tag, float3 area, float depth, float sign) {
-    if (!is_joined(context, tag)) {
-        press_patch(context, position, tag, patch_toward(context, position, tag, area, depth, 1.0f), area,
-                    depth, sign);
-        return;
-    }
+    if (!may_be_in_patch(context, position, tag, area, depth)) return;
     float3 found[2] = {(float3)0.0f, (float3)0.0f};
-    for (int axis = DIMENSIONS - 1; axis >= 0 && DOT(area, area) > 1e-8f; axis--) {
+    for (int axis = DIMENSIONS - 1; axis >= 0; axis--) {
         Patch patch = patch_along(context, position, tag, axis, depth, found);
         press_patch(context, position, tag, patch, area, depth, sign);
     }
@@ -148,12 +148,8 @@ GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) 
         long3 position = position_join(low[i], high[i]);
         float4 face = wall_row(faces, tag, id[i]);
         float3 area = times(pose->rotation, face.xyz), found[2] = {(float3)0.0f, (float3)0.0f};
-        if (!is_joined(&context, tag)) {
-            Patch patch = patch_toward(&context, position, tag, area, face.w, 1.0f);
-            add_to_rim(&context, position, tag, patch, area, face.w, velocity[i].w, sums);
-            continue;
-        }
-        for (int axis = DIMENSIONS - 1; axis >= 0 && DOT(area, area) > 1e-8f; axis--) {
+        if (!may_be_in_patch(&context, position, tag, area, face.w)) continue;
+        for (int axis = DIMENSIONS - 1; axis >= 0; axis--) {
             Patch patch = patch_along(&context, position, tag, axis, face.w, found);
             if (!patch.is_buried)
                 add_to_rim(&context, position, tag, patch, area, face.w, velocity[i].w, sums);

@@ -60,16 +60,8 @@ static void find_face(const NbScene *scene, const NbPoint *point, float face[4])
     if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
     double depth = solid->slack - nb_solid_distance(solid, drawn);
     face[3] = (float)(depth / scene->space.radius);
-    if (solid->rigid.is_joined) {
-        add_reachable(scene, solid, drawn, depth,
-                      2 * nb_kernel_gradient(scene) * scene->scale.spacing * (1 - point->shortfall), face);
-        return;
-    }
-    for (int side = 0; side < 2 * scene->space.dimensions && depth < 1.5 * scene->scale.spacing; side++) {
-        double beside[3] = {drawn[0], drawn[1], drawn[2]}, sign = side % 2 ? 1 : -1;
-        beside[side / 2] += sign * scene->scale.spacing;
-        face[side / 2] -= (float)(sign * (1 - point->shortfall) * solid_share(scene, solid, beside));
-    }
+    add_reachable(scene, solid, drawn, depth,
+                  2 * nb_kernel_gradient(scene) * scene->scale.spacing * (1 - point->shortfall), face);
 }
 
 static bool is_free(const NbSolid *solid) {
@@ -152,8 +144,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
 static NbDeviceRecess recess_of(const NbScene *scene, size_t solid) {
     NbRecess recess = nb_clearances_recess(scene, solid);
     NbDeviceRecess device = {.height = (float)(recess.height / scene->space.radius),
-                             .base = (uint32_t)recess.base,
-                             .is_joined = scene->solids[solid].rigid.is_joined};
+                             .base = (uint32_t)recess.base};
     for (int axis = 0; axis < 3; axis++) {
         device.hinge[axis] = (float)(recess.hinge[axis] / scene->space.radius);
         device.normal[axis] = (float)recess.normal[axis];
