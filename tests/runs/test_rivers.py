@@ -243,6 +243,7 @@ def test_a_wrong_table_is_named(nbsim, text, more, words):
         ([0, 3, 6], [0, 2, 1], True),
         ([0, 0.3, 0.6], [0, 1, 1], True),
         ([0, 3, 6], [0, 1, 1], False),
+        ([0, 3, 6], [0, 1, 0], False),
         ([0, 3], [0, 1], False),
         ([0, 3, 10], [0, 2, 1], False),
     ],

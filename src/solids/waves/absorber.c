@@ -125,8 +125,8 @@ void nb_absorber_steer(const NbAbsorber *absorber, NbAbsorberMemory *memory, dou
     if (isnan(memory->still)) memory->still = reading;
     double unexplained = straightened(absorber, reading - memory->still) - own_reading(absorber, memory);
     memory->still += absorber->forgetting * since * unexplained;
-    double centering =
-        fmin(absorber->centering * (1 + pow(offset / absorber->travel, 6)), 0.1 / absorber->lag);
+    double lag = fmax(absorber->lag, since),
+           centering = fmin(absorber->centering * (1 + pow(offset / absorber->travel, 6)), 0.1 / lag);
     double wanted = -unexplained / 2 - centering * offset;
-    *correction = (NbCorrection){time, offset, speed, (wanted - speed) / fmax(absorber->lag, since)};
+    *correction = (NbCorrection){time, offset, speed, (wanted - speed) / lag};
 }

@@ -4,9 +4,11 @@
 
 #include <math.h>
 
+#define LEAST_CREST 1e-12 /* m */
+
 static const char *conflict_of(const NbWaveKeys *keys, bool is_flap) {
     bool is_solitary = keys->spectrum == NB_SOLITARY_WAVE, is_group = keys->spectrum == NB_FOCUSED_GROUP;
-    if (keys->height == 0 && (!keys->absorb || is_solitary || is_group))
+    if (is_solitary || is_group ? keys->height < LEAST_CREST : keys->height == 0 && !keys->absorb)
         return "height is 0, which makes no waves. Give one; or, for a paddle that only absorbs, "
                "\"absorb\": true and the period of the waves that will come";
     if (is_solitary && is_flap)

@@ -18,7 +18,8 @@ static void warn_of_early_end(NbScene *scene, const NbOpening *opening, double e
     const NbTrack *track = &opening->given.record.track;
     if (track->count <= 2 || nb_track_end(track) > 0.98 * end) return;
     const double *last = nb_track_row(track, track->count - 1) + opening->given.tabled;
-    if (*last == *(last - track->width) && nb_track_end(track) > 0.1 * end) return;
+    bool has_settled = *last == *(last - track->width) || (*last == 0 && nb_prescribes_flow(&opening->given));
+    if (has_settled && nb_track_end(track) > 0.1 * end) return;
     nb_text_add(
         &scene->warnings,
         "%s: its table ends at %g s, and its last row holds until %g s. Check the unit of its times, or "
