@@ -24,6 +24,7 @@ python.install_sources(
   'nbsim/plot/__main__.py',
   'nbsim/plot/charts.py',
   'nbsim/plot/frames.py',
+  'nbsim/plot/lines.py',
   'nbsim/plot/scenes.py',
   'nbsim/plot/solids.py',
   subdir: 'nbsim/plot',
