@@ -203,7 +203,10 @@ static void acceleration_at(const NbMotion *motion, double time, double slack, d
     /* A formula that starts with the run starts from rest, with that jump spread over the first steps. */
     double begin = is_table || keys->start > 0 ? keys->start : -INFINITY;
     double end = isnan(keys->stop) ? INFINITY : keys->stop;
-    if (motion->absorber) begin = -(end = INFINITY); /* it never rests */
+    if (motion->absorber) { /* it never rests */
+        begin = -INFINITY;
+        end = INFINITY;
+    }
     if (is_table) {
         const double *times = track->times + nb_track_find(track, time - keys->start);
         step = fmax(step, times[1] - times[0]);

@@ -21,9 +21,13 @@ def flume(length=0.3, *, end, spacing=0.05, **motion):
     return scenario | {"probes": [{"name": "paddle", "type": "pose", "solid": "paddle"}]}
 
 
+def wavenumber(frequency):
+    return brentq(lambda k: G * k * np.tanh(k * DEPTH) - frequency**2, 1e-3, 1e3)
+
+
 def wave_per_stroke(frequency, shape):
     """The share of the paddle's sweep that goes into the traveling mode, by quadrature."""
-    k = brentq(lambda k: G * k * np.tanh(k * DEPTH) - frequency**2, 1e-3, 1e3)
+    k = wavenumber(frequency)
     swept = quad(lambda z: shape(z) * np.cosh(k * z), 0, DEPTH)[0]
     return np.sinh(k * DEPTH) * swept / quad(lambda z: np.cosh(k * z) ** 2, 0, DEPTH)[0]
 
@@ -73,7 +77,7 @@ def test_in_shallow_water_the_second_harmonic_is_madsens(nbsim):
     """His theory (1971) leaves out the modes that cling to the paddle, which long waves lack."""
     height, period = 0.02, 4
     scenario = flume(end=4.5, spacing=0.1, type="piston", height=height, period=period, ramp=0.4)
-    kd = DEPTH * brentq(lambda k: G * k * np.tanh(k * DEPTH) - (2 * np.pi / period) ** 2, 1e-3, 1e3)
+    kd = DEPTH * wavenumber(2 * np.pi / period)
     gain = wave_per_stroke(2 * np.pi / period, lambda _: 1)
     first, _, *second = harmonics(nbsim.run(scenario).probes, "paddle_x", period)
     madsen = (2 * first * gain) ** 2 / (32 * DEPTH) * (3 * np.cosh(kd) / np.sinh(kd) ** 3 - 2 / gain)
@@ -89,7 +93,7 @@ def test_a_group_draws_the_paddle_back_by_the_flow_under_it(nbsim):
     scenario = flume(3, end=30, spacing=0.1, type="piston", **group) | {"output": {"probe_interval": 0.02}}
     probes = nbsim.run(scenario, "model.sound_speed=15").probes
     frequency = 2 * np.pi / period
-    k = brentq(lambda k: G * k * np.tanh(k * DEPTH) - frequency**2, 1e-3, 1e3)
+    k = wavenumber(frequency)
     n = 0.5 + k * DEPTH / np.sinh(2 * k * DEPTH)
     stroke = probes["paddle_x"] - probes["paddle_x"][0]
     waves = np.gradient(stroke, probes["time"]) * wave_per_stroke(frequency, lambda _: 1) / frequency

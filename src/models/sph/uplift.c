@@ -157,9 +157,9 @@ static NbStatus send_recesses(Uplift *uplift, NbStepper *stepper, NbError *error
     NbDeviceRecess *recesses = nb_arena_allocate(&stepper->arena, count, sizeof *recesses);
     if (!recesses) return nb_fail_memory(error);
     for (size_t k = 0; k < count; k++) recesses[k] = recess_of(uplift->scene, k);
-    NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *recesses, &uplift->recesses, error));
+    NB_TRY(nb_buffer_create_from(stepper->gpu, recesses, count * sizeof *recesses, &uplift->recesses, error));
     nb_stepper_bind(stepper, NB_BUFFER(recesses, uplift->recesses));
-    return nb_buffer_write(uplift->recesses, 0, count * sizeof *recesses, recesses, error);
+    return NB_OK;
 }
 
 static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbError *error) {
