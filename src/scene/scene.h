@@ -56,7 +56,7 @@ typedef struct NbSolid NbSolid;
 typedef struct NbModel NbModel;
 typedef struct NbModule NbModule;
 
-enum { NB_MAX_MODULES = 24 };
+enum { NB_MAX_MODULES = 32 };
 
 typedef struct {
     /* Given. A list that could not be read is empty, and then `is_whole` is false. */

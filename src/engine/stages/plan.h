@@ -93,12 +93,12 @@ size_t nb_param_size(const NbParam *param);
 typedef enum { NB_TYPES, NB_HELPERS, NB_RULES } NbFilePlace;
 
 enum {
-    NB_MAX_STAGES = 32,
+    NB_MAX_STAGES = 48,
     NB_MAX_TERMS = 16,
-    NB_MAX_BINDINGS = 16,
-    NB_MAX_PARAMS = 56,
-    NB_MAX_SWITCHES = 32,
-    NB_MAX_FILES = 48,
+    NB_MAX_BINDINGS = 24,
+    NB_MAX_PARAMS = 128,
+    NB_MAX_SWITCHES = 48,
+    NB_MAX_FILES = 64,
     NB_MAX_FAULTS = NB_FAULT_COUNT - NB_FIRST_MODEL_FAULT
 };
 

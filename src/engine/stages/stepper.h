@@ -8,7 +8,7 @@
 #include "engine/stages/ahead.h"
 #include "engine/stages/source.h"
 
-enum { NB_MAX_PARTS = 24 };
+enum { NB_MAX_PARTS = 32 };
 
 struct NbStepper {
     /* Given. A batch has a plan for each member, all with the same program, and no search. */
