@@ -63,6 +63,8 @@ other_kernels = files(
   'models/sph/forces/abi.h',
   'models/sph/forces/forces.cl',
   'models/sph/friction.cl',
+  'models/sph/gas/gas.cl',
+  'models/sph/gas/terms.cl',
   'models/sph/heat/load.cl',
   'models/sph/heat/temperature.cl',
   'models/sph/heat/terms.cl',

@@ -24,6 +24,7 @@ library_sources += files(
   'sph/forces/forces.c',
   'sph/forces/module.c',
   'sph/friction.c',
+  'sph/gas/gas.c',
   'sph/heat.c',
   'sph/kernel.c',
   'sph/moorings/first_water.c',

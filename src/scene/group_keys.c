@@ -19,6 +19,8 @@ static const NbKey keys[] = {
     {NB_KEY(NbGroup, viscosity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "this fluid's, if not the model's"},
     {NB_KEY(NbGroup, temperature, NUMBER), NB_TEMPERATURE, .help = "at the start, if not the model's"},
+    {NB_KEY(NbGroup, pressure, NUMBER), .min = -1e12, .max = 1e12, .unit = "Pa",
+     .help = "of a gas at the start, over the atmosphere's; by default that of the fluid above it"},
     {NB_KEY(NbGroup, shear_modulus, NUMBER), NB_POSITIVE, .unit = "Pa",
      .help = "ties the particles into an elastic body"},
     {NB_KEY(NbGroup, breaking_strain, NUMBER), NB_POSITIVE,

@@ -19,7 +19,7 @@ typedef struct {
     NbList columns;
     int64_t species;
     NbVector velocity;
-    double speed, density, viscosity, temperature;
+    double speed, density, viscosity, temperature, pressure;
     double shear_modulus, breaking_strain;
 } NbGroup;
 

@@ -26,6 +26,10 @@
 #define NB_KERNEL_VOLUME 0.3000125
 #define NB_PEAK_SLOPE 0.105f
 
+/* Of a gas's density, over that at the start. A thinner one has too few neighbors. */
+#define NB_LEAST_GAS_COMPRESSION 0.4f
+#define NB_MOST_GAS_COMPRESSION 20.0f
+
 typedef struct {
     NbU32 first_sum; /* of the first solid's, in the buffer that it adds to */
     NbU32 free_only; /* it skips the other solids */

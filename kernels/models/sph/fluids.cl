@@ -15,9 +15,12 @@
 #ifndef EDDIES
 #define EDDIES 0
 #endif
+#ifndef GASES
+#define GASES 0
+#endif
 
 /* The largest volume that a neighbor stands for, while the density is in its allowed range. */
-#define PEAK_VOLUME (2.0f * IMAGES_BOUND)
+#define PEAK_VOLUME ((GASES ? 2.5f : 2.0f) * IMAGES_BOUND)
 
 /* Of a distance in radii, and of its square. */
 #define KERNEL_WEIGHT(r, squared) NB_KERNEL_WEIGHT(1.0f - (squared), 1.0f - (r))
@@ -25,6 +28,21 @@
 
 /* The density over that at rest. */
 #define COMPRESSION(p, scalar) NB_MAD((p).softness, scalar, 1.0f)
+
+/* GASES has a bit for each material that is a gas, and gas.cl keeps the state that these read. The ambient
+ * scalar is that beyond a particle's free surface. */
+#define IS_GAS(tag) (GASES != 0 && (GASES >> TAG_MATERIAL(tag) & 1))
+#define ARE_GAS(tags) (((lanes)GASES >> TAG_MATERIAL(tags) & 1) != 0)
+#define OTHER_IS_GAS(other) (!(other).solid & ARE_GAS((other).tag))
+#if GASES
+#define AMBIENT(self) ((self)->state.ambient)
+#define AMBIENT_OF(context, other) STATE_OF(context, other, ambient)
+#define GAS_COMPRESSION(self) (1.0f + (self)->state.gas_strain)
+#else
+#define AMBIENT(self) 0.0f
+#define AMBIENT_OF(context, other) 0.0f
+#define GAS_COMPRESSION(self) 1.0f
+#endif
 
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
 #define OWN_INSIDE(self) ((self)->state.held.w)
@@ -78,6 +96,30 @@ INLINE real share_of(Params p, Neighbor other) {
     return slope_at(other) * volume_now(p, other);
 }
 
+/* Gas is much the same over a radius, so a particle need not load its neighbors' strains. */
+INLINE real volume_beside(Params p, const Particle *self, Neighbor other) {
+    real volume = volume_now(p, other);
+    return GASES ? (OTHER_IS_GAS(other) ? (real)(1.0f / GAS_COMPRESSION(self)) : volume) : volume;
+}
+
+/* Of a fluid particle. */
+INLINE float own_compression(Params p, const Particle *self) {
+    return IS_GAS(self->low.w) ? GAS_COMPRESSION(self) : COMPRESSION(p, self->scalar);
+}
+
+/* Whether one of two fluid particles is a gas, and the other a liquid. */
+INLINE lanes is_other_phase(const Particle *self, Neighbor other) {
+    return !other.solid & (IS_GAS(self->low.w) ? !ARE_GAS(other.tag) : ARE_GAS(other.tag));
+}
+
+/* From -1 to 1: how much heavier a particle is than a fluid neighbor. Their interface has the pressure of the
+ * lighter and the velocity of the heavier, in this proportion (Hu and Adams 2007). */
+INLINE real contrast_with(Params p, const Particle *self, Neighbor other) {
+    float own = own_mass_ratio(p, self->low.w);
+    real theirs = mass_ratio_of(p, other.tag);
+    return other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
+}
+
 INLINE real harmonic_mean(float own, real other, lanes is_wall) {
     return FLUIDS == 1 ? (real)own
            : is_wall   ? (real)own
@@ -97,4 +139,14 @@ INLINE float3 hydrostatic_slope(const Context *context, float3 frame) {
     slope += (0.0f - frame) * context->params.slope_per_acceleration;
 #endif
     return slope;
+}
+
+/* The pressure that a wall particle would have if there were only this fluid particle. */
+INLINE real mirrored_scalar(const Context *context, real scalar, real mass_ratio, real inside, real ambient,
+                            real3 to_wall) {
+    Params p = context->params;
+    real mirrored =
+        scalar + COMPRESSION(p, scalar) * mass_ratio * DOT(hydrostatic_slope(context, 0.0f), to_wall);
+    if (GASES) return mirrored < ambient ? ambient + inside * (mirrored - ambient) : mirrored;
+    return mirrored < 0.0f ? fmax(inside * mirrored, -0.5f * p.stiffness) : mirrored;
 }

@@ -36,6 +36,11 @@
 #define MOST_MISMATCH 0.02f
 #define LEAST_MISMATCH 2e-6f /* less is rounding */
 
+#if !GASES
+#define pitch_between(p, self, other) (p).pitch
+#define GAS_WEIGHT(self) 0.0f
+#endif
+
 INLINE float held_time(const Context *context) {
     return context->params.held_steps * context->dt;
 }
@@ -112,7 +117,7 @@ INLINE Friction friction_with(const Context *context, const Particle *self, Neig
 INLINE real push_of(const Context *context, const Particle *self, Neighbor other, real share) {
     Params p = context->params;
     real r = fast_sqrt(other.distance_squared),
-         overlap = fmax(ELBOW_ROOM_INSIDE * p.pitch - r, 0.0f) * volume_of(other);
+         overlap = fmax(ELBOW_ROOM_INSIDE * pitch_between(p, self, other) - r, 0.0f) * volume_of(other);
     return NB_MAD(-SHIFT_RATE * p.gradient / context->space->radii_per_length, share,
                   -self->elbow * fast_divide(overlap, r + 1e-6f));
 }
@@ -125,7 +130,11 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     real3 d = other.offset, dv = relative_velocity(self, other);
     Findings theirs = findings_of(context, other);
     Gradient own = own_gradient(self);
-    real share = share_of(p, other), weight = weight_at(other) * volume_of(other);
+    real share = slope_at(other) * volume_beside(p, self, other), weight = weight_at(other) * volume_of(other);
+    if (GASES) weight = OTHER_IS_GAS(other) ? weight * (1.0f / GAS_COMPRESSION(self)) : weight;
+    /* A liquid has a free surface where it meets a gas, but the gas has none. */
+    lanes is_air = GASES && !IS_GAS(self->low.w) ? OTHER_IS_GAS(other) : (lanes)0,
+          is_apart = GASES ? other.solid | is_other_phase(self, other) : other.solid;
     real3 e = {share * d.x, share * d.y, IN_3D(share * d.z)}, miss = unexplained(own, dv, d),
           left = unexplained(theirs.gradient, dv, d);
 
@@ -140,9 +149,10 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     real push = push_of(context, self, other, share);
 
     lanes shears = SOLIDS_STICK ? !other.solid | TAG_STICKS(other.tag) : !other.solid;
+    if (GASES) shears &= !is_air;
     miss = (real3){shears ? miss.x : (real)0.0f, shears ? miss.y : (real)0.0f,
                    IN_3D(shears ? miss.z : (real)0.0f)};
-    real bareness = other.solid ? (real)0.0f : 1.0f - COVER_OF(theirs.packing),
+    real bareness = is_apart ? (real)0.0f : 1.0f - COVER_OF(theirs.packing),
          overhang = other.solid ? -DOT(self->downward, d) : (real)0.0f;
     neighborhood_terms terms = {miss.x,
                                 miss.x,
@@ -156,7 +166,7 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
                                 d.x,
                                 d.y,
                                 d.z,
-                                other.distance_squared,
+                                is_air ? (real)0.0f : other.distance_squared,
                                 1.0f,
                                 bareness,
                                 overhang,
@@ -190,7 +200,7 @@ INLINE void correct_gradient(Params p, ParticleState *state, neighborhood_sums s
 /* Air comes from a free surface. Away from one, a gap is only a flaw in the packing, unless it lays a
  * particle more than bare, as when a gate opens, or the water boils. */
 INLINE bool meets_air(Params p, const Particle *self, neighborhood_sums sums) {
-    return sums.exposure > 0.0f || self->state.strain.w < 0.5f ||
+    return sums.exposure > 0.0f || GAS_WEIGHT(self) > 0.0f || self->state.strain.w < 0.5f ||
            sums.support < (self->scalar > -p.most_suction ? TORN : 1.0f) * p.bare_support;
 }
 
@@ -215,16 +225,24 @@ INLINE float3 take_shift(const Context *context, Particle *self, float3 push) {
     return shift;
 }
 
+INLINE float relaxation_of(const Context *context, const Particle *self) {
+    float time = held_time(context);
+    return fmin(context->params.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self), MOST_RELAXATION) / time;
+}
+
 /* Toward the density that the particles' packing gives, and with the pressure that lags. */
 INLINE float find_rate(const Context *context, Particle *self, float weight) {
     Params p = context->params;
+#if GASES
+    if (IS_GAS(self->low.w))
+        return OWN_INSIDE(self) * relaxation_of(context, self) * gas_mismatch(p, self, weight * p.lattice_weight);
+#endif
     float time = held_time(context),
           lagging = isnan(self->state.drift.w) ? self->scalar : self->state.shear.w;
     self->state.shear.w = lagging + fmin(p.lag_rate * time, 1.0f) * (self->scalar - lagging);
     float summed = p.stiffness * (weight * p.lattice_weight - 1.0f - p.packing_excess);
     float most = MOST_MISMATCH * p.stiffness, least = LEAST_MISMATCH * p.stiffness;
-    float relaxation =
-        fmin(p.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self), MOST_RELAXATION) / time;
+    float relaxation = relaxation_of(context, self);
     float mismatch = summed - self->scalar - p.creep * lagging;
     mismatch = clamp(mismatch, -most, most) - clamp(mismatch, -least, least);
     return p.creep * p.lag_rate * lagging + OWN_INSIDE(self) * relaxation * mismatch;
@@ -236,13 +254,15 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     float3 force = (float3)(sums.x, sums.y, sums.z) - self->borne * (1.0f / per_sum);
     correct_gradient(p, &self->state, sums, per_sum);
 
-    float weight = KERNEL_WEIGHT(0.0f, 0.0f) + sums.packing, cover = find_cover(p, self, sums, weight);
+    bool is_gas = IS_GAS(self->low.w);
+    float weight = KERNEL_WEIGHT(0.0f, 0.0f) / (is_gas ? GAS_COMPRESSION(self) : 1.0f) + sums.packing,
+          filled = weight - GAS_WEIGHT(self), cover = find_cover(p, self, sums, filled);
     float inside = cover * (1.0f - ramp(sums.exposure * p.lattice_weight, 0.0f, EXPOSED));
     /* At first no neighbor knows whether it is at a surface, so only a full kernel tells. */
     if (self->state.strain.w == 0.0f && !self->holder)
-        inside = ramp(weight * p.lattice_weight, 0.985f, 0.995f);
+        inside = ramp(filled * p.lattice_weight, 0.985f, 0.995f);
     if (is_never_inside(context, self)) inside = 0.0f;
-    float packing = self->holder ? 1.0f : weight * p.lattice_weight / COMPRESSION(p, self->scalar);
+    float packing = self->holder ? 1.0f : weight * p.lattice_weight / (is_gas ? 1.0f : COMPRESSION(p, self->scalar));
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);
     if (cover < 1.0f && sums.overhang > 0.0f) self->state.strain.w = -self->state.strain.w;
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);
@@ -258,7 +278,7 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
 GROUP_KERNEL void sum_packing(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) {
     long excess = 0, count = 0;
     FOR_MY_PARTICLES (i, range) {
-        if (high[i].w & NB_REMOVED || IS_GHOST(high[i].w)) continue;
+        if (high[i].w & NB_REMOVED || IS_GHOST(high[i].w) || IS_GAS(low[i].w)) continue;
         ParticleState own = STATE_ARRAY[i];
         float scalar = velocity[i].w, share = own.strain.w < 0.5f ? 0.0f : own.held.w * 0x1p30f;
         float strain = params.softness * (scalar + params.creep * own.shear.w);

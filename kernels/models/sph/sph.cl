@@ -6,6 +6,13 @@
 #define most_weight(p) 1.0f
 #define weight_of(context, other) 1.0f
 #endif
+#if !GASES
+#define weight_on_wall(p, other) weight_at(other)
+#define as_felt_by_gas(context, self, other) (other)
+#define as_borne_from_gas(context, other, scalar) (scalar)
+#define stiffness_of(p, self) ((p).stiffness + (self)->scalar)
+#define compress_gas(p, self, change)
+#endif
 #if !SOLIDS_ARE_THIN
 #define deviation_felt_by(context, self, other) (self)->scalar
 #define RETURN_WITH_IMAGES(pass, has_images, image)
@@ -16,6 +23,9 @@
 
 /* Whether something other than the level of the pressure keeps particles apart. */
 #define DROPS_LEVEL(p) (PARTICLES_SHIFT || (p).background > 0.0f)
+
+/* The most by which a contrast of density multiplies a term. */
+#define INTERFACE_BOUND (FLUIDS > 1 ? 2.0f : 1.0f)
 
 /* The suction of a flow at a seventh of the sound speed, as a strain. */
 #define FLOW_SUCTION 0.01f
@@ -90,7 +100,7 @@ INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
 }
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
-    real weight = weight_at(other);
+    real weight = weight_on_wall(context->params, other);
     float3 slope = hydrostatic_slope(context, self->frame_acceleration);
     real deviation = other.scalar - COMPRESSION(context->params, other.scalar) *
                                         mass_ratio_of(context->params, other.tag) *
@@ -119,7 +129,9 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
                                               -fmin(bound, 0.5f * context->params.stiffness), bound)
                                       : 0.0f;
     /* Air gets behind water that is near a free surface, so a wall does not pull on that. */
-    if (self->scalar < 0.0f) self->scalar = 0.0f + self->scalar * fmin(sums.inside / sums.weight, 1.0f);
+    float ambient = AMBIENT(self);
+    if (self->scalar < ambient)
+        self->scalar = ambient + (self->scalar - ambient) * fmin(sums.inside / sums.weight, 1.0f);
     bool has_two_sides = SOLIDS_ARE_THIN && TAG_IS_THIN_WALL(self->low.w);
     if (SOLIDS_STICK && TAG_STICKS(self->low.w) && sums.weight > 0.0f && !has_two_sides) {
         self->velocity = 2.0f * self->velocity -
@@ -131,7 +143,7 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
 
 INLINE float pressure_bound(const Context *context, const Particle *self) {
     Params p = context->params;
-    return PEAK_VOLUME * NB_PEAK_SLOPE * p.sound_speed_squared *
+    return INTERFACE_BOUND * PEAK_VOLUME * NB_PEAK_SLOPE * p.sound_speed_squared *
            (fabs(self->scalar) + deviation_bound(context) + 2.0f * p.background);
 }
 
@@ -147,6 +159,12 @@ INLINE real wetness(Params p, real wall_scalar, real scalar, real inside) {
     return scalar < 0.0f ? (real)1.0f : fmax(wet, inside);
 }
 
+/* What a wall particle pushes back with. */
+INLINE real returned_scalar(Params p, real wall_scalar, real scalar, real inside, real ambient) {
+    if (!GASES) return wetness(p, wall_scalar, scalar, inside) * scalar;
+    return ambient + wetness(p, wall_scalar - ambient, scalar - ambient, inside) * (scalar - ambient);
+}
+
 INLINE force_sums force_bounds(const Context *context, const Particle *self) {
     float bound = force_bound(context, self);
     return (force_sums){bound, bound, IN_3D(bound)};
@@ -159,12 +177,15 @@ INLINE float level_of(Params p, const Particle *self) {
     if (!DROPS_LEVEL(p)) return 0.0f;
     float4 strain = self->state.strain, shear = self->state.shear;
     float own = self->scalar, by_gap = fmax(own, fmin(shear.w, -FLOW_SUCTION * p.stiffness));
+    if (IS_GAS(self->low.w))
+        return own - own_mass_ratio(p, self->low.w) * DYNAMIC_PRESSURE(p, strain, shear) - p.background;
     if (own < 0.0f) return mix(by_gap, own, ramp(strain.w, LOOSE_PACKING, SOUND_PACKING)) - p.background;
     return fmax(own - DYNAMIC_PRESSURE(p, strain, shear), 0.0f) - p.background;
 }
 
 INLINE bool force_begin(const Context *context, Particle *self) {
     self->dropped = 2.0f * OWN_INSIDE(self) * level_of(context->params, self);
+    if (GASES) self->dropped += 2.0f * (1.0f - OWN_INSIDE(self)) * AMBIENT(self);
     return true;
 }
 
@@ -173,8 +194,10 @@ INLINE bool force_begin(const Context *context, Particle *self) {
 INLINE force_terms force_terms_of(const Context *context, const Particle *self, Neighbor other) {
     Params p = context->params;
     float own = self->scalar;
-    real felt = other.solid ? wetness(p, other.scalar, own, OWN_INSIDE(self)) * own : (real)own;
-    real volume = volume_now(p, other), slope = slope_at(other);
+    other = as_felt_by_gas(context, self, other);
+    real felt = other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
+    if (FLUIDS > 1) felt += contrast_with(p, self, other) * (other.scalar - own);
+    real volume = volume_beside(p, self, other), slope = slope_at(other);
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),
                             -p.sound_speed_squared * other.scalar * volume);
     real3 d = other.offset;
@@ -195,7 +218,7 @@ INLINE force_terms force_pair(const Context *context, const Particle *self, Neig
 
 /* Turns a sum of the force stage into a rate for each unit of mass. */
 INLINE float per_force_sum(Params p, const Particle *self) {
-    return p.gradient / (own_mass_ratio(p, self->low.w) * COMPRESSION(p, self->scalar));
+    return p.gradient / (own_mass_ratio(p, self->low.w) * own_compression(p, self));
 }
 
 INLINE void force_update(const Context *context, Particle *self, force_sums sums) {
@@ -239,7 +262,7 @@ INLINE density_sums density_bounds(const Context *context, const Particle *self)
     if (self->holder) return buffer_bounds(context);
 #endif
     Params p = context->params;
-    float compression = NB_PEAK_SLOPE * (p.stiffness + self->scalar) * 2.0f * speed_bound(context);
+    float compression = INTERFACE_BOUND * NB_PEAK_SLOPE * stiffness_of(p, self) * 2.0f * speed_bound(context);
     float diffusion = p.diffusion * (fabs(self->scalar) + deviation_bound(context));
     return (density_sums){PEAK_VOLUME * (SUMMATION ? 1.0f : compression + diffusion)};
 }
@@ -252,16 +275,18 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
     real weight = 0.5f * (own_mass_ratio(p, self->low.w) + mass_ratio_of(p, other.tag));
     if (HEAT) weight *= 0.5f * (own_weight(p, self) + weight_of(context, other));
     real3 gain = {weight * hydrostatic.x, weight * hydrostatic.y, weight * hydrostatic.z};
-    real unevenness = other.solid ? (real)0.0f : less_along(other.scalar - self->scalar, gain, d);
+    lanes is_apart = GASES ? other.solid | is_other_phase(self, other) : other.solid;
+    real unevenness = is_apart ? (real)0.0f : less_along(other.scalar - self->scalar, gain, d);
     /* Water that hangs from a ceiling lets air in as it falls, and is not stretched. */
     real parting = DOT(dv, d);
-    if (HANGS(self) && self->scalar <= 0.0f) {
+    if (HANGS(self) && self->scalar <= AMBIENT(self)) {
         real by_falling = fast_divide(fmin(DOT(hydrostatic, dv), 0.0f) * DOT(hydrostatic, d),
                                       (real)(DOT(hydrostatic, hydrostatic) + 1e-30f));
         parting -= other.solid ? by_falling : (real)0.0f;
     }
-    density_terms terms = {NB_MAD(p.diffusion, unevenness, -(p.stiffness + self->scalar) * parting),
-                           .times = {share_of(p, other)}};
+    if (FLUIDS > 1) parting *= 1.0f - contrast_with(p, self, other);
+    density_terms terms = {NB_MAD(p.diffusion, unevenness, -stiffness_of(p, self) * parting),
+                           .times = {slope_at(other) * volume_beside(p, self, other)}};
     density_each_sum(MULTIPLY_OUT) return terms;
 }
 
@@ -286,13 +311,14 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
     float4 drift = self->state.drift;
     float strength = strength_of(context, self), rate = p.gradient * sums.rate;
     if (!isnan(drift.w) && strength == 0.0f) {
-        rate += drift.w - p.creep * p.lag_rate * self->scalar;
+        rate += IS_GAS(self->low.w) ? drift.w : drift.w - p.creep * p.lag_rate * self->scalar;
         self->shift = drift.xyz;
     }
     if (SUMMATION) {
         self->scalar = p.stiffness * ((KERNEL_WEIGHT(0.0f, 0.0f) + sums.rate) * p.lattice_weight - 1.0f);
         if (self->scalar < 0.0f) self->scalar *= DROPS_LEVEL(p) ? OWN_INSIDE(self) : 0.0f;
     } else {
+        compress_gas(p, self, context->dt * rate);
         self->scalar += context->dt * rate;
     }
     self->mass = own_mass_ratio(p, self->low.w);

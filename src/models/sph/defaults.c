@@ -1,6 +1,7 @@
 #include "models/sph/defaults.h"
 
 #include "base/parallel.h"
+#include "models/sph/gas/gas.h"
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
@@ -27,7 +28,7 @@ static double terminal_speed(const NbScene *scene) {
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
  * densest fluid is the softest, so it sets the speed. An elastic group then keeps its volume, as rubber does.
  * Where viscosity sets the step, sound is as fast as that step allows, against the pressures of a slow, stiff
- * flow. Water from a snapshot is never made softer than it was. */
+ * flow. */
 static double default_sound_speed(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
@@ -39,6 +40,12 @@ static double default_sound_speed(const NbScene *scene) {
     if (speed == 0) speed = 10 * terminal_speed(scene);
     if (speed > 0 && isnan(scene->fixed_step))
         speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
+    return speed;
+}
+
+/* Water from a snapshot is never made softer than it was. */
+static double earlier_sound_speed(const NbScene *scene) {
+    double speed = 0;
     for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
         speed = fmax(speed, origin->context.sound_speed);
     return speed;
@@ -51,7 +58,13 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
         water->top_viscosity = fmax(water->top_viscosity, water->fluids[k].viscosity);
     if (sph->sound == NB_SOUND_AUTO)
         sph->sound = isnan(sph->sound_speed) ? NB_SOUND_ARTIFICIAL : NB_SOUND_PHYSICAL;
-    if (isnan(sph->sound_speed)) sph->sound_speed = default_sound_speed(scene);
+    /* Liquids that are stiff only for the sake of a gas are damped no more for it. */
+    double damped_share = 1;
+    if (isnan(sph->sound_speed)) {
+        double alone = default_sound_speed(scene);
+        sph->sound_speed = fmax(fmax(alone, earlier_sound_speed(scene)), nb_sound_speed_beside_gases(scene));
+        if (nb_has_gases(scene)) damped_share = alone / sph->sound_speed;
+    }
     if (!(sph->sound_speed > 0)) {
         return nb_fail(
             error, NB_BAD_INPUT,
@@ -66,13 +79,14 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
     }
     double c = sph->sound_speed, least_viscosity = INFINITY;
     for (int k = 0; k < water->fluid_count; k++) {
+        if (water->fluids[k].is_gas) continue;
         least_viscosity = fmin(least_viscosity, water->fluids[k].viscosity);
         water->top_sound_speed =
             fmax(water->top_sound_speed, c * sqrt(sph->density / water->fluids[k].density));
     }
     if (isnan(sph->artificial_viscosity)) {
         sph->artificial_viscosity =
-            fmax(0, USUAL_DAMPING -
+            fmax(0, damped_share * USUAL_DAMPING -
                         2 * (scene->space.dimensions + 2) * least_viscosity / (nb_smoothing_length(sph) * c));
     }
     /* A summed density evens the particles out by itself, wherever there is pressure. */

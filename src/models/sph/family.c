@@ -2,6 +2,7 @@
 #include "groups/groups.h"
 #include "models/sph/defaults.h"
 #include "models/sph/friction.h"
+#include "models/sph/gas/gas.h"
 #include "models/sph/resample.h"
 #include "models/sph/setup/depth.h"
 #include "models/sph/setup/flood.h"
@@ -31,8 +32,8 @@ static bool choose_fluid(NbScene *scene, NbFluid own, int *material) {
 
 static NbFluid fluid_of(const NbScene *scene, const NbGroup *group) {
     const NbSphKeys *sph = nb_sph_keys(scene);
-    return (NbFluid){isnan(group->density) ? sph->density : group->density,
-                     isnan(group->viscosity) ? sph->viscosity : group->viscosity};
+    double density = isnan(group->density) ? sph->density : group->density;
+    return (NbFluid){density, isnan(group->viscosity) ? sph->viscosity : group->viscosity, nb_is_gas(scene, density)};
 }
 
 static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
@@ -75,6 +76,11 @@ static NbStatus plan_group(NbScene *scene, size_t index, double *count, NbError 
 /* The strain is what carries on, so that another rest density gives no jolt. */
 static void ask_for_scalar(const NbScene *scene, const NbGroup *group, NbSnapshotQuery *query) {
     const NbSnapshotContext *context = nb_origin_of(scene, group);
+    if (fluid_of(scene, group).is_gas) {
+        query->scalar_name = "pressure";
+        query->scalar_factor = context->rest_density * context->sound_speed * context->sound_speed;
+        return;
+    }
     double density = context->group_traits[nb_group_species(group)].density;
     if (isnan(density)) density = context->rest_density;
     if (!(density > 0)) density = fluid_of(scene, group).density;
@@ -105,6 +111,8 @@ static NbStatus inherit(NbScene *scene, size_t group, const NbGroupTraits *trait
 
 static float density_at(const void *context, const NbFrame *frame, int set, size_t index) {
     const NbScene *scene = context;
+    if (set == NB_MOBILE && nb_water_of(scene)->fluids[nb_frame_material(frame, index)].is_gas)
+        return (float)nb_gas_density(scene, frame, index);
     double rest = set == NB_MOBILE ? nb_water_of(scene)->fluids[nb_frame_material(frame, index)].density
                                    : nb_sph_keys(scene)->density;
     return (float)(rest * (1 + nb_softness(frame->fields.view_setting) * nb_frame_scalar(frame, index)));

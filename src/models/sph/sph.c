@@ -2,6 +2,7 @@
  * the scheme in docs/scheme.md. */
 #include "models/sph/defaults.h"
 #include "models/sph/friction.h"
+#include "models/sph/gas/gas.h"
 #include "models/sph/kernel.h"
 
 #include <stdio.h>
@@ -50,6 +51,10 @@ static const NbKey keys[] = {
      .help = "the share of its weight that fluid loses for each degree; by default none"},
     {NB_KEY(NbSphKeys, heat_capacity, NUMBER), NB_POSITIVE, .unit = "J/(kg K)",
      .help = "for the heat_flow probe; by default water's"},
+    {NB_KEY(NbSphKeys, atmospheric_pressure, NUMBER), .min = 1e-9, .max = 1e12, .unit = "Pa",
+     .help = "what a gas's pressure is measured from, which sets its stiffness; by default 101325"},
+    {NB_KEY(NbSphKeys, adiabatic_index, NUMBER), .min = 1, .max = 10,
+     .help = "of the gases; by default 1.4, and 1 keeps their temperature"},
     {0}};
 
 static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
@@ -187,7 +192,7 @@ static double stable_step(const NbScene *scene, const float *peaks) {
     const NbWater *water = nb_water_of(scene);
     double h = nb_smoothing_length(sph), mass_ratio = nb_solids_of(scene)->least_mass_ratio;
     double acceleration = fmax(peaks[NB_PEAK_ACCELERATION], nb_length(sph->gravity.at));
-    double step = sph->cfl * h / (water->top_sound_speed + peaks[NB_PEAK_SPEED]);
+    double step = sph->cfl * h / (nb_limiting_sound_speed(scene, peaks[NB_PEAK_SCALAR]) + peaks[NB_PEAK_SPEED]);
     /* A solid that is lighter than a layer of water rings faster than the water does. */
     step *= sqrt(nb_solids_of(scene)->least_pushed_ratio);
     if (water->top_viscosity > 0)

@@ -15,10 +15,12 @@ typedef struct {
     double smoothing, artificial_viscosity, cfl, sound_speed, background_pressure;
     int shifting, sound, density_method;
     double temperature, diffusivity, expansion, heat_capacity;
+    double atmospheric_pressure, adiabatic_index;
 } NbSphKeys;
 
 typedef struct {
     double density, viscosity;
+    bool is_gas;
 } NbFluid;
 
 /* The longest step that a viscosity allows, over h^2 / viscosity. */
@@ -47,7 +49,7 @@ typedef struct {
     /* Once those are settled. */
     double volume;                                      /* of a particle */
     double pressure_unit;                               /* that of a scalar of 1 */
-    double sound_speed, top_sound_speed, top_viscosity; /* the last two: of all the fluids */
+    double sound_speed, top_sound_speed, top_viscosity; /* of the model; of any liquid; of any fluid */
 } NbWater;
 
 extern const NbFamily nb_fluid_family;

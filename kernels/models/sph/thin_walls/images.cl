@@ -64,29 +64,19 @@ INLINE real as_borne_share(const Context *context, const Particle *self, Neighbo
     return image_share(context->params, (lanes)self->low.w, other.tag);
 }
 
-/* The pressure that a wall particle would have if there were only this fluid particle. Its own mixes both
- * sides. */
-INLINE real mirrored_scalar(const Context *context, real scalar, real mass_ratio, real inside,
-                            real3 to_wall) {
-    Params p = context->params;
-    real mirrored =
-        scalar + COMPRESSION(p, scalar) * mass_ratio * DOT(hydrostatic_slope(context, 0.0f), to_wall);
-    return mirrored < 0.0f ? fmax(inside * mirrored, -0.5f * p.stiffness) : mirrored;
-}
-
 INLINE lanes is_behind_wall(const Particle *self, Neighbor other) {
     real3 own = way_of((lanes)self->low.w), theirs = way_of(other.tag);
     return TAG_IS_BY_THIN_WALL(other.tag) & (DOT(own, theirs) < 0.0f) &
            (DOT(own, other.offset) < DOT(theirs, other.offset));
 }
 
-/* A neighbor as it acts on fluid that is by a thin wall. */
+/* A neighbor as it acts on fluid that is by a thin wall. A wall particle's own pressure mixes both sides. */
 INLINE Neighbor as_felt(const Context *context, const Particle *self, Neighbor other, int number) {
     if (!IS_BY_EDGE(self->low.w))
         other.distance_squared = is_behind_wall(self, other) ? (real)1.0f : other.distance_squared;
     other = image_of(context->params, other, other.tag, (lanes)self->low.w, -1.0f, number);
     real mirrored = mirrored_scalar(context, self->scalar, own_mass_ratio(context->params, self->low.w),
-                                    OWN_INSIDE(self), other.offset);
+                                    OWN_INSIDE(self), AMBIENT(self), other.offset);
     other.scalar = other.solid ? mirrored : other.scalar;
     return other;
 }
@@ -99,7 +89,7 @@ INLINE Neighbor as_borne(const Context *context, const Particle *self, Neighbor 
 INLINE real deviation_felt_by(const Context *context, const Particle *self, Neighbor other) {
     real3 to_wall = {-other.offset.x, -other.offset.y, IN_3D(-other.offset.z)};
     real mirrored = mirrored_scalar(context, other.scalar, mass_ratio_of(context->params, other.tag),
-                                    INSIDE_OF(context, other), to_wall);
+                                    INSIDE_OF(context, other), AMBIENT_OF(context, other), to_wall);
     return TAG_IS_BY_THIN_WALL(other.tag) ? mirrored : (real)self->scalar;
 }
 

@@ -1,0 +1,28 @@
+/* Gases beside liquids, for the other modules of water. */
+#pragma once
+
+#include "models/sph/water.h"
+
+/* Whether a fluid of this density is so much lighter than the scene's densest. */
+bool nb_is_gas(const NbScene *scene, double density);
+
+bool nb_has_gases(const NbScene *scene);
+
+/* The model's sound speed at which liquids are stiff beside the gases; 0 if there are none. */
+double nb_sound_speed_beside_gases(const NbScene *scene);
+
+/* The speed of sound that the time step follows, while no scalar is larger than `peak`. */
+double nb_limiting_sound_speed(const NbScene *scene, double peak);
+
+double nb_gas_density(const NbScene *scene, const NbFrame *frame, size_t index);
+
+/* A bit for each. */
+static inline uint32_t nb_gas_materials(const NbWater *water) {
+    uint32_t materials = 0;
+    for (int k = 0; k < water->fluid_count; k++) materials |= (uint32_t)water->fluids[k].is_gas << k;
+    return materials;
+}
+
+static inline bool nb_point_is_gas(const NbWater *water, const NbPoint *point) {
+    return water->fluids[point->material].is_gas;
+}
