@@ -64,6 +64,7 @@ other_kernels = files(
   'models/sph/forces/forces.cl',
   'models/sph/friction.cl',
   'models/sph/gas/gas.cl',
+  'models/sph/gas/sealed.cl',
   'models/sph/gas/terms.cl',
   'models/sph/heat/load.cl',
   'models/sph/heat/temperature.cl',

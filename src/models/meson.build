@@ -25,6 +25,7 @@ library_sources += files(
   'sph/forces/module.c',
   'sph/friction.c',
   'sph/gas/gas.c',
+  'sph/gas/sealed.c',
   'sph/heat.c',
   'sph/kernel.c',
   'sph/moorings/first_water.c',

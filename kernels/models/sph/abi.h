@@ -29,6 +29,7 @@
 /* Of a gas's density, over that at the start. A thinner one has too few neighbors. */
 #define NB_LEAST_GAS_COMPRESSION 0.4f
 #define NB_MOST_GAS_COMPRESSION 20.0f
+#define NB_SWELLING_UNIT 0x1p30f
 
 typedef struct {
     NbU32 first_sum; /* of the first solid's, in the buffer that it adds to */

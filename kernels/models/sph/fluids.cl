@@ -37,11 +37,15 @@
 #if GASES
 #define AMBIENT(self) ((self)->state.ambient)
 #define AMBIENT_OF(context, other) STATE_OF(context, other, ambient)
+#define AMBIENT_AT(context, index) (context)->arrays.state[index].ambient
 #define GAS_COMPRESSION(self) (1.0f + (self)->state.gas_strain)
+#define GAS_STRAIN_AT(context, index) (context)->arrays.state[index].gas_strain
 #else
 #define AMBIENT(self) 0.0f
 #define AMBIENT_OF(context, other) 0.0f
+#define AMBIENT_AT(context, index) 0.0f
 #define GAS_COMPRESSION(self) 1.0f
+#define GAS_STRAIN_AT(context, index) 0.0f
 #endif
 
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */

@@ -39,6 +39,7 @@
 #if !GASES
 #define pitch_between(p, self, other) (p).pitch
 #define GAS_WEIGHT(self) 0.0f
+#define as_light_as(p, self) p
 #endif
 
 INLINE float held_time(const Context *context) {
@@ -59,8 +60,9 @@ INLINE bool neighborhood_begin(const Context *context, Particle *self) {
     float3 slope = hydrostatic_slope(context, 0.0f);
     float size = fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f, mass_ratio = own_mass_ratio(p, self->low.w);
     self->downward = slope * (1.0f / size);
-    self->borne = self->downward * (p.sound_speed_squared * OWN_INSIDE(self) *
-                                    fmin(2.0f * fabs(self->scalar), size * mass_ratio));
+    float weight =
+        IS_GAS(self->low.w) ? size * mass_ratio : fmin(2.0f * fabs(self->scalar), size * mass_ratio);
+    self->borne = self->downward * (p.sound_speed_squared * OWN_INSIDE(self) * weight);
     self->elbow = ELBOW_RATE * fmin(held_strain(context, self) * (1.0f / ELBOW_STRAIN), 1.0f);
     return true;
 }
@@ -72,6 +74,7 @@ INLINE neighborhood_sums neighborhood_bounds(const Context *context, const Parti
     float d = PEAK_VOLUME * NB_PEAK_SLOPE,
           own = length(self->state.strain.xyz) + length(self->state.shear.xyz) + length(self->state.spin.xyz);
     float u = d * (3.0f * speed_bound(context) + 2.0f * own);
+    if (IS_GAS(self->low.w)) p = as_light_as(p, self);
     float f = PEAK_VOLUME * friction_bound(p, speed_bound(context)) + d * length(self->borne);
     float s = d * SHIFT_RATE * p.gradient / context->space->radii_per_length + PEAK_VOLUME * ELBOW_RATE;
     return (neighborhood_sums){u,
@@ -130,7 +133,8 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     real3 d = other.offset, dv = relative_velocity(self, other);
     Findings theirs = findings_of(context, other);
     Gradient own = own_gradient(self);
-    real share = slope_at(other) * volume_beside(p, self, other), weight = weight_at(other) * volume_of(other);
+    real share = slope_at(other) * volume_beside(p, self, other),
+         weight = weight_at(other) * volume_of(other);
     if (GASES) weight = OTHER_IS_GAS(other) ? weight * (1.0f / GAS_COMPRESSION(self)) : weight;
     /* A liquid has a free surface where it meets a gas, but the gas has none. */
     lanes is_air = GASES && !IS_GAS(self->low.w) ? OTHER_IS_GAS(other) : (lanes)0,
@@ -227,7 +231,9 @@ INLINE float3 take_shift(const Context *context, Particle *self, float3 push) {
 
 INLINE float relaxation_of(const Context *context, const Particle *self) {
     float time = held_time(context);
-    return fmin(context->params.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self), MOST_RELAXATION) / time;
+    return fmin(context->params.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self),
+                MOST_RELAXATION) /
+           time;
 }
 
 /* Toward the density that the particles' packing gives, and with the pressure that lags. */
@@ -235,7 +241,7 @@ INLINE float find_rate(const Context *context, Particle *self, float weight) {
     Params p = context->params;
 #if GASES
     if (IS_GAS(self->low.w))
-        return OWN_INSIDE(self) * relaxation_of(context, self) * gas_mismatch(p, self, weight * p.lattice_weight);
+        return gas_source(p, self, weight * p.lattice_weight, relaxation_of(context, self));
 #endif
     float time = held_time(context),
           lagging = isnan(self->state.drift.w) ? self->scalar : self->state.shear.w;
@@ -262,7 +268,8 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     if (self->state.strain.w == 0.0f && !self->holder)
         inside = ramp(filled * p.lattice_weight, 0.985f, 0.995f);
     if (is_never_inside(context, self)) inside = 0.0f;
-    float packing = self->holder ? 1.0f : weight * p.lattice_weight / (is_gas ? 1.0f : COMPRESSION(p, self->scalar));
+    float packing =
+        self->holder ? 1.0f : weight * p.lattice_weight / (is_gas ? 1.0f : COMPRESSION(p, self->scalar));
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);
     if (cover < 1.0f && sums.overhang > 0.0f) self->state.strain.w = -self->state.strain.w;
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);

@@ -11,7 +11,6 @@
 #define as_felt_by_gas(context, self, other) (other)
 #define as_borne_from_gas(context, other, scalar) (scalar)
 #define stiffness_of(p, self) ((p).stiffness + (self)->scalar)
-#define compress_gas(p, self, change)
 #endif
 #if !SOLIDS_ARE_THIN
 #define deviation_felt_by(context, self, other) (self)->scalar
@@ -177,8 +176,7 @@ INLINE float level_of(Params p, const Particle *self) {
     if (!DROPS_LEVEL(p)) return 0.0f;
     float4 strain = self->state.strain, shear = self->state.shear;
     float own = self->scalar, by_gap = fmax(own, fmin(shear.w, -FLOW_SUCTION * p.stiffness));
-    if (IS_GAS(self->low.w))
-        return own - own_mass_ratio(p, self->low.w) * DYNAMIC_PRESSURE(p, strain, shear) - p.background;
+    if (IS_GAS(self->low.w)) return own;
     if (own < 0.0f) return mix(by_gap, own, ramp(strain.w, LOOSE_PACKING, SOUND_PACKING)) - p.background;
     return fmax(own - DYNAMIC_PRESSURE(p, strain, shear), 0.0f) - p.background;
 }
@@ -195,8 +193,11 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     Params p = context->params;
     float own = self->scalar;
     other = as_felt_by_gas(context, self, other);
-    real felt = other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
-    if (FLUIDS > 1) felt += contrast_with(p, self, other) * (other.scalar - own);
+    real felt =
+        other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
+    real contrast = FLUIDS > 1 ? contrast_with(p, self, other) : (real)0.0f;
+    if (IS_GAS(self->low.w)) contrast = ARE_GAS(other.tag) ? contrast : (real)0.0f;
+    if (FLUIDS > 1) felt += contrast * (other.scalar - own);
     real volume = volume_beside(p, self, other), slope = slope_at(other);
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),
                             -p.sound_speed_squared * other.scalar * volume);
@@ -285,6 +286,9 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
         parting -= other.solid ? by_falling : (real)0.0f;
     }
     if (FLUIDS > 1) parting *= 1.0f - contrast_with(p, self, other);
+#if GASES
+    if (IS_GAS(self->low.w)) parting = gas_parting(self, other, parting);
+#endif
     density_terms terms = {NB_MAD(p.diffusion, unevenness, -stiffness_of(p, self) * parting),
                            .times = {slope_at(other) * volume_beside(p, self, other)}};
     density_each_sum(MULTIPLY_OUT) return terms;
@@ -318,7 +322,9 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
         self->scalar = p.stiffness * ((KERNEL_WEIGHT(0.0f, 0.0f) + sums.rate) * p.lattice_weight - 1.0f);
         if (self->scalar < 0.0f) self->scalar *= DROPS_LEVEL(p) ? OWN_INSIDE(self) : 0.0f;
     } else {
+#if GASES
         compress_gas(p, self, context->dt * rate);
+#endif
         self->scalar += context->dt * rate;
     }
     self->mass = own_mass_ratio(p, self->low.w);

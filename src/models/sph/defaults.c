@@ -5,6 +5,7 @@
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
+#define LEAST_DAMPED_SHARE 0.25
 
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
@@ -58,12 +59,12 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
         water->top_viscosity = fmax(water->top_viscosity, water->fluids[k].viscosity);
     if (sph->sound == NB_SOUND_AUTO)
         sph->sound = isnan(sph->sound_speed) ? NB_SOUND_ARTIFICIAL : NB_SOUND_PHYSICAL;
-    /* Liquids that are stiff only for the sake of a gas are damped no more for it. */
+    /* Liquids that are stiff only for the sake of a gas need not be damped in proportion. */
     double damped_share = 1;
     if (isnan(sph->sound_speed)) {
         double alone = default_sound_speed(scene);
         sph->sound_speed = fmax(fmax(alone, earlier_sound_speed(scene)), nb_sound_speed_beside_gases(scene));
-        if (nb_has_gases(scene)) damped_share = alone / sph->sound_speed;
+        if (nb_has_gases(scene)) damped_share = fmax(sqrt(alone / sph->sound_speed), LEAST_DAMPED_SHARE);
     }
     if (!(sph->sound_speed > 0)) {
         return nb_fail(

@@ -112,6 +112,8 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     if (sums_density) force.advance = 1;
     if (sums_density) density.advance = 0;
     if (sums_density) density.rough_sums = 0;
+    /* The weight of a gas is lost in the rounding of a liquid's pressure. */
+    if (nb_has_gases(scene)) force.rough_sums = 0;
     nb_plan_stage(plan, wall);
     nb_plan_stage(plan, force);
     nb_plan_stage(plan, density);
@@ -192,7 +194,8 @@ static double stable_step(const NbScene *scene, const float *peaks) {
     const NbWater *water = nb_water_of(scene);
     double h = nb_smoothing_length(sph), mass_ratio = nb_solids_of(scene)->least_mass_ratio;
     double acceleration = fmax(peaks[NB_PEAK_ACCELERATION], nb_length(sph->gravity.at));
-    double step = sph->cfl * h / (nb_limiting_sound_speed(scene, peaks[NB_PEAK_SCALAR]) + peaks[NB_PEAK_SPEED]);
+    double step =
+        sph->cfl * h / (nb_limiting_sound_speed(scene, peaks[NB_PEAK_SCALAR]) + peaks[NB_PEAK_SPEED]);
     /* A solid that is lighter than a layer of water rings faster than the water does. */
     step *= sqrt(nb_solids_of(scene)->least_pushed_ratio);
     if (water->top_viscosity > 0)

@@ -1,16 +1,15 @@
 /* Gases beside liquids. A gas follows p V^gamma = constant, with its pressure counted from a vacuum.
  *
- * A liquid has a free surface where it meets a gas, just as where it meets nothing, but with the gas's pressure
- * beyond it. To the gas, a liquid is a moving wall. Each particle keeps two more values:
+ * A liquid has a free surface where it meets a gas, just as where it meets nothing, but with the gas's
+ * pressure beyond it. To the gas, a liquid is a moving wall. Each particle keeps two more values:
  *
- *   gas_strain  the density of a gas over that at the start, less 1; for the rest, that of the gas beside them
- *   ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas */
+ *   gas_strain  the density of a gas over that at the start, less 1; for the rest, that of the gas beside
+ * them ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas */
 
 /* What a gas counts for beside a liquid, where the liquid is to decide if it is near at all. */
 #define GAS_SAY 1e-3f
 
-/* Packing that is off by less is left alone, since a gas would answer with a pressure. */
-#define GAS_TOLERANCE 2e-3f
+/* Of the density. More is a gap between drops, which shifting closes more gently. */
 #define MOST_GAS_MISMATCH 0.05f
 
 #define GAS_WEIGHT(self) ((self)->gas_weight)
@@ -26,22 +25,35 @@ INLINE void compress_gas(Params p, Particle *self, float change) {
     if (!IS_GAS(self->low.w)) return;
     float share = change / (p.adiabatic_index * (p.atmosphere + self->scalar + 0.5f * change));
     self->state.gas_strain += GAS_COMPRESSION(self) * share / (1.0f - 0.5f * share);
-    if (!(GAS_COMPRESSION(self) >= NB_LEAST_GAS_COMPRESSION && GAS_COMPRESSION(self) <= NB_MOST_GAS_COMPRESSION))
+    if (!(GAS_COMPRESSION(self) >= NB_LEAST_GAS_COMPRESSION &&
+          GAS_COMPRESSION(self) <= NB_MOST_GAS_COMPRESSION))
         self->fault = FAULT_GAS;
 }
 
-/* As a scalar. `filled` is the share of its kernel that the neighbors' volumes fill. */
-INLINE float gas_mismatch(Params p, const Particle *self, float filled) {
+/* Of its scalar, toward the density that its packing gives. `filled` is the share of its kernel that the
+ * particles' volumes fill. */
+INLINE float gas_source(Params p, const Particle *self, float filled, float relaxation) {
     float excess = clamp(filled - 1.0f, -MOST_GAS_MISMATCH, MOST_GAS_MISMATCH);
-    return stiffness_of(p, self) * (excess - clamp(excess, -GAS_TOLERANCE, GAS_TOLERANCE));
+    return stiffness_of(p, self) * (OWN_INSIDE(self) * relaxation * excess + p.gas_squeeze);
 }
 
 INLINE real pitch_between(Params p, const Particle *self, Neighbor other) {
-    float of_gas = p.pitch * (DIMENSIONS == 3 ? 1.0f / cbrt(GAS_COMPRESSION(self)) : rsqrt(GAS_COMPRESSION(self)));
-    return 0.5f * ((IS_GAS(self->low.w) ? of_gas : p.pitch) + (OTHER_IS_GAS(other) ? (real)of_gas : (real)p.pitch));
+    float of_gas =
+        p.pitch * (DIMENSIONS == 3 ? 1.0f / cbrt(GAS_COMPRESSION(self)) : rsqrt(GAS_COMPRESSION(self)));
+    return 0.5f *
+           ((IS_GAS(self->low.w) ? of_gas : p.pitch) + (OTHER_IS_GAS(other) ? (real)of_gas : (real)p.pitch));
 }
 
-/* ---- Walls. They take a liquid's pressure, which would blow a gas away; so a gas feels its own mirrored. ---- */
+/* For bounds that leave a gas enough digits: a harmonic mean is at most twice the smaller value. */
+INLINE Params as_light_as(Params p, const Particle *self) {
+    PICK(float, p, viscosity, self->low.w, viscosity);
+    p.most_viscosity = 2.0f * viscosity;
+    p.most_mass_ratio = 2.0f * own_mass_ratio(p, self->low.w);
+    return p;
+}
+
+/* ---- Walls. They take a liquid's pressure, which would blow a gas away; so a gas feels its own mirrored.
+ * ---- */
 
 INLINE real weight_on_wall(Params p, Neighbor other) {
     return ARE_GAS(other.tag) ? GAS_SAY * weight_at(other) : weight_at(other);
@@ -50,7 +62,7 @@ INLINE real weight_on_wall(Params p, Neighbor other) {
 INLINE Neighbor as_felt_by_gas(const Context *context, const Particle *self, Neighbor other) {
     real mirrored = mirrored_scalar(context, self->scalar, own_mass_ratio(context->params, self->low.w),
                                     OWN_INSIDE(self), 0.0f, other.offset);
-    if (IS_GAS(self->low.w)) other.scalar = other.solid ? mirrored : other.scalar;
+    if (IS_GAS(self->low.w)) other.scalar = OTHER_IS_GAS(other) ? other.scalar : mirrored;
     return other;
 }
 
@@ -59,4 +71,19 @@ INLINE real as_borne_from_gas(const Context *context, Neighbor other, real scala
     real mirrored = mirrored_scalar(context, other.scalar, mass_ratio_of(context->params, other.tag),
                                     INSIDE_OF(context, other), 0.0f, to_wall);
     return ARE_GAS(other.tag) ? mirrored : scalar;
+}
+
+/* Sound in a gas is hardly damped, so it must keep its energy. The force takes differences of pressure, and
+ * so the continuity takes sums of velocities; and a wall mirrors both. `parting` has their difference. */
+INLINE real gas_parting(const Particle *self, Neighbor other, real parting) {
+    parting = other.solid & !TAG_STICKS(other.tag) ? 2.0f * parting : parting;
+    return parting + 2.0f * OWN_INSIDE(self) * DOT(self->velocity, other.offset);
+}
+
+/* The work that was done on a particle since the start, beyond the atmosphere's, as a scalar times its volume
+ * then. */
+INLINE float gas_energy(Params p, float scalar, float strain) {
+    float logarithm = log1p(strain), gain = (p.adiabatic_index - 1.0f) * logarithm;
+    float share = gain == 0.0f ? 1.0f : -expm1(-gain) / gain;
+    return ((p.atmosphere + scalar) * share * logarithm - p.atmosphere * strain) / (1.0f + strain);
 }

@@ -21,11 +21,13 @@ typedef struct {
 } NbViewpoint;
 
 /* The sums over all the fluid, and those of a point. */
-enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_SUMS };
+enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_GAS, NB_TOTAL_SUMS };
 enum {
-    NB_POINT_FLUID,
-    NB_POINT_BARE, /* the part of that at a free surface */
+    NB_POINT_FLUID, /* but for any gas */
+    NB_POINT_BARE,  /* the part of that at a free surface */
     NB_POINT_PRESSURE,
+    NB_POINT_GAS,
+    NB_POINT_GAS_PRESSURE,
     NB_POINT_THERMAL,
     NB_POINT_TEMPERATURE,
     NB_POINT_MOVERS,

@@ -27,7 +27,9 @@ INLINE float sensed(const Context *context, const Particle *self) {
     Params p = context->params;
     const global ParticleState *state = context->arrays.state + self->index;
     if (state->strain.w == 0.0f || is_never_inside(context, self)) return self->scalar;
-    return fmax(self->scalar, fmin(state->held.w * self->scalar, -0.5f * p.pitch * p.hydrostatic_size));
+    float ambient = AMBIENT_AT(context, self->index);
+    return fmax(self->scalar, ambient + fmin(state->held.w * (self->scalar - ambient),
+                                             -0.5f * p.pitch * p.hydrostatic_size));
 }
 
 INLINE float probe_pressure(const Context *context, float3 offset, int tag, float scalar, float3 frame) {
@@ -70,7 +72,12 @@ INLINE void add_to_point(const Context *context, const global NbDeviceGauge *pro
     float weight =
         probe_weight(context, sqrt(DOT(offset, offset)), self->scalar) * TAG_VOLUME(tag, convert_float);
     uint first = probe->first_sum;
-    if (!solid) {
+    if (!solid && IS_GAS(tag)) {
+        weight /= 1.0f + GAS_STRAIN_AT(context, self->index);
+        float pressure = probe_pressure(context, offset, tag, self->scalar, FLOAT3(probe->acceleration));
+        add_to_sum(sums, first + NB_POINT_GAS, IN_UNITS(weight) << 16);
+        add_to_sum(sums, first + NB_POINT_GAS_PRESSURE, (long)((float)(IN_UNITS(weight) << 16) * pressure));
+    } else if (!solid) {
         add_to_sum(sums, first + NB_POINT_FLUID, IN_UNITS(weight) << 16);
         float cover = first_lane(COVER_OF((real)context->arrays.state[self->index].strain.w));
         add_to_sum(sums, first + NB_POINT_BARE, IN_UNITS(weight * (1.0f - cover)) << 16);
@@ -97,7 +104,9 @@ INLINE void add_to_bin(const Context *context, const global NbDeviceGauge *probe
                        const Visibility *visibility, uint bin, float3 offset, int tag, float scalar,
                        bool solid, global uint *sums) {
     float distance = sqrt(DOT(offset, offset));
-    if (distance >= 1.0f || !sees(context, visibility, probe->first_viewpoint + bin, offset)) return;
+    if (distance >= 1.0f || (!solid && IS_GAS(tag)) ||
+        !sees(context, visibility, probe->first_viewpoint + bin, offset))
+        return;
     float3 away = FLOAT3(visibility->viewpoints[probe->first_viewpoint + bin].away);
     float weight = solid ? probe_wall_weight(context, offset, away, tag, scalar)
                          : probe_weight(context, distance, scalar);
@@ -167,7 +176,12 @@ GROUP_KERNEL void read_gauges(NbRange range, CONTEXT_ARGUMENTS, uint set, uint a
         totals[NB_TOTAL_MASS] += IN_UNITS(mass_ratio);
         totals[NB_TOTAL_KINETIC] += IN_UNITS(mass_ratio * DOT(speed, speed));
         totals[NB_TOTAL_HEIGHT] += IN_UNITS(mass_ratio * DOT(place, up) / NB_PROBE_HEIGHT_UNIT);
-        totals[NB_TOTAL_ELASTIC] += IN_UNITS(params.softness * strain * strain);
+        totals[NB_TOTAL_ELASTIC] += IN_UNITS(IS_GAS(tag) ? 0.0f : params.softness * strain * strain);
+#if GASES
+        if (IS_GAS(tag))
+            totals[NB_TOTAL_GAS] += IN_UNITS(gas_energy(params, velocity[i].w, STATE_ARRAY[i].gas_strain) /
+                                             (step.peak[NB_PEAK_SCALAR] + 1e-30f));
+#endif
     }
     for (uint k = 0; k < NB_TOTAL_SUMS; k++) add_to_sum(sums, first_total + k, totals[k]);
 }

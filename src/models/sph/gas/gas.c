@@ -4,8 +4,6 @@
 #include "models/sph/abi.h"
 #include "scene/fields.h"
 
-#include <stdlib.h>
-
 /* A fluid is a gas if the densest is this many times as dense. */
 #define GAS_RATIO 50
 
@@ -16,7 +14,7 @@
 #define THINNEST_GAS 0.08
 
 /* How much stiffer than a gas the liquids are made, so that it is the gas that yields. */
-#define STIFFER 50
+#define STIFFER 30
 
 /* A gas bears a step this much longer than a liquid with its speed of sound, since its pressure is hardly
  * diffused. */
@@ -40,7 +38,8 @@ static double density_of(const NbScene *scene, const NbGroup *group) {
 }
 
 bool nb_is_gas(const NbScene *scene, double density) {
-    return nb_sph_keys(scene)->density_method == NB_CONTINUITY && GAS_RATIO * density <= gases_of(scene)->densest;
+    return nb_sph_keys(scene)->density_method == NB_CONTINUITY &&
+           GAS_RATIO * density <= gases_of(scene)->densest;
 }
 
 bool nb_has_gases(const NbScene *scene) {
@@ -50,7 +49,8 @@ bool nb_has_gases(const NbScene *scene) {
 double nb_sound_speed_beside_gases(const NbScene *scene) {
     if (!nb_has_gases(scene)) return 0;
     const NbSphKeys *sph = nb_sph_keys(scene);
-    return sqrt(STIFFER * sph->adiabatic_index * (sph->atmospheric_pressure + gases_of(scene)->top_pressure) / sph->density);
+    return sqrt(STIFFER * sph->adiabatic_index * (sph->atmospheric_pressure + gases_of(scene)->top_pressure) /
+                sph->density);
 }
 
 double nb_limiting_sound_speed(const NbScene *scene, double peak) {
@@ -59,7 +59,7 @@ double nb_limiting_sound_speed(const NbScene *scene, double peak) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     double index = sph->adiabatic_index, pressure = sph->atmospheric_pressure + peak * water->pressure_unit;
     double speed = sqrt(index * gases_of(scene)->isentrope * pow(pressure, 1 - 1 / index));
-    return fmax(water->top_sound_speed, speed / (getenv("GS") ? atof(getenv("GS")) : GAS_STEP));
+    return fmax(water->top_sound_speed, speed / GAS_STEP);
 }
 
 double nb_gas_density(const NbScene *scene, const NbFrame *frame, size_t index) {
@@ -73,7 +73,10 @@ static void refuse(const NbScene *scene, NbProblems *problems) {
     NbError error;
     for (size_t k = 0; k < scene->groups.count; k++) {
         if (!isnan(nb_scene_group(scene, k)->pressure))
-            nb_problems_note(problems, nb_fail(&error, NB_BAD_INPUT, "particles.%zu.pressure needs a fluid model; remove it", k), &error);
+            nb_problems_note(
+                problems,
+                nb_fail(&error, NB_BAD_INPUT, "particles.%zu.pressure needs a fluid model; remove it", k),
+                &error);
     }
 }
 
@@ -107,24 +110,33 @@ static NbStatus check_pressure(NbScene *scene, size_t index, NbError *error) {
     if (isnan(group->pressure)) return NB_OK;
     if (!nb_is_gas(scene, density_of(scene, group)))
         return nb_fail(error, NB_BAD_INPUT,
-                       "particles.%zu.pressure is for a gas, which has at most 1/%d of the density of another group, and a "
-                       "density_method of continuity; remove it", index, GAS_RATIO);
+                       "particles.%zu.pressure is for a gas, which has at most 1/%d of the density of "
+                       "another group, and a "
+                       "density_method of continuity; remove it",
+                       index, GAS_RATIO);
     if (nb_group_is_snapshot(group))
-        return nb_fail(error, NB_BAD_INPUT, "particles.%zu.pressure is given, but its snapshot has the gas's pressure; remove it", index);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "particles.%zu.pressure is given, but its snapshot has the gas's pressure; remove it",
+                       index);
     double atmosphere = nb_sph_keys(scene)->atmospheric_pressure;
     if (group->pressure <= -atmosphere)
-        return nb_fail(error, NB_BAD_INPUT, "particles.%zu.pressure is %g Pa over the atmosphere's, which is less than a vacuum; expected over %g",
+        return nb_fail(error, NB_BAD_INPUT,
+                       "particles.%zu.pressure is %g Pa over the atmosphere's, which is less than a vacuum; "
+                       "expected over %g",
                        index, group->pressure, -atmosphere);
     gases_of(scene)->top_pressure = fmax(gases_of(scene)->top_pressure, group->pressure);
-    scene->driven_speed = fmax(scene->driven_speed, sqrt(2 * fabs(group->pressure) / gases_of(scene)->densest));
+    scene->driven_speed =
+        fmax(scene->driven_speed, sqrt(2 * fabs(group->pressure) / gases_of(scene)->densest));
     return NB_OK;
 }
 
 static NbStatus check_idle_keys(const NbScene *scene, NbError *error) {
     const NbSphKeys *sph = nb_sph_keys(scene);
-    if (nb_has_gases(scene) || !scene->is_whole || (isnan(sph->atmospheric_pressure) && isnan(sph->adiabatic_index)))
+    if (nb_has_gases(scene) || !scene->is_whole ||
+        (isnan(sph->atmospheric_pressure) && isnan(sph->adiabatic_index)))
         return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "model.%s is for gases, and no group has at most 1/%d of another's density; remove it",
+    return nb_fail(error, NB_BAD_INPUT,
+                   "model.%s is for gases, and no group has at most 1/%d of another's density; remove it",
                    isnan(sph->adiabatic_index) ? "atmospheric_pressure" : "adiabatic_index", GAS_RATIO);
 }
 
@@ -140,12 +152,26 @@ static void add_fields(NbScene *scene, NbProblems *problems) {
                                      {"ambient", NB_STATE, NB_F32, 1, .is_hidden = true}};
     NbError error;
     nb_problems_note(problems, check_idle_keys(scene, &error), &error);
-    for (size_t k = 0; k < scene->groups.count; k++) nb_problems_note(problems, check_pressure(scene, k, &error), &error);
+    for (size_t k = 0; k < scene->groups.count; k++)
+        nb_problems_note(problems, check_pressure(scene, k, &error), &error);
     for (size_t k = 0; k < NB_COUNT(fields) && nb_has_gases(scene); k++)
         nb_problems_note(problems, nb_fields_add(&scene->fields, fields[k], &error), &error);
 }
 
 /* ---- The first particles ---- */
+
+/* In a sealed vessel, a pressure that all the gases are given is in the liquids too. */
+static double shared_pressure(const NbScene *scene) {
+    double least = INFINITY, most = -INFINITY;
+    for (size_t k = 0; k < scene->groups.count; k++) {
+        const NbGroup *group = nb_scene_group(scene, k);
+        if (nb_group_is_snapshot(group)) return 0;
+        if (!nb_is_gas(scene, density_of(scene, group))) continue;
+        least = fmin(least, isnan(group->pressure) ? 0 : group->pressure);
+        most = fmax(most, isnan(group->pressure) ? 0 : group->pressure);
+    }
+    return least == most && nb_water_of(scene)->is_sealed ? most : 0;
+}
 
 static NbStatus settle(NbScene *scene, NbError *error) {
     if (!nb_has_gases(scene)) return NB_OK;
@@ -153,15 +179,18 @@ static NbStatus settle(NbScene *scene, NbError *error) {
     const NbWater *water = nb_water_of(scene);
     const NbPoints *points = &scene->points[NB_MOBILE];
     Gases *gases = gases_of(scene);
+    double shared = shared_pressure(scene);
     gases->strain_word = nb_fields_find(&scene->fields, "gas_strain")->word;
     gases->isentrope = pow(sph->atmospheric_pressure, 1 / sph->adiabatic_index) / gases->densest;
     for (size_t k = 0; k < points->count; k++) {
         NbPoint *point = &points->items[k];
+        point->scalar += (float)(shared / water->pressure_unit);
         if (!nb_point_is_gas(water, point)) continue;
         double given = nb_scene_group(scene, (size_t)point->species)->pressure;
-        if (!isnan(given)) point->scalar = (float)(given / water->pressure_unit);
+        if (!isnan(given) && shared == 0) point->scalar = (float)(given / water->pressure_unit);
         double pressure = sph->atmospheric_pressure + point->scalar * water->pressure_unit,
-               density = water->fluids[point->material].density * (1 + nb_scene_state(scene, k)[gases->strain_word]);
+               density = water->fluids[point->material].density *
+                         (1 + nb_scene_state(scene, k)[gases->strain_word]);
         gases->isentrope = fmax(gases->isentrope, pow(pressure, 1 / sph->adiabatic_index) / density);
     }
     return nb_ranks_most(scene->ranks, &gases->isentrope, error);
@@ -173,7 +202,9 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 static const NbTerm terms[] = {
     {"wall_air", "wall", NB_NAMES("ambient", "gas", "strain"), BOTH_FIELDS, BOTH_FIELDS},
-    {"find_air", "neighborhood", NB_NAMES("gas", "scalar", "strain", "bare", "ambient"), BOTH_FIELDS, BOTH_FIELDS},
+    {"find_air", "neighborhood",
+     NB_NAMES("gas", "scalar", "strain", "liquid", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
+     BOTH_FIELDS},
     {"touch_air", "density", NB_NAMES("weight", "scalar"), .writes = BOTH_FIELDS}};
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
@@ -184,6 +215,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_switch(plan, "GASES", (int)nb_gas_materials(water));
     nb_plan_param(plan, "atmosphere", sph->atmospheric_pressure / water->pressure_unit);
     nb_plan_param(plan, "adiabatic_index", sph->adiabatic_index);
+    nb_plan_param(plan, "gas_squeeze", 0); /* as a rate of strain; sealed.c sets it */
     nb_plan_local(plan, "float", "gas_weight");
     nb_plan_fault(plan, "GAS", "is of a gas, and has a density outside 0.4 to 20 times that at the start");
     for (size_t k = 0; k < NB_COUNT(terms); k++) nb_plan_term(plan, terms[k]);

@@ -237,7 +237,7 @@ const NbModule nb_gauges_module = {.family = &nb_fluid_family, .is_used = is_use
 const int64_t *nb_gauge_point_sums(const NbReading *reading) {
     const Gauges *all = reading->instrument;
     const int64_t *sums = all->prober->sums + all->gauges[reading->index].first_sum;
-    return sums[NB_POINT_FLUID] ? sums : NULL;
+    return sums[NB_POINT_FLUID] || sums[NB_POINT_GAS] ? sums : NULL;
 }
 
 NbGaugeColumn nb_gauge_column(const NbReading *reading) {

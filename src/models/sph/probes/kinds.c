@@ -5,6 +5,15 @@
 
 /* ---- Points and levels ---- */
 
+/* As a scalar. It is that of the phase which has more of the kernel, and passes smoothly from one to the
+ * other. */
+static double pressure_by_gas(const int64_t *sums) {
+    double gas = (double)sums[NB_POINT_GAS], liquid = (double)sums[NB_POINT_FLUID];
+    double wet = nb_clamp(0.5 + 2.5 * (liquid - gas) / (liquid + gas), 0, 1);
+    return (1 - wet) * (double)sums[NB_POINT_GAS_PRESSURE] / gas +
+           wet * (double)sums[NB_POINT_PRESSURE] / fmax(liquid, 1);
+}
+
 /* Drops wet only part of a sensor, and the air between them bears nothing. Water that covers a wall has half
  * of the kernel's weight. */
 static void finish_pressure(const NbReading *reading, double *values) {
@@ -12,8 +21,10 @@ static void finish_pressure(const NbReading *reading, double *values) {
     values[0] = NAN;
     if (!sums) return;
     double fluid = (double)sums[NB_POINT_FLUID], half = 0.5 * NB_PROBE_UNIT * (1 << 16);
-    values[0] = nb_water_of(reading->scene)->pressure_unit * (double)sums[NB_POINT_PRESSURE] /
-                fmax(fluid, half * (double)sums[NB_POINT_BARE] / fluid);
+    double unit = nb_water_of(reading->scene)->pressure_unit;
+    values[0] = sums[NB_POINT_GAS] ? unit * pressure_by_gas(sums)
+                                   : unit * (double)sums[NB_POINT_PRESSURE] /
+                                         fmax(fluid, half * (double)sums[NB_POINT_BARE] / fluid);
 }
 
 static void finish_velocity(const NbReading *reading, double *values) {
@@ -164,6 +175,7 @@ static void finish_energy(const NbReading *reading, double *values) {
     finish_kinetic_energy(reading, &kinetic);
     values[0] = kinetic + particle_mass(scene) * nb_length(scene->scale.gravity) * height +
                 water->pressure_unit * water->volume * strain * strain * total(reading, NB_TOTAL_ELASTIC) / 2;
+    values[0] += water->pressure_unit * water->volume * strain * total(reading, NB_TOTAL_GAS);
 }
 
 const NbProbeKind nb_mass_probe = {NB_GAUGE("mass", nb_plain_probe_keys, NB_NEEDS_TOTALS),
