@@ -92,6 +92,7 @@ typedef struct {
     double least_mass_ratio;        /* of the free ones, up to 1; see NbRigid */
     double least_pushed_ratio;      /* the same, for only the fluid that they push; see ringing.h */
     double top_density;             /* of the fluids round them, which their model gives */
+    uint32_t gas_materials;         /* a bit for each of those that makes no waves */
     const NbClearances *clearances; /* NULL if there are no joints */
 } NbSolids;
 

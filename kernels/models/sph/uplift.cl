@@ -9,6 +9,9 @@
 /* A look along an axis goes this many times as far, since it may meet a wall at a slant. */
 #define SLANT 1.5f
 
+/* In spacings. A wall with less than this over the pressure of a gas has only the gas before it. */
+#define LEAST_WET_HEAD 0.05f
+
 typedef struct {
     float3 normal; /* toward the free solid */
     float share;
@@ -149,10 +152,11 @@ GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) 
         float4 face = wall_row(faces, tag, id[i]);
         float3 area = times(pose->rotation, face.xyz), found[2] = {(float3)0.0f, (float3)0.0f};
         if (!may_be_in_patch(&context, position, tag, area, face.w)) continue;
+        float scalar = velocity[i].w - AMBIENT_AT(&context, i);
+        if (GASES && fabs(scalar) < LEAST_WET_HEAD * params.pitch * params.hydrostatic_size) scalar = 0.0f;
         for (int axis = DIMENSIONS - 1; axis >= 0; axis--) {
             Patch patch = patch_along(&context, position, tag, axis, face.w, found);
-            if (!patch.is_buried)
-                add_to_rim(&context, position, tag, patch, area, face.w, velocity[i].w, sums);
+            if (!patch.is_buried) add_to_rim(&context, position, tag, patch, area, face.w, scalar, sums);
         }
     }
 }

@@ -26,6 +26,7 @@ static bool choose_fluid(NbScene *scene, NbFluid own, int *material) {
     if (k == NB_MAX_MATERIALS) return false;
     if (k == water->fluid_count) water->fluids[water->fluid_count++] = own;
     nb_solids_of(scene)->top_density = fmax(nb_solids_of(scene)->top_density, own.density);
+    nb_solids_of(scene)->gas_materials |= (uint32_t)own.is_gas << k;
     *material = k;
     return true;
 }

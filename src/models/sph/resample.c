@@ -70,7 +70,8 @@ NbStatus nb_resample(NbGridData *grid, const NbScene *scene, double cell_size, c
     const double units[] = {1, nb_water_of(scene)->sound_speed / 1024,
                             nb_water_of(scene)->pressure_unit / 1024};
     for (size_t k = 0; k < frame->count; k++) {
-        if (!nb_frame_is_shown(frame, k)) continue;
+        if (!nb_frame_is_shown(frame, k) || nb_water_of(scene)->fluids[nb_frame_material(frame, k)].is_gas)
+            continue;
         double position[3],
             velocity[] = {frame->velocity[k][0], frame->velocity[k][1], frame->velocity[k][2]};
         nb_frame_position(frame, space, k, position);

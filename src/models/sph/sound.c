@@ -57,7 +57,7 @@ static double lag_length(const NbScene *scene) {
     double span = 0;
     for (int axis = 0; axis < scene->space.dimensions; axis++)
         span = fmax(span, nb_space_side(&scene->space, axis));
-    if (!water->is_sealed && water->depth > 0) span = fmin(span, 2 * water->depth);
+    if (!nb_is_full_of_liquid(scene) && water->depth > 0) span = fmin(span, 2 * water->depth);
     return fmax(LAG_PER_CROSSING * span,
                 LEAST_LAG_IN_HOLDS * nb_held_steps(scene) * sph->cfl * nb_smoothing_length(sph));
 }

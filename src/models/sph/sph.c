@@ -185,7 +185,7 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
              "numerical one of %.3g between neighbors%s",
              sph->spacing, nb_smoothing_length(sph), sph->sound_speed, sph->density * water->volume,
              scene->space.dimensions == 2 ? "kg/m" : "kg", scene->viscosity, scene->numerical_viscosity,
-             water->is_sealed ? "; no free surface" : "");
+             nb_is_full_of_liquid(scene) ? "; no free surface" : "");
     return NB_OK;
 }
 

@@ -38,6 +38,7 @@ static NbStatus survey_sides(const NbScene *scene, const NbSolid *solid, const N
     if (solid->carried) nb_transform_apply(&solid->start, middle, middle);
     sides[0] = sides[1] = (Side){NB_EMPTY_BOX};
     for (size_t k = 0; k < points->count; k++) {
+        if (nb_solids_of(scene)->gas_materials >> points->items[k].material & 1) continue;
         const double *at = points->items[k].position;
         double own[3] = {nb_dot(at, face->direction), nb_dot(at, face->across),
                          at[scene->space.dimensions - 1]};

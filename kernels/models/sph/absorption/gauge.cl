@@ -5,7 +5,7 @@ GROUP_KERNEL void weigh_water(NbRange range, NbDeviceSpace space, NbPaddleGauge 
                               const global float *restrict weights, global uint *sums) {
     long total = 0;
     FOR_MY_STRETCH (i, range) {
-        if (STANDING(high[i].w)) continue;
+        if (STANDING(high[i].w) || IS_GAS(low[i].w)) continue;
         float3 arm = arm_from(&space, LONG3(gauge.origin), position_join(low[i], high[i]));
         float height = DIMENSIONS == 3 ? arm.z : arm.y,
               moves = gauge.is_on_step ? clamp(height / gauge.spacing + 0.5f, 0.0f, 1.0f) : 1.0f,

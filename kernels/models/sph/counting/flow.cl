@@ -12,6 +12,7 @@ INLINE void watch_move(const Context *context, const Particle *self, long3 from)
             after = as_int((uint)component(self->position, axis) - plane);
         if ((before ^ after) >= 0) continue; /* the low words rule out nearly all */
         if (face->species >= 0 && TAG_SPECIES(self->low.w) != face->species) continue;
+        if (NB_BOX_SKIPS(*face, self->low.w)) continue;
         long3 move = nearest_image(context->space, self->position - from), start = from - LONG3(face->min);
         if (component(nearest_image(context->space, start), axis) != before ||
             before + component(move, axis) != after)

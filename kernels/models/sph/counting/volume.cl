@@ -9,7 +9,7 @@ GROUP_KERNEL void count_in_shape(NbRange range, NbDeviceSpace space, NbCountingB
                                  global long *list, uint room) {
     long inside = 0;
     FOR_MY_STRETCH (i, range) {
-        if (!far_holds(box.species, low[i], high[i])) continue;
+        if (!far_holds(box.species, low[i], high[i]) || NB_BOX_SKIPS(box, low[i].w)) continue;
         long3 position = position_join(low[i], high[i]),
               within = (position - LONG3(box.min)) & LONG3(space.wrap);
         if (any(within < 0 | within >= LONG3(box.size))) continue;

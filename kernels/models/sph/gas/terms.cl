@@ -73,25 +73,26 @@ INLINE find_air_terms find_air_pair(const Context *context, const Particle *self
                                     neighborhood_terms found) {
     float bound = deviation_bound(context);
     real weight = weight_in_sight(self, other), of_gas = OTHER_IS_GAS(other) ? weight : (real)0.0f,
-         of_liquid = other.solid ? (real)0.0f : weight - of_gas;
+         of_carrier = other.solid ? (real)0.0f : weight - OWN_INSIDE(self) * of_gas;
     real3 dv = relative_velocity(self, other);
     return (find_air_terms){of_gas,
                             of_gas * other.scalar,
                             of_gas * STATE_OF(context, other, gas_strain),
-                            of_liquid,
-                            of_liquid * dv.x,
-                            of_liquid * dv.y,
-                            IN_3D(of_liquid * dv.z),
+                            of_carrier,
+                            of_carrier * dv.x,
+                            of_carrier * dv.y,
+                            IN_3D(of_carrier * dv.z),
                             found.exposure,
                             found.exposure * clamp(AMBIENT_OF(context, other), -bound, bound)};
 }
 
-/* Gas that is too finely divided to have a flow of its own goes with the liquid round it. */
+/* Gas that is too finely divided to have a flow of its own goes with the liquid round it. At a free surface,
+ * where nothing holds it together, it goes with the gas too. */
 INLINE void carry_along(Params p, Particle *self, find_air_sums sums) {
     float share = (KERNEL_WEIGHT(0.0f, 0.0f) + sums.gas) * p.lattice_weight / GAS_COMPRESSION(self);
-    float stranded = 1.0f - ramp(share, STRANDED_SHARE, FREE_SHARE);
+    float stranded = 1.0f - OWN_INSIDE(self) * ramp(share, STRANDED_SHARE, FREE_SHARE);
     self->velocity +=
-        stranded / fmax(sums.liquid, 0.1f / p.lattice_weight) * (float3)(sums.x, sums.y, sums.z);
+        stranded / fmax(sums.carrier, 0.1f / p.lattice_weight) * (float3)(sums.x, sums.y, sums.z);
 }
 
 INLINE void find_air_update(const Context *context, Particle *self, find_air_sums sums,

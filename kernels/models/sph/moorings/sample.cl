@@ -17,14 +17,16 @@ GROUP_KERNEL void sample_at_lines(NbRange range, CONTEXT_ARGUMENTS, const global
                                   uint ball_count, global uint *sums) {
     const Context context = CONTEXT(step.peak, 0);
     FOR_MY_PARTICLES (i, range) {
-        if (high[i].w & NB_REMOVED || IS_GHOST(high[i].w)) continue;
+        if (high[i].w & NB_REMOVED || IS_GHOST(high[i].w) || IS_GAS(low[i].w)) continue;
+        float4 motion = velocity[i];
+        motion.w -= AMBIENT_AT(&context, i);
         long3 position = position_join(low[i], high[i]);
         for (uint at = 0; at < ball_count;) {
             const global NbLineBall *ball = &balls[at];
             float3 offset = arm_from(&space, LONG3(ball->center), position);
             bool is_near = DOT(offset, offset) < ball->reach_squared;
             if (is_near && ball->is_node)
-                add_to_node(&context, offset, low[i].w, velocity[i], sums + 2 * NB_NODE_SUMS * ball->node);
+                add_to_node(&context, offset, low[i].w, motion, sums + 2 * NB_NODE_SUMS * ball->node);
             at = is_near ? at + 1 : ball->after;
         }
     }

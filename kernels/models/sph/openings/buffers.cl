@@ -48,6 +48,7 @@ INLINE density_terms buffer_pair(const Context *context, const Particle *self, N
          weight = weight_at(other) * (IS_CASING(self->low.w) ? (real)1.0f : fmax(DOT(inward, d), 0.0f));
     real of_casing = IS_CASING(self->low.w) ? CASING_WEIGHT * weight : (real)0.0f;
     real of_fluid = other.solid ? (real)0.0f : IS_CASING(other.tag) ? of_casing : weight;
+    if (GASES && !IS_GAS(self->low.w)) of_fluid = OTHER_IS_GAS(other) ? (real)0.0f : of_fluid;
     real of_movers = SOLIDS_STICK ? other.solid & TAG_STICKS(other.tag) ? weight : of_fluid : of_fluid;
     real deviation = other.scalar - mass_ratio_of(context->params, other.tag) * DOT(slope, d);
     real crowding = fast_divide(fmax(1.0f - r / (ELBOW_ROOM * opening->spacing), 0.0f), r + 1e-6f);

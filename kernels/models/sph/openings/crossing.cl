@@ -145,13 +145,18 @@ INLINE int drop(const Look *look) {
     return NB_REMOVED;
 }
 
-INLINE int look_at_water(const Look *look, long3 position, float4 motion, float mass_ratio) {
+INLINE int look_at_water(const Look *look, long3 position, float4 motion, float mass_ratio, bool is_gas) {
     for (uint k = 0; k < look->count; k++) {
         const global NbDeviceOpening *opening = &look->openings[k];
         float3 inward = FLOAT3(opening->inward), arm = opening_arm(look->space, opening, position);
         float before = DOT(arm, inward) / opening->spacing;
         if (before > GAUGED_TO || before < OUT_OF_REACH || !opening_faces(opening, arm, 0.0f)) continue;
         note_speed(look, motion.xyz);
+        /* The other phase escapes at the face, and is no part of the opening's flow. */
+        if (is_gas != IS_GAS(opening->material << NB_TAG_MATERIAL_SHIFT)) {
+            if (before < 0.0f) return drop(look);
+            continue;
+        }
         if (look->gauges && before > GAUGED_FROM && opening->kind < NB_OPENING_LEVEL &&
             opening->row_height > 0.0f) {
             float head = HEIGHT(arm) + motion.w / (mass_ratio * look->head_unit);
@@ -219,7 +224,8 @@ GROUP_KERNEL void cross_openings(NbRange range, NbDeviceSpace space, NbDeviceSte
         int standing = STANDING(words.w);
         long3 position = position_join(lows, words);
         int next = standing ? look_at_buffer(&look, standing >> NB_HOLDER_SHIFT, id[i], position, velocity[i])
-                            : look_at_water(&look, position, velocity[i], own_mass_ratio(params, lows.w));
+                            : look_at_water(&look, position, velocity[i], own_mass_ratio(params, lows.w),
+                                            IS_GAS(lows.w));
         if (next != standing) high[i].w = next == NB_REMOVED ? next : next | BORDER_BIT(words.w);
     }
 }

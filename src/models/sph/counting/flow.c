@@ -69,7 +69,7 @@ static NbStatus check(NbScene *scene, void *values, const char *path, NbError *e
         return nb_fail(error, NB_BAD_INPUT, "%s is one flow probe too many; there may be %d", path,
                        MOST_FACES);
     own->face = faces->count++;
-    faces->items[own->face] = nb_counting_box(space, &box, own->probe.species_index);
+    faces->items[own->face] = nb_counting_box(scene, &box, own->probe.species_index);
     faces->items[own->face].axis = (uint32_t)axis;
     return NB_OK;
 }

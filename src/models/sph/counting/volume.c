@@ -113,7 +113,7 @@ static const Volume *volume_at(const NbProber *prober, size_t probe) {
 
 static NbStatus prepare_shape(const NbProber *prober, const Volume *volume, Shape *shape, NbError *error) {
     const NbScene *scene = prober->runs[0].scene;
-    shape->box = nb_counting_box(&scene->space, &volume->bounds, volume->probe.species_index);
+    shape->box = nb_counting_box(scene, &volume->bounds, volume->probe.species_index);
     shape->grid =
         nb_shape_cells_for(&scene->space, &shape->box, volume->body ? CELL * scene->scale.spacing : INFINITY);
     size_t count = nb_shape_cell_count(&shape->grid);

@@ -37,9 +37,13 @@ static double density_of(const NbScene *scene, const NbGroup *group) {
     return isnan(group->density) ? nb_sph_keys(scene)->density : group->density;
 }
 
+/* A gas has no pressure of its own to keep its particles apart, and needs its density as it is integrated. */
+static bool allows_gases(const NbSphKeys *sph) {
+    return sph->density_method == NB_CONTINUITY && sph->shifting != NB_SHIFTING_OFF;
+}
+
 bool nb_is_gas(const NbScene *scene, double density) {
-    return nb_sph_keys(scene)->density_method == NB_CONTINUITY &&
-           GAS_RATIO * density <= gases_of(scene)->densest;
+    return allows_gases(nb_sph_keys(scene)) && GAS_RATIO * density <= gases_of(scene)->densest;
 }
 
 bool nb_has_gases(const NbScene *scene) {
@@ -98,6 +102,12 @@ static void find_gases(NbScene *scene, NbProblems *problems) {
         gases->densest = fmax(gases->densest, density_of(scene, nb_scene_group(scene, k)));
         gases->lightest = fmin(gases->lightest, density_of(scene, nb_scene_group(scene, k)));
     }
+    if (!allows_gases(sph) && GAS_RATIO * gases->lightest <= gases->densest)
+        nb_text_add(&scene->warnings,
+                    "model.%s, so the fluid of density %g is as stiff as a liquid, and takes far shorter "
+                    "steps than a gas; remove that key\n",
+                    sph->shifting == NB_SHIFTING_OFF ? "shifting is off" : "density_method is summation",
+                    gases->lightest);
     if (!nb_has_gases(scene)) return;
     if (nb_is_gas(scene, sph->density)) refer_to_liquid(scene);
     if (isnan(sph->adiabatic_index)) sph->adiabatic_index = AIR_ADIABATIC_INDEX;
@@ -203,7 +213,7 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 static const NbTerm terms[] = {
     {"wall_air", "wall", NB_NAMES("ambient", "gas", "strain"), BOTH_FIELDS, BOTH_FIELDS},
     {"find_air", "neighborhood",
-     NB_NAMES("gas", "scalar", "strain", "liquid", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
+     NB_NAMES("gas", "scalar", "strain", "carrier", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
      BOTH_FIELDS},
     {"touch_air", "density", NB_NAMES("weight", "scalar"), .writes = BOTH_FIELDS}};
 
@@ -212,7 +222,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
     NbPlan *plan = &setup->plan;
-    nb_plan_switch(plan, "GASES", (int)nb_gas_materials(water));
+    nb_plan_switch(plan, "GASES", (int)nb_solids_of(scene)->gas_materials);
     nb_plan_param(plan, "atmosphere", sph->atmospheric_pressure / water->pressure_unit);
     nb_plan_param(plan, "adiabatic_index", sph->adiabatic_index);
     nb_plan_param(plan, "gas_squeeze", 0); /* as a rate of strain; sealed.c sets it */

@@ -16,11 +16,8 @@ double nb_limiting_sound_speed(const NbScene *scene, double peak);
 
 double nb_gas_density(const NbScene *scene, const NbFrame *frame, size_t index);
 
-/* A bit for each. */
-static inline uint32_t nb_gas_materials(const NbWater *water) {
-    uint32_t materials = 0;
-    for (int k = 0; k < water->fluid_count; k++) materials |= (uint32_t)water->fluids[k].is_gas << k;
-    return materials;
+static inline bool nb_is_full_of_liquid(const NbScene *scene) {
+    return nb_water_of(scene)->is_sealed && !nb_has_gases(scene);
 }
 
 static inline bool nb_point_is_gas(const NbWater *water, const NbPoint *point) {

@@ -1,6 +1,7 @@
 #include "models/sph/moorings/first_water.h"
 
 #include "models/sph/forces/forces.h"
+#include "models/sph/gas/gas.h"
 #include "models/sph/kernel.h"
 #include "models/sph/moorings/immersion.h"
 #include "solids/lines/starting.h"
@@ -31,6 +32,7 @@ static void add_to_node(size_t index, void *user) {
     const NbScene *scene = node->water->scene;
     const NbWater *water = nb_water_of(scene);
     const NbPoint *point = &node->water->points.items[index];
+    if (nb_point_is_gas(water, point)) return;
     double offset[3], c = water->sound_speed;
     nb_space_offset(&scene->space, node->place, point->position, offset);
     double weight = NB_NODE_UNIT * node->water->lattice_weight *

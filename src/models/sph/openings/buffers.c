@@ -1,5 +1,6 @@
 #include "models/sph/openings/buffers.h"
 
+#include "models/sph/gas/gas.h"
 #include "models/sph/openings/casing.h"
 #include "models/sph/openings/discharge.h"
 #include "models/sph/openings/flows.h"
@@ -111,14 +112,25 @@ static NbStatus gather_water(NbScene *scene, Water *water, NbError *error) {
                           water->near.items, water->near.count, error);
 }
 
-static void note_found(size_t index, void *found) {
-    *(size_t *)found = index;
+typedef struct {
+    const NbWater *fluids;
+    const NbPoint *points, *sample;
+    const NbPoint *found, *any; /* of the opening's own phase, and of either */
+} Finding;
+
+static void note_found(size_t index, void *user) {
+    Finding *finding = user;
+    const NbPoint *point = finding->any = &finding->points[index];
+    if (nb_point_is_gas(finding->fluids, point) == nb_point_is_gas(finding->fluids, finding->sample))
+        finding->found = point;
 }
 
-/* That before a column, or NULL. */
-static const NbPoint *water_at(const Water *water, const double front[3]) {
-    size_t found = 0;
-    return nb_bins_visit(&water->bins, front, note_found, &found) > 0 ? &water->near.items[found] : NULL;
+/* The fluid before a column. */
+static Finding water_at(const NbScene *scene, const NbOpening *opening, const Water *water,
+                        const double front[3]) {
+    Finding finding = {nb_water_of(scene), water->near.items, &opening->sample};
+    nb_bins_visit(&water->bins, front, note_found, &finding);
+    return finding;
 }
 
 /* Means over the water just before a face, which are NaN if there is none. */
@@ -130,7 +142,7 @@ static Approach find_approach(const NbScene *scene, const NbOpening *opening, co
     double heads = 0, speeds = 0, count = 0, front[3];
     for (size_t k = 0; k < nb_section_columns(opening); k++) {
         nb_section_front(scene, opening, k, front);
-        const NbPoint *before = opening->is_open[k] ? water_at(water, front) : NULL;
+        const NbPoint *before = opening->is_open[k] ? water_at(scene, opening, water, front).found : NULL;
         if (!before) continue;
         heads += before->position[scene->space.dimensions - 1] +
                  before->depth * nb_sph_keys(scene)->density /
@@ -179,10 +191,11 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Wate
     NbPoint point = opening->sample;
     uint32_t kind = opening->device.kind;
     int axis = opening->axis, up = scene->space.dimensions - 1;
-    const NbPoint *before = water_at(water, front);
+    Finding finding = water_at(scene, opening, water, front);
+    const NbPoint *before = finding.found;
+    if (finding.any) point.depth = kind == NB_OPENING_FREE ? 0 : finding.any->depth;
     if (before) {
         point.velocity[axis] = before->velocity[axis];
-        point.depth = kind == NB_OPENING_FREE ? 0 : before->depth;
     } else if (kind == NB_OPENING_DRAWS || kind == NB_OPENING_FREE) {
         return NB_OK;
     }
@@ -207,7 +220,8 @@ static NbStatus fill_column(NbScene *scene, const NbOpening *opening, const Wate
 
 static NbStatus fill_buffer(NbScene *scene, NbOpening *opening, const Water *water, NbError *error) {
     NB_TRY(nb_section_measure(scene, opening, error));
-    opening->follows_stage &= !nb_water_of(scene)->is_sealed;
+    opening->follows_stage &=
+        !nb_is_full_of_liquid(scene) && !nb_point_is_gas(nb_water_of(scene), &opening->sample);
     double level = nb_prescribes_flow(&opening->given) ? start_flow(scene, opening, water)
                                                        : nb_prescribed_level(&opening->given, 0);
     for (size_t k = 0; k < nb_section_columns(opening); k++) {

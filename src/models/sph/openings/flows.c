@@ -1,5 +1,6 @@
 #include "models/sph/openings/flows.h"
 
+#include "models/sph/gas/gas.h"
 #include "models/sph/openings/discharge.h"
 #include "models/sph/openings/section.h"
 
@@ -54,7 +55,7 @@ static void describe(NbScene *scene, const NbOpening *opening) {
     nb_text_add(&scene->notes, "\n");
     double top = scene->space.box.max[dimensions - 1];
     if (opening->device.kind == NB_OPENING_LEVEL && given->highest_level > top &&
-        !nb_water_of(scene)->is_sealed)
+        !nb_is_full_of_liquid(scene))
         nb_text_add(&scene->warnings,
                     "%s: its level, %g, is above the domain, which ends at %g; check its unit\n", label.text,
                     given->highest_level, top);
@@ -107,5 +108,5 @@ NbStatus nb_flows_settle(NbScene *scene, NbError *error) {
         if (nb_prescribes_flow(&opening->given)) note_peak(scene, opening);
         describe(scene, opening);
     }
-    return nb_water_of(scene)->is_sealed ? check_full_vessel(scene, error) : NB_OK;
+    return nb_is_full_of_liquid(scene) ? check_full_vessel(scene, error) : NB_OK;
 }

@@ -1,5 +1,6 @@
 #include "models/sph/openings/radiation.h"
 
+#include "models/sph/gas/gas.h"
 #include "solids/waves/linear.h"
 
 /* A crossing is the time that a long wave takes to cross the domain. The mean follows the flow over this
@@ -189,7 +190,9 @@ static double impedance(const NbRadiation *strip, double depth, double gravity) 
 
 /* Waves pass only a face that reaches the surface. One that is drowned is a pipe's mouth. */
 static double exposure(const NbScene *scene, const NbOpening *opening, double level) {
-    if (!opening->is_upright || nb_water_of(scene)->is_sealed) return 0;
+    if (!opening->is_upright || nb_is_full_of_liquid(scene) ||
+        nb_point_is_gas(nb_water_of(scene), &opening->sample))
+        return 0;
     return nb_clamp(2 - (level - opening->face.max[scene->space.dimensions - 1]) / scene->scale.spacing, 0,
                     1);
 }

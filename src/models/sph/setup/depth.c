@@ -1,6 +1,7 @@
 #include "models/sph/setup/depth.h"
 
 #include "base/parallel.h"
+#include "models/sph/gas/gas.h"
 #include "models/sph/openings/openings.h"
 #include "models/sph/setup/columns.h"
 #include "models/sph/setup/heads.h"
@@ -274,11 +275,25 @@ static double floor_height(const NbScene *scene, NbVertical vertical) {
     return isinf(lowest) ? bottom : fmax(lowest, bottom);
 }
 
+/* A gas does not fall. */
+static NbStatus lower_to_liquid(const NbScene *scene, NbVertical vertical, double *highest, NbError *error) {
+    if (!nb_has_gases(scene)) return NB_OK;
+    const NbPoints *points = &scene->points[NB_MOBILE];
+    const NbWater *water = nb_water_of(scene);
+    *highest = bottom_of(&scene->bounds, vertical);
+    for (const NbPoint *point = points->items; point < points->items + points->count; point++) {
+        if (!nb_point_is_gas(water, point))
+            *highest = fmax(*highest, vertical.up * point->position[vertical.axis]);
+    }
+    return nb_ranks_most(scene->ranks, highest, error);
+}
+
 NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     NbVertical vertical = find_vertical(scene);
     if (vertical.slope == 0) return NB_OK;
     double highest = vertical.up > 0 ? scene->bounds.max[vertical.axis] : -scene->bounds.min[vertical.axis];
     NB_TRY(sound_all(scene, vertical, highest, error));
+    NB_TRY(lower_to_liquid(scene, vertical, &highest, error));
     double top = highest + 0.5 * scene->scale.spacing;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free)
