@@ -39,6 +39,7 @@
 #if !GASES
 #define pitch_between(p, self, other) (p).pitch
 #define GAS_WEIGHT(self) 0.0f
+#define GAS_IS_SEALED 0
 #define as_light_as(p, self) p
 #endif
 
@@ -211,7 +212,7 @@ INLINE bool meets_air(Params p, const Particle *self, neighborhood_sums sums) {
 /* Particles in lines have little support, though they fill their space. An opening's buffer ends, but not in
  * air. */
 INLINE float find_cover(Params p, const Particle *self, neighborhood_sums sums, float weight) {
-    if (self->holder || !meets_air(p, self, sums)) return 1.0f;
+    if (self->holder || (GAS_IS_SEALED && IS_GAS(self->low.w)) || !meets_air(p, self, sums)) return 1.0f;
     return fmax(ramp(sums.support, p.bare_support, p.covered_support),
                 ramp(weight, p.bare_weight, p.covered_weight));
 }

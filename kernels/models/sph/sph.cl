@@ -176,14 +176,16 @@ INLINE float level_of(Params p, const Particle *self) {
     if (!DROPS_LEVEL(p)) return 0.0f;
     float4 strain = self->state.strain, shear = self->state.shear;
     float own = self->scalar, by_gap = fmax(own, fmin(shear.w, -FLOW_SUCTION * p.stiffness));
-    if (IS_GAS(self->low.w)) return own;
     if (own < 0.0f) return mix(by_gap, own, ramp(strain.w, LOOSE_PACKING, SOUND_PACKING)) - p.background;
     return fmax(own - DYNAMIC_PRESSURE(p, strain, shear), 0.0f) - p.background;
 }
 
 INLINE bool force_begin(const Context *context, Particle *self) {
     self->dropped = 2.0f * OWN_INSIDE(self) * level_of(context->params, self);
-    if (GASES) self->dropped += 2.0f * (1.0f - OWN_INSIDE(self)) * AMBIENT(self);
+#if GASES
+    self->dropped += 2.0f * (1.0f - OWN_INSIDE(self)) * AMBIENT(self);
+    if (IS_GAS(self->low.w)) self->dropped = 2.0f * OWN_INSIDE(self) * self->scalar;
+#endif
     return true;
 }
 
@@ -195,6 +197,7 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     other = as_felt_by_gas(context, self, other);
     real felt =
         other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
+    if (IS_GAS(self->low.w)) felt = own;
     real contrast = FLUIDS > 1 ? contrast_with(p, self, other) : (real)0.0f;
     if (IS_GAS(self->low.w)) contrast = ARE_GAS(other.tag) ? contrast : (real)0.0f;
     if (FLUIDS > 1) felt += contrast * (other.scalar - own);
@@ -314,6 +317,9 @@ INLINE void density_update(const Context *context, Particle *self, density_sums 
 #endif
     float4 drift = self->state.drift;
     float strength = strength_of(context, self), rate = p.gradient * sums.rate;
+#if GASES
+    if (IS_GAS(self->low.w)) rate *= gas_gain(self);
+#endif
     if (!isnan(drift.w) && strength == 0.0f) {
         rate += IS_GAS(self->low.w) ? drift.w : drift.w - p.creep * p.lag_rate * self->scalar;
         self->shift = drift.xyz;

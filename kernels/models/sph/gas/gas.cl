@@ -1,16 +1,22 @@
 /* Gases beside liquids. A gas follows p V^gamma = constant, with its pressure counted from a vacuum.
  *
  * A liquid has a free surface where it meets a gas, just as where it meets nothing, but with the gas's
- * pressure beyond it. To the gas, a liquid is a moving wall. Each particle keeps two more values:
+ * pressure beyond it. To the gas, a liquid is a moving wall. Each particle keeps three more values:
  *
  *   gas_strain  the density of a gas over that at the start, less 1; for the rest, that of the gas beside
- * them ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas */
+ * them ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas
+ *   gap_pull    what gaps in the gas add to that */
 
 /* What a gas counts for beside a liquid, where the liquid is to decide if it is near at all. */
 #define GAS_SAY 1e-3f
 
 /* Of the density. More is a gap between drops, which shifting closes more gently. */
 #define MOST_GAS_MISMATCH 0.05f
+
+/* At a free surface, particles are not evened out, and a clump would ring too fast for the step. */
+#define EXPOSED_GAIN 0.25f
+#define OVERSHOOT 1.03f
+#define MOST_WALL_SHARE 0.35f
 
 #define GAS_WEIGHT(self) ((self)->gas_weight)
 
@@ -20,11 +26,11 @@ INLINE float stiffness_of(Params p, const Particle *self) {
                                : p.stiffness + self->scalar;
 }
 
-/* By the midpoint rule, before its scalar changes. */
+/* Before its scalar changes. */
 INLINE void compress_gas(Params p, Particle *self, float change) {
     if (!IS_GAS(self->low.w)) return;
-    float share = change / (p.adiabatic_index * (p.atmosphere + self->scalar + 0.5f * change));
-    self->state.gas_strain += GAS_COMPRESSION(self) * share / (1.0f - 0.5f * share);
+    self->state.gas_strain +=
+        GAS_COMPRESSION(self) * expm1(log1p(change / (p.atmosphere + self->scalar)) / p.adiabatic_index);
     if (!(GAS_COMPRESSION(self) >= NB_LEAST_GAS_COMPRESSION &&
           GAS_COMPRESSION(self) <= NB_MOST_GAS_COMPRESSION))
         self->fault = FAULT_GAS;
@@ -60,16 +66,16 @@ INLINE real weight_on_wall(Params p, Neighbor other) {
 }
 
 INLINE Neighbor as_felt_by_gas(const Context *context, const Particle *self, Neighbor other) {
-    real mirrored = mirrored_scalar(context, self->scalar, own_mass_ratio(context->params, self->low.w),
-                                    OWN_INSIDE(self), 0.0f, other.offset);
+    real mirrored = mirrored_scalar(context, self->scalar, own_mass_ratio(context->params, self->low.w), 1.0f,
+                                    0.0f, other.offset);
     if (IS_GAS(self->low.w)) other.scalar = OTHER_IS_GAS(other) ? other.scalar : mirrored;
     return other;
 }
 
 INLINE real as_borne_from_gas(const Context *context, Neighbor other, real scalar) {
     real3 to_wall = {-other.offset.x, -other.offset.y, IN_3D(-other.offset.z)};
-    real mirrored = mirrored_scalar(context, other.scalar, mass_ratio_of(context->params, other.tag),
-                                    INSIDE_OF(context, other), 0.0f, to_wall);
+    real mirrored = mirrored_scalar(context, other.scalar, mass_ratio_of(context->params, other.tag), 1.0f,
+                                    0.0f, to_wall);
     return ARE_GAS(other.tag) ? mirrored : scalar;
 }
 
@@ -78,6 +84,12 @@ INLINE real as_borne_from_gas(const Context *context, Neighbor other, real scala
 INLINE real gas_parting(const Particle *self, Neighbor other, real parting) {
     parting = other.solid & !TAG_STICKS(other.tag) ? 2.0f * parting : parting;
     return parting + 2.0f * OWN_INSIDE(self) * DOT(self->velocity, other.offset);
+}
+
+/* Walls tell nothing of the flow along them, so the sums miss their share of a squeeze. The packing would
+ * bring that in late, which drives a pocket's ringing; a little too much damps it. */
+INLINE float gas_gain(const Particle *self) {
+    return mix(EXPOSED_GAIN, OVERSHOOT, OWN_INSIDE(self)) / (1.0f - fmin(self->wall_share, MOST_WALL_SHARE));
 }
 
 /* The work that was done on a particle since the start, beyond the atmosphere's, as a scalar times its volume

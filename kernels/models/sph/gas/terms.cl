@@ -1,9 +1,5 @@
 /* How liquids and walls learn the state of the gas beside them. gas.cl says what they keep. */
 
-/* With no gas in reach, a free surface forgets this share of its neighbors' ambient pressure at each look, so
- * that one which is open to the sky has none. */
-#define FORGOTTEN 0.1f
-
 /* The weight of a neighbor, unless a thin wall hides it. */
 INLINE real weight_in_sight(const Particle *self, Neighbor other) {
 #if SOLIDS_ARE_THIN
@@ -45,15 +41,21 @@ INLINE touch_air_sums touch_air_bounds(const Context *context, const Particle *s
     return (touch_air_sums){1.0f, context->peak[NB_PEAK_SCALAR]};
 }
 
+/* A gas weighs the walls instead. */
 INLINE touch_air_terms touch_air_pair(const Context *context, const Particle *self, Neighbor other,
                                       density_terms density) {
-    real weight = OTHER_IS_GAS(other) ? weight_in_sight(self, other) : (real)0.0f;
+    real weight = weight_in_sight(self, other);
+    if (IS_GAS(self->low.w)) return (touch_air_terms){other.solid ? weight * volume_of(other) : (real)0.0f};
+    weight = OTHER_IS_GAS(other) ? weight : (real)0.0f;
     return (touch_air_terms){weight, weight * other.scalar};
 }
 
 INLINE void touch_air_update(const Context *context, Particle *self, touch_air_sums sums,
                              density_sums density) {
-    if (!IS_GAS(self->low.w) && sums.weight > LEAST_WEIGHT) AMBIENT(self) = sums.scalar / sums.weight;
+    if (IS_GAS(self->low.w))
+        self->wall_share = sums.weight * context->params.lattice_weight;
+    else if (sums.weight > LEAST_WEIGHT)
+        AMBIENT(self) = sums.scalar / sums.weight + self->state.gap_pull;
 }
 
 /* ---- At each look, it passes that on to those that are near its surface ---- */
@@ -62,6 +64,15 @@ INLINE void touch_air_update(const Context *context, Particle *self, touch_air_s
  * particle. */
 #define STRANDED_SHARE (DIMENSIONS == 3 ? 0.2f : 0.38f)
 #define FREE_SHARE (DIMENSIONS == 3 ? 0.35f : 0.5f)
+
+/* Of a bubble one spacing wide, over the root of gravity times that (Davies and Taylor 1950). */
+#define RISE_SPEED 0.7f
+
+/* The share of a kernel that may be empty at a rough interface. */
+#define USUAL_GAP 0.1f
+
+/* The share of an atmosphere that a void loses at each look. */
+#define VOID_SUCTION 1e-3f
 
 INLINE find_air_sums find_air_bounds(const Context *context, const Particle *self) {
     float speed = 2.0f * speed_bound(context), scalar = deviation_bound(context);
@@ -86,25 +97,55 @@ INLINE find_air_terms find_air_pair(const Context *context, const Particle *self
                             found.exposure * clamp(AMBIENT_OF(context, other), -bound, bound)};
 }
 
-/* Gas that is too finely divided to have a flow of its own goes with the liquid round it. At a free surface,
- * where nothing holds it together, it goes with the gas too. */
-INLINE void carry_along(Params p, Particle *self, find_air_sums sums) {
+INLINE float cover_of(const Particle *self) {
+    return first_lane(COVER_OF((real)self->state.strain.w));
+}
+
+/* Gas that is too finely divided to have a flow of its own rises through the liquid round it. At a free
+ * surface, where nothing holds it together, it goes with the gas too; and it takes the atmosphere's pressure.
+ */
+INLINE void carry_along(const Context *context, Particle *self, find_air_sums sums) {
+    Params p = context->params;
     float share = (KERNEL_WEIGHT(0.0f, 0.0f) + sums.gas) * p.lattice_weight / GAS_COMPRESSION(self);
-    float stranded = 1.0f - OWN_INSIDE(self) * ramp(share, STRANDED_SHARE, FREE_SHARE);
+    float coherent = ramp(share, STRANDED_SHARE, FREE_SHARE), carried = 1.0f - OWN_INSIDE(self) * coherent;
     self->velocity +=
-        stranded / fmax(sums.carrier, 0.1f / p.lattice_weight) * (float3)(sums.x, sums.y, sums.z);
+        carried / fmax(sums.carrier, 0.1f / p.lattice_weight) * (float3)(sums.x, sums.y, sums.z);
+    float rise = RISE_SPEED * sqrt(p.hydrostatic_size * p.sound_speed_squared * p.pitch);
+    self->velocity -= (1.0f - coherent) * OWN_INSIDE(self) *
+                      ramp(sums.carrier * p.lattice_weight, 0.1f, 0.3f) * rise * self->downward;
+    float change = -0.5f * (1.0f - coherent * cover_of(self)) * (1.0f - OWN_INSIDE(self)) * self->scalar;
+    compress_gas(p, self, change);
+    self->scalar += change;
+}
+
+/* The scalar of a gap that has no gas in it. That is the sky; but in a sealed vessel it is a void, which must
+ * close. */
+INLINE float scalar_of_gap(Params p, float inherited) {
+    return GAS_IS_SEALED ? fmax(inherited - VOID_SUCTION * p.atmosphere, -p.atmosphere) : 0.0f;
+}
+
+/* A little gas at the rim of a large gap does not press on all of that. */
+INLINE void meet_gas(Params p, Particle *self, find_air_sums sums, float inherited, float packing) {
+    self->state.gas_strain = mean_strain(sums.strain, sums.gas);
+    GAS_WEIGHT(self) = sums.gas / GAS_COMPRESSION(self);
+    float of_gas = sums.scalar / sums.gas,
+          gap = fmax(1.0f - USUAL_GAP - (KERNEL_WEIGHT(0.0f, 0.0f) + packing) * p.lattice_weight, 0.0f);
+    self->state.gap_pull = gap / (gap + GAS_WEIGHT(self) * p.lattice_weight) *
+                           (scalar_of_gap(p, fmin(inherited, of_gas)) - of_gas);
+    AMBIENT(self) = of_gas + self->state.gap_pull;
 }
 
 INLINE void find_air_update(const Context *context, Particle *self, find_air_sums sums,
                             neighborhood_sums found) {
+    Params p = context->params;
+    bool inherits = sums.bare > LEAST_WEIGHT;
+    float inherited = inherits ? sums.ambient / sums.bare : AMBIENT(self);
     if (IS_GAS(self->low.w)) {
-        if (!self->holder) carry_along(context->params, self, sums);
+        if (!self->holder) carry_along(context, self, sums);
     } else if (sums.gas > LEAST_WEIGHT) {
-        AMBIENT(self) = sums.scalar / sums.gas;
-        self->state.gas_strain = mean_strain(sums.strain, sums.gas);
-        GAS_WEIGHT(self) = sums.gas / GAS_COMPRESSION(self);
+        meet_gas(p, self, sums, inherited, found.packing);
     } else {
-        float kept = 1.0f - FORGOTTEN * (1.0f - first_lane(COVER_OF((real)self->state.strain.w)));
-        AMBIENT(self) = sums.bare > LEAST_WEIGHT ? kept * sums.ambient / sums.bare : 0.0f;
+        AMBIENT(self) = inherits ? mix(scalar_of_gap(p, inherited), inherited, cover_of(self)) : 0.0f;
+        self->state.gap_pull = 0.0f;
     }
 }

@@ -159,7 +159,8 @@ static NbStatus check_strain(const void *unused, double value, NbError *error) {
 
 static void add_fields(NbScene *scene, NbProblems *problems) {
     static const NbField fields[] = {{"gas_strain", NB_STATE, NB_F32, 1, .check = check_strain},
-                                     {"ambient", NB_STATE, NB_F32, 1, .is_hidden = true}};
+                                     {"ambient", NB_STATE, NB_F32, 1, .is_hidden = true},
+                                     {"gap_pull", NB_STATE, NB_F32, 1, .is_hidden = true}};
     NbError error;
     nb_problems_note(problems, check_idle_keys(scene, &error), &error);
     for (size_t k = 0; k < scene->groups.count; k++)
@@ -214,7 +215,7 @@ static const NbTerm terms[] = {
     {"wall_air", "wall", NB_NAMES("ambient", "gas", "strain"), BOTH_FIELDS, BOTH_FIELDS},
     {"find_air", "neighborhood",
      NB_NAMES("gas", "scalar", "strain", "carrier", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
-     BOTH_FIELDS},
+     NB_NAMES("gas_strain", "ambient", "gap_pull", "scalar")},
     {"touch_air", "density", NB_NAMES("weight", "scalar"), .writes = BOTH_FIELDS}};
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
@@ -223,10 +224,12 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     const NbWater *water = nb_water_of(scene);
     NbPlan *plan = &setup->plan;
     nb_plan_switch(plan, "GASES", (int)nb_solids_of(scene)->gas_materials);
+    nb_plan_switch(plan, "GAS_IS_SEALED", water->is_sealed && scene->openings.count == 0);
     nb_plan_param(plan, "atmosphere", sph->atmospheric_pressure / water->pressure_unit);
     nb_plan_param(plan, "adiabatic_index", sph->adiabatic_index);
     nb_plan_param(plan, "gas_squeeze", 0); /* as a rate of strain; sealed.c sets it */
     nb_plan_local(plan, "float", "gas_weight");
+    nb_plan_local(plan, "float", "wall_share");
     nb_plan_fault(plan, "GAS", "is of a gas, and has a density outside 0.4 to 20 times that at the start");
     for (size_t k = 0; k < NB_COUNT(terms); k++) nb_plan_term(plan, terms[k]);
     nb_plan_file(plan, NB_HELPERS, "models/sph/gas/gas.cl");
