@@ -18,6 +18,7 @@ embedded_examples = custom_target(
     'predator.json',
     'sloshing.json',
     'still_tank.json',
+    'trapped_air.json',
     'valley_flood.json',
     'vicsek.json',
     'wave_flap.json',

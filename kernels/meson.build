@@ -50,7 +50,7 @@ other_kernels = files(
   'models/agents/couzin.cl',
   'models/agents/custom.cl',
   'models/agents/vicsek.cl',
-  'models/elastic/bonds.cl',
+  'models/bonds/bonds.cl',
   'models/neighbors.cl',
   'models/sph/abi.h',
   'models/sph/absorption/abi.h',

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, joints, lines, openings, published, report, waves
+from validation import air, bodies, exact, flows, joints, lines, openings, published, report, waves
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -77,6 +77,11 @@ CASES = {
     "hydrograph": Case(
         "A hydrograph over a sloping bed, 3D", openings.hydrograph, (12, 24), 24, "Rows across"
     ),
+    "sealed_air": Case("Air in a sealed box", air.sealed_air, (8, 16, 32), 8),
+    "air_cushion": Case(
+        "A slug of water on a cushion of air", air.air_cushion, (8, 16, 32), 8, "Rows across"
+    ),
+    "trapped_air": Case("A dam break in air", air.trapped_air, (15, 30, 45), 15),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
     "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),

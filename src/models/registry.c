@@ -12,7 +12,7 @@
 #define MODULES(X) \
     X(solids) X(lines) \
     X(agents) \
-    X(sph) X(gas) X(sealed_gas) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
+    X(sph) X(gas) X(sealed_gas) X(thin_walls) X(coupling) X(bonds) X(heat) X(openings) X(forces) \
     X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) \
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 

@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-void nb_refuse_to_share(NbProblems *problems, const char *what, const char *reason) {
-    NbError error;
-    nb_error_set(&error, "%s cannot be used on several ranks, since %s; remove it, or run without mpirun",
-                 what, reason);
-    nb_problems_note(problems, NB_BAD_INPUT, &error);
-}
-
 NbStatus nb_count_off(const NbScene *scene, size_t own, size_t *before, size_t *total, NbError *error) {
     NbGathered all = {0};
     NbStatus status = nb_ranks_gather(scene->ranks, &own, 1, sizeof own, &all, error);

@@ -4,9 +4,6 @@
 
 #include "scene/scene.h"
 
-/* `reason` completes "since ...". */
-void nb_refuse_to_share(NbProblems *problems, const char *what, const char *reason);
-
 /* Of so many points on each rank: how many the earlier ranks have, and all together. */
 NbStatus nb_count_off(const NbScene *scene, size_t own, size_t *before, size_t *total, NbError *error);
 

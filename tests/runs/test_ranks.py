@@ -268,11 +268,14 @@ def test_compressed_snapshots_hold_the_same(nbsim):
         assert np.array_equal(array, getattr(shared.last, name))
 
 
-@pytest.mark.quick
-def test_what_cannot_be_shared_is_refused_by_name(nbsim):
-    refused = nbsim.run(example("jelly"), ranks=2, code=2)
-    assert refused.err.count("particles.0.shear_modulus cannot be used on several ranks") == 1
-    assert not refused.folder.exists()
+def test_bonds_stretch_and_break_across_ranks(nbsim):
+    scenario = example("jelly")
+    scenario["particles"].insert(0, {"shape": box([0.7, 0], [0.9, 0.1])})
+    settings = "model.spacing=0.02", "time.end=0.4"
+    alone = nbsim.run(scenario, *settings)
+    assert alone.probes["broken"][-1] > 0
+    part = nbsim.run(scenario, *settings, "time.end=0.3", ranks=3)
+    assert differences(alone.folder, nbsim.resume(part, scenario, *settings, ranks=2).folder) == []
 
 
 @pytest.mark.quick

@@ -21,6 +21,9 @@ DPI = 100
 # Matplotlib slows down with more dots, and a picture gains nothing.
 MOST_DOTS = 150_000
 
+# A group is a gas if another is this many times as dense.
+GAS_RATIO = 50
+
 # Users' names are text, and no formulas.
 matplotlib.rcParams["text.parse_math"] = False
 
@@ -236,7 +239,16 @@ class Particles(Scene):
         )
         return colors
 
-    def choose(self, points: Array, pitch: float, ids: Any) -> tuple[Any, float]:
+    def phases(self, snapshot: Snapshot) -> list[tuple[Any, float]]:
+        """Each with the size of its dots. A gas would hide the liquid."""
+        if not self.is_water or "gas_strain" not in snapshot:
+            return [(slice(None), 1)]
+        usual = self.scenario["model"]["density"]
+        densities = np.array([group.get("density", usual) for group in self.scenario["particles"]])
+        is_gas = GAS_RATIO * densities[snapshot["species"]] <= densities.max()
+        return [(~is_gas, 1)] if self.in_3d else [(is_gas, 0.3), (~is_gas, 1)]
+
+    def choose(self, points: Array, pitch: float, ids: Any, size: float = 1) -> tuple[Any, float]:
         """Gives those to draw, and their width. The same ids are left out of every frame."""
         kept = outermost(points, pitch) if self.in_3d and pitch else np.ones(len(points), bool)
         if self.cut:
@@ -245,7 +257,7 @@ class Particles(Scene):
         width = pitch * self.points_per_length * (1.5 if self.in_3d else 1.15) or np.clip(
             250 / np.sqrt(kept.sum() + 1), 1, 4
         )
-        return kept & (ids * 0.6180339887 % 1 < share), max(width / np.sqrt(share), 0.8)
+        return kept & (ids * 0.6180339887 % 1 < share), max(size * width / np.sqrt(share), 0.8)
 
     def shade(self, solids: Dots) -> Array:
         height = (solids.positions[:, -1] - self.low[-1]) / (self.high[-1] - self.low[-1])
@@ -263,10 +275,11 @@ class Particles(Scene):
         values = self.values(snapshot) % 10 if self.color == "species" else self.values(snapshot)
         parts = [
             (
-                snapshot.position,
-                self.colors.to_rgba(values),
-                *self.choose(snapshot.position, self.pitch, snapshot.id),
+                snapshot.position[phase],
+                self.colors.to_rgba(values[phase]),
+                *self.choose(snapshot.position[phase], self.pitch, snapshot.id[phase], size),
             )
+            for phase, size in self.phases(snapshot)
         ]
         if solids := self.solids.at(snapshot.time):
             parts.insert(

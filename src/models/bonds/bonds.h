@@ -1,12 +1,13 @@
 /* The springs between particles, on the device. */
 #pragma once
 
-#include "models/elastic/tying.h"
+#include "models/bonds/tying.h"
 
 typedef struct {
     const NbScene *scene;
     NbBuffer *kinds, *places, *starts, *partners, *lengths, *broken;
-    NbBuffer *pulls; /* the acceleration of each particle, by id */
+    NbBuffer *pulls;             /* the acceleration of each particle, by id */
+    int64_t (*shared_places)[4]; /* on ranks: a copy of the places */
 } NbBonds;
 
 /* A module's functions, whose part is an NbBonds. */

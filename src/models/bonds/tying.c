@@ -1,7 +1,8 @@
-#include "models/elastic/tying.h"
+#include "models/bonds/tying.h"
 
 #include "io/snapshots/snapshot.h"
 #include "scene/origins.h"
+#include "scene/shares.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -110,12 +111,13 @@ static NbStatus recall(NbScene *scene, NbPoint *at_rest, NbError *error) {
     return NB_OK;
 }
 
-static NbStatus tie_all(NbScene *scene, NbPoint *at_rest, NbBins *bins, NbError *error) {
+static NbStatus tie_all(NbScene *scene, const NbPoint *points, NbPoint *at_rest, NbBins *bins,
+                        NbError *error) {
     NbBondLists *bonds = nb_bond_lists_of(scene);
     size_t count = bonds->ids.count;
     bonds->rest_positions = nb_arena_allocate(&scene->arena, count, sizeof *bonds->rest_positions);
     if (!at_rest || !bonds->rest_positions) return nb_fail_memory(error);
-    memcpy(at_rest, scene->points[NB_MOBILE].items + bonds->ids.first, count * sizeof *at_rest);
+    memcpy(at_rest, points, count * sizeof *at_rest);
     NB_TRY(recall(scene, at_rest, error));
     for (size_t k = 0; k < count; k++)
         memcpy(bonds->rest_positions[k], at_rest[k].position, sizeof(double[3]));
@@ -124,32 +126,61 @@ static NbStatus tie_all(NbScene *scene, NbPoint *at_rest, NbBins *bins, NbError 
     return recall(scene, at_rest, error);
 }
 
-NbStatus nb_bonds_tie(NbScene *scene, NbError *error) {
-    const NbPoints *points = &scene->points[NB_MOBILE];
-    const NbGroup *groups = scene->groups.items;
-    NbBondLists *bonds = nb_bond_lists_of(scene);
+/* ---- Every rank has all the bonds, since one may stretch to any length. ---- */
+
+/* From the first elastic group to the last. */
+static NbRange find_groups(NbScene *scene) {
     NbWater *water = nb_water_of(scene);
-    double spacing = scene->scale.spacing;
-    bonds->kinds = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *bonds->kinds);
-    if (!bonds->kinds) return nb_fail_memory(error);
-    for (size_t k = 0, end = 0; k < points->count; k = end) {
-        const NbPoint *point = &points->items[k];
-        const NbGroup *group = &groups[point->species];
-        end = nb_species_end(points, (size_t)point->species);
+    float(*kinds)[2] = nb_bond_lists_of(scene)->kinds;
+    NbRange found = {0};
+    for (uint32_t k = 0; k < scene->groups.count; k++) {
+        const NbGroup *group = nb_scene_group(scene, k);
         if (isnan(group->shear_modulus)) continue;
-        if (bonds->ids.count == 0) bonds->ids.first = (uint32_t)k;
-        bonds->ids.count = (uint32_t)end - bonds->ids.first;
-        double speed_squared = group->shear_modulus / water->fluids[point->material].density;
-        bonds->kinds[point->species][0] = (float)(speed_squared / spacing);
-        bonds->kinds[point->species][1] = (float)fmin(group->breaking_strain, NB_LARGEST);
+        if (found.count == 0) found.first = k;
+        found.count = k + 1 - found.first;
+        double speed_squared = group->shear_modulus / water->fluids[scene->regions[k].material].density;
+        kinds[k][0] = (float)(speed_squared / scene->scale.spacing);
+        kinds[k][1] = (float)fmin(group->breaking_strain, NB_LARGEST);
         water->shear_speed = fmax(water->shear_speed, sqrt(speed_squared));
     }
-    if (bonds->ids.count == 0) return NB_OK;
-    scene->longest_step = fmin(scene->longest_step, SHEAR_COURANT * spacing / water->shear_speed);
+    return found;
+}
+
+static bool is_among(const NbScene *scene, size_t point, const void *context) {
+    const NbRange *groups = context;
+    return (uint32_t)scene->points[NB_MOBILE].items[point].species - groups->first < groups->count;
+}
+
+static size_t species_start(const NbPoints *points, size_t species) {
+    return species ? nb_species_end(points, species - 1) : 0;
+}
+
+static NbStatus tie_subset(NbScene *scene, NbRange groups, const NbPoints *points, NbError *error) {
+    int64_t first_id = (int64_t)species_start(&scene->points[NB_MOBILE], groups.first);
+    NB_TRY(nb_ranks_sum(scene->ranks, &first_id, 1, error));
+    size_t first = species_start(points, groups.first),
+           count = species_start(points, groups.first + groups.count) - first;
+    nb_bond_lists_of(scene)->ids = (NbRange){(uint32_t)first_id, (uint32_t)count};
+    if (count == 0) return NB_OK;
     NbBins bins = {0};
-    NbPoint *at_rest = malloc(bonds->ids.count * sizeof *at_rest);
-    NbStatus status = tie_all(scene, at_rest, &bins, error);
+    NbPoint *at_rest = malloc(count * sizeof *at_rest);
+    NbStatus status = tie_all(scene, points->items + first, at_rest, &bins, error);
     free(at_rest);
     nb_bins_free(&bins);
+    return status;
+}
+
+NbStatus nb_bonds_tie(NbScene *scene, NbError *error) {
+    NbBondLists *bonds = nb_bond_lists_of(scene);
+    bonds->kinds = nb_arena_allocate(&scene->arena, scene->groups.count, sizeof *bonds->kinds);
+    if (!bonds->kinds) return nb_fail_memory(error);
+    NbRange groups = find_groups(scene);
+    if (groups.count == 0) return NB_OK;
+    scene->longest_step =
+        fmin(scene->longest_step, SHEAR_COURANT * scene->scale.spacing / nb_water_of(scene)->shear_speed);
+    NbSubset subset = {0};
+    NbStatus status = nb_subset_gather(&subset, scene, is_among, &groups, error);
+    if (status == NB_OK) status = tie_subset(scene, groups, subset.points, error);
+    nb_subset_free(&subset);
     return status;
 }

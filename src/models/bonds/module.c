@@ -1,21 +1,12 @@
 /* Elastic groups as a module, with their probe. They are water whose particles are tied by springs. */
-#include "models/elastic/bonds.h"
+#include "models/bonds/bonds.h"
 #include "probes/prober.h"
 #include "scene/origins.h"
-#include "scene/shares.h"
 
 static NbStatus inherit(NbScene *scene, size_t group, const NbGroupTraits *traits, NbError *error) {
     NB_TRY(nb_inherit_key(scene, group, "shear_modulus", traits->shear_modulus, error));
     if (isnan(nb_scene_group(scene, group)->shear_modulus)) return NB_OK;
     return nb_inherit_key(scene, group, "breaking_strain", traits->breaking_strain, error);
-}
-
-static void refuse_ranks(NbScene *scene, NbProblems *problems) {
-    for (size_t k = 0; scene->ranks && k < scene->groups.count; k++) {
-        if (!isnan(nb_scene_group(scene, k)->shear_modulus))
-            nb_refuse_to_share(problems, nb_key_path("particles", k, "shear_modulus").text,
-                               "a bond may stretch to any length");
-    }
 }
 
 static bool is_used(const NbScene *scene) {
@@ -29,15 +20,14 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_bind(plan, NB_BY_VALUE, "NbRange", "bonded_ids");
     nb_plan_bind(plan, NB_READ_ONLY, "float4", "bond_pulls");
     nb_plan_stage(plan, (NbStage){"pull bonds", NB_PHASE_FIELDS, .run = nb_bonds_pull});
-    nb_plan_file(plan, NB_HELPERS, "models/elastic/bonds.cl");
+    nb_plan_file(plan, NB_HELPERS, "models/bonds/bonds.cl");
     return NB_OK;
 }
 
-const NbModule nb_elastic_module = {
+const NbModule nb_bonds_module = {
     .family = &nb_fluid_family,
     .size = sizeof(NbBondLists),
     .inherit = inherit,
-    .plan = {[NB_PLAN_EXTRAS] = refuse_ranks},
     .fill = {[NB_FILL_INSPECT] = nb_bonds_tie},
     .is_used = is_used,
     .declare = declare,
@@ -50,10 +40,12 @@ const NbModule nb_elastic_module = {
 /* ---- The probe ---- */
 
 static NbStatus measure(NbProber *prober, size_t probe, NbError *error) {
-    const NbBonds *bonds = nb_stepper_part(prober->stepper, &nb_elastic_module);
+    const NbBonds *bonds = nb_stepper_part(prober->stepper, &nb_bonds_module);
     size_t place = prober->slots[probe].first_sum * sizeof(int64_t);
-    return bonds ? nb_buffer_copy_to(bonds->broken, 0, prober->device_sums, place, sizeof(uint32_t), error)
-                 : NB_OK;
+    /* Every rank has the whole count. */
+    return bonds && nb_leads(prober->stepper->ranks)
+               ? nb_buffer_copy_to(bonds->broken, 0, prober->device_sums, place, sizeof(uint32_t), error)
+               : NB_OK;
 }
 
 static void finish(const NbReading *reading, double *values) {

@@ -1,4 +1,4 @@
-#include "models/elastic/bonds.h"
+#include "models/bonds/bonds.h"
 
 static size_t ends_of(const NbBondLists *lists) {
     return lists->starts[lists->ids.count];
@@ -17,7 +17,7 @@ NbStatus nb_bonds_start(void *part, const NbScene *scene, NbStepper *stepper, Nb
                   {&bonds->starts, (count + 1) * sizeof *lists->starts, lists->starts},
                   {&bonds->partners, ends_of(lists) * sizeof *lists->partners, lists->partners},
                   {&bonds->lengths, ends_of(lists) * sizeof *lists->lengths, lists->lengths},
-                  {&bonds->places, count * sizeof(uint32_t)},
+                  {&bonds->places, count * sizeof *bonds->shared_places},
                   {&bonds->pulls, count * sizeof(float[4])},
                   {&bonds->broken, sizeof(uint32_t)}};
     for (size_t k = 0; k < NB_COUNT(wanted); k++) {
@@ -25,6 +25,9 @@ NbStatus nb_bonds_start(void *part, const NbScene *scene, NbStepper *stepper, Nb
         if (wanted[k].data)
             NB_TRY(nb_buffer_write(*wanted[k].buffer, 0, wanted[k].bytes, wanted[k].data, error));
     }
+    bonds->shared_places =
+        nb_arena_allocate(&stepper->arena, stepper->ranks ? count : 0, sizeof *bonds->shared_places);
+    if (!bonds->shared_places) return nb_fail_memory(error);
     nb_stepper_bind(stepper, NB_BUFFER(bond_pulls, bonds->pulls));
     nb_stepper_bind(stepper, NB_VALUE(bonded_ids, lists->ids));
     return NB_OK;
@@ -49,13 +52,22 @@ void nb_bonds_state(void *part, NbState *state) {
     buffer_state(bonds->broken, (NbArray){"broken", NB_I32, 1}, state);
 }
 
+/* Only its owner has written a particle's place, so the sum is that. */
+static NbStatus share_places(const NbBonds *bonds, NbRanks *ranks, size_t count, NbError *error) {
+    size_t bytes = count * sizeof *bonds->shared_places;
+    NB_TRY(nb_buffer_read(bonds->places, 0, bytes, bonds->shared_places, error));
+    NB_TRY(nb_ranks_sum(ranks, *bonds->shared_places, bytes / sizeof(int64_t), error));
+    return nb_buffer_write(bonds->places, 0, bytes, bonds->shared_places, error);
+}
+
 NbStatus nb_bonds_pull(NbStepper *stepper, const NbStageTime *time, NbError *error) {
     (void)time;
-    const NbBonds *bonds = nb_stepper_part(stepper, &nb_elastic_module);
+    const NbBonds *bonds = nb_stepper_part(stepper, &nb_bonds_module);
     NbRange ids = nb_bond_lists_of(bonds->scene)->ids;
-    NB_TRY(nb_buffer_clear(bonds->places, ids.count * sizeof(uint32_t), error));
+    NB_TRY(nb_buffer_clear(bonds->places, ids.count * sizeof *bonds->shared_places, error));
     NbArguments locate = {{NB_BUFFER(places, bonds->places)}};
     NB_TRY(nb_stepper_launch(stepper, "locate_bonded", stepper->store->set[NB_MOBILE], &locate, error));
+    if (stepper->ranks) NB_TRY(share_places(bonds, stepper->ranks, ids.count, error));
     float spacing = (float)(bonds->scene->scale.spacing / bonds->scene->space.radius);
     NbArguments pull = {{NB_VALUE(spacing, spacing), NB_BUFFER(kinds, bonds->kinds),
                          NB_BUFFER(places, bonds->places), NB_BUFFER(starts, bonds->starts),

@@ -12,10 +12,10 @@ typedef struct {
     float (*kinds)[2]; /* for each group, as in bonds.cl */
 } NbBondLists;
 
-extern const NbModule nb_elastic_module;
+extern const NbModule nb_bonds_module;
 
 static inline NbBondLists *nb_bond_lists_of(const NbScene *scene) {
-    return nb_scene_part(scene, &nb_elastic_module);
+    return nb_scene_part(scene, &nb_bonds_module);
 }
 
 NbStatus nb_bonds_tie(NbScene *scene, NbError *error);
