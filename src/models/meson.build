@@ -61,6 +61,8 @@ library_sources += files(
   'sph/setup/thin_walls.c',
   'sph/sound.c',
   'sph/sph.c',
+  'sph/tension/interfaces.c',
+  'sph/tension/tension.c',
   'sph/thin_walls.c',
   'sph/uplift.c',
   'sph/vorticity.c',

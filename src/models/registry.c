@@ -13,7 +13,7 @@
     X(solids) X(lines) \
     X(agents) \
     X(sph) X(gas) X(sealed_gas) X(thin_walls) X(coupling) X(bonds) X(heat) X(openings) X(forces) \
-    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) \
+    X(tension) X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) \
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 
 /* The same, but a run has one only if output.fields names it. */

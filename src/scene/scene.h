@@ -20,6 +20,8 @@ typedef struct {
     int64_t species;
     NbVector velocity;
     double speed, density, viscosity, temperature, pressure;
+    const char *fluid;
+    double surface_tension;
     double shear_modulus, breaking_strain;
 } NbGroup;
 
@@ -27,6 +29,8 @@ typedef struct {
 #define NB_LEAST_SPEED 1e-15
 
 #define NB_TEMPERATURE .min = -1e9, .max = 1e9, .unit = "K"
+
+#define NB_SURFACE_TENSION .min = 0, .max = 1e9, .unit = "N/m"
 
 /* A snapshot that groups start from. */
 typedef struct NbOrigin {

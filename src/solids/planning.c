@@ -15,6 +15,8 @@ static const NbKey keys[] = {
      .help = "or its roughness, as Manning's n"},
     {NB_KEY(NbSolidKeys, temperature, NUMBER), NB_TEMPERATURE,
      .help = "that it is held at; by default it is insulated"},
+    {NB_KEY(NbSolidKeys, contact_angle, NUMBER), .min = 0, .max = 180, .unit = "degrees",
+     .help = "at which a surface with tension meets it, through the denser fluid; by default 90"},
     {NB_KEY(NbSolidKeys, motion, VARIANT), .variants = nb_motion_tables, .help = "how it moves"},
     {NB_KEY(NbSolidKeys, inside, FLAG), .preset = "false",
      .help = "for agents: they stay inside its shape, and not outside"},

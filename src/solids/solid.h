@@ -22,6 +22,7 @@ typedef struct {
     NbVector center_of_mass, velocity, angular_velocity;
     NbNumbers inertia;
     unsigned lock;
+    double contact_angle;
 } NbSolidKeys;
 
 enum { NB_ALL_AXES = 7 };

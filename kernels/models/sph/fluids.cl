@@ -12,6 +12,9 @@
 #ifndef HAS_FORCES
 #define HAS_FORCES 0
 #endif
+#ifndef TENSION
+#define TENSION 0
+#endif
 #ifndef EDDIES
 #define EDDIES 0
 #endif
@@ -46,6 +49,13 @@
 #define AMBIENT_AT(context, index) 0.0f
 #define GAS_COMPRESSION(self) 1.0f
 #define GAS_STRAIN_AT(context, index) 0.0f
+#endif
+
+/* Surface tension keeps air from getting between a liquid and a wall, up to this suction. */
+#if TENSION
+#define ADHESION(p) (p).adhesion
+#else
+#define ADHESION(p) 0.0f
 #endif
 
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
@@ -151,6 +161,7 @@ INLINE real mirrored_scalar(const Context *context, real scalar, real mass_ratio
     Params p = context->params;
     real mirrored =
         scalar + COMPRESSION(p, scalar) * mass_ratio * DOT(hydrostatic_slope(context, 0.0f), to_wall);
-    if (GASES) return mirrored < ambient ? ambient + inside * (mirrored - ambient) : mirrored;
+    if (TENSION) ambient -= ADHESION(p);
+    if (GASES || TENSION) return mirrored < ambient ? ambient + inside * (mirrored - ambient) : mirrored;
     return mirrored < 0.0f ? fmax(inside * mirrored, -0.5f * p.stiffness) : mirrored;
 }

@@ -74,6 +74,9 @@ INLINE load_terms load_pair(const Context *context, const Particle *self, Neighb
 /* In units of the pressure unit times a volume, for each radius. */
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
     Params p = context->params;
+#if TENSION
+    sums.x += self->line_pull.x, sums.y += self->line_pull.y, sums.z += self->line_pull.z;
+#endif
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     float scale = per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar);
     int solid = TAG_SPECIES(self->low.w);

@@ -222,7 +222,12 @@ INLINE float find_cover(Params p, const Particle *self, neighborhood_sums sums, 
 INLINE float3 take_shift(const Context *context, Particle *self, float3 push) {
     float3 shift =
         push + SHIFT_DITHER * fmin(held_strain(context, self), 0.3f) * particle_dither(context, self);
-    shift *= OWN_INSIDE(self) * fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
+#if TENSION
+    float4 sharpening = self->state.sharpening;
+    shift = mix(OWN_INSIDE(self), 1.0f, sharpening.w) * shift + SHIFT_RATE * sharpening.xyz;
+#endif
+    shift *=
+        (TENSION ? 1.0f : OWN_INSIDE(self)) * fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
     float3 a = self->state.strain.xyz, b = self->state.shear.xyz;
     self->velocity +=
         (float3)(dot((float3)(a.xy, b.x), shift), dot((float3)(a.yz, b.y), shift), dot(b, shift)) +

@@ -128,7 +128,7 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
                                               -fmin(bound, 0.5f * context->params.stiffness), bound)
                                       : 0.0f;
     /* Air gets behind water that is near a free surface, so a wall does not pull on that. */
-    float ambient = AMBIENT(self);
+    float ambient = AMBIENT(self) - ADHESION(context->params);
     if (self->scalar < ambient)
         self->scalar = ambient + (self->scalar - ambient) * fmin(sums.inside / sums.weight, 1.0f);
     bool has_two_sides = SOLIDS_ARE_THIN && TAG_IS_THIN_WALL(self->low.w);
@@ -154,6 +154,7 @@ INLINE float force_bound(const Context *context, const Particle *self) {
 /* Of the fluid's own pressure, the share that a wall particle pushes back with. One above the waterline
  * stands for air, or else it would push the surface away from the wall. */
 INLINE real wetness(Params p, real wall_scalar, real scalar, real inside) {
+    if (TENSION) wall_scalar += ADHESION(p);
     real wet = fmin(fast_divide(wall_scalar, 0.5f * p.pitch * p.hydrostatic_size + 1e-20f), 1.0f);
     return scalar < 0.0f ? (real)1.0f : fmax(wet, inside);
 }
@@ -242,6 +243,9 @@ INLINE void force_update(const Context *context, Particle *self, force_sums sums
 #if HAS_FORCES
     acceleration += outside_acceleration(context, self);
 #endif
+#if TENSION
+    acceleration += self->state.capillary.xyz;
+#endif
 #if HAS_BONDS
     acceleration += bond_pull(context, self).xyz;
 #endif
@@ -280,10 +284,12 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
     if (HEAT) weight *= 0.5f * (own_weight(p, self) + weight_of(context, other));
     real3 gain = {weight * hydrostatic.x, weight * hydrostatic.y, weight * hydrostatic.z};
     lanes is_apart = GASES ? other.solid | is_other_phase(self, other) : other.solid;
+    /* The pressure jumps at an interface with tension. */
+    if (TENSION && FLUIDS > 1) is_apart |= TAG_MATERIAL(other.tag) != TAG_MATERIAL(self->low.w);
     real unevenness = is_apart ? (real)0.0f : less_along(other.scalar - self->scalar, gain, d);
     /* Water that hangs from a ceiling lets air in as it falls, and is not stretched. */
     real parting = DOT(dv, d);
-    if (HANGS(self) && self->scalar <= AMBIENT(self)) {
+    if (HANGS(self) && self->scalar <= AMBIENT(self) - ADHESION(p)) {
         real by_falling = fast_divide(fmin(DOT(hydrostatic, dv), 0.0f) * DOT(hydrostatic, d),
                                       (real)(DOT(hydrostatic, hydrostatic) + 1e-30f));
         parting -= other.solid ? by_falling : (real)0.0f;

@@ -22,6 +22,13 @@ static NbStatus sum_loads(NbStepper *stepper, NbBuffer *sums, NbLoadOrder order,
     return nb_uplift_add(stepper, error);
 }
 
+NbStatus nb_add_stage_sums(NbStepper *stepper, const char *stage, NbBuffer *sums, size_t first_sum,
+                           NbError *error) {
+    *(NbLoadOrder *)nb_stepper_part(stepper, &nb_coupling_module) = (NbLoadOrder){(uint32_t)first_sum};
+    nb_stepper_bind(stepper, NB_BUFFER(load_totals, sums));
+    return nb_stepper_run_stage(stepper, stage, false, error);
+}
+
 NbStatus nb_add_loads(NbStepper *stepper, NbBuffer *sums, size_t first_sum, NbError *error) {
     return sum_loads(stepper, sums, (NbLoadOrder){(uint32_t)first_sum}, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "models/sph/gas/gas.h"
+#include "models/sph/tension/tension.h"
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
@@ -39,6 +40,7 @@ static double default_sound_speed(const NbScene *scene) {
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
     if (speed == 0) speed = 10 * terminal_speed(scene);
+    speed = fmax(speed, nb_capillary_sound_speed(scene));
     if (speed > 0 && isnan(scene->fixed_step))
         speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
     return speed;
@@ -87,7 +89,7 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
     }
     if (isnan(sph->artificial_viscosity)) {
         sph->artificial_viscosity =
-            fmax(0, damped_share * USUAL_DAMPING -
+            fmax(0, fmax(damped_share * USUAL_DAMPING, nb_capillary_damping(scene) / c) -
                         2 * (scene->space.dimensions + 2) * least_viscosity / (nb_smoothing_length(sph) * c));
     }
     /* A summed density evens the particles out by itself, wherever there is pressure. */

@@ -14,15 +14,20 @@
 #include "models/sph/sound.h"
 #include "scene/origins.h"
 
+#include <string.h>
+
 /* ---- Materials ---- */
+
+static bool are_alike(const NbFluid *a, const NbFluid *b) {
+    return a->density == b->density && a->viscosity == b->viscosity &&
+           a->surface_tension == b->surface_tension && strcmp(a->name, b->name) == 0;
+}
 
 /* False if there are too many. */
 static bool choose_fluid(NbScene *scene, NbFluid own, int *material) {
     NbWater *water = nb_water_of(scene);
     int k = 0;
-    while (k < water->fluid_count &&
-           (water->fluids[k].density != own.density || water->fluids[k].viscosity != own.viscosity))
-        k++;
+    while (k < water->fluid_count && !are_alike(&water->fluids[k], &own)) k++;
     if (k == NB_MAX_MATERIALS) return false;
     if (k == water->fluid_count) water->fluids[water->fluid_count++] = own;
     nb_solids_of(scene)->top_density = fmax(nb_solids_of(scene)->top_density, own.density);
@@ -35,7 +40,9 @@ static NbFluid fluid_of(const NbScene *scene, const NbGroup *group) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     double density = isnan(group->density) ? sph->density : group->density;
     return (NbFluid){density, isnan(group->viscosity) ? sph->viscosity : group->viscosity,
-                     nb_is_gas(scene, density)};
+                     nb_is_gas(scene, density),
+                     isnan(group->surface_tension) ? fmax(sph->surface_tension, 0) : group->surface_tension,
+                     group->fluid ? group->fluid : ""};
 }
 
 static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
@@ -150,7 +157,11 @@ static void plan_groups(NbScene *scene, NbProblems *problems) {
     if (!nb_problems_note(problems, water->floods ? NB_OK : nb_fail_memory(&error), &error)) return;
     double count = count_groups(scene, problems);
     const NbSphKeys *sph = nb_sph_keys(scene);
-    if (water->fluid_count == 0) choose_fluid(scene, (NbFluid){sph->density, sph->viscosity}, &(int){0});
+    if (water->fluid_count == 0)
+        choose_fluid(scene,
+                     (NbFluid){sph->density, sph->viscosity, .surface_tension = fmax(sph->surface_tension, 0),
+                               .name = ""},
+                     &(int){0});
     bool walls_changed = false;
     if (problems->count == 0 && scene->counts[NB_SOLID] + count <= scene->most_particles)
         nb_problems_note(problems, nb_choose_sheet_sides(scene, &walls_changed, &error), &error);

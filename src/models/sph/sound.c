@@ -3,6 +3,7 @@
 #include "models/sph/abi.h"
 #include "models/sph/friction.h"
 #include "models/sph/gas/gas.h"
+#include "models/sph/tension/tension.h"
 
 #include <stdio.h>
 
@@ -58,6 +59,9 @@ static double lag_length(const NbScene *scene) {
     for (int axis = 0; axis < scene->space.dimensions; axis++)
         span = fmax(span, nb_space_side(&scene->space, axis));
     if (!nb_is_full_of_liquid(scene) && water->depth > 0) span = fmin(span, 2 * water->depth);
+    /* That of a drop spans about its width. */
+    if (!water->is_sealed && nb_has_tension(scene) && scene->bounds.max[0] >= scene->bounds.min[0])
+        span = fmin(span, nb_distance(scene->bounds.min, scene->bounds.max));
     return fmax(LAG_PER_CROSSING * span,
                 LEAST_LAG_IN_HOLDS * nb_held_steps(scene) * sph->cfl * nb_smoothing_length(sph));
 }

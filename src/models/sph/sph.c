@@ -4,6 +4,7 @@
 #include "models/sph/friction.h"
 #include "models/sph/gas/gas.h"
 #include "models/sph/kernel.h"
+#include "models/sph/tension/interfaces.h"
 
 #include <stdio.h>
 
@@ -55,6 +56,10 @@ static const NbKey keys[] = {
      .help = "what a gas's pressure is measured from, which sets its stiffness; by default 101325"},
     {NB_KEY(NbSphKeys, adiabatic_index, NUMBER), .min = 1, .max = 10,
      .help = "of the gases; by default 1.4, and 1 keeps their temperature"},
+    {NB_KEY(NbSphKeys, surface_tension, NUMBER), NB_SURFACE_TENSION,
+     .help = "at a free surface, and between different fluids; by default none"},
+    {NB_KEY(NbSphKeys, interfaces, OBJECTS), .table = &nb_interface_table,
+     .help = "pairs of fluids with another tension between them"},
     {0}};
 
 static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {

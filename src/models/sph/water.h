@@ -16,11 +16,15 @@ typedef struct {
     int shifting, sound, density_method;
     double temperature, diffusivity, expansion, heat_capacity;
     double atmospheric_pressure, adiabatic_index;
+    double surface_tension;
+    NbList interfaces;
 } NbSphKeys;
 
 typedef struct {
     double density, viscosity;
     bool is_gas;
+    double surface_tension; /* against air */
+    const char *name;       /* that tells it from a fluid that is alike; else empty */
 } NbFluid;
 
 /* The longest step that a viscosity allows, over h^2 / viscosity. */

@@ -21,7 +21,15 @@ typedef struct {
 } NbViewpoint;
 
 /* The sums over all the fluid, and those of a point. */
-enum { NB_TOTAL_MASS, NB_TOTAL_KINETIC, NB_TOTAL_HEIGHT, NB_TOTAL_ELASTIC, NB_TOTAL_GAS, NB_TOTAL_SUMS };
+enum {
+    NB_TOTAL_MASS,
+    NB_TOTAL_KINETIC,
+    NB_TOTAL_HEIGHT,
+    NB_TOTAL_ELASTIC,
+    NB_TOTAL_GAS,
+    NB_TOTAL_SURFACE,
+    NB_TOTAL_SUMS
+};
 enum {
     NB_POINT_FLUID, /* but for any gas */
     NB_POINT_BARE,  /* the part of that at a free surface */

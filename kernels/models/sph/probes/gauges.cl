@@ -27,7 +27,7 @@ INLINE float sensed(const Context *context, const Particle *self) {
     Params p = context->params;
     const global ParticleState *state = context->arrays.state + self->index;
     if (state->strain.w == 0.0f || is_never_inside(context, self)) return self->scalar;
-    float ambient = AMBIENT_AT(context, self->index);
+    float ambient = AMBIENT_AT(context, self->index) - ADHESION(p);
     return fmax(self->scalar, ambient + fmin(state->held.w * (self->scalar - ambient),
                                              -0.5f * p.pitch * p.hydrostatic_size));
 }

@@ -1,6 +1,7 @@
 #include "models/sph/probes/gauges.h"
 
 #include "models/sph/coupling.h"
+#include "models/sph/tension/tension.h"
 #include "probes/prober.h"
 
 #include <string.h>
@@ -82,6 +83,7 @@ static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *
     unsigned needs = keys->probe.kind->needs;
     all->needs |= needs;
     if (needs & NB_NEEDS_STICKY_WALLS && nb_solids_of(all->scene)->stick) all->needs |= NB_NEEDS_WALLS;
+    if (needs & NB_NEEDS_SURFACES && nb_has_tension(all->scene)) all->needs |= NB_NEEDS_WALLS;
     gauge->is_point = (needs & NB_NEEDS_POINT) != 0;
     if (needs & NB_NEEDS_COLUMN) stand_column(all->scene, keys, gauge);
     if (needs & NB_NEEDS_WIRE) lay_wire(&all->scene->space, &keys->wire, gauge);
@@ -209,6 +211,8 @@ static NbStatus measure(void *self, NbProber *prober, double time, NbError *erro
         NB_TRY(nb_walls_place(walls, time, error));
     if (all->needs & NB_NEEDS_LOADS)
         NB_TRY(nb_add_loads(prober->stepper, prober->device_sums, all->first_load, error));
+    if (all->needs & NB_NEEDS_SURFACES && nb_has_tension(all->scene))
+        NB_TRY(nb_add_surface_energy(prober->stepper, prober->device_sums, all->first_total, error));
     if (all->needs & NB_NEEDS_WALLS) NB_TRY(read_set(all, prober, NB_SOLID, error));
     return all->view_count > 0 || all->needs & NB_NEEDS_TOTALS ? read_set(all, prober, NB_MOBILE, error)
                                                                : NB_OK;

@@ -28,6 +28,7 @@ enum {
     NB_NEEDS_WALLS = 32,        /* their particles count too */
     NB_NEEDS_STICKY_WALLS = 64, /* likewise, if any stick */
     NB_NEEDS_WIRE = 128,
+    NB_NEEDS_SURFACES = 256, /* their energy, if they have tension */
 };
 
 extern const NbInstrument nb_gauges;

@@ -1,5 +1,6 @@
 /* The probes of water: from the gauges' sums to pressures, velocities, levels, loads and totals. */
 #include "models/sph/probes/gauges.h"
+#include "models/sph/tension/tension.h"
 
 #include <string.h>
 
@@ -176,11 +177,13 @@ static void finish_energy(const NbReading *reading, double *values) {
     values[0] = kinetic + particle_mass(scene) * nb_length(scene->scale.gravity) * height +
                 water->pressure_unit * water->volume * strain * strain * total(reading, NB_TOTAL_ELASTIC) / 2;
     values[0] += water->pressure_unit * water->volume * strain * total(reading, NB_TOTAL_GAS);
+    values[0] += nb_surface_energy_unit(scene) * total(reading, NB_TOTAL_SURFACE);
 }
 
 const NbProbeKind nb_mass_probe = {NB_GAUGE("mass", nb_plain_probe_keys, NB_NEEDS_TOTALS),
                                    .check = nb_gauge_check, .finish = finish_mass};
-const NbProbeKind nb_energy_probe = {NB_GAUGE("energy", nb_plain_probe_keys, NB_NEEDS_TOTALS),
-                                     .check = nb_gauge_check, .finish = finish_energy};
+const NbProbeKind nb_energy_probe = {
+    NB_GAUGE("energy", nb_plain_probe_keys, NB_NEEDS_TOTALS | NB_NEEDS_SURFACES), .check = nb_gauge_check,
+    .finish = finish_energy};
 const NbProbeKind nb_kinetic_energy_probe = {NB_GAUGE("kinetic_energy", nb_plain_probe_keys, NB_NEEDS_TOTALS),
                                              .check = nb_gauge_check, .finish = finish_kinetic_energy};
