@@ -144,9 +144,10 @@ static const NbStage stages[] = {
     {"smoothing", NB_PHASE_FIELDS, .sums = NB_NAMES("x", "y", "z", "area", "usual", "last", "smoothed"),
      .over = NB_MOBILE, .with = NB_SET_BIT(NB_MOBILE), .reads = NB_NAMES("surface", "bend"),
      .writes = NB_NAMES("surface", "bend", "sharpening"), .needs_no_velocity = true},
-    {"curvature", NB_PHASE_FIELDS, .sums = NB_NAMES("turn", "span", "gain_x", "gain_y", "gain_z"),
-     .over = NB_MOBILE, .with = NB_SET_BIT(NB_MOBILE), .reads = NB_NAMES("surface"),
-     .writes = NB_NAMES("capillary", "bend", "contact"), .needs_no_velocity = true}};
+    {"curvature", NB_PHASE_FIELDS,
+     .sums = NB_NAMES("turn", "span", "gain_x", "gain_y", "gain_z", "slip_x", "slip_y", "slip_z"),
+     .over = NB_MOBILE, .with = NB_ALL_SETS, .reads = NB_NAMES("surface"),
+     .writes = NB_NAMES("capillary", "bend", "contact")}};
 
 static const NbStage energy_stage = {"surface_energy", NB_PHASE_ON_DEMAND, .sums = OUTLINE_SUMS,
                                      .over = NB_MOBILE, .with = NB_ALL_SETS};
@@ -183,11 +184,12 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_file(plan, NB_TYPES, "models/sph/tension/abi.h");
     nb_plan_file(plan, NB_RULES, "models/sph/tension/outline.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/tension/smoothing.cl");
+    nb_plan_file(plan, NB_RULES, "models/sph/tension/wetting.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/tension/curvature.cl");
     if (nb_water_finds_loads(scene)) {
         nb_plan_term(plan, contact_line);
         nb_plan_local(plan, "float3", "line_pull");
-        nb_plan_file(plan, NB_RULES, "models/sph/tension/contact_line.cl");
+        nb_plan_file(plan, NB_RULES, "models/sph/tension/load.cl");
     }
     if (nb_water_of(scene)->has_gauges) {
         nb_plan_stage(plan, energy_stage);

@@ -1,10 +1,7 @@
 /* The pull of the contact line on a wall particle, as a term of the load stage. */
 
-/* Of a particle's pull for each weight of wall. */
-#define MOST_PULL 128.0f
-
 INLINE contact_line_sums contact_line_bounds(const Context *context, const Particle *self) {
-    float bound = IMAGES_BOUND * MOST_PULL;
+    float bound = IMAGES_BOUND * MOST_LINE_LOAD;
     return (contact_line_sums){bound, bound, IN_3D(bound)};
 }
 
