@@ -6,7 +6,8 @@
 
 /* The table has rows of four floats, with tensions as shares of the largest.
  *
- *   A fluid and another  the part of their tension that the first bears; negative if it is the lighter
+ *   A fluid and another  the part of their tension that the first bears; negative if it is the lighter.
+ *                        And how far its outline turns where they meet air
  *   A fluid and itself   its tension at a free surface; and the energy that it frees by wetting a wall, over
  *                        the cosine of the contact angle
  *   A solid              that cosine */

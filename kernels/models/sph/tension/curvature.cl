@@ -13,9 +13,9 @@
 #define TINY_BEND 0.3f
 
 INLINE curvature_sums curvature_bounds(const Context *context, const Particle *self) {
-    float d = 2.0f * NB_PEAK_SLOPE * STEEPEST, mixed = FLUIDS > 1 ? d : 0.0f;
+    float d = 2.0f * NB_PEAK_SLOPE * STEEPEST, corner = TRIPLE_LINES ? M_PI_F * d : 0.0f;
     float slip = 2.0f * speed_bound(context);
-    return (curvature_sums){d, d, mixed, mixed, IN_3D(mixed), slip, slip, IN_3D(slip)};
+    return (curvature_sums){d, d, corner, corner, IN_3D(corner), slip, slip, IN_3D(slip)};
 }
 
 INLINE curvature_terms curvature_pair(const Context *context, const Particle *self, Neighbor other) {
@@ -26,7 +26,7 @@ INLINE curvature_terms curvature_pair(const Context *context, const Particle *se
     real facing = fmin(fmax(DOT(own, theirs) * per_size + 0.5f, 0.0f), 1.0f),
          weight = shares_surface(self, other) ? slope_at(other) * size * facing : (real)0.0f;
     real own_rise = DOT(own, d), rise = DOT(theirs, d) * per_size, across = 0.5f * (own_rise + rise);
-    real3 gain = stretched(weight * (theirs.w - self->state.surface.w), d);
+    real3 gain = stretched(weight * (CORNER_OF(context, other) - OWN_CORNER(self)), d);
     real3 slip = slip_past(self, other);
     return (curvature_terms){weight * (rise - own_rise),
                              weight * (other.distance_squared - across * across),
@@ -36,6 +36,12 @@ INLINE curvature_terms curvature_pair(const Context *context, const Particle *se
                              slip.x,
                              slip.y,
                              slip.z};
+}
+
+/* Of the normals' turning, the part that the corner at a triple line should have. */
+INLINE float turn_at_corner(curvature_sums s, float3 normal) {
+    float3 gain = (float3)(s.gain_x, s.gain_y, s.gain_z);
+    return TRIPLE_LINES ? size_of(gain - dot(gain, normal) * normal) : 0.0f;
 }
 
 /* At the start, the usual curvature is the mean of all so far. */
@@ -55,8 +61,8 @@ INLINE void curvature_update(const Context *context, Particle *self, curvature_s
     Params p = context->params;
     float4 own = self->state.surface;
     float3 outward = self->state.capillary.xyz, normal = direction_of(own.xyz);
-    float per_span = 1.0f / fmax(s.span, LEAST_SPAN),
-          bend = clamp(s.turn * per_span, -MOST_BEND(p), MOST_BEND(p));
+    float per_span = 1.0f / fmax(s.span, LEAST_SPAN), turn = s.turn - turn_at_corner(s, normal),
+          bend = clamp(turn * per_span, -MOST_BEND(p), MOST_BEND(p));
     Contact wall = contact_of(self);
     float usual = follow_bend(context, self, bend),
           is_surface = size_of(own.xyz) / (size_of(outward) + 1e-20f);
@@ -65,9 +71,7 @@ INLINE void curvature_update(const Context *context, Particle *self, curvature_s
     /* It was found at the particles, which lie under the surface. */
     bend /= fmax(1.0f + p.layer_depth * usual, 0.6f);
 
-    /* The tension changes along the surface where three fluids meet. */
-    float3 gain = per_span * size_of(own.xyz) * (float3)(s.gain_x, s.gain_y, s.gain_z);
-    float3 force = 2.0f * (DIMENSIONS - 1) * (gain - dot(gain, normal) * normal - own.w * bend * outward);
+    float3 force = -2.0f * (DIMENSIONS - 1) * own.w * bend * outward;
     float3 friction = line_friction(context, self, wall, (float3)(s.slip_x, s.slip_y, s.slip_z));
     self->state.contact.xyz = load_on_walls(p, self, wall, bend, friction);
     self->state.capillary.xyz = p.capillarity / own_mass_ratio(p, self->low.w) * (force + friction);

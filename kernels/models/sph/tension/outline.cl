@@ -8,7 +8,18 @@
  *   sharpening  what the shift is to have besides its own push; and how much of it acts at a surface
  *   meniscus    the plane in which the surface goes on into a wall: its normal, and how far away it is
  *   contact     the way from the walls, times their share of the kernel; and the contact angle's cosine. The
- *               last pass turns the first into the contact line's pull on them */
+ *               last pass turns the first into the contact line's pull on them
+ *
+ * Where two liquids meet air, the outline of each has a corner, whose angle follows from the three tensions.
+ * Then a particle also keeps `corner`: how far round that it is, in radians from the side of the air. */
+
+#if TRIPLE_LINES
+#define OWN_CORNER(self) ((self)->state.corner)
+#define CORNER_OF(context, other) STATE_OF(context, other, corner)
+#else
+#define OWN_CORNER(self) 0.0f
+#define CORNER_OF(context, other) 0.0f
+#endif
 
 /* Below a flat surface, a particle with a share e of its kernel beyond that lies at the depth (1 - e)^k -
  * e^k. With this k, the slope at the surface is the kernel's integral over a plane through its middle. */
@@ -86,6 +97,7 @@ INLINE outline_sums outline_bounds(const Context *context, const Particle *self)
                           .foreign = mixed_w,
                           .tension = mixed_w,
                           .signed_tension = mixed_w,
+                          .corner = TRIPLE_LINES ? M_PI_F * w : 0.0f,
                           .wall = w,
                           .cosine = w};
 }
@@ -105,8 +117,8 @@ INLINE outline_terms outline_terms_of(const Context *context, const Particle *se
          is_foreign = other.solid | is_same_fluid(self, other) ? (real)0.0f : (real)1.0f;
     real3 all = stretched(share_of(context->params, other), other.offset), wall = stretched(is_wall, all),
           to_dry = stretched(dry, all), foreign = stretched(is_foreign, all);
-    real tension = is_foreign * weight *
-                   table_rows(rows + NB_TENSION_ROW(TAG_MATERIAL(self->low.w), 0), TAG_MATERIAL(other.tag)).x;
+    real4 pair = table_rows(rows + NB_TENSION_ROW(TAG_MATERIAL(self->low.w), 0), TAG_MATERIAL(other.tag));
+    real tension = is_foreign * weight * pair.x;
     real cosine = table_rows(rows + NB_FIRST_WETTING_ROW, other.solid ? TAG_SPECIES(other.tag) : (lanes)0).x;
     return (outline_terms){all.x,
                            all.y,
@@ -125,6 +137,7 @@ INLINE outline_terms outline_terms_of(const Context *context, const Particle *se
                            .foreign = is_foreign * weight,
                            .tension = fabs(tension),
                            .signed_tension = tension,
+                           .corner = is_foreign * weight * pair.y,
                            .wall = is_wall * weight,
                            .cosine = is_wall * weight * cosine};
 }
@@ -140,6 +153,7 @@ typedef struct {
     float3 to_gap;  /* the gradient of what is neither fluid nor wall */
     float3 outward; /* and of all that lies beyond the surface, which inside the water is only other fluid */
     float tension;  /* negative if the fluid beyond is the denser */
+    float corner;
 } Outline;
 
 INLINE float4 own_tension_row(const Context *context, const Particle *self) {
@@ -155,14 +169,15 @@ INLINE Outline outline_of(const Context *context, const Particle *self, outline_
     if (self->holder) to_gap *= 1.0f - fabs(FLOAT3(OPENING_OF(context, self)->inward));
 #endif
     float3 to_air = (1.0f - OWN_INSIDE(self)) * to_gap, outward = to_air + to_foreign;
-    float tension = own_tension_row(context, self).x;
+    float tension = own_tension_row(context, self).x, corner = 0.0f;
     if (FLUIDS > 1 && s.foreign > 0.0f) {
         float air = size_of(to_air) * ramp(size_of(to_air), DISTINCT, 5.0f * DISTINCT);
         float share = size_of(to_foreign) / (size_of(to_foreign) + air + 1e-20f);
         tension = copysign(mix(tension, fmin(s.tension / s.foreign, 1.0f), share),
                            mix(tension, s.signed_tension / s.foreign, share));
+        corner = share * fmin(s.corner / s.foreign, M_PI_F);
     }
-    return (Outline){to_gap, outward * fmin(STEEPEST / (size_of(outward) + 1e-20f), 1.0f), tension};
+    return (Outline){to_gap, outward * fmin(STEEPEST / (size_of(outward) + 1e-20f), 1.0f), tension, corner};
 }
 
 INLINE float contact_cosine(outline_sums s) {
@@ -189,6 +204,9 @@ INLINE void outline_update(const Context *context, Particle *self, outline_sums 
         outline.outward + p.gradient / context->space->radii_per_length * (float3)(s.dry_x, s.dry_y, s.dry_z);
     meet_walls(p, self, s, outline, profile.depth);
     self->state.surface = (float4)(direction_of(whole) * size_of(outline.outward), fabs(outline.tension));
+#if TRIPLE_LINES
+    self->state.corner = outline.corner;
+#endif
     self->state.capillary = (float4)(outline.outward, profile.steepness);
     self->state.sharpening = (float4)(whole - outline.to_gap, 0.0f);
 }

@@ -6,9 +6,19 @@
 #define SMOOTHINGS 3.0f
 #define MOST_RESTORED 0.05f
 
+/* Between two fluids both sides shift, and the whole rate would overshoot. */
+#define MOST_SHARPENING (FLUIDS > 1 ? 0.5f : 1.0f)
+
 INLINE smoothing_sums smoothing_bounds(const Context *context, const Particle *self) {
     float bend = STEEPEST * MOST_BEND(context->params);
-    return (smoothing_sums){STEEPEST, STEEPEST, IN_3D(STEEPEST), STEEPEST, bend, bend, bend};
+    return (smoothing_sums){STEEPEST,
+                            STEEPEST,
+                            IN_3D(STEEPEST),
+                            STEEPEST,
+                            bend,
+                            bend,
+                            bend,
+                            TRIPLE_LINES ? M_PI_F * STEEPEST : 0.0f};
 }
 
 /* The far side of a film is left out of the normal, by a particle that knows which side it is on. */
@@ -21,8 +31,9 @@ INLINE smoothing_terms smoothing_pair(const Context *context, const Particle *se
         fmin(fmax(fast_divide(-2.0f * DOT(own, theirs), size_of(own) * size + 1e-20f), 0.0f), 1.0f);
     real alike = weight * (1.0f - opposed * ramp(size_of(own), 1.5f * DISTINCT, 5.0f * DISTINCT)),
          area = weight * size;
-    return (smoothing_terms){alike * theirs.x, alike * theirs.y, alike * theirs.z, area,
-                             area * bend.x,    area * bend.y,    area * bend.z};
+    return (smoothing_terms){
+        alike * theirs.x, alike * theirs.y, alike * theirs.z, area,
+        area * bend.x,    area * bend.y,    area * bend.z,    area * CORNER_OF(context, other)};
 }
 
 /* Nothing in a jump of pressure keeps the particles of a surface in order, and in disorder they would feed
@@ -30,7 +41,7 @@ INLINE smoothing_terms smoothing_pair(const Context *context, const Particle *se
  * Spray and films are too unlike one. */
 INLINE void sharpen(const Context *context, Particle *self, float3 normal, float agreement) {
     float3 push = self->state.sharpening.xyz - self->state.capillary.w * normal;
-    float rate = fmin(ripple_rate(context, self) * context->params.held_steps * context->dt, 1.0f);
+    float rate = fmin(ripple_rate(context, self) * context->params.held_steps * context->dt, MOST_SHARPENING);
     self->state.sharpening = rate * ramp(agreement, 0.5f, 0.8f) * (float4)(push, 1.0f);
 }
 
@@ -42,6 +53,9 @@ INLINE void smoothing_update(const Context *context, Particle *self, smoothing_s
     sharpen(context, self, direction_of(mean), size_of(mean) * per_area);
     self->state.surface.xyz =
         size * ramp(size_of(mean) * p.lattice_weight, 0.5f * FAINT, 0.5f * DISTINCT) * direction_of(mean);
+#if TRIPLE_LINES
+    OWN_CORNER(self) = (s.corner + own_area * OWN_CORNER(self)) * per_area;
+#endif
 
     /* What one more smoothing takes from a smooth curvature is what each of the others did. */
     float3 last = self->state.bend.xyz,

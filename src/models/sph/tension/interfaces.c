@@ -96,6 +96,16 @@ bool nb_is_denser(const NbWater *water, int fluid, int other) {
     return own > theirs || (own == theirs && fluid <= other);
 }
 
+/* By Neumann's triangle. If the tensions make none, one of the three spreads between the others. */
+double nb_corner_turn(const NbWater *water, const NbTensions *tensions, int fluid, int other) {
+    if (fluid == other || water->fluids[fluid].is_gas || water->fluids[other].is_gas) return 0;
+    double own = tensions->between[fluid][fluid], shared = tensions->between[fluid][other],
+           theirs = tensions->between[other][other];
+    return own * shared > 0
+               ? acos(nb_clamp((own * own + shared * shared - theirs * theirs) / (2 * own * shared), -1, 1))
+               : 0;
+}
+
 /* Each fluid displaces the next lighter one, and the lightest displaces air if there is any. */
 double nb_wetting_energy(const NbWater *water, const NbTensions *tensions, int fluid) {
     for (double energy = 0;;) {

@@ -20,5 +20,8 @@ double nb_tension_borne(const NbWater *water, const NbTensions *tensions, int fl
 /* Whether a contact angle is measured through the first. Of equals, that is the one that comes first. */
 bool nb_is_denser(const NbWater *water, int fluid, int other);
 
+/* In radians: how far a liquid's outline turns where it meets another liquid and air. For gases it is 0. */
+double nb_corner_turn(const NbWater *water, const NbTensions *tensions, int fluid, int other);
+
 /* What a fluid frees by wetting a wall, in J/m^2, over the cosine of the contact angle. */
 double nb_wetting_energy(const NbWater *water, const NbTensions *tensions, int fluid);

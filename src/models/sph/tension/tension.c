@@ -18,7 +18,8 @@
 
 typedef struct {
     NbTensions tensions;
-    double largest;      /* of those */
+    double largest; /* of those */
+    bool has_triple_lines;
     double ripple_speed; /* the most of sqrt(tension / (spacing times the two densities together)) */
 } Tension;
 
@@ -80,6 +81,7 @@ static void find_scales(const NbScene *scene, Tension *tension) {
     for (int fluid = 0; fluid < water->fluid_count; fluid++) {
         for (int other = 0; other < water->fluid_count; other++) {
             double borne = nb_tension_borne(water, &tension->tensions, fluid, other);
+            tension->has_triple_lines |= nb_corner_turn(water, &tension->tensions, fluid, other) > 0;
             tension->largest = fmax(tension->largest, tension->tensions.between[fluid][other]);
             tension->ripple_speed = fmax(tension->ripple_speed,
                                          sqrt(borne / (water->fluids[fluid].density * scene->scale.spacing)));
@@ -97,6 +99,7 @@ static NbStatus check_scheme(const NbSphKeys *sph, NbError *error) {
 static void plan_tension(NbScene *scene, NbProblems *problems) {
     static const char *const records[] = {"surface",    "capillary", "bend",
                                           "sharpening", "meniscus",  "contact"};
+    static const NbField corner = {"corner", NB_STATE, NB_F32, 1, .is_hidden = true};
     Tension *tension = tension_of(scene);
     NbError error;
     if (isnan(nb_sph_keys(scene)->surface_tension)) {
@@ -108,6 +111,8 @@ static void plan_tension(NbScene *scene, NbProblems *problems) {
     find_scales(scene, tension);
     if (!nb_has_tension(scene)) return;
     nb_problems_note(problems, check_scheme(nb_sph_keys(scene), &error), &error);
+    if (tension->has_triple_lines)
+        nb_problems_note(problems, nb_fields_add(&scene->fields, corner, &error), &error);
     for (size_t k = 0; k < NB_COUNT(records); k++) {
         NbField field = {records[k], NB_STATE, NB_F32, NB_RECORD_WIDTH, .is_hidden = true};
         nb_problems_note(problems, nb_fields_add(&scene->fields, field, &error), &error);
@@ -135,19 +140,22 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 #define OUTLINE_SUMS                                                                                         \
     NB_NAMES("x", "y", "z", "weight", "wall_x", "wall_y", "wall_z", "dry_x", "dry_y", "dry_z", "dry",        \
-             "foreign_x", "foreign_y", "foreign_z", "foreign", "tension", "signed_tension", "wall",          \
-             "cosine")
+             "foreign_x", "foreign_y", "foreign_z", "foreign", "tension", "signed_tension", "corner",        \
+             "wall", "cosine")
 
+/* A run with no triple lines leaves out the first field of each list. */
 static const NbStage stages[] = {
     {"outline", NB_PHASE_FIELDS, .sums = OUTLINE_SUMS, .rough_sums = 14, .over = NB_MOBILE,
-     .with = NB_ALL_SETS, .writes = NB_NAMES("surface", "capillary", "sharpening", "meniscus", "contact")},
-    {"smoothing", NB_PHASE_FIELDS, .sums = NB_NAMES("x", "y", "z", "area", "usual", "last", "smoothed"),
-     .over = NB_MOBILE, .with = NB_SET_BIT(NB_MOBILE), .reads = NB_NAMES("surface", "bend"),
-     .writes = NB_NAMES("surface", "bend", "sharpening"), .needs_no_velocity = true},
+     .with = NB_ALL_SETS, .reads = NB_NAMES("corner"),
+     .writes = NB_NAMES("corner", "surface", "capillary", "sharpening", "meniscus", "contact")},
+    {"smoothing", NB_PHASE_FIELDS,
+     .sums = NB_NAMES("x", "y", "z", "area", "usual", "last", "smoothed", "corner"), .over = NB_MOBILE,
+     .with = NB_SET_BIT(NB_MOBILE), .reads = NB_NAMES("corner", "surface", "bend"),
+     .writes = NB_NAMES("corner", "surface", "bend", "sharpening"), .needs_no_velocity = true},
     {"curvature", NB_PHASE_FIELDS,
      .sums = NB_NAMES("turn", "span", "gain_x", "gain_y", "gain_z", "slip_x", "slip_y", "slip_z"),
-     .over = NB_MOBILE, .with = NB_ALL_SETS, .reads = NB_NAMES("surface"),
-     .writes = NB_NAMES("capillary", "bend", "contact")}};
+     .over = NB_MOBILE, .with = NB_ALL_SETS, .reads = NB_NAMES("corner", "surface"),
+     .writes = NB_NAMES("corner", "capillary", "bend", "contact")}};
 
 static const NbStage energy_stage = {"surface_energy", NB_PHASE_ON_DEMAND, .sums = OUTLINE_SUMS,
                                      .over = NB_MOBILE, .with = NB_ALL_SETS};
@@ -178,7 +186,13 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     (void)error;
     NbPlan *plan = &setup->plan;
     add_constants(scene, plan);
-    for (size_t k = 0; k < NB_COUNT(stages); k++) nb_plan_stage(plan, stages[k]);
+    bool has_corners = tension_of(scene)->has_triple_lines;
+    for (size_t k = 0; k < NB_COUNT(stages); k++) {
+        NbStage stage = stages[k];
+        if (!has_corners) stage.reads++, stage.writes++;
+        nb_plan_stage(plan, stage);
+    }
+    nb_plan_switch(plan, "TRIPLE_LINES", has_corners);
     nb_plan_switch(plan, "TENSION", 1);
     nb_plan_bind(plan, NB_READ_ONLY, "float4", "tensions");
     nb_plan_file(plan, NB_TYPES, "models/sph/tension/abi.h");
@@ -210,6 +224,8 @@ static void fill_table(const NbScene *scene, Row *rows) {
             double borne = nb_tension_borne(water, &tension->tensions, fluid, other) / tension->largest;
             rows[NB_TENSION_ROW(fluid, other)][0] =
                 (float)(nb_is_denser(water, fluid, other) ? borne : -borne);
+            rows[NB_TENSION_ROW(fluid, other)][1] =
+                (float)nb_corner_turn(water, &tension->tensions, fluid, other);
         }
         rows[NB_TENSION_ROW(fluid, fluid)][1] =
             (float)(nb_wetting_energy(water, &tension->tensions, fluid) / tension->largest);
