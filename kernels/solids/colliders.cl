@@ -196,9 +196,17 @@ INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position
     return slide.clear || carried ? slide.move : 0.0f;
 }
 
+#if SOLIDS_ARE_ELASTIC
+/* The model gives this, since it knows the units of their loads. */
+INLINE float3 collide_with_elastic(const Context *context, Particle *self, float3 move, float dt);
+#endif
+
 /* A particle that has no wall particle for a neighbor is far from any solid, unless solids have none. */
 INLINE float3 collide_with_solids(const Context *context, Particle *self, float3 move, float dt) {
     if (!self->near_solid && !SOLIDS_ARE_BARE) return move;
+#if SOLIDS_ARE_ELASTIC
+    move = collide_with_elastic(context, self, move, dt);
+#endif
     move = clamp_move(context->space, WALLS(context), self->position, move, &self->velocity, dt,
                       self->mass * context->dt * context->space->radii_per_length, self->mass);
     /* A solid may carry a particle farther than it would have gone. */

@@ -1,5 +1,10 @@
 /* Solids: their poses, and the tags of their wall particles. */
 
+#ifndef SOLIDS_ARE_ELASTIC
+#define SOLIDS_ARE_ELASTIC 0
+#define ELASTIC_ARGUMENTS
+#endif
+
 /* See NB_TAG_* in abi.h. These suit both a particle's own tag and a neighbor's. */
 #define TAG_STICKS(tag)                                                                                      \
     ((TAG_MATERIAL(tag) == NB_WALL_STICKS) |                                                                 \
@@ -108,8 +113,8 @@ INLINE float4 wall_row(const global float4 *table, int tag, ulong id) {
  * field. */
 GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global NbPose *restrict poses,
                               const global float4 *restrict arms, const global ulong *restrict id,
-                              uint active_since ACTIVE_ARGUMENT PLACED(int4, low) PLACED(int4, high)
-                                  PLACED(float4, velocity)) {
+                              uint active_since ACTIVE_ARGUMENT ELASTIC_ARGUMENTS PLACED(int4, low)
+                                  PLACED(int4, high) PLACED(float4, velocity)) {
     if (!SOLIDS_MOVE && GROUP_IS_IDLE(active_since)) return;
     FOR_MY_PARTICLES (i, range) {
         float3 own_velocity = 0.0f;
@@ -120,6 +125,13 @@ GROUP_KERNEL void place_walls(NbRange range, NbDeviceSpace space, const global N
         if (pose->displaces) {
             long3 position =
                 LONG3(pose->center) + convert_long3(arm * FLOAT3(space.units_per_radius)) & LONG3(space.wrap);
+#if SOLIDS_ARE_ELASTIC
+            if (is_elastic_wall(elastic, low[i].w)) {
+                const global NbElasticPoint *point = point_of_wall(elastic, low[i].w, id[i]);
+                position = point_position(&space, point, elastic_lag);
+                own_velocity = FLOAT3(point->velocity);
+            }
+#endif
             low[i] = next_low[i] = (int4)(position_low_words(position), low[i].w);
             high[i] = next_high[i] = (int4)(position_high_words(position), HAS_GHOSTS ? high[i].w : 0);
         }

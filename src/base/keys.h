@@ -5,25 +5,26 @@
 
 /* Each names the C type that the value is stored as, and what an absent key leaves there. */
 typedef enum {
-    NB_KEY_NUMBER,        /* double; NaN */
-    NB_KEY_INTEGER,       /* int64_t; NB_UNSET */
-    NB_KEY_FLAG,          /* bool; false */
-    NB_KEY_TEXT,          /* const char *; NULL */
-    NB_KEY_PATH,          /* the same: a file that exists, made absolute */
-    NB_KEY_TEXTS,         /* NbList of const char *; no items pointer */
-    NB_KEY_CHOICE,        /* int, an index into `choices`; NB_UNSET */
-    NB_KEY_AXIS_CHOICES,  /* int[3], from one word or one per axis; NB_UNSET */
-    NB_KEY_CHOICE_SET,    /* unsigned, a bit per choice; 0 */
-    NB_KEY_VECTOR,        /* NbVector; no components */
-    NB_KEY_ANGLES,        /* the same: a vector in 3D, and in 2D a number, which is its z */
-    NB_KEY_PLAN,          /* the same, without the last axis */
-    NB_KEY_VECTORS,       /* NbList of double[3]; no items pointer */
-    NB_KEY_NUMBERS,       /* NbNumbers; no values */
-    NB_KEY_NAMED_NUMBERS, /* NbList of NbNamedNumbers, from an object; no items pointer */
-    NB_KEY_OBJECT,        /* the struct of `table`, in place; read as if empty */
-    NB_KEY_OBJECTS,       /* NbList of the struct of `table`; no items pointer */
-    NB_KEY_VARIANT,       /* NbVariant, whose "type" key picks one of `variants`; no values */
-    NB_KEY_VARIANTS,      /* NbList of NbVariant; no items pointer */
+    NB_KEY_NUMBER,          /* double; NaN */
+    NB_KEY_INTEGER,         /* int64_t; NB_UNSET */
+    NB_KEY_FLAG,            /* bool; false */
+    NB_KEY_TEXT,            /* const char *; NULL */
+    NB_KEY_PATH,            /* the same: a file that exists, made absolute */
+    NB_KEY_TEXTS,           /* NbList of const char *; no items pointer */
+    NB_KEY_CHOICE,          /* int, an index into `choices`; NB_UNSET */
+    NB_KEY_AXIS_CHOICES,    /* int[3], from one word or one per axis; NB_UNSET */
+    NB_KEY_CHOICE_SET,      /* unsigned, a bit per choice; 0 */
+    NB_KEY_VECTOR,          /* NbVector; no components */
+    NB_KEY_ANGLES,          /* the same: a vector in 3D, and in 2D a number, which is its z */
+    NB_KEY_PLAN,            /* the same, without the last axis */
+    NB_KEY_VECTORS,         /* NbList of double[3]; no items pointer */
+    NB_KEY_NUMBERS,         /* NbNumbers; no values */
+    NB_KEY_NAMED_NUMBERS,   /* NbList of NbNamedNumbers, from an object; no items pointer */
+    NB_KEY_OBJECT,          /* the struct of `table`, in place; read as if empty */
+    NB_KEY_OPTIONAL_OBJECT, /* a pointer to the struct of `table`; NULL */
+    NB_KEY_OBJECTS,         /* NbList of the struct of `table`; no items pointer */
+    NB_KEY_VARIANT,         /* NbVariant, whose "type" key picks one of `variants`; no values */
+    NB_KEY_VARIANTS,        /* NbList of NbVariant; no items pointer */
 } NbKeyType;
 
 #define NB_UNSET (-1)

@@ -11,6 +11,7 @@ library_sources += files(
   'json/write.c',
   'snapshots/checkpoint.c',
   'snapshots/context.c',
+  'snapshots/elastic_file.c',
   'snapshots/grid_file.c',
   'snapshots/lines_file.c',
   'snapshots/read.c',

@@ -60,6 +60,7 @@ library_sources += files(
   'sph/setup/thin_walls.c',
   'sph/sound.c',
   'sph/sph.c',
+  'sph/structures.c',
   'sph/thin_walls.c',
   'sph/uplift.c',
   'sph/vorticity.c',

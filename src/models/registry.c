@@ -12,7 +12,7 @@
 #define MODULES(X) \
     X(solids) X(lines) \
     X(agents) \
-    X(sph) X(gas) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
+    X(sph) X(gas) X(thin_walls) X(structures) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
     X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) \
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 
@@ -22,7 +22,7 @@
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \
     X(pressure) X(velocity) X(level) X(runup) X(volume) X(flow) X(force) X(torque) X(mass) X(energy) X(kinetic_energy) \
-    X(pose) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) \
+    X(pose) X(displacement) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) \
     X(joint_force) X(joint_torque) X(joint_position) X(absorbed_power) X(absorbed_energy) \
     X(count) X(polarization) X(milling) X(mean_speed) X(msd) X(mean) \
     X(nearest_distance) X(clusters) X(largest_cluster) X(pair_correlation)

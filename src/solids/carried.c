@@ -61,7 +61,7 @@ static bool match_solids(NbScene *scene, const NbSnapshotContext *context) {
          state++) {
         NbSolid *solid = is_sound(state) ? find_match(scene, state) : NULL;
         strays |= !solid;
-        if (solid && nb_motion_displaces(&solid->motion)) {
+        if (solid && nb_motion_moves_whole(&solid->motion)) {
             solid->carried = state;
             solid->start = pose_of(state);
         } else if (solid && was_displaced(solid, state)) {
@@ -84,7 +84,8 @@ void nb_carried_plan(NbScene *scene) {
     const NbSolid *fresh = NULL;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         carried += solid->carried && solid->motion.is_free;
-        if (!fresh && !solid->carried && nb_motion_displaces(&solid->motion)) fresh = solid;
+        if (!fresh && !solid->carried && !solid->elastic && nb_motion_displaces(&solid->motion))
+            fresh = solid;
     }
     if (carried > 0)
         nb_text_add(&scene->notes, "%zu free solid%s on from the snapshot's pose and velocity\n", carried,

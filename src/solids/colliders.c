@@ -50,6 +50,7 @@ static NbStatus list_colliders(NbColliders *colliders, Draft *all, NbError *erro
     double margin = nb_scene_collision_margin(scene);
     for (size_t index = 0; index < scene->solid_count; index++) {
         const NbSolid *solid = &scene->solids[index];
+        if (solid->elastic) continue; /* its discs stand in for these */
         for (size_t k = 0; k < solid->pieces.count; k++) {
             colliders->drawn[colliders->count] =
                 nb_box_grown(nb_piece_bounds(&solid->pieces.items[k]), margin);

@@ -42,7 +42,7 @@ bool nb_solids_describe(const NbBodies *bodies, double time, NbSnapshotContext *
     if (!nb_solids_of(scene)->move) return true;
     context->solids = nb_arena_allocate(arena, scene->solid_count, sizeof *context->solids);
     for (size_t k = 0; context->solids && k < scene->solid_count; k++) {
-        if (nb_motion_displaces(&scene->solids[k].motion))
+        if (nb_motion_moves_whole(&scene->solids[k].motion))
             context->solid_count += describe_solid(bodies, k, time, &context->solids[context->solid_count]);
     }
     return context->solids != NULL;

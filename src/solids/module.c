@@ -2,6 +2,9 @@
 #include "scene/module.h"
 #include "solids/carried.h"
 #include "solids/describing.h"
+#include "solids/elastic/planning.h"
+#include "solids/elastic/saving.h"
+#include "solids/elastic/snapshots.h"
 #include "solids/joints/clearances.h"
 #include "solids/joints/joints.h"
 #include "solids/joints/planning.h"
@@ -25,6 +28,7 @@ static NbStatus fill_solids(NbScene *scene, NbError *error) {
     NB_TRY(nb_joints_place(scene, error));
     NB_TRY(nb_clearances_create(scene, error));
     NB_TRY(nb_rigids_check_overlaps(scene, error));
+    NB_TRY(nb_elastics_meet_others(scene, error));
     NB_TRY(nb_springs_prepare(scene, error));
     return scene->model->family->has_wall_particles ? nb_wall_particles_fill(scene, error) : NB_OK;
 }
@@ -75,13 +79,14 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     NbPlan *plan = &setup->plan;
     nb_plan_switch(plan, "SOLIDS_MOVE", all->move);
     nb_plan_switch(plan, "SOLIDS_ARE_FREE", all->are_free);
+    if (all->are_elastic) nb_plan_switch(plan, "SOLIDS_ARE_ELASTIC", true);
     nb_plan_switch(plan, "SOLIDS_STICK", all->stick);
     nb_plan_switch(plan, "SMOOTH_WALLS_STICK", all->smooth_ones_stick);
     nb_plan_switch(plan, "SOLIDS_HAVE_MESHES", all->have_meshes);
     nb_plan_switch(plan, "SOLIDS_ARE_THIN", all->are_thin);
     nb_plan_switch(plan, "SOLIDS_ARE_BARE",
                    scene->solid_count > 0 && !scene->model->family->has_wall_particles);
-    nb_walls_declare(plan, all->have_meshes);
+    nb_walls_declare(plan, all);
     if (nb_walls_change(scene))
         nb_plan_stage(plan, (NbStage){"place walls", NB_PHASE_PREPARE, .run = nb_walls_place_stage});
     return NB_OK;
@@ -99,11 +104,14 @@ static void visit_state(void *part, NbState *state) {
     NbWalls *walls = part;
     nb_state_values(state, "stepper", &(NbArray){"wall_window", NB_F64, 1}, &walls->window);
     nb_bodies_state(&walls->bodies, state);
+    if (walls->elastics) nb_elastics_state(walls->elastics, state);
     nb_paddles_state(walls->scene, walls->bodies.motions, state);
 }
 
 static void watch(void *part, double time, NbWarnings *warnings) {
-    const NbBodies *bodies = &((const NbWalls *)part)->bodies;
+    const NbWalls *walls = part;
+    const NbBodies *bodies = &walls->bodies;
+    if (walls->elastics) nb_elastics_watch(walls->elastics, time, warnings);
     for (size_t k = 0; k < bodies->leaver_count; k++) {
         size_t left = bodies->leavers[k];
         nb_warn(warnings,
@@ -120,6 +128,8 @@ static void sum_up(const void *walls, double time, NbWarnings *warnings) {
 
 static NbStatus describe(const void *walls, double time, NbSnapshotContext *context, NbArena *arena,
                          NbError *error) {
+    NbElastics *elastics = ((const NbWalls *)walls)->elastics;
+    if (elastics) NB_TRY(nb_elastics_describe(elastics, context, arena, error));
     return nb_solids_describe(&((const NbWalls *)walls)->bodies, time, context, arena)
                ? NB_OK
                : nb_fail_memory(error);

@@ -52,6 +52,7 @@ typedef struct {
     double second_order; /* 1, or 0 to leave it out */
 
     bool is_free; /* it has no keys, and moves all the same: src/solids/bodies knows where to */
+    bool deforms; /* it is elastic, and any keys move only its clamp */
 } NbMotion;
 
 /* `variant` may be absent. The center is by default that of the bounds, beyond which the solid reaches by up
@@ -65,9 +66,14 @@ static inline bool nb_motion_makes_waves(const NbMotion *motion) {
     return motion->keys && motion->kind >= NB_MOTION_PISTON;
 }
 
-/* Whether the solid leaves its place, and does not only slide in it. */
-static inline bool nb_motion_displaces(const NbMotion *motion) {
+/* Whether the solid has a pose that changes, and does not only slide in place or bend. */
+static inline bool nb_motion_moves_whole(const NbMotion *motion) {
     return motion->is_free || (motion->keys && !motion->keys->in_place);
+}
+
+/* Whether any of it leaves its place. */
+static inline bool nb_motion_displaces(const NbMotion *motion) {
+    return nb_motion_moves_whole(motion) || motion->deforms;
 }
 
 /* Of a paddle: how far it is from where it was drawn, at the still surface. */

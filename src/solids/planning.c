@@ -2,6 +2,8 @@
 
 #include "scene/module.h"
 #include "solids/carried.h"
+#include "solids/elastic/planning.h"
+#include "solids/elastic/snapshots.h"
 #include "solids/rigid.h"
 
 static const NbKey keys[] = {
@@ -25,7 +27,7 @@ static const NbKey keys[] = {
     {NB_KEY(NbSolidKeys, free, FLAG), .preset = "false",
      .help = "whether gravity, the fluid and other solids move it"},
     {NB_KEY(NbSolidKeys, density, NUMBER), .min = 1e-9, .max = 1e9, .unit = "kg/m^3",
-     .help = "of a free solid"},
+     .help = "of a free or an elastic solid"},
     {NB_KEY(NbSolidKeys, mass, NUMBER), .min = 1e-30, .max = NB_LARGEST, .unit = "kg",
      .help = "or its mass; in 2D, for a meter"},
     {NB_KEY(NbSolidKeys, center_of_mass, VECTOR), NB_ANY_SIGN, .help = "by default the middle of its volume"},
@@ -36,6 +38,8 @@ static const NbKey keys[] = {
      .help = "at the start: a vector along the axis; one number in 2D"},
     {NB_KEY(NbSolidKeys, lock, CHOICE_SET), .choices = NB_NAMES("x", "y", "z", "rx", "ry", "rz", "angle"),
      .help = "the ways in which it may not move"},
+    {NB_KEY(NbSolidKeys, elastic, OPTIONAL_OBJECT), .table = &nb_elastic_table,
+     .help = "makes it bend and stretch"},
     {0}};
 
 const NbTable nb_solid_table = {NULL, keys, sizeof(NbSolidKeys)};
@@ -85,8 +89,10 @@ static NbStatus make_solid(NbScene *scene, NbSolidKeys *own, const char *label, 
     NB_TRY(choose_material(scene, own, solid, error));
     if (own->inside && (solid->body.kind->walls || solid->body.sheets))
         return nb_fail(error, NB_BAD_INPUT, "inside needs a closed shape, and not a tank or an open mesh");
-    NB_TRY(nb_rigid_plan(scene, solid, error));
-    if (nb_body_is_primitive(&solid->body) && !own->inside) return make_pieces(scene, solid, error);
+    if (!own->elastic) NB_TRY(nb_rigid_plan(scene, solid, error));
+    if (nb_body_is_primitive(&solid->body) && !own->inside) NB_TRY(make_pieces(scene, solid, error));
+    if (own->elastic) return nb_elastic_plan(scene, solid, label, error);
+    if (solid->pieces.items) return NB_OK;
     /* Less than one row of particles could not hold water back. */
     solid->body.padding = fmax(scene->scale.spacing - solid->body.thickness, 0) / 2;
     solid->slack = scene->model->family->has_wall_particles ? nb_solid_slack(solid) : 0;
@@ -109,6 +115,7 @@ static NbBox reach_of(const NbSolid *solid) {
     const NbBody *body = &solid->body;
     if (solid->keys->inside || body->kind->is_ground) return nb_box_grown(body->bounds, INFINITY);
     NbBox drawn = nb_box_grown(body->bounds, solid->motion.margin), box = drawn;
+    if (solid->elastic && solid->elastic->carried) nb_box_join(&box, &solid->elastic->carried->bounds);
     for (int k = 0; k < 8 && solid->carried; k++) {
         double corner[3];
         nb_box_corner(&drawn, k, corner);
@@ -133,6 +140,7 @@ void nb_solids_plan(NbScene *scene, NbProblems *problems) {
     double count = 0;
     NbError error;
     all->least_mass_ratio = all->least_pushed_ratio = 1;
+    all->elastic_substep = INFINITY;
     scene->solids = nb_arena_allocate(&scene->arena, scene->solid_keys.count, sizeof *scene->solids);
     if (!scene->solids) nb_problems_note(problems, nb_fail_memory(&error), &error);
     while (scene->solids && scene->solid_count < scene->solid_keys.count) {
@@ -149,14 +157,17 @@ void nb_solids_plan(NbScene *scene, NbProblems *problems) {
         if (!solid->pieces.items) count += estimate_wall_particles(scene, solid);
 
         scene->driven_speed = fmax(scene->driven_speed, nb_motion_top_speed(&solid->motion));
-        all->move |= solid->motion.keys || solid->motion.is_free;
+        all->move |= solid->motion.keys || solid->motion.is_free || solid->elastic;
         all->are_free |= solid->motion.is_free;
         all->stick |= solid->material == NB_WALL_STICKS;
-        all->have_meshes |= !solid->pieces.items;
+        all->have_meshes |= !solid->pieces.items || solid->elastic;
+        all->are_elastic |= solid->elastic != NULL;
+        if (solid->elastic) all->elastic_substep = fmin(all->elastic_substep, solid->elastic->substep);
         if (nb_motion_displaces(&solid->motion)) scene->space.solid_travel = NB_SOLID_TRAVEL;
     }
     if (problems->count == 0) {
         nb_carried_plan(scene);
+        nb_problems_note(problems, nb_elastics_carry_on(scene, &error), &error);
         nb_problems_note(problems, index_solids(scene, &error), &error);
     }
     if (scene->model->family->has_wall_particles) scene->counts[NB_SOLID] += count;

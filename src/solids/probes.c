@@ -1,12 +1,13 @@
 /* The probes of solids, springs and lines, whose values the host has. */
 #include "base/names.h"
-#include "probes/probe.h"
+#include "probes/prober.h"
 #include "solids/lines/module.h"
 #include "solids/walls.h"
 
 typedef struct {
     NbProbe probe;
     const char *solid, *spring, *line;
+    NbVector at;
     size_t index; /* no key: of whichever it names */
 } Target;
 
@@ -31,9 +32,24 @@ static NbProbeColumns pose_columns(const void *keys, int dimensions) {
     return dimensions == 2 ? (NbProbeColumns){NB_COUNT(flat), flat} : (NbProbeColumns){NB_COUNT(full), full};
 }
 
+static NbStatus fetch_solids(NbProber *prober, size_t probe, NbError *error) {
+    (void)probe;
+    return nb_walls_fetch(nb_walls_of(prober->stepper), error);
+}
+
 static void finish_pose(const NbReading *reading, double *values) {
-    nb_bodies_describe(&nb_walls_of(reading->stepper)->bodies, ((const Target *)reading->keys)->index,
-                       reading->time, values);
+    const NbWalls *walls = nb_walls_of(reading->stepper);
+    size_t solid = ((const Target *)reading->keys)->index;
+    if (!reading->scene->solids[solid].elastic) {
+        nb_bodies_describe(&walls->bodies, solid, reading->time, values);
+        return;
+    }
+    NbTransform pose = nb_walls_pose(walls, solid, reading->time);
+    nb_pose_describe_center(&reading->scene->space, &pose, values);
+    if (reading->scene->space.dimensions == 3)
+        nb_transform_quaternion(&pose, values + 3);
+    else
+        values[2] = atan2(pose.rotation[1][0], pose.rotation[0][0]) * 180 / M_PI;
 }
 
 /* A pose is exact, may be on a map, and gets differentiated, so it has more digits. */
@@ -41,7 +57,44 @@ const NbProbeKind nb_pose_probe = {{"pose", pose_keys, sizeof(Target)},
                                    .check = check_pose,
                                    .columns = pose_columns,
                                    .digits = 15,
+                                   .measure = fetch_solids,
                                    .finish = finish_pose};
+
+static const NbKey displacement_keys[] = {
+    NB_PROBE_NAME_KEY,
+    {NB_KEY(Target, solid, TEXT), .required = true, .help = "the name of a solid"},
+    {NB_KEY(Target, at, VECTOR), .required = true, NB_ANY_SIGN, .help = "a point of it, as it is drawn"},
+    {0}};
+
+/* A point of a rigid solid may be anywhere. */
+static NbStatus check_displacement(NbScene *scene, void *keys, const char *path, NbError *error) {
+    const Target *own = keys;
+    NB_TRY(check_pose(scene, keys, path, error));
+    const NbSolid *solid =
+        scene->is_whole && own->index < scene->solid_count ? &scene->solids[own->index] : NULL;
+    if (!solid || !solid->elastic || nb_solid_distance(solid, own->at.at) <= scene->scale.spacing)
+        return NB_OK;
+    int dimensions = scene->space.dimensions;
+    return nb_fail(
+        error, NB_BAD_INPUT, "%s is %s, outside the solid, which spans %s to %s; put it on the solid",
+        nb_probe_key(path, "at").text, nb_point(own->at.at, dimensions).text,
+        nb_point(solid->body.bounds.min, dimensions).text, nb_point(solid->body.bounds.max, dimensions).text);
+}
+
+static void finish_displacement(const NbReading *reading, double *values) {
+    const Target *own = reading->keys;
+    double position[3], acceleration[3];
+    nb_walls_follow(nb_walls_of(reading->stepper), own->index, reading->time, own->at.at, position,
+                    acceleration);
+    for (int axis = 0; axis < reading->scene->space.dimensions; axis++)
+        values[axis] = position[axis] - own->at.at[axis];
+}
+
+const NbProbeKind nb_displacement_probe = {{"displacement", displacement_keys, sizeof(Target)},
+                                           .check = check_displacement,
+                                           .columns = nb_vector_columns,
+                                           .measure = fetch_solids,
+                                           .finish = finish_displacement};
 
 static NbStatus check_tension(NbScene *scene, void *keys, const char *path, NbError *error) {
     Target *own = keys;

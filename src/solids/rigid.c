@@ -157,7 +157,9 @@ static double distance_to_other(const void *user, size_t index, const double poi
     const NbSolid *other = &others->scene->solids[index];
     /* Those that a run has left together may be pressed into each other. */
     bool met = others->scene->solids[others->own].carried && other->carried;
-    if (index == others->own || met || nb_clearances_part(others->scene, others->own, index)) return INFINITY;
+    if (index == others->own || met || other->elastic ||
+        nb_clearances_part(others->scene, others->own, index))
+        return INFINITY;
     double distance = nb_solid_start_distance(other, point) - other->slack;
     /* A sphere is one ball, which overlaps at its surface. */
     bool is_small = others->leaf && others->leaf->radius < others->scene->scale.spacing;

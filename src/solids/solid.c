@@ -21,6 +21,15 @@ NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, 
     return nb_find_named(scene->solid_keys, sizeof(NbSolidKeys), "solid", key, name, index, error);
 }
 
+NbStatus nb_find_rigid_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
+                             NbError *error) {
+    NB_TRY(nb_find_solid(scene, key, name, index, error));
+    if (!((const NbSolidKeys *)scene->solid_keys.items)[*index].elastic) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT,
+                   "%s is \"%s\", which is elastic; only elastic.clamp can hold that, so name a rigid solid",
+                   key, nb_excerpt(name).text);
+}
+
 double nb_solid_distance(const NbSolid *solid, const double point[3]) {
     if (solid->pieces.items) return nb_pieces_distance(solid->pieces, solid->body.space, point);
     return (solid->keys->inside ? -1 : 1) * nb_body_distance(&solid->body, point) + solid->slack;
@@ -45,6 +54,7 @@ NbTransform nb_solid_start_pose(const NbSolid *solid) {
 }
 
 double nb_solid_start_distance(const NbSolid *solid, const double point[3]) {
+    if (solid->elastic && solid->elastic->carried) return nb_surface_distance(solid->elastic->carried, point);
     return solid->carried ? nb_solid_posed_distance(solid, &solid->start, point)
                           : nb_solid_distance(solid, point);
 }
@@ -63,8 +73,15 @@ const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]) {
 }
 
 bool nb_solids_move_alike(const NbSolid *a, const NbSolid *b) {
-    if (!nb_motion_displaces(&a->motion) && !nb_motion_displaces(&b->motion)) return true;
-    if (!nb_motion_displaces(&a->motion) || !nb_motion_displaces(&b->motion)) return false;
+    return !a->elastic && !b->elastic && nb_motions_agree(a, b);
+}
+
+static bool stays(const NbSolid *solid) {
+    return solid->elastic ? !solid->motion.keys : !nb_motion_displaces(&solid->motion);
+}
+
+bool nb_motions_agree(const NbSolid *a, const NbSolid *b) {
+    if (stays(a) || stays(b)) return stays(a) && stays(b);
     if (a->motion.is_free || b->motion.is_free) return false;
     if (nb_motion_makes_waves(&a->motion) || nb_motion_makes_waves(&b->motion)) return false;
     /* Compared at times that no period is likely to fall in with. */

@@ -5,6 +5,8 @@
 #include "geometry/hull.h"
 #include "scene/scene.h"
 #include "solids/abi.h"
+#include "solids/elastic/elastic.h"
+#include "solids/elastic/keys.h"
 #include "solids/motion.h"
 
 enum { NB_SLIP_FREE, NB_SLIP_NONE, NB_SLIP_AUTO };
@@ -22,6 +24,7 @@ typedef struct {
     NbVector center_of_mass, velocity, angular_velocity;
     NbNumbers inertia;
     unsigned lock;
+    const NbElasticKeys *elastic; /* or NULL */
 } NbSolidKeys;
 
 enum { NB_ALL_AXES = 7 };
@@ -62,10 +65,11 @@ struct NbSolid {
     NbBody body;
     NbPieces pieces; /* no items unless the body is a primitive */
     NbMotion motion;
-    int material;  /* one of NB_WALL_* */
-    NbRigid rigid; /* only if its motion is free */
-    bool is_thin;  /* in some place */
-    double slack;  /* by which its body is grown for wall particles and for contacts, but not for the water */
+    int material;       /* one of NB_WALL_* */
+    NbRigid rigid;      /* only if its motion is free */
+    NbElastic *elastic; /* or NULL */
+    bool is_thin;       /* in some place */
+    double slack; /* by which its body is grown for wall particles and for contacts, but not for the water */
     NbPaddleFace face; /* of a wave maker */
 
     /* If it goes on from a snapshot: how it was there, its pose, and how far its motion's own clock is ahead.
@@ -85,7 +89,9 @@ typedef struct NbClearances NbClearances;
 
 /* What holds for some solid of a scene. */
 typedef struct {
-    bool move, stick, are_free;
+    bool move, stick, are_free, are_elastic;
+    size_t cell_count;              /* of the elastic ones */
+    double elastic_substep;         /* the shortest of theirs */
     bool smooth_ones_stick;         /* their model resolves the boundary layer */
     bool have_meshes;               /* some are no box, sphere or tank */
     bool are_thin;                  /* particles would feel through some */
@@ -104,6 +110,20 @@ static inline NbSolids *nb_solids_of(const NbScene *scene) {
 /* `key` is for the message. */
 NbStatus nb_find_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
                        NbError *error);
+
+/* For a joint, a spring or a line, which cannot hold an elastic one. */
+NbStatus nb_find_rigid_solid(const NbScene *scene, const char *key, const char *name, size_t *index,
+                             NbError *error);
+
+/* Whether it is free, be it rigid or elastic. */
+static inline bool nb_solid_is_loose(const NbSolid *solid) {
+    return solid->motion.is_free || (solid->elastic && !solid->elastic->is_clamped);
+}
+
+/* Whether it goes on from a snapshot, be it rigid or elastic. */
+static inline bool nb_solid_is_carried(const NbSolid *solid) {
+    return solid->carried || (solid->elastic && solid->elastic->carried);
+}
 
 /* As it was drawn; negative inside. */
 double nb_solid_distance(const NbSolid *solid, const double point[3]);
@@ -125,6 +145,9 @@ double nb_solids_march(const NbScene *scene, const double from[3], double clear,
 
 double nb_solid_slack(const NbSolid *solid);
 bool nb_solids_move_alike(const NbSolid *a, const NbSolid *b);
+
+/* The same, but of an elastic solid only the clamp counts. */
+bool nb_motions_agree(const NbSolid *a, const NbSolid *b);
 
 /* A solid that the point is inside, or NULL. */
 const NbSolid *nb_solid_around(const NbScene *scene, const double point[3]);

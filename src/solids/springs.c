@@ -31,8 +31,9 @@ const NbTable nb_spring_table = {NULL, keys, sizeof(NbSpring)};
 /* A message starts with the key at fault. */
 static NbStatus find_ends(const NbScene *scene, NbSpring *spring, NbError *error) {
     spring->ends[1] = NB_NO_SOLID;
-    NB_TRY(nb_find_solid(scene, "solid", spring->solid, &spring->ends[0], error));
-    if (spring->to_solid) NB_TRY(nb_find_solid(scene, "to_solid", spring->to_solid, &spring->ends[1], error));
+    NB_TRY(nb_find_rigid_solid(scene, "solid", spring->solid, &spring->ends[0], error));
+    if (spring->to_solid)
+        NB_TRY(nb_find_rigid_solid(scene, "to_solid", spring->to_solid, &spring->ends[1], error));
     if (!scene->solids[spring->ends[0]].keys->free)
         return nb_fail(error, NB_BAD_INPUT, "solid is \"%s\", which is not free; give it \"free\": true",
                        nb_excerpt(spring->solid).text);

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "geometry/wall_particles.h"
+#include "solids/elastic/planning.h"
 
 #include <stdatomic.h>
 
@@ -85,7 +86,8 @@ static void finish_some(void *context, size_t first, size_t end) {
     for (NbPoint *point = claim->made + first; point < claim->made + end; point++) {
         point->species = (int16_t)(solid - claim->scene->solids);
         point->material = (int16_t)solid->material;
-        if (solid->carried) nb_transform_apply(&solid->start, point->position, point->position);
+        if (solid->carried && !solid->elastic)
+            nb_transform_apply(&solid->start, point->position, point->position);
     }
 }
 
@@ -96,8 +98,9 @@ static NbStatus fill_solid(NbScene *scene, size_t index, atomic_int *verdicts, N
     NbWallFill fill = {
         &solid->body, nb_motion_displaces(&solid->motion), distance_to_taken, &claim, scene->ranks, index};
     size_t first = points->count;
-    NB_TRY(solid->pieces.items ? fill_pieces(&claim, points, error)
-                               : nb_wall_particles_add(&fill, points, error));
+    NB_TRY(solid->elastic        ? nb_elastic_add_wall_particles(scene, solid, error)
+           : solid->pieces.items ? fill_pieces(&claim, points, error)
+                                 : nb_wall_particles_add(&fill, points, error));
     if (points->count == first) return NB_OK;
     claim.made = points->items + first;
     nb_parallel_for(points->count - first, NB_POINTS_WORTH_A_THREAD, finish_some, &claim);

@@ -8,7 +8,7 @@
 /* ---- Wall particles ---- */
 
 static bool moves(const NbSolid *solid) {
-    return solid->motion.keys || solid->motion.is_free;
+    return (solid->motion.keys || solid->motion.is_free) && !solid->elastic;
 }
 
 static void find_arm(const NbScene *scene, const NbPoint *point, float arm[4]) {
@@ -99,6 +99,11 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbError *error) {
         return nb_fail_memory(error);
     NB_TRY(nb_bodies_create(&walls->bodies, scene, error));
     for (size_t k = 0; k < solids; k++) walls->placed[k] = nb_bodies_pose(&walls->bodies, k, 0);
+    if (nb_solids_of(scene)->are_elastic) {
+        walls->elastics = nb_arena_allocate(&walls->arena, 1, sizeof *walls->elastics);
+        NB_TRY(walls->elastics ? nb_elastics_create(walls->elastics, &walls->bodies, walls->stepper, error)
+                               : nb_fail_memory(error));
+    }
     NB_TRY(nb_colliders_create(&walls->colliders, scene, gpu, error));
     walls->device.collider_count = (uint32_t)walls->colliders.count;
     NB_TRY(nb_wall_table_create(scene, (NbWallTable){moves, find_arm}, gpu, &walls->arms, error));
@@ -107,7 +112,8 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbError *error) {
     return nb_walls_aim(walls, 0, walls->window, error);
 }
 
-void nb_walls_declare(NbPlan *plan, bool have_meshes) {
+void nb_walls_declare(NbPlan *plan, const NbSolids *solids) {
+    bool have_meshes = solids->have_meshes;
     plan->collides = true;
     nb_plan_bind(plan, NB_BY_VALUE, "NbDeviceSolids", "solids");
     nb_plan_bind(plan, NB_READ_ONLY, "NbCollider", "colliders");
@@ -117,6 +123,7 @@ void nb_walls_declare(NbPlan *plan, bool have_meshes) {
     nb_plan_bind(plan, NB_READ_ONLY, "NbPose", "poses");
     nb_plan_bind(plan, NB_READ_WRITE, "uint", "impulses");
     nb_plan_file(plan, NB_TYPES, "solids/abi.h");
+    if (solids->are_elastic) nb_elastics_declare(plan);
     nb_plan_file(plan, NB_HELPERS, "solids/walls.cl");
     nb_plan_file(plan, NB_HELPERS, "solids/colliders.cl");
 }
@@ -136,6 +143,7 @@ NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *steppe
 
 void nb_walls_destroy(NbWalls *walls) {
     nb_pinned_destroy(walls->pinned_loads);
+    nb_elastics_destroy(walls->elastics);
     nb_bodies_destroy(&walls->bodies);
     nb_colliders_destroy(&walls->colliders);
     nb_arena_free(&walls->arena);
@@ -165,9 +173,11 @@ static NbStatus place(NbWalls *walls, double time, double ahead, NbError *error)
     NbStepper *stepper = walls->stepper;
     if (!nb_walls_change(walls->scene)) return NB_OK;
     if (nb_solids_of(walls->scene)->move) NB_TRY(nb_walls_aim(walls, time, ahead, error));
-    double moved = note_poses(walls);
+    double bent = 0;
+    if (walls->elastics) NB_TRY(nb_elastics_aim(walls->elastics, time, &bent, error));
+    double moved = fmax(note_poses(walls), bent);
     walls->placed_acceleration = walls->top_acceleration;
-    walls->device.top_speed = (float)walls->top_speed;
+    walls->device.top_speed = (float)fmax(walls->top_speed, walls->elastics ? walls->elastics->top_speed : 0);
     walls->device.top_acceleration = (float)(walls->placed_acceleration + nb_length(walls->outside));
     if (moved > 0 && nb_stepper_has_any(stepper, NB_SOLID))
         nb_schedule_note_solid_move(&stepper->search->schedule, moved);
@@ -237,6 +247,16 @@ NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *er
     return nb_ranks_sum(scene->ranks, sums, impulse_bytes(scene) / sizeof *sums, error);
 }
 
+NbStatus nb_walls_fetch(NbWalls *walls, NbError *error) {
+    return walls->elastics ? nb_elastics_fetch(walls->elastics, error) : NB_OK;
+}
+
+NbTransform nb_walls_pose(const NbWalls *walls, size_t solid, double time) {
+    return walls->scene->solids[solid].elastic
+               ? nb_deformed_pose(nb_elastics_deformed(walls->elastics, solid))
+               : nb_bodies_pose(&walls->bodies, solid, time);
+}
+
 void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const double point[3],
                      double position[3], double acceleration[3]) {
     const NbMotion *motion = &walls->scene->solids[solid].motion;
@@ -251,4 +271,7 @@ void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const doub
         acceleration[axis] =
             (places[0][axis] - 2 * places[1][axis] + places[2][axis]) / (walls->window * walls->window);
     }
+    if (!walls->scene->solids[solid].elastic) return;
+    NbDeformed deformed = nb_elastics_deformed(walls->elastics, solid);
+    nb_deformed_position(deformed, nb_cell_mesh_locate(deformed.mesh, point), position);
 }

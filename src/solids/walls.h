@@ -4,11 +4,13 @@
 #include "engine/stages/step.h"
 #include "solids/bodies/bodies.h"
 #include "solids/colliders.h"
+#include "solids/elastic/stepping.h"
 
 typedef struct {
     const NbScene *scene;
     NbStepper *stepper;
     NbBodies bodies;
+    NbElastics *elastics; /* NULL if there are none */
     NbColliders colliders;
     NbBuffer *poses;
     NbBuffer *arms;  /* a wall table: the offset from a moving solid's center, as drawn */
@@ -38,7 +40,7 @@ static inline bool nb_walls_change(const NbScene *scene) {
     return nb_solids_of(scene)->move || nb_solids_of(scene)->stick;
 }
 
-void nb_walls_declare(NbPlan *plan, bool have_meshes);
+void nb_walls_declare(NbPlan *plan, const NbSolids *solids);
 
 /* Destroy them whether or not this succeeds. */
 NbStatus nb_walls_create(NbWalls *walls, const NbScene *scene, NbStepper *stepper, NbError *error);
@@ -68,6 +70,12 @@ NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error);
 
 /* Gives NB_LOAD_SUMS for each solid, over all ranks. They are never cleared, and may wrap round. */
 NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *error);
+
+/* Before the next two, between steps. */
+NbStatus nb_walls_fetch(NbWalls *walls, NbError *error);
+
+/* Of any solid. That of an elastic one is its mean, about its center of mass. */
+NbTransform nb_walls_pose(const NbWalls *walls, size_t solid, double time);
 
 /* Of a point that rides on a solid and was drawn at `point`. */
 void nb_walls_follow(const NbWalls *walls, size_t solid, double time, const double point[3],

@@ -32,7 +32,7 @@
 
 typedef struct {
     NbU32 first_sum; /* of the first solid's, in the buffer that it adds to */
-    NbU32 free_only; /* it skips the other solids */
+    NbU32 free_only; /* it moves the free and the elastic solids, and skips the others */
 } NbLoadOrder;
 
 /* Particles are counted beyond so many limits of strain, each twice the last. */

@@ -13,7 +13,10 @@
 #define FRICTION_TURNS (WHOLE_STRESS || DRAGS)
 
 INLINE bool load_begin(const Context *context, Particle *self) {
-    return !(SOLIDS_ARE_FREE && context->load_order.free_only &&
+#if SOLIDS_ARE_ELASTIC
+    if (is_elastic_wall(context->elastic, self->low.w)) return true;
+#endif
+    return !((SOLIDS_ARE_FREE || SOLIDS_ARE_ELASTIC) && context->load_order.free_only &&
              !context->poses[TAG_SPECIES(self->low.w)].is_free);
 }
 
@@ -51,8 +54,11 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
     real damping = damping_between(friction, other, dv, DOT(left, d));
     real3 force = friction_between(friction, damping, d, dv, transposed_along(theirs, d));
     real own = as_borne_from_gas(context, other, deviation_felt_by(context, self, other));
-    real share = fast_divide(slope_at(other) * volume_beside(p, self, other), 1.0f + crowding_of(context, other) / FLUID_SHARE);
-    real push = p.sound_speed_squared * (own + returned_scalar(p, own, other.scalar, INSIDE_OF(context, other), AMBIENT_OF(context, other)));
+    real share = fast_divide(slope_at(other) * volume_beside(p, self, other),
+                             1.0f + crowding_of(context, other) / FLUID_SHARE);
+    real push =
+        p.sound_speed_squared *
+        (own + returned_scalar(p, own, other.scalar, INSIDE_OF(context, other), AMBIENT_OF(context, other)));
     load_terms terms = {share * (force.x - push * d.x), share * (force.y - push * d.y),
                         IN_3D(share * (force.z - push * d.z))};
     if (FRICTION_TURNS) {
@@ -68,14 +74,24 @@ INLINE load_terms load_pair(const Context *context, const Particle *self, Neighb
     return load_terms_of(context, self, other);
 }
 
-/* In units of the pressure unit times a volume, for each radius. */
+/* Gives a wall particle a force, and a torque about its own place. The force is in units of the pressure unit
+ * times a volume, for each radius. */
+INLINE void bear_load(const Context *context, const Particle *self, float3 force, float3 torque) {
+    int solid = TAG_SPECIES(self->low.w);
+#if SOLIDS_ARE_ELASTIC
+    if (context->load_order.free_only && is_elastic_wall(context->elastic, self->low.w)) {
+        load_structure(context, self, force);
+        return;
+    }
+#endif
+    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
+    add_wrench(LOAD_TOTALS(context), solid, force, cross(arm, force) + torque);
+}
+
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
     Params p = context->params;
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     float scale = per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar);
-    int solid = TAG_SPECIES(self->low.w);
-    float3 force = scale * (float3)(sums.x, sums.y, sums.z),
-           arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
-    add_wrench(LOAD_TOTALS(context), solid, force,
-               cross(arm, force) + scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
+    bear_load(context, self, scale * (float3)(sums.x, sums.y, sums.z),
+              scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
 }

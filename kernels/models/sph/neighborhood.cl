@@ -130,7 +130,8 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     real3 d = other.offset, dv = relative_velocity(self, other);
     Findings theirs = findings_of(context, other);
     Gradient own = own_gradient(self);
-    real share = slope_at(other) * volume_beside(p, self, other), weight = weight_at(other) * volume_of(other);
+    real share = slope_at(other) * volume_beside(p, self, other),
+         weight = weight_at(other) * volume_of(other);
     if (GASES) weight = OTHER_IS_GAS(other) ? weight * (1.0f / GAS_COMPRESSION(self)) : weight;
     /* A liquid has a free surface where it meets a gas, but the gas has none. */
     lanes is_air = GASES && !IS_GAS(self->low.w) ? OTHER_IS_GAS(other) : (lanes)0,
@@ -227,7 +228,9 @@ INLINE float3 take_shift(const Context *context, Particle *self, float3 push) {
 
 INLINE float relaxation_of(const Context *context, const Particle *self) {
     float time = held_time(context);
-    return fmin(context->params.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self), MOST_RELAXATION) / time;
+    return fmin(context->params.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self),
+                MOST_RELAXATION) /
+           time;
 }
 
 /* Toward the density that the particles' packing gives, and with the pressure that lags. */
@@ -235,7 +238,8 @@ INLINE float find_rate(const Context *context, Particle *self, float weight) {
     Params p = context->params;
 #if GASES
     if (IS_GAS(self->low.w))
-        return OWN_INSIDE(self) * relaxation_of(context, self) * gas_mismatch(p, self, weight * p.lattice_weight);
+        return OWN_INSIDE(self) * relaxation_of(context, self) *
+               gas_mismatch(p, self, weight * p.lattice_weight);
 #endif
     float time = held_time(context),
           lagging = isnan(self->state.drift.w) ? self->scalar : self->state.shear.w;
@@ -262,7 +266,8 @@ INLINE void neighborhood_update(const Context *context, Particle *self, neighbor
     if (self->state.strain.w == 0.0f && !self->holder)
         inside = ramp(filled * p.lattice_weight, 0.985f, 0.995f);
     if (is_never_inside(context, self)) inside = 0.0f;
-    float packing = self->holder ? 1.0f : weight * p.lattice_weight / (is_gas ? 1.0f : COMPRESSION(p, self->scalar));
+    float packing =
+        self->holder ? 1.0f : weight * p.lattice_weight / (is_gas ? 1.0f : COMPRESSION(p, self->scalar));
     self->state.strain.w = cover < 1.0f ? fmax(0.5f * cover, 1e-20f) : fmax(packing, 0.5f);
     if (cover < 1.0f && sums.overhang > 0.0f) self->state.strain.w = -self->state.strain.w;
     self->state.held = (float4)(per_force_sum(p, self) * force, inside);

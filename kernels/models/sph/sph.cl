@@ -195,7 +195,8 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     Params p = context->params;
     float own = self->scalar;
     other = as_felt_by_gas(context, self, other);
-    real felt = other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
+    real felt =
+        other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
     if (FLUIDS > 1) felt += contrast_with(p, self, other) * (other.scalar - own);
     real volume = volume_beside(p, self, other), slope = slope_at(other);
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),

@@ -314,6 +314,12 @@ static NbStatus read_object(Reader *reader, const Path *path, const cJSON *json,
 static NbStatus read_variant(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                              NbVariant *variant);
 
+static NbStatus read_optional(Reader *reader, const Path *path, const cJSON *json, const NbTable *table,
+                              void **values) {
+    *values = nb_arena_allocate(reader->reading->arena, 1, table->size);
+    return *values ? read_object(reader, path, json, table, *values) : nb_fail_memory(reader->error);
+}
+
 static NbStatus read_list(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                           NbList *list) {
     if (!cJSON_IsArray(json)) return fail_value(reader, path, json, "a list, in [ ]");
@@ -386,6 +392,7 @@ static NbStatus read_value(Reader *reader, const Path *path, const cJSON *json, 
     case NB_KEY_VARIANTS:
     case NB_KEY_OBJECTS: return read_list(reader, path, json, key, target);
     case NB_KEY_OBJECT: return read_object(reader, path, json, key->table, target);
+    case NB_KEY_OPTIONAL_OBJECT: return read_optional(reader, path, json, key->table, target);
     case NB_KEY_VARIANT: return read_variant(reader, path, json, key, target);
     }
     return NB_OK;

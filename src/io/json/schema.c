@@ -111,6 +111,7 @@ static void add_value(Schema *schema, const NbKey *key) {
         add_one_or_list(schema, key, add_number, add_row, 1, 0);
         ADD("}");
         break;
+    case NB_KEY_OPTIONAL_OBJECT:
     case NB_KEY_OBJECT: add_object(schema, key); break;
     case NB_KEY_OBJECTS: add_list(schema, key, add_object, 0, key->most_items); break;
     case NB_KEY_VARIANT: add_variant(schema, key); break;

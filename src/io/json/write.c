@@ -130,6 +130,7 @@ static bool is_absent(const NbKey *key, const void *value) {
     case NB_KEY_TEXTS:
     case NB_KEY_NAMED_NUMBERS:
     case NB_KEY_OBJECTS: return !((const NbList *)value)->items;
+    case NB_KEY_OPTIONAL_OBJECT: return !*(void *const *)value;
     case NB_KEY_VARIANT: return !((const NbVariant *)value)->values;
     case NB_KEY_NUMBERS: return !((const NbNumbers *)value)->values;
     default: return false;
@@ -161,6 +162,7 @@ static void write_value(Writer *writer, const NbKey *key, const void *value) {
     case NB_KEY_NUMBERS: write_numbers(text, value); break;
     case NB_KEY_NAMED_NUMBERS: write_named_numbers(text, value); break;
     case NB_KEY_OBJECT: write_object(writer, key->table, value); break;
+    case NB_KEY_OPTIONAL_OBJECT: write_object(writer, key->table, *(void *const *)value); break;
     case NB_KEY_VARIANT: write_object(writer, key->variants[variant->kind], variant->values); break;
     }
 }

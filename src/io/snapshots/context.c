@@ -68,14 +68,23 @@ static const Column node_columns[] = {COLUMN(NbLineNodeState, line),
                                       COLUMN(NbLineNodeState, segment_tension),
                                       {0}};
 
+static const Column elastic_columns[] = {
+    COLUMN(NbElasticState, nodes), COLUMN(NbElasticState, drawn_min), COLUMN(NbElasticState, drawn_max), {0}};
+
+static const Column elastic_node_columns[] = {
+    COLUMN(NbNodeState, displacement), COLUMN(NbNodeState, velocity), {0}};
+
 /* Far more than a run may have. */
-enum { MOST_LINE_NODES = 1 << 22 };
+enum { MOST_LINE_NODES = 1 << 22, MOST_ELASTIC_NODES = 1 << 24 };
 
 static const Table traits = {"/groups", sizeof(NbGroupTraits), trait_columns, .may_lack_columns = true};
 static const Table solids = {"/solids", sizeof(NbSolidState), solid_columns};
 static const Table line_ends = {"/line_ends", sizeof(NbLineState), line_columns};
 static const Table line_nodes = {"/lines", sizeof(NbLineNodeState), node_columns,
                                  .most_rows = MOST_LINE_NODES};
+static const Table elastic_solids = {"/elastic_solids", sizeof(NbElasticState), elastic_columns};
+static const Table elastic_nodes = {"/elastic_nodes", sizeof(NbNodeState), elastic_node_columns,
+                                    .most_rows = MOST_ELASTIC_NODES};
 
 static NbArray shape_of(const Column *column, size_t rows, const void *values) {
     size_t width = column->bytes / sizeof(double);
@@ -113,6 +122,11 @@ static bool add_lines(NbH5File *file, const NbSnapshotLines *lines, NbArena *are
            add_table(file, &line_nodes, lines->nodes, lines->node_count, arena);
 }
 
+static bool add_elastics(NbH5File *file, const NbSnapshotElastics *all, NbArena *arena) {
+    return add_table(file, &elastic_solids, all->items, all->count, arena) &&
+           add_table(file, &elastic_nodes, all->nodes, all->node_count, arena);
+}
+
 static void add_bonds(NbH5File *file, const NbBondState *bonds) {
     nb_h5_add_group(file, "/bonds");
     nb_h5_add_attribute(file, "/bonds", "first_id", NB_I64, 0, &bonds->first_id);
@@ -138,6 +152,7 @@ NbStatus nb_context_write(NbH5File *file, const NbSnapshotContext *context, NbEr
     bool done =
         (!context->group_count || add_groups(file, context, &arena)) &&
         (!context->lines.count || add_lines(file, &context->lines, &arena)) &&
+        (!context->elastics.count || add_elastics(file, &context->elastics, &arena)) &&
         (!context->solid_count || add_table(file, &solids, context->solids, context->solid_count, &arena));
     nb_arena_free(&arena);
     return done ? NB_OK : nb_fail_memory(error);
@@ -237,6 +252,19 @@ static NbStatus read_lines(const Reader *reader, NbSnapshotLines *lines, NbError
     return nb_fail(error, NB_BAD_INPUT, "%s in '%s' is damaged", line_nodes.group, reader->path);
 }
 
+static NbStatus read_elastics(const Reader *reader, NbSnapshotElastics *all, NbError *error) {
+    NB_TRY(read_table(reader, &elastic_solids, (void **)&all->items, &all->count, error));
+    NB_TRY(read_table(reader, &elastic_nodes, (void **)&all->nodes, &all->node_count, error));
+    double nodes = 0;
+    bool sound = are_finite(all->nodes, all->node_count * sizeof *all->nodes);
+    for (size_t k = 0; k < all->count; k++) {
+        sound &= all->items[k].nodes >= 1;
+        nodes += floor(all->items[k].nodes);
+    }
+    if (sound && nodes == (double)all->node_count) return NB_OK;
+    return nb_fail(error, NB_BAD_INPUT, "%s in '%s' is damaged", elastic_nodes.group, reader->path);
+}
+
 NbSnapshotDomain nb_domain_read(NbH5File *file) {
     NbSnapshotDomain domain = {.min = {NAN}, .max = {NAN}};
     double periodic[3] = {0};
@@ -260,5 +288,6 @@ NbStatus nb_context_read(NbH5File *file, const char *path, NbSnapshotContext *co
     NB_TRY(read_groups(&reader, context, error));
     NB_TRY(read_bonds(&reader, &context->bonds, error));
     NB_TRY(read_lines(&reader, &context->lines, error));
+    NB_TRY(read_elastics(&reader, &context->elastics, error));
     return read_table(&reader, &solids, (void **)&context->solids, &context->solid_count, error);
 }

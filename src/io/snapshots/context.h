@@ -58,6 +58,30 @@ typedef struct {
     NbLineNodeState *nodes;
 } NbSnapshotLines;
 
+/* An elastic solid, by how it was drawn. */
+typedef struct {
+    double nodes, drawn_min[3], drawn_max[3];
+} NbElasticState;
+
+typedef struct {
+    double displacement[3], velocity[3];
+} NbNodeState;
+
+/* The nodes are those of each solid in turn. */
+typedef struct {
+    size_t count, node_count;
+    NbElasticState *items;
+    NbNodeState *nodes;
+} NbSnapshotElastics;
+
+/* The cells of the elastic solids, for a file of their own. The stress is xx, yy, zz, xy, yz and xz. */
+typedef struct {
+    size_t point_count, cell_count;
+    double (*position)[3], (*displacement)[3], (*velocity)[3];
+    int32_t *corners, *solid;
+    float (*stress)[6], *von_mises, *share;
+} NbShownMesh;
+
 /* What a file lacks is zero. */
 typedef struct {
     NbSnapshotDomain domain;
@@ -71,6 +95,8 @@ typedef struct {
     NbSolidState *solids;
     NbBondState bonds;
     NbSnapshotLines lines;
+    NbSnapshotElastics elastics;
+    NbShownMesh mesh;
 } NbSnapshotContext;
 
 NbStatus nb_context_write(NbH5File *file, const NbSnapshotContext *context, NbError *error);

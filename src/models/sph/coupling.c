@@ -1,6 +1,7 @@
 #include "models/sph/coupling.h"
 
 #include "models/sph/abi.h"
+#include "models/sph/structures.h"
 #include "models/sph/uplift.h"
 #include "solids/walls.h"
 
@@ -26,12 +27,16 @@ NbStatus nb_add_loads(NbStepper *stepper, NbBuffer *sums, size_t first_sum, NbEr
     return sum_loads(stepper, sums, (NbLoadOrder){(uint32_t)first_sum}, error);
 }
 
-/* The free solids feel the same pressures as the fluid is about to, so that momentum is kept. */
+/* The free and the elastic solids feel the same pressures as the fluid is about to, so that momentum is kept.
+ */
 static NbStatus kick_bodies(NbStepper *stepper, const NbStageTime *time, NbError *error) {
     NbWalls *walls = nb_walls_of(stepper);
     const NbWater *water = nb_water_of(walls->scene);
-    if (nb_stepper_has_any(stepper, NB_MOBILE)) {
-        NB_TRY(sum_loads(stepper, walls->loads, (NbLoadOrder){.free_only = true}, error));
+    bool is_wet = nb_stepper_has_any(stepper, NB_MOBILE);
+    if (is_wet) NB_TRY(sum_loads(stepper, walls->loads, (NbLoadOrder){.free_only = true}, error));
+    if (walls->elastics) NB_TRY(nb_structures_step(stepper, time, error));
+    if (!nb_solids_of(walls->scene)->are_free) return NB_OK;
+    if (is_wet) {
         NB_TRY(nb_walls_request_loads(walls, error));
         NB_TRY(nb_walls_take_loads(
             walls, time->dt * water->pressure_unit * water->volume / walls->scene->space.radius, false,
@@ -71,8 +76,9 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     if (nb_walls_change(scene))
         nb_plan_stage(plan, (NbStage){"place walls again", NB_PHASE_MIDSTEP, .run = follow_first_move,
                                       .is_early = true});
-    if (nb_solids_of(scene)->are_free) {
+    if (nb_solids_of(scene)->are_free || nb_solids_of(scene)->are_elastic)
         nb_plan_stage(plan, (NbStage){"kick bodies", NB_PHASE_COUPLE, .run = kick_bodies});
+    if (nb_solids_of(scene)->are_free) {
         nb_plan_stage(plan,
                       (NbStage){"drift bodies", NB_PHASE_SECOND_MOVE, .run = drift_bodies, .is_early = true});
         nb_plan_stage(plan, (NbStage){"find contacts", NB_PHASE_FINISH, .run = look_ahead, .is_early = true});

@@ -33,7 +33,8 @@ static bool choose_fluid(NbScene *scene, NbFluid own, int *material) {
 static NbFluid fluid_of(const NbScene *scene, const NbGroup *group) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     double density = isnan(group->density) ? sph->density : group->density;
-    return (NbFluid){density, isnan(group->viscosity) ? sph->viscosity : group->viscosity, nb_is_gas(scene, density)};
+    return (NbFluid){density, isnan(group->viscosity) ? sph->viscosity : group->viscosity,
+                     nb_is_gas(scene, density)};
 }
 
 static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {

@@ -84,7 +84,8 @@ static void take_doublings(Sound *sound) {
     Constants constants = constants_after(sound->scene, sound->doublings);
     for (size_t k = 0; k < NB_COUNT(constants.items); k++)
         nb_stepper_set_param(sound->stepper, constants.items[k].name, constants.items[k].value);
-    double limiting = nb_limiting_sound_speed(sound->scene, 0), of_liquids = nb_water_of(sound->scene)->top_sound_speed;
+    double limiting = nb_limiting_sound_speed(sound->scene, 0),
+           of_liquids = nb_water_of(sound->scene)->top_sound_speed;
     sound->stepper->step_share = fmin(limiting / of_liquids * sqrt(nb_softness((int)sound->doublings)), 1);
     sound->stepper->store->fields.view_setting = (int)sound->doublings;
 }

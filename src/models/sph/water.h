@@ -69,5 +69,6 @@ static inline double nb_smoothing_length(const NbSphKeys *keys) {
 
 /* Whether the run has the stage that finds the fluid's loads on the solids. */
 static inline bool nb_water_finds_loads(const NbScene *scene) {
-    return nb_water_of(scene)->has_gauges || nb_solids_of(scene)->are_free;
+    return nb_water_of(scene)->has_gauges || nb_solids_of(scene)->are_free ||
+           nb_solids_of(scene)->are_elastic;
 }

@@ -8,15 +8,14 @@
 #include "run/output/recorder.h"
 #include "run/output/stats.h"
 #include "run/output/summary.h"
+#include "solids/solid.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const char *const nb_series_stems[NB_SERIES_COUNT] = {[NB_SOLID] = "solids",
-                                                      [NB_MOBILE] = "particles",
-                                                      [NB_HEAT_MAPS] = "heat_map",
-                                                      [NB_GRIDS] = "grid",
-                                                      [NB_LINES] = "lines"};
+const char *const nb_series_stems[NB_SERIES_COUNT] = {
+    [NB_SOLID] = "solids", [NB_MOBILE] = "particles", [NB_HEAT_MAPS] = "heat_map",
+    [NB_GRIDS] = "grid",   [NB_LINES] = "lines",      [NB_ELASTIC] = "elastic"};
 
 /* A run that is half removed must not be taken for one to resume, and a file goes before that which vouches
  * for it. */
@@ -55,6 +54,7 @@ bool nb_scenario_claims(const NbScenario *scenario, const char *name) {
     if (series < 0) return nb_is_output_name(name);
     if ((series == NB_HEAT_MAPS && !output->heat_map) || (series == NB_GRIDS && !output->grid)) return false;
     if (series == NB_LINES && scenario->config.lines.count == 0) return false;
+    if (series == NB_ELASTIC && !nb_solids_of(&scenario->scene)->are_elastic) return false;
     return (double)nb_series_number(nb_series_stems[series], name) <= nb_scenario_snapshots(scenario);
 }
 

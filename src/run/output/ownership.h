@@ -13,7 +13,7 @@
 #define NB_JOURNAL_MARK "member,inputs_crc32,row_crc32,status"
 
 /* The series of numbered files: those of the sets, and then these. */
-enum { NB_HEAT_MAPS = NB_SET_COUNT, NB_GRIDS, NB_LINES, NB_SERIES_COUNT };
+enum { NB_HEAT_MAPS = NB_SET_COUNT, NB_GRIDS, NB_LINES, NB_ELASTIC, NB_SERIES_COUNT };
 extern const char *const nb_series_stems[NB_SERIES_COUNT];
 
 /* The files that belong to no series, in the order of their removal. It ends with NULL. */

@@ -1,5 +1,6 @@
 #include "run/output/writer.h"
 
+#include "io/snapshots/elastic_file.h"
 #include "io/snapshots/lines_file.h"
 #include "run/output/folder.h"
 #include "scene/grids.h"
@@ -60,10 +61,20 @@ static NbStatus write_lines(NbWriter *writer, NbError *error) {
     return nb_series_add(&writer->series[NB_LINES], job->moment.time, error);
 }
 
+static NbStatus write_elastic(NbWriter *writer, NbError *error) {
+    const NbWriterJob *job = &writer->job;
+    NbPath path;
+    NB_TRY(nb_series_next_path(&writer->series[NB_ELASTIC], &path, error));
+    NB_TRY(nb_shown_mesh_write(path.text, job->moment, &job->context.mesh, error));
+    return nb_series_add(&writer->series[NB_ELASTIC], job->moment.time, error);
+}
+
 static NbStatus write_snapshot(NbWriter *writer, NbError *error) {
     const NbOutputOptions *output = &writer->scenario->config.output;
     if (writer->writes_particles && writer->job.context.lines.count > 0 && leads(writer))
         NB_TRY(write_lines(writer, error));
+    if (writer->writes_particles && writer->job.context.mesh.cell_count > 0)
+        NB_TRY(write_elastic(writer, error));
     if (writer->job.has_solids) NB_TRY(write_particles(writer, NB_SOLID, error));
     if (writer->writes_particles) NB_TRY(write_particles(writer, NB_MOBILE, error));
     NbArena arena = {0};
@@ -132,7 +143,7 @@ void nb_writer_destroy(NbWriter *writer) {
 
 void nb_writer_state(NbWriter *writer, NbState *state) {
     for (int k = 0; k < NB_SERIES_COUNT; k++) {
-        /* A run without grids or lines saves no series of them. */
+        /* A run without grids, lines or elastic solids saves no series of them. */
         bool has_any = state->restoring ? nb_state_holds(state, "series", nb_series_stems[k])
                                         : writer->series[k].count > 0;
         if (k < NB_GRIDS || has_any) nb_series_state(&writer->series[k], state);

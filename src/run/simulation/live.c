@@ -107,6 +107,7 @@ static NbStatus set_position(NbSimulation *run, size_t index, const double *give
     if (nb_distance(point, now) == 0) return NB_OK;
     NB_TRY(nb_require_in_domain(&scene->space, point, "its position", error));
     for (size_t k = 0; k < scene->solid_count; k++) {
+        if (scene->solids[k].elastic) continue;
         NbTransform pose = nb_bodies_pose(&nb_walls_of(&run->stepper)->bodies, k, run->clock.now);
         nb_transform_undo(&pose, point, drawn);
         if (nb_solid_distance(&scene->solids[k], drawn) >= 0) continue;

@@ -52,6 +52,7 @@ static size_t list_targets(const NbScene *scene, NbTarget *targets) {
     size_t count = 0;
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbPieces *pieces = &scene->solids[k].pieces;
+        if (scene->solids[k].elastic) continue; /* it finds its contacts itself */
         for (size_t n = 0; n < (pieces->items ? pieces->count : 1); n++)
             targets[count++] = (NbTarget){k, pieces->items ? &pieces->items[n] : NULL};
     }

@@ -85,14 +85,19 @@ NbTransform nb_bodies_pose(const NbBodies *bodies, size_t solid, double time) {
     return nb_transform_by_quaternion(motion->center, state.orientation, state.center);
 }
 
+void nb_pose_describe_center(const NbSpace *space, const NbTransform *pose, double *values) {
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        double side = nb_space_side(space, axis),
+               laps = floor((pose->to[axis] - space->box.min[axis]) / side);
+        values[axis] = pose->to[axis] - (nb_space_periodic(space, axis) ? laps * side : 0);
+    }
+}
+
 void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, double *values) {
     const NbSpace *space = &bodies->scene->space;
     const NbMotion *motion = &bodies->motions[solid];
     NbTransform pose = nb_bodies_pose(bodies, solid, time);
-    for (int axis = 0; axis < space->dimensions; axis++) {
-        double side = nb_space_side(space, axis), laps = floor((pose.to[axis] - space->box.min[axis]) / side);
-        values[axis] = pose.to[axis] - (nb_space_periodic(space, axis) ? laps * side : 0);
-    }
+    nb_pose_describe_center(space, &pose, values);
     if (space->dimensions == 2) {
         values[2] = motion->is_free ? bodies->states[solid].angle * 180 / M_PI
                                     : nb_motion_angle(motion, nb_motion_displaces(motion) ? time : -1);

@@ -52,6 +52,9 @@ NbBodyState nb_bodies_drifted(const NbBodies *bodies, size_t solid, double time)
 /* From where any solid was drawn. For a free one, the time must be near the present. */
 NbTransform nb_bodies_pose(const NbBodies *bodies, size_t solid, double time);
 
+/* Along each axis, within a periodic domain. */
+void nb_pose_describe_center(const NbSpace *space, const NbTransform *pose, double *values);
+
 /* Its center; then its angle in degrees, or in 3D its quaternion. */
 void nb_bodies_describe(const NbBodies *bodies, size_t solid, double time, double *values);
 

@@ -39,8 +39,9 @@ const NbTable nb_joint_table = {NULL, keys, sizeof(NbJoint)};
 
 static NbStatus find_ends(const NbScene *scene, NbJoint *joint, NbError *error) {
     joint->ends[1] = NB_NO_SOLID;
-    NB_TRY(nb_find_solid(scene, "solid", joint->solid, &joint->ends[0], error));
-    if (joint->to_solid) NB_TRY(nb_find_solid(scene, "to_solid", joint->to_solid, &joint->ends[1], error));
+    NB_TRY(nb_find_rigid_solid(scene, "solid", joint->solid, &joint->ends[0], error));
+    if (joint->to_solid)
+        NB_TRY(nb_find_rigid_solid(scene, "to_solid", joint->to_solid, &joint->ends[1], error));
     if (joint->ends[0] == joint->ends[1])
         return nb_fail(error, NB_BAD_INPUT, "to_solid is the same as solid; name another");
     const NbSolidKeys *solids = scene->solid_keys.items;

@@ -25,8 +25,8 @@ double nb_bed_reach(const NbLine *line) {
 }
 
 static bool is_bed(const NbLine *line, size_t solid) {
-    return !line->scene->solids[solid].motion.is_free && solid != line->crossed[0] &&
-           solid != line->crossed[1];
+    const NbSolid *own = &line->scene->solids[solid];
+    return !own->motion.is_free && !own->elastic && solid != line->crossed[0] && solid != line->crossed[1];
 }
 
 static double moment_of(const NbLine *line) {

@@ -51,9 +51,9 @@ const NbTable nb_line_table = {NULL, keys, sizeof(NbLineKeys)};
 static NbStatus find_solids(NbLine *line, NbError *error) {
     const NbLineKeys *own = line->keys;
     line->ends[1].solid = NB_NO_SOLID;
-    NB_TRY(nb_find_solid(line->scene, "solid", own->solid, &line->ends[0].solid, error));
+    NB_TRY(nb_find_rigid_solid(line->scene, "solid", own->solid, &line->ends[0].solid, error));
     if (own->to_solid)
-        NB_TRY(nb_find_solid(line->scene, "to_solid", own->to_solid, &line->ends[1].solid, error));
+        NB_TRY(nb_find_rigid_solid(line->scene, "to_solid", own->to_solid, &line->ends[1].solid, error));
     if (own->to.components || own->to_solid) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT, "to is needed: the point where the other end is tied");
 }

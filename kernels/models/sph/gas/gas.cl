@@ -1,10 +1,10 @@
 /* Gases beside liquids. A gas follows p V^gamma = constant, with its pressure counted from a vacuum.
  *
- * A liquid has a free surface where it meets a gas, just as where it meets nothing, but with the gas's pressure
- * beyond it. To the gas, a liquid is a moving wall. Each particle keeps two more values:
+ * A liquid has a free surface where it meets a gas, just as where it meets nothing, but with the gas's
+ * pressure beyond it. To the gas, a liquid is a moving wall. Each particle keeps two more values:
  *
- *   gas_strain  the density of a gas over that at the start, less 1; for the rest, that of the gas beside them
- *   ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas */
+ *   gas_strain  the density of a gas over that at the start, less 1; for the rest, that of the gas beside
+ * them ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas */
 
 /* What a gas counts for beside a liquid, where the liquid is to decide if it is near at all. */
 #define GAS_SAY 1e-3f
@@ -26,7 +26,8 @@ INLINE void compress_gas(Params p, Particle *self, float change) {
     if (!IS_GAS(self->low.w)) return;
     float share = change / (p.adiabatic_index * (p.atmosphere + self->scalar + 0.5f * change));
     self->state.gas_strain += GAS_COMPRESSION(self) * share / (1.0f - 0.5f * share);
-    if (!(GAS_COMPRESSION(self) >= NB_LEAST_GAS_COMPRESSION && GAS_COMPRESSION(self) <= NB_MOST_GAS_COMPRESSION))
+    if (!(GAS_COMPRESSION(self) >= NB_LEAST_GAS_COMPRESSION &&
+          GAS_COMPRESSION(self) <= NB_MOST_GAS_COMPRESSION))
         self->fault = FAULT_GAS;
 }
 
@@ -37,11 +38,14 @@ INLINE float gas_mismatch(Params p, const Particle *self, float filled) {
 }
 
 INLINE real pitch_between(Params p, const Particle *self, Neighbor other) {
-    float of_gas = p.pitch * (DIMENSIONS == 3 ? 1.0f / cbrt(GAS_COMPRESSION(self)) : rsqrt(GAS_COMPRESSION(self)));
-    return 0.5f * ((IS_GAS(self->low.w) ? of_gas : p.pitch) + (OTHER_IS_GAS(other) ? (real)of_gas : (real)p.pitch));
+    float of_gas =
+        p.pitch * (DIMENSIONS == 3 ? 1.0f / cbrt(GAS_COMPRESSION(self)) : rsqrt(GAS_COMPRESSION(self)));
+    return 0.5f *
+           ((IS_GAS(self->low.w) ? of_gas : p.pitch) + (OTHER_IS_GAS(other) ? (real)of_gas : (real)p.pitch));
 }
 
-/* ---- Walls. They take a liquid's pressure, which would blow a gas away; so a gas feels its own mirrored. ---- */
+/* ---- Walls. They take a liquid's pressure, which would blow a gas away; so a gas feels its own mirrored.
+ * ---- */
 
 INLINE real weight_on_wall(Params p, Neighbor other) {
     return ARE_GAS(other.tag) ? GAS_SAY * weight_at(other) : weight_at(other);

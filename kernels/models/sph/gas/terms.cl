@@ -18,7 +18,8 @@ INLINE wall_air_sums wall_air_bounds(const Context *context, const Particle *sel
     return (wall_air_sums){deviation_bound(context), 1.0f, NB_MOST_GAS_COMPRESSION};
 }
 
-INLINE wall_air_terms wall_air_pair(const Context *context, const Particle *self, Neighbor other, wall_terms wall) {
+INLINE wall_air_terms wall_air_pair(const Context *context, const Particle *self, Neighbor other,
+                                    wall_terms wall) {
     float bound = deviation_bound(context);
     real of_gas = ARE_GAS(other.tag) ? weight_at(other) : (real)0.0f;
     real ambient = ARE_GAS(other.tag) ? other.scalar : clamp(AMBIENT_OF(context, other), -bound, bound);
@@ -44,29 +45,35 @@ INLINE touch_air_sums touch_air_bounds(const Context *context, const Particle *s
     return (touch_air_sums){1.0f, context->peak[NB_PEAK_SCALAR]};
 }
 
-INLINE touch_air_terms touch_air_pair(const Context *context, const Particle *self, Neighbor other, density_terms density) {
+INLINE touch_air_terms touch_air_pair(const Context *context, const Particle *self, Neighbor other,
+                                      density_terms density) {
     real weight = OTHER_IS_GAS(other) ? weight_in_sight(self, other) : (real)0.0f;
     return (touch_air_terms){weight, weight * other.scalar};
 }
 
-INLINE void touch_air_update(const Context *context, Particle *self, touch_air_sums sums, density_sums density) {
+INLINE void touch_air_update(const Context *context, Particle *self, touch_air_sums sums,
+                             density_sums density) {
     if (!IS_GAS(self->low.w) && sums.weight > LEAST_WEIGHT) AMBIENT(self) = sums.scalar / sums.weight;
 }
 
 /* ---- At each look, it passes that on to those that are near its surface ---- */
 
 INLINE find_air_sums find_air_bounds(const Context *context, const Particle *self) {
-    return (find_air_sums){1.0f, context->peak[NB_PEAK_SCALAR], NB_MOST_GAS_COMPRESSION, 1.0f, deviation_bound(context)};
+    return (find_air_sums){1.0f, context->peak[NB_PEAK_SCALAR], NB_MOST_GAS_COMPRESSION, 1.0f,
+                           deviation_bound(context)};
 }
 
-INLINE find_air_terms find_air_pair(const Context *context, const Particle *self, Neighbor other, neighborhood_terms found) {
+INLINE find_air_terms find_air_pair(const Context *context, const Particle *self, Neighbor other,
+                                    neighborhood_terms found) {
     float bound = deviation_bound(context);
     real of_gas = OTHER_IS_GAS(other) ? weight_in_sight(self, other) : (real)0.0f;
     return (find_air_terms){of_gas, of_gas * other.scalar, of_gas * STATE_OF(context, other, gas_strain),
-                            found.exposure, found.exposure * clamp(AMBIENT_OF(context, other), -bound, bound)};
+                            found.exposure,
+                            found.exposure * clamp(AMBIENT_OF(context, other), -bound, bound)};
 }
 
-INLINE void find_air_update(const Context *context, Particle *self, find_air_sums sums, neighborhood_sums found) {
+INLINE void find_air_update(const Context *context, Particle *self, find_air_sums sums,
+                            neighborhood_sums found) {
     if (IS_GAS(self->low.w)) return;
     GAS_WEIGHT(self) = sums.gas / GAS_COMPRESSION(self);
     if (sums.gas > LEAST_WEIGHT) {

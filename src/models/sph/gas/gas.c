@@ -40,7 +40,8 @@ static double density_of(const NbScene *scene, const NbGroup *group) {
 }
 
 bool nb_is_gas(const NbScene *scene, double density) {
-    return nb_sph_keys(scene)->density_method == NB_CONTINUITY && GAS_RATIO * density <= gases_of(scene)->densest;
+    return nb_sph_keys(scene)->density_method == NB_CONTINUITY &&
+           GAS_RATIO * density <= gases_of(scene)->densest;
 }
 
 bool nb_has_gases(const NbScene *scene) {
@@ -50,7 +51,8 @@ bool nb_has_gases(const NbScene *scene) {
 double nb_sound_speed_beside_gases(const NbScene *scene) {
     if (!nb_has_gases(scene)) return 0;
     const NbSphKeys *sph = nb_sph_keys(scene);
-    return sqrt(STIFFER * sph->adiabatic_index * (sph->atmospheric_pressure + gases_of(scene)->top_pressure) / sph->density);
+    return sqrt(STIFFER * sph->adiabatic_index * (sph->atmospheric_pressure + gases_of(scene)->top_pressure) /
+                sph->density);
 }
 
 double nb_limiting_sound_speed(const NbScene *scene, double peak) {
@@ -73,7 +75,10 @@ static void refuse(const NbScene *scene, NbProblems *problems) {
     NbError error;
     for (size_t k = 0; k < scene->groups.count; k++) {
         if (!isnan(nb_scene_group(scene, k)->pressure))
-            nb_problems_note(problems, nb_fail(&error, NB_BAD_INPUT, "particles.%zu.pressure needs a fluid model; remove it", k), &error);
+            nb_problems_note(
+                problems,
+                nb_fail(&error, NB_BAD_INPUT, "particles.%zu.pressure needs a fluid model; remove it", k),
+                &error);
     }
 }
 
@@ -107,24 +112,33 @@ static NbStatus check_pressure(NbScene *scene, size_t index, NbError *error) {
     if (isnan(group->pressure)) return NB_OK;
     if (!nb_is_gas(scene, density_of(scene, group)))
         return nb_fail(error, NB_BAD_INPUT,
-                       "particles.%zu.pressure is for a gas, which has at most 1/%d of the density of another group, and a "
-                       "density_method of continuity; remove it", index, GAS_RATIO);
+                       "particles.%zu.pressure is for a gas, which has at most 1/%d of the density of "
+                       "another group, and a "
+                       "density_method of continuity; remove it",
+                       index, GAS_RATIO);
     if (nb_group_is_snapshot(group))
-        return nb_fail(error, NB_BAD_INPUT, "particles.%zu.pressure is given, but its snapshot has the gas's pressure; remove it", index);
+        return nb_fail(error, NB_BAD_INPUT,
+                       "particles.%zu.pressure is given, but its snapshot has the gas's pressure; remove it",
+                       index);
     double atmosphere = nb_sph_keys(scene)->atmospheric_pressure;
     if (group->pressure <= -atmosphere)
-        return nb_fail(error, NB_BAD_INPUT, "particles.%zu.pressure is %g Pa over the atmosphere's, which is less than a vacuum; expected over %g",
+        return nb_fail(error, NB_BAD_INPUT,
+                       "particles.%zu.pressure is %g Pa over the atmosphere's, which is less than a vacuum; "
+                       "expected over %g",
                        index, group->pressure, -atmosphere);
     gases_of(scene)->top_pressure = fmax(gases_of(scene)->top_pressure, group->pressure);
-    scene->driven_speed = fmax(scene->driven_speed, sqrt(2 * fabs(group->pressure) / gases_of(scene)->densest));
+    scene->driven_speed =
+        fmax(scene->driven_speed, sqrt(2 * fabs(group->pressure) / gases_of(scene)->densest));
     return NB_OK;
 }
 
 static NbStatus check_idle_keys(const NbScene *scene, NbError *error) {
     const NbSphKeys *sph = nb_sph_keys(scene);
-    if (nb_has_gases(scene) || !scene->is_whole || (isnan(sph->atmospheric_pressure) && isnan(sph->adiabatic_index)))
+    if (nb_has_gases(scene) || !scene->is_whole ||
+        (isnan(sph->atmospheric_pressure) && isnan(sph->adiabatic_index)))
         return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "model.%s is for gases, and no group has at most 1/%d of another's density; remove it",
+    return nb_fail(error, NB_BAD_INPUT,
+                   "model.%s is for gases, and no group has at most 1/%d of another's density; remove it",
                    isnan(sph->adiabatic_index) ? "atmospheric_pressure" : "adiabatic_index", GAS_RATIO);
 }
 
@@ -140,7 +154,8 @@ static void add_fields(NbScene *scene, NbProblems *problems) {
                                      {"ambient", NB_STATE, NB_F32, 1, .is_hidden = true}};
     NbError error;
     nb_problems_note(problems, check_idle_keys(scene, &error), &error);
-    for (size_t k = 0; k < scene->groups.count; k++) nb_problems_note(problems, check_pressure(scene, k, &error), &error);
+    for (size_t k = 0; k < scene->groups.count; k++)
+        nb_problems_note(problems, check_pressure(scene, k, &error), &error);
     for (size_t k = 0; k < NB_COUNT(fields) && nb_has_gases(scene); k++)
         nb_problems_note(problems, nb_fields_add(&scene->fields, fields[k], &error), &error);
 }
@@ -161,7 +176,8 @@ static NbStatus settle(NbScene *scene, NbError *error) {
         double given = nb_scene_group(scene, (size_t)point->species)->pressure;
         if (!isnan(given)) point->scalar = (float)(given / water->pressure_unit);
         double pressure = sph->atmospheric_pressure + point->scalar * water->pressure_unit,
-               density = water->fluids[point->material].density * (1 + nb_scene_state(scene, k)[gases->strain_word]);
+               density = water->fluids[point->material].density *
+                         (1 + nb_scene_state(scene, k)[gases->strain_word]);
         gases->isentrope = fmax(gases->isentrope, pow(pressure, 1 / sph->adiabatic_index) / density);
     }
     return nb_ranks_most(scene->ranks, &gases->isentrope, error);
@@ -173,7 +189,8 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 static const NbTerm terms[] = {
     {"wall_air", "wall", NB_NAMES("ambient", "gas", "strain"), BOTH_FIELDS, BOTH_FIELDS},
-    {"find_air", "neighborhood", NB_NAMES("gas", "scalar", "strain", "bare", "ambient"), BOTH_FIELDS, BOTH_FIELDS},
+    {"find_air", "neighborhood", NB_NAMES("gas", "scalar", "strain", "bare", "ambient"), BOTH_FIELDS,
+     BOTH_FIELDS},
     {"touch_air", "density", NB_NAMES("weight", "scalar"), .writes = BOTH_FIELDS}};
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {

@@ -33,7 +33,7 @@ const NbSolid *nb_section_blocker(const NbScene *scene, const NbOpening *opening
     double front[3] = {point[0], point[1], point[2]};
     front[opening->axis] = front_of(scene, opening);
     const NbSolid *solid = nb_solid_around(scene, front);
-    return solid && !solid->motion.is_free ? solid : NULL;
+    return solid && !solid->motion.is_free && !solid->elastic ? solid : NULL;
 }
 
 /* A round face does not fill its lattice. */

@@ -13,9 +13,10 @@ typedef struct {
     NbList probes;
     NbDeviceGauge *gauges; /* one for each of the scenario's probes */
     size_t first_total, first_load;
-    unsigned needs;     /* of them all */
-    NbTransform *poses; /* of the solids, at the last reading */
-    NbView *views;      /* of each point and each bin */
+    unsigned needs;      /* of them all */
+    NbTransform *poses;  /* of the solids, at the last reading */
+    NbSurface *surfaces; /* of the elastic ones, then */
+    NbView *views;       /* of each point and each bin */
     NbViewpoint *viewpoints;
     size_t view_count;
     bool has_looked;
@@ -124,7 +125,7 @@ static void visit_state(void *self, NbState *state) {
 static NbGaugeColumn column_of(const Gauges *all, size_t index) {
     const NbScene *scene = all->scene;
     const NbDeviceGauge *gauge = &all->gauges[index];
-    NbGaugeColumn column = {{scene, all->poses},
+    NbGaugeColumn column = {{scene, all->poses, all->surfaces},
                             .step = gauge->bin_size * scene->space.radius,
                             gauge->bins,
                             all->views + gauge->first_viewpoint,
@@ -144,7 +145,8 @@ static void place_point(Gauges *all, size_t index, const NbWalls *walls, double 
         gauge->at[axis] = nb_space_to_fixed(&scene->space, axis, position[axis]);
         gauge->acceleration[axis] = (float)acceleration[axis];
     }
-    all->views[gauge->first_viewpoint] = nb_view_at((NbSolidsNow){scene, all->poses}, position);
+    all->views[gauge->first_viewpoint] =
+        nb_view_at((NbSolidsNow){scene, all->poses, all->surfaces}, position);
 }
 
 /* It lies on the fixed solids, so it looks only once. */
@@ -162,10 +164,12 @@ static void place_wire(Gauges *all, size_t index) {
 }
 
 /* Once, unless solids move. */
-static NbStatus place_gauges(Gauges *all, const NbWalls *walls, double time, NbError *error) {
+static NbStatus place_gauges(Gauges *all, NbWalls *walls, double time, NbError *error) {
     const NbScene *scene = all->scene;
     size_t count = all->probes.count;
     if (all->has_looked && !nb_solids_of(scene)->move) return NB_OK;
+    if (walls->elastics && all->view_count > 0)
+        NB_TRY(nb_elastics_find_surfaces(walls->elastics, &all->surfaces, error));
     for (size_t k = 0; all->view_count > 0 && k < scene->solid_count; k++)
         all->poses[k] = nb_bodies_pose(&walls->bodies, k, time);
     for (size_t k = 0; k < count; k++) {
@@ -207,6 +211,7 @@ static NbStatus measure(void *self, NbProber *prober, double time, NbError *erro
         NB_TRY(nb_walls_refresh(walls, time, error));
     else if (all->view_count > 0 && nb_solids_of(all->scene)->move)
         NB_TRY(nb_walls_place(walls, time, error));
+    if (all->needs & NB_NEEDS_LOADS) NB_TRY(nb_walls_fetch(walls, error));
     if (all->needs & NB_NEEDS_LOADS)
         NB_TRY(nb_add_loads(prober->stepper, prober->device_sums, all->first_load, error));
     if (all->needs & NB_NEEDS_WALLS) NB_TRY(read_set(all, prober, NB_SOLID, error));

@@ -119,11 +119,14 @@ static void finish_torque(const NbReading *reading, double *values) {
     const NbGaugeKeys *keys = reading->keys;
     double force[3], torque[3];
     find_load(reading, force, torque);
-    if (keys->about.components) {
-        NbTransform pose =
-            nb_bodies_pose(&nb_walls_of(reading->stepper)->bodies, keys->solid_index, reading->time);
+    if (keys->about.components || reading->scene->solids[keys->solid_index].elastic) {
+        const NbWalls *walls = nb_walls_of(reading->stepper);
+        NbTransform pose = nb_bodies_pose(&walls->bodies, keys->solid_index, reading->time);
         double arm[3], extra[3];
-        nb_transform_apply(&pose, keys->about.at, arm);
+        if (keys->about.components)
+            nb_walls_follow(walls, keys->solid_index, reading->time, keys->about.at, arm, extra);
+        else
+            memcpy(arm, nb_walls_pose(walls, keys->solid_index, reading->time).to, sizeof arm);
         nb_subtract(pose.to, arm, arm);
         nb_cross(arm, force, extra);
         nb_add_scaled(torque, 1, extra, torque);

@@ -28,7 +28,8 @@ static double distance_at(const void *now, const double point[3]) {
     double nearest = nb_fixed_solids_distance(scene, point);
     for (size_t k = 0; solids->poses && nb_solids_of(scene)->move && k < scene->solid_count; k++) {
         const NbSolid *solid = &scene->solids[k];
-        if (!nb_motion_displaces(&solid->motion)) continue;
+        if (solid->elastic) nearest = fmin(nearest, nb_surface_distance(&solids->surfaces[k], point));
+        if (solid->elastic || !nb_motion_displaces(&solid->motion)) continue;
         double arm[3];
         nb_space_offset(&scene->space, solids->poses[k].to, point, arm);
         if (nb_length(arm) - solid->motion.reach < nearest)

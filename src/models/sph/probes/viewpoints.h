@@ -7,7 +7,8 @@
 /* The solids as they are at one time. */
 typedef struct {
     const NbScene *scene;
-    const NbTransform *poses; /* for each solid; NULL to leave out those that move */
+    const NbTransform *poses;  /* for each solid; NULL to leave out those that move */
+    const NbSurface *surfaces; /* for each solid, if any is elastic; only theirs are used */
 } NbSolidsNow;
 
 typedef struct {

@@ -268,7 +268,7 @@ static double floor_height(const NbScene *scene, NbVertical vertical) {
     double lowest = INFINITY, bottom = bottom_of(&scene->space.box, vertical);
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbBody *body = &scene->solids[k].body;
-        if (body->kind->walls && body->cut_count == 0 && !scene->solids[k].motion.is_free)
+        if (body->kind->walls && body->cut_count == 0 && !nb_solid_is_loose(&scene->solids[k]))
             lowest = fmin(lowest, bottom_of(&body->bounds, vertical));
     }
     return isinf(lowest) ? bottom : fmax(lowest, bottom);

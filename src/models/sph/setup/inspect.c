@@ -129,7 +129,8 @@ NbStatus nb_note_narrow_gaps(NbScene *scene, NbError *error) {
         size_t first = end;
         end = nb_species_end(&scene->points[NB_SOLID], index);
         /* A gap beside a plain first solid is seen from its other side. */
-        if ((index == 0 && solid->pieces.items) || solid->motion.is_free || solid->body.kind->is_ground)
+        if ((index == 0 && solid->pieces.items) || solid->motion.is_free || solid->elastic ||
+            solid->body.kind->is_ground)
             continue;
         double where[3] = {0}, narrowest = find_narrowest(scene, first, end, where);
         double score = -narrowest;

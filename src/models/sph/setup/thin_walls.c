@@ -28,8 +28,9 @@ static double least_thickness(const NbScene *scene) {
     return 0.99 * (scene->space.radius - scene->scale.spacing);
 }
 
-static bool may_be_thin(const NbScene *scene, const NbBody *body) {
-    if (body->kind->is_ground) return false;
+static bool may_be_thin(const NbScene *scene, const NbSolid *solid) {
+    const NbBody *body = &solid->body;
+    if (body->kind->is_ground || solid->elastic) return false;
     bool is_meshed = body->tree.node_count > 0;
     return is_meshed || body->cut_count > 0 || body->thickness < least_thickness(scene);
 }
@@ -101,7 +102,7 @@ static NbStatus find_thin(Thin *thin, NbError *error) {
     for (size_t index = 0, end = 0; index < scene->solid_count; index++) {
         size_t first = end;
         end = nb_species_end(walls, index);
-        if (first == end || !may_be_thin(scene, &scene->solids[index].body)) continue;
+        if (first == end || !may_be_thin(scene, &scene->solids[index])) continue;
         thin->walls = walls->items + first;
         nb_parallel_for(end - first, POINTS_WORTH_A_THREAD, find_some, thin);
         for (size_t k = first; k < end; k++) {

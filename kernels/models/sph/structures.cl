@@ -1,0 +1,62 @@
+/* The water and the elastic solids. The impulses on their cells are in units of a particle's mass times the
+ * sound speed at the start. */
+
+INLINE float first_sound_speed(const Context *context) {
+    return sqrt(context->params.sound_speed_squared);
+}
+
+/* `force` is in the units of the load stage. */
+INLINE void load_structure(const Context *context, const Particle *self, float3 force) {
+    uint cell = point_of_wall(context->elastic, self->low.w, context->arrays.id[self->index])->cell;
+    load_cell(context->elastic, cell,
+              context->dt * first_sound_speed(context) * context->space->radii_per_length * force);
+}
+
+/* ---- The collision clamp. A disc is convex, like the colliders of rigid solids. ---- */
+
+typedef struct {
+    float4 plane;
+    float excess; /* by which the move would cross it */
+    uint disc;
+} Obstacle;
+
+INLINE Obstacle obstacle_of(const Context *context, const Particle *self, uint index, float3 move, float dt) {
+    const global NbElasticDisc *disc = ELASTIC_DISC(context->elastic, index);
+    const global NbElasticPoint *point = DISC_POINT(context->elastic, index);
+    float3 normal = FLOAT3(disc->normal),
+           arm = arm_from(context->space, point_position(context->space, point, context->elastic_lag),
+                          self->position);
+    float3 across = arm - DOT(arm, normal) * normal;
+    across *= fmin(disc->spread / (sqrt(DOT(across, across)) + 1e-20f), 1.0f);
+    float4 plane = ball_plane(arm - across, disc->radius + context->elastic->margin);
+    float3 own = move - dt / context->dt * FLOAT3(point->move);
+    return (Obstacle){plane, -DOT(own, plane) - fmax(plane.w - COLLISION_CLEARANCE, -COLLISION_RECOVERY),
+                      index};
+}
+
+/* Discs are found in no fixed order, so it takes the one that is most in the way. */
+INLINE Obstacle first_obstacle(const Context *context, const Particle *self, float3 move, float dt) {
+    Obstacle first = {.excess = COLLISION_CLEARANCE, .disc = NB_NO_DISC};
+    for (NearDiscs near = discs_near(context->elastic, self->position);
+         next_disc(context->elastic, context->space, &near);) {
+        Obstacle other = obstacle_of(context, self, near.disc, move, dt);
+        if (other.excess > first.excess || (other.excess == first.excess && other.disc < first.disc))
+            first = other;
+    }
+    return first;
+}
+
+INLINE float3 collide_with_elastic(const Context *context, Particle *self, float3 move, float dt) {
+    for (int round = 0; round < COLLISION_ROUNDS; round++) {
+        Obstacle first = first_obstacle(context, self, move, dt);
+        if (first.disc == NB_NO_DISC) break;
+        const global NbElasticPoint *point = DISC_POINT(context->elastic, first.disc);
+        float3 change =
+            fmax(DOT(FLOAT3(point->velocity) - self->velocity, first.plane), 0.0f) * first.plane.xyz;
+        move += first.excess * first.plane.xyz;
+        self->velocity += change;
+        float mass = self->mass * ELASTIC_SOLID(context->elastic, point->solid)->collision_share;
+        load_cell(context->elastic, point->cell, -mass / first_sound_speed(context) * change);
+    }
+    return move;
+}
