@@ -23,6 +23,7 @@ python.install_sources(
   'nbsim/plot/__init__.py',
   'nbsim/plot/__main__.py',
   'nbsim/plot/charts.py',
+  'nbsim/plot/elastic.py',
   'nbsim/plot/frames.py',
   'nbsim/plot/lines.py',
   'nbsim/plot/scenes.py',

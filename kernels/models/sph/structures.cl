@@ -7,8 +7,9 @@ INLINE float first_sound_speed(const Context *context) {
 
 /* `force` is in the units of the load stage. */
 INLINE void load_structure(const Context *context, const Particle *self, float3 force) {
+    const Elastic elastic = open_elastic(context->elastic);
     uint cell = point_of_wall(context->elastic, self->low.w, context->arrays.id[self->index])->cell;
-    load_cell(context->elastic, cell,
+    load_cell(&elastic, cell,
               context->dt * first_sound_speed(context) * context->space->radii_per_length * force);
 }
 
@@ -20,26 +21,26 @@ typedef struct {
     uint disc;
 } Obstacle;
 
-INLINE Obstacle obstacle_of(const Context *context, const Particle *self, uint index, float3 move, float dt) {
-    const global NbElasticDisc *disc = ELASTIC_DISC(context->elastic, index);
-    const global NbElasticPoint *point = DISC_POINT(context->elastic, index);
+INLINE Obstacle obstacle_of(const Context *context, const Elastic *elastic, const Particle *self, uint index, float3 move, float dt) {
+    const global NbElasticDisc *disc = ELASTIC_DISC(elastic, index);
+    const global NbElasticPoint *point = DISC_POINT(elastic, index);
     float3 normal = FLOAT3(disc->normal),
            arm = arm_from(context->space, point_position(context->space, point, context->elastic_lag),
                           self->position);
     float3 across = arm - DOT(arm, normal) * normal;
     across *= fmin(disc->spread / (sqrt(DOT(across, across)) + 1e-20f), 1.0f);
-    float4 plane = ball_plane(arm - across, disc->radius + context->elastic->margin);
+    float4 plane = ball_plane(arm - across, disc->radius + elastic->head.margin);
     float3 own = move - dt / context->dt * FLOAT3(point->move);
     return (Obstacle){plane, -DOT(own, plane) - fmax(plane.w - COLLISION_CLEARANCE, -COLLISION_RECOVERY),
                       index};
 }
 
 /* Discs are found in no fixed order, so it takes the one that is most in the way. */
-INLINE Obstacle first_obstacle(const Context *context, const Particle *self, float3 move, float dt) {
+INLINE Obstacle first_obstacle(const Context *context, const Elastic *elastic, const Particle *self, float3 move, float dt) {
     Obstacle first = {.excess = COLLISION_CLEARANCE, .disc = NB_NO_DISC};
-    for (NearDiscs near = discs_near(context->elastic, self->position);
-         next_disc(context->elastic, context->space, &near);) {
-        Obstacle other = obstacle_of(context, self, near.disc, move, dt);
+    for (NearDiscs near = discs_near(elastic, self->position);
+         next_disc(elastic, context->space, &near);) {
+        Obstacle other = obstacle_of(context, elastic, self, near.disc, move, dt);
         if (other.excess > first.excess || (other.excess == first.excess && other.disc < first.disc))
             first = other;
     }
@@ -47,16 +48,17 @@ INLINE Obstacle first_obstacle(const Context *context, const Particle *self, flo
 }
 
 INLINE float3 collide_with_elastic(const Context *context, Particle *self, float3 move, float dt) {
+    const Elastic elastic = open_elastic(context->elastic);
     for (int round = 0; round < COLLISION_ROUNDS; round++) {
-        Obstacle first = first_obstacle(context, self, move, dt);
+        Obstacle first = first_obstacle(context, &elastic, self, move, dt);
         if (first.disc == NB_NO_DISC) break;
-        const global NbElasticPoint *point = DISC_POINT(context->elastic, first.disc);
+        const global NbElasticPoint *point = DISC_POINT(&elastic, first.disc);
         float3 change =
             fmax(DOT(FLOAT3(point->velocity) - self->velocity, first.plane), 0.0f) * first.plane.xyz;
         move += first.excess * first.plane.xyz;
         self->velocity += change;
-        float mass = self->mass * ELASTIC_SOLID(context->elastic, point->solid)->collision_share;
-        load_cell(context->elastic, point->cell, -mass / first_sound_speed(context) * change);
+        float mass = self->mass * ELASTIC_SOLID(&elastic, point->solid)->collision_share;
+        load_cell(&elastic, point->cell, -mass / first_sound_speed(context) * change);
     }
     return move;
 }

@@ -5,14 +5,17 @@
  * are stretches, 3, 5 and 6 bend or twist it, and 7 warps it. */
 
 #define NODE_STATES(elastic, row)                                                                            \
-    (ELASTIC_PART(float4, elastic, NB_NODE_STATES) + (row) * (size_t)(elastic)->node_count)
+    (ELASTIC_PART(float4, elastic, NB_NODE_STATES) + (row) * (size_t)(elastic)->head.node_count)
 
 /* Of its volume. A cell that is squeezed further resists no harder, so that it can come back from inside out.
  */
 #define LEAST_VOLUME 0.05f
 
-INLINE uint node_at(global NbElasticHead *elastic, uint cell, int corner) {
-    return ELASTIC_PART(uint, elastic, NB_CELL_NODES)[corner * elastic->cell_count + cell];
+/* The mean of the square of a place in a cell, which runs from -1 to 1. */
+#define THIRD (1.0f / 3.0f)
+
+INLINE uint node_at(const Elastic *elastic, uint cell, int corner) {
+    return ELASTIC_PART(uint, elastic, NB_CELL_NODES)[corner * elastic->head.cell_count + cell];
 }
 
 INLINE float corner_weight(float3 in_cell, int corner) {
@@ -20,7 +23,7 @@ INLINE float corner_weight(float3 in_cell, int corner) {
     return shares.x * shares.y * (DIMENSIONS == 3 ? shares.z : 1.0f);
 }
 
-INLINE float3 interpolate(global NbElasticHead *elastic, const global float4 *values, uint cell,
+INLINE float3 interpolate(const Elastic *elastic, const global float4 *values, uint cell,
                           float3 in_cell) {
     float3 first = values[node_at(elastic, cell, 0)].xyz, rest = 0.0f;
     FOR_CORNERS (corner)
@@ -44,7 +47,7 @@ INLINE void transform_corners(float3 *values, float way) {
 }
 
 /* The large parts cancel exactly, so steel keeps its strain however far it has gone. */
-INLINE void find_modes(global NbElasticHead *elastic, uint cell, const global float4 *small, float3 *modes) {
+INLINE void find_modes(const Elastic *elastic, uint cell, const global float4 *small, float3 *modes) {
     const global float4 *large = NODE_STATES(elastic, NB_DISPLACEMENTS);
     uint first = node_at(elastic, cell, 0);
     FOR_CORNERS (corner) {
@@ -66,13 +69,15 @@ typedef struct {
 } Deformation;
 
 INLINE Deformation deformation_of(const float3 *modes, float3 scale) {
-    Deformation d = {{scale.x * modes[1], scale.y * modes[2], IN_3D(scale.z * modes[4])}};
-#pragma unroll
-    for (int axis = 0; axis < DIMENSIONS; axis++) {
-        int b = (axis + 1) % 3, c = (axis + 2) % 3;
-        d.cofactor[axis] = cross(d.stretch[b], unit_along(c)) + cross(unit_along(b), d.stretch[c]) +
-                           IN_3D(cross(d.stretch[b], d.stretch[c]));
-    }
+    float3 x = scale.x * modes[1], y = scale.y * modes[2];
+#if DIMENSIONS == 3
+    float3 z = scale.z * modes[4];
+    Deformation d = {{x, y, z},
+                     {(float3)(y.y + z.z, -y.x, -z.x) + cross(y, z), (float3)(-x.y, z.z + x.x, -z.y) + cross(z, x),
+                      (float3)(-x.z, -y.z, x.x + y.y) + cross(x, y)}};
+#else
+    Deformation d = {{x, y}, {(float3)(y.y, -y.x, 0.0f), (float3)(-x.y, x.x, 0.0f)}};
+#endif
     d.swelling = d.stretch[0].x + d.cofactor[0].x + DOT(d.stretch[0], d.cofactor[0]);
     return d;
 }
@@ -100,15 +105,15 @@ INLINE void add_bending(const global NbElasticSolid *solid, const Deformation *d
 #if DIMENSIONS == 3
     float3 along_j = unit_along(j) + d->stretch[j], bend_j = scale[j] * modes[mode_j];
     float strain_i = DOT(along_i, bend_i), strain_j = DOT(along_j, bend_j);
-    float moment_i = solid->plate / 3.0f * (strain_i + solid->poisson * strain_j),
-          moment_j = solid->plate / 3.0f * (strain_j + solid->poisson * strain_i),
-          twist = solid->shear / 3.0f * (DOT(along_i, bend_j) + DOT(along_j, bend_i));
+    float moment_i = solid->plate * THIRD * (strain_i + solid->poisson * strain_j),
+          moment_j = solid->plate * THIRD * (strain_j + solid->poisson * strain_i),
+          twist = solid->shear * THIRD * (DOT(along_i, bend_j) + DOT(along_j, bend_i));
     pulls[mode_i] += scale[i] * (moment_i * along_i + twist * along_j);
     pulls[mode_j] += scale[j] * (moment_j * along_j + twist * along_i);
     pulls[1 << i] += scale[i] * (moment_i * bend_i + twist * bend_j);
     pulls[1 << j] += scale[j] * (moment_j * bend_j + twist * bend_i);
 #else
-    float moment = scale[i] * (solid->plate / 3.0f) * DOT(along_i, bend_i);
+    float moment = scale[i] * (solid->plate * THIRD) * DOT(along_i, bend_i);
     pulls[mode_i] += moment * along_i;
     pulls[1 << i] += moment * bend_i;
 #endif
@@ -118,12 +123,12 @@ INLINE void add_warping(const global NbElasticSolid *solid, const Deformation *d
                         const float3 *modes, int axis, float3 *pulls) {
     float3 along = unit_along(axis) + d->stretch[axis], warp = scale[axis] * modes[CORNERS - 1];
     float youngs = 2.0f * solid->shear * (1.0f + solid->poisson),
-          moment = scale[axis] * (youngs / 9.0f) * DOT(along, warp);
+          moment = scale[axis] * (youngs * (THIRD * THIRD)) * DOT(along, warp);
     pulls[CORNERS - 1] += moment * along;
     pulls[1 << axis] += moment * warp;
 }
 
-INLINE void find_corner_forces(global NbElasticHead *elastic, const global NbElasticSolid *solid, uint cell,
+INLINE void find_corner_forces(const Elastic *elastic, const global NbElasticSolid *solid, uint cell,
                                float3 *forces) {
     float4 row = ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell];
     float scale[3] = {row.x, row.y, row.z};
@@ -141,7 +146,7 @@ INLINE void find_corner_forces(global NbElasticHead *elastic, const global NbEla
     FOR_CORNERS (corner) forces[corner] *= -row.w;
 }
 
-INLINE Deformation deformation_now(global NbElasticHead *elastic, uint cell) {
+INLINE Deformation deformation_now(const Elastic *elastic, uint cell) {
     float3 modes[CORNERS];
     find_modes(elastic, cell, NODE_STATES(elastic, NB_DISPLACEMENT_RESIDUES), modes);
     return deformation_of(modes, ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell].xyz);

@@ -91,11 +91,11 @@ INLINE void touch_collider(Touches *found, const NbDeviceSpace *space, Walls wal
     note_plane(found, (float4)(times(pose->rotation, plane.xyz), plane.w), velocity, collider->solid);
 }
 
-INLINE void touch_rigid(Touches *found, global NbElasticHead *elastic, const NbDeviceSpace *space,
+INLINE void touch_rigid(Touches *found, const Elastic *elastic, const NbDeviceSpace *space,
                         Walls walls) {
     SlabSpans near = slabs_near(space, found->position, found->radius + found->reach);
     FOR_COLLIDERS_IN (k, walls, near)
-        touch_collider(found, space, walls, &walls.colliders[k], elastic->margin);
+        touch_collider(found, space, walls, &walls.colliders[k], elastic->head.margin);
     long along[3] = {found->position.x, found->position.y, found->position.z};
     for (int face = 0; face < 2 * DIMENSIONS; face++) {
         int axis = face / 2;
@@ -103,7 +103,7 @@ INLINE void touch_rigid(Touches *found, global NbElasticHead *elastic, const NbD
         float distance =
             (face % 2 ? space->size[axis] - along[axis] : along[axis]) * space->radii_per_unit[axis];
         note_plane(found, (float4)((face % 2 ? -1.0f : 1.0f) * unit_along(axis), distance), 0.0f,
-                   elastic->solid_count);
+                   elastic->head.solid_count);
     }
 }
 
@@ -128,12 +128,12 @@ INLINE void note_pair(Touches *found, Touch touch) {
 
 /* The flatter of two discs sets their normal. Their weight fades as they slide apart, so that the surfaces
  * are smooth. */
-INLINE void touch_disc(Touches *found, global NbElasticHead *elastic, const NbDeviceSpace *space, uint own,
+INLINE void touch_disc(Touches *found, const Elastic *elastic, const NbDeviceSpace *space, uint own,
                        uint other) {
     const global NbElasticDisc *a = ELASTIC_DISC(elastic, own), *b = ELASTIC_DISC(elastic, other);
     const global NbElasticPoint *point = DISC_POINT(elastic, other), *own_point = DISC_POINT(elastic, own);
     if (DOT(FLOAT3(a->normal), FLOAT3(b->normal)) > FACING || b->contact_radius == 0.0f) return;
-    float spacing = elastic->spacing;
+    float spacing = elastic->head.spacing;
     if (point->solid == own_point->solid &&
         distance(FLOAT3(point->rest), FLOAT3(own_point->rest)) < LEAST_SELF_DISTANCE * spacing)
         return;
@@ -165,7 +165,7 @@ INLINE void store3(global float *array, float3 v) {
     vstore3(v, 0, array);
 }
 
-INLINE void store_contact(global NbElasticHead *elastic, const NbElasticStep *step, uint disc, Touch touch,
+INLINE void store_contact(const Elastic *elastic, const NbElasticStep *step, uint disc, Touch touch,
                           float3 shear, global NbElasticContact *contact) {
     const global NbElasticDisc *own = ELASTIC_DISC(elastic, disc), *other = own;
     const global NbElasticSolid *partner = ELASTIC_SOLID(elastic, touch.solid);
@@ -187,7 +187,7 @@ INLINE Touch touch_at(const Touches *found, int k) {
     return k < found->rigid_count ? found->rigid[k] : found->pairs[k - found->rigid_count];
 }
 
-INLINE void find_contacts(global NbElasticHead *elastic, const NbDeviceSpace *space, Walls walls,
+INLINE void find_contacts(const Elastic *elastic, const NbDeviceSpace *space, Walls walls,
                           const NbElasticStep *step, uint disc) {
     Touches found;
     found.rigid_count = found.pair_count = 0;
@@ -210,14 +210,14 @@ INLINE void find_contacts(global NbElasticHead *elastic, const NbDeviceSpace *sp
 
 /* ---- Forces ---- */
 
-INLINE float3 point_velocity(global NbElasticHead *elastic, const global NbElasticPoint *point) {
+INLINE float3 point_velocity(const Elastic *elastic, const global NbElasticPoint *point) {
     return times(
         ELASTIC_SOLID(elastic, point->solid)->rotation,
         interpolate(elastic, NODE_STATES(elastic, NB_VELOCITIES), point->cell, FLOAT3(point->in_cell)));
 }
 
 /* A free solid gives way only once in a step, so all its contacts together must be soft enough for that. */
-INLINE float stiffness_of(global NbElasticHead *elastic, const NbElasticStep *step,
+INLINE float stiffness_of(const Elastic *elastic, const NbElasticStep *step,
                           const global NbElasticContact *contact) {
     if (!SOLIDS_ARE_FREE || contact->partner & NB_PARTNER_IS_DISC) return contact->stiffness;
     float mass = ELASTIC_SOLID(elastic, contact->partner - 1)->free_mass;
@@ -246,7 +246,7 @@ INLINE float3 press_contact(global NbElasticContact *contact, const NbElasticSte
 }
 
 /* Forces are found in the middle of each substep. */
-INLINE void add_contact_forces(global NbElasticHead *elastic, const NbElasticStep *step, uint disc,
+INLINE void add_contact_forces(const Elastic *elastic, const NbElasticStep *step, uint disc,
                                bool is_first, float3 *forces) {
     global NbElasticContact *contacts = CONTACTS_OF(elastic, disc);
     if (!contacts->partner) return;
@@ -265,7 +265,7 @@ INLINE void add_contact_forces(global NbElasticHead *elastic, const NbElasticSte
 }
 
 /* Before the disc's point is moved. */
-INLINE void push_free_solids(global NbElasticHead *elastic, const NbDeviceSpace *space, Walls walls,
+INLINE void push_free_solids(const Elastic *elastic, const NbDeviceSpace *space, Walls walls,
                              const NbElasticStep *step, uint disc) {
     const global NbElasticContact *contacts = CONTACTS_OF(elastic, disc);
     for (int k = 0; k < DIMENSIONS && contacts[k].partner && contacts[k].partner < NB_PARTNER_IS_DISC; k++) {

@@ -3,28 +3,28 @@
 #include "solids/elastic/cells.cl"
 #include "solids/elastic/contacts.cl"
 
-INLINE global float4 *node_rows(global NbElasticHead *elastic, int part) {
+INLINE global float4 *node_rows(const Elastic *elastic, int part) {
     return ELASTIC_PART(float4, elastic, part);
 }
 
-INLINE uint force_index(global NbElasticHead *elastic, uint node, int corner) {
-    return ELASTIC_PART(uint, elastic, NB_NODE_FORCES)[corner * elastic->node_count + node];
+INLINE uint force_index(const Elastic *elastic, uint node, int corner) {
+    return ELASTIC_PART(uint, elastic, NB_NODE_FORCES)[corner * elastic->head.node_count + node];
 }
 
 /* ---- Beginning ---- */
 
-INLINE float3 load_on_node(global NbElasticHead *elastic, uint node) {
+INLINE float3 load_on_node(const Elastic *elastic, uint node) {
     float3 total = 0.0f;
     for (int corner = 0; corner < CORNERS; corner++) {
-        uint cell = force_index(elastic, node, corner) - corner * elastic->cell_count;
-        if (cell >= elastic->cell_count) continue;
+        uint cell = force_index(elastic, node, corner) - corner * elastic->head.cell_count;
+        if (cell >= elastic->head.cell_count) continue;
         total += corner_weight(ELASTIC_PART(float4, elastic, NB_CELL_CENTROIDS)[cell].xyz, corner) *
                  convert_float3(vload3(cell, ELASTIC_PART(long, elastic, NB_CELL_LOADS)));
     }
     return total;
 }
 
-INLINE void begin_node(global NbElasticHead *elastic, const NbElasticStep *step, uint node) {
+INLINE void begin_node(const Elastic *elastic, const NbElasticStep *step, uint node) {
     const global NbElasticSolid *solid =
         ELASTIC_SOLID(elastic, ELASTIC_PART(uint, elastic, NB_NODE_SOLIDS)[node]);
     global float4 *velocity = &NODE_STATES(elastic, NB_VELOCITIES)[node];
@@ -44,13 +44,13 @@ INLINE void begin_node(global NbElasticHead *elastic, const NbElasticStep *step,
 
 /* ---- Substeps: half a drift, a kick, and half a drift ---- */
 
-INLINE void stress_cell(global NbElasticHead *elastic, const NbElasticStep *step, uint cell, bool is_first) {
+INLINE void stress_cell(const Elastic *elastic, const NbElasticStep *step, uint cell, bool is_first) {
     uint2 owners = ELASTIC_PART(uint2, elastic, NB_CELL_OWNERS)[cell];
     float3 forces[CORNERS];
     find_corner_forces(elastic, ELASTIC_SOLID(elastic, owners.x), cell, forces);
     if (owners.y != NB_NO_DISC) add_contact_forces(elastic, step, owners.y, is_first, forces);
     global float4 *stored = ELASTIC_PART(float4, elastic, NB_CELL_FORCES) + cell;
-    uint count = elastic->cell_count;
+    uint count = elastic->head.cell_count;
     FOR_CORNERS (corner) stored[corner * count] = (float4)(forces[corner], 0.0f);
 }
 
@@ -61,9 +61,9 @@ INLINE void add_with_residue(float4 *value, float4 *residue, float4 change) {
     *value = sum;
 }
 
-INLINE void move_node(global NbElasticHead *elastic, const NbElasticStep *step, uint node) {
+INLINE void move_node(const Elastic *elastic, const NbElasticStep *step, uint node) {
     global float4 *states = NODE_STATES(elastic, 0) + node, *lead = node_rows(elastic, NB_NODE_LEADS) + node;
-    size_t count = elastic->node_count;
+    size_t count = elastic->head.node_count;
     float4 force = 0.0f, pull = node_rows(elastic, NB_NODE_PULLS)[node], state[NB_NODE_STATE_ROWS];
     FOR_CORNERS (corner)
         force += ELASTIC_PART(float4, elastic, NB_CELL_FORCES)[force_index(elastic, node, corner)];
@@ -80,10 +80,10 @@ INLINE void move_node(global NbElasticHead *elastic, const NbElasticStep *step, 
 
 /* ---- Finishing ---- */
 
-INLINE void clear_item(global NbElasticHead *elastic, uint item) {
-    if (item < elastic->bucket_count) ELASTIC_PART(uint, elastic, NB_ELASTIC_BUCKETS)[item] = 0;
-    if (item < elastic->cell_count) vstore3((long3)0, item, ELASTIC_PART(long, elastic, NB_CELL_LOADS));
-    if (item >= elastic->solid_count) return;
+INLINE void clear_item(const Elastic *elastic, uint item) {
+    if (item < elastic->head.bucket_count) ELASTIC_PART(uint, elastic, NB_ELASTIC_BUCKETS)[item] = 0;
+    if (item < elastic->head.cell_count) vstore3((long3)0, item, ELASTIC_PART(long, elastic, NB_CELL_LOADS));
+    if (item >= elastic->head.solid_count) return;
     *ELASTIC_TALLY(elastic, item) = (NbElasticTally){0};
     for (int k = 0; k < NB_LOAD_SUMS; k++)
         ELASTIC_PART(long, elastic, NB_ELASTIC_WRENCHES)[NB_LOAD_SUMS * item + k] = 0;
@@ -94,7 +94,7 @@ INLINE void tally_most(volatile global uint *most, float value) {
     if (as_uint(value) > *most) atomic_max(most, as_uint(value));
 }
 
-INLINE void tally_cell(global NbElasticHead *elastic, uint cell) {
+INLINE void tally_cell(const Elastic *elastic, uint cell) {
     uint solid = ELASTIC_PART(uint2, elastic, NB_CELL_OWNERS)[cell].x;
     float4 scale = ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell];
     Deformation d = deformation_now(elastic, cell);
@@ -110,7 +110,7 @@ INLINE bool is_in_domain(const NbDeviceSpace *space, long3 position) {
     return !any(removes & (position<-slack | position> LONG3(space->size) + slack));
 }
 
-INLINE long3 move_point(global NbElasticHead *elastic, const NbDeviceSpace *space,
+INLINE long3 move_point(const Elastic *elastic, const NbDeviceSpace *space,
                         global NbElasticPoint *point) {
     const global NbElasticSolid *solid = ELASTIC_SOLID(elastic, point->solid);
     float3 units = FLOAT3(space->units_per_radius),
@@ -132,7 +132,7 @@ INLINE long3 move_point(global NbElasticHead *elastic, const NbDeviceSpace *spac
     return position;
 }
 
-INLINE void move_disc(global NbElasticHead *elastic, const NbDeviceSpace *space, uint index) {
+INLINE void move_disc(const Elastic *elastic, const NbDeviceSpace *space, uint index) {
     global NbElasticDisc *disc = ELASTIC_DISC(elastic, index);
     global NbElasticPoint *point = DISC_POINT(elastic, index);
     list_disc(elastic, space, index, move_point(elastic, space, point));
@@ -145,17 +145,17 @@ INLINE void move_disc(global NbElasticHead *elastic, const NbDeviceSpace *space,
 /* ---- Kernels ---- */
 
 /* A cell has at most one wall particle and one disc. */
-INLINE void take_item(global NbElasticHead *elastic, const NbDeviceSpace *space, Walls walls,
+INLINE void take_item(const Elastic *elastic, const NbDeviceSpace *space, Walls walls,
                       const NbElasticStep *step, int pass, uint item) {
     if (pass == NB_PASS_BEGIN) {
         begin_node(elastic, step, item);
-        if (item < elastic->disc_count) find_contacts(elastic, space, walls, step, item);
+        if (item < elastic->head.disc_count) find_contacts(elastic, space, walls, step, item);
     } else if (pass == NB_PASS_CLEAR) {
         clear_item(elastic, item);
     } else {
         tally_cell(elastic, item);
-        if (item < elastic->wall_count) move_point(elastic, space, ELASTIC_POINT(elastic, item));
-        if (item >= elastic->disc_count) return;
+        if (item < elastic->head.wall_count) move_point(elastic, space, ELASTIC_POINT(elastic, item));
+        if (item >= elastic->head.disc_count) return;
         if (SOLIDS_ARE_FREE) push_free_solids(elastic, space, walls, step, item);
         move_disc(elastic, space, item);
     }
@@ -167,29 +167,32 @@ GROUP_KERNEL void elastic_pass(NbRange range, NbDeviceSpace space, NbElasticStep
                                const global NbColliderNode *restrict nodes,
                                const global float *restrict corners, const global NbPose *restrict poses) {
     Walls walls = {colliders, slabs, nodes, corners, poses, 0, solids.collider_count};
-    FOR_MY_PARTICLES (item, range) take_item(elastic, &space, walls, &elastic_step, pass, item);
+    const Elastic all = open_elastic(elastic);
+    FOR_MY_PARTICLES (item, range) take_item(&all, &space, walls, &elastic_step, pass, item);
 }
 
 GROUP_KERNEL void elastic_cells(NbRange range, NbElasticStep elastic_step, uint is_first,
                                 global NbElasticHead *elastic) {
-    FOR_MY_PARTICLES (cell, range) stress_cell(elastic, &elastic_step, cell, is_first);
+    const Elastic all = open_elastic(elastic);
+    FOR_MY_PARTICLES (cell, range) stress_cell(&all, &elastic_step, cell, is_first);
 }
 
 GROUP_KERNEL void elastic_nodes(NbRange range, NbElasticStep elastic_step, global NbElasticHead *elastic) {
-    FOR_MY_PARTICLES (node, range) move_node(elastic, &elastic_step, node);
+    const Elastic all = open_elastic(elastic);
+    FOR_MY_PARTICLES (node, range) move_node(&all, &elastic_step, node);
 }
 
 /* All the substeps of a small mesh, by one work-group. */
 #define ELASTIC_GROUP NB_ELASTIC_GROUP(GROUP_SIZE, RECENT_NVIDIA)
 kernel __attribute__((reqd_work_group_size(ELASTIC_GROUP, 1, 1))) void
 elastic_substeps(NbElasticStep elastic_step, global NbElasticHead *elastic) {
-    uint cells = elastic->cell_count, nodes = elastic->node_count;
+    const Elastic all = open_elastic(elastic);
     for (uint substep = 0; substep < elastic_step.substeps; substep++) {
-        for (uint cell = get_local_id(0); cell < cells; cell += ELASTIC_GROUP)
-            stress_cell(elastic, &elastic_step, cell, substep == 0);
+        for (uint cell = get_local_id(0); cell < all.head.cell_count; cell += ELASTIC_GROUP)
+            stress_cell(&all, &elastic_step, cell, substep == 0);
         if (ELASTIC_GROUP > 1) barrier(CLK_GLOBAL_MEM_FENCE);
-        for (uint node = get_local_id(0); node < nodes; node += ELASTIC_GROUP)
-            move_node(elastic, &elastic_step, node);
+        for (uint node = get_local_id(0); node < all.head.node_count; node += ELASTIC_GROUP)
+            move_node(&all, &elastic_step, node);
         if (ELASTIC_GROUP > 1) barrier(CLK_GLOBAL_MEM_FENCE);
     }
 }

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 VECTORS = ("position", "velocity")
 
+# Those that hold the arrays, in each kind of file.
+GROUPS = (("particles",), ("lines",), ("grid",), ("nodes", "cells"))
+
 
 class Snapshot(Mapping[str, NDArray[Any]]):
     """One file's arrays, by name or as attributes. Vectors have a column for each dimension."""
@@ -34,10 +37,9 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         with h5py.File(self.path) as file:
             if file.attrs["format_version"] > FORMAT_VERSION:
                 raise BadInput(f"'{self.path}' is from a newer nbsim; upgrade")
-            group = next(name for name in ("particles", "lines", "grid") if name in file)
-            return (
-                dict(file["VTKHDF"].attrs) | dict(file.attrs) | {"group": group, "names": list(file[group])}
-            )
+            groups = next(names for names in GROUPS if names[0] in file)
+            paths = {name: f"{group}/{name}" for group in groups for name in file[group]}
+            return dict(file["VTKHDF"].attrs) | dict(file.attrs) | {"names": paths}
 
     @property
     def time(self) -> float:
@@ -66,15 +68,17 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         if name not in self:
             raise KeyError(f"there is no array {name!r} in '{self.path}', which has {', '.join(self)}")
         if name not in self._arrays:
+            path = self._header["names"][name]
             with h5py.File(self.path) as file:
-                array = file[self._header["group"]][name][:]
-            self._arrays[name] = array[:, : self.dimensions] if name in VECTORS else array
+                array = file[path][:]
+            is_vector = name in VECTORS or path == "nodes/displacement"
+            self._arrays[name] = array[:, : self.dimensions] if is_vector else array
         return self._arrays[name]
 
     def unit(self, name: str) -> str:
         """That of an array, or an empty text if it has none."""
         with h5py.File(self.path) as file:
-            unit = file[self._header["group"]][name].attrs.get("units", "")
+            unit = file[self._header["names"][name]].attrs.get("units", "")
         return unit.decode() if isinstance(unit, bytes) else str(unit)
 
     def __getattr__(self, name: str) -> NDArray[Any]:
@@ -172,8 +176,8 @@ class Results(Series):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "particles")
-        self.solids, self.lines, self.heat_maps, self.grids = (
-            Series(folder, stem) for stem in ("solids", "lines", "heat_map", "grid")
+        self.solids, self.lines, self.elastic, self.heat_maps, self.grids = (
+            Series(folder, stem) for stem in ("solids", "lines", "elastic", "heat_map", "grid")
         )
 
     def _table(self, name: str, advice: str, **options: Any) -> "pandas.DataFrame":

@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from nbsim import BadInput, Results, Series, Snapshot
+from nbsim.plot.elastic import Cells
 from nbsim.plot.lines import Lines
 from nbsim.plot.solids import Array, Dots, Solids
 
@@ -114,7 +115,7 @@ class Particles(Scene):
     def __init__(self, run: Results, options: argparse.Namespace) -> None:
         super().__init__(run, run, options, "snapshots; for charts, add --probes")
         self.solids, samples = Solids(run, self.cut), some_of(run)
-        self.lines = Lines(run)
+        self.lines, self.cells = Lines(run), Cells(run, samples)
         self.shown = [axis for axis in range(samples[0].dimensions) if not self.cut or axis != self.cut[0]]
         self.in_3d = len(self.shown) == 3
         several = len(self.scenario["particles"]) > 1 and not self.is_water
@@ -134,6 +135,7 @@ class Particles(Scene):
             self.axes.set(**{f"{name}lim": (self.low[axis], self.high[axis])})
         self.label_axes(self.shown)
         self.set_up_3d(sides) if self.in_3d else self.axes.set_aspect("equal")
+        self.cells.add_key(self.axes, 0.08 if self.in_3d else 0.02)
         self.colors = self.make_key(samples)
         self.stamp(samples[-1])
         self.figure.draw_without_rendering()
@@ -148,6 +150,7 @@ class Particles(Scene):
         if self.is_water:
             points += [dots.positions for one in samples if (dots := self.solids.at(one.time))]
             points += [nodes for one in samples for nodes in self.lines.at(one.time)]
+            points += [np.vstack(self.cells.at(one.time)[0]) for one in samples if self.cells.series]
             points += [
                 np.array([self.solids.items[k]["shape"][corner] for corner in ("min", "max")])
                 for k in self.solids.outlined
@@ -227,6 +230,8 @@ class Particles(Scene):
         colors = ScalarMappable(Normalize(low, high if high > low else low + 1), palette)
         unit = samples[0].unit("velocity" if self.color == "speed" else self.color) if self.is_water else ""
         unit = unit.replace("^3", "³")
+        if self.cells.series and len(values) == 0:
+            return colors
         self.figure.colorbar(
             colors,
             ax=self.axes,
@@ -277,6 +282,12 @@ class Particles(Scene):
                     *self.choose(solids.positions, solids.pitch, np.arange(len(solids.positions))),
                 ),
             )
+        if self.cells.series and self.cells.is_flat:
+            self.cells.draw_flat(self.axes, snapshot.time)
+        elif self.cells.series:
+            corners, rgba = self.cells.at(snapshot.time)
+            centers = corners.mean(axis=1)
+            parts.append((centers, rgba, *self.choose(centers, self.pitch, np.arange(len(centers)))))
         # One collection, which Matplotlib sorts by depth.
         points = np.concatenate([positions[kept] for positions, _, kept, _ in parts])
         colors = np.concatenate([rgba[kept] for _, rgba, kept, _ in parts])

@@ -23,7 +23,8 @@ class Dots:
 
 
 class Solids:
-    """In 3D a tank that stands still is left to its outline, since its walls would hide the water."""
+    """In 3D a tank that stands still is left to its outline, since its walls would hide the water.
+    Elastic solids are left to their cells."""
 
     def __init__(self, run: Results, cut: tuple[int, float] | None) -> None:
         self.run, self.cut, self.scenario = run, cut, run.scenario
@@ -31,6 +32,7 @@ class Solids:
         self.in_3d = len(self.scenario["domain"]["min"]) == 3 and not cut
         self.outlined = [k for k, solid in enumerate(self.items) if self.in_3d and is_plain_tank(solid)]
         self.moves = any("motion" in solid or solid["free"] for solid in self.items)
+        self.left_out = self.outlined + [k for k, solid in enumerate(self.items) if "elastic" in solid]
         self.grounds = [
             k for k, solid in enumerate(self.items) if solid["shape"]["type"] in ("terrain", "heightmap")
         ]
@@ -38,13 +40,13 @@ class Solids:
         self.last: Dots | None = None
 
     def at(self, time: float) -> Dots | None:
-        if len(self.outlined) < len(self.items) and (self.moves or not self.last):
+        if len(self.left_out) < len(self.items) and (self.moves or not self.last):
             self.last = self.from_particles(time) if self.run.solids else self.from_shapes(time)
         return self.last
 
     def from_particles(self, time: float) -> Dots:
         walls = self.run.solids.at(time)
-        kept = ~np.isin(walls.species, self.outlined)
+        kept = ~np.isin(walls.species, self.left_out)
         return Dots(
             walls.position[kept],
             self.scenario["model"]["spacing"],
@@ -83,6 +85,7 @@ def is_plain_tank(solid: Any) -> bool:
     return (
         shape["type"] == "tank"
         and "motion" not in solid
+        and "elastic" not in solid
         and not solid["free"]
         and not {"rotate", "translate"} & set(shape)
     )
