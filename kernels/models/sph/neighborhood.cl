@@ -39,6 +39,7 @@
 #if !GASES
 #define pitch_between(p, self, other) (p).pitch
 #define GAS_WEIGHT(self) 0.0f
+#define as_light_as(p, self) p
 #endif
 
 INLINE float held_time(const Context *context) {
@@ -59,8 +60,9 @@ INLINE bool neighborhood_begin(const Context *context, Particle *self) {
     float3 slope = hydrostatic_slope(context, 0.0f);
     float size = fast_scalar_sqrt(DOT(slope, slope)) + 1e-30f, mass_ratio = own_mass_ratio(p, self->low.w);
     self->downward = slope * (1.0f / size);
-    self->borne = self->downward * (p.sound_speed_squared * OWN_INSIDE(self) *
-                                    fmin(2.0f * fabs(self->scalar), size * mass_ratio));
+    float weight =
+        IS_GAS(self->low.w) ? size * mass_ratio : fmin(2.0f * fabs(self->scalar), size * mass_ratio);
+    self->borne = self->downward * (p.sound_speed_squared * OWN_INSIDE(self) * weight);
     self->elbow = ELBOW_RATE * fmin(held_strain(context, self) * (1.0f / ELBOW_STRAIN), 1.0f);
     return true;
 }
@@ -72,6 +74,7 @@ INLINE neighborhood_sums neighborhood_bounds(const Context *context, const Parti
     float d = PEAK_VOLUME * NB_PEAK_SLOPE,
           own = length(self->state.strain.xyz) + length(self->state.shear.xyz) + length(self->state.spin.xyz);
     float u = d * (3.0f * speed_bound(context) + 2.0f * own);
+    if (IS_GAS(self->low.w)) p = as_light_as(p, self);
     float f = PEAK_VOLUME * friction_bound(p, speed_bound(context)) + d * length(self->borne);
     float s = d * SHIFT_RATE * p.gradient / context->space->radii_per_length + PEAK_VOLUME * ELBOW_RATE;
     return (neighborhood_sums){u,
@@ -238,8 +241,7 @@ INLINE float find_rate(const Context *context, Particle *self, float weight) {
     Params p = context->params;
 #if GASES
     if (IS_GAS(self->low.w))
-        return OWN_INSIDE(self) * relaxation_of(context, self) *
-               gas_mismatch(p, self, weight * p.lattice_weight);
+        return gas_source(p, self, weight * p.lattice_weight, relaxation_of(context, self));
 #endif
     float time = held_time(context),
           lagging = isnan(self->state.drift.w) ? self->scalar : self->state.shear.w;

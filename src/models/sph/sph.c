@@ -112,6 +112,8 @@ static void add_stages(const NbScene *scene, bool sums_density, NbPlan *plan) {
     if (sums_density) force.advance = 1;
     if (sums_density) density.advance = 0;
     if (sums_density) density.rough_sums = 0;
+    /* The weight of a gas is lost in the rounding of a liquid's pressure. */
+    if (nb_has_gases(scene)) force.rough_sums = 0;
     nb_plan_stage(plan, wall);
     nb_plan_stage(plan, force);
     nb_plan_stage(plan, density);
@@ -183,7 +185,7 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
              "numerical one of %.3g between neighbors%s",
              sph->spacing, nb_smoothing_length(sph), sph->sound_speed, sph->density * water->volume,
              scene->space.dimensions == 2 ? "kg/m" : "kg", scene->viscosity, scene->numerical_viscosity,
-             water->is_sealed ? "; no free surface" : "");
+             nb_is_full_of_liquid(scene) ? "; no free surface" : "");
     return NB_OK;
 }
 

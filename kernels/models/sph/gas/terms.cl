@@ -58,29 +58,53 @@ INLINE void touch_air_update(const Context *context, Particle *self, touch_air_s
 
 /* ---- At each look, it passes that on to those that are near its surface ---- */
 
+/* The share of a gas particle's kernel that gas fills: with one neighbor, and in a flat layer of one
+ * particle. */
+#define STRANDED_SHARE (DIMENSIONS == 3 ? 0.2f : 0.38f)
+#define FREE_SHARE (DIMENSIONS == 3 ? 0.35f : 0.5f)
+
 INLINE find_air_sums find_air_bounds(const Context *context, const Particle *self) {
-    return (find_air_sums){1.0f, context->peak[NB_PEAK_SCALAR], NB_MOST_GAS_COMPRESSION, 1.0f,
-                           deviation_bound(context)};
+    float speed = 2.0f * speed_bound(context), scalar = deviation_bound(context);
+    return (find_air_sums){1.0f, scalar, NB_MOST_GAS_COMPRESSION, 1.0f, speed, speed, IN_3D(speed),
+                           1.0f, scalar};
 }
 
 INLINE find_air_terms find_air_pair(const Context *context, const Particle *self, Neighbor other,
                                     neighborhood_terms found) {
     float bound = deviation_bound(context);
-    real of_gas = OTHER_IS_GAS(other) ? weight_in_sight(self, other) : (real)0.0f;
-    return (find_air_terms){of_gas, of_gas * other.scalar, of_gas * STATE_OF(context, other, gas_strain),
+    real weight = weight_in_sight(self, other), of_gas = OTHER_IS_GAS(other) ? weight : (real)0.0f,
+         of_carrier = other.solid ? (real)0.0f : weight - OWN_INSIDE(self) * of_gas;
+    real3 dv = relative_velocity(self, other);
+    return (find_air_terms){of_gas,
+                            of_gas * other.scalar,
+                            of_gas * STATE_OF(context, other, gas_strain),
+                            of_carrier,
+                            of_carrier * dv.x,
+                            of_carrier * dv.y,
+                            IN_3D(of_carrier * dv.z),
                             found.exposure,
                             found.exposure * clamp(AMBIENT_OF(context, other), -bound, bound)};
 }
 
+/* Gas that is too finely divided to have a flow of its own goes with the liquid round it. At a free surface,
+ * where nothing holds it together, it goes with the gas too. */
+INLINE void carry_along(Params p, Particle *self, find_air_sums sums) {
+    float share = (KERNEL_WEIGHT(0.0f, 0.0f) + sums.gas) * p.lattice_weight / GAS_COMPRESSION(self);
+    float stranded = 1.0f - OWN_INSIDE(self) * ramp(share, STRANDED_SHARE, FREE_SHARE);
+    self->velocity +=
+        stranded / fmax(sums.carrier, 0.1f / p.lattice_weight) * (float3)(sums.x, sums.y, sums.z);
+}
+
 INLINE void find_air_update(const Context *context, Particle *self, find_air_sums sums,
                             neighborhood_sums found) {
-    if (IS_GAS(self->low.w)) return;
-    GAS_WEIGHT(self) = sums.gas / GAS_COMPRESSION(self);
-    if (sums.gas > LEAST_WEIGHT) {
+    if (IS_GAS(self->low.w)) {
+        if (!self->holder) carry_along(context->params, self, sums);
+    } else if (sums.gas > LEAST_WEIGHT) {
         AMBIENT(self) = sums.scalar / sums.gas;
         self->state.gas_strain = mean_strain(sums.strain, sums.gas);
-        return;
+        GAS_WEIGHT(self) = sums.gas / GAS_COMPRESSION(self);
+    } else {
+        float kept = 1.0f - FORGOTTEN * (1.0f - first_lane(COVER_OF((real)self->state.strain.w)));
+        AMBIENT(self) = sums.bare > LEAST_WEIGHT ? kept * sums.ambient / sums.bare : 0.0f;
     }
-    float kept = 1.0f - FORGOTTEN * (1.0f - first_lane(COVER_OF((real)self->state.strain.w)));
-    AMBIENT(self) = sums.bare > LEAST_WEIGHT ? kept * sums.ambient / sums.bare : 0.0f;
 }

@@ -4,8 +4,6 @@
 #include "models/sph/abi.h"
 #include "scene/fields.h"
 
-#include <stdlib.h>
-
 /* A fluid is a gas if the densest is this many times as dense. */
 #define GAS_RATIO 50
 
@@ -16,7 +14,7 @@
 #define THINNEST_GAS 0.08
 
 /* How much stiffer than a gas the liquids are made, so that it is the gas that yields. */
-#define STIFFER 50
+#define STIFFER 30
 
 /* A gas bears a step this much longer than a liquid with its speed of sound, since its pressure is hardly
  * diffused. */
@@ -39,9 +37,13 @@ static double density_of(const NbScene *scene, const NbGroup *group) {
     return isnan(group->density) ? nb_sph_keys(scene)->density : group->density;
 }
 
+/* A gas has no pressure of its own to keep its particles apart, and needs its density as it is integrated. */
+static bool allows_gases(const NbSphKeys *sph) {
+    return sph->density_method == NB_CONTINUITY && sph->shifting != NB_SHIFTING_OFF;
+}
+
 bool nb_is_gas(const NbScene *scene, double density) {
-    return nb_sph_keys(scene)->density_method == NB_CONTINUITY &&
-           GAS_RATIO * density <= gases_of(scene)->densest;
+    return allows_gases(nb_sph_keys(scene)) && GAS_RATIO * density <= gases_of(scene)->densest;
 }
 
 bool nb_has_gases(const NbScene *scene) {
@@ -61,7 +63,7 @@ double nb_limiting_sound_speed(const NbScene *scene, double peak) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     double index = sph->adiabatic_index, pressure = sph->atmospheric_pressure + peak * water->pressure_unit;
     double speed = sqrt(index * gases_of(scene)->isentrope * pow(pressure, 1 - 1 / index));
-    return fmax(water->top_sound_speed, speed / (getenv("GS") ? atof(getenv("GS")) : GAS_STEP));
+    return fmax(water->top_sound_speed, speed / GAS_STEP);
 }
 
 double nb_gas_density(const NbScene *scene, const NbFrame *frame, size_t index) {
@@ -100,6 +102,12 @@ static void find_gases(NbScene *scene, NbProblems *problems) {
         gases->densest = fmax(gases->densest, density_of(scene, nb_scene_group(scene, k)));
         gases->lightest = fmin(gases->lightest, density_of(scene, nb_scene_group(scene, k)));
     }
+    if (!allows_gases(sph) && GAS_RATIO * gases->lightest <= gases->densest)
+        nb_text_add(&scene->warnings,
+                    "model.%s, so the fluid of density %g is as stiff as a liquid, and takes far shorter "
+                    "steps than a gas; remove that key\n",
+                    sph->shifting == NB_SHIFTING_OFF ? "shifting is off" : "density_method is summation",
+                    gases->lightest);
     if (!nb_has_gases(scene)) return;
     if (nb_is_gas(scene, sph->density)) refer_to_liquid(scene);
     if (isnan(sph->adiabatic_index)) sph->adiabatic_index = AIR_ADIABATIC_INDEX;
@@ -162,19 +170,34 @@ static void add_fields(NbScene *scene, NbProblems *problems) {
 
 /* ---- The first particles ---- */
 
+/* In a sealed vessel, a pressure that all the gases are given is in the liquids too. */
+static double shared_pressure(const NbScene *scene) {
+    double least = INFINITY, most = -INFINITY;
+    for (size_t k = 0; k < scene->groups.count; k++) {
+        const NbGroup *group = nb_scene_group(scene, k);
+        if (nb_group_is_snapshot(group)) return 0;
+        if (!nb_is_gas(scene, density_of(scene, group))) continue;
+        least = fmin(least, isnan(group->pressure) ? 0 : group->pressure);
+        most = fmax(most, isnan(group->pressure) ? 0 : group->pressure);
+    }
+    return least == most && nb_water_of(scene)->is_sealed ? most : 0;
+}
+
 static NbStatus settle(NbScene *scene, NbError *error) {
     if (!nb_has_gases(scene)) return NB_OK;
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
     const NbPoints *points = &scene->points[NB_MOBILE];
     Gases *gases = gases_of(scene);
+    double shared = shared_pressure(scene);
     gases->strain_word = nb_fields_find(&scene->fields, "gas_strain")->word;
     gases->isentrope = pow(sph->atmospheric_pressure, 1 / sph->adiabatic_index) / gases->densest;
     for (size_t k = 0; k < points->count; k++) {
         NbPoint *point = &points->items[k];
+        point->scalar += (float)(shared / water->pressure_unit);
         if (!nb_point_is_gas(water, point)) continue;
         double given = nb_scene_group(scene, (size_t)point->species)->pressure;
-        if (!isnan(given)) point->scalar = (float)(given / water->pressure_unit);
+        if (!isnan(given) && shared == 0) point->scalar = (float)(given / water->pressure_unit);
         double pressure = sph->atmospheric_pressure + point->scalar * water->pressure_unit,
                density = water->fluids[point->material].density *
                          (1 + nb_scene_state(scene, k)[gases->strain_word]);
@@ -189,7 +212,8 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 static const NbTerm terms[] = {
     {"wall_air", "wall", NB_NAMES("ambient", "gas", "strain"), BOTH_FIELDS, BOTH_FIELDS},
-    {"find_air", "neighborhood", NB_NAMES("gas", "scalar", "strain", "bare", "ambient"), BOTH_FIELDS,
+    {"find_air", "neighborhood",
+     NB_NAMES("gas", "scalar", "strain", "carrier", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
      BOTH_FIELDS},
     {"touch_air", "density", NB_NAMES("weight", "scalar"), .writes = BOTH_FIELDS}};
 
@@ -198,9 +222,10 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
     NbPlan *plan = &setup->plan;
-    nb_plan_switch(plan, "GASES", (int)nb_gas_materials(water));
+    nb_plan_switch(plan, "GASES", (int)nb_solids_of(scene)->gas_materials);
     nb_plan_param(plan, "atmosphere", sph->atmospheric_pressure / water->pressure_unit);
     nb_plan_param(plan, "adiabatic_index", sph->adiabatic_index);
+    nb_plan_param(plan, "gas_squeeze", 0); /* as a rate of strain; sealed.c sets it */
     nb_plan_local(plan, "float", "gas_weight");
     nb_plan_fault(plan, "GAS", "is of a gas, and has a density outside 0.4 to 20 times that at the start");
     for (size_t k = 0; k < NB_COUNT(terms); k++) nb_plan_term(plan, terms[k]);
