@@ -100,7 +100,11 @@ INLINE void add_load(global uint *sums, int solid, float3 arm, float3 force) {
     add_wrench(sums, solid, force, cross(arm, force));
 }
 
-/* From a table of src/solids/wall_table.c. */
+/* These read a table of src/solids/wall_table.c. */
+INLINE bool has_wall_rows(const global float4 *table, int tag) {
+    return ((const global uint4 *)table)[TAG_SPECIES(tag)].z;
+}
+
 INLINE float4 wall_row(const global float4 *table, int tag, ulong id) {
     uint4 heading = ((const global uint4 *)table)[TAG_SPECIES(tag)];
     if (!heading.z) return (float4)0.0f;

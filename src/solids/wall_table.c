@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A row may take a hundred distances to a mesh. */
 enum { ROWS_WORTH_A_THREAD = 1024 };
@@ -20,6 +21,19 @@ typedef struct {
     const NbPoint *points;
     Row *rows;
 } Finding;
+
+void nb_wall_particle_as_drawn(const NbScene *scene, const NbPoint *point, double drawn[3]) {
+    const NbSolid *solid = &scene->solids[point->species];
+    const NbElastic *elastic = solid->elastic;
+    memcpy(drawn, point->position, sizeof point->position);
+    if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
+    if (!elastic || !elastic->carried) return;
+    const NbPoints *walls = &scene->points[NB_SOLID];
+    size_t first = point->species > 0 ? nb_species_end(walls, (size_t)point->species - 1) : 0,
+           index =
+               nb_slice_of(scene->ranks, elastic->lined_count).first + (size_t)(point - walls->items) - first;
+    nb_rest_position(&elastic->mesh, nb_cell_centroid(&elastic->mesh, elastic->lined[index]), drawn);
+}
 
 static void find_rows(void *context, size_t first, size_t end) {
     const Finding *finding = context;

@@ -10,5 +10,8 @@ typedef struct {
     void (*find_row)(const NbScene *scene, const NbPoint *point, float row[4]); /* it starts as zeros */
 } NbWallTable;
 
+/* For a `find_row`: where its point would be, if the solid did not go on from a snapshot. */
+void nb_wall_particle_as_drawn(const NbScene *scene, const NbPoint *point, double drawn[3]);
+
 NbStatus nb_wall_table_create(const NbScene *scene, NbWallTable table, NbGpu *gpu, NbBuffer **buffer,
                               NbError *error);

@@ -12,10 +12,9 @@ static bool moves(const NbSolid *solid) {
 }
 
 static void find_arm(const NbScene *scene, const NbPoint *point, float arm[4]) {
-    const NbSolid *solid = &scene->solids[point->species];
-    double drawn[3] = {point->position[0], point->position[1], point->position[2]};
-    if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
-    nb_solid_arm(scene, solid, drawn, arm);
+    double drawn[3];
+    nb_wall_particle_as_drawn(scene, point, drawn);
+    nb_solid_arm(scene, &scene->solids[point->species], drawn, arm);
 }
 
 /* ---- Poses ---- */

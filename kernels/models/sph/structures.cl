@@ -15,13 +15,17 @@ INLINE void load_structure(const Context *context, const Particle *self, float3 
 
 /* ---- The collision clamp. A disc is convex, like the colliders of rigid solids. ---- */
 
+/* With one cell. */
+#define COLLISIONS_IN_STEP 4.0f
+
 typedef struct {
     float4 plane;
     float excess; /* by which the move would cross it */
     uint disc;
 } Obstacle;
 
-INLINE Obstacle obstacle_of(const Context *context, const Elastic *elastic, const Particle *self, uint index, float3 move, float dt) {
+INLINE Obstacle obstacle_of(const Context *context, const Elastic *elastic, const Particle *self, uint index,
+                            float3 move, float dt) {
     const global NbElasticDisc *disc = ELASTIC_DISC(elastic, index);
     const global NbElasticPoint *point = DISC_POINT(elastic, index);
     float3 normal = FLOAT3(disc->normal),
@@ -36,15 +40,24 @@ INLINE Obstacle obstacle_of(const Context *context, const Elastic *elastic, cons
 }
 
 /* Discs are found in no fixed order, so it takes the one that is most in the way. */
-INLINE Obstacle first_obstacle(const Context *context, const Elastic *elastic, const Particle *self, float3 move, float dt) {
+INLINE Obstacle first_obstacle(const Context *context, const Elastic *elastic, const Particle *self,
+                               float3 move, float dt) {
     Obstacle first = {.excess = COLLISION_CLEARANCE, .disc = NB_NO_DISC};
-    for (NearDiscs near = discs_near(elastic, self->position);
-         next_disc(elastic, context->space, &near);) {
+    for (NearDiscs near = discs_near(elastic, self->position); next_disc(elastic, context->space, &near);) {
         Obstacle other = obstacle_of(context, elastic, self, near.disc, move, dt);
         if (other.excess > first.excess || (other.excess == first.excess && other.disc < first.disc))
             first = other;
     }
     return first;
+}
+
+/* The share of their closing speed that a particle loses. A cell gives way only in the next step, after all
+ * the particles that it meets in both moves. If it threw them back as a wall does, a light one would gain
+ * energy. */
+INLINE float yielding_share(const Context *context, const Particle *self,
+                            const global NbElasticSolid *solid) {
+    float density = solid->density_ratio * context->params.most_mass_ratio;
+    return density / (density + COLLISIONS_IN_STEP * self->mass);
 }
 
 INLINE float3 collide_with_elastic(const Context *context, Particle *self, float3 move, float dt) {
@@ -53,12 +66,12 @@ INLINE float3 collide_with_elastic(const Context *context, Particle *self, float
         Obstacle first = first_obstacle(context, &elastic, self, move, dt);
         if (first.disc == NB_NO_DISC) break;
         const global NbElasticPoint *point = DISC_POINT(&elastic, first.disc);
+        float closing = fmax(DOT(FLOAT3(point->velocity) - self->velocity, first.plane), 0.0f);
         float3 change =
-            fmax(DOT(FLOAT3(point->velocity) - self->velocity, first.plane), 0.0f) * first.plane.xyz;
+            yielding_share(context, self, ELASTIC_SOLID(&elastic, point->solid)) * closing * first.plane.xyz;
         move += first.excess * first.plane.xyz;
         self->velocity += change;
-        float mass = self->mass * ELASTIC_SOLID(&elastic, point->solid)->collision_share;
-        load_cell(&elastic, point->cell, -mass / first_sound_speed(context) * change);
+        load_cell(&elastic, point->cell, -self->mass / first_sound_speed(context) * change);
     }
     return move;
 }

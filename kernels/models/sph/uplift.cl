@@ -93,24 +93,31 @@ INLINE float gain_along(const Context *context, float3 arm) {
     return DOT(hydrostatic_slope(context, 0.0f), arm);
 }
 
-INLINE void press_patch(const Context *context, long3 position, int tag, Patch patch, float3 area,
-                        float depth, float sign) {
-    int solid = TAG_SPECIES(tag);
-    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), position);
+INLINE void press_patch(const Context *context, const Particle *self, Patch patch, float3 area, float depth,
+                        float sign) {
+    int solid = TAG_SPECIES(self->low.w);
+    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
     float scalar = fmax(context->rims[solid] + gain_along(context, arm - depth * patch.normal), 0.0f);
     if (patch.share > 0.0f)
-        add_load(LOAD_TOTALS(context), solid, arm,
-                 -sign * patch.share * scalar * DOT(area, patch.normal) * patch.normal);
+        bear_load(context, self, -sign * patch.share * scalar * DOT(area, patch.normal) * patch.normal, 0.0f);
 }
 
 /* Adds the patches' pressure on an outward area, which is in volumes of a particle over a radius. */
-INLINE void press(const Context *context, long3 position, int tag, float3 area, float depth, float sign) {
-    if (!may_be_in_patch(context, position, tag, area, depth)) return;
+INLINE void press(const Context *context, const Particle *self, float3 area, float depth, float sign) {
+    if (!may_be_in_patch(context, self->position, self->low.w, area, depth)) return;
     float3 found[2] = {(float3)0.0f, (float3)0.0f};
     for (int axis = DIMENSIONS - 1; axis >= 0; axis--) {
-        Patch patch = patch_along(context, position, tag, axis, depth, found);
-        press_patch(context, position, tag, patch, area, depth, sign);
+        Patch patch = patch_along(context, self->position, self->low.w, axis, depth, found);
+        press_patch(context, self, patch, area, depth, sign);
     }
+}
+
+/* From a wall particle's face as it was drawn. */
+INLINE float3 face_now(const Context *context, int tag, ulong id, float3 face) {
+#if SOLIDS_ARE_ELASTIC
+    if (is_elastic_wall(context->elastic, tag)) return deformed_area(context->elastic, tag, id, face);
+#endif
+    return times(context->poses[TAG_SPECIES(tag)].rotation, face);
 }
 
 GROUP_KERNEL void press_patches(NbRange range, CONTEXT_ARGUMENTS) {
@@ -119,8 +126,9 @@ GROUP_KERNEL void press_patches(NbRange range, CONTEXT_ARGUMENTS) {
         int tag = low[i].w;
         if (isnan(rims[TAG_SPECIES(tag)]) || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
         float4 face = wall_row(faces, tag, id[i]);
-        press(&context, position_join(low[i], high[i]), tag,
-              times(poses[TAG_SPECIES(tag)].rotation, face.xyz) / params.pitch, face.w, 1.0f);
+        Particle self = particle_load(i, low[i], velocity[i]);
+        self.position = position_join(low[i], high[i]);
+        press(&context, &self, face_now(&context, tag, id[i], face.xyz) / params.pitch, face.w, 1.0f);
     }
 }
 
@@ -146,11 +154,10 @@ GROUP_KERNEL void sum_rims(NbRange range, CONTEXT_ARGUMENTS, global uint *sums) 
     const Context context = CONTEXT(step.peak, 0);
     FOR_MY_PARTICLES (i, range) {
         int tag = low[i].w;
-        const global NbPose *pose = &poses[TAG_SPECIES(tag)];
-        if (!pose->is_free || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
+        if (!has_wall_rows(faces, tag) || IS_GHOST(high[i].w) || high[i].w & NB_REMOVED) continue;
         long3 position = position_join(low[i], high[i]);
         float4 face = wall_row(faces, tag, id[i]);
-        float3 area = times(pose->rotation, face.xyz), found[2] = {(float3)0.0f, (float3)0.0f};
+        float3 area = face_now(&context, tag, id[i], face.xyz), found[2] = {(float3)0.0f, (float3)0.0f};
         if (!may_be_in_patch(&context, position, tag, area, face.w)) continue;
         float scalar = velocity[i].w - AMBIENT_AT(&context, i);
         if (GASES && fabs(scalar) < LEAST_WET_HEAD * params.pitch * params.hydrostatic_size) scalar = 0.0f;
@@ -179,6 +186,6 @@ INLINE void reached_update(const Context *context, Particle *self, reached_sums 
     if (isnan(context->rims[TAG_SPECIES(tag)])) return;
     float per_sum =
         2.0f * context->params.gradient / context->space->radii_per_length * TAG_VOLUME(tag, convert_float);
-    press(context, self->position, tag, per_sum * (float3)(sums.x, sums.y, sums.z),
+    press(context, self, per_sum * (float3)(sums.x, sums.y, sums.z),
           wall_row(context->faces, tag, context->arrays.id[self->index]).w, -1.0f);
 }

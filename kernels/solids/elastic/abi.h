@@ -62,7 +62,7 @@ typedef struct {
     float density, shear, lame, plate, poisson; /* the plate modulus is E / (1 - poisson^2) */
     float friction;                             /* or NaN */
     float free_mass;                            /* of a free solid: the least that a contact meets; else 0 */
-    float collision_share;                      /* of the impulse of a particle that it stops */
+    float density_ratio;                        /* to the densest fluid */
     NbU32 is_elastic, is_gone;
     NbU32 point_offset; /* from a wall particle's id */
 } NbElasticSolid;

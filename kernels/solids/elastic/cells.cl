@@ -23,8 +23,7 @@ INLINE float corner_weight(float3 in_cell, int corner) {
     return shares.x * shares.y * (DIMENSIONS == 3 ? shares.z : 1.0f);
 }
 
-INLINE float3 interpolate(const Elastic *elastic, const global float4 *values, uint cell,
-                          float3 in_cell) {
+INLINE float3 interpolate(const Elastic *elastic, const global float4 *values, uint cell, float3 in_cell) {
     float3 first = values[node_at(elastic, cell, 0)].xyz, rest = 0.0f;
     FOR_CORNERS (corner)
         rest += corner_weight(in_cell, corner) * (values[node_at(elastic, cell, corner)].xyz - first);
@@ -73,7 +72,8 @@ INLINE Deformation deformation_of(const float3 *modes, float3 scale) {
 #if DIMENSIONS == 3
     float3 z = scale.z * modes[4];
     Deformation d = {{x, y, z},
-                     {(float3)(y.y + z.z, -y.x, -z.x) + cross(y, z), (float3)(-x.y, z.z + x.x, -z.y) + cross(z, x),
+                     {(float3)(y.y + z.z, -y.x, -z.x) + cross(y, z),
+                      (float3)(-x.y, z.z + x.x, -z.y) + cross(z, x),
                       (float3)(-x.z, -y.z, x.x + y.y) + cross(x, y)}};
 #else
     Deformation d = {{x, y}, {(float3)(y.y, -y.x, 0.0f), (float3)(-x.y, x.x, 0.0f)}};
@@ -150,6 +150,20 @@ INLINE Deformation deformation_now(const Elastic *elastic, uint cell) {
     float3 modes[CORNERS];
     find_modes(elastic, cell, NODE_STATES(elastic, NB_DISPLACEMENT_RESIDUES), modes);
     return deformation_of(modes, ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell].xyz);
+}
+
+/* Nanson's formula, from an area at rest along the lattice's axes to one in the domain. */
+INLINE float3 area_in_cell(const Elastic *elastic, const global NbElasticPoint *point, float3 area) {
+    Deformation d = deformation_now(elastic, point->cell);
+    area += area.x * d.cofactor[0] + area.y * d.cofactor[1] + IN_3D(area.z * d.cofactor[2]);
+    return times(ELASTIC_SOLID(elastic, point->solid)->rotation, area);
+}
+
+/* Of an area at a wall particle, from how that was drawn. */
+INLINE float3 deformed_area(global NbElasticHead *buffer, int tag, ulong id, float3 area) {
+    Elastic elastic = open_elastic(buffer);
+    return area_in_cell(&elastic, point_of_wall(buffer, tag, id),
+                        times_transposed(ELASTIC_SOLID(&elastic, TAG_SPECIES(tag))->rotation, area));
 }
 
 /* Of the cell's quickest mode. A mesh has none that is quicker than those of its cells. */

@@ -91,8 +91,7 @@ INLINE void touch_collider(Touches *found, const NbDeviceSpace *space, Walls wal
     note_plane(found, (float4)(times(pose->rotation, plane.xyz), plane.w), velocity, collider->solid);
 }
 
-INLINE void touch_rigid(Touches *found, const Elastic *elastic, const NbDeviceSpace *space,
-                        Walls walls) {
+INLINE void touch_rigid(Touches *found, const Elastic *elastic, const NbDeviceSpace *space, Walls walls) {
     SlabSpans near = slabs_near(space, found->position, found->radius + found->reach);
     FOR_COLLIDERS_IN (k, walls, near)
         touch_collider(found, space, walls, &walls.colliders[k], elastic->head.margin);
@@ -246,8 +245,8 @@ INLINE float3 press_contact(global NbElasticContact *contact, const NbElasticSte
 }
 
 /* Forces are found in the middle of each substep. */
-INLINE void add_contact_forces(const Elastic *elastic, const NbElasticStep *step, uint disc,
-                               bool is_first, float3 *forces) {
+INLINE void add_contact_forces(const Elastic *elastic, const NbElasticStep *step, uint disc, bool is_first,
+                               float3 *forces) {
     global NbElasticContact *contacts = CONTACTS_OF(elastic, disc);
     if (!contacts->partner) return;
     const global NbElasticPoint *point = DISC_POINT(elastic, disc);

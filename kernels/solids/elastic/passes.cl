@@ -110,8 +110,7 @@ INLINE bool is_in_domain(const NbDeviceSpace *space, long3 position) {
     return !any(removes & (position<-slack | position> LONG3(space->size) + slack));
 }
 
-INLINE long3 move_point(const Elastic *elastic, const NbDeviceSpace *space,
-                        global NbElasticPoint *point) {
+INLINE long3 move_point(const Elastic *elastic, const NbDeviceSpace *space, global NbElasticPoint *point) {
     const global NbElasticSolid *solid = ELASTIC_SOLID(elastic, point->solid);
     float3 units = FLOAT3(space->units_per_radius),
            velocity = point_velocity(elastic, point) / space->radii_per_length,
@@ -136,10 +135,7 @@ INLINE void move_disc(const Elastic *elastic, const NbDeviceSpace *space, uint i
     global NbElasticDisc *disc = ELASTIC_DISC(elastic, index);
     global NbElasticPoint *point = DISC_POINT(elastic, index);
     list_disc(elastic, space, index, move_point(elastic, space, point));
-    Deformation d = deformation_now(elastic, point->cell);
-    float3 normal = FLOAT3(disc->rest_normal);
-    normal += normal.x * d.cofactor[0] + normal.y * d.cofactor[1] + IN_3D(normal.z * d.cofactor[2]);
-    store3(disc->normal, normalize(times(ELASTIC_SOLID(elastic, point->solid)->rotation, normal)));
+    store3(disc->normal, normalize(area_in_cell(elastic, point, FLOAT3(disc->rest_normal))));
 }
 
 /* ---- Kernels ---- */

@@ -14,8 +14,7 @@ INLINE Elastic open_elastic(global NbElasticHead *buffer) {
     return (Elastic){(global uint4 *)buffer, *buffer};
 }
 
-#define ELASTIC_PART(type, elastic, part)                                                                    \
-    ((global type *)((elastic)->rows + (elastic)->head.parts[part]))
+#define ELASTIC_PART(type, elastic, part) ((global type *)((elastic)->rows + (elastic)->head.parts[part]))
 #define ELASTIC_SOLID(elastic, solid) (ELASTIC_PART(NbElasticSolid, elastic, NB_ELASTIC_SOLIDS) + (solid))
 #define ELASTIC_DISC(elastic, disc) (ELASTIC_PART(NbElasticDisc, elastic, NB_ELASTIC_DISCS) + (disc))
 #define ELASTIC_POINT(elastic, point) (ELASTIC_PART(NbElasticPoint, elastic, NB_ELASTIC_POINTS) + (point))
@@ -51,7 +50,8 @@ INLINE void load_cell(const Elastic *elastic, uint cell, float3 impulse) {
  * link has the low words of its disc's position, and the next link. ---- */
 
 INLINE uint3 bin_at(const Elastic *elastic, int3 low) {
-    return mul_hi(as_uint3(low), (uint3)(elastic->head.bins[0], elastic->head.bins[1], IN_3D(elastic->head.bins[2])));
+    return mul_hi(as_uint3(low),
+                  (uint3)(elastic->head.bins[0], elastic->head.bins[1], IN_3D(elastic->head.bins[2])));
 }
 
 INLINE global uint *bucket_of(const Elastic *elastic, uint3 bin) {

@@ -56,16 +56,12 @@ static void add_reachable(const NbScene *scene, const NbSolid *solid, const doub
 /* The outward area that a wall particle stands for, in squares of a spacing; and then its depth in radii. */
 static void find_face(const NbScene *scene, const NbPoint *point, float face[4]) {
     const NbSolid *solid = &scene->solids[point->species];
-    double drawn[3] = {point->position[0], point->position[1], point->position[2]};
-    if (solid->carried) nb_transform_undo(&solid->start, drawn, drawn);
+    double drawn[3];
+    nb_wall_particle_as_drawn(scene, point, drawn);
     double depth = solid->slack - nb_solid_distance(solid, drawn);
     face[3] = (float)(depth / scene->space.radius);
     add_reachable(scene, solid, drawn, depth,
                   2 * nb_kernel_gradient(scene) * scene->scale.spacing * (1 - point->shortfall), face);
-}
-
-static bool is_free(const NbSolid *solid) {
-    return solid->motion.is_free;
 }
 
 /* ---- Running ---- */
@@ -124,7 +120,9 @@ static NbStatus find_rims(NbStepper *stepper, const NbStageTime *time, NbError *
 /* ---- The module ---- */
 
 static bool is_used(const NbScene *scene) {
-    return nb_solids_of(scene)->are_free;
+    bool any = false;
+    for (size_t k = 0; k < scene->solid_count; k++) any |= nb_solid_is_loose(&scene->solids[k]);
+    return any;
 }
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
@@ -171,8 +169,8 @@ static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbEr
     uplift->seeped = nb_arena_allocate(&stepper->arena, count, sizeof *uplift->seeped);
     if (!uplift->rims || !uplift->seeped || !uplift->sums) return nb_fail_memory(error);
     for (size_t k = 0; k < count; k++) uplift->rims[k] = uplift->seeped[k] = NAN;
-    NB_TRY(
-        nb_wall_table_create(scene, (NbWallTable){is_free, find_face}, stepper->gpu, &uplift->faces, error));
+    NB_TRY(nb_wall_table_create(scene, (NbWallTable){nb_solid_is_loose, find_face}, stepper->gpu,
+                                &uplift->faces, error));
     NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *uplift->rims, &uplift->device_rims, error));
     NB_TRY(nb_buffer_create(stepper->gpu, count * sizeof *uplift->sums, &uplift->device_sums, error));
     nb_stepper_bind(stepper, NB_BUFFER(faces, uplift->faces));

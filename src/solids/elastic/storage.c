@@ -103,7 +103,7 @@ static NbElasticSolid row_of(const Draft *draft, size_t first_id) {
     row.lame = (float)(material->lame / area);
     row.plate = (float)(2 * material->shear / (1 - material->poisson) / area);
     row.poisson = (float)material->poisson;
-    row.collision_share = (float)fmin(material->density / nb_solids_of(scene)->top_density, 1);
+    row.density_ratio = (float)(material->density / nb_solids_of(scene)->top_density);
     row.is_elastic = true;
     row.point_offset = draft->first_wall - (uint32_t)first_id;
     return row;

@@ -14,7 +14,8 @@ static double depth_at(NbDistanceField shape, const double point[3]) {
 }
 
 /* Whether the cell's center is in the outermost layer. */
-static bool is_outermost(const NbCellMesh *mesh, const NbMeshCell *cell, NbDistanceField shape, double spacing) {
+static bool is_outermost(const NbCellMesh *mesh, const NbMeshCell *cell, NbDistanceField shape,
+                         double spacing) {
     if (cell->depth < 0 || cell->depth > 1.1) return false;
     double center[3], normal[3], own[3];
     nb_lattice_point(&mesh->lattice, cell->site, (double[3]){0}, center);

@@ -43,5 +43,7 @@ class Cells:
         if self.drawn:
             self.drawn.remove()
         corners, colors = self.at(time)
-        self.drawn = PolyCollection(list(corners), facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2)
+        self.drawn = PolyCollection(
+            list(corners), facecolors=colors, edgecolors=colors, linewidths=0.3, zorder=2
+        )
         axes.add_collection(self.drawn, autolim=False)
