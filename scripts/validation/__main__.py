@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, joints, lines, openings, published, report, waves
+from validation import bodies, elastic, exact, flows, joints, lines, openings, published, report, waves
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -55,6 +55,9 @@ CASES = {
     "shear_wave": Case(
         "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"
     ),
+    "cantilever": Case("An elastic cantilever", elastic.cantilever, (5, 10, 20), 10, "Rows across it"),
+    "loaded_plate": Case("Water on an elastic plate", elastic.loaded_plate, (2, 4, 8), 4, "Rows across it"),
+    "elastic_gate": Case("An elastic gate", elastic.elastic_gate, (2, 4, 8), 4, "Rows across it"),
     "standing_wave": Case("A standing wave", flows.standing_wave, (15, 20, 40), 20),
     "piston_waves": Case(
         "Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"

@@ -19,6 +19,7 @@ enum {
     NB_CELL_SCALES,    /* 2 over each side, and the volume of its solid part */
     NB_CELL_OWNERS,    /* its solid, and its disc or NB_NO_DISC */
     NB_CELL_CENTROIDS, /* from -1 to 1 */
+    NB_CELL_SPINS,     /* as the step starts */
     NB_CELL_LOADS,     /* three 64-bit sums of the impulses on it */
     NB_CELL_FORCES,    /* on its corners; and then a zero, for the cells that a node lacks */
 
@@ -111,7 +112,7 @@ typedef struct {
 typedef struct {
     float gravity[3];
     float dt, substep;
-    float lead; /* the cells see the nodes this much later, which damps the highest modes */
+    float damping;                 /* the time of their viscosity */
     float contact_time, body_time; /* that contacts are tuned to, and those with free solids */
     float contact_reach;
     float load_unit; /* the force of a load of 1 */

@@ -128,12 +128,27 @@ INLINE void add_warping(const global NbElasticSolid *solid, const Deformation *d
     pulls[1 << axis] += moment * warp;
 }
 
+INLINE float3 turned_by(float3 turn, float3 v) {
+    return DIMENSIONS == 3 ? cross(turn, v) : turn.z * (float3)(-v.y, v.x, 0.0f);
+}
+
+/* Takes a small turn out of the modes. */
+INLINE void turn_back(float3 turn, const float *scale, float3 *modes) {
+    FOR_CORNERS (mode) modes[mode] -= turned_by(turn, modes[mode]);
+#pragma unroll
+    for (int axis = 0; axis < DIMENSIONS; axis++)
+        modes[1 << axis] -= turned_by(turn, unit_along(axis)) * (1.0f / scale[axis]);
+}
+
+/* The nodes' leads take in the `damping` time. The cell's own turn in that time is left out, or else the
+ * viscosity would brake a solid that spins. */
 INLINE void find_corner_forces(const Elastic *elastic, const global NbElasticSolid *solid, uint cell,
-                               float3 *forces) {
+                               float damping, float3 *forces) {
     float4 row = ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell];
     float scale[3] = {row.x, row.y, row.z};
     float3 modes[CORNERS];
     find_modes(elastic, cell, ELASTIC_PART(float4, elastic, NB_NODE_LEADS), modes);
+    turn_back(damping * ELASTIC_PART(float4, elastic, NB_CELL_SPINS)[cell].xyz, scale, modes);
     Deformation d = deformation_of(modes, row.xyz);
     FOR_CORNERS (corner) forces[corner] = 0.0f;
     add_stretching(solid, &d, scale, forces);
@@ -150,6 +165,19 @@ INLINE Deformation deformation_now(const Elastic *elastic, uint cell) {
     float3 modes[CORNERS];
     find_modes(elastic, cell, NODE_STATES(elastic, NB_DISPLACEMENT_RESIDUES), modes);
     return deformation_of(modes, ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell].xyz);
+}
+
+/* Half the curl of the velocity. */
+INLINE float3 spin_of(const Elastic *elastic, uint cell, const Deformation *d, float3 scale) {
+    float3 rates[CORNERS], curl = 0.0f;
+    float scales[3] = {scale.x, scale.y, scale.z};
+    FOR_CORNERS (corner)
+        rates[corner] = NODE_STATES(elastic, NB_VELOCITIES)[node_at(elastic, cell, corner)].xyz;
+    transform_corners(rates, 1.0f);
+#pragma unroll
+    for (int axis = 0; axis < DIMENSIONS; axis++)
+        curl += scales[axis] * cross(unit_along(axis) + d->cofactor[axis], rates[1 << axis]);
+    return 0.5f / fmax(1.0f + d->swelling, LEAST_VOLUME) * curl;
 }
 
 /* Nanson's formula, from an area at rest along the lattice's axes to one in the domain. */

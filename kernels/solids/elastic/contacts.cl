@@ -225,6 +225,11 @@ INLINE float stiffness_of(const Elastic *elastic, const NbElasticStep *step,
     return fmin(contact->stiffness, CONTACT_STIFFNESS * mass / step->body_time / step->body_time);
 }
 
+INLINE float3 at_most(float3 v, float most) {
+    float size = sqrt(DOT(v, v));
+    return size > most ? most / size * v : v;
+}
+
 /* `slip` is the disc's velocity less its partner's, which it has had for `time`. */
 INLINE float3 press_contact(global NbElasticContact *contact, const NbElasticStep *step, float stiffness,
                             float3 slip, float time) {
@@ -235,11 +240,9 @@ INLINE float3 press_contact(global NbElasticContact *contact, const NbElasticSte
           most = contact->friction * push;
     slip -= parting * normal;
     shear -= DOT(shear, normal) * normal + stiffness * step->substep * slip;
-    float3 drag = shear - stiffness * lead * slip;
-    float size = length(drag);
-    if (size > most) shear = drag *= most / size;
+    shear = at_most(shear, most);
     store3(contact->shear, shear);
-    float3 force = push * normal + drag;
+    float3 force = push * normal + at_most(shear - stiffness * lead * slip, most);
     if (SOLIDS_ARE_FREE) store3(contact->impulse, FLOAT3(contact->impulse) + step->substep * force);
     return force;
 }

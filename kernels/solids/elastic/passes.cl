@@ -11,6 +11,12 @@ INLINE uint force_index(const Elastic *elastic, uint node, int corner) {
     return ELASTIC_PART(uint, elastic, NB_NODE_FORCES)[corner * elastic->head.node_count + node];
 }
 
+/* The cells see the nodes where they will be in the middle of the substep, and then a little later still,
+ * which gives the stress a viscous part. */
+INLINE float lead_time(const NbElasticStep *step) {
+    return 0.5f * step->substep + step->damping;
+}
+
 /* ---- Beginning ---- */
 
 INLINE float3 load_on_node(const Elastic *elastic, uint node) {
@@ -39,7 +45,7 @@ INLINE void begin_node(const Elastic *elastic, const NbElasticStep *step, uint n
     }
     node_rows(elastic, NB_NODE_PULLS)[node] = pull;
     node_rows(elastic, NB_NODE_LEADS)[node] =
-        NODE_STATES(elastic, NB_DISPLACEMENT_RESIDUES)[node] + step->lead * *velocity;
+        NODE_STATES(elastic, NB_DISPLACEMENT_RESIDUES)[node] + lead_time(step) * *velocity;
 }
 
 /* ---- Substeps: half a drift, a kick, and half a drift ---- */
@@ -47,7 +53,7 @@ INLINE void begin_node(const Elastic *elastic, const NbElasticStep *step, uint n
 INLINE void stress_cell(const Elastic *elastic, const NbElasticStep *step, uint cell, bool is_first) {
     uint2 owners = ELASTIC_PART(uint2, elastic, NB_CELL_OWNERS)[cell];
     float3 forces[CORNERS];
-    find_corner_forces(elastic, ELASTIC_SOLID(elastic, owners.x), cell, forces);
+    find_corner_forces(elastic, ELASTIC_SOLID(elastic, owners.x), cell, step->damping, forces);
     if (owners.y != NB_NO_DISC) add_contact_forces(elastic, step, owners.y, is_first, forces);
     global float4 *stored = ELASTIC_PART(float4, elastic, NB_CELL_FORCES) + cell;
     uint count = elastic->head.cell_count;
@@ -75,7 +81,7 @@ INLINE void move_node(const Elastic *elastic, const NbElasticStep *step, uint no
     add_with_residue(&state[NB_VELOCITIES], &state[NB_VELOCITY_RESIDUES], kick);
 #pragma unroll
     for (int row = 0; row < NB_NODE_STATE_ROWS; row++) states[row * count] = state[row];
-    *lead = state[NB_DISPLACEMENT_RESIDUES] + step->lead * state[NB_VELOCITIES];
+    *lead = state[NB_DISPLACEMENT_RESIDUES] + lead_time(step) * state[NB_VELOCITIES];
 }
 
 /* ---- Finishing ---- */
@@ -94,10 +100,12 @@ INLINE void tally_most(volatile global uint *most, float value) {
     if (as_uint(value) > *most) atomic_max(most, as_uint(value));
 }
 
-INLINE void tally_cell(const Elastic *elastic, uint cell) {
+INLINE void review_cell(const Elastic *elastic, uint cell) {
     uint solid = ELASTIC_PART(uint2, elastic, NB_CELL_OWNERS)[cell].x;
     float4 scale = ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell];
     Deformation d = deformation_now(elastic, cell);
+    ELASTIC_PART(float4, elastic, NB_CELL_SPINS)
+    [cell] = (float4)(spin_of(elastic, cell, &d, scale.xyz), 0.0f);
     global NbElasticTally *tally = ELASTIC_TALLY(elastic, solid);
     tally_most(&tally->frequency_squared, frequency_squared(ELASTIC_SOLID(elastic, solid), &d, scale.xyz));
     bool is_mostly_solid = scale.w * scale.x * scale.y * (DIMENSIONS == 3 ? scale.z : 1.0f) > 0.5f * CORNERS;
@@ -149,7 +157,7 @@ INLINE void take_item(const Elastic *elastic, const NbDeviceSpace *space, Walls 
     } else if (pass == NB_PASS_CLEAR) {
         clear_item(elastic, item);
     } else {
-        tally_cell(elastic, item);
+        review_cell(elastic, item);
         if (item < elastic->head.wall_count) move_point(elastic, space, ELASTIC_POINT(elastic, item));
         if (item >= elastic->head.disc_count) return;
         if (SOLIDS_ARE_FREE) push_free_solids(elastic, space, walls, step, item);

@@ -1,6 +1,7 @@
 #include "run/scenario/budget.h"
 
 #include "base/machine.h"
+#include "solids/elastic/storage.h"
 
 double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB_SET_COUNT]) {
     NbSearchPlan plan = nb_scenario_search_plan(scenario);
@@ -9,7 +10,7 @@ double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB
     size_t each = nb_store_bytes(1, nb_scenario_fields(scenario));
     int trees = !plan.nearest ? 0 : plan.ranks ? 2 : 1; /* one finds the ghosts */
     return (solids + mobile) * (double)each + trees * nb_far_bytes(mobile) +
-           nb_search_bytes(&plan, solids, mobile);
+           nb_search_bytes(&plan, solids, mobile) + (double)nb_elastic_device_bytes(&scenario->scene);
 }
 
 double nb_budget_output_bytes(const NbScenario *scenario, double share) {
@@ -30,6 +31,9 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     if (output->snapshots) bytes += count * (file + row * mobile);
     if (output->snapshots && solids > 0)
         bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);
+    /* An elastic solid has about a node for each cell, and both snapshots hold those. */
+    double cells = (double)nb_solids_of(scene)->cell_count, cell = 160 + (8 << scene->space.dimensions);
+    if (output->snapshots && cells > 0) bytes += count * (file + cell * cells);
     /* Two are kept while a third is written. */
     return bytes + (output->checkpoints
                         ? 3 * (file + mobile * (double)nb_frame_bytes_per_particle(

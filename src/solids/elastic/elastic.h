@@ -20,7 +20,7 @@ typedef struct {
 
 /* A substep lasts for so many radians of the quickest mode. 2 is the limit; the rest is room for the damping,
  * for contacts, and for what a step adds to the strain. */
-#define NB_SUBSTEP_RADIANS 1.55
+#define NB_SUBSTEP_RADIANS 1.4
 
 /* In a step. */
 enum { NB_MAX_ELASTIC_SUBSTEPS = 100000 };

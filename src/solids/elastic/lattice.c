@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* In spacings. A plane that would need finer cells is left out, since they would shorten the substeps. */
-#define FINEST_PITCH 0.66
+#define FINEST_PITCH 0.5
 #define SAME_PLANE 1e-4
 
 /* A stretch may be this much of a spacing over a whole number of them. */

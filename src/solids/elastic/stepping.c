@@ -2,16 +2,16 @@
 
 #include <string.h>
 
-/* In substeps: the time of a viscosity that takes a twentieth of the critical damping for each radian that a
- * mode turns through in a substep. So it leaves alone all that a solid's cells resolve. */
-#define DAMPING 0.1
+/* In substeps: the time of a viscosity that damps the modes that are as fine as the cells, and hardly those
+ * that the cells resolve. With less, friction would set a soft block chattering down a slope that should hold
+ * it. */
+#define DAMPING 0.3
 
 /* Contacts are as stiff as the substep allows, but there is no gain beyond this many in a usual step. */
 #define CONTACT_TIMES_IN_STEP 32
 
-/* In spacings: the gap within which contacts are followed through a step, and the most that speed adds. */
-#define LEAST_CONTACT_REACH 0.05
-#define MOST_CONTACT_REACH 0.45
+/* In spacings: the gap within which contacts are followed through a step, before what speed adds. */
+#define CONTACT_REACH 0.05
 
 /* A cell that has lost this share of its volume is beyond the law of its material. */
 #define CRUSHED 0.9
@@ -236,17 +236,15 @@ static NbElasticStep plan_step(const NbElastics *all, const NbElasticSurrounding
            at_rest = fmin(nb_solids_of(scene)->elastic_substep, round->usual_step),
            longest = fmin(all->substep, at_rest), count = fmax(ceil(dt / longest - 1e-6), 1);
     double approach = 2 * dt * (all->top_speed + fmax(all->top_speed, round->rigid_speed));
-    NbElasticStep step = {
-        .dt = (float)dt,
-        .substep = (float)(dt / count),
-        .lead = (float)(dt / count / 2 + DAMPING * longest),
-        .contact_time = (float)fmax(at_rest, round->usual_step / CONTACT_TIMES_IN_STEP),
-        .body_time = (float)fmax(round->usual_step, dt),
-        .contact_reach =
-            (float)(fmin(LEAST_CONTACT_REACH * spacing + approach, MOST_CONTACT_REACH * spacing) / radius),
-        .load_unit =
-            (float)(round->impulse_unit / NB_LOAD_UNIT / dt / pow(radius, scene->space.dimensions + 1)),
-        .substeps = (uint32_t)count};
+    NbElasticStep step = {.dt = (float)dt,
+                          .substep = (float)(dt / count),
+                          .damping = (float)(DAMPING * longest),
+                          .contact_time = (float)fmax(at_rest, round->usual_step / CONTACT_TIMES_IN_STEP),
+                          .body_time = (float)fmax(round->usual_step, dt),
+                          .contact_reach = (float)(fmin(CONTACT_REACH * spacing + approach, radius) / radius),
+                          .load_unit = (float)(round->impulse_unit / NB_LOAD_UNIT / dt /
+                                               pow(radius, scene->space.dimensions + 1)),
+                          .substeps = (uint32_t)count};
     for (int axis = 0; axis < 3; axis++) step.gravity[axis] = (float)(round->gravity[axis] / radius);
     return step;
 }

@@ -29,6 +29,7 @@ size_t nb_elastic_bytes(const NbElasticStorage *storage, int part) {
         [NB_CELL_SCALES] = cells * sizeof(Row),
         [NB_CELL_OWNERS] = cells * sizeof(uint32_t[2]),
         [NB_CELL_CENTROIDS] = cells * sizeof(Row),
+        [NB_CELL_SPINS] = cells * sizeof(Row),
         [NB_CELL_LOADS] = cells * sizeof(int64_t[3]),
         [NB_CELL_FORCES] = (corners * cells + 1) * sizeof(Row),
         [NB_NODE_FORCES] = corners * nodes * sizeof(uint32_t),
@@ -55,7 +56,6 @@ static size_t lay_out(NbElasticStorage *storage) {
                             .margin = (float)(nb_scene_collision_margin(scene) / scene->space.radius)};
     for (size_t k = 0; k < scene->solid_count; k++) {
         const NbElastic *elastic = scene->solids[k].elastic;
-        storage->first_nodes[k] = head->node_count;
         if (!elastic) continue;
         head->cell_count += (uint32_t)elastic->mesh.cell_count;
         head->node_count += (uint32_t)elastic->mesh.node_count;
@@ -74,6 +74,10 @@ static size_t lay_out(NbElasticStorage *storage) {
         bytes += nb_elastic_bytes(storage, part);
     }
     return bytes;
+}
+
+size_t nb_elastic_device_bytes(const NbScene *scene) {
+    return nb_solids_of(scene)->are_elastic ? lay_out(&(NbElasticStorage){scene}) : 0;
 }
 
 /* ---- Solids ---- */
@@ -232,6 +236,7 @@ static void fill(Draft *draft, const NbNodeState *starts) {
     for (size_t id = 0; draft->index < scene->solid_count; id += scene->solids[draft->index++].wall_count) {
         draft->solid = &scene->solids[draft->index];
         storage->solids[draft->index] = row_of(draft, id);
+        storage->first_nodes[draft->index] = draft->first_node;
         if (draft->solid->elastic) add_elastic(draft, starts);
     }
     storage->solids[scene->solid_count].friction = NAN;

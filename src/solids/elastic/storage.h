@@ -17,6 +17,9 @@ typedef struct {
 NbStatus nb_elastic_storage_create(NbElasticStorage *storage, const NbScene *scene, const NbNodeState *starts,
                                    NbGpu *gpu, NbArena *arena, NbError *error);
 
+/* That such a buffer would take. */
+size_t nb_elastic_device_bytes(const NbScene *scene);
+
 static inline size_t nb_elastic_offset(const NbElasticStorage *storage, int part) {
     return (size_t)storage->head.parts[part] * 16;
 }
