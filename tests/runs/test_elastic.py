@@ -106,9 +106,15 @@ def test_no_material_locks_even_with_two_rows(nbsim, keys):
     assert measure_cantilever(nbsim, 2, **keys) == pytest.approx((1, 1), rel=0.04)
 
 
-def test_the_period_converges(nbsim):
-    coarse, middle, fine = (measure_cantilever(nbsim, rows)[1] for rows in (2, 4, 8))
-    assert abs(fine - middle) < 0.5 * abs(middle - coarse)
+def test_the_error_of_a_bars_period_falls_with_the_square_of_the_spacing(nbsim):
+    bar, period = elastic("a", box([0, 0], [0.1, 0.05]), 1e5, 0, clamp=[ROOT_CLAMP]), 4 * 0.1 / 10
+    errors = []
+    for spacing in (0.025, 0.0125):
+        scenario = scene([bar], [pose("a")], end=5.6 * period, spacing=spacing, gravity=[0.01, 0])
+        read = nbsim.run(scenario, "time.dt=0.0001").probes
+        errors.append(swing(read["time"], read["a_x"])[1] / period - 1)
+    assert errors[0] < 0.01
+    assert errors[0] / errors[1] == pytest.approx(4, rel=0.25)
 
 
 def test_a_rod_from_a_mesh_and_a_round_one_bend_and_twist(nbsim):
