@@ -9,11 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-<<<<<<< HEAD
-from validation import bodies, elastic, exact, flows, joints, lines, openings, published, report, waves
-=======
-from validation import air, bodies, exact, flows, joints, lines, openings, published, report, waves
->>>>>>> main
+from validation import air, bodies, elastic, exact, flows, joints, lines, openings, published, report, waves
 from validation.runs import Bench, Curve, Figure, Outcome
 
 

@@ -117,6 +117,13 @@ def test_the_error_of_a_bars_period_falls_with_the_square_of_the_spacing(nbsim):
     assert errors[0] / errors[1] == pytest.approx(4, rel=0.25)
 
 
+def test_a_large_mesh_takes_the_same_substeps_in_launches_of_their_own(nbsim):
+    scenario = cantilever(2)[0] | {"time": {"steps": 40, "dt": 0.001}}
+    alone = nbsim.run(scenario).probes
+    scenario["solids"].append(elastic("large", box([0.5, 0], [1.5, 1]), 1e3))
+    assert nbsim.run(scenario).probes["beam_y"] == pytest.approx(alone["beam_y"], rel=1e-5)
+
+
 def test_a_rod_from_a_mesh_and_a_round_one_bend_and_twist(nbsim):
     """A mesh's faces lie on the lattice, and a cylinder cuts its cells."""
     (nbsim.folder / "rod.stl").write_bytes(meshes.binary_stl(meshes.cuboid([0, 0.1, 0], [0.3, 0.13, 0.03])))

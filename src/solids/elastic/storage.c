@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* To the water, the balls along an edge are this much larger, so that no drop fits between them. */
+#define EDGE_GROWTH 1.3
+
 typedef float Row[4];
 
 /* The buffer on its way to the device, and how far the solids before the one in hand have filled it. */
@@ -205,7 +208,7 @@ static void add_disc(const Draft *draft, size_t own) {
     nb_lattice_turn_in(&elastic->mesh.lattice, disc->normal, normal);
     PART(NbElasticDisc, draft, NB_ELASTIC_DISCS)
     [index] = (NbElasticDisc){.rest_normal = {(float)normal[0], (float)normal[1], (float)normal[2]},
-                              .radius = (float)(disc->radius / draft->radius),
+                              .radius = (float)((disc->spread > 0 ? 1 : EDGE_GROWTH) * disc->radius / draft->radius),
                               .spread = (float)(disc->spread / draft->radius),
                               .contact_radius = (float)(disc->contact_radius / draft->radius),
                               .mass = (float)(mass_at(elastic, disc->center) / draft->unit_volume),
