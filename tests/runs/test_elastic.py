@@ -366,6 +366,22 @@ def test_the_bits_last_across_a_resume_and_on_ranks(nbsim, dimensions):
     assert differences(whole.folder, nbsim.resume(part, busy_scene(dimensions, 0.45), ranks=3).folder) == []
 
 
+@pytest.mark.tools
+def test_oclgrind_finds_no_fault_or_race(nbsim):
+    solids = [
+        tank(0.09, 0.1),
+        elastic("a", box([0, 0], [0.04, 0.02]), velocity=[0.5, 0]),
+        elastic("b", box([0, 0.02], [0.03, 0.04])),
+        {"shape": box([0, 0.04], [0.02, 0.06]), "free": True, "density": 1000},
+    ]
+    scenario = scene(solids, [pose("b")], end=0.002, water=[box([0.04, 0], [0.09, 0.03])], sound_speed=20)
+    log = nbsim.folder / "oclgrind.log"
+    prefix = ["oclgrind", "--data-races", "--uniform-writes", "--check-api", "--log", log]
+    run = nbsim.run(scenario, prefix=prefix, loops="scalar", env={"NBSIM_DEVICE": "oclgrind"})
+    assert log.read_text() == ""
+    assert cells_of(run)[1] == pytest.approx(cells_of(nbsim.run(scenario))[1], abs=1e-6)
+
+
 def test_a_run_goes_on_from_a_snapshot(nbsim):
     whole = nbsim.run(busy_scene(2, 0.3))
     later = busy_scene(2, 0.15) | {"particles": [{"file": str(whole.files[1])}]}
@@ -413,6 +429,7 @@ COMB = "[[0.1,0.07],[0.102,0.07],[0.102,0],[0.1025,0],[0.1025,0.07],[0.11,0.07],
         ([f'{GATE}.lock=["x"]'], "solids.2.lock is for a rigid solid"),
         ([f"{GATE}.elastic.clamp=[]"], "solids.2 (gate) overlaps solids.1 (wall)"),
         ([f"{GATE}.elastic.clamp=[]", f'{GATE}.motion={{"type":"constant","velocity":[1,0]}}'], "has none"),
+        (["model.density_method=summation"], "model.density_method is summation"),
         (["probes.0.at=[0.2,0]"], "probes.0.at is (0.2, 0), outside the solid"),
         ([f'joints=[{{"type":"hinge",{TIE}}}]'], 'joints.0.solid is "gate", which is elastic'),
         ([f'springs=[{{{TIE},"to":[0,0],"stiffness":1}}]'], 'springs.0.solid is "gate", which is elastic'),

@@ -56,7 +56,7 @@ INLINE void note_plane(Touches *found, float4 plane, float3 velocity, uint solid
 }
 
 INLINE float4 rounded_box_plane(float3 from_center, float3 gap) {
-    float3 outside = fmax((float3)(gap.xy, IN_3D(gap.z)), 0.0f);
+    float3 outside = fmax((float3)(gap.xy, IN_3D(gap.z)), (float3)0.0f);
     return DOT(outside, outside) > 0.0f ? ball_plane(copysign(outside, from_center), 0.0f)
                                         : box_plane(from_center, gap);
 }
@@ -236,8 +236,7 @@ INLINE float3 press_contact(global NbElasticContact *contact, const NbElasticSte
     float3 normal = FLOAT3(contact->normal), shear = FLOAT3(contact->shear);
     float parting = DOT(slip, normal), lead = CONTACT_DAMPING * step->contact_time;
     float gap = contact->gap += time * parting;
-    float push = gap < 0.0f ? fmax(-stiffness * (gap + lead * parting), 0.0f) : 0.0f,
-          most = contact->friction * push;
+    float push = fmax(-stiffness * (gap + lead * parting), 0.0f), most = contact->friction * push;
     slip -= parting * normal;
     shear -= DOT(shear, normal) * normal + stiffness * step->substep * slip;
     shear = at_most(shear, most);

@@ -95,9 +95,9 @@ INLINE void clear_item(const Elastic *elastic, uint item) {
         ELASTIC_PART(long, elastic, NB_ELASTIC_WRENCHES)[NB_LOAD_SUMS * item + k] = 0;
 }
 
-/* Few values raise a maximum, so most need no atomic. NaN counts as the largest. */
+/* NaN counts as the largest. Few values raise a maximum, and NVIDIA's cards allow a look at it first. */
 INLINE void tally_most(volatile global uint *most, float value) {
-    if (as_uint(value) > *most) atomic_max(most, as_uint(value));
+    if (!NVIDIA || as_uint(value) > *most) atomic_max(most, as_uint(value));
 }
 
 INLINE void review_cell(const Elastic *elastic, uint cell) {

@@ -25,6 +25,18 @@ static double usual_step(const NbScene *scene) {
 
 /* ---- Set-up ---- */
 
+/* Water that feels where the walls are, and not how they move, would feed the modes that are quicker than its
+ * step. */
+static void check_density_method(NbScene *scene, NbProblems *problems) {
+    NbError error;
+    if (!is_used(scene) || nb_sph_keys(scene)->density_method != NB_SUMMATION) return;
+    nb_problems_note(
+        problems,
+        nb_fail(&error, NB_BAD_INPUT,
+                "model.density_method is summation, which would set an elastic solid ringing; remove it"),
+        &error);
+}
+
 /* Of its center, or of its top if it may swing down from there. */
 static double height_of(const NbScene *scene, const NbElastic *elastic) {
     const double *gravity = scene->scale.gravity;
@@ -112,6 +124,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
 }
 
 const NbModule nb_structures_module = {.family = &nb_fluid_family,
+                                       .plan = {[NB_PLAN_EXTRAS] = check_density_method},
                                        .fill = {[NB_FILL_INSPECT] = note_speeds, [NB_FILL_SETTLE] = settle},
                                        .is_used = is_used,
                                        .declare = declare};

@@ -207,12 +207,13 @@ static void add_disc(const Draft *draft, size_t own) {
     double normal[3];
     nb_lattice_turn_in(&elastic->mesh.lattice, disc->normal, normal);
     PART(NbElasticDisc, draft, NB_ELASTIC_DISCS)
-    [index] = (NbElasticDisc){.rest_normal = {(float)normal[0], (float)normal[1], (float)normal[2]},
-                              .radius = (float)((disc->spread > 0 ? 1 : EDGE_GROWTH) * disc->radius / draft->radius),
-                              .spread = (float)(disc->spread / draft->radius),
-                              .contact_radius = (float)(disc->contact_radius / draft->radius),
-                              .mass = (float)(mass_at(elastic, disc->center) / draft->unit_volume),
-                              .slides = disc->slides};
+    [index] = (NbElasticDisc){
+        .rest_normal = {(float)normal[0], (float)normal[1], (float)normal[2]},
+        .radius = (float)((disc->spread > 0 ? 1 : EDGE_GROWTH) * disc->radius / draft->radius),
+        .spread = (float)(disc->spread / draft->radius),
+        .contact_radius = (float)(disc->contact_radius / draft->radius),
+        .mass = (float)(mass_at(elastic, disc->center) / draft->unit_volume),
+        .slides = disc->slides};
     add_point(draft, draft->storage->head.wall_count + index, disc->center);
     PART(uint32_t, draft, NB_CELL_OWNERS)
     [2 * ((size_t)draft->first_cell + disc->center.cell) + 1] = (uint32_t)index;

@@ -138,7 +138,7 @@ class Particles(Scene):
             self.axes.set(**{f"{name}lim": (self.low[axis], self.high[axis])})
         self.label_axes(self.shown)
         self.set_up_3d(sides) if self.in_3d else self.axes.set_aspect("equal")
-        self.cells.add_key(self.axes, 0.08 if self.in_3d else 0.02)
+        self.cells.add_key(self.axes, 0.1 if self.in_3d else 0.02)
         self.colors = self.make_key(samples)
         self.stamp(samples[-1])
         self.figure.draw_without_rendering()
@@ -240,7 +240,7 @@ class Particles(Scene):
             ax=self.axes,
             label=name + (f", {unit}" if unit else ""),
             shrink=0.7,
-            pad=0.1 if self.in_3d else 0.02,
+            pad=(0.16 if self.cells.series else 0.1) if self.in_3d else 0.02,
         )
         return colors
 
