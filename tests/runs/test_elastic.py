@@ -285,6 +285,22 @@ def test_a_soft_block_leaves_the_bed_and_floats_at_its_draft(nbsim):
     assert count_inside(run) == 0
 
 
+def test_a_block_drifts_round_a_periodic_channel_on_a_soft_bed(nbsim):
+    bed = elastic("bed", box([0, -0.06], [0.3, 0]), 1e5, 0, 1200, [box([-1, -1], [2, -0.06])])
+    block = elastic("a", box([0.1, 0.06], [0.25, 0.12]), density=500, velocity=[0.5, 0])
+    probes = [
+        follow("a", [0.2, 0.1]),
+        follow("bed", [0, 0]),
+        {"name": "turn", "type": "torque", "solid": "a"},
+    ]
+    scenario = scene([bed, block], probes, end=0.8, water=[box([0, 0], [0.3, 0.09])], spacing=0.015)
+    scenario["domain"] = {"min": [0, -0.1], "max": [0.3, 0.3], "boundary": ["periodic", "remove"]}
+    read = nbsim.run(scenario, "particles.0.velocity=[0.5,0]").probes
+    assert read["a_x"][-1] == pytest.approx(0.4, rel=0.02)
+    assert abs(read["turn"]).max() < 0.1
+    assert read["bed_y"][read["time"] > 0.4].mean() == pytest.approx(-G * (90 + 36) * 0.06 / 1e5, rel=0.05)
+
+
 def test_a_light_soft_plate_gives_the_water_no_energy(nbsim):
     plate = elastic("a", box([0.2, 0.12], [0.4, 0.16]), 1e5, 0.3, 100)
     probes = [{"name": "energy", "type": "energy"}]

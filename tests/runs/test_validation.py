@@ -2,7 +2,7 @@
 
 import pytest
 from harness import COMMAND
-from validation import bodies, exact, flows, joints, published, waves
+from validation import bodies, elastic, exact, flows, joints, published, waves
 from validation.runs import Bench
 
 
@@ -31,6 +31,8 @@ def slow(case, rows):
         (joints.hinged_bar, 5),
         (joints.hinged_flap, 5),
         (bodies.shear_wave, 40),
+        (elastic.loaded_plate, 2),
+        slow(elastic.cantilever, 10),
         (flows.standing_wave, 25),
         (flows.piston_waves, 5),
         (waves.solitary, 15),

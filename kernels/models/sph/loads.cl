@@ -78,13 +78,18 @@ INLINE load_terms load_pair(const Context *context, const Particle *self, Neighb
  * times a volume, for each radius. */
 INLINE void bear_load(const Context *context, const Particle *self, float3 force, float3 torque) {
     int solid = TAG_SPECIES(self->low.w);
+    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
 #if SOLIDS_ARE_ELASTIC
-    if (context->load_order.free_only && is_elastic_wall(context->elastic, self->low.w)) {
-        load_structure(context, self, force);
-        return;
+    if (is_elastic_wall(context->elastic, self->low.w)) {
+        const global NbElasticPoint *point =
+            point_of_wall(context->elastic, self->low.w, context->arrays.id[self->index]);
+        if (context->load_order.free_only) {
+            load_structure(context, point->cell, force);
+            return;
+        }
+        arm = FLOAT3(point->arm);
     }
 #endif
-    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
     add_wrench(LOAD_TOTALS(context), solid, force, cross(arm, force) + torque);
 }
 

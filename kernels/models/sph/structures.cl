@@ -6,9 +6,8 @@ INLINE float first_sound_speed(const Context *context) {
 }
 
 /* `force` is in the units of the load stage. */
-INLINE void load_structure(const Context *context, const Particle *self, float3 force) {
+INLINE void load_structure(const Context *context, uint cell, float3 force) {
     const Elastic elastic = open_elastic(context->elastic);
-    uint cell = point_of_wall(context->elastic, self->low.w, context->arrays.id[self->index])->cell;
     load_cell(&elastic, cell,
               context->dt * first_sound_speed(context) * context->space->radii_per_length * force);
 }

@@ -82,9 +82,10 @@ typedef struct {
 /* A point of the material. */
 typedef struct {
     NbI64 position[3]; /* as the step ends */
+    float arm[3];      /* to there from its solid's origin, through any periodic face */
     float move[3], velocity[3];
     float rest[3], in_cell[3];
-    NbU32 cell, solid;
+    NbU32 cell, solid, unused;
 } NbElasticPoint;
 
 /* A piece of the surface: all that is within `radius` of a disc that reaches `spread` from its point. */

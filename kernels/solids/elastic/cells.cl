@@ -168,7 +168,7 @@ INLINE Deformation deformation_now(const Elastic *elastic, uint cell) {
 }
 
 /* Half the curl of the velocity. */
-INLINE float3 spin_of(const Elastic *elastic, uint cell, const Deformation *d, float3 scale) {
+INLINE float3 cell_spin(const Elastic *elastic, uint cell, const Deformation *d, float3 scale) {
     float3 rates[CORNERS], curl = 0.0f;
     float scales[3] = {scale.x, scale.y, scale.z};
     FOR_CORNERS (corner)

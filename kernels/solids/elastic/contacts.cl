@@ -216,8 +216,8 @@ INLINE float3 point_velocity(const Elastic *elastic, const global NbElasticPoint
 }
 
 /* A free solid gives way only once in a step, so all its contacts together must be soft enough for that. */
-INLINE float stiffness_of(const Elastic *elastic, const NbElasticStep *step,
-                          const global NbElasticContact *contact) {
+INLINE float contact_stiffness(const Elastic *elastic, const NbElasticStep *step,
+                               const global NbElasticContact *contact) {
     if (!SOLIDS_ARE_FREE || contact->partner & NB_PARTNER_IS_DISC) return contact->stiffness;
     float mass = ELASTIC_SOLID(elastic, contact->partner - 1)->free_mass;
     if (mass == 0.0f) return contact->stiffness;
@@ -225,7 +225,7 @@ INLINE float stiffness_of(const Elastic *elastic, const NbElasticStep *step,
     return fmin(contact->stiffness, CONTACT_STIFFNESS * mass / step->body_time / step->body_time);
 }
 
-INLINE float3 at_most(float3 v, float most) {
+INLINE float3 no_longer_than(float3 v, float most) {
     float size = sqrt(DOT(v, v));
     return size > most ? most / size * v : v;
 }
@@ -239,9 +239,9 @@ INLINE float3 press_contact(global NbElasticContact *contact, const NbElasticSte
     float push = fmax(-stiffness * (gap + lead * parting), 0.0f), most = contact->friction * push;
     slip -= parting * normal;
     shear -= DOT(shear, normal) * normal + stiffness * step->substep * slip;
-    shear = at_most(shear, most);
+    shear = no_longer_than(shear, most);
     store3(contact->shear, shear);
-    float3 force = push * normal + at_most(shear - stiffness * lead * slip, most);
+    float3 force = push * normal + no_longer_than(shear - stiffness * lead * slip, most);
     if (SOLIDS_ARE_FREE) store3(contact->impulse, FLOAT3(contact->impulse) + step->substep * force);
     return force;
 }
@@ -258,7 +258,7 @@ INLINE void add_contact_forces(const Elastic *elastic, const NbElasticStep *step
         float3 theirs = partner & NB_PARTNER_IS_DISC
                             ? point_velocity(elastic, DISC_POINT(elastic, partner - NB_PARTNER_IS_DISC))
                             : FLOAT3(contacts[k].velocity);
-        total += press_contact(&contacts[k], step, stiffness_of(elastic, step, &contacts[k]),
+        total += press_contact(&contacts[k], step, contact_stiffness(elastic, step, &contacts[k]),
                                velocity - theirs, is_first ? 0.5f * step->substep : step->substep);
     }
     total = times_transposed(ELASTIC_SOLID(elastic, point->solid)->rotation, total);

@@ -105,7 +105,7 @@ INLINE void review_cell(const Elastic *elastic, uint cell) {
     float4 scale = ELASTIC_PART(float4, elastic, NB_CELL_SCALES)[cell];
     Deformation d = deformation_now(elastic, cell);
     ELASTIC_PART(float4, elastic, NB_CELL_SPINS)
-    [cell] = (float4)(spin_of(elastic, cell, &d, scale.xyz), 0.0f);
+    [cell] = (float4)(cell_spin(elastic, cell, &d, scale.xyz), 0.0f);
     global NbElasticTally *tally = ELASTIC_TALLY(elastic, solid);
     tally_most(&tally->frequency_squared, frequency_squared(ELASTIC_SOLID(elastic, solid), &d, scale.xyz));
     bool is_mostly_solid = scale.w * scale.x * scale.y * (DIMENSIONS == 3 ? scale.z : 1.0f) > 0.5f * CORNERS;
@@ -130,6 +130,7 @@ INLINE long3 move_point(const Elastic *elastic, const NbDeviceSpace *space, glob
         LONG3(space->wrap);
     float3 move = arm_from(space, LONG3(point->position), position);
     vstore3(position, 0, point->position);
+    store3(point->arm, times(solid->rotation, FLOAT3(point->rest) + displacement));
     store3(point->move, move);
     store3(point->velocity, velocity);
     global NbElasticTally *tally = ELASTIC_TALLY(elastic, point->solid);

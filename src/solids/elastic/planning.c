@@ -46,6 +46,8 @@ static const char *find_conflict(const NbScene *scene, const NbSolid *solid) {
         return "motion moves the clamp of an elastic solid, and this has none; add elastic.clamp";
     if (solid->motion.keys && solid->motion.keys->in_place)
         return "motion.in_place is for a rigid solid, and this is elastic; remove it";
+    if (nb_motion_makes_waves(&solid->motion) && solid->motion.keys->waves.absorb)
+        return "motion.absorb is for a rigid paddle, and this is elastic; remove it";
     return NULL;
 }
 

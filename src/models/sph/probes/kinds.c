@@ -93,7 +93,7 @@ static double particle_mass(const NbScene *scene) {
     return nb_sph_keys(scene)->density * nb_water_of(scene)->volume;
 }
 
-/* The torque is about the solid's center. */
+/* The torque is about a rigid solid's center, and about the origin of an elastic one's lattice. */
 static void find_load(const NbReading *reading, double force[3], double torque[3]) {
     const NbWater *water = nb_water_of(reading->scene);
     const int64_t *sums = nb_gauge_load_sums(reading);
@@ -126,22 +126,24 @@ static NbProbeColumns torque_columns(const void *keys, int dimensions) {
     return dimensions == 3 ? nb_vector_columns(keys, dimensions) : (NbProbeColumns){1};
 }
 
-static void finish_torque(const NbReading *reading, double *values) {
+/* From the point that a torque is wanted about, to that which its sums are about. */
+static void find_shift(const NbReading *reading, double shift[3]) {
     const NbGaugeKeys *keys = reading->keys;
-    double force[3], torque[3];
+    const NbWalls *walls = nb_walls_of(reading->stepper);
+    const NbElastic *elastic = reading->scene->solids[keys->solid_index].elastic;
+    NbTransform pose = nb_walls_pose(walls, keys->solid_index, reading->time);
+    double about[3] = {pose.to[0], pose.to[1], pose.to[2]}, acceleration[3];
+    if (keys->about.components)
+        nb_walls_follow(walls, keys->solid_index, reading->time, keys->about.at, about, acceleration);
+    nb_subtract(elastic ? elastic->mesh.lattice.frame.to : pose.to, about, shift);
+}
+
+static void finish_torque(const NbReading *reading, double *values) {
+    double force[3], torque[3], shift[3], extra[3];
     find_load(reading, force, torque);
-    if (keys->about.components || reading->scene->solids[keys->solid_index].elastic) {
-        const NbWalls *walls = nb_walls_of(reading->stepper);
-        NbTransform pose = nb_bodies_pose(&walls->bodies, keys->solid_index, reading->time);
-        double arm[3], extra[3];
-        if (keys->about.components)
-            nb_walls_follow(walls, keys->solid_index, reading->time, keys->about.at, arm, extra);
-        else
-            memcpy(arm, nb_walls_pose(walls, keys->solid_index, reading->time).to, sizeof arm);
-        nb_subtract(pose.to, arm, arm);
-        nb_cross(arm, force, extra);
-        nb_add_scaled(torque, 1, extra, torque);
-    }
+    find_shift(reading, shift);
+    nb_cross(shift, force, extra);
+    nb_add_scaled(torque, 1, extra, torque);
     if (reading->scene->space.dimensions == 3)
         memcpy(values, torque, sizeof torque);
     else
