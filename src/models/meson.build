@@ -47,6 +47,8 @@ library_sources += files(
   'sph/probes/viewpoints.c',
   'sph/probes/wire.c',
   'sph/resample.c',
+  'sph/rheology/fluids.c',
+  'sph/rheology/module.c',
   'sph/setup/columns.c',
   'sph/setup/depth.c',
   'sph/setup/fitting.c',

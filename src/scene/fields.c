@@ -65,3 +65,22 @@ NbStatus nb_state_fields_extend(NbScene *scene, NbError *error) {
     if (!scene->state || scene->held == 0) return NB_OK;
     return spread_state(scene, scene->points[NB_MOBILE].count - scene->held, error);
 }
+
+static NbStatus widen_rows(NbScene *scene, float **rows, size_t count, size_t old_words, NbError *error) {
+    size_t words = scene->fields.words[NB_STATE];
+    float *wider = nb_arena_allocate(&scene->arena, count, words * sizeof *wider);
+    if (!wider) return nb_fail_memory(error);
+    for (size_t k = 0; *rows && k < count; k++)
+        memcpy(wider + k * words, *rows + k * old_words, old_words * sizeof *wider);
+    *rows = wider;
+    return NB_OK;
+}
+
+NbStatus nb_state_fields_append(NbScene *scene, const NbField *fields, size_t count, NbError *error) {
+    size_t words = scene->fields.words[NB_STATE];
+    for (size_t k = 0; k < count; k++) NB_TRY(nb_fields_add(&scene->fields, fields[k], error));
+    NB_TRY(widen_rows(scene, &scene->species_state[NB_SOLID], scene->solid_count, words, error));
+    NB_TRY(widen_rows(scene, &scene->species_state[NB_MOBILE], scene->groups.count + 1, words, error));
+    return scene->state ? widen_rows(scene, &scene->state, scene->points[NB_MOBILE].count, words, error)
+                        : NB_OK;
+}

@@ -3,6 +3,18 @@
 #include "io/tables/csv.h"
 #include "scene/scene.h"
 
+static const NbKey flow_curve_keys[] = {
+    {NB_KEY(NbFlowCurve, yield_stress, NUMBER), .preset = "0", .min = 0, .max = 1e9, .unit = "Pa",
+     .help = "the shear stress under which it does not flow"},
+    {NB_KEY(NbFlowCurve, consistency, NUMBER), .required = true, .min = 0, .max = 1e12, .unit = "Pa s^index",
+     .help = "the stress over the yield stress, at a shear rate of 1/s"},
+    {NB_KEY(NbFlowCurve, index, NUMBER), .preset = "1", .min = 0.05, .max = 3,
+     .help = "the power of the shear rate; under 1 the fluid thins, and over 1 it thickens"},
+    {0}};
+
+static const NbTable herschel_bulkley = {"herschel_bulkley", flow_curve_keys, sizeof(NbFlowCurve)};
+static const NbTable *const rheologies[] = {&herschel_bulkley, NULL};
+
 static const NbKey keys[] = {
     {NB_KEY(NbGroup, name, TEXT), .help = "a label for messages, probes and the model"},
     {NB_KEY(NbGroup, shape, VARIANT), .variants = nb_shape_tables, .help = "the region to fill"},
@@ -18,6 +30,8 @@ static const NbKey keys[] = {
      .help = "this fluid's, if not the model's"},
     {NB_KEY(NbGroup, viscosity, NUMBER), .min = 0, .max = 1e9, .unit = "m^2/s",
      .help = "this fluid's, if not the model's"},
+    {NB_KEY(NbGroup, rheology, VARIANT), .variants = rheologies,
+     .help = "in place of a viscosity: a yield stress, or a power law"},
     {NB_KEY(NbGroup, temperature, NUMBER), NB_TEMPERATURE, .help = "at the start, if not the model's"},
     {NB_KEY(NbGroup, shear_modulus, NUMBER), NB_POSITIVE, .unit = "Pa",
      .help = "ties the particles into an elastic body"},

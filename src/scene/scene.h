@@ -10,6 +10,11 @@
 #include "geometry/shape.h"
 #include "io/snapshots/context.h"
 
+/* Stress = yield_stress + consistency * shear rate ^ index. */
+typedef struct {
+    double yield_stress, consistency, index;
+} NbFlowCurve;
+
 typedef struct {
     const char *name;
     NbVariant shape;
@@ -21,6 +26,7 @@ typedef struct {
     NbVector velocity;
     double speed, density, viscosity, temperature;
     double shear_modulus, breaking_strain;
+    NbVariant rheology; /* of an NbFlowCurve */
 } NbGroup;
 
 /* Where the heading is kept as the velocity, that is never quite zero. */

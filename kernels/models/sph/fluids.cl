@@ -15,6 +15,11 @@
 #ifndef EDDIES
 #define EDDIES 0
 #endif
+#ifndef STRESSED_FLUIDS
+#define STRESSED_FLUIDS 0
+#define OWN_MOBILITY(self) 1.0f
+#define PAIR_MOBILITY(context, self, other) 1.0f
+#endif
 
 /* The largest volume that a neighbor stands for, while the density is in its allowed range. */
 #define PEAK_VOLUME (2.0f * IMAGES_BOUND)
@@ -35,6 +40,8 @@
  * below. */
 #define COVER_OF(packing) ((packing) == 0.0f ? (real)1.0f : fmin(2.0f * fabs(packing), 1.0f))
 #define HANGS(self) ((self)->state.strain.w < 0.0f)
+
+#define AS_REAL4(v) ((real4){(v).x, (v).y, (v).z, (v).w})
 
 INLINE float ramp(float value, float from, float to) {
     return clamp((value - from) / (to - from), 0.0f, 1.0f);

@@ -29,8 +29,6 @@ INLINE real3 unexplained(Gradient g, real3 dv, real3 d) {
     return (real3){less_along(dv.x, g.x, d), less_along(dv.y, g.y, d), IN_3D(less_along(dv.z, g.z, d))};
 }
 
-#define AS_REAL4(v) ((real4){(v).x, (v).y, (v).z, (v).w})
-
 INLINE Gradient own_gradient(const Particle *self) {
     return gradient_from(AS_REAL4(self->state.strain), AS_REAL4(self->state.shear),
                          AS_REAL4(self->state.spin));
@@ -63,7 +61,12 @@ INLINE real wall_viscosity(real viscosity, lanes wall_tag) {
 INLINE real pair_viscosity(Params p, const Particle *self, Neighbor other) {
     PICK(float, p, viscosity, self->low.w, own);
     PICK(real, p, viscosity, other.tag, theirs);
-    return other.solid ? wall_viscosity(own, other.tag) : harmonic_mean(own, theirs, other.solid);
+    real mean = harmonic_mean(own, theirs, other.solid);
+#if STRESSED_FLUIDS
+    /* One that carries its stress has no viscosity here, and is to a thin fluid as a wall is. */
+    mean = CARRIES_STRESS((lanes)self->low.w) | CARRIES_STRESS(other.tag) ? 2.0f * (own + theirs) : mean;
+#endif
+    return other.solid ? wall_viscosity(own, other.tag) : mean;
 }
 
 /* A smooth wall's stress over density times the square of the speed next to it, less the viscous part: the

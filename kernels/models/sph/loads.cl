@@ -10,7 +10,7 @@
 
 /* Friction that is not along the line between a pair acts halfway between them, at the surface. At the wall
  * particle, a thin rod would get too little torque. */
-#define FRICTION_TURNS (WHOLE_STRESS || DRAGS)
+#define FRICTION_TURNS (WHOLE_STRESS || DRAGS || STRESSED_FLUIDS)
 
 INLINE bool load_begin(const Context *context, Particle *self) {
     return !(SOLIDS_ARE_FREE && context->load_order.free_only &&
@@ -20,6 +20,9 @@ INLINE bool load_begin(const Context *context, Particle *self) {
 INLINE load_sums load_bounds(const Context *context, const Particle *self) {
     float bound =
         pressure_bound(context, self) + PEAK_VOLUME * friction_bound(context->params, speed_bound(context));
+#if STRESSED_FLUIDS
+    bound += 2.0f * PEAK_VOLUME * traction_bound(context->params);
+#endif
     float turn = FRICTION_TURNS ? bound : 0.0f;
     return (load_sums){bound, bound, IN_3D(bound), IN_3D(turn), IN_3D(turn), turn};
 }
@@ -60,6 +63,15 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
         terms.about_y = IN_3D(0.5f * share * (d.z * force.x - d.x * force.z));
         terms.about_z = 0.5f * share * (d.x * force.y - d.y * force.x);
     }
+#if STRESSED_FLUIDS
+    real3 pull = stress_on_wall(context, self, other);
+    terms = (load_terms){terms.x + pull.x,
+                         terms.y + pull.y,
+                         terms.z + pull.z,
+                         terms.about_x + 0.5f * (d.y * pull.z - d.z * pull.y),
+                         terms.about_y + 0.5f * (d.z * pull.x - d.x * pull.z),
+                         terms.about_z + 0.5f * (d.x * pull.y - d.y * pull.x)};
+#endif
     return terms;
 }
 

@@ -207,7 +207,8 @@ INLINE float find_cover(Params p, const Particle *self, neighborhood_sums sums, 
 INLINE float3 take_shift(const Context *context, Particle *self, float3 push) {
     float3 shift =
         push + SHIFT_DITHER * fmin(held_strain(context, self), 0.3f) * particle_dither(context, self);
-    shift *= OWN_INSIDE(self) * fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
+    shift *=
+        OWN_MOBILITY(self) * OWN_INSIDE(self) * fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
     float3 a = self->state.strain.xyz, b = self->state.shear.xyz;
     self->velocity +=
         (float3)(dot((float3)(a.xy, b.x), shift), dot((float3)(a.yz, b.y), shift), dot(b, shift)) +
@@ -227,7 +228,7 @@ INLINE float find_rate(const Context *context, Particle *self, float weight) {
         fmin(p.relaxation * time + RELAXATION_BY_STRAIN * held_strain(context, self), MOST_RELAXATION) / time;
     float mismatch = summed - self->scalar - p.creep * lagging;
     mismatch = clamp(mismatch, -most, most) - clamp(mismatch, -least, least);
-    return p.creep * p.lag_rate * lagging + OWN_INSIDE(self) * relaxation * mismatch;
+    return p.creep * p.lag_rate * lagging + OWN_MOBILITY(self) * OWN_INSIDE(self) * relaxation * mismatch;
 }
 
 INLINE void neighborhood_update(const Context *context, Particle *self, neighborhood_sums sums) {

@@ -253,6 +253,7 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
     if (HEAT) weight *= 0.5f * (own_weight(p, self) + weight_of(context, other));
     real3 gain = {weight * hydrostatic.x, weight * hydrostatic.y, weight * hydrostatic.z};
     real unevenness = other.solid ? (real)0.0f : less_along(other.scalar - self->scalar, gain, d);
+    unevenness *= other.solid ? (real)1.0f : PAIR_MOBILITY(context, self, other);
     /* Water that hangs from a ceiling lets air in as it falls, and is not stretched. */
     real parting = DOT(dv, d);
     if (HANGS(self) && self->scalar <= 0.0f) {

@@ -12,10 +12,13 @@ typedef struct {
     const char *name;
     size_t offset, bytes;
     bool may_lack; /* and is then NaN */
+    bool is_rare;  /* it is written only if some row has a number */
 } Column;
 
 #define COLUMN(Struct, member)                                                                               \
     { #member, offsetof(Struct, member), sizeof((Struct *)0)->member }
+#define RARE_COLUMN(Struct, member)                                                                          \
+    { #member, offsetof(Struct, member), sizeof(double), true, true }
 
 typedef struct {
     const char *group;
@@ -31,6 +34,9 @@ static const Column trait_columns[] = {COLUMN(NbGroupTraits, density),
                                        COLUMN(NbGroupTraits, breaking_strain),
                                        COLUMN(NbGroupTraits, speed),
                                        COLUMN(NbGroupTraits, temperature),
+                                       RARE_COLUMN(NbGroupTraits, yield_stress),
+                                       RARE_COLUMN(NbGroupTraits, consistency),
+                                       RARE_COLUMN(NbGroupTraits, flow_index),
                                        {0}};
 
 static const Column solid_columns[] = {
@@ -84,6 +90,12 @@ static NbArray shape_of(const Column *column, size_t rows, const void *values) {
 
 /* ---- Writing ---- */
 
+static bool has_a_number(const double *values, size_t count) {
+    bool found = false;
+    for (size_t k = 0; k < count; k++) found |= !isnan(values[k]);
+    return found;
+}
+
 static bool add_table(NbH5File *file, const Table *table, const void *rows, size_t count, NbArena *arena) {
     char *values = nb_arena_allocate(arena, count, table->row_bytes);
     if (!values) return false;
@@ -92,6 +104,7 @@ static bool add_table(NbH5File *file, const Table *table, const void *rows, size
         size_t bytes = column->bytes;
         for (size_t row = 0; row < count; row++)
             memcpy(values + row * bytes, (const char *)rows + row * table->row_bytes + column->offset, bytes);
+        if (column->is_rare && !has_a_number((const void *)values, count)) continue;
         NbArray array = shape_of(column, count, values);
         nb_h5_add_array(file, table->group, &array);
     }

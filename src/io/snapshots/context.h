@@ -15,9 +15,10 @@ typedef struct {
 /* What sets a group apart from the model: NaN unless the group gives it. */
 typedef struct {
     double density, viscosity, shear_modulus, breaking_strain, speed, temperature;
+    double yield_stress, consistency, flow_index;
 } NbGroupTraits;
 
-#define NB_NO_TRAITS ((NbGroupTraits){NAN, NAN, NAN, NAN, NAN, NAN})
+#define NB_NO_TRAITS ((NbGroupTraits){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN})
 
 /* A solid that is not where it was drawn, or is moving. Angles are in degrees. */
 typedef struct {

@@ -17,6 +17,7 @@ static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
     (void)scene;
     if (!nb_group_is_listed(group) && group->count == NB_UNSET) return " needs a count, positions or a file";
     if (!isnan(group->shear_modulus)) return ".shear_modulus needs a fluid model; remove it";
+    if (group->rheology.values) return ".rheology needs a fluid model; remove it";
     if (nb_group_is_fill(group) || !isnan(group->density) || !isnan(group->viscosity))
         return " has a fill, a density or a viscosity, which are for fluids; remove it";
     return NULL;

@@ -1,6 +1,7 @@
 #include "models/sph/defaults.h"
 
 #include "base/parallel.h"
+#include "models/sph/rheology/rheology.h"
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
@@ -26,8 +27,7 @@ static double terminal_speed(const NbScene *scene) {
 
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
  * densest fluid is the softest, so it sets the speed. An elastic group then keeps its volume, as rubber does.
- * Where viscosity sets the step, sound is as fast as that step allows, against the pressures of a slow, stiff
- * flow. Water from a snapshot is never made softer than it was. */
+ * Water from a snapshot is never made softer than it was. */
 static double default_sound_speed(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
@@ -37,8 +37,7 @@ static double default_sound_speed(const NbScene *scene) {
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
     if (speed == 0) speed = 10 * terminal_speed(scene);
-    if (speed > 0 && isnan(scene->fixed_step))
-        speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
+    speed = nb_sound_for_stresses(scene, speed);
     for (const NbOrigin *origin = scene->origins; origin; origin = origin->next)
         speed = fmax(speed, origin->context.sound_speed);
     return speed;
@@ -64,6 +63,7 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
                        "check those for a wrong unit",
                        sph->sound_speed);
     }
+    nb_choose_stressed_fluids(scene);
     double c = sph->sound_speed, least_viscosity = INFINITY;
     for (int k = 0; k < water->fluid_count; k++) {
         least_viscosity = fmin(least_viscosity, water->fluids[k].viscosity);

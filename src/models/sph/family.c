@@ -3,6 +3,7 @@
 #include "models/sph/defaults.h"
 #include "models/sph/friction.h"
 #include "models/sph/resample.h"
+#include "models/sph/rheology/rheology.h"
 #include "models/sph/setup/depth.h"
 #include "models/sph/setup/flood.h"
 #include "models/sph/setup/inspect.h"
@@ -20,7 +21,8 @@ static bool choose_fluid(NbScene *scene, NbFluid own, int *material) {
     NbWater *water = nb_water_of(scene);
     int k = 0;
     while (k < water->fluid_count &&
-           (water->fluids[k].density != own.density || water->fluids[k].viscosity != own.viscosity))
+           (water->fluids[k].density != own.density || water->fluids[k].viscosity != own.viscosity ||
+            !nb_same_flow_curve(water->fluids[k].curve, own.curve)))
         k++;
     if (k == NB_MAX_MATERIALS) return false;
     if (k == water->fluid_count) water->fluids[water->fluid_count++] = own;
@@ -49,7 +51,7 @@ static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
 static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
     (void)scene;
     return group->count == NB_UNSET
-               ? NULL
+               ? nb_rheology_conflict(group)
                : ".count is for agents; a fluid fills its shape at model.spacing, so remove it";
 }
 
@@ -57,7 +59,7 @@ static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
 static NbStatus plan_group(NbScene *scene, size_t index, double *count, NbError *error) {
     const NbGroup *group = nb_scene_group(scene, index);
     NbRegion *region = &scene->regions[index];
-    if (!choose_fluid(scene, fluid_of(scene, group), &region->material))
+    if (!choose_fluid(scene, nb_with_rheology(fluid_of(scene, group), group), &region->material))
         return nb_fail(error, NB_BAD_INPUT, "particles.%zu is one fluid too many; the limit is %d kinds",
                        index, NB_MAX_MATERIALS);
     if (nb_group_is_listed(group)) return NB_OK;
@@ -100,6 +102,7 @@ const NbFamily nb_fluid_family = {
 
 static NbStatus inherit(NbScene *scene, size_t group, const NbGroupTraits *traits, NbError *error) {
     NB_TRY(nb_inherit_key(scene, group, "density", traits->density, error));
+    if (nb_scene_group(scene, group)->rheology.values) return NB_OK;
     return nb_inherit_key(scene, group, "viscosity", traits->viscosity, error);
 }
 

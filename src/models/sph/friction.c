@@ -90,7 +90,8 @@ static NbStatus settle(NbScene *scene, NbError *error) {
     solids->smooth_ones_stick = has_smooth_walls(scene) && water->sound_speed / 10 * scene->scale.spacing <
                                                                RESOLVED_REYNOLDS * water->top_viscosity;
     solids->stick |= solids->smooth_ones_stick;
-    for (size_t k = 0; k < scene->solid_keys.count && water->top_viscosity == 0; k++) {
+    bool is_inviscid = water->top_viscosity == 0 && water->shear_modulus == 0;
+    for (size_t k = 0; k < scene->solid_keys.count && is_inviscid; k++) {
         int *slip = &((NbSolidKeys *)scene->solid_keys.items)[k].slip;
         if (*slip == NB_SLIP_AUTO) *slip = NB_SLIP_FREE;
     }

@@ -19,6 +19,8 @@ typedef struct {
 
 typedef struct {
     double density, viscosity;
+    NbFlowCurve curve; /* in place of the viscosity, unless it is all zeros */
+    bool is_stressed;  /* it carries its shear stress; see rheology/rheology.h */
 } NbFluid;
 
 /* The longest step that a viscosity allows, over h^2 / viscosity. */
@@ -48,6 +50,7 @@ typedef struct {
     double volume;                                      /* of a particle */
     double pressure_unit;                               /* that of a scalar of 1 */
     double sound_speed, top_sound_speed, top_viscosity; /* the last two: of all the fluids */
+    double shear_modulus; /* the artificial one of the fluids that carry their stress, or 0 */
 } NbWater;
 
 extern const NbFamily nb_fluid_family;

@@ -8,13 +8,17 @@ static bool describe_groups(const NbScene *scene, NbSnapshotContext *context, Nb
     for (size_t k = 0; k < count; k++) {
         const NbGroup *group = (const NbGroup *)scene->groups.items + k;
         context->group_names[k] = group->name ? group->name : "";
+        const NbFlowCurve *curve = group->rheology.values;
         /* A group's speed lasts only in a model whose agents keep theirs. */
         context->group_traits[k] = (NbGroupTraits){.density = group->density,
                                                    .viscosity = group->viscosity,
                                                    .shear_modulus = group->shear_modulus,
                                                    .breaking_strain = group->breaking_strain,
                                                    .speed = scene->scale.speed > 0 ? group->speed : NAN,
-                                                   .temperature = group->temperature};
+                                                   .temperature = group->temperature,
+                                                   .yield_stress = curve ? curve->yield_stress : NAN,
+                                                   .consistency = curve ? curve->consistency : NAN,
+                                                   .flow_index = curve ? curve->index : NAN};
     }
     return true;
 }

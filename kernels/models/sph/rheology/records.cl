@@ -1,0 +1,77 @@
+/* What a fluid that carries its stress keeps, and the force between a pair. docs/mud.md has the method.
+ *
+ * Stresses are over the model's density. The records are:
+ *
+ *   traction_x, _y, _z   a row of the stress, corrected for where the neighbors lie; and that component of
+ * the stress against hourglass modes. A moving wall has its velocity and spin in the first two stress,
+ * stress_3d    two components of the deviatoric stress, and the same two of the stress that lags yielding the
+ * fifth of each; the rate of shear that is not elastic, in 1/s; and the mobility */
+
+/* A set of fluids has a bit for each. */
+#define IS_AMONG(fluids, tag) ((((tag)&0 | (fluids)) >> TAG_MATERIAL(tag) & 1) != 0)
+#define CARRIES_STRESS(tag) IS_AMONG(STRESSED_FLUIDS, tag)
+
+/* From 0 where a fluid is solid to 1 where it flows freely. It scales whatever would make a solid creep:
+ * shifting, and the diffusion and relaxation of the density. */
+#define OWN_MOBILITY(self) ((self)->state.yielding.w)
+#define PAIR_MOBILITY(context, self, other)                                                                  \
+    fmin(COMPONENT_OF(context, other, yielding, 3), OWN_MOBILITY(self))
+
+/* The strain rate of an hourglass mode, over what the gradient leaves of the neighbors' velocities. It makes
+ * those modes a tenth as stiff as the material. */
+#define HOURGLASS 0.2f
+
+/* It is artificial, and rises with the sound speed. */
+INLINE float shear_modulus(Params p) {
+    return p.shear_modulus * p.stiffness;
+}
+
+/* Of each component of a traction. */
+INLINE float traction_limit(Params p) {
+    return fmin(p.most_traction, shear_modulus(p));
+}
+
+/* A slope is at most 1, and that times a distance at most its peak. */
+INLINE float traction_bound(Params p) {
+    return traction_limit(p) * (2.0f * M_SQRT2_F * DIMENSIONS * NB_PEAK_SLOPE + 0.5f * HOURGLASS);
+}
+
+/* A rough wall holds mud too. Under a plain viscosity it keeps its own law, however stiff that is. */
+INLINE lanes wall_grips(lanes wall_tag, lanes fluid_tag) {
+    lanes material = TAG_MATERIAL(wall_tag);
+    return CARRIES_STRESS(fluid_tag) & ((material == NB_WALL_STICKS) | (material == NB_WALL_SMOOTH) |
+                                        ((material == NB_WALL_ROUGH) & IS_AMONG(MUDS, fluid_tag)));
+}
+
+typedef struct {
+    real4 x, y, z;
+} Traction;
+
+INLINE Traction own_traction(const Particle *self) {
+    Traction own = {AS_REAL4(self->state.traction_x), AS_REAL4(self->state.traction_y)};
+#if DIMENSIONS == 3
+    own.z = AS_REAL4(self->state.traction_z);
+#endif
+    return own;
+}
+
+INLINE Traction traction_of(const Context *context, Neighbor other) {
+    Traction theirs = {RECORD_OF(context, other, traction_x), RECORD_OF(context, other, traction_y)};
+#if DIMENSIONS == 3
+    theirs.z = RECORD_OF(context, other, traction_z);
+#endif
+    return theirs;
+}
+
+INLINE real3 traction_along(Traction t, real3 d) {
+    return (real3){DOT(t.x, d), DOT(t.y, d), IN_3D(DOT(t.z, d))};
+}
+
+/* What a wall particle bears of a fluid neighbor's stress, in the units of the load stage. The wall mirrors
+ * that stress, so it counts twice. */
+INLINE real3 stress_on_wall(const Context *context, const Particle *self, Neighbor other) {
+    real share = wall_grips((lanes)self->low.w, other.tag) ? slope_at(other) : (real)0.0f;
+    share *= 2.0f * COMPRESSION(context->params, self->scalar);
+    real3 pull = traction_along(traction_of(context, other), other.offset);
+    return (real3){share * pull.x, share * pull.y, IN_3D(share * pull.z)};
+}

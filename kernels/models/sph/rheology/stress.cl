@@ -1,0 +1,153 @@
+/* The stage that advances each particle's stress, from the gradient of velocity that best fits its neighbors.
+ * forces.cl is its transpose, so the work of the forces is that of the stress, and a rigid turn feels none.
+ */
+
+/* With less spread than this a particle is made softer, or else a corner would ring too fast for the step. */
+#define FULL_SPREAD 0.25f
+
+/* The mobility is whole if the fluid shears by a hundredth in eight steps, which is this many crossings of a
+ * radius by sound for a strain of 1; or if its viscosity is this share of the sound speed times a radius. */
+#define MOBILE_CROSSINGS 320.0f
+#define MOBILE_VISCOSITY 0.01f
+
+/* Each set has a loop of its own, so all lanes agree. */
+#define IS_IN_WALL_LOOP(other) (first_lane(to_real((other).solid)) != 0.0f)
+
+INLINE stress_sums stress_bounds(const Context *context, const Particle *self) {
+    float d = PEAK_VOLUME * NB_PEAK_SLOPE, dv = 4.0f * speed_bound(context), u = d * dv;
+    return (stress_sums){d,        d,        IN_3D(d), d,        IN_3D(d), IN_3D(d), u,
+                         u,        IN_3D(u), u,        u,        IN_3D(u), IN_3D(u), IN_3D(u),
+                         IN_3D(u), d,        d,        IN_3D(d), dv,       dv,       IN_3D(dv)};
+}
+
+/* A wall mirrors what differs from its own motion. */
+INLINE real3 mirrored_by_wall(const Context *context, const Particle *self, Neighbor other) {
+    real3 d = other.offset,
+          v = {-2.0f * self->velocity.x, -2.0f * self->velocity.y, -2.0f * self->velocity.z};
+    if (!SOLIDS_MOVE) return v;
+    real4 u = RECORD_OF(context, other, traction_x), spin = RECORD_OF(context, other, traction_y);
+    return (real3){v.x + 2.0f * u.x + spin.z * d.y - IN_3D(spin.y * d.z),
+                   v.y + 2.0f * u.y - spin.z * d.x + IN_3D(spin.x * d.z),
+                   IN_3D(v.z + 2.0f * u.z + spin.y * d.x - spin.x * d.y)};
+}
+
+/* Other fluids and walls that slip take no shear, and so are left out like the air. */
+INLINE stress_terms stress_terms_of(const Context *context, const Particle *self, Neighbor other) {
+    lanes counts = other.solid ? wall_grips(other.tag, (lanes)self->low.w) : CARRIES_STRESS(other.tag);
+    real weight = counts ? slope_at(other) * volume_of(other) : (real)0.0f;
+    real of_fluid = other.solid ? (real)0.0f : weight;
+    real3 d = other.offset, e = {weight * d.x, weight * d.y, IN_3D(weight * d.z)};
+    real3 dv = relative_velocity(self, other);
+    if (IS_IN_WALL_LOOP(other)) dv = mirrored_by_wall(context, self, other);
+    stress_terms terms = {d.x,
+                          d.x,
+                          d.x,
+                          d.y,
+                          d.y,
+                          d.z,
+                          dv.x,
+                          dv.x,
+                          dv.x,
+                          dv.y,
+                          dv.y,
+                          dv.y,
+                          dv.z,
+                          dv.z,
+                          dv.z,
+                          d.x,
+                          d.y,
+                          d.z,
+                          dv.x,
+                          dv.y,
+                          dv.z,
+                          .times = {e.x, e.y,      e.z,      e.y,      e.z,      e.z,      e.x,
+                                    e.y, e.z,      e.x,      e.y,      e.z,      e.x,      e.y,
+                                    e.z, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid}};
+    stress_each_sum(MULTIPLY_OUT) return terms;
+}
+
+INLINE stress_terms stress_pair(const Context *context, const Particle *self, Neighbor other) {
+    RETURN_WITH_IMAGES(stress, TAG_IS_BY_THIN_WALL(self->low.w), as_felt)
+    return stress_terms_of(context, self, other);
+}
+
+/* ---- The update ---- */
+
+typedef struct {
+    Tensor now, lagging;
+    float3 hourglass;
+} Stress;
+
+INLINE Stress load_stress(const ParticleState *state) {
+    float4 a = state->stress, b = 0.0f, c = state->yielding;
+    float3 hourglass = (float3)(state->traction_x.w, state->traction_y.w, 0.0f);
+#if DIMENSIONS == 3
+    b = state->stress_3d;
+    hourglass.z = state->traction_z.w;
+#endif
+    return (Stress){deviator_from(a.x, a.y, b.x, b.y, c.x), deviator_from(a.z, a.w, b.z, b.w, c.y),
+                    hourglass};
+}
+
+/* `centroid` is the mean offset of the neighbors, by which the gradient enters the hourglass modes. */
+INLINE void store_stress(Params p, ParticleState *state, Stress s, Tensor correction, float3 centroid) {
+    float3 w = HOURGLASS * s.hourglass;
+    Tensor whole = {s.now.x - w.x * centroid, s.now.y - w.y * centroid, s.now.z - w.z * centroid};
+    Tensor traction = tensor_times_transposed(whole, correction);
+    float limit = traction_limit(p);
+    state->traction_x = (float4)(clamp(traction.x, -limit, limit), s.hourglass.x);
+    state->traction_y = (float4)(clamp(traction.y, -limit, limit), s.hourglass.y);
+    state->stress = (float4)(s.now.x.xy, s.lagging.x.xy);
+#if DIMENSIONS == 3
+    state->traction_z = (float4)(clamp(traction.z, -limit, limit), s.hourglass.z);
+    state->stress_3d = (float4)(s.now.y.y, s.now.x.z, s.lagging.y.y, s.lagging.x.z);
+    state->yielding.xy = (float2)(s.now.y.z, s.lagging.y.z);
+#endif
+}
+
+/* The stress turns with the fluid. Like the pressure it lags its strain, which damps the artificial waves and
+ * does nothing in a steady flow. */
+INLINE Stress turn_and_lag(const Context *context, Stress s, float3 spin) {
+    Params p = context->params;
+    Tensor rotation = rotation_by(spin * (context->dt * context->space->radii_per_length));
+    Tensor now = symmetric_turned(s.now, rotation), lagging = symmetric_turned(s.lagging, rotation);
+    Tensor lead = tensor_plus(now, -1.0f, lagging);
+    float share = fmin(context->dt * p.lag_rate * sqrt(shear_modulus(p)) / p.sound_speed, 0.25f);
+    return (Stress){tensor_plus(now, -share, lead), tensor_plus(lagging, share, lead),
+                    tensor_times(rotation, s.hourglass)};
+}
+
+INLINE float mobility_at(const Context *context, const Particle *self, Flow flow) {
+    Params p = context->params;
+    float fluidity =
+        MOBILE_VISCOSITY * p.sound_speed * own_mass_ratio(p, self->low.w) / (flow.stress + 1e-30f);
+    return fmin(flow.rate / context->space->radii_per_length * (MOBILE_CROSSINGS / p.sound_speed + fluidity),
+                1.0f);
+}
+
+INLINE void stress_update(const Context *context, Particle *self, stress_sums sums) {
+    Params p = context->params;
+    if (!CARRIES_STRESS(self->low.w)) {
+        OWN_MOBILITY(self) = 1.0f;
+        return;
+    }
+    float per_sum = p.gradient / context->space->radii_per_length;
+    Spread spread = spread_of(tensor_scaled(MOMENTS_IN(sums), per_sum));
+    Tensor gradient = tensor_times_transposed(tensor_scaled(MOTION_IN(sums), per_sum), spread.inverse);
+    float3 centroid = per_sum * (float3)(sums.x, sums.y, sums.z);
+    float3 left = per_sum * (float3)(sums.u, sums.v, sums.w) - tensor_times(gradient, centroid);
+
+    float relief = shear_modulus(p) * fmin(spread.least / FULL_SPREAD, 1.0f) * context->dt,
+          gain = relief * context->space->radii_per_length;
+    Stress s = turn_and_lag(context, load_stress(&self->state), spin_of(gradient));
+    s.now = tensor_plus(s.now, gain, shearing_of(gradient));
+    s.hourglass += gain * HOURGLASS * left;
+
+    float trial = sqrt(0.5f * sum_of_squares(s.now) + DOT(s.hourglass, s.hourglass));
+    Flow flow = return_to_flow_curve(context->flow_curves[TAG_MATERIAL(self->low.w)], trial, relief);
+    float kept = trial > 0.0f ? fmin(flow.stress, 0.25f * traction_limit(p)) / trial : 0.0f;
+    s.now = tensor_scaled(s.now, kept);
+    s.hourglass *= kept;
+    store_stress(p, &self->state, s, spread.inverse, centroid);
+    self->state.yielding.zw = (float2)(flow.rate, mobility_at(context, self, flow));
+}
