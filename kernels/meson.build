@@ -79,6 +79,7 @@ other_kernels = files(
   'models/sph/rheology/forces.cl',
   'models/sph/rheology/records.cl',
   'models/sph/rheology/stress.cl',
+  'models/sph/rheology/surface.cl',
   'models/sph/rheology/tensors.cl',
   'models/sph/rheology/walls.cl',
   'models/sph/sound.cl',

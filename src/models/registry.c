@@ -13,7 +13,7 @@
     X(solids) X(lines) \
     X(agents) \
     X(sph) X(thin_walls) X(coupling) X(elastic) X(heat) X(openings) X(forces) \
-    X(rheology) X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) \
+    X(neighborhood) X(rheology) X(friction) X(eddies) X(uplift) X(sound) \
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 
 /* The same, but a run has one only if output.fields names it. */

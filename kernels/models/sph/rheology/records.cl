@@ -19,7 +19,7 @@
 
 /* The strain rate of an hourglass mode, over what the gradient leaves of the neighbors' velocities. It makes
  * those modes a tenth as stiff as the material. */
-#define HOURGLASS 0.2f
+#define HOURGLASS 0.375f
 
 /* It is artificial, and rises with the sound speed. */
 INLINE float shear_modulus(Params p) {
@@ -33,7 +33,7 @@ INLINE float traction_limit(Params p) {
 
 /* A slope is at most 1, and that times a distance at most its peak. */
 INLINE float traction_bound(Params p) {
-    return traction_limit(p) * (2.0f * M_SQRT2_F * DIMENSIONS * NB_PEAK_SLOPE + 0.5f * HOURGLASS);
+    return traction_limit(p) * (2.0f * M_SQRT2_F * DIMENSIONS * NB_PEAK_SLOPE + HOURGLASS);
 }
 
 /* A rough wall holds mud too. Under a plain viscosity it keeps its own law, however stiff that is. */

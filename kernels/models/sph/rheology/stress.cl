@@ -10,6 +10,11 @@
 #define MOBILE_CROSSINGS 320.0f
 #define MOBILE_VISCOSITY 0.01f
 
+/* The forces take the stress as it will be this share of a step later, which damps short elastic waves. Where
+ * the density does not diffuse, a bulk viscosity of this many steps times the modulus damps short sound. */
+#define SHEAR_DAMPING 0.25f
+#define BULK_DAMPING 0.5f
+
 /* Each set has a loop of its own, so all lanes agree. */
 #define IS_IN_WALL_LOOP(other) (first_lane(to_real((other).solid)) != 0.0f)
 
@@ -80,28 +85,37 @@ typedef struct {
 
 INLINE Stress load_stress(const ParticleState *state) {
     float4 a = state->stress, b = 0.0f, c = state->yielding;
-    float3 hourglass = (float3)(state->traction_x.w, state->traction_y.w, 0.0f);
+    float3 hourglass = (float3)(c.xy, 0.0f);
 #if DIMENSIONS == 3
     b = state->stress_3d;
-    hourglass.z = state->traction_z.w;
+    hourglass = state->hourglass.xyz;
 #endif
     return (Stress){deviator_from(a.x, a.y, b.x, b.y, c.x), deviator_from(a.z, a.w, b.z, b.w, c.y),
                     hourglass};
 }
 
-/* `centroid` is the mean offset of the neighbors, by which the gradient enters the hourglass modes. */
-INLINE void store_stress(Params p, ParticleState *state, Stress s, Tensor correction, float3 centroid) {
-    float3 w = HOURGLASS * s.hourglass;
-    Tensor whole = {s.now.x - w.x * centroid, s.now.y - w.y * centroid, s.now.z - w.z * centroid};
-    Tensor traction = tensor_times_transposed(whole, correction);
-    float limit = traction_limit(p);
-    state->traction_x = (float4)(clamp(traction.x, -limit, limit), s.hourglass.x);
-    state->traction_y = (float4)(clamp(traction.y, -limit, limit), s.hourglass.y);
+INLINE void store_stress(ParticleState *state, Stress s) {
     state->stress = (float4)(s.now.x.xy, s.lagging.x.xy);
 #if DIMENSIONS == 3
-    state->traction_z = (float4)(clamp(traction.z, -limit, limit), s.hourglass.z);
     state->stress_3d = (float4)(s.now.y.y, s.now.x.z, s.lagging.y.y, s.lagging.x.z);
     state->yielding.xy = (float2)(s.now.y.z, s.lagging.y.z);
+    state->hourglass.xyz = s.hourglass;
+#else
+    state->yielding.xy = s.hourglass.xy;
+#endif
+}
+
+/* `centroid` is the mean offset of the neighbors, by which the gradient enters the hourglass modes. */
+INLINE void store_traction(Params p, ParticleState *state, Tensor stress, float3 hourglass, Tensor correction,
+                           float3 centroid) {
+    float limit = traction_limit(p);
+    float3 own = clamp(hourglass, -0.5f * limit, 0.5f * limit), w = HOURGLASS * own;
+    Tensor whole = {stress.x - w.x * centroid, stress.y - w.y * centroid, stress.z - w.z * centroid};
+    Tensor traction = tensor_times_transposed(whole, correction);
+    state->traction_x = (float4)(clamp(traction.x, -limit, limit), own.x);
+    state->traction_y = (float4)(clamp(traction.y, -limit, limit), own.y);
+#if DIMENSIONS == 3
+    state->traction_z = (float4)(clamp(traction.z, -limit, limit), own.z);
 #endif
 }
 
@@ -139,7 +153,7 @@ INLINE void stress_update(const Context *context, Particle *self, stress_sums su
 
     float relief = shear_modulus(p) * fmin(spread.least / FULL_SPREAD, 1.0f) * context->dt,
           gain = relief * context->space->radii_per_length;
-    Stress s = turn_and_lag(context, load_stress(&self->state), spin_of(gradient));
+    Stress before = turn_and_lag(context, load_stress(&self->state), spin_of(gradient)), s = before;
     s.now = tensor_plus(s.now, gain, shearing_of(gradient));
     s.hourglass += gain * HOURGLASS * left;
 
@@ -148,6 +162,15 @@ INLINE void stress_update(const Context *context, Particle *self, stress_sums su
     float kept = trial > 0.0f ? fmin(flow.stress, 0.25f * traction_limit(p)) / trial : 0.0f;
     s.now = tensor_scaled(s.now, kept);
     s.hourglass *= kept;
-    store_stress(p, &self->state, s, spread.inverse, centroid);
+    store_stress(&self->state, s);
     self->state.yielding.zw = (float2)(flow.rate, mobility_at(context, self, flow));
+
+    float swelling =
+        BULK_DAMPING * (1.0f - OWN_MOBILITY(self)) * gain * (gradient.x.x + gradient.y.y + gradient.z.z);
+    Tensor damped = tensor_plus(s.now, SHEAR_DAMPING, tensor_plus(s.now, -1.0f, before.now));
+    damped.x.x += swelling;
+    damped.y.y += swelling;
+    damped.z.z += swelling;
+    store_traction(p, &self->state, damped, s.hourglass + SHEAR_DAMPING * (s.hourglass - before.hourglass),
+                   spread.inverse, centroid);
 }

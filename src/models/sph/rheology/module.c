@@ -34,9 +34,10 @@ static bool is_used(const NbScene *scene) {
 #define RECORD(name)                                                                                         \
     { name, NB_STATE, NB_F32, NB_RECORD_WIDTH, .is_hidden = true }
 
-/* kernels/models/sph/rheology/records.cl says what each holds. The last two are for 3D. */
+/* kernels/models/sph/rheology/records.cl says what each holds. The last three are for 3D. */
 static const NbField fields[] = {RECORD("traction_x"), RECORD("traction_y"), RECORD("stress"),
-                                 RECORD("yielding"),   RECORD("traction_z"), RECORD("stress_3d")};
+                                 RECORD("yielding"),   RECORD("traction_z"), RECORD("stress_3d"),
+                                 RECORD("hourglass")};
 
 /* For the shear waves, in the lightest fluid that has them and against the lightest free solid. */
 static double longest_step(const NbScene *scene) {
@@ -64,7 +65,7 @@ static NbStatus settle(NbScene *scene, NbError *error) {
                        "time.dt is %g, but the largest safe step for the stress of mud or of so high a "
                        "viscosity is %.3g; lower it, or leave it on \"auto\"",
                        scene->fixed_step, 0.995 * step);
-    return nb_state_fields_append(scene, fields, scene->space.dimensions == 3 ? 6 : 4, error);
+    return nb_state_fields_append(scene, fields, scene->space.dimensions == 3 ? 7 : 4, error);
 }
 
 /* ---- Stages ---- */
@@ -82,11 +83,13 @@ static const NbStage stress_stage = {"stress",
                                      .with = NB_ALL_SETS,
                                      .reads = NB_NAMES("traction_x", "traction_y"),
                                      .writes = NB_NAMES(SHARED_FIELDS, "stress")};
-static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress", "traction_z", "stress_3d", NULL};
+static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress",    "traction_z",
+                                           "stress_3d",   "hourglass", NULL};
 
 /* The density stage reads the mobility. */
 static const NbTerm traction = {"traction", "force", NB_NAMES("x", "y", "z", "wall_x", "wall_y", "wall_z"),
                                 NB_NAMES(SHARED_FIELDS, "traction_z")};
+static const NbTerm leveling = {"leveling", "neighborhood", NB_NAMES("x", "y", "z"), .updates_last = true};
 static const NbTerm wall_motion = {"wall_motion", "wall", NB_NAMES("unused"),
                                    .writes = NB_NAMES("traction_x", "traction_y")};
 
@@ -121,6 +124,8 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_file(plan, NB_HELPERS, "models/sph/rheology/flow_curve.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/rheology/stress.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/rheology/forces.cl");
+    if (plan->shifts) nb_plan_term(plan, leveling);
+    if (plan->shifts) nb_plan_file(plan, NB_RULES, "models/sph/rheology/surface.cl");
     if (!nb_solids_of(scene)->move) return NB_OK;
     nb_plan_term(plan, wall_motion);
     nb_plan_file(plan, NB_RULES, "models/sph/rheology/walls.cl");
