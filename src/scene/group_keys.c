@@ -33,6 +33,8 @@ static const NbKey keys[] = {
     {NB_KEY(NbGroup, rheology, VARIANT), .variants = rheologies,
      .help = "in place of a viscosity: a yield stress, or a power law"},
     {NB_KEY(NbGroup, temperature, NUMBER), NB_TEMPERATURE, .help = "at the start, if not the model's"},
+    {NB_KEY(NbGroup, pressure, NUMBER), .min = -1e12, .max = 1e12, .unit = "Pa",
+     .help = "of a gas at the start, over the atmosphere's; by default that of the fluid above it"},
     {NB_KEY(NbGroup, shear_modulus, NUMBER), NB_POSITIVE, .unit = "Pa",
      .help = "ties the particles into an elastic body"},
     {NB_KEY(NbGroup, breaking_strain, NUMBER), NB_POSITIVE,
