@@ -20,6 +20,7 @@
 #endif
 #ifndef STRESSED_FLUIDS
 #define STRESSED_FLUIDS 0
+#define FEELS_WALLS(self) 1.0f
 #define OWN_MOBILITY(self) 1.0f
 #define PAIR_MOBILITY(context, self, other) 1.0f
 #endif

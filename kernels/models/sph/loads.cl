@@ -54,8 +54,14 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
     real damping = damping_between(friction, other, dv, DOT(left, d));
     real3 force = friction_between(friction, damping, d, dv, transposed_along(theirs, d));
     real own = as_borne_from_gas(context, other, deviation_felt_by(context, self, other));
-    real share = fast_divide(slope_at(other) * volume_beside(p, self, other), 1.0f + crowding_of(context, other) / FLUID_SHARE);
-    real push = p.sound_speed_squared * (own + returned_scalar(p, own, other.scalar, INSIDE_OF(context, other), AMBIENT_OF(context, other)));
+    real share = fast_divide(slope_at(other) * volume_beside(p, self, other),
+                             1.0f + crowding_of(context, other) / FLUID_SHARE);
+    real push =
+        p.sound_speed_squared *
+        (own + returned_scalar(p, own, other.scalar, INSIDE_OF(context, other), AMBIENT_OF(context, other)));
+#if STRESSED_FLUIDS
+    push = push_if_felt(context, other, push);
+#endif
     load_terms terms = {share * (force.x - push * d.x), share * (force.y - push * d.y),
                         IN_3D(share * (force.z - push * d.z))};
     if (FRICTION_TURNS) {

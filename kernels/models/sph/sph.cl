@@ -195,9 +195,11 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     Params p = context->params;
     float own = self->scalar;
     other = as_felt_by_gas(context, self, other);
-    real felt = other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
+    real felt =
+        other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
     if (FLUIDS > 1) felt += contrast_with(p, self, other) * (other.scalar - own);
     real volume = volume_beside(p, self, other), slope = slope_at(other);
+    slope *= other.solid ? (real)FEELS_WALLS(self) : (real)1.0f;
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),
                             -p.sound_speed_squared * other.scalar * volume);
     real3 d = other.offset;
@@ -285,6 +287,7 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
                                       (real)(DOT(hydrostatic, hydrostatic) + 1e-30f));
         parting -= other.solid ? by_falling : (real)0.0f;
     }
+    parting *= other.solid ? (real)FEELS_WALLS(self) : (real)1.0f;
     if (FLUIDS > 1) parting *= 1.0f - contrast_with(p, self, other);
     density_terms terms = {NB_MAD(p.diffusion, unevenness, -stiffness_of(p, self) * parting),
                            .times = {slope_at(other) * volume_beside(p, self, other)}};

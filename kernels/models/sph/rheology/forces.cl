@@ -10,8 +10,9 @@ INLINE traction_terms traction_terms_of(const Context *context, const Particle *
     Traction own = own_traction(self);
     real3 pull = traction_along(own, other.offset);
     if (IS_IN_WALL_LOOP(other)) {
-        real share = wall_grips(other.tag, (lanes)self->low.w) ? 2.0f * slope_at(other) * volume_of(other)
-                                                               : (real)0.0f;
+        real share = wall_grips(other.tag, (lanes)self->low.w)
+                         ? 2.0f * OWN_TOUCH(self) * slope_at(other) * volume_of(other)
+                         : (real)0.0f;
         return (traction_terms){share * pull.x, share * pull.y, IN_3D(share * pull.z)};
     }
     Traction theirs = traction_of(context, other);

@@ -2,10 +2,15 @@
  *
  * Stresses are over the model's density. The records are:
  *
- *   traction_x, _y, _z   a row of the stress, corrected for where the neighbors lie; and that component of
- * the stress against hourglass modes. A moving wall has its velocity and spin in the first two stress,
- * stress_3d    two components of the deviatoric stress, and the same two of the stress that lags yielding the
- * fifth of each; the rate of shear that is not elastic, in 1/s; and the mobility */
+ *   traction_x, _y, _z  a row of the stress as the forces take it, corrected for where the neighbors lie; and
+ *                       that component of the stress against hourglass modes
+ *   stress, stress_3d   two components of the deviatoric stress, and the same two of the stress that lags
+ *   hourglass           the stress against those modes, and the fifth component of the deviatoric one
+ *   yielding            the fifth of that which lags; its contact with walls; its rate of shear that
+ *                       is not elastic, in 1/s; and its mobility
+ *
+ * 2D keeps the hourglass stress in the unused column of the tractions. A moving wall keeps its velocity and
+ * its spin in the first two. */
 
 /* A set of fluids has a bit for each. */
 #define IS_AMONG(fluids, tag) ((((tag)&0 | (fluids)) >> TAG_MATERIAL(tag) & 1) != 0)
@@ -17,8 +22,17 @@
 #define PAIR_MOBILITY(context, self, other)                                                                  \
     fmin(COMPONENT_OF(context, other, yielding, 3), OWN_MOBILITY(self))
 
+/* A wall within reach would stop a stiff fluid short of it, and throw it back like a spring. So it acts only
+ * once a particle has touched it, and from then on holds the particle too. The contact is from -1
+ * across a gap to 0 with none, or this. */
+#define CLINGS 1.0f
+#define OWN_CONTACT(self) ((self)->state.yielding.y)
+#define OWN_TOUCH(self) fmin(OWN_CONTACT(self) + 1.0f, 1.0f)
+#define TOUCH_OF(context, other) fmin(COMPONENT_OF(context, other, yielding, 1) + 1.0f, 1.0f)
+#define FEELS_WALLS(self) fmax(OWN_TOUCH(self), OWN_INSIDE(self))
+
 /* The strain rate of an hourglass mode, over what the gradient leaves of the neighbors' velocities. It makes
- * those modes a tenth as stiff as the material. */
+ * those modes as stiff as a viscosity between pairs would, to the fourth order in the spacing. */
 #define HOURGLASS 0.375f
 
 /* It is artificial, and rises with the sound speed. */
@@ -71,7 +85,13 @@ INLINE real3 traction_along(Traction t, real3 d) {
  * that stress, so it counts twice. */
 INLINE real3 stress_on_wall(const Context *context, const Particle *self, Neighbor other) {
     real share = wall_grips((lanes)self->low.w, other.tag) ? slope_at(other) : (real)0.0f;
-    share *= 2.0f * COMPRESSION(context->params, self->scalar);
+    share *= 2.0f * TOUCH_OF(context, other) * COMPRESSION(context->params, self->scalar);
     real3 pull = traction_along(traction_of(context, other), other.offset);
     return (real3){share * pull.x, share * pull.y, IN_3D(share * pull.z)};
+}
+
+/* Of the pressure between such a pair: only that beyond the free surface, until they touch. */
+INLINE real push_if_felt(const Context *context, Neighbor other, real push) {
+    real beyond = 2.0f * context->params.sound_speed_squared * AMBIENT_OF(context, other);
+    return beyond + fmax(TOUCH_OF(context, other), INSIDE_OF(context, other)) * (push - beyond);
 }

@@ -15,14 +15,44 @@
 #define SHEAR_DAMPING 0.25f
 #define BULK_DAMPING 0.5f
 
+/* A particle touches a wall once its neighbors lack no more than this share of the wall's, which is at about
+ * an eighth of a spacing. Uneven neighbors lack up to the second, in radii. */
+#define GAP_SHARE 0.15f
+#define GAP_NOISE 0.06f
+
+/* The mean offset of a flat wall's particles, in radii, from about one spacing and two. */
+#define CLINGS_FROM 0.7f
+#define CLINGS_UNTIL 0.05f
+
 /* Each set has a loop of its own, so all lanes agree. */
 #define IS_IN_WALL_LOOP(other) (first_lane(to_real((other).solid)) != 0.0f)
 
 INLINE stress_sums stress_bounds(const Context *context, const Particle *self) {
     float d = PEAK_VOLUME * NB_PEAK_SLOPE, dv = 4.0f * speed_bound(context), u = d * dv;
-    return (stress_sums){d,        d,        IN_3D(d), d,        IN_3D(d), IN_3D(d), u,
-                         u,        IN_3D(u), u,        u,        IN_3D(u), IN_3D(u), IN_3D(u),
-                         IN_3D(u), d,        d,        IN_3D(d), dv,       dv,       IN_3D(dv)};
+    return (stress_sums){.xx = d,
+                         .xy = d,
+                         .xz = IN_3D(d),
+                         .yy = d,
+                         .yz = IN_3D(d),
+                         .zz = IN_3D(d),
+                         .ux = u,
+                         .uy = u,
+                         .uz = IN_3D(u),
+                         .vx = u,
+                         .vy = u,
+                         .vz = IN_3D(u),
+                         .wx = IN_3D(u),
+                         .wy = IN_3D(u),
+                         .wz = IN_3D(u),
+                         .x = d,
+                         .y = d,
+                         .z = IN_3D(d),
+                         .u = dv,
+                         .v = dv,
+                         .w = IN_3D(dv),
+                         .wall_x = d,
+                         .wall_y = d,
+                         .wall_z = IN_3D(d)};
 }
 
 /* A wall mirrors what differs from its own motion. */
@@ -38,36 +68,18 @@ INLINE real3 mirrored_by_wall(const Context *context, const Particle *self, Neig
 
 /* Other fluids and walls that slip take no shear, and so are left out like the air. */
 INLINE stress_terms stress_terms_of(const Context *context, const Particle *self, Neighbor other) {
-    lanes counts = other.solid ? wall_grips(other.tag, (lanes)self->low.w) : CARRIES_STRESS(other.tag);
-    real weight = counts ? slope_at(other) * volume_of(other) : (real)0.0f;
-    real of_fluid = other.solid ? (real)0.0f : weight;
+    real share = slope_at(other) * volume_of(other), of_wall = other.solid ? share : (real)0.0f;
+    real of_fluid = !other.solid & CARRIES_STRESS(other.tag) ? share : (real)0.0f;
+    real weight =
+        other.solid & wall_grips(other.tag, (lanes)self->low.w) ? OWN_TOUCH(self) * share : of_fluid;
     real3 d = other.offset, e = {weight * d.x, weight * d.y, IN_3D(weight * d.z)};
-    real3 dv = relative_velocity(self, other);
-    if (IS_IN_WALL_LOOP(other)) dv = mirrored_by_wall(context, self, other);
-    stress_terms terms = {d.x,
-                          d.x,
-                          d.x,
-                          d.y,
-                          d.y,
-                          d.z,
-                          dv.x,
-                          dv.x,
-                          dv.x,
-                          dv.y,
-                          dv.y,
-                          dv.y,
-                          dv.z,
-                          dv.z,
-                          dv.z,
-                          d.x,
-                          d.y,
-                          d.z,
-                          dv.x,
-                          dv.y,
-                          dv.z,
-                          .times = {e.x, e.y,      e.z,      e.y,      e.z,      e.z,      e.x,
-                                    e.y, e.z,      e.x,      e.y,      e.z,      e.x,      e.y,
-                                    e.z, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid}};
+    real3 dv =
+        IS_IN_WALL_LOOP(other) ? mirrored_by_wall(context, self, other) : relative_velocity(self, other);
+    stress_terms terms = {d.x,  d.x,  d.x,  d.y, d.y, d.z, dv.x, dv.x, dv.x, dv.y, dv.y, dv.y,
+                          dv.z, dv.z, dv.z, d.x, d.y, d.z, dv.x, dv.y, dv.z, d.x,  d.y,  d.z};
+    terms.times = (stress_factors){
+        e.x, e.y, e.z, e.y,      e.z,      e.z,      e.x,      e.y,      e.z,      e.x,     e.y,     e.z,
+        e.x, e.y, e.z, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_wall, of_wall, of_wall};
     stress_each_sum(MULTIPLY_OUT) return terms;
 }
 
@@ -84,33 +96,33 @@ typedef struct {
 } Stress;
 
 INLINE Stress load_stress(const ParticleState *state) {
-    float4 a = state->stress, b = 0.0f, c = state->yielding;
-    float3 hourglass = (float3)(c.xy, 0.0f);
+    float4 a = state->stress;
 #if DIMENSIONS == 3
-    b = state->stress_3d;
-    hourglass = state->hourglass.xyz;
+    float4 b = state->stress_3d, c = state->hourglass;
+#else
+    float4 b = 0.0f, c = (float4)(state->traction_x.z, state->traction_y.z, 0.0f, 0.0f);
 #endif
-    return (Stress){deviator_from(a.x, a.y, b.x, b.y, c.x), deviator_from(a.z, a.w, b.z, b.w, c.y),
-                    hourglass};
+    return (Stress){deviator_from(a.x, a.y, b.x, b.y, c.w),
+                    deviator_from(a.z, a.w, b.z, b.w, state->yielding.x), c.xyz};
 }
 
 INLINE void store_stress(ParticleState *state, Stress s) {
     state->stress = (float4)(s.now.x.xy, s.lagging.x.xy);
 #if DIMENSIONS == 3
     state->stress_3d = (float4)(s.now.y.y, s.now.x.z, s.lagging.y.y, s.lagging.x.z);
-    state->yielding.xy = (float2)(s.now.y.z, s.lagging.y.z);
-    state->hourglass.xyz = s.hourglass;
+    state->hourglass = (float4)(s.hourglass, s.now.y.z);
+    state->yielding.x = s.lagging.y.z;
 #else
-    state->yielding.xy = s.hourglass.xy;
+    state->traction_x.z = s.hourglass.x;
+    state->traction_y.z = s.hourglass.y;
 #endif
 }
 
 /* `centroid` is the mean offset of the neighbors, by which the gradient enters the hourglass modes. */
-INLINE void store_traction(Params p, ParticleState *state, Tensor stress, float3 hourglass, Tensor correction,
-                           float3 centroid) {
+INLINE void store_traction(Params p, ParticleState *state, Stress s, Tensor correction, float3 centroid) {
     float limit = traction_limit(p);
-    float3 own = clamp(hourglass, -0.5f * limit, 0.5f * limit), w = HOURGLASS * own;
-    Tensor whole = {stress.x - w.x * centroid, stress.y - w.y * centroid, stress.z - w.z * centroid};
+    float3 own = clamp(s.hourglass, -0.5f * limit, 0.5f * limit), w = HOURGLASS * own;
+    Tensor whole = {s.now.x - w.x * centroid, s.now.y - w.y * centroid, s.now.z - w.z * centroid};
     Tensor traction = tensor_times_transposed(whole, correction);
     state->traction_x = (float4)(clamp(traction.x, -limit, limit), own.x);
     state->traction_y = (float4)(clamp(traction.y, -limit, limit), own.y);
@@ -139,6 +151,37 @@ INLINE float mobility_at(const Context *context, const Particle *self, Flow flow
                 1.0f);
 }
 
+/* There is a gap as far as the neighbors lie away from the wall on the whole. Both vectors are mean offsets.
+ * A particle of the first row that has closed its gap clings, until it is out of reach. */
+INLINE float find_contact(float contact, float3 to_fluid, float3 to_wall) {
+    float nearness = sqrt(DOT(to_wall, to_wall));
+    if (contact == CLINGS && nearness > CLINGS_UNTIL) return CLINGS;
+    float lack = -DOT(to_fluid + to_wall, to_wall) / (nearness + 1e-9f);
+    float gap = ramp(lack / (GAP_SHARE * nearness + GAP_NOISE), 1.0f, 2.0f);
+    return gap == 0.0f && nearness > CLINGS_FROM ? CLINGS : -gap;
+}
+
+/* What the forces take, from the stress before and after a step, and the volume's change times the modulus.
+ */
+INLINE Stress with_damping(Stress before, Stress after, float swelling) {
+    Stress damped = {tensor_plus(after.now, SHEAR_DAMPING, tensor_plus(after.now, -1.0f, before.now)),
+                     .hourglass = after.hourglass + SHEAR_DAMPING * (after.hourglass - before.hourglass)};
+    damped.now.x.x += BULK_DAMPING * swelling;
+    damped.now.y.y += BULK_DAMPING * swelling;
+    damped.now.z.z += BULK_DAMPING * swelling;
+    return damped;
+}
+
+/* One limit holds for the stress and for that against hourglass modes together, so both flow alike. */
+INLINE Flow yield(const Context *context, const Particle *self, Stress *s, float relief) {
+    float trial = sqrt(0.5f * sum_of_squares(s->now) + DOT(s->hourglass, s->hourglass));
+    Flow flow = return_to_flow_curve(context->flow_curves[TAG_MATERIAL(self->low.w)], trial, relief);
+    float kept = trial > 0.0f ? fmin(flow.stress, 0.25f * traction_limit(context->params)) / trial : 0.0f;
+    s->now = tensor_scaled(s->now, kept);
+    s->hourglass *= kept;
+    return flow;
+}
+
 INLINE void stress_update(const Context *context, Particle *self, stress_sums sums) {
     Params p = context->params;
     if (!CARRIES_STRESS(self->low.w)) {
@@ -153,24 +196,15 @@ INLINE void stress_update(const Context *context, Particle *self, stress_sums su
 
     float relief = shear_modulus(p) * fmin(spread.least / FULL_SPREAD, 1.0f) * context->dt,
           gain = relief * context->space->radii_per_length;
-    Stress before = turn_and_lag(context, load_stress(&self->state), spin_of(gradient)), s = before;
-    s.now = tensor_plus(s.now, gain, shearing_of(gradient));
-    s.hourglass += gain * HOURGLASS * left;
-
-    float trial = sqrt(0.5f * sum_of_squares(s.now) + DOT(s.hourglass, s.hourglass));
-    Flow flow = return_to_flow_curve(context->flow_curves[TAG_MATERIAL(self->low.w)], trial, relief);
-    float kept = trial > 0.0f ? fmin(flow.stress, 0.25f * traction_limit(p)) / trial : 0.0f;
-    s.now = tensor_scaled(s.now, kept);
-    s.hourglass *= kept;
-    store_stress(&self->state, s);
+    Stress before = turn_and_lag(context, load_stress(&self->state), spin_of(gradient));
+    Stress after = {tensor_plus(before.now, gain, shearing_of(gradient)), before.lagging,
+                    before.hourglass + gain * HOURGLASS * left};
+    Flow flow = yield(context, self, &after, relief);
     self->state.yielding.zw = (float2)(flow.rate, mobility_at(context, self, flow));
 
-    float swelling =
-        BULK_DAMPING * (1.0f - OWN_MOBILITY(self)) * gain * (gradient.x.x + gradient.y.y + gradient.z.z);
-    Tensor damped = tensor_plus(s.now, SHEAR_DAMPING, tensor_plus(s.now, -1.0f, before.now));
-    damped.x.x += swelling;
-    damped.y.y += swelling;
-    damped.z.z += swelling;
-    store_traction(p, &self->state, damped, s.hourglass + SHEAR_DAMPING * (s.hourglass - before.hourglass),
-                   spread.inverse, centroid);
+    float swelling = (1.0f - OWN_MOBILITY(self)) * gain * (gradient.x.x + gradient.y.y + gradient.z.z);
+    store_traction(p, &self->state, with_damping(before, after, swelling), spread.inverse, centroid);
+    store_stress(&self->state, after);
+    OWN_CONTACT(self) =
+        find_contact(OWN_CONTACT(self), centroid, per_sum * (float3)(sums.wall_x, sums.wall_y, sums.wall_z));
 }

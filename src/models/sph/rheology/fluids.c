@@ -108,7 +108,8 @@ static double sound_for_fluids(const NbScene *scene) {
     const NbWater *water = nb_water_of(scene);
     double speed = 0;
     for (const NbFluid *fluid = water->fluids; fluid < water->fluids + water->fluid_count; fluid++) {
-        if (nb_flow_stress(fluid, 1) > 0) speed = fmax(speed, sound_for_fluid(scene, fluid));
+        if (!fluid->is_gas && nb_flow_stress(fluid, 1) > 0)
+            speed = fmax(speed, sound_for_fluid(scene, fluid));
     }
     return speed;
 }
@@ -125,8 +126,12 @@ static bool pays_to_carry_stress(const NbScene *scene, double sound_speed) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
     double h = nb_smoothing_length(sph);
-    double step = isnan(scene->fixed_step) ? sph->cfl * h / sound_speed : scene->fixed_step;
-    return has_mud(water) || step * water->top_viscosity > STEP_COST * NB_VISCOUS_STEP * h * h;
+    double step = isnan(scene->fixed_step) ? sph->cfl * h / sound_speed : scene->fixed_step, viscosity = 0;
+    for (const NbFluid *fluid = water->fluids; fluid < water->fluids + water->fluid_count; fluid++) {
+        if (nb_fluid_is_mud(fluid)) return true;
+        if (!fluid->is_gas) viscosity = fmax(viscosity, fluid->viscosity);
+    }
+    return step * viscosity > STEP_COST * NB_VISCOUS_STEP * h * h;
 }
 
 double nb_sound_for_stresses(const NbScene *scene, double speed) {
@@ -151,9 +156,9 @@ void nb_choose_stressed_fluids(const NbScene *scene) {
     if (!pays_to_carry_stress(scene, speed)) return;
     water->shear_modulus = NB_SHEAR_STIFFNESS * sph->density * speed * speed;
     water->top_viscosity = 0;
+    double thin = THIN_VISCOSITY * nb_smoothing_length(sph) * sph->sound_speed;
     for (NbFluid *fluid = water->fluids; fluid < water->fluids + water->fluid_count; fluid++) {
-        fluid->is_stressed = nb_fluid_is_mud(fluid) ||
-                             fluid->viscosity > THIN_VISCOSITY * nb_smoothing_length(sph) * sph->sound_speed;
+        fluid->is_stressed = nb_fluid_is_mud(fluid) || (!fluid->is_gas && fluid->viscosity > thin);
         if (fluid->is_stressed) fluid->curve = curve_of(fluid);
         if (fluid->is_stressed) fluid->viscosity = 0;
         water->top_viscosity = fmax(water->top_viscosity, fluid->viscosity);

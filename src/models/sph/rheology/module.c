@@ -27,6 +27,20 @@ static NbStatus inherit(NbScene *scene, size_t index, const NbGroupTraits *trait
     return nb_inherit_key(scene, index, "rheology.index", traits->flow_index, error);
 }
 
+static void refuse_gases(NbScene *scene, NbProblems *problems) {
+    NbError error;
+    for (size_t k = 0; problems->count == 0 && k < scene->groups.count; k++) {
+        const NbFluid *fluid = &nb_water_of(scene)->fluids[scene->regions[k].material];
+        if (fluid->is_gas && nb_fluid_is_mud(fluid))
+            nb_problems_note(problems,
+                             nb_fail(&error, NB_BAD_INPUT,
+                                     "particles.%zu.rheology is for a liquid, and this group is light enough "
+                                     "to be a gas; remove it, or check its density",
+                                     k),
+                             &error);
+    }
+}
+
 static bool is_used(const NbScene *scene) {
     return nb_water_of(scene)->shear_modulus > 0;
 }
@@ -74,10 +88,10 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 static const NbStage stress_stage = {"stress",
                                      NB_PHASE_FIELDS,
-                                     .sums =
-                                         NB_NAMES("xx", "xy", "xz", "yy", "yz", "zz", "ux", "uy", "uz", "vx",
-                                                  "vy", "vz", "wx", "wy", "wz", "x", "y", "z", "u", "v", "w"),
-                                     .rough_sums = 21,
+                                     .sums = NB_NAMES("xx", "xy", "xz", "yy", "yz", "zz", "ux", "uy", "uz",
+                                                      "vx", "vy", "vz", "wx", "wy", "wz", "x", "y", "z", "u",
+                                                      "v", "w", "wall_x", "wall_y", "wall_z"),
+                                     .rough_sums = 24,
                                      .has_factors = true,
                                      .over = NB_MOBILE,
                                      .with = NB_ALL_SETS,
@@ -151,6 +165,7 @@ static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbEr
 
 const NbModule nb_rheology_module = {.family = &nb_fluid_family,
                                      .inherit = inherit,
+                                     .plan = {[NB_PLAN_EXTRAS] = refuse_gases},
                                      .fill = {[NB_FILL_SETTLE] = settle},
                                      .is_used = is_used,
                                      .declare = declare,
