@@ -54,6 +54,14 @@
 #define GAS_STRAIN_AT(context, index) 0.0f
 #endif
 
+/* STRESSED_FLUIDS has a bit for each material that carries its shear stress; see rheology/records.cl. The
+ * pressure in such a fluid's outer row is not its normal stress, so another liquid meets it as a wall. */
+#define IS_AMONG(fluids, tag) ((((tag)&0 | (fluids)) >> TAG_MATERIAL(tag) & 1) != 0)
+#define CARRIES_STRESS(tag) IS_AMONG(STRESSED_FLUIDS, tag)
+#define IS_MUD_AND_WATER(self, other)                                                                        \
+    (!(other).solid & (CARRIES_STRESS((lanes)((self)->low.w)) != CARRIES_STRESS((other).tag)) &              \
+     !ARE_GAS((lanes)((self)->low.w)) & !ARE_GAS((other).tag))
+
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
 #define OWN_INSIDE(self) ((self)->state.held.w)
 #define INSIDE_OF(context, other) COMPONENT_OF(context, other, held, 3)
@@ -129,7 +137,11 @@ INLINE lanes is_other_phase(const Particle *self, Neighbor other) {
 INLINE real contrast_with(Params p, const Particle *self, Neighbor other) {
     float own = own_mass_ratio(p, self->low.w);
     real theirs = mass_ratio_of(p, other.tag);
-    return other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
+    real contrast = other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
+    return STRESSED_FLUIDS
+               ? (IS_MUD_AND_WATER(self, other) ? (real)(CARRIES_STRESS(self->low.w) ? 1.0f : -1.0f)
+                                                : contrast)
+               : contrast;
 }
 
 INLINE real harmonic_mean(float own, real other, lanes is_wall) {

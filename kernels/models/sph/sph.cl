@@ -198,6 +198,9 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     real contrast = FLUIDS > 1 ? contrast_with(p, self, other) : (real)0.0f;
     if (IS_GAS(self->low.w)) contrast = ARE_GAS(other.tag) ? contrast : (real)0.0f;
     if (FLUIDS > 1) felt += contrast * (other.scalar - own);
+#if STRESSED_FLUIDS && FLUIDS > 1
+    felt += head_of_water(context, self, other);
+#endif
     real volume = volume_beside(p, self, other), slope = slope_at(other);
     slope *= other.solid ? (real)FEELS_WALLS(self) : (real)1.0f;
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),

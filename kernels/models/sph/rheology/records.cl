@@ -12,15 +12,12 @@
  * 2D keeps the hourglass stress in the unused column of the tractions. A moving wall keeps its velocity and
  * its spin in the first two. */
 
-/* A set of fluids has a bit for each. */
-#define IS_AMONG(fluids, tag) ((((tag)&0 | (fluids)) >> TAG_MATERIAL(tag) & 1) != 0)
-#define CARRIES_STRESS(tag) IS_AMONG(STRESSED_FLUIDS, tag)
-
 /* From 0 where a fluid is solid to 1 where it flows freely. It scales whatever would make a solid creep:
  * shifting, and the diffusion and relaxation of the density. */
 #define OWN_MOBILITY(self) ((self)->state.yielding.w)
 #define PAIR_MOBILITY(context, self, other)                                                                  \
-    fmin(COMPONENT_OF(context, other, yielding, 3), OWN_MOBILITY(self))
+    (IS_MUD_AND_WATER(self, other) ? (real)0.0f                                                              \
+                                   : fmin(COMPONENT_OF(context, other, yielding, 3), OWN_MOBILITY(self)))
 
 /* A wall within reach would stop a stiff fluid short of it, and throw it back like a spring. So it acts only
  * once a particle has touched it, and from then on holds the particle too. The contact is from -1
@@ -55,6 +52,15 @@ INLINE lanes wall_grips(lanes wall_tag, lanes fluid_tag) {
     lanes material = TAG_MATERIAL(wall_tag);
     return CARRIES_STRESS(fluid_tag) & ((material == NB_WALL_STICKS) | (material == NB_WALL_SMOOTH) |
                                         ((material == NB_WALL_ROUGH) & IS_AMONG(MUDS, fluid_tag)));
+}
+
+/* What a pair of mud and water adds to twice the water's pressure, which the water mirrors as at a wall. */
+INLINE real head_of_water(const Context *context, const Particle *self, Neighbor other) {
+    Params p = context->params;
+    real ratio =
+        CARRIES_STRESS(self->low.w) ? -mass_ratio_of(p, other.tag) : (real)own_mass_ratio(p, self->low.w);
+    return IS_MUD_AND_WATER(self, other) ? ratio * DOT(hydrostatic_slope(context, 0.0f), other.offset)
+                                         : (real)0.0f;
 }
 
 typedef struct {

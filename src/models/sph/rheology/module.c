@@ -103,7 +103,9 @@ static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress",    "traction
 /* The density stage reads the mobility. */
 static const NbTerm traction = {"traction", "force", NB_NAMES("x", "y", "z", "wall_x", "wall_y", "wall_z"),
                                 NB_NAMES(SHARED_FIELDS, "traction_z")};
-static const NbTerm leveling = {"leveling", "neighborhood", NB_NAMES("x", "y", "z"), .updates_last = true};
+static const NbTerm leveling = {"leveling", "neighborhood",
+                                NB_NAMES("x", "y", "z", "packing_x", "packing_y", "packing_z"),
+                                .updates_last = true};
 static const NbTerm wall_motion = {"wall_motion", "wall", NB_NAMES("unused"),
                                    .writes = NB_NAMES("traction_x", "traction_y")};
 
