@@ -81,6 +81,7 @@ other_kernels = files(
   'models/sph/rheology/flow_curve.cl',
   'models/sph/rheology/forces.cl',
   'models/sph/rheology/records.cl',
+  'models/sph/rheology/shear_rate.cl',
   'models/sph/rheology/stress.cl',
   'models/sph/rheology/surface.cl',
   'models/sph/rheology/tensors.cl',

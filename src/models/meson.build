@@ -51,6 +51,7 @@ library_sources += files(
   'sph/resample.c',
   'sph/rheology/fluids.c',
   'sph/rheology/module.c',
+  'sph/rheology/shear_rate.c',
   'sph/setup/columns.c',
   'sph/setup/depth.c',
   'sph/setup/fitting.c',

@@ -17,7 +17,7 @@
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 
 /* The same, but a run has one only if output.fields names it. */
-#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity)
+#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity) X(shear_rate)
 
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \

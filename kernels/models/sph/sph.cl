@@ -100,6 +100,9 @@ INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
     real weight = weight_on_wall(context->params, other);
+#if STRESSED_FLUIDS && FLUIDS > 1
+    weight *= CARRIES_STRESS(other.tag) | ARE_GAS(other.tag) ? (real)MUD_SAY : (real)1.0f;
+#endif
     float3 slope = hydrostatic_slope(context, self->frame_acceleration);
     real deviation = other.scalar - COMPRESSION(context->params, other.scalar) *
                                         mass_ratio_of(context->params, other.tag) *

@@ -28,6 +28,10 @@
 #define TOUCH_OF(context, other) fmin(COMPONENT_OF(context, other, yielding, 1) + 1.0f, 1.0f)
 #define FEELS_WALLS(self) fmax(OWN_TOUCH(self), OWN_INSIDE(self))
 
+/* What all else counts for beside water, in the pressure of a wall. Mud's would drive a jet along the wall.
+ */
+#define MUD_SAY 0.02f
+
 /* The strain rate of an hourglass mode, over what the gradient leaves of the neighbors' velocities. It makes
  * those modes as stiff as a viscosity between pairs would, to the fourth order in the spacing. */
 #define HOURGLASS 0.375f

@@ -29,30 +29,7 @@
 
 INLINE stress_sums stress_bounds(const Context *context, const Particle *self) {
     float d = PEAK_VOLUME * NB_PEAK_SLOPE, dv = 4.0f * speed_bound(context), u = d * dv;
-    return (stress_sums){.xx = d,
-                         .xy = d,
-                         .xz = IN_3D(d),
-                         .yy = d,
-                         .yz = IN_3D(d),
-                         .zz = IN_3D(d),
-                         .ux = u,
-                         .uy = u,
-                         .uz = IN_3D(u),
-                         .vx = u,
-                         .vy = u,
-                         .vz = IN_3D(u),
-                         .wx = IN_3D(u),
-                         .wy = IN_3D(u),
-                         .wz = IN_3D(u),
-                         .x = d,
-                         .y = d,
-                         .z = IN_3D(d),
-                         .u = dv,
-                         .v = dv,
-                         .w = IN_3D(dv),
-                         .wall_x = d,
-                         .wall_y = d,
-                         .wall_z = IN_3D(d)};
+    return (stress_sums){FIT_BOUNDS(d, u), d, d, IN_3D(d), dv, dv, IN_3D(dv), d, d, IN_3D(d)};
 }
 
 /* A wall mirrors what differs from its own motion. */
@@ -75,11 +52,9 @@ INLINE stress_terms stress_terms_of(const Context *context, const Particle *self
     real3 d = other.offset, e = {weight * d.x, weight * d.y, IN_3D(weight * d.z)};
     real3 dv =
         IS_IN_WALL_LOOP(other) ? mirrored_by_wall(context, self, other) : relative_velocity(self, other);
-    stress_terms terms = {d.x,  d.x,  d.x,  d.y, d.y, d.z, dv.x, dv.x, dv.x, dv.y, dv.y, dv.y,
-                          dv.z, dv.z, dv.z, d.x, d.y, d.z, dv.x, dv.y, dv.z, d.x,  d.y,  d.z};
-    terms.times = (stress_factors){
-        e.x, e.y, e.z, e.y,      e.z,      e.z,      e.x,      e.y,      e.z,      e.x,     e.y,     e.z,
-        e.x, e.y, e.z, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_wall, of_wall, of_wall};
+    stress_terms terms = {FIT_TERMS(d, dv), d.x, d.y, d.z, dv.x, dv.y, dv.z, d.x, d.y, d.z};
+    terms.times = (stress_factors){FIT_FACTORS(e), of_fluid, of_fluid, of_fluid, of_fluid,
+                                   of_fluid,       of_fluid, of_wall,  of_wall,  of_wall};
     stress_each_sum(MULTIPLY_OUT) return terms;
 }
 

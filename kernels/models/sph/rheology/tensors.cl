@@ -79,7 +79,12 @@ INLINE Spread spread_of(Tensor moments) {
     return spread.least < THINNEST_SPREAD ? invert_spread(moments, THINNEST_SPREAD - spread.least) : spread;
 }
 
-/* Of a stage with the sums of d d and of dv d, for the offset d and the relative velocity dv = (u, v, w). */
+/* For a stage that starts with the sums of d e and of dv e: d is the offset, e that times a weight, and dv
+ * the relative velocity (u, v, w). */
+#define FIT_TERMS(d, dv) d.x, d.x, d.x, d.y, d.y, d.z, dv.x, dv.x, dv.x, dv.y, dv.y, dv.y, dv.z, dv.z, dv.z
+#define FIT_FACTORS(e) e.x, e.y, e.z, e.y, e.z, e.z, e.x, e.y, e.z, e.x, e.y, e.z, e.x, e.y, e.z
+#define FIT_BOUNDS(d, u)                                                                                     \
+    d, d, IN_3D(d), d, IN_3D(d), IN_3D(d), u, u, IN_3D(u), u, u, IN_3D(u), IN_3D(u), IN_3D(u), IN_3D(u)
 #define MOMENTS_IN(s)                                                                                        \
     ((Tensor){(float3)((s).xx, (s).xy, (s).xz), (float3)((s).xy, (s).yy, (s).yz),                            \
               (float3)((s).xz, (s).yz, (s).zz)})

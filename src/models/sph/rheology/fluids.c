@@ -79,7 +79,11 @@ static double pipe_width(const NbScene *scene) {
 }
 
 static double pipe_stress(const NbScene *scene, const NbFluid *fluid) {
-    return 0.5 * fluid->density * nb_length(scene->scale.gravity) * pipe_width(scene);
+    double along[3] = {0};
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        if (nb_space_periodic(&scene->space, axis)) along[axis] = scene->scale.gravity[axis];
+    }
+    return 0.5 * fluid->density * nb_length(along) * pipe_width(scene);
 }
 
 /* That of the plug between two plates. */

@@ -41,10 +41,6 @@ static void refuse_gases(NbScene *scene, NbProblems *problems) {
     }
 }
 
-static bool is_used(const NbScene *scene) {
-    return nb_water_of(scene)->shear_modulus > 0;
-}
-
 #define RECORD(name)                                                                                         \
     { name, NB_STATE, NB_F32, NB_RECORD_WIDTH, .is_hidden = true }
 
@@ -66,7 +62,7 @@ static double longest_step(const NbScene *scene) {
 
 /* Only the sound speed tells whether a viscosity is stiff, so the fields come this late. */
 static NbStatus settle(NbScene *scene, NbError *error) {
-    if (!is_used(scene)) return NB_OK;
+    if (!nb_has_stressed_fluids(scene)) return NB_OK;
     const NbWater *water = nb_water_of(scene);
     for (const NbFluid *fluid = water->fluids; fluid < water->fluids + water->fluid_count; fluid++) {
         if (!nb_fluid_is_mud(fluid))
@@ -86,17 +82,16 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 #define SHARED_FIELDS "traction_x", "traction_y", "yielding"
 
-static const NbStage stress_stage = {"stress",
-                                     NB_PHASE_FIELDS,
-                                     .sums = NB_NAMES("xx", "xy", "xz", "yy", "yz", "zz", "ux", "uy", "uz",
-                                                      "vx", "vy", "vz", "wx", "wy", "wz", "x", "y", "z", "u",
-                                                      "v", "w", "wall_x", "wall_y", "wall_z"),
-                                     .rough_sums = 24,
-                                     .has_factors = true,
-                                     .over = NB_MOBILE,
-                                     .with = NB_ALL_SETS,
-                                     .reads = NB_NAMES("traction_x", "traction_y"),
-                                     .writes = NB_NAMES(SHARED_FIELDS, "stress")};
+static const NbStage stress_stage = {
+    "stress",
+    NB_PHASE_FIELDS,
+    .sums = NB_NAMES(NB_FIT_SUMS, "x", "y", "z", "u", "v", "w", "wall_x", "wall_y", "wall_z"),
+    .rough_sums = 24,
+    .has_factors = true,
+    .over = NB_MOBILE,
+    .with = NB_ALL_SETS,
+    .reads = NB_NAMES("traction_x", "traction_y"),
+    .writes = NB_NAMES(SHARED_FIELDS, "stress")};
 static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress",    "traction_z",
                                            "stress_3d",   "hourglass", NULL};
 
@@ -104,7 +99,7 @@ static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress",    "traction
 static const NbTerm traction = {"traction", "force", NB_NAMES("x", "y", "z", "wall_x", "wall_y", "wall_z"),
                                 NB_NAMES(SHARED_FIELDS, "traction_z")};
 static const NbTerm leveling = {"leveling", "neighborhood",
-                                NB_NAMES("x", "y", "z", "packing_x", "packing_y", "packing_z"),
+                                NB_NAMES("x", "y", "z", "weight", "packing_x", "packing_y", "packing_z"),
                                 .updates_last = true};
 static const NbTerm wall_motion = {"wall_motion", "wall", NB_NAMES("unused"),
                                    .writes = NB_NAMES("traction_x", "traction_y")};
@@ -169,7 +164,7 @@ const NbModule nb_rheology_module = {.family = &nb_fluid_family,
                                      .inherit = inherit,
                                      .plan = {[NB_PLAN_EXTRAS] = refuse_gases},
                                      .fill = {[NB_FILL_SETTLE] = settle},
-                                     .is_used = is_used,
+                                     .is_used = nb_has_stressed_fluids,
                                      .declare = declare,
                                      .run_size = sizeof(NbBuffer *),
                                      .start = start};

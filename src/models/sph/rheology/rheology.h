@@ -7,6 +7,13 @@
 /* The artificial shear modulus, over the model's density times the square of a sound speed. */
 #define NB_SHEAR_STIFFNESS 0.2
 
+/* The sums that a gradient of velocity is fitted from, as tensors.cl takes them. */
+#define NB_FIT_SUMS "xx", "xy", "xz", "yy", "yz", "zz", "ux", "uy", "uz", "vx", "vy", "vz", "wx", "wy", "wz"
+
+static inline bool nb_has_stressed_fluids(const NbScene *scene) {
+    return nb_water_of(scene)->shear_modulus > 0;
+}
+
 /* Whether it has a yield stress or an index other than 1. */
 static inline bool nb_fluid_is_mud(const NbFluid *fluid) {
     return fluid->curve.yield_stress > 0 || (fluid->curve.consistency > 0 && fluid->curve.index != 1);
