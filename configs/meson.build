@@ -5,6 +5,7 @@ embedded_examples = custom_target(
     'couzin.json',
     'dam_break_2d.json',
     'dam_break_3d.json',
+    'debris_flow.json',
     'floating_box.json',
     'flock_2d.json',
     'flock_3d.json',

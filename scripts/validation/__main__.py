@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import bodies, exact, flows, joints, lines, openings, published, report, waves
+from validation import bodies, exact, flows, joints, lines, mud, openings, published, report, waves
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -79,6 +79,11 @@ CASES = {
     ),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
     "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),
+    "mud_channel": Case("Mud in a channel", mud.channel, (10, 20, 40), 20, "Rows across"),
+    "mud_pipe": Case("Mud in a pipe, 3D", mud.pipe, (10, 20, 40), 20, "Rows across"),
+    "mud_slope": Case("Mud on a slope", mud.slope, (10, 20, 40), 20),
+    "mud_heap": Case("A heap of mud", mud.heap, (8, 16, 32), 16, "Rows in the block's height"),
+    "syrup": Case("Very viscous flows", mud.syrup, (10, 20, 40), 20, "Rows across"),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),
     "heated_cavity": Case(
         "A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"
