@@ -37,9 +37,13 @@ static double density_of(const NbScene *scene, const NbGroup *group) {
     return isnan(group->density) ? nb_sph_keys(scene)->density : group->density;
 }
 
+/* A gas has no pressure of its own to keep its particles apart, and needs its density as it is integrated. */
+static bool allows_gases(const NbSphKeys *sph) {
+    return sph->density_method == NB_CONTINUITY && sph->shifting != NB_SHIFTING_OFF;
+}
+
 bool nb_is_gas(const NbScene *scene, double density) {
-    return nb_sph_keys(scene)->density_method == NB_CONTINUITY &&
-           GAS_RATIO * density <= gases_of(scene)->densest;
+    return allows_gases(nb_sph_keys(scene)) && GAS_RATIO * density <= gases_of(scene)->densest;
 }
 
 bool nb_has_gases(const NbScene *scene) {
@@ -98,6 +102,12 @@ static void find_gases(NbScene *scene, NbProblems *problems) {
         gases->densest = fmax(gases->densest, density_of(scene, nb_scene_group(scene, k)));
         gases->lightest = fmin(gases->lightest, density_of(scene, nb_scene_group(scene, k)));
     }
+    if (!allows_gases(sph) && GAS_RATIO * gases->lightest <= gases->densest)
+        nb_text_add(&scene->warnings,
+                    "model.%s, so the fluid of density %g is as stiff as a liquid, and takes far shorter "
+                    "steps than a gas; remove that key\n",
+                    sph->shifting == NB_SHIFTING_OFF ? "shifting is off" : "density_method is summation",
+                    gases->lightest);
     if (!nb_has_gases(scene)) return;
     if (nb_is_gas(scene, sph->density)) refer_to_liquid(scene);
     if (isnan(sph->adiabatic_index)) sph->adiabatic_index = AIR_ADIABATIC_INDEX;
@@ -149,7 +159,8 @@ static NbStatus check_strain(const void *unused, double value, NbError *error) {
 
 static void add_fields(NbScene *scene, NbProblems *problems) {
     static const NbField fields[] = {{"gas_strain", NB_STATE, NB_F32, 1, .check = check_strain},
-                                     {"ambient", NB_STATE, NB_F32, 1, .is_hidden = true}};
+                                     {"ambient", NB_STATE, NB_F32, 1, .is_hidden = true},
+                                     {"gap_pull", NB_STATE, NB_F32, 1, .is_hidden = true}};
     NbError error;
     nb_problems_note(problems, check_idle_keys(scene, &error), &error);
     for (size_t k = 0; k < scene->groups.count; k++)
@@ -203,8 +214,8 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 static const NbTerm terms[] = {
     {"wall_air", "wall", NB_NAMES("ambient", "gas", "strain"), BOTH_FIELDS, BOTH_FIELDS},
     {"find_air", "neighborhood",
-     NB_NAMES("gas", "scalar", "strain", "liquid", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
-     BOTH_FIELDS},
+     NB_NAMES("gas", "scalar", "strain", "carrier", "x", "y", "z", "bare", "ambient"), BOTH_FIELDS,
+     NB_NAMES("gas_strain", "ambient", "gap_pull", "scalar")},
     {"touch_air", "density", NB_NAMES("weight", "scalar"), .writes = BOTH_FIELDS}};
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
@@ -212,11 +223,13 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
     NbPlan *plan = &setup->plan;
-    nb_plan_switch(plan, "GASES", (int)nb_gas_materials(water));
+    nb_plan_switch(plan, "GASES", (int)nb_solids_of(scene)->gas_materials);
+    nb_plan_switch(plan, "GAS_IS_SEALED", water->is_sealed && scene->openings.count == 0);
     nb_plan_param(plan, "atmosphere", sph->atmospheric_pressure / water->pressure_unit);
     nb_plan_param(plan, "adiabatic_index", sph->adiabatic_index);
     nb_plan_param(plan, "gas_squeeze", 0); /* as a rate of strain; sealed.c sets it */
     nb_plan_local(plan, "float", "gas_weight");
+    nb_plan_local(plan, "float", "wall_share");
     nb_plan_fault(plan, "GAS", "is of a gas, and has a density outside 0.4 to 20 times that at the start");
     for (size_t k = 0; k < NB_COUNT(terms); k++) nb_plan_term(plan, terms[k]);
     nb_plan_file(plan, NB_HELPERS, "models/sph/gas/gas.cl");
