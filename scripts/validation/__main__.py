@@ -81,7 +81,7 @@ CASES = {
     "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),
     "mud_channel": Case("Mud in a channel", mud.channel, (10, 20, 40), 20, "Rows across"),
     "mud_pipe": Case("Mud in a pipe, 3D", mud.pipe, (10, 20, 40), 20, "Rows across"),
-    "mud_slope": Case("Mud on a slope", mud.slope, (10, 20, 40), 20),
+    "mud_slope": Case("Mud on a slope", mud.slope, (10, 20, 40), 40),
     "mud_heap": Case("A heap of mud", mud.heap, (8, 16, 32), 16, "Rows in the block's height"),
     "syrup": Case("Very viscous flows", mud.syrup, (10, 20, 40), 20, "Rows across"),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),

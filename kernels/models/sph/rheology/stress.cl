@@ -20,8 +20,11 @@
 #define GAP_SHARE 0.15f
 #define GAP_NOISE 0.06f
 
-/* The mean offset of a flat wall's particles, in radii, from about one spacing and two. */
+/* The mean offset of a flat wall's particles, in radii, as it falls with the distance from the wall. */
+#define NEAREST_WALL 1.4f
+#define FIRST_ROW 1.1f
 #define CLINGS_FROM 0.7f
+#define SECOND_ROW 0.35f
 #define CLINGS_UNTIL 0.05f
 
 /* Each set has a loop of its own, so all lanes agree. */
@@ -29,32 +32,46 @@
 
 INLINE stress_sums stress_bounds(const Context *context, const Particle *self) {
     float d = PEAK_VOLUME * NB_PEAK_SLOPE, dv = 4.0f * speed_bound(context), u = d * dv;
-    return (stress_sums){FIT_BOUNDS(d, u), d, d, IN_3D(d), dv, dv, IN_3D(dv), d, d, IN_3D(d)};
+    return (stress_sums){FIT_BOUNDS(d, u), d,  d,  IN_3D(d),  dv,         dv, IN_3D(dv), d, d,
+                         IN_3D(d),         dv, dv, IN_3D(dv), PEAK_VOLUME};
 }
 
-/* A wall mirrors what differs from its own motion. */
-INLINE real3 mirrored_by_wall(const Context *context, const Particle *self, Neighbor other) {
-    real3 d = other.offset,
-          v = {-2.0f * self->velocity.x, -2.0f * self->velocity.y, -2.0f * self->velocity.z};
-    if (!SOLIDS_MOVE) return v;
-    real4 u = RECORD_OF(context, other, traction_x), spin = RECORD_OF(context, other, traction_y);
-    return (real3){v.x + 2.0f * u.x + spin.z * d.y - IN_3D(spin.y * d.z),
-                   v.y + 2.0f * u.y - spin.z * d.x + IN_3D(spin.x * d.z),
-                   IN_3D(v.z + 2.0f * u.z + spin.y * d.x - spin.x * d.y)};
+/* What a wall's own turning adds to its velocity over the offset. */
+INLINE real3 turn_of_wall(const Context *context, Neighbor other) {
+    if (!SOLIDS_MOVE) return (real3){0.0f, 0.0f, 0.0f};
+    real4 spin = RECORD_OF(context, other, traction_y);
+    real3 d = other.offset;
+    return (real3){IN_3D(spin.y * d.z) - spin.z * d.y, spin.z * d.x - IN_3D(spin.x * d.z),
+                   IN_3D(spin.x * d.y - spin.y * d.x)};
 }
 
-/* Other fluids and walls that slip take no shear, and so are left out like the air. */
+/* The velocity that the wall would have at the particle, less the particle's. */
+INLINE real3 slip_along(const Context *context, const Particle *self, Neighbor other, real3 turn) {
+    real4 u = {0.0f, 0.0f, 0.0f, 0.0f};
+    if (SOLIDS_MOVE) u = RECORD_OF(context, other, traction_x);
+    return (real3){u.x - turn.x - self->velocity.x, u.y - turn.y - self->velocity.y,
+                   IN_3D(u.z - turn.z - self->velocity.z)};
+}
+
+/* A wall mirrors the slip. Other fluids and walls that slip take no shear, and so are left out like the air.
+ */
 INLINE stress_terms stress_terms_of(const Context *context, const Particle *self, Neighbor other) {
     real share = slope_at(other) * volume_of(other), of_wall = other.solid ? share : (real)0.0f;
     real of_fluid = !other.solid & CARRIES_STRESS(other.tag) ? share : (real)0.0f;
     real weight =
         other.solid & wall_grips(other.tag, (lanes)self->low.w) ? OWN_TOUCH(self) * share : of_fluid;
     real3 d = other.offset, e = {weight * d.x, weight * d.y, IN_3D(weight * d.z)};
-    real3 dv =
-        IS_IN_WALL_LOOP(other) ? mirrored_by_wall(context, self, other) : relative_velocity(self, other);
-    stress_terms terms = {FIT_TERMS(d, dv), d.x, d.y, d.z, dv.x, dv.y, dv.z, d.x, d.y, d.z};
-    terms.times = (stress_factors){FIT_FACTORS(e), of_fluid, of_fluid, of_fluid, of_fluid,
-                                   of_fluid,       of_fluid, of_wall,  of_wall,  of_wall};
+    real3 dv = relative_velocity(self, other), slip = {0.0f, 0.0f, 0.0f};
+    if (IS_IN_WALL_LOOP(other)) {
+        real3 turn = turn_of_wall(context, other);
+        slip = slip_along(context, self, other, turn);
+        dv = plus_scaled(turn, 2.0f, slip);
+    }
+    real of_grip = other.solid ? weight : (real)0.0f;
+    stress_terms terms = {FIT_TERMS(d, dv), d.x,    d.y,    d.z, dv.x, dv.y, dv.z, d.x, d.y, d.z,
+                          slip.x,           slip.y, slip.z, 1.0f};
+    terms.times = (stress_factors){FIT_FACTORS(e), of_fluid, of_fluid, of_fluid, of_fluid, of_fluid, of_fluid,
+                                   of_wall,        of_wall,  of_wall,  of_grip,  of_grip,  of_grip,  of_wall};
     stress_each_sum(MULTIPLY_OUT) return terms;
 }
 
@@ -126,6 +143,14 @@ INLINE float mobility_at(const Context *context, const Particle *self, Flow flow
                 1.0f);
 }
 
+/* A mirror is right only for the wall particles that lie as deep as the fluid one lies high. A linear flow
+ * calls for more of the slip near a wall, and for less far from it. `to_wall` is their mean offset. */
+INLINE Tensor beyond_mirror(Params p, stress_sums sums, float3 to_wall) {
+    float factor = p.far_mirror + p.near_mirror * fmin(DOT(to_wall, to_wall), NEAREST_WALL * NEAREST_WALL);
+    float3 slip = (factor - 2.0f) / (sums.walls + 1e-9f) * (float3)(sums.slip_x, sums.slip_y, sums.slip_z);
+    return (Tensor){slip.x * to_wall, slip.y * to_wall, slip.z * to_wall};
+}
+
 /* There is a gap as far as the neighbors lie away from the wall on the whole. Both vectors are mean offsets.
  * A particle of the first row that has closed its gap clings, until it is out of reach. */
 INLINE float find_contact(float contact, float3 to_fluid, float3 to_wall) {
@@ -134,6 +159,14 @@ INLINE float find_contact(float contact, float3 to_fluid, float3 to_wall) {
     float lack = -DOT(to_fluid + to_wall, to_wall) / (nearness + 1e-9f);
     float gap = ramp(lack / (GAP_SHARE * nearness + GAP_NOISE), 1.0f, 2.0f);
     return gap == 0.0f && nearness > CLINGS_FROM ? CLINGS : -gap;
+}
+
+/* Sliding on a wall looks like an hourglass mode to the first row. But it is how mud flows where the yield
+ * stress is almost all of the stress, and so must cost no more than that. */
+INLINE float hourglass_share(const Context *context, const Particle *self, Tensor stress, float3 to_wall) {
+    float limit = context->flow_curves[TAG_MATERIAL(self->low.w)].x;
+    float plastic = fmin(limit * limit / (0.5f * sum_of_squares(stress) + 1e-30f), 1.0f);
+    return 1.0f - pown(plastic, 4) * ramp(sqrt(DOT(to_wall, to_wall)), SECOND_ROW, FIRST_ROW);
 }
 
 /* What the forces take, from the stress before and after a step, and the volume's change times the modulus.
@@ -165,21 +198,25 @@ INLINE void stress_update(const Context *context, Particle *self, stress_sums su
     }
     float per_sum = p.gradient / context->space->radii_per_length;
     Spread spread = spread_of(tensor_scaled(MOMENTS_IN(sums), per_sum));
-    Tensor gradient = tensor_times_transposed(tensor_scaled(MOTION_IN(sums), per_sum), spread.inverse);
+    float3 to_wall = per_sum * (float3)(sums.wall_x, sums.wall_y, sums.wall_z);
+    Tensor motion = tensor_plus(beyond_mirror(p, sums, to_wall), per_sum, MOTION_IN(sums));
+    Tensor gradient = tensor_times_transposed(motion, spread.inverse);
     float3 centroid = per_sum * (float3)(sums.x, sums.y, sums.z);
     float3 left = per_sum * (float3)(sums.u, sums.v, sums.w) - tensor_times(gradient, centroid);
 
     float relief = shear_modulus(p) * fmin(spread.least / FULL_SPREAD, 1.0f) * context->dt,
           gain = relief * context->space->radii_per_length;
     Stress before = turn_and_lag(context, load_stress(&self->state), spin_of(gradient));
+    float clear = hourglass_share(context, self, before.now, to_wall);
     Stress after = {tensor_plus(before.now, gain, shearing_of(gradient)), before.lagging,
-                    before.hourglass + gain * HOURGLASS * left};
+                    before.hourglass + gain * HOURGLASS * clear * left};
     Flow flow = yield(context, self, &after, relief);
     self->state.yielding.zw = (float2)(flow.rate, mobility_at(context, self, flow));
 
     float swelling = (1.0f - OWN_MOBILITY(self)) * gain * (gradient.x.x + gradient.y.y + gradient.z.z);
-    store_traction(p, &self->state, with_damping(before, after, swelling), spread.inverse, centroid);
+    Stress felt = with_damping(before, after, swelling);
+    felt.hourglass *= clear;
+    store_traction(p, &self->state, felt, spread.inverse, centroid);
     store_stress(&self->state, after);
-    OWN_CONTACT(self) =
-        find_contact(OWN_CONTACT(self), centroid, per_sum * (float3)(sums.wall_x, sums.wall_y, sums.wall_z));
+    OWN_CONTACT(self) = find_contact(OWN_CONTACT(self), centroid, to_wall);
 }

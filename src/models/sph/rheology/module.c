@@ -1,4 +1,5 @@
 /* The stress of mud and of very viscous fluids, as a module. */
+#include "models/sph/kernel.h"
 #include "models/sph/rheology/rheology.h"
 #include "scene/fields.h"
 #include "scene/origins.h"
@@ -9,6 +10,9 @@
 /* A free solid with less than this share of the mass of a layer of fluid rings faster than the step allows.
  */
 #define LIGHT_SOLID 0.25
+
+/* It gives the second row of a lattice its 4 / 3. */
+#define FAR_MIRROR 1.28
 
 /* ---- Set-up ---- */
 
@@ -82,16 +86,17 @@ static NbStatus settle(NbScene *scene, NbError *error) {
 
 #define SHARED_FIELDS "traction_x", "traction_y", "yielding"
 
-static const NbStage stress_stage = {
-    "stress",
-    NB_PHASE_FIELDS,
-    .sums = NB_NAMES(NB_FIT_SUMS, "x", "y", "z", "u", "v", "w", "wall_x", "wall_y", "wall_z"),
-    .rough_sums = 24,
-    .has_factors = true,
-    .over = NB_MOBILE,
-    .with = NB_ALL_SETS,
-    .reads = NB_NAMES("traction_x", "traction_y"),
-    .writes = NB_NAMES(SHARED_FIELDS, "stress")};
+static const NbStage stress_stage = {"stress",
+                                     NB_PHASE_FIELDS,
+                                     .sums =
+                                         NB_NAMES(NB_FIT_SUMS, "x", "y", "z", "u", "v", "w", "wall_x",
+                                                  "wall_y", "wall_z", "slip_x", "slip_y", "slip_z", "walls"),
+                                     .rough_sums = 28,
+                                     .has_factors = true,
+                                     .over = NB_MOBILE,
+                                     .with = NB_ALL_SETS,
+                                     .reads = NB_NAMES("traction_x", "traction_y"),
+                                     .writes = NB_NAMES(SHARED_FIELDS, "stress")};
 static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress",    "traction_z",
                                            "stress_3d",   "hourglass", NULL};
 
@@ -103,6 +108,25 @@ static const NbTerm leveling = {"leveling", "neighborhood",
                                 .updates_last = true};
 static const NbTerm wall_motion = {"wall_motion", "wall", NB_NAMES("unused"),
                                    .writes = NB_NAMES("traction_x", "traction_y")};
+
+/* Over the particles of a flat wall, from the first row of fluid: the offset across it, and its square. */
+static double first_offset(double radii, int row) {
+    return row > 0 ? nb_kernel_slope(radii) * row : 0;
+}
+
+static double first_square(double radii, int row) {
+    return first_offset(radii, row) * row;
+}
+
+/* A wall has this many times a particle's slip if the flow is linear: FAR_MIRROR, and a part that rises with
+ * the square of the wall's mean offset. */
+static void add_mirror(const NbScene *scene, NbPlan *plan) {
+    double offset = nb_lattice_sum(scene, first_offset),
+           first_row = 2 * nb_lattice_sum(scene, first_square) / offset;
+    double nearness = offset * nb_kernel_gradient(scene) * scene->scale.spacing;
+    nb_plan_param(plan, "far_mirror", FAR_MIRROR);
+    nb_plan_param(plan, "near_mirror", (first_row - FAR_MIRROR) / (nearness * nearness));
+}
 
 /* No rate of shear comes near that of the sound speed over a spacing. */
 static void add_constants(const NbScene *scene, NbPlan *plan) {
@@ -127,6 +151,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     NbStage stage = stress_stage;
     if (scene->space.dimensions == 3) stage.writes = writes_in_3d;
     add_constants(scene, plan);
+    add_mirror(scene, plan);
     nb_plan_stage(plan, stage);
     nb_plan_term(plan, traction);
     nb_plan_bind(plan, NB_READ_ONLY, "float4", "flow_curves");
