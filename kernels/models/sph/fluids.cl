@@ -58,6 +58,7 @@
  * pressure in such a fluid's outer row is not its normal stress, so another liquid meets it as a wall. */
 #define IS_AMONG(fluids, tag) ((((tag)&0 | (fluids)) >> TAG_MATERIAL(tag) & 1) != 0)
 #define CARRIES_STRESS(tag) IS_AMONG(STRESSED_FLUIDS, tag)
+#define HAS_MUD_AND_WATER (STRESSED_FLUIDS && (STRESSED_FLUIDS | GASES) != (1 << FLUIDS) - 1)
 #define IS_MUD_AND_WATER(self, other)                                                                        \
     (!(other).solid & (CARRIES_STRESS((lanes)((self)->low.w)) != CARRIES_STRESS((other).tag)) &              \
      !ARE_GAS((lanes)((self)->low.w)) & !ARE_GAS((other).tag))
@@ -138,7 +139,7 @@ INLINE real contrast_with(Params p, const Particle *self, Neighbor other) {
     float own = own_mass_ratio(p, self->low.w);
     real theirs = mass_ratio_of(p, other.tag);
     real contrast = other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
-    return STRESSED_FLUIDS
+    return HAS_MUD_AND_WATER
                ? (IS_MUD_AND_WATER(self, other) ? (real)(CARRIES_STRESS(self->low.w) ? 1.0f : -1.0f)
                                                 : contrast)
                : contrast;

@@ -100,7 +100,7 @@ INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
     real weight = weight_on_wall(context->params, other);
-#if STRESSED_FLUIDS && FLUIDS > 1
+#if HAS_MUD_AND_WATER
     weight *= CARRIES_STRESS(other.tag) | ARE_GAS(other.tag) ? (real)MUD_SAY : (real)1.0f;
 #endif
     float3 slope = hydrostatic_slope(context, self->frame_acceleration);
@@ -204,7 +204,7 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     real contrast = FLUIDS > 1 ? contrast_with(p, self, other) : (real)0.0f;
     if (IS_GAS(self->low.w)) contrast = ARE_GAS(other.tag) ? contrast : (real)0.0f;
     if (FLUIDS > 1) felt += contrast * (other.scalar - own);
-#if STRESSED_FLUIDS && FLUIDS > 1
+#if HAS_MUD_AND_WATER
     felt += head_of_water(context, self, other);
 #endif
     real volume = volume_beside(p, self, other), slope = slope_at(other);

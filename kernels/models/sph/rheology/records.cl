@@ -16,8 +16,9 @@
  * shifting, and the diffusion and relaxation of the density. */
 #define OWN_MOBILITY(self) ((self)->state.yielding.w)
 #define PAIR_MOBILITY(context, self, other)                                                                  \
-    (IS_MUD_AND_WATER(self, other) ? (real)0.0f                                                              \
-                                   : fmin(COMPONENT_OF(context, other, yielding, 3), OWN_MOBILITY(self)))
+    ((HAS_MUD_AND_WATER ? IS_MUD_AND_WATER(self, other) : (lanes)0)                                          \
+         ? (real)0.0f                                                                                        \
+         : fmin(COMPONENT_OF(context, other, yielding, 3), OWN_MOBILITY(self)))
 
 /* A wall within reach would stop a stiff fluid short of it, and throw it back like a spring. So it acts only
  * once a particle has touched it, and from then on holds the particle too. The contact is from -1
@@ -30,7 +31,7 @@
 
 /* What all else counts for beside water, in the pressure of a wall. Mud's would drive a jet along the wall.
  */
-#define MUD_SAY 0.02f
+#define MUD_SAY 0.003f
 
 /* The strain rate of an hourglass mode, over what the gradient leaves of the neighbors' velocities. It makes
  * those modes as stiff as a viscosity between pairs would, to the fourth order in the spacing. */
