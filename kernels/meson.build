@@ -85,6 +85,7 @@ other_kernels = files(
   'models/sph/rheology/stress.cl',
   'models/sph/rheology/surface.cl',
   'models/sph/rheology/tensors.cl',
+  'models/sph/rheology/wall_motion.cl',
   'models/sph/rheology/walls.cl',
   'models/sph/sound.cl',
   'models/sph/sph.cl',

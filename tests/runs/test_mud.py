@@ -199,9 +199,8 @@ def test_a_yield_stress_holds_a_stone_up(nbsim):
     assert sinking(100) > 0.02
 
 
-@pytest.mark.slow
 def test_a_bank_stands_in_still_water(nbsim):
-    """Dry, its weight would be three times what it can bear."""
+    """Dry, it would slump."""
     scenario = water([([0, 0], [0.1, 0.08]), ([0, 0], [0.3, 0.13])], [0.3, 0.16], end=3, interval=1)
     scenario["particles"][0] |= {"density": 1200, "rheology": mud(100, 5)}
     result = nbsim.run(scenario)

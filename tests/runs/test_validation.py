@@ -2,7 +2,7 @@
 
 import pytest
 from harness import COMMAND
-from validation import bodies, exact, flows, joints, published, waves
+from validation import bodies, exact, flows, joints, mud, published, waves
 from validation.runs import Bench
 
 
@@ -38,6 +38,7 @@ def slow(case, rows):
         slow(waves.second_order, 3),
         (flows.open_channel, 20),
         (flows.rough_channel, 20),
+        slow(mud.heap, 8),
         (flows.conduction, 40),
         (flows.heated_cavity, 25),
         slow(flows.heated_cavity, 50),

@@ -11,9 +11,6 @@
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
 
-/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
-#define LEAST_DRAG 0.002
-
 /* Where gravity only drives the water round a periodic pipe, the speed at which the walls bear its weight.
  * The pipe is at most as wide as the domain. */
 static double terminal_speed(const NbScene *scene) {
@@ -24,7 +21,7 @@ static double terminal_speed(const NbScene *scene) {
     }
     if (isinf(width) || viscosity == 0) return 0;
     double stress = 0.5 * nb_length(nb_sph_keys(scene)->gravity.at) * width;
-    return fmin(0.25 * stress * width / viscosity, sqrt(stress / LEAST_DRAG));
+    return fmin(0.25 * stress * width / viscosity, sqrt(stress / NB_LEAST_DRAG));
 }
 
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The

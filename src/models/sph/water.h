@@ -28,6 +28,9 @@ typedef struct {
 /* The longest step that a viscosity allows, over h^2 / viscosity. */
 #define NB_VISCOUS_STEP 0.125
 
+/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
+#define NB_LEAST_DRAG 0.002
+
 typedef struct NbFlood NbFlood;
 
 typedef struct {

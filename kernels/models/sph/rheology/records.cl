@@ -4,7 +4,7 @@
  *
  *   traction_x, _y, _z  a row of the stress as the forces take it, corrected for where the neighbors lie; and
  *                       that component of the stress against hourglass modes
- *   stress, stress_3d   two components of the deviatoric stress, and the same two of the stress that lags
+ *   deviator, _3d       two components of the deviatoric stress, and the same two of the stress that lags
  *   hourglass           the stress against those modes, and the fifth component of the deviatoric one
  *   yielding            the fifth of that which lags; its contact with walls; its rate of shear that
  *                       is not elastic, in 1/s; and its mobility
@@ -29,8 +29,7 @@
 #define TOUCH_OF(context, other) fmin(COMPONENT_OF(context, other, yielding, 1) + 1.0f, 1.0f)
 #define FEELS_WALLS(self) fmax(OWN_TOUCH(self), OWN_INSIDE(self))
 
-/* What all else counts for beside water, in the pressure of a wall. Mud's would drive a jet along the wall.
- */
+/* What the rest count for beside water, in a wall's pressure. Mud's would drive a jet along the wall. */
 #define MUD_SAY 0.003f
 
 /* The strain rate of an hourglass mode, over what the gradient leaves of the neighbors' velocities. It makes

@@ -22,7 +22,7 @@ INLINE void shear_rate_update(const Context *context, Particle *self, shear_rate
     Tensor shearing = shearing_of(tensor_times_transposed(MOTION_IN(sums), inverse));
     self->derived.shear_rate = context->params.gradient * sqrt(0.5f * sum_of_squares(shearing));
 #if STRESSED_FLUIDS
-    if (CARRIES_STRESS(self->low.w) && any(self->state.stress != 0.0f))
+    if (CARRIES_STRESS(self->low.w) && any(self->state.deviator != 0.0f))
         self->derived.shear_rate = self->state.yielding.z;
 #endif
 }

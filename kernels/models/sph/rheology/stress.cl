@@ -1,6 +1,5 @@
 /* The stage that advances each particle's stress, from the gradient of velocity that best fits its neighbors.
- * forces.cl is its transpose, so the work of the forces is that of the stress, and a rigid turn feels none.
- */
+ * Away from walls forces.cl is its transpose, so the forces do just the work of the stress. */
 
 /* With less spread than this a particle is made softer, or else a corner would ring too fast for the step. */
 #define FULL_SPREAD 0.25f
@@ -15,46 +14,13 @@
 #define SHEAR_DAMPING 0.25f
 #define BULK_DAMPING 0.5f
 
-/* A particle touches a wall once its neighbors lack no more than this share of the wall's, which is at about
- * an eighth of a spacing. Uneven neighbors lack up to the second, in radii. */
-#define GAP_SHARE 0.15f
-#define GAP_NOISE 0.06f
-
-/* The mean offset of a flat wall's particles, in radii, as it falls with the distance from the wall. */
-#define NEAREST_WALL 1.4f
-#define FIRST_ROW 1.1f
-#define CLINGS_FROM 0.7f
-#define SECOND_ROW 0.35f
-#define CLINGS_UNTIL 0.05f
-
-/* Each set has a loop of its own, so all lanes agree. */
-#define IS_IN_WALL_LOOP(other) (first_lane(to_real((other).solid)) != 0.0f)
-
 INLINE stress_sums stress_bounds(const Context *context, const Particle *self) {
     float d = PEAK_VOLUME * NB_PEAK_SLOPE, dv = 4.0f * speed_bound(context), u = d * dv;
     return (stress_sums){FIT_BOUNDS(d, u), d,  d,  IN_3D(d),  dv,         dv, IN_3D(dv), d, d,
                          IN_3D(d),         dv, dv, IN_3D(dv), PEAK_VOLUME};
 }
 
-/* What a wall's own turning adds to its velocity over the offset. */
-INLINE real3 turn_of_wall(const Context *context, Neighbor other) {
-    if (!SOLIDS_MOVE) return (real3){0.0f, 0.0f, 0.0f};
-    real4 spin = RECORD_OF(context, other, traction_y);
-    real3 d = other.offset;
-    return (real3){IN_3D(spin.y * d.z) - spin.z * d.y, spin.z * d.x - IN_3D(spin.x * d.z),
-                   IN_3D(spin.x * d.y - spin.y * d.x)};
-}
-
-/* The velocity that the wall would have at the particle, less the particle's. */
-INLINE real3 slip_along(const Context *context, const Particle *self, Neighbor other, real3 turn) {
-    real4 u = {0.0f, 0.0f, 0.0f, 0.0f};
-    if (SOLIDS_MOVE) u = RECORD_OF(context, other, traction_x);
-    return (real3){u.x - turn.x - self->velocity.x, u.y - turn.y - self->velocity.y,
-                   IN_3D(u.z - turn.z - self->velocity.z)};
-}
-
-/* A wall mirrors the slip. Other fluids and walls that slip take no shear, and so are left out like the air.
- */
+/* A wall mirrors the slip. Thin fluids and walls that slip take no shear, and so are left out. */
 INLINE stress_terms stress_terms_of(const Context *context, const Particle *self, Neighbor other) {
     real share = slope_at(other) * volume_of(other), of_wall = other.solid ? share : (real)0.0f;
     real of_fluid = !other.solid & CARRIES_STRESS(other.tag) ? share : (real)0.0f;
@@ -88,9 +54,9 @@ typedef struct {
 } Stress;
 
 INLINE Stress load_stress(const ParticleState *state) {
-    float4 a = state->stress;
+    float4 a = state->deviator;
 #if DIMENSIONS == 3
-    float4 b = state->stress_3d, c = state->hourglass;
+    float4 b = state->deviator_3d, c = state->hourglass;
 #else
     float4 b = 0.0f, c = (float4)(state->traction_x.z, state->traction_y.z, 0.0f, 0.0f);
 #endif
@@ -99,9 +65,9 @@ INLINE Stress load_stress(const ParticleState *state) {
 }
 
 INLINE void store_stress(ParticleState *state, Stress s) {
-    state->stress = (float4)(s.now.x.xy, s.lagging.x.xy);
+    state->deviator = (float4)(s.now.x.xy, s.lagging.x.xy);
 #if DIMENSIONS == 3
-    state->stress_3d = (float4)(s.now.y.y, s.now.x.z, s.lagging.y.y, s.lagging.x.z);
+    state->deviator_3d = (float4)(s.now.y.y, s.now.x.z, s.lagging.y.y, s.lagging.x.z);
     state->hourglass = (float4)(s.hourglass, s.now.y.z);
     state->yielding.x = s.lagging.y.z;
 #else
@@ -143,34 +109,7 @@ INLINE float mobility_at(const Context *context, const Particle *self, Flow flow
                 1.0f);
 }
 
-/* A mirror is right only for the wall particles that lie as deep as the fluid one lies high. A linear flow
- * calls for more of the slip near a wall, and for less far from it. `to_wall` is their mean offset. */
-INLINE Tensor beyond_mirror(Params p, stress_sums sums, float3 to_wall) {
-    float factor = p.far_mirror + p.near_mirror * fmin(DOT(to_wall, to_wall), NEAREST_WALL * NEAREST_WALL);
-    float3 slip = (factor - 2.0f) / (sums.walls + 1e-9f) * (float3)(sums.slip_x, sums.slip_y, sums.slip_z);
-    return (Tensor){slip.x * to_wall, slip.y * to_wall, slip.z * to_wall};
-}
-
-/* There is a gap as far as the neighbors lie away from the wall on the whole. Both vectors are mean offsets.
- * A particle of the first row that has closed its gap clings, until it is out of reach. */
-INLINE float find_contact(float contact, float3 to_fluid, float3 to_wall) {
-    float nearness = sqrt(DOT(to_wall, to_wall));
-    if (contact == CLINGS && nearness > CLINGS_UNTIL) return CLINGS;
-    float lack = -DOT(to_fluid + to_wall, to_wall) / (nearness + 1e-9f);
-    float gap = ramp(lack / (GAP_SHARE * nearness + GAP_NOISE), 1.0f, 2.0f);
-    return gap == 0.0f && nearness > CLINGS_FROM ? CLINGS : -gap;
-}
-
-/* Sliding on a wall looks like an hourglass mode to the first row. But it is how mud flows where the yield
- * stress is almost all of the stress, and so must cost no more than that. */
-INLINE float hourglass_share(const Context *context, const Particle *self, Tensor stress, float3 to_wall) {
-    float limit = context->flow_curves[TAG_MATERIAL(self->low.w)].x;
-    float plastic = fmin(limit * limit / (0.5f * sum_of_squares(stress) + 1e-30f), 1.0f);
-    return 1.0f - pown(plastic, 4) * ramp(sqrt(DOT(to_wall, to_wall)), SECOND_ROW, FIRST_ROW);
-}
-
-/* What the forces take, from the stress before and after a step, and the volume's change times the modulus.
- */
+/* What the forces take. `swelling` is the volume's change in the step, times the modulus. */
 INLINE Stress with_damping(Stress before, Stress after, float swelling) {
     Stress damped = {tensor_plus(after.now, SHEAR_DAMPING, tensor_plus(after.now, -1.0f, before.now)),
                      .hourglass = after.hourglass + SHEAR_DAMPING * (after.hourglass - before.hourglass)};

@@ -18,9 +18,6 @@
 /* As a share of h times the sound speed: the viscosity that friction.c can hold between steps. */
 #define THIN_VISCOSITY 0.005
 
-/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
-#define LEAST_DRAG 0.002
-
 NbFluid nb_with_rheology(NbFluid fluid, const NbGroup *group) {
     const NbFlowCurve *curve = group->rheology.values;
     if (!curve) return fluid;
@@ -93,7 +90,7 @@ static double pipe_speed(const NbScene *scene, const NbFluid *fluid) {
     if (excess <= 0) return 0;
     double rate = pow(excess / curve.consistency, 1 / curve.index);
     double laminar = 0.5 * pipe_width(scene) * excess / stress * rate * curve.index / (curve.index + 1);
-    return fmin(laminar, sqrt(stress / fluid->density / LEAST_DRAG));
+    return fmin(laminar, sqrt(stress / fluid->density / NB_LEAST_DRAG));
 }
 
 static double sound_for_stress(const NbScene *scene, double stress) {

@@ -49,8 +49,8 @@ static void refuse_gases(NbScene *scene, NbProblems *problems) {
     { name, NB_STATE, NB_F32, NB_RECORD_WIDTH, .is_hidden = true }
 
 /* kernels/models/sph/rheology/records.cl says what each holds. The last three are for 3D. */
-static const NbField fields[] = {RECORD("traction_x"), RECORD("traction_y"), RECORD("stress"),
-                                 RECORD("yielding"),   RECORD("traction_z"), RECORD("stress_3d"),
+static const NbField fields[] = {RECORD("traction_x"), RECORD("traction_y"), RECORD("deviator"),
+                                 RECORD("yielding"),   RECORD("traction_z"), RECORD("deviator_3d"),
                                  RECORD("hourglass")};
 
 /* For the shear waves, in the lightest fluid that has them and against the lightest free solid. */
@@ -96,9 +96,9 @@ static const NbStage stress_stage = {"stress",
                                      .over = NB_MOBILE,
                                      .with = NB_ALL_SETS,
                                      .reads = NB_NAMES("traction_x", "traction_y"),
-                                     .writes = NB_NAMES(SHARED_FIELDS, "stress")};
-static const char *const writes_in_3d[] = {SHARED_FIELDS, "stress",    "traction_z",
-                                           "stress_3d",   "hourglass", NULL};
+                                     .writes = NB_NAMES(SHARED_FIELDS, "deviator")};
+static const char *const writes_in_3d[] = {SHARED_FIELDS, "deviator",  "traction_z",
+                                           "deviator_3d", "hourglass", NULL};
 
 /* The density stage reads the mobility. */
 static const NbTerm traction = {"traction", "force", NB_NAMES("x", "y", "z", "wall_x", "wall_y", "wall_z"),
@@ -158,13 +158,14 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_file(plan, NB_HELPERS, "models/sph/rheology/records.cl");
     nb_plan_file(plan, NB_HELPERS, "models/sph/rheology/tensors.cl");
     nb_plan_file(plan, NB_HELPERS, "models/sph/rheology/flow_curve.cl");
+    nb_plan_file(plan, NB_RULES, "models/sph/rheology/walls.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/rheology/stress.cl");
     nb_plan_file(plan, NB_RULES, "models/sph/rheology/forces.cl");
     if (plan->shifts) nb_plan_term(plan, leveling);
     if (plan->shifts) nb_plan_file(plan, NB_RULES, "models/sph/rheology/surface.cl");
     if (!nb_solids_of(scene)->move) return NB_OK;
     nb_plan_term(plan, wall_motion);
-    nb_plan_file(plan, NB_RULES, "models/sph/rheology/walls.cl");
+    nb_plan_file(plan, NB_RULES, "models/sph/rheology/wall_motion.cl");
     return NB_OK;
 }
 
