@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "models/sph/gas/gas.h"
+#include "models/sph/rheology/rheology.h"
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
@@ -9,9 +10,6 @@
 
 /* As a share of rho0 c0^2. */
 #define USUAL_BACKGROUND 0.01
-
-/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
-#define LEAST_DRAG 0.002
 
 /* Where gravity only drives the water round a periodic pipe, the speed at which the walls bear its weight.
  * The pipe is at most as wide as the domain. */
@@ -23,13 +21,12 @@ static double terminal_speed(const NbScene *scene) {
     }
     if (isinf(width) || viscosity == 0) return 0;
     double stress = 0.5 * nb_length(nb_sph_keys(scene)->gravity.at) * width;
-    return fmin(0.25 * stress * width / viscosity, sqrt(stress / LEAST_DRAG));
+    return fmin(0.25 * stress * width / viscosity, sqrt(stress / NB_LEAST_DRAG));
 }
 
 /* Ten times the top speed keeps the density within 1%; the depth term keeps still water within 0.25%. The
  * densest fluid is the softest, so it sets the speed. An elastic group then keeps its volume, as rubber does.
- * Where viscosity sets the step, sound is as fast as that step allows, against the pressures of a slow, stiff
- * flow. */
+ */
 static double default_sound_speed(const NbScene *scene) {
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
@@ -39,9 +36,7 @@ static double default_sound_speed(const NbScene *scene) {
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
     if (speed == 0) speed = 10 * terminal_speed(scene);
-    if (speed > 0 && isnan(scene->fixed_step))
-        speed = fmax(speed, sph->cfl * water->top_viscosity / (NB_VISCOUS_STEP * nb_smoothing_length(sph)));
-    return speed;
+    return nb_sound_for_stresses(scene, speed);
 }
 
 /* Water from a snapshot is never made softer than it was. */
@@ -78,6 +73,7 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
                        "check those for a wrong unit",
                        sph->sound_speed);
     }
+    nb_choose_stressed_fluids(scene);
     double c = sph->sound_speed, least_viscosity = INFINITY;
     for (int k = 0; k < water->fluid_count; k++) {
         if (water->fluids[k].is_gas) continue;
