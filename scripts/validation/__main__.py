@@ -9,7 +9,21 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from validation import air, bodies, exact, flows, joints, lines, openings, published, report, waves
+from validation import (
+    air,
+    bodies,
+    elastic,
+    exact,
+    flows,
+    joints,
+    lines,
+    mud,
+    openings,
+    published,
+    report,
+    tension,
+    waves,
+)
 from validation.runs import Bench, Curve, Figure, Outcome
 
 
@@ -55,6 +69,9 @@ CASES = {
     "shear_wave": Case(
         "A shear wave in a bonded body", bodies.shear_wave, (20, 40, 80), 40, "Rows in a wavelength"
     ),
+    "cantilever": Case("An elastic cantilever", elastic.cantilever, (5, 10, 20), 10, "Rows across it"),
+    "loaded_plate": Case("Water on an elastic plate", elastic.loaded_plate, (2, 4, 8), 4, "Rows across it"),
+    "elastic_gate": Case("An elastic gate", elastic.elastic_gate, (2, 4, 8), 4, "Rows across it"),
     "standing_wave": Case("A standing wave", flows.standing_wave, (15, 20, 40), 20),
     "piston_waves": Case(
         "Waves from a piston", flows.piston_waves, (3, 5, 8), 5, "Rows in the wave's height"
@@ -84,6 +101,17 @@ CASES = {
     "trapped_air": Case("A dam break in air", air.trapped_air, (15, 30, 45), 15),
     "rough_channel": Case("A rough channel", flows.rough_channel, (10, 20, 40), 20, "Rows across"),
     "river": Case("A river on a rough bed", flows.river, (10, 20, 40), 10),
+    "mud_channel": Case("Mud in a channel", mud.channel, (10, 20, 40), 20, "Rows across"),
+    "mud_pipe": Case("Mud in a pipe, 3D", mud.pipe, (10, 20, 40), 20, "Rows across"),
+    "mud_slope": Case("Mud on a slope", mud.slope, (10, 20, 40), 40),
+    "mud_heap": Case("A heap of mud", mud.heap, (8, 16, 32), 16, "Rows in the block's height"),
+    "syrup": Case("Very viscous flows", mud.syrup, (10, 20, 40), 20, "Rows across"),
+    "drop": Case("A drop", tension.drop, (10, 20, 40), 10, "Rows in the radius"),
+    "drop_3d": Case("A drop, 3D", tension.drop_3d, (8, 12, 16), 12, "Rows in the radius"),
+    "sessile_drop": Case("A sessile drop", tension.sessile_drop, (12, 16, 32), 16, "Rows in the radius"),
+    "sessile_drop_3d": Case("A sessile drop, 3D", tension.sessile_drop_3d, (8, 12, 16), 12, "Rows in the radius"),
+    "capillary_rise": Case("Capillary rise", tension.capillary_rise, (8, 12, 16), 8, "Rows in the gap"),
+    "rising_bubble": Case("A rising bubble", tension.rising_bubble, (32, 64, 128), 32, "Rows across"),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),
     "heated_cavity": Case(
         "A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"

@@ -10,6 +10,11 @@
 #include "geometry/shape.h"
 #include "io/snapshots/context.h"
 
+/* Stress = yield_stress + consistency * shear rate ^ index. */
+typedef struct {
+    double yield_stress, consistency, index;
+} NbFlowCurve;
+
 typedef struct {
     const char *name;
     NbVariant shape;
@@ -23,6 +28,7 @@ typedef struct {
     const char *fluid;
     double surface_tension;
     double shear_modulus, breaking_strain;
+    NbVariant rheology; /* of an NbFlowCurve */
 } NbGroup;
 
 /* Where the heading is kept as the velocity, that is never quite zero. */

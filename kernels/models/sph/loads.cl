@@ -10,16 +10,22 @@
 
 /* Friction that is not along the line between a pair acts halfway between them, at the surface. At the wall
  * particle, a thin rod would get too little torque. */
-#define FRICTION_TURNS (WHOLE_STRESS || DRAGS)
+#define FRICTION_TURNS (WHOLE_STRESS || DRAGS || STRESSED_FLUIDS)
 
 INLINE bool load_begin(const Context *context, Particle *self) {
-    return !(SOLIDS_ARE_FREE && context->load_order.free_only &&
+#if SOLIDS_ARE_ELASTIC
+    if (is_elastic_wall(context->elastic, self->low.w)) return true;
+#endif
+    return !((SOLIDS_ARE_FREE || SOLIDS_ARE_ELASTIC) && context->load_order.free_only &&
              !context->poses[TAG_SPECIES(self->low.w)].is_free);
 }
 
 INLINE load_sums load_bounds(const Context *context, const Particle *self) {
     float bound =
         pressure_bound(context, self) + PEAK_VOLUME * friction_bound(context->params, speed_bound(context));
+#if STRESSED_FLUIDS
+    bound += 2.0f * PEAK_VOLUME * traction_bound(context->params);
+#endif
     float turn = FRICTION_TURNS ? bound : 0.0f;
     return (load_sums){bound, bound, IN_3D(bound), IN_3D(turn), IN_3D(turn), turn};
 }
@@ -56,6 +62,9 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
     real push =
         p.sound_speed_squared *
         (own + returned_scalar(p, own, other.scalar, INSIDE_OF(context, other), AMBIENT_OF(context, other)));
+#if STRESSED_FLUIDS
+    push = push_if_felt(context, other, push);
+#endif
     load_terms terms = {share * (force.x - push * d.x), share * (force.y - push * d.y),
                         IN_3D(share * (force.z - push * d.z))};
     if (FRICTION_TURNS) {
@@ -63,6 +72,15 @@ INLINE load_terms load_terms_of(const Context *context, const Particle *self, Ne
         terms.about_y = IN_3D(0.5f * share * (d.z * force.x - d.x * force.z));
         terms.about_z = 0.5f * share * (d.x * force.y - d.y * force.x);
     }
+#if STRESSED_FLUIDS
+    real3 pull = stress_on_wall(context, self, other);
+    terms = (load_terms){terms.x + pull.x,
+                         terms.y + pull.y,
+                         terms.z + pull.z,
+                         terms.about_x + 0.5f * (d.y * pull.z - d.z * pull.y),
+                         terms.about_y + 0.5f * (d.z * pull.x - d.x * pull.z),
+                         terms.about_z + 0.5f * (d.x * pull.y - d.y * pull.x)};
+#endif
     return terms;
 }
 
@@ -71,7 +89,25 @@ INLINE load_terms load_pair(const Context *context, const Particle *self, Neighb
     return load_terms_of(context, self, other);
 }
 
-/* In units of the pressure unit times a volume, for each radius. */
+/* Gives a wall particle a force, and a torque about its own place. The force is in units of the pressure unit
+ * times a volume, for each radius. */
+INLINE void bear_load(const Context *context, const Particle *self, float3 force, float3 torque) {
+    int solid = TAG_SPECIES(self->low.w);
+    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
+#if SOLIDS_ARE_ELASTIC
+    if (is_elastic_wall(context->elastic, self->low.w)) {
+        const global NbElasticPoint *point =
+            point_of_wall(context->elastic, self->low.w, context->arrays.id[self->index]);
+        if (context->load_order.free_only) {
+            load_structure(context, point->cell, force);
+            return;
+        }
+        arm = FLOAT3(point->arm);
+    }
+#endif
+    add_wrench(LOAD_TOTALS(context), solid, force, cross(arm, force) + torque);
+}
+
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
     Params p = context->params;
 #if TENSION
@@ -79,9 +115,6 @@ INLINE void load_update(const Context *context, Particle *self, load_sums sums) 
 #endif
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     float scale = per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar);
-    int solid = TAG_SPECIES(self->low.w);
-    float3 force = scale * (float3)(sums.x, sums.y, sums.z),
-           arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
-    add_wrench(LOAD_TOTALS(context), solid, force,
-               cross(arm, force) + scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
+    bear_load(context, self, scale * (float3)(sums.x, sums.y, sums.z),
+              scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
 }

@@ -226,8 +226,8 @@ INLINE float3 take_shift(const Context *context, Particle *self, float3 push) {
     float4 sharpening = self->state.sharpening;
     shift = mix(OWN_INSIDE(self), 1.0f, sharpening.w) * shift + SHIFT_RATE * sharpening.xyz;
 #endif
-    shift *=
-        (TENSION ? 1.0f : OWN_INSIDE(self)) * fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
+    shift *= OWN_MOBILITY(self) * (TENSION ? 1.0f : OWN_INSIDE(self)) *
+             fmin(1.0f, SHIFT_LIMIT / (sqrt(DOT(shift, shift)) + 1e-20f));
     float3 a = self->state.strain.xyz, b = self->state.shear.xyz;
     self->velocity +=
         (float3)(dot((float3)(a.xy, b.x), shift), dot((float3)(a.yz, b.y), shift), dot(b, shift)) +
@@ -257,7 +257,7 @@ INLINE float find_rate(const Context *context, Particle *self, float weight) {
     float relaxation = relaxation_of(context, self);
     float mismatch = summed - self->scalar - p.creep * lagging;
     mismatch = clamp(mismatch, -most, most) - clamp(mismatch, -least, least);
-    return p.creep * p.lag_rate * lagging + OWN_INSIDE(self) * relaxation * mismatch;
+    return p.creep * p.lag_rate * lagging + OWN_MOBILITY(self) * OWN_INSIDE(self) * relaxation * mismatch;
 }
 
 INLINE void neighborhood_update(const Context *context, Particle *self, neighborhood_sums sums) {

@@ -100,6 +100,9 @@ INLINE wall_sums wall_bounds(const Context *context, const Particle *self) {
 
 INLINE wall_terms wall_pair(const Context *context, const Particle *self, Neighbor other) {
     real weight = weight_on_wall(context->params, other);
+#if HAS_MUD_AND_WATER
+    weight *= CARRIES_STRESS(other.tag) | ARE_GAS(other.tag) ? (real)MUD_SAY : (real)1.0f;
+#endif
     float3 slope = hydrostatic_slope(context, self->frame_acceleration);
     real deviation = other.scalar - COMPRESSION(context->params, other.scalar) *
                                         mass_ratio_of(context->params, other.tag) *
@@ -202,7 +205,11 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     real contrast = FLUIDS > 1 ? contrast_with(p, self, other) : (real)0.0f;
     if (IS_GAS(self->low.w)) contrast = ARE_GAS(other.tag) ? contrast : (real)0.0f;
     if (FLUIDS > 1) felt += contrast * (other.scalar - own);
+#if HAS_MUD_AND_WATER
+    felt += head_of_water(context, self, other);
+#endif
     real volume = volume_beside(p, self, other), slope = slope_at(other);
+    slope *= other.solid ? (real)FEELS_WALLS(self) : (real)1.0f;
     real size = slope * fma(volume, p.sound_speed_squared * (self->dropped - felt),
                             -p.sound_speed_squared * other.scalar * volume);
     real3 d = other.offset;
@@ -287,6 +294,7 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
     /* The pressure jumps at an interface with tension. */
     if (TENSION && FLUIDS > 1) is_apart |= TAG_MATERIAL(other.tag) != TAG_MATERIAL(self->low.w);
     real unevenness = is_apart ? (real)0.0f : less_along(other.scalar - self->scalar, gain, d);
+    unevenness *= other.solid ? (real)1.0f : PAIR_MOBILITY(context, self, other);
     /* Water that hangs from a ceiling lets air in as it falls, and is not stretched. */
     real parting = DOT(dv, d);
     if (HANGS(self) && self->scalar <= AMBIENT(self) - ADHESION(p)) {
@@ -294,6 +302,7 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
                                       (real)(DOT(hydrostatic, hydrostatic) + 1e-30f));
         parting -= other.solid ? by_falling : (real)0.0f;
     }
+    parting *= other.solid ? (real)FEELS_WALLS(self) : (real)1.0f;
     if (FLUIDS > 1) parting *= 1.0f - contrast_with(p, self, other);
 #if GASES
     if (IS_GAS(self->low.w)) parting = gas_parting(self, other, parting);

@@ -4,6 +4,7 @@
 #include "models/sph/friction.h"
 #include "models/sph/gas/gas.h"
 #include "models/sph/resample.h"
+#include "models/sph/rheology/rheology.h"
 #include "models/sph/setup/depth.h"
 #include "models/sph/setup/flood.h"
 #include "models/sph/setup/inspect.h"
@@ -20,7 +21,8 @@
 
 static bool are_alike(const NbFluid *a, const NbFluid *b) {
     return a->density == b->density && a->viscosity == b->viscosity &&
-           a->surface_tension == b->surface_tension && strcmp(a->name, b->name) == 0;
+           nb_same_flow_curve(a->curve, b->curve) && a->surface_tension == b->surface_tension &&
+           strcmp(a->name, b->name) == 0;
 }
 
 /* False if there are too many. */
@@ -41,8 +43,9 @@ static NbFluid fluid_of(const NbScene *scene, const NbGroup *group) {
     double density = isnan(group->density) ? sph->density : group->density;
     return (NbFluid){density, isnan(group->viscosity) ? sph->viscosity : group->viscosity,
                      nb_is_gas(scene, density),
-                     isnan(group->surface_tension) ? fmax(sph->surface_tension, 0) : group->surface_tension,
-                     group->fluid ? group->fluid : ""};
+                     .surface_tension = isnan(group->surface_tension) ? fmax(sph->surface_tension, 0)
+                                                                      : group->surface_tension,
+                     .name = group->fluid ? group->fluid : ""};
 }
 
 static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
@@ -59,7 +62,7 @@ static NbStatus plan_solid(NbScene *scene, NbSolid *solid, NbError *error) {
 static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
     (void)scene;
     return group->count == NB_UNSET
-               ? NULL
+               ? nb_rheology_conflict(group)
                : ".count is for agents; a fluid fills its shape at model.spacing, so remove it";
 }
 
@@ -67,7 +70,7 @@ static const char *group_conflict(const NbScene *scene, const NbGroup *group) {
 static NbStatus plan_group(NbScene *scene, size_t index, double *count, NbError *error) {
     const NbGroup *group = nb_scene_group(scene, index);
     NbRegion *region = &scene->regions[index];
-    if (!choose_fluid(scene, fluid_of(scene, group), &region->material))
+    if (!choose_fluid(scene, nb_with_rheology(fluid_of(scene, group), group), &region->material))
         return nb_fail(error, NB_BAD_INPUT, "particles.%zu is one fluid too many; the limit is %d kinds",
                        index, NB_MAX_MATERIALS);
     if (nb_group_is_listed(group)) return NB_OK;
@@ -115,6 +118,7 @@ const NbFamily nb_fluid_family = {
 
 static NbStatus inherit(NbScene *scene, size_t group, const NbGroupTraits *traits, NbError *error) {
     NB_TRY(nb_inherit_key(scene, group, "density", traits->density, error));
+    if (nb_scene_group(scene, group)->rheology.values) return NB_OK;
     return nb_inherit_key(scene, group, "viscosity", traits->viscosity, error);
 }
 

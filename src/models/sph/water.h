@@ -23,12 +23,17 @@ typedef struct {
 typedef struct {
     double density, viscosity;
     bool is_gas;
+    NbFlowCurve curve;      /* in place of the viscosity, unless it is all zeros */
+    bool is_stressed;       /* it carries its shear stress; see rheology/rheology.h */
     double surface_tension; /* against air */
     const char *name;       /* that tells it from a fluid that is alike; else empty */
 } NbFluid;
 
 /* The longest step that a viscosity allows, over h^2 / viscosity. */
 #define NB_VISCOUS_STEP 0.125
+
+/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
+#define NB_LEAST_DRAG 0.002
 
 typedef struct NbFlood NbFlood;
 
@@ -54,6 +59,7 @@ typedef struct {
     double volume;                                      /* of a particle */
     double pressure_unit;                               /* that of a scalar of 1 */
     double sound_speed, top_sound_speed, top_viscosity; /* of the model; of any liquid; of any fluid */
+    double shear_modulus; /* the artificial one of the fluids that carry their stress, or 0 */
 } NbWater;
 
 extern const NbFamily nb_fluid_family;
@@ -73,5 +79,6 @@ static inline double nb_smoothing_length(const NbSphKeys *keys) {
 
 /* Whether the run has the stage that finds the fluid's loads on the solids. */
 static inline bool nb_water_finds_loads(const NbScene *scene) {
-    return nb_water_of(scene)->has_gauges || nb_solids_of(scene)->are_free;
+    return nb_water_of(scene)->has_gauges || nb_solids_of(scene)->are_free ||
+           nb_solids_of(scene)->are_elastic;
 }
