@@ -109,7 +109,9 @@ CASES = {
     "drop": Case("A drop", tension.drop, (10, 20, 40), 10, "Rows in the radius"),
     "drop_3d": Case("A drop, 3D", tension.drop_3d, (8, 12, 16), 12, "Rows in the radius"),
     "sessile_drop": Case("A sessile drop", tension.sessile_drop, (12, 16, 32), 16, "Rows in the radius"),
-    "sessile_drop_3d": Case("A sessile drop, 3D", tension.sessile_drop_3d, (8, 12, 16), 12, "Rows in the radius"),
+    "sessile_drop_3d": Case(
+        "A sessile drop, 3D", tension.sessile_drop_3d, (8, 12, 16), 12, "Rows in the radius"
+    ),
     "capillary_rise": Case("Capillary rise", tension.capillary_rise, (8, 12, 16), 8, "Rows in the gap"),
     "rising_bubble": Case("A rising bubble", tension.rising_bubble, (32, 64, 128), 32, "Rows across"),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),

@@ -42,8 +42,12 @@ def at_rest(bench: Bench, rows: int, dimensions: int) -> list[Figure]:
     drift = np.linalg.norm(last["position"].mean(axis=0) - first["position"].mean(axis=0))
     return [
         miss("Pressure at the center", probes["inside"][probes["time"] > 2 * TIME].mean(), laplace, 0.05),
-        Figure("Pressure error of the particles, RMS", np.sqrt(np.mean((last["pressure"] / laplace - 1) ** 2)), 0.05),
-        Figure("Speed at the end, RMS over √(σ / ρR)", speed / SPEED, 0.03),
+        Figure(
+            "Pressure error of the particles, RMS",
+            np.sqrt(np.mean((last["pressure"] / laplace - 1) ** 2)),
+            0.05,
+        ),
+        Figure("Speed at the end, RMS over the capillary speed", speed / SPEED, 0.03),
         Figure("Drift, over R", float(drift / RADIUS), 0.01, form="{:.2%}"),
     ]
 
@@ -55,7 +59,10 @@ def in_another_fluid(bench: Bench, rows: int, dimensions: int, viscosity: float 
         "domain": {"min": low, "max": high, "boundary": "periodic"},
         "model.viscosity": viscosity,
         "particles": [drop, {"shape": box(low, high), "density": 800}],
-        "probes": [{"name": n, "type": "pressure", "at": at} for n, at in (("inside", [0] * dimensions), ("outside", low))],
+        "probes": [
+            {"name": n, "type": "pressure", "at": at}
+            for n, at in (("inside", [0] * dimensions), ("outside", low))
+        ],
         "time.end": 4 * TIME,
     }
     run_drop(bench, rows, dimensions, settings)
@@ -65,7 +72,7 @@ def in_another_fluid(bench: Bench, rows: int, dimensions: int, viscosity: float 
     capillary_number = DENSITY * viscosity * np.linalg.norm(last["velocity"], axis=1).max() / TENSION
     return [
         miss("In oil: the jump of pressure", jump, laplace, 0.05),
-        Figure("In oil: top speed at the end, times μ / σ", capillary_number, 0.005, form="{:.4f}"),
+        Figure("In oil: capillary number of the top speed", capillary_number, 0.005, form="{:.4f}"),
     ]
 
 
@@ -74,21 +81,34 @@ def swinging(bench: Bench, rows: int, dimensions: int) -> Outcome:
     line = (np.arange(-rows, rows) + 0.5) * RADIUS / rows
     x = np.stack(np.meshgrid(*[line] * dimensions), axis=-1).reshape(-1, dimensions)
     x = x[np.linalg.norm(x, axis=1) < RADIUS]
-    rate = np.sqrt((6 if dimensions == 2 else 8) * TENSION / DENSITY / radius_of(len(x), rows, dimensions) ** 3)
+    rate = np.sqrt(
+        (6 if dimensions == 2 else 8) * TENSION / DENSITY / radius_of(len(x), rows, dimensions) ** 3
+    )
     velocity = 0.05 * rate * x * ([1, -1] if dimensions == 2 else [1, -0.5, -0.5])
     names = [*"xyz"[:dimensions], *["vx", "vy", "vz"][:dimensions]]
     table = bench.write_table("drop.csv", ",".join(names), x, velocity)
     period = 2 * np.pi / rate
-    run_drop(bench, rows, dimensions, {"particles": [{"file": table}], "time.end": 2 * period, "output.interval": period / 16})
+    run_drop(
+        bench,
+        rows,
+        dimensions,
+        {"particles": [{"file": table}], "time.end": 2 * period, "output.interval": period / 16},
+    )
     phase, stretch = np.transpose(
-        [(t * rate, (a["position"][:, 0].var() - a["position"][:, 1].var()) / RADIUS**2) for t, a in bench.snapshots()]
+        [
+            (t * rate, (a["position"][:, 0].var() - a["position"][:, 1].var()) / RADIUS**2)
+            for t, a in bench.snapshots()
+        ]
     )
 
     def wave(t: Array, size: float, pace: float, decay: float, lead: float, mean: float) -> Array:
         return np.asarray(size * np.exp(-decay * t) * np.sin(pace * t + lead) + mean)
 
     pace = curve_fit(wave, phase, stretch, [stretch.max(), 1, 0, 0, 0])[0][1]
-    return Outcome([miss("Period of the second mode", 1 / pace, 1, 0.05)], [Curve(("periods", "stretch"), points(phase / 2 / np.pi, stretch))])
+    return Outcome(
+        [miss("Period of the second mode", 1 / pace, 1, 0.05)],
+        [Curve(("periods", "stretch"), points(phase / 2 / np.pi, stretch))],
+    )
 
 
 def drop(bench: Bench, rows: int, dimensions: int = 2) -> Outcome:
@@ -148,7 +168,10 @@ def capillary_rise(bench: Bench, rows: int) -> Outcome:
     late = bench.probes()[bench.probes()["time"] > 0.4]
     level = 0.003 + late["pool"].mean() / weight
     times, heights = np.transpose(
-        [(t, (abs(a["position"][:, 0]) < gap / 2).sum() * gap / rows**2 - level) for t, a in bench.snapshots()]
+        [
+            (t, (abs(a["position"][:, 0]) < gap / 2).sum() * gap / rows**2 - level)
+            for t, a in bench.snapshots()
+        ]
     )
     buoyancy = weight * 0.0015 * (level - 0.002)
     figures = [
@@ -160,7 +183,7 @@ def capillary_rise(bench: Bench, rows: int) -> Outcome:
 
 
 def circularity(position: Array, is_bubble: Any, spacing: float) -> float:
-    """The perimeter of a circle with the same area, over that of the line where the bubble has half of the weight."""
+    """The perimeter of a circle with the same area, over that of the line between the two fluids."""
     center = position[is_bubble].mean(axis=0)
     near = np.linalg.norm(position - center, axis=1) < 0.5
     offsets, signs = position[near] - center, np.where(is_bubble[near], 1, -1)
@@ -181,11 +204,21 @@ def rising_bubble(bench: Bench, rows: int) -> Outcome:
     found = []
     for time, arrays in bench.snapshots():
         x, is_bubble = arrays["position"], arrays["species"] == 0
-        found.append((time, arrays["velocity"][is_bubble, 1].mean(), circularity(x, is_bubble, 1 / rows), x[is_bubble, 1].mean()))
+        found.append(
+            (
+                time,
+                arrays["velocity"][is_bubble, 1].mean(),
+                circularity(x, is_bubble, 1 / rows),
+                x[is_bubble, 1].mean(),
+            )
+        )
     times, speeds, shapes, heights = np.transpose(found)
     figures = [
         miss("Top speed", speeds.max(), 0.2417, 0.05),
         miss("Least circularity", shapes.min(), 0.9013, 0.05),
         miss("Height of the centroid at the end", heights[-1], 1.0813, 0.05),
     ]
-    return Outcome(figures, [Curve(("time", name), points(times, y)) for name, y in (("speed", speeds), ("circularity", shapes))])
+    return Outcome(
+        figures,
+        [Curve(("time", name), points(times, y)) for name, y in (("speed", speeds), ("circularity", shapes))],
+    )

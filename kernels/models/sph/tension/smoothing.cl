@@ -42,6 +42,7 @@ INLINE smoothing_terms smoothing_pair(const Context *context, const Particle *se
 INLINE void sharpen(const Context *context, Particle *self, float3 normal, float agreement) {
     float3 push = self->state.sharpening.xyz - self->state.capillary.w * normal;
     float rate = fmin(ripple_rate(context, self) * context->params.held_steps * context->dt, MOST_SHARPENING);
+    if (is_never_inside(context, self)) rate = 0.0f;
     self->state.sharpening = rate * ramp(agreement, 0.5f, 0.8f) * (float4)(push, 1.0f);
 }
 

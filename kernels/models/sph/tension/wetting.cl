@@ -46,7 +46,7 @@ INLINE float3 line_friction(const Context *context, const Particle *self, Contac
     Params p = context->params;
     float rate = fabs(wall.cosine) * ripple_rate(context, self) * self->state.capillary.w *
                  ramp(size_of(self->state.surface.xyz), FAINT, DISTINCT);
-    return rate * p.lattice_weight * own_mass_ratio(p, self->low.w) / p.capillarity *
+    return rate * p.lattice_weight * own_mass_ratio(p, self->low.w) / (p.capillarity + 1e-30f) *
            (slip - dot(slip, wall.away) * wall.away);
 }
 
@@ -54,10 +54,10 @@ INLINE float3 line_friction(const Context *context, const Particle *self, Contac
  * also has the pressure of particles that overhang the line, whose jump is taken out here. */
 INLINE float3 load_on_walls(Params p, const Particle *self, Contact wall, float bend, float3 friction) {
     float3 outward = self->state.capillary.xyz, along = outward - dot(outward, wall.away) * wall.away;
-    float length = size_of(along) * ramp(size_of(outward), FAINT, DISTINCT) * wall.line,
+    float extent = size_of(along) * ramp(size_of(outward), FAINT, DISTINCT) * wall.line,
           sine = sqrt(1.0f - wall.cosine * wall.cosine);
     float overhang = -p.layer_depth * wall.cosine / fmax(sine, 0.25f);
     float3 pull = (sine + (DIMENSIONS - 1) * bend * overhang) * wall.away - wall.cosine * direction_of(along);
-    float3 load = (self->state.surface.w * length * pull - friction) / fmax(wall.share, LEAST_WALL);
+    float3 load = (self->state.surface.w * extent * pull - friction) / fmax(wall.share, LEAST_WALL);
     return clamp(load, -MOST_LINE_LOAD, MOST_LINE_LOAD);
 }
