@@ -15,7 +15,7 @@ def plate_stiffness(modulus: float, poisson: float, thickness: float) -> float:
 
 
 def elastica_tip(load: float) -> Array:
-    """How far the tip of a heavy cantilever moves, in lengths. `load` is weight × length² / stiffness."""
+    """How far the tip of a heavy cantilever moves, in lengths. `load` is weight * length^2 / stiffness."""
 
     def slopes(s: Array, y: Array) -> Array:
         return np.array([y[1], load * (1 - s) * np.cos(y[0]), np.cos(y[0]) - 1, np.sin(y[0])])

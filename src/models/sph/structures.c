@@ -37,26 +37,11 @@ static void check_density_method(NbScene *scene, NbProblems *problems) {
         &error);
 }
 
-/* Of its center, or of its top if it may swing down from there. */
-static double height_of(const NbScene *scene, const NbElastic *elastic) {
-    const double *gravity = scene->scale.gravity;
-    double sum = 0, top = -INFINITY;
-    for (size_t k = 0; k < elastic->mesh.node_count; k++) {
-        const NbNode *node = &elastic->mesh.nodes[k];
-        double height = -(nb_dot(gravity, node->rest) + nb_dot(gravity, elastic->start[k].displacement)) /
-                        nb_length(gravity);
-        sum += height * node->volume;
-        top = fmax(top, height);
-    }
-    return elastic->is_clamped ? top : sum / elastic->mesh.volume;
-}
-
-/* The sound speed follows from these. A clamped solid in water moves no faster than the water does. */
+/* The sound speed follows from these. */
 static NbStatus note_speeds(NbScene *scene, NbError *error) {
     int64_t count = (int64_t)scene->points[NB_MOBILE].count;
     if (!is_used(scene)) return NB_OK;
     NB_TRY(nb_ranks_sum(scene->ranks, &count, 1, error));
-    NbWater *water = nb_water_of(scene);
     bool is_dry = count == 0 && scene->openings.count == 0;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         const NbElastic *elastic = solid->elastic;
@@ -65,8 +50,6 @@ static NbStatus note_speeds(NbScene *scene, NbError *error) {
             scene->driven_speed = fmax(scene->driven_speed, nb_length(elastic->start[k].velocity));
         if (is_dry) scene->driven_speed = fmax(scene->driven_speed, DRY_SPEED * shear_speed(elastic));
         if (is_dry) scene->longest_step = fmin(scene->longest_step, DRY_SUBSTEPS * elastic->substep);
-        if (nb_length(scene->scale.gravity) > 0 && (is_dry || !elastic->is_clamped))
-            water->fall_height = fmax(water->fall_height, height_of(scene, elastic) - water->floor);
     }
     return NB_OK;
 }

@@ -54,7 +54,7 @@ static NbMeshCell measure_site(const Cutting *cutting, size_t index) {
     for (int axis = 0; axis < lattice->dimensions; axis++)
         finest = fmin(finest, sides[axis] = nb_lattice_pitch(lattice, cell.site, axis));
     cell.depth = (float)(-distance / cutting->spacing);
-    cell.share = distance < 0;
+    cell.share = distance < 0 ? 1.0F : 0.0F;
     if (fabs(distance) < nb_length(sides) / 2) measure_cut(cutting, &cell, finest);
     return cell;
 }

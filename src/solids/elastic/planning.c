@@ -264,7 +264,7 @@ static NbStatus meet_others(const NbScene *scene, const NbSolid *solid, NbError 
 static bool needs_wall_particle(const NbScene *scene, const NbSolid *solid, size_t index) {
     const NbCellMesh *mesh = &solid->elastic->mesh;
     const NbMeshCell *cell = &mesh->cells[index];
-    if (cell->depth > solid->body.shell.layers) return false;
+    if (cell->depth > (float)solid->body.shell.layers) return false;
     for (int corner = 0; corner < nb_corner_count(mesh); corner++) {
         if (!mesh->nodes[cell->nodes[corner]].is_held) return true;
     }

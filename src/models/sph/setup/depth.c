@@ -288,6 +288,15 @@ static NbStatus lower_to_liquid(const NbScene *scene, NbVertical vertical, doubl
     return nb_ranks_most(scene->ranks, highest, error);
 }
 
+/* From where it may fall. A clamped one in water moves no faster than the water does. */
+static double top_of_elastic(const NbSolid *solid, NbVertical vertical, bool is_dry) {
+    const NbElastic *elastic = solid->elastic;
+    if (!elastic->is_clamped)
+        return vertical.up * nb_deformed_pose((NbDeformed){&elastic->mesh, elastic->start}).to[vertical.axis];
+    const NbBox *box = &solid->body.bounds;
+    return !is_dry ? -INFINITY : vertical.up > 0 ? box->max[vertical.axis] : -box->min[vertical.axis];
+}
+
 NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     NbVertical vertical = find_vertical(scene);
     if (vertical.slope == 0) return NB_OK;
@@ -298,6 +307,8 @@ NbStatus nb_measure_depths(NbScene *scene, NbError *error) {
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
         if (solid->motion.is_free)
             top = fmax(top, vertical.up * nb_solid_start_motion(solid).center[vertical.axis]);
+        if (solid->elastic)
+            top = fmax(top, top_of_elastic(solid, vertical, isinf(highest) && scene->openings.count == 0));
     }
     const NbOpenings *all = nb_openings_of(scene);
     for (const NbOpening *opening = all->items; opening < all->items + all->count; opening++) {

@@ -19,7 +19,7 @@ class Cells:
     def __init__(self, run: Results, samples: list[Snapshot]) -> None:
         self.series, self.domain = run.elastic, run.scenario["domain"]
         self.is_flat = len(self.domain["min"]) == 2
-        stresses = [self.series.at(one.time).von_mises for one in samples if self.series] or [[0]]
+        stresses = [self.series.at(one.time).von_mises for one in samples if self.series] or [np.zeros(1)]
         top = float(np.percentile(np.concatenate(stresses), 99.5)) or 1
         self.unit = next((size for size in UNITS if top >= size), 1)
         self.colors = ScalarMappable(Normalize(0, top / self.unit), "copper")

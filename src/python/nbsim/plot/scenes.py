@@ -153,7 +153,11 @@ class Particles(Scene):
         if self.is_water:
             points += [dots.positions for one in samples if (dots := self.solids.at(one.time))]
             points += [nodes for one in samples for nodes in self.lines.at(one.time)]
-            points += [np.vstack(self.cells.at(one.time)[0]) for one in samples if self.cells.series]
+            points += [
+                np.vstack([*self.cells.at(one.time)[0].swapaxes(0, 1)])
+                for one in samples
+                if self.cells.series
+            ]
             points += [
                 np.array([self.solids.items[k]["shape"][corner] for corner in ("min", "max")])
                 for k in self.solids.outlined
