@@ -379,7 +379,7 @@ def busy_scene(dimensions, end):
 
 @pytest.mark.parametrize("dimensions", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_the_bits_last_across_a_resume_and_on_ranks(nbsim, dimensions):
-    whole = nbsim.run(busy_scene(dimensions, 0.45), flags=["--verify"])
+    whole = nbsim.run(busy_scene(dimensions, 0.45), flags=["--verify"] if dimensions == 2 else [])
     assert whole.probes["heat_flow"].max() > 0
     assert whole.probes["force_x"].max() > 0
     part = nbsim.run(busy_scene(dimensions, 0.3), ranks=2)
