@@ -128,3 +128,18 @@ def test_keys_of_gases_are_refused_where_they_mean_nothing(nbsim):
         vessel(1, density=900), "model.adiabatic_index=1"
     )
     assert "as stiff as a liquid" in nbsim("check", nbsim.write(vessel(1)), "--set", "model.shifting=off").out
+
+
+def test_air_escapes_over_an_outlet(nbsim):
+    scenario = vessel(0.4)
+    scenario["openings"] = [
+        {"name": "in", "type": "inlet", "min": [0, 0], "max": [0, 0.05], "velocity": [0.5, 0], "ramp": 0.05},
+        {"name": "out", "type": "outlet", "min": [0.2, 0.125], "max": [0.2, 0.2]},
+    ]
+    scenario["probes"] += [{"name": name, "type": "volume_in", "opening": name} for name in ("in", "out")]
+    run = nbsim.run(scenario)
+    probes, summary = run.probes, run.summary
+    assert probes["air"][-1] < 0.8 * probes["air"][0]
+    assert probes["volume"] - probes["in"] - probes["out"] == pytest.approx(0.02)
+    assert len(run.last.id) == len(run.first.id) + summary["entered"] - summary["exited"]
+    assert abs(probes["lid"][-50:].mean()) < 100

@@ -41,7 +41,14 @@ typedef struct {
 } NbDeviceOpening;
 
 /* The 64-bit sums of one look: these, then those of each opening, and at a gauging those of each line. */
-enum { NB_CROSSING_BIRTHS, NB_CROSSING_DROPPED, NB_CROSSING_FAST, NB_CROSSING_BRISK, NB_CROSSING_OPENINGS };
+enum {
+    NB_CROSSING_BIRTHS,
+    NB_CROSSING_DROPPED,
+    NB_CROSSING_ESCAPED, /* of the other phase, which no buffer has held */
+    NB_CROSSING_FAST,
+    NB_CROSSING_BRISK,
+    NB_CROSSING_OPENINGS
+};
 
 /* A particle at an opening counts as fast, or else as brisk, over these shares of the top speed. */
 #define NB_FAST_SHARE 0.7f

@@ -154,8 +154,9 @@ INLINE int look_at_water(const Look *look, long3 position, float4 motion, float 
         note_speed(look, motion.xyz);
         /* The other phase escapes at the face, and is no part of the opening's flow. */
         if (is_gas != IS_GAS(opening->material << NB_TAG_MATERIAL_SHIFT)) {
-            if (before < 0.0f) return drop(look);
-            continue;
+            if (before >= JOINS_AT) continue;
+            add_to_sum(look->sums, NB_CROSSING_ESCAPED, 1);
+            return NB_REMOVED;
         }
         if (look->gauges && before > GAUGED_FROM && opening->kind < NB_OPENING_LEVEL &&
             opening->row_height > 0.0f) {

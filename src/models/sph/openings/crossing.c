@@ -69,7 +69,8 @@ NbStatus nb_crossings_start(void *part, const NbScene *scene, NbStepper *stepper
 
 static void total_passed(NbCrossings *crossings) {
     NbPopulation *population = crossings->population;
-    population->entered = population->exited = 0;
+    population->entered = 0;
+    population->exited = crossings->escaped;
     for (size_t k = 0; k < nb_openings_of(crossings->scene)->count; k++) {
         population->entered += crossings->passed[k][0];
         population->exited += crossings->passed[k][1];
@@ -105,6 +106,8 @@ void nb_crossings_state(void *part, NbState *state) {
     size_t count = nb_openings_of(crossings->scene)->count;
     nb_state_fields(state, "openings", fields, crossings->population);
     nb_state_values(state, "openings", &(NbArray){"passed", NB_U64, count, 2}, crossings->passed);
+    if (state->restoring ? nb_state_holds(state, "openings", "escaped") : crossings->escaped > 0)
+        nb_state_values(state, "openings", &(NbArray){"escaped", NB_U64, 1}, &crossings->escaped);
     total_passed(crossings);
     if (state->restoring && !nb_state_holds(state, "openings", "gauged_at")) return;
     nb_state_fields(state, "openings", gaugings, crossings);
@@ -242,12 +245,14 @@ static void count_crossings(NbCrossings *crossings, NbStepper *stepper) {
         crossings->passed[k][1] += (uint64_t)sums[NB_OPENING_LEFT];
         population->held += (uint64_t)(sums[NB_OPENING_LEFT] - sums[NB_OPENING_ENTERED]);
     }
+    crossings->escaped += (uint64_t)crossings->sums[NB_CROSSING_ESCAPED];
     total_passed(crossings);
     crossings->pace = crossings->sums[NB_CROSSING_FAST]    ? 1
                       : crossings->sums[NB_CROSSING_BRISK] ? NB_FAST_SHARE
                                                            : NB_BRISK_SHARE;
     population->held -= (uint64_t)crossings->sums[NB_CROSSING_DROPPED];
-    stepper->search->removed += (uint32_t)crossings->sums[NB_CROSSING_DROPPED];
+    stepper->search->removed +=
+        (uint32_t)(crossings->sums[NB_CROSSING_DROPPED] + crossings->sums[NB_CROSSING_ESCAPED]);
 }
 
 static NbStatus look(NbCrossings *crossings, NbStepper *stepper, const NbStageTime *time, bool gauges,

@@ -28,6 +28,7 @@ typedef struct {
     bool keeps_time;        /* some opening needs its gaugings even while the water rests */
     double gauged_at;       /* NaN before the first */
     int64_t waited, period; /* the steps since then, and the most */
+    uint64_t escaped;       /* particles of another phase than their opening's */
 } NbCrossings;
 
 /* A module's functions, whose part is an NbCrossings. */
