@@ -13,11 +13,11 @@
     X(solids) X(lines) \
     X(agents) \
     X(sph) X(gas) X(sealed_gas) X(thin_walls) X(structures) X(coupling) X(bonds) X(heat) X(openings) X(forces) \
-    X(neighborhood) X(friction) X(eddies) X(uplift) X(sound) \
+    X(neighborhood) X(rheology) X(friction) X(eddies) X(uplift) X(sound) \
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 
 /* The same, but a run has one only if output.fields names it. */
-#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity)
+#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity) X(shear_rate)
 
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \

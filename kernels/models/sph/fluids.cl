@@ -18,6 +18,12 @@
 #ifndef GASES
 #define GASES 0
 #endif
+#ifndef STRESSED_FLUIDS
+#define STRESSED_FLUIDS 0
+#define FEELS_WALLS(self) 1.0f
+#define OWN_MOBILITY(self) 1.0f
+#define PAIR_MOBILITY(context, self, other) 1.0f
+#endif
 
 /* The largest volume that a neighbor stands for, while the density is in its allowed range. */
 #define PEAK_VOLUME ((GASES ? 2.5f : 2.0f) * IMAGES_BOUND)
@@ -48,6 +54,15 @@
 #define GAS_STRAIN_AT(context, index) 0.0f
 #endif
 
+/* STRESSED_FLUIDS has a bit for each material that carries its shear stress; see rheology/records.cl. The
+ * pressure in such a fluid's outer row is not its normal stress, so another liquid meets it as a wall. */
+#define IS_AMONG(fluids, tag) ((((tag)&0 | (fluids)) >> TAG_MATERIAL(tag) & 1) != 0)
+#define CARRIES_STRESS(tag) IS_AMONG(STRESSED_FLUIDS, tag)
+#define HAS_MUD_AND_WATER (STRESSED_FLUIDS && (STRESSED_FLUIDS | GASES) != (1 << FLUIDS) - 1)
+#define IS_MUD_AND_WATER(self, other)                                                                        \
+    (!(other).solid & (CARRIES_STRESS((lanes)((self)->low.w)) != CARRIES_STRESS((other).tag)) &              \
+     !ARE_GAS((lanes)((self)->low.w)) & !ARE_GAS((other).tag))
+
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
 #define OWN_INSIDE(self) ((self)->state.held.w)
 #define INSIDE_OF(context, other) COMPONENT_OF(context, other, held, 3)
@@ -57,6 +72,8 @@
  * below. */
 #define COVER_OF(packing) ((packing) == 0.0f ? (real)1.0f : fmin(2.0f * fabs(packing), 1.0f))
 #define HANGS(self) ((self)->state.strain.w < 0.0f)
+
+#define AS_REAL4(v) ((real4){(v).x, (v).y, (v).z, (v).w})
 
 INLINE float ramp(float value, float from, float to) {
     return clamp((value - from) / (to - from), 0.0f, 1.0f);
@@ -121,7 +138,11 @@ INLINE lanes is_other_phase(const Particle *self, Neighbor other) {
 INLINE real contrast_with(Params p, const Particle *self, Neighbor other) {
     float own = own_mass_ratio(p, self->low.w);
     real theirs = mass_ratio_of(p, other.tag);
-    return other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
+    real contrast = other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
+    return HAS_MUD_AND_WATER
+               ? (IS_MUD_AND_WATER(self, other) ? (real)(CARRIES_STRESS(self->low.w) ? 1.0f : -1.0f)
+                                                : contrast)
+               : contrast;
 }
 
 INLINE real harmonic_mean(float own, real other, lanes is_wall) {

@@ -21,10 +21,15 @@ typedef struct {
 typedef struct {
     double density, viscosity;
     bool is_gas;
+    NbFlowCurve curve; /* in place of the viscosity, unless it is all zeros */
+    bool is_stressed;  /* it carries its shear stress; see rheology/rheology.h */
 } NbFluid;
 
 /* The longest step that a viscosity allows, over h^2 / viscosity. */
 #define NB_VISCOUS_STEP 0.125
+
+/* Of a smooth wall in a fast flow: its stress over the density times the square of the speed. */
+#define NB_LEAST_DRAG 0.002
 
 typedef struct NbFlood NbFlood;
 
@@ -50,6 +55,7 @@ typedef struct {
     double volume;                                      /* of a particle */
     double pressure_unit;                               /* that of a scalar of 1 */
     double sound_speed, top_sound_speed, top_viscosity; /* of the model; of any liquid; of any fluid */
+    double shear_modulus; /* the artificial one of the fluids that carry their stress, or 0 */
 } NbWater;
 
 extern const NbFamily nb_fluid_family;
