@@ -7,6 +7,7 @@ embedded_examples = custom_target(
     'dam_break_3d.json',
     'debris_flow.json',
     'elastic_gate.json',
+    'flexible_barrier.json',
     'floating_box.json',
     'flock_2d.json',
     'flock_3d.json',

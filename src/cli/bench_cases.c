@@ -132,6 +132,19 @@ static const char debris[] = JSON({
     ROW(2.38, 2.46) ROW(2.51, 2.59) ROW(2.64, 2.72) ROW(2.77, 2.85) ROW(2.9, 2.98) ROW(3.03, 3.11)
     JSON(], "time": {"end": 0.4}});
 
+/* A dam break against a barrier. The arguments are more keys, and more groups, each after a comma. */
+#define BARRIER(model, water, groups, barrier)                                                               \
+    JSON({"domain": {"min": [0, 0, 0], "max": [1, 0.6, 0.5]}, "time": {"end": 0.3},                          \
+          "model": {"type": "sph", "spacing": 0.006) model JSON(},                                           \
+          "particles": [{"shape": {"type": "box", "min": [0, 0, 0], "max": [0.42, 0.6, 0.3]}) water "}" groups \
+    JSON(], "solids": [{"shape": {"type": "tank", "min": [0, 0, 0], "max": [1, 0.6, 0.48], "lid": true}},    \
+                       {"shape": {"type": "box", "min": [0.6, 0.15, 0], "max": [0.624, 0.45, 0.18]}) barrier "}]}"
+#define ELASTIC(modulus, ratio, density)                                                                     \
+    JSON(, "density": density, "elastic": {"youngs_modulus": modulus, "poisson_ratio": ratio,                \
+           "clamp": [{"type": "box", "min": [0, 0, -1], "max": [1, 1, 0]}]})
+#define MUD JSON(, "rheology": {"type": "herschel_bulkley", "yield_stress": 100, "consistency": 5, "index": 0.5})
+#define AIR JSON(, {"shape": {"type": "box", "min": [0, 0, 0], "max": [1, 0.6, 0.48]}, "density": 1.2})
+
 static const char vicsek_1m[] = JSON({
     "domain": {"min": [0, 0], "max": [724, 724], "boundary": "periodic"},
     "model": {"type": "vicsek", "radius": 1, "speed": 0.5, "noise": 2},
@@ -152,6 +165,13 @@ const Case bench_cases[] = {
     {"river_pier", river_pier, RUNS_ON_A_GPU},
     {"sloshing_tank", sloshing_tank, RUNS_ON_A_GPU},
     {"debris", debris, RUNS_ON_A_GPU},
+    {"barrier", BARRIER("", "", "", ""), RUNS_IF_NAMED},
+    {"barrier_rubber", BARRIER("", "", "", ELASTIC(3e6, 0.45, 1100)), RUNS_IF_NAMED},
+    {"barrier_steel", BARRIER("", "", "", ELASTIC(2e11, 0.3, 7800)), RUNS_IF_NAMED},
+    {"barrier_mud", BARRIER("", MUD, "", ""), RUNS_IF_NAMED},
+    {"barrier_syrup", BARRIER("", JSON(, "viscosity": 0.1), "", ""), RUNS_IF_NAMED},
+    {"barrier_tension", BARRIER(JSON(, "surface_tension": 0.073), "", "", ""), RUNS_IF_NAMED},
+    {"barrier_air", BARRIER("", "", AIR, ""), RUNS_IF_NAMED},
     {"boids_10k", BOIDS(10000, 200, 0.08947, "separation_radius": 0.017894), RUNS_ON_A_GPU},
     {"boids_100k", BOIDS(100000, 200, 0.04153, "separation_radius": 0.008306), RUNS_ANYWHERE},
     {"boids_1m", BOIDS(1000000, 200, 0.019276, "separation_radius": 0.003855), RUNS_ON_A_GPU},
