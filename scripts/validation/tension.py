@@ -134,15 +134,16 @@ def angle_of_cap(position: Array, spacing: float) -> float:
         return float((0.75 * (1 + cosine) ** 2 / (2 + cosine) - cosine) / np.cbrt(volume))
 
     found = position[:, -1].mean() / (spacing * count ** (1 / dimensions))
+    found = min(found, height_over_size(np.pi))
     return float(np.degrees(brentq(lambda angle: height_over_size(angle) - found, 0.05, np.pi)))
 
 
 def sitting(bench: Bench, rows: int, dimensions: int, angle: int) -> Figure:
-    """It starts as half of a ball."""
+    """It starts as half of a ball. In 3D, a thin one would leap off a wall that repels it."""
     low, high = [-4 * RADIUS] * (dimensions - 1), [4 * RADIUS] * (dimensions - 1)
     settings = {
         "domain": {"min": [*low, -RADIUS], "max": [*high, 3 * RADIUS]},
-        "model.viscosity": 3e-5,
+        "model.viscosity": 7e-5 if dimensions == 3 and angle > 135 else 3e-5,
         "solids": [{"shape": box([*low, -RADIUS], [*high, 0]), "contact_angle": angle}],
         "probes": [],
         "time.end": (25 if angle < 45 else 12) * TIME,

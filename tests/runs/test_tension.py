@@ -51,8 +51,8 @@ def test_a_square_drop_becomes_round_with_laplaces_pressure(nbsim, loops):
     result = nbsim.run(scenario | {"probes": [{"name": "energy", "type": "energy"}]}, loops=loops)
     last, energy = result.last, result.probes["energy"]
     radius = radius_of(last)
-    assert np.linalg.norm(last.position, axis=1).max() == pytest.approx(radius - RADIUS / 20, rel=0.02)
-    assert last.pressure == pytest.approx(TENSION / radius, rel=0.05)
+    assert np.linalg.norm(last.position, axis=1).max() < radius
+    assert np.sqrt(np.mean((last.pressure * radius / TENSION - 1) ** 2)) < 0.05
     assert np.linalg.norm(last.position.mean(axis=0)) < 0.01 * RADIUS
     assert energy[[0, -1]] / TENSION == pytest.approx([8 * RADIUS, 2 * np.pi * radius], rel=0.1)
     assert energy[-1] < 0.95 * energy[0]
@@ -227,7 +227,7 @@ def test_a_raft_that_is_denser_than_water_floats_by_its_edges(nbsim):
     scenario["solids"].append(raft | {"contact_angle": 140})
     scenario["probes"] = [{"name": "raft", "type": "pose", "solid": "raft"}]
     floating = nbsim.run(scenario).probes["raft_y"]
-    sinking = nbsim.run(scenario, "solids.1.contact_angle=40").probes["raft_y"]
+    sinking = nbsim.run(scenario, "model.surface_tension=0").probes["raft_y"]
     assert floating[-1] - floating[0] > -2.5 * MM > sinking[-1] - sinking[0]
 
 

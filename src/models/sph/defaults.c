@@ -84,8 +84,9 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
     }
     if (isnan(sph->artificial_viscosity)) {
         sph->artificial_viscosity =
-            fmax(0, fmax(damped_share * USUAL_DAMPING, nb_capillary_damping(scene) / c) -
-                        2 * (scene->space.dimensions + 2) * least_viscosity / (nb_smoothing_length(sph) * c));
+            fmax(nb_capillary_damping(scene) / c,
+                 damped_share * USUAL_DAMPING -
+                     2 * (scene->space.dimensions + 2) * least_viscosity / (nb_smoothing_length(sph) * c));
     }
     /* A summed density evens the particles out by itself, wherever there is pressure. */
     bool evens_out = sph->density_method == NB_SUMMATION && !water->is_sealed;

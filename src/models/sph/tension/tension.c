@@ -13,7 +13,7 @@
 #define DROP_STRAIN 0.005
 
 /* The artificial viscosity times the sound speed, over the speed of ripples. With a sixth of this, a
- * violently shaken drop gains energy. */
+ * violently shaken drop gains energy; and real viscosity is no substitute, since it lets small holes last. */
 #define RIPPLE_DAMPING 0.65
 
 typedef struct {
