@@ -89,11 +89,14 @@ INLINE real slope_at(Neighbor other) {
     return KERNEL_SLOPE(r, other.distance_squared);
 }
 
-/* A column of the table of fluids, in the row that a tag names. */
+/* A column of the table of fluids, in the row that a tag names. Each row is read before the choice, or else a
+ * compiler chooses an address, and copies all the constants to memory for that. */
 #define PICK(type, p, column, tag, result)                                                                   \
     type result = (p).fluids[0].column;                                                                      \
-    _Pragma("unroll") for (int k = 1; k < FLUIDS; k++) result =                                              \
-        TAG_MATERIAL(tag) == k ? (type)((p).fluids[k].column) : result
+    _Pragma("unroll") for (int k = 1; k < FLUIDS; k++) {                                                     \
+        type of_row = (p).fluids[k].column;                                                                  \
+        result = TAG_MATERIAL(tag) == k ? of_row : result;                                                   \
+    }
 
 INLINE float own_mass_ratio(Params p, int tag) {
     PICK(float, p, mass_ratio, tag, mass_ratio);
@@ -120,7 +123,7 @@ INLINE real share_of(Params p, Neighbor other) {
 /* Gas is much the same over a radius, so a particle need not load its neighbors' strains. */
 INLINE real volume_beside(Params p, const Particle *self, Neighbor other) {
     real volume = volume_now(p, other);
-    return GASES ? (OTHER_IS_GAS(other) ? (real)(1.0f / GAS_COMPRESSION(self)) : volume) : volume;
+    return GASES ? (OTHER_IS_GAS(other) ? fast_divide((real)1.0f, (real)GAS_COMPRESSION(self)) : volume) : volume;
 }
 
 /* Of a fluid particle. */

@@ -136,7 +136,7 @@ INLINE neighborhood_terms neighborhood_terms_of(const Context *context, const Pa
     Gradient own = own_gradient(self);
     real share = slope_at(other) * volume_beside(p, self, other),
          weight = weight_at(other) * volume_of(other);
-    if (GASES) weight = OTHER_IS_GAS(other) ? weight * (1.0f / GAS_COMPRESSION(self)) : weight;
+    if (GASES) weight = OTHER_IS_GAS(other) ? weight * volume_beside(p, self, other) : weight;
     /* A liquid has a free surface where it meets a gas, but the gas has none. */
     lanes is_air = GASES && !IS_GAS(self->low.w) ? OTHER_IS_GAS(other) : (lanes)0,
           is_apart = GASES ? other.solid | is_other_phase(self, other) : other.solid;

@@ -44,8 +44,7 @@ INLINE float gas_source(Params p, const Particle *self, float filled, float rela
 }
 
 INLINE real pitch_between(Params p, const Particle *self, Neighbor other) {
-    float of_gas =
-        p.pitch * (DIMENSIONS == 3 ? 1.0f / cbrt(GAS_COMPRESSION(self)) : rsqrt(GAS_COMPRESSION(self)));
+    float of_gas = p.pitch * native_powr(GAS_COMPRESSION(self), -1.0f / DIMENSIONS);
     return 0.5f *
            ((IS_GAS(self->low.w) ? of_gas : p.pitch) + (OTHER_IS_GAS(other) ? (real)of_gas : (real)p.pitch));
 }
