@@ -49,7 +49,7 @@ def air_cushion(bench: Bench, rows: int) -> Outcome:
         periods = [rising_times(time[late], pressures[late])[0] for pressures in (own, exact)]
         figures += [
             miss(f"At {speed} m/s: the peak of {exact.max() / 1000:.1f} kPa", own.max(), exact.max(), 0.05),
-            miss(f"At {speed} m/s: the period", *periods, limit=0.05),
+            miss(f"At {speed} m/s: the period", periods[0], periods[1], 0.05),
         ]
         curves.append(Curve(("time, s", "pressure, Pa"), points(time, own), points(time, exact)))
     return Outcome(figures, curves)
