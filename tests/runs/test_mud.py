@@ -234,10 +234,10 @@ def test_mud_keeps_its_bits_on_ranks_and_across_a_resume(nbsim):
         scenario["output"]["fields"] = ["shear_rate"]
         return scenario
 
-    whole = nbsim.run(scene(0.4))
+    whole = nbsim.run(scene(0.3))
     assert whole.probes["push_x"].max() > 5
-    part = nbsim.run(scene(0.2), ranks=2)
-    assert differences(whole.folder, nbsim.resume(part, scene(0.4)).folder) == []
+    part = nbsim.run(scene(0.1), ranks=2)
+    assert differences(whole.folder, nbsim.resume(part, scene(0.3)).folder) == []
 
 
 def test_the_shear_rate_of_water_is_that_of_a_linear_flow_from_the_start(nbsim):

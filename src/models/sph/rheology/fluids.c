@@ -99,8 +99,9 @@ static double sound_for_stress(const NbScene *scene, double stress) {
 
 /* That which keeps a fluid's elastic strain small. A depth's own sound speed does so under its weight. */
 static double sound_for_fluid(const NbScene *scene, const NbFluid *fluid) {
-    double layer = SHEARED_LAYER * scene->scale.spacing, impact = impact_speed(scene);
-    double lasting = fmax(nb_flow_stress(fluid, forced_speed(scene) / layer), pipe_stress(scene, fluid));
+    double layer = SHEARED_LAYER * scene->scale.spacing, impact = impact_speed(scene),
+           forced = forced_speed(scene);
+    double lasting = fmax(forced > 0 ? nb_flow_stress(fluid, forced / layer) : 0, pipe_stress(scene, fluid));
     double passing = sound_for_stress(scene, nb_flow_stress(fluid, impact / layer));
     return fmax(sound_for_stress(scene, lasting), fmin(passing, IMPACT_SOUND * impact));
 }
