@@ -13,7 +13,10 @@
 #define FRICTION_TURNS (WHOLE_STRESS || DRAGS || STRESSED_FLUIDS)
 
 INLINE bool load_begin(const Context *context, Particle *self) {
-    return !(SOLIDS_ARE_FREE && context->load_order.free_only &&
+#if SOLIDS_ARE_ELASTIC
+    if (is_elastic_wall(context->elastic, self->low.w)) return true;
+#endif
+    return !((SOLIDS_ARE_FREE || SOLIDS_ARE_ELASTIC) && context->load_order.free_only &&
              !context->poses[TAG_SPECIES(self->low.w)].is_free);
 }
 
@@ -86,14 +89,29 @@ INLINE load_terms load_pair(const Context *context, const Particle *self, Neighb
     return load_terms_of(context, self, other);
 }
 
-/* In units of the pressure unit times a volume, for each radius. */
+/* Gives a wall particle a force, and a torque about its own place. The force is in units of the pressure unit
+ * times a volume, for each radius. */
+INLINE void bear_load(const Context *context, const Particle *self, float3 force, float3 torque) {
+    int solid = TAG_SPECIES(self->low.w);
+    float3 arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
+#if SOLIDS_ARE_ELASTIC
+    if (is_elastic_wall(context->elastic, self->low.w)) {
+        const global NbElasticPoint *point =
+            point_of_wall(context->elastic, self->low.w, context->arrays.id[self->index]);
+        if (context->load_order.free_only) {
+            load_structure(context, point->cell, force);
+            return;
+        }
+        arm = FLOAT3(point->arm);
+    }
+#endif
+    add_wrench(LOAD_TOTALS(context), solid, force, cross(arm, force) + torque);
+}
+
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
     Params p = context->params;
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     float scale = per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar);
-    int solid = TAG_SPECIES(self->low.w);
-    float3 force = scale * (float3)(sums.x, sums.y, sums.z),
-           arm = arm_from(context->space, LONG3(context->poses[solid].center), self->position);
-    add_wrench(LOAD_TOTALS(context), solid, force,
-               cross(arm, force) + scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
+    bear_load(context, self, scale * (float3)(sums.x, sums.y, sums.z),
+              scale * (float3)(sums.about_x, sums.about_y, sums.about_z));
 }
