@@ -183,7 +183,7 @@ def test_a_spinning_block_keeps_its_shape_and_its_angular_momentum(nbsim):
 
 
 def test_a_yield_stress_holds_a_stone_up(nbsim):
-    """Perfect plasticity gives a rough cylinder about 12 yield stresses times its diameter, here at 134 Pa."""
+    """Plastic mud bears about 12 yield stresses times the diameter, so this one needs 134 Pa."""
 
     def sinking(yield_stress):
         scenario = water([([0, 0], [0.3, 0.25])], [0.3, 0.3], end=0.6)
