@@ -339,9 +339,10 @@ def test_a_wall_has_one_kind_of_friction(nbsim):
 # ---- Sound ----
 
 
-def test_syrup_in_a_pipe_is_not_squeezed(nbsim):
+@pytest.mark.parametrize("viscosity", [0.002, pytest.param(0.05, marks=pytest.mark.slow)])
+def test_syrup_in_a_pipe_is_not_squeezed(nbsim, viscosity):
     inlet = {"velocity": [0.02, 0], "profile": "parabolic", "ramp": 0.05}
-    result = nbsim.run(pipe(0.05, 0.01, 0.001, 0.002, 0.3, [inlet, {}]), "model.gravity=[0,0]")
+    result = nbsim.run(pipe(0.05, 0.01, 0.001, viscosity, 0.3, [inlet, {}]), "model.gravity=[0,0]")
     assert result.probes["u_x"][-10:].mean() == pytest.approx(0.03, rel=0.07)
     assert result.last.density == pytest.approx(1000, rel=0.01)
     assert result.summary["warnings"] == []

@@ -5,6 +5,9 @@
 /* The elastic strain under the largest stress that is expected. The lag doubles that of the modulus. */
 #define ELASTIC_STRAIN 0.02
 
+/* How far a pump may squeeze the fluid. */
+#define PUMPED_STRAIN 0.004
+
 /* In spacings: the layer over which a given speed is taken to shear the fluid. */
 #define SHEARED_LAYER 10
 
@@ -93,6 +96,24 @@ static double pipe_speed(const NbScene *scene, const NbFluid *fluid) {
     return fmin(laminar, sqrt(stress / fluid->density / NB_LEAST_DRAG));
 }
 
+/* That which drives a fluid through a full pipe, as narrow as the narrowest opening and as long as the
+ * domain. */
+static double pumping_pressure(const NbScene *scene, const NbFluid *fluid, double speed) {
+    const NbOpenings *openings = nb_openings_of(scene);
+    if (!nb_water_of(scene)->is_sealed || openings->count == 0 || speed == 0) return 0;
+    double length = 0, width = INFINITY;
+    for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        length = fmax(length, nb_space_side(&scene->space, axis));
+        for (const NbOpening *opening = openings->items; opening < openings->items + openings->count;
+             opening++) {
+            if (axis != opening->axis) width = fmin(width, opening->face.max[axis] - opening->face.min[axis]);
+        }
+    }
+    /* Between plates in 2D, and in a round pipe in 3D. */
+    int sides = 2 * (scene->space.dimensions - 1);
+    return nb_flow_stress(fluid, (4 + sides) * speed / width) * sides * length / width;
+}
+
 static double sound_for_stress(const NbScene *scene, double stress) {
     return sqrt(2 * stress / (ELASTIC_STRAIN * NB_SHEAR_STIFFNESS * nb_sph_keys(scene)->density));
 }
@@ -103,7 +124,9 @@ static double sound_for_fluid(const NbScene *scene, const NbFluid *fluid) {
            forced = forced_speed(scene);
     double lasting = fmax(forced > 0 ? nb_flow_stress(fluid, forced / layer) : 0, pipe_stress(scene, fluid));
     double passing = sound_for_stress(scene, nb_flow_stress(fluid, impact / layer));
-    return fmax(sound_for_stress(scene, lasting), fmin(passing, IMPACT_SOUND * impact));
+    double pumped =
+        sqrt(pumping_pressure(scene, fluid, forced) / (PUMPED_STRAIN * nb_sph_keys(scene)->density));
+    return fmax(fmax(sound_for_stress(scene, lasting), pumped), fmin(passing, IMPACT_SOUND * impact));
 }
 
 static double sound_for_fluids(const NbScene *scene) {
