@@ -71,7 +71,7 @@ def slope(bench: Bench, rows: int) -> Outcome:
 
 
 def thin_heap(area: float, scale: float, pull: float) -> tuple[Array, Array]:
-    """Places and depths. A thin layer stops where the yield stress at the bed balances the change of its thrust.
+    """Places and depths. A thin layer stops where the yield stress balances the change of its thrust.
     In yield stresses, `pull` is the mean tension along it, which is 0 to the first order and then pi / 2."""
     rises = np.linspace(0, 3 * (area * scale) ** (1 / 3), 3001)
     depths = 2 * pull * scale + rises
