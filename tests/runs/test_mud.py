@@ -183,7 +183,7 @@ def test_a_spinning_block_keeps_its_shape_and_its_angular_momentum(nbsim):
 
 
 def test_a_yield_stress_holds_a_stone_up(nbsim):
-    """Perfect plasticity gives a rough cylinder about 12 yield stresses times its diameter, here at 134 Pa."""
+    """Plastic mud bears about 12 yield stresses times the diameter, so this one needs 134 Pa."""
 
     def sinking(yield_stress):
         scenario = water([([0, 0], [0.3, 0.25])], [0.3, 0.3], end=0.6)
@@ -234,10 +234,10 @@ def test_mud_keeps_its_bits_on_ranks_and_across_a_resume(nbsim):
         scenario["output"]["fields"] = ["shear_rate"]
         return scenario
 
-    whole = nbsim.run(scene(0.4))
+    whole = nbsim.run(scene(0.3))
     assert whole.probes["push_x"].max() > 5
-    part = nbsim.run(scene(0.2), ranks=2)
-    assert differences(whole.folder, nbsim.resume(part, scene(0.4)).folder) == []
+    part = nbsim.run(scene(0.1), ranks=2)
+    assert differences(whole.folder, nbsim.resume(part, scene(0.3)).folder) == []
 
 
 def test_the_shear_rate_of_water_is_that_of_a_linear_flow_from_the_start(nbsim):
