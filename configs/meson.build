@@ -27,6 +27,7 @@ embedded_examples = custom_target(
     'wave_flap.json',
     'wave_flume.json',
     'weir.json',
+    'wetting.json',
   ],
   output: 'embedded_examples.c',
   command: [embed, 'nb_example_files', meson.current_source_dir(), '@OUTPUT@', '@INPUT@'],

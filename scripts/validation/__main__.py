@@ -21,6 +21,7 @@ from validation import (
     openings,
     published,
     report,
+    tension,
     waves,
 )
 from validation.runs import Bench, Curve, Figure, Outcome
@@ -105,6 +106,14 @@ CASES = {
     "mud_slope": Case("Mud on a slope", mud.slope, (10, 20, 40), 40),
     "mud_heap": Case("A heap of mud", mud.heap, (8, 16, 32), 16, "Rows in the block's height"),
     "syrup": Case("Very viscous flows", mud.syrup, (10, 20, 40), 20, "Rows across"),
+    "drop": Case("A drop", tension.drop, (10, 20, 40), 10, "Rows in the radius"),
+    "drop_3d": Case("A drop, 3D", tension.drop_3d, (8, 12, 16), 12, "Rows in the radius"),
+    "sessile_drop": Case("A sessile drop", tension.sessile_drop, (12, 16, 32), 16, "Rows in the radius"),
+    "sessile_drop_3d": Case(
+        "A sessile drop, 3D", tension.sessile_drop_3d, (8, 12, 16), 12, "Rows in the radius"
+    ),
+    "capillary_rise": Case("Capillary rise", tension.capillary_rise, (8, 12, 16), 8, "Rows in the gap"),
+    "rising_bubble": Case("A rising bubble", tension.rising_bubble, (32, 64, 128), 32, "Rows across"),
     "conduction": Case("Conduction from a hot wall", flows.conduction, (20, 40, 80), 40, "Rows across"),
     "heated_cavity": Case(
         "A cavity heated from one side", flows.heated_cavity, (25, 50, 100), 50, "Rows across"

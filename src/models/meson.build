@@ -65,6 +65,8 @@ library_sources += files(
   'sph/sound.c',
   'sph/sph.c',
   'sph/structures.c',
+  'sph/tension/interfaces.c',
+  'sph/tension/tension.c',
   'sph/thin_walls.c',
   'sph/uplift.c',
   'sph/vorticity.c',

@@ -25,6 +25,7 @@ typedef struct {
     NbNumbers inertia;
     unsigned lock;
     const NbElasticKeys *elastic; /* or NULL */
+    double contact_angle;
 } NbSolidKeys;
 
 enum { NB_ALL_AXES = 7 };

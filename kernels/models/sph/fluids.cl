@@ -12,6 +12,9 @@
 #ifndef HAS_FORCES
 #define HAS_FORCES 0
 #endif
+#ifndef TENSION
+#define TENSION 0
+#endif
 #ifndef EDDIES
 #define EDDIES 0
 #endif
@@ -62,6 +65,13 @@
 #define IS_MUD_AND_WATER(self, other)                                                                        \
     (!(other).solid & (CARRIES_STRESS((lanes)((self)->low.w)) != CARRIES_STRESS((other).tag)) &              \
      !ARE_GAS((lanes)((self)->low.w)) & !ARE_GAS((other).tag))
+
+/* Surface tension keeps air from getting between a liquid and a wall, up to this suction. */
+#if TENSION
+#define ADHESION(p) (p).adhesion
+#else
+#define ADHESION(p) 0.0f
+#endif
 
 /* From 0 within a radius of a free surface to 1 beyond that. neighborhood.cl sets it. */
 #define OWN_INSIDE(self) ((self)->state.held.w)
@@ -175,6 +185,7 @@ INLINE real mirrored_scalar(const Context *context, real scalar, real mass_ratio
     Params p = context->params;
     real mirrored =
         scalar + COMPRESSION(p, scalar) * mass_ratio * DOT(hydrostatic_slope(context, 0.0f), to_wall);
-    if (GASES) return mirrored < ambient ? ambient + inside * (mirrored - ambient) : mirrored;
+    if (TENSION) ambient -= ADHESION(p);
+    if (GASES || TENSION) return mirrored < ambient ? ambient + inside * (mirrored - ambient) : mirrored;
     return mirrored < 0.0f ? fmax(inside * mirrored, -0.5f * p.stiffness) : mirrored;
 }

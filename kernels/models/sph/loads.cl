@@ -110,6 +110,9 @@ INLINE void bear_load(const Context *context, const Particle *self, float3 force
 
 INLINE void load_update(const Context *context, Particle *self, load_sums sums) {
     Params p = context->params;
+#if TENSION
+    sums.x += self->line_pull.x, sums.y += self->line_pull.y, sums.z += self->line_pull.z;
+#endif
     float per_sum = p.gradient / context->space->radii_per_length / p.sound_speed_squared;
     float scale = per_sum * TAG_VOLUME(self->low.w, convert_float) / COMPRESSION(p, self->scalar);
     bear_load(context, self, scale * (float3)(sums.x, sums.y, sums.z),

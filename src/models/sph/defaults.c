@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "models/sph/gas/gas.h"
 #include "models/sph/rheology/rheology.h"
+#include "models/sph/tension/tension.h"
 #include "scene/origins.h"
 
 #define USUAL_DAMPING 0.02
@@ -36,7 +37,7 @@ static double default_sound_speed(const NbScene *scene) {
     double speed =
         fmax(fmax(10 * top_speed, 3 * water->shear_speed) * sqrt(top_mass), 20 * sqrt(g * water->depth));
     if (speed == 0) speed = 10 * terminal_speed(scene);
-    return nb_sound_for_stresses(scene, speed);
+    return nb_sound_for_stresses(scene, fmax(speed, nb_capillary_sound_speed(scene)));
 }
 
 /* Water from a snapshot is never made softer than it was. */
@@ -83,7 +84,7 @@ static NbStatus fill_defaults(const NbScene *scene, NbError *error) {
     }
     if (isnan(sph->artificial_viscosity)) {
         sph->artificial_viscosity =
-            fmax(0, damped_share * USUAL_DAMPING -
+            fmax(0, fmax(damped_share * USUAL_DAMPING, nb_capillary_damping(scene) / c) -
                         2 * (scene->space.dimensions + 2) * least_viscosity / (nb_smoothing_length(sph) * c));
     }
     /* A summed density evens the particles out by itself, wherever there is pressure. */

@@ -16,13 +16,17 @@ typedef struct {
     int shifting, sound, density_method;
     double temperature, diffusivity, expansion, heat_capacity;
     double atmospheric_pressure, adiabatic_index;
+    double surface_tension;
+    NbList interfaces;
 } NbSphKeys;
 
 typedef struct {
     double density, viscosity;
     bool is_gas;
-    NbFlowCurve curve; /* in place of the viscosity, unless it is all zeros */
-    bool is_stressed;  /* it carries its shear stress; see rheology/rheology.h */
+    NbFlowCurve curve;      /* in place of the viscosity, unless it is all zeros */
+    bool is_stressed;       /* it carries its shear stress; see rheology/rheology.h */
+    double surface_tension; /* against air */
+    const char *name;       /* that tells it from a fluid that is alike; else empty */
 } NbFluid;
 
 /* The longest step that a viscosity allows, over h^2 / viscosity. */
