@@ -30,7 +30,9 @@ INLINE Contact contact_of(const Particle *self) {
  * going on as it is bent. */
 INLINE float bend_by_wall(Params p, Contact wall, float3 normal, float bend) {
     float cosine = dot(normal, wall.away), at_wall = cosine - bend * (wall.height + p.layer_depth * cosine);
-    return 0.5f * wall.line * (at_wall - wall.cosine) / (DIMENSIONS - 1);
+    /* The shift closes a narrow wedge of air, so an obtuse angle is held up to twice as firmly. */
+    float firmness = 1.0f + fmax(-wall.cosine, 0.0f);
+    return 0.5f * firmness * wall.line * (at_wall - wall.cosine) / (DIMENSIONS - 1);
 }
 
 /* A wall that sticks has a mirrored velocity, which differs twice as much. */
