@@ -294,9 +294,16 @@ typedef struct {
     NbI64 min[3], end[3];
 } NbRankBox;
 
+/* A bit for each word of a particle's state. */
+enum { NB_MAX_FIELD_WORDS = 128 };
+typedef struct {
+    NbU64 bits[NB_MAX_FIELD_WORDS / 64];
+} NbWordSet;
+#define NB_HAS_WORD(set, word) ((set).bits[(word) / 64] >> (word) % 64 & 1)
+
 /* What a pass sends to the ghosts. */
 typedef struct {
-    NbU64 state_words;    /* a bit for each */
+    NbWordSet state_words;
     NbU32 words;          /* in all */
     NbU32 velocity_words; /* the last so many */
     NbU32 position;

@@ -98,8 +98,8 @@ GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, 
         if (shape.velocity_words == 1) *record = as_int(next_velocity[i].w);
         record += shape.velocity_words;
 #if STATE_WORDS
-        for (int w = 0; shape.state_words && w < STATE_WORDS; w++) {
-            if (shape.state_words >> w & 1) *record++ = ((const global int *)&next_state[i])[w];
+        for (int w = 0; shape.state && w < STATE_WORDS; w++) {
+            if (NB_HAS_WORD(shape.state_words, w)) *record++ = ((const global int *)&next_state[i])[w];
         }
 #endif
         /* A tag may change, but not in its species, so the lowest bit of that is free to carry the removed
@@ -122,8 +122,8 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
         record += shape.velocity_words;
 #if STATE_WORDS
         if (shape.state) next_state[i] = state[i];
-        for (int w = 0; shape.state_words && w < STATE_WORDS; w++) {
-            if (shape.state_words >> w & 1) ((global int *)&next_state[i])[w] = *record++;
+        for (int w = 0; shape.state && w < STATE_WORDS; w++) {
+            if (NB_HAS_WORD(shape.state_words, w)) ((global int *)&next_state[i])[w] = *record++;
         }
         if (shape.state && shape.in_place) state[i] = next_state[i];
 #endif

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from harness import example
+from test_combinations import OTHERS, PHYSICS, flume
 from test_harbor import harbor
 from test_rules import gossip
 
@@ -36,12 +37,33 @@ def busiest_water(_):
     return scenario
 
 
+def every_physics(_):
+    scenario = flume(PHYSICS + OTHERS, 3, 1e-4)
+    scenario["forces"] = [{"type": "push", "at": [0.1, 0.03, 0.05], "radius": 0.1, "strength": 1}]
+    scenario["solids"] += [
+        {
+            "shape": {
+                "type": "cylinder",
+                "from": [0.33, 0.03, 0.13],
+                "to": [0.33, 0.03, 0.17],
+                "radius": 0.015,
+            },
+            "manning": 0.02,
+        }
+    ]
+    scenario["probes"] += [{"name": "flow", "type": "flow", "min": [0.2, 0, 0], "max": [0.2, 1, 1]}]
+    scenario["particles"] += [{"positions": [], "density": 900 + k, "shear_modulus": 1e3} for k in range(4)]
+    scenario["particles"].insert(0, {"positions": [[0.2, 0.03, 0.15]], "density": 800, "shear_modulus": 1e3})
+    return scenario
+
+
 @pytest.mark.quick_cases("busiest_water")
 @pytest.mark.parametrize(
     "make",
     [
         fullest_rule,
         busiest_water,
+        every_physics,
         lambda nbsim: harbor(nbsim, 2, 0.001),
         lambda nbsim: fullest_rule(nbsim) | {"sweep": {"seed": [1, 2]}},
     ],

@@ -218,7 +218,7 @@ TEST(host_stages_run_in_their_phases_and_steps) {
 
 static void assert_sends(const NbStage *stage, unsigned packs, uint64_t state_words) {
     assert_int_equal(stage->sent.packs, packs);
-    assert_int_equal(stage->sent.state_words, state_words);
+    assert_int_equal(stage->sent.state_words.bits[0], state_words);
 }
 
 TEST(ghosts_are_sent_only_what_some_stage_reads) {

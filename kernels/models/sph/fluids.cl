@@ -133,7 +133,8 @@ INLINE real share_of(Params p, Neighbor other) {
 /* Gas is much the same over a radius, so a particle need not load its neighbors' strains. */
 INLINE real volume_beside(Params p, const Particle *self, Neighbor other) {
     real volume = volume_now(p, other);
-    return GASES ? (OTHER_IS_GAS(other) ? fast_divide((real)1.0f, (real)GAS_COMPRESSION(self)) : volume) : volume;
+    return GASES ? (OTHER_IS_GAS(other) ? fast_divide((real)1.0f, (real)GAS_COMPRESSION(self)) : volume)
+                 : volume;
 }
 
 /* Of a fluid particle. */
@@ -147,11 +148,13 @@ INLINE lanes is_other_phase(const Particle *self, Neighbor other) {
 }
 
 /* From -1 to 1: how much heavier a particle is than a fluid neighbor. Their interface has the pressure of the
- * lighter and the velocity of the heavier, in this proportion (Hu and Adams 2007). */
+ * lighter and the velocity of the heavier, in this proportion (Hu and Adams 2007). That sets in from a ratio
+ * of 2 to one of 5, since liquids that are more alike part better with plain means. */
 INLINE real contrast_with(Params p, const Particle *self, Neighbor other) {
     float own = own_mass_ratio(p, self->low.w);
     real theirs = mass_ratio_of(p, other.tag);
     real contrast = other.solid ? (real)0.0f : fast_divide(own - theirs, own + theirs);
+    contrast = CONTRASTS ? contrast * clamp(3.0f * fabs(contrast) - 1.0f, 0.0f, 1.0f) : (real)0.0f;
     return HAS_MUD_AND_WATER
                ? (IS_MUD_AND_WATER(self, other) ? (real)(CARRIES_STRESS(self->low.w) ? 1.0f : -1.0f)
                                                 : contrast)

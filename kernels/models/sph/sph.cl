@@ -23,8 +23,11 @@
 /* Whether something other than the level of the pressure keeps particles apart. */
 #define DROPS_LEVEL(p) (PARTICLES_SHIFT || (p).background > 0.0f)
 
+/* Whether some pair takes other than plain means. */
+#define HAS_INTERFACES (CONTRASTS || HAS_MUD_AND_WATER)
+
 /* The most by which a contrast of density multiplies a term. */
-#define INTERFACE_BOUND (FLUIDS > 1 ? 2.0f : 1.0f)
+#define INTERFACE_BOUND (HAS_INTERFACES ? 2.0f : 1.0f)
 
 /* The suction of a flow at a seventh of the sound speed, as a strain. */
 #define FLOW_SUCTION 0.01f
@@ -202,9 +205,9 @@ INLINE force_terms force_terms_of(const Context *context, const Particle *self, 
     real felt =
         other.solid ? returned_scalar(p, other.scalar, own, OWN_INSIDE(self), AMBIENT(self)) : (real)own;
     if (IS_GAS(self->low.w)) felt = own;
-    real contrast = FLUIDS > 1 ? contrast_with(p, self, other) : (real)0.0f;
+    real contrast = HAS_INTERFACES ? contrast_with(p, self, other) : (real)0.0f;
     if (IS_GAS(self->low.w)) contrast = ARE_GAS(other.tag) ? contrast : (real)0.0f;
-    if (FLUIDS > 1) felt += contrast * (other.scalar - own);
+    if (HAS_INTERFACES) felt += contrast * (other.scalar - own);
 #if HAS_MUD_AND_WATER
     felt += head_of_water(context, self, other);
 #endif
@@ -303,7 +306,7 @@ INLINE density_terms density_terms_of(const Context *context, const Particle *se
         parting -= other.solid ? by_falling : (real)0.0f;
     }
     parting *= other.solid ? (real)FEELS_WALLS(self) : (real)1.0f;
-    if (FLUIDS > 1) parting *= 1.0f - contrast_with(p, self, other);
+    if (HAS_INTERFACES) parting *= 1.0f - contrast_with(p, self, other);
 #if GASES
     if (IS_GAS(self->low.w)) parting = gas_parting(self, other, parting);
 #endif

@@ -32,8 +32,8 @@ enum { NB_PACKS(NB_PACK_INDEX) NB_PACK_COUNT };
 /* Part of a particle: some packs, and of two of them only some words. */
 typedef struct {
     unsigned packs;
-    bool is_scalar_only;  /* of the velocity's pack */
-    uint64_t state_words; /* a bit for each */
+    bool is_scalar_only; /* of the velocity's pack */
+    NbWordSet state_words;
 } NbPackWords;
 
 /* What the particles of a run have. */

@@ -6,7 +6,8 @@ static NbUpdateShape shape_of(int set, NbPackWords sent) {
                            .state = (sent.packs & NB_PACK_BIT(state)) != 0, .in_place = set == NB_SOLID};
     if (sent.packs & NB_PACK_BIT(velocity)) shape.velocity_words = sent.is_scalar_only ? 1 : 4;
     shape.words = shape.velocity_words + 4 * shape.position;
-    for (uint64_t left = sent.state_words; left; left &= left - 1) shape.words++;
+    for (size_t word = 0; word < NB_MAX_FIELD_WORDS; word++)
+        shape.words += NB_HAS_WORD(sent.state_words, word);
     return shape;
 }
 

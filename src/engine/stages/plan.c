@@ -98,8 +98,9 @@ static NbStatus note_write(const NbPlan *plan, NbStage *stage, const char *name,
         stage->written |= NB_PACK_BIT(state);
         /* Even with no word to send, what is read of a ghost's state must follow the swap. */
         if (reads_any_state(plan)) stage->sent.packs |= NB_PACK_BIT(state);
-        if (nb_plan_reads(plan, field))
-            stage->sent.state_words |= (((uint64_t)1 << field->width) - 1) << field->word;
+        for (size_t word = field->word; nb_plan_reads(plan, field) && word < field->word + field->width;
+             word++)
+            stage->sent.state_words.bits[word / 64] |= (uint64_t)1 << word % 64;
     } else if (field && field->role == NB_ON_DEMAND) {
         stage->written |= NB_PACK_BIT(derived);
     } else if (moves || turns || strcmp(name, "scalar") == 0) {

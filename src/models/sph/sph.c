@@ -144,10 +144,12 @@ static void add_fluids(const NbScene *scene, NbPlan *plan) {
     static const char *const columns[] = {"mass_ratio", "viscosity", NULL};
     const NbSphKeys *sph = nb_sph_keys(scene);
     const NbWater *water = nb_water_of(scene);
-    double rows[2 * NB_MAX_MATERIALS], *row = rows, most_mass_ratio = 0, most_viscosity = 0;
+    double rows[2 * NB_MAX_MATERIALS], *row = rows, most_mass_ratio = 0, least_mass_ratio = INFINITY,
+                                       most_viscosity = 0;
     for (const NbFluid *fluid = water->fluids; fluid < water->fluids + water->fluid_count;
          fluid++, row += 2) {
         most_mass_ratio = fmax(most_mass_ratio, row[0] = fluid->density / sph->density);
+        least_mass_ratio = fmin(least_mass_ratio, row[0]);
         most_viscosity = fmax(most_viscosity, row[1] = row[0] * fluid->viscosity / nb_smoothing_length(sph));
     }
     nb_plan_rows(plan, "fluids", columns, (size_t)water->fluid_count, rows);
@@ -155,6 +157,7 @@ static void add_fluids(const NbScene *scene, NbPlan *plan) {
     nb_plan_param(plan, "most_viscosity", most_viscosity);
     nb_plan_switch(plan, "FLUIDS", water->fluid_count);
     nb_plan_switch(plan, "MIXED", water->fluid_count > 1 || most_mass_ratio != 1);
+    nb_plan_switch(plan, "CONTRASTS", most_mass_ratio > 2 * least_mass_ratio);
     nb_plan_switch(plan, "VISCOUS", most_viscosity > 0);
 }
 
