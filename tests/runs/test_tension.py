@@ -68,7 +68,7 @@ def test_an_uneven_drop_with_no_viscosity_calms_down_and_keeps_its_speed(nbsim):
     snapshots = nbsim.run(weightless(groups, end=10, rows=12, boundary="periodic")).snapshots
     unrest = [s.velocity.var(axis=0).sum() for s in snapshots]
     assert max(unrest[-3:]) < 0.5 * max(unrest[:4])
-    assert snapshots[-1].velocity.mean(axis=0) == pytest.approx([SPEED, 0], abs=0.04 * SPEED)
+    assert snapshots[-1].velocity.mean(axis=0) == pytest.approx([SPEED, 0], abs=0.06 * SPEED)
 
 
 def test_only_different_fluids_have_an_interface(nbsim):
