@@ -143,3 +143,22 @@ def test_air_escapes_over_an_outlet(nbsim):
     assert probes["volume"] - probes["in"] - probes["out"] == pytest.approx(0.02)
     assert len(run.last.id) == len(run.first.id) + summary["entered"] - summary["exited"]
     assert abs(probes["lid"][-50:].mean()) < 100
+
+
+def test_air_drives_water_out_of_a_vessel_that_opens(nbsim):
+    """The jet is no faster than Bernoulli allows, and the air swells by the volume that has gone."""
+    scenario = vessel(0.12, pressure=2e4)
+    scenario["domain"]["max"] = [1, 0.5]
+    rises = {"type": "constant", "velocity": [0, 0.5]}
+    scenario["solids"] = [
+        {"name": "tank", "shape": box([0, 0], [1, 0.2], "tank")},
+        {"shape": box([0, 0.2], [0.2, 0.25])},
+        {"shape": box([0.2, 0], [0.25, 0.25]), "motion": rises},
+    ]
+    run = nbsim.run(scenario)
+    last = run.last
+    assert run.probes["lid"][-1] < 1e4
+    jet = last.velocity[(last.species == 0) & (last.position[:, 0] > 0.25), 0]
+    assert 0.4 < np.median(jet) / np.sqrt(2 * 2e4 / 1000) < 1.1
+    squeeze = last.density[last.species == 1].mean() / 1.2
+    assert squeeze == pytest.approx(0.02 / (0.02 + (last.position[:, 0] > 0.2).sum() * 0.0125**2), abs=0.05)

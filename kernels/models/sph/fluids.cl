@@ -21,6 +21,9 @@
 #ifndef GASES
 #define GASES 0
 #endif
+#ifndef GAS_IS_SEALED
+#define GAS_IS_SEALED 0
+#endif
 #ifndef STRESSED_FLUIDS
 #define STRESSED_FLUIDS 0
 #define FEELS_WALLS(self) 1.0f

@@ -39,7 +39,6 @@
 #if !GASES
 #define pitch_between(p, self, other) (p).pitch
 #define GAS_WEIGHT(self) 0.0f
-#define GAS_IS_SEALED 0
 #define as_light_as(p, self) p
 #endif
 

@@ -88,9 +88,11 @@ static void take_doublings(Sound *sound) {
     Constants constants = constants_after(sound->scene, sound->doublings);
     for (size_t k = 0; k < NB_COUNT(constants.items); k++)
         nb_stepper_set_param(sound->stepper, constants.items[k].name, constants.items[k].value);
-    double limiting = nb_limiting_sound_speed(sound->scene, 0),
-           of_liquids = nb_water_of(sound->scene)->top_sound_speed;
-    sound->stepper->step_share = fmin(limiting / of_liquids * sqrt(nb_softness((int)sound->doublings)), 1);
+    /* Beside a gas, the step has room for stiffer liquids. */
+    const NbScene *scene = sound->scene;
+    double of_liquids = nb_water_of(scene)->top_sound_speed / sqrt(nb_solids_of(scene)->least_pushed_ratio),
+           room = fmax(nb_gas_sound_speed(scene, 0) / of_liquids, 1);
+    sound->stepper->step_share = fmin(room * sqrt(nb_softness((int)sound->doublings)), 1);
     sound->stepper->store->fields.view_setting = (int)sound->doublings;
 }
 

@@ -202,10 +202,12 @@ static double stable_step(const NbScene *scene, const float *peaks) {
     const NbWater *water = nb_water_of(scene);
     double h = nb_smoothing_length(sph), mass_ratio = nb_solids_of(scene)->least_mass_ratio;
     double acceleration = fmax(peaks[NB_PEAK_ACCELERATION], nb_length(sph->gravity.at));
-    double step =
-        sph->cfl * h / (nb_limiting_sound_speed(scene, peaks[NB_PEAK_SCALAR]) + peaks[NB_PEAK_SPEED]);
+    double step = sph->cfl * h / (water->top_sound_speed + peaks[NB_PEAK_SPEED]);
     /* A solid that is lighter than a layer of water rings faster than the water does. */
     step *= sqrt(nb_solids_of(scene)->least_pushed_ratio);
+    if (nb_has_gases(scene))
+        step = fmin(step,
+                    sph->cfl * h / (nb_gas_sound_speed(scene, peaks[NB_PEAK_SCALAR]) + peaks[NB_PEAK_SPEED]));
     if (water->top_viscosity > 0)
         step = fmin(step, NB_VISCOUS_STEP * h * h * mass_ratio / water->top_viscosity);
     return acceleration > 0 ? fmin(step, 0.25 * sqrt(h / acceleration)) : step;

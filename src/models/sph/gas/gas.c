@@ -57,13 +57,13 @@ double nb_sound_speed_beside_gases(const NbScene *scene) {
                 sph->density);
 }
 
-double nb_limiting_sound_speed(const NbScene *scene, double peak) {
+double nb_gas_sound_speed(const NbScene *scene, double peak) {
     const NbWater *water = nb_water_of(scene);
-    if (!nb_has_gases(scene)) return water->top_sound_speed;
+    if (!nb_has_gases(scene)) return 0;
     const NbSphKeys *sph = nb_sph_keys(scene);
     double index = sph->adiabatic_index, pressure = sph->atmospheric_pressure + peak * water->pressure_unit;
     double speed = sqrt(index * gases_of(scene)->isentrope * pow(pressure, 1 - 1 / index));
-    return fmax(water->top_sound_speed, speed / GAS_STEP);
+    return speed / GAS_STEP;
 }
 
 double nb_gas_density(const NbScene *scene, const NbFrame *frame, size_t index) {
@@ -224,7 +224,6 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     const NbWater *water = nb_water_of(scene);
     NbPlan *plan = &setup->plan;
     nb_plan_switch(plan, "GASES", (int)nb_solids_of(scene)->gas_materials);
-    nb_plan_switch(plan, "GAS_IS_SEALED", water->is_sealed && scene->openings.count == 0);
     nb_plan_param(plan, "atmosphere", sph->atmospheric_pressure / water->pressure_unit);
     nb_plan_param(plan, "adiabatic_index", sph->adiabatic_index);
     nb_plan_param(plan, "gas_squeeze", 0); /* as a rate of strain; sealed.c sets it */

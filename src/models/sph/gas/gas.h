@@ -11,8 +11,8 @@ bool nb_has_gases(const NbScene *scene);
 /* The model's sound speed at which liquids are stiff beside the gases; 0 if there are none. */
 double nb_sound_speed_beside_gases(const NbScene *scene);
 
-/* The speed of sound that the time step follows, while no scalar is larger than `peak`. */
-double nb_limiting_sound_speed(const NbScene *scene, double peak);
+/* That which the time step must follow for the gases' sake, while no scalar is over `peak`; or 0. */
+double nb_gas_sound_speed(const NbScene *scene, double peak);
 
 double nb_gas_density(const NbScene *scene, const NbFrame *frame, size_t index);
 

@@ -34,7 +34,10 @@ static bool is_used(const NbScene *scene) {
     if (!nb_has_gases(scene) || !nb_water_of(scene)->is_sealed || scene->openings.count > 0) return false;
     const NbSolid *vessel = NULL;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
-        if (solid->motion.is_free && is_immersed(scene, solid)) continue;
+        if (solid->elastic || solid->motion.is_free) {
+            if (!is_immersed(scene, solid)) return false;
+            continue;
+        }
         if (!vessel) vessel = solid;
         if (solid != vessel && !nb_solids_move_alike(solid, vessel)) return false;
     }
@@ -64,6 +67,7 @@ static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     (void)error;
     nb_plan_stage(&setup->plan, (NbStage){"hold the gas's volume", NB_PHASE_FIELDS, .run = hold_volume,
                                           .every = nb_held_steps(scene)});
+    nb_plan_switch(&setup->plan, "GAS_IS_SEALED", 1);
     nb_plan_file(&setup->plan, NB_RULES, "models/sph/gas/sealed.cl");
     return NB_OK;
 }
