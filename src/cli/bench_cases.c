@@ -139,9 +139,11 @@ static const char debris[] = JSON({
           "particles": [{"shape": {"type": "box", "min": [0, 0, 0], "max": [0.42, 0.6, 0.3]}) water "}" groups \
     JSON(], "solids": [{"shape": {"type": "tank", "min": [0, 0, 0], "max": [1, 0.6, 0.48], "lid": true}},    \
                        {"shape": {"type": "box", "min": [0.6, 0.15, 0], "max": [0.624, 0.45, 0.18]}) barrier "}]}"
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments become JSON text
 #define ELASTIC(modulus, ratio, density)                                                                     \
     JSON(, "density": density, "elastic": {"youngs_modulus": modulus, "poisson_ratio": ratio,                \
            "clamp": [{"type": "box", "min": [0, 0, -1], "max": [1, 1, 0]}]})
+// NOLINTEND(bugprone-macro-parentheses)
 #define MUD JSON(, "rheology": {"type": "herschel_bulkley", "yield_stress": 100, "consistency": 5, "index": 0.5})
 #define AIR JSON(, {"shape": {"type": "box", "min": [0, 0, 0], "max": [1, 0.6, 0.48]}, "density": 1.2})
 
