@@ -110,8 +110,8 @@ def test_features_combine_and_keep_their_bits(nbsim, features, dimensions):
     # Nothing is faster than a jet from the column's impact, or gains energy but from the inlet.
     assert np.linalg.norm(last.velocity[last.species < 2], axis=1).max() < 4
     assert probes["energy"].max() < (1.5 if "openings" in features else 1.03) * probes["energy"][0]
-    assert whole.summary["warnings"] == []
     part = nbsim.run(flume(features, dimensions, 0.04), ranks=2)
     assert (
         differences(whole.folder, nbsim.resume(part, flume(features, dimensions, 0.12), ranks=3).folder) == []
     )
+    assert whole.summary["warnings"] == []
