@@ -59,8 +59,8 @@ typedef struct {
     unsigned every; /* if not 0, it runs only in steps whose number is a multiple of this */
 
     /* nb_plan_finish sets these from what it and its terms write: packs, and what ghosts need of them. */
-    unsigned written;
     NbPackWords sent;
+    unsigned written;
     bool sets_velocity;
 } NbStage;
 
