@@ -338,7 +338,7 @@ def test_a_limit_on_wall_time(nbsim, limit, code):
     nbsim.run(flock(3), flags=[f"--max-wall-time={limit}"], code=code)
 
 
-@pytest.mark.quick
+@pytest.mark.quick_cases("flock", "heat", "named_fields", "neighborhood", "paddle", "water")
 @pytest.mark.sanitized
 @pytest.mark.parametrize("fixture", sorted(path.name for path in FIXTURES.glob("*/*/")))
 def test_files_of_every_released_format_still_open(nbsim, fixture):
