@@ -148,8 +148,9 @@ INLINE void wall_update(const Context *context, Particle *self, wall_sums sums) 
 
 INLINE float pressure_bound(const Context *context, const Particle *self) {
     Params p = context->params;
+    float ambient = fabs(AMBIENT(self));
     return INTERFACE_BOUND * PEAK_VOLUME * NB_PEAK_SLOPE * p.sound_speed_squared *
-           (fabs(self->scalar) + deviation_bound(context) + 2.0f * p.background);
+           (fabs(self->scalar) + deviation_bound(context) + 2.0f * p.background + ambient);
 }
 
 INLINE float force_bound(const Context *context, const Particle *self) {

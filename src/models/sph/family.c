@@ -88,7 +88,7 @@ static NbStatus plan_group(NbScene *scene, size_t index, double *count, NbError 
 /* The strain is what carries on, so that another rest density gives no jolt. */
 static void ask_for_scalar(const NbScene *scene, const NbGroup *group, NbSnapshotQuery *query) {
     const NbSnapshotContext *context = nb_origin_of(scene, group);
-    if (fluid_of(scene, group).is_gas) {
+    if (fluid_of(scene, group).is_gas && context->rest_density * context->sound_speed > 0) {
         query->scalar_name = "pressure";
         query->scalar_factor = context->rest_density * context->sound_speed * context->sound_speed;
         return;

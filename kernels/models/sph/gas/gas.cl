@@ -3,8 +3,8 @@
  * A liquid has a free surface where it meets a gas, just as where it meets nothing, but with the gas's
  * pressure beyond it. To the gas, a liquid is a moving wall. Each particle keeps three more values:
  *
- *   gas_strain  the density of a gas over that at the start, less 1; for the rest, that of the gas beside
- * them ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas
+ *   gas_strain  the density of a gas over that at the start, less 1; or that of the gas beside it
+ *   ambient     the scalar beyond a liquid's free surface, or before a wall; 0 for a gas
  *   gap_pull    what gaps in the gas add to that */
 
 /* What a gas counts for beside a liquid, where the liquid is to decide if it is near at all. */
@@ -15,6 +15,8 @@
 
 /* At a free surface, particles are not evened out, and a clump would ring too fast for the step. */
 #define EXPOSED_GAIN 0.25f
+
+/* See gas_gain. A wall share of more would ring too fast as well. */
 #define OVERSHOOT 1.03f
 #define MOST_WALL_SHARE 0.35f
 
@@ -57,9 +59,7 @@ INLINE Params as_light_as(Params p, const Particle *self) {
     return p;
 }
 
-/* ---- Walls. They take a liquid's pressure, which would blow a gas away; so a gas feels its own mirrored.
- * ---- */
-
+/* Walls take a liquid's pressure. That would blow a gas away, so a gas feels its own mirrored. */
 INLINE real weight_on_wall(Params p, Neighbor other) {
     return ARE_GAS(other.tag) ? GAS_SAY * weight_at(other) : weight_at(other);
 }

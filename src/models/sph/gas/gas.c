@@ -121,8 +121,7 @@ static NbStatus check_pressure(NbScene *scene, size_t index, NbError *error) {
     if (!nb_is_gas(scene, density_of(scene, group)))
         return nb_fail(error, NB_BAD_INPUT,
                        "particles.%zu.pressure is for a gas, which has at most 1/%d of the density of "
-                       "another group, and a "
-                       "density_method of continuity; remove it",
+                       "another group; remove it",
                        index, GAS_RATIO);
     if (nb_group_is_snapshot(group))
         return nb_fail(error, NB_BAD_INPUT,
