@@ -90,6 +90,7 @@ def test_a_pocket_does_not_ring_by_itself(tmp_path):
     )
 
 
+@pytest.mark.sanitized
 def test_squeezed_air_goes_on_from_a_snapshot(nbsim):
     scenario = vessel(0.02, pressure=0)
     scenario["particles"].insert(
@@ -121,6 +122,7 @@ def test_a_solid_in_air_has_no_uplift(nbsim):
 
 
 @pytest.mark.quick
+@pytest.mark.sanitized
 def test_keys_of_gases_are_refused_where_they_mean_nothing(nbsim):
     assert "particles.0.pressure is for a gas" in nbsim.refuses(vessel(1), "particles.0.pressure=5")
     assert "less than a vacuum" in nbsim.refuses(vessel(1, pressure=-2e5))

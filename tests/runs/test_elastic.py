@@ -402,6 +402,7 @@ def test_oclgrind_finds_no_fault_or_race(nbsim):
     assert cells_of(run)[0].von_mises.max() > 0
 
 
+@pytest.mark.sanitized
 def test_a_run_goes_on_from_a_snapshot(nbsim):
     whole = nbsim.run(busy_scene(2, 0.3))
     later = busy_scene(2, 0.15) | {"particles": [{"file": str(whole.files[1])}]}

@@ -253,6 +253,7 @@ def test_the_shear_rate_of_water_is_that_of_a_linear_flow_from_the_start(nbsim):
 
 
 @pytest.mark.quick
+@pytest.mark.sanitized
 def test_what_cannot_be_is_refused_by_name(nbsim):
     scenario = slump(1, rheology=mud(100, 5))
     for setting, words in [
