@@ -96,7 +96,7 @@ PAIRS = [*itertools.combinations(PHYSICS, 2), *itertools.product(PHYSICS, OTHERS
     [
         case(*PHYSICS, *OTHERS),
         case(*PHYSICS),
-        *(case(feature, *OTHERS) for feature in PHYSICS),
+        *(case(feature, *OTHERS, marks=pytest.mark.slow) for feature in PHYSICS),
         case(*PHYSICS, *OTHERS, dimensions=3, marks=pytest.mark.slow),
         *(case(*pair, marks=pytest.mark.slow) for pair in PAIRS),
     ],
