@@ -13,6 +13,7 @@
 #define stiffness_of(p, self) ((p).stiffness + (self)->scalar)
 #endif
 #if !SOLIDS_ARE_THIN
+#define in_sight(self, other, weight) (weight)
 #define deviation_felt_by(context, self, other) (self)->scalar
 #define RETURN_WITH_IMAGES(pass, has_images, image)
 #define MULTIPLY_OUT(name)

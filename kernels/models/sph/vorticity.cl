@@ -14,10 +14,7 @@ INLINE vorticity_sums vorticity_bounds(const Context *context, const Particle *s
 }
 
 INLINE vorticity_terms vorticity_pair(const Context *context, const Particle *self, Neighbor other) {
-    real weight = slope_at(other);
-#if SOLIDS_ARE_THIN
-    if (TAG_IS_BY_THIN_WALL(self->low.w)) weight = is_behind_wall(self, other) ? (real)0.0f : weight;
-#endif
+    real weight = in_sight(self, other, slope_at(other));
     real3 d = other.offset, dv = relative_velocity(self, other),
           e = {weight * d.x, weight * d.y, weight * d.z};
     return (vorticity_terms){d.x * e.x,  d.x * e.y,  d.x * e.z,  d.y * e.y,  d.y * e.z,

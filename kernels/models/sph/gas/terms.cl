@@ -1,13 +1,5 @@
 /* How liquids and walls learn the state of the gas beside them. gas.cl says what they keep. */
 
-/* The weight of a neighbor, unless a thin wall hides it. */
-INLINE real weight_in_sight(const Particle *self, Neighbor other) {
-#if SOLIDS_ARE_THIN
-    if (TAG_IS_BY_THIN_WALL(self->low.w)) return is_behind_wall(self, other) ? (real)0.0f : weight_at(other);
-#endif
-    return weight_at(other);
-}
-
 /* ---- Walls ---- */
 
 INLINE wall_air_sums wall_air_bounds(const Context *context, const Particle *self) {
@@ -44,7 +36,7 @@ INLINE touch_air_sums touch_air_bounds(const Context *context, const Particle *s
 /* A gas weighs the walls instead. */
 INLINE touch_air_terms touch_air_pair(const Context *context, const Particle *self, Neighbor other,
                                       density_terms density) {
-    real weight = weight_in_sight(self, other);
+    real weight = in_sight(self, other, weight_at(other));
     if (IS_GAS(self->low.w)) return (touch_air_terms){other.solid ? weight * volume_of(other) : (real)0.0f};
     weight = OTHER_IS_GAS(other) ? weight : (real)0.0f;
     return (touch_air_terms){weight, weight * other.scalar};
@@ -83,7 +75,7 @@ INLINE find_air_sums find_air_bounds(const Context *context, const Particle *sel
 INLINE find_air_terms find_air_pair(const Context *context, const Particle *self, Neighbor other,
                                     neighborhood_terms found) {
     float bound = deviation_bound(context);
-    real weight = weight_in_sight(self, other), of_gas = OTHER_IS_GAS(other) ? weight : (real)0.0f,
+    real weight = in_sight(self, other, weight_at(other)), of_gas = OTHER_IS_GAS(other) ? weight : (real)0.0f,
          of_carrier = other.solid ? (real)0.0f : weight - OWN_INSIDE(self) * of_gas;
     real3 dv = relative_velocity(self, other);
     return (find_air_terms){of_gas,

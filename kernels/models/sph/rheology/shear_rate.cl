@@ -7,10 +7,7 @@ INLINE shear_rate_sums shear_rate_bounds(const Context *context, const Particle 
 }
 
 INLINE shear_rate_terms shear_rate_pair(const Context *context, const Particle *self, Neighbor other) {
-    real weight = slope_at(other);
-#if SOLIDS_ARE_THIN
-    if (TAG_IS_BY_THIN_WALL(self->low.w)) weight = is_behind_wall(self, other) ? (real)0.0f : weight;
-#endif
+    real weight = in_sight(self, other, slope_at(other));
     real3 d = other.offset, dv = relative_velocity(self, other),
           e = {weight * d.x, weight * d.y, weight * d.z};
     return (shear_rate_terms){FIT_TERMS(d, dv), .times = {FIT_FACTORS(e)}};

@@ -1,9 +1,9 @@
 /* Surface tension is a jump of pressure, of the tension times the curvature. Each fluid finds its own
- * surface, in three passes: this one, smoothing.cl and curvature.cl. docs/scheme.md has the formulas. Lengths
- * are in radii, and tensions are shares of the largest. A particle keeps six records:
+ * surface, in three passes: this one, smoothing.cl and curvature.cl. docs/surface_tension.md has the
+ * formulas. Lengths are in radii, and tensions are shares of the largest. A particle keeps six records:
  *
- *   surface     the outward normal, times the size of the gradient that the jump acts through; and its
- * tension capillary   that gradient, which the last pass turns into the acceleration; and a flat surface's
+ *   surface     the outward normal, times the size of the gradient that the jump acts through; its tension
+ *   capillary   that gradient, which the last pass turns into the acceleration; and a flat surface's
  *   bend        mean curvatures: the usual one, the last, the last smoothed, and what smoothing took away
  *   sharpening  what the shift is to have besides its own push; and how much of it acts at a surface
  *   meniscus    the plane in which the surface goes on into a wall: its normal, and how far away it is

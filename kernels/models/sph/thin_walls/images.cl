@@ -70,6 +70,12 @@ INLINE lanes is_behind_wall(const Particle *self, Neighbor other) {
            (DOT(own, other.offset) < DOT(theirs, other.offset));
 }
 
+/* A neighbor's weight, unless a thin wall hides it. */
+INLINE real in_sight(const Particle *self, Neighbor other, real weight) {
+    if (TAG_IS_BY_THIN_WALL(self->low.w)) return is_behind_wall(self, other) ? (real)0.0f : weight;
+    return weight;
+}
+
 /* A neighbor as it acts on fluid that is by a thin wall. A wall particle's own pressure mixes both sides. */
 INLINE Neighbor as_felt(const Context *context, const Particle *self, Neighbor other, int number) {
     if (!IS_BY_EDGE(self->low.w))
