@@ -257,6 +257,16 @@ def test_python_ends_while_a_daemon_thread_works(tmp_path, work):
     python(tmp_path, f"threading.Thread(target=lambda: {work}, daemon=True).start(); time.sleep(1)")
 
 
+def test_python_waits_for_a_daemon_thread_s_run_to_save_itself(tmp_path):
+    program = """
+        flock = nbsim.Simulation(ENDLESS, "out")
+        threading.Thread(target=flock.run, daemon=True).start()
+        while flock.progress.steps < 5:
+            time.sleep(0.01)"""
+    python(tmp_path, program)
+    assert (tmp_path / "out/checkpoint.hdf").exists()
+
+
 # ---- Warnings
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from nbsim.arguments import number, numbers
 from nbsim.handles import Handle
 from nbsim.library import BadInput, load
+from nbsim.process import process
 
 Periods = float | Sequence[float] | None
 
@@ -75,9 +76,9 @@ class Finder:
 
     def __init__(self, device: str | None = None) -> None:
         self._library, self._device = load(), device
-        self._library.claim_process()
-        pointer = self._library.create("NbFinder", "nbsim_finder_create", self._library.string(device))
-        self._handle = Handle("finder", pointer, self._library.c.nbsim_finder_destroy)
+        with process.using_device():
+            pointer = self._library.create("NbFinder", "nbsim_finder_create", self._library.string(device))
+            self._handle = Handle("finder", pointer, self._library.c.nbsim_finder_destroy)
 
     def __reduce__(self) -> tuple[type["Finder"], tuple[str | None]]:
         """A copy opens the device anew."""

@@ -49,20 +49,6 @@ class Library:
         self.ffi: Any = cffi.FFI()
         self.ffi.cdef(declarations(header.read_text()))
         self.c: Any = self.ffi.dlopen(str(library))
-        self._process: int | None = None  # the one that has started a driver
-
-    @property
-    def is_forked(self) -> bool:
-        return self._process not in (None, os.getpid())
-
-    def claim_process(self) -> None:
-        """Comes before all that may touch a device. A driver's threads do not survive a fork."""
-        if self.is_forked:
-            raise NoResources(
-                "this process was forked after nbsim had used a device, which OpenCL does not survive. "
-                'Start it by spawn, as with multiprocessing.get_context("spawn").Pool()'
-            )
-        self._process = os.getpid()
 
     def call(self, name: str, *arguments: Any) -> None:
         """Adds the error argument, and raises what that reports."""

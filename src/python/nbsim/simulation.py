@@ -20,6 +20,7 @@ from nbsim.clouds import Pairs, collect_pairs
 from nbsim.copies import read_only
 from nbsim.handles import Handle
 from nbsim.library import BadInput, load
+from nbsim.process import process
 
 PathLike = str | os.PathLike[str]
 Source = Mapping[str, Any] | PathLike
@@ -59,7 +60,6 @@ class Scenario:
 
     def __init__(self, source: Source, settings: Settings = None, device: str | None = None) -> None:
         self._library = library = load()
-        library.claim_process()
         if not isinstance(settings, Mapping | None):
             raise TypeError(f"settings is {settings!r}; expected a dict, such as {{'time.end': 2}}")
         words = [library.string(f"{key}={as_json(value)}") for key, value in (settings or {}).items()]
@@ -74,9 +74,10 @@ class Scenario:
             if isinstance(source, Mapping)
             else {"path": library.string(source)}
         )
-        handle = library.create(
-            "NbScenario", "nbsim_scenario_load", library.ffi.new("NbScenarioSource *", members)
-        )
+        with process.using_device():
+            handle = library.create(
+                "NbScenario", "nbsim_scenario_load", library.ffi.new("NbScenarioSource *", members)
+            )
         self.handle = library.ffi.gc(handle, library.c.nbsim_scenario_destroy)
         self.info = library.c.nbsim_scenario_info(self.handle)
 
@@ -122,13 +123,14 @@ def run_options(output: PathLike | None, device: str | None, overwrite: bool, re
             None if output is None or output == "" else os.path.abspath(output)
         ),
     }
-    yield library.ffi.new("NbRunOptions *", strings | {"overwrite": overwrite, "resume": resume})
+    with process.using_device():
+        yield library.ffi.new("NbRunOptions *", strings | {"overwrite": overwrite, "resume": resume})
 
 
 @contextmanager
 def until_interrupted(goes_on: Callable[[Any], bool] = lambda _: True) -> Iterator[Any]:
-    """Gives a callback that stops a run at Ctrl-C, or when another signal's handler raises something. That is
-    raised once the checkpoint is written."""
+    """Gives a callback that stops a run at Ctrl-C, when another signal's handler raises something, or when
+    Python ends. That is raised once the checkpoint is written."""
     caught: list[BaseException] = []
     listens = (
         threading.current_thread() is threading.main_thread()
@@ -139,7 +141,7 @@ def until_interrupted(goes_on: Callable[[Any], bool] = lambda _: True) -> Iterat
     try:
         yield load().ffi.callback(
             "NbProgressCallback",
-            lambda progress, _: goes_on(progress) and not caught,
+            lambda progress, _: goes_on(progress) and not caught and not process.wants_thread_ended,
             onerror=lambda _, exception, __: caught.append(exception),
         )
     finally:
@@ -147,6 +149,8 @@ def until_interrupted(goes_on: Callable[[Any], bool] = lambda _: True) -> Iterat
             signal.signal(signal.SIGINT, signal.default_int_handler)
     if caught:
         raise caught[0]
+    if process.wants_thread_ended:
+        raise SystemExit
 
 
 class Simulation:
@@ -170,12 +174,13 @@ class Simulation:
         self._warn(loaded.warnings)
         with run_options(output, device, overwrite, resume) as options:
             pointer = library.create("NbSimulation", "nbsim_create", loaded.handle, options)
-        # The scenario must outlive the simulation.
-        self._handle = Handle("simulation", pointer, lambda it: (library.c.nbsim_destroy(it), loaded))
-        self._latest = library.ffi.new("NbProgress *", library.c.nbsim_progress(pointer))
+            # The scenario must outlive the simulation.
+            self._handle = Handle("simulation", pointer, lambda it: (library.c.nbsim_destroy(it), loaded))
+        self._latest = library.ffi.new("NbProgress *")
         self._warnings: list[str] = []
         try:
-            self._note(pointer)
+            with self._handle.use() as simulation:
+                self._note(simulation)
             self._warn(self._warnings)
         except BaseException:
             self.close()
