@@ -61,6 +61,27 @@ def test_vicsek_follows_its_formula(nbsim, loops, options):
         assert after.position == pytest.approx((before.position + before.velocity) % 8, abs=1e-5)
 
 
+def test_vicsek_moves_forward_with_its_new_heading(nbsim, loops):
+    model = {"type": "vicsek", "speed": 0.3, "noise": 2, "update": "forward"}
+    scenario = scene(model, steps=3, boundary="reflect")
+    scenario["solids"] = [{"shape": {"type": "box", "min": [6, -2], "max": [10, 10]}}]
+    mirrored = stopped = 0
+    for before, after in pairwise(nbsim.run(scenario, loops=loops).snapshots):
+        near = np.linalg.norm(offsets(before.position, before.position, np.zeros(2)), axis=2) < 1
+        draw = uniforms(7, before.id, before.step)[0]
+        v = 0.3 * headings(angles(near @ units(before.velocity)) + 2 * (draw - 0.5))
+        x = before.position + v
+        beyond, free, hits = (x < 0) | (x > 8), x[:, 0] < 5.98, x[:, 0] > 6
+        x, v = np.where(x > 8, 16 - x, abs(x)), np.where(beyond, -v, v)
+        assert after.position[free] == pytest.approx(x[free], abs=1e-4)
+        assert after.velocity[free] == pytest.approx(v[free], abs=1e-4)
+        assert after.position[:, 0].max() < 6
+        assert after.position[hits, 1] == pytest.approx(x[hits, 1], abs=1e-4)
+        assert after.velocity[hits] == pytest.approx(np.outer(np.sign(v[hits, 1]), [0, 0.3]), abs=1e-4)
+        mirrored, stopped = mirrored + beyond.sum(), stopped + hits.sum()
+    assert min(mirrored, stopped) > 3
+
+
 def test_vicsek_noise_in_3d_fills_a_cap_evenly(nbsim):
     scenario = scene({"type": "vicsek", "speed": 1, "noise": 2}, 3, count=20000, side=30)
     turned = nbsim.run(scenario, "particles.0.velocity=[0,3,0]").last.velocity

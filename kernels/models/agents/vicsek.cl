@@ -31,6 +31,10 @@ INLINE void align_update(const Context *context, Particle *self, align_sums sums
     float3 total =
         OWN_SPEEDS ? others + heading : (others + self->velocity) / sqrt(DOT(self->velocity, self->velocity));
     float3 next = noisy_heading(p, &random, heading, total, sums.neighbors + 1.0f);
+    if (UPDATES_FORWARD) {
+        swim(context, self, unit_or(next, heading), p.speed);
+        return;
+    }
 
     /* The move uses the old heading. What turned that back turns the new one back too. */
     swim(context, self, heading, p.speed);

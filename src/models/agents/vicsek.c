@@ -4,10 +4,11 @@
 #include <stdio.h>
 
 enum { ANGULAR, VECTORIAL };
+enum { BACKWARD, FORWARD };
 
 typedef struct {
     double radius, speed, noise;
-    int noise_type;
+    int noise_type, update;
     int64_t nearest;
 } Vicsek;
 
@@ -19,6 +20,8 @@ static const NbKey keys[] = {
      .help = "the width of the random turn, in radians; or if vectorial, its weight from 0 to about 1"},
     {NB_KEY(Vicsek, noise_type, CHOICE), .preset = "\"angular\"", .choices = NB_NAMES("angular", "vectorial"),
      .help = "whether noise turns the mean heading, or is added to the sum"},
+    {NB_KEY(Vicsek, update, CHOICE), .preset = "\"backward\"", .choices = NB_NAMES("backward", "forward"),
+     .help = "whether the move uses the old heading, or the new one"},
     NB_NEAREST_KEY(Vicsek),
     {0}};
 
@@ -37,6 +40,7 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
     NB_TRY(nb_setup_speeds(setup, scene, vicsek->speed, NAN, error));
     nb_plan_param(&setup->plan, "noise", vicsek->noise);
     nb_plan_switch(&setup->plan, "VECTORIAL", vicsek->noise_type == VECTORIAL);
+    nb_plan_switch(&setup->plan, "UPDATES_FORWARD", vicsek->update == FORWARD);
     snprintf(setup->summary, sizeof setup->summary, "radius %g, speed %g, noise %g", vicsek->radius,
              vicsek->speed, vicsek->noise);
     return NB_OK;
