@@ -1,5 +1,6 @@
 engine_kernels = files(
   'engine/abi.h',
+  'engine/births.cl',
   'engine/boxes.cl',
   'engine/cells.cl',
   'engine/common.cl',

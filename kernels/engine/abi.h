@@ -81,7 +81,7 @@ typedef struct {
 #define NB_ACTIVE_BLOCK 128
 
 /* A particle's tag holds, from the low end: its species; its material, which is a row of its model's table;
- * and bits that are left to the modules. */
+ * and bits that are left to the modules, but for the top one. */
 enum { NB_TAG_MATERIAL_SHIFT = 14, NB_TAG_FREE_SHIFT = 17 };
 enum { NB_MAX_SPECIES = 1 << NB_TAG_MATERIAL_SHIFT, NB_MAX_MATERIALS = 8 };
 
@@ -98,6 +98,16 @@ typedef struct {
     float velocity[4]; /* and the scalar */
     NbU32 kind, unused;
 } NbBirth;
+
+/* A particle whose children are due. */
+typedef struct {
+    NbU64 order;
+    NbU32 index, children;
+    NbU32 next, unused; /* in its bucket, from 1 */
+} NbParent;
+
+/* Three counts come before the first parent of each bucket. */
+enum { NB_LISTED_PARENTS, NB_NEEDED_PLACES, NB_FILLED_PLACES, NB_FIRST_BUCKET };
 
 /* Maxima over the mobile particles. Displacement is since the last rebuild, and a move is one pass's; both in
  * radii. */
@@ -145,7 +155,7 @@ static inline float nb_substep_length(float dt, NbU32 count) {
 /* Lists are never kept beyond this displacement, in radii, so that low words can measure it. */
 #define NB_LONGEST_DISPLACEMENT 16.0f
 
-enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 19 };
+enum { NB_FAULT_VELOCITY, NB_FAULT_POSITION, NB_FIRST_MODEL_FAULT, NB_FAULT_COUNT = 96 };
 
 /* All that the host reads after a pass that moves particles. */
 typedef struct {
@@ -154,7 +164,8 @@ typedef struct {
     NbU32 removed;
     NbU32 first_removed; /* the complement of the lowest index, of those that were not captured */
     NbU32 captured;
-    NbU32 needs_host; /* there is a fault, or a particle was removed */
+    NbU32 parents, dying_parents, children[2]; /* the last in two words */
+    NbU32 needs_host; /* there is a fault, or a particle was removed or has children */
     NbU32 needs_tree; /* the grid did not give some particle its nearest */
 } NbReport;
 

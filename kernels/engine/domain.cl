@@ -102,9 +102,8 @@ GROUP_KERNEL void pack_updates(NbRange range, const global uint *restrict halo, 
             if (NB_HAS_WORD(shape.state_words, w)) *record++ = ((const global int *)&next_state[i])[w];
         }
 #endif
-        /* A tag may change, but not in its species, so the lowest bit of that is free to carry the removed
-         * flag. */
-        int tag = next_low[i].w & ~NB_REMOVED | next_high[i].w & NB_REMOVED;
+        /* The tag's top bit is free to carry the removed flag. */
+        int tag = next_low[i].w | (next_high[i].w & NB_REMOVED ? INT_MIN : 0);
         if (shape.position) vstore4((int4)(next_low[i].xyz, tag), 0, record);
     }
 }
@@ -130,8 +129,8 @@ GROUP_KERNEL void unpack_updates(NbRange range, const global uint *restrict halo
         if (!shape.position) continue;
         int4 words = vload4(0, record);
         long3 position = anchor_position(low[i], high[i], words.xyz) & LONG3(space.wrap);
-        next_low[i] = (int4)(words.xyz, words.w & ~NB_REMOVED | low[i].w & NB_REMOVED);
-        next_high[i] = (int4)(position_high_words(position), NB_GHOST | words.w & NB_REMOVED);
+        next_low[i] = (int4)(words.xyz, words.w & INT_MAX);
+        next_high[i] = (int4)(position_high_words(position), NB_GHOST | (words.w < 0 ? NB_REMOVED : 0));
     }
 }
 

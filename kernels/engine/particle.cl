@@ -98,6 +98,11 @@ INLINE float3 particle_dither(const Context *context, const Particle *self) {
            1.0f;
 }
 
+/* Asks for children at the end of the step, in a plan that breeds. A parent that dies is removed then. */
+INLINE void particle_breed(Particle *self, int children, bool dies) {
+    self->scalar = dies ? -children : children;
+}
+
 #if PARTICLES_COLLIDE
 /* Gives what is left of a move, in radii. */
 INLINE float3 collide_with_solids(const Context *context, Particle *self, float3 move, float dt);

@@ -163,6 +163,12 @@ INLINE float displacement_of(const NbDeviceSpace *space, int3 anchor, const Part
                                                  : sqrt(DOT(offset, offset));
 }
 
+INLINE void note_parent(float brood, global NbReport *report) {
+    if (atomic_inc(&report->parents) == 0) atomic_or(&report->needs_host, 1);
+    if (brood < 0.0f) atomic_inc(&report->dying_parents);
+    add_to_sum(report->children, 0, (long)fabs(brood));
+}
+
 INLINE void note_particle(const Particle *self, float displacement, uint *peaks, global NbReport *report) {
     if (self->fault != NO_FAULT || self->removed) atomic_or(&report->needs_host, 1);
     if (self->fault != NO_FAULT) {
@@ -176,6 +182,7 @@ INLINE void note_particle(const Particle *self, float displacement, uint *peaks,
         raise_to(&peaks[NB_PEAK_SPEED], sqrt(DOT(self->velocity, self->velocity)));
         raise_to(&peaks[NB_PEAK_SCALAR], fabs(self->scalar));
         raise_to(&peaks[NB_PEAK_ACCELERATION], self->acceleration);
+        if (PARTICLES_BREED && self->scalar != 0.0f) note_parent(self->scalar, report);
     }
 }
 
@@ -202,7 +209,10 @@ INLINE bool take_peaks(float *peak, const NbDeviceStep *step, const global NbRep
 
 /* Reports are used in turn. A pass clears the next one, which saves a launch. */
 INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport *reports, uint slot) {
-    if (get_global_id(0) == 0) reports[(slot + 1) % NB_REPORT_SLOTS] = (NbReport){{0}};
+    global uint *next = (global uint *)&reports[(slot + 1) % NB_REPORT_SLOTS];
+    if (get_group_id(0) == 0) {
+        for (uint k = get_local_id(0); k < sizeof(NbReport) / sizeof(uint); k += GROUP_SIZE) next[k] = 0;
+    }
     maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
 }
 

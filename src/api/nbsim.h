@@ -185,6 +185,8 @@ typedef struct {
     double imbalance, worst_imbalance; /* the heaviest rank's load over the mean: now, and since the start */
     uint64_t sent_bytes, sent_messages;
     uint64_t collectives; /* the times that each rank has waited for all the others */
+
+    uint64_t born;
 } NbProgress;
 
 /* Called before the first step and after each. Return false to stop the run; on several ranks it may take

@@ -43,6 +43,7 @@ engine_sources += files(
   'search/shared.c',
   'search/statistics.c',
   'stages/batch.c',
+  'stages/births.c',
   'stages/diagnosis.c',
   'stages/pass.c',
   'stages/plan.c',

@@ -29,6 +29,7 @@ library_sources += files(
   'scenario/loading.c',
   'scenario/scenario.c',
   'scenario/sweep.c',
+  'simulation/births.c',
   'simulation/live.c',
   'simulation/restart.c',
   'simulation/set_up.c',

@@ -60,6 +60,7 @@ typedef struct {
     double speed;       /* if not 0, agents keep it, or their group's own; their velocity is only a heading */
     double usual_range; /* if not 0, what a user thinks of as the radius */
     int nearest;        /* if not 0, the neighbors are this many of the nearest, at any distance */
+    bool species_change; /* so a group that starts empty need not stay so */
 } NbModelScale;
 
 typedef struct NbSolid NbSolid;
@@ -90,6 +91,7 @@ typedef struct {
     /* Planned. */
     double counts[NB_SET_COUNT];       /* of the particles, from above */
     double solid_detail, shape_detail; /* how finely solids, and the shapes of groups, are drawn */
+    double grid_bytes, shown_grid_bytes; /* that a model's grids take on the device, and in a snapshot */
     uint64_t given_seed;
     NbOrigin *origins;
     bool inherits_keys;  /* some group has taken a key from its snapshot */

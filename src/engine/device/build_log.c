@@ -57,3 +57,24 @@ void nb_build_log_locate(NbText *located, const char *log, const char *source) {
     }
     nb_text_add(located, "%s", log);
 }
+
+/* Compilers put the word "warning" before the place or after it. */
+static void add_warning(NbText *warnings, const char *line, const char *end) {
+    static const char word[] = "warning: ";
+    const char *mark = strstr(line, word), *place = mark == line ? line + strlen(word) : line;
+    if (!mark || mark >= end) return;
+    size_t name = strcspn(place, ":/<\n");
+    unsigned long number = 0;
+    const char *rest = place[name] == ':' ? read_number(place + name + 1, &number) : NULL;
+    if (!rest) return;
+    const char *text = mark == line ? strstr(rest, ": ") : mark + strlen(word) - 2;
+    if (text && text < end)
+        nb_text_add(warnings, "%.*s:%lu%.*s\n", (int)name, place, number, (int)(end - text), text);
+}
+
+void nb_build_log_warnings(NbText *warnings, const char *log) {
+    for (const char *end = NULL; *log; log = end + (*end == '\n')) {
+        end = log + strcspn(log, "\n");
+        add_warning(warnings, log, end);
+    }
+}

@@ -138,6 +138,7 @@ void nb_gpu_close(NbGpu *gpu) {
         next = program->next;
         if (program->program) clReleaseProgram(program->program);
         nb_text_free(&program->source);
+        nb_text_free(&program->warnings);
         free(program);
     }
     nb_gpu_release_buffers(gpu);

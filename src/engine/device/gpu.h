@@ -106,11 +106,14 @@ void nb_pinned_destroy(NbPinned *pinned);
 /* In the message of a build that failed, the compiler's own words follow this. */
 #define NB_BUILD_LOG_HEADING "cannot build the kernels:\n"
 
-/* In a source that has this line, 0.5 is a float. */
-#define NB_FLOAT_CONSTANTS "#define FLOAT_CONSTANTS\n"
+/* Comes before a user's own text, which alone draws warnings. In a source that has it, 0.5 is a float. */
+#define NB_USERS_TEXT "#pragma clang diagnostic pop\n#pragma clang diagnostic warning \"-Wall\"\n"
 
 /* Takes the source, and puts the tuning macros before it. The same source is built only once. */
 NbStatus nb_program_build(NbGpu *gpu, NbText *source, NbProgram **program, NbError *error);
+
+/* The compiler's about a user's text, a line each. */
+const char *nb_program_warnings(const NbProgram *program);
 
 /* A launch fills each of the kernel's parameters from the argument of that name. Order is free, and arguments
  * that the kernel does not take are ignored. A NULL buffer offers nothing. The name and the value must last

@@ -18,6 +18,7 @@ struct NbProgram {
     NbGpu *gpu;
     cl_program program;
     NbText source; /* empty unless it was built */
+    NbText warnings;
     NbProgram *next;
 };
 

@@ -6,25 +6,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OPTIONS "-cl-std=CL1.2 -w -cl-kernel-arg-info"
+#define OPTIONS "-cl-std=CL1.2 -cl-kernel-arg-info"
+#define NO_WARNINGS "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n"
 
 /* PoCL can fail a build while another process writes the same program to its cache. */
 enum { BUILD_TRIES = 3 };
 
-static NbStatus fail_with_log(const NbProgram *program, const char *source, NbError *error) {
+static NbStatus read_log(const NbProgram *program, const char *source, NbText *located, NbError *error) {
     const NbGpu *gpu = program->gpu;
     size_t size = 0;
     clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (!log) return nb_fail_memory(error);
     clGetProgramBuildInfo(program->program, gpu->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    NbText located = {0};
-    nb_build_log_locate(&located, log, source);
-    nb_error_set(error, "%s " NB_BUILD_LOG_HEADING "%s", gpu->info.name,
-                 located.failed ? log : nb_text_string(&located));
-    nb_text_free(&located);
+    nb_build_log_locate(located, log, source);
     free(log);
-    return NB_NO_RESOURCES;
+    return located->failed ? nb_fail_memory(error) : NB_OK;
+}
+
+static NbStatus take_log(NbProgram *program, const char *source, bool has_failed, NbError *error) {
+    NbText log = {0};
+    NbStatus status = read_log(program, source, &log, error);
+    if (status == NB_OK && has_failed)
+        status = nb_fail(error, NB_NO_RESOURCES, "%s " NB_BUILD_LOG_HEADING "%s", program->gpu->info.name,
+                         nb_text_string(&log));
+    if (status == NB_OK) nb_build_log_warnings(&program->warnings, nb_text_string(&log));
+    nb_text_free(&log);
+    return status;
+}
+
+const char *nb_program_warnings(const NbProgram *program) {
+    return nb_text_string(&program->warnings);
 }
 
 static NbStatus compile(NbProgram *program, const char *source, NbError *error) {
@@ -33,14 +45,15 @@ static NbStatus compile(NbProgram *program, const char *source, NbError *error) 
     program->program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &result);
     NB_TRY(nb_opencl_check(gpu, result, "take the kernels' source", error));
 
-    const char *options =
-        strstr(source, NB_FLOAT_CONSTANTS) ? OPTIONS " -cl-single-precision-constant" : OPTIONS;
+    bool has_users_text = strstr(source, NB_USERS_TEXT) != NULL;
+    const char *options = has_users_text ? OPTIONS " -cl-single-precision-constant" : OPTIONS " -w";
     /* No fast-math options: they would remove the checks for NaN. */
     result = CL_BUILD_PROGRAM_FAILURE;
     for (int tries = 0; tries < BUILD_TRIES && result == CL_BUILD_PROGRAM_FAILURE; tries++) {
         result = clBuildProgram(program->program, 1, &gpu->device, options, NULL, NULL);
     }
-    if (result == CL_BUILD_PROGRAM_FAILURE) return fail_with_log(program, source, error);
+    bool has_failed = result == CL_BUILD_PROGRAM_FAILURE;
+    if (has_failed || has_users_text) NB_TRY(take_log(program, source, has_failed, error));
     return nb_opencl_check(gpu, result, "build the kernels", error);
 }
 
@@ -56,6 +69,7 @@ void nb_add_tuning_macros(NbText *source, const NbTuning *tuning) {
 
 static NbStatus compile_tuned(NbProgram *program, const char *source, NbError *error) {
     NbText whole = {0};
+    if (strstr(source, NB_USERS_TEXT)) nb_text_add(&whole, NO_WARNINGS);
     nb_add_tuning_macros(&whole, &program->gpu->tuning);
     nb_text_add(&whole, "%s", source);
     NbStatus status = whole.failed ? nb_fail_memory(error) : compile(program, nb_text_string(&whole), error);

@@ -33,7 +33,7 @@ typedef struct {
     size_t word; /* its place among those of its role, which nb_fields_add sets */
 } NbField;
 
-enum { NB_MAX_FIELDS = 48, NB_RECORD_WIDTH = 4 };
+enum { NB_MAX_FIELDS = 96, NB_RECORD_WIDTH = 4 };
 
 /* Starts as {0}. */
 typedef struct {

@@ -3,14 +3,29 @@
 
 #include "engine/search/search.h"
 
+/* What a move has asked for. Some of the parents die as their children are born. */
+typedef struct {
+    uint64_t parents, dying, children;
+} NbBrood;
+
+/* For kernels/engine/births.cl. */
+typedef struct {
+    NbBuffer *parents, *heads, *starts;
+    NbRange own;     /* this rank's parents */
+    uint32_t places; /* that their children add to its store */
+} NbBirthTables;
+
 /* Starts as {0}. */
 typedef struct {
+    uint64_t born, next_id;
+    NbBrood due;
+    NbBirthTables tables;
+
     uint64_t removed, captured; /* by rules and the domain's faces; the first takes in the second */
     NbError first_removed;      /* "particle 7 at (x, y)" */
 
     /* A module that holds particles keeps these, and saves them. */
     uint64_t held, entered, exited; /* the last two: from its hold into the run, and back */
-    uint64_t next_id;
     double travel; /* the most that a particle has gone since this was last set to 0, in radii */
 
     /* The captures of the last step. */

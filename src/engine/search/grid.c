@@ -114,6 +114,7 @@ static NbStatus sort_set(NbGrid *grid, int set, NbError *error) {
     NB_TRY(nb_scan(&grid->scan, cells, (size_t)outside_cell + NB_EXTRA_CELL_ENTRIES, range.first, error));
     NbArguments scatter = {{NB_BUFFER(starts, cells)}};
     NB_TRY(nb_grid_launch(grid, "scatter", range, &scatter, error));
+    if (grid->is_unranked) outside_cell = 0;
     NbArguments reorder = {{NB_VALUE(outside_cell, outside_cell), NB_BUFFER(starts, cells)}};
     return nb_grid_launch(grid, grid->for_cloud ? "reorder_cloud" : "reorder", range, &reorder, error);
 }

@@ -26,6 +26,7 @@ typedef struct {
     const NbSpace *space;
     NbGridRoom room;
     bool for_cloud; /* nothing moves, the order within a cell is free, and the solid set is never searched */
+    bool is_unranked; /* the order within a cell is free, since ranking a crowd would cost more than a step */
     bool has_long_lists;
 
     NbProgram *program;

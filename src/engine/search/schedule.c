@@ -30,6 +30,7 @@ NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *w
                         .near_share = 1,
                         .far_share = 1,
                         .life = USUAL_LONGEST_DISPLACEMENT,
+                        .moves_between_births = INFINITY,
                         .displacement = INFINITY};
 }
 
@@ -44,6 +45,12 @@ void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double mov
     schedule->displacement = displacement;
     schedule->last_move = move;
     schedule->moves++;
+    schedule->moves_since_births++;
+}
+
+void nb_schedule_note_births(NbSchedule *schedule) {
+    schedule->moves_between_births = fmax(schedule->moves_since_births, 1);
+    schedule->moves_since_births = 0;
 }
 
 void nb_schedule_note_solid_move(NbSchedule *schedule, double move) {
@@ -133,11 +140,12 @@ void nb_schedule_note_end(NbSchedule *schedule, bool was_forced) {
  * `rate` a move. */
 static double cost_with_skin(const NbSchedule *schedule, double skin, double rate) {
     const NbWorkload *work = &schedule->work;
-    double rebuild = nb_cost_of_rebuild(work, skin),
-           untested = floor(fmin(skin, 2 * schedule->life) / rate) + 1;
+    double rebuild = nb_cost_of_rebuild(work, skin);
+    double until_births = fmax(schedule->moves_between_births, schedule->moves_since_births);
+    double untested = fmin(floor(fmin(skin, 2 * schedule->life) / rate) + 1, until_births);
     double share = fmax(schedule->near_share, 1e-3);
     double room = fmin(skin / share, far_room(skin) / fmax(schedule->far_share, 1e-3));
-    double tested = floor(fmin(room, 2 * schedule->life) / rate) + 1;
+    double tested = fmin(floor(fmin(room, 2 * schedule->life) / rate) + 1, until_births);
     /* A test lasts for as many moves as its slack allows, and the slack dwindles by `share` of a move each
      * move. */
     double first_slack = fmax(skin / rate - share * untested, 0),

@@ -21,6 +21,7 @@ typedef struct {
     double near_share, far_share;
 
     double life; /* the displacement at which lists are likely to end, whatever their skin */
+    double moves_since_births, moves_between_births; /* the second is infinite until there are some */
 
     /* Since the last rebuild. */
     double skin;         /* of the lists in use; 0 while passes walk the grid */
@@ -37,6 +38,8 @@ NbSchedule nb_schedule_start(const NbSearchOptions *options, const NbWorkload *w
 void nb_schedule_note_pass(NbSchedule *schedule, double displacement, double move);
 
 void nb_schedule_note_solid_move(NbSchedule *schedule, double move);
+
+void nb_schedule_note_births(NbSchedule *schedule);
 
 /* Whether the lists, or the grid that passes walk, may no longer be used. */
 bool nb_schedule_expired(const NbSchedule *schedule, bool starts_step);

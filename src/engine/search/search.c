@@ -41,6 +41,7 @@ NbStatus nb_search_create(NbSearch *search, const NbSearchPlan *plan, NbGpu *gpu
         .coverage = {method},
         .cell_skin = -1};
     search->grid.has_long_lists = nb_fine_cells_pay(work.crowding, work.vector_loops);
+    search->grid.is_unranked = plan->is_solitary;
     if (work.skips_idle) NB_TRY(nb_active_fit(&search->grid.active, gpu, store->set[NB_MOBILE].first, error));
     NB_TRY(nb_domain_create(&search->domain, plan->ranks, gpu, store, plan->space, error));
     NB_TRY(nb_grid_create(&search->grid, files, error));
@@ -93,16 +94,38 @@ NbStatus nb_search_fit_store(NbSearch *search, NbError *error) {
     return nb_lists_fit_store(&search->lists, grid, error);
 }
 
-NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, double distance,
-                       NbError *error) {
+NbStatus nb_search_make_room(NbSearch *search, size_t count, NbError *error) {
     NbGrid *grid = &search->grid;
-    size_t capacity = grid->store->capacity;
-    if (!nb_store_has_room(grid->store, frame->count)) nb_lists_make_way(&search->lists, grid);
-    NB_TRY(nb_store_append(grid->store, grid->gpu, frame, error));
+    if (nb_store_has_room(grid->store, count)) return NB_OK;
+    nb_lists_make_way(&search->lists, grid);
+    NB_TRY(nb_store_extend(grid->store, grid->gpu, NB_MOBILE, count, error));
+    grid->store->set[NB_MOBILE].count -= (uint32_t)count;
+    return nb_search_fit_store(search, error);
+}
+
+static void note_added(NbSearch *search, size_t total, double distance) {
     search->counts[NB_MOBILE] += total;
     search->unsorted = true;
     search->travel += distance;
-    return grid->store->capacity == capacity ? NB_OK : nb_search_fit_store(search, error);
+}
+
+void nb_search_note_births(NbSearch *search, size_t total, double distance) {
+    note_added(search, total, distance);
+    nb_schedule_note_births(&search->schedule);
+}
+
+NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, double distance,
+                       NbError *error) {
+    NB_TRY(nb_search_make_room(search, frame->count, error));
+    note_added(search, total, distance);
+    return nb_store_append(search->grid.store, search->grid.gpu, frame, error);
+}
+
+/* A sort now and then drops the removed, and keeps particles that are near each other near in memory. */
+bool nb_search_may_rest(const NbSearch *search) {
+    return search->grid.is_unranked && search->schedule.skin == 0 && !search->domain.ranks && !search->unsorted &&
+           search->schedule.displacement <= NB_LONGEST_DISPLACEMENT &&
+           search->removed <= search->counts[NB_MOBILE] / MOST_HIDDEN;
 }
 
 void nb_search_state(NbSearch *search, NbState *state) {

@@ -17,6 +17,7 @@ typedef struct {
     int moves_per_step;
     NbRanks *ranks;
     int nearest; /* if not 0, passes take this many of the nearest, at any distance */
+    bool is_solitary; /* no pass of a step looks at neighbors */
 } NbSearchPlan;
 
 typedef struct {
@@ -77,6 +78,13 @@ NbStatus nb_search_fit_store(NbSearch *search, NbError *error);
 /* Adds particles to the store: this rank's, of `total`. None is more than `distance` radii from one that was
  * there. */
 NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, double distance, NbError *error);
+
+/* The same in two parts, for particles that a kernel writes past the end of the mobile set. */
+NbStatus nb_search_make_room(NbSearch *search, size_t count, NbError *error);
+void nb_search_note_births(NbSearch *search, size_t total, double distance);
+
+/* Whether a pass that looks at no neighbors can do without an update. */
+bool nb_search_may_rest(const NbSearch *search);
 
 /* Only the counts are kept: no result depends on the rest. */
 void nb_search_state(NbSearch *search, NbState *state);

@@ -75,7 +75,18 @@ static NbStatus read_report(NbStepper *stepper, const NbStage *stage, NbNextMove
     return nb_check_faults(stepper, report, error);
 }
 
-enum { REMOVED, CAPTURED };
+enum { REMOVED, CAPTURED, PARENTS, DYING_PARENTS, CHILDREN };
+
+/* Maxima and sums of integers, so that the result is the same on any number of ranks. */
+static NbStatus reduce_report(NbStepper *stepper, const NbReport *report, NbReduction *all, float *peak,
+                              NbError *error) {
+    *all = (NbReduction){.sum = {report->removed, report->captured, report->parents, report->dying_parents,
+                                 (int64_t)report->children[1] << 32 | report->children[0]}};
+    for (int k = 0; k < NB_PEAK_COUNT; k++) all->most[k] = report->peak[k];
+    NB_TRY(nb_ranks_reduce(stepper->ranks, all, error));
+    for (int k = 0; k < NB_PEAK_COUNT; k++) memcpy(&peak[k], &(uint32_t){(uint32_t)all->most[k]}, sizeof(float));
+    return NB_OK;
+}
 
 static NbStatus note_losses(NbStepper *stepper, const NbReport *own, const NbReduction *all, NbError *error) {
     NbPopulation *population = &stepper->population;
@@ -116,13 +127,9 @@ static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove n
     NB_TRY(provide_tree(stepper, stage, &report, error));
     nb_store_swap(stepper->store, stage->written);
 
-    /* Maxima and sums of integers, so that the result is the same on any number of ranks. */
-    NbReduction all = {.sum = {report.removed, report.captured}};
-    for (int peak = 0; peak < NB_PEAK_COUNT; peak++) all.most[peak] = report.peak[peak];
-    NB_TRY(nb_ranks_reduce(stepper->ranks, &all, error));
+    NbReduction all;
     float acceleration = step->peak[NB_PEAK_ACCELERATION];
-    for (int peak = 0; peak < NB_PEAK_COUNT; peak++)
-        memcpy(&step->peak[peak], &(uint32_t){(uint32_t)all.most[peak]}, sizeof(float));
+    NB_TRY(reduce_report(stepper, &report, &all, step->peak, error));
     step->peak[NB_PEAK_ACCELERATION] = fmaxf(step->peak[NB_PEAK_ACCELERATION], acceleration);
 
     nb_ahead_review(&stepper->ahead, &report, step->peak);
@@ -131,11 +138,24 @@ static NbStatus take_move(NbStepper *stepper, const NbStage *stage, NbNextMove n
     stepper->population.travel += step->peak[NB_PEAK_MOVE];
     NB_TRY(note_losses(stepper, &report, &all, error));
     nb_search_note_pass(search, step->peak, removed);
-    return stepper->verifies || stepper->plan->holds ? NB_OK : nb_search_hide_removed(search, error);
+    stepper->population.due =
+        (NbBrood){(uint64_t)all.sum[PARENTS], (uint64_t)all.sum[DYING_PARENTS], (uint64_t)all.sum[CHILDREN]};
+    bool hides = !stepper->verifies && !stepper->plan->holds && all.sum[CHILDREN] == 0;
+    return hides ? nb_search_hide_removed(search, error) : NB_OK;
+}
+
+NbStatus nb_pass_take_births(NbStepper *stepper, bool has_own, float *peak, NbError *error) {
+    NbReport report = {0};
+    NbReduction all;
+    if (has_own) NB_TRY(read_report(stepper, NULL, (NbNextMove){0}, &report, error));
+    NB_TRY(reduce_report(stepper, &report, &all, peak, error));
+    stepper->search->removed += (uint32_t)all.sum[REMOVED];
+    return note_losses(stepper, &report, &all, error);
 }
 
 NbStatus nb_pass_start(NbStepper *stepper, const NbStage *stage, bool starts_step, NbError *error) {
-    NB_TRY(nb_stepper_update_search(stepper, starts_step, error));
+    if (stage->with || stepper->verifies || !nb_search_may_rest(stepper->search))
+        NB_TRY(nb_stepper_update_search(stepper, starts_step, error));
     if (stepper->verifies) NB_TRY(nb_check_neighbors(stepper, stage->over, error));
     if (nb_stage_finds(stage, stepper->plan, false) == NB_FINDS_NEAREST) NB_TRY(prepare_tree(stepper, error));
     if (!nb_ahead_claim(&stepper->ahead, stage, &stepper->step, stepper->gpu)) {

@@ -166,6 +166,12 @@ int nb_plan_moves_per_step(const NbPlan *plan) {
     return moves;
 }
 
+bool nb_plan_is_solitary(const NbPlan *plan) {
+    unsigned with = 0;
+    for (size_t k = 0; k < nb_plan_step_length(plan); k++) with |= plan->stages[k].with;
+    return with == 0;
+}
+
 /* ---- Constants ---- */
 
 bool nb_plans_share_program(const NbPlan *a, const NbPlan *b) {

@@ -139,6 +139,7 @@ typedef struct {
     int nearest;            /* if not 0, the neighbors are this many of the nearest, at any distance */
     bool also_in_range;     /* after those, a stage takes all within the radius */
     bool removes, captures; /* an update may */
+    bool breeds;            /* the last move's update may call particle_breed, which takes the scalar */
     bool shifts;            /* an update may set a particle's shift */
     bool holds;             /* some particles have a holder */
     bool collides;          /* the helpers define collide_with_solids, which every move goes through */
@@ -186,6 +187,9 @@ static inline bool nb_stage_moves(const NbStage *stage) {
 /* The stages of a step come first. */
 size_t nb_plan_step_length(const NbPlan *plan);
 int nb_plan_moves_per_step(const NbPlan *plan);
+
+/* Whether no stage of a step looks at neighbors. */
+bool nb_plan_is_solitary(const NbPlan *plan);
 
 /* Whether two plans that the same modules made need the same kernels. */
 bool nb_plans_share_program(const NbPlan *a, const NbPlan *b);

@@ -69,6 +69,7 @@ static void add_switches(NbText *source, const NbPlan *plan, bool batched) {
         const char *name;
         int value;
     } own[] = {{"PARTICLES_SHIFT", plan->shifts},
+               {"PARTICLES_BREED", plan->breeds},
                {"PARTICLES_ARE_HELD", plan->holds},
                {"PARTICLES_COLLIDE", plan->collides},
                {"MOVES_ARE_WATCHED", plan->watches_moves},
@@ -218,7 +219,8 @@ void nb_plan_source(NbText *source, const NbPlan *plan, const NbGrid *grid, NbTe
     if (plan->prelude) nb_text_add(source, "%s\n", plan->prelude);
     add_files(source, plan, NB_RULES);
     add_kernels(source, plan, grid, teams, batched);
-    if (plan->users_rule) nb_text_add(source, NB_FLOAT_CONSTANTS "%s", plan->users_rule);
+    if (plan->breeds) nb_add_kernel_file(source, "engine/births.cl");
+    if (plan->users_rule) nb_text_add(source, NB_USERS_TEXT "%s", plan->users_rule);
 }
 
 NbStatus nb_plan_build(const NbPlan *plan, const NbGrid *grid, NbTeams teams, bool batched,

@@ -119,6 +119,16 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
     nb_state_fields(state, "stepper", fields, stepper);
     if (stepper->plan->captures)
         nb_state_values(state, "stepper", &(NbArray){"captured", NB_U64, 1}, &stepper->population.captured);
+
+    static const NbStateField births[] = {NB_SAVED("born", NbPopulation, born),
+                                          NB_SAVED("next_id", NbPopulation, next_id),
+                                          NB_SAVED("parents_due", NbPopulation, due.parents),
+                                          NB_SAVED("dying_due", NbPopulation, due.dying),
+                                          NB_SAVED("children_due", NbPopulation, due.children),
+                                          {0}};
+    NbPopulation *population = &stepper->population;
+    if (state->restoring ? nb_state_holds(state, "births", "born") : population->born || population->due.children)
+        nb_state_fields(state, "births", births, population);
 }
 
 /* ---- For modules ---- */

@@ -67,6 +67,11 @@ void nb_stepper_bind(NbStepper *stepper, NbArgument argument);
 /* Changes a constant that the plan has, in a run of its own. The module must do so again on resuming. */
 void nb_stepper_set_param(NbStepper *stepper, const char *name, double value);
 
+/* The plan's table, with the values of this step. */
+static inline const float *nb_stepper_table(const NbStepper *stepper) {
+    return stepper->tables;
+}
+
 /* Offers all that a kernel needs for CONTEXT_ARGUMENTS, but for the step. */
 void nb_stepper_offer(const NbStepper *stepper, NbArguments *arguments);
 

@@ -22,7 +22,7 @@ typedef struct {
     const char *nbsim_version, *status, *error, *device;
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
     double time, step_seconds, viscosity, numerical_viscosity;
-    int64_t captured, entered, exited, members, members_ended, members_failed;
+    int64_t born, captured, entered, exited, members, members_ended, members_failed;
     int64_t ranks, sent_bytes, sent_messages, collectives;
     double imbalance, worst_imbalance;
     NbList warnings, averages;
@@ -38,7 +38,8 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, particles, INTEGER)},
                                      {NB_KEY(Summary, solid_particles, INTEGER)},
                                      {NB_KEY(Summary, removed, INTEGER)},
-                                     {NB_KEY(Summary, captured, INTEGER)},
+                                     {NB_KEY(Summary, born, INTEGER)},
+{NB_KEY(Summary, captured, INTEGER)},
                                      {NB_KEY(Summary, entered, INTEGER)},
                                      {NB_KEY(Summary, exited, INTEGER)},
                                      {NB_KEY(Summary, members, INTEGER)},
@@ -95,6 +96,7 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
                        .particles = (int64_t)progress->particles,
                        .solid_particles = (int64_t)scenario->scene.wall_count,
                        .removed = (int64_t)progress->removed,
+                       .born = scenario->setup.plan.breeds || progress->born ? (int64_t)progress->born : NB_UNSET,
                        .captured = scenario->setup.plan.captures ? (int64_t)progress->captured : NB_UNSET,
                        .entered = scenario->setup.plan.holds ? (int64_t)progress->entered : NB_UNSET,
                        .exited = scenario->setup.plan.holds ? (int64_t)progress->exited : NB_UNSET,

@@ -10,7 +10,7 @@ double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB
     size_t each = nb_store_bytes(1, nb_scenario_fields(scenario));
     int trees = !plan.nearest ? 0 : plan.ranks ? 2 : 1; /* one finds the ghosts */
     return (solids + mobile) * (double)each + trees * nb_far_bytes(mobile) +
-           nb_search_bytes(&plan, solids, mobile) + (double)nb_elastic_device_bytes(&scenario->scene);
+           nb_search_bytes(&plan, solids, mobile) + (double)nb_elastic_device_bytes(&scenario->scene) + scenario->scene.grid_bytes;
 }
 
 double nb_budget_output_bytes(const NbScenario *scenario, double share) {
@@ -28,7 +28,7 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
             count * (file + 3 * sizeof(float) * mobile *
                                 pow(scene->scale.spacing / fmax(output->grid_cell, scene->scale.spacing / 4),
                                     scene->space.dimensions));
-    if (output->snapshots) bytes += count * (file + row * mobile);
+    if (output->snapshots) bytes += count * (file + row * mobile + scene->shown_grid_bytes);
     if (output->snapshots && solids > 0)
         bytes += (scene->space.solid_travel > 0 ? count : 1) * (file + row * solids);
     /* An elastic solid has about a node for each cell, and both snapshots hold those. */
@@ -92,4 +92,18 @@ NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_
     return nb_fail(error, NB_NO_RESOURCES, "%.15g particles need %s of device memory%s; %s. %s", particles,
                    nb_bytes(bytes).text, scenario->scene.ranks ? " on each rank" : "", limit.message,
                    scenario->scene.model->family->size_advice);
+}
+
+/* A store that grows takes a quarter more than it needs, and holds each pack twice while it is copied. */
+double nb_budget_most_mobile(const NbScenario *scenario, const NbDeviceInfo *device) {
+    const double room_to_grow = 1.5;
+    double fits = 0, too_many = NB_MAX_PARTICLES;
+    while (too_many - fits > 1) {
+        double middle = floor((fits + too_many) / 2);
+        double counts[NB_SET_COUNT] = {(double)scenario->scene.wall_count, room_to_grow * middle};
+        NbError limit;
+        NbStatus status = check_sizes(scenario, counts, nb_budget_device_bytes(scenario, counts), device, &limit);
+        *(status == NB_OK ? &fits : &too_many) = middle;
+    }
+    return fmax(fits, (double)scenario->scene.mobile_count);
 }

@@ -15,3 +15,6 @@ double nb_budget_most_particles(const NbRanks *ranks);
 /* Refuses a run that is too big for this machine or, unless it is NULL, for the device. */
 NbStatus nb_budget_check(const NbScenario *scenario, const double counts[NB_SET_COUNT],
                          const NbDeviceInfo *device, NbError *error);
+
+/* The mobile particles, on all ranks, that births may bring a run to. */
+double nb_budget_most_mobile(const NbScenario *scenario, const NbDeviceInfo *device);

@@ -4,6 +4,7 @@
 #include "base/text_file.h"
 #include "base/wall_clock.h"
 #include "engine/fields/saving.h"
+#include "engine/stages/births.h"
 #include "run/output/summary.h"
 
 #include <inttypes.h>
@@ -22,6 +23,8 @@ static void visit_parts(NbSimulation *run, NbState *state) {
     nb_clock_state(&run->clock, state);
     nb_search_state(&run->search, state);
     nb_stepper_state(&run->stepper, state);
+    if (nb_births_are_due(&run->stepper))
+        nb_state_values(state, "run", &(NbArray){"owes_snapshot", NB_I64, 1}, &run->owes_snapshot);
     nb_modules_state(&run->scenario->scene, &run->stepper, state);
     nb_writer_state(&run->writer, state);
     nb_stats_state(&run->stats, state);
@@ -169,7 +172,7 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
     /* The checkpoint's particles count, since a later nbsim may fill the scene with another number. */
     const NbPopulation *population = &run->stepper.population;
     run->first_particles = run->search.counts[NB_MOBILE] - population->held + population->removed +
-                           population->exited - population->entered;
+                           population->exited - population->entered - population->born;
     run->resumed_at_step = run->clock.step;
     run->unsaved = false;
     return NB_OK;

@@ -45,6 +45,8 @@ struct NbSimulation {
     double first_dt, step_seconds;
     uint64_t first_particles, snapshots;
     int64_t last_snapshot_step, resumed_at_step;
+    int64_t owes_snapshot;  /* 1 if the step in hand ends with one */
+    double most_particles;  /* that births may bring it to; 0 until there are some */
     bool unsaved;           /* it has moved on since the last checkpoint */
     double last_checkpoint; /* in wall seconds */
     bool concluded;
@@ -86,6 +88,11 @@ bool nb_checkpoint_due_by_clock(const NbOutputOptions *output, double last_check
 
 /* Computes the fields that are on demand, with the walls where they are now. */
 NbStatus nb_run_derive(NbSimulation *run, NbError *error);
+
+/* ---- births.c ---- */
+
+/* Delivers any that are due. If they would not fit, it fails with a checkpoint in which they still are. */
+NbStatus nb_run_deliver_births(NbSimulation *run, NbError *error);
 
 /* ---- set_up.c ---- */
 

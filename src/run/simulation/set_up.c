@@ -61,8 +61,10 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
                                .ranks = run->ranks,
                                .verifies = options->verify};
     NB_TRY(nb_stepper_create(&run->stepper, run->first_dt, error));
+    run->stepper.population.next_id = scenario->scene.mobile_count;
     NB_TRY(nb_modules_start(&scenario->scene, &run->stepper, error));
     NB_TRY(nb_stepper_build(&run->stepper, error));
+    nb_warn_of_lines(&run->warnings, nb_program_warnings(run->stepper.program));
     if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, &run->scenario, &run->stepper, 0, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
     nb_gpu_reset_timings(run->gpu);

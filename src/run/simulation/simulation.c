@@ -3,6 +3,7 @@
 
 #include "base/wall_clock.h"
 #include "engine/search/rebuild.h"
+#include "engine/stages/births.h"
 #include "engine/stages/diagnosis.h"
 #include "run/output/captures.h"
 #include "run/output/context.h"
@@ -107,6 +108,17 @@ static void note_traffic(NbSimulation *run, NbSent before) {
     run->sent.collectives += now.collectives - before.collectives;
 }
 
+/* A run that had no room for its births resumes here. */
+static NbStatus finish_step(NbSimulation *run, NbError *error) {
+    NB_TRY(nb_run_deliver_births(run, error));
+    NB_TRY(read_probes(run, false, error));
+    NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
+    nb_modules_watch(&run->scenario->scene, &run->stepper, run->clock.now, &run->warnings);
+    nb_losses_watch(&run->losses, &run->stepper, run->clock.now, &run->warnings);
+    NB_TRY(nb_writer_check(&run->writer, error));
+    return run->owes_snapshot ? take_snapshot(run, error) : NB_OK;
+}
+
 static NbStatus take_step(NbSimulation *run, NbError *error) {
     double dt = run->stepper.step_share * nb_scenario_time_step(run->scenario, run->stepper.step.peak);
     NbTick tick = nb_clock_plan(&run->clock, dt);
@@ -127,12 +139,8 @@ static NbStatus take_step(NbSimulation *run, NbError *error) {
     run->clock = after;
     run->unsaved = true;
     NB_TRY(nb_stats_note_step(&run->stats, &run->clock, &run->search, report, error));
-    NB_TRY(read_probes(run, false, error));
-    NB_TRY(nb_captures_log(&run->captures, &run->stepper, run->clock.now, error));
-    nb_modules_watch(&run->scenario->scene, &run->stepper, run->clock.now, &run->warnings);
-    nb_losses_watch(&run->losses, &run->stepper, run->clock.now, &run->warnings);
-    NB_TRY(nb_writer_check(&run->writer, error));
-    return snapshot_due ? take_snapshot(run, error) : NB_OK;
+    run->owes_snapshot = snapshot_due;
+    return finish_step(run, error);
 }
 
 /* The probes' closing row and the last warnings come after the checkpoint, so that a run that is extended
@@ -169,6 +177,7 @@ static NbStatus loop(NbSimulation *run, int64_t last_step, NbProgressCallback ca
         NB_TRY(take_snapshot(run, error));
         NB_TRY(read_probes(run, false, error));
     }
+    if (nb_births_are_due(&run->stepper)) NB_TRY(finish_step(run, error));
     double start = stepping_clock(run) - run->step_seconds;
     for (int64_t steps_taken = 0;; steps_taken++) {
         if (nb_clock_finished(&run->clock)) NB_TRY(conclude(run, error));
@@ -254,17 +263,18 @@ NbStatus nbsim_checkpoint(NbSimulation *simulation, NbError *error) {
 NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
     const NbReduction *reduced = &simulation->reduced;
-    uint64_t entered = simulation->stepper.population.entered, exited = simulation->stepper.population.exited;
+    const NbPopulation *population = &simulation->stepper.population;
     return (NbProgress){
         .steps = clock->step,
         .resumed_at_step = simulation->resumed_at_step,
         .time = clock->now,
         .fraction = nb_clock_fraction(clock),
-        .particles = simulation->first_particles + entered - exited - simulation->stepper.population.removed,
-        .entered = entered,
-        .exited = exited,
-        .removed = simulation->stepper.population.removed,
-        .captured = simulation->stepper.population.captured,
+        .particles = simulation->first_particles + population->born + population->entered - population->exited - population->removed,
+        .born = population->born,
+        .entered = population->entered,
+        .exited = population->exited,
+        .removed = population->removed,
+        .captured = population->captured,
         .rebuilds = simulation->search.schedule.rebuilds,
         .verified = simulation->search.sampler.verified,
         .snapshots = simulation->snapshots,
@@ -272,7 +282,7 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
             (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu), reduced->most[DEVICE_BYTES]),
         .step_seconds = simulation->step_seconds,
         .warnings = simulation->warnings.count,
-        .finished = nb_clock_finished(clock),
+        .finished = nb_clock_finished(clock) && !nb_births_are_due(&simulation->stepper),
         .imbalance = simulation->search.domain.imbalance,
         .worst_imbalance = simulation->search.worst_imbalance,
         .sent_bytes = (uint64_t)reduced->sum[SENT_BYTES],

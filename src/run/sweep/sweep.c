@@ -70,6 +70,7 @@ NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbScenario
     progress->time = fmax(progress->time, reached->time);
     progress->particles += reached->particles;
     progress->removed += reached->removed;
+    progress->born += reached->born;
     progress->entered += reached->entered;
     progress->exited += reached->exited;
     progress->captured += reached->captured;

@@ -52,7 +52,6 @@ NbStatus nb_crossings_start(void *part, const NbScene *scene, NbStepper *stepper
     if (!crossings->sums || !crossings->newborn || !crossings->seeds || !crossings->passed ||
         !crossings->steering || !crossings->devices || !crossings->settings)
         return nb_fail_memory(error);
-    stepper->population.next_id = scene->mobile_count;
     stepper->population.held = scene->held;
     for (size_t k = 0; k < all->count; k++) {
         const NbOpening *opening = &all->items[k];
