@@ -198,6 +198,9 @@ typedef struct {
     NbU64 seed;
 } NbDeviceStep;
 
+/* An exact sum of floats has a sum of integers for each range of exponents. */
+enum { NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_FLOAT_BIN_BIAS = 127 + 23 };
+
 /* How a pass finds a particle's neighbors. */
 #define NB_FINDS_IN_LISTS 0
 #define NB_FINDS_BY_WALKING 1

@@ -1,6 +1,6 @@
-/* Delivers the children that particle_breed has asked for. Their ids go by a hash of their parents' ids, which
- * no device or cut between ranks can change. Parents are chained in buckets by the top bits of that hash, so one
- * finds its turn from its bucket's start and the few others there, with no sort. */
+/* Delivers the children that particle_breed has asked for. Their ids go by a hash of their parents' ids,
+ * which no device or cut between ranks can change. Parents are chained in buckets by the top bits of that
+ * hash, so one finds its turn from its bucket's start and the few others there, with no sort. */
 
 /* The rules define it. The child starts where its parent is, with its velocity and tag. */
 INLINE void start_child(const Context *context, const Particle *parent, Particle *child, ulong id,

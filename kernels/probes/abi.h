@@ -9,7 +9,7 @@
 
 /* A sample's sums: the particles, then six of integers, and then those that make up each sum of floats. */
 enum { NB_SAMPLE_INTEGERS = 6, NB_SAMPLE_FLOATS = 4, NB_FIRST_FLOAT_BIN = 1 + NB_SAMPLE_INTEGERS };
-enum { NB_FLOAT_BINS = 32, NB_FLOAT_BIN_EXPONENTS = 8, NB_MAX_PAIR_BINS = 256 };
+enum { NB_MAX_PAIR_BINS = 256 };
 
 /* The sums of a probe of clusters. */
 enum { NB_CLUSTERED_PARTICLES, NB_CLUSTERS, NB_LARGEST_CLUSTER, NB_CLUSTER_SUMS };

@@ -16,25 +16,7 @@
     FOR_MY_SHARE (i, range, launch.share)                                                                    \
         if (i - probe->among.first < probe->among.count && far_holds(probe->species, low[i], high[i]))
 
-/* An exact sum of floats of any size: each goes whole into the sum for its range of exponents. */
-typedef struct {
-    long total;
-    uint bin;
-} FloatSum;
-
-INLINE void float_sum_flush(FloatSum *sum, global uint *bins) {
-    add_to_sum(bins, sum->bin, sum->total);
-    sum->total = 0;
-}
-
-INLINE void float_sum_add(FloatSum *sum, global uint *bins, float value) {
-    uint bits = as_uint(value), exponent = bits >> 23 & 255;
-    if (exponent == 0) return;
-    if (exponent / NB_FLOAT_BIN_EXPONENTS != sum->bin) float_sum_flush(sum, bins);
-    sum->bin = exponent / NB_FLOAT_BIN_EXPONENTS;
-    long size = (long)(bits & 0x7fffff | 0x800000) << exponent % NB_FLOAT_BIN_EXPONENTS;
-    sum->total += value < 0.0f ? -size : size;
-}
+#include "engine/float_sum.cl"
 
 /* One particle, in the scenario's units. In 2D every z is 0. */
 typedef struct {

@@ -35,6 +35,7 @@ static bool take_index(const char **path, size_t count, size_t *index) {
 
 static double *find_in_numbers(const NbNumbers *numbers, const char *path) {
     size_t row = 0, column = 0, columns = numbers->columns ? numbers->columns : 1;
+    if (!numbers->values) return NULL;
     if (numbers->is_list && !take_index(&path, numbers->count / columns, &row)) return NULL;
     if (numbers->columns && !take_index(&path, columns, &column)) return NULL;
     return *path ? NULL : &numbers->values[row * columns + column];

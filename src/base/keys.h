@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     const char *name;
     NbNumbers numbers;
+    NbVariant variant; /* in place of those, if the key has `variants` */
 } NbNamedNumbers;
 
 typedef struct NbTable NbTable;

@@ -20,6 +20,12 @@ double nb_random_uniform(NbRandom *random) {
     return (double)(next_bits(&random->state) >> 11) * 0x1p-53;
 }
 
+/* Box and Muller (1958). */
+double nb_random_normal(NbRandom *random) {
+    double size = sqrt(-2 * log(1 - nb_random_uniform(random)));
+    return size * cos(2 * M_PI * nb_random_uniform(random));
+}
+
 void nb_random_direction(NbRandom *random, int dimensions, double direction[3]) {
     double angle = 2 * M_PI * nb_random_uniform(random);
     double height = dimensions == 3 ? 2 * nb_random_uniform(random) - 1 : 0;

@@ -7,7 +7,8 @@ typedef enum {
     NB_RANDOM_POSITION = 1,
     NB_RANDOM_DIRECTION,
     NB_RANDOM_WAVE,
-    NB_RANDOM_ORIGIN
+    NB_RANDOM_ORIGIN,
+    NB_RANDOM_FIELD /* and one more for each field after the first */
 } NbRandomPurpose;
 
 typedef struct {
@@ -18,4 +19,5 @@ NbRandom nb_random_stream(uint64_t seed, uint64_t id, NbRandomPurpose purpose);
 
 /* In [0, 1). */
 double nb_random_uniform(NbRandom *random);
+double nb_random_normal(NbRandom *random);
 void nb_random_direction(NbRandom *random, int dimensions, double direction[3]);

@@ -130,7 +130,7 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbBui
 
 static NbStatus read_map(NbBody *body, NbHeightMap *map, const NbBuildContext *build, NbError *error) {
     const Keys *given = body->keys;
-    NbHeightMapSource source = {given->file, !isnan(given->cell), given->columns};
+    NbHeightMapSource source = {given->file, !isnan(given->cell), given->columns, "remove the shape's cell"};
     nb_text_add(build->notes, "%s: ", build->label);
     NbStatus status = nb_height_map_read(map, &source, build->notes, error);
     nb_text_add(build->notes, "\n");

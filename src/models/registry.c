@@ -11,7 +11,7 @@
 /* Each is an NbModule called nb_NAME_module. They take their turns in this order. */
 #define MODULES(X) \
     X(solids) X(lines) \
-    X(agents) \
+    X(agents) X(totals) X(grids) \
     X(sph) X(gas) X(sealed_gas) X(thin_walls) X(structures) X(coupling) X(bonds) X(heat) X(openings) X(forces) \
     X(tension) X(neighborhood) X(rheology) X(friction) X(eddies) X(uplift) X(sound) \
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
@@ -22,7 +22,7 @@
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \
     X(pressure) X(velocity) X(level) X(runup) X(volume) X(flow) X(force) X(torque) X(mass) X(energy) X(kinetic_energy) \
-    X(pose) X(displacement) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) \
+    X(pose) X(displacement) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) X(grid_total) \
     X(joint_force) X(joint_torque) X(joint_position) X(absorbed_power) X(absorbed_energy) \
     X(count) X(polarization) X(milling) X(mean_speed) X(msd) X(mean) \
     X(nearest_distance) X(clusters) X(largest_cluster) X(pair_correlation)

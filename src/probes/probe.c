@@ -16,11 +16,10 @@ double nb_sample_count(const NbReading *reading) {
 }
 
 double nb_sample_total(const NbReading *reading, size_t k) {
-    enum { EXPONENT_OF_A_UNIT = 127 + 23 };
     const int64_t *bins = reading->sums + NB_FIRST_FLOAT_BIN + k * NB_FLOAT_BINS;
     double total = 0;
     for (int bin = 0; bin < NB_FLOAT_BINS; bin++) {
-        if (bins[bin]) total += ldexp((double)bins[bin], bin * NB_FLOAT_BIN_EXPONENTS - EXPONENT_OF_A_UNIT);
+        if (bins[bin]) total += ldexp((double)bins[bin], bin * NB_FLOAT_BIN_EXPONENTS - NB_FLOAT_BIN_BIAS);
     }
     return total;
 }

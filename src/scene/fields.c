@@ -1,5 +1,6 @@
 #include "scene/fields.h"
 
+#include "base/parallel.h"
 #include "scene/origins.h"
 
 #include <string.h>
@@ -64,6 +65,23 @@ NbStatus nb_state_fields_fill(NbScene *scene, NbError *error) {
 NbStatus nb_state_fields_extend(NbScene *scene, NbError *error) {
     if (!scene->state || scene->held == 0) return NB_OK;
     return spread_state(scene, scene->points[NB_MOBILE].count - scene->held, error);
+}
+
+static void draw_some(void *context, size_t first, size_t end) {
+    const NbScene *scene = context;
+    for (size_t k = first; k < end; k++)
+        nb_fields_draw(&scene->fields, (size_t)scene->points[NB_MOBILE].items[k].species, scene->seed,
+                       scene->ids[NB_MOBILE] ? scene->ids[NB_MOBILE][k] : k,
+                       scene->state + k * scene->fields.words[NB_STATE]);
+}
+
+NbStatus nb_state_fields_draw(NbScene *scene, NbError *error) {
+    bool draws = false;
+    for (size_t k = 0; k < scene->fields.count; k++) draws |= scene->fields.rows[k].draw != NULL;
+    if (!draws) return NB_OK;
+    if (!scene->state) NB_TRY(spread_state(scene, 0, error));
+    nb_parallel_for(scene->points[NB_MOBILE].count, NB_POINTS_WORTH_A_THREAD, draw_some, scene);
+    return NB_OK;
 }
 
 static NbStatus widen_rows(NbScene *scene, float **rows, size_t count, size_t old_words, NbError *error) {

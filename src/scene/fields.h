@@ -9,6 +9,9 @@ NbStatus nb_state_fields_fill(NbScene *scene, NbError *error);
 /* For the held points, which were added since. */
 NbStatus nb_state_fields_extend(NbScene *scene, NbError *error);
 
+/* For those that start at random, once the points have their ids. */
+NbStatus nb_state_fields_draw(NbScene *scene, NbError *error);
+
 /* Adds hidden fields, which start as zero, once the others have their values. */
 NbStatus nb_state_fields_append(NbScene *scene, const NbField *fields, size_t count, NbError *error);
 

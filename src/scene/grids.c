@@ -28,10 +28,17 @@ void nb_grid_lay_cells(NbGridData *map, const NbBox *box, double cell_size) {
            MOST_CELLS) {
         cell_size *= 1.05;
     }
+    int cells[3];
+    for (int axis = 0; axis < 3; axis++) cells[axis] = (int)cells_along(box, axis, dimensions, cell_size);
+    nb_grid_set_cells(map, box, cells);
+}
+
+void nb_grid_set_cells(NbGridData *map, const NbBox *box, const int cells[3]) {
+    int dimensions = map->dimensions;
     for (int axis = 0; axis < 3; axis++) {
-        double cells = cells_along(box, axis, dimensions, cell_size);
-        map->cells[axis] = (size_t)cells;
-        map->spacing[axis] = axis < dimensions ? (box->max[axis] - box->min[axis]) / cells : map->spacing[0];
+        map->cells[axis] = (size_t)cells[axis];
+        map->spacing[axis] =
+            axis < dimensions ? (box->max[axis] - box->min[axis]) / cells[axis] : map->spacing[0];
         /* In 2D the first layer passes through the particles. */
         map->corner[axis] = axis < dimensions ? box->min[axis] : -map->spacing[axis] / 2;
     }

@@ -58,7 +58,8 @@ NbStatus nb_find_group(const NbScene *scene, const char *key, const char *name, 
         return nb_fail(error, NB_BAD_INPUT, "%s is \"%s\", but %s", key, nb_excerpt(name).text,
                        reason.message);
     const NbGroup *group = nb_scene_group(scene, *index);
-    if (warnings && !scene->scale.species_change && (group->count == 0 || (group->positions.items && group->positions.count == 0)))
+    if (warnings && !scene->scale.species_change &&
+        (group->count == 0 || (group->positions.items && group->positions.count == 0)))
         nb_text_add(warnings, "%s is \"%s\", which is empty: that group has no particles\n", key,
                     nb_excerpt(name).text);
     return NB_OK;

@@ -103,7 +103,7 @@ struct NbModel {
     const char *stability_advice;
 
     /* Checks keys against each other, and fills the defaults that need no particles. Of the scene it may
-     * read the lists and the number of dimensions. */
+     * read the lists, the number of dimensions and the domain's box. */
     NbStatus (*resolve)(void *keys, const NbScene *scene, NbModelScale *scale, NbError *error);
 
     /* Adds its stages, constants and kernel file. Its family's first module calls this. */

@@ -135,6 +135,7 @@ NbStatus nb_scene_fill(NbScene *scene, NbError *error) {
     NB_TRY(fill(scene, NB_FILL_INSPECT, error));
     NB_TRY(nb_state_fields_extend(scene, error));
     NB_TRY(nb_number_points(scene, error));
+    NB_TRY(nb_state_fields_draw(scene, error));
     NB_TRY(fill(scene, NB_FILL_SETTLE, error));
     NB_TRY(measure_scalars(scene, error));
     return scene->notes.failed || scene->warnings.failed || scene->extents.failed ? nb_fail_memory(error)

@@ -89,8 +89,8 @@ typedef struct {
     size_t module_count;
 
     /* Planned. */
-    double counts[NB_SET_COUNT];       /* of the particles, from above */
-    double solid_detail, shape_detail; /* how finely solids, and the shapes of groups, are drawn */
+    double counts[NB_SET_COUNT];         /* of the particles, from above */
+    double solid_detail, shape_detail;   /* how finely solids, and the shapes of groups, are drawn */
     double grid_bytes, shown_grid_bytes; /* that a model's grids take on the device, and in a snapshot */
     uint64_t given_seed;
     NbOrigin *origins;

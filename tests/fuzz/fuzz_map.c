@@ -10,7 +10,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         NbError error = {""};
         NbHeightMap map;
         NbText description = {0};
-        if (was_taken(nb_height_map_read(&map, &(NbHeightMapSource){path, is_table}, &description, &error),
+        if (was_taken(nb_height_map_read(&map,
+                                         &(NbHeightMapSource){path, is_table, .points_advice = "name them"},
+                                         &description, &error),
                       &error)) {
             require(map.cells[0] > 0 && map.cells[1] > 0 && map.cell[0] > 0 && map.cell[1] > 0);
             require(nb_height_map_fill_gaps(&map, &error) == NB_OK);

@@ -138,6 +138,16 @@ NbStatus nb_buffer_copy_to(NbBuffer *from, size_t offset, NbBuffer *to, size_t t
     return nb_opencl_check(from->gpu, result, "copy a buffer", error);
 }
 
+/* Only one goes to the device, which doubles them until there are enough. */
+NbStatus nb_buffer_repeat(NbBuffer *buffer, size_t place, size_t count, const void *item, size_t size,
+                          NbError *error) {
+    NB_TRY(nb_buffer_write(buffer, place * size, size, item, error));
+    for (size_t done = 1; done < count; done *= 2)
+        NB_TRY(nb_buffer_copy_to(buffer, place * size, buffer, (place + done) * size,
+                                 (done < count - done ? done : count - done) * size, error));
+    return NB_OK;
+}
+
 NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error) {
     buffer->gpu->changes++;
     const cl_uint4 zero = {{0}};

@@ -76,6 +76,10 @@ NbStatus nb_buffer_copy(NbBuffer *from, NbBuffer *to, size_t offset, size_t byte
 NbStatus nb_buffer_copy_to(NbBuffer *from, size_t offset, NbBuffer *to, size_t to_offset, size_t bytes,
                            NbError *error);
 
+/* `place` and `count` are in items. */
+NbStatus nb_buffer_repeat(NbBuffer *buffer, size_t place, size_t count, const void *item, size_t size,
+                          NbError *error);
+
 /* Zeroes at least the first `bytes`. */
 NbStatus nb_buffer_clear(NbBuffer *buffer, size_t bytes, NbError *error);
 

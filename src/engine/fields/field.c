@@ -1,5 +1,6 @@
 #include "engine/fields/field.h"
 
+#include <math.h>
 #include <string.h>
 
 static size_t round_up(size_t words, size_t alignment) {
@@ -49,12 +50,22 @@ const NbField *nb_fields_find(const NbFields *fields, const char *name) {
 void nb_field_start(const NbField *field, size_t species, float *state) {
     size_t at = field->start.is_list ? species : 0;
     for (size_t k = 0; k < field->width; k++)
-        state[field->word + k] = at < field->start.count ? (float)field->start.values[at] : 0;
+        state[field->word + k] = at < field->start.count ? (float)field->start.values[at]
+                                 : field->draw           ? NAN
+                                                         : 0;
 }
 
 void nb_fields_start(const NbFields *fields, size_t species, float *state) {
     for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
         if (field->role == NB_STATE) nb_field_start(field, species, state);
+    }
+}
+
+void nb_fields_draw(const NbFields *fields, size_t species, uint64_t seed, uint64_t id, float *state) {
+    for (const NbField *field = fields->rows; field < fields->rows + fields->count; field++) {
+        if (!field->draw || !isnan(state[field->word])) continue;
+        NbRandom random = nb_random_stream(seed, id, (NbRandomPurpose)(NB_RANDOM_FIELD + field->word));
+        state[field->word] = field->draw(field->context, species, &random);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/keys.h"
+#include "base/random.h"
 #include "engine/abi.h"
 
 typedef enum {
@@ -26,9 +27,10 @@ typedef struct {
     bool is_for_solids; /* a view that the mobile set lacks */
     NbNumbers start;    /* of state: one number, or a list with one for each species; by default 0 */
 
-    const void *context; /* for the two functions */
+    const void *context; /* for the functions */
     float (*view)(const void *context, const NbFrame *frame, int set, size_t index);
     NbStatus (*check)(const void *context, double value, NbError *error); /* of one that a program writes */
+    float (*draw)(const void *context, size_t species, NbRandom *random); /* in place of `start` */
 
     size_t word; /* its place among those of its role, which nb_fields_add sets */
 } NbField;
@@ -56,6 +58,9 @@ const NbField *nb_fields_find(const NbFields *fields, const char *name);
 /* Put the starting values of a species among a particle's state fields: of one field, and of all. */
 void nb_field_start(const NbField *field, size_t species, float *state);
 void nb_fields_start(const NbFields *fields, size_t species, float *state);
+
+/* A field that starts at random is NaN after those. This draws such values, once a particle has its id. */
+void nb_fields_draw(const NbFields *fields, size_t species, uint64_t seed, uint64_t id, float *state);
 
 /* Declares ParticleState and DerivedFields for the kernels. */
 void nb_fields_declare(NbText *source, const NbFields *fields);

@@ -68,6 +68,18 @@ void nb_particles_save(const NbStore *store, NbState *state) {
     copy_fields(&frame, state);
 }
 
+void nb_buffer_state(NbBuffer *buffer, size_t offset, NbState *state, const char *group, NbArray shape) {
+    size_t rows = shape.rows, bytes = rows * nb_array_row_bytes(&shape);
+    void *values = nb_state_array(state, group, &shape);
+    if (!values) return;
+    NbError error;
+    NbStatus status = shape.rows != rows ? nb_fail(&error, NB_BAD_INPUT, "/%s/%s has %zu rows; expected %zu",
+                                                   group, shape.name, shape.rows, rows)
+                      : state->restoring ? nb_buffer_write(buffer, offset, bytes, values, &error)
+                                         : nb_buffer_read(buffer, offset, bytes, values, &error);
+    nb_state_note(state, status, &error);
+}
+
 static void restore_unnamed(NbFrame *frame, NbState *state) {
     const NbFields *table = frame->fields.table;
     size_t words = 0;

@@ -11,3 +11,6 @@ void nb_particles_save(const NbStore *store, NbState *state);
 /* Fills a frame that has only its fields set, with memory that belongs to the state. A field that was not
  * saved gets its starting value. */
 void nb_particles_restore(NbFrame *frame, NbState *state);
+
+/* Saves or restores an array that is on the device, from a number of bytes into a buffer. */
+void nb_buffer_state(NbBuffer *buffer, size_t offset, NbState *state, const char *group, NbArray shape);

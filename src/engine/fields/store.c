@@ -140,16 +140,6 @@ static void convert_some(void *context, size_t first, size_t end) {
     if (has_others) batch->has_other_species = true;
 }
 
-/* Only one goes to the device, which doubles them until there are enough. */
-static NbStatus repeat_item(NbBuffer *buffer, size_t place, size_t count, const void *item, size_t size,
-                            NbError *error) {
-    NB_TRY(nb_buffer_write(buffer, place * size, size, item, error));
-    for (size_t done = 1; done < count; done *= 2)
-        NB_TRY(nb_buffer_copy_to(buffer, place * size, buffer, (place + done) * size,
-                                 (done < count - done ? done : count - done) * size, error));
-    return NB_OK;
-}
-
 static NbStatus write_state(const Batch *batch, size_t place, NbError *error) {
     const NbPointSource *source = batch->source;
     NbBuffer *buffer = batch->store->pack[NB_PACK_state];
@@ -160,8 +150,8 @@ static NbStatus write_state(const Batch *batch, size_t place, NbError *error) {
                                error);
     if (!source->species_state) return NB_OK;
     if (!batch->has_other_species)
-        return repeat_item(buffer, place, count, source->species_state + (size_t)batch->first_species * words,
-                           size, error);
+        return nb_buffer_repeat(buffer, place, count,
+                                source->species_state + (size_t)batch->first_species * words, size, error);
     float *state = malloc(count * size);
     if (!state) return nb_fail_memory(error);
     for (size_t k = 0; k < count; k++)

@@ -123,8 +123,8 @@ NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, dou
 
 /* A sort now and then drops the removed, and keeps particles that are near each other near in memory. */
 bool nb_search_may_rest(const NbSearch *search) {
-    return search->grid.is_unranked && search->schedule.skin == 0 && !search->domain.ranks && !search->unsorted &&
-           search->schedule.displacement <= NB_LONGEST_DISPLACEMENT &&
+    return search->grid.is_unranked && search->schedule.skin == 0 && !search->domain.ranks &&
+           !search->unsorted && search->schedule.displacement <= NB_LONGEST_DISPLACEMENT &&
            search->removed <= search->counts[NB_MOBILE] / MOST_HIDDEN;
 }
 

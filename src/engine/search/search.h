@@ -16,7 +16,7 @@ typedef struct {
     double crowding; /* about how many neighbors a particle has */
     int moves_per_step;
     NbRanks *ranks;
-    int nearest; /* if not 0, passes take this many of the nearest, at any distance */
+    int nearest;      /* if not 0, passes take this many of the nearest, at any distance */
     bool is_solitary; /* no pass of a step looks at neighbors */
 } NbSearchPlan;
 

@@ -5,7 +5,8 @@
 #include <string.h>
 
 bool nb_plan_can_batch(const NbPlan *plan) {
-    return nb_plan_step_length(plan) == 1 && nb_stage_moves(plan->stages) && !plan->stages->every && !plan->breeds;
+    return nb_plan_step_length(plan) == 1 && nb_stage_moves(plan->stages) && !plan->stages->every &&
+           !plan->breeds;
 }
 
 /* Whether two particles can be so far apart that their low words are near. */

@@ -84,7 +84,8 @@ static NbStatus reduce_report(NbStepper *stepper, const NbReport *report, NbRedu
                                  (int64_t)report->children[1] << 32 | report->children[0]}};
     for (int k = 0; k < NB_PEAK_COUNT; k++) all->most[k] = report->peak[k];
     NB_TRY(nb_ranks_reduce(stepper->ranks, all, error));
-    for (int k = 0; k < NB_PEAK_COUNT; k++) memcpy(&peak[k], &(uint32_t){(uint32_t)all->most[k]}, sizeof(float));
+    for (int k = 0; k < NB_PEAK_COUNT; k++)
+        memcpy(&peak[k], &(uint32_t){(uint32_t)all->most[k]}, sizeof(float));
     return NB_OK;
 }
 

@@ -14,6 +14,6 @@ typedef struct {
 NbStatus nb_pass_start(NbStepper *stepper, const NbStage *stage, bool starts_step, NbError *error);
 NbStatus nb_pass_finish(NbStepper *stepper, const NbStage *stage, NbNextMove next, NbError *error);
 
-/* Reads the report of a kernel that has delivered children, and gives their NB_PEAK_* values. A rank with none
- * of its own has launched nothing. */
+/* Reads the report of a kernel that has delivered children, and gives their NB_PEAK_* values. A rank with
+ * none of its own has launched nothing. */
 NbStatus nb_pass_take_births(NbStepper *stepper, bool has_own, float *peak, NbError *error);

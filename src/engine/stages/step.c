@@ -20,8 +20,8 @@ static double next_advance(const NbPlan *plan, const NbStage *stage) {
 /* Whether a move's report can hold something that the next launch needs the host for. */
 static bool waits_for_reports(const NbStepper *stepper) {
     const NbPlan *plan = stepper->plan;
-    return plan->nearest || plan->captures || plan->breeds || stepper->constants_change || stepper->verifies ||
-           stepper->ranks;
+    return plan->nearest || plan->captures || plan->breeds || stepper->constants_change ||
+           stepper->verifies || stepper->ranks;
 }
 
 /* The first after `done`, if nothing comes between. */

@@ -127,7 +127,8 @@ void nb_stepper_state(NbStepper *stepper, NbState *state) {
                                           NB_SAVED("children_due", NbPopulation, due.children),
                                           {0}};
     NbPopulation *population = &stepper->population;
-    if (state->restoring ? nb_state_holds(state, "births", "born") : population->born || population->due.children)
+    if (state->restoring ? nb_state_holds(state, "births", "born")
+                         : population->born || population->due.children)
         nb_state_fields(state, "births", births, population);
 }
 

@@ -90,7 +90,8 @@ static NbStatus read_rows(NbHeightMap *map, const NbHeightMapSource *source, con
     nb_text_add(description,
                 "'%s' is %s, with its rows from north to south and its columns from west to east",
                 nb_excerpt(slash ? slash + 1 : source->path).text, kind);
-    NbStatus status = (is_esri ? nb_read_esri_grid : nb_read_height_table)(map, text, error);
+    NbStatus status = is_esri ? nb_read_esri_grid(map, text, error)
+                              : nb_read_height_table(map, text, source->points_advice, error);
     if (status != NB_OK) nb_error_prefix(error, "'%s'", source->path);
     return status;
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *path; /* of an ESRI ASCII grid, or a CSV file */
     bool is_table;    /* a CSV file is a table of heights, and does not have the columns x, y and z */
     NbList names;     /* the user's, for those columns */
+    const char *points_advice; /* how to have a table read as those instead */
 } NbHeightMapSource;
 
 /* Adds a sentence to `description`, on how the file was taken. */

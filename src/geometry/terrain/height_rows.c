@@ -128,7 +128,7 @@ static void settle_blanks(Rows *rows) {
     }
 }
 
-static NbStatus check_table(Rows *rows, NbError *error) {
+static NbStatus check_table(Rows *rows, const char *points_advice, NbError *error) {
     if (rows->odd_line)
         return nb_fail(error, NB_BAD_INPUT, "it is ragged: line %zu has %zu values, and the first row %zu",
                        rows->odd_line, rows->odd_width, rows->width);
@@ -139,20 +139,20 @@ static NbStatus check_table(Rows *rows, NbError *error) {
                        "it, or write nan there");
     settle_blanks(rows);
     if (has_coordinates(rows))
-        return nb_fail(error, NB_BAD_INPUT, "its columns look like x, y and z; remove the shape's cell");
+        return nb_fail(error, NB_BAD_INPUT, "its columns look like x, y and z; %s", points_advice);
     if (!has_labels(rows)) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
                    "it has numbered rows or columns; save the heights alone, without a header or an index");
 }
 
-NbStatus nb_read_height_table(NbHeightMap *map, const char *text, NbError *error) {
+NbStatus nb_read_height_table(NbHeightMap *map, const char *text, const char *points_advice, NbError *error) {
     Rows rows = {{text, 1}, .no_data = NAN};
     seek_line(&rows.place);
     rows.separator = nb_csv_guess_separator(rows.place.at);
     NbStatus status = read_rows(&rows, error);
     if (status == NB_BAD_INPUT && rows.lines == 0)
-        nb_error_append(error, ". If its columns are x, y and z, remove the shape's cell");
-    if (status == NB_OK) status = check_table(&rows, error);
+        nb_error_append(error, ". If its columns are x, y and z, %s", points_advice);
+    if (status == NB_OK) status = check_table(&rows, points_advice, error);
     if (status == NB_OK) take_rows(map, &rows, rows.lines);
     free(rows.values);
     return status;

@@ -181,6 +181,9 @@ static NbStatus check_length(Reader *reader, const Path *path, const cJSON *json
     return status;
 }
 
+static NbStatus read_variant(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
+                             NbVariant *variant);
+
 static NbStatus read_named_numbers(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
                                    NbList *list) {
     if (!cJSON_IsObject(json))
@@ -194,9 +197,12 @@ static NbStatus read_named_numbers(Reader *reader, const Path *path, const cJSON
         Path member = {path, child->string, 0};
         const char *name = items ? nb_arena_copy(reader->reading->arena, child->string) : NULL;
         if (!name) return nb_fail_memory(reader->error);
-        items[list->count].name = name;
+        NbNamedNumbers *item = &items[list->count++];
+        item->name = name;
         note(reader, check_once(reader, &member, json, child));
-        note(reader, read_numbers(reader, &member, child, key, &items[list->count++].numbers));
+        note(reader, key->variants && cJSON_IsObject(child)
+                         ? read_variant(reader, &member, child, key, &item->variant)
+                         : read_numbers(reader, &member, child, key, &item->numbers));
     }
     return NB_OK;
 }
@@ -310,9 +316,6 @@ static NbStatus read_choice_set(Reader *reader, const Path *path, const cJSON *j
 
 static NbStatus read_object(Reader *reader, const Path *path, const cJSON *json, const NbTable *table,
                             void *values);
-
-static NbStatus read_variant(Reader *reader, const Path *path, const cJSON *json, const NbKey *key,
-                             NbVariant *variant);
 
 static NbStatus read_optional(Reader *reader, const Path *path, const cJSON *json, const NbTable *table,
                               void **values) {

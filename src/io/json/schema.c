@@ -107,8 +107,13 @@ static void add_value(Schema *schema, const NbKey *key) {
     case NB_KEY_VECTORS: add_list(schema, key, add_vector, 0, key->most_items); break;
     case NB_KEY_NUMBERS: add_one_or_list(schema, key, add_number, add_row, 1, 0); break;
     case NB_KEY_NAMED_NUMBERS:
-        ADD("\"type\": \"object\", \"additionalProperties\": {");
+        ADD("\"type\": \"object\", \"additionalProperties\": {%s", key->variants ? "\"anyOf\": [{" : "");
         add_one_or_list(schema, key, add_number, add_row, 1, 0);
+        if (key->variants) {
+            ADD("}, {");
+            add_variant(schema, key);
+            ADD("}]");
+        }
         ADD("}");
         break;
     case NB_KEY_OPTIONAL_OBJECT:

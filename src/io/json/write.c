@@ -52,14 +52,19 @@ static void write_numbers(NbText *text, const NbNumbers *numbers) {
     if (numbers->columns) nb_text_add(text, "]");
 }
 
-static void write_named_numbers(NbText *text, const NbList *list) {
+static void write_object(Writer *writer, const NbTable *table, const void *values);
+
+static void write_named_numbers(Writer *writer, const NbKey *key, const NbList *list) {
+    NbText *text = writer->text;
     nb_text_add(text, "{");
     for (size_t k = 0; k < list->count; k++) {
         const NbNamedNumbers *item = (const NbNamedNumbers *)list->items + k;
         if (k) nb_text_add(text, ", ");
         write_string(text, item->name);
         nb_text_add(text, ": ");
-        write_numbers(text, &item->numbers);
+        if (item->variant.values)
+            write_object(writer, key->variants[item->variant.kind], item->variant.values);
+        if (!item->variant.values) write_numbers(text, &item->numbers);
     }
     nb_text_add(text, "}");
 }
@@ -92,8 +97,6 @@ static void write_texts(NbText *text, const NbList *list) {
     }
     nb_text_add(text, "]");
 }
-
-static void write_object(Writer *writer, const NbTable *table, const void *values);
 
 static void write_list(Writer *writer, const NbKey *key, const NbList *list) {
     nb_text_add(writer->text, "[");
@@ -160,7 +163,7 @@ static void write_value(Writer *writer, const NbKey *key, const void *value) {
     case NB_KEY_VARIANTS:
     case NB_KEY_OBJECTS: write_list(writer, key, value); break;
     case NB_KEY_NUMBERS: write_numbers(text, value); break;
-    case NB_KEY_NAMED_NUMBERS: write_named_numbers(text, value); break;
+    case NB_KEY_NAMED_NUMBERS: write_named_numbers(writer, key, value); break;
     case NB_KEY_OBJECT: write_object(writer, key->table, value); break;
     case NB_KEY_OPTIONAL_OBJECT: write_object(writer, key->table, *(void *const *)value); break;
     case NB_KEY_VARIANT: write_object(writer, key->variants[variant->kind], variant->values); break;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "io/hdf5/h5.h"
+#include "io/snapshots/grid_file.h"
 
 #include <math.h>
 
@@ -98,6 +98,7 @@ typedef struct {
     NbSnapshotLines lines;
     NbSnapshotElastics elastics;
     NbShownMesh mesh;
+    NbGridData grids; /* a rule's, for a file of their own */
 } NbSnapshotContext;
 
 NbStatus nb_context_write(NbH5File *file, const NbSnapshotContext *context, NbError *error);

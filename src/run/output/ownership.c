@@ -52,7 +52,8 @@ bool nb_scenario_claims(const NbScenario *scenario, const char *name) {
     int series = series_of(name);
     if (is(name, NB_SWEEP_FILE) || is(name, NB_FAILURES_FILE)) return scenario->sweep != NULL;
     if (series < 0) return nb_is_output_name(name);
-    if ((series == NB_HEAT_MAPS && !output->heat_map) || (series == NB_GRIDS && !output->grid)) return false;
+    if (series == NB_HEAT_MAPS && !output->heat_map) return false;
+    if (series == NB_GRIDS && !output->grid && scenario->scene.shown_grid_bytes == 0) return false;
     if (series == NB_LINES && scenario->config.lines.count == 0) return false;
     if (series == NB_ELASTIC && !nb_solids_of(&scenario->scene)->are_elastic) return false;
     return (double)nb_series_number(nb_series_stems[series], name) <= nb_scenario_snapshots(scenario);

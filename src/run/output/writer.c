@@ -37,20 +37,26 @@ static NbStatus write_particles(NbWriter *writer, int set, NbError *error) {
     return nb_publisher_start(&writer->publisher, &writer->series[set], &path, job->moment.time, error);
 }
 
+static NbStatus publish_grid(NbWriter *writer, int series, NbGridData grid, NbError *error) {
+    if (!leads(writer)) return NB_OK;
+    grid.time = writer->job.moment.time;
+    grid.step = writer->job.moment.step;
+    NbPath path;
+    NB_TRY(nb_series_next_path(&writer->series[series], &path, error));
+    NB_TRY(nb_grid_file_write(path.text, &grid, error));
+    return nb_series_add(&writer->series[series], grid.time, error);
+}
+
 static NbStatus write_grid(NbWriter *writer, int series, NbArena *arena, NbError *error) {
     const NbWriterJob *job = &writer->job;
-    NbGridData grid = {job->moment.time, job->moment.step};
+    NbGridData grid = {0};
     const NbScene *scene = &writer->scenario->scene;
     const NbOutputOptions *output = &writer->scenario->config.output;
     const NbFrame *frame = &job->particles[NB_MOBILE].frame;
     NB_TRY(series == NB_HEAT_MAPS
                ? nb_heat_map_count(&grid, scene, output->heat_map_cell, frame, arena, error)
                : scene->model->family->resample(&grid, scene, output->grid_cell, frame, arena, error));
-    if (!leads(writer)) return NB_OK;
-    NbPath path;
-    NB_TRY(nb_series_next_path(&writer->series[series], &path, error));
-    NB_TRY(nb_grid_file_write(path.text, &grid, error));
-    return nb_series_add(&writer->series[series], job->moment.time, error);
+    return publish_grid(writer, series, grid, error);
 }
 
 static NbStatus write_lines(NbWriter *writer, NbError *error) {
@@ -75,6 +81,8 @@ static NbStatus write_snapshot(NbWriter *writer, NbError *error) {
         NB_TRY(write_lines(writer, error));
     if (writer->writes_particles && writer->job.context.mesh.cell_count > 0)
         NB_TRY(write_elastic(writer, error));
+    if (writer->writes_particles && writer->job.context.grids.array_count > 0)
+        NB_TRY(publish_grid(writer, NB_GRIDS, writer->job.context.grids, error));
     if (writer->job.has_solids) NB_TRY(write_particles(writer, NB_SOLID, error));
     if (writer->writes_particles) NB_TRY(write_particles(writer, NB_MOBILE, error));
     NbArena arena = {0};

@@ -10,7 +10,8 @@ double nb_budget_device_bytes(const NbScenario *scenario, const double counts[NB
     size_t each = nb_store_bytes(1, nb_scenario_fields(scenario));
     int trees = !plan.nearest ? 0 : plan.ranks ? 2 : 1; /* one finds the ghosts */
     return (solids + mobile) * (double)each + trees * nb_far_bytes(mobile) +
-           nb_search_bytes(&plan, solids, mobile) + (double)nb_elastic_device_bytes(&scenario->scene) + scenario->scene.grid_bytes;
+           nb_search_bytes(&plan, solids, mobile) + (double)nb_elastic_device_bytes(&scenario->scene) +
+           scenario->scene.grid_bytes;
 }
 
 double nb_budget_output_bytes(const NbScenario *scenario, double share) {
@@ -102,7 +103,8 @@ double nb_budget_most_mobile(const NbScenario *scenario, const NbDeviceInfo *dev
         double middle = floor((fits + too_many) / 2);
         double counts[NB_SET_COUNT] = {(double)scenario->scene.wall_count, room_to_grow * middle};
         NbError limit;
-        NbStatus status = check_sizes(scenario, counts, nb_budget_device_bytes(scenario, counts), device, &limit);
+        NbStatus status =
+            check_sizes(scenario, counts, nb_budget_device_bytes(scenario, counts), device, &limit);
         *(status == NB_OK ? &fits : &too_many) = middle;
     }
     return fmax(fits, (double)scenario->scene.mobile_count);

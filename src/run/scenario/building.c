@@ -162,9 +162,13 @@ static NbStatus describe_space(NbScenario *scenario, NbError *error) {
     const NbFamily *family = scene->model->family;
     NbList groups = scene->groups;
     int dimensions = scene->space.dimensions = domain->min.components;
+    for (int axis = 0; axis < dimensions; axis++) {
+        scene->space.box.min[axis] = domain->min.at[axis];
+        scene->space.box.max[axis] = domain->max.at[axis];
+    }
     NB_TRY(scene->model->resolve(scene->model_keys, scene, &scene->scale, error));
-    scene->space =
-        (NbSpace){.dimensions = dimensions, .radius = scene->scale.radius, .slack = scene->scale.spacing};
+    scene->space.radius = scene->scale.radius;
+    scene->space.slack = scene->scale.spacing;
     if (config->output.heat_map && isnan(config->output.heat_map_cell))
         config->output.heat_map_cell = scene->scale.radius;
     if (config->output.grid && !family->resample)
@@ -173,8 +177,6 @@ static NbStatus describe_space(NbScenario *scenario, NbError *error) {
         config->output.grid_cell = scene->scale.spacing;
     bool uses_default = domain->boundary[0] == NB_UNSET;
     for (int axis = 0; axis < dimensions; axis++) {
-        scene->space.box.min[axis] = domain->min.at[axis];
-        scene->space.box.max[axis] = domain->max.at[axis];
         if (uses_default)
             domain->boundary[axis] = groups.count > 0 && nb_snapshots_wrap(groups, &scene->space.box, axis)
                                          ? NB_PERIODIC

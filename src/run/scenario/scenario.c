@@ -6,10 +6,11 @@ NbSearchPlan nb_scenario_search_plan(const NbScenario *scenario) {
     int moves = nb_plan_moves_per_step(&scenario->setup.plan);
     NbSearchOptions options = scenario->config.neighbors;
     bool is_solitary = moves > 0 && nb_plan_is_solitary(&scenario->setup.plan);
-    if (scenario->scene.scale.nearest || is_solitary) options.skin = 0; /* its steps would not read the lists */
-    return (NbSearchPlan){&scenario->scene.space,   options,
-                          scenario->scene.crowding, moves,
-                          scenario->scene.ranks,    scenario->scene.scale.nearest, is_solitary};
+    if (scenario->scene.scale.nearest || is_solitary)
+        options.skin = 0; /* its steps would not read the lists */
+    return (NbSearchPlan){
+        &scenario->scene.space,        options,    scenario->scene.crowding, moves, scenario->scene.ranks,
+        scenario->scene.scale.nearest, is_solitary};
 }
 
 NbFieldSet nb_scenario_fields(const NbScenario *scenario) {

@@ -264,30 +264,30 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
     const NbClock *clock = &simulation->clock;
     const NbReduction *reduced = &simulation->reduced;
     const NbPopulation *population = &simulation->stepper.population;
-    return (NbProgress){
-        .steps = clock->step,
-        .resumed_at_step = simulation->resumed_at_step,
-        .time = clock->now,
-        .fraction = nb_clock_fraction(clock),
-        .particles = simulation->first_particles + population->born + population->entered - population->exited - population->removed,
-        .born = population->born,
-        .entered = population->entered,
-        .exited = population->exited,
-        .removed = population->removed,
-        .captured = population->captured,
-        .rebuilds = simulation->search.schedule.rebuilds,
-        .verified = simulation->search.sampler.verified,
-        .snapshots = simulation->snapshots,
-        .device_bytes =
-            (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu), reduced->most[DEVICE_BYTES]),
-        .step_seconds = simulation->step_seconds,
-        .warnings = simulation->warnings.count,
-        .finished = nb_clock_finished(clock) && !nb_births_are_due(&simulation->stepper),
-        .imbalance = simulation->search.domain.imbalance,
-        .worst_imbalance = simulation->search.worst_imbalance,
-        .sent_bytes = (uint64_t)reduced->sum[SENT_BYTES],
-        .sent_messages = (uint64_t)reduced->sum[SENT_MESSAGES],
-        .collectives = (uint64_t)reduced->most[COLLECTIVES]};
+    return (NbProgress){.steps = clock->step,
+                        .resumed_at_step = simulation->resumed_at_step,
+                        .time = clock->now,
+                        .fraction = nb_clock_fraction(clock),
+                        .particles = simulation->first_particles + population->born + population->entered -
+                                     population->exited - population->removed,
+                        .born = population->born,
+                        .entered = population->entered,
+                        .exited = population->exited,
+                        .removed = population->removed,
+                        .captured = population->captured,
+                        .rebuilds = simulation->search.schedule.rebuilds,
+                        .verified = simulation->search.sampler.verified,
+                        .snapshots = simulation->snapshots,
+                        .device_bytes = (uint64_t)fmax((double)nb_gpu_peak_bytes(simulation->gpu),
+                                                       reduced->most[DEVICE_BYTES]),
+                        .step_seconds = simulation->step_seconds,
+                        .warnings = simulation->warnings.count,
+                        .finished = nb_clock_finished(clock) && !nb_births_are_due(&simulation->stepper),
+                        .imbalance = simulation->search.domain.imbalance,
+                        .worst_imbalance = simulation->search.worst_imbalance,
+                        .sent_bytes = (uint64_t)reduced->sum[SENT_BYTES],
+                        .sent_messages = (uint64_t)reduced->sum[SENT_MESSAGES],
+                        .collectives = (uint64_t)reduced->most[COLLECTIVES]};
 }
 
 const char *nbsim_resume_notes(const NbSimulation *simulation) {

@@ -22,7 +22,7 @@ static NbStatus pass_on_warnings(NbSweeper *sweeper, NbError *error) {
 
 static NbStatus add_up(NbSweeper *sweeper, NbError *error) {
     NbProgress *progress = &sweeper->progress;
-    uint64_t *counts[] = {&progress->particles, &progress->removed,  &progress->born, &progress->entered,
+    uint64_t *counts[] = {&progress->particles, &progress->removed,  &progress->born,    &progress->entered,
                           &progress->exited,    &progress->captured, &progress->rebuilds};
     NbReduction all = {{(double)progress->steps, progress->time, progress->step_seconds}};
     for (size_t k = 0; k < NB_COUNT(counts); k++) all.sum[k] = (int64_t)*counts[k];

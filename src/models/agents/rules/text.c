@@ -1,4 +1,4 @@
-#include "models/agents/rule_text.h"
+#include "models/agents/rules/text.h"
 
 #include "base/files.h"
 #include "base/text_file.h"
