@@ -334,6 +334,12 @@ typedef struct {
     NbU32 answer;
 } NbQuery;
 
+/* One that wants no answer, which has the same size. */
+typedef struct {
+    NbI64 at[3];
+    float bound, velocity[3];
+} NbPairQuery;
+
 #define NB_NO_ANSWER (~(NbU32)0)
 
 /* What a particle adds to its rank's load. */

@@ -2,8 +2,9 @@
 
 /* It runs twice: to count for each rank, and with each cursor at its part of the records, to fill them. */
 GROUP_KERNEL void list_queries(NbRange range, BOX_ARGUMENTS, NbRange asked, float drift, uint fills,
-                               const global float *restrict bounds, const global int4 *restrict low,
-                               const global int4 *restrict high, global uint *restrict cursors,
+                               uint for_pairs, const global float *restrict bounds,
+                               const global int4 *restrict low, const global int4 *restrict high,
+                               const global float4 *restrict velocity, global uint *restrict cursors,
                                global NbQuery *restrict queries) {
     FOR_MY_PARTICLES (i, range) {
         if (bounds[i] < 0.0f) continue;
@@ -13,7 +14,12 @@ GROUP_KERNEL void list_queries(NbRange range, BOX_ARGUMENTS, NbRange asked, floa
         for (uint to = asked.first; to < asked.first + asked.count; to++) {
             if (to == me || squared_gap(&space, &boxes[to], position) > reach * reach) continue;
             uint place = atomic_inc(&cursors[to]);
-            if (fills)
+            if (fills && for_pairs)
+                ((global NbPairQuery *)queries)[place] =
+                    (NbPairQuery){{position.x, position.y, position.z},
+                                  bounds[i],
+                                  {velocity[i].x, velocity[i].y, velocity[i].z}};
+            else if (fills)
                 queries[place] =
                     (NbQuery){{position.x, position.y, position.z}, bounds[i], i, me, NB_NO_ANSWER};
         }

@@ -14,6 +14,18 @@ enum { NB_MAX_PAIR_BINS = 256 };
 /* The sums of a probe of clusters. */
 enum { NB_CLUSTERED_PARTICLES, NB_CLUSTERS, NB_LARGEST_CLUSTER, NB_CLUSTER_SUMS };
 
+/* Those of a velocity correlation: the particles and their squared fluctuations, and then the pairs and their
+ * products for each bin. */
+enum { NB_CORRELATED_PARTICLES, NB_OWN_PRODUCTS, NB_FIRST_CORRELATION_BIN };
+
+/* Those of number fluctuations, for each size of box; and the places of its `integers`. Three are for each
+ * axis. */
+enum { NB_BOXED_PARTICLES, NB_SQUARED_COUNTS, NB_BOX_SUMS };
+enum { NB_BOXES_PER_UNIT = 0, NB_BOXED_UNITS = 3, NB_FIRST_BOX = 6 };
+
+/* What a displacement is measured from. */
+enum { NB_SINCE_START, NB_SINCE_MARK, NB_SINCE_NOW };
+
 /* A part of a cluster, and one on another rank that it touches; or NB_NO_ANSWER for none. */
 typedef struct {
     NbU32 root, size, other_root;
@@ -29,7 +41,7 @@ typedef struct {
 
     /* These are its kind's to set. */
     NbU32 integer;
-    NbI64 center[3];
+    NbI64 center[3], integers[8];
     float numbers[8];
 } NbDeviceProbe;
 

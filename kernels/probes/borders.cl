@@ -2,11 +2,6 @@
 
 #define QUERY_ARGUMENTS SEARCHING_ARGUMENTS, global NbQuery *queries
 
-GROUP_KERNEL void ask_within_range(PROBE_ARGUMENTS, global float *bounds) {
-    FOR_MY_SHARE (i, range, launch.share)
-        bounds[i] = far_holds(probes->species, low[i], high[i]) ? RANGE(probes) * RANGE(probes) : -1.0f;
-}
-
 /* ---- The nearest neighbor. A particle's bound ends as the squared distance to it. ---- */
 
 GROUP_KERNEL void ask_within_nearest(SEARCHING_ARGUMENTS, global float *bounds) {
@@ -43,7 +38,7 @@ GROUP_KERNEL void sum_nearest(PROBE_ARGUMENTS, const global float *bounds) {
 
 /* ---- Pairs ---- */
 
-GROUP_KERNEL void answer_pairs(QUERY_ARGUMENTS) {
+GROUP_KERNEL void answer_pairs(SEARCHING_ARGUMENTS, const global NbPairQuery *queries) {
     TAKE_MEMBER
     const Far far = far_for(probe, FAR_OF(low, high));
     uint pairs[NB_MAX_PAIR_BINS];

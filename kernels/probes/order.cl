@@ -39,10 +39,6 @@ SAMPLE(speed) {
     terms->value[0] = sqrt(dot(particle.velocity, particle.velocity));
 }
 
-SAMPLE(travel) {
-    terms->value[0] = squared_radii(particle.space, particle.travel);
-}
-
 SAMPLE(field) {
     terms->value[0] = ((const float *)&particle.state)[probe->integer];
 }

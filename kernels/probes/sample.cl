@@ -25,6 +25,7 @@ typedef struct {
     float scalar;  /* the model's own */
     float mass;
     int species;
+    ulong id;
     ParticleState state;
 
     /* In the fixed-point units of the space. The last is since the start, if the run keeps it. */
@@ -58,7 +59,7 @@ typedef struct {
 
 /* The compiler drops whatever a probe does not use. */
 INLINE Sample sample_of(const global NbDeviceProbe *probe, const NbDeviceSpace *space, int4 low, int4 high,
-                        float4 velocity, ParticleState state, long3 travel) {
+                        float4 velocity, ulong id, ParticleState state, long3 travel) {
     long3 position = position_join(low, high), offset = nearest_image(space, position - LONG3(probe->center));
     float3 unit = FLOAT3(space->radii_per_unit) * probe->radius;
     return (Sample){FLOAT3(probe->origin) + convert_float3(position) * unit,
@@ -67,6 +68,7 @@ INLINE Sample sample_of(const global NbDeviceProbe *probe, const NbDeviceSpace *
                     velocity.w,
                     probe->masses[TAG_MATERIAL(low.w)],
                     TAG_SPECIES(low.w),
+                    id,
                     state,
                     space,
                     position,
@@ -107,16 +109,16 @@ INLINE void sample_publish(SampleTotals *totals, global uint *sums) {
 /* Starts a function, which has `probe` and `particle` and fills `terms`. */
 #define SAMPLE(name)                                                                                         \
     SAMPLE_FUNCTION(name);                                                                                   \
-    GROUP_KERNEL void probe_##name(                                                                          \
-        PROBE_ARGUMENTS, const global float4 *velocity SAMPLE_STATE_ARGUMENT SAMPLE_TRAVEL_ARGUMENT) {       \
+    GROUP_KERNEL void probe_##name(PROBE_ARGUMENTS, const global float4 *velocity,                           \
+                                   const global ulong *id SAMPLE_STATE_ARGUMENT SAMPLE_TRAVEL_ARGUMENT) {    \
         TAKE_MEMBER                                                                                          \
         SampleTotals totals = {0};                                                                           \
         FOR_MY_PROBED(i) {                                                                                   \
             SampleTerms terms = {0};                                                                         \
-            terms_of_##name(                                                                                 \
-                probe,                                                                                       \
-                sample_of(probe, &space, low[i], high[i], velocity[i], SAMPLE_STATE(i), SAMPLE_TRAVEL(i)),   \
-                &terms);                                                                                     \
+            terms_of_##name(probe,                                                                           \
+                            sample_of(probe, &space, low[i], high[i], velocity[i], id[i], SAMPLE_STATE(i),   \
+                                      SAMPLE_TRAVEL(i)),                                                     \
+                            &terms);                                                                         \
             sample_add(&totals, &terms, sums, launch.sum_count);                                             \
         }                                                                                                    \
         sample_publish(&totals, sums);                                                                       \

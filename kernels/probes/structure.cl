@@ -1,15 +1,7 @@
 /* The probes of src/probes/structure.c, which search at any distance. */
 
 #include "engine/union_find.cl"
-
-#define SEARCHING_ARGUMENTS PROBE_ARGUMENTS, const global ulong *id, FAR_ARGUMENTS
-#define RANGE(probe) (probe)->numbers[0] /* in radii */
-
-INLINE Far far_for(const global NbDeviceProbe *probe, Far far) {
-    far.shape.among = probe->among;
-    far.shape.species = probe->species;
-    return far;
-}
+#include "probes/searching.cl"
 
 /* ---- The nearest neighbor ---- */
 
@@ -48,15 +40,13 @@ GROUP_KERNEL void probe_nearest(SEARCHING_ARGUMENTS) {
 
 /* ---- Pairs ---- */
 
-/* The bound is tested too, so that a root that rounds down cannot make the count depend on the tree. */
 INLINE void count_pairs(const global NbDeviceProbe *probe, const Far *far, const NbDeviceSpace *space,
                         long3 position, uint i, uint *pairs) {
     float bound = RANGE(probe) * RANGE(probe);
     FOR_EACH_FAR_PLACE (place, far, space, position, bound) {
         uint j = far_particle(far, place);
-        float squared = far_distance_squared(far, space, position, j);
-        float bin = sqrt(squared) / RANGE(probe) * probe->integer;
-        if (j != i && squared <= bound && bin < probe->integer) pairs[(uint)bin]++;
+        uint bin = bin_of_pair(probe, far_distance_squared(far, space, position, j));
+        if (j != i && bin < probe->integer) pairs[bin]++;
     }
 }
 

@@ -32,6 +32,11 @@ static inline double nb_space_side(const NbSpace *space, int axis) {
     return space->box.max[axis] - space->box.min[axis];
 }
 
+static inline double nb_space_shortest_side(const NbSpace *space) {
+    double side = fmin(nb_space_side(space, 0), nb_space_side(space, 1));
+    return space->dimensions == 3 ? fmin(side, nb_space_side(space, 2)) : side;
+}
+
 /* How far from the domain's low corner an open axis reaches. */
 static inline double nb_space_farthest(const NbSpace *space, int axis) {
     return (double)NB_FARTHEST * space->unit[axis];

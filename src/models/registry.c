@@ -17,15 +17,16 @@
     X(gauges) X(flow) X(volume) X(absorption) X(moorings)
 
 /* The same, but a run has one only if output.fields names it. */
-#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity) X(shear_rate)
+#define OUTPUT_FIELDS(X) X(neighbors) X(vorticity) X(shear_rate) X(unwrapped_position)
 
 /* Each is an NbProbeKind called nb_NAME_probe. */
 #define PROBES(X) \
     X(pressure) X(velocity) X(level) X(runup) X(volume) X(flow) X(force) X(torque) X(mass) X(energy) X(kinetic_energy) \
     X(pose) X(displacement) X(tension) X(temperature) X(heat_flow) X(volume_in) X(broken_bonds) X(grid_total) \
     X(joint_force) X(joint_torque) X(joint_position) X(absorbed_power) X(absorbed_energy) \
-    X(count) X(polarization) X(milling) X(mean_speed) X(msd) X(mean) \
-    X(nearest_distance) X(clusters) X(largest_cluster) X(pair_correlation)
+    X(count) X(polarization) X(milling) X(mean_speed) X(true_speed) X(msd) X(mean) \
+    X(nearest_distance) X(clusters) X(largest_cluster) X(pair_correlation) \
+    X(velocity_correlation) X(number_fluctuations)
 
 // clang-format on
 

@@ -36,8 +36,11 @@ NbStatus nb_borders_nearest(NbProber *prober, size_t probe, NbError *error) {
     return nb_prober_launch(prober, probe, "sum_nearest", 16, error);
 }
 
-NbStatus nb_borders_pairs(NbProber *prober, size_t probe, NbError *error) {
-    return ask_in_turn(prober, probe, "answer_pairs", error);
+NbStatus nb_borders_pairs(NbProber *prober, size_t probe, const char *kernel, NbError *error) {
+    prober->queries.are_for_pairs = true;
+    NbStatus status = ask_in_turn(prober, probe, kernel, error);
+    prober->queries.are_for_pairs = false;
+    return status;
 }
 
 /* ---- Clusters ---- */

@@ -7,8 +7,8 @@
 /* In place of the kernel probe_nearest. */
 NbStatus nb_borders_nearest(NbProber *prober, size_t probe, NbError *error);
 
-/* Adds the pairs whose first particle is another rank's. */
-NbStatus nb_borders_pairs(NbProber *prober, size_t probe, NbError *error);
+/* Adds the pairs whose first particle is another rank's. The kernel gets that as an NbPairQuery. */
+NbStatus nb_borders_pairs(NbProber *prober, size_t probe, const char *kernel, NbError *error);
 
 /* Before the clusters are sized: joins this rank's parts that a particle of another rank links. */
 NbStatus nb_borders_join_parts(NbProber *prober, size_t probe, NbError *error);

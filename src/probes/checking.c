@@ -56,10 +56,11 @@ static void note_clashes(Claim *claims, size_t count, NbProblems *problems) {
 }
 
 static const char *column_name(const char *name, NbProbeColumns columns, size_t column, NbArena *arena) {
-    if (!columns.suffixes && !columns.are_numbered) return name;
+    if (!columns.suffixes && !columns.numbered) return name;
     NbText text = {0};
+    size_t named = columns.suffixes ? columns.count - columns.numbered : 0;
     nb_text_add(&text, "%s_%s", name,
-                columns.suffixes ? columns.suffixes[column] : nb_number((double)column).text);
+                column < named ? columns.suffixes[column] : nb_number((double)(column - named)).text);
     const char *joined = text.failed ? NULL : nb_arena_copy(arena, text.data);
     nb_text_free(&text);
     return joined;

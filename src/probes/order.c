@@ -60,24 +60,6 @@ const NbProbeKind nb_mean_speed_probe = {{"mean_speed", nb_species_probe_keys, s
                                          .values = 1,
                                          .finish = finish_mean};
 
-static NbStatus keep_travel(NbScene *scene, void *keys, const char *path, NbError *error) {
-    (void)keys, (void)path, (void)error;
-    scene->fields.keeps_travel = true;
-    return NB_OK;
-}
-
-static void finish_msd(const NbReading *reading, double *values) {
-    double radius = reading->scene->space.radius;
-    values[0] =
-        reading->sums[0] ? radius * radius * nb_sample_total(reading, 0) / nb_sample_count(reading) : NAN;
-}
-
-const NbProbeKind nb_msd_probe = {{"msd", nb_species_probe_keys, sizeof(NbProbe)},
-                                  .check = keep_travel,
-                                  SAMPLED("travel"),
-                                  .values = 1,
-                                  .finish = finish_msd};
-
 typedef struct {
     NbProbe probe;
     const char *field;

@@ -34,6 +34,17 @@ NbShortText nb_probe_key(const char *path, const char *key) {
     return text;
 }
 
+NbStatus nb_probe_check_range(const NbSpace *space, double range, const char *path, NbError *error) {
+    for (int axis = 0; axis < space->dimensions; axis++) {
+        double most = nb_space_side(space, axis) / 2;
+        if (!nb_space_periodic(space, axis) || range <= most) continue;
+        return nb_fail(error, NB_BAD_INPUT,
+                       "%s.range is %g; expected at most %g, half the periodic side along %c", path, range,
+                       most, nb_axis_name(axis));
+    }
+    return NB_OK;
+}
+
 void nb_probe_center(NbDeviceProbe *device, const NbSpace *space, const double point[3]) {
     for (int axis = 0; axis < 3; axis++) device->center[axis] = nb_space_to_fixed(space, axis, point[axis]);
 }

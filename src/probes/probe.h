@@ -32,7 +32,7 @@ extern const NbKey nb_plain_probe_keys[], nb_species_probe_keys[];
 typedef struct {
     size_t count;
     const char *const *suffixes;
-    bool are_numbered; /* from 0, in place of suffixes */
+    size_t numbered; /* the last so many have numbers from 0, in place of suffixes */
 } NbProbeColumns;
 
 /* A column for each axis. */
@@ -47,6 +47,7 @@ typedef struct {
     const NbStepper *stepper;
     const void *instrument; /* its state, if the kind has one */
     size_t index;           /* among the scenario's probes */
+    size_t member;          /* of a batch */
 } NbReading;
 
 /* For a kind with a `sample`: the particles that it took, the exact total of their value[k], and its mean.
@@ -55,7 +56,7 @@ double nb_sample_count(const NbReading *reading);
 double nb_sample_total(const NbReading *reading, size_t k);
 double nb_sample_mean(const NbReading *reading, size_t k);
 
-/* Measures for several probes at once, where that is quicker or they share state. */
+/* Measures for several probes at once, where that is quicker or they share state. Only `create` is needed. */
 typedef struct {
     size_t size; /* of its state, which starts as zeros */
     NbStatus (*create)(void *self, NbProber *prober, NbError *error);
@@ -98,6 +99,9 @@ static inline NbProbeColumns nb_probe_columns(const NbProbe *probe, int dimensio
 
 /* "probes.2.solid", for a message. */
 NbShortText nb_probe_key(const char *path, const char *key);
+
+/* For a probe of pairs, each of which may be in its range only once. */
+NbStatus nb_probe_check_range(const NbSpace *space, double range, const char *path, NbError *error);
 
 /* For an `aim`: a sample's offsets are from this point. */
 void nb_probe_center(NbDeviceProbe *device, const NbSpace *space, const double point[3]);

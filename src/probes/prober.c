@@ -168,7 +168,7 @@ NbStatus nb_prober_sample_now(NbProber *prober, size_t probe, const char *sample
     return status;
 }
 
-static void aim_rows(NbProber *prober, size_t probe) {
+void nb_prober_aim(NbProber *prober, size_t probe) {
     for (size_t m = 0; m < prober->stepper->member_count; m++) {
         const NbProbedRun *run = &prober->runs[m];
         const NbSpace *space = &run->scene->space;
@@ -188,7 +188,7 @@ static NbStatus measure_probe(NbProber *prober, size_t probe, NbError *error) {
     const NbStepper *stepper = prober->stepper;
     const NbProbeKind *kind = prober->slots[probe].kind;
     if (!kind->measure && !kind->sample) return NB_OK;
-    aim_rows(prober, probe);
+    nb_prober_aim(prober, probe);
     if (kind->searches && !prober->member_stride)
         NB_TRY(nb_far_build(&prober->far, stepper->store, stepper->plan->space,
                             &stepper->search->coverage.window, prober->rows[0].species, error));
@@ -198,9 +198,10 @@ static NbStatus measure_probe(NbProber *prober, size_t probe, NbError *error) {
 
 NbStatus nb_prober_read(NbProber *prober, double time, double *values, NbError *error) {
     size_t count = probe_count(prober);
+    prober->time = time;
     NB_TRY(nb_buffer_clear(prober->device_sums, prober->sum_count * sizeof *prober->sums, error));
     for (const NbProbeSlot *slot = prober->slots; slot < prober->slots + count; slot++) {
-        if (slot->is_instruments_first)
+        if (slot->is_instruments_first && slot->kind->instrument->measure)
             NB_TRY(slot->kind->instrument->measure(slot->instrument, prober, time, error));
     }
     for (size_t k = 0; k < count; k++) NB_TRY(measure_probe(prober, k, error));
@@ -215,7 +216,8 @@ NbStatus nb_prober_read(NbProber *prober, double time, double *values, NbError *
                                  time,
                                  prober->stepper,
                                  slot->instrument,
-                                 k};
+                                 k,
+                                 m};
             slot->kind->finish(&reading, values + slot->first_column);
         }
     }

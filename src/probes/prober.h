@@ -28,6 +28,7 @@ struct NbProber {
     const NbProbedRun *runs;
     uint32_t member_stride; /* in the store; 0 for a run of its own */
 
+    double time; /* of the reading in hand */
     NbProbeSlot *slots;
     size_t column_count;
     int64_t *sums;
@@ -41,7 +42,7 @@ struct NbProber {
     NbProgram *program;
     NbFar far;
     NbQueries queries;                 /* to other ranks */
-    NbBuffer *parents, *sizes, *links; /* of clusters */
+    NbBuffer *parents, *sizes, *links; /* of clusters; the sizes serve boxes too */
     NbArena arena;
 };
 
@@ -57,6 +58,9 @@ NbStatus nb_prober_read(NbProber *prober, double time, double *values, NbError *
 
 /* While an instrument is created: sets so many sums aside, and gives the index of the first. */
 size_t nb_prober_claim_sums(NbProber *prober, size_t count);
+
+/* Sets the rows for a probe. That has been done when a kind's `measure` is called. */
+void nb_prober_aim(NbProber *prober, size_t probe);
 
 /* For a kernel with PROBE_ARGUMENTS. On a GPU, each work-item takes `gpu_share` particles. */
 NbStatus nb_prober_launch(NbProber *prober, size_t probe, const char *kernel, uint32_t gpu_share,

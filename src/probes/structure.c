@@ -97,20 +97,13 @@ const NbProbeKind nb_largest_cluster_probe = {{"largest_cluster", cluster_keys, 
 
 static NbStatus check_pairs(NbScene *scene, void *keys, const char *path, NbError *error) {
     NB_TRY(check_range(scene, keys, path, error));
-    double range = ((const Ranged *)keys)->range;
-    for (int axis = 0; axis < scene->space.dimensions; axis++) {
-        double most = nb_space_side(&scene->space, axis) / 2;
-        if (!nb_space_periodic(&scene->space, axis) || range <= most) continue;
-        return nb_fail(error, NB_BAD_INPUT,
-                       "%s.range is %g; expected at most %g, half the periodic side along %c", path, range,
-                       most, nb_axis_name(axis));
-    }
-    return NB_OK;
+    return nb_probe_check_range(&scene->space, ((const Ranged *)keys)->range, path, error);
 }
 
 static NbProbeColumns pair_columns(const void *keys, int dimensions) {
     (void)dimensions;
-    return (NbProbeColumns){(size_t)((const Ranged *)keys)->bins, .are_numbered = true};
+    size_t bins = (size_t)((const Ranged *)keys)->bins;
+    return (NbProbeColumns){bins, .numbered = bins};
 }
 
 static size_t count_pair_sums(const void *keys) {
@@ -119,7 +112,7 @@ static size_t count_pair_sums(const void *keys) {
 
 static NbStatus measure_pairs(NbProber *prober, size_t probe, NbError *error) {
     NB_TRY(nb_prober_launch(prober, probe, "probe_pairs", 4, error));
-    return prober->stepper->ranks ? nb_borders_pairs(prober, probe, error) : NB_OK;
+    return prober->stepper->ranks ? nb_borders_pairs(prober, probe, "answer_pairs", error) : NB_OK;
 }
 
 /* Against the same number of particles spread evenly over the domain. */

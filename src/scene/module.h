@@ -45,6 +45,7 @@ typedef struct {
     const char *size_advice; /* for a run that is too large */
     int default_boundary;
     bool si_units, has_wall_particles, takes_ramps;
+    bool is_continuum; /* its particles are parcels of a material, and not individuals */
 
     /* What is wrong with a group's keys, completing "particles.0", or NULL. */
     const char *(*group_conflict)(const NbScene *scene, const NbGroup *group);

@@ -29,6 +29,7 @@ NbStatus nb_fields_add(NbFields *fields, NbField field, NbError *error) {
     size_t words = is_stored ? fields->words[field.role] + field.width : 0;
     const char *problem = nb_fields_find(fields, field.name)                             ? "is declared twice"
                           : fields->count == NB_MAX_FIELDS || words > NB_MAX_FIELD_WORDS ? "is one too many"
+                          : field.view_point                                             ? NULL
                           : field.width != 1 && !is_record && (field.width != 3 || !is_stored)
                               ? "has a width that is not supported"
                           : field.type != NB_F32 && (field.type != NB_I32 || field.role != NB_ON_DEMAND)

@@ -16,11 +16,11 @@ typedef enum {
 
 typedef struct NbFrame NbFrame;
 
-/* Every value has 32 bits. Only a field that is on demand may be of integers. */
+/* Every value that is stored has 32 bits. Only a field that is on demand may be of integers. */
 typedef struct {
     const char *name;
     NbFieldRole role;
-    NbElement type; /* NB_F32 or NB_I32 */
+    NbElement type; /* NB_F32 or NB_I32; or NB_F64 for a view of a point, which only the mobile set has */
     size_t width;   /* 1; 3 for a vector; or NB_RECORD_WIDTH for hidden state that is loaded all at once */
     const char *unit;
     bool is_hidden;     /* from snapshots and from Python */
@@ -31,6 +31,7 @@ typedef struct {
     float (*view)(const void *context, const NbFrame *frame, int set, size_t index);
     NbStatus (*check)(const void *context, double value, NbError *error); /* of one that a program writes */
     float (*draw)(const void *context, size_t species, NbRandom *random); /* in place of `start` */
+    void (*view_point)(const void *context, const NbFrame *frame, size_t index, double point[3]);
 
     size_t word; /* its place among those of its role, which nb_fields_add sets */
 } NbField;
@@ -49,7 +50,8 @@ NbStatus nb_fields_add(NbFields *fields, NbField field, NbError *error);
 
 /* Whether snapshots of this set have it. */
 static inline bool nb_field_is_shown(const NbField *field, int set) {
-    return !field->is_hidden && (set == NB_SOLID ? field->role != NB_ON_DEMAND : !field->is_for_solids);
+    return !field->is_hidden &&
+           (set == NB_SOLID ? field->role != NB_ON_DEMAND && !field->view_point : !field->is_for_solids);
 }
 
 /* Or NULL. */

@@ -89,6 +89,10 @@ void nb_frame_set(NbFrame *frame, const NbSpace *space, size_t index, const NbPa
 }
 
 void nb_frame_get(const NbFrame *frame, const NbField *field, int set, size_t index, void *values) {
+    if (field->view_point) {
+        field->view_point(field->context, frame, index, values);
+        return;
+    }
     if (field->role == NB_VIEW) {
         *(float *)values = field->view(field->context, frame, set, index);
         return;

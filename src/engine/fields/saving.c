@@ -17,6 +17,16 @@ static void *find_array(const NbFrame *frame, NbArray shape, NbState *state) {
     return NULL;
 }
 
+static void *blank_pack(const NbFrame *frame, int pack, NbState *state) {
+    void *values = nb_arena_allocate(&state->arena, frame->count, nb_pack_bytes(frame->fields, pack));
+    if (!values && state->status == NB_OK) state->status = nb_fail_memory(&state->error);
+    return values;
+}
+
+bool nb_particles_have_travel(const NbState *state) {
+    return nb_state_holds(state, NB_PARTICLE_GROUP, "travel");
+}
+
 /* Makes the frame a view of the state's arrays. Its state fields get room of their own. */
 static void view_packs(NbFrame *frame, NbState *state) {
     NbArray shapes[] = {NB_PACKS(PACK_SHAPE)};
@@ -26,11 +36,11 @@ static void view_packs(NbFrame *frame, NbState *state) {
     }
     frame->capacity = frame->count;
     for (int pack = 0; pack < NB_PACK_state; pack++) {
-        if (frame->fields.count[pack]) frame->pack[pack] = find_array(frame, shapes[pack], state);
+        if (!frame->fields.count[pack]) continue;
+        bool is_new = pack == NB_PACK_travel && state->restoring && !nb_particles_have_travel(state);
+        frame->pack[pack] = is_new ? blank_pack(frame, pack, state) : find_array(frame, shapes[pack], state);
     }
-    frame->state =
-        nb_arena_allocate(&state->arena, frame->count, nb_pack_bytes(frame->fields, NB_PACK_state));
-    if (!frame->state && state->status == NB_OK) state->status = nb_fail_memory(&state->error);
+    frame->state = blank_pack(frame, NB_PACK_state, state);
 }
 
 static void copy_field(NbFrame *frame, const NbField *field, NbState *state) {

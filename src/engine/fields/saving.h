@@ -14,3 +14,6 @@ void nb_particles_restore(NbFrame *frame, NbState *state);
 
 /* Saves or restores an array that is on the device, from a number of bytes into a buffer. */
 void nb_buffer_state(NbBuffer *buffer, size_t offset, NbState *state, const char *group, NbArray shape);
+
+/* A run may begin to keep the travel when it is resumed, and that then starts from zero. */
+bool nb_particles_have_travel(const NbState *state);

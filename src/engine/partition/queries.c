@@ -1,5 +1,7 @@
 #include "engine/partition/queries.h"
 
+_Static_assert(sizeof(NbPairQuery) == sizeof(NbQuery), "both are sent alike");
+
 NbStatus nb_queries_begin(NbQueries *queries, NbSubdomain *domain, NbError *error) {
     queries->domain = domain;
     if (!queries->all.sent) NB_TRY(nb_routes_create(&queries->all, domain->ranks, error));
@@ -19,8 +21,9 @@ static size_t cursor_bytes(const NbSubdomain *domain) {
 
 static NbStatus list_queries(const NbQueries *queries, NbRange asked, uint32_t fills, NbError *error) {
     const NbSubdomain *domain = queries->domain;
+    uint32_t for_pairs = queries->are_for_pairs;
     NbArguments arguments = {{NB_VALUE(asked, asked), NB_VALUE(drift, queries->drift), NB_VALUE(fills, fills),
-                              NB_BUFFER(bounds, queries->bounds),
+                              NB_VALUE(for_pairs, for_pairs), NB_BUFFER(bounds, queries->bounds),
                               NB_BUFFER(queries, domain->outgoing.on_device)}};
     nb_domain_add_arguments(domain, &arguments);
     return nb_launch(domain->program, "list_queries", domain->store->set[NB_MOBILE], &arguments, error);

@@ -8,7 +8,8 @@
 /* Starts as {0}. */
 typedef struct {
     NbSubdomain *domain;
-    NbBuffer *bounds; /* a float for each particle: a squared distance in radii, or -1 to ask nothing */
+    NbBuffer *bounds;   /* a float for each particle: a squared distance in radii, or -1 to ask nothing */
+    bool are_for_pairs; /* each is then an NbPairQuery; the caller may set this */
     float drift;
     NbRoutes all, round;
 } NbQueries;

@@ -106,6 +106,7 @@ const NbFamily nb_fluid_family = {
     .default_boundary = NB_REMOVE,
     .si_units = true,
     .has_wall_particles = true,
+    .is_continuum = true,
     .group_conflict = group_conflict,
     .plan_group = plan_group,
     .fill_group = nb_lattice_fill,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas
 
 FORMAT_VERSION = 1
-VECTORS = ("position", "velocity")
+VECTORS = ("position", "velocity", "unwrapped_position")
 
 # Those that hold the arrays, in each kind of file.
 GROUPS = (("particles",), ("lines",), ("grid",), ("nodes", "cells"))
@@ -237,9 +237,10 @@ class Results(Series):
                 values = dict(zip("xyz"[:dimensions], arrays["position"][row], strict=False))
                 values |= dict(zip(("vx", "vy", "vz")[:dimensions], arrays["velocity"][row], strict=False))
                 for name, array in arrays.items():
-                    if name not in (*VECTORS, "id"):
-                        names = [name] if array.ndim == 1 else [f"{name}_{axis}" for axis in "xyz"]
-                        values |= dict(zip(names, np.atleast_1d(array[row]), strict=True))
+                    if name not in ("position", "velocity", "id"):
+                        axes = "xyz"[:dimensions] if name in VECTORS else "xyz"
+                        names = [name] if array.ndim == 1 else [f"{name}_{axis}" for axis in axes]
+                        values |= dict(zip(names, np.atleast_1d(array[row]), strict=False))
                 rows[float(file.attrs["time"])] = values
         if not rows:
             raise KeyError(f"no snapshot in '{self.folder}' has a particle with the id {id}")

@@ -1,5 +1,7 @@
 #include "run/output/recorder.h"
 
+#include "probes/marks.h"
+
 enum { USUAL_DIGITS = 8 };
 
 NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scenarios, NbStepper *stepper,
@@ -63,6 +65,19 @@ static NbStatus write_row(NbRecorder *recorder, double time, NbError *error) {
                     isnan(value) ? "nan" : nb_rounded(value, digits ? digits : USUAL_DIGITS).text);
     }
     return nb_rows_add(&recorder->file, &row, error);
+}
+
+static NbComingStep coming_step(const NbRecorder *recorder, double time, double dt) {
+    return (NbComingStep){time, dt, recorder->sampler.next_mark * recorder->sampler.interval};
+}
+
+bool nb_recorder_marks_are_due(const NbRecorder *recorder, double time, double dt) {
+    return recorder->scenarios && nb_marks_are_due(&recorder->prober, coming_step(recorder, time, dt));
+}
+
+NbStatus nb_recorder_set_marks(NbRecorder *recorder, double time, double dt, NbError *error) {
+    return recorder->scenarios ? nb_marks_set(&recorder->prober, coming_step(recorder, time, dt), error)
+                               : NB_OK;
 }
 
 NbStatus nb_recorder_read(NbRecorder *recorder, double time, float dt, bool last, NbError *error) {

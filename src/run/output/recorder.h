@@ -27,6 +27,11 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scena
 void nb_recorder_state(NbRecorder *recorder, NbState *state);
 void nb_recorder_close(NbRecorder *recorder);
 
+/* Before a step of `dt` from this time: sets the marks that displacements are measured from, if any are due.
+ */
+bool nb_recorder_marks_are_due(const NbRecorder *recorder, double time, double dt);
+NbStatus nb_recorder_set_marks(NbRecorder *recorder, double time, double dt, NbError *error);
+
 /* After a step of `dt`: adds a row if one is due at this time, or if it is the last. The flow is not changed.
  */
 NbStatus nb_recorder_read(NbRecorder *recorder, double time, float dt, bool last, NbError *error);

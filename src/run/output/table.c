@@ -62,7 +62,7 @@ typedef struct {
     double (*position)[3];
     float (*velocity)[3];
     int32_t *species;
-    float *fields[NB_MAX_FIELDS]; /* NULL for those that are not shown */
+    char *fields[NB_MAX_FIELDS]; /* NULL for those that are not shown */
 } Filling;
 
 static void *add_array(Filling *filling, const char *name, NbElement element, size_t columns,
@@ -103,7 +103,8 @@ static void fill_row(const Filling *filling, size_t row, size_t at) {
     for (size_t k = 0; k < scenario->scene.fields.count; k++) {
         const NbField *field = &scenario->scene.fields.rows[k];
         if (filling->fields[k])
-            nb_frame_get(frame, field, filling->set, at, filling->fields[k] + row * field->width);
+            nb_frame_get(frame, field, filling->set, at,
+                         filling->fields[k] + row * field->width * nb_element_bytes(field->type));
     }
 }
 

@@ -21,7 +21,8 @@ double nb_budget_output_bytes(const NbScenario *scenario, double share) {
     double mobile = (double)scene->mobile_count, solids = (double)scene->wall_count;
     double row = sizeof(int64_t) + sizeof(double[3]) + sizeof(float[3]) + sizeof(int32_t);
     for (const NbField *field = scene->fields.rows; field < scene->fields.rows + scene->fields.count; field++)
-        row += nb_field_is_shown(field, NB_MOBILE) ? (double)(field->width * sizeof(float)) : 0;
+        row +=
+            nb_field_is_shown(field, NB_MOBILE) ? (double)(field->width * nb_element_bytes(field->type)) : 0;
     double count = 1 + share * nb_scenario_snapshots(scenario), bytes = output->heat_map ? count * file : 0;
     /* Air takes next to no room in a grid. */
     if (output->grid)

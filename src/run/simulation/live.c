@@ -51,9 +51,9 @@ static const NbField *find_field(const NbSimulation *run, const char *name) {
 }
 
 size_t nbsim_array_width(const NbSimulation *simulation, const char *name) {
-    if (strcmp(name, "position") == 0 || strcmp(name, "velocity") == 0)
-        return (size_t)simulation->scenario->scene.space.dimensions;
     const NbField *field = find_field(simulation, name);
+    if (field ? field->view_point != NULL : strcmp(name, "position") == 0 || strcmp(name, "velocity") == 0)
+        return (size_t)simulation->scenario->scene.space.dimensions;
     return field ? field->width : 1;
 }
 
@@ -100,6 +100,18 @@ static void forget_last_move(NbSimulation *run, size_t index) {
     if (run->scenario->setup.plan.captures) run->live.frame.velocity[index][3] = 0;
 }
 
+/* A jump takes the short way round a periodic axis. Before the first step it only sets where the start is. */
+static void add_to_travel(NbSimulation *run, size_t index, const int64_t to[3]) {
+    const NbSpace *space = &run->scenario->scene.space;
+    NbFrame *frame = &run->live.frame;
+    if (!frame->fields.count[NB_PACK_travel] || run->clock.step == 0) return;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t jump = to[axis] - nb_frame_fixed(frame, index, axis), size = space->size[axis];
+        if (nb_space_periodic(space, axis)) jump = ((jump + size / 2) & (size - 1)) - size / 2;
+        frame->travel[index][axis] += jump;
+    }
+}
+
 static NbStatus set_position(NbSimulation *run, size_t index, const double *given, NbError *error) {
     const NbScene *scene = &run->scenario->scene;
     double point[3] = {given[0], given[1], scene->space.dimensions == 3 ? given[2] : 0}, now[3], drawn[3];
@@ -121,6 +133,7 @@ static NbStatus set_position(NbSimulation *run, size_t index, const double *give
     for (int axis = 0; axis < 3; axis++)
         jumps |= fixed[axis] != nb_frame_fixed(&run->live.frame, index, axis);
     if (jumps) forget_last_move(run, index);
+    add_to_travel(run, index, fixed);
     nb_frame_place(&run->live.frame, index, fixed);
     return NB_OK;
 }

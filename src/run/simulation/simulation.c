@@ -122,6 +122,7 @@ static NbStatus finish_step(NbSimulation *run, NbError *error) {
 static NbStatus take_step(NbSimulation *run, NbError *error) {
     double dt = run->stepper.step_share * nb_scenario_time_step(run->scenario, run->stepper.step.peak);
     NbTick tick = nb_clock_plan(&run->clock, dt);
+    NB_TRY(nb_recorder_set_marks(&run->recorder, run->clock.now, tick.dt, error));
     NbClock after = run->clock;
     bool snapshot_due = nb_clock_advance(&after, tick) && !nb_clock_finished(&after);
     NbSearchReport seen, *report = nb_stats_due(&run->stats, &after) ? &seen : NULL;

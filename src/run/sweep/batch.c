@@ -98,7 +98,7 @@ void nb_sweep_batch_destroy(NbSweepBatch *batch) {
 
 /* ---- Stepping ---- */
 
-/* A launch goes up to the next sample. */
+/* A launch goes up to the next sample, or the next step before which the probes set a mark. */
 static NbDeviceTicks plan_ticks(NbSweepBatch *batch, int64_t most_steps) {
     NbClock *clock = &batch->clock;
     NbDeviceTicks ticks = {(uint64_t)clock->step};
@@ -107,6 +107,7 @@ static NbDeviceTicks plan_ticks(NbSweepBatch *batch, int64_t most_steps) {
     for (bool due = false; !due && ticks.count * substeps < NB_MAX_TICKS && ticks.count < most_steps &&
                            !nb_clock_finished(clock);) {
         NbTick tick = nb_clock_plan(clock, clock->time.dt);
+        if (ticks.count > 0 && nb_recorder_marks_are_due(&batch->recorder, clock->now, tick.dt)) break;
         ticks.time[ticks.count] = (float)clock->now;
         ticks.dt[ticks.count++] = batch->last_dt = (float)tick.dt;
         nb_clock_advance(clock, tick);
@@ -120,6 +121,8 @@ NbStatus nb_sweep_batch_advance(NbSweepBatch *batch, int64_t most_steps, NbError
     double start = batch->clock.now;
     if (batch->clock.step == 0)
         NB_TRY(nb_recorder_read(&batch->recorder, start, batch->last_dt, false, error));
+    double dt = nb_clock_plan(&batch->clock, batch->clock.time.dt).dt;
+    NB_TRY(nb_recorder_set_marks(&batch->recorder, start, dt, error));
     NbDeviceTicks ticks = plan_ticks(batch, most_steps);
     NB_TRY(nb_batch_step(&batch->runs, &ticks, start, error));
     bool finished = nb_clock_finished(&batch->clock);

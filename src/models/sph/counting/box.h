@@ -4,8 +4,8 @@
 #include "models/sph/counting/abi.h"
 #include "solids/solid.h"
 
-/* One that is a period long or more is cut to one period, and a flat one is a unit thick. */
-/* A gas counts only if it is asked for. */
+/* One that is a period long or more is cut to one period, and a flat one is a unit thick. A gas counts only
+ * if it is asked for. */
 static inline NbCountingBox nb_counting_box(const NbScene *scene, const NbBox *box, int species) {
     const NbSpace *space = &scene->space;
     NbCountingBox counting = {.size = {1, 1, 1},

@@ -213,9 +213,10 @@ static NbStatus measure(void *self, NbProber *prober, double time, NbError *erro
         NB_TRY(nb_walls_refresh(walls, time, error));
     else if (all->view_count > 0 && nb_solids_of(all->scene)->move)
         NB_TRY(nb_walls_place(walls, time, error));
-    if (all->needs & NB_NEEDS_LOADS) NB_TRY(nb_walls_fetch(walls, error));
-    if (all->needs & NB_NEEDS_LOADS)
+    if (all->needs & NB_NEEDS_LOADS) {
+        NB_TRY(nb_walls_fetch(walls, error));
         NB_TRY(nb_add_loads(prober->stepper, prober->device_sums, all->first_load, error));
+    }
     if (all->needs & NB_NEEDS_SURFACES && nb_has_tension(all->scene))
         NB_TRY(nb_add_surface_energy(prober->stepper, prober->device_sums, all->first_total, error));
     if (all->needs & NB_NEEDS_WALLS) NB_TRY(read_set(all, prober, NB_SOLID, error));

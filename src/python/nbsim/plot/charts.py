@@ -9,6 +9,7 @@ from nbsim import BadInput, Results
 from nbsim.plot.scenes import new_figure
 
 PARTS = {"x", "y", "z", "angle", "qw", "qx", "qy", "qz"}
+GISTS = ("length", "exponent")  # Such a column sums up the rest of its probe's.
 MOST_PANELS, MOST_CURVES = 12, 8
 
 # In 3D, and then in 2D.
@@ -31,6 +32,10 @@ UNITS = {
 def columns_of(name: str, table: Any, names: list[str]) -> list[str]:
     if name in table:
         return [name]
+    if gist := [
+        f"{name}_{part}" for part in GISTS if f"{name}_{part}" in table and f"{name}_{part}" not in names
+    ]:
+        return gist
     parts = {
         column: column.removeprefix(f"{name}_")
         for column in table
@@ -55,7 +60,7 @@ def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
     for axes, (name, columns) in zip(
         figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels.items(), strict=True
     ):
-        kind = kinds.get(name) or kinds[name.rpartition("_")[0]]
+        kind = kinds.get(name) or kinds.get(name.rpartition("_")[0], "")
         lines = axes.plot(table.index, table[columns], linewidth=1)
         if 1 < len(columns) <= MOST_CURVES:
             axes.legend(
@@ -64,8 +69,9 @@ def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
                 loc="upper right",
                 ncols=len(columns),
             )
+        label = columns[0] if len(columns) == 1 else name
         axes.set_ylabel(
-            f"{name}, {UNITS[kind][len(scenario['domain']['min']) == 2]}" if kind in UNITS else name
+            f"{label}, {UNITS[kind][len(scenario['domain']['min']) == 2]}" if kind in UNITS else label
         )
         axes.grid(alpha=0.3)
     axes.set_xlabel("time, s" if scenario["model"]["type"] == "sph" else "time")
