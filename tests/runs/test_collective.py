@@ -222,6 +222,45 @@ def test_swimmers_slow_down_in_proportion_to_their_density(nbsim):
 # ---- Those who come, go, or are moved ----
 
 
+BREEDING = """
+void update(Parameters p, Agent *self, Sums sums, float dt) {
+    self->children = random_uniform(self) < 0.1f;
+    self->removed = random_uniform(self) < 0.1f;
+    if (random_uniform(self) < 0.1f) self->species = 1 - self->species;
+}
+void birth(Parameters p, Agent parent, Agent *child) {
+    child->velocity = 5 * random_direction(child);
+}
+"""
+
+
+def test_a_displacement_is_of_those_that_were_there_at_both_times(nbsim):
+    scenario = gossip(nbsim, BREEDING) | {"time": {"steps": 8, "dt": 0.5}}
+    scenario["model"] = {"type": "custom", "file": "my rule.cl", "radius": 1, "births": True}
+    scenario["output"] = UNWRAPPED | {"probe_interval": 1}
+    scenario["probes"] = [
+        {"name": "whole", "type": "msd"},
+        {"name": "late", "type": "msd", "from": 1.5, "species": 1},
+        {"name": "speed", "type": "true_speed"},
+    ]
+    result = nbsim.run(scenario)
+    shots, last = result.snapshots, {name: column[-1] for name, column in result.probes.items()}
+    assert last == pytest.approx(
+        {
+            "time": 4,
+            "whole": (moves(shots[0], shots[8]) ** 2).mean(),
+            "late": (moves(shots[3], shots[8], species=1) ** 2).mean(),
+            "speed": moves(shots[6], shots[8]).mean(),
+        },
+        rel=1e-6,
+    )
+    newborn = ~np.isin(shots[8].id, shots[7].id)
+    has_laps = (shots[8].unwrapped_position[:, :2] != shots[8].position).any(axis=1)
+    assert newborn.sum() > 10 < has_laps.sum()
+    assert not has_laps[newborn].any()
+
+
+@pytest.mark.slow
 def test_water_that_enters_later_has_no_displacement_from_an_earlier_time(nbsim):
     scenario = example("weir") | {"time": {"end": 0.1}}
     scenario["model"]["spacing"] *= 2
