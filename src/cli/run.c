@@ -227,6 +227,8 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     bool takes_part = !info.members || nbsim_ranks_info(loaded->ranks).rank == 0;
     NbStatus status = takes_part ? nbsim_create(loaded->scenario, &options, &simulation, &error) : NB_OK;
     if (status == NB_OK && takes_part) status = nbsim_run(simulation, stop_at_once, NULL, &error);
+    for (size_t k = 0; simulation && nbsim_warning(simulation, k); k++)
+        printf("%-10s %s\n", "warning", nbsim_warning(simulation, k));
     if (status == NB_OK && folder) fprintf(stderr, "the first state is in %s\n", options.output_directory);
     nbsim_destroy(simulation);
     return report_status(status, &error);

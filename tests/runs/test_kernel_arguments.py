@@ -3,9 +3,10 @@
 import subprocess
 
 import pytest
-from harness import example
+from harness import box, example
 from test_combinations import OTHERS, PHYSICS, flume
 from test_harbor import harbor
+from test_populations import colony
 from test_rules import gossip
 
 # Lays each launch's arguments out as a driver would, and prints where the last one ends.
@@ -28,6 +29,14 @@ def fullest_rule(nbsim):
     scenario["model"]["parameters"] |= {f"p{k}": k for k in range(38)}
     scenario["probes"].append({"name": "msd", "type": "msd"})
     return scenario
+
+
+def fullest_colony(nbsim):
+    scenario = colony(nbsim, 3)
+    scenario["model"]["parameters"] |= {f"p{k}": k for k in range(37)}
+    scenario["probes"].append({"name": "msd", "type": "msd"})
+    scenario["model"]["nearest"] = 5
+    return scenario | {"solids": [{"shape": box([1, 1, 1], [2, 2, 2])}]}
 
 
 def busiest_water(_):
@@ -62,6 +71,7 @@ def every_physics(_):
     "make",
     [
         fullest_rule,
+        fullest_colony,
         busiest_water,
         every_physics,
         lambda nbsim: harbor(nbsim, 2, 0.001),

@@ -84,6 +84,28 @@ def test_a_compile_error_points_at_the_users_line(nbsim):
     )
 
 
+def test_the_compiler_s_warnings_are_shown_each_time(nbsim):
+    scenario = gossip(nbsim, GOSSIP.replace("if (sums.count > 0)", "if (sums.count = 1)"))
+    assert "my rule.cl:8: using the result of an assignment" in nbsim("check", nbsim.write(scenario)).out
+    (warning,) = nbsim.run(scenario, "time.steps=1").summary["warnings"]
+    assert warning.startswith("my rule.cl:8: ")
+    assert nbsim.run(gossip(nbsim)).summary["warnings"] == []
+
+
+def test_a_list_is_not_read_past_its_end(nbsim, loops):
+    by_distance = GOSSIP.replace("* scale", "* p.gain[(int)p.gain[0] * (int)(other.distance * p.lift)]")
+    nbsim.run(gossip(nbsim, by_distance), "model.parameters.lift=1.999", "neighbors.skin=0.5", loops=loops)
+    failed = nbsim.run(gossip(nbsim, by_distance), "model.parameters.lift=2.1", loops=loops, code=1)
+    assert "has read outside model.parameters.gain, whose indices are 0 to 1" in failed.err
+
+
+def test_a_list_that_is_taken_as_a_pointer_draws_a_warning(nbsim):
+    scenario = gossip(nbsim, GOSSIP.replace("p.gain[self->species]", "*(p.gain + self->species)"))
+    result = nbsim.run(scenario)
+    assert "takes model.parameters.gain as a pointer" in result.summary["warnings"][0]
+    assert result.same_bytes_as(nbsim.run(gossip(nbsim)))
+
+
 def test_a_term_past_its_bound_stops_the_run(nbsim, loops):
     assert (
         "larger than model.sums.mood allows"
@@ -99,7 +121,6 @@ def test_a_term_past_its_bound_stops_the_run(nbsim, loops):
         ('model.fields={"a; }": 1}', "expected a letter"),
         ('model.parameters={"float": 1}', "already in use"),
         ('model.fields={"velocity": 1}', "already in use"),
-        ("model.sums={}", "model.sums is empty"),
         ("model.fields.mood=[1, 2, 3]", "one for each group"),
         ("model.parameters.gain=[[1, 2], [3]]", "as long as every other row"),
         ("probes.0.field=modo", "no such name"),

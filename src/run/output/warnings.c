@@ -19,6 +19,12 @@ void nb_losses_state(NbLosses *losses, NbState *state) {
 void nb_losses_watch(NbLosses *losses, const NbStepper *stepper, double time, NbWarnings *warnings) {
     const NbPopulation *population = &stepper->population;
     uint64_t removed = population->removed - population->captured;
+    if (stepper->plan->breeds && removed != losses->removed) {
+        losses->removed = removed;
+        const NbSearch *search = stepper->search;
+        if (search->counts[NB_MOBILE] == search->removed)
+            nb_warn(warnings, "the population died out at time %.6g", time);
+    }
     if (removed == losses->removed || stepper->plan->removes || losses->only_sums_up) return;
     if (losses->removed == 0) {
         losses->first_removal = time;
