@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "io/snapshots/grid_file.h"
+#include "io/hdf5/h5.h"
+#include "io/snapshots/grid_data.h"
 
 #include <math.h>
 
