@@ -18,6 +18,11 @@
  * PASS_IS_ROUGH, PASS_HAS_FACTORS, PASS_HELD_DIFFER, PASS_BEGINS and PASS_CHOOSES follow from the stage's
  * row. */
 
+/* A helper file may narrow the range within the search's radius. */
+#ifndef RANGE_SQUARED
+#define RANGE_SQUARED(context) 1.0f
+#endif
+
 typedef struct {
     RULE(sums) own;
     PASS_TERMS(TERM_AS_SUMS)
@@ -48,7 +53,7 @@ INLINE void FUSED(add)(const Context *context, Particle *self, FUSED(sums) scale
         other.counts = j != self->index;
     } else {
         if (PASS_IS_ROUGH) other.distance_squared = at_most_one(other.distance_squared);
-        other.counts = other.distance_squared < 1.0f;
+        other.counts = other.distance_squared < RANGE_SQUARED(context);
         if (may_be_itself) other.counts &= j != self->index;
         if (PASS_BATCHED && MAY_REMOVE) other.counts &= is_present(context->arrays, j);
     }

@@ -1,6 +1,7 @@
 /* Key tables: one description of each scenario key, which drives reading, checking and writing it. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/text.h"
 
 /* Each names the C type that the value is stored as, and what an absent key leaves there. */
@@ -90,8 +91,17 @@ static inline bool nb_key_allows(const NbKey *key, double number) {
     return (key->above_min ? number > key->min : number >= key->min) && number <= key->max;
 }
 
-/* The number at a dotted path, and its key; or NULL. */
-double *nb_key_find_number(const NbTable *table, void *values, const char *path, const NbKey **found);
+/* The number at a dotted path, and its key; or NULL. On the way, an absent vector gets so many zeros. */
+double *nb_key_give_number(const NbTable *table, void *values, const char *path, int components,
+                           const NbKey **found);
+
+static inline double *nb_key_find_number(const NbTable *table, void *values, const char *path,
+                                         const NbKey **found) {
+    return nb_key_give_number(table, values, path, 0, found);
+}
+
+/* A copy whose numbers are all its own; it shares texts and lists of vectors. NULL if memory runs out. */
+void *nb_keys_copy(const NbTable *table, const void *values, NbArena *arena);
 
 /* Whether a dotted path is that of the other, or of a part of it. */
 bool nb_path_lies_within(const char *path, const char *other);

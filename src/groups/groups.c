@@ -93,10 +93,12 @@ typedef struct {
 } Filling;
 
 /* Returns whether the model's speed took the place of another that was given. */
-static bool set_velocity(const NbScene *scene, const NbGroup *group, size_t id, NbPoint *point) {
+static bool set_velocity(const NbScene *scene, size_t index, size_t id, NbPoint *point) {
+    const NbGroup *group = nb_scene_group(scene, index);
     double velocity[3] = {point->velocity[0], point->velocity[1], point->velocity[2]},
-           common = scene->scale.speed;
+           common = scene->scale.speed, of_species = scene->regions[index].species_speed;
     if (common > 0 && !isnan(group->speed)) common = fmax(group->speed, NB_LEAST_SPEED);
+    if (of_species > 0) common = of_species;
     if (group->velocity.components > 0) memcpy(velocity, group->velocity.at, sizeof velocity);
     double speed = nb_length(velocity);
     if (common > 0 ? speed == 0 : !isnan(group->speed)) {
@@ -108,7 +110,7 @@ static bool set_velocity(const NbScene *scene, const NbGroup *group, size_t id, 
     }
     for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)velocity[axis];
     bool is_heading = speed == 0 || fabs(speed - 1) < 0.01 || fabs(speed - common) < 0.01 * common;
-    return common > 0 && isnan(group->speed) && !is_heading;
+    return common > 0 && isnan(group->speed) && of_species == 0 && !is_heading;
 }
 
 static void finish_some(void *context, size_t first, size_t end) {
@@ -119,8 +121,7 @@ static void finish_some(void *context, size_t first, size_t end) {
         NbPoint *point = &scene->points[NB_MOBILE].items[filling->first + k];
         point->species = (int16_t)filling->index;
         point->material = (int16_t)scene->regions[filling->index].material;
-        lost |= set_velocity(scene, (const NbGroup *)scene->groups.items + filling->index,
-                             filling->first_id + k, point);
+        lost |= set_velocity(scene, filling->index, filling->first_id + k, point);
     }
     if (lost) filling->speeds_are_lost = true;
 }

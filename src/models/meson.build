@@ -15,6 +15,7 @@ library_sources += files(
   'agents/rules/starts.c',
   'agents/rules/text.c',
   'agents/rules/totals.c',
+  'agents/species.c',
   'agents/vicsek.c',
   'bonds/bonds.c',
   'bonds/module.c',

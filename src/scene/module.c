@@ -1,8 +1,11 @@
 #include "scene/module.h"
 
+#include <string.h>
+
 _Static_assert((int)NB_MAX_MODULES <= (int)NB_MAX_PARTS, "each module may have a part in the stepper");
 
 NbStatus nb_setup_overrule(NbSetup *setup, NbOverruledKey key, NbError *error) {
+    if (setup->wants_only_constants) return NB_OK;
     NbOverruledKey *kept = nb_arena_allocate(setup->arena, 1, sizeof *kept);
     key.path = nb_arena_copy(setup->arena, key.path);
     key.reason = nb_arena_copy(setup->arena, key.reason);
@@ -11,6 +14,14 @@ NbStatus nb_setup_overrule(NbSetup *setup, NbOverruledKey key, NbError *error) {
     *kept = key;
     setup->overruled = kept;
     return NB_OK;
+}
+
+bool nb_setup_feature(NbSetup *setup, const char *name, bool is_needed) {
+    const NbPlan *running = setup->running;
+    for (size_t k = 0; running && k < running->switch_count; k++)
+        is_needed |= running->switches[k].value && strcmp(running->switches[k].name, name) == 0;
+    nb_plan_switch(&setup->plan, name, is_needed);
+    return is_needed;
 }
 
 static bool is_used(const NbScene *scene, const NbModule *module) {
@@ -29,7 +40,7 @@ NbStatus nb_modules_declare(const NbScene *scene, NbSetup *setup, NbError *error
         const NbModule *module = scene->modules[k];
         if (module->declare && is_used(scene, module)) NB_TRY(module->declare(scene, setup, error));
     }
-    return nb_plan_finish(&setup->plan, error);
+    return setup->wants_only_constants ? NB_OK : nb_plan_finish(&setup->plan, error);
 }
 
 NbStatus nb_modules_start(const NbScene *scene, NbStepper *stepper, NbError *error) {

@@ -37,6 +37,11 @@ typedef struct {
     NbText *warnings; /* NULL if they have been given already */
     const NbOverruledKey *overruled;
     char summary[320]; /* for the user */
+
+    /* If the keys have changed in a run: its plan, and whether all but the params and the table is dropped.
+     */
+    const NbPlan *running;
+    bool wants_only_constants;
 } NbSetup;
 
 /* What a family of models shares: how it lays particles out, and how those meet solids. */
@@ -97,6 +102,14 @@ struct NbModule {
                          NbError *error);
 };
 
+/* Which agents of one species are neighbors of an agent of another. */
+typedef struct {
+    double range;       /* 0 for none; it may be infinite among the nearest */
+    bool among_nearest; /* they must also be among its `nearest`, of all species */
+    double view;        /* in degrees, about its velocity */
+    double all_round;   /* within this range the view does not matter */
+} NbSight;
+
 /* A value of the key "model". */
 struct NbModel {
     NbTable table; /* first, so that a variant's table is also its model */
@@ -116,12 +129,22 @@ struct NbModel {
     NbStatus (*add_fields)(const void *keys, NbScene *scene, NbError *error);
     NbStatus (*list_included_files)(const void *keys, NbArena *arena, NbList *paths, NbError *error);
     double (*stable_step)(const NbScene *scene, const float *peaks);
+
+    /* Corrects what one species sees of each, from all within the radius; NULL if that is right. */
+    void (*sights)(const void *keys, const NbScene *scene, size_t who, NbSight *sights);
+
+    /* Its lengths are in units of the space's radius, and not of its own, which may then be less. */
+    bool radius_may_change;
 };
 
 /* Copies the key's texts. */
 NbStatus nb_setup_overrule(NbSetup *setup, NbOverruledKey key, NbError *error);
 
-/* Has the modules fill a setup, of which only the arena and the warnings are given. */
+/* Adds a switch for a feature that does no harm where it is not needed, so that it stays on in a run whose
+ * keys change. Returns whether it is on. */
+bool nb_setup_feature(NbSetup *setup, const char *name, bool is_needed);
+
+/* Has the modules fill a setup, of which the plan and the summary are not given. */
 NbStatus nb_modules_declare(const NbScene *scene, NbSetup *setup, NbError *error);
 
 /* ---- Each calls that function of every module in use ---- */

@@ -50,11 +50,13 @@ typedef struct {
     NbPiece piece; /* all there is to a primitive shape; else its bounding box */
     NbBody body;   /* of no kind, unless the group has a shape */
     int material;
+    size_t species_item;  /* its place in model.species, from 1; or 0 */
+    double species_speed; /* that this gives it to keep; or 0 */
 } NbRegion;
 
 /* What placing the particles needs to know of the model. */
 typedef struct {
-    double radius;
+    double radius;  /* the widest range; with ramps, that of the search may be wider */
     double spacing; /* of the lattice, if the particles start on one */
     double gravity[3];
     double speed;       /* if not 0, agents keep it, or their group's own; their velocity is only a heading */
@@ -73,7 +75,8 @@ typedef struct {
     /* Given. A list that could not be read is empty, and then `is_whole` is false. */
     NbSpace space;
     const NbModel *model;
-    void *model_keys;
+    void *model_keys;            /* with ramps, a copy that has their first values */
+    const void *undeclared_keys; /* a copy from before `declare` filled in any default, if keys may change */
     NbModelScale scale;
     NbList groups, solid_keys, springs, joints, lines, openings, forces, ramps;
     bool is_whole;

@@ -59,6 +59,20 @@ INLINE float3 draw_direction(Random *random) {
     return (float3)(ring * sqrt(1.0f - height * height), height);
 }
 
+/* ---- Constants ---- */
+
+/* Less than 1 while a ramp has the model's widest range below its peak. */
+#define RANGE_SQUARED(context) (context)->params.range_squared
+
+/* For the models that call nb_declare_swimmers, each of which names the type of its Row. */
+#ifdef OWN_TRAITS
+#if OWN_TRAITS
+#define OWN(context, self) (((const global Row *)(context)->table)[TAG_SPECIES((self)->low.w)])
+#else
+#define OWN(context, self) (context)->params
+#endif
+#endif
+
 /* ---- Headings ---- */
 
 INLINE float3 unit_or(float3 vector, float3 fallback) {
@@ -75,10 +89,6 @@ INLINE real3 neighbors_heading(Neighbor other) {
     real inverse = fast_rsqrt(DOT(v, v) + 1e-37f);
     return (real3){inverse * v.x, inverse * v.y, IN_3D(inverse * v.z)};
 }
-
-/* For the models that call nb_setup_speeds. */
-#define KEPT_SPEED(context, self)                                                                            \
-    (OWN_SPEEDS ? (context)->table[TAG_SPECIES((self)->low.w)] : (context)->params.speed)
 
 /* A unit vector across a heading: to its left in 2D, and in 3D at this share of a turn round it. */
 INLINE float3 across(float3 heading, float turns) {

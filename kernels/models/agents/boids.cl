@@ -32,6 +32,68 @@ INLINE real closest_approach(const Context *context, const Particle *self, Neigh
     return DOT(closest, closest);
 }
 
+/* A boid chooses the neighbor of the lowest rank. From 0 up, that is the distance of a prey to chase, and
+ * below CAUGHT it is a captor's. */
+#define CAUGHT (-0.5f)
+
+#if HANDLING
+/* A hunter that takes one prey at a time must know which it got, so such a capture takes two steps. In the
+ * first, each boid proposes the closest pass that it has had. In the second, two that have proposed each
+ * other see so alike, whatever else happens. These ranks, and those of the proposals times their closeness,
+ * do not overlap. */
+#define IS_EATEN (-1e30f)
+#define EATS (-0.25f)
+#define PROPOSES_AS_PREY (-0x1p-30f)
+#define PROPOSES_AS_HUNTER (-0x1p-60f)
+
+#define MEALS(context, self) (ATTITUDES(context, self) + SPECIES * SPECIES) /* as in NbBoidMeal */
+
+/* Whether it will have finished by the step in which its proposal would hold. */
+#define IS_FREE(context, handling) ((handling) <= 1.01f * (context)->dt)
+
+/* The two ids, in parts that a float holds exactly. The first is never 0, and is negative for the prey. */
+INLINE float4 pairing_of(ulong own, ulong other, bool is_prey) {
+    ulong low = min(own, other), high = max(own, other);
+    float first = (float)((uint)low & 0xffffff) + 1.0f;
+    return (float4)(is_prey ? -first : first, (float)(low >> 24), (float)((uint)high & 0xffffff),
+                    (float)(high >> 24));
+}
+
+INLINE real rank_for_meal(const Context *context, const Particle *self, Neighbor other, real closest,
+                          real rank) {
+    real4 meal = table_rows(MEALS(context, self), TAG_SPECIES(other.tag)),
+          theirs = RECORD_OF(context, other, pairing);
+    float4 own = self->state.pairing;
+    real closeness = fast_rsqrt(closest + 1e-12f);
+    if (IS_FREE(context, self->state.handling))
+        rank = closest < meal.x * meal.x ? PROPOSES_AS_HUNTER * closeness : rank;
+    rank = IS_FREE(context, STATE_OF(context, other, handling)) & (closest < meal.y * meal.y)
+               ? PROPOSES_AS_PREY * closeness
+               : rank;
+    if (own.x == 0.0f) return rank;
+    lanes agrees =
+        (fabs(theirs.x) == fabs(own.x)) & (theirs.y == own.y) & (theirs.z == own.z) & (theirs.w == own.w);
+    return agrees ? (real)(own.x < 0.0f ? IS_EATEN : EATS) : rank;
+}
+
+INLINE void handle_prey(const Context *context, Particle *self) {
+    Choice choice = self->choice;
+    const global ulong *id = context->arrays.id;
+    self->state.pairing = 0.0f;
+    if (choice.rank == EATS) {
+        self->state.handling = MEALS(context, self)[TAG_SPECIES(context->arrays.low[choice.index].w)].z;
+        self->state.handling_residue = 0.0f;
+    } else if (choice.rank < 0.0f) {
+        self->state.pairing =
+            pairing_of(id[self->index], id[choice.index], choice.rank < 0.5f * PROPOSES_AS_PREY);
+    }
+    /* Kahan's sum, since a step may be a tiny part of the time. */
+    float spent = context->dt + self->state.handling_residue, left = self->state.handling - spent;
+    self->state.handling_residue = left > 0.0f ? spent - (self->state.handling - left) : 0.0f;
+    self->state.handling = fmax(left, 0.0f);
+}
+#endif
+
 INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neighbor other) {
     real3 d = other.offset, dv = relative_velocity(self, other);
     real cohesion = TRAITS(context, self).cohesion, alignment = TRAITS(context, self).alignment;
@@ -63,7 +125,13 @@ INLINE steer_terms steer_pair(const Context *context, const Particle *self, Neig
     if (CAPTURES) {
         /* A captor ranks before any prey. */
         real closest = closest_approach(context, self, other), reach = attitude.w * attitude.w;
-        terms.rank = closest < reach ? -fast_rsqrt(closest + 1e-30f) : terms.rank;
+        lanes catches = closest < reach;
+#if HANDLING
+        if (!(NEAREST && self->among_nearest))
+            terms.rank = rank_for_meal(context, self, other, closest, terms.rank);
+        catches &= terms.rank != IS_EATEN;
+#endif
+        terms.rank = catches ? -fast_rsqrt(closest + 1e-30f) : terms.rank;
     }
 #endif
     push = other.counts ? push : (real)0.0f;
@@ -82,6 +150,7 @@ INLINE float3 with_aims(const Context *context, const Particle *self, float3 acc
     NbBoidTraits traits = TRAITS(context, self);
     if (self->choice.rank < INFINITY) {
         float drive = ATTITUDES(context, self)[TAG_SPECIES(context->arrays.low[self->choice.index].w)].y;
+        if (HANDLING) drive = fmax(drive, 0.0f); /* the choice may be its own hunter */
         acceleration += drive * unit_or(offset_to(context, self, self->choice.index), 0.0f);
     }
     float3 goal = FLOAT3(traits.goal);
@@ -102,10 +171,13 @@ INLINE void steer_update(const Context *context, Particle *self, steer_sums sums
     float3 pull = (float3)(sums.pull_x, sums.pull_y, sums.pull_z) / fmax(sums.neighbors, 1.0f);
     float3 push = (float3)(sums.push_x, sums.push_y, sums.push_z);
 #if SPECIES
-    if (self->choice.rank < 0.0f) {
+    if (self->choice.rank < CAUGHT) {
         self->captured = self->removed = true;
         return;
     }
+#if HANDLING
+    handle_prey(context, self);
+#endif
     if (CAPTURES) self->scalar = context->dt;
     self->velocity += context->dt * with_aims(context, self, pull - push);
 #else

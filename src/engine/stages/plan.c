@@ -177,20 +177,16 @@ bool nb_plan_is_solitary(const NbPlan *plan) {
 bool nb_plans_share_program(const NbPlan *a, const NbPlan *b) {
     bool same = a->value_count == b->value_count && a->table_count == b->table_count &&
                 a->stage_count == b->stage_count && a->switch_count == b->switch_count &&
-                a->captures == b->captures && (!a->prelude || strcmp(a->prelude, b->prelude) == 0);
+                a->captures == b->captures && a->shifts == b->shifts &&
+                (!a->prelude || strcmp(a->prelude, b->prelude) == 0);
     for (size_t k = 0; same && k < a->stage_count; k++) same = a->stages[k].chooses == b->stages[k].chooses;
     for (size_t k = 0; same && k < a->switch_count; k++) same = a->switches[k].value == b->switches[k].value;
     return same;
 }
 
-void nb_plan_list_constants(const NbPlan *plan, double *row) {
-    for (size_t k = 0; k < plan->value_count; k++) *row++ = plan->values[k];
-    for (size_t k = 0; k < plan->table_count; k++) *row++ = plan->table[k];
-}
-
-void nb_plan_split_constants(const NbPlan *plan, const double *row, float *params, float *table) {
-    for (size_t k = 0; k < plan->value_count; k++) params[k] = (float)*row++;
-    for (size_t k = 0; k < plan->table_count; k++) table[k] = (float)*row++;
+void nb_plan_copy_constants(const NbPlan *plan, float *params, float *table) {
+    memcpy(params, plan->values, plan->value_count * sizeof *params);
+    if (plan->table_count) memcpy(table, plan->table, plan->table_count * sizeof *table);
 }
 
 /* ---- Substeps ---- */

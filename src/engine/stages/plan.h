@@ -103,7 +103,7 @@ enum {
 };
 
 /* Starts with only its space, fields and seed set. */
-typedef struct {
+typedef struct NbPlan {
     const NbSpace *space;
     const NbFields *fields;
     uint64_t seed;
@@ -130,7 +130,11 @@ typedef struct {
     /* The constants: the params' values, and a table for what those have no room for. */
     float values[NB_MAX_PARAMS], *table;
     size_t value_count, table_count;
-    NbTrack constants; /* if it has rows, both follow it */
+
+    /* If they change over time: turns copies of both, which are those of `since`, into those of `time`. */
+    NbStatus (*follow)(const struct NbPlan *plan, double since, double time, float *params, float *table,
+                       NbError *error);
+    const void *follower; /* for that function */
 
     const char *prelude;    /* text for before the rules; may be NULL */
     const char *users_rule; /* and for the end of the program */
@@ -194,9 +198,7 @@ bool nb_plan_is_solitary(const NbPlan *plan);
 /* Whether two plans that the same modules made need the same kernels. */
 bool nb_plans_share_program(const NbPlan *a, const NbPlan *b);
 
-/* The params and then the table. The track of constants has rows like this. */
-void nb_plan_list_constants(const NbPlan *plan, double *row);
-void nb_plan_split_constants(const NbPlan *plan, const double *row, float *params, float *table);
+void nb_plan_copy_constants(const NbPlan *plan, float *params, float *table);
 
 void nb_plan_scale_excess(NbPlan *plan, double dt);
 bool nb_plan_may_split_steps(const NbPlan *plan);

@@ -20,13 +20,11 @@ static NbStatus write_constants(NbStepper *stepper, double time, NbError *error)
            count = stepper->member_count;
     for (size_t m = 0; m < count; m++) {
         const NbPlan *plan = plan_of(stepper, m);
-        if (plan->constants.count > 0)
-            nb_track_at(&plan->constants, time, stepper->row);
-        else
-            nb_plan_list_constants(plan, stepper->row);
-        nb_plan_split_constants(plan, stepper->row, stepper->params + m * params,
-                                stepper->tables + m * table);
+        if (plan->follow)
+            NB_TRY(plan->follow(plan, stepper->constants_time, time, stepper->params + m * params,
+                                stepper->tables + m * table, error));
     }
+    stepper->constants_time = time;
     if (stepper->plans)
         NB_TRY(nb_buffer_write(stepper->device_params, 0, count * params * sizeof(float), stepper->params,
                                error));
@@ -42,9 +40,12 @@ static NbStatus create_constants(NbStepper *stepper, NbError *error) {
            count = stepper->member_count;
     stepper->params = nb_arena_allocate(&stepper->arena, count, params * sizeof(float));
     stepper->tables = nb_arena_allocate(&stepper->arena, count, table * sizeof(float));
-    stepper->row = nb_arena_allocate(&stepper->arena, params + table, sizeof(double));
-    if (!stepper->params || !stepper->tables || !stepper->row) return nb_fail_memory(error);
-    for (size_t m = 0; m < count; m++) stepper->constants_change |= plan_of(stepper, m)->constants.count > 0;
+    if (!stepper->params || !stepper->tables) return nb_fail_memory(error);
+    for (size_t m = 0; m < count; m++) {
+        nb_plan_copy_constants(plan_of(stepper, m), stepper->params + m * params,
+                               stepper->tables + m * table);
+        stepper->constants_change |= plan_of(stepper, m)->follow != NULL;
+    }
     if (stepper->plans)
         NB_TRY(
             nb_buffer_create(stepper->gpu, count * params * sizeof(float), &stepper->device_params, error));

@@ -35,7 +35,7 @@ struct NbStepper {
 
     /* Each member's constants. */
     float *params, *tables;
-    double *row;
+    double constants_time;
     bool constants_change;
     NbBuffer *device_params, *device_tables;
 

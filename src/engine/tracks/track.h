@@ -1,4 +1,4 @@
-/* Values over time, from rows at rising times: a solid's motion, a force, or a model's constants. */
+/* Values over time, from rows at rising times: a solid's motion, a force, or a model's key. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,8 +1,8 @@
 /* What the models of agents share. */
 #pragma once
 
+#include "models/agents/species.h"
 #include "models/ramps.h"
-#include "scene/module.h"
 
 extern const NbFamily nb_agent_family;
 
@@ -11,7 +11,6 @@ extern const NbFamily nb_agent_family;
 void nb_add_agent_rule(NbPlan *plan, NbStage stage, const char *kernel_file);
 
 #define NB_RADIUS_RANGE .min = 1e-9, .max = 1e9
-#define NB_SPEED_RANGE .min = 1e-9, .max = 1e9
 #define NB_VIEW_RANGE .min = 0, .max = 360, .unit = "degrees"
 
 #define NB_NEAREST_KEY(Struct)                                                                               \
@@ -25,9 +24,30 @@ static inline int nb_nearest(int64_t key) {
     return key == NB_UNSET ? 0 : (int)key;
 }
 
-/* For agents that keep one speed: the param `speed`, and if some group has another, the switch OWN_SPEEDS and
- * a table with each group's. `preset` is the key's default, or NaN. */
-NbStatus nb_setup_speeds(NbSetup *setup, const NbScene *scene, double speed, double preset, NbError *error);
+/* For the rows that a model's table shares with that of its species, which has no defaults and may be
+ * passive. */
+#define NB_PRESET(of_model, text) .preset = (of_model) ? (text) : NULL
+#define NB_SPEED_RANGE(of_model) .min = (of_model) ? 1e-9 : 0, .max = 1e9
+#define NB_SPEED_HELP(of_model)                                                                              \
+    ((of_model) ? "that of every group that has none of its own" : "in place of its group's and the model's")
+
+/* A model whose agents keep one speed, which is the first of its traits, as it is of their constants. */
+typedef struct {
+    const char *const *constants; /* the names of the floats in a row */
+    void (*put)(const void *traits, const NbScene *scene, void *row);
+    double preset_speed; /* or NaN */
+} NbSwimmers;
+
+#define NB_CONSTANT_NAME(name) #name,
+
+/* Adds the constants that the kernels read through OWN: params, or with the switch OWN_TRAITS a table with a
+ * row for each group. The switch SPECIES says that more than the speeds may differ. */
+NbStatus nb_declare_swimmers(const NbSwimmers *model, const void *keys, const NbScene *scene, NbSetup *setup,
+                             NbError *error);
+
+/* What an agent of one group sees of each group. For the present keys, take the scene of nb_scene_with_keys.
+ */
+void nb_agent_sights(const NbScene *scene, size_t who, NbSight *sights);
 
 /* For the kernels' in_view. */
 static inline double nb_view_cosine(double degrees) {

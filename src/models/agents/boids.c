@@ -21,7 +21,7 @@ typedef struct {
 } Traits;
 
 typedef struct {
-    Traits own; /* first, as in Boids, so that both have the same keys */
+    Traits own;
     const char *name;
 } Species;
 
@@ -30,7 +30,7 @@ enum { FLOCK, IGNORE, CHASE, FLEE };
 typedef struct {
     const char *who, *whom;
     int does;
-    double range, weight, capture;
+    double range, weight, capture, handling_time;
 } Interaction;
 
 typedef struct {
@@ -64,10 +64,7 @@ typedef struct {
     {NB_KEY(Traits, goal_weight, NUMBER), NB_NOT_NEGATIVE, .help = "the pull that way; by default 1"}
 // clang-format on
 
-static const NbKey species_keys[] = {{NB_KEY(Species, name, TEXT), .required = true, .allows_index = true,
-                                      .help = "that of a group in particles"},
-                                     TRAIT_KEYS(false, NULL, NULL),
-                                     {0}};
+static const NbKey species_keys[] = {NB_SPECIES_NAME_KEY(Species), TRAIT_KEYS(false, NULL, NULL), {0}};
 
 static const NbKey interaction_keys[] = {
     {NB_KEY(Interaction, who, TEXT), .required = true, .allows_index = true, .help = "the group that acts"},
@@ -80,6 +77,8 @@ static const NbKey interaction_keys[] = {
     {NB_KEY(Interaction, weight, NUMBER), NB_NOT_NEGATIVE,
      .help = "the acceleration of a chase or a flight; by default 1"},
     {NB_KEY(Interaction, capture, NUMBER), NB_RADIUS_RANGE, .help = "prey closer than this is removed"},
+    {NB_KEY(Interaction, handling_time, NUMBER), NB_NOT_NEGATIVE,
+     .help = "after a capture, the hunter catches nothing for so long; and it takes one prey at a time"},
     {0}};
 
 static const NbTable species_table = {NULL, species_keys, sizeof(Species)};
@@ -87,7 +86,7 @@ static const NbTable interaction_table = {NULL, interaction_keys, sizeof(Interac
 
 static const NbKey keys[] = {
     TRAIT_KEYS(true, "1", "0"),
-    {NB_KEY(Boids, species, OBJECTS), .table = &species_table, .help = "groups with values of their own"},
+    NB_SPECIES_KEY(Boids, species_table),
     {NB_KEY(Boids, interactions, OBJECTS), .table = &interaction_table,
      .help = "who flocks with, chases or flees whom"},
     {NB_KEY(Boids, wind, VECTOR), NB_ANY_SIGN, .help = "a velocity that carries all boids along"},
@@ -101,37 +100,46 @@ static double or_else(double value, double fallback) {
     return isnan(value) ? fallback : value;
 }
 
-static NbStatus check_traits(const Traits *traits, const char *path, NbError *error) {
-    if (traits->goal.components && traits->direction.components)
-        return nb_fail(error, NB_BAD_INPUT, "%s has both goal and direction; keep one", path);
-    if (traits->direction.components && nb_length(traits->direction.at) == 0)
-        return nb_fail(error, NB_BAD_INPUT, "%s.direction is zero; remove it", path);
-    if (!(traits->min_speed > traits->max_speed)) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "%s.min_speed is %g; expected at most %s.max_speed, %g", path,
-                   traits->min_speed, path, traits->max_speed);
-}
-
-static Traits traits_of(const Boids *boids, const Species *species) {
-    Traits traits = species->own;
-    for (const NbKey *key = species_keys; key->name; key++) {
-        if (key->type != NB_KEY_NUMBER) continue;
-        double *own = (double *)((char *)&traits + key->offset);
-        *own = or_else(*own, *(const double *)((const char *)&boids->all + key->offset));
-    }
-    if (!traits.goal.components && !traits.direction.components) {
-        traits.goal = boids->all.goal;
-        traits.direction = boids->all.direction;
-    }
+static Traits traits_of(const Boids *boids, size_t kind) {
+    Traits traits;
+    nb_species_traits((NbSpecies){&species_table, &boids->all, boids->species}, kind, &traits);
     return traits;
 }
 
-/* The engine's radius, which takes in every range. */
+static Traits traits_of_group(const Boids *boids, const NbScene *scene, size_t group) {
+    return traits_of(boids, nb_group_kind(scene, (NbSpecies){.items = boids->species}, group));
+}
+
+static const Interaction *interaction_at(const Boids *boids, size_t index) {
+    return (const Interaction *)boids->interactions.items + index;
+}
+
+static NbShortText path_of(const Boids *boids, size_t kind) {
+    return kind < boids->species.count ? nb_key_path("model.species", kind, NULL) : (NbShortText){"model"};
+}
+
+/* A ramp may take a direction through zero, and two ramps that are equal may differ by rounding. */
+static NbStatus check_traits(const Boids *boids, size_t kind, const NbScene *scene, NbError *error) {
+    Traits traits = traits_of(boids, kind);
+    if (traits.goal.components && traits.direction.components)
+        return nb_fail(error, NB_BAD_INPUT, "%s has both goal and direction; keep one",
+                       path_of(boids, kind).text);
+    if (traits.direction.components && nb_length(traits.direction.at) == 0 &&
+        !nb_ramps_reach(scene->ramps, "model.direction") &&
+        !nb_ramps_reach(scene->ramps, nb_key_path("model.species", kind, "direction").text))
+        return nb_fail(error, NB_BAD_INPUT, "%s.direction is zero; remove it", path_of(boids, kind).text);
+    if (!(traits.min_speed > traits.max_speed * (1 + 1e-9))) return NB_OK;
+    NbShortText path = path_of(boids, kind);
+    return nb_fail(error, NB_BAD_INPUT, "%s.min_speed is %g; expected at most %s.max_speed, %g", path.text,
+                   traits.min_speed, path.text, traits.max_speed);
+}
+
 static double widest_range(const Boids *boids) {
     double range = boids->all.radius;
     for (size_t k = 0; k < boids->species.count; k++)
         range = fmax(range, ((const Species *)boids->species.items)[k].own.radius);
     for (size_t k = 0; k < boids->interactions.count; k++) {
-        const Interaction *item = (const Interaction *)boids->interactions.items + k;
+        const Interaction *item = interaction_at(boids, k);
         range = fmax(range, fmax(item->range, item->capture));
     }
     return range;
@@ -150,16 +158,14 @@ static void settle_separation(Boids *boids) {
 }
 
 static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale, NbError *error) {
-    (void)scene;
-    Boids *boids = values;
-    settle_separation(boids);
-    NB_TRY(check_traits(&boids->all, "model", error));
-    for (size_t k = 0; k < boids->species.count; k++) {
-        Traits traits = traits_of(boids, (const Species *)boids->species.items + k);
-        NB_TRY(check_traits(&traits, nb_key_path("model.species", k, NULL).text, error));
-    }
+    const Boids *boids = values;
+    NB_TRY(check_traits(boids, boids->species.count, scene, error));
+    for (size_t k = 0; k < boids->species.count; k++) NB_TRY(check_traits(boids, k, scene, error));
     for (size_t k = 0; k < boids->interactions.count; k++) {
-        const Interaction *item = (const Interaction *)boids->interactions.items + k;
+        const Interaction *item = interaction_at(boids, k);
+        if (isnan(item->capture) && !isnan(item->handling_time))
+            return nb_fail(error, NB_BAD_INPUT,
+                           "model.interactions.%zu.handling_time needs a capture; give one, or remove it", k);
         if (item->does != CHASE && !isnan(item->capture))
             return nb_fail(error, NB_BAD_INPUT, "model.interactions.%zu.capture is for a chase; remove it",
                            k);
@@ -172,10 +178,28 @@ static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale,
     return NB_OK;
 }
 
+static bool has_handling(const Boids *boids) {
+    bool found = false;
+    for (size_t k = 0; k < boids->interactions.count; k++)
+        found |= !isnan(interaction_at(boids, k)->handling_time);
+    return found;
+}
+
+/* The time that a hunter is still busy for, what rounding has taken from that, and the capture that a boid
+ * has proposed. */
+static NbStatus add_fields(const void *values, NbScene *scene, NbError *error) {
+    static const NbField fields[] = {{"pairing", NB_STATE, NB_F32, NB_RECORD_WIDTH, .is_hidden = true},
+                                     {"handling", NB_STATE, NB_F32, 1},
+                                     {"handling_residue", NB_STATE, NB_F32, 1, .is_hidden = true}};
+    for (size_t k = 0; k < NB_COUNT(fields) && has_handling(values); k++)
+        NB_TRY(nb_fields_add(&scene->fields, fields[k], error));
+    return NB_OK;
+}
+
 /* ---- The table of species: their traits, and then what each does about each ---- */
 
-static void put_traits(NbBoidTraits *row, const Traits *traits, const NbScene *scene, double radius) {
-    double range = or_else(traits->avoidance_radius, traits->radius);
+static void put_traits(NbBoidTraits *row, const Traits *traits, const NbScene *scene) {
+    double radius = scene->space.radius, range = or_else(traits->avoidance_radius, traits->radius);
     *row =
         (NbBoidTraits){.cohesion = (float)(traits->cohesion * radius), /* offsets are in radii */
                        .alignment = (float)traits->alignment,
@@ -197,22 +221,18 @@ static void put_traits(NbBoidTraits *row, const Traits *traits, const NbScene *s
     }
 }
 
-static NbStatus fill_traits(const Boids *boids, const NbScene *scene, NbBoidTraits *rows, NbText *warnings,
-                            NbError *error) {
-    bool given[MOST_SPECIES] = {0};
-    double radius = widest_range(boids);
-    for (size_t k = 0; k < scene->groups.count; k++) put_traits(&rows[k], &boids->all, scene, radius);
-    for (size_t k = 0, group = 0; k < boids->species.count; k++) {
-        const Species *species = (const Species *)boids->species.items + k;
-        NB_TRY(nb_find_group(scene, nb_key_path("model.species", k, "name").text, species->name, warnings,
-                             &group, error));
-        if (given[group])
-            return nb_fail(error, NB_BAD_INPUT, "model.species.%zu names a group again; join the two", k);
-        given[group] = true;
-        Traits traits = traits_of(boids, species);
-        put_traits(&rows[group], &traits, scene, radius);
-    }
-    return NB_OK;
+/* With ramps this runs in every step, so a key's path is written out only for a message. */
+static NbStatus find_group(const NbScene *scene, size_t index, const char *member, const char *name,
+                           NbText *warnings, size_t *group, NbError *error) {
+    if (!warnings && nb_find_group(scene, "", name, NULL, group, error) == NB_OK) return NB_OK;
+    return nb_find_group(scene, nb_key_path("model.interactions", index, member).text, name, warnings, group,
+                         error);
+}
+
+static NbStatus find_groups(const Boids *boids, const NbScene *scene, size_t index, NbText *warnings,
+                            size_t *who, size_t *whom, NbError *error) {
+    NB_TRY(find_group(scene, index, "who", interaction_at(boids, index)->who, warnings, who, error));
+    return find_group(scene, index, "whom", interaction_at(boids, index)->whom, warnings, whom, error);
 }
 
 static NbStatus fill_attitudes(const Boids *boids, const NbScene *scene, NbBoidTraits *traits, NbSetup *setup,
@@ -227,13 +247,10 @@ static NbStatus fill_attitudes(const Boids *boids, const NbScene *scene, NbBoidT
         float range = takes_nearest ? -1 : traits[k / count].radius;
         rows[k] = (NbBoidAttitude){.flock_range = flocks ? range : 0, .range = 1};
     }
-    double radius = widest_range(boids);
+    double radius = scene->space.radius;
     for (size_t k = 0, who = 0, whom = 0; k < boids->interactions.count; k++) {
-        const Interaction *item = (const Interaction *)boids->interactions.items + k;
-        NB_TRY(nb_find_group(scene, nb_key_path("model.interactions", k, "who").text, item->who,
-                             setup->warnings, &who, error));
-        NB_TRY(nb_find_group(scene, nb_key_path("model.interactions", k, "whom").text, item->whom,
-                             setup->warnings, &whom, error));
+        const Interaction *item = interaction_at(boids, k);
+        NB_TRY(find_groups(boids, scene, k, setup->warnings, &who, &whom, error));
         if (given[who * count + whom])
             return nb_fail(error, NB_BAD_INPUT,
                            "model.interactions.%zu has the who and whom of an earlier one; keep one", k);
@@ -247,6 +264,46 @@ static NbStatus fill_attitudes(const Boids *boids, const NbScene *scene, NbBoidT
         if (!isnan(item->capture)) rows[whom * count + who].captured_within = (float)(item->capture / radius);
     }
     return NB_OK;
+}
+
+/* A hunter with any handling time takes all its prey one at a time, so none is caught without its consent. */
+static NbStatus fill_meals(const Boids *boids, const NbScene *scene, NbBoidAttitude *attitudes,
+                           NbError *error) {
+    size_t count = scene->groups.count;
+    NbBoidMeal *meals = (NbBoidMeal *)(attitudes + count * count);
+    bool handles[MOST_SPECIES] = {0};
+    for (size_t k = 0, who = 0, whom = 0; k < boids->interactions.count; k++) {
+        if (isnan(interaction_at(boids, k)->handling_time)) continue;
+        NB_TRY(find_groups(boids, scene, k, NULL, &who, &whom, error));
+        handles[who] = true;
+        meals[who * count + whom].handling_time = (float)interaction_at(boids, k)->handling_time;
+    }
+    for (size_t who = 0; who < count; who++) {
+        for (size_t whom = 0; whom < count && handles[who]; whom++) {
+            float *range = &attitudes[whom * count + who].captured_within;
+            meals[who * count + whom].takes_within = meals[whom * count + who].taken_within = *range;
+            *range = 0;
+        }
+    }
+    return NB_OK;
+}
+
+static void find_sights(const void *values, const NbScene *scene, size_t who, NbSight *sights) {
+    const Boids *boids = values;
+    Traits traits = traits_of_group(boids, scene, who);
+    bool takes_nearest = boids->nearest != NB_UNSET;
+    double view = or_else(traits.view, 360), flock_range = takes_nearest ? INFINITY : traits.radius;
+    for (size_t whom = 0; whom < scene->groups.count; whom++)
+        sights[whom] =
+            (NbSight){whom == who || boids->interactions.count == 0 ? flock_range : 0, takes_nearest, view};
+    for (size_t k = 0, actor = 0, whom = 0; k < boids->interactions.count; k++) {
+        const Interaction *item = interaction_at(boids, k);
+        if (find_groups(boids, scene, k, NULL, &actor, &whom, &(NbError){0}) != NB_OK || actor != who)
+            continue;
+        double range = or_else(item->range, item->does == FLOCK ? flock_range : traits.radius);
+        sights[whom] =
+            (NbSight){item->does == IGNORE ? 0 : range, takes_nearest && item->does == FLOCK, view};
+    }
 }
 
 /* ---- The longest safe step ---- */
@@ -271,53 +328,29 @@ static void limit_step_for(const Traits *traits, const NbScene *scene, NbStepExc
 
 static void limit_step(const Boids *boids, const NbScene *scene, NbSetup *setup) {
     setup->plan.stiff_keys = "the model's weights and the boids' speeds";
-    if (boids->species.count < scene->groups.count) limit_step_for(&boids->all, scene, &setup->plan.excess);
-    for (size_t k = 0; k < boids->species.count; k++) {
-        Traits traits = traits_of(boids, (const Species *)boids->species.items + k);
+    for (size_t k = 0; k < boids->species.count + (boids->species.count < scene->groups.count); k++) {
+        Traits traits = traits_of(boids, k);
         limit_step_for(&traits, scene, &setup->plan.excess);
     }
     /* A captor that has passed must still be in range. If there is little range to spare, the moves are kept
-     * so short that under 0.3% of all passes, which only graze, are missed. */
-    double radius = widest_range(boids);
+     * so short that under 0.3% of all passes, which only graze, are missed. With a handling time, it must be
+     * so a move later. */
+    double radius = scene->scale.radius, moves = has_handling(boids) ? 2 : 1;
     for (size_t k = 0; k < boids->interactions.count; k++) {
-        double capture = ((const Interaction *)boids->interactions.items)[k].capture;
+        double capture = interaction_at(boids, k)->capture;
         if (isnan(capture)) continue;
         setup->plan.captures = true;
-        raise_to(&setup->plan.excess.per_peak[NB_PEAK_SPEED], 2 / fmax(radius - capture, capture / 4));
+        raise_to(&setup->plan.excess.per_peak[NB_PEAK_SPEED],
+                 2 * moves / fmax(radius - capture, capture / 4));
     }
 }
 
 /* ---- Keys that do nothing ---- */
 
-static bool gives(const Traits *traits, const NbKey *key) {
-    if (key->type == NB_KEY_VECTOR) return traits->goal.components || traits->direction.components;
-    return !isnan(*(const double *)((const char *)traits + key->offset));
-}
-
-/* Whether the model's value for a trait can only have come from the user. */
-static bool is_chosen(const Traits *all, const NbKey *key) {
-    const void *value = (const char *)all + key->offset;
-    if (key->type == NB_KEY_VECTOR) return ((const NbVector *)value)->components > 0;
-    double number = *(const double *)value, preset = NAN;
-    if (key->preset) nb_parse_number(key->preset, &preset);
-    if (value == &all->separation_radius) preset = SEPARATION_SHARE * all->radius;
-    return !key->required && !isnan(number) && number != preset;
-}
-
 static NbStatus note_overruled(const Boids *boids, const NbScene *scene, NbSetup *setup, NbError *error) {
-    if (boids->species.count < scene->groups.count) return NB_OK;
-    for (const NbKey *key = keys; key->offset < sizeof(Traits); key++) {
-        bool used = false;
-        for (size_t k = 0; k < boids->species.count; k++)
-            used |= !gives(&((const Species *)boids->species.items)[k].own, key);
-        if (used) continue;
-        NbShortText path;
-        snprintf(path.text, sizeof path.text, "model.%s", key->name);
-        const char *reason = "every group has a value of its own in model.species; change or remove those";
-        NB_TRY(nb_setup_overrule(
-            setup, (NbOverruledKey){path.text, reason, .misleads = is_chosen(&boids->all, key)}, error));
-    }
-    return NB_OK;
+    Traits chosen = boids->all;
+    if (chosen.separation_radius == SEPARATION_SHARE * chosen.radius) chosen.separation_radius = NAN;
+    return nb_species_overrule(scene, (NbSpecies){&species_table, &chosen, boids->species}, setup, error);
 }
 
 static void warn_of_traits(const Boids *boids, const Traits *traits, const char *path, NbText *warnings) {
@@ -333,7 +366,7 @@ static void warn_of_idle_keys(const Boids *boids, const NbScene *scene, NbText *
     if (boids->species.count < scene->groups.count) warn_of_traits(boids, all, "model", warnings);
     for (size_t k = 0; k < boids->species.count; k++) {
         const Species *species = (const Species *)boids->species.items + k;
-        Traits traits = traits_of(boids, species);
+        Traits traits = traits_of(boids, k);
         NbShortText path = nb_key_path("model.species", k, NULL);
         warn_of_traits(boids, &traits, path.text, warnings);
         bool aims = traits.goal.components || traits.direction.components;
@@ -341,24 +374,16 @@ static void warn_of_idle_keys(const Boids *boids, const NbScene *scene, NbText *
         if (!aims && !isnan(species->own.goal_weight))
             nb_text_add(warnings, "%s.goal_weight does nothing without a goal or a direction\n", path.text);
     }
-    if (!has_goal && (!isnan(all->goal_weight) || nb_ramps_name(scene->ramps, "model.goal_weight")))
+    if (!has_goal && !isnan(all->goal_weight))
         nb_text_add(warnings, "model.goal_weight does nothing without a goal or a direction\n");
-    if (scene->solid_count == 0 && (!isnan(all->avoidance) || nb_ramps_name(scene->ramps, "model.avoidance")))
+    if (scene->solid_count == 0 && !isnan(all->avoidance))
         nb_text_add(warnings, "model.avoidance does nothing without solids; the domain's faces are none\n");
     for (size_t k = 0; k < boids->interactions.count; k++) {
-        const Interaction *item = (const Interaction *)boids->interactions.items + k;
+        const Interaction *item = interaction_at(boids, k);
         if (item->does == IGNORE && !isnan(item->range))
             nb_text_add(warnings,
                         "model.interactions.%zu.range does nothing: they are ignored at any distance\n", k);
     }
-}
-
-/* Other keys' defaults follow from them. */
-static NbStatus refuse_ramped_radii(const Boids *boids, const NbScene *scene, NbError *error) {
-    bool ramped = nb_ramps_name(scene->ramps, "model.radius");
-    for (size_t k = 0; k < boids->species.count; k++)
-        ramped |= nb_ramps_name(scene->ramps, nb_key_path("model.species", k, "radius").text);
-    return ramped ? nb_refuse_ramps(error) : NB_OK;
 }
 
 /* ---- Declaring ---- */
@@ -369,25 +394,33 @@ static bool is_basic(const Boids *boids, const NbScene *scene) {
            isnan(all->max_force) && isnan(all->view) && !all->goal.components && !all->direction.components;
 }
 
-static NbStatus declare_species(const Boids *boids, const NbScene *scene, NbSetup *setup, NbError *error) {
+static NbStatus declare_species(const Boids *boids, const NbScene *scene, bool handles, NbSetup *setup,
+                                NbError *error) {
     size_t count = scene->groups.count;
     if (count > MOST_SPECIES)
         return nb_fail(error, NB_BAD_INPUT,
                        "particles is a list of %zu; with these keys of the model the limit is %d", count,
                        MOST_SPECIES);
-    NB_TRY(refuse_ramped_radii(boids, scene, error));
     NB_TRY(note_overruled(boids, scene, setup, error));
-    setup->plan.table_count = count * (sizeof(NbBoidTraits) + count * sizeof(NbBoidAttitude)) / sizeof(float);
+    size_t pair_bytes = sizeof(NbBoidAttitude) + (handles ? sizeof(NbBoidMeal) : 0);
+    setup->plan.table_count = count * (sizeof(NbBoidTraits) + count * pair_bytes) / sizeof(float);
     setup->plan.table = nb_arena_allocate(setup->arena, setup->plan.table_count, sizeof(float));
     if (!setup->plan.table) return nb_fail_memory(error);
-    NB_TRY(fill_traits(boids, scene, (NbBoidTraits *)setup->plan.table, setup->warnings, error));
-    return fill_attitudes(boids, scene, (NbBoidTraits *)setup->plan.table, setup, error);
+    NbBoidTraits *rows = (NbBoidTraits *)setup->plan.table;
+    for (size_t k = 0; k < count; k++) {
+        Traits traits = traits_of_group(boids, scene, k);
+        put_traits(&rows[k], &traits, scene);
+    }
+    NB_TRY(fill_attitudes(boids, scene, rows, setup, error));
+    return handles ? fill_meals(boids, scene, (NbBoidAttitude *)(rows + count), error) : NB_OK;
 }
 
 static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
-    const Boids *boids = values;
-    snprintf(setup->summary, sizeof setup->summary, "radius %g, separation radius %g", boids->all.radius,
-             boids->all.separation_radius);
+    Boids *boids = values;
+    settle_separation(boids);
+    if (!setup->wants_only_constants)
+        snprintf(setup->summary, sizeof setup->summary, "radius %g, separation radius %g", boids->all.radius,
+                 boids->all.separation_radius);
     nb_plan_vector(&setup->plan, NB_NAMES("wind_x", "wind_y", "wind_z"), boids->wind.at, 1);
     setup->plan.shifts = boids->wind.components > 0;
     nb_plan_switch(&setup->plan, "SPECIES", is_basic(boids, scene) ? 0 : (int)scene->groups.count);
@@ -395,14 +428,19 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
     if (setup->warnings) warn_of_idle_keys(boids, scene, setup->warnings);
     bool has_species = !is_basic(boids, scene) && scene->groups.count > 0;
     nb_plan_file(&setup->plan, NB_TYPES, "models/agents/abi.h");
-    nb_add_agent_rule(
-        &setup->plan,
-        (NbStage){"steer", .sums = sums, .rough_sums = 7, .has_factors = true, .chooses = has_species},
-        "models/agents/boids.cl");
-    if (has_species) return declare_species(boids, scene, setup, error);
+    NbStage stage = {"steer", .sums = sums, .rough_sums = 7, .has_factors = true, .chooses = has_species};
+    bool handles = has_species && has_handling(boids);
+    nb_plan_switch(&setup->plan, "HANDLING", handles);
+    if (handles && nb_fields_find(&scene->fields, "handling")) { /* a run that began without has no fields */
+        static const char *const writes[] = {"position", "handling_residue", "handling", "pairing", NULL};
+        stage.writes = writes;
+        stage.reads = writes + 2;
+    }
+    nb_add_agent_rule(&setup->plan, stage, "models/agents/boids.cl");
+    if (has_species) return declare_species(boids, scene, handles, setup, error);
 
     NbBoidTraits traits;
-    put_traits(&traits, &boids->all, scene, boids->all.radius);
+    put_traits(&traits, &boids->all, scene);
     nb_plan_param(&setup->plan, "cohesion", traits.cohesion);
     nb_plan_param(&setup->plan, "alignment", traits.alignment);
     nb_plan_param(&setup->plan, "separation", traits.separation);
@@ -418,4 +456,7 @@ const NbModel nb_boids_model = {
     .stability_advice = "Set model.max_speed, or lower time.dt or the model's weights",
     .resolve = resolve,
     .declare = declare,
+    .add_fields = add_fields,
+    .sights = find_sights,
+    .radius_may_change = true,
 };

@@ -129,11 +129,15 @@ static void add_fields(NbScene *scene, NbProblems *problems) {
 }
 
 static void plan_groups(NbScene *scene, NbProblems *problems) {
+    NbError error;
+    nb_problems_note(problems, nb_species_plan(scene, &error), &error);
     scene->counts[NB_MOBILE] += nb_groups_plan(scene, problems);
 }
 
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     nb_plan_file(&setup->plan, NB_HELPERS, "models/agents/agents.cl");
+    double range = scene->scale.radius / scene->space.radius;
+    nb_plan_param(&setup->plan, "range_squared", range * range);
     return scene->model->declare(scene->model_keys, scene, setup, error);
 }
 

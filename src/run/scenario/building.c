@@ -166,8 +166,7 @@ static NbStatus describe_space(NbScenario *scenario, NbError *error) {
         scene->space.box.min[axis] = domain->min.at[axis];
         scene->space.box.max[axis] = domain->max.at[axis];
     }
-    NB_TRY(scene->model->resolve(scene->model_keys, scene, &scene->scale, error));
-    scene->space.radius = scene->scale.radius;
+    NB_TRY(nb_ramps_resolve(scene, &scene->space.radius, error));
     scene->space.slack = scene->scale.spacing;
     if (config->output.heat_map && isnan(config->output.heat_map_cell))
         config->output.heat_map_cell = scene->scale.radius;
@@ -288,8 +287,7 @@ static NbStatus build(NbScenario *scenario, const NbScenarioSource *source, cons
     NbScene *scene = &scenario->scene;
     NB_TRY(nb_scene_fill(scene, error));
     scenario->setup = (NbSetup){.arena = &scenario->arena, .warnings = &scene->warnings};
-    NB_TRY(nb_modules_declare(scene, &scenario->setup, error));
-    NB_TRY(nb_ramps_create(scene, &scenario->setup, error));
+    NB_TRY(nb_ramps_declare(scene, &scenario->setup, error));
     NB_TRY(check_end(scenario, error));
     NB_TRY(plan_substeps(scenario, error));
     NB_TRY(nb_check_overruled_keys(scenario, source, error));

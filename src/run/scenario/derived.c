@@ -16,6 +16,7 @@ static const DerivedKey keys[] = {
     {"model", "sph", "sound_speed"},
     {"model", "sph", "sound", .is_recent = true},
     {"model", "couzin", "avoidance_radius"},
+    {"model", "boids", "separation_radius"},
     {"model.species.*", NULL, "separation_radius"},
     {"solids.*", NULL, "slip"},
     {"solids.*.motion", NULL, "depth"},

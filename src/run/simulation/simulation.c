@@ -43,6 +43,7 @@ void nbsim_destroy(NbSimulation *simulation) {
 
 NbStatus nb_run_derive(NbSimulation *run, NbError *error) {
     NB_TRY(nb_walls_place(nb_walls_of(&run->stepper), run->clock.now, error));
+    NB_TRY(nb_stepper_follow_tracks(&run->stepper, run->clock.now, error));
     return nb_stepper_derive(&run->stepper, error);
 }
 
