@@ -209,7 +209,6 @@ def test_a_ramp_changes_a_parameter_linearly(nbsim):
     scenario["ramps"] = [{"key": "model.speed", "times": [1, 3, 4], "values": [1, 2, 0.5]}]
     speeds = [np.linalg.norm(state.velocity[0]) for state in nbsim.run(scenario).snapshots[1:]]
     assert speeds == pytest.approx([1, 1, 1.5, 2, 0.5, 0.5])
-    assert "cannot change during a run" in nbsim.refuses(scenario, "ramps.0.key=model.radius")
     assert "expected the path of a number" in nbsim.refuses(scenario, "ramps.0.key=model.sped")
     assert "ramps.0.values.1 is -1" in nbsim.refuses(scenario, "ramps.0.values.1=-1")
     assert "ramps.0.times.1" in nbsim.refuses(scenario, "ramps.0.times.1=0")

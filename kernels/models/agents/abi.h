@@ -30,14 +30,14 @@ typedef struct {
 #define NB_VICSEK_CONSTANTS(X) X(speed) X(noise) X(radius_squared) X(is_vectorial) X(moves_forward)
 #define NB_COUZIN_CONSTANTS(X)                                                                               \
     X(speed)                                                                                                 \
-    X(repulsion_radius) X(orientation_radius) X(outer_radius) X(view_cosine) X(turn_rate) X(noise)           \
+    X(repulsion_radius)                                                                                      \
+    X(orientation_radius) X(outer_radius) X(view_cosine) X(turn_rate) X(noise)                               \
         X(avoidance_radius) /* negative: by its tightest turn */
 
 /* A pair loads the first four at once. */
 #define NB_BROWNIAN_CONSTANTS(X)                                                                             \
     X(speed)                                                                                                 \
-    X(diameter) X(root_of_stiffness) X(stiffness) X(rotational_diffusion) X(diffusion) X(unused_0)           \
-        X(unused_1)
+    X(diameter) X(root_of_stiffness) X(stiffness) X(rotational_diffusion) X(diffusion) X(unused_0) X(unused_1)
 
 #define NB_AS_FLOAT(name) float name;
 
