@@ -200,7 +200,7 @@ def test_a_hunter_in_a_crowd_takes_one_prey_in_each_handling_time(nbsim, loops):
 
 @pytest.mark.parametrize("density", [0.3, 3])
 def test_the_catch_follows_hollings_disc_equation(nbsim, density):
-    """The rate of search is 2 × capture × speed = 1. A hunter that wakes may have prey in reach at once."""
+    """The rate of search is 2 * capture * speed = 1. A hunter that wakes may have prey in reach at once."""
     result = nbsim.run(hunt(density, 40, 1, side=100, steps=700))
     times = read_table(result.folder / "captures.csv")["time"]
     density -= len(times) / 2 / 100**2

@@ -242,10 +242,12 @@ static NbStatus fill_attitudes(const Boids *boids, const NbScene *scene, NbBoidT
     bool *given = nb_arena_allocate(setup->arena, count * count, sizeof *given);
     if (!given) return nb_fail_memory(error);
     bool takes_nearest = boids->nearest != NB_UNSET;
-    for (size_t k = 0; k < count * count; k++) {
-        bool flocks = k / count == k % count || boids->interactions.count == 0;
-        float range = takes_nearest ? -1 : traits[k / count].radius;
-        rows[k] = (NbBoidAttitude){.flock_range = flocks ? range : 0, .range = 1};
+    for (size_t who = 0; who < count; who++) {
+        for (size_t whom = 0; whom < count; whom++) {
+            bool flocks = who == whom || boids->interactions.count == 0;
+            float range = takes_nearest ? -1 : traits[who].radius;
+            rows[who * count + whom] = (NbBoidAttitude){.flock_range = flocks ? range : 0, .range = 1};
+        }
     }
     double radius = scene->space.radius;
     for (size_t k = 0, who = 0, whom = 0; k < boids->interactions.count; k++) {
