@@ -91,18 +91,11 @@ static NbStatus resolve_copy(const NbScene *scene, const void *model_keys, doubl
     return scene->model->resolve(copy->model_keys, copy, &copy->scale, error);
 }
 
-static NbStatus require_same_radius(const NbScene *scene, double radius, NbError *error) {
-    if (scene->model->radius_may_change || radius == scene->scale.radius) return NB_OK;
-    return nb_fail(error, NB_BAD_INPUT, "the radius of the model %s cannot change during a run",
-                   scene->model->table.name);
-}
-
 NbStatus nb_scene_with_keys(const NbScene *scene, double time, NbList changes, NbArena *arena,
                             NbScene *changed, NbError *error) {
     if (!scene->model->family->takes_ramps)
         return nb_fail(error, NB_BAD_INPUT, "only the keys of a model of agents can change during a run");
     NB_TRY(resolve_copy(scene, scene->undeclared_keys, time, changes, arena, changed, error));
-    NB_TRY(require_same_radius(scene, changed->scale.radius, error));
     /* A sum of widths may pass it by rounding. */
     if (changed->scale.radius <= scene->space.radius * (1 + 1e-9)) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
@@ -220,7 +213,6 @@ static NbStatus widen_search(const NbScene *scene, double time, double *radius, 
     NbScene then;
     NbStatus status = resolve_copy(scene, scene->model_keys, time, (NbList){0}, &arena, &then, error);
     nb_arena_free(&arena);
-    if (status == NB_OK) status = require_same_radius(scene, then.scale.radius, error);
     if (status != NB_OK) nb_error_prefix(error, "ramps, at time %g", time);
     *radius = fmax(*radius, then.scale.radius);
     return status;
@@ -247,15 +239,21 @@ NbStatus nb_ramps_resolve(NbScene *scene, double *search_radius, NbError *error)
 
 /* ---- Following ---- */
 
-/* Most ramps, such as those of a noise or of a rule's parameter, only hand their values on. A batch of a
- * thousand members could not afford to declare each again in every step, so such copies are made directly. */
-enum { MOST_COPIED_RAMPS = 31 };
-#define STAYS (1U << MOST_COPIED_RAMPS)
+/* Most ramps, such as those of a noise, a weight or a rule's parameter, only hand their values on: as they
+ * are, or times the radius. A batch of a thousand members could not afford to declare each again in every
+ * step, so such copies are made directly. There are two *sources* for each ramp. */
+enum { MOST_SOURCES = 30 };
+#define STAYS (1U << MOST_SOURCES)
 
 typedef struct {
     size_t constant; /* among the params and then the table */
-    const Ramp *ramp;
+    size_t source;
 } Copy;
+
+static float source_at(const NbScene *scene, size_t source, double time) {
+    return (float)(value_at(ramp_at(scene->ramps, source / 2), time) *
+                   (source % 2 ? scene->space.radius : 1));
+}
 
 typedef struct {
     const NbScene *scene;
@@ -274,7 +272,7 @@ static NbStatus follow(const NbPlan *plan, double since, double time, float *par
         Copy copy = follower->copies[k];
         *(copy.constant < plan->value_count ? &params[copy.constant]
                                             : &table[copy.constant - plan->value_count]) =
-            (float)value_at(copy.ramp, time);
+            source_at(follower->scene, copy.source, time);
     }
     if (follower->copies) return NB_OK;
     NbList ramps = follower->scene->ramps;
@@ -291,12 +289,12 @@ static NbStatus follow(const NbPlan *plan, double since, double time, float *par
     return status;
 }
 
-/* `sources` has a bit for each ramp that a constant has never differed from, and STAYS. */
-static void narrow_sources(NbList ramps, double time, const NbPlan *first, const NbPlan *then,
+/* `sources` has a bit for each that a constant has never differed from, and STAYS. */
+static void narrow_sources(const NbScene *scene, double time, const NbPlan *first, const NbPlan *then,
                            uint32_t *sources) {
-    float values[MOST_COPIED_RAMPS];
-    size_t count = ramps.count < MOST_COPIED_RAMPS ? ramps.count : MOST_COPIED_RAMPS;
-    for (size_t k = 0; k < count; k++) values[k] = (float)value_at(ramp_at(ramps, k), time);
+    float values[MOST_SOURCES];
+    size_t count = 2 * scene->ramps.count < MOST_SOURCES ? 2 * scene->ramps.count : MOST_SOURCES;
+    for (size_t k = 0; k < count; k++) values[k] = source_at(scene, k, time);
     for (size_t n = 0; n < first->value_count + first->table_count; n++) {
         uint32_t alike = constant_at(then, n) == constant_at(first, n) ? STAYS : 0;
         for (size_t k = 0; k < count; k++) alike |= (uint32_t)(constant_at(then, n) == values[k]) << k;
@@ -309,7 +307,7 @@ static NbStatus sample(const NbScene *scene, double time, NbPlan *plan, uint32_t
     NbArena arena = {0};
     NbSetup setup = {.arena = &arena, .running = plan};
     NbStatus status = declare_again(scene, time, (NbList){0}, &setup, error);
-    if (status == NB_OK) narrow_sources(scene->ramps, time, plan, &setup.plan, sources);
+    if (status == NB_OK) narrow_sources(scene, time, plan, &setup.plan, sources);
     if (status != NB_OK) nb_error_prefix(error, "ramps, at time %g", time);
     plan->excess.fixed = fmaxf(plan->excess.fixed, setup.plan.excess.fixed);
     for (int k = 0; k < NB_PEAK_COUNT; k++)
@@ -331,7 +329,7 @@ static NbStatus list_copies(Follower *follower, const uint32_t *sources, size_t 
         if (sources[n] & STAYS) continue;
         size_t k = 0;
         while (!(sources[n] >> k & 1)) k++;
-        follower->copies[follower->copy_count++] = (Copy){n, ramp_at(follower->scene->ramps, k)};
+        follower->copies[follower->copy_count++] = (Copy){n, k};
     }
     return NB_OK;
 }
@@ -368,6 +366,23 @@ static NbStatus refuse_overruled(NbList items, const NbSetup *setup, NbError *er
     return NB_OK;
 }
 
+/* Some numbers count only at the start, such as the first value of a field. */
+static bool changes_nothing(const NbScene *scene, const NbPlan *plan, const Ramp *ramp) {
+    NbKeyChange change = {ramp->key, ramp->values.values[0]};
+    for (size_t k = 1; k < ramp->values.count; k++) {
+        double first = ramp->values.values[0], value = ramp->values.values[k];
+        if (fabs(value - first) > fabs(change.value - first)) change.value = value;
+    }
+    if (change.value == ramp->values.values[0]) return false; /* it is meant to hold */
+    NbArena arena = {0};
+    NbSetup setup = {.arena = &arena, .running = plan, .wants_only_constants = true};
+    bool same = declare_again(scene, 0, (NbList){&change, 1}, &setup, &(NbError){0}) == NB_OK;
+    for (size_t n = 0; same && n < plan->value_count + plan->table_count; n++)
+        same = constant_at(&setup.plan, n) == constant_at(plan, n);
+    nb_arena_free(&arena);
+    return same;
+}
+
 static NbStatus overrule_ramped_keys(NbList items, NbSetup *setup, NbError *error) {
     for (size_t k = 0; k < items.count; k++) {
         const Ramp *ramp = ramp_at(items, k);
@@ -396,5 +411,10 @@ NbStatus nb_ramps_declare(NbScene *scene, NbSetup *setup, NbError *error) {
     if (scene->ramps.count == 0) return NB_OK;
     NB_TRY(refuse_overruled(scene->ramps, setup, error));
     NB_TRY(create_follower(scene, setup, error));
+    for (size_t k = 0; k < scene->ramps.count && setup->warnings; k++) {
+        if (changes_nothing(scene, &setup->plan, ramp_at(scene->ramps, k)))
+            nb_text_add(setup->warnings, "ramps.%zu does nothing after the start: no step reads %s\n", k,
+                        nb_excerpt(ramp_at(scene->ramps, k)->key).text);
+    }
     return overrule_ramped_keys(scene->ramps, setup, error);
 }

@@ -120,7 +120,8 @@ struct NbModel {
      * read the lists, the number of dimensions and the domain's box. */
     NbStatus (*resolve)(void *keys, const NbScene *scene, NbModelScale *scale, NbError *error);
 
-    /* Adds its stages, constants and kernel file. Its family's first module calls this. */
+    /* Adds its stages, constants and kernel file. Its family's first module calls this. The kernels' unit
+     * of length is the space's radius, which with ramps may be more than the model's. */
     NbStatus (*declare)(void *keys, const NbScene *scene, NbSetup *setup, NbError *error);
 
     /* These may be NULL. The first adds its state fields to the scene. The second adds to a list of paths the
@@ -132,9 +133,6 @@ struct NbModel {
 
     /* Corrects what one species sees of each, from all within the radius; NULL if that is right. */
     void (*sights)(const void *keys, const NbScene *scene, size_t who, NbSight *sights);
-
-    /* Its lengths are in units of the space's radius, and not of its own, which may then be less. */
-    bool radius_may_change;
 };
 
 /* Copies the key's texts. */

@@ -171,6 +171,31 @@ def test_wrong_and_idle_values_are_refused(nbsim, scenario, settings, expected):
     assert expected in nbsim.refuses(scenario, *settings)
 
 
+def test_a_rule_sees_within_its_ramped_radius(nbsim):
+    (nbsim.folder / "sum.cl").write_text(
+        "void pair(Parameters p, Agent self, Other other, Sums *sums) { sums->far = other.distance; }"
+        "void update(Parameters p, Agent *self, Sums sums, float dt) { self->far = sums.far / p.radius; }"
+    )
+    model = {"type": "custom", "file": "sum.cl", "sums": {"far": 3}, "fields": {"far": 0}}
+    result = nbsim.run(mixture(model, dt=1, radius=(0.5, 2), fields__far=(0, 1)))
+    assert "ramps.1 does nothing after the start" in result.err
+    assert "ramps.0 does nothing" not in result.err
+    for before, after in pairwise(result.snapshots):
+        radius, r = ramped(before.step, 0.5, 2), geometry(before)[1]
+        assert after.far == pytest.approx(np.where(r < radius, r, 0).sum(axis=1) / radius, abs=1e-4)
+
+
+def test_ramped_weights_are_those_of_each_step(nbsim):
+    model = {"type": "boids", "radius": 2.5, "separation": 0}
+    states = nbsim.run(mixture(model, dt=0.1, cohesion=(0, 2), alignment=(3, 0.5))).snapshots
+    for before, after in pairwise(states):
+        (d, r), v = geometry(before), before.velocity.astype(float)
+        pull = ramped(before.step, 0, 2) * d + ramped(before.step, 3, 0.5) * (v[None] - v[:, None])
+        assert after.velocity == pytest.approx(
+            v + 0.1 * total(r < 2.5, pull) / (r < 2.5).sum(axis=1)[:, None], abs=1e-5
+        )
+
+
 # ---- Handling times ----
 
 

@@ -31,8 +31,9 @@ typedef struct {
 #define NB_COUZIN_CONSTANTS(X)                                                                               \
     X(speed)                                                                                                 \
     X(repulsion_radius)                                                                                      \
-    X(orientation_radius) X(outer_radius) X(view_cosine) X(turn_rate) X(noise)                               \
-        X(avoidance_radius) /* negative: by its tightest turn */
+    X(orientation_radius)                                                                                    \
+    X(outer_radius)                                                                                          \
+    X(view_cosine) X(turn_rate) X(noise) X(avoidance_radius) /* negative: by its tightest turn */
 
 /* A pair loads the first four at once. */
 #define NB_BROWNIAN_CONSTANTS(X)                                                                             \

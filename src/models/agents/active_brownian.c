@@ -72,9 +72,10 @@ static void limit_step(double stiffness, int dimensions, NbSetup *setup) {
 static void put(const void *values, const NbScene *scene, void *row) {
     const Traits *traits = values;
     double stiffness = traits->stiffness * scene->space.radius; /* overlaps are in radii */
+    bool mixes = ((const ActiveBrownian *)scene->model_keys)->species.count > 0;
     *(NbBrownianRow *)row = (NbBrownianRow){.speed = (float)traits->speed,
                                             .diameter = (float)(traits->radius / scene->space.radius),
-                                            .root_of_stiffness = (float)sqrt(stiffness),
+                                            .root_of_stiffness = mixes ? (float)sqrt(stiffness) : 0,
                                             .stiffness = (float)stiffness,
                                             .rotational_diffusion = (float)traits->rotational_diffusion,
                                             .diffusion = (float)traits->diffusion};
@@ -119,5 +120,4 @@ const NbModel nb_active_brownian_model = {
     .resolve = resolve,
     .declare = declare,
     .sights = find_sights,
-    .radius_may_change = true,
 };

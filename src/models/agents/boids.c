@@ -460,5 +460,4 @@ const NbModel nb_boids_model = {
     .declare = declare,
     .add_fields = add_fields,
     .sights = find_sights,
-    .radius_may_change = true,
 };

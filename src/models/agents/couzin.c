@@ -126,5 +126,4 @@ const NbModel nb_couzin_model = {
     .resolve = resolve,
     .declare = declare,
     .sights = find_sights,
-    .radius_may_change = true,
 };

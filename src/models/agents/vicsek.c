@@ -111,5 +111,4 @@ const NbModel nb_vicsek_model = {
     .resolve = resolve,
     .declare = declare,
     .sights = find_sights,
-    .radius_may_change = true,
 };
