@@ -33,11 +33,15 @@ typedef struct {
     double mean;
 } Tail;
 
-static Tail tail_of(const NbAverage *average, size_t first) {
-    Tail tail = {average->sums + first, (size_t)average->bins - first};
+static Tail tail_from(const double *sums, size_t count) {
+    Tail tail = {sums, count};
     for (size_t k = 0; k < tail.count; k++) tail.mean += tail.sums[k];
     tail.mean /= fmax((double)tail.count, 1);
     return tail;
+}
+
+static Tail tail_of(const NbAverage *average, size_t first) {
+    return tail_from(average->sums + first, (size_t)average->bins - first);
 }
 
 double nb_average_mean(const NbAverage *average) {
@@ -62,6 +66,10 @@ static double error_of(Tail tail) {
         total += 2 * pair;
     }
     return sqrt((total > variance ? total : variance) / (double)(tail.count - 1));
+}
+
+double nb_correlated_error(const double *values, size_t count) {
+    return error_of(tail_from(values, count));
 }
 
 static bool goes_one_way(Tail whole) {

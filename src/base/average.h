@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { NB_AVERAGE_BINS = 256 };
 
@@ -27,3 +28,6 @@ NbDrift nb_average_drift(const NbAverage *average);
 /* NaN with no samples; the error also with only one. The error includes the bias of a clear drift. */
 double nb_average_mean(const NbAverage *average);
 double nb_average_error(const NbAverage *average);
+
+/* The standard error of the mean of two or more values in a row, which may be correlated. */
+double nb_correlated_error(const double *values, size_t count);

@@ -8,6 +8,7 @@ engine_sources += files(
   'keys.c',
   'lock.c',
   'machine.c',
+  'moments.c',
   'names.c',
   'packed_array.c',
   'parallel.c',

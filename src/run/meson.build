@@ -12,6 +12,7 @@ library_sources += files(
   'output/ownership.c',
   'output/publisher.c',
   'output/recorder.c',
+  'output/statistics.c',
   'output/stats.c',
   'output/summary.c',
   'output/table.c',

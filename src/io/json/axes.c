@@ -1,10 +1,11 @@
-/* The values that a sweep gives each of its paths. */
+/* The values that a sweep gives each of its paths, and which of those vary together. */
 #include "io/json/json.h"
 
 #include "base/limits.h"
 
 #include <cjson/cJSON.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* {"from": 1, "to": 5} counts in ones; "step" or "count" says otherwise. */
@@ -49,7 +50,8 @@ static NbStatus count_values(const cJSON *json, Range *range, NbError *error) {
 }
 
 static bool fill_axis(NbJsonAxis *axis, const cJSON *json, const Range *range, NbArena *arena) {
-    *axis = (NbJsonAxis){nb_arena_copy(arena, json->string), (size_t)range->count};
+    axis->path = nb_arena_copy(arena, json->string);
+    axis->count = (size_t)range->count;
     axis->values = nb_arena_allocate(arena, axis->count, sizeof *axis->values);
     axis->labels = nb_arena_allocate(arena, axis->count, sizeof *axis->labels);
     const cJSON *item = cJSON_IsArray(json) ? json->child : NULL;
@@ -70,35 +72,112 @@ static bool fill_axis(NbJsonAxis *axis, const cJSON *json, const Range *range, N
     return whole;
 }
 
-NbStatus nb_json_axes(const NbJson *json, NbArena *arena, NbList *axes, NbError *error) {
-    int count = cJSON_IsObject(json) ? cJSON_GetArraySize(json) : 0;
-    if (count == 0 || count > NB_MAX_SWEPT_PATHS) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "sweep must be an object with 1 to %d dotted paths, such as {\"seed\": [1, 2, 3]}",
-                       NB_MAX_SWEPT_PATHS);
-    }
+/* A sweep's paths, before their values are spelled out. */
+typedef struct {
+    size_t count;
+    const cJSON *items[NB_MAX_SWEPT_PATHS];
     Range ranges[NB_MAX_SWEPT_PATHS];
-    double members = 1;
-    size_t k = 0;
-    for (const cJSON *axis = json->child; axis; axis = axis->next, k++) {
-        NB_TRY(count_values(axis, &ranges[k], error));
-        members *= ranges[k].count;
-        for (const cJSON *other = axis->next; other; other = other->next) {
-            if (!nb_path_lies_within(axis->string, other->string) &&
-                !nb_path_lies_within(other->string, axis->string))
-                continue;
-            return nb_fail(error, NB_BAD_INPUT, "sweep: %s and %s overlap; keep one",
-                           nb_excerpt(axis->string).text, nb_excerpt(other->string).text);
+    size_t leaders[NB_MAX_SWEPT_PATHS];
+    bool is_tied[NB_MAX_SWEPT_PATHS];
+} Paths;
+
+static NbStatus refuse_shape(NbError *error) {
+    return nb_fail(error, NB_BAD_INPUT,
+                   "sweep must be an object with 1 to %d dotted paths, such as {\"seed\": [1, 2, 3]}",
+                   NB_MAX_SWEPT_PATHS);
+}
+
+static NbStatus read_paths(const cJSON *json, Paths *paths, NbError *error) {
+    const cJSON *together = cJSON_GetObjectItemCaseSensitive(json, NB_TOGETHER);
+    for (const cJSON *item = cJSON_IsObject(json) ? json->child : NULL; item; item = item->next) {
+        if (item == together) continue;
+        if (paths->count == NB_MAX_SWEPT_PATHS) return refuse_shape(error);
+        if (nb_path_lies_within(item->string, NB_TOGETHER))
+            return nb_fail(error, NB_BAD_INPUT, "sweep: give " NB_TOGETHER " once, and as a whole");
+        NB_TRY(count_values(item, &paths->ranges[paths->count], error));
+        for (size_t k = 0; k < paths->count; k++) {
+            const char *other = paths->items[k]->string;
+            if (nb_path_lies_within(item->string, other) || nb_path_lies_within(other, item->string))
+                return nb_fail(error, NB_BAD_INPUT, "sweep: %s and %s overlap; keep one",
+                               nb_excerpt(other).text, nb_excerpt(item->string).text);
         }
+        paths->leaders[paths->count] = paths->count;
+        paths->items[paths->count++] = item;
+    }
+    return paths->count > 0 ? NB_OK : refuse_shape(error);
+}
+
+/* ---- Paths that vary together ---- */
+
+static NbStatus find_path(const Paths *paths, const char *name, size_t *index, NbError *error) {
+    char path[256];
+    snprintf(path, sizeof path, "%s", name);
+    nb_americanize(path); /* as the keys have been */
+    NbSuggestion suggestion = {.word = path};
+    for (*index = 0; *index < paths->count; ++*index) {
+        if (strcmp(paths->items[*index]->string, path) == 0) return NB_OK;
+        nb_suggest(&suggestion, paths->items[*index]->string);
+    }
+    nb_error_set(error, "sweep." NB_TOGETHER " names %s, which is not swept; ", nb_excerpt(name).text);
+    if (suggestion.best) nb_error_append(error, "did you mean \"%s\"?", nb_excerpt(suggestion.best).text);
+    if (!suggestion.best) nb_error_append(error, "give it values, or take it out of that list");
+    return NB_BAD_INPUT;
+}
+
+static NbStatus tie(Paths *paths, const cJSON *names, NbError *error) {
+    bool is_list = cJSON_IsArray(names) && cJSON_GetArraySize(names) >= 2;
+    for (const cJSON *name = names->child; name; name = name->next) is_list &= cJSON_IsString(name);
+    if (!is_list)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "sweep." NB_TOGETHER
+                       " must list two or more of the swept paths, such as [\"domain.max\", "
+                       "\"particles.0.count\"]; or be a list of such lists");
+    size_t tied[NB_MAX_SWEPT_PATHS], count = 0, leader = SIZE_MAX;
+    for (const cJSON *name = names->child; name; name = name->next) {
+        size_t k = 0;
+        NB_TRY(find_path(paths, name->valuestring, &k, error));
+        if (paths->is_tied[k])
+            return nb_fail(error, NB_BAD_INPUT, "sweep." NB_TOGETHER " names %s twice; keep one",
+                           nb_excerpt(name->valuestring).text);
+        paths->is_tied[k] = true;
+        tied[count++] = k;
+        if (k < leader) leader = k;
+        if (paths->ranges[k].count != paths->ranges[tied[0]].count)
+            return nb_fail(
+                error, NB_BAD_INPUT,
+                "sweep: %s and %s vary together, but have %.15g and %.15g values; give each as many",
+                nb_excerpt(names->child->valuestring).text, nb_excerpt(name->valuestring).text,
+                paths->ranges[tied[0]].count, paths->ranges[k].count);
+    }
+    for (size_t k = 0; k < count; k++) paths->leaders[tied[k]] = leader;
+    return NB_OK;
+}
+
+static NbStatus read_together(const cJSON *together, Paths *paths, NbError *error) {
+    if (!together) return NB_OK;
+    if (!cJSON_IsArray(together) || cJSON_IsString(together->child)) return tie(paths, together, error);
+    for (const cJSON *names = together->child; names; names = names->next) NB_TRY(tie(paths, names, error));
+    return NB_OK;
+}
+
+NbStatus nb_json_axes(const NbJson *json, NbArena *arena, NbList *axes, NbError *error) {
+    Paths paths = {0};
+    NB_TRY(read_paths(json, &paths, error));
+    NB_TRY(read_together(cJSON_GetObjectItemCaseSensitive(json, NB_TOGETHER), &paths, error));
+    double members = 1, strides[NB_MAX_SWEPT_PATHS] = {0};
+    for (size_t k = paths.count; k-- > 0;) {
+        strides[k] = members;
+        if (paths.leaders[k] == k) members *= paths.ranges[k].count;
     }
     if (members > NB_MAX_MEMBERS)
         return nb_fail(error, NB_BAD_INPUT, "sweep has %.15g members; the limit is %d, so give fewer values",
                        members, NB_MAX_MEMBERS);
-    NbJsonAxis *items = nb_arena_allocate(arena, k, sizeof *items);
-    *axes = (NbList){items};
-    for (const cJSON *axis = json->child; axis; axis = axis->next, axes->count++) {
-        if (!items || !fill_axis(&items[axes->count], axis, &ranges[axes->count], arena))
-            return nb_fail_memory(error);
+    NbJsonAxis *items = nb_arena_allocate(arena, paths.count, sizeof *items);
+    if (!items) return nb_fail_memory(error);
+    for (size_t k = 0; k < paths.count; k++) {
+        items[k] = (NbJsonAxis){.leader = paths.leaders[k], .stride = (size_t)strides[paths.leaders[k]]};
+        if (!fill_axis(&items[k], paths.items[k], &paths.ranges[k], arena)) return nb_fail_memory(error);
     }
+    *axes = (NbList){items, paths.count};
     return NB_OK;
 }

@@ -46,7 +46,12 @@ typedef struct {
     const char *path;
     size_t count;
     const char **values, **labels; /* as JSON, and as text */
+    size_t leader;                 /* the first of the paths that it varies together with, or itself */
+    size_t stride;                 /* the members from one of its values to the next */
 } NbJsonAxis;
+
+/* The key of a sweep that is no path, but lists those that vary together. */
+#define NB_TOGETHER "together"
 
 /* Reads the value of "sweep" into a list of NbJsonAxis. */
 NbStatus nb_json_axes(const NbJson *json, NbArena *arena, NbList *axes, NbError *error);

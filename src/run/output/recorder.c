@@ -4,6 +4,18 @@
 
 enum { USUAL_DIGITS = 8 };
 
+static NbStatus create_averages(NbRecorder *recorder, size_t members, NbError *error) {
+    NbArena *arena = &recorder->prober.arena;
+    size_t columns = recorder->scenarios[0]->columns.count;
+    NB_TRY(nb_observables_find(&recorder->observables, recorder->scenarios[0], arena, error));
+    recorder->moments = nb_arena_allocate(arena, members * columns, sizeof *recorder->moments);
+    recorder->fluctuations =
+        nb_arena_allocate(arena, members * recorder->observables.count, sizeof *recorder->fluctuations);
+    if (recorder->moments && recorder->fluctuations)
+        recorder->averages = nb_arena_allocate(arena, members * columns, sizeof *recorder->averages);
+    return recorder->averages ? NB_OK : nb_fail_memory(error);
+}
+
 NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scenarios, NbStepper *stepper,
                             uint32_t member_stride, NbError *error) {
     const NbConfig *config = &scenarios[0]->config;
@@ -12,12 +24,11 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scena
         (NbRecorder){scenarios, {config->output.probe_interval}, {stepper, .member_stride = member_stride}};
     NbArena *arena = &recorder->prober.arena;
     size_t members = stepper->member_count, columns = scenarios[0]->columns.count;
-    bool averages = member_stride || !isnan(config->output.average_from);
     NbProbedRun *runs = nb_arena_allocate(arena, members, sizeof *runs);
     recorder->values = nb_arena_allocate(arena, members, columns * sizeof *recorder->values);
-    if (averages)
-        recorder->averages = nb_arena_allocate(arena, members, columns * sizeof *recorder->averages);
-    if (!runs || !recorder->values || (averages && !recorder->averages)) return nb_fail_memory(error);
+    if (!runs || !recorder->values) return nb_fail_memory(error);
+    if (member_stride || !isnan(config->output.average_from))
+        NB_TRY(create_averages(recorder, members, error));
     for (size_t m = 0; m < members; m++) {
         const NbScene *scene = &scenarios[m]->scene;
         runs[m] = (NbProbedRun){scene,
@@ -28,15 +39,24 @@ NbStatus nb_recorder_create(NbRecorder *recorder, const NbScenario *const *scena
     return nb_prober_create(&recorder->prober, error);
 }
 
+static void visit_rows(NbState *state, const char *name, size_t rows, size_t row_bytes, void *values) {
+    if (rows > 0)
+        nb_state_values(state, "probes", &(NbArray){name, NB_F64, rows, row_bytes / sizeof(double)}, values);
+}
+
 void nb_recorder_state(NbRecorder *recorder, NbState *state) {
     if (!recorder->scenarios) return;
     NbProber *prober = &recorder->prober;
     nb_sampler_state(&recorder->sampler, state);
     nb_prober_state(prober, state);
     if (!prober->member_stride) nb_rows_state(&recorder->file, state, "probes");
-    NbArray shape = {"averages", NB_F64, prober->stepper->member_count * prober->column_count,
-                     sizeof(NbAverage) / sizeof(double)};
-    if (recorder->averages) nb_state_values(state, "probes", &shape, recorder->averages);
+    if (!recorder->averages) return;
+    size_t members = prober->stepper->member_count, columns = members * prober->column_count;
+    visit_rows(state, "averages", columns, sizeof(NbAverage), recorder->averages);
+    if (state->restoring && !nb_state_holds(state, "probes", "moments")) return;
+    visit_rows(state, "moments", columns, sizeof(NbMoments), recorder->moments);
+    visit_rows(state, "fluctuations", members * recorder->observables.count, sizeof(NbFluctuations),
+               recorder->fluctuations);
 }
 
 void nb_recorder_close(NbRecorder *recorder) {
@@ -45,12 +65,30 @@ void nb_recorder_close(NbRecorder *recorder) {
 }
 
 static void add_to_averages(NbRecorder *recorder, double time) {
+    const NbObservables *observables = &recorder->observables;
     size_t columns = recorder->prober.column_count;
     for (size_t m = 0; m < recorder->prober.stepper->member_count; m++) {
         if (time < recorder->scenarios[m]->config.output.average_from) continue;
-        for (size_t k = m * columns; k < (m + 1) * columns; k++)
+        for (size_t k = m * columns; k < (m + 1) * columns; k++) {
             nb_average_add(&recorder->averages[k], recorder->values[k]);
+            nb_moments_add(&recorder->moments[k], recorder->values[k]);
+        }
+        for (size_t k = 0; k < observables->count; k++) {
+            /* An observable's first sum counts its particles. */
+            int64_t particles = nb_prober_sums(&recorder->prober, observables->items[k].probe, m)[0];
+            nb_fluctuations_add(&recorder->fluctuations[m * observables->count + k],
+                                recorder->values[m * columns + observables->items[k].column],
+                                (double)particles);
+        }
     }
+}
+
+NbStatistics nb_recorder_statistics(const NbRecorder *recorder, size_t member, size_t column) {
+    size_t k = member * recorder->prober.column_count + column,
+           observable = recorder->observables.by_column[column];
+    const NbFluctuations *own = recorder->fluctuations + member * recorder->observables.count;
+    return nb_statistics_of(recorder->scenarios[member]->columns.names[column], &recorder->averages[k],
+                            &recorder->moments[k], observable == SIZE_MAX ? NULL : &own[observable]);
 }
 
 static NbStatus write_row(NbRecorder *recorder, double time, NbError *error) {

@@ -1,9 +1,9 @@
 /* Reading the probes during a run or a batch, into their averages and probes.csv. */
 #pragma once
 
-#include "base/average.h"
 #include "io/tables/rows.h"
 #include "probes/prober.h"
+#include "run/output/statistics.h"
 #include "run/scenario/clock.h"
 #include "run/scenario/scenario.h"
 
@@ -18,6 +18,9 @@ typedef struct {
     NbRowFile file;
     double *values;      /* a row for each member */
     NbAverage *averages; /* likewise; NULL for a run of its own that does not ask for them */
+    NbMoments *moments;  /* one for each average */
+    NbObservables observables;
+    NbFluctuations *fluctuations; /* for each member, one for each observable */
 } NbRecorder;
 
 /* `member_stride` is 0 for a run of its own; in a batch, the particles from one member's first to the next's.
@@ -35,6 +38,9 @@ NbStatus nb_recorder_set_marks(NbRecorder *recorder, double time, double dt, NbE
 /* After a step of `dt`: adds a row if one is due at this time, or if it is the last. The flow is not changed.
  */
 NbStatus nb_recorder_read(NbRecorder *recorder, double time, float dt, bool last, NbError *error);
+
+/* Only if it has averages. */
+NbStatistics nb_recorder_statistics(const NbRecorder *recorder, size_t member, size_t column);
 
 /* A member's, or NULL. */
 static inline const NbAverage *nb_recorder_averages(const NbRecorder *recorder, size_t member) {

@@ -9,15 +9,6 @@
 #include <string.h>
 
 typedef struct {
-    const char *name;
-    double mean, error;
-} Average;
-
-static const NbKey average_keys[] = {
-    {NB_KEY(Average, name, TEXT)}, {NB_KEY(Average, mean, NUMBER)}, {NB_KEY(Average, error, NUMBER)}, {0}};
-static const NbTable average_table = {NULL, average_keys, sizeof(Average)};
-
-typedef struct {
     int64_t format_version;
     const char *nbsim_version, *status, *error, *device;
     int64_t steps, particles, solid_particles, removed, rebuilds, snapshots, device_bytes, verified;
@@ -59,7 +50,7 @@ static const NbKey summary_keys[] = {{NB_KEY(Summary, format_version, INTEGER)},
                                      {NB_KEY(Summary, sent_messages, INTEGER)},
                                      {NB_KEY(Summary, collectives, INTEGER)},
                                      {NB_KEY(Summary, step_seconds, NUMBER)},
-                                     {NB_KEY(Summary, averages, OBJECTS), .table = &average_table},
+                                     {NB_KEY(Summary, averages, OBJECTS), .table = &nb_statistics_table},
                                      {0}};
 
 void nb_summary_read(const char *folder, NbProgress *reached) {
@@ -83,7 +74,7 @@ void nb_summary_read(const char *folder, NbProgress *reached) {
 NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbOutcome *outcome,
                           NbError *error) {
     const NbProgress *progress = outcome->progress;
-    const NbAverage *averages = outcome->averages;
+    bool averages = outcome->recorder && outcome->recorder->averages;
     static const NbTable table = {NULL, summary_keys, sizeof(Summary)};
     Summary summary = {.format_version = NB_FORMAT_VERSION,
                        .nbsim_version = nbsim_version(),
@@ -121,12 +112,11 @@ NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const 
     summary.members = is_sweep ? (int64_t)progress->members : NB_UNSET;
     summary.members_ended = is_sweep ? (int64_t)progress->members_ended : NB_UNSET;
     summary.members_failed = is_sweep ? (int64_t)progress->members_failed : NB_UNSET;
-    Average *rows = averages ? calloc(scenario->columns.count, sizeof *rows) : NULL;
+    NbStatistics *rows = averages ? calloc(scenario->columns.count, sizeof *rows) : NULL;
     if (averages && !rows) return nb_fail_memory(error);
     summary.averages = (NbList){rows, scenario->columns.count};
     for (size_t k = 0; rows && k < scenario->columns.count; k++)
-        rows[k] = (Average){scenario->columns.names[k], nb_average_mean(&averages[k]),
-                            nb_average_error(&averages[k])};
+        rows[k] = nb_recorder_statistics(outcome->recorder, outcome->member, k);
     NbWarnings all = {0};
     nb_warnings_gather(&all, scenario, outcome->warnings);
     summary.warnings = (NbList){all.count ? (void *)all.messages : &all, all.count};

@@ -1,6 +1,7 @@
 /* summary.json: how a run went. docs/output.md describes the keys. */
 #pragma once
 
+#include "run/output/recorder.h"
 #include "run/output/warnings.h"
 
 #define NB_SUMMARY_FILE "summary.json"
@@ -11,10 +12,11 @@ void nb_summary_read(const char *folder, NbProgress *reached);
 
 typedef struct {
     const NbProgress *progress;
-    const NbAverage *averages;  /* NULL unless they were asked for */
+    const NbRecorder *recorder; /* may be NULL */
     const NbWarnings *warnings; /* besides those of the scenario */
     const char *device;
     const char *failure; /* NULL unless the run failed */
+    size_t member;       /* among the recorder's */
 } NbOutcome;
 
 NbStatus nb_summary_write(const char *folder, const NbScenario *scenario, const NbOutcome *outcome,

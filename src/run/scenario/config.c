@@ -101,7 +101,8 @@ static const NbKey keys[] = {
      .help = "how to search"},
     /* It is taken out before the rest is read, and is here for the schema and the messages about unknown
        keys. */
-    {NB_KEY(NbConfig, sweep, TEXT), .is_free_form = true, .help = "dotted paths, each with a list of values"},
+    {NB_KEY(NbConfig, sweep, TEXT), .is_free_form = true,
+     .help = "dotted paths, each with a list of values; and under together, those that vary as one"},
     {0}};
 
 const NbTable nb_config_table = {NULL, keys, sizeof(NbConfig)};

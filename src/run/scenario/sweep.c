@@ -15,8 +15,7 @@ static const NbJsonAxis *axis_at(const NbSweep *sweep, size_t axis) {
 }
 
 static size_t value_index(const NbSweep *sweep, size_t member, size_t axis) {
-    for (size_t later = axis + 1; later < sweep->axes.count; later++) member /= axis_at(sweep, later)->count;
-    return member % axis_at(sweep, axis)->count;
+    return member / axis_at(sweep, axis)->stride % axis_at(sweep, axis)->count;
 }
 
 const char *nb_sweep_label(const NbSweep *sweep, size_t member, size_t axis) {
@@ -64,42 +63,66 @@ static NbStatus put_value(NbJson *json, const NbJsonAxis *axis, size_t index, Nb
     return status;
 }
 
-/* With the first value on every other axis. */
-static NbStatus check_value(NbSweep *sweep, const NbJsonAxis *axis, size_t index, NbError *error) {
-    NbJson *json = nb_json_copy(sweep->base);
-    NbStatus status = json ? put_value(json, axis, index, error) : nb_fail_memory(error);
-    if (status == NB_OK) status = check_keys(sweep, json, error);
+/* As it reads with absolute paths. */
+static NbStatus keep_value(NbSweep *sweep, const NbJson *json, const NbJsonAxis *axis, size_t index,
+                           NbError *error) {
     NbText value = {0};
-    if (status == NB_OK) nb_json_print_at(&value, json, axis->path);
-    if (status == NB_OK && strcmp(nb_text_string(&value), axis->values[index]) != 0) {
+    nb_json_print_at(&value, json, axis->path);
+    if (strcmp(nb_text_string(&value), axis->values[index]) != 0)
         axis->values[index] = value.failed ? NULL : nb_arena_copy(&sweep->arena, nb_text_string(&value));
-        if (!axis->values[index]) status = nb_fail_memory(error);
-    }
-    if (status != NB_OK) nb_error_prefix(error, "sweep: value %zu of %s", index, nb_excerpt(axis->path).text);
     nb_text_free(&value);
+    return axis->values[index] ? NB_OK : nb_fail_memory(error);
+}
+
+/* Of a path and those that vary together with it, and with the first value on every other. */
+static NbStatus check_value(NbSweep *sweep, size_t leader, size_t index, NbError *error) {
+    NbJson *json = nb_json_copy(sweep->base);
+    NbStatus status = json ? NB_OK : nb_fail_memory(error);
+    const NbJsonAxis *first = axis_at(sweep, leader), *end = axis_at(sweep, sweep->axes.count);
+    size_t tied = 0;
+    for (const NbJsonAxis *axis = first; axis < end; axis++) {
+        tied += axis->leader == leader;
+        if (axis->leader == leader && status == NB_OK) status = put_value(json, axis, index, error);
+    }
+    if (status == NB_OK) status = check_keys(sweep, json, error);
+    for (const NbJsonAxis *axis = first; axis < end && status == NB_OK; axis++) {
+        if (axis->leader == leader) status = keep_value(sweep, json, axis, index, error);
+    }
+    if (status != NB_OK)
+        nb_error_prefix(error, "sweep: value %zu of %s%s", index, nb_excerpt(first->path).text,
+                        tied > 1 ? " and what varies with it" : "");
     nb_json_destroy(json);
     return status;
 }
 
-static NbStatus check_sweep(NbSweep *sweep, NbError *error) {
+static NbStatus take_axes(NbSweep *sweep, NbError *error) {
     NbJson *swept = nb_json_detach(sweep->base, "sweep");
     NbStatus status = nb_json_axes(swept, &sweep->arena, &sweep->axes, error);
+    NbText together = {0};
+    if (status == NB_OK) nb_json_print_at(&together, swept, NB_TOGETHER);
+    sweep->together = together.failed ? NULL : nb_arena_copy(&sweep->arena, nb_text_string(&together));
+    nb_text_free(&together);
     nb_json_destroy(swept);
-    NB_TRY(status);
-    sweep->members = 1;
+    return status == NB_OK && !sweep->together ? nb_fail_memory(error) : status;
+}
+
+static NbStatus check_sweep(NbSweep *sweep, NbError *error) {
+    NB_TRY(take_axes(sweep, error));
+    sweep->members = axis_at(sweep, 0)->stride * axis_at(sweep, 0)->count;
     for (const NbJsonAxis *axis = axis_at(sweep, 0); axis < axis_at(sweep, sweep->axes.count); axis++) {
         if (strncmp(axis->path, "output", 6) == 0 && strcmp(axis->path, "output.average_from") != 0 &&
             strcmp(axis->path, "output.probe_interval") != 0)
             return nb_fail(error, NB_BAD_INPUT, "sweep: %s is the same for all members; set it in output",
                            nb_excerpt(axis->path).text);
         NB_TRY(put_value(sweep->base, axis, 0, error));
-        sweep->members *= axis->count;
     }
-    status = check_keys(sweep, sweep->base, error);
+    NbStatus status = check_keys(sweep, sweep->base, error);
     if (status != NB_OK) nb_error_prefix(error, "with the sweep's first values");
     NB_TRY(status);
-    for (const NbJsonAxis *axis = axis_at(sweep, 0); axis < axis_at(sweep, sweep->axes.count); axis++) {
-        for (size_t index = 0; index < axis->count; index++) NB_TRY(check_value(sweep, axis, index, error));
+    for (size_t axis = 0; axis < sweep->axes.count; axis++) {
+        if (axis_at(sweep, axis)->leader != axis) continue;
+        for (size_t index = 0; index < axis_at(sweep, axis)->count; index++)
+            NB_TRY(check_value(sweep, axis, index, error));
     }
     return NB_OK;
 }
@@ -191,6 +214,7 @@ NbStatus nb_sweep_print(const NbSweep *sweep, NbText *text, NbError *error) {
         status = setting.failed ? nb_fail_memory(error) : nb_json_set(json, setting.data, error);
         nb_text_free(&setting);
     }
+    if (status == NB_OK) status = nb_json_replace(json, "sweep." NB_TOGETHER, sweep->together, error);
     if (status == NB_OK) nb_json_print_document(text, json);
     nb_json_destroy(json);
     return status == NB_OK && text->failed ? nb_fail_memory(error) : status;

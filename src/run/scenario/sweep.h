@@ -1,5 +1,5 @@
 /* A scenario with a list of values for some of its keys. Its members are numbered with the last path changing
- * fastest. */
+ * fastest. Paths that vary together count as one, in the place of their first. */
 #pragma once
 
 #include "base/checksum.h"
@@ -8,7 +8,8 @@
 struct NbSweep {
     NbJson *base; /* without the sweep, and with absolute paths */
     const char *path;
-    NbList axes; /* of NbJsonAxis */
+    NbList axes;          /* of NbJsonAxis */
+    const char *together; /* as JSON, which is null if no paths vary together */
     size_t members;
     uint64_t most_particles;
     const char *device;        /* that terrains are made on; may be NULL */

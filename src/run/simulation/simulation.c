@@ -219,7 +219,7 @@ static NbStatus complete_files(NbSimulation *run, NbStatus status, NbError *erro
     /* A run that has stopped may go on, so it sums up only for the file. */
     size_t lasting = run->warnings.count;
     if (!progress.finished) sum_up(run, &progress, NULL);
-    NbOutcome outcome = {&progress, run->recorder.averages, &run->warnings, nb_gpu_info(run->gpu)->name,
+    NbOutcome outcome = {&progress, &run->recorder, &run->warnings, nb_gpu_info(run->gpu)->name,
                          status == NB_OK ? NULL : error->message};
     written = nb_summary_write(run->folder.path, run->scenario, &outcome, status == NB_OK ? error : &later);
     if (status == NB_OK) run->warnings.count = lasting;

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A window fills a GPU a few times over. A CPU's is small, so that its results come in as it goes. */
-enum { WINDOW_MEMBERS = 4096, WINDOW_PARTICLES = 1 << 21, WINDOW_COLUMNS = 1 << 16, MEMBERS_PER_CORE = 16 };
+enum { WINDOW_MEMBERS = 4096, WINDOW_PARTICLES = 1 << 21, WINDOW_SERIES = 1 << 16, MEMBERS_PER_CORE = 16 };
 
 typedef struct {
     uint64_t numbers[WINDOW_MEMBERS];
@@ -59,7 +59,7 @@ static NbStatus run_alone(NbSweeper *sweeper, size_t member, const NbScenario *s
     sweeper->progress.step_seconds += reached.step_seconds - watch.start.step_seconds;
     bool ended = status == NB_RUN_FAILED || (status == NB_OK && reached.finished);
     if (ended) {
-        NbOutcome outcome = {&reached, run->recorder.averages, &run->warnings,
+        NbOutcome outcome = {&reached, &run->recorder, &run->warnings,
                              .failure = status == NB_OK ? NULL : failure.message};
         status = nb_sweeper_note_end(sweeper, member, scenario, &outcome, error);
     } else if (status != NB_OK) {
@@ -126,8 +126,9 @@ static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbS
                               .captured = member->report.captured};
         if (member->failed) continue;
         NbWarnings warnings = {0};
-        NbOutcome outcome = {&reached, nb_recorder_averages(&batch->recorder, m), &warnings};
-        nb_warnings_sum_up(&warnings, &(NbLosses){0}, members->scenarios[m], &reached, outcome.averages);
+        NbOutcome outcome = {&reached, &batch->recorder, &warnings, .member = m};
+        nb_warnings_sum_up(&warnings, &(NbLosses){0}, members->scenarios[m], &reached,
+                           nb_recorder_averages(&batch->recorder, m));
         NbStatus status =
             nb_sweeper_note_end(sweeper, members->numbers[m], members->scenarios[m], &outcome, error);
         nb_warnings_free(&warnings);
@@ -206,8 +207,10 @@ static NbStatus load_window(NbSweeper *sweeper, size_t *next, Members *window, N
                       ? WINDOW_MEMBERS
                       : (size_t)fmin(MEMBERS_PER_CORE * fmax(device->compute_units, 1), WINDOW_MEMBERS),
            particles = 0;
+    /* The bins of an average, or of an observable's fluctuations, take 2 KiB. */
+    size_t series = sweeper->scenario->columns.count + sweeper->results.observables.count;
     for (; *next < sweeper->sweep->members && window->count < most && particles < WINDOW_PARTICLES &&
-           window->count * sweeper->scenario->columns.count < WINDOW_COLUMNS;
+           window->count * series < WINDOW_SERIES;
          *next += sweeper->stride) {
         if (sweeper->results.rows[*next]) continue;
         NbScenario *scenario = NULL;

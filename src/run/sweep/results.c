@@ -9,12 +9,14 @@
 
 #define FINISHED "finished"
 #define FAILED "failed"
+#define PENDING "pending"
 
 NbStatus nb_results_create(NbResults *results, NbError *error) {
     results->inputs = nb_sweep_inputs_checksum(results->scenario->sweep);
     results->rows =
         nb_arena_allocate(&results->arena, results->scenario->sweep->members, sizeof *results->rows);
-    return results->rows ? NB_OK : nb_fail_memory(error);
+    if (!results->rows) return nb_fail_memory(error);
+    return nb_observables_find(&results->observables, results->scenario, &results->arena, error);
 }
 
 void nb_results_destroy(NbResults *results) {
@@ -26,15 +28,25 @@ bool nb_results_failed(const NbResults *results, size_t member) {
     return results->rows[member] && strncmp(results->rows[member], FAILED, strlen(FAILED)) == 0;
 }
 
-static void add_value_names(NbText *header, const NbScenario *scenario) {
-    for (size_t k = 0; k < scenario->columns.count; k++) {
-        nb_row_add_text(header, scenario->columns.names[k], "_mean");
-        nb_row_add_text(header, scenario->columns.names[k], "_error");
+static size_t statistics_of(const NbResults *results, size_t column) {
+    return results->observables.by_column[column] == SIZE_MAX ? NB_COMMON_STATISTICS : NB_ALL_STATISTICS;
+}
+
+/* Of each column's statistics from `first` up to `end`. */
+static void add_names(NbText *header, const NbResults *results, size_t first, size_t end) {
+    const NbColumnNames *columns = &results->scenario->columns;
+    for (size_t column = 0; column < columns->count; column++) {
+        for (size_t k = first; k < end && k < statistics_of(results, column); k++) {
+            NbShortText suffix;
+            snprintf(suffix.text, sizeof suffix.text, "_%s", nb_statistic_name(k));
+            nb_row_add_text(header, columns->names[column], suffix.text);
+        }
     }
 }
 
-/* ---- The journal. A row is the member, the inputs' checksum, its own checksum, and then what `rows` holds.
- * ---- */
+/* ---- The journal. A row is the member, the inputs' checksum, its own checksum, and then what `rows` holds:
+ * the status, each column's mean and error, why it failed, its warnings, and each column's other statistics.
+ * New cells go last, so that a row of an earlier version merely ends sooner. ---- */
 
 static uint64_t row_checksum(size_t member, const char *row) {
     NbChecksum sum = {.crc32 = member};
@@ -94,8 +106,9 @@ NbStatus nb_results_read(NbResults *results, const char *folder, bool own, NbErr
 NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error) {
     NbText header = {0};
     nb_text_add(&header, NB_JOURNAL_MARK);
-    add_value_names(&header, results->scenario);
+    add_names(&header, results, 0, NB_MEAN_STATISTICS);
     nb_text_add(&header, ",message,warnings");
+    add_names(&header, results, NB_MEAN_STATISTICS, NB_ALL_STATISTICS);
     NbError trouble;
     NbStatus status = header.failed ? nb_fail_memory(error)
                                     : nb_rows_open(&results->journal, folder, NB_JOURNAL_FILE, header.data,
@@ -104,22 +117,33 @@ NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error)
     return status;
 }
 
-static void add_number(NbText *row, double value) {
-    nb_text_add(row, ",%s", isnan(value) ? "nan" : nb_number(value).text);
+static void add_statistics(NbText *row, const NbResults *results, const NbStatistics *all, size_t first,
+                           size_t end) {
+    for (size_t column = 0; column < results->scenario->columns.count; column++) {
+        for (size_t k = first; k < end && k < statistics_of(results, column); k++) {
+            double value = all ? nb_statistic(&all[column], k) : NAN;
+            nb_text_add(row, ",%s", isnan(value) ? "nan" : nb_number(value).text);
+        }
+    }
 }
 
-NbStatus nb_results_add(NbResults *results, size_t member, const NbAverage *averages, const char *failure,
+NbStatus nb_results_add(NbResults *results, size_t member, const NbOutcome *outcome,
                         const NbWarnings *warnings, NbError *error) {
+    const char *failure = outcome->failure;
+    size_t columns = results->scenario->columns.count;
+    NbStatistics *all = failure ? NULL : calloc(columns + 1, sizeof *all);
+    if (!failure && !all) return nb_fail_memory(error);
+    for (size_t k = 0; all && k < columns; k++)
+        all[k] = nb_recorder_statistics(outcome->recorder, outcome->member, k);
     NbText row = {0}, line = {0}, joined = {0};
     nb_text_add(&row, failure ? FAILED : FINISHED);
-    for (size_t k = 0; k < results->scenario->columns.count; k++) {
-        add_number(&row, failure ? NAN : nb_average_mean(&averages[k]));
-        add_number(&row, failure ? NAN : nb_average_error(&averages[k]));
-    }
+    add_statistics(&row, results, all, 0, NB_MEAN_STATISTICS);
     nb_row_add_text(&row, failure ? failure : "", "");
     for (size_t k = 0; k < warnings->count; k++)
         nb_text_add(&joined, "%s%s", k ? " | " : "", warnings->messages[k]);
     nb_row_add_text(&row, nb_text_string(&joined), "");
+    add_statistics(&row, results, all, NB_MEAN_STATISTICS, NB_ALL_STATISTICS);
+    free(all);
     row.failed |= joined.failed;
     nb_text_free(&joined);
     const char *kept = row.failed ? NULL : nb_arena_copy(&results->arena, row.data);
@@ -133,30 +157,46 @@ NbStatus nb_results_add(NbResults *results, size_t member, const NbAverage *aver
 
 /* ---- The tables ---- */
 
-/* Up to the comma before the message. */
-static int values_length(const NbResults *results, const char *row) {
-    const char *end = row + strcspn(row, ",");
-    for (size_t k = 0; k < 2 * results->scenario->columns.count && *end; k++)
-        end += 1 + strcspn(end + 1, ",");
-    return (int)(end - row);
+/* With its quotes. */
+typedef struct {
+    const char *text;
+    int length;
+} Cell;
+
+/* Past the end of the row, cells are empty. */
+static Cell take_cell(const char **rest) {
+    const char *start = *rest, *end = start;
+    for (bool quoted = false; *end && (quoted || *end != ','); end++) quoted ^= *end == '"';
+    *rest = end + (*end == ',');
+    return (Cell){start, (int)(end - start)};
 }
 
-/* From the comma before them. A row may lack them. */
-static const char *warnings_of(const NbResults *results, const char *row) {
-    const char *end = row + values_length(results, row);
-    end += *end != '\0';
-    for (bool quoted = false; *end && (quoted || *end != ','); end++) quoted ^= *end == '"';
-    return end;
+typedef struct {
+    Cell status, message, warnings;
+    const char *means, *others; /* where those statistics start */
+} Parts;
+
+/* The row is NULL if its member has not ended. */
+static Parts parts_of(const NbResults *results, const char *row) {
+    const char *rest = row ? row : PENDING;
+    Parts parts = {take_cell(&rest)};
+    parts.means = rest;
+    for (size_t k = 0; k < NB_MEAN_STATISTICS * results->scenario->columns.count; k++) take_cell(&rest);
+    parts.message = take_cell(&rest);
+    parts.warnings = take_cell(&rest);
+    parts.others = rest;
+    return parts;
 }
 
 void nb_results_warn(const NbResults *results, size_t first, size_t stride, NbWarnings *warnings) {
     enum { MOST_LISTED = 100 };
     size_t count = 0;
     for (size_t member = first; member < results->scenario->sweep->members; member += stride) {
-        const char *cell = results->rows[member] ? warnings_of(results, results->rows[member]) : "";
-        if (strlen(cell) <= 1 || count++ >= MOST_LISTED) continue;
+        Cell cell = parts_of(results, results->rows[member]).warnings;
+        if (cell.length == 0 || count++ >= MOST_LISTED) continue;
         NbText text = {0};
-        for (const char *at = cell + 1; *at && (*at != '"' || *++at); at++) nb_text_add(&text, "%c", *at);
+        for (int k = 0; k < cell.length && (cell.text[k] != '"' || ++k < cell.length); k++)
+            nb_text_add(&text, "%c", cell.text[k]);
         nb_warn(warnings, "member %zu: %s", member, nb_text_string(&text));
         nb_text_free(&text);
     }
@@ -175,12 +215,15 @@ static void add_row(NbText *table, const NbResults *results, size_t member) {
             nb_row_add_text(&row, label, "");
         }
     }
-    const char *known = results->rows[member];
-    nb_text_add(table, "%s,%.*s", nb_text_string(&row), known ? values_length(results, known) : -1,
-                known ? known : "pending");
-    for (size_t k = 0; !known && k < 2 * results->scenario->columns.count; k++) add_number(table, NAN);
-    const char *warnings = known ? warnings_of(results, known) : "";
-    nb_text_add(table, "%s\n", *warnings ? warnings : ",");
+    Parts parts = parts_of(results, results->rows[member]);
+    nb_text_add(table, "%s,%.*s", nb_text_string(&row), parts.status.length, parts.status.text);
+    for (size_t column = 0; column < results->scenario->columns.count; column++) {
+        for (size_t k = 0; k < statistics_of(results, column); k++) {
+            Cell cell = take_cell(k < NB_MEAN_STATISTICS ? &parts.means : &parts.others);
+            nb_text_add(table, ",%.*s%s", cell.length, cell.text, cell.length ? "" : "nan");
+        }
+    }
+    nb_text_add(table, ",%.*s\n", parts.warnings.length, parts.warnings.text);
     table->failed |= row.failed;
     nb_text_free(&row);
 }
@@ -192,15 +235,14 @@ NbStatus nb_results_write(const NbResults *results, const char *folder, size_t f
     for (size_t axis = 0; axis < sweep->axes.count; axis++)
         nb_row_add_text(&table, ((const NbJsonAxis *)sweep->axes.items)[axis].path, "");
     nb_text_add(&table, ",status");
-    add_value_names(&table, results->scenario);
+    add_names(&table, results, 0, NB_ALL_STATISTICS);
     nb_text_add(&table, ",warnings\n");
     for (size_t member = first; member < sweep->members; member += stride) {
         add_row(&table, results, member);
         if (!nb_results_failed(results, member)) continue;
-        const char *row = results->rows[member];
-        const char *message = row + values_length(results, row);
-        nb_text_add(&failures, "%s%zu%.*s\n", failures.length ? "" : NB_FAILURES_HEADER, member,
-                    (int)(warnings_of(results, row) - message), message);
+        Cell message = parts_of(results, results->rows[member]).message;
+        nb_text_add(&failures, "%s%zu,%.*s\n", failures.length ? "" : NB_FAILURES_HEADER, member,
+                    message.length, message.text);
     }
     NbStatus status = nb_write_text_file(folder, NB_SWEEP_FILE, &table, error);
     if (status == NB_OK && (failures.length || failures.failed))

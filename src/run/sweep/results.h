@@ -1,18 +1,17 @@
 /* A sweep's results: the journal that grows as members end, and the tables that are made from it. */
 #pragma once
 
-#include "base/average.h"
 #include "io/tables/rows.h"
-#include "run/output/warnings.h"
+#include "run/output/summary.h"
 #include "run/scenario/sweep.h"
 
 /* Starts with only the first member's scenario set. */
 typedef struct {
     const NbScenario *scenario;
     uint64_t inputs; /* their checksum */
+    NbObservables observables;
     NbRowFile journal;
-    const char *
-        *rows; /* for each member that has ended: its status, its values, why it failed, and its warnings */
+    const char **rows; /* for each member that has ended, as in the journal */
     NbArena arena;
 } NbResults;
 
@@ -24,8 +23,8 @@ void nb_results_destroy(NbResults *results);
 NbStatus nb_results_read(NbResults *results, const char *folder, bool own, NbError *error);
 NbStatus nb_results_open(NbResults *results, const char *folder, NbError *error);
 
-/* With either an average for each column, or the reason why it failed. */
-NbStatus nb_results_add(NbResults *results, size_t member, const NbAverage *averages, const char *failure,
+/* The outcome has either a recorder or a failure. */
+NbStatus nb_results_add(NbResults *results, size_t member, const NbOutcome *outcome,
                         const NbWarnings *warnings, NbError *error);
 
 /* Adds a warning for each of the first members that have any, and one that counts the rest. */

@@ -57,7 +57,7 @@ NbStatus nb_sweeper_note_end(NbSweeper *sweeper, size_t member, const NbScenario
     const char *failure = outcome->failure;
     NbWarnings all = {0};
     if (scenario) nb_warnings_gather(&all, scenario, outcome->warnings);
-    NbStatus status = nb_results_add(&sweeper->results, member, outcome->averages, failure, &all, error);
+    NbStatus status = nb_results_add(&sweeper->results, member, outcome, &all, error);
     nb_warnings_free(&all);
     NB_TRY(status);
     for (size_t k = 0; scenario && k < outcome->warnings->count; k++)
