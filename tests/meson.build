@@ -36,7 +36,7 @@ foreach name : ['arguments', 'build_log', 'domain', 'grid', 'stepper', 'store']
   test(name, unit, timeout: 300)
 endforeach
 
-foreach name : ['abi', 'base', 'checkpoint', 'contacts', 'geometry', 'json', 'models', 'schedule']
+foreach name : ['abi', 'base', 'checkpoint', 'contacts', 'geometry', 'json', 'models', 'moments', 'schedule']
   unit = executable(
     'test_' + name,
     'units' / 'test_' + name + '.c',

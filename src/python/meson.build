@@ -27,6 +27,8 @@ python.install_sources(
   'nbsim/plot/elastic.py',
   'nbsim/plot/frames.py',
   'nbsim/plot/lines.py',
+  'nbsim/plot/phases.py',
+  'nbsim/plot/pooling.py',
   'nbsim/plot/scenes.py',
   'nbsim/plot/solids.py',
   subdir: 'nbsim/plot',

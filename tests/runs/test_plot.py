@@ -10,6 +10,7 @@ from harness import box, water
 from nbsim.plot.__main__ import main
 from PIL import Image
 from test_python import FLOCK
+from test_sweeps import SIZES, VICSEK
 
 
 def plot(folder, *words, code=0):
@@ -90,17 +91,52 @@ def test_charts_show_the_numbers(nbsim):
     )
     plot(run.folder, "--probes")
 
-    sweep = package.open(nbsim.run(FLOCK | {"sweep": {"model.alignment": [0, 1, 2], "seed": [1, 2]}}).folder)
-    line = charts.phase_diagram(sweep, None, 600).axes[0].lines[0]
-    assert line.get_ydata().astype(float) == pytest.approx(
-        sweep.sweep["order_mean"].to_numpy().reshape(3, 2).mean(axis=1)
+
+def test_a_phase_diagram_pools_the_rows_of_all_seeds_and_has_a_curve_for_each_size(nbsim):
+    import nbsim as package
+    from nbsim.plot import phases
+
+    scenario = VICSEK | {"sweep": SIZES | {"model.noise": [3, 1], "seed": [1, 2, 3]}}
+    sweep = package.open(nbsim.run(scenario, "output.members=true").folder)
+    series = np.reshape([sweep.member(k).probes.loc[14:, "polarization"] for k in range(12)], (2, 2, 3, -1))[
+        :, ::-1
+    ]
+
+    def quantities(x):
+        m1, m2, m4 = (np.mean(x**power, axis=(2, 3)) for power in (1, 2, 4))
+        return np.array([m1, [[32], [72]] * (m2 - m1**2), 1 - m4 / (3 * m2**2)])
+
+    between = np.sqrt(2 * np.var([quantities(np.delete(series, k, 2)) for k in range(3)], axis=0))
+    own = sweep.sweep.filter(like="error").to_numpy().T.reshape(3, 2, 2, 3)[:, :, ::-1]
+    figure = phases.phase_diagram(sweep, None, 600)
+    bars = np.array([[curve[2][0].get_segments() for curve in axes.containers] for axes in figure.axes])
+    assert (bars[..., 0, 0] == [1, 3]).all()
+    assert bars[..., 1].mean(axis=-1) == pytest.approx(quantities(series), rel=1e-5)
+    assert np.ptp(bars[..., 1], axis=-1) / 2 == pytest.approx(
+        np.maximum(between, np.linalg.norm(own, axis=-1) / 3), rel=1e-4
     )
-    paths = {"model.alignment": {"from": 0, "to": 9}, "model.cohesion": {"from": 0, "to": 8}}
-    folder = nbsim.run(FLOCK | {"sweep": paths}).folder
-    plot(folder)
-    assert (
-        charts.phase_diagram(package.open(folder), "order", 600).axes[0].collections[0].get_array().size == 90
-    )
+    assert [text.get_text() for text in figure.legends[0].texts] == [" 32", " 72"]
+    plot(sweep.folder, "--output", sweep.folder / "pooled.csv")
+    assert "polarization_binder_error" in (sweep.folder / "pooled.csv").read_text()
+    plot(sweep.folder, "--output", sweep.folder / "sweep.csv", code=2)
+
+
+def test_two_parameters_give_a_map_with_a_hole_where_a_member_failed(nbsim):
+    import nbsim as package
+    from nbsim.plot import phases
+
+    paths = {"model.radius": [0.5, 1, 1.5, 2, 2.5], "model.noise": {"from": 0, "to": 5}}
+    sweep = package.open(nbsim.run(VICSEK | {"sweep": paths}).folder)
+    table = sweep.sweep
+    table.loc[7, "status"] = "failed"
+    table.to_csv(sweep.folder / "sweep.csv", index=False)
+    figure = phases.phase_diagram(sweep, "polarization", 600)
+    for axes, name in zip(figure.axes, ("mean", "susceptibility", "binder"), strict=False):
+        expected = table[f"polarization_{name}"].where(table.index != 7).to_numpy()
+        assert axes.collections[0].get_array().filled(np.nan).ravel() == pytest.approx(expected, nan_ok=True)
+    assert len(phases.phase_diagram(sweep, None, 600, "model.radius", "curves").axes[0].containers) == 6
+    plot(sweep.folder)
+    plot(sweep.folder, "--along", "model.speed", code=2)
 
 
 @pytest.mark.quick

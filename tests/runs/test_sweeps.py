@@ -1,13 +1,14 @@
 """Sweeps: their table, their batches, and what is left when they are broken."""
 
 import csv
+import json
 import shutil
 import subprocess
 import time
 
 import numpy as np
 import pytest
-from harness import COMMAND, Result, box, read_table, water
+from harness import COMMAND, ROOT, Result, box, read_table, water
 from test_observables import KINDS, probes_of
 from test_rules import gossip
 from test_species import ZOO
@@ -20,6 +21,15 @@ VICSEK = {
     "time": {"steps": 75, "dt": 1},
     "output": {"probe_interval": 7, "average_from": 14},
     "sweep": {"model.noise": {"from": 0.1, "to": 0.3, "step": 0.1}, "seed": [5, 6]},
+}
+
+COMMON = ["mean", "error", "m2", "m4", "max", "last"]
+STATISTICS = [*COMMON, "particles", "susceptibility", "susceptibility_error", "binder", "binder_error"]
+SIZES = {
+    "domain.max": [[4, 4], [6, 6]],
+    "model.noise": [1, 2, 3],
+    "particles.0.count": {"from": 32, "to": 72, "count": 2},
+    "together": ["particles.0.count", "domain.max"],
 }
 
 
@@ -42,8 +52,7 @@ def test_a_row_is_the_mean_of_that_member_run_on_its_own(nbsim):
         "model.noise",
         "seed",
         "status",
-        "polarization_mean",
-        "polarization_error",
+        *(f"polarization_{key}" for key in STATISTICS),
         "warnings",
     ]
     assert sorted(path.name for path in result.folder.iterdir()) == [
@@ -54,14 +63,96 @@ def test_a_row_is_the_mean_of_that_member_run_on_its_own(nbsim):
     ]
     alone = nbsim.run(VICSEK, "sweep=null", "model.noise=0.2", "seed=6")
     (average,) = alone.summary["averages"]
-    assert [float(rows(result)[3][f"polarization_{key}"]) for key in ("mean", "error")] == [
-        average["mean"],
-        average["error"],
+    assert [float(rows(result)[3][f"polarization_{key}"]) for key in STATISTICS] == [
+        average[key] for key in STATISTICS
     ]
     assert average["mean"] == pytest.approx(
         alone.probes["polarization"][alone.probes["time"] >= 14].mean(), rel=1e-7
     )
     assert table(nbsim.run(result.folder / "scenario.json")) == table(result)
+
+
+def test_moments_are_those_of_the_rows_and_count_the_agents_that_are_observed(nbsim):
+    """Agents leave, so N changes, and the last rows of the few are nan."""
+    kinds = [kind for kind in KINDS if kind != "mean_speed"]
+    probes = [
+        *probes_of(kinds, species="few"),
+        {"name": "all", "type": "polarization"},
+        {"name": "n", "type": "count"},
+    ]
+    scenario = VICSEK | {
+        "domain": {"min": [0, 0], "max": [9, 9], "boundary": "remove"},
+        "model": {"type": "vicsek", "speed": 0.3, "noise": 6},
+        "particles": [{"count": 70}, {"name": "few", "count": 6}],
+        "probes": probes,
+        "time": {"steps": 600, "dt": 1},
+        "output": {"probe_interval": 1, "average_from": 5},
+    }
+    result = nbsim.run(scenario, "sweep=null")
+    found, columns = {row["name"]: row for row in result.summary["averages"]}, result.probes
+    assert columns["count"][5] > 1
+    assert np.isnan(columns["polarization"][-1])
+    for name in [*kinds, "all"]:
+        used = (columns["time"] >= 5) & ~np.isnan(columns[name])
+        x, count = columns[name][used], columns["n" if name == "all" else "count"][used].mean()
+        m2, m4 = np.mean(x**2), np.mean(x**4)
+        expected = {"m2": m2, "m4": m4, "max": x.max(), "last": x[-1], "particles": count}
+        expected |= {"susceptibility": count * x.var(), "binder": 1 - m4 / (3 * m2**2)}
+        assert {key: found[name][key] for key in expected} == pytest.approx(expected, rel=1e-5), name
+
+
+def test_only_observables_get_a_cumulant_and_no_name_is_used_twice(nbsim):
+    probes = [{"name": name, "type": "polarization"} for name in ("a", "a_binder")]
+    result = nbsim.run(VICSEK | {"probes": [*probes, {"name": "g", "type": "pair_correlation", "bins": 1}]})
+    columns = {"a": COMMON, "a_binder": STATISTICS, "g_0": COMMON}
+    names = [f"{name}_{key}" for name, keys in columns.items() for key in keys]
+    assert table(result).splitlines()[0].split(",")[3:-1] == names
+    assert all(row[f"a_{key}"] == row[f"a_binder_{key}"] != "nan" for row in rows(result) for key in COMMON)
+
+
+def test_a_sweep_of_the_first_release_resumes_without_the_moments_that_it_lacks(nbsim):
+    """Two members had ended, two were under way in a batch, and two had not started."""
+    kept = Result(0, "", "", shutil.copytree(ROOT / "tests/fixtures/sweep_1", nbsim.folder / "kept"))
+    scenario, earlier = json.loads((kept.folder / "scenario.json").read_text()), rows(kept)
+    nbsim.resume(kept, scenario)
+    resumed, whole = rows(kept), rows(nbsim.run(scenario))
+    assert [row["order_mean"] for row in resumed[:2]] == [row["order_mean"] for row in earlier[:2]]
+    assert all(row[f"order_{key}"] == "nan" for row in resumed[:4] for key in STATISTICS[2:] if key != "last")
+    for row, expected in zip(resumed[2:4], whole[2:4], strict=True):
+        assert all(
+            float(row[key]) == pytest.approx(float(expected[key]), abs=1e-3)
+            for key in ("order_mean", "order_last")
+        )
+    assert resumed[4:] == whole[4:]
+    assert rows(nbsim.resume(kept, scenario)) == resumed
+
+
+def test_paths_that_vary_together_are_the_matching_members_of_all_combinations(nbsim):
+    scenario = VICSEK | {"sweep": SIZES}
+    tied, every = nbsim.run(scenario), rows(nbsim.run(scenario, "sweep.together=null"))
+    assert len(every) == 12
+    assert rows(tied) == [
+        row for row in every if (row["domain.max"] == "[4, 4]") == (row["particles.0.count"] == "32")
+    ]
+    assert tied.summary["rebuilds"] == 0
+    assert table(nbsim.run(tied.folder / "scenario.json")) == table(tied)
+    assert "sweep.together was a list of 2" in nbsim.resume(tied, scenario, "sweep.together=null", code=2).err
+
+    shard = nbsim.run(scenario, flags=["--shard", "1/4"])
+    nbsim.resume(shard, scenario, flags=["--max-wall-time=0"], code=75)
+    assert table(nbsim.resume(shard, scenario, ranks=2)) == table(tied)
+
+
+def test_values_that_vary_together_are_checked_together(nbsim):
+    """A corner in 3D does not go with the other corner in 2D."""
+    sweep = {
+        "domain.min": [[0, 0], [0, 0, 0]],
+        "seed": [1, 2],
+        "domain.max": [[6, 6], [4, 4, 4]],
+        "model.noise": [1, 2],
+    }
+    sweep["together"] = [["domain.min", "domain.max"], ["seed", "model.noise"]]
+    assert "4 members" in nbsim("check", nbsim.write(VICSEK | {"sweep": sweep})).out
 
 
 def varied(nbsim, name):
@@ -213,7 +304,7 @@ def test_water_is_swept_member_by_member(nbsim):
     assert not (result.folder / "members").exists()
 
 
-def test_the_error_of_a_mean_is_the_spread_between_seeds(nbsim):
+def test_errors_are_the_spread_between_seeds(nbsim):
     """Each sample is much like the last, so the naive error would be several times too small."""
     scenario = VICSEK | {
         "time": {"steps": 4000, "dt": 1},
@@ -225,9 +316,9 @@ def test_the_error_of_a_mean_is_the_spread_between_seeds(nbsim):
         "sweep": {"seed": {"from": 1, "to": 100}},
     }
     found = read_table(nbsim.run(scenario).folder / "sweep.csv")
-    assert np.sqrt((found["polarization_error"] ** 2).mean()) == pytest.approx(
-        found["polarization_mean"].std(), rel=0.25
-    )
+    for value in ("mean", "susceptibility", "binder"):
+        errors = found[f"polarization_{value}_error".replace("_mean", "")]
+        assert np.sqrt((errors**2).mean()) == pytest.approx(found[f"polarization_{value}"].std(), rel=0.25)
 
 
 @pytest.mark.quick
@@ -246,6 +337,10 @@ def test_the_error_of_a_mean_is_the_spread_between_seeds(nbsim):
             {"model.noise": [1], "ramps": [[{"key": "model.noise", "times": [0, 1], "values": [0, 1]}]]},
             "both swept and ramped",
         ),
+        (SIZES | {"domain.max": [[4, 4]]}, "vary together, but have 2 and 1 values"),
+        (SIZES | {"together": ["domain.max", "particles.count"]}, 'did you mean "particles.0.count"?'),
+        (SIZES | {"together": ["domain.max", "domain.max"]}, "names domain.max twice"),
+        (SIZES | {"together": [["domain.max"]]}, "must list two or more"),
         ({"output.every": [1]}, "the same for all members"),
         (
             {name: {"from": 1, "to": 1000} for name in ("seed", "model.noise", "model.speed")},

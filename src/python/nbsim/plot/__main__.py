@@ -9,7 +9,8 @@ import nbsim
 
 EPILOG = """With no option, a run gives FOLDER/movie.gif, and a sweep FOLDER/sweep.png.
 The output's ending decides:
-.gif or .mp4 for a movie, .png, .pdf or .svg for one picture, and none for a folder of frames."""
+.gif or .mp4 for a movie, .png, .pdf or .svg for one picture, and none for a folder of frames.
+For a sweep, .csv gives the diagram's numbers."""
 
 
 def parse(words: list[str] | None) -> argparse.Namespace:
@@ -23,7 +24,19 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     kind("--heat-map", action="store_true", help="show the heat maps, and not the particles")
     kind("--probes", nargs="*", metavar="NAME", help="chart these probes, or all, against time")
     kind(
-        "--sweep", nargs="?", const="", metavar="PROBE", help="chart a probe's mean against the swept values"
+        "--sweep", nargs="?", const="", metavar="PROBE", help="the phase diagram of this probe, or the first"
+    )
+    add("--along", metavar="PATH", help="of a sweep: the control parameter")
+    style = parser.add_mutually_exclusive_group().add_argument
+    style(
+        "--curves",
+        dest="style",
+        action="store_const",
+        const="curves",
+        help="of a sweep: a curve for each value of a second parameter",
+    )
+    style(
+        "--map", dest="style", action="store_const", const="map", help="of a sweep: a map over two parameters"
     )
     add("--time", type=float, metavar="T", help="of a single picture; by default the last")
     add("--every", type=int, default=1, metavar="N", help="use every Nth snapshot")
@@ -53,12 +66,15 @@ def draw(options: argparse.Namespace) -> Path:
         raise nbsim.NoResources(
             f"pictures need Matplotlib; install it with: {sys.executable} -m pip install matplotlib"
         )
-    from nbsim.plot import charts, frames, scenes
+    from nbsim.plot import charts, frames, phases, pooling, scenes
 
     run = nbsim.open(options.folder)
-    if options.sweep is not None or "sweep" in run.scenario:
-        figure = charts.phase_diagram(run, options.sweep, options.width)
-        return frames.save_picture(figure, options.output or options.folder / "sweep.png")
+    if options.sweep is not None or options.along or options.style or "sweep" in run.scenario:
+        path = options.output or options.folder / "sweep.png"
+        if path.suffix.lower() == ".csv":
+            return pooling.save(run, options.sweep, path)
+        figure = phases.phase_diagram(run, options.sweep, options.width, options.along, options.style)
+        return frames.save_picture(figure, path)
     if options.probes is not None:
         figure = charts.probe_chart(run, options.probes, options.width)
         return frames.save_picture(figure, options.output or options.folder / "probes.png")

@@ -1,8 +1,7 @@
-"""Charts of a run's probes, and of a sweep."""
+"""Charts of a run's probes."""
 
 from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from nbsim import BadInput, Results
@@ -75,57 +74,4 @@ def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
         )
         axes.grid(alpha=0.3)
     axes.set_xlabel("time, s" if scenario["model"]["type"] == "sph" else "time")
-    return figure
-
-
-def draw_curves(axes: Any, table: Any, probe: str, along: str, across: str | None) -> None:
-    """The bars are the standard error between seeds, or else that within the run."""
-    for value, part in table.groupby(across) if across else [(None, table)]:
-        groups = part.groupby(along)
-        means, errors = (
-            groups[f"{probe}_mean"].mean(),
-            groups[f"{probe}_mean"].sem().fillna(groups[f"{probe}_error"].mean()),
-        )
-        axes.errorbar(means.index, means, errors, marker="o", markersize=3, linewidth=1, label=f" {value}")
-    if across:
-        axes.legend(title=across)
-    axes.set(xlabel=along, ylabel=probe)
-    axes.grid(alpha=0.3)
-
-
-def phase_diagram(run: Results, probe: str | None, width: int) -> Figure:
-    """Seeds are averaged. A second path gives a curve for each value; or if it has many, a map."""
-    table = run.sweep
-    paths = list(table.columns[: table.columns.get_loc("status")])
-    probes = [
-        column.removesuffix("_mean") for column in table.columns[len(paths) :] if column.endswith("_mean")
-    ]
-    probe = probe or next(iter(probes), "")
-    if probe not in probes:
-        raise BadInput(f"there is no probe '{probe}'; this sweep has {', '.join(probes) or 'none'}")
-    table = table[table["status"] == "finished"]
-    if table.empty:
-        raise BadInput(f"no member of the sweep in '{run.folder}' has finished")
-    varied = (
-        sorted(
-            (path for path in paths if path != "seed" and table[path].nunique() > 1),
-            key=lambda path: -table[path].nunique(),
-        )
-        or paths[:1]
-    )
-    if len(varied) > 2:
-        raise BadInput(
-            f"the sweep varies {', '.join(varied)}, and a diagram shows two; chart its sweep.csv yourself"
-        )
-    figure = new_figure(width, 0.62)
-    axes = figure.add_subplot()
-    if len(varied) == 1 or table[varied[1]].nunique() <= MOST_CURVES:
-        draw_curves(axes, table, probe, varied[0], varied[1] if varied[1:] else None)
-        return figure
-    means = table.pivot_table(f"{probe}_mean", varied[1], varied[0], dropna=False)
-    figure.colorbar(
-        axes.pcolormesh(np.asarray(means.columns), np.asarray(means.index), means, shading="nearest"),
-        label=probe,
-    )
-    axes.set(xlabel=varied[0], ylabel=varied[1])
     return figure
