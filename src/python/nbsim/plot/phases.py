@@ -8,13 +8,14 @@ import matplotlib
 import numpy as np
 import pandas
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from nbsim import BadInput, Results
 from nbsim.plot.pooling import QUANTITIES, Parameter, parameters_of, pooled
-from nbsim.plot.scenes import new_figure
 
 MOST_CURVES, MOST_ROWS, MOST_TICKS = 12, 6, 12
+INCHES = 9  # More pixels give a sharper picture of the same layout.
 MARKERS = "osD^v<>ph*PX"
 TITLES = {"susceptibility": "susceptibility", "binder": "Binder's cumulant"}
 
@@ -156,7 +157,7 @@ def draw_maps(column: Any, layout: Layout, across: Scale, values: Any, title: st
         across.mark(axes, "y")
     place = {"location": "top", "aspect": 18, "shrink": 0.9} if is_narrow else {}
     column[0].figure.colorbar(
-        mesh, ax=column, label=title, ticks=MaxNLocator(4, steps=[1, 2, 5, 10]), **place
+        mesh, ax=column, label=title, ticks=MaxNLocator(5, steps=[1, 2, 5, 10]), **place
     )
 
 
@@ -170,8 +171,8 @@ def phase_diagram(
         name for name in QUANTITIES if f"{probe}_{name}" in points and points[f"{probe}_{name}"].notna().any()
     ]
     rows = len(layout.rows) if layout.rows else 1
-    figure = new_figure(width, 0.12 + rows * (0.28 if shown[1:] else 0.5))
-    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
+    height = INCHES * (0.12 + rows * (0.28 if shown[1:] else 0.5))
+    figure = Figure((INCHES, height), width / INCHES, layout=ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.06))
     panels: Any = figure.subplots(rows, len(shown), sharex=True, sharey="col", squeeze=False)
     for column, name in zip(panels.T, shown, strict=True):
         values, errors = (as_grid(layout, points[f"{probe}_{it}"]) for it in (name, QUANTITIES[name]))

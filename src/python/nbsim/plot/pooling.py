@@ -76,12 +76,12 @@ def pool_seeds(seeds: dict[str, Any]) -> dict[str, float]:
             lambda first, second: count * (second - first**2), apart, variance + apart**2
         )
         estimates["binder"] = jackknife(lambda m2, m4: 1 - m4 / (3 * m2**2), seeds["m2"], seeds["m4"])
-    pooled = {}
+    point: dict[str, float] = {}
     for name, (value, between) in estimates.items():
         within = np.sqrt(np.sum(seeds[QUANTITIES[name]] ** 2)) / len(seeds["mean"])
         # A few seeds may agree by chance, and a short run misses its slowest swings.
-        pooled |= {name: value, QUANTITIES[name]: np.fmax(between, within)}
-    return pooled
+        point |= {name: value, QUANTITIES[name]: np.fmax(between, within)}
+    return point
 
 
 def choose_probe(table: Any, probe: str | None) -> str:
