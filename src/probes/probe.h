@@ -42,7 +42,7 @@ NbProbeColumns nb_vector_columns(const void *keys, int dimensions);
 typedef struct {
     const NbScene *scene;
     const void *keys;
-    const int64_t *sums;
+    const int64_t *sums; /* with a species and one column, the first must count the particles observed */
     double time;
     const NbStepper *stepper;
     const void *instrument; /* its state, if the kind has one */

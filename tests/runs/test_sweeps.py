@@ -74,7 +74,7 @@ def test_a_row_is_the_mean_of_that_member_run_on_its_own(nbsim):
 
 def test_moments_are_those_of_the_rows_and_count_the_agents_that_are_observed(nbsim):
     """Agents leave, so N changes, and the last rows of the few are nan."""
-    kinds = [kind for kind in KINDS if kind != "mean_speed"]
+    kinds = [*(kind for kind in KINDS if kind != "mean_speed"), "msd"]
     probes = [
         *probes_of(kinds, species="few"),
         {"name": "all", "type": "polarization"},

@@ -82,7 +82,7 @@ NbStatus nb_observables_find(NbObservables *observables, const NbScenario *scena
     for (size_t k = 0, column = 0; k < scenario->config.probes.count; k++) {
         const NbProbe *probe = nb_probe_at(scenario->config.probes, k);
         NbProbeColumns own = nb_probe_columns(probe, scenario->scene.space.dimensions);
-        bool suits = !own.are_numbered && observes_a_group(probe->kind);
+        bool suits = !own.suffixes && !own.numbered && observes_a_group(probe->kind);
         for (size_t end = column + own.count; column < end; column++) {
             observables->by_column[column] = SIZE_MAX;
             if (!suits || would_clash(columns, columns->names[column])) continue;

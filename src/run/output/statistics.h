@@ -26,7 +26,8 @@ double nb_statistic(const NbStatistics *statistics, size_t index);
 NbStatistics nb_statistics_of(const char *name, const NbAverage *average, const NbMoments *moments,
                               const NbFluctuations *fluctuations);
 
-/* The columns that can be order parameters, and so get a susceptibility and a cumulant. */
+/* The probes that give one number for a group. They can be order parameters, and so get a susceptibility and
+ * a cumulant. */
 typedef struct {
     size_t count;
     struct NbObservable {
