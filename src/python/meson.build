@@ -26,6 +26,7 @@ python.install_sources(
   'nbsim/plot/charts.py',
   'nbsim/plot/elastic.py',
   'nbsim/plot/frames.py',
+  'nbsim/plot/grids.py',
   'nbsim/plot/lines.py',
   'nbsim/plot/phases.py',
   'nbsim/plot/pooling.py',
