@@ -106,6 +106,9 @@ INLINE void particle_breed(Particle *self, int children, bool dies) {
 #if PARTICLES_COLLIDE
 /* Gives what is left of a move, in radii. */
 INLINE float3 collide_with_solids(const Context *context, Particle *self, float3 move, float dt);
+
+/* For a particle that a face has turned back, in a move that began at `start`. */
+INLINE void collide_after_bounce(const Context *context, Particle *self, long3 start, float dt);
 #endif
 
 /* Moves a particle through solids and the domain's faces alike. */
@@ -145,6 +148,7 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
                            DIMENSIONS == 3 ? meet_faces(space, 2, &z) : 1.0f);
     if (KEEPS_TRAVEL)
         self->travel += LONG3(space->wrap) < 0 ? (long3)(x, y, z) - self->position : convert_long3(units);
+    const long3 start = self->position;
     self->position = (long3)(x, y, z);
     if (turn.x * turn.y * turn.z == 0.0f) {
         self->removed = true;
@@ -153,5 +157,8 @@ INLINE void particle_move(const Context *context, Particle *self, float dt) {
     } else {
         self->velocity *= turn;
         self->mirror = turn;
+#if PARTICLES_COLLIDE
+        if (any(turn < 0.0f)) collide_after_bounce(context, self, start, dt);
+#endif
     }
 }

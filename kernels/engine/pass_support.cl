@@ -207,12 +207,19 @@ INLINE bool take_peaks(float *peak, const NbDeviceStep *step, const global NbRep
     return !step->is_ahead || (!last->needs_host && nb_is_allowed(step->allowance, peak));
 }
 
+/* By a whole work-group. */
+INLINE void clear_report(global NbReport *report) {
+    for (uint k = get_local_id(0); k < NB_FAULT_COUNT; k += GROUP_SIZE) report->fault[k] = 0;
+    for (uint k = get_local_id(0); k < NB_PEAK_COUNT; k += GROUP_SIZE) report->peak[k] = 0;
+    if (get_local_id(0) > 0) return;
+    report->removed = report->first_removed = report->captured = 0;
+    report->parents = report->dying_parents = report->children[0] = report->children[1] = 0;
+    report->needs_host = report->needs_tree = 0;
+}
+
 /* Reports are used in turn. A pass clears the next one, which saves a launch. */
 INLINE void publish_peaks(const uint *peaks, local uint *shared, global NbReport *reports, uint slot) {
-    global uint *next = (global uint *)&reports[(slot + 1) % NB_REPORT_SLOTS];
-    if (get_group_id(0) == 0) {
-        for (uint k = get_local_id(0); k < sizeof(NbReport) / sizeof(uint); k += GROUP_SIZE) next[k] = 0;
-    }
+    if (get_group_id(0) == 0) clear_report(&reports[(slot + 1) % NB_REPORT_SLOTS]);
     maxima_publish(peaks, shared, reports[slot].peak, NB_PEAK_COUNT);
 }
 

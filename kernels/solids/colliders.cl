@@ -213,3 +213,19 @@ INLINE float3 collide_with_solids(const Context *context, Particle *self, float3
     if (SOLIDS_MOVE || SOLIDS_HAVE_MESHES) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     return move;
 }
+
+/* The way back from a face may lead into a solid, so the straight way to where it ends is tried too. Wall
+ * particles keep water from that. */
+INLINE void collide_after_bounce(const Context *context, Particle *self, long3 start, float dt) {
+    if (!SOLIDS_ARE_BARE) return;
+    const NbDeviceSpace *space = context->space;
+    float3 chord = arm_from(space, start, self->position);
+    float3 move = clamp_move(space, WALLS(context), start, chord, &self->velocity, dt, 0.0f, 0.0f);
+    if (all(move == chord)) return;
+    long3 end = start + convert_long3_rte(move * FLOAT3(space->units_per_radius));
+    long3 reflects = (long3)(space->boundary[0], space->boundary[1], space->boundary[2]) == NB_REFLECT;
+    end = reflects ? clamp(end, (long3)0, LONG3(space->size)) : end;
+    self->travel += end - start - nearest_image(space, self->position - start);
+    self->position = end & LONG3(space->wrap);
+    self->moved = fmax(self->moved, sqrt(DOT(move, move)));
+}

@@ -175,6 +175,16 @@ def test_species_change_in_the_ghosts_of_lists_that_last(nbsim):
     assert same_files(nbsim.run(colony(nbsim, steps=12), *settings), shared)
 
 
+@pytest.mark.tools
+def test_oclgrind_finds_no_fault_in_a_colony(nbsim):
+    log = nbsim.folder / "oclgrind.log"
+    prefix = ["oclgrind", "--data-races", "--check-api", "--log", log]
+    small = ["particles.0.count=40", "particles.1.count=20", "model.grid_cell=2"]
+    result = nbsim.run(colony(nbsim, steps=2), *small, prefix=prefix, loops="scalar", env={"NBSIM_DEVICE": "oclgrind"})
+    assert result.summary["born"] > 0
+    assert log.read_text() == ""
+
+
 def test_a_run_starts_from_the_agents_and_grids_of_another(nbsim):
     scenario = colony(nbsim)
     earlier = nbsim.run(scenario)
@@ -265,6 +275,9 @@ def test_no_child_is_put_in_a_solid_or_outside(nbsim):
     scenario["particles"][0]["shape"] = box([0, 0], [4, 10])
     position = nbsim.run(scenario).last.position
     assert len(position) == 10000
+    assert np.all((position >= 0) & (position <= [4, 10]))
+    # Nor by way of a face.
+    position = nbsim.run(scenario, "model.parameters.leap=9").last.position
     assert np.all((position >= 0) & (position <= [4, 10]))
 
 

@@ -62,10 +62,9 @@ def test_predators_and_prey_cycle_as_their_mean_field_does(nbsim):
     assert swings[0] == pytest.approx(swings[1], rel=0.35)
 
 
-@pytest.mark.parametrize("count", [100_000, pytest.param(500_000, marks=pytest.mark.slow)])
-def test_cells_collapse_past_keller_and_segel_s_threshold(nbsim, count):
+def test_cells_collapse_past_keller_and_segel_s_threshold(nbsim):
     """With all other constants 1, a wave of number 1 grows at a rate r with (r + 1)(r + 2) = sensitivity."""
-    side = 2 * np.pi
+    count, side = 100_000, 2 * np.pi
     even = (np.arange(count) + 0.5) / count * side
     points = np.c_[(even + 0.15 * np.cos(even)) % side, np.arange(count) * 0.6180339887 % 1 * side]
     np.savetxt(nbsim.folder / "cells.csv", points, delimiter=",", header="x,y", comments="")

@@ -136,6 +136,7 @@ static NbStatus add_pass(Program *program, size_t index, NbStage stage, NbError 
     if (!sums) return nb_fail_memory(error);
     stage.name = pass.name ? numbered(program, "custom_", index) : "custom";
     stage.sums = sums;
+    stage.advance = pass.name ? 0 : 1;
     stage.with = pass.sums.count > 0 ? NB_SET_BIT(NB_MOBILE) : 0;
     add_sums(program, index, sums);
     nb_text_add(&program->text, "#define THIS_PASS %zu\n#define STAGE(part) %s_##part\n", index, stage.name);
