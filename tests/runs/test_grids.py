@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from grid_reference import read_grids
 from harness import box
+from test_plot import pixels, place_of, plot
 
 IDLE = "void update(Parameters p, Agent *self, Sums sums, float dt) { deposit(p.a, p.rate * dt); }"
 
@@ -116,3 +117,15 @@ def test_deposits_of_any_size_add_up(nbsim):
         scenario = meadow(nbsim, end=0.1) | {"particles": [{"count": 5000}]}
         total = nbsim.run(scenario, f"model.parameters.rate={rate}", "model.grid_cell=2").probes["a"][-1]
         assert total == pytest.approx(500 * rate, rel=2e-7, abs=0)
+
+
+def test_a_grid_is_drawn_the_right_way_up(nbsim, capsys):
+    (nbsim.folder / "start").write_text("0,0,0,0\n9,0,0,0\n")
+    folder = nbsim.run(meadow(nbsim, file="start")).folder
+    plot(folder, "--time", 0)
+    red, green, _ = np.moveaxis(pixels(folder / "picture.png"), 2, 0)
+    across, up = place_of(green > red + 60)
+    assert across < 0.3
+    assert up < 0.5
+    plot(folder, "--grid", "b", code=2)
+    assert "this run has a" in capsys.readouterr().err

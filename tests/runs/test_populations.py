@@ -180,7 +180,9 @@ def test_oclgrind_finds_no_fault_in_a_colony(nbsim):
     log = nbsim.folder / "oclgrind.log"
     prefix = ["oclgrind", "--data-races", "--check-api", "--log", log]
     small = ["particles.0.count=40", "particles.1.count=20", "model.grid_cell=2"]
-    result = nbsim.run(colony(nbsim, steps=2), *small, prefix=prefix, loops="scalar", env={"NBSIM_DEVICE": "oclgrind"})
+    result = nbsim.run(
+        colony(nbsim, steps=2), *small, prefix=prefix, loops="scalar", env={"NBSIM_DEVICE": "oclgrind"}
+    )
     assert result.summary["born"] > 0
     assert log.read_text() == ""
 

@@ -18,13 +18,13 @@ static NbStatus find_limit(NbSimulation *run, NbError *error) {
 /* The error comes with the limit that was met. */
 static NbStatus stop_for_memory(NbSimulation *run, uint64_t wanted, NbError *error) {
     NbError limit = *error;
-    NB_TRY(nb_restart_save(run, error));
+    if (!run->is_member) NB_TRY(nb_restart_save(run, error)); /* a member just fails */
     return nb_fail(
         error, NB_NO_RESOURCES,
         "the population has outgrown the memory at step %" PRId64 " and time %g: births would bring "
         "it to %" PRIu64 ", and %s. %s",
         run->clock.step, run->clock.now, wanted, limit.message,
-        run->writes_checkpoints
+        run->writes_checkpoints && !run->is_member
             ? "A checkpoint has been written, so --resume goes on with more memory or more ranks; or "
               "else limit the births in the rule"
             : "Limit the births in the rule");

@@ -3,6 +3,7 @@
 #include "run/sweep/sweeper.h"
 
 #include "base/wall_clock.h"
+#include "engine/stages/births.h"
 #include "run/simulation/run.h"
 #include "run/sweep/batch.h"
 
@@ -57,7 +58,8 @@ static NbStatus run_alone(NbSweeper *sweeper, size_t member, const NbScenario *s
     NbStatus status = nbsim_run(run, watch_member, &watch, &failure);
     NbProgress reached = nbsim_progress(run);
     sweeper->progress.step_seconds += reached.step_seconds - watch.start.step_seconds;
-    bool ended = status == NB_RUN_FAILED || (status == NB_OK && reached.finished);
+    bool has_outgrown = status == NB_NO_RESOURCES && nb_births_are_due(&run->stepper);
+    bool ended = status == NB_RUN_FAILED || has_outgrown || (status == NB_OK && reached.finished);
     if (ended) {
         NbOutcome outcome = {&reached, &run->recorder, &run->warnings,
                              .failure = status == NB_OK ? NULL : failure.message};
@@ -127,6 +129,7 @@ static NbStatus note_batch(NbSweeper *sweeper, const Members *members, const NbS
         if (member->failed) continue;
         NbWarnings warnings = {0};
         NbOutcome outcome = {&reached, &batch->recorder, &warnings, .member = m};
+        nb_warn_of_lines(&warnings, nb_program_warnings(batch->stepper.program));
         nb_warnings_sum_up(&warnings, &(NbLosses){0}, members->scenarios[m], &reached,
                            nb_recorder_averages(&batch->recorder, m));
         NbStatus status =

@@ -38,6 +38,11 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     style(
         "--map", dest="style", action="store_const", const="map", help="of a sweep: a map over two parameters"
     )
+    add(
+        "--grid",
+        metavar="NAME",
+        help="the rule's grid to draw under its agents; by default the first, or '' for none",
+    )
     add("--time", type=float, metavar="T", help="of a single picture; by default the last")
     add("--every", type=int, default=1, metavar="N", help="use every Nth snapshot")
     add("--range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of the colors")

@@ -25,7 +25,9 @@ def choose_grid(run: Results, wanted: str | None, is_flat: bool) -> str | None:
 
 
 class Underlay:
-    def __init__(self, run: Results, name: str, cut: tuple[int, float] | None, times: list[float], axes: Any) -> None:
+    def __init__(
+        self, run: Results, name: str, cut: tuple[int, float] | None, times: list[float], axes: Any
+    ) -> None:
         self.series, self.name, self.cut = run.grids, name, cut
         values = np.concatenate([self.flat(self.series.at(time)).ravel() for time in times])
         filled = values[np.isfinite(values) & (values != 0)]

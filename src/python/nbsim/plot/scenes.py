@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from nbsim import BadInput, Results, Series, Snapshot
 from nbsim.plot.elastic import Cells
+from nbsim.plot.grids import Underlay, choose_grid
 from nbsim.plot.lines import Lines
 from nbsim.plot.solids import Array, Dots, Solids
 
@@ -133,6 +134,10 @@ class Particles(Scene):
         )
         self.axes = self.figure.add_subplot(
             **({"projection": "3d", "proj_type": "ortho"} if self.in_3d else {})
+        )
+        grid = choose_grid(run, options.grid, not self.in_3d)
+        self.underlay = (
+            Underlay(run, grid, self.cut, [one.time for one in samples], self.axes) if grid else None
         )
         for name, axis in zip("xyz", self.shown, strict=False):
             self.axes.set(**{f"{name}lim": (self.low[axis], self.high[axis])})
@@ -318,5 +323,7 @@ class Particles(Scene):
             linewidths=0,
             **({"depthshade": False} if self.in_3d else {}),
         )
+        if self.underlay:
+            self.underlay.show(snapshot.time)
         self.lines.draw(self.axes, snapshot.time, self.shown)
         self.stamp(snapshot)
