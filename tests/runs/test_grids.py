@@ -129,3 +129,9 @@ def test_a_grid_is_drawn_the_right_way_up(nbsim, capsys):
     assert up < 0.5
     plot(folder, "--grid", "b", code=2)
     assert "this run has a" in capsys.readouterr().err
+
+
+def test_a_rate_follows_its_ramp(nbsim):
+    ramp = {"key": "model.grids.0.decay", "times": [0, 2], "values": [0, 1]}
+    total = nbsim.run(meadow(nbsim, end=2, start=1) | {"ramps": [ramp]}).probes["a"][-1]
+    assert total == pytest.approx(32 * np.exp(-0.1 * (np.arange(20) / 20).sum()), rel=1e-5)

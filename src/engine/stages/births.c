@@ -75,6 +75,7 @@ NbStatus nb_births_deliver(NbStepper *stepper, int64_t number, double time, NbEr
     uint32_t bits = bucket_bits(due.parents), bucket_shift = 64 - bits,
              first_place = mobile->first + mobile->count;
     if (stepper->ranks) NB_TRY(share_parents(stepper, error));
+    NB_TRY(nb_stepper_follow_tracks(stepper, time, error));
     stepper->step.number = (uint64_t)number;
     stepper->step.time = (float)time;
     NbArguments arguments = {{NB_BUFFER(parents, tables->parents), NB_BUFFER(heads, tables->heads),

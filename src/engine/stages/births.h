@@ -11,5 +11,6 @@ static inline bool nb_births_are_due(const NbStepper *stepper) {
  */
 NbStatus nb_births_make_room(NbStepper *stepper, NbError *error);
 
-/* Comes next. The children see the step's `number` and `time`, which are those after the step. */
+/* Comes next. The children see this `number` and `time`, which are those after the step, and the constants of
+ * that time. */
 NbStatus nb_births_deliver(NbStepper *stepper, int64_t number, double time, NbError *error);

@@ -5,6 +5,7 @@ void nb_add_agent_rule(NbPlan *plan, NbStage stage, const char *kernel_file) {
     stage.phase = NB_PHASE_MOVE;
     stage.over = NB_MOBILE;
     stage.with = NB_SET_BIT(NB_MOBILE);
+    stage.advance = 1;
     if (!stage.writes) stage.writes = motion;
     nb_plan_stage(plan, stage);
     nb_plan_file(plan, NB_RULES, kernel_file);

@@ -35,7 +35,6 @@ INLINE STAGE(sums) STAGE(ask)(const Context *context, const Particle *self, uint
                    TAG_SPECIES(tag),
                    context->arrays.id[j] RULE_FIELDS(TAKE_OTHERS_FIELD)};
     STAGE(sums) terms = {0};
-    if (RADIUS_CHANGES && !NEAREST && !(other.distance < context->params.radius)) return terms;
     Agent agent = agent_of(context, self, context->arrays.id[self->index], THIS_STREAM, 0);
     agent.random = random_for_neighbor(agent.random, other.id);
     USERS(pair)(parameters_of(context, position_before_pass(context, self), 0, fault), agent, other, &terms);

@@ -19,9 +19,11 @@ static inline size_t nb_grids_table_size(const NbGridKeys *grids) {
 /* Lays out the cells, reads the files, and adds the fields through which agents exchange amounts. */
 NbStatus nb_grids_plan(NbGridKeys *grids, NbGridUse use, NbScene *scene, NbError *error);
 
-/* Adds macros and kernels to the text before a rule's own. The plan's table must have been made. */
-NbStatus nb_grids_declare(const NbGridKeys *grids, const NbScene *scene, NbSetup *setup, NbText *text,
-                          NbError *error);
+NbStatus nb_grids_put_rates(const NbGridKeys *grids, const NbScene *scene, NbGridRates *rates,
+                            NbError *error);
+
+/* Adds macros and kernels to the text before a rule's own. */
+void nb_grids_declare(const NbGridKeys *grids, const NbScene *scene, NbPlan *plan, NbText *text);
 
 /* A field that each pass writes, or NULL. */
 const char *nb_grids_written_field(const NbGridKeys *grids);

@@ -112,8 +112,8 @@ static void define_word(NbText *text, const char *macro, const NbScene *scene, c
     if (field) nb_text_add(text, "#define %s %zu\n", macro, field->word);
 }
 
-static NbStatus fill_rates(const NbGridKeys *grids, const NbScene *scene, NbGridRates *rates,
-                           NbError *error) {
+NbStatus nb_grids_put_rates(const NbGridKeys *grids, const NbScene *scene, NbGridRates *rates,
+                            NbError *error) {
     for (size_t k = 0; k < grids->list.count; k++) {
         const NbGridItem *item = nb_grid_keys_at(grids, k);
         double capacity = !isnan(item->capacity) ? item->capacity : item->file ? -1 : fmax(item->start, 0);
@@ -125,9 +125,7 @@ static NbStatus fill_rates(const NbGridKeys *grids, const NbScene *scene, NbGrid
     return NB_OK;
 }
 
-NbStatus nb_grids_declare(const NbGridKeys *grids, const NbScene *scene, NbSetup *setup, NbText *text,
-                          NbError *error) {
-    NbPlan *plan = &setup->plan;
+void nb_grids_declare(const NbGridKeys *grids, const NbScene *scene, NbPlan *plan, NbText *text) {
     unsigned nearest = 0;
     nb_text_add(text, "#define GRID_COUNT %zu\n#define RULE_GRIDS(X)", grids->list.count);
     for (size_t k = 0; k < grids->list.count; k++) {
@@ -135,7 +133,7 @@ NbStatus nb_grids_declare(const NbGridKeys *grids, const NbScene *scene, NbSetup
         nearest |= (unsigned)(nb_grid_keys_at(grids, k)->interpolation == NB_TAKES_NEAREST) << k;
     }
     nb_text_add(text, "\n");
-    if (grids->list.count == 0) return NB_OK;
+    if (grids->list.count == 0) return;
 
     nb_text_add(text, "#define NEAREST_GRIDS %u\n#define GRIDS_HAVE_GAPS %d\n", nearest, grids->have_gaps);
     define_word(text, "DEPOSIT_WORD", scene, FIRST_DEPOSIT);
@@ -152,5 +150,4 @@ NbStatus nb_grids_declare(const NbGridKeys *grids, const NbScene *scene, NbSetup
     nb_plan_fault(plan, "REQUEST", "has asked to consume an amount that is negative, or not a number");
     nb_plan_fault(plan, "GRID_OUTSIDE_UPDATE", "has called deposit or consume outside an update");
     nb_plan_stage(plan, nb_advance_grids_stage);
-    return fill_rates(grids, scene, (NbGridRates *)plan->table, error);
 }

@@ -173,8 +173,9 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
     const NbRule *rule = values;
     snprintf(setup->summary, sizeof setup->summary, "%s, radius %g",
              nb_excerpt(strrchr(rule->file, '/') + 1).text, rule->radius);
-    NB_TRY(require_functions(rule, error));
     NB_TRY(nb_rule_declare_program(rule, scene, setup, error));
+    if (setup->wants_only_constants) return NB_OK;
+    NB_TRY(require_functions(rule, error));
     if (setup->warnings) warn_of_loose_lists(rule, setup->warnings);
     return note_unused_parameters(rule, setup, error);
 }

@@ -54,7 +54,7 @@ static NbStatus check_passes(const NbRule *rule, NbError *error) {
         NbRulePass pass = nb_rule_pass(rule, k);
         bool repeats = false;
         for (size_t n = 0; pass.name && n < k; n++)
-            repeats |= strcmp(nb_rule_pass(rule, n).name, pass.name) == 0;
+            repeats |= strcmp(((const NbRulePass *)rule->passes.items)[n].name, pass.name) == 0;
         if (pass.name) NB_TRY(check_name(pass.name, "passes", repeats, error));
         NbShortText key = pass.name ? nb_key_path("passes", k, "sums") : (NbShortText){"sums"};
         for (size_t n = 0; n < pass.sums.count; n++)

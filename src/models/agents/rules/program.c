@@ -172,13 +172,15 @@ static NbStatus write_program(Program *program, NbError *error) {
     add_common_faults(program);
     add_numbers(program);
     NB_TRY(add_lists(program, error));
+    NB_TRY(nb_grids_put_rates(&rule->grids, scene, (NbGridRates *)program->setup->plan.table, error));
+    if (program->setup->wants_only_constants) return NB_OK;
     nb_text_add(text, "#define RULE_FIELDS(X)");
     for (size_t k = 0; k < rule->fields.count; k++)
         nb_text_add(text, " X(%s)", nb_named_at(rule->fields, k)->name);
     nb_text_add(text, "\n#define RULE_PASS_COUNT %zu\n#define MOST_CHILDREN %d\n", nb_rule_pass_count(rule),
                 MOST_CHILDREN);
     NB_TRY(nb_totals_declare(rule, scene, &program->setup->plan, text, error));
-    NB_TRY(nb_grids_declare(&rule->grids, scene, program->setup, text, error));
+    nb_grids_declare(&rule->grids, scene, &program->setup->plan, text);
     if (rule->totals.count > 0 || rule->grids.list.count > 0) nb_add_kernel_file(text, "engine/float_sum.cl");
     nb_add_kernel_file(text, "models/agents/rules/agent.cl");
     NB_TRY(add_passes(program, error));
@@ -193,7 +195,6 @@ NbStatus nb_rule_declare_program(const NbRule *rule, const NbScene *scene, NbSet
     nb_plan_param(plan, "search_radius", scene->space.radius);
     nb_plan_param(plan, "species_count", (double)scene->groups.count);
     nb_plan_vector(plan, NB_NAMES("origin_x", "origin_y", "origin_z"), scene->space.box.min, 1);
-    nb_plan_switch(plan, "RADIUS_CHANGES", nb_ramps_name(scene->ramps, "model.radius"));
     plan->shifts = plan->removes = true;
     plan->breeds = rule->births;
     plan->users_rule = rule->text;
