@@ -120,6 +120,7 @@ other_kernels = files(
   'probes/searching.cl',
   'probes/structure.cl',
   'run/clouds/cloud.cl',
+  'run/clouds/nearest.cl',
   'solids/abi.h',
   'solids/colliders.cl',
   'solids/elastic/abi.h',

@@ -186,7 +186,8 @@ typedef struct {
     uint64_t sent_bytes, sent_messages;
     uint64_t collectives; /* the times that each rank has waited for all the others */
 
-    uint64_t born;
+    uint64_t born;      /* by a rule, or by nbsim_add_agents */
+    uint64_t withdrawn; /* of those removed, by nbsim_remove_agents */
 } NbProgress;
 
 /* Called before the first step and after each. Return false to stop the run; on several ranks it may take
@@ -223,7 +224,8 @@ NBSIM_API size_t nbsim_array_width(const NbSimulation *simulation, const char *n
 NBSIM_API NbStatus nbsim_read_array(NbSimulation *simulation, const char *name, double *values, size_t count,
                                     NbError *error);
 
-/* For "position", "velocity", "temperature" and a rule's fields. If any value is refused, nothing changes. */
+/* For "position", "velocity", "temperature", a rule's fields and the "species" of agents. If any value is
+ * refused, nothing changes. */
 NBSIM_API NbStatus nbsim_write_array(NbSimulation *simulation, const char *name, const double *values,
                                      size_t count, NbError *error);
 
@@ -234,6 +236,68 @@ NBSIM_API const char *nbsim_warning(const NbSimulation *simulation, size_t index
 
 /* The derived values that a resumed run keeps, though its scenario would now give others; a line each. */
 NBSIM_API const char *nbsim_resume_notes(const NbSimulation *simulation);
+
+/* ---- Between the steps of a run on one rank. A call that is refused changes nothing. ---- */
+
+/* The columns of probes.csv after the time, by index; NULL past the last. */
+NBSIM_API const char *nbsim_probe_name(const NbSimulation *simulation, size_t index);
+
+/* A value for each of those, as it is now. It needs no output folder, and adds no row. */
+NBSIM_API NbStatus nbsim_read_probes(NbSimulation *simulation, double *values, size_t count, NbError *error);
+
+/* A row for each new agent, as wide as nbsim_array_width says. */
+typedef struct {
+    const char *name; /* "position", "velocity", "species" or a rule's field */
+    const double *values;
+} NbAgentArray;
+
+/* Only the position is needed. The species is 0 by default, and the rest start as in that group of the
+ * scenario. The new ids count up from `first_id`, which may be NULL. */
+NBSIM_API NbStatus nbsim_add_agents(NbSimulation *simulation, size_t count, const NbAgentArray *arrays,
+                                    size_t array_count, int64_t *first_id, NbError *error);
+
+/* The ids may come in any order, and more than once. */
+NBSIM_API NbStatus nbsim_remove_agents(NbSimulation *simulation, const int64_t *ids, size_t count,
+                                       NbError *error);
+
+/* The index of the group with this name. */
+NBSIM_API NbStatus nbsim_find_species(const NbSimulation *simulation, const char *name, size_t *species,
+                                      NbError *error);
+
+/* A number among the keys of a model of agents. */
+typedef struct {
+    const char *path; /* such as "model.noise", "model.wind.0" or "model.parameters.rate" */
+    double value;
+} NbParameter;
+
+#define NB_MAX_PARAMETERS 10000 /* different paths that may be set in one run */
+
+/* All take effect together, from the next step on. Checkpoints keep them. */
+NBSIM_API NbStatus nbsim_set_parameters(NbSimulation *simulation, const NbParameter *parameters, size_t count,
+                                        NbError *error);
+
+/* As the next step will have it, ramps included; NaN for a key that has no value. */
+NBSIM_API NbStatus nbsim_get_parameter(const NbSimulation *simulation, const char *path, double *value,
+                                       NbError *error);
+
+/* A rule's grids share their cells, which fill the domain. */
+typedef struct {
+    int dimensions;
+    size_t cells[3];
+    double first_center[3], spacing[3];
+} NbGridShape;
+
+/* By index; NULL past the last. */
+NBSIM_API const char *nbsim_grid_name(const NbSimulation *simulation, size_t index);
+
+/* All zeros if the run has no grids. */
+NBSIM_API NbGridShape nbsim_grid_shape(const NbSimulation *simulation);
+
+/* A value for each cell, with x fastest. A closed cell reads as NaN, and stays closed whatever is written. */
+NBSIM_API NbStatus nbsim_read_grid(NbSimulation *simulation, const char *name, double *values, size_t count,
+                                   NbError *error);
+NBSIM_API NbStatus nbsim_write_grid(NbSimulation *simulation, const char *name, const double *values,
+                                    size_t count, NbError *error);
 
 /* ---- Sweeps ---- */
 
@@ -318,9 +382,25 @@ NBSIM_API NbStatus nbsim_find_pairs(NbFinder *finder, const NbCloudSearch *searc
 NBSIM_API void nbsim_pairs_free(NbPairs *pairs);
 
 /* The pairs among a simulation's particles as they are now, as rows of its arrays, and across any periodic
- * face. A radius of 0 stands for the model's. */
+ * face. A radius of 0 gives those that the model uses: the pairs in which at least one sees the other. */
 NBSIM_API NbStatus nbsim_find_neighbors(NbSimulation *simulation, double radius, NbPairs *pairs,
                                         NbError *error);
+
+/* The same, but i sees j. So two that see each other make two pairs, and i may be above j. */
+NBSIM_API NbStatus nbsim_find_directed_neighbors(NbSimulation *simulation, double radius, NbPairs *pairs,
+                                                 NbError *error);
+
+#define NB_MAX_NEAREST 128
+
+/* Fills k rows and distances for each query, or else for each point, which is not its own neighbor. The
+ * nearest comes first, and of two at one distance the lower row. If there are too few, the rest are -1 and
+ * infinite. The search's radius and method are not used. */
+NBSIM_API NbStatus nbsim_find_nearest(NbFinder *finder, const NbCloudSearch *search, size_t k, int64_t *rows,
+                                      double *distances, NbError *error);
+
+/* The same among a simulation's particles. `count` is of the values that each array has room for. */
+NBSIM_API NbStatus nbsim_find_nearest_neighbors(NbSimulation *simulation, size_t k, int64_t *rows,
+                                                double *distances, size_t count, NbError *error);
 
 /* Friends of friends: gives each point the lowest row of its cluster. It takes no queries. */
 NBSIM_API NbStatus nbsim_find_clusters(NbFinder *finder, const NbCloudSearch *search, int64_t *labels,

@@ -92,6 +92,18 @@ typedef struct {
     atomic_bool speeds_are_lost;
 } Filling;
 
+void nb_start_velocity(const NbScene *scene, uint64_t id, double kept_speed, double random_speed,
+                       double velocity[3]) {
+    double speed = nb_length(velocity);
+    if (kept_speed > 0 ? speed == 0 : !isnan(random_speed)) {
+        NbRandom random = nb_random_stream(scene->seed, id, NB_RANDOM_DIRECTION);
+        nb_random_direction(&random, scene->space.dimensions, velocity);
+        nb_add_scaled((double[3]){0}, kept_speed > 0 ? kept_speed : random_speed, velocity, velocity);
+    } else if (kept_speed > 0 && fabs(speed - kept_speed) > 1e-6 * kept_speed) {
+        nb_add_scaled((double[3]){0}, kept_speed / speed, velocity, velocity);
+    }
+}
+
 /* Returns whether the model's speed took the place of another that was given. */
 static bool set_velocity(const NbScene *scene, size_t index, size_t id, NbPoint *point) {
     const NbGroup *group = nb_scene_group(scene, index);
@@ -101,13 +113,7 @@ static bool set_velocity(const NbScene *scene, size_t index, size_t id, NbPoint 
     if (of_species > 0) common = of_species;
     if (group->velocity.components > 0) memcpy(velocity, group->velocity.at, sizeof velocity);
     double speed = nb_length(velocity);
-    if (common > 0 ? speed == 0 : !isnan(group->speed)) {
-        NbRandom random = nb_random_stream(scene->seed, id, NB_RANDOM_DIRECTION);
-        nb_random_direction(&random, scene->space.dimensions, velocity);
-        nb_add_scaled((double[3]){0}, common > 0 ? common : group->speed, velocity, velocity);
-    } else if (common > 0 && fabs(speed - common) > 1e-6 * common) {
-        nb_add_scaled((double[3]){0}, common / speed, velocity, velocity);
-    }
+    nb_start_velocity(scene, id, common, group->speed, velocity);
     for (int axis = 0; axis < 3; axis++) point->velocity[axis] = (float)velocity[axis];
     bool is_heading = speed == 0 || fabs(speed - 1) < 0.01 || fabs(speed - common) < 0.01 * common;
     return common > 0 && isnan(group->speed) && of_species == 0 && !is_heading;

@@ -76,7 +76,12 @@ static void visit(void *self, NbState *state) {
     if (all->marks) nb_state_values(state, "probes", &shape, all->marks);
 }
 
-const NbInstrument nb_marks = {sizeof(Marks), create, .state = visit};
+static bool remembers(const NbScene *scene, const void *keys) {
+    (void)scene;
+    return ((const NbMarkedProbe *)keys)->has_mark;
+}
+
+const NbInstrument nb_marks = {sizeof(Marks), create, .state = visit, .remembers = remembers};
 
 double nb_mark_time(const void *instrument, size_t probe, size_t member) {
     const Marks *all = instrument;

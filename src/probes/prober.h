@@ -29,6 +29,7 @@ struct NbProber {
     uint32_t member_stride; /* in the store; 0 for a run of its own */
 
     double time; /* of the reading in hand */
+    bool peeks;  /* that reading is no row, so instruments must not remember it */
     NbProbeSlot *slots;
     size_t column_count;
     int64_t *sums;

@@ -12,6 +12,7 @@ python.install_sources(
   'nbsim/copies.py',
   'nbsim/handles.py',
   'nbsim/library.py',
+  'nbsim/parts.py',
   'nbsim/process.py',
   'nbsim/py.typed',
   'nbsim/results.py',

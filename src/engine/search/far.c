@@ -51,9 +51,16 @@ static NbStatus sort_particles(NbFar *far, const NbStore *store, const NbSpace *
     NbArguments arguments = {{NB_VALUE(space, device_space), NB_VALUE(window, scaled),
                               NB_VALUE(species, far->shape.species), NB_BUFFER(keys, far->keys)}};
     nb_store_add_arguments(store, &arguments);
-    NB_TRY(nb_launch(far->scan.program, "far_keys", all, &arguments, error));
+    uint32_t is_second = 0;
+    nb_arguments_add(&arguments, NB_VALUE(is_second, is_second));
+    /* Each sort takes an even number of passes, so it ends in the buffer that it began in. */
     far->order = far->keys;
-    return nb_radix_sort(&far->sort, &far->scan, &far->order, all.count, KEY_BITS, error);
+    for (; is_second <= (uint32_t)far->is_fine; is_second++) {
+        NB_TRY(nb_launch(far->scan.program, far->is_fine ? "far_fine_keys" : "far_keys", all, &arguments,
+                         error));
+        NB_TRY(nb_radix_sort(&far->sort, &far->scan, &far->order, all.count, KEY_BITS, error));
+    }
+    return NB_OK;
 }
 
 NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
@@ -80,6 +87,18 @@ NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, co
         NB_TRY(nb_launch(far->scan.program, "far_parents", level, &arguments, error));
     }
     return NB_OK;
+}
+
+NbStatus nb_far_place_solids(const NbFar *far, const NbStore *store, const NbSpace *space,
+                             const NbWindow *window, NbError *error) {
+    if (!far->shape.has_tree) return NB_OK;
+    NbDeviceSpace device_space = nb_space_for_device(space);
+    NbFarWindow scaled = scale_window(space, window);
+    NbArguments arguments = {
+        {NB_VALUE(space, device_space), NB_VALUE(window, scaled), NB_VALUE(count, far->shape.among.count)}};
+    nb_store_add_arguments(store, &arguments);
+    nb_far_add_arguments(far, &arguments);
+    return nb_launch(far->scan.program, "far_place_others", store->set[NB_SOLID], &arguments, error);
 }
 
 void nb_far_skip(NbFar *far, const NbStore *store) {

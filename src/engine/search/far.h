@@ -11,6 +11,8 @@ typedef struct {
     NbRadixSort sort;
     NbBuffer *keys, *order, *places, *nodes;
     NbDeviceFar shape;
+    bool is_fine; /* a second sort orders clumps that are under a thousandth of the window; set it after
+                     creating */
 } NbFar;
 
 NbStatus nb_far_create(NbFar *far, NbGpu *gpu, const NbStore *store, int dimensions, NbError *error);
@@ -20,6 +22,10 @@ double nb_far_bytes(double particles);
  * until they move or are sorted. */
 NbStatus nb_far_build(NbFar *far, const NbStore *store, const NbSpace *space, const NbWindow *window,
                       int species, NbError *error);
+
+/* After a build with the same window: lets the solid set's particles look for their nearest too. */
+NbStatus nb_far_place_solids(const NbFar *far, const NbStore *store, const NbSpace *space,
+                             const NbWindow *window, NbError *error);
 
 /* Adds the kernels' FAR_ARGUMENTS. */
 void nb_far_add_arguments(const NbFar *far, NbArguments *arguments);

@@ -121,6 +121,14 @@ NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, dou
     return nb_store_append(search->grid.store, search->grid.gpu, frame, error);
 }
 
+NbStatus nb_search_keep_only(NbSearch *search, const NbFrame *frame, NbError *error) {
+    NbRange *mobile = &search->grid.store->set[NB_MOBILE];
+    search->counts[NB_MOBILE] = mobile->count = (uint32_t)frame->count;
+    search->removed = search->hidden = 0;
+    search->unsorted = true;
+    return nb_store_write(search->grid.store, mobile->first, frame, error);
+}
+
 /* A sort now and then drops the removed, and keeps particles that are near each other near in memory. */
 bool nb_search_may_rest(const NbSearch *search) {
     return search->grid.is_unranked && search->schedule.skin == 0 && !search->domain.ranks &&

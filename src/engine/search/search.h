@@ -83,6 +83,10 @@ NbStatus nb_search_add(NbSearch *search, const NbFrame *frame, size_t total, dou
 NbStatus nb_search_make_room(NbSearch *search, size_t count, NbError *error);
 void nb_search_note_births(NbSearch *search, size_t total, double distance);
 
+/* For a run that is alone: the frame becomes the whole mobile set. It has no more than that, and none
+ * removed. */
+NbStatus nb_search_keep_only(NbSearch *search, const NbFrame *frame, NbError *error);
+
 /* Whether a pass that looks at no neighbors can do without an update. */
 bool nb_search_may_rest(const NbSearch *search);
 

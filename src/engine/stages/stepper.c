@@ -53,6 +53,14 @@ static NbStatus create_constants(NbStepper *stepper, NbError *error) {
     return write_constants(stepper, 0, error);
 }
 
+NbStatus nb_stepper_change_plan(NbStepper *stepper, const NbPlan *plan, NbError *error) {
+    stepper->plan = plan;
+    stepper->ahead.has_run = false; /* it was launched with the old params */
+    stepper->constants_time = 0;
+    nb_plan_copy_constants(plan, stepper->params, stepper->tables);
+    return write_constants(stepper, 0, error);
+}
+
 /* ---- Creating ---- */
 
 double nb_stepper_stride(const NbStepper *stepper) {

@@ -67,6 +67,9 @@ void nb_stepper_bind(NbStepper *stepper, NbArgument argument);
 /* Changes a constant that the plan has, in a run of its own. The module must do so again on resuming. */
 void nb_stepper_set_param(NbStepper *stepper, const char *name, double value);
 
+/* Between the steps of a run of its own: goes on with the constants of a plan that has the same program. */
+NbStatus nb_stepper_change_plan(NbStepper *stepper, const NbPlan *plan, NbError *error);
+
 /* The plan's table, with the values of this step. */
 static inline const float *nb_stepper_table(const NbStepper *stepper) {
     return stepper->tables;

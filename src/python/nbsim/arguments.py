@@ -21,6 +21,13 @@ def integer(value: Any, name: str) -> int:
     return int(plain)
 
 
+def integers(values: Any, name: str) -> NDArray[np.int64]:
+    array = numbers(values, name)
+    if array.size and np.asarray(values).dtype.kind not in "iu":
+        raise TypeError(f"{name} takes integers, not {np.asarray(values).dtype}")
+    return np.asarray(values, np.int64, order="C")
+
+
 def kind_of(item: Any) -> type:
     return item.dtype.type if isinstance(item, np.ndarray) else type(item)
 

@@ -1,13 +1,13 @@
 """Neighbors and clusters of points in memory."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nbsim.arguments import number, numbers
+from nbsim.arguments import integer, number, numbers
 from nbsim.handles import Handle
 from nbsim.library import BadInput, load
 from nbsim.process import process
@@ -21,6 +21,23 @@ class Pairs(NamedTuple):
     i: NDArray[np.int64]
     j: NDArray[np.int64]
     distance: NDArray[np.float64]
+
+
+class Nearest(NamedTuple):
+    """Each has a row for each point or query, with the nearest first."""
+
+    rows: NDArray[np.int64]
+    distance: NDArray[np.float64]
+
+
+def collect_nearest(k: int, seekers: int, others: int, find: Callable[[int, Any, Any], None]) -> Nearest:
+    """`find` takes k and the two arrays. Columns that there are too few others for are left out."""
+    library, k = load(), integer(k, "k")
+    if not 1 <= k <= library.c.NB_MAX_NEAREST:
+        raise BadInput(f"k is {k}; expected 1 to {library.c.NB_MAX_NEAREST}")
+    rows, distance = np.empty((seekers, k), np.int64), np.empty((seekers, k))
+    find(k, library.ffi.from_buffer("int64_t[]", rows), library.ffi.from_buffer("double[]", distance))
+    return Nearest(rows[:, : max(others, 0)], distance[:, : max(others, 0)])
 
 
 def collect_pairs(function: str, *arguments: Any) -> Pairs:
@@ -111,6 +128,15 @@ class Finder:
         with self._handle.use() as finder:
             return collect_pairs("nbsim_find_pairs", finder, search.struct)
 
+    def nearest(
+        self, points: ArrayLike, k: int, *, periodic: Periods = None, query: ArrayLike | None = None
+    ) -> Nearest:
+        search = Search(points, 0, periodic, query)
+        others = len(search.arrays[0]) - (query is None)
+        with self._handle.use() as finder:
+            find = functools.partial(self._library.call, "nbsim_find_nearest", finder, search.struct)
+            return collect_nearest(k, search.rows, others, find)
+
     def clusters(self, points: ArrayLike, radius: float, *, periodic: Periods = None) -> NDArray[np.int64]:
         search = Search(points, radius, periodic, None)
         labels = np.empty(search.rows, np.int64)
@@ -151,6 +177,18 @@ def pairs(
 ) -> Pairs:
     """All pairs that are closer than the radius."""
     return finder_for(device).pairs(points, radius, periodic=periodic, query=query)
+
+
+def nearest(
+    points: ArrayLike,
+    k: int,
+    *,
+    periodic: Periods = None,
+    query: ArrayLike | None = None,
+    device: str | None = None,
+) -> Nearest:
+    """The k nearest other points of each point; or the k nearest points, of each query."""
+    return finder_for(device).nearest(points, k, periodic=periodic, query=query)
 
 
 def clusters(

@@ -15,11 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nbsim import results
-from nbsim.arguments import integer, number, numbers
-from nbsim.clouds import Pairs, collect_pairs
+from nbsim.arguments import integer, integers, number, numbers
+from nbsim.clouds import Nearest, Pairs, collect_nearest, collect_pairs
 from nbsim.copies import read_only
 from nbsim.handles import Handle
 from nbsim.library import BadInput, load
+from nbsim.parts import Grids, Parameters, list_names, spread
 from nbsim.process import process
 
 PathLike = str | os.PathLike[str]
@@ -35,6 +36,8 @@ class Progress(SimpleNamespace):
     steps: int
     time: float
     particles: int
+    born: int
+    removed: int
     finished: bool
 
 
@@ -176,6 +179,7 @@ class Simulation:
             pointer = library.create("NbSimulation", "nbsim_create", loaded.handle, options)
             # The scenario must outlive the simulation.
             self._handle = Handle("simulation", pointer, lambda it: (library.c.nbsim_destroy(it), loaded))
+        self._dimensions = int(loaded.info.dimensions)
         self._latest = library.ffi.new("NbProgress *")
         self._warnings: list[str] = []
         try:
@@ -238,11 +242,8 @@ class Simulation:
         self._advance("nbsim_checkpoint")
 
     def keys(self) -> list[str]:
-        names: list[str] = []
         with self._handle.use() as simulation:
-            while name := self._library.c.nbsim_array_name(simulation, len(names)):
-                names.append(self._library.text(name))
-        return names
+            return list_names("nbsim_array_name", simulation)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
@@ -263,19 +264,92 @@ class Simulation:
             self._move("nbsim_read_array", simulation, name, values)
         return read_only(values.astype(np.int64) if name in ("id", "species", "neighbors") else values)
 
+    def _numbers(self, name: str, values: ArrayLike) -> NDArray[np.float64]:
+        """A species may be given by its group's name."""
+        if name != "species" or np.asarray(values).dtype.kind != "U":
+            return numbers(values, name, truths=name not in results.VECTORS)
+        names, places = np.unique(np.asarray(values), return_inverse=True)
+        found, indices = self._library.ffi.new("size_t *"), []
+        with self._handle.use() as simulation:
+            for each in names:
+                self._library.call("nbsim_find_species", simulation, self._library.string(each), found)
+                indices.append(found[0])
+        return np.array(indices, float)[places].reshape(np.shape(values))
+
     def __setitem__(self, name: str, values: ArrayLike) -> None:
-        given = numbers(values, name, truths=name not in results.VECTORS)
+        given = self._numbers(name, values)
         with self._handle.use() as simulation:
             whole = self._blank(simulation, name)
             whole[:] = given
             self._move("nbsim_write_array", simulation, name, whole)
 
-    def pairs(self, radius: float | None = None) -> Pairs:
-        """Rows of the arrays, within the model's own radius unless another is given."""
+    def add(self, position: ArrayLike, **arrays: ArrayLike) -> NDArray[np.int64]:
+        """Adds an agent at each position, and gives their ids. `velocity`, `species` and a rule's fields each
+        take a row for each agent, or one for all. What is left out starts as in the scenario."""
+        library = self._library
+        given = {
+            name: self._numbers(name, values) for name, values in (arrays | {"position": position}).items()
+        }
+        shape = given["position"].shape
+        if shape == (0,):
+            given["position"] = np.empty((0, self._dimensions))
+        elif len(shape) not in (1, 2) or shape[-1] != self._dimensions:
+            raise BadInput(f"position has the shape {shape}; expected (N, {self._dimensions}), or one point")
+        count = given["position"].size // self._dimensions
+        first_id, kept = library.ffi.new("int64_t *"), []
+        with self._handle.use() as simulation:
+            for name, values in given.items():
+                text = library.string(name)
+                width = library.c.nbsim_array_width(simulation, text)
+                rows = spread(values, (count, width) if width > 1 else (count,), name)
+                kept.append((text, library.ffi.from_buffer("double[]", rows)))
+            listed = library.ffi.new("NbAgentArray[]", kept)
+            library.call("nbsim_add_agents", simulation, count, listed, len(kept), first_id)
+            self._note(simulation)
+        return np.arange(first_id[0], first_id[0] + count, dtype=np.int64)
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Takes ids and not rows, as in `simulation.remove(simulation["id"][mask])`."""
+        listed = integers(ids, "ids, such as simulation['id'][mask],").ravel()
+        with self._handle.use() as simulation:
+            buffer = self._library.ffi.from_buffer("int64_t[]", listed)
+            self._library.call("nbsim_remove_agents", simulation, buffer, listed.size)
+            self._note(simulation)
+
+    def probes(self) -> dict[str, float]:
+        """Each column of probes.csv, as it is now."""
+        with self._handle.use() as simulation:
+            names = list_names("nbsim_probe_name", simulation)
+            values = self._library.ffi.new("double[]", len(names))
+            self._library.call("nbsim_read_probes", simulation, values, len(names))
+        return dict(zip(names, values, strict=True))
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(self._handle)
+
+    @property
+    def grids(self) -> Grids:
+        return Grids(self._handle)
+
+    def pairs(self, radius: float | None = None, *, directed: bool = False) -> Pairs:
+        """Rows of the arrays: the pairs that the model uses, or all within a radius. Each comes once, with
+        i < j; but if they are `directed`, i sees j, and two that see each other come twice."""
         if radius is not None and not number(radius, "radius") > 0:
             raise BadInput(f"the radius is {radius}; expected one above 0, or None for the model's")
+        function = "nbsim_find_directed_neighbors" if directed else "nbsim_find_neighbors"
         with self._handle.use() as simulation:
-            return collect_pairs("nbsim_find_neighbors", simulation, radius or 0)
+            return collect_pairs(function, simulation, radius or 0)
+
+    def nearest(self, k: int) -> Nearest:
+        """The rows of each particle's k nearest others, at any distance."""
+        with self._handle.use() as simulation:
+            count = self._latest.particles
+
+            def find(k: int, rows: Any, distances: Any) -> None:
+                self._library.call("nbsim_find_nearest_neighbors", simulation, k, rows, distances, count * k)
+
+            return collect_nearest(k, count, count - 1, find)
 
     def close(self) -> None:
         """Frees the device and the output folder. Steps since the last checkpoint are not saved."""

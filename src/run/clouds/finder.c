@@ -34,7 +34,7 @@ uint64_t nbsim_finder_peak_bytes(const NbFinder *finder) {
 
 /* ---- Checking ---- */
 
-static NbStatus check_numbers(const NbCloudSearch *search, NbError *error) {
+NbStatus nb_cloud_check(const NbCloudSearch *search, NbError *error) {
     int dimensions = search->points->dimensions;
     if (dimensions != 2 && dimensions != 3) {
         return nb_fail(error, NB_BAD_INPUT, "the points have %d dimensions; expected 2 or 3", dimensions);
@@ -56,7 +56,7 @@ static NbStatus check_numbers(const NbCloudSearch *search, NbError *error) {
     return nb_fail(error, NB_BAD_INPUT, "there is no search method %d", (int)search->method);
 }
 
-static NbStatus measure_cloud(const NbCloud *cloud, const char *what, NbBox *box, NbError *error) {
+NbStatus nb_cloud_measure(const NbCloud *cloud, const char *what, NbBox *box, NbError *error) {
     const double *value = cloud->coordinates;
     for (size_t row = 0; row < cloud->count; row++) {
         for (int axis = 0; axis < cloud->dimensions; axis++, value++) {
@@ -76,8 +76,8 @@ static NbStatus measure_cloud(const NbCloud *cloud, const char *what, NbBox *box
 static NbStatus describe_space(const NbCloudSearch *search, NbSpace *space, NbError *error) {
     *space = (NbSpace){.dimensions = search->points->dimensions, .radius = search->radius};
     NbBox unused = {0};
-    NB_TRY(measure_cloud(search->points, "points", &space->box, error));
-    if (search->queries) NB_TRY(measure_cloud(search->queries, "queries", &unused, error));
+    NB_TRY(nb_cloud_measure(search->points, "points", &space->box, error));
+    if (search->queries) NB_TRY(nb_cloud_measure(search->queries, "queries", &unused, error));
     for (int axis = 0; axis < space->dimensions; axis++) {
         bool periodic = search->period[axis] > 0;
         space->boundary[axis] = periodic ? NB_PERIODIC : NB_REFLECT;
@@ -93,12 +93,11 @@ static NbStatus describe_space(const NbCloudSearch *search, NbSpace *space, NbEr
     return status;
 }
 
-static NbStatus check_room(const NbFinder *finder, const NbGridRoom *room, size_t queries, size_t points,
+static NbStatus check_room(const NbFinder *finder, size_t queries, size_t points, size_t search_bytes,
                            NbError *error) {
     const NbDeviceInfo *device = nb_gpu_info(finder->gpu);
     size_t capacity = nb_store_capacity(queries, points), results = 3 * capacity * sizeof(uint32_t);
-    size_t bytes = nb_store_bytes(capacity, CLOUD_FIELDS) +
-                   nb_grid_bytes(room, queries, points, finder->space.dimensions) + results;
+    size_t bytes = nb_store_bytes(capacity, CLOUD_FIELDS) + search_bytes + results;
     if ((double)capacity <= NB_MAX_PARTICLES && bytes <= nb_device_usable_bytes(device) &&
         capacity * nb_pack_bytes(CLOUD_FIELDS, NB_PACK_low) <= device->largest_buffer_bytes) {
         return NB_OK;
@@ -115,15 +114,21 @@ static NbParticle cloud_point(const void *points, size_t index) {
     return (NbParticle){.position = {at[0], at[1], cloud->dimensions == 3 ? at[2] : 0}};
 }
 
-static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbError *error) {
+NbStatus nb_finder_fill(NbFinder *finder, const NbCloudSearch *search, size_t search_bytes, NbError *error) {
     size_t queries = search->queries ? search->queries->count : 0, points = search->points->count;
-    NbGridRoom room = nb_coverage_room(&finder->space, search->method, (double)points);
-    NB_TRY(check_room(finder, &room, queries, points, error));
+    NB_TRY(check_room(finder, queries, points, search_bytes, error));
     NB_TRY(nb_store_create(&finder->store, finder->gpu, queries, points, CLOUD_FIELDS, error));
     NB_TRY(nb_store_fill(&finder->store, NB_SOLID, &finder->space,
                          &(NbPointSource){cloud_point, search->queries}, error));
-    NB_TRY(nb_store_fill(&finder->store, NB_MOBILE, &finder->space,
-                         &(NbPointSource){cloud_point, search->points}, error));
+    return nb_store_fill(&finder->store, NB_MOBILE, &finder->space,
+                         &(NbPointSource){cloud_point, search->points}, error);
+}
+
+static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbError *error) {
+    size_t queries = search->queries ? search->queries->count : 0, points = search->points->count;
+    NbGridRoom room = nb_coverage_room(&finder->space, search->method, (double)points);
+    NB_TRY(nb_finder_fill(finder, search, nb_grid_bytes(&room, queries, points, finder->space.dimensions),
+                          error));
 
     NbGrid *grid = &finder->grid;
     *grid = (NbGrid){finder->gpu, &finder->store, &finder->space, room, .for_cloud = true};
@@ -140,7 +145,7 @@ static NbStatus sort_points(NbFinder *finder, const NbCloudSearch *search, NbErr
 
 NbStatus nb_finder_perform(NbFinder *finder, const NbCloudSearch *search, NbFinderTask task, void *result,
                            NbError *error) {
-    NB_TRY(check_numbers(search, error));
+    NB_TRY(nb_cloud_check(search, error));
     NB_TRY(describe_space(search, &finder->space, error));
     NbStatus status = sort_points(finder, search, error);
     if (status == NB_OK) status = task(finder, search, result, error);

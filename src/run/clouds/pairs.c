@@ -89,18 +89,6 @@ static void put_in_order(uint32_t *partners, size_t count, int64_t *ordered) {
     }
 }
 
-static double distance_between(const NbSpace *space, const double *a, const double *b) {
-    double squared = 0;
-    for (int axis = 0; axis < space->dimensions; axis++) {
-        double offset = b[axis] - a[axis];
-        if (nb_space_periodic(space, axis) && 2 * fabs(offset) > space->box.max[axis]) {
-            offset = remainder(offset, space->box.max[axis]);
-        }
-        squared += offset * offset;
-    }
-    return sqrt(squared);
-}
-
 static NbStatus spell_out(const Partners *found, const NbSpace *space, const NbCloudSearch *search,
                           NbPairs *pairs, NbError *error) {
     size_t total = found->starts[found->rows], width = (size_t)space->dimensions;
@@ -115,8 +103,8 @@ static NbStatus spell_out(const Partners *found, const NbSpace *space, const NbC
         put_in_order(found->partners + first, end - first, made.j + first);
         for (size_t k = first; k < end; k++) {
             made.i[k] = (int64_t)row;
-            made.distance[k] = distance_between(space, nb_cloud_seekers(search)->coordinates + row * width,
-                                                search->points->coordinates + (size_t)made.j[k] * width);
+            made.distance[k] = nb_cloud_distance(space, nb_cloud_seekers(search)->coordinates + row * width,
+                                                 search->points->coordinates + (size_t)made.j[k] * width);
         }
     }
     *pairs = made;

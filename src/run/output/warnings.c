@@ -65,7 +65,8 @@ static void warn_of_drift(NbWarnings *warnings, const NbScenario *scenario, cons
 
 void nb_warnings_sum_up(NbWarnings *warnings, const NbLosses *losses, const NbScenario *scenario,
                         const NbProgress *reached, const NbAverage *averages) {
-    uint64_t lost = scenario->setup.plan.removes ? 0 : reached->removed - reached->captured;
+    uint64_t lost =
+        scenario->setup.plan.removes ? 0 : reached->removed - reached->captured - reached->withdrawn;
     NbShortText when = {""};
     if (losses->removed > 0)
         snprintf(when.text, sizeof when.text, ", from time %.4g to %.4g", losses->first_removal,

@@ -25,6 +25,9 @@ static void visit_parts(NbSimulation *run, NbState *state) {
     nb_stepper_state(&run->stepper, state);
     if (nb_births_are_due(&run->stepper))
         nb_state_values(state, "run", &(NbArray){"owes_snapshot", NB_I64, 1}, &run->owes_snapshot);
+    if (state->restoring ? nb_state_holds(state, "run", "withdrawn") : run->withdrawn > 0)
+        nb_state_values(state, "run", &(NbArray){"withdrawn", NB_U64, 1}, &run->withdrawn);
+    nb_parameters_state(run, state);
     nb_modules_state(&run->scenario->scene, &run->stepper, state);
     nb_writer_state(&run->writer, state);
     nb_stats_state(&run->stats, state);
@@ -172,7 +175,7 @@ NbStatus nb_restart_apply(NbSimulation *run, NbRestart *restart, NbError *error)
     /* The checkpoint's particles count, since a later nbsim may fill the scene with another number. */
     const NbPopulation *population = &run->stepper.population;
     run->first_particles = run->search.counts[NB_MOBILE] - population->held + population->removed +
-                           population->exited - population->entered - population->born;
+                           run->withdrawn + population->exited - population->entered - population->born;
     run->resumed_at_step = run->clock.step;
     run->unsaved = false;
     return NB_OK;

@@ -15,7 +15,11 @@ typedef struct {
     NbSnapshotTable table; /* no arrays unless it is current */
     bool has_derived;      /* its fields that are on demand are current too */
     NbFinder *finder;
+    NbRecorder recorder; /* takes no rows; it is made once the probes of a run that records none are read */
 } NbLive;
+
+/* The model's keys that a program has set, and the plan that follows from them. */
+typedef struct NbParameters NbParameters;
 
 struct NbSimulation {
     const NbScenario *scenario;
@@ -38,12 +42,14 @@ struct NbSimulation {
     NbWarnings warnings;
     NbLosses losses;
     NbLive live;
+    NbParameters *parameters; /* NULL while the scenario's own hold */
 
     NbSent sent;         /* by this rank while stepping */
     NbReduction reduced; /* of all ranks, at the last stop */
 
     double first_dt, step_seconds;
     uint64_t first_particles, snapshots;
+    uint64_t withdrawn; /* by a program. The engine does not count them, since they are no loss */
     int64_t last_snapshot_step, resumed_at_step;
     int64_t owes_snapshot;  /* 1 if the step in hand ends with one */
     double most_particles;  /* that births may bring it to; 0 until there are some */
@@ -93,6 +99,14 @@ NbStatus nb_run_derive(NbSimulation *run, NbError *error);
 
 /* Delivers any that are due. If they would not fit, it fails with a checkpoint in which they still are. */
 NbStatus nb_run_deliver_births(NbSimulation *run, NbError *error);
+
+/* ---- parameters.c ---- */
+
+void nb_parameters_state(NbSimulation *run, NbState *state);
+void nb_parameters_destroy(NbParameters *parameters);
+
+/* The scene of a model of agents, with its keys as ramps and the program have them now. */
+NbStatus nb_run_present_scene(const NbSimulation *run, NbArena *arena, NbScene *scene, NbError *error);
 
 /* ---- set_up.c ---- */
 

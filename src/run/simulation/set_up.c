@@ -41,6 +41,17 @@ static NbStatus fill_store(NbSimulation *run, NbRestart *restart, NbError *error
                          error);
 }
 
+/* Such probes need their rows to be taken even if none is written, since a program may ask for them. */
+static bool probes_remember(const NbScenario *scenario) {
+    for (size_t k = 0; k < scenario->config.probes.count; k++) {
+        const NbProbe *probe = nb_probe_at(scenario->config.probes, k);
+        const NbInstrument *instrument = probe->kind->instrument;
+        if (instrument && instrument->remembers && instrument->remembers(&scenario->scene, probe))
+            return true;
+    }
+    return false;
+}
+
 static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRestart *restart,
                             NbError *error) {
     const NbScenario *scenario = run->scenario;
@@ -65,7 +76,8 @@ static NbStatus fill_device(NbSimulation *run, const NbRunOptions *options, NbRe
     NB_TRY(nb_modules_start(&scenario->scene, &run->stepper, error));
     NB_TRY(nb_stepper_build(&run->stepper, error));
     nb_warn_of_lines(&run->warnings, nb_program_warnings(run->stepper.program));
-    if (run->folder.path) NB_TRY(nb_recorder_create(&run->recorder, &run->scenario, &run->stepper, 0, error));
+    if (run->folder.path || probes_remember(scenario))
+        NB_TRY(nb_recorder_create(&run->recorder, &run->scenario, &run->stepper, 0, error));
     NB_TRY(nb_gpu_finish(run->gpu, error));
     nb_gpu_reset_timings(run->gpu);
     return NB_OK;

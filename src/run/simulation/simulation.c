@@ -30,6 +30,7 @@ void nbsim_destroy(NbSimulation *simulation) {
     nb_rows_close(&simulation->captures);
     nb_modules_stop(&simulation->scenario->scene, &simulation->stepper);
     nb_stepper_destroy(&simulation->stepper);
+    nb_parameters_destroy(simulation->parameters);
     nb_search_destroy(&simulation->search);
     nb_stats_close(&simulation->stats);
     (simulation->is_member ? nb_gpu_release_buffers : nb_gpu_close)(simulation->gpu);
@@ -271,11 +272,12 @@ NbProgress nbsim_progress(const NbSimulation *simulation) {
                         .time = clock->now,
                         .fraction = nb_clock_fraction(clock),
                         .particles = simulation->first_particles + population->born + population->entered -
-                                     population->exited - population->removed,
+                                     population->exited - population->removed - simulation->withdrawn,
                         .born = population->born,
                         .entered = population->entered,
                         .exited = population->exited,
-                        .removed = population->removed,
+                        .removed = population->removed + simulation->withdrawn,
+                        .withdrawn = simulation->withdrawn,
                         .captured = population->captured,
                         .rebuilds = simulation->search.schedule.rebuilds,
                         .verified = simulation->search.sampler.verified,

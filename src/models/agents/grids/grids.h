@@ -46,6 +46,10 @@ NbStatus nb_grids_close_solid_cells(NbGridKeys *grids, NbScene *scene, NbError *
 void nb_grids_follow_pass(const NbGridKeys *grids, NbPlan *plan);
 extern const NbStage nb_advance_grids_stage;
 
+/* Between steps: a value for each cell. */
+NbStatus nb_grids_read(const NbStepper *stepper, size_t grid, float *values, NbError *error);
+NbStatus nb_grids_write(const NbStepper *stepper, size_t grid, const float *values, NbError *error);
+
 /* Adds a grid's values to an exact sum of floats, which starts at `first_sum`. */
 NbStatus nb_grids_add_up(const NbStepper *stepper, size_t grid, NbBuffer *sums, uint32_t first_sum,
                          NbError *error);

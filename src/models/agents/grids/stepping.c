@@ -138,6 +138,18 @@ NbStatus nb_grids_add_up(const NbStepper *stepper, size_t grid, NbBuffer *sums, 
     return nb_launch_stretches(stepper->program, "add_up_grid", values, &arguments, error);
 }
 
+NbStatus nb_grids_read(const NbStepper *stepper, size_t grid, float *values, NbError *error) {
+    const Grids *grids = grids_of(stepper);
+    return nb_buffer_read(grids->values, grids->lattice.first[grid] * sizeof *values,
+                          grids->lattice.count * sizeof *values, values, error);
+}
+
+NbStatus nb_grids_write(const NbStepper *stepper, size_t grid, const float *values, NbError *error) {
+    const Grids *grids = grids_of(stepper);
+    return nb_buffer_write(grids->values, grids->lattice.first[grid] * sizeof *values,
+                           grids->lattice.count * sizeof *values, values, error);
+}
+
 /* ---- The module ---- */
 
 static bool is_used(const NbScene *scene) {

@@ -78,6 +78,11 @@ static void lay_wire(const NbSpace *space, const NbWire *wire, NbDeviceGauge *ga
     gauge->bin_size = (float)(wire->step / space->radius);
 }
 
+static bool counts_collisions(const NbScene *scene, const void *values) {
+    const NbGaugeKeys *keys = values;
+    return keys->probe.kind->needs & NB_NEEDS_COLLISIONS && scene->solids[keys->solid_index].is_thin;
+}
+
 static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *error) {
     const NbGaugeKeys *keys = keys_of(all, index);
     NbDeviceGauge *gauge = &all->gauges[index];
@@ -92,7 +97,7 @@ static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *
         (uint32_t)nb_prober_claim_sums(prober, gauge->is_point ? NB_POINT_SUMS : 2 * (size_t)gauge->bins);
     gauge->first_viewpoint = (uint32_t)all->view_count;
     all->view_count += gauge->is_point + gauge->bins;
-    if (!(needs & NB_NEEDS_COLLISIONS) || !all->scene->solids[keys->solid_index].is_thin) return NB_OK;
+    if (!counts_collisions(all->scene, keys)) return NB_OK;
     return nb_impulses_watch(&all->impulses, nb_walls_of(prober->stepper), keys->solid_index, &prober->arena,
                              error);
 }
@@ -208,7 +213,7 @@ static NbStatus measure(void *self, NbProber *prober, double time, NbError *erro
     Gauges *all = self;
     NbWalls *walls = nb_walls_of(prober->stepper);
     NB_TRY(place_gauges(all, walls, time, error));
-    NB_TRY(nb_impulses_read(&all->impulses, time, error));
+    NB_TRY(nb_impulses_read(&all->impulses, time, prober->peeks, error));
     if (all->needs & (NB_NEEDS_LOADS | NB_NEEDS_WALLS))
         NB_TRY(nb_walls_refresh(walls, time, error));
     else if (all->view_count > 0 && nb_solids_of(all->scene)->move)
@@ -224,7 +229,7 @@ static NbStatus measure(void *self, NbProber *prober, double time, NbError *erro
                                                                : NB_OK;
 }
 
-const NbInstrument nb_gauges = {sizeof(Gauges), create, measure, visit_state};
+const NbInstrument nb_gauges = {sizeof(Gauges), create, measure, visit_state, counts_collisions};
 
 /* Its kernel goes in the program of the stages, since it needs the water's constants. */
 static bool is_used(const NbScene *scene) {

@@ -20,15 +20,15 @@ NbStatus nb_impulses_watch(NbImpulses *impulses, NbWalls *walls, size_t solid, N
     return nb_walls_count_impulses(walls, solid, error);
 }
 
-NbStatus nb_impulses_read(NbImpulses *impulses, double time, NbError *error) {
+NbStatus nb_impulses_read(NbImpulses *impulses, double time, bool peeks, NbError *error) {
     if (!impulses->walls || time <= impulses->time) return NB_OK;
     NB_TRY(nb_walls_read_impulses(impulses->walls, impulses->totals, error));
     for (size_t k = 0; k < count_of(impulses); k++) {
         impulses->means[k] =
             (double)wrapped_difference(impulses->totals[k], impulses->counted[k]) / (time - impulses->time);
-        impulses->counted[k] = impulses->totals[k];
+        if (!peeks) impulses->counted[k] = impulses->totals[k];
     }
-    impulses->time = time;
+    if (!peeks) impulses->time = time;
     return NB_OK;
 }
 

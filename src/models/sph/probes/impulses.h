@@ -14,7 +14,7 @@ typedef struct {
 
 NbStatus nb_impulses_watch(NbImpulses *impulses, NbWalls *walls, size_t solid, NbArena *arena,
                            NbError *error);
-NbStatus nb_impulses_read(NbImpulses *impulses, double time, NbError *error);
+NbStatus nb_impulses_read(NbImpulses *impulses, double time, bool peeks, NbError *error);
 
 /* On all ranks together. */
 void nb_impulses_state(NbImpulses *impulses, NbState *state);
