@@ -130,12 +130,12 @@ def test_two_parameters_give_a_map_with_a_hole_where_a_member_failed(nbsim):
     table = sweep.sweep
     table.loc[7, "status"] = "failed"
     table.to_csv(sweep.folder / "sweep.csv", index=False)
-    figure = phases.phase_diagram(sweep, "polarization", 600)
+    figure = phases.phase_diagram(sweep, "polarization", 600, None, "map")
     for axes, name in zip(figure.axes, ("mean", "susceptibility", "binder"), strict=False):
         expected = table[f"polarization_{name}"].where(table.index != 7).to_numpy()
         assert axes.collections[0].get_array().filled(np.nan).ravel() == pytest.approx(expected, nan_ok=True)
-    assert len(phases.phase_diagram(sweep, None, 600, "model.radius", "curves").axes[0].containers) == 6
-    plot(sweep.folder)
+    assert len(phases.phase_diagram(sweep, None, 600, "model.radius").axes[0].containers) == 6
+    plot(sweep.folder, "--map")
     plot(sweep.folder, "--along", "model.speed", code=2)
 
 

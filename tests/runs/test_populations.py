@@ -213,6 +213,34 @@ def test_fields_start_at_random(nbsim):
     assert nbsim.run(result.folder / "scenario.json").same_bytes_as(result)
 
 
+RELAY = """
+void wake_update(Parameters p, Agent *self, wake_sums sums, float dt) {
+    self->mood = random_uniform(self);
+    self->removed = self->step % 4 == 3 && self->id % 50 == self->step;
+}
+void pair(Parameters p, Agent self, Other other, Sums *sums) { sums->mood = other.mood; }
+void update(Parameters p, Agent *self, Sums sums, float dt) {
+    self->heard = sums.mood;
+    self->luck = random_uniform(self);
+}
+"""
+
+
+def test_passes_that_are_launched_ahead_see_the_one_before(nbsim):
+    scenario = colony(nbsim, rule=RELAY, steps=14) | {"probes": [], "output": {"every": 7}}
+    scenario["model"] = {"type": "custom", "file": "colony.cl", "radius": 1, "passes": [{"name": "wake"}]}
+    scenario["model"] |= {"sums": {"mood": 1}, "fields": {"mood": 0, "heard": 0, "luck": 0}}
+    settings = ["particles.0.speed=0.02", "neighbors.skin=0.5"]
+    result = nbsim.run(scenario, *settings, loops="scalar")
+    last = result.last
+    assert len(last.id) == 600 - 3 * 12
+    assert last.heard == pytest.approx(
+        sum_near(last.position - DT * last.velocity, last.mood, SIDES[:2]), abs=1e-4
+    )
+    assert abs(np.corrcoef(last.mood, last.luck)[0, 1]) < 0.15
+    assert result.same_bytes_as(nbsim.run(scenario, *settings, "neighbors.skin=0", loops="scalar"))
+
+
 # ---- A rule with no sums
 
 DIVIDING = """

@@ -152,3 +152,20 @@ def test_ants_lay_trails_that_bring_more_food_home(nbsim):
     assert read_grids(step)["to_food"] == pytest.approx(expected, abs=1e-4, rel=1e-4, nan_ok=True)
     left = cells.consumed(grids["food"], before.position, 1.0 * (after.species == 0), nearest=True)[0]
     assert read_grids(step)["food"] == pytest.approx(left, abs=1e-3, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    "name", ["rules/predator_prey", "rules/chemotaxis", "rules/ants", "sweeps/vicsek_bands"]
+)
+def test_an_example_resumes_on_ranks_to_the_same_bits(nbsim, name):
+    path = RULES.parent / f"{name}.json"
+    dt = json.loads(path.read_text())["time"]["dt"]
+
+    def until(steps):
+        return ["sweep=null", f'time={{"steps": {steps}, "dt": {dt}}}', 'output={"every": 20}']
+
+    whole, part = nbsim.run(path, *until(40)), nbsim.run(path, *until(20))
+    nbsim.resume(part, path, *until(40), ranks=2)
+    files = sorted(file.name for file in whole.folder.glob("*_000002.hdf"))
+    assert files
+    assert all((whole.folder / file).read_bytes() == (part.folder / file).read_bytes() for file in files)

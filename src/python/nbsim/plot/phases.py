@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from nbsim import BadInput, Results
 from nbsim.plot.pooling import QUANTITIES, Parameter, parameters_of, pooled
 
-MOST_CURVES, MOST_ROWS, MOST_TICKS = 12, 6, 12
+USUAL_CURVES, MOST_CURVES, MOST_ROWS, MOST_TICKS = 8, 12, 6, 12
 INCHES = 9  # More pixels give a sharper picture of the same layout.
 MARKERS = "osD^v<>ph*PX"
 TITLES = {"susceptibility": "susceptibility", "binder": "Binder's cumulant"}
@@ -105,9 +105,7 @@ def lay_out(parameters: list[Parameter], points: Any, along: str | None, style: 
     first, *others = sorted(parameters, key=lambda it: (along not in it.paths, it.is_size, -len(it)))
     if style == "map" and not others:
         raise BadInput(f"--map needs two parameters, and this sweep varies only {', '.join(paths)}")
-    is_map = style == "map"
-    if others and not style:
-        is_map = len(others[0]) > (8 if others[0].may_be_size else 4)
+    is_map = style == "map" if style else bool(others) and len(others[0]) > USUAL_CURVES
     if not is_map:  # Sizes are compared within a panel.
         others.sort(key=lambda it: not it.is_size)
     limits = [(np.inf, "") if is_map else (MOST_CURVES, "curves; try --map"), (MOST_ROWS, "rows of panels")]

@@ -33,11 +33,6 @@ class Parameter:
     def is_size(self) -> bool:
         return self._sets(DOMAIN) and self._sets(COUNT)
 
-    @property
-    def may_be_size(self) -> bool:
-        """Either alone may also be meant to change the density."""
-        return self._sets(DOMAIN) or self._sets(COUNT)
-
 
 def swept_paths(table: Any) -> list[str]:
     return list(table.columns[: table.columns.get_loc("status")])
