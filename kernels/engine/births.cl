@@ -2,7 +2,8 @@
  * which no device or cut between ranks can change. Parents are chained in buckets by the top bits of that
  * hash, so one finds its turn from its bucket's start and the few others there, with no sort. */
 
-/* The rules define it. The child starts where its parent is, with its velocity and tag. */
+/* The rules define it. The child starts where its parent is, with its velocity and tag. The parent's scalar
+ * is as particle_breed left it. */
 INLINE void start_child(const Context *context, const Particle *parent, Particle *child, ulong id,
                         uint sibling);
 
@@ -46,13 +47,13 @@ GROUP_KERNEL void deliver_children(NbRange range, CONTEXT_ARGUMENTS, uint bucket
         for (uint link = heads[NB_FIRST_BUCKET + bucket]; link; link = parents[link - 1].next)
             turn += parents[link - 1].order < own.order ? parents[link - 1].children : 0;
 
-        Particle parent = particle_load(i, low[i], (float4)(velocity[i].xyz, 0.0f));
+        Particle parent = particle_load(i, low[i], velocity[i]);
         parent.position = position_join(low[i], high[i]);
 #if STATE_WORDS
         parent.state = STATE_ARRAY[i];
 #endif
         /* The last child of a parent that dies takes its place. */
-        uint added = own.children - (velocity[i].w < 0.0f);
+        uint added = own.children - (parent.scalar < 0.0f);
         uint place = first_place + atomic_add(&heads[NB_FILLED_PLACES], added);
         velocity[i].w = 0.0f;
         for (uint sibling = 0; sibling < own.children; sibling++) {

@@ -98,6 +98,8 @@ def test_regrowth_is_exact_at_any_step(nbsim):
     np.savetxt(nbsim.folder / "start", abs(ROWS), delimiter=",")
     toward_start = meadow(nbsim, end=3, dt=1.5, file="start", regrowth=0.25, decay=0.25)
     assert read_grids(nbsim.run(toward_start))["a"] == pytest.approx(abs(VALUES) * (1 + np.exp(-1.5)) / 2)
+    from_bare = meadow(nbsim, end=3, dt=1.5, capacity_file="start", regrowth=0.5)
+    assert read_grids(nbsim.run(from_bare))["a"] == pytest.approx(abs(VALUES) * (1 - np.exp(-1.5)))
 
 
 def test_nothing_passes_a_solid_or_a_gap_or_is_lost_to_one(nbsim):
@@ -110,6 +112,14 @@ def test_nothing_passes_a_solid_or_a_gap_or_is_lost_to_one(nbsim):
     (nbsim.folder / "start").write_text("0,nan,0,0\n0,nan,0,0\n")
     result = nbsim.run(meadow(nbsim, end=20, diffusion=1, file="start"), "model.parameters.rate=3")
     assert read_grids(result)["a"][0].sum() * 4 == pytest.approx(60, rel=1e-5)
+
+
+def test_a_solid_that_closes_no_cell_does_not_pass_unnoticed(nbsim):
+    scenario = meadow(nbsim, diffusion=1) | {"solids": [{"shape": box([12.6, 19], [13.4, 25])}]}
+    assert "thinner than the cells" in nbsim.refuses(scenario, "model.radius=1")
+    assert "thinner than the cells" in nbsim.run(scenario, "model.grid_cell=1").summary["warnings"][0]
+    scenario["solids"] = [{"shape": {"type": "sphere", "center": [14.13, 22.07], "radius": 1.234}}]
+    assert nbsim.run(scenario, "model.radius=0.2").summary["warnings"] == []
 
 
 def test_deposits_of_any_size_add_up(nbsim):

@@ -142,7 +142,9 @@ def test_each_step_of_a_colony(nbsim, dimensions, loops):
         for name, values in read_grids(result, k + 1).items():
             assert values == pytest.approx(grids[name], rel=1e-5, abs=1e-5), name
         old = np.isin(after.id, before.id)
-        was_fed = k > 0 and np.isin(after.id[old], snapshots[k - 1].id)
+        is_new = ~np.isin(before.id, snapshots[max(k - 1, 0)].id)
+        is_orphan = ~np.isin(before.parent, before.id)
+        was_fed = np.where(is_new, is_orphan / (1 + before.parent % 2), 1)[np.isin(before.id, after.id)]
         assert (
             after.meals_seen[old].tolist() == (was_fed * before.meal[np.isin(before.id, after.id)]).tolist()
         )

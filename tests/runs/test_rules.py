@@ -106,6 +106,20 @@ def test_a_list_that_is_taken_as_a_pointer_draws_a_warning(nbsim):
     assert result.same_bytes_as(nbsim.run(gossip(nbsim)))
 
 
+def test_what_would_do_nothing_draws_a_warning(nbsim):
+    idle = "void birth(Parameters p, Agent a, Agent *b) {}\nvoid look_update(Agent *a) {}\n"
+    said = nbsim(
+        "check", nbsim.write(gossip(nbsim, GOSSIP.replace("sums->count += 1;", "other.mood *= 2;") + idle))
+    ).out
+    assert "birth is never called; set model.births" in said
+    assert "look_update is never called; list its pass" in said
+    assert "sets other.mood, which changes only a copy" in said
+
+
+def test_a_missing_key_is_named_when_a_rule_does_not_compile(nbsim):
+    assert 'need "births": true' in nbsim.refuses(gossip(nbsim, GOSSIP.replace("->removed", "->children")))
+
+
 def test_a_term_past_its_bound_stops_the_run(nbsim, loops):
     assert (
         "larger than model.sums.mood allows"

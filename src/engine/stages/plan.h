@@ -138,6 +138,7 @@ typedef struct NbPlan {
 
     const char *prelude;    /* text for before the rules; may be NULL */
     const char *users_rule; /* and for the end of the program */
+    const char *users_hint; /* for when that does not compile; may be NULL */
     const char *advice;     /* for a run that fails */
 
     int nearest;            /* if not 0, the neighbors are this many of the nearest, at any distance */

@@ -232,7 +232,7 @@ NbStatus nb_plan_build(const NbPlan *plan, const NbGrid *grid, NbTeams teams, bo
     if (!log || !plan->users_rule) return status;
     NbError found = *error;
     bool clashes = strstr(log, "redefinition") || strstr(log, "conflicting types");
-    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile%s:\n%s",
-                   clashes ? "; nbsim may already use one of its names, so try another" : "",
-                   found.message + (log - error->message) + strlen(NB_BUILD_LOG_HEADING));
+    const char *hint = clashes ? "nbsim may already use one of its names, so try another" : plan->users_hint;
+    return nb_fail(error, NB_BAD_INPUT, "the rule in model.file does not compile%s%s:\n%s", hint ? "; " : "",
+                   hint ? hint : "", found.message + (log - error->message) + strlen(NB_BUILD_LOG_HEADING));
 }

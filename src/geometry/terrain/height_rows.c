@@ -34,7 +34,7 @@ static NbStatus add_height(Rows *rows, NbCell cell, size_t column, NbError *erro
     /* Many files have single precision in their cells, but not in their header. */
     if (nb_means_no_data(height) || fabs(height - rows->no_data) <= 1e-7 * fabs(height)) height = NAN;
     if (!is_known || fabs(height) > NB_LARGEST)
-        return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a height",
+        return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\"; expected a number",
                        rows->place.line, column, nb_cell_excerpt(cell).text);
     if (nb_cell_has_ambiguous_comma(cell, rows->separator))
         return nb_fail(error, NB_BAD_INPUT, "line %zu, value %zu, is \"%s\", " NB_AMBIGUOUS_COMMA,
@@ -132,7 +132,7 @@ static NbStatus check_table(Rows *rows, const char *points_advice, NbError *erro
     if (rows->odd_line)
         return nb_fail(error, NB_BAD_INPUT, "it is ragged: line %zu has %zu values, and the first row %zu",
                        rows->odd_line, rows->odd_width, rows->width);
-    if (rows->count == 0) return nb_fail(error, NB_BAD_INPUT, "it has no heights");
+    if (rows->count == 0) return nb_fail(error, NB_BAD_INPUT, "it has no values");
     if (are_blank(rows->values + rows->count - rows->width, rows->width, 1))
         return nb_fail(error, NB_BAD_INPUT,
                        "its last row is empty, which is ambiguous: padding, or cells without data? Remove "
@@ -142,7 +142,7 @@ static NbStatus check_table(Rows *rows, const char *points_advice, NbError *erro
         return nb_fail(error, NB_BAD_INPUT, "its columns look like x, y and z; %s", points_advice);
     if (!has_labels(rows)) return NB_OK;
     return nb_fail(error, NB_BAD_INPUT,
-                   "it has numbered rows or columns; save the heights alone, without a header or an index");
+                   "it has numbered rows or columns; save the values alone, without a header or an index");
 }
 
 NbStatus nb_read_height_table(NbHeightMap *map, const char *text, const char *points_advice, NbError *error) {

@@ -54,11 +54,12 @@ NbStatistics nb_statistics_of(const char *name, const NbAverage *average, const 
 
 /* ---- Observables ---- */
 
-/* Those of water have a species too, but measure a place. */
+/* Those of water have a species too, but measure a place. A count is N itself, and no order parameter. */
 static bool observes_a_group(const NbProbeKind *kind) {
     const NbKey *key = kind->table.keys;
     while (key->name && strcmp(key->name, "species") != 0) key++;
-    return key->name && (!kind->family || kind->family == &nb_agent_family);
+    return key->name && strcmp(kind->table.name, "count") != 0 &&
+           (!kind->family || kind->family == &nb_agent_family);
 }
 
 /* A column that the user has called NAME_binder has the first claim to NAME_binder_error. */

@@ -1,5 +1,7 @@
 #include "run/output/warnings.h"
 
+#include "engine/stages/batch.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -19,13 +21,15 @@ void nb_losses_state(NbLosses *losses, NbState *state) {
 void nb_losses_watch(NbLosses *losses, const NbStepper *stepper, double time, NbWarnings *warnings) {
     const NbPopulation *population = &stepper->population;
     uint64_t removed = population->removed - population->captured;
-    if (stepper->plan->breeds && removed != losses->removed) {
+    if (stepper->plan->removes && removed != losses->removed) {
         losses->removed = removed;
         const NbSearch *search = stepper->search;
-        if (search->counts[NB_MOBILE] == search->removed)
+        /* A member's warnings are the same alone as in a batch, which cannot tell the time. */
+        if (search->counts[NB_MOBILE] == search->removed &&
+            !(losses->only_sums_up && nb_plan_can_batch(stepper->plan)))
             nb_warn(warnings, "the population died out at time %.6g", time);
     }
-    if (removed == losses->removed || stepper->plan->removes || losses->only_sums_up) return;
+    if (removed == losses->removed || losses->only_sums_up) return;
     if (losses->removed == 0) {
         losses->first_removal = time;
         nb_warn(

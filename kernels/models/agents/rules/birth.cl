@@ -8,6 +8,12 @@ INLINE void birth(Parameters p, Agent parent, Agent *child);
 INLINE void start_child(const Context *context, const Particle *parent, Particle *child, ulong id,
                         uint sibling) {
     RULE_FIELDS(INHERIT_FIELD)
+#ifdef EATEN_WORD
+    /* A parent that dies is not there to be told of its last meal, so its children share that. */
+    for (int k = EATEN_WORD; k < EATEN_WORD + GRID_COUNT * RULE_PASS_COUNT; k++)
+        ((float *)&child->state)[k] =
+            parent->scalar < 0.0f ? ((const float *)&parent->state)[k] / -parent->scalar : 0.0f;
+#endif
     Agent agent = agent_of(context, child, id, BIRTH_STREAM, sibling);
     int fault = NO_FAULT;
     birth(parameters_of(context, parent->position, 0, &fault),

@@ -7,7 +7,7 @@
 /* Each grid has a row at the start of the plan's table, so that ramps reach it. */
 typedef struct {
     float diffusion, decay, regrowth;
-    float capacity; /* negative: each cell's first value */
+    float capacity; /* negative: each cell has its own */
 } NbGridRates;
 
 static inline size_t nb_grids_table_size(const NbGridKeys *grids) {
@@ -34,10 +34,14 @@ NbStatus nb_grid_count_substeps(const NbGridCells *lattice, size_t grid, double 
 
 /* ---- starting.c ---- */
 
-/* Sets the lattice's cells and each grid's first values, with NaN where a solid or a gap in a file closes a
- * cell.
- */
+/* Lays out the cells, and reads each grid's files. A gap in a file closes a cell. */
 NbStatus nb_grids_find_start(NbGridKeys *grids, NbScene *scene, NbError *error);
+
+void nb_grid_cell_center(const NbGridCells *lattice, const NbSpace *space, size_t index, double center[3]);
+
+/* ---- closing.c ---- */
+
+/* Makes the first values NaN in solids that stand still. */
 NbStatus nb_grids_close_solid_cells(NbGridKeys *grids, NbScene *scene, NbError *error);
 
 /* ---- stepping.c ---- */

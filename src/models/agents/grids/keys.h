@@ -8,12 +8,13 @@ enum { NB_REGROWS_LINEARLY, NB_REGROWS_LOGISTICALLY };
 enum { NB_INTERPOLATES, NB_TAKES_NEAREST };
 
 typedef struct {
-    const char *name, *file;
+    const char *name, *file, *capacity_file;
     NbList columns;
     double start, diffusion, decay, regrowth, capacity;
     int regrowth_type, interpolation;
 
-    float *first_values; /* no key: one for each cell, or NULL if all are `start` */
+    /* No keys: one for each cell, or NULL if all are alike. */
+    float *first_values, *capacities;
 } NbGridItem;
 
 /* What the rule's text does with its grids. */

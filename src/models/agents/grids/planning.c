@@ -25,6 +25,7 @@ static const NbKey keys[] = {
      .choices = NB_NAMES("linear", "logistic"),
      .help = "whether growth goes with what is missing, or with what is there as well"},
     {NB_KEY(NbGridItem, capacity, NUMBER), NB_NOT_NEGATIVE, .help = "by default each cell's first value"},
+    {NB_KEY(NbGridItem, capacity_file, PATH), .help = "or a file with a capacity for each cell"},
     {NB_KEY(NbGridItem, interpolation, CHOICE), .preset = "\"linear\"",
      .choices = NB_NAMES("linear", "nearest"),
      .help = "whether an agent deals with the cells round it, or only with its own"},
@@ -35,8 +36,11 @@ const NbTable nb_grid_table = {NULL, keys, sizeof(NbGridItem)};
 /* Completes "model.grids.0", or NULL. */
 static const char *find_conflict(const NbGridItem *item) {
     if (item->file && !isnan(item->start)) return " has both start and file; keep one";
-    if (!item->file && item->columns.items) return ".columns needs a file; remove it";
-    if (item->regrowth > 0 && !item->file && isnan(item->capacity) && !(item->start > 0))
+    if (item->capacity_file && !isnan(item->capacity))
+        return " has both capacity and capacity_file; keep one";
+    bool has_file = item->file || item->capacity_file;
+    if (!has_file && item->columns.items) return ".columns needs a file; remove it";
+    if (item->regrowth > 0 && !has_file && isnan(item->capacity) && !(item->start > 0))
         return ".regrowth needs a capacity to grow toward, or a start above 0";
     return NULL;
 }
@@ -116,7 +120,9 @@ NbStatus nb_grids_put_rates(const NbGridKeys *grids, const NbScene *scene, NbGri
                             NbError *error) {
     for (size_t k = 0; k < grids->list.count; k++) {
         const NbGridItem *item = nb_grid_keys_at(grids, k);
-        double capacity = !isnan(item->capacity) ? item->capacity : item->file ? -1 : fmax(item->start, 0);
+        double capacity = !isnan(item->capacity) ? item->capacity
+                          : item->capacities     ? -1
+                                                 : fmax(item->start, 0);
         rates[k] =
             (NbGridRates){(float)item->diffusion, (float)item->decay, (float)item->regrowth, (float)capacity};
         NB_TRY(nb_grid_count_substeps(&grids->lattice, k, rates[k].diffusion, scene->fixed_step,

@@ -1,9 +1,7 @@
 /* The cells of a rule's grids, and their first values. */
 #include "models/agents/grids/grids.h"
 
-#include "base/parallel.h"
 #include "geometry/terrain/height_file.h"
-#include "solids/solid.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +10,7 @@
 
 /* The values of a file, x fastest. One that does not say where it lies covers the domain. */
 typedef struct {
+    const char *path;
     size_t cells[3];
     double corner[3], width[3];
     double *values;
@@ -41,7 +40,7 @@ static NbStatus read_array(NbH5File *file, const NbGridItem *item, int dimension
                        : 0;
     if (count == 0 || count > MOST_CELLS || (dimensions == 2 && source->cells[2] > 1))
         return nb_fail(error, NB_BAD_INPUT,
-                       "'%s' needs an array %s or /%s of %d dimensions, with 1 to %.0f values", item->file,
+                       "'%s' needs an array %s or /%s of %d dimensions, with 1 to %.0f values", source->path,
                        path.text, item->name, dimensions, MOST_CELLS);
     source->values = malloc((size_t)count * sizeof *source->values);
     return source->values ? nb_h5_read_array(file, name, NB_F64, source->values, error)
@@ -51,9 +50,9 @@ static NbStatus read_array(NbH5File *file, const NbGridItem *item, int dimension
 static NbStatus read_hdf5(const NbGridItem *item, const NbSpace *space, Source *source, NbError *error) {
     if (item->columns.items)
         return nb_fail(error, NB_BAD_INPUT, "'%s' is an HDF5 file, which has no columns; remove those",
-                       item->file);
+                       source->path);
     NbH5File *file = NULL;
-    NB_TRY(nb_h5_open(item->file, &file, error));
+    NB_TRY(nb_h5_open(source->path, &file, error));
     NbStatus status = read_array(file, item, space->dimensions, source, error);
     nb_h5_close(file);
     if (status == NB_OK) cover_domain(source, space);
@@ -62,16 +61,17 @@ static NbStatus read_hdf5(const NbGridItem *item, const NbSpace *space, Source *
 
 static NbStatus read_map(const NbGridItem *item, NbScene *scene, Source *source, NbError *error) {
     if (scene->space.dimensions == 3)
-        return nb_fail(error, NB_BAD_INPUT, "'%s' is not HDF5, which a grid in 3D needs", item->file);
+        return nb_fail(error, NB_BAD_INPUT, "'%s' is not HDF5, which a grid in 3D needs", source->path);
     NbHeightMap map;
     NbText description = {0};
-    NbHeightMapSource from = {item->file, !item->columns.items, item->columns,
+    NbHeightMapSource from = {source->path, !item->columns.items, item->columns,
                               .points_advice = "give the grid \"columns\": [\"x\", \"y\", \"z\"]"};
     NbStatus status = nb_height_map_read(&map, &from, &description, error);
     if (status == NB_OK && item->columns.items)
         nb_text_add(&scene->notes, "grid %s: %s\n", item->name, nb_text_string(&description));
     nb_text_free(&description);
-    *source = (Source){{map.cells[0], map.cells[1], 1},
+    *source = (Source){source->path,
+                       {map.cells[0], map.cells[1], 1},
                        {map.first[0] - map.cell[0] / 2, map.first[1] - map.cell[1] / 2},
                        {map.cell[0], map.cell[1]},
                        map.heights};
@@ -108,7 +108,7 @@ static NbStatus lay_cells(NbGridKeys *grids, const NbSpace *space, const Source 
     return NB_OK;
 }
 
-static void find_center(const NbGridCells *lattice, const NbSpace *space, size_t index, double center[3]) {
+void nb_grid_cell_center(const NbGridCells *lattice, const NbSpace *space, size_t index, double center[3]) {
     center[2] = 0;
     for (int axis = 0; axis < space->dimensions; axis++) {
         size_t cells = (size_t)lattice->cells[axis];
@@ -119,92 +119,60 @@ static void find_center(const NbGridCells *lattice, const NbSpace *space, size_t
 }
 
 /* Each cell takes the file's value at its center. */
-static NbStatus resample(NbGridKeys *grids, NbGridItem *item, const Source *source, NbScene *scene,
+static NbStatus resample(const NbGridKeys *grids, const Source *source, float **values, NbScene *scene,
                          NbError *error) {
     int dimensions = scene->space.dimensions;
-    item->first_values = nb_arena_allocate(&scene->arena, grids->lattice.count, sizeof(float));
-    if (!item->first_values) return nb_fail_memory(error);
+    *values = nb_arena_allocate(&scene->arena, grids->lattice.count, sizeof(float));
+    if (!*values) return nb_fail_memory(error);
     for (size_t index = 0; index < grids->lattice.count; index++) {
         double center[3];
         size_t at = 0;
-        find_center(&grids->lattice, &scene->space, index, center);
+        nb_grid_cell_center(&grids->lattice, &scene->space, index, center);
         for (int axis = dimensions; axis-- > 0;) {
             double cell = floor((center[axis] - source->corner[axis]) / source->width[axis]);
             if (cell < 0 || cell >= (double)source->cells[axis])
                 return nb_fail(
                     error, NB_BAD_INPUT,
                     "'%s' does not reach %s, since along %c it covers %g to %g; fit the domain to it",
-                    item->file, nb_point(center, dimensions).text, nb_axis_name(axis), source->corner[axis],
+                    source->path, nb_point(center, dimensions).text, nb_axis_name(axis), source->corner[axis],
                     source->corner[axis] + (double)source->cells[axis] * source->width[axis]);
             at = at * source->cells[axis] + (size_t)cell;
         }
         if (fabs(source->values[at]) > NB_LARGEST)
-            return nb_fail(error, NB_BAD_INPUT, "'%s' has %g at %s; the limit is %g", item->file,
+            return nb_fail(error, NB_BAD_INPUT, "'%s' has %g at %s; the limit is %g", source->path,
                            source->values[at], nb_point(center, dimensions).text, NB_LARGEST);
-        item->first_values[index] = (float)source->values[at];
-        grids->have_gaps |= isnan(source->values[at]) != 0;
+        (*values)[index] = (float)source->values[at];
     }
     return NB_OK;
 }
 
-static NbStatus start_from_file(NbGridKeys *grids, NbGridItem *item, NbScene *scene, NbError *error) {
-    Source source = {0};
-    NbStatus status = nb_h5_has_signature(item->file) ? read_hdf5(item, &scene->space, &source, error)
-                                                      : read_map(item, scene, &source, error);
+static NbStatus read_file(NbGridKeys *grids, size_t grid, bool is_capacity, NbScene *scene, NbError *error) {
+    NbGridItem *item = nb_grid_keys_at(grids, grid);
+    Source source = {is_capacity ? item->capacity_file : item->file};
+    if (!source.path) return NB_OK;
+    NbStatus status = nb_h5_has_signature(source.path) ? read_hdf5(item, &scene->space, &source, error)
+                                                       : read_map(item, scene, &source, error);
     if (status == NB_OK && grids->lattice.count == 0)
         status = lay_cells(grids, &scene->space, &source, error);
-    if (status == NB_OK) status = resample(grids, item, &source, scene, error);
+    if (status == NB_OK)
+        status =
+            resample(grids, &source, is_capacity ? &item->capacities : &item->first_values, scene, error);
     free(source.values);
+    if (status != NB_OK)
+        nb_error_prefix(error, "model.grids.%zu.%s", grid, is_capacity ? "capacity_file" : "file");
     return status;
 }
 
 NbStatus nb_grids_find_start(NbGridKeys *grids, NbScene *scene, NbError *error) {
     for (size_t k = 0; k < grids->list.count; k++) {
         NbGridItem *item = nb_grid_keys_at(grids, k);
-        NbStatus status = item->file ? start_from_file(grids, item, scene, error) : NB_OK;
-        if (status != NB_OK) nb_error_prefix(error, "model.grids.%zu.file", k);
-        NB_TRY(status);
+        NB_TRY(read_file(grids, k, false, scene, error));
+        NB_TRY(read_file(grids, k, true, scene, error));
+        for (size_t index = 0; index < grids->lattice.count; index++) {
+            grids->have_gaps |= item->first_values && isnan(item->first_values[index]);
+            if (item->capacities && isnan(item->capacities[index])) item->capacities[index] = 0;
+        }
+        if (!item->capacities) item->capacities = item->first_values;
     }
     return grids->lattice.count > 0 ? NB_OK : lay_cells(grids, &scene->space, NULL, error);
-}
-
-/* ---- Solids ---- */
-
-static bool is_in_fixed_solid(const NbScene *scene, const double point[3]) {
-    if (nb_solids_distance(scene, point) >= 0) return false;
-    for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
-        if (!nb_motion_moves_whole(&solid->motion) && nb_solid_start_distance(solid, point) < 0) return true;
-    }
-    return false;
-}
-
-typedef struct {
-    const NbGridKeys *grids;
-    const NbScene *scene;
-} Closing;
-
-static void close_some(void *context, size_t first, size_t end) {
-    const NbGridKeys *grids = ((const Closing *)context)->grids;
-    const NbScene *scene = ((const Closing *)context)->scene;
-    for (size_t index = first; index < end; index++) {
-        double center[3];
-        find_center(&grids->lattice, &scene->space, index, center);
-        if (!is_in_fixed_solid(scene, center)) continue;
-        for (size_t k = 0; k < grids->list.count; k++) nb_grid_keys_at(grids, k)->first_values[index] = NAN;
-    }
-}
-
-NbStatus nb_grids_close_solid_cells(NbGridKeys *grids, NbScene *scene, NbError *error) {
-    if (scene->solid_count == 0) return NB_OK;
-    for (size_t k = 0; k < grids->list.count; k++) {
-        NbGridItem *item = nb_grid_keys_at(grids, k);
-        if (item->first_values) continue;
-        item->first_values = nb_arena_allocate(&scene->arena, grids->lattice.count, sizeof(float));
-        if (!item->first_values) return nb_fail_memory(error);
-        for (size_t index = 0; !isnan(item->start) && index < grids->lattice.count; index++)
-            item->first_values[index] = (float)item->start;
-    }
-    grids->have_gaps = true;
-    nb_parallel_for(grids->lattice.count, NB_POINTS_WORTH_A_THREAD, close_some, &(Closing){grids, scene});
-    return NB_OK;
 }

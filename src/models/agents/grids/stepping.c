@@ -165,11 +165,11 @@ static NbStatus write_first_values(const Grids *grids, size_t grid, NbError *err
     const NbGridItem *item = nb_grid_keys_at(grids->keys, grid);
     size_t first = grids->lattice.first[grid], count = grids->lattice.count, bytes = count * sizeof(float);
     float start = isnan(item->start) ? 0 : (float)item->start;
+    if (item->capacities)
+        NB_TRY(nb_buffer_write(grids->values, grids->capacities[grid] * sizeof(float), bytes,
+                               item->capacities, error));
     if (!item->first_values)
         return nb_buffer_repeat(grids->values, first, count, &start, sizeof start, error);
-    if (grids->capacities[grid])
-        NB_TRY(nb_buffer_write(grids->values, grids->capacities[grid] * sizeof(float), bytes,
-                               item->first_values, error));
     return nb_buffer_write(grids->values, first * sizeof(float), bytes, item->first_values, error);
 }
 
@@ -181,7 +181,7 @@ static NbStatus start(void *part, const NbScene *scene, NbStepper *stepper, NbEr
     for (size_t k = 0; k < keys->list.count; k++) {
         grids->lattice.first[k] = end;
         grids->back[k] = end += cells;
-        if (nb_grid_keys_at(keys, k)->file) grids->capacities[k] = end += cells;
+        if (nb_grid_keys_at(keys, k)->capacities) grids->capacities[k] = end += cells;
         end += cells;
     }
     size_t sum_bytes = keys->list.count * cells * sizeof(int64_t);

@@ -158,17 +158,6 @@ static NbStatus note_unused_parameters(const NbRule *rule, NbSetup *setup, NbErr
     return NB_OK;
 }
 
-static void warn_of_loose_lists(const NbRule *rule, NbText *warnings) {
-    for (size_t k = 0; k < rule->parameters.count; k++) {
-        const char *name = nb_named_at(rule->parameters, k)->name;
-        if (rule->loose_lists >> k & 1)
-            nb_text_add(warnings,
-                        "the rule takes model.parameters.%s as a pointer, so a read past its end would go "
-                        "unnoticed; write each read as p.%s[index]\n",
-                        name, name);
-    }
-}
-
 static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbError *error) {
     const NbRule *rule = values;
     snprintf(setup->summary, sizeof setup->summary, "%s, radius %g",
@@ -176,14 +165,15 @@ static NbStatus declare(void *values, const NbScene *scene, NbSetup *setup, NbEr
     NB_TRY(nb_rule_declare_program(rule, scene, setup, error));
     if (setup->wants_only_constants) return NB_OK;
     NB_TRY(require_functions(rule, error));
-    if (setup->warnings) warn_of_loose_lists(rule, setup->warnings);
+    if (setup->warnings) nb_rule_warn_of_mistakes(rule, setup->warnings);
+    setup->plan.users_hint = nb_rule_missing_key(rule);
     return note_unused_parameters(rule, setup, error);
 }
 
 const NbModel nb_custom_model = {
     .table = {"custom", keys, sizeof(NbRule)},
     .family = &nb_agent_family,
-    .stability_advice = "Check the rule, lower time.dt, or raise a bound that is too tight",
+    .stability_advice = "Check the rule, its keys and time.dt",
     .resolve = resolve,
     .declare = declare,
     .add_fields = add_fields,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "models/agents/grids/keys.h"
+#include "models/agents/rules/tokens.h"
 #include "scene/module.h"
 
 enum {
@@ -55,9 +56,6 @@ static inline NbRulePass nb_rule_pass(const NbRule *rule, size_t index) {
 
 /* ---- names.c ---- */
 
-#define NB_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define NB_WORD_CHARACTERS NB_LETTERS "0123456789_"
-
 /* Names become members of structs, so nothing but a plain one may pass. */
 NbStatus nb_rule_check_names(const NbRule *rule, NbError *error);
 
@@ -68,6 +66,14 @@ bool nb_text_has_word(const char *text, const char *word);
 
 /* Copies a rule, with a check round each index into a list of its parameters. Gives its `loose_lists`. */
 uint64_t nb_rule_check_indices(const NbRule *rule, const char *text, NbText *checked);
+
+/* ---- mistakes.c ---- */
+
+/* Of what compiles, but does not do what it seems to. */
+void nb_rule_warn_of_mistakes(const NbRule *rule, NbText *warnings);
+
+/* The key that a rule which does not compile may lack; or NULL. */
+const char *nb_rule_missing_key(const NbRule *rule);
 
 /* ---- starts.c ---- */
 

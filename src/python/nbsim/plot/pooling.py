@@ -66,7 +66,7 @@ def pool_seeds(seeds: dict[str, Any]) -> dict[str, float]:
     estimates = {"mean": jackknife(lambda mean: mean, seeds["mean"])}
     if "binder" in seeds:
         apart, count = seeds["mean"] - seeds["mean"].mean(), seeds["particles"].mean()
-        variance = seeds["susceptibility"] / seeds["particles"]
+        variance = seeds["susceptibility"] / np.where(seeds["particles"] > 0, seeds["particles"], 1)
         estimates["susceptibility"] = jackknife(
             lambda first, second: count * (second - first**2), apart, variance + apart**2
         )
