@@ -61,7 +61,7 @@ static bool find_leak(const NbGridKeys *grids, const NbScene *scene, double poin
         double center[3];
         nb_grid_cell_center(lattice, &scene->space, index, center);
         double clear = nb_solids_distance(scene, center);
-        for (int axis = 0; axis < scene->space.dimensions; axis++) {
+        for (int axis = 0; axis < 3 && axis < scene->space.dimensions; axis++) {
             double width = 1 / (double)lattice->cells_per_length[axis];
             if (clear > width || center[axis] + width > scene->space.box.max[axis]) continue;
             memcpy(point, center, sizeof center);

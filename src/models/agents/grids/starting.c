@@ -125,10 +125,10 @@ static NbStatus resample(const NbGridKeys *grids, const Source *source, float **
     *values = nb_arena_allocate(&scene->arena, grids->lattice.count, sizeof(float));
     if (!*values) return nb_fail_memory(error);
     for (size_t index = 0; index < grids->lattice.count; index++) {
-        double center[3];
+        double center[3] = {0};
         size_t at = 0;
         nb_grid_cell_center(&grids->lattice, &scene->space, index, center);
-        for (int axis = dimensions; axis-- > 0;) {
+        for (int axis = dimensions == 3 ? 2 : 1; axis >= 0; axis--) {
             double cell = floor((center[axis] - source->corner[axis]) / source->width[axis]);
             if (cell < 0 || cell >= (double)source->cells[axis])
                 return nb_fail(

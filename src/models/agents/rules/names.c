@@ -50,12 +50,14 @@ static bool is_in_agent(const NbRule *rule, const char *name) {
 }
 
 static NbStatus check_passes(const NbRule *rule, NbError *error) {
+    const NbRulePass *earlier = rule->passes.items;
+    for (size_t k = 0; k < rule->passes.count; k++) {
+        bool repeats = false;
+        for (size_t n = 0; n < k; n++) repeats |= strcmp(earlier[n].name, earlier[k].name) == 0;
+        NB_TRY(check_name(earlier[k].name, "passes", repeats, error));
+    }
     for (size_t k = 0; k < nb_rule_pass_count(rule); k++) {
         NbRulePass pass = nb_rule_pass(rule, k);
-        bool repeats = false;
-        for (size_t n = 0; pass.name && n < k; n++)
-            repeats |= strcmp(((const NbRulePass *)rule->passes.items)[n].name, pass.name) == 0;
-        if (pass.name) NB_TRY(check_name(pass.name, "passes", repeats, error));
         NbShortText key = pass.name ? nb_key_path("passes", k, "sums") : (NbShortText){"sums"};
         for (size_t n = 0; n < pass.sums.count; n++)
             NB_TRY(check_name(nb_named_at(pass.sums, n)->name, key.text, false, error));
