@@ -96,8 +96,14 @@ def test_moments_are_those_of_the_rows_and_count_the_agents_that_are_observed(nb
         used = (columns["time"] >= 5) & ~np.isnan(columns[name])
         x, count = columns[name][used], columns["n" if name == "all" else "count"][used].mean()
         m2, m4 = np.mean(x**2), np.mean(x**4)
-        expected = {"m2": m2, "m4": m4, "max": x.max(), "last": x[-1], "particles": count}
-        expected |= {"susceptibility": count * x.var(), "binder": 1 - m4 / (3 * m2**2)}
+        expected = {"m2": m2, "m4": m4, "max": x.max(), "last": x[-1]}
+        if name != "count":
+            expected |= {
+                "particles": count,
+                "susceptibility": count * x.var(),
+                "binder": 1 - m4 / (3 * m2**2),
+            }
+        assert ("binder" in found[name]) == (name != "count")
         assert {key: found[name][key] for key in expected} == pytest.approx(expected, rel=1e-5), name
 
 
