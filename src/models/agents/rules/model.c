@@ -72,12 +72,8 @@ static NbStatus resolve(void *values, const NbScene *scene, NbModelScale *scale,
         return nb_fail(error, NB_BAD_INPUT, "model.radius is missing: how far an agent sees, for its sums");
     if (sums == 0 && rule->nearest != NB_UNSET)
         return nb_fail(error, NB_BAD_INPUT, "model.nearest does nothing without sums; remove it");
-    if (isnan(rule->radius)) {
-        double shortest = INFINITY;
-        for (int axis = 0; axis < scene->space.dimensions; axis++)
-            shortest = fmin(shortest, nb_space_side(&scene->space, axis));
-        rule->radius = nb_clamp(DEFAULT_RADIUS * shortest, 1e-9, 1e9);
-    }
+    if (isnan(rule->radius))
+        rule->radius = nb_clamp(DEFAULT_RADIUS * nb_space_shortest_side(&scene->space), 1e-9, 1e9);
     *scale = (NbModelScale){rule->radius, .nearest = nb_nearest(rule->nearest), .species_change = true};
     return NB_OK;
 }
