@@ -23,7 +23,8 @@ TURNOVER = """float chance = random_uniform(self);
     self->children = chance < 0.01;
     self->removed = chance > 0.99;"""
 BIRTH = "void birth(Parameters p, Agent parent, Agent *child) { child->age = 0; }"
-SCENT = "heading += 0.01 * grid_gradient(p.field, 0); deposit(p.field, dt);"
+# What they read does not steer them, so that they flock as the plain ones do, and only the grid is timed.
+SCENT = "self->age += dot(heading, grid_gradient(p.field, 0)); deposit(p.field, dt);"
 GRAZING = "self->age += self->eaten.field * grid_value(p.field, 0); consume(p.field, 0.1 * dt);"
 
 # Neighbors, and the length of a step in radii.

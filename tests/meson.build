@@ -52,7 +52,7 @@ endforeach
 shared_module(
   'faults',
   'faults/faults.c',
-  dependencies: [dependency('OpenCL', include_type: 'system').partial_dependency(compile_args: true), dependency('dl')],
+  dependencies: [dependency('OpenCL', include_type: 'system').partial_dependency(compile_args: true), cc.find_library('dl', required: false)],
   override_options: ['b_sanitize=none'],
 )
 

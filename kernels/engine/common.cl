@@ -175,3 +175,19 @@ INLINE void add_to_sum(global uint *sums, uint index, long term) {
     uint high = (uint)(term >> 32) + (uint)(low >> 32);
     if (high) atomic_add(&sums[2 * index + 1], high);
 }
+
+#if NVIDIA && RECENT_NVIDIA
+/* The same, where work-items seldom share a sum. Pooling takes a turn for each sum, so it is kept for when
+ * many share the last one's. Nothing waits for the atomic's result. The sums must be aligned as longs. */
+INLINE void add_to_scattered_sum(global uint *sums, uint index, long term) {
+    uint crowd;
+    asm volatile("{.reg .b32 m, i; .reg .pred p; activemask.b32 m; bfind.u32 i, m;"
+                 "shfl.sync.idx.b32 i, %1, i, 31, m; setp.eq.u32 p, i, %1; vote.sync.ballot.b32 %0, p, m;}"
+                 : "=r"(crowd)
+                 : "r"(index));
+    if (popcount(crowd) >= 8) term = pool_terms(sums + 2 * index, term);
+    if (term != 0) asm volatile("red.global.add.u64 [%0], %1;" ::"l"(sums + 2 * index), "l"(term));
+}
+#else
+#define add_to_scattered_sum add_to_sum
+#endif

@@ -48,7 +48,7 @@ INLINE void spread_deposit(const Stencil *stencil, float units, global uint *sum
         if (!(stencil->weight[k] > 0.0f)) continue;
         weight += stencil->weight[k];
         long so_far = convert_long_rte(weight < total ? weight * units : units);
-        add_to_sum(sums, stencil->index[k], so_far - given);
+        add_to_scattered_sum(sums, stencil->index[k], so_far - given);
         given = so_far;
     }
 }
@@ -76,7 +76,7 @@ GROUP_KERNEL void spread_amounts(EXCHANGE_ARGUMENTS, const global uint *restrict
             if (asked != 0.0f) {
                 Stencil stencil = STENCIL_OF(i, grid);
                 EACH(k, CORNERS)
-                add_to_sum(
+                add_to_scattered_sum(
                     requests + first, stencil.index[k],
                     request_share(stencil.weight[k] * asked, VALUES_OF(grid)[stencil.index[k]], &lattice));
             }

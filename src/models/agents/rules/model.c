@@ -119,7 +119,7 @@ static NbStatus require_functions(const NbRule *rule, NbError *error) {
     if (strstr(rule->text, "#error")) return NB_OK; /* the compiler will name an include that is missing */
     for (size_t k = 0; k < nb_rule_pass_count(rule); k++)
         NB_TRY(require_pass(rule, nb_rule_pass(rule, k), error));
-    if (!rule->births || nb_text_has_word(rule->text, "birth")) return NB_OK;
+    if (!rule->births || nb_has_token(rule->text, "birth")) return NB_OK;
     return nb_fail(
         error, NB_BAD_INPUT,
         "model.file: '%s' lacks the function void birth(Parameters p, Agent parent, Agent *child), "
@@ -133,7 +133,7 @@ static NbStatus add_fields(const void *values, NbScene *scene, NbError *error) {
     for (size_t k = 0; k < rule->fields.count; k++)
         NB_TRY(nb_rule_add_field(nb_named_at(rule->fields, k), scene, error));
     NB_TRY(read_text(rule, &scene->arena, error));
-    NbGridUse use = {nb_text_has_word(rule->text, "deposit"), nb_text_has_word(rule->text, "consume"),
+    NbGridUse use = {nb_has_token(rule->text, "deposit"), nb_has_token(rule->text, "consume"),
                      nb_rule_pass_count(rule)};
     return nb_grids_plan(&rule->grids, use, scene, error);
 }
@@ -145,7 +145,7 @@ static NbStatus note_unused_parameters(const NbRule *rule, NbSetup *setup, NbErr
     if (strstr(rule->text, "##")) return NB_OK; /* a macro may put the name together */
     for (size_t k = 0; k < rule->parameters.count; k++) {
         const char *name = nb_named_at(rule->parameters, k)->name;
-        if (nb_text_has_word(rule->text, name)) continue;
+        if (nb_has_token(rule->text, name)) continue;
         NbShortText path;
         snprintf(path.text, sizeof path.text, "model.parameters.%s", name);
         const char *reason = "the rule never names it; check its spelling, or remove it";

@@ -19,14 +19,6 @@ bool nb_list_has_name(NbList named, const char *name) {
     return false;
 }
 
-bool nb_text_has_word(const char *text, const char *word) {
-    for (const char *at = text; (at = strstr(at, word)); at++) {
-        bool starts = at == text || !strchr(NB_WORD_CHARACTERS, at[-1]);
-        if (starts && strspn(at + strlen(word), NB_WORD_CHARACTERS) == 0) return true;
-    }
-    return false;
-}
-
 static NbStatus check_name(const char *name, const char *key, bool is_taken, NbError *error) {
     size_t length = strspn(name, NB_WORD_CHARACTERS);
     if (length == 0 || length > LONGEST_NAME || name[length] || !strchr(NB_LETTERS, *name))

@@ -60,7 +60,6 @@ static inline NbRulePass nb_rule_pass(const NbRule *rule, size_t index) {
 NbStatus nb_rule_check_names(const NbRule *rule, NbError *error);
 
 bool nb_list_has_name(NbList named, const char *name);
-bool nb_text_has_word(const char *text, const char *word);
 
 /* ---- lists.c ---- */
 

@@ -46,6 +46,10 @@ size_t nb_count_tokens(const char *text, NbToken like) {
     return count;
 }
 
+bool nb_has_token(const char *text, const char *word) {
+    return nb_count_tokens(text, (NbToken){word, strlen(word)}) > 0;
+}
+
 bool nb_is_variable(const NbVariables *variables, NbToken token) {
     for (const NbToken *name = variables->names; name < variables->names + variables->count; name++) {
         if (are_alike(*name, token)) return true;

@@ -16,6 +16,7 @@ typedef struct {
 NbToken nb_next_token(NbToken last);
 bool nb_token_is(NbToken token, const char *text);
 size_t nb_count_tokens(const char *text, NbToken like);
+bool nb_has_token(const char *text, const char *word);
 
 enum { NB_MAX_VARIABLES = 64 };
 
