@@ -4,13 +4,15 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev libicu-dev
-          ocl-icd-opencl-dev pocl-opencl-icd zlib1g-dev python3-venv ca-certificates"
+packages="gcc libc6-dev meson ninja-build pkg-config python3 libcjson-dev libhdf5-dev libicu-dev libtiff-dev
+          ocl-icd-opencl-dev pocl-opencl-icd zlib1g-dev python3-venv ca-certificates libosmesa6"
 if [ "${1:-}" = --tests ]; then
     packages="$packages libcmocka-dev oclgrind clang libclang-rt-dev clang-format clang-tidy time locales git
               ffmpeg man-db libopenmpi-dev openmpi-bin"
 fi
-if [ "${2:-}" = --slow ]; then
+if [ "${2:-}" = --rest ]; then
+    packages="$packages chromium chromium-driver"
+elif [ "${2:-}" = --slow ]; then
     packages="$packages python3-paraview"
 elif [ "${2:-}" = --peers ]; then
     packages="$packages g++ python3-dev libgl1 libx11-6 libxext6"

@@ -41,7 +41,7 @@ typedef struct {
     int boundary[3];
 } NbDeviceSpace;
 
-/* Cells over a window of space. docs/search.md describes the grids. */
+/* Cells over a window of space. docs/neighbor_search.md describes the grids. */
 typedef struct {
     NbI64 origin[3];
     NbU64 extent[3];

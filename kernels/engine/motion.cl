@@ -1,5 +1,5 @@
-/* Bounds how far any two particles have moved relative to each other since the last rebuild. docs/search.md
- * has the argument. The spreads are one for each block, after one for the result. */
+/* Bounds how far any two particles have moved relative to each other since the last rebuild.
+ * docs/neighbor_search.md has the argument. The spreads are one for each block, after one for the result. */
 
 /* A GPU's group merges its blocks' spreads in local memory, since global atomics would take most of the time.
  * A place there holds a spread, and then the block that has it. */

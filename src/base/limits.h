@@ -1,4 +1,4 @@
-/* The limits on input, far above real use. docs/input.md lists them. */
+/* The limits on input, far above real use. docs/input_files.md lists them. */
 #pragma once
 
 #include <stddef.h>

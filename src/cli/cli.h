@@ -44,14 +44,17 @@ typedef struct {
     size_t least_operands, most_operands;
     unsigned options, required;             /* BIT(OPTION_*) */
     int (*run)(const Arguments *arguments); /* returns the exit code */
-    int (*hand_over)(
-        char **words); /* or this does, given the words as they are, from the command's name on */
+    bool is_python;                         /* or the Python package runs it */
     bool stops_on_signals;
     bool shares_work; /* with the other ranks, under mpirun */
 } Command;
 
 extern const Command run_command, check_command, devices_command, example_command, bench_command,
-    neighbors_command, clusters_command, terrain_command, schema_command, plot_command;
+    neighbors_command, clusters_command, terrain_command, schema_command, plot_command, surface_command,
+    report_command;
+
+/* python.c. The first word is replaced, and the last is NULL. It returns only on failure. */
+int run_python_command(const char *name, char **words);
 
 /* arguments.c. The words start with the command's name. Free the arguments whether or not parsing succeeds.
  */

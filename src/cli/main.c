@@ -7,9 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const Command *const commands[] = {
-    &run_command,    &check_command, &plot_command,      &devices_command,  &example_command,
-    &schema_command, &bench_command, &neighbors_command, &clusters_command, &terrain_command};
+static const Command *const commands[] = {&run_command,       &check_command,    &plot_command,
+                                          &surface_command,   &report_command,   &devices_command,
+                                          &example_command,   &schema_command,   &bench_command,
+                                          &neighbors_command, &clusters_command, &terrain_command};
 
 static void print_help(FILE *stream) {
     fprintf(stream, "nbsim simulates fluids (SPH) and collective motion on any GPU or CPU.\n\n"
@@ -74,7 +75,7 @@ static int execute(const Command *command, int count, char **words) {
 
 static int dispatch(int count, char **words) {
     const Command *command = find_command(words[0]);
-    if (command && command->hand_over) return command->hand_over(words);
+    if (command && command->is_python) return run_python_command(command->name, words);
     if (command) return execute(command, count, words);
     if (strcmp(words[0], "--version") == 0) {
         printf("nbsim %s\n", nbsim_version());

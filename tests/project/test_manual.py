@@ -84,7 +84,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_job_script_submits_itself_until_the_run_ends(tmp_path):
-    script = blocks("docs/clusters.md", "sh")[0].replace("11:50:00", "0.001").replace("--device gpu", "")
+    script = blocks("docs/slurm.md", "sh")[0].replace("11:50:00", "0.001").replace("--device gpu", "")
     (tmp_path / "job").write_text(script)
     (tmp_path / "sbatch").write_text('#!/bin/sh\necho submitted; sh "$1"')
     (tmp_path / "flume.json").write_text(json.dumps(example("still_tank") | {"time": {"steps": 3}}))

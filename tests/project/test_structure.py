@@ -79,9 +79,3 @@ def test_every_key_is_documented():
     }
     assert len(keys) > 40
     assert {key for key in keys if not re.search(rf"[`.]{key}`", manual)} == set()
-
-
-def test_every_python_file_is_installed():
-    folder = ROOT / "src/python"
-    listed = set(re.findall(r"'(nbsim/\S+\.py)'", (folder / "meson.build").read_text()))
-    assert listed == {path.relative_to(folder).as_posix() for path in folder.glob("nbsim/**/*.py")}

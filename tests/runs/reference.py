@@ -1,4 +1,4 @@
-"""The neighbor rule and the models of docs/models.md, by brute force in double precision."""
+"""The neighbor rule and the models of docs/water.md, by brute force in double precision."""
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -94,7 +94,7 @@ def dither(ids, step):
 
 
 class Sph:
-    """The formulas of docs/scheme.md, for inviscid water that is less deep than 12 h, in fixed walls that
+    """The formulas of docs/sph_scheme.md, for inviscid water that is less deep than 12 h, in fixed walls that
     slip, with no periodic axis and no collisions."""
 
     HELD = 8

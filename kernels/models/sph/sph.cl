@@ -1,4 +1,4 @@
-/* Weakly compressible SPH, with the formulas of docs/scheme.md and the terms of fluids.cl. */
+/* Weakly compressible SPH, with the formulas of docs/sph_scheme.md and the terms of fluids.cl. */
 
 /* What other modules change, for a run without them. */
 #if !HEAT

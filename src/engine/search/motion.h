@@ -1,4 +1,4 @@
-/* The rebuild test on relative motion, by engine/motion.cl. docs/search.md has the argument. */
+/* The rebuild test on relative motion, by engine/motion.cl. docs/neighbor_search.md has the argument. */
 #pragma once
 
 #include "engine/search/grid.h"

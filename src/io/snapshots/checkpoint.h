@@ -1,4 +1,4 @@
-/* A run's state in an HDF5 file, all of it under checksums. docs/restart.md gives the layout. Ranks each
+/* A run's state in an HDF5 file, all of it under checksums. docs/resuming.md gives the layout. Ranks each
  * write their own particles, and read an even share; the rest of the state is the same on all. */
 #pragma once
 

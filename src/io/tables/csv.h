@@ -1,5 +1,5 @@
-/* Tables of numbers in text files, as editors, scripts and spreadsheets save them. docs/input.md gives the
- * rules. */
+/* Tables of numbers in text files, as editors, scripts and spreadsheets save them. docs/input_files.md gives
+ * the rules. */
 #pragma once
 
 #include "base/keys.h"

@@ -1,5 +1,5 @@
 /* Weakly compressible SPH: its keys, stages and constants. The rules are in kernels/models/sph/sph.cl, and
- * the scheme in docs/scheme.md. */
+ * the scheme in docs/sph_scheme.md. */
 #include "models/sph/defaults.h"
 #include "models/sph/friction.h"
 #include "models/sph/gas/gas.h"

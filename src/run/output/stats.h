@@ -1,4 +1,5 @@
-/* stats.csv: what the neighbor search did, and what it cost. docs/search.md describes the columns. */
+/* stats.csv: what the neighbor search did, and what it cost. docs/neighbor_search.md describes the columns.
+ */
 #pragma once
 
 #include "engine/stages/step.h"

@@ -1,4 +1,4 @@
-/* A mooring line: point masses, joined by segments that only pull. docs/lines.md has the method. */
+/* A mooring line: point masses, joined by segments that only pull. docs/mooring_lines.md has the method. */
 #pragma once
 
 #include "solids/solid.h"

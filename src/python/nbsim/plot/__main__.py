@@ -1,11 +1,11 @@
 """Makes a movie, pictures or charts of a run or a sweep. It needs no display."""
 
 import argparse
-import importlib.util
 import sys
 from pathlib import Path
 
 import nbsim
+from nbsim.commands import exit_code, require
 
 EPILOG = """With no option, a run gives FOLDER/movie.gif, and a sweep FOLDER/sweep.png.
 The output's ending decides:
@@ -67,10 +67,7 @@ def parse(words: list[str] | None) -> argparse.Namespace:
 
 
 def draw(options: argparse.Namespace) -> Path:
-    if not importlib.util.find_spec("matplotlib"):
-        raise nbsim.NoResources(
-            f"pictures need Matplotlib; install it with: {sys.executable} -m pip install matplotlib"
-        )
+    require("a picture", "matplotlib", "tqdm")
     from nbsim.plot import charts, frames, phases, pooling, scenes
 
     run = nbsim.open(options.folder)
@@ -91,14 +88,7 @@ def draw(options: argparse.Namespace) -> Path:
 
 
 def main(words: list[str] | None = None) -> int:
-    try:
-        print(f"written to {draw(parse(words))}", file=sys.stderr)
-    except (nbsim.Error, OSError) as error:
-        print(f"nbsim: error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, nbsim.BadInput) else 3 if isinstance(error, nbsim.NoResources) else 4
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    return exit_code(lambda: draw(parse(words)))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,6 @@
 
 import argparse
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from subprocess import CalledProcessError
 
@@ -11,20 +9,10 @@ from matplotlib.animation import FFMpegWriter, PillowWriter
 from matplotlib.figure import Figure
 
 from nbsim import BadInput, NoResources, WriteFailed
+from nbsim.commands import whole
 from nbsim.plot.scenes import Scene
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
-
-
-@contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.absolute().with_suffix(f".partial{path.suffix}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def save_picture(figure: Figure, path: Path) -> Path:

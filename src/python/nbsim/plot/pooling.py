@@ -10,7 +10,7 @@ import numpy as np
 import pandas
 
 from nbsim import BadInput, Results
-from nbsim.plot.frames import whole
+from nbsim.commands import whole
 
 QUANTITIES = {"mean": "error", "susceptibility": "susceptibility_error", "binder": "binder_error"}
 DOMAIN, COUNT = r"domain(\.max|\.min|$)", r"particles(\.\d+)?(\.count)?$"
