@@ -140,8 +140,35 @@ NBSIM_API NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario);
 NBSIM_API void nbsim_solid_distances(const NbScenario *scenario, double time, const double *points,
                                      size_t count, double *distances);
 
+/* Where that motion has a solid: a point that was drawn at x is at rotation * x + shift. False if there is no
+ * solid of this index. */
+NBSIM_API bool nbsim_solid_pose(const NbScenario *scenario, size_t index, double time, double rotation[3][3],
+                                double shift[3]);
+
 /* The JSON Schema of a scenario. Free it with free(). */
 NBSIM_API NbStatus nbsim_schema(char **json, NbError *error);
+
+/* ---- Shapes: one by itself and as it was drawn, to show it. No particles are made. ---- */
+
+typedef struct NbShape NbShape;
+
+/* `json` has a scenario's `domain` and a `shape`; the `spacing`, which says how fine its detail is; and the
+ * interaction `radius`, which is how thick a tank is. Paths start from the current folder. */
+NBSIM_API NbStatus nbsim_shape_load(const char *json, NbShape **shape, NbError *error);
+NBSIM_API void nbsim_shape_destroy(NbShape *shape);
+
+/* Those of a tank are its inner faces. Along a periodic axis they span the one period that counts. */
+NBSIM_API void nbsim_shape_bounds(const NbShape *shape, double min[3], double max[3]);
+
+/* As for nbsim_solid_distances. An open sheet has no thickness. */
+NBSIM_API void nbsim_shape_distances(const NbShape *shape, const double *points, size_t count,
+                                     double *distances);
+
+/* Nine numbers for each triangle, which live as long as the shape. In 2D each is a segment, whose last two
+ * corners are the same. A mesh with no cuts gives its file's own triangles. Any other shape's face outward,
+ * follow a cut to a third of a spacing, and may include some faces inside it. */
+NBSIM_API NbStatus nbsim_shape_triangles(NbShape *shape, const double **corners, size_t *count,
+                                         NbError *error);
 
 /* ---- Simulations ---- */
 

@@ -161,20 +161,27 @@ static NbStatus unite_parts(NbBody *body, NbMeshReport *report, const NbBuildCon
     return nb_tree_prepare(&body->tree, error);
 }
 
-/* The placement is applied to the triangles, once. */
-static NbStatus mesh_prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
+NbStatus nb_mesh_read_drawn(const NbBody *body, NbTriangles *triangles, NbError *error) {
     const Mesh *mesh = body->keys;
-    if (build->space->dimensions != 3)
-        return nb_fail(error, NB_BAD_INPUT, "type is mesh, which is 3D; in 2D use a polygon");
-    NbTriangles *triangles = &body->tree.triangles;
+    bool is_placed = mesh->common.rotate.components || mesh->common.translate.components;
     NbStatus status = nb_mesh_read(mesh->file, triangles, error);
     if (status != NB_OK) nb_error_prefix(error, "file");
     NB_TRY(status);
     for (size_t k = 0; k < 3 * triangles->count; k++) {
         double *corner = triangles->items[k / 3].corner[k % 3];
         nb_add_scaled((double[3]){0}, mesh->scale, corner, corner);
-        if (body->placed) nb_transform_apply(&body->placement, corner, corner);
+        if (is_placed) nb_transform_apply(&body->placement, corner, corner);
     }
+    return NB_OK;
+}
+
+/* The placement is applied to the triangles, once. */
+static NbStatus mesh_prepare(NbBody *body, const NbBuildContext *build, NbError *error) {
+    const Mesh *mesh = body->keys;
+    if (build->space->dimensions != 3)
+        return nb_fail(error, NB_BAD_INPUT, "type is mesh, which is 3D; in 2D use a polygon");
+    NbTriangles *triangles = &body->tree.triangles;
+    NB_TRY(nb_mesh_read_drawn(body, triangles, error));
     body->placed = false;
     body->bounds = nb_triangles_bounds(triangles);
     NB_TRY(check_size(body, build, error));
@@ -189,6 +196,7 @@ static NbStatus mesh_prepare(NbBody *body, const NbBuildContext *build, NbError 
     if (report.closed_area > 50 * spacing * spacing && !report.sheets)
         body->thickness = 2 * report.closed_volume / report.closed_area;
     body->sheets = report.sheets;
+    body->sheet_thickness = spacing;
     body->sheet_sides = nb_arena_allocate(build->arena, report.sheets + 1, sizeof *body->sheet_sides);
     return body->sheet_sides ? NB_OK : nb_fail_memory(error);
 }
@@ -199,7 +207,7 @@ static double sheet_distance(const NbBody *body, const double point[3]) {
     NbNearest nearest = nb_tree_nearest(&body->tree, point, true, body->exact_to);
     if (!nearest.triangle) return INFINITY;
     int side = (int)body->sheet_sides[nearest.triangle->sheet];
-    if (side == 0) return nearest.distance - body->shell.spacing / 2;
+    if (side == 0) return nearest.distance - body->sheet_thickness / 2;
     double past_back = nearest.distance - body->shell.layers * body->shell.spacing;
     double behind = side * nearest.facing, past_rim = nearest.distance * (0.5 - behind);
     return fmax(behind <= 0 ? nearest.distance : behind < 0.55 ? past_rim : -nearest.distance, past_back);

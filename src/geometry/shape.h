@@ -54,6 +54,7 @@ typedef struct NbBody {
     NbParts parts;
     uint32_t sheets;
     int8_t *sheet_sides;
+    double sheet_thickness; /* of one with water on both */
 
     /* Of land: its kind's own, in the arena; and its voxels or heights, which the body frees. */
     void *ground, *samples;
@@ -139,3 +140,6 @@ void nb_body_normal(const NbBody *body, const double point[3], double normal[3])
 
 /* All of its surface, and perhaps some faces inside it. */
 void nb_body_add_surface(const NbBody *body, NbTriangles *triangles);
+
+/* A mesh's triangles as its file has them, scaled and placed. Free them whether or not this succeeds. */
+NbStatus nb_mesh_read_drawn(const NbBody *body, NbTriangles *triangles, NbError *error);

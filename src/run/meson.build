@@ -30,6 +30,7 @@ library_sources += files(
   'scenario/info.c',
   'scenario/loading.c',
   'scenario/scenario.c',
+  'scenario/shapes.c',
   'scenario/sweep.c',
   'simulation/agents.c',
   'simulation/assigning.c',

@@ -65,7 +65,7 @@ static const NbKey output_keys[] = {
      .help = "wall time between checkpoints; 0 for none by the clock"},
     {0}};
 
-static const NbTable domain_table = {NULL, domain_keys, sizeof(NbDomain)};
+const NbTable nb_domain_table = {NULL, domain_keys, sizeof(NbDomain)};
 static const NbTable time_table = {NULL, time_keys, sizeof(NbTimeOptions)};
 static const NbTable output_table = {NULL, output_keys, sizeof(NbOutputOptions)};
 
@@ -76,7 +76,7 @@ static const NbKey keys[] = {
      .max = NB_FORMAT_VERSION, .help = "the version of this format"},
     {NB_KEY(NbConfig, description, TEXT), .may_change = true, .help = "free text"},
     {NB_KEY(NbConfig, seed, INTEGER), .preset = "1", .max = NB_LARGEST_INTEGER, .help = "the random seed"},
-    {NB_KEY(NbConfig, domain, OBJECT), .required = true, .table = &domain_table,
+    {NB_KEY(NbConfig, domain, OBJECT), .required = true, .table = &nb_domain_table,
      .help = "where particles live, such as {\"min\": [0, 0], \"max\": [1, 1]}"},
     {NB_KEY(NbConfig, model, VARIANT), .required = true, .variants = nb_model_tables,
      .help = "the physics, such as {\"type\": \"sph\", \"spacing\": 0.01}"},

@@ -43,7 +43,7 @@ typedef struct {
     NbSearchOptions neighbors;
 } NbConfig;
 
-extern const NbTable nb_config_table;
+extern const NbTable nb_config_table, nb_domain_table;
 
 static inline bool nb_output_has_grids(const NbOutputOptions *output) {
     return output->heat_map || output->grid;

@@ -3,6 +3,8 @@
 #include "run/scenario/sweep.h"
 #include "solids/solid.h"
 
+#include <string.h>
+
 NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
     const NbScene *scene = &scenario->scene;
     const NbTimeOptions *time = &scenario->config.time;
@@ -31,13 +33,17 @@ NbScenarioInfo nbsim_scenario_info(const NbScenario *scenario) {
         .output_directory = scenario->output_directory};
 }
 
+static NbTransform pose_at(const NbSolid *solid, double time) {
+    return nb_motion_pose(&solid->motion, nb_motion_displaces(&solid->motion) ? time : -1);
+}
+
 void nbsim_solid_distances(const NbScenario *scenario, double time, const double *points, size_t count,
                            double *distances) {
     const NbScene *scene = &scenario->scene;
     size_t dimensions = (size_t)scene->space.dimensions;
     for (size_t k = 0; k < count; k++) distances[k] = INFINITY;
     for (const NbSolid *solid = scene->solids; solid < scene->solids + scene->solid_count; solid++) {
-        NbTransform pose = nb_motion_pose(&solid->motion, nb_motion_displaces(&solid->motion) ? time : -1);
+        NbTransform pose = pose_at(solid, time);
         for (size_t k = 0; k < count; k++) {
             const double *given = points + k * dimensions;
             double point[3] = {given[0], given[1], dimensions == 3 ? given[2] : 0};
@@ -45,6 +51,15 @@ void nbsim_solid_distances(const NbScenario *scenario, double time, const double
             distances[k] = fmin(distances[k], nb_solid_distance(solid, point) - solid->slack);
         }
     }
+}
+
+bool nbsim_solid_pose(const NbScenario *scenario, size_t index, double time, double rotation[3][3],
+                      double shift[3]) {
+    if (index >= scenario->scene.solid_count) return false;
+    NbTransform pose = pose_at(&scenario->scene.solids[index], time);
+    memcpy(rotation, pose.rotation, sizeof pose.rotation);
+    nb_transform_apply(&pose, (double[3]){0}, shift);
+    return true;
 }
 
 NbStatus nbsim_schema(char **json, NbError *error) {
