@@ -81,6 +81,17 @@ class Snapshot(Mapping[str, NDArray[Any]]):
             unit = file[self._header["names"][name]].attrs.get("units", "")
         return unit.decode() if isinstance(unit, bytes) else str(unit)
 
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Those of the file's root."""
+        with h5py.File(self.path) as file:
+            return dict(file.attrs)
+
+    def table(self, name: str) -> dict[str, NDArray[Any]]:
+        """The arrays of another group of the file, such as `solids`; none if it has no such group."""
+        with h5py.File(self.path) as file:
+            return {key: array[()] for key, array in file.get(name, {}).items()}
+
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name.startswith("_") or name not in self:
             raise AttributeError(f"a snapshot has no {name!r}")

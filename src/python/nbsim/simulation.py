@@ -100,6 +100,14 @@ class Scenario:
         )
         return distances.reshape(np.shape(points)[:-1])
 
+    def solid_pose(self, index: int, time: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The rotation matrix, and then the shift, by which its motion has moved a solid."""
+        ffi = self._library.ffi
+        rotation, shift = ffi.new("double[3][3]"), ffi.new("double[3]")
+        if not self._library.c.nbsim_solid_pose(self.handle, index, time, rotation, shift):
+            raise IndexError(f"the scenario has no solid {index}")
+        return np.array([list(row) for row in rotation]), np.array(list(shift))
+
 
 class Warner:
     """Raises each of a run's warnings once, at the line of the user's that called."""

@@ -1,0 +1,112 @@
+"""The surface between a grid's wet and dry nodes.
+
+It has one vertex on each link that it crosses, so it is closed and manifold wherever those vertices lie."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
+
+from nbsim.surface.grid import BLOCK, Field, Grid
+from nbsim.surface.mesh import Array, Indices, Mesh, filtered, in_3d, vtk_array
+
+Mask = NDArray[np.bool_]
+
+TILE = BLOCK + 1
+TILES_AT_ONCE = 1 << 15
+
+# In cells. Vertices stay this far from nodes and corners, so that no two meet.
+MARGIN = 0.01
+
+# In cells. A renderer could not tell which is in front, if the water lay exactly in a wall's face.
+HAIR = 0.003
+
+
+def tiles_to_draw(grid: Grid, is_wet: Mask) -> Indices:
+    """The nodes of each block that the surface crosses, with one more layer from the blocks after it."""
+    corners = list(product((0, 1), repeat=grid.dimensions))
+    blocks = np.array([grid.blocks.find(grid.blocks.places + corner) for corner in corners])
+    count = BLOCK**grid.dimensions
+    wet = np.append(np.count_nonzero(is_wet[:-1].reshape(-1, count), axis=1), 0)[blocks].sum(axis=0)
+    is_flat = grid.dimensions == 2  # Then every wet node is on a face of the slab.
+    blocks = blocks[:, (wet > 0) & ((wet < count * len(corners)) | is_flat)].T
+    over, within = np.divmod(np.indices((TILE,) * grid.dimensions), BLOCK)
+    owners = blocks[:, np.ravel_multi_index(tuple(over), (2,) * grid.dimensions)]
+    tiles = np.where(owners < 0, -1, count * owners + np.ravel_multi_index(tuple(within), grid.block_shape))
+    wet = np.count_nonzero(is_wet[tiles].reshape(len(tiles), TILE**grid.dimensions), axis=1)
+    return tiles.compress((wet > 0) & ((wet < TILE**grid.dimensions) | is_flat), axis=0)
+
+
+def draw_tiles(tiles: Indices, is_wet: Mask) -> tuple[Indices, Indices]:
+    """Gives each vertex's link as a key, and the triangles. The tiles are drawn in a row, as one image."""
+    is_flat, row = tiles.ndim == 3, tiles.reshape(-1, *tiles.shape[2:])
+    wet = is_wet[row][..., None] * np.array([False, True, True, False]) if is_flat else is_wet[row]
+    image = vtkImageData(dimensions=wet.shape)
+    image.GetPointData().SetScalars(vtk_array(wet.T.astype(np.float32).ravel()))
+    edges = vtkFlyingEdges3D(compute_normals=False, compute_scalars=False)
+    edges.SetValue(0, 0.5)
+    drawn = filtered(image, edges)
+    doubled = np.rint(2 * vtk_to_numpy(drawn.GetPoints().GetData())).astype(np.int64)
+    triangles = vtk_to_numpy(drawn.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    thrice = doubled[:, 0].take(triangles.T).sum(axis=0)
+    triangles = triangles[thrice // 6 % TILE < BLOCK]  # The others lie between two tiles.
+    used = np.flatnonzero(np.bincount(triangles.ravel()))
+    numbers = np.zeros(len(doubled), np.int64)
+    numbers[used] = np.arange(len(used))
+    places, halves = np.divmod(doubled[used], 2)
+    sides = wet[tuple(places.T)]
+    places += halves * ~sides[:, None]
+    layers = is_flat & (places[:, 2] == 2)
+    nodes = row[tuple(places.T[: row.ndim])]
+    return ((nodes * 3 + halves.argmax(axis=1)) * 2 + sides) * 2 + layers, numbers[triangles]
+
+
+def crossings(grid: Grid, is_wet: Mask) -> tuple[Indices, Indices]:
+    tiles = tiles_to_draw(grid, is_wet)
+    keys, triangles, count = [np.empty(0, np.int64)], [np.empty((0, 3), np.int64)], 0
+    for start in range(0, len(tiles), TILES_AT_ONCE):
+        own_keys, own_triangles = draw_tiles(tiles[start : start + TILES_AT_ONCE], is_wet)
+        keys.append(own_keys)
+        triangles.append(own_triangles + count)
+        count += len(own_keys)
+    distinct, numbers = np.unique(np.concatenate(keys), return_inverse=True)
+    return distinct, numbers[np.concatenate(triangles)]
+
+
+def offsets_along(grid: Grid, depths: Field, nodes: Indices, axes: Indices, sides: Indices) -> Array:
+    """From each wet node along its link, to the free surface or a wall; and from there into any corner."""
+    rows, reaches = np.arange(len(nodes)), grid.reaches(nodes) - HAIR
+    wet, dry = depths[nodes], depths[grid.links[axes, sides, nodes]]
+    to_surface = np.clip(wet / np.maximum(wet - dry, 1e-30), MARGIN, 1 - MARGIN)
+    to_wall = reaches[rows, axes, sides]
+    offsets = np.zeros((len(nodes), grid.dimensions))
+    offsets[rows, axes] = np.where(np.isfinite(to_wall), to_wall, to_surface) * (2 * sides - 1)
+    reaches[rows, axes] = np.inf
+    return into_corners(grid, nodes, offsets, reaches)
+
+
+def into_corners(grid: Grid, nodes: Indices, offsets: Array, reaches: Field) -> Array:
+    """Marching cubes would bevel each edge where the water meets a wall, so those vertices slide up to it."""
+    is_cut = np.isfinite(reaches)
+    beside = np.flatnonzero((is_cut[..., 0] != is_cut[..., 1]).any(axis=1))
+    lengths = np.where(is_cut[beside] & ~is_cut[beside, :, ::-1], reaches[beside], 0)
+    slid = offsets[beside] + (1 - MARGIN) * (lengths[..., 1] - lengths[..., 0])
+    shares = np.minimum(grid.trace(nodes[beside], slid), 1)
+    fits = shares > 1 - 2 * MARGIN
+    offsets[beside[fits]] = (slid * shares[:, None])[fits]
+    return offsets
+
+
+def contour(grid: Grid, depths: Field) -> tuple[Mesh, Indices]:
+    """Round the open nodes whose depth is positive. Also gives the wet node beside each vertex."""
+    keys, triangles = crossings(grid, np.append((depths > 0) & grid.is_open, False))
+    nodes, axes, sides, layers = np.unravel_index(keys, (grid.size, 3, 2, 2))
+    points, is_rim = grid.positions(nodes), axes < grid.dimensions
+    points[is_rim] += grid.cell * offsets_along(grid, depths, nodes[is_rim], axes[is_rim], sides[is_rim])
+    points = in_3d(points)
+    if grid.dimensions == 2:
+        points[:, 2] = grid.walls.space.spacing * (layers - 0.5)
+    return Mesh("", points, triangles), nodes
