@@ -452,6 +452,28 @@ NBSIM_API bool nbsim_table_would_destroy(const char *path);
 NBSIM_API NbStatus nbsim_table_write(const char *path, const NbColumn *columns, size_t column_count,
                                      size_t rows, NbError *error);
 
+/* ---- Measured data: a CSV file, read by the rules of a scenario's tables, with any columns ---- */
+
+typedef struct {
+    char heading[256]; /* empty if there is no header */
+    char unit[64];     /* from a row of units under the header; or empty */
+    int time_merit;    /* how surely the heading names the time; 0 if it does not */
+    NbError fault;     /* about its first cell that is neither a number nor a gap; or empty */
+} NbMeasuredColumn;
+
+typedef struct {
+    size_t column_count, row_count;
+    NbMeasuredColumn *columns;
+    double *values; /* row after row, in the file's own units; NaN for a gap or a fault */
+    char *titles;   /* the lines above the data that were passed over */
+} NbMeasured;
+
+NBSIM_API NbStatus nbsim_measured_read(const char *path, NbMeasured *table, NbError *error);
+NBSIM_API void nbsim_measured_free(NbMeasured *table);
+
+/* How many of the usual unit, which is "m", "s", "deg" or "m/s", make one of those named; or NaN. */
+NBSIM_API double nbsim_unit_size(const char *name, const char *usual);
+
 /* ---- Terrain ---- */
 
 typedef struct NbTerrain NbTerrain;

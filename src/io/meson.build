@@ -24,6 +24,7 @@ library_sources += files(
   'tables/csv_names.c',
   'tables/csv_report.c',
   'tables/csv_row.c',
+  'tables/measured.c',
   'tables/points_file.c',
   'tables/record.c',
   'tables/rows.c',
