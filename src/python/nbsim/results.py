@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -32,9 +33,19 @@ class Snapshot(Mapping[str, NDArray[Any]]):
         self.path = path
         self._arrays: dict[str, NDArray[Any]] = {}
 
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        try:
+            with h5py.File(self.path) as file:
+                yield file
+        except OSError as error:
+            if error.errno:
+                raise
+            raise BadInput(f"'{self.path}' is damaged or cut short ({error}); copy it again") from error
+
     @cached_property
     def _header(self) -> dict[str, Any]:
-        with h5py.File(self.path) as file:
+        with self._open() as file:
             if file.attrs["format_version"] > FORMAT_VERSION:
                 raise BadInput(f"'{self.path}' is from a newer nbsim; upgrade")
             groups = next(names for names in GROUPS if names[0] in file)
@@ -69,7 +80,7 @@ class Snapshot(Mapping[str, NDArray[Any]]):
             raise KeyError(f"there is no array {name!r} in '{self.path}', which has {', '.join(self)}")
         if name not in self._arrays:
             path = self._header["names"][name]
-            with h5py.File(self.path) as file:
+            with self._open() as file:
                 array = file[path][:]
             is_vector = name in VECTORS or path == "nodes/displacement"
             self._arrays[name] = array[:, : self.dimensions] if is_vector else array
@@ -77,19 +88,19 @@ class Snapshot(Mapping[str, NDArray[Any]]):
 
     def unit(self, name: str) -> str:
         """That of an array, or an empty text if it has none."""
-        with h5py.File(self.path) as file:
+        with self._open() as file:
             unit = file[self._header["names"][name]].attrs.get("units", "")
         return unit.decode() if isinstance(unit, bytes) else str(unit)
 
     @property
     def attributes(self) -> dict[str, Any]:
         """Those of the file's root."""
-        with h5py.File(self.path) as file:
+        with self._open() as file:
             return dict(file.attrs)
 
     def table(self, name: str) -> dict[str, NDArray[Any]]:
         """The arrays of another group of the file, such as `solids`; none if it has no such group."""
-        with h5py.File(self.path) as file:
+        with self._open() as file:
             return {key: array[()] for key, array in file.get(name, {}).items()}
 
     def __getattr__(self, name: str) -> NDArray[Any]:

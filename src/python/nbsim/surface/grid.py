@@ -69,7 +69,7 @@ class Grid:
 
     def find(self, places: Indices) -> Indices:
         within = (places % BLOCK) @ BLOCK ** np.arange(self.dimensions)[::-1]
-        return np.add(self.blocks.find(places // BLOCK) * len(self._within), within)
+        return np.asarray(self.blocks.find(places // BLOCK) * len(self._within) + within)
 
     def positions(self, nodes: Indices) -> Array:
         blocks, within = np.divmod(nodes, len(self._within))

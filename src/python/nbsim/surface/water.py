@@ -22,7 +22,7 @@ def water_scenario(run: Results) -> Any:
     if scenario["model"]["type"] != "sph":
         raise BadInput(
             f"'{run.folder}' is a run of agents, which has no water and so no surface; "
-            "nbsim plot draws it, and nbsim surface --solids writes its solids"
+            "nbsim plot draws it, and nbsim surface --only solids writes its solids"
         )
     return scenario
 

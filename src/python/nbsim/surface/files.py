@@ -1,0 +1,116 @@
+"""Which files the command writes, and which it must leave alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nbsim.commands import whole
+from nbsim.library import BadInput, WriteFailed
+from nbsim.results import Results, Snapshot
+from nbsim.surface import formats
+
+LONGEST_NAME = 40  # characters, of up to 4 bytes each
+
+
+@dataclass
+class Part:
+    """The water, a solid or a line. One that never changes has one file for all times."""
+
+    stem: Path
+    changes: bool
+
+
+def part_name(kind: str, index: int, keys: Any) -> str:
+    """The index keeps apart names that differ only in case or in punctuation."""
+    words = re.findall(r"[\w-]+", keys.get("name", "")[:LONGEST_NAME])
+    return "_".join([kind, str(index), *words])
+
+
+class Layout:
+    def __init__(self, output: Path, is_series: bool) -> None:
+        self.is_collection = output.suffix.lower() == ".pvd"
+        self.output, self.is_series = output, is_series or self.is_collection
+        self.suffix = ".vtp" if self.is_collection else output.suffix
+        if self.suffix.lower() not in formats.FORMATS:
+            raise BadInput(f"--output is '{output}'; its name must end in .stl, .ply, .vtp or .pvd")
+        self.encode = formats.FORMATS[self.suffix.lower()]
+        self.water = Part(output.with_suffix(""), True)
+        self.folder = output.with_name(f"{output.stem}_solids")
+
+    def solids(self, scenario: Any) -> list[Part]:
+        """And then the lines."""
+        return [
+            Part(
+                self.folder / part_name(kind, index, keys),
+                kind == "line" or any(keys.get(key) for key in ("motion", "free", "elastic")),
+            )
+            for kind in ("solid", "line")
+            for index, keys in enumerate(scenario.get(f"{kind}s", []))
+        ]
+
+    def path(self, part: Part, snapshot: Snapshot) -> Path:
+        number = snapshot.path.stem.removeprefix("particles") if self.is_series and part.changes else ""
+        return Path(f"{part.stem}{number}{self.suffix}")
+
+    def indexes(self, parts: Sequence[Part], snapshots: Sequence[Snapshot]) -> dict[Path, bytes]:
+        """The files that list a series' times, with their contents. The water's is first."""
+        if not self.is_series:
+            return {}
+        if self.is_collection:
+            groups = {
+                self.output: [part for part in parts if part is self.water],
+                Path(f"{self.folder}.pvd"): [part for part in parts if part is not self.water],
+            }
+        else:
+            groups = {Path(f"{part.stem}{self.suffix}.series"): [part] for part in parts if part.changes}
+        encode = formats.pvd if self.is_collection else formats.series
+        return {path: encode(self._listing(path, own, snapshots)) for path, own in groups.items() if own}
+
+    def _listing(self, index: Path, parts: Sequence[Part], snapshots: Sequence[Snapshot]) -> formats.Listing:
+        return [
+            (
+                one.time,
+                {part.stem.name: str(self.path(part, one).relative_to(index.parent)) for part in parts},
+            )
+            for one in snapshots
+        ]
+
+
+def named_files(keys: Any) -> Iterator[Path]:
+    """A run's scenario.json has every path in full."""
+    if isinstance(keys, dict | list):
+        for name, value in keys.items() if isinstance(keys, dict) else enumerate(keys):
+            if name in ("file", "table") and isinstance(value, str):
+                yield Path(value)
+            yield from named_files(value)
+
+
+def is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(512)
+    return not start or formats.MARK.encode() in start
+
+
+def check_free(paths: Sequence[Path], run: Results, overwrite: bool) -> None:
+    """Before anything is written."""
+    named = set(named_files(run.scenario))
+    inputs = [path if path.exists() else run.folder / path.name for path in named]
+    for path in filter(Path.exists, paths):
+        if not path.is_file():
+            raise BadInput(f"'{path}' is not a plain file; give another --output")
+        if any(each.exists() and path.samefile(each) for each in inputs):
+            raise BadInput(f"'{path}' is an input of this run, and is never replaced; give another --output")
+        if not overwrite and not is_ours(path):
+            raise BadInput(
+                f"'{path}' exists, and nbsim surface did not write it; give another --output, or --overwrite"
+            )
+
+
+def write(path: Path, contents: bytes) -> None:
+    try:
+        with whole(path) as partial:
+            partial.write_bytes(contents)
+    except OSError as error:
+        raise WriteFailed(f"cannot write '{path}': {error.strerror}") from error
