@@ -51,15 +51,28 @@ bool nb_starts_wide_text(const void *start, size_t length) {
 }
 
 static NbStatus refuse_binary(const char *path, NbError *error) {
-    return nb_fail(error, NB_BAD_INPUT, "'%s' is not text, since it holds zero bytes; save it as UTF-8",
-                   path);
+    return nb_fail(
+        error, NB_BAD_INPUT,
+        "'%s' is not text, but a binary file of a kind that is not read here; export it as plain text", path);
 }
+
+/* Binary files that are given by mistake, by their first bytes. */
+static const struct {
+    const char *start, *message;
+} binaries[] = {
+    {"PK\3\4", "a workbook or a compressed file; unpack it, or save it as plain text"},
+    {"\x1f\x8b", "a workbook or a compressed file; unpack it, or save it as plain text"},
+    {"\x93NUMPY", "one of NumPy's binary arrays; save it as text, with numpy.savetxt"},
+    {"\x89HDF", "an HDF5 file, and text is expected here; export it as plain text"},
+    {"\x89PNG", "a PNG picture, and text is expected here; export its values as plain text"},
+    {"\xff\xd8\xff", "a JPEG picture, and text is expected here; export its values as plain text"},
+};
 
 /* For bytes with zeros among them, which 8-bit text never has. */
 static NbStatus find_encoding(const char *path, const NbText *bytes, NbShortText *encoding, NbError *error) {
-    if (strncmp(bytes->data, "PK\3\4", 4) == 0 || strncmp(bytes->data, "\x1f\x8b", 2) == 0) {
-        return nb_fail(error, NB_BAD_INPUT,
-                       "'%s' is a workbook or a compressed file; unpack it, or save it as plain text", path);
+    for (size_t k = 0; k < NB_COUNT(binaries); k++) {
+        if (strncmp(bytes->data, binaries[k].start, strlen(binaries[k].start)) == 0)
+            return nb_fail(error, NB_BAD_INPUT, "'%s' is %s", path, binaries[k].message);
     }
     *encoding = wide_encoding(bytes->data, bytes->length);
     return *encoding->text ? NB_OK : refuse_binary(path, error);
