@@ -36,6 +36,7 @@ dependencies = [
   dependency('hdf5', language: 'c', version: '>= 1.10.3', include_type: 'system'),
   dependency('icu-i18n', include_type: 'system'),
   dependency('icu-uc', include_type: 'system'),
+  dependency('libtiff-4', version: '>= 4.1', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
   threads,
   math,

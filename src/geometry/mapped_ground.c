@@ -3,6 +3,7 @@
 
 #include "geometry/terrain/height_file.h"
 #include "io/tables/csv.h"
+#include "io/tiff/tiff.h"
 
 #include <string.h>
 
@@ -31,10 +32,10 @@ typedef struct {
 } Ground;
 
 static const NbKey keys[] = {
-    {NB_KEY(Keys, file, PATH), .required = true, .help = "an ESRI ASCII grid, or a CSV file"},
+    {NB_KEY(Keys, file, PATH), .required = true, .help = "a GeoTIFF, an ESRI ASCII grid, or a CSV file"},
     NB_COLUMNS_KEY(Keys),
     {NB_KEY(Keys, cell, NUMBER), .min = 1e-9, .max = 1e9, .unit = "m",
-     .help = "the side of a cell, for a plain table of heights"},
+     .help = "the side of a cell, for a plain table of heights or a TIFF image that has no coordinates"},
     {NB_KEY(Keys, height_scale, NUMBER), .preset = "1", .min = -1e6, .max = 1e6,
      .help = "meters to a unit of height; 0.3048 for feet, or -1 for depths"},
     {NB_KEY(Keys, no_data, CHOICE), .preset = "\"fill\"", .choices = NB_NAMES("fill", "wall", "hole"),
@@ -109,14 +110,17 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbBui
         all = (Span){fmin(all.low, map->heights[k]), fmax(all.high, map->heights[k])};
         gaps += isnan(map->heights[k]) != 0;
     }
-    if (gaps == cells) return nb_fail(error, NB_BAD_INPUT, "file: no cell of '%s' has data", given->file);
+    if (gaps == cells)
+        return nb_fail(error, NB_BAD_INPUT, "file: no cell of '%s' near the domain has data", given->file);
     if (all.low > nb_ground_domain(body).max[2])
         return nb_fail(error, NB_BAD_INPUT,
                        "file: the heights of '%s' are from %.6g to %.6g m, so the whole domain is "
                        "underground; raise it, or lower the map with translate",
                        given->file, all.low, all.high);
-    nb_text_add(build->notes, "%s: %zu x %zu cells of %.6g m, with heights from %.6g to %.6g m", build->label,
-                map->cells[0], map->cells[1], map->cell[0], all.low, all.high);
+    nb_text_add(build->notes, "%s: %zu x %zu cells of %.6g", build->label, map->cells[0], map->cells[1],
+                map->cell[0]);
+    if (fabs(map->cell[1] / map->cell[0] - 1) > 1e-5) nb_text_add(build->notes, " x %.6g", map->cell[1]);
+    nb_text_add(build->notes, " m, with heights from %.6g to %.6g m", all.low, all.high);
     if (gaps) nb_text_add(build->notes, "; %zu have no data, and %s", gaps, outcomes[given->no_data]);
     nb_text_add(build->notes, "\n");
     if (given->no_data == GAPS_FILL) return nb_height_map_fill_gaps(map, error);
@@ -128,21 +132,48 @@ static NbStatus settle_heights(const NbBody *body, NbHeightMap *map, const NbBui
     return NB_OK;
 }
 
+static NbStatus check_keys(const Keys *given, const NbHeightMap *map, NbError *error) {
+    bool is_scaled = fabs(given->height_scale) != 1;
+    if (map->is_placed && !isnan(given->cell))
+        return nb_fail(error, NB_BAD_INPUT, "cell is in the file's header already; remove it");
+    if (map->has_units && is_scaled)
+        return nb_fail(error, NB_BAD_INPUT,
+                       "height_scale would convert the heights a second time, after the unit in the file's "
+                       "header; remove it");
+    if (!map->is_placed && isnan(given->cell)) {
+        nb_error_set(
+            error,
+            "file: '%s' does not say where it lies. Give the shape a cell, which puts its low corner "
+            "at the origin. Or, if it has a world file (.tfw), make one file of both with",
+            given->file);
+        nb_tiff_advise(given->file, "gdal_translate", "placed", error);
+        return NB_BAD_INPUT;
+    }
+    if (!map->has_doubtful_units || is_scaled) return NB_OK;
+    nb_error_set(
+        error,
+        "file: the heights of '%s' are ambiguous: the file names no known unit for them, and they may well "
+        "not be meters. For feet, give the shape \"height_scale\": 0.3048. For meters, mark the file with",
+        given->file);
+    nb_tiff_advise(given->file, "gdal_edit.py -units m", NULL, error);
+    return NB_BAD_INPUT;
+}
+
 static NbStatus read_map(NbBody *body, NbHeightMap *map, const NbBuildContext *build, NbError *error) {
     const Keys *given = body->keys;
-    NbHeightMapSource source = {given->file, !isnan(given->cell), given->columns, "remove the shape's cell"};
+    NbHeightMapSource source = {given->file,
+                                !isnan(given->cell),
+                                given->columns,
+                                "remove the shape's cell",
+                                nb_ground_in_play(body),
+                                .is_ground = true};
     nb_text_add(build->notes, "%s: ", build->label);
     NbStatus status = nb_height_map_read(map, &source, build->notes, error);
     nb_text_add(build->notes, "\n");
     body->samples = map->heights;
     if (status != NB_OK) nb_error_prefix(error, "file");
     NB_TRY(status);
-    if (map->is_placed && !isnan(given->cell))
-        return nb_fail(error, NB_BAD_INPUT, "cell is in the file's header already; remove it");
-    if (map->has_units && fabs(given->height_scale) != 1)
-        return nb_fail(error, NB_BAD_INPUT,
-                       "height_scale would convert the heights a second time, after the unit in the file's "
-                       "header; remove it");
+    NB_TRY(check_keys(given, map, error));
     for (int axis = 0; axis < 2 && !map->is_placed; axis++) {
         map->cell[axis] = given->cell;
         map->first[axis] = given->cell / 2;
@@ -165,8 +196,9 @@ static NbStatus prepare(NbBody *body, const NbBuildContext *build, NbError *erro
         body->bounds.min[axis] = node_place(ground, axis, 0);
         body->bounds.max[axis] = node_place(ground, axis, ground->map.cells[axis] + 1);
     }
-    NB_TRY(nb_ground_require_in_play(
-        body, "Give the domain in the map's coordinates, or move the map with translate", error));
+    NbStatus status = nb_ground_require_in_play(body, nb_height_map_domain_advice(&ground->map), error);
+    if (status != NB_OK) nb_error_append(error, ", or move the map with translate");
+    NB_TRY(status);
     NB_TRY(settle_heights(body, &ground->map, build, error));
     NB_TRY(find_spans(ground, build->arena, error));
     Span all = span_of(ground, ground->top, 0, 0);

@@ -27,6 +27,7 @@ library_sources += files(
   'terrain/height_grid.c',
   'terrain/height_map.c',
   'terrain/height_rows.c',
+  'terrain/height_tiff.c',
   'terrain/keys.c',
   'terrain/mesh_files.c',
   'terrain/pyramid.c',

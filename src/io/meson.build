@@ -29,4 +29,8 @@ library_sources += files(
   'tables/record.c',
   'tables/rows.c',
   'tables/units.c',
+  'tiff/geo_keys.c',
+  'tiff/geotiff.c',
+  'tiff/samples.c',
+  'tiff/tiff.c',
 )

@@ -15,6 +15,7 @@ HOMES = {
     "CL/": "engine/device",
     "cjson/": "io/json",
     "hdf5": "io/hdf5",
+    "tiff": "io/tiff",
     "zlib": "base",
     "unicode/": "base",
     "mpi": "engine/comm",

@@ -259,7 +259,7 @@ ESRI = "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n"
         (ESRI + "1 2\n" * 3, {}, "seem to be swapped"),
         (ESRI + "400 401 402\n" * 2, {}, "the whole domain is underground"),
         (points("x,y,z [ft]\n", "{x},{y},{z}"), {"height_scale": 0.3048}, "a second time"),
-        ("II*\0\x08\0\0\0", {}, "gdal_translate"),
+        ("II*\0\x08\0\0\0", {}, "cut short or damaged"),
         ("x,y,z\n0,0,1\n1,0,1\n0.37,1,1\n", {}, "not on a regular grid"),
     ],
 )

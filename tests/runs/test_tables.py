@@ -357,7 +357,7 @@ MAPS = {
     "one decimal": (grid(21, 9, 0.25).round(1), "21 x 9 cells of 0.25 m"),
     "single precision": (grid(30, 30, 1.7, UTM).astype("f4").astype(float), "30 x 30 cells"),
     "noise": (grid(12, 9, 2, UTM) + RANDOM.normal(0, 1e-3, (108, 3)) * [1, 1, 0], "12 x 9 cells"),
-    "long cells": (grid(6, 7) * [20, 1, 1], "6 x 7 cells of 20 m"),
+    "long cells": (grid(6, 7) * [20, 1, 1], "6 x 7 cells of 20 x 1 m"),
 }
 
 

@@ -1,10 +1,11 @@
 #include "geometry/terrain/height_file.h"
 
-#include "base/files.h"
 #include "base/text_file.h"
 #include "geometry/terrain/height_grid.h"
 #include "geometry/terrain/height_rows.h"
+#include "geometry/terrain/height_tiff.h"
 #include "io/tables/csv.h"
+#include "io/tiff/tiff.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -69,43 +70,57 @@ static NbStatus read_columns(NbHeightMap *map, const NbHeightMapSource *source, 
     return status;
 }
 
-static bool is_tiff(const char *path) {
-    char start[4] = "";
-    FILE *file = nb_is_plain_file(path) ? fopen(path, "rb") : NULL;
-    bool whole = file && fread(start, sizeof start, 1, file) == 1;
-    if (file) fclose(file);
-    return whole &&
-           (memcmp(start, "II*", 4) == 0 || memcmp(start, "II+", 4) == 0 || memcmp(start, "MM\0*", 4) == 0);
+static NbStatus refuse_names(const NbHeightMapSource *source, const char *kind, const char *keys,
+                             NbError *error) {
+    return nb_fail(error, NB_BAD_INPUT, "'%s' is read as %s, whose columns have no names; remove %s",
+                   source->path, kind, keys);
+}
+
+static void add_name(const NbHeightMapSource *source, NbText *description) {
+    const char *slash = strrchr(source->path, '/');
+    nb_text_add(description, "'%s' is ", nb_excerpt(slash ? slash + 1 : source->path).text);
+}
+
+static NbStatus read_tiff(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
+                          NbError *error) {
+    if (source->names.items) return refuse_names(source, "a GeoTIFF", "columns", error);
+    add_name(source, description);
+    NbStatus status = nb_read_geotiff(map, source, description, error);
+    if (status != NB_OK) nb_error_prefix(error, "'%s'", source->path);
+    return status;
 }
 
 static NbStatus read_rows(NbHeightMap *map, const NbHeightMapSource *source, const char *text,
                           NbText *description, NbError *error) {
     bool is_esri = nb_is_esri_grid(text);
-    const char *kind = is_esri ? "an ESRI ASCII grid" : "a table of heights",
-               *slash = strrchr(source->path, '/');
+    const char *kind = is_esri ? "an ESRI ASCII grid" : "a table of heights";
     if (source->names.items)
-        return nb_fail(error, NB_BAD_INPUT,
-                       "'%s' is read as %s, whose columns have no names; remove columns%s", source->path,
-                       kind, is_esri ? "" : " or cell");
-    nb_text_add(description,
-                "'%s' is %s, with its rows from north to south and its columns from west to east",
-                nb_excerpt(slash ? slash + 1 : source->path).text, kind);
+        return refuse_names(source, kind, is_esri ? "columns" : "columns or cell", error);
+    add_name(source, description);
+    nb_text_add(description, "%s, with its rows from north to south and its columns from west to east", kind);
     NbStatus status = is_esri ? nb_read_esri_grid(map, text, error)
                               : nb_read_height_table(map, text, source->points_advice, error);
     if (status != NB_OK) nb_error_prefix(error, "'%s'", source->path);
     return status;
 }
 
-NbStatus nb_height_map_read(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
-                            NbError *error) {
-    *map = (NbHeightMap){.cell = {1, 1}};
-    if (is_tiff(source->path))
-        return nb_fail(error, NB_BAD_INPUT, "'%s' is a TIFF file; convert it with gdal_translate -of AAIGrid",
-                       source->path);
+static NbStatus read_text(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
+                          NbError *error) {
     char *text = NULL;
     NB_TRY(nb_read_text_file(source->path, NB_MAX_TEXT_BYTES, &text, error));
     bool has_rows = source->is_table || nb_is_esri_grid(text);
     NbStatus status = has_rows ? read_rows(map, source, text, description, error) : NB_OK;
     free(text);
     return has_rows ? status : read_columns(map, source, description, error);
+}
+
+NbStatus nb_height_map_read(NbHeightMap *map, const NbHeightMapSource *source, NbText *description,
+                            NbError *error) {
+    *map = (NbHeightMap){.cell = {1, 1}};
+    if (nb_tiff_has_signature(source->path)) return read_tiff(map, source, description, error);
+    NB_TRY(read_text(map, source, description, error));
+    size_t start[2];
+    NbStatus status = nb_height_map_narrow(map, source->needed, start, description, error);
+    if (status != NB_OK) nb_error_prefix(error, "'%s'", source->path);
+    return status;
 }

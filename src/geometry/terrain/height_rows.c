@@ -71,16 +71,11 @@ static NbStatus read_rows(Rows *rows, NbError *error) {
 }
 
 static void take_rows(NbHeightMap *map, Rows *rows, size_t height) {
-    size_t width = map->cells[0] = rows->width;
+    map->cells[0] = rows->width;
     map->cells[1] = height;
-    for (size_t k = 0; k < height / 2 * width; k++) {
-        double *north = &rows->values[k],
-               *south = &rows->values[(height - 1 - k / width) * width + k % width], held = *north;
-        *north = *south;
-        *south = held;
-    }
     map->heights = rows->values;
     rows->values = NULL;
+    nb_height_map_flip(map, 1);
 }
 
 /* ---- A plain table ---- */

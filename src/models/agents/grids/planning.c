@@ -13,7 +13,7 @@ static const NbKey keys[] = {
     {NB_KEY(NbGridItem, name, TEXT), .required = true, .help = "the rule has it as p.NAME"},
     {NB_KEY(NbGridItem, start, NUMBER), NB_ANY_SIGN, .help = "its first value in every cell; by default 0"},
     {NB_KEY(NbGridItem, file, PATH),
-     .help = "or a table, an ESRI ASCII grid or an HDF5 file with those values"},
+     .help = "or a table, a GeoTIFF, an ESRI ASCII grid or an HDF5 file with those values"},
     NB_COLUMNS_KEY(NbGridItem),
     {NB_KEY(NbGridItem, diffusion, NUMBER), .preset = "0", NB_NOT_NEGATIVE, .unit = "length^2/time",
      .help = "the diffusion constant"},

@@ -2,6 +2,7 @@
 #include "models/agents/grids/grids.h"
 
 #include "geometry/terrain/height_file.h"
+#include "io/tiff/tiff.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,9 +66,10 @@ static NbStatus read_map(const NbGridItem *item, NbScene *scene, Source *source,
     NbHeightMap map;
     NbText description = {0};
     NbHeightMapSource from = {source->path, !item->columns.items, item->columns,
-                              .points_advice = "give the grid \"columns\": [\"x\", \"y\", \"z\"]"};
+                              .points_advice = "give the grid \"columns\": [\"x\", \"y\", \"z\"]",
+                              .needed = scene->space.box};
     NbStatus status = nb_height_map_read(&map, &from, &description, error);
-    if (status == NB_OK && item->columns.items)
+    if (status == NB_OK && (item->columns.items || nb_tiff_has_signature(source->path)))
         nb_text_add(&scene->notes, "grid %s: %s\n", item->name, nb_text_string(&description));
     nb_text_free(&description);
     *source = (Source){source->path,
