@@ -9,6 +9,7 @@ import pytest
 from harness import box, water
 from nbsim.plot.__main__ import main
 from PIL import Image
+from scipy.ndimage import binary_erosion
 from test_python import FLOCK
 from test_sweeps import SIZES, VICSEK
 
@@ -28,6 +29,14 @@ def place_of(mask):
     return np.median(columns) / mask.shape[1], 1 - np.median(rows) / mask.shape[0]
 
 
+def is_solid(picture):
+    """In any light, a fixed one is a warm gray and a driven one a cool gray."""
+    tint = abs(picture[..., 0] - picture[..., 2])
+    return binary_erosion(
+        (tint > 7) & (np.ptp(picture, axis=2) < 35) & (picture.max(axis=2) < 225), iterations=2
+    )
+
+
 @pytest.mark.quick
 @pytest.mark.parametrize("more", [[], [0.2]], ids=["2D", "3D"])
 def test_the_groups_and_the_solid_are_drawn_where_they_are(nbsim, more):
@@ -39,10 +48,8 @@ def test_the_groups_and_the_solid_are_drawn_where_they_are(nbsim, more):
     folder = nbsim.run(scenario).folder
     plot(folder, "--color", "species", "--time", 0, "--view", 10, -90, "--opacity", 1)
     picture = pixels(folder / "picture.png")
-    blue, orange = (
-        place_of(abs(picture - color).sum(axis=2) < 10) for color in ([31, 119, 180], [255, 127, 14])
-    )
-    gray = place_of((np.ptp(picture, axis=2) == 0) & (abs(picture[..., 0] - 130) < 50))
+    blue, orange = (place_of(sign * (picture[..., 2] - picture[..., 0]) > 60) for sign in (1, -1))
+    gray = place_of(is_solid(picture))
     assert blue[0] < gray[0] < orange[0]
     assert blue[1] < orange[1]
 
@@ -54,9 +61,7 @@ def test_the_solids_of_agents_are_drawn_and_move(nbsim):
     }
     folder = nbsim.run(FLOCK | {"solids": [disc]}).folder
     plot(folder, "--output", folder / "frames")
-    first, *_, last = (
-        place_of((pixels(path) == 140).all(axis=2)) for path in sorted(folder.glob("frames/*.png"))
-    )
+    first, *_, last = (place_of(is_solid(pixels(path))) for path in sorted(folder.glob("frames/*.png")))
     assert last[0] > first[0] + 0.2
 
 

@@ -1,1 +1,1 @@
-"""nbsim plot: movies, pictures and charts, drawn by Matplotlib without a display."""
+"""nbsim plot: movies, pictures and charts, drawn without a display by Matplotlib, and in 3D by VTK."""

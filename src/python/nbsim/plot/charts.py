@@ -11,7 +11,7 @@ PARTS = {"x", "y", "z", "angle", "qw", "qx", "qy", "qz"}
 GISTS = ("length", "exponent")  # Such a column sums up the rest of its probe's.
 MOST_PANELS, MOST_CURVES = 12, 8
 
-# In 3D, and then in 2D.
+# In 3D, and then in 2D. A type that is not here has no unit, or one that unit_of works out.
 UNITS = {
     "pressure": ("Pa", "Pa"),
     "velocity": ("m/s", "m/s"),
@@ -25,7 +25,33 @@ UNITS = {
     "kinetic_energy": ("J", "J/m"),
     "heat_flow": ("W", "W/m"),
     "volume_in": ("m³", "m²"),
+    "volume": ("m³", "m²"),
+    "flow": ("m³", "m²"),
+    "runup": ("m", "m"),
+    "displacement": ("m", "m"),
+    "joint_force": ("N", "N/m"),
+    "joint_torque": ("N m", "N m/m"),
+    "absorbed_power": ("W", "W/m"),
+    "absorbed_energy": ("J", "J/m"),
 }
+
+# These serve any model, and have a unit only with water: agents are in the user's own units.
+WATER_UNITS = {"mean_speed": "m/s", "true_speed": "m/s", "msd": "m²", "nearest_distance": "m"}
+
+
+def unit_of(probe: Any, column: str, scenario: Any) -> str:
+    """That of one of a probe's columns, or an empty text if it has none."""
+    kind, part = probe["type"], column.removeprefix(probe["name"])
+    if scenario["model"]["type"] != "sph":
+        return ""
+    if kind == "pose":
+        return "m" if part in ("_x", "_y", "_z") else "degrees" if part == "_angle" else ""
+    if kind == "joint_position":
+        joint = next(joint for joint in scenario["joints"] if joint.get("name") == probe["joint"])
+        return "m" if joint["type"] == "slider" else "degrees"
+    if kind == "velocity_correlation":
+        return "m" if part == "_length" else ""
+    return UNITS[kind][len(scenario["domain"]["min"]) == 2] if kind in UNITS else WATER_UNITS.get(kind, "")
 
 
 def columns_of(name: str, table: Any, names: list[str]) -> list[str]:
@@ -46,11 +72,11 @@ def columns_of(name: str, table: Any, names: list[str]) -> list[str]:
 def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
     """A panel for each probe, or column, that is named."""
     table, scenario = run.probes, run.scenario
-    kinds = {probe["name"]: probe["type"] for probe in scenario["probes"]}
-    panels = {name: columns_of(name, table, list(kinds)) for name in wanted or kinds}
+    probes = {probe["name"]: probe for probe in scenario["probes"]}
+    panels = {name: columns_of(name, table, list(probes)) for name in wanted or probes}
     for name, columns in panels.items():
         if not columns:
-            raise BadInput(f"there is no probe '{name}'; this run has {', '.join(kinds)}")
+            raise BadInput(f"there is no probe '{name}'; this run has {', '.join(probes)}")
     if len(panels) > MOST_PANELS:
         raise BadInput(
             f"{len(panels)} probes are too many for one chart; name up to {MOST_PANELS} after --probes"
@@ -59,7 +85,8 @@ def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
     for axes, (name, columns) in zip(
         figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels.items(), strict=True
     ):
-        kind = kinds.get(name) or kinds.get(name.rpartition("_")[0], "")
+        probe = probes.get(name) or probes.get(name.rpartition("_")[0])
+        units = dict.fromkeys(unit_of(probe, column, scenario) for column in columns if probe)
         lines = axes.plot(table.index, table[columns], linewidth=1)
         if 1 < len(columns) <= MOST_CURVES:
             axes.legend(
@@ -69,9 +96,7 @@ def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
                 ncols=len(columns),
             )
         label = columns[0] if len(columns) == 1 else name
-        axes.set_ylabel(
-            f"{label}, {UNITS[kind][len(scenario['domain']['min']) == 2]}" if kind in UNITS else label
-        )
+        axes.set_ylabel(", ".join([label, *filter(None, units)]))
         axes.grid(alpha=0.3)
     axes.set_xlabel("time, s" if scenario["model"]["type"] == "sph" else "time")
     return figure

@@ -1,18 +1,23 @@
-"""From figures to files, each of which appears whole or not at all."""
+"""From scenes to files, each of which appears whole or not at all."""
 
 import argparse
 import shutil
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from matplotlib.animation import FFMpegWriter, PillowWriter
+import numpy as np
+from matplotlib.animation import FFMpegWriter
 from matplotlib.figure import Figure
+from PIL import Image
 
-from nbsim import BadInput, NoResources, WriteFailed
-from nbsim.commands import whole
+from nbsim import BadInput, NoResources, Snapshot, WriteFailed
+from nbsim.commands import whole, with_progress
 from nbsim.plot.scenes import Scene
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
+
+# How many frames a GIF's palette is made from.
+PALETTE_FRAMES = 4
 
 
 def save_picture(figure: Figure, path: Path) -> Path:
@@ -23,33 +28,62 @@ def save_picture(figure: Figure, path: Path) -> Path:
     return path
 
 
-def save_movie(scene: Scene, path: Path, options: argparse.Namespace) -> None:
-    is_gif = path.suffix.lower() == ".gif"
-    if not is_gif and not shutil.which("ffmpeg"):
+def palette_of(images: list[Image.Image]) -> Image.Image:
+    """Of 255 colors, which leaves one for the pixels that a frame of a GIF keeps from the last."""
+    pixels = np.concatenate([np.asarray(image).reshape(-1, 3) for image in images])
+    colors, counts = np.unique(np.pad(pixels, ((0, 0), (0, 1))).view(np.uint32), return_counts=True)
+    # Counted in full, the page and the walls would take the colors that the water needs.
+    weighted = np.repeat(colors, np.sqrt(counts).astype(int)).view(np.uint8).reshape(1, -1, 4)[..., :3]
+    found = np.reshape(Image.fromarray(weighted).quantize(254).getpalette() or [], (-1, 3))
+    palette = Image.new("P", (1, 1))
+    # Pillow matches colors coarsely, and would take one that is nearly white for the page.
+    palette.putpalette([255, 255, 255, *found[found.min(axis=1) < 248].ravel().tolist()])
+    return palette
+
+
+def save_gif(scene: Scene, snapshots: list[Snapshot], path: Path, fps: float) -> None:
+    """One palette serves all frames, without dithering, so that what stands still does not flicker."""
+    numbers = np.linspace(0, len(snapshots) - 1, PALETTE_FRAMES).round().astype(int)
+    drawn = {number: scene.image(snapshots[number]) for number in set(numbers)}
+    palette = palette_of(list(drawn.values()))
+    first, *rest = (
+        (drawn.get(number) or scene.image(snapshot)).quantize(palette=palette, dither=Image.Dither.NONE)
+        for number, snapshot in enumerate(with_progress(snapshots, "frames"))
+    )
+    with whole(path) as partial:
+        first.save(partial, save_all=True, append_images=rest, duration=10 * round(100 / fps), loop=0)
+
+
+def save_mp4(scene: Scene, snapshots: list[Snapshot], path: Path, fps: float) -> None:
+    if not shutil.which("ffmpeg"):
         raise NoResources("an MP4 needs ffmpeg; install it with: sudo apt install ffmpeg. A .gif does not")
-    writer = PillowWriter(options.fps) if is_gif else FFMpegWriter(options.fps, "h264")
+    writer = FFMpegWriter(fps, "h264", extra_args=["-crf", "18", "-movflags", "+faststart"])  # type: ignore[arg-type]
     try:
         with whole(path) as partial, writer.saving(scene.figure, partial, scene.figure.dpi):
-            for snapshot in scene.series[:: options.every]:
-                scene.show(snapshot)
+            for snapshot in with_progress(snapshots, "frames"):
+                scene.show(Snapshot(snapshot.path))
                 writer.grab_frame()
     except CalledProcessError as error:
         raise WriteFailed(f"ffmpeg could not write '{path}': {error.stderr}") from error
 
 
+def save_frames(scene: Scene, snapshots: list[Snapshot], folder: Path) -> None:
+    for number, snapshot in enumerate(with_progress(snapshots, "frames")):
+        with whole(folder / f"frame_{number:06d}.png") as partial:
+            scene.image(snapshot).save(partial)
+
+
 def save(scene: Scene, path: Path, options: argparse.Namespace) -> Path:
-    ending = path.suffix.lower()
+    ending, snapshots = path.suffix.lower(), scene.series[:: options.every]
     if ending in PICTURES or options.time is not None:
         scene.show(scene.series[-1] if options.time is None else scene.series.at(options.time))
-        return save_picture(scene.figure, path)
-    if ending in (".gif", ".mp4"):
-        save_movie(scene, path, options)
-        return path
-    if ending and not path.is_dir():
+        save_picture(scene.figure, path)
+    elif ending in (".gif", ".mp4"):
+        (save_gif if ending == ".gif" else save_mp4)(scene, snapshots, path, options.fps)
+    elif not ending or path.is_dir():
+        save_frames(scene, snapshots, path)
+    else:
         raise BadInput(
             f"--output is '{path}'; expected a .gif, an .mp4, a {', '.join(PICTURES)}, or a folder"
         )
-    for number, snapshot in enumerate(scene.series[:: options.every]):
-        scene.show(snapshot)
-        save_picture(scene.figure, path / f"frame_{number:06d}.png")
     return path

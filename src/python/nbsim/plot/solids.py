@@ -1,91 +1,76 @@
-"""Where a run's solids are, as points to draw."""
+"""Where a run's solids are in a flat picture, as points and triangles to draw."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nbsim import Results
+from nbsim import Results, Snapshot
+from nbsim.plot.coloring import FIXED, solid_color
+from nbsim.plot.scenes import Array, Cut
 from nbsim.simulation import Scenario
-
-Array = NDArray[np.float64]
+from nbsim.surface import Solids
 
 # How many places are tried, for solids that have no particles.
-SAMPLES = 1e6
+SAMPLES = 125_000
 
 
 @dataclass
 class Dots:
     positions: Array
     pitch: float
-    is_ground: NDArray[np.bool_]
+    colors: Any = FIXED
 
 
-class Solids:
-    """In 3D a tank that stands still is left to its outline, since its walls would hide the water.
-    Elastic solids are left to their cells."""
+class FlatSolids:
+    """Elastic solids are left to their cells."""
 
-    def __init__(self, run: Results, cut: tuple[int, float] | None) -> None:
+    def __init__(self, run: Results, cut: Cut | None) -> None:
         self.run, self.cut, self.scenario = run, cut, run.scenario
-        self.items = self.scenario.get("solids", [])
-        self.in_3d = len(self.scenario["domain"]["min"]) == 3 and not cut
-        self.outlined = [k for k, solid in enumerate(self.items) if self.in_3d and is_plain_tank(solid)]
-        self.moves = any("motion" in solid or solid["free"] for solid in self.items)
-        self.left_out = self.outlined + [k for k, solid in enumerate(self.items) if "elastic" in solid]
-        self.grounds = [
-            k for k, solid in enumerate(self.items) if solid["shape"]["type"] in ("terrain", "heightmap")
-        ]
-        self.loaded: Scenario | None = None
+        items = self.scenario.get("solids", [])
+        self.moves = any("motion" in solid or solid["free"] for solid in items)
+        self.rigid = [k for k, solid in enumerate(items) if "elastic" not in solid]
+        self.colors = np.array([solid_color(items, k) for k in range(len(items))])
+        # A tank's particles fill its walls, and leave gaps for openings.
+        is_filled = not cut and bool(run.solids)
+        self.filled = [k for k in self.rigid if is_filled and items[k]["shape"]["type"] != "tank"]
+        self.meshes = Solids(run)
         self.last: Dots | None = None
 
-    def at(self, time: float) -> Dots | None:
-        if len(self.left_out) < len(self.items) and (self.moves or not self.last):
+    def at(self, time: float) -> Dots:
+        if not self.rigid:
+            return Dots(np.empty((0, len(self.scenario["domain"]["min"]))), 0)
+        if self.moves or not self.last:
             self.last = self.from_particles(time) if self.run.solids else self.from_shapes(time)
         return self.last
 
     def from_particles(self, time: float) -> Dots:
         walls = self.run.solids.at(time)
-        kept = ~np.isin(walls.species, self.left_out)
-        return Dots(
-            walls.position[kept],
-            self.scenario["model"]["spacing"],
-            np.isin(walls.species[kept], self.grounds),
-        )
+        kept = np.isin(walls.species, self.rigid)
+        return Dots(walls.position[kept], self.scenario["model"]["spacing"], self.colors[walls.species[kept]])
+
+    def fillings(self, snapshot: Snapshot) -> list[tuple[Array, Array]]:
+        """The triangles and the color of each solid of a 2D run, whose particles only line its surface."""
+        meshes = self.meshes.at(snapshot) if self.filled else []
+        corners = {k: meshes[k].points[meshes[k].triangles] for k in self.filled}
+        return [(each[(each[..., 2] > 0).all(axis=1), :, :2], self.colors[k]) for k, each in corners.items()]
+
+    @cached_property
+    def shapes(self) -> Scenario:
+        groups = self.scenario["particles"]
+        empty = [{key: group[key] for key in group.keys() & {"name"}} | {"count": 0} for group in groups]
+        return Scenario(self.scenario | {"particles": empty, "probes": []})
 
     def from_shapes(self, time: float) -> Dots:
         """Agents meet the shapes themselves, so those are sampled."""
-        if not self.loaded:
-            drawn = [solid for k, solid in enumerate(self.items) if k not in self.outlined]
-            few: dict[str, Any] = {
-                "particles": [
-                    {key: group[key] for key in group.keys() & {"name"}} | {"count": 0}
-                    for group in self.scenario["particles"]
-                ],
-                "probes": [],
-            }
-            self.loaded = Scenario(self.scenario | few | {"solids": drawn})
         low, high = (np.array(self.scenario["domain"][corner], float) for corner in ("min", "max"))
         if self.cut:
             low[self.cut[0]] = high[self.cut[0]] = self.cut[1]
-        sides = (high - low)[high > low]
-        pitch = float(sides.prod() / (SAMPLES if self.in_3d else SAMPLES / 8)) ** (1 / len(sides))
+        pitch = float(np.sqrt((high - low)[high > low].prod() / SAMPLES))
         lines = [
             np.arange(a + pitch / 2, b, pitch) if b - a > pitch else np.array([(a + b) / 2])
             for a, b in zip(low, high, strict=True)
         ]
         points = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, len(low))
-        distances = self.loaded.solid_distances(points, time)
-        points = points[distances < 0]
-        return Dots(points, pitch, np.full(len(points), bool(self.grounds)))
-
-
-def is_plain_tank(solid: Any) -> bool:
-    shape = solid["shape"]
-    return (
-        shape["type"] == "tank"
-        and "motion" not in solid
-        and "elastic" not in solid
-        and not solid["free"]
-        and not {"rotate", "translate"} & set(shape)
-    )
+        return Dots(points[self.shapes.solid_distances(points, time) < 0], pitch)
