@@ -14,6 +14,7 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_RADIUS] = {"--radius", "R", "points closer than this are neighbors"},
     [OPTION_OUTPUT] = {"--output", "DIR", "the folder to write to"},
     [OPTION_OUTPUT_FILE] = {"--output", "FILE", "a .csv file, or for HDF5 a .hdf, .hdf5 or .h5 file"},
+    [OPTION_PICTURE] = {"--picture", "FILE", "draw the scene, with its probes and openings, as in scene.png"},
     [OPTION_PAIRS] = {"--pairs", NULL, "list the pairs and their distances, not the counts"},
     [OPTION_QUERY] = {"--query", "POINTS", "find the neighbors that these have among the first points"},
     [OPTION_COLUMNS] = {"--columns", "NAMES", "what a CSV file's columns are, as in skip,y,x,z"},

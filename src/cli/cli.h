@@ -12,6 +12,7 @@ enum {
     OPTION_RADIUS,
     OPTION_OUTPUT,
     OPTION_OUTPUT_FILE,
+    OPTION_PICTURE,
     OPTION_PAIRS,
     OPTION_QUERY,
     OPTION_COLUMNS,
@@ -55,6 +56,15 @@ extern const Command run_command, check_command, devices_command, example_comman
 
 /* python.c. The first word is replaced, and the last is NULL. It returns only on failure. */
 int run_python_command(const char *name, char **words);
+
+/* The same, but it waits for the command to end, and returns its exit code. */
+int call_python_command(const char *name, char **words);
+
+/* picture.c. These return the exit code. */
+int check_picture_option(const Arguments *arguments);
+int draw_first_state(const char *folder, const char *file);
+int make_scratch_folder(char *path, size_t size);
+void remove_scratch_folder(const char *path);
 
 /* arguments.c. The words start with the command's name. Free the arguments whether or not parsing succeeds.
  */

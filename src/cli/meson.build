@@ -7,6 +7,7 @@ command_sources = files(
   'listings.c',
   'main.c',
   'messages.c',
+  'picture.c',
   'progress.c',
   'python.c',
   'run.c',

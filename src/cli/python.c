@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* The one that was installed beside this command comes first, since its environment need not be active. */
@@ -22,6 +24,17 @@ int run_python_command(const char *name, char **words) {
                         "nbsim %s needs nbsim's Python package. In a Python environment, and in the folder "
                         "of nbsim's source, run:\n  pip install '.[%s]'",
                         name, name);
+}
+
+int call_python_command(const char *name, char **words) {
+    fflush(NULL);
+    pid_t child = fork();
+    if (child < 0) return report_error(NB_NO_RESOURCES, "cannot start nbsim %s: %s", name, strerror(errno));
+    if (child == 0) _exit(run_python_command(name, words));
+    signal(SIGINT, SIG_IGN); /* Ctrl-C ends the child, and the caller can then tidy up */
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 const Command plot_command = {

@@ -1,6 +1,7 @@
 /* nbsim run, and nbsim check. */
 #include "cli/cli.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -206,18 +207,9 @@ static int simulate(const Arguments *arguments, const Loaded *loaded) {
     return exit_code(status, &progress, &error);
 }
 
-static int inspect(const Arguments *arguments, const Loaded *loaded) {
-    bool has_device = loaded->device_status == NB_OK;
-    if (!has_device && (arguments->value[OPTION_DEVICE] || arguments->value[OPTION_OUTPUT])) {
-        return report_status(loaded->device_status, &loaded->device_error);
-    }
-    if (!has_device) fprintf(stderr, "nbsim: warning: %s\n", loaded->device_error.message);
+/* With no folder, it only shows that the scenario's rule compiles. */
+static int preview(const Arguments *arguments, const Loaded *loaded, const char *folder) {
     NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
-    print_overview(stdout, &info, has_device ? &loaded->device : NULL, nbsim_ranks_info(loaded->ranks));
-    print_lines(stdout, "extent", info.extents);
-    const char *folder = arguments->value[OPTION_OUTPUT];
-    if (!folder && !(info.has_own_rule && has_device)) return 0;
-
     NbRunOptions options = options_of(arguments, &info);
     options.output_directory = folder;
     options.preview = true;
@@ -229,9 +221,33 @@ static int inspect(const Arguments *arguments, const Loaded *loaded) {
     if (status == NB_OK && takes_part) status = nbsim_run(simulation, stop_at_once, NULL, &error);
     for (size_t k = 0; simulation && nbsim_warning(simulation, k); k++)
         printf("%-10s %s\n", "warning", nbsim_warning(simulation, k));
-    if (status == NB_OK && folder) fprintf(stderr, "the first state is in %s\n", options.output_directory);
     nbsim_destroy(simulation);
-    return report_status(status, &error);
+    if (status != NB_OK) return report_status(status, &error);
+    if (arguments->value[OPTION_OUTPUT]) fprintf(stderr, "the first state is in %s\n", folder);
+    return arguments->value[OPTION_PICTURE] ? draw_first_state(folder, arguments->value[OPTION_PICTURE]) : 0;
+}
+
+static int preview_in_scratch(const Arguments *arguments, const Loaded *loaded) {
+    char folder[PATH_MAX];
+    int code = make_scratch_folder(folder, sizeof folder);
+    if (code != 0) return code;
+    code = preview(arguments, loaded, folder);
+    remove_scratch_folder(folder);
+    return code;
+}
+
+static int inspect(const Arguments *arguments, const Loaded *loaded) {
+    const char *folder = arguments->value[OPTION_OUTPUT], *picture = arguments->value[OPTION_PICTURE];
+    bool has_device = loaded->device_status == NB_OK;
+    if (!has_device && (arguments->value[OPTION_DEVICE] || folder || picture)) {
+        return report_status(loaded->device_status, &loaded->device_error);
+    }
+    if (!has_device) fprintf(stderr, "nbsim: warning: %s\n", loaded->device_error.message);
+    NbScenarioInfo info = nbsim_scenario_info(loaded->scenario);
+    print_overview(stdout, &info, has_device ? &loaded->device : NULL, nbsim_ranks_info(loaded->ranks));
+    print_lines(stdout, "extent", info.extents);
+    if (picture && !folder) return preview_in_scratch(arguments, loaded);
+    return folder || (info.has_own_rule && has_device) ? preview(arguments, loaded, folder) : 0;
 }
 
 static int with_scenario(const Arguments *arguments, double deadline,
@@ -254,7 +270,8 @@ static int run(const Arguments *arguments) {
 }
 
 static int check(const Arguments *arguments) {
-    return with_scenario(arguments, INFINITY, inspect);
+    int code = check_picture_option(arguments);
+    return code != 0 ? code : with_scenario(arguments, INFINITY, inspect);
 }
 
 const Command run_command = {
@@ -280,10 +297,13 @@ const Command check_command = {
     .name = "check",
     .operands = "SCENARIO",
     .summary = "Validate a scenario, and print its counts, memory and time step",
-    .details = "With --output it also writes the first state, for a look; only that needs a device.\n",
+    .details =
+        "With --picture it also draws the scene, which needs the Python package. With --output it writes\n"
+        "the first state. Only these two need a device.\n",
     .least_operands = 1,
     .most_operands = 1,
-    .options = BIT(OPTION_OUTPUT) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_OVERWRITE),
+    .options = BIT(OPTION_OUTPUT) | BIT(OPTION_PICTURE) | BIT(OPTION_SET) | BIT(OPTION_DEVICE) |
+               BIT(OPTION_OVERWRITE),
     .run = check,
     .shares_work = true,
 };
