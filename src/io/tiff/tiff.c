@@ -39,6 +39,11 @@ __attribute__((format(printf, 2, 0))) static void note_warning(const char *modul
 }
 
 static NbStatus refuse_damage(const char *reason, NbError *error) {
+    if (strstr(reason, "not supported"))
+        return nb_fail(error, NB_BAD_INPUT,
+                       "this machine's libtiff cannot decode it (%s); export it with plain LZW or deflate "
+                       "compression, and no predictor",
+                       nb_excerpt(reason).text);
     return nb_fail(error, NB_BAD_INPUT, "it is cut short or damaged (%s); download or export it again",
                    *reason ? nb_excerpt(reason).text : "it cannot be decoded");
 }
