@@ -1,0 +1,108 @@
+"use strict";
+
+// Past this many, a plot is drawn only while it is near the screen.
+const MOST_AT_ONCE = 24, MOST_PRINTED = 120, PRINT_SIZE = {width: 670, height: 250}, MOST_PRINTED_TEXT = 30000;
+const COLORS = ["#0b62a4", "#d55e00", "#009e73", "#a3459b", "#c79100", "#56b4e9", "#7a5230", "#e0608e", "#5b6b7a", "#7fa800", "#4b3fbf", "#00a0a8"];
+const BUTTONS = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]];
+
+const charts = [...document.querySelectorAll(".chart")];
+
+// Plotly reads tags in every label.
+function asText(value) {
+  return typeof value === "string" ? value.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;") : value;
+}
+
+// A reading between two gaps has no line to show it.
+function markerSizes(values) {
+  const sizes = values.map((value, k) => (value !== null && values[k - 1] == null && values[k + 1] == null ? 5 : 0));
+  return sizes.some(Boolean) && sizes.length <= 2000 ? sizes : null;
+}
+
+function traceOf(curve, index) {
+  const isMeasured = curve.style === "measured", color = isMeasured ? "#222" : COLORS[index % COLORS.length];
+  const sizes = markerSizes(curve.y), isShort = curve.x.length <= 100;
+  const hasMarkers = curve.style === "line" ? curve.x.length <= 12 : isShort;
+  return {
+    type: "scatter",
+    name: asText(curve.name),
+    x: curve.x.map(asText),
+    y: curve.y,
+    mode: isMeasured && isShort ? "markers" : hasMarkers || sizes ? "lines+markers" : "lines",
+    line: {color, width: isMeasured ? 1 : 1.7, simplify: false},
+    marker: {color, size: hasMarkers ? 6 : sizes ?? 0, opacity: 1, line: {width: 0}, symbol: isMeasured && isShort ? "circle-open" : "circle"},
+    error_y: {visible: Boolean(curve.errors) && curve.x.length <= 500, array: curve.errors, thickness: 1, width: 2},
+    hoverlabel: {namelength: -1},
+    legendrank: index,
+  };
+}
+
+function axisOf(chart, name) {
+  const isNamed = name === "x" && typeof chart.curves[0].x[0] === "string";
+  return {
+    title: {text: asText(chart[name]), standoff: 8},
+    type: isNamed ? "category" : chart.logarithmic.includes(name) ? "log" : "linear",
+    automargin: true, showline: true, ticks: "outside", exponentformat: "power", hoverformat: ".6~g",
+    gridcolor: "#e9edf1", linecolor: "#8895a2", tickcolor: "#8895a2", zerolinecolor: "#c5ced6",
+  };
+}
+
+function draw(element) {
+  if (element.data) return;
+  const chart = JSON.parse(element.nextElementSibling.textContent);
+  const layout = {
+    xaxis: axisOf(chart, "x"),
+    yaxis: axisOf(chart, "y"),
+    margin: {l: 70, r: 12, t: 30, b: 44},
+    font: {family: getComputedStyle(document.body).fontFamily, size: 12, color: "#1c2733"},
+    showlegend: chart.curves.length > 1,
+    legend: {orientation: "h", x: 0, y: 1, yanchor: "bottom"},
+    hovermode: "x",
+    hoverdistance: -1,
+  };
+  const traces = chart.curves.map(traceOf).reverse(); // The first lies on top.
+  Plotly.newPlot(element, traces, layout, {displaylogo: false, modeBarButtons: BUTTONS, responsive: true});
+}
+
+function drawWhenNear() {
+  document.body.classList.add("many");
+  const observer = new IntersectionObserver((entries) => {
+    for (const {target, isIntersecting} of entries) {
+      for (const element of target.querySelectorAll(".chart")) {
+        if (isIntersecting) draw(element);
+        else if (element.data) Plotly.purge(element);
+      }
+    }
+  }, {rootMargin: "600px"});
+  for (const article of document.querySelectorAll("article")) observer.observe(article);
+}
+
+if (charts.length <= MOST_AT_ONCE) charts.forEach(draw);
+else drawWhenNear();
+
+addEventListener("beforeprint", () => {
+  const shown = charts.filter((element) => !element.closest("[hidden]"));
+  const balances = shown.filter((element) => !element.closest(".probe"));
+  [...shown.slice(0, MOST_PRINTED), ...balances].forEach(draw);
+  for (const element of charts) if (element.data) Plotly.relayout(element, PRINT_SIZE);
+  for (const details of document.querySelectorAll("details")) details.open ||= details.textContent.length < MOST_PRINTED_TEXT;
+});
+
+addEventListener("afterprint", () => {
+  for (const element of charts) if (element.data) Plotly.relayout(element, {width: null, height: null, autosize: true});
+});
+
+document.querySelector("#filter")?.addEventListener("input", (event) => {
+  const wanted = event.target.value.toLowerCase();
+  for (const probe of document.querySelectorAll(".probe"))
+    probe.hidden = !probe.querySelector("h3").textContent.toLowerCase().includes(wanted);
+});
+
+for (const button of document.querySelectorAll(".save")) {
+  button.addEventListener("click", () => {
+    const text = button.closest("details").querySelector("pre").textContent;
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(new Blob([text], {type: "application/json"}));
+    link.download = "scenario.json";
+    link.click();
+  });
+}
