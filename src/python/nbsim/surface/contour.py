@@ -6,11 +6,12 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
-from nbsim.surface.grid import BLOCK, Field, Grid
+from nbsim.surface.grid import BLOCK, SKIN, Field, Grid
 from nbsim.surface.mesh import Array, Indices, Mesh, filtered, in_3d, vtk_array
 
 Mask = NDArray[np.bool_]
@@ -23,6 +24,8 @@ MARGIN = 0.01
 
 # In cells. A renderer could not tell which is in front, if the water lay exactly in a wall's face.
 HAIR = 0.003
+
+TAUBIN_FACTORS = (0.6, -0.63) * 3
 
 
 def tiles_to_draw(grid: Grid, is_wet: Mask) -> Indices:
@@ -91,13 +94,31 @@ def offsets_along(grid: Grid, depths: Field, nodes: Indices, axes: Indices, side
 def into_corners(grid: Grid, nodes: Indices, offsets: Array, reaches: Field) -> Array:
     """Marching cubes would bevel each edge where the water meets a wall, so those vertices slide up to it."""
     is_cut = np.isfinite(reaches)
-    beside = np.flatnonzero((is_cut[..., 0] != is_cut[..., 1]).any(axis=1))
-    lengths = np.where(is_cut[beside] & ~is_cut[beside, :, ::-1], reaches[beside], 0)
-    slid = offsets[beside] + (1 - MARGIN) * (lengths[..., 1] - lengths[..., 0])
-    shares = np.minimum(grid.trace(nodes[beside], slid), 1)
-    fits = shares > 1 - 2 * MARGIN
-    offsets[beside[fits]] = (slid * shares[:, None])[fits]
+    rows = np.flatnonzero((is_cut[..., 0] != is_cut[..., 1]).any(axis=1))
+    lengths = np.where(is_cut[rows] & ~is_cut[rows, :, ::-1], reaches[rows], 0)
+    slides = (lengths[..., 1] - lengths[..., 0]).astype(float)
+    # Along both other axes if it can, and else along one. A slanted wall cuts both links, and is met sooner.
+    for axes in (np.ones(grid.dimensions), *np.eye(grid.dimensions)):
+        tried = np.flatnonzero((slides * axes).any(axis=1))
+        ways, starts = slides[tried] * axes, nodes[rows[tried]]
+        ways *= (1 - MARGIN) * np.minimum(grid.trace(starts, ways) - HAIR, 1)[:, None]
+        ways += offsets[rows[tried]]
+        shares = np.minimum(grid.trace(starts, ways), 1)
+        fits = shares > 1 - 2 * MARGIN
+        offsets[rows[tried[fits]]] = (ways * shares[:, None])[fits]
+        slides[tried[fits]] = 0
     return offsets
+
+
+def relaxed(points: Array, triangles: Indices, is_free: Mask) -> Array:
+    """Taubin's smoothing, which evens out the facets and does not shrink. VTK's cannot hold chosen points."""
+    starts, ends = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
+    starts, ends = starts[is_free[starts]], ends[is_free[starts]]
+    weights = 1 / np.bincount(starts)[starts]
+    means = csr_matrix((weights, (starts, ends)), (len(points), len(points)))
+    for factor in TAUBIN_FACTORS:
+        points += factor * (means @ points - points * is_free[:, None])
+    return points
 
 
 def contour(grid: Grid, depths: Field) -> tuple[Mesh, Indices]:
@@ -109,4 +130,6 @@ def contour(grid: Grid, depths: Field) -> tuple[Mesh, Indices]:
     points = in_3d(points)
     if grid.dimensions == 2:
         points[:, 2] = grid.walls.space.spacing * (layers - 0.5)
+    else:
+        points = relaxed(points, triangles, grid.clearances[nodes] >= 1 + SKIN)
     return Mesh("", points, triangles), nodes
