@@ -165,8 +165,8 @@ NBSIM_API void nbsim_shape_distances(const NbShape *shape, const double *points,
                                      double *distances);
 
 /* Nine numbers for each triangle, which live as long as the shape. In 2D each is a segment, whose last two
- * corners are the same. A mesh with no cuts gives its file's own triangles. Any other shape's face outward,
- * follow a cut to a third of a spacing, and may include some faces inside it. */
+ * corners are the same. A mesh with no cuts gives its file's own triangles, and land a closed block. Any
+ * other shape's face outward, follow a cut to a third of a spacing, and may include some faces inside it. */
 NBSIM_API NbStatus nbsim_shape_triangles(NbShape *shape, const double **corners, size_t *count,
                                          NbError *error);
 

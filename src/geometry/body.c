@@ -206,13 +206,17 @@ static void add_trimmed(const NbBody *body, const NbBody *source, NbTriangle tri
     }
 }
 
-static void add_uncut_surface(const NbBody *body, NbTriangles *triangles) {
-    size_t first = 3 * triangles->count;
-    body->kind->add_surface(body, triangles);
-    for (size_t k = first; k < 3 * triangles->count && body->placed; k++) {
+void nb_body_place(const NbBody *body, NbTriangles *triangles, size_t first) {
+    for (size_t k = 3 * first; k < 3 * triangles->count && body->placed; k++) {
         double *corner = triangles->items[k / 3].corner[k % 3];
         nb_transform_apply(&body->placement, corner, corner);
     }
+}
+
+static void add_uncut_surface(const NbBody *body, NbTriangles *triangles) {
+    size_t first = triangles->count;
+    body->kind->add_surface(body, triangles);
+    nb_body_place(body, triangles, first);
 }
 
 void nb_body_add_surface(const NbBody *body, NbTriangles *triangles) {

@@ -313,5 +313,39 @@ static void add_surface(const NbBody *body, NbTriangles *triangles) {
     }
 }
 
+/* From an edge of the land down to the bottom, and from there to the bottom's middle. */
+static void add_flank(const double a[3], const double b[3], const double middle[3], NbTriangles *triangles) {
+    const double under_a[] = {a[0], a[1], middle[2]}, under_b[] = {b[0], b[1], middle[2]};
+    nb_triangles_add_quad(triangles, b, a, under_a, under_b);
+    nb_triangles_add(triangles, under_b, under_a, middle);
+}
+
+/* A closed block, of the part of the map that the domain covers. */
+static NbStatus add_drawing(const NbBody *body, NbTriangles *triangles, NbError *error) {
+    const Ground *ground = body->ground;
+    NbBox domain = nb_ground_domain(body);
+    size_t first[2], last[2];
+    double middle[3] = {0, 0, span_of(ground, ground->top, 0, 0).low - nb_ground_exact_to(body)},
+           corners[4][3];
+    for (int axis = 0; axis < 2; axis++) {
+        first[axis] = patch_at(ground, axis, domain.min[axis]);
+        last[axis] = patch_at(ground, axis, domain.max[axis]);
+        middle[axis] = (node_place(ground, axis, first[axis]) + node_place(ground, axis, last[axis] + 1)) / 2;
+    }
+    for (size_t y = first[1]; y <= last[1]; y++) {
+        for (size_t x = first[0]; x <= last[0]; x++) {
+            find_patch(ground, x, y, corners);
+            nb_triangles_add_quad(triangles, corners[0], corners[1], corners[2], corners[3]);
+            const bool on_edge[] = {y == first[1], x == last[0], y == last[1], x == first[0]};
+            for (int k = 0; k < 4; k++) {
+                if (on_edge[k]) add_flank(corners[k], corners[(k + 1) % 4], middle, triangles);
+            }
+        }
+    }
+    nb_body_place(body, triangles, 0);
+    return triangles->failed ? nb_fail_memory(error) : NB_OK;
+}
+
 const NbShapeKind nb_heightmap_kind = {
-    {"heightmap", keys, sizeof(Keys)}, prepare, distance, add_surface, .is_ground = true};
+    {"heightmap", keys, sizeof(Keys)}, prepare, distance, add_surface, .is_ground = true,
+    .add_drawing = add_drawing};

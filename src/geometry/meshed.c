@@ -161,7 +161,7 @@ static NbStatus unite_parts(NbBody *body, NbMeshReport *report, const NbBuildCon
     return nb_tree_prepare(&body->tree, error);
 }
 
-NbStatus nb_mesh_read_drawn(const NbBody *body, NbTriangles *triangles, NbError *error) {
+static NbStatus mesh_drawing(const NbBody *body, NbTriangles *triangles, NbError *error) {
     const Mesh *mesh = body->keys;
     bool is_placed = mesh->common.rotate.components || mesh->common.translate.components;
     NbStatus status = nb_mesh_read(mesh->file, triangles, error);
@@ -181,7 +181,7 @@ static NbStatus mesh_prepare(NbBody *body, const NbBuildContext *build, NbError 
     if (build->space->dimensions != 3)
         return nb_fail(error, NB_BAD_INPUT, "type is mesh, which is 3D; in 2D use a polygon");
     NbTriangles *triangles = &body->tree.triangles;
-    NB_TRY(nb_mesh_read_drawn(body, triangles, error));
+    NB_TRY(mesh_drawing(body, triangles, error));
     body->placed = false;
     body->bounds = nb_triangles_bounds(triangles);
     NB_TRY(check_size(body, build, error));
@@ -233,8 +233,11 @@ static void meshed_surface(const NbBody *body, NbTriangles *triangles) {
 
 const NbShapeKind nb_polygon_kind = {
     {"polygon", polygon_keys, sizeof(Polygon)}, polygon_prepare, polygon_distance, meshed_surface};
-const NbShapeKind nb_mesh_kind = {
-    {"mesh", mesh_keys, sizeof(Mesh)}, mesh_prepare, mesh_distance, meshed_surface};
+const NbShapeKind nb_mesh_kind = {{"mesh", mesh_keys, sizeof(Mesh)},
+                                  mesh_prepare,
+                                  mesh_distance,
+                                  meshed_surface,
+                                  .add_drawing = mesh_drawing};
 
 static const NbKey fill_keys[] = {
     {NB_KEY(NbFill, from, VECTOR), .required = true, NB_ANY_SIGN, .help = "a point in the water"},

@@ -96,6 +96,9 @@ struct NbShapeKind {
 
     /* For a curved shape. The bulk of any other follows from its surface. */
     NbBulk (*bulk)(const NbBody *body);
+
+    /* To show a shape whose surface is not as it was drawn: fills an empty list, in the domain's frame. */
+    NbStatus (*add_drawing)(const NbBody *body, NbTriangles *triangles, NbError *error);
 };
 
 extern const NbShapeKind nb_box_kind, nb_sphere_kind, nb_tank_kind, nb_cylinder_kind, nb_polygon_kind,
@@ -141,5 +144,5 @@ void nb_body_normal(const NbBody *body, const double point[3], double normal[3])
 /* All of its surface, and perhaps some faces inside it. */
 void nb_body_add_surface(const NbBody *body, NbTriangles *triangles);
 
-/* A mesh's triangles as its file has them, scaled and placed. Free them whether or not this succeeds. */
-NbStatus nb_mesh_read_drawn(const NbBody *body, NbTriangles *triangles, NbError *error);
+/* Moves the triangles from `first` on out of the shape's own frame. */
+void nb_body_place(const NbBody *body, NbTriangles *triangles, size_t first);

@@ -103,5 +103,30 @@ static void add_surface(const NbBody *body, NbTriangles *triangles) {
     free(faces.items);
 }
 
+static void add_whole_face(const NbFace *face, double voxel, NbTriangles *triangles) {
+    double corners[4][3];
+    for (int k = 0; k < 4; k++) {
+        for (int axis = 0; axis < 3; axis++) corners[k][axis] = voxel * face->corner[axis];
+        for (int side = 0; side < 2; side++) {
+            int axis = (face->axis + 1 + side) % 3;
+            if (k >> side & 1) corners[k][axis] = voxel * (face->corner[axis] + face->sides[side]);
+        }
+    }
+    nb_triangles_add_quad(triangles, corners[0], corners[face->faces_up ? 1 : 2], corners[3],
+                          corners[face->faces_up ? 2 : 1]);
+}
+
+/* The whole block, with its sides and its bottom. */
+static NbStatus add_drawing(const NbBody *body, NbTriangles *triangles, NbError *error) {
+    const NbVoxels *voxels = &((const Ground *)body->ground)->voxels;
+    NbFaces faces = {0};
+    NbStatus status = nb_faces_find(&faces, voxels, false, error);
+    for (size_t k = 0; k < faces.count; k++) add_whole_face(&faces.items[k], voxels->voxel, triangles);
+    free(faces.items);
+    nb_body_place(body, triangles, 0);
+    return triangles->failed ? nb_fail_memory(error) : status;
+}
+
 const NbShapeKind nb_terrain_kind = {
-    {"terrain", keys, sizeof(Keys)}, prepare, distance, add_surface, .is_ground = true};
+    {"terrain", keys, sizeof(Keys)}, prepare, distance, add_surface, .is_ground = true,
+    .add_drawing = add_drawing};

@@ -133,8 +133,8 @@ static void turn_outward(const NbBody *body, NbTriangle *triangle) {
 }
 
 static NbStatus find_triangles(const NbBody *body, NbTriangles *triangles, NbError *error) {
-    if (body->kind == &nb_mesh_kind && body->cut_count == 0)
-        return nb_mesh_read_drawn(body, triangles, error);
+    if (body->kind->add_drawing && body->cut_count == 0)
+        return body->kind->add_drawing(body, triangles, error);
     nb_body_add_surface(body, triangles);
     for (size_t k = 0; k < triangles->count; k++) turn_outward(body, &triangles->items[k]);
     return triangles->failed ? nb_fail_memory(error) : NB_OK;
