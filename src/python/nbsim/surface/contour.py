@@ -2,6 +2,7 @@
 
 It has one vertex on each link that it crosses, so it is closed and manifold wherever those vertices lie."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
@@ -17,7 +18,7 @@ from nbsim.surface.mesh import Array, Indices, Mesh, filtered, in_3d, vtk_array
 Mask = NDArray[np.bool_]
 
 TILE = BLOCK + 1
-TILES_AT_ONCE = 1 << 15
+TILES_AT_ONCE = 1 << 11
 
 # In cells. Vertices stay this far from nodes and corners, so that no two meet.
 MARGIN = 0.01
@@ -28,8 +29,10 @@ HAIR = 0.003
 TAUBIN_FACTORS = (0.6, -0.63) * 3
 
 
-def tiles_to_draw(grid: Grid, is_wet: Mask) -> Indices:
-    """The nodes of each block that the surface crosses, with one more layer from the blocks after it."""
+def tiles_to_draw(grid: Grid, is_wet: Mask) -> Iterator[Indices]:
+    """The nodes of each block that the surface crosses, with one more layer from the blocks after it.
+
+    The last item of `is_wet` is false, and stands for all nodes that the grid lacks."""
     corners = list(product((0, 1), repeat=grid.dimensions))
     blocks = np.array([grid.blocks.find(grid.blocks.places + corner) for corner in corners])
     count = BLOCK**grid.dimensions
@@ -37,10 +40,13 @@ def tiles_to_draw(grid: Grid, is_wet: Mask) -> Indices:
     is_flat = grid.dimensions == 2  # Then every wet node is on a face of the slab.
     blocks = blocks[:, (wet > 0) & ((wet < count * len(corners)) | is_flat)].T
     over, within = np.divmod(np.indices((TILE,) * grid.dimensions), BLOCK)
-    owners = blocks[:, np.ravel_multi_index(tuple(over), (2,) * grid.dimensions)]
-    tiles = np.where(owners < 0, -1, count * owners + np.ravel_multi_index(tuple(within), grid.block_shape))
-    wet = np.count_nonzero(is_wet[tiles].reshape(len(tiles), TILE**grid.dimensions), axis=1)
-    return tiles.compress((wet > 0) & ((wet < TILE**grid.dimensions) | is_flat), axis=0)
+    over = np.ravel_multi_index(tuple(over), (2,) * grid.dimensions)
+    within = np.ravel_multi_index(tuple(within), grid.block_shape)
+    for start in range(0, len(blocks), TILES_AT_ONCE):
+        tiles = np.maximum(count * blocks[start : start + TILES_AT_ONCE].take(over, axis=1) + within, -1)
+        wet = np.count_nonzero(is_wet[tiles].reshape(len(tiles), -1), axis=1)
+        if (is_crossed := (wet > 0) & ((wet < TILE**grid.dimensions) | is_flat)).any():
+            yield tiles[is_crossed]
 
 
 def draw_tiles(tiles: Indices, is_wet: Mask) -> tuple[Indices, Indices]:
@@ -54,7 +60,7 @@ def draw_tiles(tiles: Indices, is_wet: Mask) -> tuple[Indices, Indices]:
     drawn = filtered(image, edges)
     doubled = np.rint(2 * vtk_to_numpy(drawn.GetPoints().GetData())).astype(np.int64)
     triangles = vtk_to_numpy(drawn.GetPolys().GetConnectivityArray()).reshape(-1, 3)
-    thrice = doubled[:, 0].take(triangles.T).sum(axis=0)
+    thrice = doubled[:, 0].take(triangles) @ np.ones(3, np.int64)
     triangles = triangles[thrice // 6 % TILE < BLOCK]  # The others lie between two tiles.
     used = np.flatnonzero(np.bincount(triangles.ravel()))
     numbers = np.zeros(len(doubled), np.int64)
@@ -68,10 +74,9 @@ def draw_tiles(tiles: Indices, is_wet: Mask) -> tuple[Indices, Indices]:
 
 
 def crossings(grid: Grid, is_wet: Mask) -> tuple[Indices, Indices]:
-    tiles = tiles_to_draw(grid, is_wet)
     keys, triangles, count = [np.empty(0, np.int64)], [np.empty((0, 3), np.int64)], 0
-    for start in range(0, len(tiles), TILES_AT_ONCE):
-        own_keys, own_triangles = draw_tiles(tiles[start : start + TILES_AT_ONCE], is_wet)
+    for tiles in tiles_to_draw(grid, is_wet):
+        own_keys, own_triangles = draw_tiles(tiles, is_wet)
         keys.append(own_keys)
         triangles.append(own_triangles + count)
         count += len(own_keys)

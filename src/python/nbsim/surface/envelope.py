@@ -1,10 +1,12 @@
 """The closed surface round any particles, which holds their volume. docs/surfaces.md explains the method."""
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from nbsim.surface.contour import contour
-from nbsim.surface.grid import Field, Grid
+from nbsim.surface.grid import BLOCK, CELLS_IN_A_SPACING, Field, Grid
 from nbsim.surface.mesh import Array, Indices, Mesh, Values, joined
 from nbsim.surface.spray import spray
 from nbsim.surface.walls import Walls
@@ -20,10 +22,14 @@ SLACK = 0.01
 TOLERANCE = 0.002
 MOST_TRIES = 8
 
+BLOCKS_IN_A_PORTION = 3000
+
 
 def fractions(grid: Grid, homes: Indices, offsets: Array) -> tuple[Field, Field]:
     """The share of the open space about each node that water fills, nearby and over a wider range."""
-    near = grid.smooth(np.column_stack([grid.fill(homes, offsets), grid.capacities()]), NEAR_PASSES)
+    near = grid.smooth(
+        np.column_stack([grid.fill(homes, offsets, np.ones(len(homes))), grid.capacities()]), NEAR_PASSES
+    )
     fraction = near[:, 0] / near[:, 1]
     wide = grid.smooth(fraction.copy(), WIDE_PASSES)
     return fraction, wide / np.float32(3 ** (grid.dimensions * WIDE_PASSES))
@@ -64,23 +70,23 @@ def shrinkage(grid: Grid, near: Field, wide: Field) -> float:
     )
 
 
-def values_at(grid: Grid, nodes: Indices, homes: Indices, particles: Array, values: Values) -> Values:
+def values_at(grid: Grid, nodes: Indices, homes: Indices, offsets: Array, values: Values) -> Values:
     """Means over the particles round each node, on its own side of any wall."""
-    if not values:
-        return {}
+    is_wanted = np.zeros(grid.size, bool)
+    is_wanted[nodes] = True
+    near = np.flatnonzero(grid.smooth(is_wanted, NEAR_PASSES + 1)[homes])
+    homes, offsets = homes[near], offsets[near]
 
-    def smoothed(amounts: Array | None) -> Field:
-        return grid.smooth(np.bincount(homes, amounts, grid.size).astype(np.float32), 1)[nodes]
+    def spread(column: Array) -> Field:
+        return grid.smooth(grid.fill(homes, offsets, column), 1)[nodes]
 
-    weights, found = smoothed(None), {}
+    weights, found = spread(np.ones(len(near))), {}
     bare = np.flatnonzero(weights == 0)
-    nearest = (
-        cKDTree(particles, balanced_tree=False).query(grid.positions(nodes[bare]))[1] if len(bare) else []
-    )
+    nearest = cKDTree(grid.positions(homes)).query(grid.positions(nodes[bare]))[1] if len(bare) else []
     weights[bare] = 1
     for name, array in values.items():
-        columns = array.reshape(len(array), -1)
-        means = np.column_stack([smoothed(column) / weights for column in columns.T])
+        columns = array[near].reshape(len(near), -1)
+        means = np.column_stack([spread(column) / weights for column in columns.T])
         means[bare] = columns[nearest]
         found[name] = means.reshape(len(nodes), *array.shape[1:])
     return found
@@ -89,23 +95,41 @@ def values_at(grid: Grid, nodes: Indices, homes: Indices, particles: Array, valu
 def bulk(particles: Array, values: Values, walls: Walls) -> Mesh:
     grid = Grid(particles, walls)
     homes, offsets = grid.homes(particles)
-    volume, kept = len(particles) * walls.space.spacing**3, homes >= 0
-    if not kept.any():
-        return Mesh("")
-    mesh, nodes = fitted(grid, *fractions(grid, homes[kept], offsets[kept]), volume)
-    own = {name: array[kept] for name, array in values.items()}
-    mesh.values = values_at(grid, nodes, homes[kept], particles[kept], own)
+    kept = np.flatnonzero(homes >= 0)
+    homes, offsets = homes[kept], offsets.take(kept, axis=0)
+    mesh, nodes = fitted(grid, *fractions(grid, homes, offsets), len(particles) * walls.space.spacing**3)
+    if values and len(nodes):
+        mesh.values = values_at(
+            grid, nodes, homes, offsets, {key: each[kept] for key, each in values.items()}
+        )
     return mesh
+
+
+def portions(particles: Array, spacing: float) -> list[Indices]:
+    """Bodies of water that are apart get their grids a few at a time, since each needs a margin round it."""
+    places = ((particles - particles.min(axis=0)) * (CELLS_IN_A_SPACING / spacing / BLOCK)).astype(np.int64)
+    sides = places.max(axis=0) + 1
+    keys, blocks = np.unique(np.ravel_multi_index(tuple(places.T), sides), return_inverse=True)
+    if len(keys) <= BLOCKS_IN_A_PORTION:
+        return [np.arange(len(particles))]
+    pairs = cKDTree(np.column_stack(np.unravel_index(keys, sides))).query_pairs(1.9, output_type="ndarray")
+    touching = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (len(keys), len(keys)))
+    bodies = connected_components(touching, directed=False)[1]
+    numbers = (np.cumsum(np.bincount(bodies)) // BLOCKS_IN_A_PORTION)[bodies][blocks]
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
 
 
 def envelope(particles: Array, values: Values, walls: Walls) -> Mesh:
     """Each particle stands for a cube of one spacing."""
     parts = [Mesh("", values={name: array[:0].astype(np.float32) for name, array in values.items()})]
-    rest = np.ones(len(particles), bool)
-    if len(particles) and walls.space.dimensions == 3:
+    rest = np.arange(len(particles))
+    if len(rest) and walls.space.dimensions == 3:
         drops, taken = spray(particles, values, walls)
-        parts.append(drops)
-        rest[taken] = False
-    if rest.any():
-        parts.insert(1, bulk(particles[rest], {name: array[rest] for name, array in values.items()}, walls))
+        parts, rest = [*parts, drops], np.delete(rest, taken)
+    for portion in portions(particles.take(rest, axis=0), walls.space.spacing) if len(rest) else []:
+        rows = rest[portion]
+        parts.append(
+            bulk(particles.take(rows, axis=0), {key: each[rows] for key, each in values.items()}, walls)
+        )
     return joined("", parts)

@@ -22,6 +22,7 @@ from nbsim.surface.space import Space, scenario_of
 COARSE, TOO_COARSE = 0.02, 0.1
 
 MOST_VOLUME_ERROR = 0.03
+MANY_PARTICLES = 500_000
 
 
 def step_of_float32(coordinates: Any) -> Any:
@@ -68,13 +69,13 @@ class Export:
         self.volumes: list[tuple[float, float, float]] = []  # the time, the surface's and the particles'
 
     def write(self) -> Path:
-        """Gives the file to open."""
+        """Gives the file or folder to open."""
         parts, layout = self.waters + self.others, self.layout
         snapshots = choose_snapshots(self.run, self.options.time, self.options.every)
         indexes = layout.indexes(parts, snapshots)
         paths = dict.fromkeys(layout.path(part, snapshot) for snapshot in snapshots for part in parts)
         files.check_free([*paths, *indexes], self.run, self.options.overwrite)
-        for snapshot in with_progress(snapshots, "surfaces"):
+        for snapshot in with_progress(snapshots, "surfaces") if len(snapshots) > 1 else snapshots:
             self._write_time(snapshot, snapshot is snapshots[0])
         for path, contents in indexes.items():
             files.write(path, contents)
@@ -93,8 +94,10 @@ class Export:
     def _water(self, snapshot: Snapshot) -> Mesh:
         names = [] if self.layout.suffix.lower() == ".stl" else self.options.values
         groups = self.options.group
-        mesh = water.water_surface(self.run, snapshot, water.named_values(snapshot, names), groups=groups)
         count = water.chosen_particles(self.scenario, snapshot, groups).sum()
+        if count > MANY_PARTICLES and not self.layout.is_series:
+            print(f"finding the surface of {count:,} particles", file=sys.stderr)
+        mesh = water.water_surface(self.run, snapshot, water.named_values(snapshot, names), groups=groups)
         self.volumes.append((snapshot.time, mesh.volume, count * self.space.spacing**3))
         return mesh
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nbsim.surface.mesh import Array, Indices
+from nbsim.surface.mesh import Array, Indices, batches
 from nbsim.surface.walls import Walls
 
 Field = NDArray[Any]  # float32, with a row for each node
@@ -18,13 +18,12 @@ BLOCK = 4
 
 # A node that is nearer than this to a wall counts as in it, as no particle comes so near.
 SKIN = 0.15
-
-# Work on so many items at a time stays in the cache.
-BATCH = 1 << 15
+ALMOST = 0.985  # of the way to such a node
 
 
-def batches(count: int) -> list[slice]:
-    return [slice(start, start + BATCH) for start in range(0, count, BATCH)]
+def distinct(keys: Indices) -> Indices:
+    """Asking for the counts makes NumPy sort, which is far quicker here than its hash table."""
+    return np.unique(keys, return_counts=True)[0]
 
 
 class Blocks:
@@ -35,9 +34,9 @@ class Blocks:
         self._first = places.min(axis=0) - 2
         sides = places.max(axis=0) + 3 - self._first
         self._strides = np.cumprod([1, *sides[:0:-1]])[::-1]
-        self._keys = np.unique(self._key(places))
+        self._keys = distinct(self._key(places))
         for stride in self._strides:
-            self._keys = np.unique(np.add.outer([-stride, 0, stride], self._keys))
+            self._keys = distinct(np.add.outer([-stride, 0, stride], self._keys))
         self.places = np.column_stack(np.unravel_index(self._keys, sides)) + self._first
 
     def _key(self, places: Indices) -> Any:
@@ -78,7 +77,11 @@ class Grid:
 
     def trace(self, nodes: Indices, ways: Array) -> Array:
         """The share of each way from an open node that lies before a wall, or infinity."""
-        return self.walls.trace(self.positions(nodes), self.cell * self.clearances[nodes], self.cell * ways)
+        shares = np.empty(len(nodes))
+        for part in batches(len(nodes)):
+            starts, clearances = self.positions(nodes[part]), self.cell * self.clearances[nodes[part]]
+            shares[part] = self.walls.trace(starts, clearances, self.cell * ways[part])
+        return shares
 
     def _link(self) -> Indices:
         kind = np.int32 if self.size < 2**31 else np.int64
@@ -103,19 +106,23 @@ class Grid:
         found = np.repeat((of_blocks - radius).astype(np.float32), count)
         near = np.flatnonzero((of_blocks < radius + 1 + SKIN) & (of_blocks > SKIN - radius))
         nodes = np.add.outer(count * near, np.arange(count)).ravel()
-        for part in np.array_split(nodes, len(nodes) // (8 * BATCH) + 1):
-            found[part] = self.walls.distances(self.positions(part)) / self.cell
+        for part in batches(len(nodes)):
+            found[nodes[part]] = self.walls.distances(self.positions(nodes[part])) / self.cell
         return found
 
     def _cut(self) -> tuple[Indices, Field]:
         """Gives the open nodes that lose a link, and how far it is to the wall along each lost one."""
-        cuts = {}
-        for axis in range(self.dimensions):
-            lower, upper, reaches = self._blocked(axis)
-            for side, nodes in enumerate((upper, lower)):
+        blocked, cuts = [self._blocked(axis) for axis in range(self.dimensions)], {}
+        axes_cut = np.zeros(self.size, np.int8)
+        for lower, upper, _ in blocked:
+            axes_cut[np.concatenate([lower, upper])] += 1
+        for axis, (lower, upper, reaches) in enumerate(blocked):
+            for side, (nodes, ends) in enumerate([(upper, lower), (lower, upper)]):
                 self.links[axis, side, nodes] = nodes
-                cuts[axis, side] = nodes[self.is_open[nodes]], reaches[side][self.is_open[nodes]]
-        cut_nodes = np.unique(np.concatenate([[self.size], *(nodes for nodes, _ in cuts.values())]))
+                # Links that went past one node from two ways would cross, and fold the surface.
+                lengths = np.minimum(reaches[side], np.where(axes_cut[ends] > 1, ALMOST, np.inf))
+                cuts[axis, side] = nodes[self.is_open[nodes]], lengths[self.is_open[nodes]]
+        cut_nodes = distinct(np.concatenate([[self.size], *(nodes for nodes, _ in cuts.values())]))
         table = np.full((len(cut_nodes), self.dimensions, 2), np.inf, np.float32)
         for (axis, side), (nodes, lengths) in cuts.items():
             table[np.searchsorted(cut_nodes, nodes), axis, side] = lengths
@@ -133,13 +140,13 @@ class Grid:
         is_cut = ~self.is_open[lower] | ~self.is_open[upper] | (up < 1)
         lower, upper, up = lower[is_cut], upper[is_cut], up[is_cut]
         down = self._reach(upper, axis, 0)
-        return lower, upper, [np.where(np.isfinite(way), way, 1 - SKIN) for way in (down, up)]
+        return lower, upper, [np.where(np.isfinite(way), way, ALMOST) for way in (down, up)]
 
     def _reach(self, nodes: Indices, axis: int, side: int) -> Array:
         """A wall may lie a little past the next node, which it then closes."""
         found, is_open = np.full(len(nodes), np.inf), self.is_open[nodes]
-        ways = np.tile((1 + SKIN) * self._unit(axis, side), (is_open.sum(), 1))
-        found[is_open] = (1 + SKIN) * self.trace(nodes[is_open], ways)
+        ways = np.tile((1 + 2 * SKIN) * self._unit(axis, side), (is_open.sum(), 1))
+        found[is_open] = (1 + 2 * SKIN) * self.trace(nodes[is_open], ways)
         return found
 
     def reaches(self, nodes: Indices) -> Field:
@@ -179,11 +186,11 @@ class Grid:
         found[is_open] = np.maximum((1 - seen) * np.linalg.norm(ways[is_open], axis=1) - SKIN / 2, 0)
         return found
 
-    def fill(self, nodes: Indices, offsets: Array) -> Field:
-        """The water at each node, if each particle is a cube. What lies behind a wall stays before it."""
+    def fill(self, nodes: Indices, offsets: Array, values: Array) -> Field:
+        """Shares out the values as if each particle were a cube. What lies behind a wall stays before it."""
         found, width = np.zeros(self.size, np.float32), CELLS_IN_A_SPACING
         for part in batches(len(nodes)):
-            places, amounts = nodes[part][None], np.ones((1, len(nodes[part])), np.float32)
+            places, amounts = nodes[part][None], values[part][None].astype(np.float32)
             for links, offset in zip(self.links, offsets[part].T.astype(np.float32), strict=True):
                 below, above = (np.clip((width - 1) / 2 + side * offset, 0, width) for side in (-1, 1))
                 places = np.vstack([links[0].take(places), places, links[1].take(places)])

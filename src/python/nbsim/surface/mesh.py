@@ -15,6 +15,13 @@ Array = NDArray[np.float64]
 Indices = NDArray[Any]
 Values = dict[str, NDArray[Any]]
 
+# Work on so many items at a time stays in the cache.
+BATCH = 1 << 15
+
+
+def batches(count: int) -> list[slice]:
+    return [slice(start, start + BATCH) for start in range(0, count, BATCH)]
+
 
 @dataclass
 class Mesh:
@@ -28,9 +35,11 @@ class Mesh:
     @property
     def volume(self) -> float:
         """That which it encloses, if it is closed."""
-        near = (self.points - self.points[:1]).T
-        (ax, bx, cx), (ay, by, cy), (az, bz, cz) = (row.take(self.triangles.T) for row in near)
-        return float(ax @ (by * cz - bz * cy) + ay @ (bz * cx - bx * cz) + az @ (bx * cy - by * cx)) / 6
+        total, near = 0.0, self.points - self.points[:1]
+        for part in batches(len(self.triangles)):
+            a, b, c = near.take(self.triangles[part].T, axis=0)
+            total += np.einsum("ij,ij", a, np.cross(b, c))
+        return float(total) / 6
 
     def polydata(self) -> Any:
         """As a vtkPolyData, with its own copy of the arrays."""

@@ -1,5 +1,6 @@
 """A run's solids at any snapshot: their meshes, and the walls that they are to the water."""
 
+import json
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,7 +27,7 @@ from nbsim.surface.walls import Wall, Walls
 ENDLESS_KINDS = ("terrain", "heightmap")
 
 # So that a movie reads and meshes each shape once. None stands for one whose file cannot be read.
-shapes_of_runs: WeakKeyDictionary[Results, dict[int, Shape | None]] = WeakKeyDictionary()
+shapes_of_runs: WeakKeyDictionary[Results, dict[str, Shape | None]] = WeakKeyDictionary()
 
 
 class Solids:
@@ -52,20 +53,20 @@ class Solids:
         return Walls(self.space, [wall for wall in found if wall])
 
     def _shape(self, index: int) -> Shape | None:
-        if index not in self._shapes:
+        keys = self.items[index]["shape"]
+        source = json.dumps([keys, self.space.domain, self.space.spacing, self.space.radius])
+        if source not in self._shapes:
             try:
-                self._shapes[index] = Shape(
-                    with_files_found(self.items[index]["shape"], self.run), self.space
-                )
+                self._shapes[source] = Shape(with_files_found(keys, self.run), self.space)
             except BadInput as error:
-                self._shapes[index] = None
+                self._shapes[source] = None
                 instead = "shown roughly, from its wall particles" if self.run.solids else "left out"
                 warnings.warn(
                     f"the solid {self.names[index]!r} is {instead}: {error}. "
                     f"To show it as it was drawn, copy its file into '{self.run.folder}'",
                     stacklevel=2,
                 )
-        return self._shapes[index]
+        return self._shapes[source]
 
     def _mesh(self, index: int, pose: Pose | None, time: float) -> Mesh:
         if "elastic" in self.items[index]:
@@ -79,7 +80,13 @@ class Solids:
     def _cells(self, time: float) -> Snapshot:
         if not self.run.elastic:
             raise BadInput(f"'{self.run.folder}' has no elastic_*.hdf, which hold its elastic solids")
-        return self.run.elastic.at(time)
+        cells = self.run.elastic.at(time)
+        if cells.time != time:
+            warnings.warn(
+                f"the elastic solids have no file at time {time:g}, so are shown at {cells.time:g}",
+                stacklevel=2,
+            )
+        return cells
 
     def _stand_in(self, index: int, time: float) -> Mesh:
         if not self.run.solids:

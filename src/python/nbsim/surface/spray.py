@@ -15,6 +15,7 @@ from nbsim.surface.walls import Walls
 # Particles are of one drop if they are within so many spacings.
 LINK = 1.5
 MOST_IN_A_DROP = 6
+MOST_IN_A_BEAD = 2  # a drop that rests on a wall as a ball
 
 # A cube of this many spacings that is this full holds no drop.
 CUBE, FULL = 3, 0.7
@@ -67,19 +68,39 @@ def unit_ball(drop_count: int) -> tuple[Array, Indices]:
     return np.array(mesh.vert_properties) / np.cbrt(ball.volume()), np.array(mesh.tri_verts, np.int64)
 
 
+def is_clear(centers: Array, arms: Array, walls: Walls) -> NDArray[np.bool_]:
+    return np.asarray(walls.distances(centers) > np.linalg.norm(arms, axis=2).max(axis=1))
+
+
+def off_walls(centers: Array, radii: Array, walls: Walls) -> Array:
+    """Moves balls until they only touch the walls, if three pushes can."""
+    nudges = 0.01 * walls.space.spacing * np.eye(3)
+    for _ in range(3):
+        distances = walls.distances(centers)
+        slopes = np.column_stack([walls.distances(centers + nudge) - distances for nudge in nudges])
+        normals = slopes / np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-300)
+        centers = centers + normals * np.clip(1.01 * radii - distances, 0, radii)[:, None]
+    return centers
+
+
 def spray(particles: Array, values: Values, walls: Walls) -> tuple[Mesh, Indices]:
-    """Also gives the particles that it stands for. A drop that would touch a wall is left to the grid."""
+    """Also gives the particles that it stands for. At a wall, all but the smallest are left to the grid."""
     spacing, origin = walls.space.spacing, walls.space.low
     places = (particles - origin) / spacing
     drops = find_drops(places)
     if drops.shape[0] == 0:
         return Mesh(""), drops.indices
-    centers = means(drops, places)
-    matrices, (ball, facets) = stretches(drops, places, centers), unit_ball(drops.shape[0])
-    arms = ball @ matrices.transpose(0, 2, 1)
-    radii = np.minimum(np.linalg.norm(arms, axis=2).max(axis=1), 2.5)
-    is_clear = walls.distances(origin + spacing * centers) > spacing * radii
-    drops, points = drops[is_clear], origin + spacing * (centers[is_clear, None] + arms[is_clear])
+    middles, sizes = means(drops, places), drops.getnnz(axis=1)
+    ball, facets = unit_ball(len(sizes))
+    centers, arms = (
+        origin + spacing * middles,
+        spacing * ball @ stretches(drops, places, middles).swapaxes(1, 2),
+    )
+    is_bead = ~is_clear(centers, arms, walls) & (sizes <= MOST_IN_A_BEAD)
+    arms[is_bead] = spacing * np.cbrt(sizes[is_bead])[:, None, None] * ball
+    centers[is_bead] = off_walls(centers[is_bead], np.linalg.norm(arms[is_bead, 0], axis=1), walls)
+    kept = is_clear(centers, arms, walls)
+    drops, points = drops[kept], centers[kept, None] + arms[kept]
     triangles = np.add.outer(len(ball) * np.arange(len(points)), facets).reshape(-1, 3)
     own = {name: np.repeat(means(drops, each), len(ball), axis=0) for name, each in values.items()}
     own = {name: each.astype(np.float32) for name, each in own.items()}

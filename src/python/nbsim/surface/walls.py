@@ -8,9 +8,9 @@ import numpy as np
 from nbsim.surface.mesh import Array, Indices
 from nbsim.surface.space import Space
 
-# In spacings. Distances are cut off at FAR. A ray has met a wall once it stays within TOUCH of it.
+# In spacings. Distances are cut off at FAR. A ray has met a wall once it is within TOUCH of it.
 FAR = 3
-TOUCH = 0.05
+TOUCH = 0.01
 
 
 @dataclass
@@ -57,8 +57,8 @@ class Walls:
         while len(rays):
             gone += steps
             left = self.distances(starts[rays] + ways[rays] * (gone / lengths[rays])[:, None])
-            met = (left < touch / 10) | ((left < touch) & (steps < touch))
-            rest = left * steps / np.maximum(steps - left, steps / 4)
+            met = left < touch
+            rest = left * steps / np.maximum(steps - left, steps / 16)  # at the slope of the last step
             shares[rays[met]] = ((gone + rest) / lengths[rays])[met]
             goes_on = ~met & (gone + left < lengths[rays])
             rays, gone, steps = rays[goes_on], gone[goes_on], left[goes_on]
