@@ -33,8 +33,9 @@ def palette_of(images: list[Image.Image]) -> Image.Image:
     pixels = np.concatenate([np.asarray(image).reshape(-1, 3) for image in images])
     colors, counts = np.unique(np.pad(pixels, ((0, 0), (0, 1))).view(np.uint32), return_counts=True)
     # Counted in full, the page and the walls would take the colors that the water needs.
-    weighted = np.repeat(colors, np.sqrt(counts).astype(int)).view(np.uint8).reshape(1, -1, 4)[..., :3]
-    found = np.reshape(Image.fromarray(weighted).quantize(254).getpalette() or [], (-1, 3))
+    weighted = np.repeat(colors, (counts**0.7).astype(int)).view(np.uint8).reshape(1, -1, 4)[..., :3]
+    reduced = Image.fromarray(weighted).quantize(254, Image.Quantize.MAXCOVERAGE, kmeans=200)
+    found = np.reshape(reduced.getpalette() or [], (-1, 3))
     palette = Image.new("P", (1, 1))
     # Pillow matches colors coarsely, and would take one that is nearly white for the page.
     palette.putpalette([255, 255, 255, *found[found.min(axis=1) < 248].ravel().tolist()])

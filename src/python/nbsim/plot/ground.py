@@ -35,8 +35,10 @@ def cut_out(mesh: Mesh, camera: Camera) -> tuple[Mesh, Array]:
         return Mesh(""), np.empty((0, 2, 3))
     rim = filtered(data, vtkFeatureEdges(feature_edges=False, non_manifold_edges=False, coloring=False))
     ends = vtk_to_numpy(rim.GetPoints().GetData())[vtk_to_numpy(rim.GetLines().GetConnectivityArray())]
-    kept = from_polydata("", data)
-    return replace(kept, points=kept.points + camera.middle), ends.reshape(-1, 2, 3) + camera.middle
+    ends, kept = ends.reshape(-1, 2, 3), from_polydata("", data)
+    # Where flat areas were merged, triangles within the land lack neighbors too.
+    is_cut = np.isclose(abs(ends), (camera.high - camera.low) / 2, atol=0)[..., :2].all(axis=1).any(axis=1)
+    return replace(kept, points=kept.points + camera.middle), ends[is_cut] + camera.middle
 
 
 def colors_of(mesh: Mesh, camera: Camera, has_caves: bool) -> Array:

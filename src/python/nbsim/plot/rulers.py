@@ -74,7 +74,7 @@ def draw_ruler(axes: Any, camera: Camera, axis: int, name: str, taken: list[Any]
         place = camera.project(np.where(np.arange(3) == axis, tick, edge[0]))
         axes.plot(*np.transpose([place, place + outward * TICK * point]), color=INK, linewidth=0.6)
         write(text_of(tick), place, 1.6 * TICK * point)
-    write(name, (start + end) / 2, 3 * TICK * point + size @ abs(outward))
+    write(name, (start + end) / 2, 4 * TICK * point + size @ abs(outward))
 
 
 def draw_rulers(axes: Any, camera: Camera, name_of: Callable[[int], str]) -> None:

@@ -24,7 +24,6 @@ VIEW, LAND_VIEW = (24, -62), (36, -62)  # from a low eye, hills would hide a riv
 
 # Water is clearer where there are bodies or lines to be seen in it.
 WATER, CLEAR_WATER = 0.86, 0.62
-GHOST = 0.5  # the opacity of agents that a solid hides
 LINE, FRAME = (0.04, 0.04, 0.04), (0.75, 0.75, 0.75)
 
 # In points: the room that a key takes, and its bar's width and greatest height.
@@ -117,17 +116,17 @@ class Shaded(Scene):
         opacity = CLEAR_WATER if self.lines.exist or self.scenery.has_bodies else usual
         return self.stage.liquid(mesh.points, mesh.triangles, colors, opacity) if len(mesh.triangles) else []
 
-    def balls(self, snapshot: Snapshot, opacity: float) -> list[Any]:
+    def balls(self, snapshot: Snapshot) -> list[Any]:
         """A gas would hide the liquid."""
         kept = ~gas_of(self.scenario, snapshot)
         colors = self.coloring.rgba(self.coloring.values(snapshot)[kept])[:, :3]
         width = (1.2 * self.spacing or self.dart_length(kept.sum()) / 2) / self.camera.pixel
-        return [self.stage.dots(snapshot.position[kept], colors, max(width, 1), opacity, as_balls=True)]
+        return [self.stage.dots(snapshot.position[kept], colors, max(width, 1), as_balls=True)]
 
     def dart_length(self, count: float) -> float:
         return float(np.clip(650 / np.sqrt(count + 1), 5, 14)) * self.camera.pixel * self.dpi / 100
 
-    def flock(self, agents: Agents, snapshot: Snapshot, opacity: float) -> list[Any]:
+    def flock(self, agents: Agents, snapshot: Snapshot) -> list[Any]:
         colors = self.coloring.rgba(self.coloring.values(snapshot))[:, :3]
         directions, moves = headings(snapshot.velocity)
         darts = agents.darts(snapshot) & moves
@@ -135,30 +134,29 @@ class Shaded(Scene):
         is_crowd = agents.count > MOST_DARTS
         length = self.dart_length(min(agents.count, 5000) if is_crowd else agents.count)
         width = 1 if is_crowd else length / self.camera.pixel / 2.5
-        actors = [self.stage.dots(snapshot.position[dots], colors[dots], width, opacity)]
+        actors = [self.stage.dots(snapshot.position[dots], colors[dots], width)]
 
         colors = colors * (
             0.5 if is_crowd else 1
         )  # the few darts must stand out from dots of their own color
         lengths = length * agents.scales[snapshot.species[darts]]
         shapes = darts_of(snapshot.position[darts], directions[darts], lengths)
-        actors.append(self.stage.facets(*shapes, colors[darts].repeat(len(DART), axis=0), MATTE, opacity))
+        actors.append(self.stage.facets(*shapes, colors[darts].repeat(len(DART), axis=0), MATTE))
         trails = agents.trails(snapshot)
         faded = np.column_stack([colors[trails.rows], 0.6 * trails.strength]).repeat(2, axis=0)
-        return [*actors, self.stage.segments(trails.ends, faded, self.dpi / 100, opacity)]
+        return [*actors, self.stage.segments(trails.ends, faded, self.dpi / 100)]
 
-    def particles(self, snapshot: Snapshot, opacity: float = 1) -> list[Any]:
+    def particles(self, snapshot: Snapshot) -> list[Any]:
         if self.agents:
-            return self.flock(self.agents, snapshot, opacity)
-        return self.balls(snapshot, opacity) if self.look.particles else self.water(snapshot)
+            return self.flock(self.agents, snapshot)
+        return self.balls(snapshot) if self.look.particles else self.water(snapshot)
 
     def show(self, snapshot: Snapshot) -> None:
         solids = self.scenery.actors(self.stage, snapshot)
         width = 2.2 * self.dpi / 100
         lines = [self.stage.segments(steps_of(nodes), LINE, width) for nodes in self.lines.at(snapshot.time)]
-        is_hidden = bool(solids) and not self.is_water and self.look.opacity is None
-        ghosts = self.particles(snapshot, GHOST) if is_hidden else []
-        self.picture.set_data(
-            self.stage.render(self.frame + solids + lines + self.particles(snapshot), ghosts)
-        )
+        particles = self.particles(snapshot)
+        has_ghosts = bool(solids) and not self.is_water and self.look.opacity is None
+        actors = self.frame + solids + lines + particles
+        self.picture.set_data(self.stage.render(actors, particles if has_ghosts else []))
         self.title.set_text(self.stamp(snapshot))

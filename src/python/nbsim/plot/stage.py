@@ -27,12 +27,16 @@ from nbsim.surface.mesh import filtered, vtk_array, vtk_cells, vtk_points
 WIDEST = 4096
 
 LIFT = 0.001  # in diagonals: lines on a face are moved toward the eye, so that it does not hide them
+GHOST = 0.55  # how strongly a ghost shows through what hides it
 CREASE = 35  # in degrees; a sharper edge of a solid stays sharp
 
-# Water mirrors more of the sky, and lets less through, the more it is seen from the side.
+# In shade, water's color deepens and does not turn gray. The more it is seen from the side, the more of the
+# sky it mirrors, and the less it lets through.
 SHEEN = """//VTK::Light::Impl
   float grazing = pow(1.0 - abs(dot(normalVCVSOutput, normalize(vertexVC.xyz))), 4.0);
-  gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3(0.86, 0.93, 1.0), 0.45 * grazing);
+  float lit = length(ambientColor + diffuse) / max(length(vertexColorVSOutput.rgb), 1e-3);
+  vec3 body = pow(vertexColorVSOutput.rgb + 1e-4, vec3(max(2.3 - 1.3 * lit, 1.0))) * mix(lit, 1.0, 0.45);
+  gl_FragData[0].rgb = mix(body, vec3(0.86, 0.93, 1.0), 0.45 * grazing) + specular;
   gl_FragData[0].a = mix(gl_FragData[0].a, 1.0, min(grazing + specular.g, 1.0));
 """
 
@@ -47,7 +51,7 @@ class Finish:
     power: float = 1
 
 
-MATTE, SATIN, WET = Finish(), Finish(0.48, 0.62, 0.15, 6), Finish(0.56, 0.52, 0.8, 60)
+MATTE, SATIN, WET = Finish(), Finish(0.48, 0.62, 0.15, 6), Finish(0.45, 0.65, 0.8, 60)
 PALE, UNLIT = Finish(0.88, 0.14), Finish(1, 0)
 
 
@@ -117,7 +121,7 @@ class Stage:
         lights = []
         for direction, strength, glint in (
             ((-0.55, 0.6, 0.6), 0.8, 1),
-            ((0.8, 0.1, 0.55), 0.3, 1),
+            ((0.8, 0.1, 0.55), 0.36, 1),
             ((0.3, 0.9, -0.35), 0.2, 3),
         ):
             light = rendering.vtkLight(position=tuple(direction @ axes), intensity=strength)
@@ -177,34 +181,41 @@ class Stage:
             actor.GetProperty().BackfaceCullingOn()
         return [depth, surface]
 
-    def segments(self, ends: Array, colors: Any, width: float, opacity: float = 1) -> Any:
+    def segments(self, ends: Array, colors: Any, width: float) -> Any:
         data = self.data_of(ends.reshape(-1, 3), colors)
         data.SetLines(vtk_cells(np.arange(2 * len(ends)).reshape(-1, 2)))
-        actor = actor_of(data, UNLIT, opacity)
+        actor = actor_of(data, UNLIT)
         actor.GetProperty().SetLineWidth(width * self.fineness)
         return actor
 
     def dots(
-        self, points: Array, colors: Any, width: float, opacity: float = 1, as_balls: bool = False
+        self, points: Array, colors: Any, width: float, as_balls: bool = False
     ) -> Any:
         data = self.data_of(points, colors)
         data.SetVerts(vtk_cells(np.arange(len(points))[:, None]))
-        actor = actor_of(data, SATIN if as_balls else UNLIT, opacity)
+        actor = actor_of(data, SATIN if as_balls else UNLIT)
         actor.GetProperty().SetRenderPointsAsSpheres(as_balls)
         actor.GetProperty().SetPointSize(width * self.fineness)
         return actor
 
-    def render(self, actors: list[Any], in_front: list[Any]) -> Any:
-        """Gives rows of RGB pixels, from the bottom up. The first actors do not hide those in front."""
-        for layer, wanted in zip(self.layers, (actors, in_front), strict=True):
+    def grab(self) -> Image.Image:
+        self.window.Render()
+        pixels, (width, height) = vtkUnsignedCharArray(), self.window.GetSize()
+        self.window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
+        return Image.fromarray(vtk_to_numpy(pixels).reshape(height, width, 3)).reduce(self.fineness)
+
+    def render(self, actors: list[Any], ghosts: list[Any]) -> Any:
+        """Gives rows of RGB pixels, from the bottom up. The ghosts are those of the actors that show faintly
+        through whatever hides them."""
+        for layer, wanted in zip(self.layers, (actors, ghosts), strict=True):
             # One that stays keeps its buffers, and its place before those that are new.
             for actor in set(layer.GetActors()) - set(wanted):
                 layer.RemoveActor(actor)
             for actor in wanted:
                 layer.AddActor(actor)
-        self.layers[1].SetDraw(bool(in_front))
-        self.window.Render()
-        pixels, (width, height) = vtkUnsignedCharArray(), self.window.GetSize()
-        self.window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
-        image = Image.fromarray(vtk_to_numpy(pixels).reshape(height, width, 3))
-        return np.asarray(image.reduce(self.fineness))
+        self.layers[1].DrawOff()
+        image = self.grab()
+        if ghosts:
+            self.layers[1].DrawOn()
+            image = Image.blend(image, self.grab(), GHOST)
+        return np.asarray(image)
