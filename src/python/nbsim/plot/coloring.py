@@ -13,7 +13,7 @@ from nbsim.plot.look import Look
 from nbsim.plot.scenes import Array
 
 # Each grows lighter with speed, as foam does, but stops short of the white of the page.
-WATER = LinearSegmentedColormap.from_list("water", ["#084c9c", "#0b72c4", "#16a0dc", "#5fcdea", "#c9f2f7"])
+WATER = LinearSegmentedColormap.from_list("water", ["#0a58b0", "#0c7ccc", "#17a2de", "#52c6e8", "#a9e8f3"])
 MUD = LinearSegmentedColormap.from_list("mud", ["#4a2f1a", "#80552c", "#b98a48", "#ecd29a"])
 
 # It closes on itself, and all its hues are about as dark.

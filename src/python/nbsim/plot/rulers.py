@@ -10,6 +10,7 @@ from nbsim.plot.camera import Camera, corners_of
 from nbsim.plot.scenes import Array
 
 INK, FONT = "0.35", 9
+STEEP = 0.95  # the sine of a view so steep that no upright gets a scale
 
 # In points: a tick's length, about a digit's width, and the shortest edge that gets a scale.
 TICK, DIGIT, SHORTEST = 3.5, 5.7, 25
@@ -31,26 +32,26 @@ def widest_text(low: float, high: float) -> float:
     return DIGIT * max(len(text_of(tick)) for tick in ticks_of(low, high, 5))
 
 
-def outer_edge(camera: Camera, axis: int) -> Array:
-    """Of the box's edges along an axis, the one to write on: the leftmost upright, or the near one of the
-    floor. Where that would be in the way, it is the other one."""
-    starts = corners_of(camera.low, camera.high)
-    starts = starts[starts[:, axis] == camera.low[axis]]
+def outer_edge(camera: Camera, axis: int) -> Array | None:
+    """The edge to write on, of those along an axis that are on the box's outline as it is seen: the leftmost
+    upright, or else the lowest. Of two that are as low, the right one leaves the left to the upright."""
+    corners = corners_of(camera.low, camera.high)
+    starts = corners[corners[:, axis] == camera.low[axis]]
     edges = np.stack([starts, np.where(np.arange(3) == axis, camera.high, starts)], axis=1)
-    if axis < 2:
-        edges = edges[edges[:, 0, 2] == (camera.low if camera.back[2] >= 0 else camera.high)[2]]
     seen = camera.project(edges)
-    run = abs(seen[0, 1] - seen[0, 0])
-    is_upright = axis == 2 or run[1] > 5 * run[0]
-    middles = seen.mean(axis=1)
-    return np.asarray(
-        edges[(middles[:, 0] if is_upright else middles[:, 1] * (camera.back[2] or 1)).argmin()]
-    )
+    normals = (seen[:, 1] - seen[:, 0])[:, None, ::-1] * (1, -1)
+    sides = ((camera.project(corners) - seen[:, :1]) * normals).sum(axis=2)
+    is_outer = (sides > -1e-3).all(axis=1) | (sides < 1e-3).all(axis=1)
+    weights = (1, 0) if axis == 2 else (0.01 if abs(camera.back[2]) > STEEP else -0.01, 1)
+    scores = np.where(is_outer, seen.mean(axis=1) @ weights, np.inf)
+    return edges[scores.argmin()] if is_outer.any() else None
 
 
 def draw_ruler(axes: Any, camera: Camera, axis: int, name: str, taken: list[Any]) -> None:
     point = axes.figure.dpi / 72
     edge = outer_edge(camera, axis)
+    if edge is None:
+        return
     start, end = camera.project(edge)
     length = float(np.linalg.norm(end - start))
     if length < SHORTEST * point:
@@ -64,7 +65,8 @@ def draw_ruler(axes: Any, camera: Camera, axis: int, name: str, taken: list[Any]
         """Its near side is that far from the edge. It gives way to what is already written."""
         half = np.array([DIGIT * len(text), FONT]) * point / 2
         center = place + outward * (distance + half @ abs(outward))
-        if all((abs(center - other) > half + reach + point).any() for other, reach in taken):
+        is_inside = (center >= half).all() and (center + half <= axes.figure.bbox.size).all()
+        if is_inside and all((abs(center - other) > half + reach + point).any() for other, reach in taken):
             axes.text(*center, text, ha="center", va="center_baseline", color=INK, size=FONT)
             taken.append((center, half))
 

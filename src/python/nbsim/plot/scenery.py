@@ -77,16 +77,16 @@ def tank_actors(stage: Stage, mesh: Mesh, is_still: bool) -> list[Any]:
 
 
 def share_hidden(mesh: Mesh, points: Array, camera: Camera) -> float:
-    """That of the points which the mesh would hide from the eye, from a sample of them."""
+    """That of the points which the mesh would hide from the eye. A small one is not worth the work."""
     if len(points) == 0 or len(mesh.triangles) == 0:
+        return 0
+    if np.ptp(mesh.points, axis=0).max() < points.std(axis=0).max() / 4:
         return 0
     locator = vtkStaticCellLocator(data_set=replace(mesh, points=mesh.points - camera.middle).polydata())
     locator.BuildLocator()
-    eye, ends = camera.eye - camera.middle, points[sampled(np.arange(len(points)), RAYS / len(points))]
+    eye, ends = camera.eye - camera.middle, points - camera.middle
     found: Any = (reference(0.0), [0.0] * 3, [0.0] * 3, reference(0))
-    return float(
-        np.mean([locator.IntersectWithLine(eye, end, 0, *found) > 0 for end in ends - camera.middle])
-    )
+    return float(np.mean([locator.IntersectWithLine(eye, end, 0, *found) > 0 for end in ends]))
 
 
 class Scenery:
@@ -95,6 +95,7 @@ class Scenery:
         self.solids = Solids(run)
         self.poses = [self.solids.at(one) for one in samples]
         self.crowds = [one.position[~gas_of(run.scenario, one)] for one in samples]
+        self.few = [each[sampled(np.arange(len(each)), RAYS / max(len(each), 1))] for each in self.crowds]
         domain = np.array([run.scenario["domain"][corner] for corner in ("min", "max")], float)
         self.extents = [
             extent_of(mesh, domain, is_ground(solid))
@@ -118,7 +119,7 @@ class Scenery:
         if number not in self.is_screen:
             self.is_screen[number] = any(
                 share_hidden(meshes[number], crowd, camera) > MOST_HIDDEN
-                for meshes, crowd in zip(self.poses, self.crowds, strict=True)
+                for meshes, crowd in zip(self.poses, self.few, strict=True)
             )
         return self.is_screen[number]
 

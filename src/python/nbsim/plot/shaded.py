@@ -22,12 +22,13 @@ from nbsim.surface import water_surface
 
 VIEW, LAND_VIEW = (24, -62), (36, -62)  # from a low eye, hills would hide a river
 
-# Water is clearer where there are bodies or lines to be seen in it.
-WATER, CLEAR_WATER = 0.86, 0.62
+# The opacity of water, without and with bodies or lines to be seen in it. Any array but the speed is there to
+# be read off the key, so less may tint it.
+WATER, DYE = (0.86, 0.62), (1, 0.85)
 LINE, FRAME = (0.04, 0.04, 0.04), (0.75, 0.75, 0.75)
 
 # In points: the room that a key takes, and its bar's width and greatest height.
-KEY, BAR, BAR_HEIGHT = 62, 8, 170
+KEY, BAR, BAR_HEIGHT = 68, 8, 170
 
 # Its corners, along the heading and in two directions across it, in lengths; and its faces.
 DART = np.array([[0.6, 0, 0], [-0.4, 0.26, 0], [-0.4, -0.13, 0.225], [-0.4, -0.13, -0.225]])
@@ -84,7 +85,7 @@ class Shaded(Scene):
         has_legend = self.coloring.name == "species"
         room = KEY * (len(keys) + 1.3 * has_legend)
         digits = max(widest_text(*pair) for pair in zip(low, high, strict=True))
-        margins = np.array([40 + digits, 40, 12 + digits + room, 22]) * point
+        margins = np.array([40 + digits, 40, 20 + digits + room, 22]) * point
         view = self.look.view or (LAND_VIEW if self.is_water and self.scenery.has_ground else VIEW)
         self.camera = Camera(low, high, np.array(view), self.look.width, margins, 150 * point)
         width, height = self.camera.size
@@ -111,9 +112,8 @@ class Shaded(Scene):
                 self.run, snapshot, dict(zip("rgb", self.coloring.rgba(values).T, strict=False))
             )
             colors = np.column_stack([mesh.values[channel] for channel in "rgb"])
-        # Any other array is there to be read off the key, so nothing tints it.
-        usual = WATER if self.coloring.name == "speed" else 1
-        opacity = CLEAR_WATER if self.lines.exist or self.scenery.has_bodies else usual
+        opacities = WATER if self.coloring.name == "speed" else DYE
+        opacity = opacities[self.lines.exist or self.scenery.has_bodies]
         return self.stage.liquid(mesh.points, mesh.triangles, colors, opacity) if len(mesh.triangles) else []
 
     def balls(self, snapshot: Snapshot) -> list[Any]:

@@ -35,7 +35,7 @@ CREASE = 35  # in degrees; a sharper edge of a solid stays sharp
 SHEEN = """//VTK::Light::Impl
   float grazing = pow(1.0 - abs(dot(normalVCVSOutput, normalize(vertexVC.xyz))), 4.0);
   float lit = length(ambientColor + diffuse) / max(length(vertexColorVSOutput.rgb), 1e-3);
-  vec3 body = pow(vertexColorVSOutput.rgb + 1e-4, vec3(max(2.3 - 1.3 * lit, 1.0))) * mix(lit, 1.0, 0.45);
+  vec3 body = pow(vertexColorVSOutput.rgb + 1e-4, vec3(max(1.9 - 0.9 * lit, 1.0))) * mix(lit, 1.0, 0.5);
   gl_FragData[0].rgb = mix(body, vec3(0.86, 0.93, 1.0), 0.45 * grazing) + specular;
   gl_FragData[0].a = mix(gl_FragData[0].a, 1.0, min(grazing + specular.g, 1.0));
 """
@@ -146,7 +146,10 @@ class Stage:
 
     def solid(self, points: Array, triangles: Any, colors: Any, finish: Finish, opacity: float = 1) -> Any:
         normals = vtkPolyDataNormals(feature_angle=CREASE, consistency=False)
-        return actor_of(filtered(self.mesh_of(points, triangles, colors), normals), finish, opacity)
+        actor = actor_of(filtered(self.mesh_of(points, triangles, colors), normals), finish, opacity)
+        if opacity < 1:  # or the water against it would show in stripes
+            actor.SetPosition(*-10 * LIFT * self.camera.back)
+        return actor
 
     def creases(self, points: Array, triangles: Any, color: Any) -> Any:
         """A mesh's sharp edges and open rims."""
@@ -188,9 +191,7 @@ class Stage:
         actor.GetProperty().SetLineWidth(width * self.fineness)
         return actor
 
-    def dots(
-        self, points: Array, colors: Any, width: float, as_balls: bool = False
-    ) -> Any:
+    def dots(self, points: Array, colors: Any, width: float, as_balls: bool = False) -> Any:
         data = self.data_of(points, colors)
         data.SetVerts(vtk_cells(np.arange(len(points))[:, None]))
         actor = actor_of(data, SATIN if as_balls else UNLIT)
