@@ -35,8 +35,7 @@ def extent_of(mesh: Mesh, domain: Array, is_ground: bool) -> Array:
     """Its bounds within the domain; but a hill may rise above that."""
     extent = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]).clip(*domain)
     if is_ground:
-        is_within = (mesh.points == mesh.points.clip(*domain))[:, :2].all(axis=1)
-        extent[1, 2] = mesh.points[is_within, 2].max(initial=extent[1, 2])
+        extent[1, 2] = mesh.points[:, 2].max()
     return np.asarray(extent)
 
 
@@ -125,16 +124,18 @@ class Scenery:
 
     def actors_of(self, stage: Stage, number: int, mesh: Mesh) -> list[Any]:
         solid, opacity = self.items[number], 1 if self.opacity is None else self.opacity
-        if is_ground(solid):
-            return ground_actors(stage, mesh, solid["shape"], opacity)
         if "elastic" in solid:
             colors = self.cells.rgba(mesh.values["von_mises"])[:, :3]
             return [stage.solid(mesh.points, mesh.triangles, colors, SATIN, opacity)]
         if solid["shape"]["type"] == "tank" and not solid["free"]:
             return tank_actors(stage, mesh, is_still="motion" not in solid)
+        mesh = mesh if solid["free"] else trimmed(mesh, stage.camera)
+        if len(mesh.triangles) == 0:
+            return []
+        if is_ground(solid):
+            return ground_actors(stage, mesh, solid["shape"]["type"] == "terrain", opacity)
         if self.opacity is None and self.hides_most(number, stage.camera):
             opacity = GLASS
-        mesh = mesh if solid["free"] else trimmed(mesh, stage.camera)
         actors = [stage.solid(mesh.points, mesh.triangles, solid_color(self.items, number), SATIN, opacity)]
         return actors + ([stage.creases(mesh.points, mesh.triangles, EDGE)] if opacity < 1 else [])
 

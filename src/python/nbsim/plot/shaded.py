@@ -68,16 +68,13 @@ class Shaded(Scene):
 
     def find_bounds(self, samples: list[Snapshot], more: list[Array]) -> tuple[Array, Array]:
         """For water, just what is in use, less the farthest spray. For agents, where they may be."""
-        points = [
-            np.percentile(crowd, [0.2, 99.8], axis=0) for crowd in self.scenery.crowds if len(crowd)
-        ] + more
+        crowds, skin = filter(len, self.scenery.crowds), np.array([[-0.1], [0.1]]) * self.spacing
+        points = [np.percentile(crowd, [0.2, 99.8], axis=0) + skin for crowd in crowds] + more
         if self.is_water:
             points += self.scenery.extents
             points += [nodes for one in samples for nodes in self.lines.at(one.time)]
         every = np.concatenate(points if self.is_water and points else [*points, self.domain])
-        low, high = every.min(axis=0), every.max(axis=0)
-        lack = np.maximum(2 * self.spacing - (high - low), 0)
-        return low - lack / 2, high + lack / 2
+        return every.min(axis=0), every.max(axis=0)
 
     def lay_out(self, low: Array, high: Array) -> None:
         point = self.dpi / 72
