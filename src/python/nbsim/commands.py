@@ -37,8 +37,9 @@ def with_progress(items: Collection[Item], label: str) -> Iterable[Item]:
     """Quick work shows none, and a log file gets it seldom."""
     from tqdm import tqdm
 
-    interval = 0.2 if sys.stderr.isatty() else 10
-    return tqdm(items, label, delay=max(interval, 1), mininterval=interval, leave=False, unit="")
+    on_terminal = sys.stderr.isatty()
+    interval = 0.2 if on_terminal else 10
+    return tqdm(items, label, delay=max(interval, 1), mininterval=interval, leave=not on_terminal, unit="")
 
 
 def exit_code(write: Callable[[], Path]) -> int:
