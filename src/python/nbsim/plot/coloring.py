@@ -37,8 +37,8 @@ class Key:
 
 def solid_color(solids: list[Any], number: int) -> tuple[float, float, float]:
     """Each free one has its own."""
-    if solids[number]["free"]:
-        return FREE[sum(other["free"] for other in solids[:number]) % len(FREE)]
+    if solids[number].get("free", False):
+        return FREE[sum(other.get("free", False) for other in solids[:number]) % len(FREE)]
     return DRIVEN if "motion" in solids[number] else FIXED
 
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.path import Path
 
 from nbsim import Results, Snapshot
 from nbsim.plot.agents import MOST_DARTS, Agents, headings
@@ -20,6 +21,9 @@ from nbsim.plot.solids import FlatSolids
 # A dot's width in spacings: one that leaves no gaps, one that stands apart, and a gas's.
 FULL, APART, GAS = 1.45, 1.05, 0.35
 
+# How near a cut a particle must be, in spacings. A round number is often just midway between two layers.
+LAYER = 0.55
+
 # Its corners, along the heading and across it, in lengths.
 DART = np.array([[0.6, 0], [-0.4, 0.3], [-0.2, 0], [-0.4, -0.3]])
 
@@ -34,7 +38,7 @@ class Flat(Scene):
         marks = marks_of(run) if look.labels else []
         low, high = self.find_bounds(samples, [mark.points for mark in marks if not mark.is_gauge])
         sides = (high - low)[self.shown]
-        self.thickness = self.spacing / 2 or float(sides.max()) / 60
+        self.thickness = LAYER * self.spacing or float(sides.max()) / 60
         self.agents = None if self.is_water or look.particles else self.follow(run, samples, sides.max())
 
         aspect = float(np.clip(0.8 * sides[1] / sides[0] + 0.09, 0.2, 1))
@@ -82,7 +86,7 @@ class Flat(Scene):
     def in_cut(self, points: Array, pitch: float = 0) -> Mask:
         if not self.cut:
             return np.ones(len(points), bool)
-        return np.asarray(abs(points[:, self.cut[0]] - self.cut[1]) <= (pitch / 2 or self.thickness))
+        return np.asarray(abs(points[:, self.cut[0]] - self.cut[1]) <= (LAYER * pitch or self.thickness))
 
     def draw_dots(self, points: Array, colors: Any, ids: Any, pitch: float, size: float = FULL) -> None:
         """Without a pitch, their number decides their width."""
@@ -112,7 +116,7 @@ class Flat(Scene):
 
         rows = np.flatnonzero(darts & seen)
         rows = rows[np.argsort(agents.scales[snapshot.species[rows]], kind="stable")]
-        points = 6 if is_crowd else np.clip(520 / np.sqrt(agents.count + 1), 3.5, 10)
+        points = 6 if is_crowd else np.clip(450 / np.sqrt(agents.count + 1), 3.5, 7.5)
         lengths = np.minimum(points * agents.scales[snapshot.species[rows], None], 16)
         along = directions[rows] * lengths / self.points_per_length
         frames = np.stack([along, along[:, ::-1] * (-1, 1)], axis=1)
@@ -142,9 +146,8 @@ class Flat(Scene):
             for kept, size in ((is_gas, GAS), (~is_gas, APART if self.look.particles else FULL)):
                 self.draw_dots(snapshot.position[kept], colors[kept], snapshot.id[kept], self.spacing, size)
         for triangles, color in self.solids.fillings(snapshot):
-            self.add(
-                PolyCollection(list(triangles), color=color, linewidths=0.4, joinstyle="round", zorder=1.8)
-            )
+            whole = Path.make_compound_path_from_polys(triangles)  # apart, they would show seams
+            self.add(PathCollection([whole], facecolors=[color], linewidths=0, zorder=1.8))
         if self.cells.series:
             self.draw_cells(snapshot.time)
         if self.underlay:

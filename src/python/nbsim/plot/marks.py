@@ -57,8 +57,8 @@ class Marker:
 
     def on_solid(self, name: str) -> Array:
         """The point of it that is nearest to its middle, which in a tank is a point of the wall."""
-        walls = self.run.solids[0]
-        points = walls.position[walls.species == self.find("solids", name)[0]]
+        walls = self.run.solids[0] if self.run.solids else None
+        points = walls.position[walls.species == self.find("solids", name)[0]] if walls else np.empty(0)
         if len(points) == 0:
             return np.empty((0, len(self.low)))
         return np.asarray(points[[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]])

@@ -64,7 +64,8 @@ def tank_actors(stage: Stage, mesh: Mesh, is_still: bool) -> list[Any]:
     """Its inner edges, and those inner faces that are turned to the eye: the floor and the far walls."""
     camera = stage.camera
     middle = (mesh.points.min(axis=0) + mesh.points.max(axis=0)) / 2
-    mesh = trimmed(replace(mesh, triangles=mesh.triangles[facing(mesh, middle)]), camera)
+    mesh = replace(mesh, triangles=mesh.triangles[facing(mesh, middle)])
+    mesh = trimmed(mesh, camera) if is_still else mesh
     if len(mesh.triangles) == 0:
         return []
     far = mesh.triangles[facing(mesh, camera.eye)]
@@ -107,7 +108,7 @@ class Scenery:
 
     @property
     def has_bodies(self) -> bool:
-        return any(solid["free"] or "elastic" in solid for solid in self.items)
+        return any(solid.get("free", False) or "elastic" in solid for solid in self.items)
 
     @property
     def has_ground(self) -> bool:
@@ -127,9 +128,9 @@ class Scenery:
         if "elastic" in solid:
             colors = self.cells.rgba(mesh.values["von_mises"])[:, :3]
             return [stage.solid(mesh.points, mesh.triangles, colors, SATIN, opacity)]
-        if solid["shape"]["type"] == "tank" and not solid["free"]:
+        if solid["shape"]["type"] == "tank" and not solid.get("free", False):
             return tank_actors(stage, mesh, is_still="motion" not in solid)
-        mesh = mesh if solid["free"] else trimmed(mesh, stage.camera)
+        mesh = mesh if solid.get("free", False) else trimmed(mesh, stage.camera)
         if len(mesh.triangles) == 0:
             return []
         if is_ground(solid):
@@ -142,7 +143,7 @@ class Scenery:
     def actors(self, stage: Stage, snapshot: Snapshot) -> list[Any]:
         for number, mesh in enumerate(self.solids.at(snapshot)):
             solid = self.items[number]
-            moves = solid["free"] or "motion" in solid or "elastic" in solid
+            moves = solid.get("free", False) or "motion" in solid or "elastic" in solid
             if moves or number not in self.kept:
                 self.kept[number] = self.actors_of(stage, number, mesh) if len(mesh.triangles) else []
         return [actor for actors in self.kept.values() for actor in actors]

@@ -95,7 +95,8 @@ class Shaded(Scene):
         bar = min(BAR_HEIGHT * point / height, 0.7)
         for number, key in enumerate(keys):
             left = 1 - (room - KEY * number) * point / width
-            key.draw(self.figure, cax=self.figure.add_axes((left, (1 - bar) / 2, BAR * point / width, bar)))
+            place = (left, (1 - bar) / 2, BAR * point / width, bar)
+            key.draw(self.figure, cax=self.figure.add_axes(place, label="<colorbar>"))
         if has_legend:
             self.coloring.add_legend(self.figure, "upper right")
 

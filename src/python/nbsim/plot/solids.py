@@ -29,17 +29,18 @@ class FlatSolids:
     def __init__(self, run: Results, cut: Cut | None) -> None:
         self.run, self.cut, self.scenario = run, cut, run.scenario
         items = self.scenario.get("solids", [])
-        self.moves = any("motion" in solid or solid["free"] for solid in items)
+        self.moves = any("motion" in solid or solid.get("free", False) for solid in items)
         self.rigid = [k for k, solid in enumerate(items) if "elastic" not in solid]
         self.colors = np.array([solid_color(items, k) for k in range(len(items))])
+        self.is_water = self.scenario["model"]["type"] == "sph"
         # A tank's particles fill its walls, and leave gaps for openings.
-        is_filled = not cut and bool(run.solids)
-        self.filled = [k for k in self.rigid if is_filled and items[k]["shape"]["type"] != "tank"]
+        hollow = [k for k in self.rigid if items[k]["shape"]["type"] != "tank" or not run.solids]
+        self.filled = hollow if self.is_water and not cut else []
         self.meshes = Solids(run)
         self.last: Dots | None = None
 
     def at(self, time: float) -> Dots:
-        if not self.rigid:
+        if not self.rigid or (self.is_water and not self.run.solids):
             return Dots(np.empty((0, len(self.scenario["domain"]["min"]))), 0)
         if self.moves or not self.last:
             self.last = self.from_particles(time) if self.run.solids else self.from_shapes(time)
