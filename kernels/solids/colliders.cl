@@ -139,12 +139,15 @@ INLINE bool slide_along_collider(Slide *slide, const NbDeviceSpace *space, Walls
     return false;
 }
 
-/* A thin wall leaves part of its load to the collision clamp, which a probe must count. */
+/* The clamp bears part of the load on a thin wall, and on any wall that a thin sheet of water strikes. A
+ * probe must count that part. */
 INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
                          long3 position, float3 impulse) {
+#if COUNTS_COLLISIONS
     const global NbPose *pose = &walls.poses[collider->solid];
-    if (pose->impulse_slot && any(impulse != 0.0f))
+    if (any(impulse != 0.0f) && pose->impulse_slot)
         add_load(walls.loads, pose->impulse_slot, arm_from_solid(space, pose, collider, position), impulse);
+#endif
 }
 
 /* Gives the reaction to a change of velocity to the solid that most blocks a way, which is in radii. */
@@ -181,8 +184,7 @@ INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position
             const global NbCollider *collider = &walls.colliders[k];
             float3 before = slide.velocity;
             carried |= slide_along_collider(&slide, space, walls, collider, position, dt, mass);
-            if (SOLIDS_ARE_THIN)
-                note_impulse(space, walls, collider, position, mass_ratio * (before - slide.velocity));
+            note_impulse(space, walls, collider, position, mass_ratio * (before - slide.velocity));
         }
     }
     /* Two colliders in turn can bend a push into their corner until it leads out again. Water's density would

@@ -81,10 +81,6 @@ static size_t load_bytes(const NbScene *scene) {
     return NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t);
 }
 
-static size_t impulse_bytes(const NbScene *scene) {
-    return nb_solids_of(scene)->are_thin ? NB_LOAD_SUMS * scene->solid_count * sizeof(int64_t) : 0;
-}
-
 static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbError *error) {
     const NbScene *scene = walls->scene;
     size_t solids = scene->solid_count;
@@ -107,7 +103,8 @@ static NbStatus fill_buffers(NbWalls *walls, NbGpu *gpu, NbError *error) {
     walls->device.collider_count = (uint32_t)walls->colliders.count;
     NB_TRY(nb_wall_table_create(scene, (NbWallTable){moves, find_arm}, gpu, &walls->arms, error));
     NB_TRY(nb_buffer_create(gpu, solids * sizeof(NbPose), &walls->poses, error));
-    NB_TRY(nb_buffer_create(gpu, load_bytes(scene) + impulse_bytes(scene), &walls->loads, error));
+    /* The second half has the collisions that probes count. */
+    NB_TRY(nb_buffer_create(gpu, 2 * load_bytes(scene), &walls->loads, error));
     return nb_walls_aim(walls, 0, walls->window, error);
 }
 
@@ -242,8 +239,8 @@ NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error) {
 
 NbStatus nb_walls_read_impulses(const NbWalls *walls, int64_t *sums, NbError *error) {
     const NbScene *scene = walls->scene;
-    NB_TRY(nb_buffer_read(walls->loads, load_bytes(scene), impulse_bytes(scene), sums, error));
-    return nb_ranks_sum(scene->ranks, sums, impulse_bytes(scene) / sizeof *sums, error);
+    NB_TRY(nb_buffer_read(walls->loads, load_bytes(scene), load_bytes(scene), sums, error));
+    return nb_ranks_sum(scene->ranks, sums, load_bytes(scene) / sizeof *sums, error);
 }
 
 NbStatus nb_walls_fetch(NbWalls *walls, NbError *error) {

@@ -65,7 +65,7 @@ NbStatus nb_walls_request_loads(NbWalls *walls, NbError *error);
  * collision takes a solid to be too heavy to give way, so of its impulses a light one gets only a share. */
 NbStatus nb_walls_take_loads(NbWalls *walls, double unit, bool from_collisions, NbError *error);
 
-/* For a thin solid: from now on the impulses of collisions with it are summed, as velocities times masses. */
+/* From now on the impulses of collisions with the solid are summed, as velocities times masses. */
 NbStatus nb_walls_count_impulses(NbWalls *walls, size_t solid, NbError *error);
 
 /* Gives NB_LOAD_SUMS for each solid, over all ranks. They are never cleared, and may wrap round. */

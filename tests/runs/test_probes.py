@@ -116,3 +116,33 @@ def test_sensors_along_a_wall_add_up_to_the_impulse_of_a_drop(nbsim):
     probes = nbsim.run(scenario, "output.probe_interval=0.0002").probes
     sensed = 0.01 * sum(np.nansum(probes[f"p{k}"]) for k in range(len(places)))
     assert sensed == pytest.approx(-probes["load_y"].sum(), rel=0.25)
+
+
+PIERS = {
+    "square": {"shape": box([0.44, 0.1, 0], [0.56, 0.22, 0.2])},
+    "round": {"shape": {"type": "cylinder", "radius": 0.06, "from": [0.5, 0.16, 0], "to": [0.5, 0.16, 0.2]}},
+    "elastic": {
+        "shape": box([0.44, 0.1, 0], [0.56, 0.22, 0.2]),
+        "density": 1200,
+        "elastic": {"youngs_modulus": 3e6, "poisson_ratio": 0.3, "clamp": [box([0, 0, -1], [1, 1, 0.03])]},
+    },
+}
+
+
+@pytest.mark.parametrize("pier", PIERS)
+def test_a_pier_feels_the_momentum_that_a_thin_sheet_of_water_loses(nbsim, pier):
+    """Much of that load passes through collisions, and not through the pressure."""
+    scenario = {
+        "domain": {"min": [0, 0, -0.1], "max": [1, 0.32, 1], "boundary": ["periodic", "periodic", "open"]},
+        "model": {"type": "sph", "spacing": 0.02},
+        "particles": [{"shape": box([0, 0, 0], [0.4, 0.32, 0.04]), "velocity": [2, 0, 0]}],
+        "solids": [{"name": "pier", **PIERS[pier]}, {"shape": box([0, 0, -0.1], [1, 0.32, 0])}],
+        "probes": [probe("load", "force", solid="pier")],
+        "time": {"end": 0.3},
+        "output": {"probe_interval": 0.001},
+    }
+    run = nbsim.run(scenario)
+    first, last = run.snapshots[0], run.snapshots[-1]
+    lost = 1000 * 0.02**3 * (first.velocity[:, 0].sum() - last.velocity[:, 0].sum())
+    assert lost > 1
+    assert np.trapezoid(run.probes["load_x"], run.probes["time"]) == pytest.approx(lost, rel=0.1)

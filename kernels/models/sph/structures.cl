@@ -71,6 +71,10 @@ INLINE float3 collide_with_elastic(const Context *context, Particle *self, float
         move += first.excess * first.plane.xyz;
         self->velocity += change;
         load_cell(&elastic, point->cell, -self->mass / first_sound_speed(context) * change);
+#if COUNTS_COLLISIONS
+        uint slot = context->poses[point->solid].impulse_slot;
+        if (slot) add_load(WALLS(context).loads, slot, FLOAT3(point->arm), -self->mass * change);
+#endif
     }
     return move;
 }

@@ -53,7 +53,7 @@ typedef struct {
     double floor;       /* its height */
     bool is_sealed;     /* there is no free surface at the start */
     double shear_speed; /* of waves in the stiffest elastic group, or 0 */
-    bool has_gauges, has_wires;
+    bool has_gauges, has_wires, counts_collisions;
 
     /* Once those are settled. */
     double volume;                                      /* of a particle */

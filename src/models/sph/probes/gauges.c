@@ -42,6 +42,7 @@ NbStatus nb_gauge_check(NbScene *scene, void *keys, const char *path, NbError *e
     NbGaugeKeys *own = keys;
     nb_water_of(scene)->has_gauges = true;
     nb_water_of(scene)->has_wires |= (own->probe.kind->needs & NB_NEEDS_WIRE) != 0;
+    nb_water_of(scene)->counts_collisions |= (own->probe.kind->needs & NB_NEEDS_COLLISIONS) != 0;
     if (own->solid && scene->is_whole)
         NB_TRY(nb_find_solid(scene, nb_probe_key(path, "solid").text, own->solid, &own->solid_index, error));
     double at[3] = {0};
@@ -79,8 +80,8 @@ static void lay_wire(const NbSpace *space, const NbWire *wire, NbDeviceGauge *ga
 }
 
 static bool counts_collisions(const NbScene *scene, const void *values) {
-    const NbGaugeKeys *keys = values;
-    return keys->probe.kind->needs & NB_NEEDS_COLLISIONS && scene->solids[keys->solid_index].is_thin;
+    (void)scene;
+    return ((const NbGaugeKeys *)values)->probe.kind->needs & NB_NEEDS_COLLISIONS;
 }
 
 static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *error) {
@@ -239,6 +240,7 @@ static bool is_used(const NbScene *scene) {
 static NbStatus declare(const NbScene *scene, NbSetup *setup, NbError *error) {
     (void)error;
     nb_plan_switch(&setup->plan, "HAS_WIRES", nb_water_of(scene)->has_wires);
+    if (nb_water_of(scene)->counts_collisions) nb_plan_switch(&setup->plan, "COUNTS_COLLISIONS", true);
     nb_plan_file(&setup->plan, NB_TYPES, "models/sph/probes/abi.h");
     nb_plan_file(&setup->plan, NB_RULES, "solids/visibility.cl");
     nb_plan_file(&setup->plan, NB_RULES, "models/sph/probes/gauges.cl");
