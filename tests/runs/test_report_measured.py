@@ -15,6 +15,7 @@ SAVED = {
     "row of units": b"Test 3 on the flume\n\ntime,p,note\ns,kPa,\n0.5,0.2,dry\n1.5,1.9,\n2.5,2.5,wet\n",
     "comments": b"# Sensor 4\n# time p\n0.5 200\n# paused\n1.5 1900\n2.5 2500\n",
     "gaps": b"time,q,p\n0.5,1,200\n1,1,\n1.2,1,#N/A\n\n1.5,,1900\n2.5,1,2500\n9,1,7\n",
+    "described": b"T,t,p at x=0.8 [kPa]\n20,0.5,0.2\n21,1.5,1.9\n20,2.5,2.5\n",
     "pandas": b",time,p\n0,0.5,200\n1,1.5,1900\n2,2.5,2500\n",
     "unsorted": b"time,p\n1.5,1900\n0.5,200\n2.5,2500\n",
     "windows": "time,T [°C],p [N/m²]\n0.5,20,200\n1.5,20,1900\n2.5,20,2500\n".encode("cp1252"),

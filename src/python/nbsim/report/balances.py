@@ -107,9 +107,9 @@ def mass_finding(run: Run, rows: list[tuple[str, int]]) -> tuple[str, bool]:
         return "The run left too little to tell whether any fluid was lost.", False
     lost = run.summary.get("removed", rows[0][1] - rows[-1][1])
     if not lost:
-        return "No fluid was lost" + (", other than by the openings." if has_openings else "."), False
+        return "No fluid left the domain" + (", other than by the openings." if has_openings else "."), False
     share = percent(lost, rows[0][1] + run.summary.get("entered", 0))
-    return f"{counted(lost, 'particle')}, or {share} of all, left the domain and went missing.", True
+    return f"The run lost {counted(lost, 'particle')}, or {share} of all, over the domain's faces.", True
 
 
 def mass_balance(run: Run, history: History) -> Balance:
@@ -135,7 +135,7 @@ def mass_balance(run: Run, history: History) -> Balance:
     if history.totals:
         squeeze = np.abs(history.of("squeeze")).max()
         balance.notes.append(
-            "The liquid is slightly compressible. By its particles' densities, its volume stayed within "
+            "The liquid is slightly compressible. In the snapshots, its mean density stayed within "
             f"{figure(100 * squeeze, digits=2)}% of that at rest."
         )
     return balance
@@ -145,9 +145,7 @@ def population_balance(run: Run, history: History) -> Balance:
     balance = Balance("Population")
     rows = ledger(run, history, balance)
     if rows:
-        balance.finding = (
-            f"The run began with {counted(rows[0][1], 'agent')}, and ended with {rows[-1][1]:,}."
-        )
+        balance.finding = f"The run began with {counted(rows[0][1], 'agent')}, and came to {rows[-1][1]:,}."
         balance.tables.append(Table(["", "Agents"], [[name, f"{n:,}"] for name, n in rows], range(1, 2)))
     add_groups(run, history, balance, "agents", "")
     balance.notes.append(
@@ -167,19 +165,19 @@ def unmeasured(run: Run) -> list[str]:
     forces = {force["type"] for force in scenario.get("forces", [])}
     tensions = [model.get("interfaces"), *(it.get("surface_tension") for it in (model, *groups))]
     found = {
-        "the work of paddles and other driven solids": any("motion" in solid for solid in solids),
+        "the work of paddles or other driven solids": any("motion" in solid for solid in solids),
         "the energy of free bodies": any(solid.get("free") for solid in solids),
         "the energy of elastic solids": any("elastic" in solid for solid in solids),
-        "the energy of springs and mooring lines": scenario.get("springs") or scenario.get("lines"),
+        "the energy of springs": scenario.get("springs"),
+        "the energy of mooring lines": scenario.get("lines"),
         "the energy that flows through the openings": scenario.get("openings"),
         "the work of the added forces": forces - {"damping"},
         "what the damping zones absorb": "damping" in forces,
         "the work of gravity along a periodic axis": np.any(periodic_axes(run) * model["gravity"]),
         "the energy of surface tension": any(tensions),
         "the work of thermal buoyancy": model.get("expansion"),
-        "the elastic energy of bonds and mud": any(
-            "shear_modulus" in it or "rheology" in it for it in groups
-        ),
+        "the elastic energy of bonds": any("shear_modulus" in group for group in groups),
+        "the elastic energy of mud": any("rheology" in group for group in groups),
     }
     return [name for name, is_there in found.items() if is_there]
 

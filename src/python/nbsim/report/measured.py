@@ -57,6 +57,10 @@ class Choice:
     unit: str = ""
     factor: float = 1
     offset: float = 0
+    is_by_number: bool = False
+
+
+Pairs = list[tuple[str, Choice]]  # of a probe's column, or "time"
 
 
 @dataclass
@@ -121,12 +125,13 @@ class MeasuredFile:
         return listed((column.label for column in self.columns), 12)
 
     def find(self, name: str, usual: str, among: Sequence[Column]) -> Column | None:
-        """By its whole heading, then by that without a unit, and then in any case."""
+        """By its whole heading; by that without a unit; in any case; and by its first word, as in "H2 x=1"."""
         stems = [split_heading(column.heading, usual)[0] for column in among]
         for found in (
             [column for column in among if column.heading == name],
             [column for column, stem in zip(among, stems, strict=True) if stem == name],
             [column for column, stem in zip(among, stems, strict=True) if folded(stem) == folded(name)],
+            [column for column in among if column.heading.partition(" ")[0] == name],
         ):
             if len(found) > 1:
                 raise BadInput(
@@ -143,13 +148,14 @@ class MeasuredFile:
             return Choice(column)
         if not (parts := RECIPE.fullmatch(recipe)):
             return None
-        numbered = [column for column in self.columns if str(column.number) == parts["name"]]
-        if not (column := self.find(parts["name"], usual, self.columns) or next(iter(numbered), None)):
+        named = self.find(parts["name"], usual, self.columns)
+        if not (
+            column := named or next((it for it in self.columns if str(it.number) == parts["name"]), None)
+        ):
             return None
         factor = float(parts["factor"] or 1) * (-1 if parts["minus"] else 1)
-        return Choice(
-            column, parts["unit"] or "", factor, float(f"{parts['sign'] or ''}{parts['offset'] or 0}")
-        )
+        offset = float(parts["sign"] + parts["offset"]) if parts["sign"] else 0
+        return Choice(column, parts["unit"] or "", factor, offset, not named)
 
     def find_time(self) -> Choice:
         if not any(column.heading for column in self.columns):
@@ -216,27 +222,27 @@ def parse_matches(matches: Sequence[str], channels: dict[str, Channel]) -> list[
     return pairs
 
 
-def match_by_name(
-    file: MeasuredFile, columns: list[Column], channels: dict[str, Channel]
-) -> list[tuple[str, Choice]]:
+def match_by_name(file: MeasuredFile, columns: list[Column], channels: dict[str, Channel]) -> Pairs:
     # With thousands of probes, each must not search all columns.
-    near = defaultdict(list)
+    near, units = defaultdict(list), {channel.unit for channel in channels.values()}
     for column in columns:
-        stems = {split_heading(column.heading, unit)[0] for unit in {it.unit for it in channels.values()}}
-        for key in {folded(stem) for stem in (column.heading, *stems)}:
+        stems = [split_heading(column.heading, unit)[0] for unit in units]
+        for key in set(map(folded, [column.heading, column.heading.partition(" ")[0], *stems])):
             near[key].append(column)
-    found = [(name, file.find(name, channel.unit, near[folded(name)])) for name, channel in channels.items()]
-    exact = {it.number for name, it in found if it and it.heading.startswith(name)}
-    return [
-        (name, Choice(it))
-        for name, it in found
-        if it and (it.heading.startswith(name) or it.number not in exact)
-    ]
+    found = {name: file.find(name, channel.unit, near[folded(name)]) for name, channel in channels.items()}
+    # Of the probes "p" and "P", or "p" and "p 2", the one that spells more of the heading has the column.
+    merits = {name: len(name) * it.heading.startswith(name) for name, it in found.items() if it}
+    owners = {
+        it.number: (name, Choice(it))
+        for name in sorted(merits, key=merits.__getitem__)
+        if (it := found[name])
+    }
+    return list(owners.values())
 
 
 def take_file(
     file: MeasuredFile,
-    chosen: list[tuple[str, Choice]],
+    chosen: Pairs,
     channels: dict[str, Channel],
     time_unit: str,
     found: Measurements,
@@ -273,7 +279,7 @@ def read_measurements(
     if paths and not channels:
         raise BadInput("--measured needs probes to compare with, and there are no readings of any")
     files = [MeasuredFile(path) for path in paths]
-    chosen: list[list[tuple[str, Choice]]] = [[] for _ in files]
+    chosen: list[Pairs] = [[] for _ in files]
     for name, recipe in parse_matches(matches, channels):
         choices = [
             file.choose(recipe, time_unit if name == "time" else channels[name].unit) for file in files
@@ -281,6 +287,11 @@ def read_measurements(
         if not any(choices):
             contents = "; ".join(f"'{file.path}' has {file.listing}" for file in files)
             raise BadInput(f"--match asks for the column '{recipe}', but {contents}")
+        numbered = [it for it in choices if it and it.is_by_number]
+        if len(numbered) > 1 and name != "time":
+            raise BadInput(
+                f"--match has the column number '{recipe}', which fits several files; give its name"
+            )
         for pairs, choice in zip(chosen, choices, strict=True):
             pairs += [(name, choice)] if choice else []
     for file, pairs in zip(files, chosen, strict=True):

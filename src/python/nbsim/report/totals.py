@@ -26,7 +26,7 @@ class Total:
     potential: float = 0
     compression: float = 0
     lost: float = 0  # the energy, when last seen, of all particles that are gone
-    squeeze: float = 0  # by which the liquids' volume is under that at rest, as a share of it
+    squeeze: float = 0  # the liquids' mean density over that at rest, less 1
     lowest: float = np.inf  # the least potential energy of a kilogram
 
     @property
@@ -82,7 +82,7 @@ def add_water(run: Run, file: Any, total: Total, species: Any, kinetic: Values) 
     total.kinetic, total.potential, total.compression = mass @ kinetic, mass @ height, volume * work.sum()
     total.lowest = height.min(initial=np.inf)
     if not is_gas.all():
-        total.squeeze = 1 - np.mean((densities[species] / arrays["density"][:])[~is_gas])
+        total.squeeze = np.mean((arrays["density"][:] / densities[species])[~is_gas]) - 1
     energies: Values = mass * (kinetic + height) + volume * work
     return energies
 
