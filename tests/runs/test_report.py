@@ -151,10 +151,8 @@ def test_a_3d_run_has_whole_units_and_names_its_paddle(nbsim):
     assert number(balances.article("Mass").rows["At the start"]["Mass [kg]"]) == pytest.approx(1.28)
     assert "leaves out the work of paddles" in balances.text
     assert "Nothing drives" not in balances.text
-    assert [(chart["y"], len(chart["curves"])) for chart in page.article("pose").charts] == [
-        ("pose [m]", 3),
-        ("pose", 4),
-    ]
+    titles = [chart["y"] for chart in page.article("pose").charts]
+    assert titles == ["pose_x [m]", "pose_y [m]", "pose_z [m]", "pose"]
 
 
 def test_births_and_deaths_are_counted(nbsim):
@@ -261,7 +259,7 @@ def test_pictures_are_in_the_page(spill):
 
 
 def test_a_crash_while_drawing_leaves_a_report_that_says_why(spill, tmp_path, monkeypatch):
-    (tmp_path / "PIL.py").write_text("import os\nos.abort()\n")
+    (tmp_path / "matplotlib.py").write_text("import os\nos.abort()\n")
     report(spill.folder)  # This process has the real one.
     monkeypatch.syspath_prepend(tmp_path)
     page = report(spill.folder, pictures=1)

@@ -106,7 +106,7 @@ def test_markup_in_names_stays_text(nbsim, browser, show):
     assert texts(browser, ".probe .name") == NAMES
     assert texts(browser, ".probe .ytitle") == [f"{name} [Pa]" for name in NAMES]
     chart = browser.find_elements(By.CLASS_NAME, "chart")[2]
-    assert texts(chart, ".legendtext") == [NAMES[2], f"measured ({lab.name})"]
+    assert texts(chart, ".legendtext") == [NAMES[2], "measured"]
     point_at(browser, chart, 20).move_by_offset(5, 0).perform()
     WebDriverWait(browser, 10).until(lambda _: NAMES[2] in texts(chart, ".hovertext .name"))
     assert browser.execute_script("return window.ran") is None
@@ -128,8 +128,12 @@ def test_of_many_plots_only_those_in_sight_are_drawn(tmp_path, browser, show):
             )
         )
 
-    browser.execute_script("document.querySelector('.probe').scrollIntoView()")
+    browser.execute_script("document.querySelector('#probes').scrollIntoView()")
     WebDriverWait(browser, 20).until(lambda _: "p0 [Pa]" in drawn())
     assert len(drawn()) < 10
-    browser.find_element(By.ID, "filter").send_keys("p499")
-    WebDriverWait(browser, 20).until(lambda _: drawn() == {"p499 [Pa]"})
+    browser.find_element(By.XPATH, "//button[.='Next']").click()
+    WebDriverWait(browser, 20).until(lambda _: "p60 [Pa]" in drawn())
+    assert texts(browser, "output") == ["Probes 61 to 120 of 500"]
+    browser.find_element(By.TAG_NAME, "input").send_keys("p499")
+    WebDriverWait(browser, 20).until(lambda _: "p499 [Pa]" in drawn())
+    assert texts(browser, ".probe:not([hidden]) .name") == ["p499"]

@@ -94,7 +94,17 @@ def test_curves_that_differ_by_noise_get_no_number(tmp_path):
         made_up(tmp_path / str(k), times, {"p": exact(times) + random.normal(0, k, 500)}, spacing=k / 100)
         for k in (1, 2, 4)
     ]
-    assert report(*folders).article("p").rows["Curve (RMS)"]["Error of the finest"] == DASH
+    rows = report(*folders).article("p").rows
+    assert rows["Curve (RMS)"]["Error of the finest"] == DASH
+    assert "Converges" not in {row["Verdict"] for row in rows.values()}
+
+
+def test_a_peak_counts_though_other_runs_are_dry_then(tmp_path):
+    folders, times = [], np.arange(20.0)
+    for arrival, spacing in enumerate([0.01, 0.02, 0.04], 2):
+        values = np.select([times < arrival, times == arrival], [np.nan, 100 - 1000 * spacing], 10)
+        folders.append(made_up(tmp_path / str(spacing), times, {"p": values}, spacing=spacing))
+    assert number(report(*folders).article("p").rows["Peak"]["Extrapolated"]) == pytest.approx(100)
 
 
 def test_runs_that_end_apart_are_compared_while_all_last(tmp_path):

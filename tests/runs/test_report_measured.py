@@ -31,10 +31,10 @@ def assert_misfit(run, content, *words):
     path = run.parent / "lab.csv"
     path.write_bytes(content)
     panel = report(run, "--measured", path, *words).article("p")
-    row = panel.rows["p against lab.csv"]
+    row = panel.rows["p less measured"]
     found = [number(row[head]) for head in ("RMS [Pa]", "Bias [Pa]", "Of the measured range", "Points")]
     assert found == pytest.approx([500 / 3**0.5, -100 / 3, 100 * 500 / 3**0.5 / 2300, 3], 5e-3)
-    times, values = panel.curves["measured (lab.csv)"]
+    times, values = panel.curves["measured"]
     assert values[times == 1.5] == pytest.approx([1900])
 
 
@@ -83,4 +83,13 @@ def test_measurements_of_other_times_get_no_misfit(run):
     (run.parent / "lab.csv").write_text("time,p\n100,1\n200,2\n")
     panel = report(run, "--measured", run.parent / "lab.csv").article("p")
     assert "at no time do both have a value. The measurements are from 100 to 200 s" in panel.text
-    assert "p against lab.csv" not in panel.rows
+    assert "p less measured" not in panel.rows
+
+
+def test_points_at_which_the_run_is_dry_are_counted(tmp_path):
+    run = made_up(tmp_path / "run", np.arange(4), {"p": [np.nan, np.nan, 5, 5]})
+    (tmp_path / "lab.csv").write_text("time,p\n0,9\n1,9\n2,4\n3,4\n4,4\n")
+    panel = report(run, "--measured", tmp_path / "lab.csv").article("p")
+    assert panel.rows["p less measured"]["RMS [Pa]"] == "1"
+    assert "leaves out 2 measured points" in panel.text
+    assert panel.curves["measured"][0].tolist() == [0, 1, 2, 3]

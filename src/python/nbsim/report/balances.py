@@ -222,7 +222,7 @@ def energy_balance(run: Run, history: History) -> Balance:
     if len(history.totals) < 2:
         balance.finding = "A balance of energy needs two snapshots, and the run has fewer."
         return balance
-    rest = "Dissipation and all that is left out" if missing else "Dissipation"
+    rest = "All that is left out, less dissipation" if missing else "Dissipation"
     balance.tables.append(energy_table(run, history, f"{rest}, by difference"))
     curves = {"total": history.of("energy")} | {
         it: history.of(it) for it in ("kinetic", "potential", "compression")

@@ -1,6 +1,6 @@
 """What several runs say of the error that the spacing leaves, and when they say nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -12,10 +12,12 @@ from nbsim.report.charts import Values
 from nbsim.report.differences import Difference
 from nbsim.report.richardson import Estimate
 from nbsim.report.runs import Run
+from nbsim.report.totals import History, masses_of
 from nbsim.report.words import DASH, Table, figure, listed, percent, with_unit
 
 LEAST_STEP, GOOD_STEP = 1.1, 1.3
 FEWEST_TIMES = 3
+NOTABLE_MASS = 0.005
 
 
 @dataclass
@@ -33,50 +35,68 @@ class Study:
     def spacings(self) -> list[float]:
         return [run.model["spacing"] for run in self.runs]
 
+    @property
+    def least_step(self) -> float:
+        """The least ratio of two spacings that give the order."""
+        return min(coarse / fine for fine, coarse in pairwise(self.spacings[:3]))
 
-def plan_study(runs: Sequence[Run], differences: Sequence[Difference]) -> Study:
-    study = Study(list({run.spacing: run for run in reversed(runs)}.values())[::-1])
-    study.runs.sort(key=lambda run: run.spacing or 0)
-    causes = [difference.path for difference in differences if difference.matters]
+
+def refusal_of(study: Study, runs: Sequence[Run], differences: Sequence[Difference]) -> str:
+    overlaid = "so they are overlaid, with no estimate of the order or the error."
     if not all(run.is_water for run in runs):
-        study.refusal = "Only water has a spacing"
-    elif len(study.runs) == 1:
-        study.refusal = "The runs have equal spacings"
-    elif causes:
-        study.refusal = f"The runs differ in more than the spacing, namely in {listed(causes)}"
-    if study.refusal:
-        study.refusal += ", so they are overlaid, with no estimate of the order or the error."
-        return study
-    steps = [coarse / fine for fine, coarse in pairwise(study.spacings[:3])]
-    if min(steps) < LEAST_STEP:
-        study.refusal = (
+        return f"Only runs of water have a spacing, {overlaid}"
+    if len(study.runs) == 1:
+        return f"The runs have equal spacings, {overlaid}"
+    if causes := [difference.path for difference in differences if difference.matters]:
+        return f"The runs differ in more than the spacing, namely in {listed(causes)}, {overlaid}"
+    if study.least_step < LEAST_STEP:
+        return (
             f"Two spacings are within {LEAST_STEP - 1:.0%} of each other, which is too close to tell their "
-            f"effect from noise. Make each at least {GOOD_STEP} times the last."
+            f"effect from noise. Make each at least {GOOD_STEP} times the next."
         )
-        return study
+    return ""
+
+
+def cautions(
+    study: Study, runs: Sequence[Run], differences: Sequence[Difference], masses: Sequence[float]
+) -> Iterator[str]:
     if left_out := [run.label for run in runs if run not in study.runs]:
-        study.notes.append(f"Some runs have equal spacings, so the estimates leave out {listed(left_out)}.")
+        yield f"Some runs have equal spacings, so the estimates leave out {listed(left_out)}."
     if len(study.runs) < 3:
-        study.notes.append(
+        yield (
             "Two spacings are too few for an order of convergence, so only the change between them is given. "
             "Add a run at a third."
         )
-    elif min(steps) < GOOD_STEP:
-        study.notes.append(
-            f"Two spacings differ by a factor under {GOOD_STEP}, so noise may sway the estimates."
+    elif study.least_step < GOOD_STEP:
+        yield f"Two spacings differ by a factor under {GOOD_STEP}, so noise may sway the estimates."
+    if masses and np.ptp(masses) > NOTABLE_MASS * max(masses):
+        yield (
+            f"The runs start with masses that differ by up to {percent(np.ptp(masses), max(masses), 2)}, "
+            "since water fills a shape with whole rows. That is part of the change. Choose spacings that "
+            "divide the water's sizes."
         )
     if derived := [difference.path for difference in differences if difference.is_large_and_derived]:
-        study.notes.append(
+        yield (
             f"nbsim chose other values of {listed(derived)} for each spacing, which is part of the change. "
             "To see the effect of the spacing alone, give these in the scenario."
         )
     ends = [run.reached for run in study.runs]
     if min(ends) < 0.999 * max(ends):
-        study.notes.append(
-            f"The runs end at different times, so they are compared only up to {figure(min(ends), 's')}."
-        )
+        yield f"The runs end at different times, so they are compared only up to {figure(min(ends), 's')}."
     if len({run.summary.get("nbsim_version") for run in study.runs} - {None}) > 1:
-        study.notes.append("The runs are from different versions of nbsim, which may be part of the change.")
+        yield "The runs are from different versions of nbsim, which may be part of the change."
+
+
+def plan_study(histories: dict[Run, History], differences: Sequence[Difference]) -> Study:
+    runs = list(histories)
+    study = Study([run for k, run in enumerate(runs) if k == 0 or run.spacing != runs[k - 1].spacing])
+    study.refusal = refusal_of(study, runs, differences)
+    if not study.refusal:
+        firsts = [
+            (run, total) for run in study.runs for total in histories[run].totals[:1] if total.step == 0
+        ]
+        masses = [float(total.counts @ masses_of(run)) for run, total in firsts]
+        study.notes = list(cautions(study, runs, differences, masses))
     return study
 
 
@@ -136,36 +156,47 @@ class Finding:
     def brief(self) -> str:
         """Without an estimate, the spread still tells whether it matters."""
         if np.isfinite(self.estimate.error):
-            return f"{self.error}\norder {self.estimate.order:.2f}"
+            return f"{self.error}\norder {self.estimate.order:.2f}{', in doubt' * self.estimate.is_doubtful}"
         spread = np.ptp(self.results)
         size = percent(spread, self.scale, 2) if self.scale else figure(spread, digits=2)
         return f"{self.estimate.verdict}\nthe runs span {size}"
 
 
+def peaks_of(channels: Sequence[Channel], times: Values) -> Values:
+    """Each run's own counts, even if another is still dry then. All are on the side of the finest's."""
+    curves = np.array([np.interp(times, channel.times, channel.values) for channel in channels])
+    lowest, highest = np.nanmin(curves, axis=1), np.nanmax(curves, axis=1)
+    peaks: Values = lowest if -lowest[0] > highest[0] else highest
+    return peaks
+
+
 def judge(study: Study, channels: Sequence[Channel], start: float, end: float) -> list[Finding]:
     within = [it.times[(it.times >= start) & (it.times <= end)] for it in channels]
-    # Every run's own times are among these, so no peak is cut, and the means are exact.
-    curves, weights = resampled(channels, np.unique(np.concatenate([[start, end], *within])))
     # A curve is compared where the sparsest has rows, since a line between those would add an error.
     sparse, shares = resampled(channels, min(within, key=len))
-    if len(shares) < FEWEST_TIMES:
+    # Every run's own times are among these, so no peak is cut, and the means are exact.
+    times = np.unique(np.concatenate([[start, end], *within]))
+    curves, weights = resampled(channels, times)
+    if min(len(shares), len(weights)) < FEWEST_TIMES:
         return []
-    is_negative = -curves[0].min() > curves[0].max()
-    peaks = curves.min(axis=1) if is_negative else curves.max(axis=1)
+    shares /= shares.sum()
+    whole = replace(richardson.of_curves(list(sparse), shares, study.spacings), limit=np.nan)
+    values = {
+        "Peak": peaks_of(channels, times),
+        "Mean": curves @ weights / weights.sum(),
+        "Last": curves[:, -1],
+    }
     peak, mean, last = (
         Finding(name, results, results[0], richardson.of_values(results.tolist(), study.spacings))
-        for name, results in [
-            ("Peak", peaks),
-            ("Mean", curves @ weights / weights.sum()),
-            ("Last", curves[:, -1]),
-        ]
+        for name, results in values.items()
     )
     if np.isfinite(mean.estimate.order) and is_within_scatter(study, channels[0].name):
         mean.estimate = Estimate("Within the scatter of the means")
-    shares /= shares.sum()
-    estimate = replace(richardson.of_curves(list(sparse), shares, study.spacings), limit=np.nan)
+    # Three samples of noise often fall in line.
+    for finding in (peak, mean, last) if np.isnan(whole.error) else ():
+        finding.estimate.doubt("the curves do not converge")
     apart = np.sqrt((sparse - sparse[0]) ** 2 @ shares)
-    return [peak, mean, last, Finding("Curve (RMS)", apart, np.ptp(sparse[0]), estimate)]
+    return [peak, mean, last, Finding("Curve (RMS)", apart, np.ptp(sparse[0]), whole)]
 
 
 def convergence_of(study: Study, channels: Sequence[Channel | None]) -> tuple[Table | None, list[str]]:
@@ -184,7 +215,9 @@ def convergence_of(study: Study, channels: Sequence[Channel | None]) -> tuple[Ta
     study.verdicts.append([with_unit(known[0].name, known[0].unit), *(it.brief for it in findings)])
     notes = [f"Compared from {figure(start)} to {figure(end, 's')}."]
     if not all(np.isfinite(it.values[(it.times >= start) & (it.times <= end)]).all() for it in known):
-        notes.append("Times at which any run has no reading, as when a gauge is dry, are left out.")
+        notes.append(
+            "Except for the peak, times at which any run has no reading, as when it is dry, are left out."
+        )
     if known[0].probe["type"] == "pressure":
         notes.append("The peak of an impact's pressure does not converge as a rule, so trust the mean first.")
     heads = [with_unit(known[0].name, known[0].unit), *(f"{spacing:g} m" for spacing in study.spacings)]

@@ -82,6 +82,7 @@ class Measurements:
 @dataclass
 class Misfit:
     points: int
+    missed: int  # within the run, but where it has no reading
     start: float
     end: float
     rms: float
@@ -125,7 +126,7 @@ class MeasuredFile:
         return listed((column.label for column in self.columns), 12)
 
     def find(self, name: str, usual: str, among: Sequence[Column]) -> Column | None:
-        """By its whole heading; by that without a unit; in any case; and by its first word, as in "H2 x=1"."""
+        """By its whole heading; without a unit; in any case; and by its first word, as in "H2 x=1"."""
         stems = [split_heading(column.heading, usual)[0] for column in among]
         for found in (
             [column for column in among if column.heading == name],
@@ -307,10 +308,13 @@ def misfit_of(channel: Channel, measurement: Measurement) -> Misfit | None:
     both = np.isfinite(run) & np.isfinite(measurement.values)
     if not both.any():
         return None
+    within = (measurement.times >= channel.times[0]) & (measurement.times <= channel.times[-1])
+    missed = int((within & np.isfinite(measurement.values) & ~both).sum())
     run, measured, times = run[both], measurement.values[both], measurement.times[both]
     varies = np.ptp(run) > 0 and np.ptp(measured) > 0
     return Misfit(
         len(times),
+        missed,
         times[0],
         times[-1],
         float(np.sqrt(np.mean((run - measured) ** 2))),

@@ -13,9 +13,9 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from nbsim import BadInput
-from nbsim.commands import whole, with_progress
+from nbsim.commands import whole
 from nbsim.report import inputs, scenario
-from nbsim.report.balances import Balance, balances_of
+from nbsim.report.balances import balances_of
 from nbsim.report.channels import channels_of
 from nbsim.report.charts import share_points
 from nbsim.report.convergence import plan_study
@@ -42,7 +42,7 @@ def gallery_of(runs: list[Run], count: int) -> Gallery:
     """One run is shown at several times. Several runs are shown at two times each, to be compared."""
     gallery = Gallery()
     end = min((run.snapshot_times[-1] for run in runs if len(run.snapshot_times)), default=0)
-    for run in with_progress(runs if count else [], "pictures"):
+    for run in runs if count else []:
         whose = f"{run.label}, " if len(runs) > 1 else ""
         if not len(run.snapshot_times):
             gallery.notes.append(
@@ -108,17 +108,15 @@ def run_sections(runs: list[Run], options: argparse.Namespace) -> dict[str, Any]
     # Before the slow work, since this is what is most often refused.
     measured = read_measurements(options.measured, options.match, known, runs[0].time_unit)
     sections: dict[str, Any] = {"measured": measured, "facts": key_facts(runs[0])}
-    balances: dict[Run, list[Balance]] = {}
-    for run in runs:
-        history = history_of(run)
-        balances[run] = balances_of(run, history)
-        channels[run] |= energy_channels(run, history, set(known)) if len(runs) > 1 else {}
+    histories = {run: history_of(run) for run in runs}
     if len(runs) > 1:
+        for run in runs:
+            channels[run] |= energy_channels(run, histories[run], set(known))
         differences = differences_of(runs)
-        sections["study"] = plan_study(runs, differences)
+        sections["study"] = plan_study(histories, differences)
         sections |= {"overview": run_table(runs), "differences": difference_table(runs, differences)}
     return sections | {
-        "balances": balances,
+        "balances": {run: balances_of(run, histories[run]) for run in runs},
         "panels": panels_of(channels, measured, sections.get("study")),
         "gallery": gallery_of(runs, options.pictures),
     }

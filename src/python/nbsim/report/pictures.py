@@ -1,6 +1,7 @@
 """Pictures of a run. They are drawn by a process of their own, since a graphics driver may crash."""
 
 import base64
+import io
 import os
 import subprocess
 import sys
@@ -9,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import nbsim
+from nbsim.commands import with_progress
 
 WIDTH = 1000
 
@@ -19,6 +22,11 @@ WIDTH = 1000
 class Picture:
     caption: str
     png: bytes
+
+    @property
+    def is_wide(self) -> bool:
+        width, height = Image.open(io.BytesIO(self.png)).size
+        return width > 2.4 * height
 
     @property
     def address(self) -> str:
@@ -37,25 +45,29 @@ def draw_apart(folder: Path, times: list[float]) -> tuple[list[bytes], str]:
         done = subprocess.run(
             [sys.executable, "-m", __name__, folder, scratch, *map(repr, times)],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            capture_output=True,
+            stdout=subprocess.PIPE,
             check=False,
         )
         if done.returncode == 0:
             return [Path(scratch, f"{k}.png").read_bytes() for k in range(len(times))], ""
     if done.returncode < 0:
         return [], f"the program that draws them was ended by signal {-done.returncode}"
-    return [], done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return [], " ".join(done.stdout.decode(errors="replace").split()) or "the program that draws them failed"
 
 
 def save_stills(folder: str, scratch: str, *times: str) -> None:
-    from nbsim.plot.pictures import stills
+    from nbsim.plot.look import Look
+    from nbsim.plot.pictures import scene_of
 
-    for k, image in enumerate(stills(nbsim.open(folder), [float(time) for time in times], WIDTH)):
-        image.save(Path(scratch, f"{k}.png"))
+    run = nbsim.open(folder)
+    scene = scene_of(run, Look(WIDTH))
+    for k, time in enumerate(with_progress(times, "pictures")):
+        scene.image(run.at(float(time))).save(Path(scratch, f"{k}.png"))
 
 
 if __name__ == "__main__":
     try:
         save_stills(*sys.argv[1:])
-    except nbsim.Error as error:
-        sys.exit(str(error).replace("\n", " "))
+    except Exception as error:  # Whatever it is, the report tells of it and goes on.
+        print(error)
+        sys.exit(1)

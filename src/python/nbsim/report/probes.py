@@ -11,11 +11,11 @@ from nbsim.commands import with_progress
 from nbsim.report.channels import Channel, unit_of_kind
 from nbsim.report.charts import Chart, Curve, Values
 from nbsim.report.convergence import FEWEST_TIMES, Study, convergence_of, weights_of
-from nbsim.report.measured import Measurement, Measurements, misfit_of
+from nbsim.report.measured import Measurement, Measurements, Misfit, misfit_of
 from nbsim.report.runs import Run
 from nbsim.report.scenario import settings_of
 from nbsim.report.totals import History
-from nbsim.report.words import DASH, Table, figure, percent, with_unit
+from nbsim.report.words import DASH, Table, counted, figure, percent, with_unit
 
 Channels = dict[Run, dict[str, Channel]]
 
@@ -63,36 +63,40 @@ def average_notes(run: Run, columns: Sequence[Channel], averages: dict[str, Any]
     ]
 
 
-def misfit_table(channels: Channels, name: str, measurements: Sequence[Measurement], panel: Panel) -> None:
-    rows, unit = [], ""
-    for measurement in measurements:
-        panel.notes.append(f"Measured: {measurement.source}, from {measurement.path.name}.")
-        for run, own in channels.items():
-            if name not in own:
-                continue
-            unit, misfit = own[name].unit, misfit_of(own[name], measurement)
-            label = f"{run.label if len(channels) > 1 else name} against {measurement.path.name}"
-            if not misfit:
-                panel.notes.append(
-                    f"There is no misfit of {label}: at no time do both have a value. The measurements are "
-                    f"from {figure(measurement.times[0])} to {figure(measurement.times[-1], run.time_unit)}."
-                )
-                continue
-            times = f"{figure(misfit.start)} to {figure(misfit.end, run.time_unit)}"
-            figures = [
-                figure(misfit.rms, digits=3),
-                percent(misfit.rms, misfit.span),
-                figure(misfit.bias, digits=3),
-            ]
-            rows.append([label, *figures, figure(misfit.correlation, digits=3), f"{misfit.points:,}", times])
-    heads = [
-        "Misfit",
-        with_unit("RMS", unit),
-        "Of the measured range",
-        with_unit("Bias", unit),
-        "Correlation",
-    ]
-    panel.tables += [Table([*heads, "Points", "Times"], rows, range(1, 7))] if rows else []
+def misfit_row(label: str, misfit: Misfit, time_unit: str) -> list[str]:
+    rms, bias = figure(misfit.rms, digits=3), figure(misfit.bias, digits=3)
+    correlation = DASH if np.isnan(misfit.correlation) else f"{misfit.correlation:.3f}"
+    times = f"{figure(misfit.start)} to {figure(misfit.end, time_unit)}"
+    return [label, rms, percent(misfit.rms, misfit.span), bias, correlation, f"{misfit.points:,}", times]
+
+
+def add_misfit(panel: Panel, column: Channel, channels: Channels, measurement: Measurement) -> None:
+    rows, file = [], measurement.path.name
+    panel.notes.append(f"Measured: {measurement.source}, from {file}.")
+    for run in (run for run in channels if column.name in channels[run]):
+        label = run.label if len(channels) > 1 else column.name
+        if not (misfit := misfit_of(channels[run][column.name], measurement)):
+            panel.notes.append(
+                f"There is no misfit of {label}: at no time do both have a value. The measurements are "
+                f"from {figure(measurement.times[0])} to {figure(measurement.times[-1], run.time_unit)}."
+            )
+            continue
+        rows.append(misfit_row(f"{label} less measured", misfit, run.time_unit))
+        if misfit.missed:
+            missed = counted(misfit.missed, "measured point")
+            panel.notes.append(f"The misfit leaves out {missed} at which {label} has no reading.")
+    rms, bias = with_unit("RMS", column.unit), with_unit("Bias", column.unit)
+    heads = ["Misfit", rms, "Of the measured range", bias, "Correlation", "Points", "Times"]
+    panel.tables += [Table(heads, rows, range(1, 7))] if rows else []
+
+
+def measured_curve(measurement: Measurement, chart: Chart, is_only: bool) -> Curve:
+    """An experiment that lasts far longer than the run would squeeze it into a corner."""
+    times = measurement.times
+    shown = (times >= 0) & (times <= max(curve.x.max(initial=0) for curve in chart.curves))
+    shown |= not np.isfinite(measurement.values[shown]).any()
+    name = "measured" if is_only else f"measured ({measurement.path.name})"
+    return Curve(name, times[shown], measurement.values[shown], "measured")
 
 
 def binned_means(rows: Any, stem: str, count: int) -> Values:
@@ -131,7 +135,9 @@ def add_columns(
     charts: dict[str, Chart] = {}
     time_unit, rows = next(iter(channels)).time_unit, []
     for name, first in columns.items():
-        is_alone = len(channels) > 1 or any(column in measured.of_channel for column in columns)
+        # A pose's parts lie far apart, which would hide how each varies.
+        is_alone = len(channels) > 1 or (first.probe["type"] == "pose" and first.unit)
+        is_alone = is_alone or any(column in measured.of_channel for column in columns)
         alike = [column for column in columns.values() if column.unit == first.unit]
         title = with_unit(name if is_alone or len(alike) == 1 else panel.name, first.unit)
         chart = charts.setdefault(title, Chart(with_unit("time", time_unit), title))
@@ -141,8 +147,8 @@ def add_columns(
                 chart.curves.append(Curve(label, own[name].times, own[name].values))
                 prefix = f"{run.label}: " if len(channels) > 1 else ""
                 rows.append(statistics_row(prefix + with_unit(name, own[name].unit), own[name]))
-        for it in measured.of_channel.get(name, []):
-            chart.curves.append(Curve(f"measured ({it.path.name})", it.times, it.values, "measured"))
+        records = measured.of_channel.get(name, [])
+        chart.curves += [measured_curve(record, chart, len(records) == 1) for record in records]
     panel.charts += charts.values()
     at = with_unit("At time", time_unit)
     panel.tables += (
@@ -164,7 +170,7 @@ def panels_of(channels: Channels, measured: Measurements, study: Study | None) -
     for channel in (channel for own in channels.values() for channel in own.values()):
         probes.setdefault(channel.probe["name"], channel.probe)
         columns[channel.probe["name"]].setdefault(channel.name, channel)
-    averages = {it["name"]: it for it in runs[0].summary.get("averages", [])}
+    averages = {it["name"]: it for it in runs[0].summary.get("averages", []) if len(runs) == 1}
     panels = []
     for name, probe in with_progress(probes.items(), "probes"):
         description = [probe["type"].replace("_", " "), settings_of(probe, runs[0])]
@@ -179,9 +185,17 @@ def panels_of(channels: Channels, measured: Measurements, study: Study | None) -
             panel.tables, panel.notes = [], [why or "The run left no readings."]
         elif study and not study.refusal:
             add_convergence(panel, columns[name], channels, study)
-        elif len(runs) == 1:
+        else:
             panel.notes += average_notes(runs[0], list(columns[name].values()), averages)
-        for column in columns[name]:
-            misfit_table(channels, column, measured.of_channel.get(column, []), panel)
+            if any(
+                np.isnan(own[it].values).any()
+                for own in channels.values()
+                for it in columns[name]
+                if it in own
+            ):
+                panel.notes.append("The figures leave out the gaps, in which the probe read nothing.")
+        for column in columns[name].values():
+            for measurement in measured.of_channel.get(column.name, []):
+                add_misfit(panel, column, channels, measurement)
         panels.append(panel)
     return panels

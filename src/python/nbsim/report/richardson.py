@@ -24,6 +24,12 @@ class Estimate:
     order: float = math.nan
     limit: float = math.nan  # the value at a spacing of zero
     error: float = math.nan  # of the finest run, with the factor of safety
+    is_doubtful: bool = False
+
+    def doubt(self, why: str) -> None:
+        if math.isfinite(self.error) and not self.is_doubtful:
+            self.verdict, self.is_doubtful = f"In doubt: {why}", True
+            self.error *= DOUBTFUL_SAFETY / SAFETY
 
 
 def ratio_at(order: float, spacings: Sequence[float]) -> float:
@@ -59,16 +65,16 @@ def from_differences(
         return Estimate("Too slow to extrapolate", order)
     if order > HIGHEST_ORDER:
         return Estimate("Too fast to be believed")
-    verdict, safety = "Converges", SAFETY
+    step = spacings[1] / spacings[0]
+    error = SAFETY * sizes[0] / (step ** min(order, FORMAL_ORDER) - 1)
+    estimate = Estimate("Converges", order, sizes[0] / (step**order - 1), error)
     if order > FORMAL_ORDER + 0.1:
-        verdict, safety = "Converges faster than the scheme can; wider margin", DOUBTFUL_SAFETY
+        estimate.doubt("faster than the scheme can converge")
     if len(sizes) > 2:
         before = observed_order(sizes[2] / sizes[1], spacings[1:])
         if likeness[1] < LEAST_LIKENESS or not abs(before - order) <= 0.5:
-            verdict, safety = "Converges, but the fourth run does not fit; wider margin", DOUBTFUL_SAFETY
-    step = spacings[1] / spacings[0]
-    error = safety * sizes[0] / (step ** min(order, FORMAL_ORDER) - 1)
-    return Estimate(verdict, order, sizes[0] / (step**order - 1), error)
+            estimate.doubt("the fourth run does not fit")
+    return estimate
 
 
 def of_curves(curves: Sequence[Values], weights: Values, spacings: Sequence[float]) -> Estimate:

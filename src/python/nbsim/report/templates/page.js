@@ -1,11 +1,9 @@
 "use strict";
 
-// Past this many, a plot is drawn only while it is near the screen.
-const MOST_AT_ONCE = 24, MOST_PRINTED = 120, PRINT_SIZE = {width: 670, height: 250}, MOST_PRINTED_TEXT = 30000;
+const MOST_AT_ONCE = 24; // Past this many, a plot is drawn when it comes near the screen.
+const PRINT_SIZE = {width: 670, height: 250}, MOST_PRINTED_TEXT = 30000;
 const COLORS = ["#0b62a4", "#d55e00", "#009e73", "#a3459b", "#c79100", "#56b4e9", "#7a5230", "#e0608e", "#5b6b7a", "#7fa800", "#4b3fbf", "#00a0a8"];
 const BUTTONS = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]];
-
-const charts = [...document.querySelectorAll(".chart")];
 
 // Plotly reads tags in every label.
 function asText(value) {
@@ -52,7 +50,7 @@ function draw(element) {
   const layout = {
     xaxis: axisOf(chart, "x"),
     yaxis: axisOf(chart, "y"),
-    margin: {l: 70, r: 12, t: 30, b: 44},
+    margin: {l: 70, r: 12, t: chart.curves.length > 1 ? 50 : 28, b: 44},
     font: {family: getComputedStyle(document.body).fontFamily, size: 12, color: "#1c2733"},
     showlegend: chart.curves.length > 1,
     legend: {orientation: "h", x: 0, y: 1, yanchor: "bottom"},
@@ -63,38 +61,58 @@ function draw(element) {
   Plotly.newPlot(element, traces, layout, {displaylogo: false, modeBarButtons: BUTTONS, responsive: true});
 }
 
-function drawWhenNear() {
-  document.body.classList.add("many");
-  const observer = new IntersectionObserver((entries) => {
-    for (const {target, isIntersecting} of entries) {
-      for (const element of target.querySelectorAll(".chart")) {
-        if (isIntersecting) draw(element);
-        else if (element.data) Plotly.purge(element);
-      }
-    }
-  }, {rootMargin: "600px"});
-  for (const article of document.querySelectorAll("article")) observer.observe(article);
+function shownCharts() {
+  return [...document.querySelectorAll("article:not([hidden]) .chart")];
 }
 
-if (charts.length <= MOST_AT_ONCE) charts.forEach(draw);
-else drawWhenNear();
+const observer = new IntersectionObserver((entries) => {
+  for (const {target, isIntersecting} of entries) if (isIntersecting) draw(target);
+}, {rootMargin: "600px"});
+
+function drawShown() {
+  const charts = shownCharts();
+  observer.disconnect();
+  for (const element of charts) charts.length <= MOST_AT_ONCE ? draw(element) : observer.observe(element);
+}
+
+// Thousands of probes would stall the browser, so they are shown a page at a time.
+function setUpFinder(finder) {
+  const probes = [...document.querySelectorAll(".probe")], size = Number(finder.dataset.size);
+  const names = probes.map((probe) => probe.querySelector("h3").textContent.toLowerCase());
+  const input = finder.querySelector("input"), [back, forward] = finder.querySelectorAll("button");
+  let first = 0;
+
+  function show(start) {
+    const wanted = input.value.toLowerCase(), found = probes.filter((_, k) => names[k].includes(wanted));
+    const page = new Set(found.slice(start, start + size));
+    for (const probe of probes) probe.toggleAttribute("hidden", !page.has(probe));
+    first = start;
+    back.disabled = first === 0;
+    forward.disabled = first + size >= found.length;
+    finder.querySelector("output").value = page.size ? `Probes ${first + 1} to ${first + page.size} of ${found.length}` : "No probe fits";
+    drawShown();
+  }
+
+  input.addEventListener("input", () => show(0));
+  back.addEventListener("click", () => show(first - size));
+  forward.addEventListener("click", () => show(first + size));
+  show(0);
+}
+
+const finder = document.querySelector("#finder");
+if (finder) setUpFinder(finder);
+else drawShown();
 
 addEventListener("beforeprint", () => {
-  const shown = charts.filter((element) => !element.closest("[hidden]"));
-  const balances = shown.filter((element) => !element.closest(".probe"));
-  [...shown.slice(0, MOST_PRINTED), ...balances].forEach(draw);
-  for (const element of charts) if (element.data) Plotly.relayout(element, PRINT_SIZE);
+  for (const element of shownCharts()) {
+    draw(element);
+    Plotly.relayout(element, PRINT_SIZE);
+  }
   for (const details of document.querySelectorAll("details")) details.open ||= details.textContent.length < MOST_PRINTED_TEXT;
 });
 
 addEventListener("afterprint", () => {
-  for (const element of charts) if (element.data) Plotly.relayout(element, {width: null, height: null, autosize: true});
-});
-
-document.querySelector("#filter")?.addEventListener("input", (event) => {
-  const wanted = event.target.value.toLowerCase();
-  for (const probe of document.querySelectorAll(".probe"))
-    probe.hidden = !probe.querySelector("h3").textContent.toLowerCase().includes(wanted);
+  for (const element of shownCharts()) Plotly.relayout(element, {width: null, height: null, autosize: true});
 });
 
 for (const button of document.querySelectorAll(".save")) {
