@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from harness import example
+from harness import example, water
 from reports import made_up, number, report
 
 DASH = "\N{EN DASH}"
@@ -97,6 +97,27 @@ def test_curves_that_differ_by_noise_get_no_number(tmp_path):
     rows = report(*folders).article("p").rows
     assert rows["Curve (RMS)"]["Error of the finest"] == DASH
     assert "Converges" not in {row["Verdict"] for row in rows.values()}
+
+
+def test_means_that_differ_by_less_than_their_errors_get_no_number(tmp_path):
+    folders = study(tmp_path, powers([0.04, 0.02, 0.01], 2))
+    for mean, folder in zip([145, 135, 132.6], folders, strict=True):
+        summary = json.loads((folder / "summary.json").read_text())
+        averages = [{"name": "p", "mean": mean, "error": 3}]
+        (folder / "summary.json").write_text(json.dumps(summary | {"averages": averages}))
+    row = report(*folders).article("p").rows["Mean"]
+    assert (row["Verdict"], row["Extrapolated"]) == ("Within the scatter of the means", DASH)
+
+
+def test_what_nbsim_changes_with_the_spacing_is_told_but_bars_nothing(nbsim):
+    """The depth is rounded to 0.1 and to 0.11, and the artificial viscosity follows the spacing."""
+    scenario = water([([0, 0], [0.2, 0.108])], [0.2, 0.2], end=0.01, interval=0.005)
+    scenario["model"] |= {"viscosity": 0.01}
+    page = report(*(nbsim.run(scenario, f"model.spacing={spacing}").folder for spacing in (0.02, 0.005)))
+    text = page.section("convergence").text
+    assert "masses that differ by up to 9.1%" in text
+    assert "nbsim chose other values of model.artificial_viscosity" in text
+    assert page.article("Potential energy").rows["Last"]["Verdict"] == "Too few runs"
 
 
 def test_a_peak_counts_though_other_runs_are_dry_then(tmp_path):

@@ -81,9 +81,12 @@ def ledger(run: Run, history: History, balance: Balance) -> list[tuple[str, int]
 
 def group_table(run: Run, history: History, amounts: np.ndarray, unit: str) -> Table:
     ends = [at(run, total.time) for total in (history.totals[0], history.totals[-1])]
+    groups = [
+        *zip(group_names(run, amounts.shape[1]), amounts.T, strict=True),
+        ("In all", amounts.sum(axis=1)),
+    ]
     rows = [
-        [name, *(figure(value, digits=6) for value in (first, last, last - first))]
-        for name, first, last in zip(group_names(run, amounts.shape[1]), amounts[0], amounts[-1], strict=True)
+        [name, *(figure(value, digits=6) for value in (it[0], it[-1], it[-1] - it[0]))] for name, it in groups
     ]
     return Table(["Group", *(with_unit(head, unit) for head in (*ends, "Change"))], rows, range(1, 4))
 

@@ -116,13 +116,8 @@ def resampled(channels: Sequence[Channel], times: Values) -> tuple[Values, Value
 
 def is_within_scatter(study: Study, name: str) -> bool:
     """Whether the two finest means differ by less than their own errors allow."""
-    averages = [
-        average
-        for run in study.runs[:2]
-        for average in run.summary.get("averages", [])
-        if average["name"] == name
-    ]
-    if len(averages) < 2 or not all("mean" in it and "error" in it for it in averages):
+    averages = [run.averages.get(name, {}) for run in study.runs[:2]]
+    if not all("mean" in it and "error" in it for it in averages):
         return False
     return bool(abs(averages[0]["mean"] - averages[1]["mean"]) < np.hypot(*(it["error"] for it in averages)))
 

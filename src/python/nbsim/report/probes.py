@@ -29,6 +29,11 @@ class Panel:
     notes: list[str] = field(default_factory=list)
 
 
+def panel_for(probe: dict[str, Any], run: Run) -> Panel:
+    description = [probe["type"].replace("_", " "), settings_of(probe, run)]
+    return Panel(probe["name"], "; ".join(filter(None, description)))
+
+
 def energy_channels(run: Run, history: History, taken: set[str]) -> dict[str, Channel]:
     """Runs with no probes can still be compared by these."""
     if not run.is_water or len(history.totals) < FEWEST_TIMES:
@@ -53,7 +58,8 @@ def statistics_row(label: str, channel: Channel) -> list[str]:
     return [label, *map(figure, (values[low], times[low], values[high], times[high], mean, values[-1]))]
 
 
-def average_notes(run: Run, columns: Sequence[Channel], averages: dict[str, Any]) -> list[str]:
+def average_notes(run: Run, columns: Sequence[Channel]) -> list[str]:
+    averages = run.averages
     start = figure(run.scenario.get("output", {}).get("average_from", 0), run.time_unit)
     return [
         f"From time {start} on, the average of {it.name} is {figure(averages[it.name]['mean'])} ± "
@@ -170,11 +176,9 @@ def panels_of(channels: Channels, measured: Measurements, study: Study | None) -
     for channel in (channel for own in channels.values() for channel in own.values()):
         probes.setdefault(channel.probe["name"], channel.probe)
         columns[channel.probe["name"]].setdefault(channel.name, channel)
-    averages = {it["name"]: it for it in runs[0].summary.get("averages", []) if len(runs) == 1}
     panels = []
     for name, probe in with_progress(probes.items(), "probes"):
-        description = [probe["type"].replace("_", " "), settings_of(probe, runs[0])]
-        panel = Panel(name, "; ".join(filter(None, description)))
+        panel = panel_for(probe, runs[0])
         add_columns(panel, columns[name], channels, measured)
         if "bins" in probe or "sizes" in probe:
             add_profile(panel, runs)
@@ -186,7 +190,7 @@ def panels_of(channels: Channels, measured: Measurements, study: Study | None) -
         elif study and not study.refusal:
             add_convergence(panel, columns[name], channels, study)
         else:
-            panel.notes += average_notes(runs[0], list(columns[name].values()), averages)
+            panel.notes += average_notes(runs[0], list(columns[name].values())) if len(runs) == 1 else []
             if any(
                 np.isnan(own[it].values).any()
                 for own in channels.values()

@@ -123,6 +123,10 @@ class Run:
     def warnings(self) -> list[str]:
         return list(self.summary.get("warnings", []))
 
+    @cached_property
+    def averages(self) -> dict[str, Any]:
+        return {average["name"]: average for average in self.summary.get("averages", [])}
+
     @property
     def spacing(self) -> float | None:
         return self.model.get("spacing") if self.is_water else None

@@ -17,10 +17,9 @@ from nbsim.plot.pooling import parameters_of, pooled, swept_paths
 from nbsim.report.channels import columns_by_probe
 from nbsim.report.charts import Chart, Curve
 from nbsim.report.pictures import Picture
-from nbsim.report.probes import Panel
+from nbsim.report.probes import Panel, panel_for
 from nbsim.report.runs import Run
-from nbsim.report.scenario import settings_of
-from nbsim.report.words import DASH, Table, counted, figure, listed, with_unit
+from nbsim.report.words import DASH, Table, figure, listed, with_unit
 
 MOST_ROWS, MOST_COLUMNS, MOST_MESSAGES, MOST_CURVES = 2000, 8, 200, 12
 MOST_POOLED = 20_000_000  # cells that are read for all charts; past it, means are drawn member by member
@@ -44,8 +43,9 @@ def read_members(run: Run, sweep: Sweep) -> tuple[Any, list[str]]:
     table = run.table("sweep.csv", **texts) if run.summary else None
     if table is not None and "status" in table:
         failures = run.table("failures.csv", **texts)
-        messages = None if failures is None else failures.set_index("member")["message"]
-        return table.assign(message=messages), swept_paths(table)
+        if failures is not None:
+            table = table.join(failures.set_index("member"))
+        return table, swept_paths(table)
     table = run.table("journal.csv", **texts)
     if table is None or "status" not in table:
         sweep.notes.append(
@@ -129,15 +129,43 @@ def mean_charts(run: Run, table: Any, column: str, title: str, can_pool: bool) -
         return [member_chart(table, column, title)]
 
 
-def add_diagram(run: Run, sweep: Sweep) -> None:
+def add_diagram(run: Run, column: str, sweep: Sweep) -> None:
     try:
         png = io.BytesIO()
-        phase_diagram(run.results, None, 1500).savefig(png, format="png")
-        sweep.pictures.append(
-            Picture("The first probe across the sweep, with its seeds pooled", png.getvalue())
-        )
-    except BadInput as error:
-        sweep.notes.append(f"There is no diagram: {error}.")
+        phase_diagram(run.results, column, 1500).savefig(png, format="png")
+        sweep.pictures.append(Picture(f"{column} across the sweep, with any seeds pooled", png.getvalue()))
+    except BadInput as error:  # Its advice is about the options of nbsim plot.
+        sweep.notes.append(f"There is no diagram: {str(error).partition('; ')[0]}.")
+
+
+def bins_chart(table: Any, columns: list[str]) -> Chart:
+    """Of a few members, evenly spread."""
+    rows = np.linspace(0, len(table) - 1, min(len(table), MOST_CURVES)).round().astype(int)
+    means, bins = (
+        table.iloc[rows][[f"{column}_mean" for column in columns]],
+        np.arange(len(columns), dtype=float),
+    )
+    curves = [Curve(f"member {member}", bins, row.to_numpy(float)) for member, row in means.iterrows()]
+    return Chart("bin", "mean of g(r)", curves)
+
+
+def add_panels(run: Run, table: Any, paths: list[str], sweep: Sweep) -> dict[str, str]:
+    """Gives the unit of each column that is plotted by itself."""
+    means = [name.removesuffix("_mean") for name in table if name.endswith("_mean") and name not in paths]
+    columns, units = columns_by_probe(run, means), {}
+    # Pooling reads the whole table again for each column.
+    can_pool = bool(paths) and table.size * len(run.scenario.get("probes", [])) <= MOST_POOLED
+    for probe in with_progress(run.scenario.get("probes", []), "probes"):
+        panel, is_binned = panel_for(probe, run), probe["type"] == "pair_correlation"
+        panel.charts = [bins_chart(table, columns[probe["name"]])] if is_binned else []
+        for column in [] if is_binned else columns[probe["name"]]:
+            units[column] = unit_of(probe, column, run.scenario) if run.is_water and run.dimensions else ""
+            title = with_unit(f"mean of {column}", units[column])
+            panel.charts += mean_charts(run, table, column, title, can_pool)
+        panel.charts = [chart for chart in panel.charts if not chart.is_empty]
+        panel.notes = [] if panel.charts else ["No member has a reading of it."]
+        sweep.panels.append(panel)
+    return units
 
 
 def sweep_of(run: Run) -> Sweep:
@@ -150,34 +178,9 @@ def sweep_of(run: Run) -> Sweep:
     sweep.warnings = message_table(table, "warnings", "Warning")
     repeats = r"member \d+: |\d+ more members have warnings"
     sweep.own_warnings = [it for it in run.warnings if not (sweep.warnings and re.match(repeats, it))]
-    means = [name.removesuffix("_mean") for name in table if name.endswith("_mean") and name not in paths]
-    columns, units = columns_by_probe(run, means), {}
-    # Pooling reads the whole table again for each column.
-    can_pool = bool(paths) and table.size * len(means) <= MOST_POOLED
-    for probe in with_progress(run.scenario.get("probes", []), "probes"):
-        panel = Panel(
-            probe["name"], "; ".join(filter(None, [probe["type"].replace("_", " "), settings_of(probe, run)]))
-        )
-        if probe["type"] == "pair_correlation":
-            bins = np.array([table[f"{column}_mean"] for column in columns[probe["name"]]], float).T
-            some = np.unique(np.linspace(0, len(bins) - 1, min(len(bins), MOST_CURVES)).round().astype(int))
-            curves = [
-                Curve(f"member {table.index[k]}", np.arange(bins.shape[1], dtype=float), bins[k])
-                for k in some
-            ]
-            panel.charts.append(Chart("bin", "mean of g(r)", curves))
-            panel.notes.append(f"It shows {len(some)} of the {counted(len(table), 'member')}.")
-        else:
-            for column in columns[probe["name"]]:
-                units[column] = (
-                    unit_of(probe, column, run.scenario) if run.is_water and run.dimensions else ""
-                )
-                title = with_unit(f"mean of {column}", units[column])
-                panel.charts += mean_charts(run, table, column, title, can_pool)
-        panel.charts = [chart for chart in panel.charts if not chart.is_empty]
-        panel.notes = panel.notes if panel.charts else ["No member has a reading of it."]
-        sweep.panels.append(panel)
+    units = add_panels(run, table, paths, sweep)
     sweep.table = member_table(table, paths, units, sweep) if len(table) else None
-    if paths and means:
-        add_diagram(run, sweep)
+    read = [column for column in units if table[f"{column}_mean"].notna().any()]
+    if paths and read:
+        add_diagram(run, read[0], sweep)
     return sweep
