@@ -197,6 +197,17 @@ def test_what_the_page_gives_repeats_the_run(nbsim, tmp_path):
     assert report(run.folder).section("repeat").rows[str(points)]["State"] == "CHANGED since the run"
 
 
+def test_the_files_that_a_rule_includes_are_inputs(nbsim, tmp_path):
+    (tmp_path / "drag.h").write_text("#define DRAG 0.5f\n")
+    (tmp_path / "rule.cl").write_text(
+        '#include "drag.h"\n'
+        "void update(Parameters p, Agent *self, Sums sums, float dt) { self->velocity *= DRAG; }\n"
+    )
+    run = nbsim.run(FLOCK | {"model": {"type": "custom", "file": "rule.cl"}})
+    states = {name: row["State"] for name, row in report(run.folder).section("repeat").rows.items()}
+    assert states == {str(tmp_path / name): "As the run read it" for name in ("rule.cl", "drag.h")}
+
+
 def test_a_killed_run_says_so_and_keeps_its_whole_rows(nbsim):
     folder, long = nbsim.folder / "killed", FLOCK | {"time": {"steps": 10**9, "dt": 1}}
     with subprocess.Popen([COMMAND, "run", nbsim.write(long), "--output", folder, "--quiet"]) as process:
@@ -252,7 +263,11 @@ def test_runs_of_the_released_format_get_a_report(tmp_path, name):
 
 def test_pictures_are_in_the_page(spill):
     figures = report(spill.copy().folder, pictures=3).section("pictures").all("figure")
-    assert [figure.text for figure in figures] == ["t = 0 s", "t = 0.25 s", "t = 0.5 s"]
+    assert [figure.all("img")[0].attributes["alt"] for figure in figures] == [
+        "t = 0 s",
+        "t = 0.25 s",
+        "t = 0.5 s",
+    ]
     files = [base64.b64decode(figure.all("img")[0].attributes["src"].partition(",")[2]) for figure in figures]
     assert len(set(files)) == 3
     assert all(np.ptp(np.asarray(Image.open(io.BytesIO(file)))) > 100 for file in files)

@@ -69,7 +69,7 @@ def point_at(browser, chart, x=0):
     return webdriver.ActionChains(browser, 20).move_to_element_with_offset(chart, x, 0)
 
 
-def test_plots_are_drawn_and_zoom_and_print(nbsim, browser, show):
+def test_plots_are_drawn_and_zoom_and_the_page_prints_and_saves(nbsim, browser, show):
     scenario = water([([0, 0], [0.1, 0.2])], [0.3, 0.25], end=0.2)
     run = nbsim.run(scenario | {"probes": [{"name": "load", "type": "force", "solid": "tank"}]})
     report(run.folder, pictures=1)
@@ -91,6 +91,14 @@ def test_plots_are_drawn_and_zoom_and_print(nbsim, browser, show):
     point_at(browser, load).double_click().perform()
     WebDriverWait(browser, 10).until(lambda _: span() == pytest.approx(0.2))
     assert base64.b64decode(browser.print_page()).startswith(b"%PDF")
+
+    saved = nbsim.folder / "scenario.json"
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(saved.parent)}
+    )
+    point_at(browser, browser.find_element(By.CLASS_NAME, "save")).click().perform()
+    original = (run.folder / "scenario.json").read_bytes()
+    WebDriverWait(browser, 10).until(lambda _: saved.exists() and saved.read_bytes() == original)
 
 
 def test_markup_in_names_stays_text(nbsim, browser, show):

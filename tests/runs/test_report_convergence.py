@@ -112,7 +112,7 @@ def test_means_that_differ_by_less_than_their_errors_get_no_number(tmp_path):
 def test_what_nbsim_changes_with_the_spacing_is_told_but_bars_nothing(nbsim):
     """The depth is rounded to 0.1 and to 0.11, and the artificial viscosity follows the spacing."""
     scenario = water([([0, 0], [0.2, 0.108])], [0.2, 0.2], end=0.01, interval=0.005)
-    scenario["model"] |= {"viscosity": 0.01}
+    scenario["model"] |= {"viscosity": 0.0003}
     page = report(*(nbsim.run(scenario, f"model.spacing={spacing}").folder for spacing in (0.02, 0.005)))
     text = page.section("convergence").text
     assert "masses that differ by up to 9.1%" in text

@@ -44,7 +44,8 @@ def draw_apart(folder: Path, times: list[float]) -> tuple[list[bytes], str]:
     with tempfile.TemporaryDirectory() as scratch:
         done = subprocess.run(
             [sys.executable, "-m", __name__, folder, scratch, *map(repr, times)],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            cwd=scratch,  # With -m, Python would import from the user's folder first.
             stdout=subprocess.PIPE,
             check=False,
         )

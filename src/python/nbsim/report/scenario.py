@@ -96,7 +96,7 @@ def model_facts(run: Run) -> list[tuple[str, str]]:
 def list_tables(run: Run) -> list[Table]:
     swept = run.scenario.get("sweep", {})
     rows = [[path, text_of(values)] for path, values in swept.items()]
-    tables = [Table(["Swept, in place of the values shown", ""], rows)] if rows else []
+    tables = [Table(["Swept values", ""], rows)] if rows else []
     for key, title in LISTS.items():
         items = run.scenario.get(key) or []
         rows = [
