@@ -16,6 +16,8 @@ typedef struct {
 } NbCsvColumn;
 
 /* Columns that several kinds of table have. The aliases are DualSPHysics's and ParaView's. */
+#define NB_CSV_TIME(slot)                                                                                    \
+    { "time", NB_TIME, slot, "t", "times timestamp elapsed elapsedtime", .named_by_unit = true }
 #define NB_CSV_POSITION(axis, name, words)                                                                   \
     {                                                                                                        \
 #name, NB_LENGTH, axis, "pos" #name " position" #name " position" #axis " points" #axis,             \

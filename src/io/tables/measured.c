@@ -10,8 +10,7 @@
 enum { MOST_BYTES = 256 << 20, MOST_VALUES = 1 << 25 };
 
 /* It only helps to find the header, so nothing is read as that column. */
-static const NbCsvColumn wanted[] = {
-    {"time", NB_TIME, 0, "t", "times timestamp elapsed elapsedtime", .named_by_unit = true}, {0}};
+static const NbCsvColumn wanted[] = {NB_CSV_TIME(0), {0}};
 
 void nbsim_measured_free(NbMeasured *table) {
     free(table->columns);

@@ -73,9 +73,7 @@ static NbStatus describe(NbRecord *record, const NbCsv *csv, NbArena *arena, NbE
 }
 
 NbStatus nb_record_read(NbRecord *record, const NbRecordSource *source, NbArena *arena, NbError *error) {
-    NbCsvColumn wanted[NB_CSV_MAX_WANTED + 1] = {{"time", NB_TIME, NB_RECORD_VALUES, "t",
-                                                  "times timestamp elapsed elapsedtime",
-                                                  .named_by_unit = true}};
+    NbCsvColumn wanted[NB_CSV_MAX_WANTED + 1] = {NB_CSV_TIME(NB_RECORD_VALUES)};
     for (size_t k = 0; source->columns[k].name; k++) wanted[1 + k] = source->columns[k];
     *record = (NbRecord){.path = source->path,
                          .start = isnan(source->start) ? 0 : source->start,
