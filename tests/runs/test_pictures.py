@@ -13,7 +13,7 @@ from harness import ROOT, box, drifters, example, water
 from nbsim.plot import charts
 from nbsim.plot.agents import Agents
 from nbsim.plot.look import Look
-from nbsim.plot.pictures import scene_of, stills
+from nbsim.plot.pictures import scene_of
 from PIL import Image
 from test_plot import is_solid, pixels, plot
 
@@ -120,7 +120,7 @@ def test_each_kind_of_file_is_written_quietly_and_a_missing_library_is_named(nbs
     for name, start in {"a.pdf": b"%PDF", "a.svg": b"<?xml", "a.jpg": b"\xff\xd8", "a.gif": b"GIF"}.items():
         plot(folder, "--output", folder / name, "--width", 300)
         assert (folder / name).read_bytes().startswith(start)
-    assert [image.width for image in stills(package.open(folder), [0, 3], 402)] == [402, 402]
+    assert Image.open(folder / "a.jpg").width == 300
 
     def without(*libraries):
         for name in libraries:  # the loader stops at a file that it cannot read

@@ -1,9 +1,6 @@
-"""The scene that suits a run, and pictures of it for other commands."""
+"""The scene that suits a run."""
 
-from collections.abc import Sequence
 from typing import Any
-
-from PIL import Image
 
 from nbsim import Results
 from nbsim.plot.heat_maps import HeatMaps
@@ -33,9 +30,3 @@ def scene_of(run: Results, look: Look) -> Scene:
     from nbsim.plot.shaded import Shaded
 
     return Shaded(run, look)
-
-
-def stills(run: Results, times: Sequence[float], width: int) -> list[Image.Image]:
-    """Of the nearest snapshots, all with one range of colors and one camera."""
-    scene = scene_of(run, Look(width))
-    return [scene.image(run.at(time)) for time in times]

@@ -11,6 +11,7 @@ from PIL import Image
 
 from nbsim import BadInput, Results, Series, Snapshot
 from nbsim.plot.look import Look
+from nbsim.resolved import gases
 
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -21,8 +22,6 @@ DPI = 100
 # Drawing slows down with more dots, and a picture gains nothing.
 MOST_DOTS = 150_000
 
-# A group is a gas if another is this many times as dense.
-GAS_RATIO = 50
 
 # Users' names are text, and no formulas.
 matplotlib.rcParams["text.parse_math"] = False
@@ -54,9 +53,7 @@ def sampled(ids: Any, share: Any) -> Mask:
 def gas_of(scenario: Any, snapshot: Snapshot) -> Mask:
     if "gas_strain" not in snapshot or scenario["model"]["type"] != "sph":
         return np.zeros(len(snapshot.id), bool)
-    usual = scenario["model"]["density"]
-    densities = np.array([group.get("density", usual) for group in scenario["particles"]])
-    return np.asarray(GAS_RATIO * densities[snapshot.species] <= densities.max())
+    return np.asarray(gases(scenario)[snapshot.species])
 
 
 def parse_cut(text: str | None, dimensions: int) -> Cut | None:

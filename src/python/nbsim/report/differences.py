@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from nbsim.report.inputs import FILE_KEYS, contents_of
+from nbsim.report.inputs import contents_of
 from nbsim.report.runs import Run
+from nbsim.resolved import FILE_KEYS
 
 # These leave the flow as it is, or are refined along with the spacing. Probes are compared one by one.
 HARMLESS = re.compile(r"(description|\$schema|output|neighbors|probes|time|model\.spacing)(\.|$)")

@@ -4,16 +4,14 @@ import hashlib
 import re
 import shlex
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from nbsim.commands import with_progress
 from nbsim.report.runs import Run
 from nbsim.report.words import DASH, Table, duration, figure
+from nbsim.resolved import named_files
 
-FILE_KEYS = ("file", "capacity_file", "table")
 MOST_RULE_BYTES = 1 << 20
 
 
@@ -36,18 +34,6 @@ def contents_of(path: Path) -> Contents | None:
     except OSError:
         return None
     return Contents(size, crc32, sha256.hexdigest())
-
-
-def named_files(value: Any, key: str = "") -> Iterator[Path]:
-    """A sweep's keys are dotted paths, with lists of values."""
-    if isinstance(value, str) and key.rpartition(".")[2] in FILE_KEYS:
-        yield Path(value)
-    elif isinstance(value, dict):
-        for name, inner in value.items():
-            yield from named_files(inner, name)
-    elif isinstance(value, list) and key not in ("positions", "velocities"):
-        for inner in value:
-            yield from named_files(inner, key)
 
 
 def included_files(rule: Path) -> list[Path]:

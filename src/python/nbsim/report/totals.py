@@ -6,13 +6,13 @@ from typing import Any
 import h5py
 import numpy as np
 
+from nbsim import resolved
 from nbsim.commands import with_progress
 from nbsim.report.charts import Values
 from nbsim.report.runs import Run
 from nbsim.report.words import listed
 
 MOST_SNAPSHOTS, FEWEST_SNAPSHOTS, MOST_BYTES = 400, 12, 8e9
-GAS_RATIO = 50  # A group is a gas if another is this many times as dense.
 
 
 @dataclass
@@ -47,14 +47,9 @@ def periodic_axes(run: Run) -> Any:
     return np.broadcast_to(run.scenario["domain"].get("boundary", ""), run.dimensions) == "periodic"
 
 
-def densities_of(run: Run) -> Values:
-    groups = run.scenario["particles"] or [{}]
-    return np.array([group.get("density", run.model["density"]) for group in groups], float)
-
-
 def masses_of(run: Run) -> Values:
     """Of one particle of each group."""
-    return densities_of(run) * float(run.model["spacing"] ** run.dimensions)
+    return resolved.densities(run.scenario) * float(run.model["spacing"] ** run.dimensions)
 
 
 def gas_work(run: Run, pressure: Values, strain: Values) -> Values:
@@ -68,7 +63,7 @@ def gas_work(run: Run, pressure: Values, strain: Values) -> Values:
 
 def add_water(run: Run, file: Any, total: Total, species: Any, kinetic: Values) -> Values:
     """Fills in the energies as the energy probe defines them, and gives that of each particle."""
-    arrays, model, densities = file["particles"], run.model, densities_of(run)
+    arrays, model, densities = file["particles"], run.model, resolved.densities(run.scenario)
     volume, mass = model["spacing"] ** run.dimensions, masses_of(run)[species]
     # Along a periodic axis, gravity is a drive with no potential.
     gravity = np.where(periodic_axes(run), 0, model["gravity"])
@@ -77,7 +72,7 @@ def add_water(run: Run, file: Any, total: Total, species: Any, kinetic: Values) 
     stiffness = model["density"] * file.attrs.get("sound_speed", model["sound_speed"]) ** 2
     work, is_gas = pressure**2 / (2 * stiffness), np.zeros(len(species), bool)
     if "gas_strain" in arrays:
-        is_gas = (GAS_RATIO * densities <= densities.max())[species]
+        is_gas = resolved.gases(run.scenario)[species]
         work[is_gas] = gas_work(run, pressure[is_gas], arrays["gas_strain"][:][is_gas].astype(float))
     total.kinetic, total.potential, total.compression = mass @ kinetic, mass @ height, volume * work.sum()
     total.lowest = height.min(initial=np.inf)

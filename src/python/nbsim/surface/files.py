@@ -1,13 +1,14 @@
 """Which files the command writes, and which it must leave alone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nbsim.commands import whole
 from nbsim.library import BadInput, WriteFailed
+from nbsim.resolved import named_files
 from nbsim.results import Results, Snapshot
 from nbsim.surface import formats
 
@@ -76,15 +77,6 @@ class Layout:
             )
             for one in snapshots
         ]
-
-
-def named_files(keys: Any) -> Iterator[Path]:
-    """A run's scenario.json has every path in full."""
-    if isinstance(keys, dict | list):
-        for name, value in keys.items() if isinstance(keys, dict) else enumerate(keys):
-            if name in ("file", "table") and isinstance(value, str):
-                yield Path(value)
-            yield from named_files(value)
 
 
 def is_ours(path: Path) -> bool:

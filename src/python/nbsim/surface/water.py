@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nbsim.library import BadInput
+from nbsim.resolved import gases
 from nbsim.results import Results, Snapshot
 from nbsim.surface.envelope import envelope
 from nbsim.surface.mesh import Mesh, Values
 from nbsim.surface.solids import Solids
 from nbsim.surface.space import scenario_of
-
-# A group is a gas if another is this many times as dense.
-GAS_RATIO = 50
 
 
 def water_scenario(run: Results) -> Any:
@@ -25,11 +23,6 @@ def water_scenario(run: Results) -> Any:
             "nbsim plot draws it, and nbsim surface --only solids writes its solids"
         )
     return scenario
-
-
-def liquids(scenario: Any) -> list[int]:
-    densities = [group.get("density", scenario["model"]["density"]) for group in scenario["particles"]]
-    return [index for index, density in enumerate(densities) if GAS_RATIO * density > max(densities)]
 
 
 def find_group(scenario: Any, wanted: str | int) -> int:
@@ -43,8 +36,9 @@ def find_group(scenario: Any, wanted: str | int) -> int:
 
 
 def chosen_particles(scenario: Any, snapshot: Snapshot, groups: Collection[str | int] | None) -> NDArray[Any]:
-    species = liquids(scenario) if groups is None else [find_group(scenario, each) for each in groups]
-    return np.isin(snapshot["species"], species)
+    if groups is None:
+        return np.asarray(~gases(scenario)[snapshot["species"]])
+    return np.isin(snapshot["species"], [find_group(scenario, each) for each in groups])
 
 
 def named_values(snapshot: Snapshot, names: Collection[str] = ("speed", "pressure")) -> Values:
