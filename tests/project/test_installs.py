@@ -13,6 +13,16 @@ FIRST_RUN = "nbsim example flock_2d > flock.json; nbsim run flock.json --set tim
 IDENTITY = "git -c user.name=test -c user.email=test@example.org"
 
 
+def follow_the_tutorial(folder, commands):
+    peak = re.search(r"The drag peaks at (\d+) N", follow("docs/tutorial.md", folder, commands))
+    assert 5 < int(peak[1]) < 100
+    assert Image.open(folder / "pier.gif").n_frames == 31
+    assert Image.open(folder / "force.png").width == Image.open(folder / "scene.png").width == 900
+    assert (folder / "out/pier/report.html").read_text().count('src="data:image/png') == 4
+    assert "Error of the finest run" in (folder / "convergence.html").read_text()
+    assert (folder / "water_solids/solid_1_pier.stl").stat().st_size == 84 + 8 * 50
+
+
 def test_meson_installs_all_that_it_promises(checkout, tmp_path):
     prefix = tmp_path / "prefix"
     sh(f"meson setup build --prefix {prefix} --libdir lib -Dtests=disabled -Doptimization=0", checkout)
@@ -45,15 +55,10 @@ def test_the_manual_works_on_a_wheel(checkout, environment, tmp_path):
     commands = environment / "bin"
     sh("pip wheel --quiet --no-deps --wheel-dir .. .", checkout, path=commands)
     shutil.rmtree(checkout)
-    sh('pip install --quiet "$(ls nbsim-*.whl)[plot]"', tmp_path, path=commands)
+    sh('pip install --quiet "$(ls nbsim-*.whl)[report]"', tmp_path, path=commands)
     assert "particles_000001.hdf" in sh(FIRST_RUN, tmp_path / "empty", path=commands)
 
-    peak = re.search(
-        r"The drag peaks at (\d+) N", follow("docs/tutorial.md", tmp_path / "tutorial", commands)
-    )
-    assert 5 < int(peak[1]) < 100
-    assert Image.open(tmp_path / "tutorial/pier.gif").n_frames == 31
-    assert Image.open(tmp_path / "tutorial/force.png").width == 900
+    follow_the_tutorial(tmp_path / "tutorial", commands)
     follow("README.md", tmp_path / "readme", commands, skipped=1)
     follow("docs/pictures.md", tmp_path / "pictures", commands)
     follow("docs/python.md", tmp_path / "python", commands)
@@ -63,11 +68,12 @@ def test_the_manual_works_on_a_wheel(checkout, environment, tmp_path):
 @pytest.mark.slow
 def test_pip_installs_from_a_git_url(checkout, environment, tmp_path):
     sh(f"git init -q; git add -A; {IDENTITY} commit -qm all", checkout)
-    sh(f"pip install --quiet git+{checkout.as_uri()}", tmp_path, path=environment / "bin")
+    sh(f"pip install --quiet 'nbsim[report] @ git+{checkout.as_uri()}'", tmp_path, path=environment / "bin")
     shutil.rmtree(checkout)
     again = 'import nbsim; print(len(nbsim.run("flock.json", "again", settings={"time.steps": 3})))'
     script = f"{FIRST_RUN}; python -c '{again}'"
     assert sh(script, tmp_path / "empty", path=environment / "bin").endswith("summary.json\n2\n")
+    follow_the_tutorial(tmp_path / "tutorial", environment / "bin")
 
 
 @pytest.mark.slow
