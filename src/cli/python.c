@@ -21,9 +21,9 @@ int run_python_command(const char *name, char **words) {
     if (errno != ENOENT && errno != ENOTDIR)
         return report_error(NB_NO_RESOURCES, "cannot start %s: %s", program, strerror(errno));
     return report_error(NB_NO_RESOURCES,
-                        "nbsim %s needs nbsim's Python package. In a Python environment, and in the folder "
-                        "of nbsim's source, run:\n  pip install '.[%s]'",
-                        name, name);
+                        "this needs nbsim's Python package. In a Python environment, and in the folder of "
+                        "nbsim's source, run:\n  pip install '.[%s]'",
+                        name);
 }
 
 int call_python_command(const char *name, char **words) {

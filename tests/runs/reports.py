@@ -119,5 +119,5 @@ def made_up(folder, times, columns, *, spacing=0.01, kind="pressure", **changes)
     (folder / "scenario.json").write_text(json.dumps(scenario | changes))
     (folder / "summary.json").write_text(json.dumps(summary))
     table = np.column_stack([times, *columns.values()])
-    np.savetxt(folder / "probes.csv", table, "%.10g", ",", header=",".join(["time", *columns]), comments="")
+    np.savetxt(folder / "probes.csv", table, "%.15g", ",", header=",".join(["time", *columns]), comments="")
     return folder

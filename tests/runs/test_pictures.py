@@ -71,6 +71,11 @@ def test_a_cut_midway_between_two_layers_has_no_holes(nbsim):
         assert is_blue(cut.pixels[-high:-low, left:right]).mean() > 0.99
 
 
+def test_a_cut_outside_the_domain_is_refused(nbsim, capsys):
+    plot(nbsim.run(POOL).folder, "--slice", "y=4", code=2)
+    assert "from 0 to 0.4" in capsys.readouterr().err
+
+
 def test_a_cup_is_glass_and_a_sunken_body_shows(nbsim):
     cup = box([-0.1] * 3, [0.7, 0.5, 0.5], subtract=[box([0, 0, 0], [0.6, 0.4, 0.6])])
     stone = {"shape": box([0.25, 0.1, 0.05], [0.35, 0.2, 0.15]), "free": True, "density": 2000}

@@ -3,12 +3,18 @@
 import importlib.util
 import os
 import subprocess
+from itertools import combinations
 
+import nbsim as package
 import numpy as np
 import pytest
 from harness import box, water
+from nbsim.plot import charts
 from nbsim.plot.__main__ import main
+from nbsim.plot.look import Look
+from nbsim.plot.pictures import scene_of
 from PIL import Image
+from reports import made_up
 from scipy.ndimage import binary_erosion
 from test_python import FLOCK
 from test_sweeps import SIZES, VICSEK
@@ -65,6 +71,39 @@ def test_the_solids_of_agents_are_drawn_and_move(nbsim):
     assert last[0] > first[0] + 0.2
 
 
+def test_a_second_liquid_shows_and_is_not_the_color_of_a_float(nbsim):
+    scenario = water([([0, 0], [0.3, 0.1]), ([0.3, 0], [0.6, 0.1])], [1, 0.2], end=0)
+    scenario["solids"].append({"shape": box([0.7, 0], [0.9, 0.1]), "free": True, "density": 500})
+
+    def colors(*settings):
+        scene = scene_of(package.open(nbsim.run(scenario, *settings).folder), Look())
+        picture = np.asarray(scene.image(scene.series[0])).astype(int)
+        places = scene.project(np.array([[0.155, 0.055], [0.455, 0.055], [0.805, 0.055]])).astype(int)
+        return [picture[-1 - y, x] for x, y in places]
+
+    left, right, _ = colors()
+    assert abs(left - right).max() < 20
+    assert all(abs(a - b).max() > 80 for a, b in combinations(colors("particles.1.density=800"), 2))
+
+
+def test_fewer_frames_leave_none_of_the_earlier(nbsim):
+    folder = nbsim.run(FLOCK).folder
+    plot(folder, "--output", folder / "frames")
+    Image.new("RGB", (2, 2)).save(folder / "frames/frame_000007.png")
+    plot(folder, "--output", folder / "frames", "--every", 2)
+    assert sorted(os.listdir(folder / "frames")) == [f"frame_00000{k}.png" for k in (0, 1, 7)]
+
+
+def test_a_pose_on_a_map_has_a_panel_for_each_coordinate(tmp_path):
+    times = np.linspace(0, 1, 50)
+    columns = {"p_x": 500120 + 0.1 * times, "p_y": 812 - 0.1 * times, "p_angle": times}
+    folder = made_up(tmp_path / "run", times, columns, probes=[{"name": "p", "type": "pose"}])
+    figure = charts.probe_chart(package.open(folder), [], 600)
+    figure.draw_without_rendering()
+    assert [axes.get_ylabel() for axes in figure.axes] == ["p_x, m", "p_y, m", "p_angle, degrees"]
+    assert "500120.10" in [label.get_text() for label in figure.axes[0].get_yticklabels()]
+
+
 def test_movies_have_a_frame_for_each_snapshot(nbsim):
     folder = nbsim.run(FLOCK, "output.heat_map=true").folder
     plot(folder)
@@ -86,9 +125,6 @@ def test_movies_have_a_frame_for_each_snapshot(nbsim):
 
 @pytest.mark.quick
 def test_charts_show_the_numbers(nbsim):
-    import nbsim as package
-    from nbsim.plot import charts
-
     probes = [{"name": "a $\\b$", "type": "polarization"}]
     run = package.open(nbsim.run(FLOCK | {"probes": probes}).folder)
     assert np.array_equal(
@@ -157,6 +193,10 @@ def test_what_is_wrong_or_missing_is_named(nbsim, capsys, monkeypatch):
     assert "output.heat_map=true" in complaint("--heat-map")
     assert "a plane of a 3D run" in complaint("--slice", "z=1")
     assert "expected a .gif" in complaint("--output", folder / "movie.avi")
+    assert "nbsim: warning: --time is 99, but the run is from 0 to" in complaint("--time", 99, code=0)
+    with pytest.raises(SystemExit):
+        plot(folder, "--range", 5, 1)
+    assert "the lower number first" in capsys.readouterr().err
     monkeypatch.setenv("PATH", os.devnull)
     assert "apt install ffmpeg" in complaint("--output", folder / "movie.mp4", code=3)
     assert "pip install '.[plot]'" in nbsim("plot", folder, code=3).err

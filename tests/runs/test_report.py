@@ -194,7 +194,13 @@ def test_what_the_page_gives_repeats_the_run(nbsim, tmp_path):
     nbsim(*shlex.split(command)[1:])
     assert (tmp_path / "a b_again" / "probes.csv").read_bytes() == (run.folder / "probes.csv").read_bytes()
     points.write_text("x,y,vx,vy\n1,1,0.3,0\n1.6,1,0,0.3\n")
-    assert report(run.folder).section("repeat").rows[str(points)]["State"] == "CHANGED since the run"
+    page = report(run.folder)
+    assert page.section("repeat").rows[str(points)]["State"] == "CHANGED since the run"
+    assert "changed after the run: my birds.csv" in page.all("header")[0].text
+    (copy := run.folder / points.name).write_text("x,y,vx,vy\n1,1,0.3,0\n1.5,1,0,0.3\n")
+    page = report(run.folder)
+    assert page.section("repeat").rows[str(copy)]["State"] == "As the run read it"
+    assert "changed" not in page.all("header")[0].text
 
 
 def test_the_files_that_a_rule_includes_are_inputs(nbsim, tmp_path):
@@ -327,6 +333,9 @@ def test_a_stopped_sweep_of_the_released_format_gets_a_report(tmp_path):
 def test_bad_arguments_are_refused(tmp_path, capsys):
     folder = made_up(tmp_path / "run", [0, 1], {"p": [0, 1]})
     assert "ends in .html" in refusal(capsys, folder, "--output", folder / "probes.csv")
+    (mine := tmp_path / "mine.html").write_text("<p>Mine</p>")
+    assert "nbsim report did not write it" in refusal(capsys, folder, "--output", mine)
+    assert mine.read_text() == "<p>Mine</p>"
     assert "named twice" in refusal(capsys, folder, folder)
     assert "is a sweep" in refusal(capsys, folder, FIXTURES / "sweep_1")
     assert "no scenario.json" in refusal(capsys, tmp_path)

@@ -78,6 +78,39 @@ def test_results_that_do_not_converge_get_no_number(tmp_path, errors, verdict):
     assert_no_estimate(report(*study(tmp_path, errors)).article("p").rows, verdict)
 
 
+def test_a_negligible_change_is_not_called_divergence(tmp_path):
+    page = report(*study(tmp_path, {0.04: 1e-5, 0.02: 2e-5, 0.01: 5e-5}))
+    assert_no_estimate(page.article("p").rows, "Negligible change")
+    assert page.all("h1")[0].text == "run2, run1 and run0"
+
+
+@pytest.mark.parametrize(("kind", "column", "datum"), [("pose", "p_y", 6200460.0), ("level", "p", -812.0)])
+def test_a_datum_changes_no_estimate_and_hides_no_digit(tmp_path, kind, column, datum):
+    times = np.linspace(0, 1, 401)
+
+    def reports(zero):
+        folders = [
+            made_up(
+                tmp_path / f"{zero}_{spacing}",
+                times,
+                {column: zero + (0.05 + 5 * spacing**2) * np.sin(2 * times)},
+                spacing=spacing,
+                probes=[{"name": "p", "type": kind}],
+            )
+            for spacing in (0.04, 0.02, 0.01)
+        ]
+        return report(*folders).article("p"), report(folders[-1]).article("p")
+
+    (near, _), (far, finest) = reports(0), reports(datum)
+    for name, row in far.rows.items():
+        for head in ("Order", "Error of the finest", "Verdict"):
+            assert row[head] == near.rows[name][head]
+    assert far.rows["Peak"]["Order"] == "2.00"
+    assert number(far.rows["Peak"]["Extrapolated"]) == pytest.approx(datum + 0.05, abs=1e-4)
+    assert number(finest.rows[f"{column} [m]"]["Highest"]) == pytest.approx(datum + 0.0505, abs=1e-4)
+    assert finest.curves[column][1] == pytest.approx(datum + 0.0505 * np.sin(2 * times), abs=1e-6)
+
+
 def test_a_doubtful_order_widens_the_margin(tmp_path):
     steep = report(*study(tmp_path / "steep", powers([0.04, 0.02, 0.01], 3))).article("p").rows["Last"]
     change = 100 * 0.1 * (1 / 8 - 1 / 64)

@@ -1,6 +1,7 @@
 """nbsim surface: its files are read back here with NumPy, or with VTK's own readers."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -548,6 +549,42 @@ def test_a_mesh_file_that_has_gone_is_named_and_can_be_put_back(splash, capsys):
     write(folder)
     assert "warning" not in capsys.readouterr().err
     assert len(read_stl(folder / "out/w_solids/solid_1_cup.stl")) == len(cup())
+
+
+def test_a_mesh_file_that_was_edited_is_not_shown_as_the_runs(splash, capsys):
+    folder = splash.copy().folder
+    scenario = json.loads((folder / "scenario.json").read_text())
+    edited = folder / "work/cup.stl"
+    edited.parent.mkdir()
+    edited.write_bytes(binary_stl(2 * cup()))
+    scenario["solids"][1]["shape"]["file"] = str(edited)
+    (folder / "scenario.json").write_text(json.dumps(scenario))
+
+    def share_and_message():
+        write(folder, "out/w.stl", "--only", "solids")
+        return volume(read_stl(folder / "out/w_solids/solid_1_cup.stl")) / volume(
+            cup()
+        ), capsys.readouterr().err
+
+    share, said = share_and_message()
+    assert (share, "cup.stl' has changed since the run" in said) == (pytest.approx(1, rel=0.3), True)
+    (folder / "cup.stl").write_bytes(binary_stl(cup()))
+    share, said = share_and_message()
+    assert (share, "warning" in said) == (pytest.approx(1, rel=1e-4), False)
+    (folder / "checkpoint.hdf").unlink()
+    os.utime(folder / "scenario.json", (0, 0))
+    assert "may not be what the run used" in share_and_message()[1]
+
+
+def test_a_shorter_series_leaves_no_frame_of_the_longer(splash):
+    folder = splash.copy().folder
+    write(folder, "out/w.stl", "--time", "all")
+    (folder / "out/w_000009.stl").write_text("mine")
+    write(folder, "out/w.stl", "--time", "all", "--every", 3)
+    assert sorted(path.name for path in folder.glob("out/**/*_0000*")) == [
+        *(f"solid_2_raft_00000{k}.stl" for k in (0, 3)),
+        *(f"w_00000{k}.stl" for k in (0, 3, 9)),
+    ]
 
 
 LOOK = """

@@ -1,13 +1,9 @@
 """What follows from a run's scenario.json, which has every default and every path in full."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-FILE_KEYS = ("file", "capacity_file", "table")
 
 # A group is a gas if another is this many times as dense.
 GAS_RATIO = 50
@@ -25,13 +21,11 @@ def gases(scenario: Any) -> NDArray[np.bool_]:
     return np.asarray(GAS_RATIO * every <= every.max())
 
 
-def named_files(value: Any, key: str = "") -> Iterator[Path]:
-    """A sweep's keys are dotted paths, with lists of values."""
-    if isinstance(value, str) and key.rpartition(".")[2] in FILE_KEYS:
-        yield Path(value)
-    elif isinstance(value, dict):
-        for name, inner in value.items():
-            yield from named_files(inner, name)
-    elif isinstance(value, list) and key not in ("positions", "velocities"):
-        for inner in value:
-            yield from named_files(inner, key)
+def liquid_count(scenario: Any) -> int:
+    """Groups of the same material count as one."""
+    groups = [
+        group for group, is_gas in zip(scenario["particles"], gases(scenario), strict=False) if not is_gas
+    ]
+    keys = ("density", "viscosity", "rheology")
+    materials = [[group.get(key, scenario["model"].get(key)) for key in keys] for group in groups]
+    return sum(material not in materials[:k] for k, material in enumerate(materials))

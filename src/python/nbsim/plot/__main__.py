@@ -66,6 +66,8 @@ def parse(words: list[str] | None) -> argparse.Namespace:
         parser.error("expected a --trail of 0 or more")
     if not all(map(math.isfinite, [*(options.view or []), *(options.range or [])])):
         parser.error("expected finite numbers for --view and --range")
+    if options.range and options.range[0] >= options.range[1]:
+        parser.error("expected --range LOW HIGH, with the lower number first")
     return options
 
 

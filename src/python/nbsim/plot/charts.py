@@ -69,6 +69,14 @@ def columns_of(name: str, table: Any, names: list[str]) -> list[str]:
     return [column for column, part in parts.items() if part in PARTS or part.isdigit()]
 
 
+def parts_of(name: str, columns: list[str], probe: Any) -> list[list[str]]:
+    """One for each panel. A pose's coordinates lie far apart, which would hide how each varies."""
+    if probe.get("type") != "pose":
+        return [columns]
+    places = [column for column in columns if column.removeprefix(name) in ("_x", "_y", "_z")]
+    return [[column] for column in places] + [[column for column in columns if column not in places]]
+
+
 def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
     """A panel for each probe, or column, that is named."""
     table, scenario = run.probes, run.scenario
@@ -81,9 +89,14 @@ def probe_chart(run: Results, wanted: list[str], width: int) -> Figure:
         raise BadInput(
             f"{len(panels)} probes are too many for one chart; name up to {MOST_PANELS} after --probes"
         )
-    figure = new_figure(width, 0.15 + 0.27 * len(panels))
+    rows = [
+        (name, part)
+        for name, columns in panels.items()
+        for part in parts_of(name, columns, probes.get(name, {}))
+    ]
+    figure = new_figure(width, 0.15 + 0.27 * len(rows))
     for axes, (name, columns) in zip(
-        figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels.items(), strict=True
+        figure.subplots(len(rows), sharex=True, squeeze=False)[:, 0], rows, strict=True
     ):
         probe = probes.get(name) or probes.get(name.rpartition("_")[0])
         units = dict.fromkeys(unit_of(probe, column, scenario) for column in columns if probe)

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgb
 from matplotlib.lines import Line2D
 
 from nbsim import BadInput, Snapshot
 from nbsim.plot.look import Look
 from nbsim.plot.scenes import Array
+from nbsim.resolved import liquid_count
 
 # Each grows lighter with speed, as foam does, but stops short of the white of the page.
 WATER = LinearSegmentedColormap.from_list("water", ["#0a58b0", "#0c7ccc", "#17a2de", "#52c6e8", "#a9e8f3"])
@@ -42,10 +44,17 @@ def solid_color(solids: list[Any], number: int) -> tuple[float, float, float]:
     return DRIVEN if "motion" in solids[number] else FIXED
 
 
+def species_palette(scenario: Any) -> ListedColormap:
+    """With free bodies, the hues that are like theirs come last."""
+    has_bodies = any(solid.get("free", False) for solid in scenario.get("solids", []))
+    order = (0, 2, 6, 9, 5, 7, 4, 8, 3, 1) if has_bodies else range(SPECIES)
+    return ListedColormap(colormaps["tab10"](list(order)))
+
+
 def usual_color(scenario: Any) -> str:
     """The agents of most models keep to about one speed, so their headings tell more."""
     model = scenario["model"]["type"]
-    if model != "sph" and len(scenario["particles"]) > 1:
+    if (liquid_count(scenario) if model == "sph" else len(scenario["particles"])) > 1:
         return "species"
     return "speed" if model in ("sph", "custom") else "heading"
 
@@ -60,7 +69,7 @@ class Coloring:
         self.is_heading = self.name == "heading" and "heading" not in samples[0]
         self.key: Key | None = None
         if self.name == "species":
-            self.colors = ScalarMappable(Normalize(-0.5, SPECIES - 0.5), "tab10")
+            self.colors = ScalarMappable(Normalize(-0.5, SPECIES - 0.5), species_palette(scenario))
         elif self.is_heading:
             self.colors = ScalarMappable(Normalize(*self.range or (-180, 180)), COMPASS)
             self.key = Key(self.colors, "heading, degrees", None if self.range else [-180, -90, 0, 90, 180])

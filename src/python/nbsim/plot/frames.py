@@ -9,12 +9,14 @@ import numpy as np
 from matplotlib.animation import FFMpegWriter
 from matplotlib.figure import Figure
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from nbsim import BadInput, NoResources, Snapshot, WriteFailed
-from nbsim.commands import whole, with_progress
+from nbsim.commands import remove_earlier, snapshot_at, whole, with_progress
 from nbsim.plot.scenes import Scene
 
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
+MARK = "nbsim plot"
 
 # How many frames a GIF's palette is made from.
 PALETTE_FRAMES = 4
@@ -69,15 +71,18 @@ def save_mp4(scene: Scene, snapshots: list[Snapshot], path: Path, fps: float) ->
 
 
 def save_frames(scene: Scene, snapshots: list[Snapshot], folder: Path) -> None:
-    for number, snapshot in enumerate(with_progress(snapshots, "frames")):
-        with whole(folder / f"frame_{number:06d}.png") as partial:
-            scene.image(snapshot).save(partial)
+    paths, info = [folder / f"frame_{number:06d}.png" for number in range(len(snapshots))], PngInfo()
+    info.add_text("Software", MARK)
+    for path, snapshot in zip(paths, with_progress(snapshots, "frames"), strict=True):
+        with whole(path) as partial:
+            scene.image(snapshot).save(partial, pnginfo=info)
+    remove_earlier(folder, r"frame_\d{6,}\.png", MARK, set(paths))
 
 
 def save(scene: Scene, path: Path, options: argparse.Namespace) -> Path:
     ending, snapshots = path.suffix.lower(), scene.series[:: options.every]
     if ending in PICTURES or options.time is not None:
-        scene.show(scene.series[-1] if options.time is None else scene.series.at(options.time))
+        scene.show(scene.series[-1] if options.time is None else snapshot_at(scene.series, options.time))
         save_picture(scene.figure, path)
     elif ending in (".gif", ".mp4"):
         (save_gif if ending == ".gif" else save_mp4)(scene, snapshots, path, options.fps)

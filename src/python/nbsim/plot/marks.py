@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nbsim import Results
+from nbsim.input_files import InputFiles
 from nbsim.plot.camera import corners_of
 from nbsim.plot.scenes import Array
 from nbsim.surface.shapes import Shape
@@ -85,7 +86,7 @@ class Marker:
         return None
 
     def bounds_of(self, shape: Any) -> tuple[Array, Array]:
-        loaded = Shape(shape, Space(self.scenario))
+        loaded = Shape(InputFiles(self.run.folder).as_read(shape), Space(self.scenario))
         return loaded.low, loaded.high
 
     def bed_under(self, place: Array) -> float:

@@ -26,6 +26,9 @@ MOST_DOTS = 150_000
 # Users' names are text, and no formulas.
 matplotlib.rcParams["text.parse_math"] = False
 
+# Map coordinates are written in full.
+matplotlib.rcParams.update({"axes.formatter.useoffset": False, "axes.formatter.limits": (-5, 8)})
+
 
 def new_figure(width: int, aspect: float, dpi: float = DPI) -> Figure:
     """Video encoders want even sides. The excess keeps rounding from taking a pixel off."""
@@ -56,14 +59,19 @@ def gas_of(scenario: Any, snapshot: Snapshot) -> Mask:
     return np.asarray(gases(scenario)[snapshot.species])
 
 
-def parse_cut(text: str | None, dimensions: int) -> Cut | None:
+def parse_cut(text: str | None, domain: Any) -> Cut | None:
     if not text:
         return None
-    axis, _, place = text.partition("=")
+    name, _, number = text.partition("=")
     try:
-        return ["x", "y", "z"][: 3 if dimensions == 3 else 0].index(axis.strip()), float(place)
+        axis, place = ["x", "y", "z"][: 3 * (len(domain["min"]) == 3)].index(name.strip()), float(number)
     except ValueError:
         raise BadInput(f"--slice is '{text}'; expected a plane of a 3D run, such as y=0.3") from None
+    low, high = domain["min"][axis], domain["max"][axis]
+    is_open = np.broadcast_to(domain["boundary"], 3)[axis] == "open"
+    if not (low <= place <= high or (is_open and np.isfinite(place))):
+        raise BadInput(f"--slice is '{text}'; expected a place in the domain, from {low:.10g} to {high:.10g}")
+    return axis, place
 
 
 class Scene:
@@ -72,7 +80,7 @@ class Scene:
             raise BadInput(f"'{run.folder}' has no {advice}")
         self.series, self.scenario, self.look = series, run.scenario, look
         self.domain = np.array([self.scenario["domain"][corner] for corner in ("min", "max")], float)
-        self.cut = parse_cut(look.slice, self.domain.shape[1])
+        self.cut = parse_cut(look.slice, self.scenario["domain"])
         self.is_water = self.scenario["model"]["type"] == "sph"
         self.spacing = self.scenario["model"].get("spacing", 0)
         # Text grows with the picture, and shrinks with it as far as it can be read.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nbsim import Results, Snapshot
+from nbsim.input_files import InputFiles
 from nbsim.plot.coloring import FIXED, solid_color
 from nbsim.plot.scenes import Array, Cut
 from nbsim.simulation import Scenario
@@ -61,7 +62,8 @@ class FlatSolids:
     def shapes(self) -> Scenario:
         groups = self.scenario["particles"]
         empty = [{key: group[key] for key in group.keys() & {"name"}} | {"count": 0} for group in groups]
-        return Scenario(self.scenario | {"particles": empty, "probes": []})
+        solids = InputFiles(self.run.folder).as_read(self.scenario["solids"])
+        return Scenario(self.scenario | {"particles": empty, "probes": [], "solids": solids})
 
     def from_shapes(self, time: float) -> Dots:
         """Agents meet the shapes themselves, so those are sampled."""

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from nbsim import BadInput
-from nbsim.commands import exit_code, require
+from nbsim.commands import check_replaceable, exit_code, require
 
 MOST_RUNS = 12
 
@@ -38,6 +38,7 @@ def parse(words: list[str] | None) -> argparse.Namespace:
         help="the measured column, by name or number, that goes with a probe or with time; may be repeated",
     )
     add("--pictures", type=int, default=4, metavar="N", help="how many, from 0 to 24; default: %(default)s")
+    add("--overwrite", action="store_true", help="replace a file that this command did not write")
     options = parser.parse_args(words)
     if not 0 <= options.pictures <= 24:
         parser.error("expected --pictures from 0 to 24")
@@ -53,6 +54,7 @@ def report(options: argparse.Namespace) -> Path:
     # This also keeps it from replacing a file of the run, or the measurements.
     if path.suffix.lower() not in (".html", ".htm"):
         raise BadInput(f"--output is '{path}'; expected a file whose name ends in .html")
+    check_replaceable(path, "nbsim report", options.overwrite)
     require("a report", "jinja2", "plotly", "matplotlib", "tqdm")
     from nbsim.report import page
 

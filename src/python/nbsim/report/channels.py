@@ -19,6 +19,16 @@ class Channel:
     values: Values
     probe: dict[str, Any]  # as in the scenario
 
+    @property
+    def is_height(self) -> bool:
+        return self.probe["type"] in ("level", "runup")
+
+    @property
+    def has_datum(self) -> bool:
+        """Whether its zero is the user's choice, so that no share of its value means anything."""
+        kind = self.probe["type"]
+        return self.is_height or kind == "temperature" or (kind == "pose" and self.unit == "m")
+
 
 def unit_of_kind(run: Run, kind: str) -> str:
     """Agents have units of the user's own."""

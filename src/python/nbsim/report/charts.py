@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nbsim.report.words import digits_for
+
 Values = NDArray[np.float64]
 
 PAGE_POINTS, CURVE_POINTS, FEWEST_POINTS = 600_000, 20_000, 40
@@ -80,9 +82,11 @@ def thinned(values: Values, most: int) -> NDArray[np.intp]:
 
 
 def plain(values: Values) -> list[float | None]:
-    """JSON has no NaN, and the probes have fewer digits than these."""
-    known = np.isfinite(values).tolist()
-    return [float(f"{value:.9g}") if it else None for value, it in zip(values.tolist(), known, strict=True)]
+    """JSON has no NaN, and more digits would only make the page heavy."""
+    known, form = np.isfinite(values).tolist(), f".{digits_for(values, 9, 15)}g"
+    return [
+        float(format(value, form)) if it else None for value, it in zip(values.tolist(), known, strict=True)
+    ]
 
 
 def share_points(charts: Sequence[Chart]) -> None:

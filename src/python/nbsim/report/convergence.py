@@ -13,11 +13,12 @@ from nbsim.report.differences import Difference
 from nbsim.report.richardson import Estimate
 from nbsim.report.runs import Run
 from nbsim.report.totals import History, masses_of
-from nbsim.report.words import DASH, Table, figure, listed, percent, with_unit
+from nbsim.report.words import DASH, TABLE_DIGITS, Table, digits_for, figure, listed, percent, with_unit
 
 LEAST_STEP, GOOD_STEP = 1.1, 1.3
 FEWEST_TIMES = 3
 NOTABLE_MASS = 0.005
+NEGLIGIBLE = 0.001
 
 
 @dataclass
@@ -143,7 +144,7 @@ class Finding:
         order = DASH if np.isnan(estimate.order) else f"{estimate.order:.2f}"
         change = abs(self.results[0] - self.results[1])
         # Enough digits for the change to show.
-        digits = int(np.clip(3 + np.log10(1 + abs(self.results[0]) / change), 4, 8)) if change else 6
+        digits = max(digits_for(self.results[:2], 3, TABLE_DIGITS), 4)
         *results, limit = (figure(result, digits=digits) for result in (*self.results, estimate.limit))
         return [self.name, *results, figure(change, digits=2), order, limit, self.error, estimate.verdict]
 
@@ -157,11 +158,13 @@ class Finding:
         return f"{self.estimate.verdict}\nthe runs span {size}"
 
 
-def peaks_of(channels: Sequence[Channel], times: Values) -> Values:
+def peaks_of(channels: Sequence[Channel], times: Values, datum: float) -> Values:
     """Each run's own counts, even if another is still dry then. All are on the side of the finest's."""
     curves = np.array([np.interp(times, channel.times, channel.values) for channel in channels])
     lowest, highest = np.nanmin(curves, axis=1), np.nanmax(curves, axis=1)
-    peaks: Values = lowest if -lowest[0] > highest[0] else highest
+    peaks: Values = (
+        lowest if datum - lowest[0] > highest[0] - datum and not channels[0].is_height else highest
+    )
     return peaks
 
 
@@ -175,14 +178,22 @@ def judge(study: Study, channels: Sequence[Channel], start: float, end: float) -
     if min(len(shares), len(weights)) < FEWEST_TIMES:
         return []
     shares /= shares.sum()
-    whole = replace(richardson.of_curves(list(sparse), shares, study.spacings), limit=np.nan)
+    # Measured from its first reading, a place on a map keeps the digits that tell the runs apart.
+    has_datum = channels[0].has_datum
+    datum = float(curves[0, 0]) if has_datum else 0
+    whole = replace(richardson.of_curves(list(sparse - datum), shares, study.spacings), limit=np.nan)
     values = {
-        "Peak": peaks_of(channels, times),
+        "Peak": peaks_of(channels, times, datum),
         "Mean": curves @ weights / weights.sum(),
         "Last": curves[:, -1],
     }
     peak, mean, last = (
-        Finding(name, results, results[0], richardson.of_values(results.tolist(), study.spacings))
+        Finding(
+            name,
+            results,
+            0 if has_datum else results[0],
+            richardson.of_values(results, study.spacings, datum),
+        )
         for name, results in values.items()
     )
     if np.isfinite(mean.estimate.order) and is_within_scatter(study, channels[0].name):
@@ -191,7 +202,12 @@ def judge(study: Study, channels: Sequence[Channel], start: float, end: float) -
     for finding in (peak, mean, last) if np.isnan(whole.error) else ():
         finding.estimate.doubt("the curves do not converge")
     apart = np.sqrt((sparse - sparse[0]) ** 2 @ shares)
-    return [peak, mean, last, Finding("Curve (RMS)", apart, np.ptp(sparse[0]), whole)]
+    findings = [peak, mean, last, Finding("Curve (RMS)", apart, np.ptp(sparse[0]), whole)]
+    for finding in findings if len(channels) > 2 else ():
+        is_slight = 0 < np.ptp(finding.results) <= NEGLIGIBLE * abs(curves[0] - datum).max()
+        if is_slight and np.isnan(finding.estimate.error):
+            finding.estimate = Estimate("Negligible change")
+    return findings
 
 
 def convergence_of(study: Study, channels: Sequence[Channel | None]) -> tuple[Table | None, list[str]]:

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nbsim.report.inputs import contents_of
+from nbsim.input_files import FILE_KEYS
 from nbsim.report.runs import Run
-from nbsim.resolved import FILE_KEYS
 
 # These leave the flow as it is, or are refined along with the spacing. Probes are compared one by one.
 HARMLESS = re.compile(r"(description|\$schema|output|neighbors|probes|time|model\.spacing)(\.|$)")
@@ -65,7 +64,8 @@ def was_derived(path: str, values: list[Any], runs: Sequence[Run]) -> bool:
 def matters(path: str, values: list[Any], runs: Sequence[Run]) -> bool:
     key = path.rpartition(".")[2]
     if key in FILE_KEYS and None not in values:  # Each run may have had its own copy.
-        return len({contents_of(Path(value)) or Path(value).name for value in values}) > 1
+        files = [run.inputs.find(Path(value)) for run, value in zip(runs, values, strict=True)]
+        return len({it.contents or it.path.name for it in files}) > 1
     return not (HARMLESS.match(path) or key == "name" or was_derived(path, values, runs))
 
 

@@ -1,39 +1,16 @@
 """What it takes to repeat a run: the program, the command and the files that it read."""
 
-import hashlib
 import re
 import shlex
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from nbsim.commands import with_progress
+from nbsim.input_files import InputFile, State, contents_of, named_files
 from nbsim.report.runs import Run
-from nbsim.report.words import DASH, Table, duration, figure
-from nbsim.resolved import named_files
+from nbsim.report.words import DASH, Table, duration, figure, listed
 
 MOST_RULE_BYTES = 1 << 20
-
-
-@dataclass(frozen=True)
-class Contents:
-    size: int
-    crc32: int
-    sha256: str
-
-
-def contents_of(path: Path) -> Contents | None:
-    size, crc32, sha256 = 0, 0, hashlib.sha256()
-    try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                size, crc32 = size + len(block), zlib.crc32(block, crc32)
-                sha256.update(block)
-    except OSError:
-        return None
-    return Contents(size, crc32, sha256.hexdigest())
 
 
 def included_files(rule: Path) -> list[Path]:
@@ -48,23 +25,21 @@ def included_files(rule: Path) -> list[Path]:
     return found[1:]
 
 
-def input_table(run: Run) -> Table:
+def inputs_of(run: Run) -> list[InputFile]:
     paths = list(named_files(run.scenario))
-    paths += included_files(Path(run.model["file"])) if "file" in run.model else []
-    rows, recorded = [], run.record.inputs
-    for path in with_progress(dict.fromkeys(paths), "checksums"):
-        contents = contents_of(path)
-        if not contents:
-            rows.append([str(path), DASH, DASH, "It is not there, or cannot be read"])
-            continue
-        if recorded is not None:
-            is_same = (contents.size, contents.crc32) in recorded
-            state = "As the run read it" if is_same else "CHANGED since the run"
-        elif path.stat().st_mtime > (run.folder / "scenario.json").stat().st_mtime:
-            state = "Saved after the run began, so it may have changed"
-        else:
-            state = "Last saved before the run"
-        rows.append([str(path), f"{contents.size:,}", contents.sha256, state])
+    paths += included_files(run.inputs.find(Path(run.model["file"])).path) if "file" in run.model else []
+    return [run.inputs.find(path) for path in with_progress(dict.fromkeys(paths), "checksums")]
+
+
+def input_table(files: list[InputFile]) -> Table:
+    rows = [
+        [
+            str(it.path),
+            *([f"{it.contents.size:,}", it.contents.sha256] if it.contents else [DASH, DASH]),
+            it.state.value,
+        ]
+        for it in files
+    ]
     return Table(["File", "Bytes", "SHA-256 now", "State"], rows, range(1, 2))
 
 
@@ -101,8 +76,12 @@ class Recipe:
     command: str
     files: Table
     scenario: str
+    doubts: list[str]  # for the top of the page
 
 
 def recipe_for(run: Run) -> Recipe:
     text = (run.folder / "scenario.json").read_text("utf-8-sig", "replace")
-    return Recipe(provenance(run), command_for(run), input_table(run), text)
+    files = inputs_of(run)
+    changed = listed(it.path.name for it in files if it.state is State.CHANGED)
+    doubts = [f"The results are not of these files as they are now, which changed after the run: {changed}."]
+    return Recipe(provenance(run), command_for(run), input_table(files), text, doubts if changed else [])

@@ -26,7 +26,7 @@ from nbsim.report.probes import energy_channels, panels_of
 from nbsim.report.runs import Run, open_runs
 from nbsim.report.sweeps import sweep_of
 from nbsim.report.totals import history_of
-from nbsim.report.words import DASH, Table, figure
+from nbsim.report.words import DASH, Table, figure, listed
 
 MOST_DIFFERENCES = 60
 TEMPLATES = resources.files("nbsim.report") / "templates"
@@ -122,6 +122,11 @@ def run_sections(runs: list[Run], options: argparse.Namespace) -> dict[str, Any]
     }
 
 
+def title_of(runs: list[Run]) -> str:
+    descriptions = {run.scenario.get("description") for run in runs}
+    return (len(descriptions) == 1 and descriptions.pop()) or listed((run.folder.name for run in runs), 4)
+
+
 def render(sections: dict[str, Any]) -> jinja2.environment.TemplateStream:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(lambda name: (TEMPLATES / name).read_text("utf-8")),
@@ -141,7 +146,7 @@ def write(options: argparse.Namespace, path: Path) -> Path:
     owners = [*sections["panels"], *(it for own in sections["balances"].values() for it in own)]
     share_points([chart for owner in owners for chart in owner.charts])
     sections |= {
-        "title": options.title or main.scenario.get("description") or main.folder.name,
+        "title": options.title or title_of(runs),
         "date": datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         "runs": runs,
         "measured_files": inputs.measured_table(options.measured),

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 import nbsim
-from nbsim.commands import with_progress
+from nbsim.commands import plain_warnings, with_progress
 
 WIDTH = 1000
 
@@ -68,7 +68,8 @@ def save_stills(folder: str, scratch: str, *times: str) -> None:
 
 if __name__ == "__main__":
     try:
-        save_stills(*sys.argv[1:])
+        with plain_warnings():
+            save_stills(*sys.argv[1:])
     except Exception as error:  # Whatever it is, the report tells of it and goes on.
         print(error)
         sys.exit(1)

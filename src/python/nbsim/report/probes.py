@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from nbsim.report.measured import Measurement, Measurements, Misfit, misfit_of
 from nbsim.report.runs import Run
 from nbsim.report.scenario import settings_of
 from nbsim.report.totals import History
-from nbsim.report.words import DASH, Table, counted, figure, percent, with_unit
+from nbsim.report.words import DASH, TABLE_DIGITS, Table, counted, digits_for, figure, percent, with_unit
 
 Channels = dict[Run, dict[str, Channel]]
 
@@ -55,14 +56,17 @@ def statistics_row(label: str, channel: Channel) -> list[str]:
     times, values = times[known], values[known]
     mean = values @ weights / weights.sum() if weights.sum() else values.mean()
     low, high = values.argmin(), values.argmax()
-    return [label, *map(figure, (values[low], times[low], values[high], times[high], mean, values[-1]))]
+    value = partial(figure, digits=digits_for(values, 4, TABLE_DIGITS))
+    extremes = [text for row in (low, high) for text in (value(values[row]), figure(times[row]))]
+    return [label, *extremes, value(mean), value(values[-1])]
 
 
 def average_notes(run: Run, columns: Sequence[Channel]) -> list[str]:
     averages = run.averages
     start = figure(run.scenario.get("output", {}).get("average_from", 0), run.time_unit)
     return [
-        f"From time {start} on, the average of {it.name} is {figure(averages[it.name]['mean'])} ± "
+        f"From time {start} on, the average of {it.name} is "
+        f"{figure(averages[it.name]['mean'], digits=digits_for(it.values, 4, TABLE_DIGITS))} ± "
         f"{figure(averages[it.name].get('error', np.nan), it.unit, 2)}."
         for it in columns
         if "mean" in averages.get(it.name, {})

@@ -94,7 +94,7 @@ def of_curves(curves: Sequence[Values], weights: Values, spacings: Sequence[floa
     return from_differences(sizes.tolist(), likeness.tolist(), spacings)
 
 
-def of_values(values: Sequence[float], spacings: Sequence[float]) -> Estimate:
-    estimate = of_curves([np.array([value]) for value in values], np.ones(1), spacings)
+def of_values(values: Values, spacings: Sequence[float], datum: float) -> Estimate:
+    estimate = of_curves(list(values[:, None] - datum), np.ones(1), spacings)
     estimate.limit = values[0] + math.copysign(estimate.limit, values[0] - values[1])
     return estimate

@@ -9,23 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 import pandas
 
 import nbsim
 from nbsim import BadInput
+from nbsim.input_files import InputFiles
+from nbsim.record import CHECKPOINT, Record, read_record
 from nbsim.report.words import counted, figure
-
-
-@dataclass
-class Record:
-    """What the last checkpoint knows. It is all that a killed run has of these."""
-
-    version: str = ""
-    device: str = ""
-    inputs: list[tuple[int, int]] | None = None  # the size and CRC-32 of each file as the run began
-    given: list[str] | None = None  # the keys that were given, of those that nbsim can derive
 
 
 @dataclass
@@ -49,25 +40,12 @@ def whole_rows(path: Path, **options: Any) -> Any:
     return pandas.read_csv(rows, index_col=False, encoding_errors="replace", **options)
 
 
-def read_record(path: Path) -> Record:
-    with h5py.File(path) as file:
-
-        def text(name: str) -> str:
-            return bytes(file[name][:]).decode(errors="replace").strip("\0") if name in file else ""
-
-        return Record(
-            str(file.attrs["nbsim_version"]),
-            text("run/device"),
-            list(map(tuple, file["scenario/inputs"][:].tolist())) if "scenario/inputs" in file else None,
-            text("scenario/given").split() if "scenario/given" in file else None,
-        )
-
-
 class Run:
     def __init__(self, folder: Path) -> None:
         self.results = nbsim.open(folder)
         self.folder = Path(os.path.abspath(folder))
         self.label = self.folder.name
+        self.inputs = InputFiles(self.folder)
         self.troubles: list[str] = []  # with its files
         try:
             self.scenario = read_json(self.folder / "scenario.json")
@@ -101,7 +79,7 @@ class Run:
 
     @cached_property
     def record(self) -> Record:
-        return self._read("checkpoint.hdf", read_record) or Record()
+        return self._read(CHECKPOINT, read_record) or Record()
 
     @cached_property
     def snapshot_times(self) -> Any:

@@ -4,7 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 DASH = "\N{EN DASH}"
+TABLE_DIGITS = 11  # They give a northing to a tenth of a millimeter.
 
 
 @dataclass
@@ -19,6 +23,15 @@ def figure(value: float, unit: str = "", digits: int = 4) -> str:
         return DASH
     text = f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
     return f"{text} {unit}".strip()
+
+
+def digits_for(values: ArrayLike, of_range: int, most: int) -> int:
+    """Values far from zero, such as map coordinates, need more digits to show as many of their range."""
+    known = np.asarray(values, float)
+    known = known[np.isfinite(known)]
+    if not known.size or not np.ptp(known):
+        return most
+    return min(of_range + max(int(np.log10(abs(known).max() / np.ptp(known))), 0), most)
 
 
 def percent(part: float, whole: float, digits: int = 3) -> str:

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import warnings
 from pathlib import Path
 
 from nbsim.commands import exit_code
@@ -56,9 +55,7 @@ def export(options: argparse.Namespace) -> Path:
     require_packages()
     from nbsim.surface.export import Export
 
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"nbsim: warning: {message}", file=sys.stderr)
-        return Export(options).write()
+    return Export(options).write()
 
 
 def main(words: list[str] | None = None) -> int:

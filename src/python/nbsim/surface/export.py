@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import nbsim
-from nbsim.commands import with_progress
+from nbsim.commands import snapshot_at, with_progress
 from nbsim.library import BadInput
 from nbsim.results import Results, Snapshot
 from nbsim.surface import files, water
@@ -41,16 +41,7 @@ def choose_snapshots(run: Results, time: float | None, every: int) -> list[Snaps
     """A time of None stands for all."""
     if not run:
         raise BadInput(f"'{run.folder}' has no snapshots; run it with output.snapshots true")
-    if time is None:
-        return run[::every]
-    times = run.times
-    margin = np.diff(times).max(initial=0) / 2
-    if np.isfinite(time) and not times[0] - margin <= time <= times[-1] + margin:
-        warnings.warn(
-            f"--time is {time:g}, but the run is from {times[0]:g} to {times[-1]:g} s; the nearest is used",
-            stacklevel=2,
-        )
-    return [run.at(time)]
+    return run[::every] if time is None else [snapshot_at(run, time)]
 
 
 class Export:
@@ -79,6 +70,8 @@ class Export:
             self._write_time(snapshot, snapshot is snapshots[0])
         for path, contents in indexes.items():
             files.write(path, contents)
+        if layout.is_series:
+            layout.remove_earlier(paths, bool(self.waters), self.options.only != "water")
         self._report()
         return next(iter(indexes or paths)) if self.waters or layout.is_collection else layout.folder
 

@@ -1,14 +1,14 @@
 """Which files the command writes, and which it must leave alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nbsim.commands import whole
+from nbsim.commands import check_replaceable, remove_earlier, whole
+from nbsim.input_files import named_files
 from nbsim.library import BadInput, WriteFailed
-from nbsim.resolved import named_files
 from nbsim.results import Results, Snapshot
 from nbsim.surface import formats
 
@@ -69,6 +69,13 @@ class Layout:
         encode = formats.pvd if self.is_collection else formats.series
         return {path: encode(self._listing(path, own, snapshots)) for path, own in groups.items() if own}
 
+    def remove_earlier(self, kept: Collection[Path], of_water: bool, of_solids: bool) -> None:
+        ending = r"_\d{6,}" + re.escape(self.suffix)
+        if of_water:
+            remove_earlier(self.output.parent, re.escape(self.water.stem.name) + ending, formats.MARK, kept)
+        if of_solids:
+            remove_earlier(self.folder, r"(solid|line)_\d.*" + ending, formats.MARK, kept)
+
     def _listing(self, index: Path, parts: Sequence[Part], snapshots: Sequence[Snapshot]) -> formats.Listing:
         return [
             (
@@ -79,25 +86,13 @@ class Layout:
         ]
 
 
-def is_ours(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(512)
-    return not start or formats.MARK.encode() in start
-
-
 def check_free(paths: Sequence[Path], run: Results, overwrite: bool) -> None:
     """Before anything is written."""
-    named = set(named_files(run.scenario))
-    inputs = [path if path.exists() else run.folder / path.name for path in named]
+    inputs = [place for path in set(named_files(run.scenario)) for place in (path, run.folder / path.name)]
     for path in filter(Path.exists, paths):
-        if not path.is_file():
-            raise BadInput(f"'{path}' is not a plain file; give another --output")
         if any(each.exists() and path.samefile(each) for each in inputs):
             raise BadInput(f"'{path}' is an input of this run, and is never replaced; give another --output")
-        if not overwrite and not is_ours(path):
-            raise BadInput(
-                f"'{path}' exists, and nbsim surface did not write it; give another --output, or --overwrite"
-            )
+        check_replaceable(path, formats.MARK, overwrite)
 
 
 def write(path: Path, contents: bytes) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from nbsim.input_files import InputFiles
 from nbsim.results import Results, Snapshot
 from nbsim.simulation import Scenario
 from nbsim.surface.mesh import Array, in_3d
@@ -86,9 +87,8 @@ class Poses:
             {key: group[key] for key in group.keys() & {"name"}} | {"count": 0}
             for group in self.scenario["particles"]
         ]
-        return Scenario(
-            self.scenario | {"probes": []} | ({} if self.space.is_water else {"particles": groups})
-        )
+        needed = self.scenario | {"probes": []} | ({} if self.space.is_water else {"particles": groups})
+        return Scenario(InputFiles(self.run.folder).as_read(needed))
 
     def _of_motion(self, index: int, time: float) -> Pose:
         rotation, shift = self._loaded.solid_pose(index, time)

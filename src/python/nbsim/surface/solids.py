@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +13,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkDoubleArray
 from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
 
+from nbsim.input_files import InputFiles
 from nbsim.library import BadInput
 from nbsim.results import Results, Snapshot
 from nbsim.surface.elastic import elastic_mesh
@@ -26,7 +26,7 @@ from nbsim.surface.walls import Wall, Walls
 
 ENDLESS_KINDS = ("terrain", "heightmap")
 
-# So that a movie reads and meshes each shape once. None stands for one whose file cannot be read.
+# So that a movie reads and meshes each shape once. None stands for one whose file is gone or has changed.
 shapes_of_runs: WeakKeyDictionary[Results, dict[str, Shape | None]] = WeakKeyDictionary()
 
 
@@ -36,6 +36,7 @@ class Solids:
         self.run, self.items, self.space = run, scenario.get("solids", []), Space(scenario)
         self.names = [keys.get("name") or f"solid_{index}" for index, keys in enumerate(self.items)]
         self._poses = Poses(run, scenario, self.space)
+        self._files = InputFiles(run.folder)
         self._shapes = shapes_of_runs.setdefault(run, {})
         self._stand_ins: dict[int, tuple[Path, Mesh]] = {}
 
@@ -57,15 +58,11 @@ class Solids:
         source = json.dumps([keys, self.space.domain, self.space.spacing, self.space.radius])
         if source not in self._shapes:
             try:
-                self._shapes[source] = Shape(with_files_found(keys, self.run), self.space)
+                self._shapes[source] = Shape(self._files.as_read(keys), self.space)
             except BadInput as error:
                 self._shapes[source] = None
                 instead = "shown roughly, from its wall particles" if self.run.solids else "left out"
-                warnings.warn(
-                    f"the solid {self.names[index]!r} is {instead}: {error}. "
-                    f"To show it as it was drawn, copy its file into '{self.run.folder}'",
-                    stacklevel=2,
-                )
+                warnings.warn(f"the solid {self.names[index]!r} is {instead}: {error}", stacklevel=2)
         return self._shapes[source]
 
     def _mesh(self, index: int, pose: Pose | None, time: float) -> Mesh:
@@ -115,15 +112,6 @@ class Solids:
             lambda points: sign * measure(pose.undo(points, space) if pose else points),
             None if is_endless else pose.apply(corners) if pose else corners,
         )
-
-
-def with_files_found(keys: Any, run: Results) -> Any:
-    """A file that has gone may have been copied into the run's folder."""
-    found = keys | {"subtract": [with_files_found(cut, run) for cut in keys.get("subtract", [])]}
-    if "file" in keys and not Path(keys["file"]).exists():
-        copy = run.folder / Path(keys["file"]).name
-        found["file"] = str(copy) if copy.exists() else keys["file"]
-    return found
 
 
 def wall_of_mesh(mesh: Mesh, space: Space) -> Wall:

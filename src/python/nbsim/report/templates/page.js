@@ -39,7 +39,7 @@ function axisOf(chart, name) {
   return {
     title: {text: asText(chart[name]), standoff: 8},
     type: isNamed ? "category" : chart.logarithmic.includes(name) ? "log" : "linear",
-    automargin: true, showline: true, ticks: "outside", exponentformat: "power", hoverformat: ".6~g",
+    automargin: true, showline: true, ticks: "outside", exponentformat: "power", hoverformat: ".10~g",
     gridcolor: "#e9edf1", linecolor: "#8895a2", tickcolor: "#8895a2", zerolinecolor: "#c5ced6",
   };
 }
