@@ -101,7 +101,7 @@ def test_a_pose_on_a_map_has_a_panel_for_each_coordinate(tmp_path):
     figure = charts.probe_chart(package.open(folder), [], 600)
     figure.draw_without_rendering()
     assert [axes.get_ylabel() for axes in figure.axes] == ["p_x, m", "p_y, m", "p_angle, degrees"]
-    assert "500120.10" in [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert 500120.1 in [float(label.get_text()) for label in figure.axes[0].get_yticklabels()]
 
 
 def test_movies_have_a_frame_for_each_snapshot(nbsim):

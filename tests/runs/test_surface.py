@@ -236,7 +236,7 @@ def test_gas_is_left_out_and_a_group_can_be_chosen(tmp_path, capsys):
         lattice(20, 14, 12),
         [{"name": "water"}, {"name": "oil", "density": 800}, {"density": 1.2}],
     )
-    made_up(tmp_path, places, [TANK], groups=groups, species=places[:, 2] // 4)
+    made_up(tmp_path, places, [TANK], groups=groups, species=places[:, 2].astype(int) // 4)
     for words, span in (([], (0, 8)), (["--group", "oil"], (4, 8)), (["--group", 2], (8, 12))):
         heights = read_stl(write(tmp_path, "w.stl", *words))[..., 2]
         assert (heights.min(), heights.max()) == pytest.approx(span, abs=0.05)

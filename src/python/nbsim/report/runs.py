@@ -54,6 +54,7 @@ class Run:
         except ValueError as error:
             raise BadInput(f"cannot read '{folder / 'scenario.json'}': {error}") from None
         self.summary = self._read("summary.json", read_json) or {}
+        self.record: Record = self._read(CHECKPOINT, read_record) or Record()
         self.model: dict[str, Any] = self.scenario.get("model", {})
         self.is_sweep = "sweep" in self.scenario
         self.is_water = self.model.get("type") == "sph"
@@ -76,10 +77,6 @@ class Run:
         """Those of the probes, indexed by time."""
         table = self._read("probes.csv", lambda path: whole_rows(path, dtype=float).set_index("time"))
         return pandas.DataFrame(index=np.empty(0)) if table is None else table[np.isfinite(table.index)]
-
-    @cached_property
-    def record(self) -> Record:
-        return self._read(CHECKPOINT, read_record) or Record()
 
     @cached_property
     def snapshot_times(self) -> Any:
