@@ -76,8 +76,7 @@ static void visit(void *self, NbState *state) {
     if (all->marks) nb_state_values(state, "probes", &shape, all->marks);
 }
 
-static bool remembers(const NbScene *scene, const void *keys) {
-    (void)scene;
+static bool remembers(const void *keys) {
     return ((const NbMarkedProbe *)keys)->has_mark;
 }
 

@@ -62,8 +62,7 @@ typedef struct {
     NbStatus (*create)(void *self, NbProber *prober, NbError *error);
     NbStatus (*measure)(void *self, NbProber *prober, double time, NbError *error);
     void (*state)(void *self, NbState *state); /* saves it, or restores it */
-    bool (*remembers)(const NbScene *scene,
-                      const void *keys); /* whether a probe's value depends on the past */
+    bool (*remembers)(const void *keys);       /* whether a probe's value depends on the past */
 } NbInstrument;
 
 /* Only the table and `finish` are needed. */

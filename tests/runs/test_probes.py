@@ -1,5 +1,6 @@
 """Probes, against hydrostatics and conservation."""
 
+import h5py
 import numpy as np
 import pytest
 from harness import box, example, water
@@ -129,10 +130,8 @@ PIERS = {
 }
 
 
-@pytest.mark.parametrize("pier", PIERS)
-def test_a_pier_feels_the_momentum_that_a_thin_sheet_of_water_loses(nbsim, pier):
-    """Much of that load passes through collisions, and not through the pressure."""
-    scenario = {
+def sheet_against(pier):
+    return {
         "domain": {"min": [0, 0, -0.1], "max": [1, 0.32, 1], "boundary": ["periodic", "periodic", "open"]},
         "model": {"type": "sph", "spacing": 0.02},
         "particles": [{"shape": box([0, 0, 0], [0.4, 0.32, 0.04]), "velocity": [2, 0, 0]}],
@@ -141,8 +140,24 @@ def test_a_pier_feels_the_momentum_that_a_thin_sheet_of_water_loses(nbsim, pier)
         "time": {"end": 0.3},
         "output": {"probe_interval": 0.001},
     }
-    run = nbsim.run(scenario)
+
+
+@pytest.mark.parametrize("pier", PIERS)
+def test_a_pier_feels_the_momentum_that_a_thin_sheet_of_water_loses(nbsim, pier):
+    """Much of that load passes through collisions, and not through the pressure."""
+    run = nbsim.run(sheet_against(pier))
     first, last = run.snapshots[0], run.snapshots[-1]
     lost = 1000 * 0.02**3 * (first.velocity[:, 0].sum() - last.velocity[:, 0].sum())
     assert lost > 1
     assert np.trapezoid(run.probes["load_x"], run.probes["time"]) == pytest.approx(lost, rel=0.1)
+
+
+def test_a_checkpoint_that_counted_no_collisions_gives_the_whole_force_at_once(nbsim):
+    """Format 1 counted them only on thin solids."""
+    scenario = sheet_against("round")
+    whole, old = (nbsim.run(scenario, "time.end=0.1") for _ in range(2))
+    with h5py.File(old.folder / "checkpoint.hdf", "r+") as file:
+        file.attrs.modify("arrays", file.attrs["arrays"] - len(file["impulses"]))
+        del file["impulses"]
+    forces = [nbsim.resume(run, scenario, "time.end=0.11").probes["load_x"] for run in (whole, old)]
+    assert forces[1] == pytest.approx(forces[0], rel=1e-6)

@@ -46,8 +46,7 @@ static bool probes_remember(const NbScenario *scenario) {
     for (size_t k = 0; k < scenario->config.probes.count; k++) {
         const NbProbe *probe = nb_probe_at(scenario->config.probes, k);
         const NbInstrument *instrument = probe->kind->instrument;
-        if (instrument && instrument->remembers && instrument->remembers(&scenario->scene, probe))
-            return true;
+        if (instrument && instrument->remembers && instrument->remembers(probe)) return true;
     }
     return false;
 }

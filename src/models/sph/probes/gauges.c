@@ -79,8 +79,7 @@ static void lay_wire(const NbSpace *space, const NbWire *wire, NbDeviceGauge *ga
     gauge->bin_size = (float)(wire->step / space->radius);
 }
 
-static bool counts_collisions(const NbScene *scene, const void *values) {
-    (void)scene;
+static bool counts_collisions(const void *values) {
     return ((const NbGaugeKeys *)values)->probe.kind->needs & NB_NEEDS_COLLISIONS;
 }
 
@@ -98,7 +97,7 @@ static NbStatus add_gauge(Gauges *all, NbProber *prober, size_t index, NbError *
         (uint32_t)nb_prober_claim_sums(prober, gauge->is_point ? NB_POINT_SUMS : 2 * (size_t)gauge->bins);
     gauge->first_viewpoint = (uint32_t)all->view_count;
     all->view_count += gauge->is_point + gauge->bins;
-    if (!counts_collisions(all->scene, keys)) return NB_OK;
+    if (!counts_collisions(keys)) return NB_OK;
     return nb_impulses_watch(&all->impulses, nb_walls_of(prober->stepper), keys->solid_index, &prober->arena,
                              error);
 }

@@ -37,7 +37,11 @@ NbStatus nb_impulses_read(NbImpulses *impulses, double time, bool peeks, NbError
 void nb_impulses_state(NbImpulses *impulses, NbState *state) {
     if (!impulses->walls) return;
     NbError error;
-    if (state->restoring && !nb_state_holds(state, "impulses", "time")) return;
+    if (state->restoring && !nb_state_holds(state, "impulses", "time")) {
+        /* Format 1 may have counted none, so the first mean is taken from the checkpoint on. */
+        nb_state_values(state, "clock", &(NbArray){"time", NB_F64, 1}, &impulses->time);
+        return;
+    }
     if (!state->restoring)
         nb_state_note(state, nb_walls_read_impulses(impulses->walls, impulses->totals, &error), &error);
     for (size_t k = 0; k < count_of(impulses); k++)

@@ -1,4 +1,4 @@
-/* The mean force of collisions with thin solids, from one reading of the probes to the next. */
+/* The mean force of collisions with solids, from one reading of the probes to the next. */
 #pragma once
 
 #include "solids/walls.h"
