@@ -1,4 +1,4 @@
-"""Runs the validation cases, plots them, and writes the tables of docs/validation.md."""
+"""Runs the validation cases, plots them, and writes their tables."""
 
 import argparse
 import json
@@ -25,6 +25,8 @@ from validation import (
     waves,
 )
 from validation.runs import Bench, Curve, Figure, Outcome
+
+MANUAL = Path(__file__).resolve().parents[2] / "docs/validation.md"
 
 
 @dataclass
@@ -133,6 +135,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--keep", action="store_true", help="reuse results that are in the output folder")
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
     parser.add_argument("--no-plots", action="store_true")
+    parser.add_argument(
+        "--update-manual", action="store_true", help="write the figures into docs/validation.md; needs --data"
+    )
     options = parser.parse_args()
     for word in options.cases:
         if word.partition(":")[0] not in CASES or not (word.partition(":")[2] or "1").isdigit():
@@ -141,6 +146,10 @@ def parse() -> argparse.Namespace:
             )
     if options.data and not options.data.is_dir():
         parser.error(f"--data: there is no folder {options.data}")
+    if options.update_manual and not options.data:
+        parser.error(
+            "--update-manual needs --data, since the manual's figures are against the published data"
+        )
     return options
 
 
@@ -187,6 +196,8 @@ def main() -> int:
     (options.output / "tables.md").write_text(tables)
     print(tables)
     for name, found in results.items():
+        if options.update_manual:
+            MANUAL.write_text(report.updated(MANUAL.read_text(), CASES[name].title, found))
         if not options.no_plots:
             report.plot(CASES[name].title, found, options.output / f"{name}.png")
     judged = [

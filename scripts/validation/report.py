@@ -32,6 +32,24 @@ def table(title: str, resolution: str, results: Results) -> str:
     return "\n".join(lines) + "\n"
 
 
+def updated(page: str, title: str, results: Results) -> str:
+    """The page, with these results in the table under the title. Its other columns stay as they are."""
+    start = page.index("\n|", page.index(f"\n### {title}\n")) + 1
+    end = page.index("\n\n", start)
+    head, rule, *lines = page[start:end].split("\n")
+    columns = head[2:-2].split(" | ")
+    rows = {line[2:].split(" | ")[0]: line[2:-2].split(" | ") for line in lines}
+    for resolution, outcome in results.items():
+        for figure in outcome.figures if str(resolution) in columns else []:
+            row = rows.setdefault(figure.name, [figure.name, *[""] * (len(columns) - 1)])
+            row[columns.index(str(resolution))], row[-1] = cell(figure), limit_of(figure)
+    return (
+        page[:start]
+        + "\n".join([head, rule, *(f"| {' | '.join(row)} |" for row in rows.values())])
+        + page[end:]
+    )
+
+
 def plot(title: str, results: Results, path: Path) -> None:
     from matplotlib.figure import Figure as Picture  # Only plots need it.
 

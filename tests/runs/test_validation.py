@@ -2,8 +2,9 @@
 
 import pytest
 from harness import COMMAND
-from validation import bodies, elastic, exact, flows, joints, mud, published, waves
-from validation.runs import Bench
+from validation import bodies, elastic, exact, flows, joints, mud, published, report, waves
+from validation.__main__ import CASES, MANUAL
+from validation.runs import Bench, Figure, Outcome
 
 
 def slow(case, rows):
@@ -74,3 +75,14 @@ def test_still_water_is_still_from_the_first_step(tmp_path, case):
 def test_the_error_falls_with_the_spacing(tmp_path, case, rows):
     coarse, fine = (abs(case(Bench(COMMAND, tmp_path), n).figures[0].value) for n in (rows, 2 * rows))
     assert fine < 0.6 * coarse
+
+
+def test_the_manual_has_a_column_for_each_run_and_takes_its_figures():
+    page = MANUAL.read_text()
+    for case in CASES.values():
+        for rows in case.rows:
+            outcome = Outcome([Figure("Made up", 0.5, 0.25)])
+            lines = report.updated(page, case.title, {rows: outcome}).splitlines()
+            cells = ["**50.0%**" if each == rows else "" for each in case.rows]
+            lines.remove(f"| Made up | {' | '.join(cells)} | 25.0% |")
+            assert lines == page.splitlines()
