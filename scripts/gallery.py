@@ -14,14 +14,17 @@ from PIL import Image
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
 WIDTH, FULL_WIDTH = 640, 900
-LONG = ("moored_buoy", "wave_flume", "weir", "valley_flood")  # too low to be seen at the smaller width
+LONG = ("moored_buoy", "wave_flume", "weir", "valley_flood", "catchment")  # too low for the smaller width
 
 INTRODUCTION = """# Gallery
 
-These are the scenarios that are built into nbsim. `nbsim example` lists them, and `nbsim example NAME` prints
-one, which is the easiest way to start a scenario of your own. Under each picture are the commands that make
-it. They stop the run at about the moment that is shown, so leave out `time.end` or `time.steps` to see the
-rest, and leave out `--time` and `--output` to get a movie. [Pictures](pictures.md) explains the options.
+Most of these scenarios are built into nbsim. `nbsim example` lists them, and `nbsim example NAME` prints one,
+which is the easiest way to start a scenario of your own. The others are in the folder `configs` of nbsim's
+source, beside the files that they read.
+
+Under each picture are the commands that make it. They stop the run at about the moment that is shown, so
+leave out `time.end` or `time.steps` to see the rest, and leave out `--time` and `--output` to get a movie.
+[Pictures](pictures.md) explains the options.
 
 The script `scripts/gallery.py` writes this page and its pictures.
 """
@@ -78,10 +81,25 @@ GROUPS = {
             "flood_wave",
             "time.end=6",
             "--time 5.5",
-            "A flood wave runs down a river and past a bridge pier. This scenario reads its discharge "
-            "from a table, so it is in the folder `configs` and is not built in.",
+            "A flood wave runs down a river and past a bridge pier. Its discharge is read from a table.",
             "flood_wave",
             "configs/flood_wave/flood_wave.json",
+        ),
+        Example(
+            "catchment",
+            "time.end=20",
+            "--time 20",
+            "A stream makes a lake overflow, on an [elevation map](terrain.md#elevation-maps) in map "
+            "coordinates.",
+            file="configs/catchment/catchment.json",
+        ),
+        Example(
+            "chute",
+            "",
+            "--time 0.32",
+            "A gate lifts, and water runs down a ramp against a pier. The ramp is an STL file, the pier is "
+            "an OBJ file, and the gate's motion is a table.",
+            file="configs/chute/chute.json",
         ),
     ],
     "Waves": [
@@ -246,10 +264,52 @@ GROUPS = {
             "Vicsek's agents order themselves as the noise is turned down.",
         ),
         Example(
+            "vicsek_bands",
+            "sweep=null",
+            "--time 5000",
+            "Near [their transition](sweeps.md#example-vicseks-bands), the ordered agents travel in bands.",
+            "vicsek_bands",
+            "configs/sweeps/vicsek_bands.json",
+        ),
+        Example(
             "active_brownian",
             "time.end=200",
             "--time 200",
             "Self-propelled discs jam into dense clusters, though nothing attracts them.",
+        ),
+    ],
+    "Rules of your own": [
+        Example(
+            "ants",
+            "time.end=260 output.interval=2",
+            "--time 260 --grid to_food",
+            "Ants lay trails of scent on a [grid](grids.md), from their nest to three piles of food.",
+            "ants",
+            "configs/rules/ants.json",
+        ),
+        Example(
+            "chemotaxis",
+            "",
+            "--time 60",
+            "Cells that follow their own attractant collapse into clumps.",
+            file="configs/rules/chemotaxis.json",
+        ),
+        Example(
+            "predator_prey",
+            "",
+            "--probes",
+            "Sheep graze, wolves hunt, and both [breed and die](rules.md#births-and-deaths). Their numbers "
+            "rise and fall in turn.",
+            "predator_prey",
+            "configs/rules/predator_prey.json",
+        ),
+        Example(
+            "particle_life",
+            "",
+            "--time 40",
+            "Four kinds of particle attract and repel each other unequally, and so form cells that give "
+            "chase.",
+            file="configs/rules/particle_life.json",
         ),
     ],
 }
