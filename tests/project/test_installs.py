@@ -18,7 +18,7 @@ def follow_the_tutorial(folder, commands):
     assert 5 < int(peak[1]) < 100
     assert Image.open(folder / "pier.gif").n_frames == 31
     assert Image.open(folder / "force.png").width == Image.open(folder / "scene.png").width == 900
-    assert (folder / "out/pier/report.html").read_text().count('src="data:image/png') == 4
+    assert (folder / "out/pier/report.html").read_text().count('<img src="data:image/png') == 4
     assert "Error of the finest run" in (folder / "convergence.html").read_text()
     assert (folder / "water_solids/solid_1_pier.stl").stat().st_size == 84 + 8 * 50
 
@@ -68,7 +68,8 @@ def test_the_manual_works_on_a_wheel(checkout, environment, tmp_path):
 @pytest.mark.slow
 def test_pip_installs_from_a_git_url(checkout, environment, tmp_path):
     sh(f"git init -q; git add -A; {IDENTITY} commit -qm all", checkout)
-    sh(f"pip install --quiet 'nbsim[report] @ git+{checkout.as_uri()}'", tmp_path, path=environment / "bin")
+    url = f"git+file://localhost{checkout}"  # Older pips take no URL without a host.
+    sh(f"pip install --quiet 'nbsim[report] @ {url}'", tmp_path, path=environment / "bin")
     shutil.rmtree(checkout)
     again = 'import nbsim; print(len(nbsim.run("flock.json", "again", settings={"time.steps": 3})))'
     script = f"{FIRST_RUN}; python -c '{again}'"
