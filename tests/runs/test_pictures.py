@@ -135,7 +135,8 @@ def test_each_kind_of_file_is_written_quietly_and_a_missing_library_is_named(nbs
         done = subprocess.run(words, env=env, capture_output=True, text=True, check=False)
         return done.returncode, done.stdout + done.stderr
 
-    assert without("libEGL.so.1", "libEGL.so") == (0, f"written to {folder / 'picture.png'}\n")
+    for libraries in (("libEGL.so.1", "libEGL.so"), ("libX11.so.6", "libX11.so")):
+        assert without(*libraries) == (0, f"written to {folder / 'picture.png'}\n")
     code, message = without("libOSMesa.so.8", "libOSMesa.so.6", "libOSMesa.so")
     assert (code, "apt install libosmesa6" in message) == (3, True)
 

@@ -1,6 +1,7 @@
 """Draws triangles, lines and balls with VTK, into an image and with no display."""
 
 import ctypes.util
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +57,8 @@ PALE, UNLIT = Finish(0.88, 0.14), Finish(1, 0)
 
 
 def open_window() -> Any:
-    # VTK tries X, EGL and OSMesa in turn, and reports each that is missing.
+    # VTK then tries EGL and OSMesa in turn. By default it starts with X, and crashes without libX11.
+    os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
     vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_ERROR)
     window = rendering.vtkRenderWindow()
     if window.IsA("vtkOSOpenGLRenderWindow"):  # it is taken even without its library, and then crashes
