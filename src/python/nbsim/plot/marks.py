@@ -50,7 +50,7 @@ def face_of(item: Any, is_opening: bool = False) -> Mark:
 
 class Marker:
     def __init__(self, run: Results) -> None:
-        self.run, self.scenario = run, run.scenario
+        self.run, self.scenario, self.files = run, run.scenario, InputFiles(run.folder)
         self.low, self.high = (np.array(self.scenario["domain"][end], float) for end in ("min", "max"))
 
     def find(self, kind: str, name: str) -> tuple[int, Any]:
@@ -86,7 +86,7 @@ class Marker:
         return None
 
     def bounds_of(self, shape: Any) -> tuple[Array, Array]:
-        loaded = Shape(InputFiles(self.run.folder).as_read(shape), Space(self.scenario))
+        loaded = Shape(self.files.as_read(shape), Space(self.scenario))
         return loaded.low, loaded.high
 
     def bed_under(self, place: Array) -> float:
