@@ -122,6 +122,7 @@ other_kernels = files(
   'run/clouds/cloud.cl',
   'run/clouds/nearest.cl',
   'solids/abi.h',
+  'solids/casts.cl',
   'solids/colliders.cl',
   'solids/elastic/abi.h',
   'solids/elastic/cells.cl',

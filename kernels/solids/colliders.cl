@@ -1,87 +1,48 @@
-/* The collision clamp. Boxes, spheres and triangles are convex, so a move that stays behind a plane
- * separating the particle from one can neither enter it nor jump over it, however thin it is. */
+/* The collision clamp. It takes the pieces in the order in which a move strikes them, so that a piece that
+ * lies behind another's surface is never met. */
 
-/* Stopping this many radii short keeps rounding from catching a particle on the seam of two flush boxes. */
-#define COLLISION_CLEARANCE 1e-5f
-#define COLLISION_ROUNDS 4
+#define COLLISION_ROUNDS 8
 
-/* A moving solid pushes a particle back out of its margin by up to this many radii a move, so that errors
- * cannot add up. */
-#define COLLISION_RECOVERY 1e-3f
+/* A solid pushes a particle back out of its margin by up to this many radii a move, so that errors cannot add
+ * up. Those of a fixed solid are smaller. */
+#define COLLISION_RECOVERY COLLISION_GRAZE
+#define FIXED_RECOVERY (0.05f * COLLISION_RECOVERY)
 
-/* Separating planes are a normal that points at the particle, and in w the distance to it in radii. */
-INLINE float4 box_plane(float3 from_center, float3 gap) {
-    float4 plane = (float4)(from_center.x < 0 ? -1.0f : 1.0f, 0.0f, 0.0f, gap.x);
-    if (gap.y > plane.w) plane = (float4)(0.0f, from_center.y < 0 ? -1.0f : 1.0f, 0.0f, gap.y);
-    if (IN_3D(gap.z > plane.w)) plane = (float4)(0.0f, 0.0f, from_center.z < 0 ? -1.0f : 1.0f, gap.z);
-    return plane;
-}
-
-INLINE float4 ball_plane(float3 offset, float radius) {
-    float apart = sqrt(DOT(offset, offset));
-    return (float4)(offset / apart, apart - radius);
-}
-
-/* In integers, so that a box may be of any length. */
-INLINE float4 fixed_piece_plane(const NbDeviceSpace *space, const global NbCollider *collider,
-                                long3 position) {
-    long3 from_center = nearest_image(space, position - LONG3(collider->center));
-    if (collider->radius > 0.0f)
-        return ball_plane(convert_float3(from_center) * FLOAT3(space->radii_per_unit), collider->radius);
-    long3 beyond = (from_center < 0 ? -from_center : from_center) - LONG3(collider->half_size);
-    return box_plane(convert_float3(position_high_words(from_center)),
-                     convert_float3(beyond) * FLOAT3(space->radii_per_unit));
-}
-
-/* A move in radii, and the velocity that goes with it. */
-typedef struct {
-    float3 move, velocity;
-    bool clear;
-} Slide;
-
-INLINE void slide_along(Slide *slide, float4 plane, float least_gap) {
-    float excess = -DOT(slide->move, plane) - fmax(plane.w - COLLISION_CLEARANCE, least_gap);
-    if (!(excess > 0.0f)) return;
-    slide->move += excess * plane.xyz;
-    slide->velocity -= fmin(DOT(slide->velocity, plane), 0.0f) * plane.xyz;
-    slide->clear &= excess < (SOLIDS_MOVE || SOLIDS_HAVE_MESHES ? 10.0f : 0.01f) * COLLISION_CLEARANCE;
-}
-
-INLINE float3 from_segment(float3 a, float3 b, float3 point) {
-    float3 edge = b - a, arm = point - a;
-    return arm - edge * clamp(DOT(arm, edge) / (DOT(edge, edge) + 1e-30f), 0.0f, 1.0f);
-}
-
-INLINE float3 from_triangle(const global float *corners, size_t triangle, float3 point) {
-    float3 a = vload3(3 * triangle, corners), b = vload3(3 * triangle + 1, corners),
-           nearest = from_segment(a, b, point);
-#if DIMENSIONS == 3
-    float3 c = vload3(3 * triangle + 2, corners), normal = cross(b - a, c - a);
-    bool over = dot(cross(b - a, point - a), normal) > 0.0f && dot(cross(c - b, point - b), normal) > 0.0f &&
-                dot(cross(a - c, point - c), normal) > 0.0f;
-    if (over) return normal * (dot(point - a, normal) / dot(normal, normal));
-    float3 second = from_segment(b, c, point), third = from_segment(c, a, point);
-    if (dot(second, second) < dot(nearest, nearest)) nearest = second;
-    if (dot(third, third) < dot(nearest, nearest)) nearest = third;
-#endif
-    return nearest;
+/* With a box, or a ball if it has a radius. `gap` is how far the start is beyond each pair of a box's faces,
+ * which `from_center` does not give exactly enough for a long box. */
+INLINE PieceHit hit_on_piece(float radius, float3 from_center, float3 gap, float3 move, float recovery) {
+    PieceCast cast = {0.0f};
+    float4 plane;
+    do {
+        float3 ahead = cast.time * move, outward = from_center < 0.0f ? -ahead : ahead,
+               gained = fmax(outward, -outward - 2.0f * fabs(from_center));
+        plane = radius > 0.0f ? ball_plane(from_center + ahead, radius)
+                              : box_plane(from_center + ahead, gap + gained);
+    } while (cast_on(&cast, plane, move, recovery));
+    return hit_of_cast(cast, move);
 }
 
 /* The collider's radius is the margin round its triangles. */
-INLINE void slide_along_surface(Slide *slide, Walls walls, const global NbCollider *collider, float3 point,
-                                float least_gap) {
-    float reach = collider->radius + sqrt(DOT(slide->move, slide->move)) + COLLISION_RECOVERY;
+INLINE PieceHit hit_on_surface(Walls walls, const global NbCollider *collider, float3 point, float3 move,
+                               float recovery) {
+    PieceHit first = NO_PIECE_HIT;
+    float reach = collider->radius + sqrt(DOT(move, move)) + COLLISION_RECOVERY;
     for (uint at = collider->first_node; at < collider->end_node;) {
         const global NbColliderNode *node = &walls.nodes[at];
         float3 gap = fmax(fmax(FLOAT3(node->min) - point, point - FLOAT3(node->max)), (float3)0.0f);
         bool near = DOT(gap, gap) < reach * reach;
         for (uint k = 0; near && k < node->count; k++) {
-            slide_along(slide,
-                        ball_plane(from_triangle(walls.corners, node->first + k, point), collider->radius),
-                        least_gap);
+            PieceCast cast = {0.0f};
+            float3 offset;
+            do {
+                offset = from_triangle(walls.corners, node->first + k, point + cast.time * move);
+            } while (cast_on(&cast, ball_plane(offset, collider->radius), move, recovery));
+            PieceHit other = hit_of_cast(cast, move);
+            if (other.turn < first.turn) first = other;
         }
         at = near ? at + 1 : node->after;
     }
+    return first;
 }
 
 /* The image that counts is the one nearest to the piece, which may be far from the solid's center. */
@@ -92,61 +53,55 @@ INLINE float3 arm_from_solid(const NbDeviceSpace *space, const global NbPose *po
     return to_piece + arm_from(space, piece, position);
 }
 
-/* Works in the solid's own frame, on the move relative to it. Returns whether they met. */
-INLINE bool slide_along_moving(Slide *slide, const NbDeviceSpace *space, Walls walls,
-                               const global NbCollider *collider, long3 position, float dt, float mass) {
+/* Works in the solid's own frame, on the move relative to it. */
+INLINE PieceHit hit_on_moving(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
+                              long3 position, float3 move, float dt) {
     const global NbPose *pose = &walls.poses[collider->solid];
-    float3 arm = arm_from_solid(space, pose, collider, position),
-           point = times_transposed(pose->rotation, arm);
-    float3 carried = field_at(&pose->velocity, arm), carried_move = carried * (dt * space->radii_per_length);
-    Slide own = {times_transposed(pose->rotation, slide->move - carried_move),
-                 times_transposed(pose->rotation, slide->velocity - carried), true};
-    float3 before = own.move, from_center = point - FLOAT3(collider->offset);
-    if (SOLIDS_HAVE_MESHES && collider->end_node) {
-        slide_along_surface(&own, walls, collider, point, -COLLISION_RECOVERY);
-    } else {
-        float3 gap =
-            fabs(from_center) - convert_float3(LONG3(collider->half_size)) * FLOAT3(space->radii_per_unit);
-        slide_along(&own,
-                    collider->radius > 0.0f ? ball_plane(from_center, collider->radius)
-                                            : box_plane(from_center, gap),
-                    -COLLISION_RECOVERY);
-    }
-    if (all(own.move == before)) return false;
-    float3 velocity = times(pose->rotation, own.velocity) + carried;
-    if (SOLIDS_ARE_FREE && pose->is_free)
-        add_load(walls.loads, collider->solid, arm, mass * (slide->velocity - velocity));
-    *slide = (Slide){times(pose->rotation, own.move) + carried_move, velocity, slide->clear && own.clear};
-    return true;
+    float3 arm = arm_from_solid(space, pose, collider, position), carried = field_at(&pose->velocity, arm);
+    float3 point = times_transposed(pose->rotation, arm), from_center = point - FLOAT3(collider->offset),
+           half_size = convert_float3(LONG3(collider->half_size)) * FLOAT3(space->radii_per_unit);
+    move = times_transposed(pose->rotation, move - carried * (dt * space->radii_per_length));
+    PieceHit found = SOLIDS_HAVE_MESHES && collider->end_node
+                         ? hit_on_surface(walls, collider, point, move, COLLISION_RECOVERY)
+                         : hit_on_piece(collider->radius, from_center, fabs(from_center) - half_size, move,
+                                        COLLISION_RECOVERY);
+    found.normal = times(pose->rotation, found.normal);
+    found.speed = DOT(carried, found.normal);
+    return found;
 }
 
-INLINE void slide_along_fixed(Slide *slide, const NbDeviceSpace *space, Walls walls,
-                              const global NbCollider *collider, long3 position) {
-    if (SOLIDS_HAVE_MESHES && collider->end_node) {
-        float3 point = FLOAT3(collider->offset) + arm_from(space, LONG3(collider->center), position);
-        slide_along_surface(slide, walls, collider, point, -0.05f * COLLISION_RECOVERY);
-    } else {
-        slide_along(slide, fixed_piece_plane(space, collider, position), 0.0f);
-    }
+/* The gaps are found in integers, so that a box may be of any length. */
+INLINE PieceHit hit_on_fixed(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
+                             long3 position, float3 move) {
+    long3 from_center = nearest_image(space, position - LONG3(collider->center));
+    float3 per_unit = FLOAT3(space->radii_per_unit), arm = convert_float3(from_center) * per_unit;
+    if (SOLIDS_HAVE_MESHES && collider->end_node)
+        return hit_on_surface(walls, collider, FLOAT3(collider->offset) + arm, move, FIXED_RECOVERY);
+    long3 beyond = (from_center < 0 ? -from_center : from_center) - LONG3(collider->half_size);
+    return hit_on_piece(collider->radius, arm, convert_float3(beyond) * per_unit, move, FIXED_RECOVERY);
 }
 
-/* Returns whether a moving solid met the particle. */
-INLINE bool slide_along_collider(Slide *slide, const NbDeviceSpace *space, Walls walls,
-                                 const global NbCollider *collider, long3 position, float dt, float mass) {
-    if (SOLIDS_MOVE && walls.poses[collider->solid].displaces)
-        return slide_along_moving(slide, space, walls, collider, position, dt, mass);
-    slide_along_fixed(slide, space, walls, collider, position);
-    return false;
+INLINE bool collider_displaces(Walls walls, const global NbCollider *collider) {
+    return SOLIDS_MOVE && walls.poses[collider->solid].displaces;
 }
 
-/* The clamp bears part of the load on a thin wall, and on any wall that a thin sheet of water strikes. A
- * probe must count that part. */
-INLINE void note_impulse(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
-                         long3 position, float3 impulse) {
-#if COUNTS_COLLISIONS
+/* For a move in radii. */
+INLINE PieceHit hit_on_collider(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
+                                long3 position, float3 move, float dt) {
+    return collider_displaces(walls, collider) ? hit_on_moving(space, walls, collider, position, move, dt)
+                                               : hit_on_fixed(space, walls, collider, position, move);
+}
+
+/* A free solid gets the velocity that a particle lost, times `mass`; and a probe, times `mass_ratio`. The
+ * clamp bears part of the load on a thin wall, and on any wall that a thin sheet of water strikes. */
+INLINE void give_impulse(const NbDeviceSpace *space, Walls walls, const global NbCollider *collider,
+                         long3 position, float3 lost, float mass, float mass_ratio) {
+#if SOLIDS_ARE_FREE || COUNTS_COLLISIONS
+    if (all(lost == 0.0f)) return;
     const global NbPose *pose = &walls.poses[collider->solid];
-    if (any(impulse != 0.0f) && pose->impulse_slot)
-        add_load(walls.loads, pose->impulse_slot, arm_from_solid(space, pose, collider, position), impulse);
+    float3 arm = arm_from_solid(space, pose, collider, position);
+    if (SOLIDS_ARE_FREE && pose->is_free) add_load(walls.loads, collider->solid, arm, mass * lost);
+    if (pose->impulse_slot) add_load(walls.loads, pose->impulse_slot, arm, mass_ratio * lost);
 #endif
 }
 
@@ -158,44 +113,45 @@ INLINE void react_on_collider(const NbDeviceSpace *space, Walls walls, long3 pos
     SlabSpans near = slabs_for_move(space, position, way);
     FOR_COLLIDERS_IN (k, walls, near) {
         const global NbCollider *collider = &walls.colliders[k];
-        Slide slide = {way, (float3)0.0f, true};
-        slide_along_collider(&slide, space, walls, collider, position, 0.0f, 0.0f);
-        float3 blocked = way - slide.move;
-        if (DOT(blocked, way) > most) found = collider;
-        most = fmax(most, DOT(blocked, way));
+        PieceHit hit = hit_on_collider(space, walls, collider, position, way, 0.0f);
+        float blocked = -hit.excess * DOT(hit.normal, way);
+        if (blocked > most) found = collider;
+        most = fmax(most, blocked);
     }
-    if (!found) return;
-    const global NbPose *pose = &walls.poses[found->solid];
-    note_impulse(space, walls, found, position, -mass_ratio * change);
-    if (SOLIDS_ARE_FREE && pose->is_free)
-        add_load(walls.loads, found->solid, arm_from_solid(space, pose, found, position), -mass * change);
+    if (found) give_impulse(space, walls, found, position, -change, mass, mass_ratio);
 }
 
-/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. A free
- * solid gets it, times `mass`; and a probe, times `mass_ratio`. */
+/* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. */
 INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
                          float3 *velocity, float dt, float mass, float mass_ratio) {
-    Slide slide = {move, *velocity, false};
     SlabSpans near = slabs_for_move(space, position, move);
-    bool carried = false;
-    for (int round = 0; round < COLLISION_ROUNDS && !slide.clear; round++) {
-        slide.clear = true;
+    float3 before = *velocity;
+    bool carried = false, clear = false;
+    for (int round = 0; round < COLLISION_ROUNDS; round++) {
+        PieceHit first = NO_PIECE_HIT;
+        const global NbCollider *struck = 0;
         FOR_COLLIDERS_IN (k, walls, near) {
-            const global NbCollider *collider = &walls.colliders[k];
-            float3 before = slide.velocity;
-            carried |= slide_along_collider(&slide, space, walls, collider, position, dt, mass);
-            note_impulse(space, walls, collider, position, mass_ratio * (before - slide.velocity));
+            PieceHit other = hit_on_collider(space, walls, &walls.colliders[k], position, move, dt);
+            if (!(other.turn < first.turn)) continue;
+            first = other;
+            struck = &walls.colliders[k];
         }
+        clear = first.excess < 10.0f * COLLISION_CLEARANCE;
+        if (!struck) break;
+        float3 kick = kick_from_hit(first, *velocity);
+        move += first.excess * first.normal;
+        *velocity += kick;
+        carried |= collider_displaces(walls, struck);
+        give_impulse(space, walls, struck, position, -kick, mass, mass_ratio);
     }
     /* Two colliders in turn can bend a push into their corner until it leads out again. Water's density would
      * then follow a move that it does not make. */
-    float ahead = DOT(slide.velocity, *velocity), squared = DOT(slide.velocity, slide.velocity);
+    float ahead = DOT(*velocity, before), squared = DOT(*velocity, *velocity);
     if (!SOLIDS_ARE_BARE && !carried && ahead < 0.9f * squared)
-        slide.velocity *= fmax(ahead, 0.0f) / (squared + 1e-30f);
-    *velocity = slide.velocity;
+        *velocity *= fmax(ahead, 0.0f) / (squared + 1e-30f);
     /* Wedged, so that each push leads into another collider: it stays put, unless that would let a solid run
      * over it. */
-    return slide.clear || carried ? slide.move : 0.0f;
+    return clear || carried ? move : 0.0f;
 }
 
 #if SOLIDS_ARE_ELASTIC
@@ -212,7 +168,7 @@ INLINE float3 collide_with_solids(const Context *context, Particle *self, float3
     move = clamp_move(context->space, WALLS(context), self->position, move, &self->velocity, dt,
                       self->mass * context->dt * context->space->radii_per_length, self->mass);
     /* A solid may carry a particle farther than it would have gone. */
-    if (SOLIDS_MOVE || SOLIDS_HAVE_MESHES) self->moved = fmax(self->moved, sqrt(DOT(move, move)));
+    self->moved = fmax(self->moved, sqrt(DOT(move, move)));
     return move;
 }
 

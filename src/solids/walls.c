@@ -121,6 +121,7 @@ void nb_walls_declare(NbPlan *plan, const NbSolids *solids) {
     nb_plan_file(plan, NB_TYPES, "solids/abi.h");
     if (solids->are_elastic) nb_elastics_declare(plan);
     nb_plan_file(plan, NB_HELPERS, "solids/walls.cl");
+    nb_plan_file(plan, NB_HELPERS, "solids/casts.cl");
     nb_plan_file(plan, NB_HELPERS, "solids/colliders.cl");
 }
 

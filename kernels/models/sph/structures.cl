@@ -17,37 +17,38 @@ INLINE void load_structure(const Context *context, uint cell, float3 force) {
 /* With one cell. */
 #define COLLISIONS_IN_STEP 4.0f
 
-typedef struct {
-    float4 plane;
-    float excess; /* by which the move would cross it */
-    uint disc;
-} Obstacle;
-
-INLINE Obstacle obstacle_of(const Context *context, const Elastic *elastic, const Particle *self, uint index,
+INLINE PieceHit hit_on_disc(const Context *context, const Elastic *elastic, const Particle *self, uint index,
                             float3 move, float dt) {
     const global NbElasticDisc *disc = ELASTIC_DISC(elastic, index);
     const global NbElasticPoint *point = DISC_POINT(elastic, index);
-    float3 normal = FLOAT3(disc->normal),
-           arm = arm_from(context->space, point_position(context->space, point, context->elastic_lag),
-                          self->position);
-    float3 across = arm - DOT(arm, normal) * normal;
-    across *= fmin(disc->spread / (sqrt(DOT(across, across)) + 1e-20f), 1.0f);
-    float4 plane = ball_plane(arm - across, disc->radius + elastic->head.margin);
-    float3 own = move - dt / context->dt * FLOAT3(point->move);
-    return (Obstacle){plane, -DOT(own, plane) - fmax(plane.w - COLLISION_CLEARANCE, -COLLISION_RECOVERY),
-                      index};
+    float3 normal = FLOAT3(disc->normal), own = move - dt / context->dt * FLOAT3(point->move),
+           start = arm_from(context->space, point_position(context->space, point, context->elastic_lag),
+                            self->position);
+    PieceCast cast = {0.0f};
+    float4 plane;
+    do {
+        float3 arm = start + cast.time * own, across = arm - DOT(arm, normal) * normal;
+        across *= fmin(disc->spread / (sqrt(DOT(across, across)) + 1e-20f), 1.0f);
+        plane = ball_plane(arm - across, disc->radius + elastic->head.margin);
+    } while (cast_on(&cast, plane, own, COLLISION_RECOVERY));
+    PieceHit found = hit_of_cast(cast, own);
+    found.speed = DOT(FLOAT3(point->velocity), found.normal);
+    return found;
 }
 
-/* Discs are found in no fixed order, so it takes the one that is most in the way. */
-INLINE Obstacle first_obstacle(const Context *context, const Elastic *elastic, const Particle *self,
-                               float3 move, float dt) {
-    Obstacle first = {.excess = COLLISION_CLEARANCE, .disc = NB_NO_DISC};
+/* Discs are found in no fixed order, so their numbers settle a tie. */
+INLINE uint first_disc(const Context *context, const Elastic *elastic, const Particle *self, float3 move,
+                       float dt, PieceHit *first) {
+    uint disc = NB_NO_DISC;
+    *first = NO_PIECE_HIT;
     for (NearDiscs near = discs_near(elastic, self->position); next_disc(elastic, context->space, &near);) {
-        Obstacle other = obstacle_of(context, elastic, self, near.disc, move, dt);
-        if (other.excess > first.excess || (other.excess == first.excess && other.disc < first.disc))
-            first = other;
+        PieceHit other = hit_on_disc(context, elastic, self, near.disc, move, dt);
+        bool is_sooner = other.turn < first->turn || (other.turn == first->turn && near.disc < disc);
+        if (other.excess == 0.0f || !is_sooner) continue;
+        *first = other;
+        disc = near.disc;
     }
-    return first;
+    return disc;
 }
 
 /* The share of their closing speed that a particle loses. A cell gives way only in the next step, after all
@@ -62,13 +63,13 @@ INLINE float yielding_share(const Context *context, const Particle *self,
 INLINE float3 collide_with_elastic(const Context *context, Particle *self, float3 move, float dt) {
     const Elastic elastic = open_elastic(context->elastic);
     for (int round = 0; round < COLLISION_ROUNDS; round++) {
-        Obstacle first = first_obstacle(context, &elastic, self, move, dt);
-        if (first.disc == NB_NO_DISC) break;
-        const global NbElasticPoint *point = DISC_POINT(&elastic, first.disc);
-        float closing = fmax(DOT(FLOAT3(point->velocity) - self->velocity, first.plane), 0.0f);
-        float3 change =
-            yielding_share(context, self, ELASTIC_SOLID(&elastic, point->solid)) * closing * first.plane.xyz;
-        move += first.excess * first.plane.xyz;
+        PieceHit first;
+        uint disc = first_disc(context, &elastic, self, move, dt, &first);
+        if (disc == NB_NO_DISC) break;
+        const global NbElasticPoint *point = DISC_POINT(&elastic, disc);
+        float3 change = yielding_share(context, self, ELASTIC_SOLID(&elastic, point->solid)) *
+                        kick_from_hit(first, self->velocity);
+        move += first.excess * first.normal;
         self->velocity += change;
         load_cell(&elastic, point->cell, -self->mass / first_sound_speed(context) * change);
 #if COUNTS_COLLISIONS

@@ -29,15 +29,12 @@ INLINE Patch patch_toward(const Context *context, long3 position, int tag, float
     SlabSpans near = slabs_for_move(context->space, position, way);
     FOR_COLLIDERS_IN (k, WALLS(context), near) {
         if (context->colliders[k].solid == TAG_SPECIES(tag)) continue;
-        Slide slide = {way, (float3)0.0f, true};
-        slide_along_collider(&slide, context->space, WALLS(context), &context->colliders[k], position, 0.0f,
-                             0.0f);
-        float3 back = slide.move - way;
-        float excess = sqrt(DOT(back, back));
-        if (excess <= fmax(most, 1e-3f)) continue;
-        most = excess;
-        patch.normal = back / excess;
-        float gap = -DOT(way, patch.normal) - excess + p.collision_margin - depth;
+        PieceHit met =
+            hit_on_collider(context->space, WALLS(context), &context->colliders[k], position, way, 0.0f);
+        if (met.excess <= fmax(most, COLLISION_GRAZE)) continue;
+        most = met.excess;
+        patch.normal = met.normal;
+        float gap = -DOT(way, patch.normal) - met.excess + p.collision_margin - depth;
         patch.is_buried = gap + depth < p.collision_margin + 1e-3f;
         patch.share = 1.0f - ramp(gap, PATCH_GAP * p.pitch, OPEN_GAP * p.pitch);
     }
