@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -39,18 +39,24 @@ class InputFile:
     state: State
 
 
-def contents_of(path: Path) -> Contents | None:
+@lru_cache(maxsize=4096)
+def checksums(path: Path, _stamp: tuple[int, ...]) -> Contents:
+    """Several parts of a picture ask about the same file, which is read again only if its stamp changes."""
     size, crc32, sha256 = 0, 0, hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            size, crc32 = size + len(block), zlib.crc32(block, crc32)
+            sha256.update(block)
+    return Contents(size, crc32, sha256.hexdigest())
+
+
+def contents_of(path: Path) -> Contents | None:
     try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                size, crc32 = size + len(block), zlib.crc32(block, crc32)
-                sha256.update(block)
+        status = path.stat()
+        stamp = (status.st_ino, status.st_size, status.st_ctime_ns)
+        return checksums(path, stamp) if path.is_file() else None
     except OSError:
         return None
-    return Contents(size, crc32, sha256.hexdigest())
 
 
 def named_files(value: Any, key: str = "") -> Iterator[Path]:
