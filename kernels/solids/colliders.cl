@@ -121,11 +121,17 @@ INLINE void react_on_collider(const NbDeviceSpace *space, Walls walls, long3 pos
     if (found) give_impulse(space, walls, found, position, -change, mass, mass_ratio);
 }
 
+/* The part of a move along the line in which two planes meet. */
+INLINE float3 along_crease(float3 move, float3 a, float3 b) {
+    float3 crease = cross(a, b);
+    return crease * (DOT(move, crease) / (dot(crease, crease) + 1e-20f));
+}
+
 /* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. */
 INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
                          float3 *velocity, float dt, float mass, float mass_ratio) {
     SlabSpans near = slabs_for_move(space, position, move);
-    float3 before = *velocity;
+    float3 before = *velocity, last_normal = 0.0f;
     bool carried = false, clear = false;
     for (int round = 0; round < COLLISION_ROUNDS; round++) {
         PieceHit first = NO_PIECE_HIT;
@@ -143,6 +149,10 @@ INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position
         *velocity += kick;
         carried |= collider_displaces(walls, struck);
         give_impulse(space, walls, struck, position, -kick, mass, mass_ratio);
+        /* The sides of a sharp groove pass a move back and forth. The last round checks the way along it. */
+        if (round == COLLISION_ROUNDS - 2 && !clear && !carried && DOT(first.normal, last_normal) < 0.0f)
+            move = along_crease(move, first.normal, last_normal);
+        last_normal = first.normal;
     }
     /* Two colliders in turn can bend a push into their corner until it leads out again. Water's density would
      * then follow a move that it does not make. */

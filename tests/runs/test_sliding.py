@@ -1,4 +1,4 @@
-"""Particles that slide along a solid, or pass it closely. The seams and edges that it is made of must not show."""
+"""Particles that slide along a solid, or pass it closely. Its seams and edges must not show."""
 
 import numpy as np
 import pytest
@@ -44,6 +44,45 @@ def test_agents_that_land_on_a_floor_keep_their_speed_along_it(nbsim, floor, spe
     landed = (start + steps * along) * [1, 1, 0] + [0, 0, MARGIN]
     np.testing.assert_allclose(last.velocity @ turn, along, atol=2e-4 * speed + 1e-5)
     np.testing.assert_allclose(last.position @ turn, landed, atol=2e-3)
+
+
+@pytest.mark.parametrize("degrees", [90, 60, 20])
+def test_agents_run_along_a_sharp_groove(nbsim, degrees):
+    solids = []
+    for side in (-1, 1):
+        turn = Rotation.from_rotvec([-side * degrees / 2, 0, 0], degrees=True).as_matrix()
+        plate = cuboid([-12, min(side, 0), -3], [12, max(side, 0), 6]) @ turn.T
+        (nbsim.folder / f"side{side}.stl").write_bytes(binary_stl(plate))
+        solids.append({"shape": {"type": "mesh", "file": f"side{side}.stl"}})
+    start = np.linspace([-5, -0.02, 0.5], [-4, 0.02, 1], 20)
+    scenario = drifters(start, [-20] * 3, [20] * 3, velocities=np.tile([0.2, 0, -0.2], (20, 1)), steps=40)
+    last = nbsim.run(scenario | {"solids": solids}, "model.avoidance=0").last
+    np.testing.assert_allclose(last.position[:, 0], start[:, 0] + 8, atol=1e-3)
+    assert (last.position[:, 2] > MARGIN).all()
+
+
+@pytest.mark.parametrize(("seed", "least_speed"), [(0, 0.05), (1, 0.6)])
+def test_no_agent_gets_into_a_heap_of_slabs(nbsim, seed, least_speed):
+    random = np.random.default_rng(seed)
+    solids, slabs = [], []
+    for k in range(14):
+        center, half = random.uniform(-3, 3, 3), random.uniform(0.02, 1, 3) * [1, 2, 2]
+        turn = Rotation.from_rotvec(k % 2 * random.normal(size=3)).as_matrix()
+        (nbsim.folder / f"{k}.stl").write_bytes(binary_stl(cuboid(-half, half) @ turn.T + center))
+        upright = box((center - half).tolist(), (center + half).tolist())
+        solids.append({"shape": {"type": "mesh", "file": f"{k}.stl"} if k % 2 else upright})
+        slabs.append((center, half, turn))
+
+    def distance(points):
+        gaps = np.array([abs((points - center) @ turn) - half for center, half, turn in slabs])
+        return np.linalg.norm(np.maximum(gaps, 0), axis=2).min(axis=0)
+
+    start = random.uniform(-6, 6, (3000, 3))
+    start = start[distance(start) > 0.05]
+    scenario = drifters(start, [-6] * 3, [6] * 3, velocities=random.normal(0, 0.2, start.shape), steps=100)
+    scenario["model"] |= {"avoidance": 0, "cohesion": 0.02, "min_speed": least_speed, "max_speed": 0.9}
+    snapshots = nbsim.run(scenario | {"solids": solids}).snapshots
+    assert min(distance(snapshot.position).min() for snapshot in snapshots) == pytest.approx(MARGIN, rel=0.1)
 
 
 SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
