@@ -9,6 +9,14 @@
 #define NVIDIA 0
 #endif
 
+/* Keeps a variable out of the registers. The hungriest path of a kernel, however seldom it is taken, sets how
+ * many threads a GPU runs at once. */
+#if NVIDIA
+#define SPILLED volatile
+#else
+#define SPILLED
+#endif
+
 /* A GPU's compiler may fuse a product with a sum in one copy of a rule and not in another, and then lists and
  * walks give different bits. So it fuses only what is written with NB_MAD or fma. */
 #if !VECTOR_LOOPS

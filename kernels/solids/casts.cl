@@ -56,12 +56,15 @@ typedef struct {
 /* One step of Newton's method, given the separating plane at the cast's time. Returns whether to go on. The
  * plane at the start would be safe, but it also stops a move that passes the piece by, such as one over the
  * seam between two pieces of a floor. A start inside the margin is pushed out by up to `recovery`. */
-INLINE bool cast_on(PieceCast *cast, float4 plane, float3 move, float recovery) {
+INLINE bool cast_on(SPILLED PieceCast *cast, float4 plane, float3 move, float recovery) {
     float3 turned = plane.xyz - cast->normal;
     if (DOT(turned, turned) < CAST_SETTLED * CAST_SETTLED) return false;
     float reached = cast->time, closing = -DOT(move, plane), gap = plane.w + reached * closing,
           way = gap + COLLISION_GRAZE;
-    *cast = (PieceCast){plane.xyz, fmax(gap - COLLISION_CLEARANCE, -recovery), way, cast->looks + 1};
+    cast->normal = plane.xyz;
+    cast->room = fmax(gap - COLLISION_CLEARANCE, -recovery);
+    cast->time = way;
+    cast->looks++;
     if (!(closing > cast->room)) return false;
     if (way > 0.0f) cast->time = closing > way ? way / closing : 1.0f;
     return cast->time > reached && cast->looks < CAST_LOOKS;

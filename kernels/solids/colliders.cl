@@ -10,8 +10,9 @@
 
 /* With a box, or a ball if it has a radius. `gap` is how far the start is beyond each pair of a box's faces,
  * which `from_center` does not give exactly enough for a long box. */
-INLINE PieceHit hit_on_piece(float radius, float3 from_center, float3 gap, float3 move, float recovery) {
-    PieceCast cast = {0.0f};
+INLINE PieceHit hit_on_piece(float radius, SPILLED float3 from_center, SPILLED float3 gap,
+                             SPILLED float3 move, float recovery) {
+    SPILLED PieceCast cast = {0.0f};
     float4 plane;
     do {
         float3 ahead = cast.time * move, outward = from_center < 0.0f ? -ahead : ahead,
@@ -23,19 +24,20 @@ INLINE PieceHit hit_on_piece(float radius, float3 from_center, float3 gap, float
 }
 
 /* The collider's radius is the margin round its triangles. */
-INLINE PieceHit hit_on_surface(Walls walls, const global NbCollider *collider, float3 point, float3 move,
-                               float recovery) {
-    PieceHit first = NO_PIECE_HIT;
+INLINE PieceHit hit_on_surface(Walls walls, const global NbCollider *collider, SPILLED float3 point,
+                               SPILLED float3 move, float recovery) {
+    SPILLED PieceHit first = NO_PIECE_HIT;
     float reach = collider->radius + sqrt(DOT(move, move)) + COLLISION_RECOVERY;
     for (uint at = collider->first_node; at < collider->end_node;) {
         const global NbColliderNode *node = &walls.nodes[at];
         float3 gap = fmax(fmax(FLOAT3(node->min) - point, point - FLOAT3(node->max)), (float3)0.0f);
         bool near = DOT(gap, gap) < reach * reach;
         for (uint k = 0; near && k < node->count; k++) {
-            PieceCast cast = {0.0f};
+            SPILLED PieceCast cast = {0.0f};
+            SPILLED uint triangle = node->first + k;
             float3 offset;
             do {
-                offset = from_triangle(walls.corners, node->first + k, point + cast.time * move);
+                offset = from_triangle(walls.corners, triangle, point + cast.time * move);
             } while (cast_on(&cast, ball_plane(offset, collider->radius), move, recovery));
             PieceHit other = hit_of_cast(cast, move);
             if (other.turn < first.turn) first = other;
@@ -128,25 +130,28 @@ INLINE float3 along_crease(float3 move, float3 a, float3 b) {
 }
 
 /* Shortens a move, in radii, to slide along whatever it meets, and takes that part from the velocity. */
-INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position, float3 move,
+INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, SPILLED long3 position, float3 move,
                          float3 *velocity, float dt, float mass, float mass_ratio) {
     SlabSpans near = slabs_for_move(space, position, move);
-    float3 before = *velocity, last_normal = 0.0f;
+    SPILLED float3 before = *velocity, after = *velocity, last_normal = 0.0f;
     bool carried = false, clear = false;
     for (int round = 0; round < COLLISION_ROUNDS; round++) {
-        PieceHit first = NO_PIECE_HIT;
-        const global NbCollider *struck = 0;
+        SPILLED PieceHit first;
+        SPILLED uint index;
+        float soonest = INFINITY;
         FOR_COLLIDERS_IN (k, walls, near) {
             PieceHit other = hit_on_collider(space, walls, &walls.colliders[k], position, move, dt);
-            if (!(other.turn < first.turn)) continue;
+            if (!(other.turn < soonest)) continue;
+            soonest = other.turn;
             first = other;
-            struck = &walls.colliders[k];
+            index = k;
         }
-        clear = first.excess < 10.0f * COLLISION_CLEARANCE;
-        if (!struck) break;
-        float3 kick = kick_from_hit(first, *velocity);
+        clear = soonest == INFINITY || first.excess < 10.0f * COLLISION_CLEARANCE;
+        if (soonest == INFINITY) break;
+        const global NbCollider *struck = &walls.colliders[index];
+        float3 kick = kick_from_hit(first, after);
         move += first.excess * first.normal;
-        *velocity += kick;
+        after += kick;
         carried |= collider_displaces(walls, struck);
         give_impulse(space, walls, struck, position, -kick, mass, mass_ratio);
         /* The sides of a sharp groove pass a move back and forth. The last round checks the way along it. */
@@ -154,6 +159,7 @@ INLINE float3 clamp_move(const NbDeviceSpace *space, Walls walls, long3 position
             move = along_crease(move, first.normal, last_normal);
         last_normal = first.normal;
     }
+    *velocity = after;
     /* Two colliders in turn can bend a push into their corner until it leads out again. Water's density would
      * then follow a move that it does not make. */
     float ahead = DOT(*velocity, before), squared = DOT(*velocity, *velocity);

@@ -24,7 +24,7 @@ INLINE PieceHit hit_on_disc(const Context *context, const Elastic *elastic, cons
     float3 normal = FLOAT3(disc->normal), own = move - dt / context->dt * FLOAT3(point->move),
            start = arm_from(context->space, point_position(context->space, point, context->elastic_lag),
                             self->position);
-    PieceCast cast = {0.0f};
+    SPILLED PieceCast cast = {0.0f};
     float4 plane;
     do {
         float3 arm = start + cast.time * own, across = arm - DOT(arm, normal) * normal;
