@@ -164,8 +164,10 @@ const Command bench_command = {
         "A GPU runs those, and dam_break_1m, dam_break_8m, boids_10k, boids_1m and boids_16m if they fit;\n"
         "and everyday work: plain_tank, flume_2d, wave_basin, moored_basin, river_pier, sloshing_tank,\n"
         "debris, vicsek_1m, boids_clumped and starlings_1m.\n"
-        "spheric_2, dam_break_200m and boids_400m run only when named.\n"
-        "The case " STRATEGIES " sets the search's own choices against fixed ones, in six scenes.\n",
+        "Any device then runs the case " STRATEGIES ", which sets the search's own choices against\n"
+        "fixed ones in six scenes.\n"
+        "spheric_2, dam_break_200m and boids_400m run only when named. So do barrier, barrier_rubber,\n"
+        "barrier_steel, barrier_mud, barrier_syrup, barrier_tension and barrier_air.\n",
     .most_operands = SIZE_MAX,
     .options = BIT(OPTION_SET) | BIT(OPTION_DEVICE) | BIT(OPTION_JSON) | BIT(OPTION_PROFILE),
     .run = run_bench,
