@@ -148,8 +148,11 @@ def test_air_escapes_over_an_outlet(nbsim):
 
 
 def test_air_drives_water_out_of_a_vessel_that_opens(nbsim):
-    """The jet is no faster than Bernoulli allows, and the air swells by the volume that has gone."""
-    scenario = vessel(0.12, pressure=2e4)
+    """The jet is no faster than Bernoulli allows, and the air swells by the volume that has gone.
+
+    It ends while the vessel is still full. From 0.09 s on, the air sucks the water back from the mouth.
+    """
+    scenario = vessel(0.07, pressure=2e4)
     scenario["domain"]["max"] = [1, 0.5]
     rises = {"type": "constant", "velocity": [0, 0.5]}
     scenario["solids"] = [
@@ -163,4 +166,4 @@ def test_air_drives_water_out_of_a_vessel_that_opens(nbsim):
     jet = last.velocity[(last.species == 0) & (last.position[:, 0] > 0.25), 0]
     assert 0.4 < np.median(jet) / np.sqrt(2 * 2e4 / 1000) < 1.1
     squeeze = last.density[last.species == 1].mean() / 1.2
-    assert squeeze == pytest.approx(0.02 / (0.02 + (last.position[:, 0] > 0.2).sum() * 0.0125**2), abs=0.05)
+    assert squeeze == pytest.approx(0.02 / (0.02 + (last.position[:, 0] > 0.2).sum() * 0.0125**2), abs=0.02)
