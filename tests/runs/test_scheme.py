@@ -269,16 +269,20 @@ def test_a_body_on_the_bed_has_its_buoyancy(nbsim, shape, volume):
     assert lift[len(lift) // 2 :].mean() == pytest.approx(1000 * G * volume, rel=0.05)
 
 
-@pytest.mark.parametrize(("depth", "rise"), [(0.04, 0), (0.07, 0.015)])
+@pytest.mark.parametrize(("depth", "rise"), [(0.04, 0), (0.07, 0.016)])
 def test_a_crate_floats_off_the_bed_once_the_water_is_deep_enough(nbsim, depth, rise):
-    """It draws 0.05 m, and the level falls as it rises."""
-    scenario = water([([0, 0], [1, depth])], [1, 0.2], end=1.5)
+    """It draws 0.05 m, and the level falls to 0.066 m as it rises.
+
+    That starts a seiche with a period of 1.25 s, so the mean is taken over two periods.
+    """
+    scenario = water([([0, 0], [1, depth])], [1, 0.2], end=4)
     scenario["solids"].append(
         {"name": "crate", "shape": box([0.4, 0], [0.6, 0.1]), "free": True, "density": 500}
     )
     scenario["probes"] = [{"name": "crate", "type": "pose", "solid": "crate"}]
-    heights = nbsim.run(scenario).probes["crate_y"]
-    assert heights[len(heights) // 2 :].mean() - 0.05 == pytest.approx(rise, abs=0.006 if rise else 1e-4)
+    probes = nbsim.run(scenario).probes
+    height = probes["crate_y"][probes["time"] > 1.5].mean()
+    assert height - 0.05 == pytest.approx(rise, abs=0.003 if rise else 1e-4)
 
 
 # ---- Friction ----
