@@ -81,14 +81,16 @@ def test_a_disc_in_a_channel_leaves_no_hole(nbsim):
     last, places = result.last, np.indices((199, 79)).reshape(2, -1).T * 0.005 + 0.005
     tree = cKDTree(last.position)
     assert tree.query(places[np.hypot(*(places - [0.3, 0.2]).T) > 0.055])[0].max() < 0.01
-    assert np.hypot(*(last.position[last.pressure.argmax()] - [0.25, 0.2])) < 0.025
 
     def roughness(state):
         nearest = cKDTree(state.position).query(state.position, 7)[1]
         return (state.pressure - state.pressure[nearest].mean(axis=1)).std() / np.ptp(state.pressure)
 
-    # Sound waves make the range of pressure swing by half from one moment to the next.
-    assert np.mean([roughness(read_snapshot(path)) for path in result.files[-10:]]) < 0.02
+    # From one moment to the next, sound waves move the peak of pressure, and swing its range by half.
+    states = [read_snapshot(path) for path in result.files[-10:]]
+    peak = np.median([state.position[state.pressure.argmax()] for state in states], axis=0)
+    assert np.hypot(*(peak - [0.25, 0.2])) < 0.015, "at the stagnation point"
+    assert np.mean([roughness(state) for state in states]) < 0.02
 
 
 @pytest.mark.quick

@@ -92,15 +92,21 @@ def test_a_hydrograph_runs_onto_a_dry_bed_at_its_critical_depth(nbsim):
 def test_a_discharge_follows_the_stage_up_and_down(nbsim, profile):
     times, flows = [0, 0.5, 2.5, 3.5, 4], [0, 0.03, 0.03, -0.03, -0.03]
     inlet = TALL | {"table": rows(nbsim, "discharge", times, flows), "profile": profile}
-    result = nbsim.run(pond(0.1, inlet, end=4, interval=0.5))
+    result = nbsim.run(pond(0.1, inlet, end=4, interval=0.1))
     expected = openings.integral(times, flows, result.probes["time"])
     assert result.probes["a"][-1] == pytest.approx(expected[-1], rel=0.01)
     assert len(result.last.id) * 0.01**2 == pytest.approx(0.05 + expected[-1], rel=0.01)
 
-    x, y = result.snapshots[5].position.T
-    depth, speed = (x < 0.1).sum() * 0.01**2 / 0.1, result.snapshots[5].velocity[:, 0]
+    # The depth is from a count, which swings by two spacings as layers enter, so one moment says little.
+    rising, excess = result.snapshots[10:26], []
+    for state in rising:
+        x, y = state.position.T
+        depth = (x < 0.1).sum() * 0.01**2 / 0.1
+        excess.append(y[x < 0.02].max() - depth)
+    assert np.mean(excess) < 0.015, "no waterfall"
+
+    speed = rising[-1].velocity[:, 0]
     assert depth > 0.2
-    assert y[x < 0.02].max() < depth + 0.015, "no waterfall"
     upper = (x < 0.02) & (y > 0.6 * depth)
     assert speed[upper].mean() > 0.7 * 0.03 / depth, "the rows that were dry at first are fed too"
 

@@ -94,6 +94,7 @@ def test_it_changes_no_flow_and_is_the_same_on_ranks_and_across_a_resume(nbsim):
     assert np.array_equal(resumed.last.vorticity, asked.last.vorticity)
 
 
+@pytest.mark.tools
 def test_python_reads_it_between_steps_and_a_plot_shows_its_sign(tmp_path):
     settings = {"output.fields": ["vorticity", "neighbors"]}
     with package.Simulation(WARM_DAM, tmp_path / "run", settings=settings) as simulation:
