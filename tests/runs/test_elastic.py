@@ -415,6 +415,7 @@ def test_a_run_goes_on_from_a_snapshot(nbsim):
     assert "/elastic_nodes" in nbsim.refuses(later)
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("dimensions", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_a_picture_shows_the_cells(nbsim, dimensions):
     from matplotlib.image import imread

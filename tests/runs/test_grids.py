@@ -129,6 +129,7 @@ def test_deposits_of_any_size_add_up(nbsim):
         assert total == pytest.approx(500 * rate, rel=2e-7, abs=0)
 
 
+@pytest.mark.tools
 def test_a_grid_is_drawn_the_right_way_up(nbsim, capsys):
     (nbsim.folder / "start").write_text("0,0,0,0\n9,0,0,0\n")
     folder = nbsim.run(meadow(nbsim, file="start")).folder

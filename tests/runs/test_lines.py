@@ -327,6 +327,7 @@ def test_python_and_vtk_read_the_lines(nbsim):
     assert not list(run.folder.glob("lines*"))
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("more", [[], [0.5]], ids=["2D", "3D"])
 def test_a_picture_shows_the_line(nbsim, more):
     line = {"at": [1.8, *more, 0.9], "to": [0.2, *more, 0.1], "length": 1.79}

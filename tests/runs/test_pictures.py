@@ -43,6 +43,7 @@ def with_solids(scenario, *solids):
 # ---- 3D ----
 
 
+@pytest.mark.tools
 def test_water_is_whole_and_is_hidden_by_a_post_but_not_by_its_tank(nbsim):
     folder = nbsim.run(with_solids(POOL, {"shape": box([0.25, 0.05, 0], [0.35, 0.1, 0.4])})).folder
     front = Picture(folder, view=(20, -90))
@@ -61,6 +62,7 @@ def test_water_is_whole_and_is_hidden_by_a_post_but_not_by_its_tank(nbsim):
     assert rows[0].std(axis=0).max() > 3 * rows[1].std(axis=0).max()
 
 
+@pytest.mark.tools
 def test_a_cut_midway_between_two_layers_has_no_holes(nbsim):
     folder = nbsim.run(POOL).folder
     for place in (0.075, 0.1, 0.175, 0.3):
@@ -71,11 +73,13 @@ def test_a_cut_midway_between_two_layers_has_no_holes(nbsim):
         assert is_blue(cut.pixels[-high:-low, left:right]).mean() > 0.99
 
 
+@pytest.mark.tools
 def test_a_cut_outside_the_domain_is_refused(nbsim, capsys):
     plot(nbsim.run(POOL).folder, "--slice", "y=4", code=2)
     assert "from 0 to 0.4" in capsys.readouterr().err
 
 
+@pytest.mark.tools
 def test_a_cup_is_glass_and_a_sunken_body_shows(nbsim):
     cup = box([-0.1] * 3, [0.7, 0.5, 0.5], subtract=[box([0, 0, 0], [0.6, 0.4, 0.6])])
     stone = {"shape": box([0.25, 0.1, 0.05], [0.35, 0.2, 0.15]), "free": True, "density": 2000}
@@ -87,6 +91,7 @@ def test_a_cup_is_glass_and_a_sunken_body_shows(nbsim):
     assert not is_blue(Picture(folder, view=(5, -90), opacity=1).at(0.1, 0.1, 0.1))
 
 
+@pytest.mark.tools
 def test_map_coordinates_give_the_same_picture(nbsim):
     def picture(origin):
         def shifted(low, high):
@@ -107,6 +112,7 @@ def test_map_coordinates_give_the_same_picture(nbsim):
     assert np.percentile(abs(near - far), 90) < 6
 
 
+@pytest.mark.tools
 def test_an_agent_under_the_ground_shows_faintly(nbsim, tmp_path):
     (tmp_path / "hill.csv").write_text("0,0,0,0\n" * 2 + "9,9,9,9\n" + "0,0,0,0\n")
     scenario = drifters([[12, 35, 2], [28, 35, 19]], [0, 0, 0], [40, 40, 20], velocities=[[1, 0, 0]] * 2)
@@ -119,6 +125,7 @@ def test_an_agent_under_the_ground_shows_faintly(nbsim, tmp_path):
     assert usual.at(12, 35, 2) == pytest.approx((ground + seen) / 2, abs=20)
 
 
+@pytest.mark.tools
 def test_each_kind_of_file_is_written_quietly_and_a_missing_library_is_named(nbsim, tmp_path):
     flock = drifters([[1, 1, 1]], [0, 0, 0], [9, 9, 9], velocities=[[1, 1, 1]], steps=3)
     folder = nbsim.run(flock).folder
@@ -141,6 +148,7 @@ def test_each_kind_of_file_is_written_quietly_and_a_missing_library_is_named(nbs
     assert (code, "apt install libosmesa6" in message) == (3, True)
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("name", ["water", "heat"])
 def test_a_run_of_an_earlier_release_is_drawn(name, tmp_path):
     plot(ROOT / "tests/fixtures/format_1" / name, "--labels", "--output", tmp_path / "a.png")
@@ -188,6 +196,7 @@ def test_trails_follow_ids_through_births_and_deaths(nbsim):
     assert len(lengths) > 3
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("more", [[], [5]], ids=["2D", "3D"])
 def test_a_dart_points_ahead_and_its_trail_lies_behind(nbsim, more):
     velocities = [[0.5, *[0] * len(more), 0]]
@@ -211,6 +220,7 @@ def test_a_dart_points_ahead_and_its_trail_lies_behind(nbsim, more):
 # ---- Labels ----
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("more", [[], [0.2]], ids=["2D", "3D"])
 def test_names_stay_text_and_do_not_overlap(nbsim, more):
     names = [f"$\\frac{{{k}$ <b>" for k in range(10)]
@@ -232,6 +242,7 @@ def test_names_stay_text_and_do_not_overlap(nbsim, more):
     assert all(figure.bbox.contains(*corner) for each in boxes for corner in each.corners())
 
 
+@pytest.mark.tools
 def test_check_draws_the_probe_where_it_is_and_leaves_nothing_behind(nbsim, tmp_path_factory):
     programs, scratch = tmp_path_factory.mktemp("bin"), tmp_path_factory.mktemp("scratch")
     (programs / "nbsim-plot").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m nbsim.plot "$@"\n')

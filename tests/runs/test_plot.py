@@ -43,6 +43,7 @@ def is_solid(picture):
     )
 
 
+@pytest.mark.tools
 @pytest.mark.quick
 @pytest.mark.parametrize("more", [[], [0.2]], ids=["2D", "3D"])
 def test_the_groups_and_the_solid_are_drawn_where_they_are(nbsim, more):
@@ -60,6 +61,7 @@ def test_the_groups_and_the_solid_are_drawn_where_they_are(nbsim, more):
     assert blue[1] < orange[1]
 
 
+@pytest.mark.tools
 def test_the_solids_of_agents_are_drawn_and_move(nbsim):
     disc = {
         "shape": {"type": "sphere", "center": [0, 20], "radius": 3},
@@ -71,6 +73,7 @@ def test_the_solids_of_agents_are_drawn_and_move(nbsim):
     assert last[0] > first[0] + 0.2
 
 
+@pytest.mark.tools
 def test_a_second_liquid_shows_and_is_not_the_color_of_a_float(nbsim):
     scenario = water([([0, 0], [0.3, 0.1]), ([0.3, 0], [0.6, 0.1])], [1, 0.2], end=0)
     scenario["solids"].append({"shape": box([0.7, 0], [0.9, 0.1]), "free": True, "density": 500})
@@ -86,6 +89,7 @@ def test_a_second_liquid_shows_and_is_not_the_color_of_a_float(nbsim):
     assert all(abs(a - b).max() > 80 for a, b in combinations(colors("particles.1.density=800"), 2))
 
 
+@pytest.mark.tools
 def test_fewer_frames_leave_none_of_the_earlier(nbsim):
     folder = nbsim.run(FLOCK).folder
     plot(folder, "--output", folder / "frames")
@@ -104,6 +108,7 @@ def test_a_pose_on_a_map_has_a_panel_for_each_coordinate(tmp_path):
     assert 500120.1 in [float(label.get_text()) for label in figure.axes[0].get_yticklabels()]
 
 
+@pytest.mark.tools
 def test_movies_have_a_frame_for_each_snapshot(nbsim):
     folder = nbsim.run(FLOCK, "output.heat_map=true").folder
     plot(folder)
@@ -180,6 +185,7 @@ def test_two_parameters_give_a_map_with_a_hole_where_a_member_failed(nbsim):
     plot(sweep.folder, "--along", "model.speed", code=2)
 
 
+@pytest.mark.tools
 @pytest.mark.quick
 def test_what_is_wrong_or_missing_is_named(nbsim, capsys, monkeypatch):
     folder = nbsim.run(FLOCK).folder

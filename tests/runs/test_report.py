@@ -267,6 +267,7 @@ def test_runs_of_the_released_format_get_a_report(tmp_path, name):
     assert json.loads(page.section("repeat").all("pre")[1].raw) == scenario
 
 
+@pytest.mark.tools
 def test_pictures_are_in_the_page(spill):
     figures = report(spill.copy().folder, pictures=3).section("pictures").all("figure")
     assert [figure.all("img")[0].attributes["alt"] for figure in figures] == [
